@@ -1,0 +1,1 @@
+"""A self-hosted jobs API that knows when a job is gone."""

@@ -1,0 +1,1 @@
+"""The schedule, shifts and the runners that drive them."""

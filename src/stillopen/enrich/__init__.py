@@ -1,0 +1,1 @@
+"""From what an employer published to what we serve. No I/O."""

@@ -1,0 +1,1 @@
+"""Jobs, observations, closing rules, lanes and penalties. No I/O."""

@@ -1,0 +1,9 @@
+"""Errors that a user can act on. Their message is one line and names the cause."""
+
+
+class StillopenError(Exception):
+    """Something outside the program stops the work: a full disk, a port in use."""
+
+
+class BadInputError(StillopenError, ValueError):
+    """A URL, file, setting or argument cannot be used as given."""

@@ -1,0 +1,106 @@
+"""A job as its employer published it."""
+
+import re
+import unicodedata
+import uuid
+from dataclasses import dataclass
+from enum import StrEnum
+
+# Part of every public job id: changing it would rename every job.
+_ID_NAMESPACE = uuid.UUID("6f1c0a52-3b0e-4d55-9a7e-5d1f0c9b7a21")
+
+
+class Remote(StrEnum):
+    REMOTE = "remote"
+    HYBRID = "hybrid"
+    ON_SITE = "on_site"
+
+
+class EmploymentType(StrEnum):
+    FULL_TIME = "Full-time"
+    PART_TIME = "Part-time"
+    CONTRACT = "Contract"
+    TEMPORARY = "Temporary"
+    INTERNSHIP = "Internship"
+
+
+class Period(StrEnum):
+    HOUR = "hour"
+    DAY = "day"
+    WEEK = "week"
+    MONTH = "month"
+    YEAR = "year"
+
+
+@dataclass(frozen=True, slots=True)
+class Salary:
+    minimum: float | None
+    maximum: float | None
+    currency: str | None
+    """ISO 4217, upper case."""
+    period: Period | None
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    text: str | None = None
+    city: str | None = None
+    region: str | None = None
+    country: str | None = None
+    """As published: an ISO 3166-1 code or a name."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Posting:
+    """Only what the employer stated. Anything inferred is added later, and marked as that."""
+
+    external_id: str
+    title: str
+    url: str
+    """The job's own page."""
+    handle: str | None = None
+    """What the vendor's URLs call the job, where that is not its id."""
+    apply_url: str | None = None
+    company: str | None = None
+    company_website: str | None = None
+    company_logo: str | None = None
+    location: str | None = None
+    """The display text."""
+    places: tuple[Place, ...] = ()
+    """The main place first."""
+    remote: Remote | None = None
+    employment_type: EmploymentType | None = None
+    department: str | None = None
+    team: str | None = None
+    salary: Salary | None = None
+    salary_text: str | None = None
+    description_html: str | None = None
+    """Not yet sanitised."""
+    posted_at: float | None = None
+    """Unix seconds, like every time in the model."""
+    updated_at: float | None = None
+    expires_at: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class JobRef:
+    """What a probe needs in order to find one job."""
+
+    handle: str
+    """The posting's handle if it has one, else its id."""
+    url: str
+    title: str | None = None
+
+
+def public_id(source: str, board_key: str, external_id: str) -> str:
+    return str(uuid.uuid5(_ID_NAMESPACE, f"{source}\n{board_key}\n{external_id}"))
+
+
+def slugify(text: str) -> str:
+    plain = unicodedata.normalize("NFKD", text.casefold())
+    plain = "".join(char for char in plain if not unicodedata.combining(char))
+    return re.sub(r"[^a-z0-9]+", "-", plain)[:80].strip("-")
+
+
+def job_slug(title: str, job_id: str) -> str:
+    return f"{slugify(title) or 'job'}-{job_id[:8]}"

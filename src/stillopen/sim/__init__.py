@@ -1,0 +1,1 @@
+"""A simulated web for the demo, tests and benchmarks."""

@@ -1,0 +1,1 @@
+"""The code that reads each kind of board."""
