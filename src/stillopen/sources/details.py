@@ -1,0 +1,32 @@
+"""A look at one job through a vendor's data about it."""
+
+from collections.abc import Callable
+
+from stillopen.model.boards import Probe
+from stillopen.model.http import Response
+from stillopen.model.jobs import JobRef, Posting
+from stillopen.model.observations import Outcome
+from stillopen.sources import answers, fields
+from stillopen.sources.documents import MalformedError, parse_json
+from stillopen.sources.fields import Row
+from stillopen.sources.rows import id_field
+
+
+def judge_detail(
+    response: Response, job: JobRef, to_posting: Callable[[str, Row], Posting | None]
+) -> Probe:
+    """Read the answer of an endpoint that returns one job as a JSON object."""
+    if not answers.has_document(response):
+        return Probe(answers.failure(response))
+    try:
+        row = fields.record(parse_json(response.body))
+    except MalformedError as problem:
+        return Probe(answers.malformed(response, problem))
+    job_id = id_field(row)
+    if job_id is None:
+        return Probe(answers.malformed(response, "is not a job"))
+    if job_id.lower() != job.handle.lower():
+        detail = f"the API answered with another job, {job_id}"
+        return Probe(answers.observe(response, Outcome.UNCLEAR, "other_job", detail))
+    seen = answers.observe(response, Outcome.OPEN, "api_detail", "the API returns this job")
+    return Probe(seen, to_posting(job_id, row))

@@ -1,0 +1,106 @@
+"""JSON and XML bodies as plain data, forgiving what one bad job can do to a whole document."""
+
+import json
+import re
+from xml.etree.ElementTree import Element, ParseError
+
+import msgspec
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+_MAX_XML_DEPTH = 64
+_CONTROLS = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+    r"|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);|&#x0*(?:[0-8bcef]|1[0-9a-f]);",
+    re.IGNORECASE,
+)
+
+
+class MalformedError(Exception):
+    """A body is not the expected document. The message completes "the answer …"."""
+
+
+def parse_json(body: bytes) -> object:
+    try:
+        try:
+            return msgspec.json.decode(body)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            # msgspec refuses a BOM, NaN, lone surrogates, bad UTF-8 and raw control characters.
+            return _LENIENT.decode(body.decode("utf-8-sig", "replace"))
+    except RecursionError:
+        raise MalformedError("is nested too deeply") from None
+    except ValueError:
+        raise MalformedError("is not JSON, or is cut off") from None
+
+
+def embedded_json(body: bytes, variable: str) -> object:
+    """The object that a page's script assigns to this variable, or None."""
+    page = body.decode("utf-8", "replace")
+    assignment = re.search(re.escape(variable) + r"\s*=\s*(?=\{)", page)
+    try:
+        return _LENIENT.raw_decode(page, assignment.end())[0] if assignment else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def json_rows(document: object, key: str | None = None) -> list[object]:
+    """The list under this key, or the document itself when it should be a bare list."""
+    if key is not None:
+        document = document.get(key) if isinstance(document, dict) else None
+    if not isinstance(document, list):
+        raise MalformedError(f"has no list of {key or 'jobs'}")
+    return document
+
+
+def xml_rows(body: bytes, root_tag: str, row_tag: str) -> list[object]:
+    """The root's rows in JSON's shape: text, or a dict in which repeated tags make a list."""
+    root = _parse_xml(body)
+    if _tag(root) != root_tag:
+        raise MalformedError(f"is not a <{root_tag}> feed")
+    # An unknown element with children may hold jobs, so it counts as a row that has no id.
+    rows = [
+        _plain(child, 1) if _tag(child) == row_tag else None
+        for child in root
+        if _tag(child) == row_tag or len(child)
+    ]
+    if not any(_tag(child) == row_tag for child in root) and (
+        len(root) or (root.text or "").strip()
+    ):
+        raise MalformedError(f"holds something other than <{row_tag}> elements")
+    return rows
+
+
+def _parse_xml(body: bytes) -> Element:
+    try:
+        try:
+            return fromstring(body)
+        except ParseError:
+            # Text pasted from a word processor brings characters that XML forbids.
+            return fromstring(_CONTROLS.sub("", body.decode("utf-8-sig", "replace")).lstrip())
+    except DefusedXmlException:
+        raise MalformedError("declares XML entities") from None
+    except (ParseError, ValueError, LookupError):
+        raise MalformedError("is not XML, or is cut off") from None
+
+
+def _tag(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _plain(element: Element, depth: int) -> object:
+    if depth > _MAX_XML_DEPTH:
+        raise MalformedError("is nested too deeply")
+    if not len(element):
+        return element.text
+    by_tag: dict[str, list[object]] = {}
+    for child in element:
+        by_tag.setdefault(_tag(child), []).append(_plain(child, depth + 1))
+    return {tag: values[0] if len(values) == 1 else values for tag, values in by_tag.items()}
+
+
+def _integer(digits: str) -> int | None:
+    # int() raises on thousands of digits.
+    return int(digits) if len(digits) < 100 else None
+
+
+_LENIENT = json.JSONDecoder(strict=False, parse_int=_integer)

@@ -1,0 +1,135 @@
+"""Untrusted values as typed fields. Nothing here raises: a bad value is an empty field."""
+
+import html
+import re
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from urllib.parse import urlsplit
+
+from stillopen.model.jobs import Place
+from stillopen.model.urls import MAX_URL_LENGTH
+
+Row = Mapping[str, object]
+
+_DAY = 86_400
+_YEAR_3000 = 32_503_680_000
+_UNSTORABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
+_BARE_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def record(value: object, *path: str) -> Row:
+    """The object at this path of keys, or an empty one."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def many(value: object) -> list[object]:
+    """A list; a lone value is a list of one, since XML cannot tell them apart."""
+    if isinstance(value, list):
+        return value
+    return [] if value is None else [value]
+
+
+def records(value: object) -> list[Row]:
+    return [item for item in many(value) if isinstance(item, dict)]
+
+
+def identifier(value: object) -> str | None:
+    """An id exactly as published. A damaged one is not mended, as it could name another job."""
+    if isinstance(value, bool) or not isinstance(value, int | str):
+        return None
+    typed = str(value).strip()
+    return typed if len(typed) <= 255 and typed.isprintable() and typed.strip(".") else None
+
+
+def markup(value: object) -> str | None:
+    """A string that any database and encoder will take, with its inner spacing kept."""
+    return _UNSTORABLE.sub("", value).strip() or None if isinstance(value, str) else None
+
+
+def text(value: object) -> str | None:
+    """One line."""
+    return " ".join((markup(value) or "").split()) or None
+
+
+def escaped_markup(value: object) -> str | None:
+    """HTML that was published with its tags written as entities."""
+    try:
+        return markup(html.unescape(value)) if isinstance(value, str) else None
+    except ValueError:  # A character reference with thousands of digits.
+        return None
+
+
+def sections(parts: Iterable[tuple[object, object]]) -> str | None:
+    """One description from pairs of a plain heading and an HTML body."""
+    pieces = []
+    for raw_heading, raw_body in parts:
+        if body := markup(raw_body):
+            heading = text(raw_heading)
+            pieces.append(
+                f"<h3>{html.escape(heading, quote=False)}</h3>{body}" if heading else body
+            )
+    return "\n".join(pieces) or None
+
+
+def link(value: object) -> str | None:
+    address = text(value)
+    if address is None or len(address) > MAX_URL_LENGTH:
+        return None
+    try:
+        parts = urlsplit(address)
+    except ValueError:
+        return None
+    if parts.scheme not in ("http", "https") or not parts.hostname or " " in parts.netloc:
+        return None
+    return address.replace(" ", "%20")
+
+
+def flag(value: object) -> bool | None:
+    if isinstance(value, str):
+        return {"true": True, "false": False}.get(value.strip().lower())
+    return value if isinstance(value, bool) else None
+
+
+def amount(value: object, *, per_unit: int = 1) -> float | None:
+    """A positive number. Forms that need a figure get 0 from employers who state none."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        number = float(value) / per_unit
+    except (ValueError, OverflowError):
+        return None
+    return number if 0 < number < 1e12 else None
+
+
+def moment(value: object) -> float | None:
+    """An ISO 8601 time, or one ending in " UTC". With no zone it is read as UTC."""
+    try:
+        parsed = datetime.fromisoformat((text(value) or "").removesuffix(" UTC"))
+        seconds = parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None
+    return seconds if 0 < seconds < _YEAR_3000 else None
+
+
+def moment_from_millis(value: object) -> float | None:
+    seconds = amount(value, per_unit=1000)
+    return seconds if seconds and seconds < _YEAR_3000 else None
+
+
+def deadline(value: object) -> float | None:
+    """Like `moment`, but a bare date lasts through that day."""
+    seconds = moment(value)
+    return seconds + _DAY - 1 if seconds and _BARE_DATE.fullmatch(text(value) or "") else seconds
+
+
+def place(
+    name: object = None, *, city: object = None, region: object = None, country: object = None
+) -> Place:
+    return Place(text(name), text(city), text(region), text(country))
+
+
+def places(candidates: Iterable[Place]) -> tuple[Place, ...]:
+    """In order, without repeats or blanks."""
+    return tuple(each for each in dict.fromkeys(candidates) if each != Place())

@@ -1,0 +1,161 @@
+"""Greenhouse: one JSON list with a total, and a detail endpoint that confirms each absence."""
+
+import re
+from dataclasses import replace
+from functools import partial
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Located, Probe, Reading
+from stillopen.model.http import Fetch, Request, Response
+from stillopen.model.jobs import JobRef, Place, Posting, Salary
+from stillopen.model.observations import Outcome
+from stillopen.model.urls import is_under
+from stillopen.sources import answers, fields, slugs, terms
+from stillopen.sources.base import Source
+from stillopen.sources.details import judge_detail
+from stillopen.sources.documents import MalformedError, json_rows, parse_json
+from stillopen.sources.fields import Row
+from stillopen.sources.listings import read_listing
+from stillopen.sources.rows import Jobs, collect
+
+# Boards of every region are served from this one host.
+API_HOST = "boards-api.greenhouse.io"
+_HOST = re.compile(r"(?:(job-boards|boards)|(boards-api|api))(\.eu|\.anz)?\.greenhouse\.io")
+_BETWEEN_PLACES = re.compile(r"[|;]| or ")
+_WORKPLACE_FIELD = re.compile(r"remote|work ?place|(?:location|work) (?:type|model)", re.IGNORECASE)
+_EMPLOYMENT_FIELD = re.compile(r"(?:employment|job|time|worker) type", re.IGNORECASE)
+
+
+def locate(url: URL) -> Located | None:
+    host = url.raw_host or ""
+    if not is_under(host, "greenhouse.io"):
+        return None
+    match = _HOST.fullmatch(host)
+    is_hosted, is_api, region = match.groups("") if match else ("", "", "")
+    path = slugs.Path(url)
+    token, job = "", slugs.parameter(url, "gh_jid")
+    if path.has("embed"):
+        # Here `token` is the job's id, not the board's token.
+        token, job = slugs.parameter(url, "for"), slugs.parameter(url, "token") or job
+    elif is_api and path.has("v1", "boards"):
+        token, job = path[2], path[4] if path.has("jobs", at=3) else job
+    elif is_hosted:
+        token, job = path[0], path[2] if path.has("jobs", at=1) and path[2] else job
+    elif job:
+        return None  # Greenhouse's own careers page, which embeds a board as any employer's does.
+    if not slugs.is_slug(token):
+        raise slugs.no_board(url, "Greenhouse", "https://job-boards.greenhouse.io/acme")
+    key = token.lower()
+    board = Board(
+        source="greenhouse",
+        key=key,
+        host=API_HOST,
+        url=f"https://job-boards{region}.greenhouse.io/{slugs.encode(key)}",
+        name=slugs.readable(token),
+    )
+    return Located(board, slugs.numeric_handle(job))
+
+
+async def read(fetch: Fetch, board: Board) -> Reading:
+    url = f"{_jobs_url(board)}?content=true&pay_transparency=true"
+    return await read_listing(fetch, url, partial(_parse, board), board.validator)
+
+
+async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    url = f"{_jobs_url(board)}/{slugs.encode(job.handle)}?pay_transparency=true"
+    response = await fetch(Request(url))
+    look = judge_detail(response, job, partial(_posting, board))
+    if look.observation.outcome is not Outcome.GONE:
+        return look
+    if _says_not_found(response):
+        detail = 'the API answers "Job not found"'
+        return Probe(answers.observe(response, Outcome.GONE, "api_not_found", detail))
+    detail = f'HTTP {response.status} came without Greenhouse\'s own "Job not found"'
+    return Probe(answers.observe(response, Outcome.UNCLEAR, "foreign_not_found", detail))
+
+
+def _jobs_url(board: Board) -> str:
+    return f"https://{API_HOST}/v1/boards/{slugs.encode(board.key)}/jobs"
+
+
+def _says_not_found(response: Response) -> bool:
+    try:
+        message = fields.text(fields.record(parse_json(response.body)).get("error"))
+    except MalformedError:
+        return False
+    return (message or "").lower() == "job not found"
+
+
+def _parse(board: Board, body: bytes) -> Jobs:
+    document = parse_json(body)
+    jobs = collect(json_rows(document, "jobs"), partial(_posting, board))
+    total = fields.record(document, "meta").get("total")
+    if jobs.incomplete:
+        return jobs
+    if type(total) is not int:
+        return replace(jobs, incomplete="the listing states no total")
+    if total != len(jobs):
+        return replace(jobs, incomplete=f"the listing holds {len(jobs)} jobs but states {total}")
+    return jobs
+
+
+def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
+    title = fields.text(row.get("title"))
+    if title is None:
+        return None
+    published_url = fields.link(row.get("absolute_url"))
+    location = fields.text(fields.record(row, "location").get("name"))
+    departments = (fields.text(each.get("name")) for each in fields.records(row.get("departments")))
+    workplaces = map(terms.workplace, _custom_values(row, _WORKPLACE_FIELD))
+    return Posting(
+        external_id=job_id,
+        title=title,
+        url=published_url or f"{board.url}/jobs/{slugs.encode(job_id)}",
+        apply_url=published_url,
+        company=fields.text(row.get("company_name")),
+        location=location,
+        places=_places(location, row),
+        remote=next(filter(None, workplaces), None),
+        employment_type=terms.employment_type(*_custom_values(row, _EMPLOYMENT_FIELD)),
+        department=next(filter(None, departments), None),
+        salary=next(filter(None, map(_salary, fields.records(row.get("pay_input_ranges")))), None),
+        description_html=fields.escaped_markup(row.get("content")),
+        posted_at=fields.moment(row.get("first_published")),
+        updated_at=fields.moment(row.get("updated_at")),
+        expires_at=fields.deadline(row.get("application_deadline")),
+    )
+
+
+def _places(location: str | None, row: Row) -> tuple[Place, ...]:
+    named = fields.places(map(fields.place, _BETWEEN_PLACES.split(location or "")))
+    if any(terms.workplace(each.text) is None for each in named):
+        return named
+    # An office is where the team sits, so it counts only when the job names no place itself.
+    offices = (
+        fields.place(fields.text(office.get("location")) or office.get("name"))
+        for office in fields.records(row.get("offices"))
+    )
+    return fields.places([*offices, *named])
+
+
+def _custom_values(row: Row, name: re.Pattern[str]) -> list[object]:
+    return [
+        value
+        for entry in fields.records(row.get("metadata"))
+        if name.search(fields.text(entry.get("name")) or "")
+        for value in fields.many(entry.get("value"))
+    ]
+
+
+def _salary(pay: Row) -> Salary | None:
+    return terms.salary(
+        pay.get("min_cents"),
+        pay.get("max_cents"),
+        pay.get("currency_type"),
+        pay.get("title"),
+        per_unit=100,
+    )
+
+
+SOURCE = Source(name="greenhouse", locate=locate, read=read, probe=probe, trusted_probe=True)

@@ -1,0 +1,85 @@
+"""One conditional read of one listing URL."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+
+from stillopen import version
+from stillopen.model.boards import Listing, Reading, Unchanged, Validator
+from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response
+from stillopen.sources import answers
+from stillopen.sources.documents import MalformedError
+from stillopen.sources.rows import Jobs
+
+
+async def read_listing(
+    fetch: Fetch,
+    url: str,
+    parse: Callable[[bytes], Jobs],
+    previous: Validator | None,
+    *,
+    follow: answers.Follow | None = None,
+    memo: Mapping[str, str] | None = None,
+) -> Reading:
+    """`parse` raises `MalformedError`; `follow` refuses the redirects that mean "no such board"."""
+    # Another version may have parsed the same bytes differently, so its validator is no use.
+    if previous and (previous.url != url or not previous.digest.startswith(_salt())):
+        previous = None
+    conditions = _conditions(previous)
+    response = await fetch(Request(url, conditions, max_bytes=MAX_LISTING_BYTES, follow=follow))
+    if response.status == 304 and conditions:
+        return Unchanged(url, response.status)
+    if not answers.has_document(response):
+        return answers.failure(response, follow)
+    validator = _validator(url, response)
+    if previous and previous.digest == validator.digest:
+        return Unchanged(url, response.status)
+    try:
+        jobs = parse(response.body)
+    except MalformedError as problem:
+        return answers.malformed(response, problem)
+    return Listing(
+        url=url,
+        status=response.status,
+        postings=jobs.postings,
+        also_listed=jobs.also_listed,
+        incomplete=jobs.incomplete,
+        validator=validator,
+        memo=memo,
+    )
+
+
+def switched_off(page: Response, why: str, memo: Mapping[str, str] | None = None) -> Listing:
+    """For a board whose page is alive while its feed is not."""
+    url = page.requested_url
+    # The page's validator displaces the feed's, so a feed that comes back is read in full.
+    return Listing(
+        url=url,
+        status=page.status,
+        postings=(),
+        incomplete=why,
+        validator=_validator(url, page),
+        memo=memo,
+    )
+
+
+def _salt() -> str:
+    return f"{version.__version__}:"
+
+
+def _validator(url: str, response: Response) -> Validator:
+    # With the SHA instructions of current processors, this is the fastest strong hash in hashlib.
+    digest = _salt() + hashlib.sha256(response.body).hexdigest()[:32]
+    return Validator(url, digest, _echoable(response, "etag"), _echoable(response, "last-modified"))
+
+
+def _echoable(response: Response, header: str) -> str | None:
+    value = response.headers.get(header, "")
+    return value if 0 < len(value) <= 512 and value.isascii() and value.isprintable() else None
+
+
+def _conditions(previous: Validator | None) -> dict[str, str]:
+    if previous and previous.etag:
+        return {"If-None-Match": previous.etag}
+    if previous and previous.last_modified:
+        return {"If-Modified-Since": previous.last_modified}
+    return {}

@@ -1,0 +1,138 @@
+"""Personio: one XML feed, served under both .de and .com, which the employer must switch on."""
+
+import re
+from functools import partial
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Located, Probe, Reading
+from stillopen.model.http import Fetch, Request, UnreachableError
+from stillopen.model.jobs import JobRef, Posting
+from stillopen.model.observations import Observation, Outcome
+from stillopen.model.urls import is_under
+from stillopen.sources import answers, fields, slugs, terms
+from stillopen.sources.base import Source
+from stillopen.sources.documents import xml_rows
+from stillopen.sources.fields import Row
+from stillopen.sources.listings import read_listing, switched_off
+from stillopen.sources.pages import vouch_from_page
+from stillopen.sources.rows import Jobs, collect
+
+_HOST = re.compile(r"(?:www\.)?(?!www\.)([^.]+)\.jobs\.personio\.(de|com)")
+
+
+def locate(url: URL) -> Located | None:
+    host = url.raw_host or ""
+    if not (is_under(host, "personio.de") or is_under(host, "personio.com")):
+        return None
+    match = _HOST.fullmatch(host)
+    if match is None:
+        raise slugs.no_board(url, "Personio", "https://acme.jobs.personio.de")
+    account, host = match[1], _host(match[1], match[2])
+    path = slugs.Path(url)
+    board = Board(
+        source="personio",
+        key=account,
+        host=host,
+        url=f"https://{host}",
+        name=slugs.readable(account),
+    )
+    return Located(board, slugs.numeric_handle(path[1]) if path.has("job") else None)
+
+
+async def read(fetch: Fetch, board: Board) -> Reading:
+    usual, spare = _endings(board)
+    first = await _read_feed(fetch, board, usual)
+    if not isinstance(first, Observation):
+        return first
+    if first.outcome is Outcome.BLOCKED or not answers.is_route_failure(first):
+        return first
+    second = await _read_feed(fetch, board, spare)
+    if not isinstance(second, Observation):
+        return second
+    verdict = answers.weaker(first, second)
+    if verdict.outcome is not Outcome.GONE:
+        return verdict
+
+    # A feed that is switched off answers 404 too; only the careers page tells them apart.
+    tried = {usual: first, spare: second}
+    doubtful = [ending for ending, seen in tried.items() if seen.rule != answers.REDIRECTED_AWAY]
+    for ending in doubtful or [usual]:
+        host = _host(board.key, ending)
+        follow = answers.stay_on(host)
+        page = await fetch(Request(f"https://{host}/", follow=follow))
+        failed = answers.page_failure(page, follow)
+        if failed is None:
+            why = "the careers page is live, but its XML feed is switched off"
+            return switched_off(page, why, {"ending": ending})
+        if failed.outcome is not Outcome.GONE:
+            return answers.weaker(verdict, failed)
+    return verdict
+
+
+async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    host = _host(board.key, _endings(board)[0])
+    url = _job_page(host, job.handle)
+    return await vouch_from_page(fetch, url, job, follow=answers.stay_on(host))
+
+
+def _host(account: str, ending: str) -> str:
+    return f"{account}.jobs.personio.{ending}"
+
+
+def _endings(board: Board) -> tuple[str, str]:
+    usual = board.memo.get("ending") or board.host.rpartition(".")[2]
+    return ("com", "de") if usual == "com" else ("de", "com")
+
+
+def _job_page(host: str, job_id: str) -> str:
+    return f"https://{host}/job/{slugs.encode(job_id)}"
+
+
+async def _read_feed(fetch: Fetch, board: Board, ending: str) -> Reading:
+    host = _host(board.key, ending)
+
+    def parse(body: bytes) -> Jobs:
+        return collect(xml_rows(body, "workzag-jobs", "position"), partial(_posting, host))
+
+    try:
+        return await read_listing(
+            fetch,
+            # No `language`: it empties every description that has no translation.
+            f"https://{host}/xml",
+            parse,
+            board.validator,
+            # Unknown accounts redirect to the marketing site, whose 429s would pause the lane.
+            follow=answers.stay_on(host),
+            memo={"ending": ending},
+        )
+    except UnreachableError as error:
+        return error.observation
+
+
+def _posting(host: str, job_id: str, row: Row) -> Posting | None:
+    title = fields.text(row.get("name"))
+    if title is None:
+        return None
+    others = fields.many(fields.record(row, "additionalOffices").get("office"))
+    parts = fields.records(fields.record(row, "jobDescriptions").get("jobDescription"))
+    pay = fields.record(row, "salaryInformation")
+    return Posting(
+        external_id=job_id,
+        title=title,
+        url=_job_page(host, job_id),
+        company=fields.text(row.get("subcompany")),
+        location=fields.text(row.get("office")),
+        places=fields.places(map(fields.place, [row.get("office"), *others])),
+        remote=terms.workplace(row.get("office")),
+        employment_type=terms.employment_type(row.get("employmentType"), row.get("schedule")),
+        department=fields.text(row.get("department")),
+        salary=terms.salary(
+            pay.get("min"), pay.get("max"), pay.get("currencyCode"), pay.get("type")
+        ),
+        description_html=fields.sections((part.get("name"), part.get("value")) for part in parts),
+        posted_at=fields.moment(row.get("createdAt")),
+    )
+
+
+SOURCE = Source(name="personio", locate=locate, read=read, probe=probe, trusted_probe=False)

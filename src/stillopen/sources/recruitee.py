@@ -1,0 +1,157 @@
+"""Recruitee: an XML feed, or else the JSON API, which needs a token from 10 February 2027."""
+
+from functools import partial
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Located, Probe, Reading
+from stillopen.model.http import Fetch
+from stillopen.model.jobs import JobRef, Place, Posting, Remote
+from stillopen.model.observations import Observation
+from stillopen.model.urls import is_under
+from stillopen.sources import answers, fields, slugs, terms
+from stillopen.sources.base import Source
+from stillopen.sources.documents import json_rows, parse_json, xml_rows
+from stillopen.sources.fields import Row
+from stillopen.sources.listings import read_listing
+from stillopen.sources.pages import vouch_from_page
+from stillopen.sources.rows import Jobs, collect
+
+DOMAIN = "recruitee.com"
+_PATHS = {"xml": "/api/feeds/offers.xml", "json": "/api/offers/"}
+_NOT_BOARDS = frozenset({"api", "app", "docs", "secure", "status", "support", "www"})
+_NOT_NAMES = frozenset({"career", "careers", "job", "jobs", "www"})
+_WORKPLACES = {"remote": Remote.REMOTE, "hybrid": Remote.HYBRID, "on_site": Remote.ON_SITE}
+
+
+def locate(url: URL) -> Located | None:
+    host = url.raw_host or ""
+    if not is_under(host, DOMAIN):
+        return None
+    company = host.removeprefix("www.").removesuffix(f".{DOMAIN}")
+    if "." in company or company in _NOT_BOARDS:
+        raise slugs.no_board(url, "Recruitee", f"https://acme.{DOMAIN}")
+    return _located(url, key=company, host=f"{company}.{DOMAIN}", name=company)
+
+
+def locate_custom(url: URL) -> Located:
+    host = url.raw_host or ""
+    labels = (url.host or host).split(".")[:-1]
+    name = next((label for label in labels if label not in _NOT_NAMES), host)
+    return _located(url, key=host, host=host, name=name)
+
+
+async def read(fetch: Fetch, board: Board) -> Reading:
+    usual, spare = ("json", "xml") if board.memo.get("route") == "json" else ("xml", "json")
+    first = await _read_route(fetch, board, usual)
+    if not isinstance(first, Observation) or not answers.is_route_failure(first):
+        return first
+    # A site that is no longer hosted can go on listing offers that nobody can open.
+    if first.rule == answers.REDIRECTED_AWAY:
+        return first
+    second = await _read_route(fetch, board, spare)
+    return answers.weaker(first, second) if isinstance(second, Observation) else second
+
+
+async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    look = await vouch_from_page(fetch, _job_page(board, job.handle), job, follow=_is_hosted)
+    # The page's address gives the offer's slug but not its id, and a posting needs that.
+    return Probe(look.observation)
+
+
+def _located(url: URL, *, key: str, host: str, name: str) -> Located:
+    path = slugs.Path(url)
+    start = 2 if path.has("l") else 0
+    slug = ""
+    if path.has("o", at=start):
+        slug = path[start + 1]
+    elif path.has("api", "offers"):
+        slug = path[2]
+    board = Board(
+        source="recruitee", key=key, host=host, url=f"https://{host}", name=slugs.readable(name)
+    )
+    return Located(board, slug.lower() if slugs.is_slug(slug) else None)
+
+
+def _is_hosted(target: str) -> bool:
+    return (
+        answers.host_of(target) not in (DOMAIN, f"www.{DOMAIN}")
+        and "/careers_not_hosted" not in target
+    )
+
+
+def _job_page(board: Board, slug: str) -> str:
+    return f"https://{board.host}/o/{slugs.encode(slug)}"
+
+
+async def _read_route(fetch: Fetch, board: Board, route: str) -> Reading:
+    def parse(body: bytes) -> Jobs:
+        if route == "xml":
+            return collect(xml_rows(body, "offers", "offer"), partial(_posting, board))
+        return collect(json_rows(parse_json(body), "offers"), partial(_posting, board))
+
+    url = f"https://{board.host}{_PATHS[route]}"
+    return await read_listing(
+        fetch, url, parse, board.validator, follow=_is_hosted, memo={"route": route}
+    )
+
+
+def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
+    title = fields.text(row.get("title"))
+    if title is None:
+        return None
+    slug = fields.identifier(row.get("slug"))
+    # The published links often name a custom domain that has lapsed; the board's host answers.
+    page = _job_page(board, slug) if slug else None
+    published_apply_url = fields.link(row.get("careers_apply_url") or row.get("apply_url"))
+    pay = fields.record(row, "salary")
+    places = _places(row)
+    return Posting(
+        external_id=job_id,
+        title=title,
+        url=page or fields.link(row.get("careers_url")) or board.url,
+        handle=slug,
+        apply_url=f"{page}/c/new" if page else published_apply_url,
+        company=fields.text(row.get("company_name")),
+        location=fields.text(row.get("location")) or (places[0].text if places else None),
+        places=places,
+        remote=next((way for name, way in _WORKPLACES.items() if fields.flag(row.get(name))), None),
+        employment_type=terms.employment_type(row.get("employment_type_code")),
+        department=fields.text(row.get("department")),
+        salary=terms.salary(pay.get("min"), pay.get("max"), pay.get("currency"), pay.get("period")),
+        description_html=fields.sections(
+            (None, row.get(name)) for name in ("description", "requirements")
+        ),
+        posted_at=fields.moment(row.get("published_at")) or fields.moment(row.get("created_at")),
+        updated_at=fields.moment(row.get("updated_at")),
+        expires_at=fields.deadline(row.get("close_at")),
+    )
+
+
+def _places(row: Row) -> tuple[Place, ...]:
+    # In XML the list is wrapped: <locations><location>.
+    listed = fields.record(row, "locations").get("location") or row.get("locations")
+    found = fields.places(map(_place, fields.records(listed) or [row]))
+    main_city = fields.text(row.get("city"))
+    return tuple(sorted(found, key=lambda each: main_city is not None and each.city != main_city))
+
+
+def _place(row: Row) -> Place:
+    city, country = fields.text(row.get("city")), fields.text(row.get("country"))
+    region = fields.text(row.get("state")) or fields.text(row.get("state_name"))
+    return fields.place(
+        ", ".join(filter(None, (city, region, country))),
+        city=city,
+        region=region,
+        country=fields.text(row.get("country_code")) or country,
+    )
+
+
+SOURCE = Source(
+    name="recruitee",
+    locate=locate,
+    read=read,
+    probe=probe,
+    trusted_probe=False,
+    locate_custom=locate_custom,
+)
