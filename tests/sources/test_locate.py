@@ -1,0 +1,143 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from yarl import URL
+
+from stillopen.model.errors import BadInputError
+from stillopen.model.urls import parse_url
+from stillopen.sources.registry import SOURCES, locate
+from tests.sources.fakes import Web, board_at
+from tests.sources.vendors import UUID
+
+FORMS = {
+    ("greenhouse", "acme", None): [
+        "job-boards.greenhouse.io/acme",
+        "HTTP://Boards.Greenhouse.IO/ACME/?gh_src=x#top",
+        "job-boards.eu.greenhouse.io/acme/jobs",
+        "boards.eu.greenhouse.io/acme",
+        "job-boards.anz.greenhouse.io//acme/",
+        "boards.greenhouse.io/embed/job_board?for=acme",
+        "boards.greenhouse.io/embed/job_board/js?for=Acme",
+        "boards-api.greenhouse.io/v1/boards/acme/jobs?content=true",
+        "api.greenhouse.io/v1/boards/acme",
+    ],
+    ("greenhouse", "acme", "123"): [
+        "job-boards.greenhouse.io/acme/jobs/123",
+        "boards.greenhouse.io/Acme/Jobs/123/?gh_jid=123#app",
+        "boards.greenhouse.io/acme?gh_jid=123",
+        "boards.greenhouse.io/embed/job_app?for=acme&token=123",
+        "job-boards.greenhouse.io/embed/job_app?token=123&amp;for=acme",
+        "boards-api.greenhouse.io/v1/boards/acme/jobs/123",
+    ],
+    ("lever", "Acme.io", None): [
+        "jobs.lever.co/Acme.io",
+        "JOBS.EU.LEVER.CO/Acme.io/?team=Sales",
+        "api.lever.co/v0/postings/Acme.io?mode=json",
+    ],
+    ("lever", "acme", UUID): [
+        f"jobs.lever.co/acme/{UUID}",
+        f"jobs.eu.lever.co/acme/{UUID.upper()}/apply?lever-source=x",
+        f"api.eu.lever.co/v0/postings/acme/{UUID}",
+    ],
+    ("lever", "1840&co", None): ["jobs.lever.co/1840&co", "jobs.lever.co/1840%26co"],
+    ("ashby", "acme co", None): [
+        "jobs.ashbyhq.com/Acme%20Co",
+        "jobs.ashbyhq.com/acme co/",
+        "jobs.ashbyhq.com/acme%20co/embed?version=2",
+        "api.ashbyhq.com/posting-api/job-board/ACME%20CO?includeCompensation=true",
+    ],
+    ("ashby", "acme", UUID): [
+        f"jobs.ashbyhq.com/acme/{UUID}",
+        f"jobs.ashbyhq.com/Acme/{UUID}/application?utm_source=x",
+        f"jobs.ashbyhq.com/acme?ashby_jid={UUID}",
+    ],
+    ("recruitee", "acme", None): [
+        "ACME.recruitee.com",
+        "www.acme.recruitee.com/l/nl/",
+        "acme.recruitee.com/api/offers/",
+        "acme.recruitee.com/api/feeds/offers.xml",
+    ],
+    ("recruitee", "acme", "head-cook"): [
+        "acme.recruitee.com/o/head-cook/",
+        "acme.recruitee.com/l/nl/O/Head-Cook/c/new?source=x",
+        "acme.recruitee.com/api/offers/head-cook",
+    ],
+    ("personio", "acme", None): ["acme.jobs.personio.de", "Acme.jobs.personio.com/xml?language=en"],
+    ("personio", "acme", "41"): [
+        "acme.jobs.personio.de/job/41?language=en#apply",
+        "acme.jobs.personio.com/Job/41/apply",
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"), [(typed, named) for named, forms in FORMS.items() for typed in forms]
+)
+def test_every_spelling_names_the_same_board_and_job(typed, expected):
+    found = locate(parse_url(typed))
+    assert (found.board.source, found.board.key, found.handle) == expected
+    assert board_at(found.board.url).key == found.board.key
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "www.greenhouse.io/pricing",
+        "boards.greenhouse.io",
+        "boards.greenhouse.io/embed/job_app?token=123",
+        "boards.greenhouse.io/embed/job_board?for=..",
+        "boards-api.greenhouse.io/v1/boards",
+        "jobs.lever.co/",
+        "jobs.lever.co/robots.txt",
+        "jobs.lever.co/a%00b",
+        "hire.lever.co/acme",
+        "jobs.ashbyhq.com/api/non-user-graphql",
+        "app.ashbyhq.com/acme",
+        "recruitee.com/careers_not_hosted",
+        "www.recruitee.com",
+        "api.recruitee.com/c/1",
+        "jobs.personio.de",
+        "acme.personio.de",
+    ],
+)
+def test_a_vendors_url_that_names_no_board_says_what_to_paste(typed):
+    with pytest.raises(BadInputError, match="names no board; paste an address like https://"):
+        locate(parse_url(typed))
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "grnh.se/abc123",
+        "acme.example/careers?gh_jid=123",
+        "www.greenhouse.io/careers?gh_jid=123",
+        f"acme.example/?ashby_jid={UUID}",
+        f"www.ashbyhq.com/careers?ashby_jid={UUID}",
+        "jobs.clever.co/acme",
+        "acme.recruitee.com.example/o/cook",
+    ],
+)
+def test_other_addresses_are_left_to_be_read_as_pages(typed):
+    assert locate(parse_url(typed)) is None
+
+
+def test_a_board_is_named_after_its_slug():
+    assert board_at("jobs.lever.co/big_sky-AI").name == "Big Sky AI"
+
+
+def test_a_custom_domain_is_its_own_recruitee_board():
+    found = SOURCES["recruitee"].locate_custom(parse_url("Careers.Acme.example/l/en/o/cook"))
+    assert found.board.key == found.board.host == "careers.acme.example"
+    assert (found.board.name, found.handle) == ("Acme", "cook")
+
+
+@given(
+    host=st.sampled_from(["boards.greenhouse.io", "jobs.lever.co", "jobs.ashbyhq.com"]),
+    slug=st.text("aZ1/?#%&) .é\\", min_size=1, max_size=8).map(lambda tail: f"x{tail}x"),
+)
+def test_a_slug_stays_one_segment_of_the_request(host, slug):
+    escaped = "".join(f"%{byte:02X}" for byte in slug.encode())
+    board, web = board_at(f"{host}/{escaped}"), Web()
+    web.read(board)
+    assert web.urls[0].isascii()
+    assert slug.lower() in [part.lower() for part in URL(web.urls[0], encoded=True).parts]
