@@ -1,0 +1,130 @@
+"""Spots markup that would be slow to parse, before the parser sees it.
+
+lexbor is quadratic in nesting depth, in one tag's attributes and in one list's options, and it
+copies every unclosed formatting element into each later block. It cannot be interrupted, so
+this follows the tags once and estimates that work.
+"""
+
+import re
+
+MAX_DEPTH = 400
+_MAX_TAGS = 150_000
+_MAX_ATTRIBUTES = 300
+_MAX_OPTIONS = 3000
+_MAX_COPIED_BYTES = 50_000_000
+_MAX_STEPS = 2_000_000
+_NODE_BYTES = 200
+
+_TOKEN = re.compile(
+    r"""<(?:
+        !--(?:-?>|.*?(?:--!?>|\Z))
+      | (script|style|textarea|title)(?=[\s/>])(?:[^<]++|<(?!/\1))*+
+      | (/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)
+    )""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE | re.ASCII,
+)
+_ATTRIBUTE = re.compile(r"""[^\s/=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|\S*+))?""")
+
+
+def _tags(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_VOID = _tags("area base br col embed hr img input link meta param source track wbr head")
+_FORMATTING = _tags("a b big code em font i nobr s small strike strong tt u")
+_SCOPES = _tags("table object marquee applet template")
+_BLOCKS = _SCOPES | _tags(
+    "address article aside blockquote button center dd details div dl dt fieldset figure footer "
+    "form h1 h2 h3 h4 h5 h6 header li main nav ol p pre section select tbody td tfoot th thead "
+    "tr ul"
+)
+_ENDS_SILENTLY = {
+    "p": _tags("p"),
+    "a": _tags("a"),
+    "li": _tags("p li"),
+    "dd": _tags("p dd dt"),
+    "dt": _tags("p dd dt"),
+    "td": _tags("p td th"),
+    "th": _tags("p td th"),
+    "tr": _tags("p td th tr"),
+    "option": _tags("option"),
+}
+
+
+def too_complex(source: str) -> str | None:
+    """What makes this markup unsafe to parse, if anything does."""
+    brackets = source.count("<")
+    if brackets <= MAX_DEPTH and len(source) <= 20_000:
+        return None
+    if brackets > _MAX_TAGS:
+        return f"has more than {_MAX_TAGS:,} tags"
+
+    stack: list[str] = []
+    formatting: dict[str, list[str]] = {name: [] for name in _FORMATTING}
+    unclosed = copied = steps = options = root_attributes = 0
+    for raw, closes, name, attributes in _TOKEN.findall(source):
+        if raw or not name:
+            continue
+        name = name.lower()
+        if closes:
+            if stack and stack[-1] == name:
+                stack.pop()
+            elif name in stack:
+                steps += _close(stack, name)
+                if steps > _MAX_STEPS:
+                    return "has too many misplaced closing tags"
+            if formatting.get(name):
+                unclosed -= _NODE_BYTES + len(formatting[name].pop())
+            continue
+
+        if name in ("html", "body"):
+            # The parser merges every such tag into one element.
+            root_attributes += len(_ATTRIBUTE.findall(attributes))
+            if root_attributes > _MAX_ATTRIBUTES:
+                return f"has a tag with more than {_MAX_ATTRIBUTES} attributes"
+            continue
+        is_long = len(attributes) > 2 * _MAX_ATTRIBUTES
+        if is_long and len(_ATTRIBUTE.findall(attributes)) > _MAX_ATTRIBUTES:
+            return f"has a tag with more than {_MAX_ATTRIBUTES} attributes"
+        if name in _VOID or (attributes.endswith("/") and name not in _BLOCKS and "svg" in stack):
+            continue
+        while stack and stack[-1] in _ENDS_SILENTLY.get(name, ()):
+            stack.pop()
+        stack.append(name)
+        if len(stack) > MAX_DEPTH:
+            return f"is nested more than {MAX_DEPTH} deep"
+
+        if name in _BLOCKS:
+            copied += unclosed
+            if copied > _MAX_COPIED_BYTES:
+                return "leaves too many formatting tags unclosed"
+            if name == "select":
+                options = 0
+        elif name in _FORMATTING:
+            alike = formatting[name]
+            if name == "a" and alike:
+                unclosed -= _NODE_BYTES + len(alike.pop())
+            # The parser remembers at most three equal ones.
+            if alike[-3:].count(attributes) < 3:
+                alike.append(attributes)
+                unclosed += _NODE_BYTES + len(attributes)
+        elif name == "option":
+            options += 1
+            if options > _MAX_OPTIONS:
+                return f"has a list of more than {_MAX_OPTIONS:,} options"
+    return None
+
+
+def _close(stack: list[str], name: str) -> int:
+    """Close `name` and all that is open inside it, where the parser would; the steps it took."""
+    barriers = _SCOPES if name in _BLOCKS else _BLOCKS
+    for steps, open_name in enumerate(reversed(stack), 1):
+        if open_name == name:
+            del stack[-steps:]
+            return steps
+        if open_name in barriers:
+            if name in _FORMATTING:
+                # `<b><p></b>` closes the `b` alone.
+                del stack[-1 - stack[::-1].index(name)]
+            return steps
+    return len(stack)

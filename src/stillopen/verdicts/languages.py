@@ -1,0 +1,473 @@
+"""The words that closing notices are made of, language by language.
+
+A notice is a subject (`jobs`, `periods` or `pages`) with a state: an `ended` word, or a negated
+`live` or `found` word. All that stands between and after them must be `fillers`, so leaving a
+word out of these lists can hide a notice but cannot invent one. Plurals of "job" are left out on
+purpose: they speak of the board.
+"""
+
+from dataclasses import dataclass
+
+from stillopen.verdicts.text import any_of, fold, word_set
+
+Words = frozenset[str]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Language:
+    code: str
+    jobs: Words
+    periods: Words
+    """Applications, and the time for them."""
+    pages: Words
+    this: Words
+    """Words that tie the subject to the reader's job."""
+    ended: Words
+    live: Words
+    found: Words
+    nots: Words
+    anymore: Words
+    fillers: Words
+    becoming: Words
+    """With an `ended` word these speak of the future: "to be filled"."""
+    doubts: Words
+    """Conditions, hedges, reported speech, and other jobs."""
+    openers: Words
+    """A sentence that starts with one is a question or a condition."""
+    joins: Words
+    dated: Words
+    """Prepositions before the day on which a job closed."""
+    rewrites: tuple[tuple[str, str], ...]
+    known: Words
+
+
+def _language(code: str, rewrites: dict[str, str] | None = None, **listed: str) -> Language:
+    optional = dict.fromkeys(("becoming", "openers", "dated"), "")
+    sets = {name: word_set(text) for name, text in (optional | listed).items()}
+    neutral = ("jobs", "periods", "pages", "this", "nots", "anymore", "fillers", "becoming")
+    return Language(
+        code=code,
+        rewrites=tuple((fold(old), fold(new)) for old, new in (rewrites or {}).items()),
+        known=frozenset().union(*(sets[name] for name in neutral)),
+        **sets,
+    )
+
+
+LANGUAGES = (
+    _language(
+        "en",
+        {
+            "no longer": "not anymore",
+            "any more": "anymore",
+            "any longer": "anymore",
+            "n't": " not",
+            "cannot": "can not",
+            "unable to": "not",
+            "unavailable": "not available",
+            "closing date": "deadline",
+            "application period": "deadline",
+            "application window": "deadline",
+            "application process": "recruitment",
+            "application closed": "applications closed",
+            "hiring process": "recruitment",
+            "taken down": "withdrawn",
+            "taken offline": "withdrawn",
+            "at this time": "now",
+            "on our site": "here",
+            "on our website": "here",
+        },
+        jobs="job position role posting vacancy opening listing advert advertisement ad post "
+        "opportunity requisition offer internship apprenticeship announcement",
+        periods="applications deadline recruitment recruiting hiring",
+        pages="page url",
+        this="this that you requested",
+        ended="filled expired closed removed withdrawn archived cancelled canceled ended passed "
+        "deleted unpublished inactive concluded deactivated gone finished lapsed",
+        live="available open active accepting accepted accept accepts taking live listed posted "
+        "online advertised published valid hiring recruiting vacant apply possible receiving",
+        found="found find exist exists locate",
+        nots="not",
+        anymore="anymore",
+        fillers="the a an is are was were has have had been now already since just recently "
+        "currently sorry unfortunately sadly oops whoops we re ve s it its our for to of with by "
+        "looking trying tried searching searched seeking after apply applying view viewing access "
+        "reach open selected followed clicked want wanted interested in new further any candidates "
+        "applicants application employer company recruiter poster note please update status notice "
+        "looks like seems appears seem does do did could can ca officially successfully either "
+        "particular specific here id error afraid m i publicly",
+        becoming="be being get gets",
+        doubts="if until till unless once when whenever after before whether should will ll wo may "
+        "might would soon yet case temporarily no other another previous earlier similar says said "
+        "say means message marked shows claim claims while where",
+        openers="can ca did has is are do does",
+        joins="and or but so because however due",
+        dated="on as at since",
+    ),
+    _language(
+        "de",
+        jobs="stelle stellenanzeige stellenangebot stellenausschreibung ausschreibung anzeige "
+        "position job jobangebot vakanz angebot inserat stelleninserat",
+        periods="bewerbungsfrist bewerbungsphase bewerbungszeitraum bewerbungsverfahren frist "
+        "bewerbungen bewerbung bewerbungsschluss",
+        pages="seite",
+        this="diese dieser dieses diesen gesuchte gewünschte aufgerufene angeforderte",
+        ended="besetzt abgelaufen vergeben geschlossen beendet entfernt zurückgezogen archiviert "
+        "deaktiviert abgeschlossen verstrichen gelöscht offline",
+        live="verfügbar aktiv online aktuell ausgeschrieben vakant offen möglich gültig verfügung "
+        "veröffentlicht vorhanden entgegen angenommen frei",
+        found="gefunden existiert finden gibt",
+        nots="nicht keine",
+        anymore="mehr länger",
+        fillers="die der das den eine ist sind wurde wurden worden war hat haben leider bereits "
+        "schon inzwischen mittlerweile zwischenzeitlich für auf von ihnen dir sie du suchen suchst "
+        "nach wir es steht zur konnte konnten können kann erfolgreich nehmen hinweis status fehler "
+        "ausgeschriebene weiteren",
+        becoming="wird werden sein",
+        doubts="bis wenn sobald falls sofern solange sollte ob nachdem bevor noch vorübergehend "
+        "andere möglicherweise vielleicht eventuell soll",
+        openers="ist sind wurde",
+        joins="und oder aber da",
+        dated="am seit",
+    ),
+    _language(
+        "fr",
+        {"introuvable": "pas trouvé", "indisponible": "pas disponible"},
+        jobs="offre poste annonce emploi",
+        periods="candidatures recrutement délai limite",
+        pages="page",
+        this="cette ce cet vous demandée recherchée",
+        ended="pourvu pourvue expirée expiré clôturée clôturé clôturées fermée fermé fermées close "
+        "closes clos retirée supprimée archivée terminé terminée terminées dépassée dépassé "
+        "dépubliée désactivée",
+        live="disponible active actif ligne actualité ouverte ouvert accepte acceptons acceptées "
+        "pourvoir valable publiée diffusée accessible postuler possible",
+        found="trouvée trouvé trouver existe",
+        nots="n ne pas non",
+        anymore="plus",
+        fillers="l la le les d de est sont a ont été déjà désormais maintenant malheureusement "
+        "désolé désolés que qu recherchez cherchez consultez souhaitez consulter pour en nous "
+        "avons il date candidature erreur hélas",
+        becoming="être soit",
+        doubts="si jusqu lorsque lorsqu quand dès fois tant sera seront serait peut encore aucune "
+        "aucun y temporairement momentanément autre avant après cas",
+        joins="et ou mais car",
+        dated="le depuis",
+    ),
+    _language(
+        "es",
+        jobs="oferta vacante puesto empleo posición anuncio plaza trabajo aviso",
+        periods="convocatoria plazo proceso candidaturas solicitudes postulaciones inscripciones",
+        pages="página",
+        this="esta este buscas busca solicitada",
+        ended="cerrada cerrado cerradas cubierta cubierto caducada caducado expirada expirado "
+        "finalizada finalizado vencida vencido retirada eliminada terminado expiró finalizó caducó",
+        live="disponible activa activo vigente abierta abierto acepta aceptan aceptamos admite "
+        "publicada recibe",
+        found="encontrada encontrado encontrar encontró existe",
+        nots="no",
+        anymore="ya más",
+        fillers="la el las los de del ha han sido fue está están se encuentra lo sentimos que "
+        "estás buscando para a selección inscripción solicitud presentación laboral hemos podido "
+        "pudimos lamentablemente error estado",
+        becoming="ser sea esté haya",
+        doubts="si hasta cuando vez mientras será podría puede aún todavía ninguna ningún hay "
+        "temporalmente otra otro antes después caso",
+        joins="y o pero porque",
+        dated="el desde",
+    ),
+    _language(
+        "pt",
+        {"indisponível": "não disponível"},
+        jobs="vaga oferta anúncio posição oportunidade emprego",
+        periods="inscrições candidaturas prazo processo",
+        pages="página",
+        this="esta essa este esse você procura",
+        ended="encerrada encerrado encerradas preenchida expirada expirado expirou fechada "
+        "finalizada finalizado removida cancelada terminou encerrou",
+        live="disponível ativa ativo aberta aceita aceitando aceitamos recebendo",
+        found="encontrada encontrado encontrar encontramos existe",
+        nots="não",
+        anymore="mais já",
+        fillers="a o as os de da do foi foram está estão se encontra que procurando para seletivo "
+        "inscrição candidatura infelizmente desculpe estamos erro",
+        becoming="ser seja for",
+        doubts="caso até quando assim enquanto vez será serão pode poderá ainda nenhuma há "
+        "temporariamente outra antes após depois",
+        openers="se",
+        joins="e ou mas pois",
+        dated="em desde",
+    ),
+    _language(
+        "it",
+        jobs="offerta annuncio posizione lavoro",
+        periods="candidature selezione selezioni termine termini ricerca",
+        pages="pagina",
+        this="questa questo quest cercando cerchi richiesta",
+        ended="scaduto scaduta scaduti chiusa chiuso chiuse coperta conclusa rimosso rimossa "
+        "ritirata terminata archiviato",
+        live="disponibile attiva attivo aperta accetta accettiamo valida candidarsi possibile",
+        found="trovata trovato trovare esiste",
+        nots="non",
+        anymore="più",
+        fillers="l la il le i di è sono stata stato state già che stai per a purtroppo spiacenti "
+        "siamo ci dispiace errore",
+        becoming="essere sia viene",
+        doubts="se finché fino quando volta appena qualora sarà verrà potrebbe ancora nessuna "
+        "nessun temporaneamente altra prima dopo",
+        joins="o oppure ma",
+        dated="il dal",
+    ),
+    _language(
+        "nl",
+        jobs="vacature functie positie baan advertentie",
+        periods="sollicitatietermijn reactietermijn sluitingsdatum sollicitatieprocedure "
+        "sollicitaties solliciteren reageren",
+        pages="pagina",
+        this="deze dit zoekt opgevraagde",
+        ended="verlopen vervuld ingevuld gesloten verwijderd ingetrokken verstreken vervallen "
+        "offline",
+        live="beschikbaar actief online open actueel mogelijk",
+        found="gevonden vinden bestaat",
+        nots="niet",
+        anymore="meer langer",
+        fillers="de het is zijn helaas inmiddels al reeds die je u voor op staat sorry we kunnen "
+        "kon konden kan",
+        becoming="wordt worden",
+        doubts="als zodra totdat tot indien wanneer zolang nadat voordat mocht zal nog geen "
+        "tijdelijk andere misschien",
+        openers="is",
+        joins="en of maar",
+        dated="op sinds per",
+    ),
+    _language(
+        "pl",
+        {"nieaktualn": "już nie aktualn", "nieaktywn": "już nie aktywn"},
+        jobs="ogłoszenie ogłoszenia oferta ofertę oferty stanowisko",
+        periods="rekrutacja rekrutację zgłoszeń nabór termin",
+        pages="strona strony",
+        this="to ta tę tej szukasz",
+        ended="wygasło wygasła zakończył zakończyła zakończona zakończone zakończony zamknięta "
+        "obsadzone usunięte usunięta archiwalna archiwalne minął upłynął",
+        live="aktualna aktualne dostępna dostępne aktywna aktywne przyjmujemy",
+        found="znaleziono znaleziona istnieje",
+        nots="nie",
+        anymore="już",
+        fillers="pracy pracodawca zbieranie na jest został została zostało się niestety której "
+        "którego składania aplikacji przepraszamy błąd",
+        doubts="jeśli jeżeli gdy kiedy dopóki aż zostanie będzie może jeszcze żadnej chwilowo inne",
+        joins="i lub albo ale",
+        dated="dnia w",
+    ),
+    _language(
+        "sv",
+        jobs="tjänsten tjänst jobbet jobb annonsen annons jobbannonsen platsannonsen rollen",
+        periods="ansökningstiden ansökningsperioden ansökningsdag ansökningsdatum ansökningar "
+        "ansökan rekryteringen",
+        pages="sidan sida",
+        this="denna detta här söker letar",
+        ended="tillsatt tillsatts stängd avslutad utgått passerat passerats borttagen avpublicerad "
+        "ut",
+        live="tillgänglig tillgängligt aktiv aktivt aktuell öppen ledig emot",
+        found="hittades hittas hitta finns",
+        nots="inte ej",
+        anymore="längre",
+        fillers="den det är har nu redan tyvärr blivit gått löpt sista för till du efter vi tar "
+        "kunde kan",
+        becoming="bli blir vara",
+        doubts="när om tills innan snart kommer ännu ingen tillfälligt andra kanske",
+        openers="är har",
+        joins="och eller men",
+        dated="den sedan",
+    ),
+    _language(
+        "da",
+        jobs="stillingen stilling jobbet job opslaget opslag jobopslag jobopslaget "
+        "stillingsopslaget annoncen jobannonce",
+        periods="ansøgningsfristen ansøgningsfrist ansøgninger",
+        pages="siden side",
+        this="denne dette leder søger",
+        ended="besat udløbet lukket overskredet fjernet",
+        live="tilgængelig tilgængeligt aktiv aktivt ledig åben modtager",
+        found="fundet findes finde",
+        nots="ikke",
+        anymore="længere mere",
+        fillers="den det er har nu allerede desværre blevet blev for til du vi kunne kan",
+        becoming="blive bliver være",
+        doubts="når hvis indtil snart før efter såfremt vil endnu ingen midlertidigt andre måske",
+        openers="er",
+        joins="og eller men",
+        dated="den",
+    ),
+    _language(
+        "no",
+        jobs="stillingen stilling stillinga jobben annonsen stillingsannonsen utlysningen",
+        periods="søknadsfristen søknadsfrist søknader fristen",
+        pages="siden side",
+        this="denne dette leter",
+        ended="besatt utløpt utgått lukket avsluttet fjernet passert inaktiv ute ut",
+        live="tilgjengelig aktiv ledig åpen imot",
+        found="funnet finnes finne fant",
+        nots="ikke",
+        anymore="lenger",
+        fillers="den det er har nå allerede dessverre blitt ble gått for på du vi tar kunne",
+        becoming="bli blir være",
+        doubts="når hvis dersom inntil til snart før etter om vil ennå ingen midlertidig andre",
+        openers="er",
+        joins="og eller men",
+        dated="den",
+    ),
+    _language(
+        "fi",
+        jobs="työpaikka työpaikkaa paikka tehtävä tehtävään tehtävän ilmoitus ilmoitusta "
+        "työpaikkailmoitus työpaikan",
+        periods="haku hakuaika rekrytointi",
+        pages="sivu sivua",
+        this="tämä tämän tähän tätä etsimääsi hakemaasi etsimäsi",
+        ended="päättynyt päättyi täytetty vanhentunut suljettu sulkeutunut poistettu umpeutunut",
+        live="haettavissa saatavilla avoinna voimassa auki",
+        found="löytynyt löydy",
+        nots="ei",
+        anymore="enää",
+        fillers="on ole jo valitettavasti",
+        doubts="kun jos kunnes mikäli heti vielä ennen jälkeen tilapäisesti",
+        joins="ja tai mutta",
+    ),
+    _language(
+        "cs",
+        {
+            "nenalezena": "není nalezena",
+            "neexistuje": "není nalezena",
+            "neaktivní": "již není aktivní",
+        },
+        jobs="pozice pozici nabídka inzerát místo",
+        periods="řízení nábor",
+        pages="stránka",
+        this="tato tento toto tuto hledaná",
+        ended="obsazena obsazená obsazeno ukončena ukončeno ukončen uzavřena vypršela vypršel",
+        live="aktivní aktuální dostupná dostupný dispozici platná",
+        found="nalezena",
+        nots="není nebyla",
+        anymore="již už",
+        fillers="je byla byl bylo bohužel pracovní práce výběrové na k platnost",
+        doubts="pokud jakmile dokud když až jestli bude může ještě žádná dočasně",
+        joins="a nebo ale",
+        dated="dne",
+    ),
+    _language(
+        "ru",
+        {"недоступна": "не доступна", "неактуальна": "уже не актуальна"},
+        jobs="вакансия вакансию позиция объявление",
+        periods="набор откликов заявок отклики",
+        pages="страница",
+        this="эта эту данная данную запрашиваемая ищете",
+        ended="архиве архив закрыта закрыт снята удалена завершен завершён истек",
+        live="доступна актуальна активна принимает принимаются",
+        found="найдена существует",
+        nots="не",
+        anymore="больше уже более",
+        fillers="в на была находится перенесена перемещена к сожалению с публикации прием вы "
+        "которую работодатель ошибка",
+        becoming="быть",
+        doubts="если когда пока только будет может ещё временно другая ли после",
+        joins="и или но",
+        dated="с",
+    ),
+    _language(
+        "uk",
+        jobs="вакансія вакансію",
+        periods="набір",
+        pages="сторінка сторінку",
+        this="ця цю",
+        ended="архіві закрита закрито завершено видалена видалено неактивна",
+        live="доступна актуальна активна",
+        found="знайдена знайдено існує",
+        nots="не",
+        anymore="більше вже",
+        fillers="в на жаль була",
+        doubts="якщо коли поки щойно буде може ще тимчасово",
+        joins="і або але",
+    ),
+    _language(
+        "ro",
+        jobs="anunțul anunț jobul job postul post poziția oferta",
+        periods="recrutarea",
+        pages="pagina",
+        this="acest această",
+        ended="expirat expirată ocupat ocupată închis închisă încheiat",
+        live="disponibil disponibilă activ activă valabil",
+        found="găsit găsită există",
+        nots="nu",
+        anymore="mai",
+        fillers="a s este e fost deja din păcate de muncă",
+        becoming="fi",
+        doubts="dacă până când odată va poate încă niciun temporar",
+        joins="și sau dar",
+        dated="pe la",
+    ),
+    _language(
+        "hu",
+        jobs="állás álláshirdetés hirdetés pozíció pozíciót állást állásajánlat",
+        periods="határidő",
+        pages="oldal",
+        this="ez ezt keresett",
+        ended="lejárt betöltve betöltöttük lezárult",
+        live="elérhető aktív aktuális",
+        found="található",
+        nots="nem",
+        anymore="már",
+        fillers="a az sajnos jelentkezési",
+        doubts="ha amíg amint amikor miután még átmenetileg",
+        joins="és vagy de",
+    ),
+    _language(
+        "tr",
+        {"bulunamadı": "değil bulundu"},
+        jobs="ilan ilanı pozisyon",
+        periods="başvuru başvurular",
+        pages="sayfa",
+        this="bu aradığınız",
+        ended="kaldırıldı kaldırılmıştır kapandı kapanmıştır kapatılmıştır doldu dolmuştur",
+        live="aktif yayında mevcut",
+        found="bulundu",
+        nots="değil değildir",
+        anymore="artık",
+        fillers="iş yayından süresi maalesef",
+        doubts="eğer kadar henüz geçici",
+        joins="ve veya ama",
+    ),
+    _language(
+        "id",
+        jobs="lowongan posisi",
+        periods="pendaftaran lamaran",
+        pages="halaman",
+        this="ini",
+        ended="ditutup berakhir kedaluwarsa terisi",
+        live="tersedia aktif menerima",
+        found="ditemukan",
+        nots="tidak",
+        anymore="lagi sudah",
+        fillers="kerja pekerjaan telah maaf",
+        doubts="jika apabila bila setelah sampai hingga akan dapat belum sementara ada",
+        joins="dan atau tetapi",
+        dated="pada",
+    ),
+)
+
+# Languages written without spaces between words, or with much joined to each word, get patterns.
+# Each must reach the end of its clause, which leaves out "…した場合" and "…되면".
+WHOLE_NOTICES = any_of(
+    "(募集|掲載|受付|採用|公開|応募)(期間)?(は|を|が)?(すでに|既に)?(終了|締め?切り?)"
+    "(しました|いたしました|致しました|しています|しております|となりました|させていただきました|ました|済み?)?",
+    "(职位|岗位|招聘|職位|職缺)(信息)?已经?(下线|下架|关闭|过期|结束|招满|失效|截止|停止招聘|關閉|過期|結束)",
+    "已?(停止招聘|结束招聘)|招聘已?结束",
+    "마감된 (채용 ?)?(공고|포지션)(입니다)?",
+    "(공고|채용|모집|접수)(가|이|는|은)? ?(마감|종료)(되었습니다|됐습니다|됨)",
+)
+WHOLE_NOTICE_KEYS = any_of("終了|締|已|结束|停止|마감|종료")
+WHOLE_NOTICE_LEADS = any_of(
+    "((この|本|当|こちらの|お探しの|該当の)(求人|ポジション|職種|お仕事|案件)?(情報)?(の|は|への)?)?"
+    "(現在|既に|すでに)?(求人の?|応募の?)?",
+    "该|此|本|当前|該|这个|(该|此|本)(职位|岗位)|您(访问|查看|浏览)的",
+    "((이|본|해당|이미) )?((공고|포지션)(는|은|의) )?(채용 ?|지원 ?)?",
+)
+WHOLE_NOTICE_DOUBTS = any_of("場合|次第|たら|れば|如果|若|一旦|当(?!前)|如遇|경우|되면")

@@ -1,0 +1,235 @@
+"""The verdict on one job's address.
+
+The rules run in order and the first to apply decides. Whatever shows that we could not look comes
+before anything that says gone, and `open` needs the job itself to be seen.
+"""
+
+import re
+from dataclasses import replace
+
+from stillopen.model.boards import Probe
+from stillopen.model.http import Response
+from stillopen.model.observations import Observation, Outcome
+from stillopen.verdicts import vocabulary
+from stillopen.verdicts.document import Document, UnreadableError
+from stillopen.verdicts.lists import complete_list_without
+from stillopen.verdicts.notices import Notice, find_notice
+from stillopen.verdicts.route import Route
+from stillopen.verdicts.sighting import Sighting, find_job, prose_weight
+from stillopen.verdicts.text import fold, quote
+from stillopen.verdicts.titles import LONGEST_TITLE, same_title, similar_title, title_parts
+from stillopen.verdicts.visibility import Zone
+from stillopen.verdicts.walls import find_wall
+
+_REFUSALS = frozenset({401, 403, 406, 429, 451, 999})
+_MISSING = frozenset({404, 410})
+_OPENING_LINES = 6
+_SHELL_TEXT = 200
+_PROGRAM = 'script:not([type*="json" i])'
+_MOUNT_POINT = (
+    ":is(#root, #app, #__next, #__nuxt, app-root, #grnhse_app, #ashby_embed, #BambooHR):empty"
+)
+
+
+def judge(page: Response | Document, *, title: str | None = None) -> Probe:
+    """Is the job at this address open? `title` is the job's title, if it is known."""
+    response = page.response if isinstance(page, Document) else page
+    title = " ".join((title or "").split())[:LONGEST_TITLE] or None
+    route = Route(response)
+    posting = None
+    observation = _before_reading(response, route)
+    if observation is None:
+        try:
+            document = page if isinstance(page, Document) else Document(response)
+        except UnreadableError as error:
+            observation = Observation(Outcome.ERROR, error.rule, str(error))
+        else:
+            reading = _Reading(document, route, title)
+            observation = reading.verdict()
+            if observation.outcome is Outcome.OPEN:
+                posting = reading.sighting.posting(response.url)
+    return Probe(replace(observation, url=response.url, status=response.status), posting)
+
+
+def _before_reading(response: Response, route: Route) -> Observation | None:
+    status = response.status
+    if wall := find_wall(response):
+        return Observation(Outcome.BLOCKED, "bot_wall", f"a bot wall answered ({wall})")
+    if status in _REFUSALS:
+        return Observation(Outcome.BLOCKED, f"http_{status}", f"the server refused with {status}")
+    if route.to_sign_in:
+        detail = f"redirected to a sign-in or consent page, {quote(response.url)}"
+        return Observation(Outcome.BLOCKED, "sign_in", detail)
+    if status in _MISSING:
+        return None
+    if not 200 <= status < 300:
+        rule = f"http_{status // 100}xx" if 300 <= status < 600 else "http_other"
+        return Observation(Outcome.ERROR, rule, f"the server answered {status}")
+    if status == 206:
+        return Observation(Outcome.ERROR, "http_other", "the server sent only part of the page")
+    if not response.body or response.body.isspace():
+        return Observation(
+            Outcome.ERROR, "empty_page", f"the server answered {status} with no page"
+        )
+    kind = response.headers.get("content-type", "").lower()
+    is_pdf = "pdf" in kind and response.body.startswith(b"%PDF")
+    if is_pdf or ("json" in kind and response.body[:100].lstrip().startswith((b"{", b"["))):
+        return Observation(Outcome.UNCLEAR, "not_html", f"the answer is {quote(kind)}, not a page")
+    return None
+
+
+class _Reading:
+    def __init__(self, document: Document, route: Route, title: str | None) -> None:
+        self._document = document
+        self._route = route
+        self._title = title
+        self._status = document.response.status
+        self.sighting: Sighting = find_job(document, route, title)
+        self._notice: Notice | None = find_notice(document, route, self.sighting, title)
+
+    def verdict(self) -> Observation:
+        return (
+            self._stand_in()
+            or self._missing()
+            or self._closed()
+            or self._seen()
+            or self._no_job_here()
+        )
+
+    def _opening(self, pattern: re.Pattern[str], *, headlines_only: bool = False) -> str | None:
+        """The first of the page's opening lines, or of its tab's words, that matches."""
+        lines = [one for one in self._document.content if one.zone is Zone.MAIN and not one.href]
+        texts = [one.text for one in lines[:_OPENING_LINES] if one.heading or not headlines_only]
+        texts += title_parts(self._document.title)
+        found = (text for text in texts if pattern.search(fold(text[:600]).strip(" .!")))
+        return next(found, None)
+
+    def _stand_in(self) -> Observation | None:
+        """A page that answers in place of the site, and so says nothing of the job."""
+        if self.sighting.shown or (self.sighting.marked_up and not self._notice):
+            return None
+        final = self._notice is not None and self._notice.final
+        if said := self._opening(vocabulary.NO_SITE):
+            detail = f"the site itself is parked or missing: {quote(said)}"
+            return Observation(Outcome.UNCLEAR, "parked_domain", detail)
+        if said := self._opening(vocabulary.DENIED):
+            return Observation(Outcome.BLOCKED, "access_denied", f"the page says {quote(said)}")
+        if said := self._opening(vocabulary.DOWN, headlines_only=final):
+            return Observation(Outcome.ERROR, "maintenance", f"the page says {quote(said)}")
+        if final:
+            return None
+        if self._route.to_outage and not self.sighting.is_list:
+            detail = f"redirected to an outage page, {quote(self._document.url)}"
+            return Observation(Outcome.ERROR, "maintenance", detail)
+        # Ordinary 404 pages apologise and offer a sign-in too.
+        is_missing = self._status in _MISSING
+        said = self._opening(vocabulary.SIGN_IN, headlines_only=is_missing)
+        if said and not (is_missing and self._notice):
+            return Observation(Outcome.BLOCKED, "sign_in", f"the page says {quote(said)}")
+        if not is_missing and (said := self._opening(vocabulary.TROUBLE)):
+            return Observation(Outcome.ERROR, "error_page", f"the page says {quote(said)}")
+        return None
+
+    def _missing(self) -> Observation | None:
+        if self._status not in _MISSING:
+            return None
+        route = self._route
+        if route.changed_host:
+            return self._moved_host(f"answered {self._status}")
+        if route.moved and route.landed.is_board and not route.to_not_found:
+            detail = f"redirected to {quote(self._document.url)}, itself a {self._status}"
+            return Observation(Outcome.UNCLEAR, "redirect_to_board", detail)
+        said = f": {quote(self._notice.text)}" if self._notice else ""
+        detail = f"the address answered {self._status}{said}"
+        return Observation(Outcome.GONE, f"http_{self._status}", detail)
+
+    def _closed(self) -> Observation | None:
+        notice = self._notice
+        if notice and notice.final:
+            if self._route.moved and self._other_job() and not notice.names_request:
+                return None
+            return Observation(
+                Outcome.GONE, "closing_notice", f"the page says {quote(notice.text)}"
+            )
+        if self._route.to_not_found and not (self.sighting.title and not self._other_job()):
+            if self._route.changed_host:
+                return self._moved_host("has no such page")
+            detail = f"redirected to the site's not-found address, {quote(self._document.url)}"
+            return Observation(Outcome.GONE, "not_found_route", detail)
+        if notice is None or (not self.sighting.shown and self._opening(vocabulary.LOADING)):
+            return None
+        if self._route.changed_host:
+            return self._moved_host(f"says {quote(notice.text)}")
+        return Observation(Outcome.GONE, "soft_404", f"the page says {quote(notice.text)}")
+
+    def _moved_host(self, answer: str) -> Observation:
+        detail = f"redirected to {self._route.landed.host}, which {answer}; the site may have moved"
+        return Observation(Outcome.UNCLEAR, "moved_host", detail)
+
+    def _other_job(self) -> bool:
+        """Whether the page shows a job, but not the one asked for."""
+        seen = [job.title for job in (self.sighting.marked_up, self.sighting.shown) if job]
+        route = self._route
+        if not seen:
+            return False
+        if self._title:
+            # Under another number, a title that is only much the same is another job's.
+            matches = same_title if route.to_other_number else similar_title
+            return not any(matches(self._title, one) for one in seen)
+        if not route.moved or any(map(route.asked.names, seen)):
+            return False
+        return route.to_other_number or bool(route.asked.slug) or route.landed.is_board
+
+    def _seen(self) -> Observation | None:
+        seen = self.sighting.title
+        if seen is None:
+            return None
+        if self._other_job():
+            if self._route.moved and self._route.landed.is_board:
+                return None
+            return Observation(Outcome.UNCLEAR, "different_job", f"the page shows {quote(seen)}")
+        if self.sighting.marked_up:
+            detail = f"the page carries the JobPosting {quote(seen)}"
+            return Observation(Outcome.OPEN, "job_markup", detail)
+        detail = f"the page shows {quote(seen)} and its description"
+        return Observation(Outcome.OPEN, "job_shown", detail)
+
+    def _no_job_here(self) -> Observation:
+        document, route = self._document, self._route
+        if route.moved and (stated := complete_list_without(document, route, self._title)):
+            detail = f"redirected to a complete list without this job: {quote(stated)}"
+            return Observation(Outcome.GONE, "absent_from_list", detail)
+        rule, detail = self._why_unclear()
+        return Observation(Outcome.UNCLEAR, rule, detail)
+
+    def _why_unclear(self) -> tuple[str, str]:
+        document, route = self._document, self._route
+        if route.moved and (route.landed.is_board or self.sighting.is_list):
+            return "redirect_to_board", f"redirected to {quote(document.url)}, with no notice"
+        if document.refresh:
+            return "meta_refresh", f"the page sends browsers on to {quote(document.refresh)}"
+        if self.sighting.is_list:
+            return "job_list", "the page is a list of jobs, not one job"
+        is_thin = prose_weight(document.content, _SHELL_TEXT) < _SHELL_TEXT
+        if is_thin and document.frames:
+            return "embed_frame", f"the content is in a frame, {quote(document.frames[0])}"
+        if is_shell(document):
+            return "needs_javascript", "the page is an empty shell until its scripts run"
+        if route.moved:
+            return "redirect_to_board", f"redirected to {quote(document.url)}, with no notice"
+        return "no_job_seen", "the page shows neither the job nor a notice about it"
+
+
+def is_shell(document: Document) -> bool:
+    """Whether the page leaves its content to a script."""
+    if not document.has(_PROGRAM):
+        return False
+    if document.has(_MOUNT_POINT):
+        return True
+    if prose_weight(document.content, _SHELL_TEXT) >= _SHELL_TEXT:
+        return False
+    pleas = [line.folded[:600] for line in document.content[:20]]
+    pleas += [fold(node.text()[:600]) for node in document.tree.tags("noscript")[:5]]
+    return len(document.content) <= 1 or any(
+        vocabulary.NEEDS_SCRIPT.search(text) or vocabulary.LOADING.match(text) for text in pleas
+    )

@@ -1,0 +1,203 @@
+"""Whether one sentence says, without conditions, that a job or a page is no more."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stillopen.verdicts.languages import (
+    LANGUAGES,
+    WHOLE_NOTICE_DOUBTS,
+    WHOLE_NOTICE_KEYS,
+    WHOLE_NOTICE_LEADS,
+    WHOLE_NOTICES,
+    Language,
+)
+from stillopen.verdicts.text import words
+from stillopen.verdicts.vocabulary import NO
+
+_LONGEST = 300
+_SENTENCE = re.compile(r"(?:[^.!?。！？]|[.!?](?=\w))++[.!?。！？]*+")
+_QUOTED = re.compile(r"""["“„«「][^"“”„«»「」]*+["”“»」]|(?<!\w)'[^']*+'(?!\w)""")
+# Hyphens stay inside words, so "closed-loop" is not "closed".
+_TOKEN = re.compile(r"\w+(?:[-./]\w+)*|[,;|·•:()\[\]–—-]")
+_STOPS = frozenset(",;|·•")
+_LABELS = frozenset(":()[]–—-")
+_PUNCTUATION = _STOPS | _LABELS
+_DENSE_CLAUSE = re.compile(r"[^,、。.!:|()\[\]【】]+")
+_TITLE = "_title_"
+
+
+def _index_by_state() -> dict[str, list[Language]]:
+    index: dict[str, list[Language]] = {}
+    for language in LANGUAGES:
+        for word in language.ended | language.live | language.found:
+            index.setdefault(word, []).append(language)
+    return index
+
+
+_BY_STATE = _index_by_state()
+_REWRITTEN = tuple((old, language) for language in LANGUAGES for old, _ in language.rewrites)
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    about_page: bool
+    """Its subject is the page, not a job."""
+    final: bool
+    """Filled, expired or "no longer", as opposed to "not found", which an outage also says."""
+    pointed: bool
+    """It says "this job", or "the job you asked for"."""
+    qualified: bool
+    """Words that we do not know come before the subject, so it may name some other job."""
+    about_period: bool = False
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCE.findall(text)]
+
+
+def may_claim(folded: str) -> bool:
+    """A quick test that spares most lines the full reading."""
+    return bool(_languages_of(folded)) or WHOLE_NOTICE_KEYS.search(folded) is not None
+
+
+def read_claim(folded: str, title: str = "") -> Claim | None:
+    """`title` is the job's folded title, which may stand as the subject."""
+    if len(folded) > _LONGEST or "?" in folded:
+        return None
+    if title and title in folded:
+        folded = re.sub(rf"""["“„«']?\b{re.escape(title)}(?!\w)["”“»']?""", f" {_TITLE} ", folded)
+    folded = _QUOTED.sub(" _quoted_ ", folded)
+    claims = [claim for language in _languages_of(folded) for claim in _claims(folded, language)]
+    claims += _whole_claims(folded)
+    return min(claims, key=lambda one: (one.about_page, one.qualified, not one.final), default=None)
+
+
+def _languages_of(folded: str) -> list[Language]:
+    found = [language for word in words(folded) for language in _BY_STATE.get(word, ())]
+    found += [language for old, language in _REWRITTEN if old in folded]
+    return list(dict.fromkeys(found))
+
+
+def _claims(folded: str, language: Language) -> Iterator[Claim]:
+    for old, new in language.rewrites:
+        folded = folded.replace(old, new)
+    tokens = _TOKEN.findall(folded)
+    if not tokens or tokens[0] in language.openers:
+        return
+    for index, token in enumerate(tokens):
+        is_state = token in language.ended or token in language.live or token in language.found
+        if is_state and (claim := _claim_at(tokens, index, language)):
+            yield claim
+        # "The job you were after" ends in a word that elsewhere starts a condition.
+        if token in language.doubts and not (
+            token in language.fillers and _follows_verb(tokens, index)
+        ):
+            return
+
+
+def _follows_verb(tokens: list[str], index: int) -> bool:
+    return index > 0 and tokens[index - 1] in ("are", "re", "were")
+
+
+def _claim_at(tokens: list[str], state: int, language: Language) -> Claim | None:
+    end = _clause_end(tokens, state, language)
+    after = tokens[state + 1 : end]
+    following = tokens[end + 1 : end + 3]
+    if following and (
+        following[0] in language.doubts - language.fillers - NO or set(following) <= NO
+    ):
+        return None
+    if not _is_plain(after, language) and not _is_date(after, language):
+        return None
+
+    start, qualified = _clause_start(tokens, state, language)
+    clause = {*tokens[start:state], *after}
+    is_job = _TITLE in clause or not clause.isdisjoint(language.jobs)
+    is_period = not clause.isdisjoint(language.periods)
+    is_page = not is_job and not is_period and not clause.isdisjoint(language.pages)
+    if not (is_job or is_period or is_page):
+        return None
+    pointed = is_job and not clause.isdisjoint(language.this)
+    negated = not clause.isdisjoint(language.nots)
+    final = not clause.isdisjoint(language.anymore)
+
+    word = tokens[state]
+    if word in language.ended:
+        # A page that has "expired" is about a session.
+        if negated or is_page or not clause.isdisjoint(language.becoming):
+            return None
+        final = True
+    elif not negated or not (final or pointed or (word in language.found and not is_period)):
+        return None
+    if qualified and set(tokens[start:state]).isdisjoint(language.jobs | language.pages | {_TITLE}):
+        return None
+    return Claim(is_page, final, pointed, qualified, about_period=is_period and not is_job)
+
+
+def _clause_end(tokens: list[str], state: int, language: Language) -> int:
+    for index in range(state + 1, len(tokens)):
+        if tokens[index] in _PUNCTUATION or tokens[index] in language.joins:
+            return index
+    return len(tokens)
+
+
+def _clause_start(tokens: list[str], state: int, language: Language) -> tuple[int, bool]:
+    """Go back over known words; also say whether an unknown one ended that."""
+    has_subject = False
+    for index in range(state - 1, -1, -1):
+        token = tokens[index]
+        if token in _STOPS or token in language.joins:
+            # Before the subject is reached, commas only set off a relative clause.
+            if has_subject or token != ",":
+                return index + 1, False
+        elif token in _LABELS or token in language.known or token == _TITLE:
+            has_subject |= token in language.jobs or token in language.pages or token == _TITLE
+            has_subject |= token in language.periods
+        elif not _is_reference(token):
+            if "," in tokens[index:state] and not has_subject:
+                return index + 1, False
+            # "Payroll Clerk: position filled" names another job outright.
+            if tokens[index + 1] in _LABELS and language.this.isdisjoint(tokens[index:state]):
+                return state, True
+            # "We regret to say that this job…" is plain, whatever leads up to it.
+            return index + 1, not _starts_pointed(tokens[index + 1 : state], language)
+    return 0, False
+
+
+def _starts_pointed(clause: list[str], language: Language) -> bool:
+    for index, token in enumerate(clause):
+        if token in language.jobs:
+            return not language.this.isdisjoint(clause[:index])
+    return False
+
+
+def _is_reference(token: str) -> bool:
+    """A job's number, or a status code; four digits would be a year."""
+    digits = sum(map(str.isdigit, token))
+    return token in ("404", "410") or (digits >= 5 and "/" not in token)
+
+
+def _is_plain(tokens: list[str], language: Language) -> bool:
+    return all(token in language.known or token == _TITLE for token in tokens)
+
+
+def _is_date(tokens: list[str], language: Language) -> bool:
+    if not tokens or not (tokens[0] in language.dated or tokens[0][0].isdigit()):
+        return False
+    named = [one for one in tokens[1:] if not one[0].isdigit() and one not in language.known]
+    has_number = any(token[0].isdigit() for token in tokens)
+    return has_number and len(named) <= 2 and (len(tokens) <= 3 or tokens[-1][0].isdigit())
+
+
+def _whole_claims(folded: str) -> Iterator[Claim]:
+    if not WHOLE_NOTICE_KEYS.search(folded) or WHOLE_NOTICE_DOUBTS.search(folded):
+        return
+    for clause in _DENSE_CLAUSE.findall(folded):
+        found = WHOLE_NOTICES.search(clause)
+        if found and not clause[found.end() :].strip():
+            lead = clause[: found.start()].replace(_TITLE, "").lstrip()
+            qualified = WHOLE_NOTICE_LEADS.fullmatch(lead) is None
+            yield Claim(
+                False, final=True, pointed=bool(lead) and not qualified, qualified=qualified
+            )

@@ -1,0 +1,237 @@
+"""Finding the job on a page: its title with a description, or its JobPosting."""
+
+import html
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from stillopen.model.jobs import Posting
+from stillopen.verdicts import vocabulary
+from stillopen.verdicts.document import Document
+from stillopen.verdicts.fields import plain_text
+from stillopen.verdicts.jobposting import read_postings
+from stillopen.verdicts.lines import Line
+from stillopen.verdicts.route import Address, Route
+from stillopen.verdicts.text import fold, weight
+from stillopen.verdicts.titles import LONGEST_TITLE, same_title, similar_title, title_parts
+from stillopen.verdicts.visibility import Zone
+
+_SHORTEST_PROSE = 25
+_SHORTEST_DESCRIPTION = 60
+_FULL_DESCRIPTION = 400
+_LINES_SEARCHED = 300
+_TEXT_SEARCHED = 6000
+_NOT_DESCRIPTION = (
+    vocabulary.NEEDS_SCRIPT,
+    vocabulary.SIGN_IN,
+    vocabulary.TROUBLE,
+    vocabulary.DOWN,
+    vocabulary.DENIED,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    """A job as the visible page shows it."""
+
+    title: str
+    heading: Line | None
+    """None when only the browser tab names the job."""
+    body: list[Line]
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """The one job that a page is about. It may not be the job that was asked for."""
+
+    shown: Shown | None
+    marked_up: Posting | None
+    is_list: bool
+
+    @property
+    def title(self) -> str | None:
+        job = self.marked_up or self.shown
+        return job.title if job else None
+
+    def posting(self, url: str) -> Posting | None:
+        posting = self.marked_up
+        if posting is None and self.shown is not None:
+            title = plain_text(self.shown.title) or self.shown.title
+            posting = Posting(external_id=url, title=title, url=url)
+        if posting is None:
+            return None
+        description = posting.description_html or (self.shown and _as_html(self.shown.body))
+        return replace(posting, external_id=url, url=url, description_html=description or None)
+
+
+def find_job(document: Document, route: Route, title: str | None) -> Sighting:
+    postings = read_postings(document)
+    marked_up = _own_posting(postings, document, route, title)
+    shown = None
+    for wanted in dict.fromkeys(filter(None, (title, marked_up.title if marked_up else None))):
+        shown = shown or _shown_as(wanted, document)
+    shown = shown or _shown_unnamed(document, route)
+    if marked_up and shown and not similar_title(marked_up.title, shown.title):
+        if title and similar_title(title, marked_up.title) and not _is_role(shown.title):
+            shown = None
+        elif _is_role(shown.title) or (title and similar_title(title, shown.title)):
+            marked_up = None
+    if marked_up and not shown and _is_only_linked(marked_up.title, document):
+        marked_up = None
+    is_list = not (shown or marked_up) and (len(postings) > 1 or len(job_links(document)) > 1)
+    return Sighting(shown, marked_up, is_list)
+
+
+def job_links(document: Document) -> list[Line]:
+    return [
+        line for line in document.content[:_LINES_SEARCHED] if line.href and _is_role(line.text)
+    ]
+
+
+def prose_weight(lines: list[Line], enough: int) -> int:
+    """How much running text the lines hold, counting no further than `enough`."""
+    total = 0
+    for line in lines[:_LINES_SEARCHED]:
+        size = 0 if line.href or line.heading else weight(line.text)
+        if size < (_SHORTEST_PROSE // 2 if line.in_list else _SHORTEST_PROSE):
+            continue
+        if size > 250 or not any(pattern.search(line.folded) for pattern in _NOT_DESCRIPTION):
+            total += size
+        if total >= enough:
+            break
+    return total
+
+
+def _own_posting(
+    postings: tuple[Posting, ...], document: Document, route: Route, title: str | None
+) -> Posting | None:
+    if len({posting.title for posting in postings}) > 1:
+        headings = [line.text for line in document.content if line.heading == 1][:3]
+        names = [*headings, *title_parts(document.title)]
+        named = [one for one in postings if any(same_title(one.title, name) for name in names)]
+        here = [one for one in postings if Address(one.url).same_as(route.landed)]
+        postings = tuple(named or (here if len(here) == 1 else ()))
+    if not postings:
+        return None
+    return next((one for one in postings if title and same_title(title, one.title)), postings[0])
+
+
+def _is_role(text: str) -> bool:
+    return len(text) <= LONGEST_TITLE // 2 and vocabulary.ROLE.search(fold(text)) is not None
+
+
+def _is_board_heading(text: str) -> bool:
+    return vocabulary.BOARD_HEADING.fullmatch(fold(text).strip(" .!")) is not None
+
+
+def _leads_away(line: Line, document: Document) -> bool:
+    if line.href is None or line.href.startswith("#"):
+        return False
+    # Blog themes link a post's title to the post itself.
+    return line.heading != 1 or Address(line.href).segments != Address(document.url).segments
+
+
+def _is_only_linked(title: str, document: Document) -> bool:
+    """Whether the page offers this job as a link, the way a board or a dead job's page does."""
+    if any(similar_title(title, part) for part in (document.title, *title_parts(document.title))):
+        return False
+    return any(
+        line.zone is not Zone.FRAME and _leads_away(line, document) and same_title(title, line.text)
+        for line in document.lines[:_LINES_SEARCHED]
+    )
+
+
+def _shown_as(title: str, document: Document) -> Shown | None:
+    content = document.content
+    candidates = [
+        (index, line)
+        for index, line in enumerate(content[:_LINES_SEARCHED])
+        if len(line.text) <= LONGEST_TITLE and not _leads_away(line, document)
+    ]
+    in_tab = any(similar_title(title, part) for part in title_parts(document.title))
+    for index, line in sorted(candidates, key=lambda pair: pair[1].heading or 7):
+        matches = similar_title if line.heading else same_title
+        if not matches(title, line.text):
+            continue
+        if _is_board_heading(line.text) and not same_title(title, line.text):
+            continue
+        body = content[index + 1 :]
+        needed = _SHORTEST_DESCRIPTION
+        if line.heading != 1 and not in_tab and (others := _rivals(line, content)):
+            # One of several jobs on a page is seen only if it is told in full.
+            ends = (place for place, one in enumerate(body) if id(one) in others)
+            body, needed = body[: next(ends, len(body))], _FULL_DESCRIPTION
+        if prose_weight(body, needed) >= needed:
+            return Shown(line.text, line, body)
+        return None
+    if in_tab and not job_links(document) and _signs(document, content) >= 2:
+        described = prose_weight(content, _SHORTEST_DESCRIPTION) >= _SHORTEST_DESCRIPTION
+        return Shown(title, None, content) if described else None
+    return None
+
+
+def _rivals(line: Line, content: list[Line]) -> set[int]:
+    """The lines that give other jobs' titles with the same standing or more."""
+    return {
+        id(other)
+        for other in content[:_LINES_SEARCHED]
+        if (
+            0 < other.heading <= line.heading
+            or (other.heading > 0 and not line.heading)
+            or other.href
+        )
+        and _is_role(other.text)
+        and not similar_title(other.text, line.text)
+    }
+
+
+def _shown_unnamed(document: Document, route: Route) -> Shown | None:
+    """The job that a page shows, going by the page alone."""
+    parts = title_parts(document.title)
+    headings = [line for line in document.content[:_LINES_SEARCHED] if 0 < line.heading <= 3]
+    names = [line.text for line in sorted(headings, key=lambda line: line.heading)[:8]]
+    names = [
+        name for name in names + parts if len(name) <= LONGEST_TITLE and not _is_board_heading(name)
+    ]
+    top = min((line.heading for line in headings), default=0)
+    leading = {line.text for line in headings if line.heading == top}
+    # A role or the address's own words make a title. Failing that, the top heading may be one.
+    titles = [name for name in names if _is_role(name) or route.landed.names(name)]
+    for name in [*titles[:2], *(name for name in names[:1] if name in leading)]:
+        shown = _shown_as(name, document)
+        if shown is None:
+            continue
+        is_titled = name in titles
+        if not is_titled and (len(job_links(document)) > 1 or len(_rivals_of(shown)) > 1):
+            continue
+        if _signs(document, shown.body) + is_titled >= 2:
+            return shown
+    return None
+
+
+def _rivals_of(shown: Shown) -> list[Line]:
+    return [line for line in shown.body[:_LINES_SEARCHED] if line.heading and _is_role(line.text)]
+
+
+def _signs(document: Document, body: list[Line]) -> int:
+    """How many of these the page has: a way to apply, terms of work, and duties."""
+    text = "\n".join(line.folded for line in body[:_LINES_SEARCHED])
+    text = text[:_TEXT_SEARCHED] + text[_TEXT_SEARCHED:][-_TEXT_SEARCHED // 4 :]
+    controls = [line.folded for line in document.lines if line.zone is Zone.CONTROL]
+    return (
+        bool(vocabulary.APPLY.search(" ".join(controls)[:1000]) or vocabulary.APPLY.search(text))
+        + bool(vocabulary.TERMS.search(text))
+        + bool(vocabulary.DUTIES.search(text))
+    )
+
+
+def _as_html(body: list[Line]) -> str:
+    parts = []
+    for in_list, lines in groupby((one for one in body if not one.href), lambda one: one.in_list):
+        inner = "".join(_element(line) for line in lines)
+        parts.append(f"<ul>{inner}</ul>" if in_list else inner)
+    return "".join(parts)
+
+
+def _element(line: Line) -> str:
+    tag = "li" if line.in_list else f"h{max(line.heading, 2)}" if line.heading else "p"
+    return f"<{tag}>{html.escape(line.text, quote=False)}</{tag}>"

@@ -1,0 +1,40 @@
+"""Text made comparable, whatever its case, accents, apostrophes and spaces."""
+
+import re
+import unicodedata
+
+_ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
+_APOSTROPHES = re.compile("[’‘ʼ´`]")
+_WORD = re.compile(r"\w+")
+_DENSE = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_LONGEST_QUOTE = 160
+
+
+def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", _APOSTROPHES.sub("'", text).casefold()))
+    # These letters have no decomposition; composing again restores kana and hangul.
+    return unicodedata.normalize("NFC", plain).replace("ł", "l").replace("ø", "o").replace("ı", "i")
+
+
+def words(folded: str) -> list[str]:
+    return _WORD.findall(folded)
+
+
+def word_set(listed: str) -> frozenset[str]:
+    return frozenset(fold(listed).split())
+
+
+def any_of(*patterns: str) -> re.Pattern[str]:
+    """One pattern for folded text. The parts are folded too, so `\\W` and its kin are no use."""
+    return re.compile("|".join(map(fold, patterns)))
+
+
+def weight(text: str) -> int:
+    """Length in Latin letters: a Chinese, Japanese or Korean character says about three."""
+    return len(text) if text.isascii() else len(text) + 2 * len(_DENSE.findall(text))
+
+
+def quote(text: str) -> str:
+    return f"“{text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + '…'}”"

@@ -1,0 +1,49 @@
+"""Whether two titles name one job."""
+
+import re
+from difflib import SequenceMatcher
+
+from stillopen.verdicts.text import fold, words
+from stillopen.verdicts.vocabulary import TITLE_NOISE, TITLE_SHORTHAND
+
+LONGEST_TITLE = 200
+_SEPARATOR = re.compile(r" [-|–—·•@»] | ?[|｜] ?|: ")
+_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]| [-|–—] .*|, .*")
+
+
+def title_words(title: str) -> list[str]:
+    every = words(fold(title[:LONGEST_TITLE]))
+    return [TITLE_SHORTHAND.get(word, word) for word in every if word not in TITLE_NOISE] or every
+
+
+def title_parts(tab_title: str) -> list[str]:
+    """A browser tab's title, cut where it joins the page's name to the site's."""
+    return [part for part in _SEPARATOR.split(tab_title) if part]
+
+
+def same_title(one: str, other: str) -> bool:
+    first, second = title_words(one), title_words(other)
+    return bool(first) and (set(first) == set(second) or "".join(first) == "".join(second))
+
+
+def similar_title(one: str, other: str) -> bool:
+    """The same but for a light edit: a level, a place or a team added, or a spelling fixed."""
+    first, second = title_words(one), title_words(other)
+    if not first or not second:
+        return False
+    short, long = sorted((set(first), set(second)), key=len)
+    if short <= long and len(long) - len(short) <= len(short) + 1:
+        return True
+    joined = sorted(("".join(first), "".join(second)), key=len)
+    if not joined[0].isascii() and joined[0] in joined[1] and len(joined[1]) <= 3 * len(joined[0]):
+        return True
+    if short & long and same_title(_ASIDE.sub("", one), _ASIDE.sub("", other)):
+        return True
+    if len(short & long) >= 3 and len(short - long) == 1:
+        return True
+    matcher = SequenceMatcher(None, joined[0], joined[1])
+    return (
+        matcher.real_quick_ratio() >= 0.9
+        and matcher.quick_ratio() >= 0.9
+        and matcher.ratio() >= 0.9
+    )

@@ -1,0 +1,175 @@
+"""Which elements a visitor sees, and what part of the page each belongs to."""
+
+import re
+from collections.abc import Iterator, Mapping
+from enum import Enum, auto
+from functools import lru_cache
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+Attributes = Mapping[str, str | None]
+
+
+class Zone(Enum):
+    MAIN = auto()
+    FOLDED = auto()
+    """Content that a click or a script may reveal: accordions, tabs, conditional templates."""
+    CONTROL = auto()
+    """Buttons and labels."""
+    ELSEWHERE = auto()
+    """About something else: other jobs, questions and answers, pop-ups."""
+    FRAME = auto()
+    """The site's menus and footer."""
+
+
+_HIDING_STYLE = re.compile(
+    r"display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|(?:left|top|indent)\s*:\s*-\d{4}"
+    r"|(?<![\w-])(?:opacity|font-size|max-height|height)\s*:\s*0(?:px)?\s*(?:[;!}]|$)",
+    re.IGNORECASE,
+)
+_HIDING_CLASS = re.compile(
+    r"(?:(?:is|u|js|ng|w|tw|uk|slds|w3|govuk|a|state|element|visually|w-condition)[-_]?)?"
+    r"(?:hide|hidden|invisible)|.+--hidden|d-none|display-?none|no-?display|sr-only|offscreen"
+    r"|screen-?reader(?:-text|-only)?|w-form-(?:done|fail)"
+)
+_SHOWING_CLASS = re.compile(
+    r"(?:is-)?(?:active|show|shown|open|visible|in)|d-(?:sm|md|lg|xl)-(?!none).+"
+    r"|(?:sm|md|lg|xl):(?:block|flex|grid|inline.*|table)"
+)
+_ZONE_CLASSES = (
+    (
+        Zone.ELSEWHERE,
+        re.compile(
+            r"(?:^|[ _-])(?:related|similar|recommend|suggest|faq|testimonial|comments?\b|legend\b)"
+            r"|(?:other|more|recent|latest|featured|saved|viewed)[_-]?(?:job|role|vacanc|position)"
+            r"|(?:cookies?|consent|gdpr)[_-]?(?:banner|bar|notice|consent|popup|dialog)|onetrust"
+            r"|(?:^| )(?:cookies?|filters?|facets?|tooltip|toast|dropdown-menu)(?: |$)"
+            r"|report[_-]?(?:job|form|reason)"
+        ),
+    ),
+    (
+        Zone.FRAME,
+        re.compile(
+            r"(?:^| )(?:(?:site|main|top)[_-]?)?(?:nav|navbar|menu|footer|breadcrumbs?)(?: |$)"
+        ),
+    ),
+)
+_POP_UP = re.compile(r"(?:^|[ _-])(?:modal|popup|popover|lightbox)(?: |$)")
+_COLLAPSED = re.compile(r"(?:^| )(?:collapse|tab-pane|accordion[\w-]*)(?: |$)")
+_SCRIPTED = frozenset(
+    {"v-if", "v-else", "v-else-if", "v-show", "x-show", "x-cloak", "ng-if", "ng-show", "ng-hide"}
+    | {"data-ng-if", "data-ng-show", "ng-switch-when", "data-bind", "popover"}
+)
+
+_CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_CSS_PIECE = re.compile(r"([^{}]*+)([{}]|\Z)")
+_CSS_HIDES = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{4}")
+_LAST_NAME = re.compile(r"[.#][\w-]+$")
+_MOST_QUERIES = 50
+
+
+class Styles:
+    """What the page's own `<style>` rules hide. Linked stylesheets are never fetched."""
+
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._tree = tree
+        self._queries = 0
+        self._matched: set[int] = set()
+        self._names: set[str] = set()
+        # A query walks the whole tree, so each waits until its last class or id turns up.
+        self._waiting: dict[str, list[str]] = {}
+        for style in tree.tags("style"):
+            if style.attributes.get("media") == "print" or _is_in_noscript(style):
+                continue
+            for selector in _hiding_selectors(style.text()):
+                last = _LAST_NAME.search(selector)
+                if last and last.start() == 0:
+                    self._names.add(selector)
+                elif last:
+                    self._waiting.setdefault(last[0], []).append(selector)
+                elif "[" in selector or "." in selector or "#" in selector:
+                    self._query(selector)
+
+    def hide(self, node: LexborNode, attributes: Attributes) -> bool:
+        if self._names or self._waiting:
+            names = ["." + name for name in (attributes.get("class") or "").split()]
+            for name in (*names, f"#{attributes.get('id')}"):
+                if name in self._names:
+                    return True
+                for selector in self._waiting.pop(name, ()):
+                    self._query(selector)
+        return bool(self._matched) and node.mem_id in self._matched
+
+    def _query(self, selector: str) -> None:
+        self._queries += 1
+        # Each further step of a selector multiplies the cost of matching it in a deep tree.
+        if self._queries > _MOST_QUERIES or len(re.findall(r"[\s>]+", selector)) > 2:
+            return
+        try:
+            self._matched.update(node.mem_id for node in self._tree.css(selector))
+        except SelectolaxError:
+            return
+
+
+def _is_in_noscript(node: LexborNode) -> bool:
+    return node.parent is not None and node.parent.tag == "noscript"
+
+
+def _hiding_selectors(css: str) -> Iterator[str]:
+    if not _CSS_HIDES.search(css):
+        return
+    heads: list[str] = []
+    for text, brace in _CSS_PIECE.findall(_CSS_COMMENT.sub("", css)):
+        if brace == "{":
+            heads.append(text.rpartition(";")[2].strip())
+        elif heads:
+            head = heads.pop()
+            # A rule for print or for small screens leaves the element visible to others.
+            if _CSS_HIDES.search(text) and not (heads and re.search("print|max-", heads[0][:99])):
+                for selector in head.split(","):
+                    if len(selector) < 200 and not re.search(r"[~+]|:(?!not\()", selector):
+                        yield selector.strip()
+
+
+def is_hidden(node: LexborNode, attributes: Attributes, styles: Styles) -> bool:
+    style = attributes.get("style")
+    if "hidden" in attributes or (style and _HIDING_STYLE.search(style)):
+        return True
+    hides, shows = _class_says((attributes.get("class") or "")[:1000])
+    if shows or (style and "display" in style):
+        return False
+    return hides or styles.hide(node, attributes)
+
+
+@lru_cache(maxsize=4096)
+def _class_says(classes: str) -> tuple[bool, bool]:
+    names = classes.lower().split()
+    return any(map(_HIDING_CLASS.fullmatch, names)), any(map(_SHOWING_CLASS.fullmatch, names))
+
+
+def zone_of(attributes: Attributes) -> Zone | None:
+    """The zone that these attributes start, if they start one."""
+    role = attributes.get("role")
+    if role in ("navigation", "contentinfo"):
+        return Zone.FRAME
+    if role == "tooltip":
+        return Zone.ELSEWHERE
+    zone = _zone_named(f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:300])
+    if zone is None and (
+        attributes.get("aria-hidden") == "true" or not _SCRIPTED.isdisjoint(attributes)
+    ):
+        return Zone.FOLDED
+    return zone
+
+
+@lru_cache(maxsize=4096)
+def _zone_named(names: str) -> Zone | None:
+    names = names.lower()
+    for zone, pattern in _ZONE_CLASSES:
+        if pattern.search(names):
+            return zone
+    if _class_says(names)[1]:
+        return None
+    if _POP_UP.search(names):
+        return Zone.ELSEWHERE
+    return Zone.FOLDED if _COLLAPSED.search(names) else None

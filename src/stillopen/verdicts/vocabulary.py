@@ -1,0 +1,206 @@
+"""Words that tell one kind of page, or of address, from another. All match folded text."""
+
+from stillopen.verdicts.text import any_of, word_set
+
+# Pages that stand in for the site.
+
+DOWN = any_of(
+    r"(down|closed|offline|unavailable) for (\w+ )?(maintenance|an? up(grade|date))",
+    r"(under|undergoing|performing|carrying out|due to|during) (\w+ ){0,2}maintenance",
+    r"^(scheduled |planned |site |system |website )?maintenance( mode| in progress| window)?$",
+    r"we'?(ll| will) be (right )?back|^(be )?back (soon|shortly)|under construction",
+    r"(?<!or is )(?<!or )temporarily (unavailable|down|offline|disabled|closed)",
+    r"(site|service|system|portal|board|server|search) is (currently )?(unavailable|down|offline)",
+    r"service unavailable|bad gateway|gateway time-?out|internal server error|database connection",
+    r"(n't|not|unable to|failed to|error|problem|trouble) (be )?"
+    r"(load|retriev|fetch|connect|respond)",
+    r"wartungsarbeiten|wartungsmodus|vorübergehend nicht|nicht geladen werden",
+    r"en maintenance|(temporairement|momentanément) indisponible|impossible de charger",
+    r"en mantenimiento|temporalmente (no|fuera)|no (se pudo|pudimos) cargar|em manutenção",
+    r"in manutenzione|in onderhoud|tijdelijk niet|przerwa techniczna|prace serwisowe",
+    r"underhåll pågår|технические работы|временно недоступ|メンテナンス中|系统维护|维护中|점검 ?중",
+)
+TROUBLE = any_of(
+    r"something('s| has)? (went|gone) wrong|error (has )?occurred|(unexpected|application) error",
+    r"try again (later|in a|shortly|soon)|technical (difficult|problem|issue)|timed out",
+    r"fatal error|critical error|fehler (ist )?aufgetreten|später (erneut|noch)",
+    r"erreur (est survenue|s'est produite)|réessayer|(producido|ocurrido) un error|más tarde",
+    r"ocorreu um erro|verificato un errore|iets mis|wystąpił błąd|произошла ошибка|エラーが発生",
+)
+DENIED = any_of(
+    r"access (is )?(denied|restricted|forbidden)|^(403 )?forbidden|too many requests|rate limit",
+    r"(not|n't) (have permission|authori[sz]ed)|zugriff verweigert|accès refusé|acceso denegado",
+    r"(available|accessible|access\w*) (in|from) your (region|country|location|area)",
+    r"(verify|confirm|prove) (that )?you( are|'re) (a |not a )?(human|robot)|unusual traffic",
+)
+SIGN_IN = any_of(
+    r"(sign|log) ?in (is required|required|to (continue|view|see|access|read|your))",
+    r"^(please )?(sign|log) ?(in|on)$",
+    r"must be (signed|logged) in|session (has )?(expired|timed out)",
+    r"^(anmelden|anmeldung|connexion|iniciar sesión|inloggen|ログイン)$|^before you continue",
+)
+NO_SITE = any_of(
+    r"domain( name)? ([^ ]+ )?(has |is |may be )?(expired|for sale|parked|not configured)",
+    r"buy this domain|parked (free|domain|by)|domain parking|domain (steht zum verkauf|kaufen)",
+    r"(account|site|website|store|subscription) (has been |has |is )?(suspended|expired|disabled)",
+    r"(site|domain|deployment|application|app|tenant|project|account)[ _]not[ _]found",
+    r"no such (app|bucket)|nosuchbucket|bucket does not exist|isn't a github pages site",
+    r"default backend|unknown (domain|host)|welcome to nginx|apache2? .{0,20}default page",
+    r"domaine (est )?à vendre|dominio (está )?en venta|домен продается",
+)
+NOT_FOUND = any_of(
+    r"(oops|error|http|http error|fehler|erreur|ошибка)?[ !:,-]*(404|410)"
+    r"[ .!:|–—-]*(error|gone|((page|file) )?not found)?",
+    r"not found|nothing (was )?found( at this location)?",
+    r".{0,20}(ページ|求人)(情報)?(が|は)(見つかりません(でした)?|存在しません)",
+    r".{0,12}(页面|职位|頁面)(不存在|未找到)|找不到(该|此)?(页面|职位|頁面)",
+    r".{0,12}(페이지|공고)를 찾을 수 없습니다",
+)
+NEEDS_SCRIPT = any_of(
+    r"(enable|activate|turn on|requires?|aktivieren sie|activer|activez) javascript",
+    r"javascript (is |must be )?(required|disabled|enabled|aktivier)|\{\{.{1,80}\}\}",
+)
+LOADING = any_of(
+    r"(loading|please wait|wird geladen|lädt|chargement|cargando|carregando|загрузка|読み込み中)"
+    r"( \w+){0,3}[ .]*$"
+)
+
+# Parts of a page.
+
+_JOBS = (
+    r"jobs?|roles|positions|vacancies|openings|opportunities|postings|listings|adverts|stellen\w*"
+    r"|offres|postes|emplois|ofertas|empleos|vacantes|vagas|offerte|annunci|posizioni|vacatures"
+    r"|oferty|ogłoszenia|jobb|tjänster|stillinger|työpaikat|nabídky|pozice|вакансии"
+)
+OTHER_SECTION = any_of(
+    r"(our |some |see |view |browse |explore )?(similar|related|other|more|recommended|suggested"
+    r"|recent|latest|featured|popular|past|previous|recently|closed|expired|archived|ähnliche"
+    r"|weitere|andere|autres|d'autres|otras|otros|outras|altre|altri|vergelijkbare|podobne|inne"
+    rf"|liknande|fler|andre|lignende|muut|podobné|další|похожие|другие) (\w+ ){{0,2}}({_JOBS})\b",
+    rf"({_JOBS}) (\w+ )?(similaires|similares|relacionad|semelhantes|simili|correlat|you m)",
+    r"you (may|might) (also |be )?(like|interested)",
+    r"people also|also hiring|recently (viewed|filled)",
+    r"faqs?\b|frequently asked|common questions|häufig\w* (gestellte )?fragen|questions fréquentes",
+    r"preguntas frecuentes|report (this|a problem)|das könnte|\d* ?comments?$",
+    r"関連(する)?求人|おすすめ(の)?求人|その他の求人|よくある質問|相似职位",
+    r"相关职位|推荐职位|추천 공고",
+)
+BOARD_HEADING = any_of(
+    rf"((all|our|current|open|available|latest|job|search|browse|find|offene|aktuelle|unsere|alle"
+    rf"|nos|nuestras|ledige|lediga|avoimet|career|\d+) )*({_JOBS}|careers?|karriere|carrières?"
+    r"|kariera|empleo|carreiras|карьера|employment|recrutement)( (at|bei|chez|en|in|with|d'|de).*)?",
+    r"(\w+ ){1,3}(jobs|careers|vacancies|openings|positions)( (in|at|near) .*)?",
+    r"(come )?(work|working|life|grow|build) (with|for|at) .*|join (us|our|the) ?.*|why .*",
+    r"welcome.*|willkommen.*|bienvenue.*|home( ?page)?|about( us)?|contact( us)?",
+    r"we('re| are) hiring",
+    r"(job )?search( results)?|job (details?|description|board|alerts?)|privacy.*|cookies?.*",
+    r".*talent (community|network|pool).*|meet .*|werken bij.*|採用情報|求人一覧|招聘|채용",
+)
+STILL_OPEN = any_of(
+    r"(still|remains?) (\w+ )?(open|accept|hiring|recruiting|welcom|consider|review|appl|looking)"
+    r"(?!.{0,40}\b(other|similar|many|more)\b)",
+    r"re-?opened|re-?advertis|re-?posted|been extended|late applications|now open",
+    r"weiterhin (bewerb|möglich|offen)|verlängert|toujours (ouvert|postuler)|sigue abiert",
+)
+ASKED_FOR = any_of(r"\b(you|requested|that|gesuchte|gewünschte|vous|buscas?|procura|zoekt)\b")
+# A state that is a notice with no subject, when it stands by the job's title.
+BADGES = word_set(
+    "closed expired filled archived withdrawn cancelled besetzt abgelaufen geschlossen pourvu "
+    "pourvue expirée clôturée cerrada cubierta caducada finalizada encerrada scaduto scaduta "
+    "chiusa vervuld verlopen gesloten tillsatt besat besatt utløpt päättynyt obsazeno закрыта"
+)
+STATUS_LABELS = frozenset(
+    {"status", "job status", "position status", "vacancy status", "statut", "estado", "stato"}
+)
+NO = word_set("no nein non nee nie não нет false 0")
+
+# Signs of a job.
+
+ROLE = any_of(
+    r"\b([mwfhdx]/[mwfhdx]|[km]/[km]|all genders)\b|[*:/]in\b",
+    r"engineer\b|developer|manager|analyst|assistant|associate|specialist|coordinator|director",
+    r"officer|technician|designer|consultant|administrator|supervisor|operator|executive",
+    r"architect\b",
+    r"scientist|accountant|representative|advis[eo]r|mechanic\b|electrician|nurse|teacher|driver",
+    r"\b(lead|head of|intern|chef|cook|clerk|agent|buyer|planner|writer|editor|tester|welder|vp)\b",
+    r"apprentice|trainee|researcher|therapist|pharmacist|physician|cashier|barista|worker|recruiter",
+    r"controller|counsel|lecturer|professor|receptionist|cleaner|handler|attendant|porter\b|leader\b",
+    r"ingenieur|entwickler|mitarbeiter|leiter|berater|techniker|fachkraft|kauf(mann|frau)|referent",
+    r"développeu|responsable|chargée? d|technicien|conseill|comptable|stagiaire|vendeu|directeu",
+    r"ingenier[oa]|desarrollador|técnic[oa]|analista|gerente|asistente|auxiliar|especialista",
+    r"engenheir|desenvolvedor|assistente|addett|impiegat|responsabile|sviluppat|medewerker|monteur",
+    r"adviseur|specjalist|kierownik|inżynier|ingenjör|utvecklare|rådgiver|konsulent|medarbe[ij]der",
+    r"asiantuntija|päällikkö|инженер|менеджер|специалист|разработчик|エンジニア|営業|工程师|经理|개발자",
+)
+APPLY = any_of(
+    r"\bapply\b|application|\b(cv|resume)\b|bewerb|postul|candida|aplica|inscri|solicit|sollicit",
+    r"aplikuj|ansök|ansøg|\bsøk|\bhae\b|odpověd|отклик|başvur|応募|エントリー|申请|投递|지원",
+)
+TERMS = any_of(
+    r"(full|part)[ -]time|permanent|salary|(per|an) (hour|annum|year)|\bhybrid|\bremote\b",
+    r"vollzeit|teilzeit|befristet|\bcd[id]\b|temps plein|jornada|híbrido|tempo (pieno|indeter)",
+    r"uur per week|etat\b|heltid|fuldtid|fast stilling|kokoaika|úvazek|полн\w+ (день|занят)",
+    r"正社員|給与|全职|薪资|정규직",
+)
+DUTIES = any_of(
+    r"responsibilit|requirements|qualifications|duties|you('ll| will)|about (the|this) (role|job)",
+    r"job description|years? (of )?(\w+ )?experience|(are|is) (required|expected|needed)",
+    r"we('re| are) (hiring|looking for|seeking) an?\b|aufgaben|\bprofil|anforderungen|wir suchen",
+    r"missions|nous recherchons|requisit|funciones|responsabilidades|buscamos|wat ga je|functie-?eis",
+    r"wymagania|obowiązk|arbetsuppgifter|kvalifika|opgaver|oppgaver|tehtäv|požadujeme|обязанност",
+    r"требовани|仕事内容|業務内容|応募資格|岗位职责|任职要求|주요 ?업무|자격 ?요건",
+)
+TITLE_NOISE = word_set("m w d f h x k all genders gn and the of for a an und et in mwd")
+TITLE_SHORTHAND = {
+    "sr": "senior",
+    "snr": "senior",
+    "jr": "junior",
+    "mgr": "manager",
+    "eng": "engineer",
+    "dev": "developer",
+    "asst": "assistant",
+    "rep": "representative",
+}
+
+# Lists of jobs.
+
+STATED_TOTAL = any_of(
+    rf"\b(?:all|alle|les|las|todas as) (\d{{1,3}}) (?:\w+ ){{0,2}}(?:{_JOBS})\b",
+    r"\b1 ?(?:-|–|to|bis) ?(\d{1,3}) (?:of|von|sur|de) \2\b",
+    rf"\b(\d{{1,3}}) (?:of|von|sur|de) \3 (?:\w+ )?(?:{_JOBS}|results)\b",
+    rf"^(?:we have |there are )?(\d{{1,3}}) (?:open|current|offene) (?:{_JOBS})\.?$",
+)
+MORE_PAGES = any_of(
+    r"^(next|weiter|suivant|siguiente|2$|[›»]$)|(load|show|see|view) more|mehr (laden|anzeigen)",
+    r"page \d+ of|filtered|matching|clear (all )?filters",
+)
+
+# Addresses. A route is one whole segment of a path, without its extension.
+
+SIGN_IN_ROUTE = any_of(
+    r"(user|candidate|wp|account)?[_-]?(log|sign)[_-]?(in|on)|sso|saml2?|oauth2?|auth|authwall",
+    r"authori[sz]e|authenticate|adfs|anmelden|anmeldung|connexion|(cookie[_-]?)?consent|cookiewall",
+)
+SIGN_IN_HOST = any_of(r"(login|signin|sso|auth|accounts?|idp?|consent|guce)\.")
+DOWN_ROUTE = any_of(
+    r"(site[_-]?|under[_-]?)?maintenance([_-]?(page|mode))?|wartung|outage|offline|50[0-4]",
+    r"(service|temporarily)[_-]?unavailable|server[_-]?error",
+)
+NOT_FOUND_ROUTE = any_of(
+    r"(error[_-]?|page[_-]?)?(404|410)([_-]?(error|page|not[_-]?found))?",
+    r"(page[_-]?)?not[_-]?found|expired",
+    r"(job|position|vacancy|posting|role)[_-]?"
+    r"(not[_-]?(found|available)|expired|closed|filled|removed|no[_-]?longer[_-]?available)",
+    r"(expired|closed)[_-]?(job|position|vacancy|posting)",
+)
+NOT_FOUND_QUERY = any_of(
+    r"(error|(job[_-]?)?(not[_-]?found|expired|closed))=(true|1|yes)",
+    r"(error|status|reason|message|msg)=(404|(job[_-]?)?not[_-]?found|job[_-]?(expired|closed))",
+    r"\w+=expired_jd_redirect",
+)
+BOARD_ROUTE = any_of(
+    rf"({_JOBS}|careers?|karriere|carrieres?|search|all|home|index|default)",
+    r"[a-z]{2}([_-][a-z]{2})?",
+    r"(open|current|all|search|job)[_-](positions|roles|jobs|openings|vacancies|results|search)",
+    r"(join|work)[_-](with[_-])?us",
+)
