@@ -10,15 +10,19 @@ import re
 MAX_DEPTH = 400
 _MAX_TAGS = 150_000
 _MAX_ATTRIBUTES = 300
-_MAX_OPTIONS = 3000
+_MAX_OPTIONS = 5000
 _MAX_COPIED_BYTES = 50_000_000
 _MAX_STEPS = 2_000_000
 _NODE_BYTES = 200
+# Below both of these, the worst markup still parses in a fraction of a second.
+_FEW_TAGS = 1200
+_FEW_CHARACTERS = 64_000
 
 _TOKEN = re.compile(
     r"""<(?:
         !--(?:-?>|.*?(?:--!?>|\Z))
-      | (script|style|textarea|title)(?=[\s/>])(?:[^<]++|<(?!/\1))*+
+      | (script|style|textarea|title|iframe|xmp|noembed|noframes)(?=[\s/>])
+        ((?:[^<]++|<(?!/\1))*+)
       | (/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)
     )""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE | re.ASCII,
@@ -54,7 +58,7 @@ _ENDS_SILENTLY = {
 def too_complex(source: str) -> str | None:
     """What makes this markup unsafe to parse, if anything does."""
     brackets = source.count("<")
-    if brackets <= MAX_DEPTH and len(source) <= 20_000:
+    if brackets <= _FEW_TAGS and len(source) <= _FEW_CHARACTERS:
         return None
     if brackets > _MAX_TAGS:
         return f"has more than {_MAX_TAGS:,} tags"
@@ -62,17 +66,22 @@ def too_complex(source: str) -> str | None:
     stack: list[str] = []
     formatting: dict[str, list[str]] = {name: [] for name in _FORMATTING}
     unclosed = copied = steps = options = root_attributes = 0
-    for raw, closes, name, attributes in _TOKEN.findall(source):
-        if raw or not name:
+    for _, raw, closes, name, attributes in _TOKEN.findall(source):
+        if not name:
+            # Inside a drawing, what these elements hold is markup after all.
+            if "<" in raw and ("svg" in stack or "math" in stack):
+                stack += ["?"] * min(raw.count("<"), MAX_DEPTH)
+                if len(stack) > MAX_DEPTH:
+                    return f"is nested more than {MAX_DEPTH} deep"
             continue
+        if steps > _MAX_STEPS:
+            return "has too many misplaced tags"
         name = name.lower()
         if closes:
             if stack and stack[-1] == name:
                 stack.pop()
             elif name in stack:
                 steps += _close(stack, name)
-                if steps > _MAX_STEPS:
-                    return "has too many misplaced closing tags"
             if formatting.get(name):
                 unclosed -= _NODE_BYTES + len(formatting[name].pop())
             continue
@@ -88,8 +97,8 @@ def too_complex(source: str) -> str | None:
             return f"has a tag with more than {_MAX_ATTRIBUTES} attributes"
         if name in _VOID or (attributes.endswith("/") and name not in _BLOCKS and "svg" in stack):
             continue
-        while stack and stack[-1] in _ENDS_SILENTLY.get(name, ()):
-            stack.pop()
+        if name in _ENDS_SILENTLY:
+            steps += _close_implied(stack, _ENDS_SILENTLY[name])
         stack.append(name)
         if len(stack) > MAX_DEPTH:
             return f"is nested more than {MAX_DEPTH} deep"
@@ -98,8 +107,6 @@ def too_complex(source: str) -> str | None:
             copied += unclosed
             if copied > _MAX_COPIED_BYTES:
                 return "leaves too many formatting tags unclosed"
-            if name == "select":
-                options = 0
         elif name in _FORMATTING:
             alike = formatting[name]
             if name == "a" and alike:
@@ -111,8 +118,18 @@ def too_complex(source: str) -> str | None:
         elif name == "option":
             options += 1
             if options > _MAX_OPTIONS:
-                return f"has a list of more than {_MAX_OPTIONS:,} options"
+                return f"has more than {_MAX_OPTIONS:,} options"
     return None
+
+
+def _close_implied(stack: list[str], ended: frozenset[str]) -> int:
+    """Close the row, cell or item that a new one ends, looking past inline elements."""
+    depth = index = len(stack)
+    while index and (stack[index - 1] in ended or stack[index - 1] not in _BLOCKS):
+        index -= 1
+        if stack[index] in ended:
+            del stack[index:]
+    return depth - index
 
 
 def _close(stack: list[str], name: str) -> int:

@@ -13,7 +13,13 @@ from stillopen.verdicts.fields import web_url
 from stillopen.verdicts.lines import Layout, Line, TooDeepError
 from stillopen.verdicts.visibility import Zone
 
+MOUNT_POINT = (
+    ":is(#root, #app, #__next, #__nuxt, app-root, #grnhse_app, #ashby_embed, #BambooHR):empty"
+)
+"""Selects the empty element that a script will fill."""
+
 _CONTROL_CHARACTER = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
+_END = re.compile("</(?:body|html)", re.IGNORECASE)
 _REFRESH = re.compile(r"\s*\d{1,2}\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
 _FEED_ADDRESS = re.compile(r"(?:[./](?:rss|atom)|/feed|(?:feed|rss|atom|jobs)\.xml)/?(?:\?|$)")
@@ -57,6 +63,7 @@ class Document:
         self.lines: list[Line] = self._layout.lines
         self.ends_in_text = "<" in source[:200] and not source[-200:].rstrip().endswith(">")
         """Markup that stops outside a tag may have been cut short."""
+        self.is_unfinished = "<html" in source[:500].lower() and not _END.search(source)
 
     @cached_property
     def title(self) -> str:

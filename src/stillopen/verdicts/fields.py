@@ -166,6 +166,7 @@ _CURRENCY_CODE = re.compile(
     r"(?<![A-Z])(USD|EUR|GBP|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|HUF|INR|JPY|CNY|SGD|HKD|BRL|MXN"
     r"|ZAR|AED)(?![A-Z])"
 )
+_PENSION = re.compile(r"\b401 ?\(?k")
 _AMOUNT = r"(\d{1,3}(?:[,.' ]\d{2,3}){0,3}[,.' ]\d{3}(?!\d)|\d{1,10})(?:[.,](\d{1,2}))? ?(k\b)?"
 _RANGE = re.compile(rf"{_AMOUNT}(?:\D{{0,8}}?(?:[-–—]|\b(?:to|bis|a|and)\b)\D{{0,5}}?{_AMOUNT})?")
 
@@ -189,7 +190,7 @@ def amounts(value: object) -> tuple[float | None, float | None]:
     if isinstance(value, int | float) and not isinstance(value, bool):
         number = float(value) if 0 < value < 1e12 and math.isfinite(value) else None
         return number, number
-    text = fold(plain_text(value) or "")
+    text = _PENSION.sub("", fold(plain_text(value) or ""))
     found = _RANGE.search(text)
     if found is None or text[found.end() :].startswith("%"):
         return None, None

@@ -1,6 +1,7 @@
 """Every schema.org JobPosting on a page, as a `Posting`."""
 
 import html
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -25,7 +26,9 @@ _SOCIAL_SITES = (
     *("xing.com", "tiktok.com", "glassdoor.com", "wikipedia.org", "github.com"),
 )
 _REMOTE = any_of(r"telecommute|remote|anywhere|home.?office|work from home")
+_COUNTRY = re.compile(r"(?!Remote|Hybrid|On)[A-Z][a-zA-Z]+( [A-Z][a-z]+)?")
 _MOST_VALUES = 200
+_OPENING_LINES = 20
 
 
 def read_postings(document: Document) -> tuple[Posting, ...]:
@@ -103,6 +106,8 @@ class _Reader:
         company = self._text(item, "hiringorganization") or self._text(employer, "legalname")
         websites = [*self._urls(employer, "sameas"), *self._urls(employer, "url")]
         places = self._places(item, company)
+        if len(places) == 1 and places[0].city and not places[0].country:
+            places = (self._with_visible_country(places[0]),)
         remote = self._remote(item, places)
         salary, salary_text = self._salary(item)
         kinds = " ".join(self._texts(item, "employmenttype"))
@@ -215,6 +220,15 @@ class _Reader:
         city = None if city == company else city
         text = ", ".join(dict.fromkeys(filter(None, (city, region, country))))
         return Place(text or self._text(address, "streetaddress"), city, region, country)
+
+    def _with_visible_country(self, place: Place) -> Place:
+        """The page's own line for the place often has the country that the markup left out."""
+        start = f"{place.text}, "
+        for line in self._document.content[:_OPENING_LINES] if place.region else ():
+            country = line.text.removeprefix(start)
+            if country != line.text and _COUNTRY.fullmatch(country):
+                return replace(place, text=line.text, country=country)
+        return place
 
     def _remote(self, item: Item, places: tuple[Place, ...]) -> Remote | None:
         stated = fold(" ".join(self._texts(item, "joblocationtype")))

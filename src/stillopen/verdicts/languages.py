@@ -31,18 +31,24 @@ class Language:
     becoming: Words
     """With an `ended` word these speak of the future: "to be filled"."""
     doubts: Words
-    """Conditions, hedges, reported speech, and other jobs."""
+    """Conditions and hedges."""
+    others: Words
+    """Words after which the rest of a sentence is reported speech, or about another job."""
     openers: Words
     """A sentence that starts with one is a question or a condition."""
     joins: Words
     dated: Words
     """Prepositions before the day on which a job closed."""
+    agents: Words
+    """Prepositions before whoever closed it."""
+    taking: Words
+    """The `live` words whose subject is the employer, and so may be any name."""
     rewrites: tuple[tuple[str, str], ...]
     known: Words
 
 
 def _language(code: str, rewrites: dict[str, str] | None = None, **listed: str) -> Language:
-    optional = dict.fromkeys(("becoming", "openers", "dated"), "")
+    optional = dict.fromkeys(("becoming", "others", "openers", "dated", "agents", "taking"), "")
     sets = {name: word_set(text) for name, text in (optional | listed).items()}
     neutral = ("jobs", "periods", "pages", "this", "nots", "anymore", "fillers", "becoming")
     return Language(
@@ -63,7 +69,10 @@ LANGUAGES = (
             "n't": " not",
             "cannot": "can not",
             "unable to": "not",
+            "stopped": "not anymore",
             "unavailable": "not available",
+            "job not available": "job not found",
+            "position not available": "position not found",
             "closing date": "deadline",
             "application period": "deadline",
             "application window": "deadline",
@@ -73,35 +82,57 @@ LANGUAGES = (
             "taken down": "withdrawn",
             "taken offline": "withdrawn",
             "at this time": "now",
+            "by the employer": "",
+            "on this site": "here",
+            "on this website": "here",
+            "last week": "recently",
+            "last month": "recently",
+            "this internship": "this job",
+            "this apprenticeship": "this job",
+            "job description you": "job you",
+            "moved or": "",
+            "job offer": "job",
+            "this offer": "this job",
+            "is filled by": "be filled by",
+            "not a ": "no ",
+            "not an ": "no ",
+            "but only": "if",
+            "because it's": "",
             "on our site": "here",
             "on our website": "here",
         },
         jobs="job position role posting vacancy opening listing advert advertisement ad post "
-        "opportunity requisition offer internship apprenticeship announcement",
+        "opportunity requisition announcement",
         periods="applications deadline recruitment recruiting hiring",
         pages="page url",
         this="this that you requested",
         ended="filled expired closed removed withdrawn archived cancelled canceled ended passed "
         "deleted unpublished inactive concluded deactivated gone finished lapsed",
         live="available open active accepting accepted accept accepts taking live listed posted "
-        "online advertised published valid hiring recruiting vacant apply possible receiving",
+        "online advertised published valid hiring recruiting vacant apply possible receiving "
+        "considering",
         found="found find exist exists locate",
         nots="not",
         anymore="anymore",
         fillers="the a an is are was were has have had been now already since just recently "
-        "currently sorry unfortunately sadly oops whoops we re ve s it its our for to of with by "
+        "currently sorry unfortunately sadly oops whoops we re ve s it its our for to of "
         "looking trying tried searching searched seeking after apply applying view viewing access "
         "reach open selected followed clicked want wanted interested in new further any candidates "
         "applicants application employer company recruiter poster note please update status notice "
         "looks like seems appears seem does do did could can ca officially successfully either "
-        "particular specific here id error afraid m i publicly",
+        "particular specific here id error afraid m i publicly regret inform let know thank thanks "
+        "your interest advised aware apologies say tell happy pleased attempting "
+        "yesterday today",
         becoming="be being get gets",
         doubts="if until till unless once when whenever after before whether should will ll wo may "
-        "might would soon yet case temporarily no other another previous earlier similar says said "
-        "say means message marked shows claim claims while where",
-        openers="can ca did has is are do does",
+        "might would soon yet case temporarily while where",
+        others="no other another previous earlier similar says said otherwise assume means message "
+        "marked shows claim claims see agencies recruiters",
+        openers="can ca did has is are do does for",
         joins="and or but so because however due",
         dated="on as at since",
+        agents="by",
+        taking="accepting accepts taking hiring recruiting considering",
     ),
     _language(
         "de",
@@ -131,7 +162,7 @@ LANGUAGES = (
     ),
     _language(
         "fr",
-        {"introuvable": "pas trouvé", "indisponible": "pas disponible"},
+        {"introuvable": "pas trouvé", "indisponible": "pas disponible", "dès qu": "si qu"},
         jobs="offre poste annonce emploi",
         periods="candidatures recrutement délai limite",
         pages="page",
@@ -144,11 +175,11 @@ LANGUAGES = (
         found="trouvée trouvé trouver existe",
         nots="n ne pas non",
         anymore="plus",
-        fillers="l la le les d de est sont a ont été déjà désormais maintenant malheureusement "
+        fillers="l la le les d de des est sont a ont été déjà désormais maintenant malheureusement "
         "désolé désolés que qu recherchez cherchez consultez souhaitez consulter pour en nous "
         "avons il date candidature erreur hélas",
         becoming="être soit",
-        doubts="si jusqu lorsque lorsqu quand dès fois tant sera seront serait peut encore aucune "
+        doubts="si jusqu lorsque lorsqu quand fois tant sera seront serait peut encore aucune "
         "aucun y temporairement momentanément autre avant après cas",
         joins="et ou mais car",
         dated="le depuis",
@@ -169,7 +200,7 @@ LANGUAGES = (
         fillers="la el las los de del ha han sido fue está están se encuentra lo sentimos que "
         "estás buscando para a selección inscripción solicitud presentación laboral hemos podido "
         "pudimos lamentablemente error estado",
-        becoming="ser sea esté haya",
+        becoming="ser sea haya",
         doubts="si hasta cuando vez mientras será podría puede aún todavía ninguna ningún hay "
         "temporalmente otra otro antes después caso",
         joins="y o pero porque",
@@ -226,12 +257,12 @@ LANGUAGES = (
         this="deze dit zoekt opgevraagde",
         ended="verlopen vervuld ingevuld gesloten verwijderd ingetrokken verstreken vervallen "
         "offline",
-        live="beschikbaar actief online open actueel mogelijk",
+        live="beschikbaar actief online open actueel mogelijk solliciteren reageren",
         found="gevonden vinden bestaat",
         nots="niet",
         anymore="meer langer",
         fillers="de het is zijn helaas inmiddels al reeds die je u voor op staat sorry we kunnen "
-        "kon konden kan",
+        "kon konden kan kunt kun",
         becoming="wordt worden",
         doubts="als zodra totdat tot indien wanneer zolang nadat voordat mocht zal nog geen "
         "tijdelijk andere misschien",
@@ -241,7 +272,9 @@ LANGUAGES = (
     ),
     _language(
         "pl",
-        {"nieaktualn": "już nie aktualn", "nieaktywn": "już nie aktywn"},
+        dict.fromkeys(
+            ("nieaktualna", "nieaktualne", "nieaktywna", "nieaktywne"), "już nie aktualna"
+        ),
         jobs="ogłoszenie ogłoszenia oferta ofertę oferty stanowisko",
         periods="rekrutacja rekrutację zgłoszeń nabór termin",
         pages="strona strony",
@@ -293,8 +326,8 @@ LANGUAGES = (
         anymore="længere mere",
         fillers="den det er har nu allerede desværre blevet blev for til du vi kunne kan",
         becoming="blive bliver være",
-        doubts="når hvis indtil snart før efter såfremt vil endnu ingen midlertidigt andre måske",
-        openers="er",
+        doubts="når hvis indtil snart efter såfremt vil endnu ingen midlertidigt andre måske",
+        openers="er før",
         joins="og eller men",
         dated="den",
     ),
@@ -311,8 +344,8 @@ LANGUAGES = (
         anymore="lenger",
         fillers="den det er har nå allerede dessverre blitt ble gått for på du vi tar kunne",
         becoming="bli blir være",
-        doubts="når hvis dersom inntil til snart før etter om vil ennå ingen midlertidig andre",
-        openers="er",
+        doubts="når hvis dersom inntil til snart etter om vil ennå ingen midlertidig andre",
+        openers="er før",
         joins="og eller men",
         dated="den",
     ),
@@ -458,12 +491,13 @@ LANGUAGES = (
 WHOLE_NOTICES = any_of(
     "(募集|掲載|受付|採用|公開|応募)(期間)?(は|を|が)?(すでに|既に)?(終了|締め?切り?)"
     "(しました|いたしました|致しました|しています|しております|となりました|させていただきました|ました|済み?)?",
+    "(募集|応募を?受け?付け?)(して|を行って|て)(おりません|いません)",
     "(职位|岗位|招聘|職位|職缺)(信息)?已经?(下线|下架|关闭|过期|结束|招满|失效|截止|停止招聘|關閉|過期|結束)",
     "已?(停止招聘|结束招聘)|招聘已?结束",
     "마감된 (채용 ?)?(공고|포지션)(입니다)?",
     "(공고|채용|모집|접수)(가|이|는|은)? ?(마감|종료)(되었습니다|됐습니다|됨)",
 )
-WHOLE_NOTICE_KEYS = any_of("終了|締|已|结束|停止|마감|종료")
+WHOLE_NOTICE_KEYS = any_of("終了|締|ません|已|结束|停止|마감|종료")
 WHOLE_NOTICE_LEADS = any_of(
     "((この|本|当|こちらの|お探しの|該当の)(求人|ポジション|職種|お仕事|案件)?(情報)?(の|は|への)?)?"
     "(現在|既に|すでに)?(求人の?|応募の?)?",

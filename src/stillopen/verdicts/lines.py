@@ -13,7 +13,7 @@ from stillopen.verdicts.vocabulary import OTHER_SECTION
 
 _UNSEEN = word_set(
     "script style template noscript svg select datalist textarea iframe object canvas video audio "
-    "title meta link img input s del strike -comment"
+    "title meta link img s del strike -comment"
 )
 _INLINE = word_set(
     "a abbr b bdi big cite code em font i ins kbd mark nobr q small span strong sub sup time tt u "
@@ -78,6 +78,7 @@ class Layout:
         self._href: str | None = None
         self._line_href: str | None = None
         self._has_plain_text = False
+        self._is_choice = False
         self._section: _Section | None = None
         if tree.body is not None:
             context = _Context(tree.body)
@@ -87,18 +88,28 @@ class Layout:
     def _walk(self, parent: LexborNode, context: _Context, depth: int) -> None:
         if depth > MAX_DEPTH:
             raise TooDeepError
+        after_element = False
         for node in parent.iter(include_text=True):
             tag = node.tag or "-comment"
             if tag == "-text":
-                self._add(node.text_content or "")
+                text = node.text_content or ""
+                self._add(text)
+                after_element = after_element and text.isspace()
                 continue
             if tag in _UNSEEN:
+                continue
+            if tag == "input":
+                self._is_choice |= node.attributes.get("type") in ("radio", "checkbox")
                 continue
             if tag == "br":
                 self._break(node, context, depth)
                 continue
             attributes = node.attributes
             if attributes and is_hidden(node, attributes, self._styles):
+                if depth == 0 and "style" in attributes and node.css_first("main, [role=main]"):
+                    # Some sites hide the whole page until their script has run.
+                    self._end_line(context, depth)
+                    self._walk(node, _Context(node, Zone.FOLDED), depth + 1)
                 continue
             if tag == "dialog" and "open" not in attributes:
                 continue
@@ -106,6 +117,9 @@ class Layout:
             is_block = tag not in _INLINE or (
                 "class" in attributes and _BADGE.search(attributes["class"] or "") is not None
             )
+            if not is_block and self._pieces and not context.heading:
+                is_block = self._stands_apart(node, tag, after_element)
+            after_element = True
             inner = context
             if is_block:
                 self._end_line(context, depth)
@@ -122,6 +136,14 @@ class Layout:
             if is_block:
                 self._end_line(inner, depth + 1)
                 self._leave(depth + 1)
+
+    def _stands_apart(self, node: LexborNode, tag: str, after_element: bool) -> bool:
+        """Whether it is the next chip in a row of them, or the link that closes a short message."""
+        if not ((tag == "span" and after_element) or (tag == "a" and node.next is None)):
+            return False
+        first = node.first_child
+        is_capital = first is not None and (first.text_content or "").lstrip()[:1].isupper()
+        return is_capital and len(self._pieces) < 8 and len("".join(self._pieces).strip()) < _SHORT
 
     def _add(self, text: str) -> None:
         if self._href:
@@ -145,6 +167,7 @@ class Layout:
             self._end_line(context, depth)
 
     def _end_line(self, context: _Context, depth: int) -> None:
+        is_choice, self._is_choice = self._is_choice, False
         if not self._pieces:
             return
         text = " ".join("".join(self._pieces).split())
@@ -163,7 +186,7 @@ class Layout:
             and OTHER_SECTION.match(folded)
         ):
             self._section = _Section(context.heading or 3, depth, len(self.lines))
-        zone = self._zone(context)
+        zone = Zone.CONTROL if is_choice else self._zone(context)
         self.lines.append(
             Line(text, folded, zone, context.heading, href, context.in_list, context.block)
         )

@@ -11,7 +11,7 @@ from stillopen.model.boards import Probe
 from stillopen.model.http import Response
 from stillopen.model.observations import Observation, Outcome
 from stillopen.verdicts import vocabulary
-from stillopen.verdicts.document import Document, UnreadableError
+from stillopen.verdicts.document import MOUNT_POINT, Document, UnreadableError
 from stillopen.verdicts.lists import complete_list_without
 from stillopen.verdicts.notices import Notice, find_notice
 from stillopen.verdicts.route import Route
@@ -26,9 +26,6 @@ _MISSING = frozenset({404, 410})
 _OPENING_LINES = 6
 _SHELL_TEXT = 200
 _PROGRAM = 'script:not([type*="json" i])'
-_MOUNT_POINT = (
-    ":is(#root, #app, #__next, #__nuxt, app-root, #grnhse_app, #ashby_embed, #BambooHR):empty"
-)
 
 
 def judge(page: Response | Document, *, title: str | None = None) -> Probe:
@@ -124,11 +121,16 @@ class _Reading:
         # Ordinary 404 pages apologise and offer a sign-in too.
         is_missing = self._status in _MISSING
         said = self._opening(vocabulary.SIGN_IN, headlines_only=is_missing)
-        if said and not (is_missing and self._notice):
+        if said and not (self._notice and (is_missing or self._leads_with(self._notice))):
             return Observation(Outcome.BLOCKED, "sign_in", f"the page says {quote(said)}")
         if not is_missing and (said := self._opening(vocabulary.TROUBLE)):
             return Observation(Outcome.ERROR, "error_page", f"the page says {quote(said)}")
         return None
+
+    def _leads_with(self, notice: Notice) -> bool:
+        return any(
+            line.heading == 1 and notice.text in line.text for line in self._document.content
+        )
 
     def _missing(self) -> Observation | None:
         if self._status not in _MISSING:
@@ -136,7 +138,9 @@ class _Reading:
         route = self._route
         if route.changed_host:
             return self._moved_host(f"answered {self._status}")
-        if route.moved and route.landed.is_board and not route.to_not_found:
+        if (
+            route.to_stopover or (route.moved and route.landed.is_board)
+        ) and not route.to_not_found:
             detail = f"redirected to {quote(self._document.url)}, itself a {self._status}"
             return Observation(Outcome.UNCLEAR, "redirect_to_board", detail)
         said = f": {quote(self._notice.text)}" if self._notice else ""
@@ -144,7 +148,7 @@ class _Reading:
         return Observation(Outcome.GONE, f"http_{self._status}", detail)
 
     def _closed(self) -> Observation | None:
-        notice = self._notice
+        notice = None if self._is_still_loading() else self._notice
         if notice and notice.final:
             if self._route.moved and self._other_job() and not notice.names_request:
                 return None
@@ -156,11 +160,19 @@ class _Reading:
                 return self._moved_host("has no such page")
             detail = f"redirected to the site's not-found address, {quote(self._document.url)}"
             return Observation(Outcome.GONE, "not_found_route", detail)
-        if notice is None or (not self.sighting.shown and self._opening(vocabulary.LOADING)):
+        if notice is None:
             return None
         if self._route.changed_host:
             return self._moved_host(f"says {quote(notice.text)}")
         return Observation(Outcome.GONE, "soft_404", f"the page says {quote(notice.text)}")
+
+    def _is_still_loading(self) -> bool:
+        """A shell may hold every message it could show, until its script picks one."""
+        if self._notice is None or self.sighting.shown:
+            return False
+        if self._notice.final and len(self._document.content) > _OPENING_LINES:
+            return False
+        return self._opening(vocabulary.LOADING) is not None
 
     def _moved_host(self, answer: str) -> Observation:
         detail = f"redirected to {self._route.landed.host}, which {answer}; the site may have moved"
@@ -224,7 +236,7 @@ def is_shell(document: Document) -> bool:
     """Whether the page leaves its content to a script."""
     if not document.has(_PROGRAM):
         return False
-    if document.has(_MOUNT_POINT):
+    if document.has(MOUNT_POINT):
         return True
     if prose_weight(document.content, _SHELL_TEXT) >= _SHELL_TEXT:
         return False

@@ -45,6 +45,10 @@ class Address:
             return False
         return not self.segments or bool(vocabulary.BOARD_ROUTE.fullmatch(self.segments[-1]))
 
+    @property
+    def is_under_board(self) -> bool:
+        return any(len(one) > 2 and vocabulary.BOARD_ROUTE.fullmatch(one) for one in self.segments)
+
     def names(self, title: str) -> bool:
         """Whether the address spells out most of this title."""
         wanted = set(title_words(title))
@@ -76,12 +80,21 @@ class Route:
 
     @property
     def to_other_number(self) -> bool:
-        return self.moved and bool(self.asked.identifiers) and bool(self.landed.identifiers)
+        """Another host numbers its jobs in its own way, so that does not count."""
+        numbered = bool(self.asked.identifiers and self.landed.identifiers)
+        return numbered and self.moved and not self.changed_host
 
     @property
     def to_sign_in(self) -> bool:
         by_host = self.changed_host and vocabulary.SIGN_IN_HOST.match(self.landed.host)
         return bool(by_host) or any(map(vocabulary.SIGN_IN_ROUTE.fullmatch, self._new_segments))
+
+    @property
+    def to_stopover(self) -> bool:
+        """To a page that means to send the browser back, as a cookie check does."""
+        back = "/".join(self.asked.segments)
+        returns = any(vocabulary.RETURN_QUERY.match(one) and back in one for one in self._new_query)
+        return returns and self.landed.segments != self.asked.segments
 
     @property
     def to_outage(self) -> bool:
@@ -91,6 +104,6 @@ class Route:
     def to_not_found(self) -> bool:
         if any(re.search("session|token|password", part) for part in self.landed.segments):
             return False
-        return any(map(vocabulary.NOT_FOUND_ROUTE.fullmatch, self._new_segments)) or any(
-            map(vocabulary.NOT_FOUND_QUERY.fullmatch, self._new_query)
-        )
+        # A flag on the job's own address may be about a form on it.
+        flagged = self.moved and any(map(vocabulary.NOT_FOUND_QUERY.fullmatch, self._new_query))
+        return flagged or any(map(vocabulary.NOT_FOUND_ROUTE.fullmatch, self._new_segments))

@@ -16,6 +16,7 @@ from stillopen.verdicts.text import words
 from stillopen.verdicts.vocabulary import NO
 
 _LONGEST = 300
+_LONGEST_BADGE = 4
 _SENTENCE = re.compile(r"(?:[^.!?。！？]|[.!?](?=\w))++[.!?。！？]*+")
 _QUOTED = re.compile(r"""["“„«「][^"“”„«»「」]*+["”“»」]|(?<!\w)'[^']*+'(?!\w)""")
 # Hyphens stay inside words, so "closed-loop" is not "closed".
@@ -36,7 +37,14 @@ def _index_by_state() -> dict[str, list[Language]]:
 
 
 _BY_STATE = _index_by_state()
-_REWRITTEN = tuple((old, language) for language in LANGUAGES for old, _ in language.rewrites)
+_STATES = frozenset(_BY_STATE)
+# The rewrites that bring in a state which their own words lack.
+_REWRITTEN = tuple(
+    (old, language)
+    for language in LANGUAGES
+    for old, new in language.rewrites
+    if _STATES.isdisjoint(words(old)) and not _STATES.isdisjoint(words(new))
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +56,7 @@ class Claim:
     pointed: bool
     """It says "this job", or "the job you asked for"."""
     qualified: bool
-    """Words that we do not know come before the subject, so it may name some other job."""
+    """Words that we do not know stand around it, so it may be about some other job or time."""
     about_period: bool = False
 
 
@@ -58,12 +66,16 @@ def sentences(text: str) -> list[str]:
 
 def may_claim(folded: str) -> bool:
     """A quick test that spares most lines the full reading."""
-    return bool(_languages_of(folded)) or WHOLE_NOTICE_KEYS.search(folded) is not None
+    return (
+        not _STATES.isdisjoint(words(folded))
+        or any(old in folded for old, _ in _REWRITTEN)
+        or (not folded.isascii() and WHOLE_NOTICE_KEYS.search(folded) is not None)
+    )
 
 
 def read_claim(folded: str, title: str = "") -> Claim | None:
     """`title` is the job's folded title, which may stand as the subject."""
-    if len(folded) > _LONGEST or "?" in folded:
+    if len(folded) > _LONGEST or "?" in folded or not may_claim(folded):
         return None
     if title and title in folded:
         folded = re.sub(rf"""["“„«']?\b{re.escape(title)}(?!\w)["”“»']?""", f" {_TITLE} ", folded)
@@ -74,7 +86,7 @@ def read_claim(folded: str, title: str = "") -> Claim | None:
 
 
 def _languages_of(folded: str) -> list[Language]:
-    found = [language for word in words(folded) for language in _BY_STATE.get(word, ())]
+    found = [language for word in words(folded) if word in _STATES for language in _BY_STATE[word]]
     found += [language for old, language in _REWRITTEN if old in folded]
     return list(dict.fromkeys(found))
 
@@ -89,30 +101,35 @@ def _claims(folded: str, language: Language) -> Iterator[Claim]:
         is_state = token in language.ended or token in language.live or token in language.found
         if is_state and (claim := _claim_at(tokens, index, language)):
             yield claim
-        # "The job you were after" ends in a word that elsewhere starts a condition.
-        if token in language.doubts and not (
-            token in language.fillers and _follows_verb(tokens, index)
-        ):
+        if token in language.others:
+            return
+        if token in language.doubts and not _is_homonym(tokens, index):
             return
 
 
-def _follows_verb(tokens: list[str], index: int) -> bool:
-    return index > 0 and tokens[index - 1] in ("are", "re", "were")
+def _is_homonym(tokens: list[str], index: int) -> bool:
+    """The "after" of "the job you were after" and the "May" of a date cast no doubt."""
+    before = tokens[index - 1] if index else ""
+    if tokens[index] == "after":
+        return before in ("are", "re", "were")
+    return tokens[index] == "may" and before.isdigit()
 
 
 def _claim_at(tokens: list[str], state: int, language: Language) -> Claim | None:
     end = _clause_end(tokens, state, language)
     after = tokens[state + 1 : end]
     following = tokens[end + 1 : end + 3]
-    if following and (
-        following[0] in language.doubts - language.fillers - NO or set(following) <= NO
-    ):
+    if following and (following[0] in language.doubts or set(following) <= NO):
         return None
-    if not _is_plain(after, language) and not _is_date(after, language):
+    # "Applications closed: 30 May" may label a day to come.
+    if following and tokens[end] == ":" and following[0][0].isdigit():
+        return None
+    by_someone = tokens[state] in language.ended and not language.agents.isdisjoint(after[:1])
+    if not (by_someone or _is_plain(after, language) or _is_date(after, language)):
         return None
 
     start, qualified = _clause_start(tokens, state, language)
-    clause = {*tokens[start:state], *after}
+    clause = {*tokens[start:state], *(() if by_someone else after)}
     is_job = _TITLE in clause or not clause.isdisjoint(language.jobs)
     is_period = not clause.isdisjoint(language.periods)
     is_page = not is_job and not is_period and not clause.isdisjoint(language.pages)
@@ -130,9 +147,14 @@ def _claim_at(tokens: list[str], state: int, language: Language) -> Claim | None
         final = True
     elif not negated or not (final or pointed or (word in language.found and not is_period)):
         return None
-    if qualified and set(tokens[start:state]).isdisjoint(language.jobs | language.pages | {_TITLE}):
+    names_employer = word in language.taking and pointed
+    if qualified and not names_employer and not _opens_with_subject(tokens[start:state], language):
         return None
-    return Claim(is_page, final, pointed, qualified, about_period=is_period and not is_job)
+    # "This page is no longer available" is also what a site says when it has moved.
+    final = final and not is_page
+    return Claim(
+        is_page, final, pointed, qualified or by_someone, about_period=is_period and not is_job
+    )
 
 
 def _clause_end(tokens: list[str], state: int, language: Language) -> int:
@@ -157,19 +179,20 @@ def _clause_start(tokens: list[str], state: int, language: Language) -> tuple[in
         elif not _is_reference(token):
             if "," in tokens[index:state] and not has_subject:
                 return index + 1, False
+            if tokens[index + 1] not in _LABELS:
+                return index + 1, True
             # "Payroll Clerk: position filled" names another job outright.
-            if tokens[index + 1] in _LABELS and language.this.isdisjoint(tokens[index:state]):
+            if state - index <= _LONGEST_BADGE:
                 return state, True
-            # "We regret to say that this job…" is plain, whatever leads up to it.
-            return index + 1, not _starts_pointed(tokens[index + 1 : state], language)
+            # A dash between two whole clauses is only a pause.
+            return index + 1, tokens[index + 1] not in "–—-" or index < _LONGEST_BADGE - 2
     return 0, False
 
 
-def _starts_pointed(clause: list[str], language: Language) -> bool:
-    for index, token in enumerate(clause):
-        if token in language.jobs:
-            return not language.this.isdisjoint(clause[:index])
-    return False
+def _opens_with_subject(clause: list[str], language: Language) -> bool:
+    """After an unknown word: "Clerk position is closed", not "line for this job is closed"."""
+    first = clause[0] if clause else ""
+    return first in _LABELS or first in language.jobs or first in language.pages or first == _TITLE
 
 
 def _is_reference(token: str) -> bool:

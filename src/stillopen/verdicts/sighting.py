@@ -6,26 +6,35 @@ from itertools import groupby
 
 from stillopen.model.jobs import Posting
 from stillopen.verdicts import vocabulary
-from stillopen.verdicts.document import Document
-from stillopen.verdicts.fields import plain_text
+from stillopen.verdicts.document import MOUNT_POINT, Document
+from stillopen.verdicts.fields import plain_text, web_url
 from stillopen.verdicts.jobposting import read_postings
 from stillopen.verdicts.lines import Line
 from stillopen.verdicts.route import Address, Route
 from stillopen.verdicts.text import fold, weight
-from stillopen.verdicts.titles import LONGEST_TITLE, same_title, similar_title, title_parts
+from stillopen.verdicts.titles import (
+    LONGEST_TITLE,
+    same_title,
+    similar_title,
+    title_parts,
+    title_words,
+)
 from stillopen.verdicts.visibility import Zone
 
 _SHORTEST_PROSE = 25
 _SHORTEST_DESCRIPTION = 60
 _FULL_DESCRIPTION = 400
 _LINES_SEARCHED = 300
+_OPENING_LINES = 3
 _TEXT_SEARCHED = 6000
+_EMBEDDED = f"iframe:not(noscript *), {MOUNT_POINT}"
 _NOT_DESCRIPTION = (
     vocabulary.NEEDS_SCRIPT,
     vocabulary.SIGN_IN,
     vocabulary.TROUBLE,
     vocabulary.DOWN,
     vocabulary.DENIED,
+    vocabulary.COOKIES,
 )
 
 
@@ -119,6 +128,11 @@ def _is_role(text: str) -> bool:
     return len(text) <= LONGEST_TITLE // 2 and vocabulary.ROLE.search(fold(text)) is not None
 
 
+def _unlabelled(line: Line) -> str:
+    label = vocabulary.TITLE_LABEL.match(line.folded)
+    return line.text[label.end() :] if label else line.text
+
+
 def _is_board_heading(text: str) -> bool:
     return vocabulary.BOARD_HEADING.fullmatch(fold(text).strip(" .!")) is not None
 
@@ -127,7 +141,10 @@ def _leads_away(line: Line, document: Document) -> bool:
     if line.href is None or line.href.startswith("#"):
         return False
     # Blog themes link a post's title to the post itself.
-    return line.heading != 1 or Address(line.href).segments != Address(document.url).segments
+    return not (
+        line.heading
+        and Address(web_url(line.href, document.base) or "").same_as(Address(document.url))
+    )
 
 
 def _is_only_linked(title: str, document: Document) -> bool:
@@ -150,7 +167,7 @@ def _shown_as(title: str, document: Document) -> Shown | None:
     in_tab = any(similar_title(title, part) for part in title_parts(document.title))
     for index, line in sorted(candidates, key=lambda pair: pair[1].heading or 7):
         matches = similar_title if line.heading else same_title
-        if not matches(title, line.text):
+        if not matches(title, _unlabelled(line)):
             continue
         if _is_board_heading(line.text) and not same_title(title, line.text):
             continue
@@ -160,13 +177,24 @@ def _shown_as(title: str, document: Document) -> Shown | None:
             # One of several jobs on a page is seen only if it is told in full.
             ends = (place for place, one in enumerate(body) if id(one) in others)
             body, needed = body[: next(ends, len(body))], _FULL_DESCRIPTION
-        if prose_weight(body, needed) >= needed:
-            return Shown(line.text, line, body)
-        return None
+        if _is_described(body, needed, document):
+            return Shown(_unlabelled(line), line, body)
+        # The title may sit in a side column that follows the text.
+        in_tab = in_tab or line.heading == 1
+        break
     if in_tab and not job_links(document) and _signs(document, content) >= 2:
         described = prose_weight(content, _SHORTEST_DESCRIPTION) >= _SHORTEST_DESCRIPTION
         return Shown(title, None, content) if described else None
     return None
+
+
+def _is_described(body: list[Line], needed: int, document: Document) -> bool:
+    size = prose_weight(body, _FULL_DESCRIPTION)
+    if size < needed:
+        return False
+    # Above an embedded job, a few general lines about the employer are not its description.
+    is_embedded = size < _FULL_DESCRIPTION and document.has(_EMBEDDED)
+    return not is_embedded or _signs(document, body) > 0
 
 
 def _rivals(line: Line, content: list[Line]) -> set[int]:
@@ -188,14 +216,22 @@ def _shown_unnamed(document: Document, route: Route) -> Shown | None:
     """The job that a page shows, going by the page alone."""
     parts = title_parts(document.title)
     headings = [line for line in document.content[:_LINES_SEARCHED] if 0 < line.heading <= 3]
-    names = [line.text for line in sorted(headings, key=lambda line: line.heading)[:8]]
+    names = [_unlabelled(line) for line in sorted(headings, key=lambda line: line.heading)[:8]]
+    # Older pages set the title in bold, or in a box of its own.
+    plain = [line for line in document.content if not line.href][:_OPENING_LINES]
+    names += [_unlabelled(line) for line in plain if not vocabulary.SLOGAN.search(line.folded)]
     names = [
         name for name in names + parts if len(name) <= LONGEST_TITLE and not _is_board_heading(name)
     ]
     top = min((line.heading for line in headings), default=0)
-    leading = {line.text for line in headings if line.heading == top}
+    leading = {
+        _unlabelled(line)
+        for line in headings
+        if line.heading == top and not vocabulary.SLOGAN.search(fold(_unlabelled(line)))
+    }
     # A role or the address's own words make a title. Failing that, the top heading may be one.
-    titles = [name for name in names if _is_role(name) or route.landed.names(name)]
+    titles = [*filter(_is_role, names), *filter(route.landed.names, names)]
+    titles = [name for name in dict.fromkeys(titles) if not vocabulary.ARTICLE.match(fold(name))]
     for name in [*titles[:2], *(name for name in names[:1] if name in leading)]:
         shown = _shown_as(name, document)
         if shown is None:
@@ -203,7 +239,8 @@ def _shown_unnamed(document: Document, route: Route) -> Shown | None:
         is_titled = name in titles
         if not is_titled and (len(job_links(document)) > 1 or len(_rivals_of(shown)) > 1):
             continue
-        if _signs(document, shown.body) + is_titled >= 2:
+        is_filed = route.landed.is_under_board and route.landed.slug == set(title_words(name))
+        if _signs(document, shown.body) + is_titled + is_filed >= 2:
             return shown
     return None
 

@@ -13,7 +13,7 @@ from stillopen.verdicts.lenient_json import read_json
 Item = dict[str, Any]
 
 _MAX_DEPTH = 16
-_MAX_ITEMS = 5000
+_MAX_ITEMS = 2000
 _MAX_MICRODATA_CHARACTERS = 10_000_000
 _MAX_MICRODATA_STEPS = 500_000
 _RICH = frozenset({"description", "responsibilities", "qualifications", "jobbenefits", "skills"})
@@ -35,8 +35,8 @@ class Items:
 
     def resolve(self, value: object) -> object:
         """The item that a bare `{"@id": …}` stands for."""
-        if isinstance(value, dict) and isinstance(value.get("@id"), str):
-            return self._by_id.get(value["@id"], {}) | value
+        if isinstance(value, dict) and len(value) <= 2 and isinstance(value.get("@id"), str):
+            return self._by_id.get(value["@id"], value)
         return value
 
     def _normalise(self, value: object, depth: int) -> object:

@@ -30,7 +30,7 @@ _HIDING_STYLE = re.compile(
 _HIDING_CLASS = re.compile(
     r"(?:(?:is|u|js|ng|w|tw|uk|slds|w3|govuk|a|state|element|visually|w-condition)[-_]?)?"
     r"(?:hide|hidden|invisible)|.+--hidden|d-none|display-?none|no-?display|sr-only|offscreen"
-    r"|screen-?reader(?:-text|-only)?|w-form-(?:done|fail)"
+    r"|screen-?reader(?:-text|-only)?|w-form-(?:done|fail)|material-(?:icons|symbols).*"
 )
 _SHOWING_CLASS = re.compile(
     r"(?:is-)?(?:active|show|shown|open|visible|in)|d-(?:sm|md|lg|xl)-(?!none).+"
@@ -41,9 +41,9 @@ _ZONE_CLASSES = (
         Zone.ELSEWHERE,
         re.compile(
             r"(?:^|[ _-])(?:related|similar|recommend|suggest|faq|testimonial|comments?\b|legend\b)"
-            r"|(?:other|more|recent|latest|featured|saved|viewed)[_-]?(?:job|role|vacanc|position)"
+            r"|(?:other|more|recent|latest|featured|saved|viewed)[_-]?(?:jobs|roles|vacancies)"
             r"|(?:cookies?|consent|gdpr)[_-]?(?:banner|bar|notice|consent|popup|dialog)|onetrust"
-            r"|(?:^| )(?:cookies?|filters?|facets?|tooltip|toast|dropdown-menu)(?: |$)"
+            r"|(?:^| )(?:cookies?|filters?|facets?|tooltip|toast|snackbar|dropdown-menu)(?: |$)"
             r"|report[_-]?(?:job|form|reason)"
         ),
     ),
@@ -64,8 +64,10 @@ _SCRIPTED = frozenset(
 _CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _CSS_PIECE = re.compile(r"([^{}]*+)([{}]|\Z)")
 _CSS_HIDES = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{4}")
+_STEP = re.compile(r"(?:\[[^\]]*+\]|[^\s>])++")
 _LAST_NAME = re.compile(r"[.#][\w-]+$")
 _MOST_QUERIES = 50
+_MOST_CSS = 1_000_000
 
 
 class Styles:
@@ -78,17 +80,15 @@ class Styles:
         self._names: set[str] = set()
         # A query walks the whole tree, so each waits until its last class or id turns up.
         self._waiting: dict[str, list[str]] = {}
-        for style in tree.tags("style"):
-            if style.attributes.get("media") == "print" or _is_in_noscript(style):
-                continue
-            for selector in _hiding_selectors(style.text()):
-                last = _LAST_NAME.search(selector)
-                if last and last.start() == 0:
-                    self._names.add(selector)
-                elif last:
-                    self._waiting.setdefault(last[0], []).append(selector)
-                elif "[" in selector or "." in selector or "#" in selector:
-                    self._query(selector)
+        css = "".join(style.text() for style in tree.tags("style") if _is_for_screens(style))
+        for selector in dict.fromkeys(_hiding_selectors(css[:_MOST_CSS])):
+            last = _LAST_NAME.search(selector)
+            if last and last.start() == 0:
+                self._names.add(selector)
+            elif last:
+                self._waiting.setdefault(last[0], []).append(selector)
+            elif "[" in selector or "." in selector or "#" in selector:
+                self._query(selector)
 
     def hide(self, node: LexborNode, attributes: Attributes) -> bool:
         if self._names or self._waiting:
@@ -102,17 +102,22 @@ class Styles:
 
     def _query(self, selector: str) -> None:
         self._queries += 1
-        # Each further step of a selector multiplies the cost of matching it in a deep tree.
-        if self._queries > _MOST_QUERIES or len(re.findall(r"[\s>]+", selector)) > 2:
+        if self._queries > _MOST_QUERIES:
             return
+        # Each step of a selector multiplies the cost of matching it in a deep tree. Dropping the
+        # outer ones can only hide more.
+        steps = _STEP.findall(selector)
+        if len(steps) > 2:
+            selector = " ".join(steps[-2:])
         try:
             self._matched.update(node.mem_id for node in self._tree.css(selector))
         except SelectolaxError:
             return
 
 
-def _is_in_noscript(node: LexborNode) -> bool:
-    return node.parent is not None and node.parent.tag == "noscript"
+def _is_for_screens(style: LexborNode) -> bool:
+    in_noscript = style.parent is not None and style.parent.tag == "noscript"
+    return not in_noscript and style.attributes.get("media") != "print"
 
 
 def _hiding_selectors(css: str) -> Iterator[str]:
@@ -133,6 +138,9 @@ def _hiding_selectors(css: str) -> Iterator[str]:
 
 def is_hidden(node: LexborNode, attributes: Attributes, styles: Styles) -> bool:
     style = attributes.get("style")
+    # React streams a page's content in hidden pieces, which its script moves into place.
+    if (attributes.get("id") or "").startswith("S:"):
+        return False
     if "hidden" in attributes or (style and _HIDING_STYLE.search(style)):
         return True
     hides, shows = _class_says((attributes.get("class") or "")[:1000])

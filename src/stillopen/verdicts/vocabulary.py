@@ -32,6 +32,7 @@ DENIED = any_of(
     r"(not|n't) (have permission|authori[sz]ed)|zugriff verweigert|accès refusé|acceso denegado",
     r"(available|accessible|access\w*) (in|from) your (region|country|location|area)",
     r"(verify|confirm|prove) (that )?you( are|'re) (a |not a )?(human|robot)|unusual traffic",
+    r"automated (access|requests|traffic)|bots? (is|are) not|enable cookies",
 )
 SIGN_IN = any_of(
     r"(sign|log) ?in (is required|required|to (continue|view|see|access|read|your))",
@@ -41,16 +42,19 @@ SIGN_IN = any_of(
 )
 NO_SITE = any_of(
     r"domain( name)? ([^ ]+ )?(has |is |may be )?(expired|for sale|parked|not configured)",
+    r"\w\.\w+ (is|may be) (for sale|parked|available for)",
     r"buy this domain|parked (free|domain|by)|domain parking|domain (steht zum verkauf|kaufen)",
     r"(account|site|website|store|subscription) (has been |has |is )?(suspended|expired|disabled)",
     r"(site|domain|deployment|application|app|tenant|project|account)[ _]not[ _]found",
     r"no such (app|bucket)|nosuchbucket|bucket does not exist|isn't a github pages site",
+    r"(site|website|portal|board) (has (been )?moved|is (not|no longer) (active|available|in use))",
     r"default backend|unknown (domain|host)|welcome to nginx|apache2? .{0,20}default page",
     r"domaine (est )?à vendre|dominio (está )?en venta|домен продается",
 )
 NOT_FOUND = any_of(
     r"(oops|error|http|http error|fehler|erreur|ошибка)?[ !:,-]*(404|410)"
     r"[ .!:|–—-]*(error|gone|((page|file) )?not found)?",
+    r"no such (job|page|vacancy|position)|(sorry, )?we (couldn|can)'t find anything here",
     r"not found|nothing (was )?found( at this location)?",
     r".{0,20}(ページ|求人)(情報)?(が|は)(見つかりません(でした)?|存在しません)",
     r".{0,12}(页面|职位|頁面)(不存在|未找到)|找不到(该|此)?(页面|职位|頁面)",
@@ -60,9 +64,11 @@ NEEDS_SCRIPT = any_of(
     r"(enable|activate|turn on|requires?|aktivieren sie|activer|activez) javascript",
     r"javascript (is |must be )?(required|disabled|enabled|aktivier)|\{\{.{1,80}\}\}",
 )
+COOKIES = any_of(r"\bcookies\b")
 LOADING = any_of(
-    r"(loading|please wait|wird geladen|lädt|chargement|cargando|carregando|загрузка|読み込み中)"
-    r"( \w+){0,3}[ .]*$"
+    r"\{\{.{1,80}\}\}",
+    r"^(loading|please wait|wird geladen|lädt|chargement|cargando|carregando|загрузка|読み込み中)"
+    r"( \w+){0,3}[ .]*$",
 )
 
 # Parts of a page.
@@ -77,7 +83,8 @@ OTHER_SECTION = any_of(
     r"|recent|latest|featured|popular|past|previous|recently|closed|expired|archived|ähnliche"
     r"|weitere|andere|autres|d'autres|otras|otros|outras|altre|altri|vergelijkbare|podobne|inne"
     rf"|liknande|fler|andre|lignende|muut|podobné|další|похожие|другие) (\w+ ){{0,2}}({_JOBS})\b",
-    rf"({_JOBS}) (\w+ )?(similaires|similares|relacionad|semelhantes|simili|correlat|you m)",
+    rf"({_JOBS}) (\w+ )?(similaires|similares|relacionad|semelhantes"
+    r"|simili|correlat|you m|we (\w+ )?filled)",
     r"you (may|might) (also |be )?(like|interested)",
     r"people also|also hiring|recently (viewed|filled)",
     r"faqs?\b|frequently asked|common questions|häufig\w* (gestellte )?fragen|questions fréquentes",
@@ -88,7 +95,8 @@ OTHER_SECTION = any_of(
 BOARD_HEADING = any_of(
     rf"((all|our|current|open|available|latest|job|search|browse|find|offene|aktuelle|unsere|alle"
     rf"|nos|nuestras|ledige|lediga|avoimet|career|\d+) )*({_JOBS}|careers?|karriere|carrières?"
-    r"|kariera|empleo|carreiras|карьера|employment|recrutement)( (at|bei|chez|en|in|with|d'|de).*)?",
+    r"|kariera|empleo|carreiras|карьера|employment|recrutement)"
+    r"( (at|bei|chez|en|in|with|d'|de).*)?",
     r"(\w+ ){1,3}(jobs|careers|vacancies|openings|positions)( (in|at|near) .*)?",
     r"(come )?(work|working|life|grow|build) (with|for|at) .*|join (us|our|the) ?.*|why .*",
     r"welcome.*|willkommen.*|bienvenue.*|home( ?page)?|about( us)?|contact( us)?",
@@ -102,15 +110,19 @@ STILL_OPEN = any_of(
     r"re-?opened|re-?advertis|re-?posted|been extended|late applications|now open",
     r"weiterhin (bewerb|möglich|offen)|verlängert|toujours (ouvert|postuler)|sigue abiert",
 )
+THIS_JOB = any_of(r"\b(this|that|the) (job|role|position|vacancy|posting)\b")
 ASKED_FOR = any_of(r"\b(you|requested|that|gesuchte|gewünschte|vous|buscas?|procura|zoekt)\b")
-# A state that is a notice with no subject, when it stands by the job's title.
-BADGES = word_set(
-    "closed expired filled archived withdrawn cancelled besetzt abgelaufen geschlossen pourvu "
-    "pourvue expirée clôturée cerrada cubierta caducada finalizada encerrada scaduto scaduta "
-    "chiusa vervuld verlopen gesloten tillsatt besat besatt utløpt päättynyt obsazeno закрыта"
-)
-STATUS_LABELS = frozenset(
-    {"status", "job status", "position status", "vacancy status", "statut", "estado", "stato"}
+OPEN_QUESTION = any_of(r"(what|why|when|how|where|was|warum|wann|wie|que|pourquoi|quand|¿)")
+CONTACT = any_of(r"hiring manager|your (\w+ )?(manager|recruiter|contact)|ansprechpartner")
+STATUS_LABEL = any_of(r"(?:\w+ )?(?:status|statut|estado|stato) ?:? ?")
+# A state that is a notice with no subject, when it stands by the job's title. The two groups are
+# its label and its date.
+BADGE = any_of(
+    rf"({STATUS_LABEL.pattern})?(?:(?:now|already|bereits|déjà|ya|inmiddels) )?"
+    r"(?:closed|expired|filled|archived|withdrawn|cancelled|besetzt|abgelaufen|geschlossen|pourvue?"
+    r"|expirée|clôturée|cerrada|cubierta|caducada|finalizada|encerrada|scadut[oa]|chiusa|vervuld"
+    r"|verlopen|gesloten|tillsatt|besatt?|utløpt|päättynyt|obsazeno|закрыта)"
+    r"( (?:on|am|le|el|em|il|op) [\w ,./-]{2,20}\d)?[.!]?"
 )
 NO = word_set("no nein non nee nie não нет false 0")
 
@@ -146,9 +158,16 @@ DUTIES = any_of(
     r"responsibilit|requirements|qualifications|duties|you('ll| will)|about (the|this) (role|job)",
     r"job description|years? (of )?(\w+ )?experience|(are|is) (required|expected|needed)",
     r"we('re| are) (hiring|looking for|seeking) an?\b|aufgaben|\bprofil|anforderungen|wir suchen",
-    r"missions|nous recherchons|requisit|funciones|responsabilidades|buscamos|wat ga je|functie-?eis",
+    r"missions|nous recherchons|requisit|funciones|responsabilidades|buscamos",
+    r"wat ga je|functie-?eis",
     r"wymagania|obowiązk|arbetsuppgifter|kvalifika|opgaver|oppgaver|tehtäv|požadujeme|обязанност",
     r"требовани|仕事内容|業務内容|応募資格|岗位职责|任职要求|주요 ?업무|자격 ?요건",
+)
+SLOGAN = any_of(r"\b(you|your|we|our|us|that|is|are)\b|[.!?]$|( [^ ]+){7}")
+ARTICLE = any_of(r"(a day|how|what|why|meet|interview|from|\d+ (things|tips|ways))\b")
+TITLE_LABEL = any_of(
+    r"((job |position )?title|position|role|vacancy|job|(we're |we are |now )?hiring|stelle|poste"
+    r"|puesto|vacature) ?[:–-] "
 )
 TITLE_NOISE = word_set("m w d f h x k all genders gn and the of for a an und et in mwd")
 TITLE_SHORTHAND = {
@@ -198,6 +217,7 @@ NOT_FOUND_QUERY = any_of(
     r"(error|status|reason|message|msg)=(404|(job[_-]?)?not[_-]?found|job[_-]?(expired|closed))",
     r"\w+=expired_jd_redirect",
 )
+RETURN_QUERY = any_of(r"(return|redirect|next|continue|back|goto)\w*=")
 BOARD_ROUTE = any_of(
     rf"({_JOBS}|careers?|karriere|carrieres?|search|all|home|index|default)",
     r"[a-z]{2}([_-][a-z]{2})?",

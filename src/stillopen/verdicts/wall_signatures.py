@@ -16,6 +16,8 @@ class Wall:
     """Found in tags or scripts, not in the text."""
     beacons: tuple[str, ...] = ()
     """Markup that served pages carry too: a wall only when the page holds nothing else."""
+    widgets: tuple[str, ...] = ()
+    """Markup that forms carry too: a wall only on a page of a line or two, with no fields."""
     headlines: tuple[str, ...] = ()
     """Patterns for the whole of the title, of one part of it, or of the first heading."""
     words: tuple[str, ...] = ()
@@ -83,6 +85,7 @@ WALLS = (
     Wall("queue_it", headlines=("queue-it", "you are now in line")),
     Wall(
         "challenge",
+        widgets=('class="h-captcha', 'class="g-recaptcha', 'class="cf-turnstile'),
         headlines=(
             "(please )?(verify|verifying|confirm|prove) (that )?you( are|'re) "
             "(a |not a )?(human|robot|bot).{0,50}",

@@ -63,15 +63,18 @@ def _wall_in_page(source: str, *, refused: bool) -> str | None:
         for part in _TITLE_PARTS.split(_plain(found[1]))
     ]
     # A form with a captcha, or a shell that loads the site's own program, is a served page.
-    words_count = refused or (len(text) <= _A_LINE_OR_TWO and "<input" not in shown)
+    is_terse = len(text) <= _A_LINE_OR_TWO and "<input" not in shown
+    tags = shown.replace("'", '"') if is_terse else ""
     is_bare = not text and source.count("<script") <= 2 and "<div" not in shown
     for wall in WALLS:
         marks = wall.markup + wall.beacons if is_bare else wall.markup
         if any(mark in source and mark not in text for mark in marks):
             return wall.name
+        if any(widget in tags for widget in wall.widgets):
+            return wall.name
         if wall.headlines and any(map(_HEADLINES[wall.name].fullmatch, headlines)):
             return wall.name
-        if wall.words and words_count and _WORDS[wall.name].search(text):
+        if wall.words and (refused or is_terse) and _WORDS[wall.name].search(text):
             return wall.name
     return None
 
