@@ -2,6 +2,8 @@
 
 import ipaddress
 import re
+from collections.abc import Callable
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from yarl import URL
 
@@ -16,12 +18,31 @@ _WRAPPING = " \t\r\n\u00a0\u200b\ufeff<>\"'"
 def parse_url(text: str) -> URL:
     """Read a web address, forgiving a missing scheme and stray spaces or quotes around it."""
     typed = text.strip(_WRAPPING)
+    has_scheme = _SCHEME.match(typed)
+    return _checked(lambda: URL(typed if has_scheme else "https://" + typed.lstrip("/")), typed)
+
+
+def join_url(reference: str, base: URL | None = None) -> URL:
+    """An address as a server wrote it, with its percent-encoding left alone and no fragment."""
+    # A server that spells an address one way may well redirect every other way back to it.
+    plain = reference.strip().partition("#")[0]
+
+    def build() -> URL:
+        escaped = quote(plain, safe="%/:?=&@!$'()*+,;[]~|", errors="surrogateescape")
+        parts = urlsplit(urljoin(str(base), escaped) if base else escaped)
+        origin = URL(f"{parts.scheme}://{unquote(parts.netloc)}")
+        target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+        return URL(str(origin).rstrip("/") + target, encoded=True)
+
+    return _checked(build, plain)
+
+
+def _checked(build: Callable[[], URL], typed: str) -> URL:
     shown = repr(typed if len(typed) <= 80 else typed[:80] + "…")
     if len(typed) > MAX_URL_LENGTH:
         raise BadInputError(f"{shown} is longer than {MAX_URL_LENGTH} characters")
-    has_scheme = _SCHEME.match(typed)
     try:
-        url = URL(typed if has_scheme else "https://" + typed.removeprefix("//"))
+        url = build()
         host = (url.raw_host or "").rstrip(".")
     except ValueError as error:
         raise BadInputError(f"{shown} is not a URL: {error}") from None

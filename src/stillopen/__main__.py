@@ -1,0 +1,5 @@
+import sys
+
+from stillopen.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,21 @@
+"""What every part of one checker works with."""
+
+import uuid
+
+from stillopen.gate.gate import Gate
+from stillopen.gate.network import Network
+from stillopen.model.penalties import Penalty
+from stillopen.settings import Settings
+from stillopen.store import budgets
+from stillopen.store.database import Database
+
+
+class Context:
+    def __init__(self, db: Database, network: Network, settings: Settings) -> None:
+        self.db, self.settings, self.clock = db, settings, network.clock
+        self.gate = Gate(db, network, settings)
+        self.worker = uuid.uuid4().hex
+
+    def penalty(self, lane: str) -> Penalty:
+        key = budgets.lane_key(lane)
+        return self.db.peek(budgets.load, [key])[key].penalty

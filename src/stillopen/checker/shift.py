@@ -1,0 +1,71 @@
+"""A bounded turn of work on one lane."""
+
+import asyncio
+from typing import Protocol
+
+from stillopen.checker.context import Context
+from stillopen.checker.tasks import stop_all
+from stillopen.checker.visit import Report, Visit
+from stillopen.store import claims
+
+_SHIFT_LENGTH = 60.0
+# While some boards are parsed and stored, others keep the places in flight full.
+_SPARE_VISITS = 2
+
+
+class Roster(Protocol):
+    """What a shift needs from whoever runs it."""
+
+    poll: float
+
+    def horizon(self) -> float:
+        """Boards due by this time are to be visited."""
+
+    def is_crowded(self) -> bool:
+        """Whether other lanes are waiting for a shift."""
+
+    async def visited(self, report: Report) -> None:
+        """Called while the board is still claimed."""
+
+
+async def run_shift(context: Context, lane: str, roster: Roster) -> None:
+    """Visit the lane's due boards until none is left, it is paused, or others need the place."""
+    clock = context.clock
+    ends_at = clock() + _SHIFT_LENGTH
+    width = context.settings.in_flight_of(lane) + _SPARE_VISITS
+    visits: set[asyncio.Task[None]] = set()
+    try:
+        while True:
+            while len(visits) < width and not (clock() > ends_at and roster.is_crowded()):
+                penalty = context.penalty(lane)
+                if penalty.paused_until > clock() or (penalty.on_trial and visits):
+                    break
+                claim = await context.db.write_at_once(
+                    claims.claim,
+                    lane,
+                    context.worker,
+                    roster.horizon(),
+                    clock(),
+                    trial_avoiding=penalty.refused_boards if penalty.on_trial else None,
+                )
+                if claim is None:
+                    break
+                visits.add(asyncio.create_task(_visit(context, claim, roster)))
+            if not visits:
+                return
+            done, visits = await asyncio.wait(
+                visits, timeout=roster.poll, return_when=asyncio.FIRST_COMPLETED
+            )
+            await asyncio.gather(*done)
+    finally:
+        await stop_all(visits)
+
+
+async def _visit(context: Context, claim: claims.Claim, roster: Roster) -> None:
+    report = await Visit(context, claim).run()
+    await roster.visited(report)
+    paused = report.paused
+    # The lane's own pause stops the shift. Any other is the board's alone to wait out.
+    elsewhere = paused is not None and context.penalty(claim.lane).paused_until < paused.until
+    deferred_until = paused.until if paused and elsewhere else None
+    await context.db.write_at_once(claims.release, claim.id, context.worker, deferred_until)

@@ -1,0 +1,77 @@
+"""One turn for everything that is due, for cron."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+
+from stillopen.checker.context import Context
+from stillopen.checker.runner import Runner
+from stillopen.checker.visit import Report
+from stillopen.model.observations import Outcome
+from stillopen.model.times import MINUTE
+from stillopen.store import due
+
+LONGEST_WAIT = 2 * MINUTE
+_DEFERRALS_PER_BOARD = 3
+
+
+class Sweep(Runner):
+    """Waits out a short pause and retries once. What a longer one stops is left due."""
+
+    def __init__(
+        self, context: Context, on_report: Callable[[Report], None] = lambda report: None
+    ) -> None:
+        super().__init__(context, on_report, poll=0.25)
+        self._began_at = context.clock()
+        self._retried: set[int] = set()
+        self._deferrals: Counter[int] = Counter()
+        self._waited_in_vain: set[str] = set()
+        self._given_up: Counter[str] = Counter()
+
+    async def prepare(self, *, everything: bool) -> int:
+        """Returns how many boards are due."""
+        if everything:
+            await self._db.write(due.wake_all, self._began_at, self._context.settings.confirm_after)
+        return sum(self._db.peek(due.count_due, self._began_at).values())
+
+    async def run(self) -> None:
+        await super().run()
+        await self._withdraw_stale()
+
+    def not_checked(self) -> Counter[str]:
+        """Boards that a pause kept from their turn, by lane."""
+        return self._given_up + Counter(self._db.peek(due.count_due, self._began_at))
+
+    def horizon(self) -> float:
+        return self._began_at
+
+    async def visited(self, report: Report) -> None:
+        board, lane = report.claim.id, report.claim.lane
+        if report.read is Outcome.OPEN or report.probes[Outcome.OPEN] + report.probes[Outcome.GONE]:
+            self._waited_in_vain.discard(lane)
+        if (report.throttled_read or report.throttled_jobs) and board not in self._retried:
+            self._retried.add(board)
+            await self._db.write(
+                due.wake_board, board, self._began_at, report.throttled_read, report.throttled_jobs
+            )
+        elif report.paused and self._context.penalty(lane).paused_until < report.paused.until:
+            # Deferred by a pause that `_may_wait` never hears of, which may keep coming back.
+            self._deferrals[board] += 1
+            if self._deferrals[board] == _DEFERRALS_PER_BOARD:
+                self._given_up[lane] += 1
+                await self._db.write(due.postpone, board, report.paused.until, read=True)
+        await super().visited(report)
+
+    def _may_wait(self, lane: str, until: float) -> bool:
+        if lane in self._waited_in_vain or until - self._clock() > LONGEST_WAIT:
+            return False
+        self._waited_in_vain.add(lane)
+        return True
+
+    def _is_finished(self) -> bool:
+        if any(until < math.inf for until in self._paused.values()):
+            return False
+        # Another process's claim ends soon, with the board read or the claim expired.
+        now = self._clock()
+        free_at = self._db.peek(due.first_free, self._began_at, now)
+        return all(lane in self._paused or at - now > LONGEST_WAIT for lane, at in free_at.items())

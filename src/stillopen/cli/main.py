@@ -1,0 +1,75 @@
+"""The `stillopen` command."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stillopen.cli import checking, demo, following, keys, looking
+from stillopen.cli.options import Invocation, with_settings
+from stillopen.cli.output import say, start_logging, tell
+from stillopen.model.errors import BadInputError, StillopenError
+from stillopen.version import __version__
+
+if TYPE_CHECKING:
+    from stillopen.gate.network import OpenNetwork
+
+Command = Callable[..., None]
+
+_KEYS: dict[str, Command] = {"create": keys.create, "list": keys.list_keys, "revoke": keys.revoke}
+_PANELS: dict[str, tuple[Command, ...]] = {
+    "Follow": (following.add, following.remove),
+    "Check": (checking.run, checking.serve, checking.worker, checking.sweep),
+    "Look": (looking.jobs, looking.boards, looking.lanes, looking.why),
+}
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"stillopen {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    call: Invocation,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Read employers' own job boards politely, and know when a job is gone."""
+
+
+def _build() -> typer.Typer:
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(with_settings(_root))
+    for panel, commands in _PANELS.items():
+        for command in commands:
+            app.command(rich_help_panel=panel)(with_settings(command))
+    app.command()(demo.demo)
+    group = typer.Typer(help="Create, list and revoke API keys.")
+    group.callback()(with_settings(lambda call: None))
+    for name, command in _KEYS.items():
+        group.command(name)(with_settings(command))
+    app.add_typer(group, name="keys")
+    return app
+
+
+def main(argv: list[str] | None = None, network: "OpenNetwork | None" = None) -> int:
+    start_logging()
+    arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    try:
+        code = _build()(arguments, "stillopen", standalone_mode=False, obj=Invocation(network))
+        sys.stdout.flush()
+    except typer.TyperException as error:
+        tell(f"stillopen: {' '.join(error.format_message().split())}")
+        return 2
+    except StillopenError as error:
+        tell(f"stillopen: {error}")
+        return 2 if isinstance(error, BadInputError) else 1
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Keep Python's last flush quiet.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return code if isinstance(code, int) else 0

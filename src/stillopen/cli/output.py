@@ -1,0 +1,89 @@
+"""Results go to standard output; progress and logs to standard error.
+
+Employers' text is shown as text: never as Rich markup, and never with control characters.
+"""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+_PLAIN_PROGRESS_EVERY = 10.0
+
+
+def printable(value: object) -> str:
+    text = "" if value is None else str(value)
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def say(message: str) -> None:
+    print(printable(message), flush=True)
+
+
+def tell(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def print_json(rows: Iterable[object], *, flush: bool = False) -> None:
+    import msgspec
+
+    for row in rows:
+        sys.stdout.buffer.write(msgspec.json.encode(row) + b"\n")
+        if flush:
+            sys.stdout.buffer.flush()
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], if_empty: str) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(*(Column(each, overflow="fold") for each in headings), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    if table.row_count:
+        # In a pipe, one row stays one line.
+        Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+    else:
+        tell(if_empty)
+
+
+@contextmanager
+def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """Yields a function to call for each item done: a bar on a terminal, a rare line elsewhere."""
+    if sys.stderr.isatty():
+        from rich import progress as bars
+        from rich.console import Console
+
+        columns = (label, bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn())
+        console = Console(stderr=True)
+        with bars.Progress(
+            *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
+        ) as bar:
+            task = bar.add_task(label, total=total)
+            yield lambda: bar.advance(task)
+        return
+    done, shown_at = 0, time.monotonic()
+
+    def advance() -> None:
+        nonlocal done, shown_at
+        done += 1
+        if time.monotonic() - shown_at >= _PLAIN_PROGRESS_EVERY:
+            shown_at = time.monotonic()
+            tell(f"{label}: {done:,}" + (f" of {total:,}" if total else ""))
+
+    yield advance
+
+
+class _LogHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Through whatever `sys.stderr` is now, since a progress bar replaces it.
+        tell(f"{time.strftime('%H:%M:%S', time.localtime(record.created))} {record.getMessage()}")
+        if record.exc_info:
+            print(logging.Formatter().formatException(record.exc_info), file=sys.stderr)
+
+
+def start_logging() -> None:
+    logging.basicConfig(handlers=[_LogHandler()], level=logging.WARNING)
+    logging.getLogger("stillopen").setLevel(logging.INFO)

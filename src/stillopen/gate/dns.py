@@ -1,0 +1,88 @@
+"""DNS as the system is configured, keeping the CNAME chain that `getaddrinfo` throws away."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import aiodns
+import pycares
+
+from stillopen.gate.network import NetworkError, Resolution
+from stillopen.model.urls import is_address
+
+_MAX_CHAIN = 16
+_NO_SUCH_NAME = (aiodns.error.ARES_ENOTFOUND, aiodns.error.ARES_ENODATA)
+
+
+class SystemResolver:
+    def __init__(
+        self, nameservers: Sequence[str] | None = None, hosts_file: Path = Path("/etc/hosts")
+    ) -> None:
+        self._dns = aiodns.DNSResolver(nameservers, timeout=2.0, tries=2)
+        self._fixed = _read_hosts(hosts_file)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._dns.close()
+
+    async def resolve(self, host: str) -> Resolution:
+        if host in self._fixed:
+            return Resolution((host,), tuple(self._fixed[host]))
+        chain = [host]
+        # An answer may stop at a CNAME, leaving its target for us to ask about.
+        while len(chain) <= _MAX_CHAIN:
+            asked = chain[-1]
+            records = await self._records(asked)
+            aliases = {
+                _plain(record.name): _plain(record.data.cname)
+                for record in records
+                if isinstance(record.data, pycares.CNAMERecordData)
+            }
+            while chain[-1] in aliases:
+                chain.append(aliases.pop(chain[-1]))
+            addresses = tuple(
+                record.data.addr
+                for record in records
+                if isinstance(record.data, pycares.ARecordData | pycares.AAAARecordData)
+            )
+            if addresses:
+                return Resolution(tuple(chain), addresses, min(record.ttl for record in records))
+            if chain[-1] == asked:
+                break
+        raise NetworkError("no_such_host", f"{host} has no address in DNS")
+
+    async def _records(self, name: str) -> list[pycares.DNSRecord]:
+        answers = await asyncio.gather(
+            *(self._dns.query_dns(name, kind) for kind in ("A", "AAAA")), return_exceptions=True
+        )
+        records = [
+            r for each in answers if isinstance(each, pycares.DNSResult) for r in each.answer
+        ]
+        failure = answers[0]
+        if isinstance(failure, aiodns.error.DNSError):
+            if not records and failure.args[0] not in _NO_SUCH_NAME:
+                raise NetworkError("dns_failed", f"DNS failed for {name}: {failure.args[1]}")
+        elif isinstance(failure, BaseException):
+            raise failure
+        return records
+
+
+def _plain(name: str) -> str:
+    return name.lower().rstrip(".")
+
+
+def _read_hosts(path: Path) -> dict[str, list[str]]:
+    # A raw DNS query does not consult this file, but every other program on the machine does.
+    try:
+        lines = path.read_text(errors="ignore").splitlines()
+    except OSError:
+        return {}
+    fixed: dict[str, list[str]] = {}
+    for line in lines:
+        address, *names = line.partition("#")[0].split() or [""]
+        for name in names if is_address(address) else ():
+            fixed.setdefault(_plain(name), []).append(address)
+    return fixed

@@ -1,0 +1,211 @@
+"""Makes each request wait for its slot, and tells the penalty box how it was answered."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+from stillopen.model.budget import (
+    HORIZON,
+    Budget,
+    Charge,
+    Paused,
+    Wait,
+    free_at,
+    gap_of,
+    may_send,
+    pause_of,
+)
+from stillopen.model.http import PausedError
+from stillopen.model.penalties import Reply, Signal, after_reply
+from stillopen.model.rate_headers import Quota, quota, retry_after
+from stillopen.model.times import Clock, format_duration
+from stillopen.settings import Settings
+from stillopen.store import budgets
+from stillopen.store.database import Database
+
+log = logging.getLogger(__name__)
+
+# Servers hang up on a connection that stays silent for longer.
+_LONGEST_IDLE = 4.0
+_MAX_CONNECTIONS = 512
+# A quota that would hold a worker for longer than this is kept like a pause instead.
+_LONGEST_QUOTA_WAIT = 120.0
+
+
+class TooEarlyError(Exception):
+    """The slot is so far off that the connection should be given up and made again."""
+
+
+class Pacer:
+    def __init__(self, db: Database, clock: Clock, settings: Settings) -> None:
+        self.db, self.clock, self.settings = db, clock, settings
+        self._in_flight: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+        self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
+        self._queued_until: dict[str, float] = {}
+        self._queues_kept = 0
+        self.unsaved_pauses: dict[str, float] = {}
+        """A refusal stops this process at once, even while its write waits for the database."""
+
+    @asynccontextmanager
+    async def turn(
+        self, lane: str, endpoint: str | None, host: str, crawl_delay: float, board: str
+    ) -> AsyncIterator["Turn"]:
+        gap = 1 / self.settings.rate_of(lane)
+        server = [Charge(budgets.lane_key(lane), gap)]
+        if endpoint:
+            server.append(Charge(budgets.endpoint_key(endpoint), gap))
+        own = [Charge(budgets.host_key(host), crawl_delay)] if crawl_delay > gap else []
+        turn = Turn(self, lane, server, own, board)
+        if own:
+            # Before taking a place in flight, which the lane's other hosts could be using.
+            await self._queue(turn, own)
+        places = asyncio.Semaphore(self.settings.in_flight_of(lane))
+        async with self._in_flight.setdefault(lane, places):
+            await self._queue(turn, server)
+            async with self._connections:
+                yield turn
+
+    async def start_crawl_delay(self, host: str, delay: float) -> None:
+        """The request for robots.txt, sent before its Crawl-delay was known, counts too."""
+        until = self.clock() + delay
+        await self.db.write_at_once(
+            budgets.amend,
+            [budgets.host_key(host)],
+            lambda budget: replace(budget, next_at=max(budget.next_at, until)),
+        )
+
+    async def _queue(self, turn: "Turn", charges: Sequence[Charge]) -> None:
+        """Sleep until about a second before the slot is likely, first come first served.
+
+        The database alone decides who sends. This only spares servers idle connections.
+        """
+        stored, now = turn.look(), self.clock()
+        free = max(free_at(stored[charge.key], now) for charge in charges)
+        if free - now > _LONGEST_QUOTA_WAIT and any(b.asked_until > now for b in stored.values()):
+            raise PausedError(turn.lane, free)
+        at = max(free, *(self._queued_until.get(charge.key, 0.0) for charge in charges))
+        if len(self._queued_until) > 2 * self._queues_kept + 1000:
+            self._queued_until = {k: t for k, t in self._queued_until.items() if t > now}
+            self._queues_kept = len(self._queued_until)
+        for charge in charges:
+            self._queued_until[charge.key] = at + gap_of(stored[charge.key], charge, now)
+        if at - HORIZON > now:
+            await asyncio.sleep(at - HORIZON - now)
+            turn.look()
+
+
+class Turn:
+    """One request's dealings with the budget and the penalty box."""
+
+    def __init__(
+        self, pacer: Pacer, lane: str, server: list[Charge], own: list[Charge], board: str
+    ) -> None:
+        self.lane = lane
+        self._pacer, self._board = pacer, board
+        self._db, self._clock = pacer.db, pacer.clock
+        self._charges = server + own
+        self._server_keys = [charge.key for charge in server]
+        self._slot_at: float | None = None
+        self._reported = False
+
+    def look(self) -> dict[str, Budget]:
+        """The budgets as they stand. Raises if the lane or endpoint is paused."""
+        stored = self._db.peek(budgets.load, [charge.key for charge in self._charges])
+        unsaved = max(self._pacer.unsaved_pauses.get(key, 0.0) for key in self._server_keys)
+        now = self._clock()
+        if paused := pause_of(stored, now) or (unsaved > now and Paused(unsaved)):
+            raise PausedError(self.lane, paused.until)
+        return stored
+
+    async def take(self) -> None:
+        idle_until = self._clock() + _LONGEST_IDLE
+        while True:
+            slot = await self._db.write_at_once(budgets.take_slot, self._charges, self._clock)
+            if isinstance(slot, Paused):
+                raise PausedError(self.lane, slot.until)
+            if isinstance(slot, Wait):
+                if slot.until > idle_until:
+                    raise TooEarlyError
+                await asyncio.sleep(slot.until - self._clock())
+                continue
+            while (early := slot.at - self._clock()) > 1e-6:
+                # Timers round to milliseconds, and a clock set back must not hold us.
+                await asyncio.sleep(max(min(early, HORIZON), 0.001))
+                if early > 2 * HORIZON:
+                    raise TooEarlyError
+            if may_send(slot, self.look(), self._charges, self._clock()):
+                self._slot_at = slot.at
+                return
+            # Forfeited. If it was the trial, let the next request be that.
+            await self._tell(Signal(Reply.NEUTRAL, slot.at))
+
+    async def heard(self, status: int, headers: Mapping[str, str]) -> None:
+        now = self._clock()
+        asked = quota(headers, now)
+        if status == 429 or (status == 503 and "retry-after" in headers):
+            wait = retry_after(headers, now)
+            spent = asked.seconds if asked and asked.remaining < 1 else None
+            await self.report(Reply.THROTTLED, f"HTTP {status}", wait or spent)
+        elif asked:
+            await self._slow_down(asked, now)
+
+    async def report(self, reply: Reply, cause: str = "", wait: float | None = None) -> None:
+        """Only the first report counts."""
+        if self._reported or (self._slot_at is None and reply is not Reply.REFUSED):
+            return
+        self._reported = True
+        sent_at = self._clock() if self._slot_at is None else self._slot_at
+        await self._tell(Signal(reply, sent_at, self._board, cause, wait))
+
+    async def _tell(self, signal: Signal) -> None:
+        now, first_pause = self._clock(), self._pacer.settings.first_pause
+        await self._amend(
+            lambda budget: replace(
+                budget, penalty=after_reply(budget.penalty, signal, now, first_pause)
+            )
+        )
+
+    async def _slow_down(self, asked: Quota, now: float) -> None:
+        until = now + asked.seconds
+        if asked.remaining < 1:
+            # A pause, so that slots already taken are given up. It is no refusal, so no strike.
+            await self._amend(
+                lambda budget: replace(
+                    budget,
+                    penalty=replace(
+                        budget.penalty,
+                        paused_until=max(budget.penalty.paused_until, until),
+                        cause="its RateLimit quota is spent",
+                    ),
+                )
+            )
+        elif asked.gap > self._charges[0].gap:
+            await self._amend(
+                lambda budget: replace(
+                    budget,
+                    next_at=max(budget.next_at, budget.slot_at + asked.gap),
+                    asked_gap=asked.gap,
+                    asked_until=until,
+                )
+            )
+
+    async def _amend(self, change: Callable[[Budget], Budget]) -> None:
+        before = self._db.peek(budgets.load, self._server_keys)
+        after = {key: change(budget) for key, budget in before.items()}
+        if after == before:
+            return
+        now = self._clock()
+        pauses = {key: b.penalty for key, b in after.items() if b.penalty.paused_until > now}
+        if pauses and not pause_of(before, now):
+            penalty = next(iter(pauses.values()))
+            length = format_duration(penalty.paused_until - now)
+            log.warning("lane %s is paused for %s: %s", self.lane, length, penalty.cause)
+        unsaved = self._pacer.unsaved_pauses
+        unsaved |= {key: penalty.paused_until for key, penalty in pauses.items()}
+        # Shielded: a pause must be written even if the worker is stopping.
+        await asyncio.shield(self._db.write_at_once(budgets.amend, self._server_keys, change))
+        for key in pauses:
+            unsaved.pop(key, None)

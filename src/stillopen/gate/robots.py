@@ -1,0 +1,60 @@
+"""Each origin's robots.txt: fetched at most once a day, and shared through the database."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from stillopen.gate.cache import Cache
+from stillopen.gate.network import NetworkError
+from stillopen.model.http import Response, UnreachableError
+from stillopen.model.observations import Observation, Outcome
+from stillopen.model.robots import Robots, parse_rules, rules_for_us
+from stillopen.model.times import DAY, Clock
+from stillopen.store import hosts
+from stillopen.store.database import Database
+
+_FRESH_FOR = DAY
+_USABLE_FOR = 30 * DAY
+
+Download = Callable[[], Awaitable[Response]]
+
+
+class RobotsCache:
+    def __init__(self, db: Database, clock: Clock, retry_after: float) -> None:
+        self._db, self._clock, self._retry_after = db, clock, retry_after
+        self._known: Cache[str, Robots | Observation] = Cache(clock)
+
+    async def rules(self, origin: str, download: Download) -> Robots:
+        found = await self._known.get(origin, lambda: self._load(origin, download))
+        if isinstance(found, Observation):
+            raise UnreachableError(found)
+        return found
+
+    async def _load(self, origin: str, download: Download) -> tuple[Robots | Observation, float]:
+        copy = self._db.peek(hosts.load_robots, origin)
+        if copy is None or not 0 <= self._clock() - copy.fetched_at < _FRESH_FOR:
+            answer = await _rules_or_failure(download)
+            if isinstance(answer, Observation):
+                # After a 429 the lane's pause does the waiting, and its end is the time to retry.
+                life = 0.0 if answer.outcome is Outcome.BLOCKED else self._retry_after
+                usable = copy is not None and self._clock() - copy.fetched_at < _USABLE_FOR
+                return parse_rules(copy.rules) if copy and usable else answer, life
+            copy = hosts.RobotsCopy(answer, self._clock())
+            await self._db.write_at_once(hosts.save_robots, origin, copy)
+        return parse_rules(copy.rules), copy.fetched_at + _FRESH_FOR - self._clock()
+
+
+async def _rules_or_failure(download: Download) -> str | Observation:
+    try:
+        response = await download()
+    except UnreachableError as error:
+        # The host itself was resolved before this, so the missing name is a redirect's.
+        if isinstance(error, NetworkError) and error.rule in ("no_such_host", "redirect_loop"):
+            return ""
+        return replace(error.observation, detail=f"robots.txt: {error}")
+    status = response.status
+    if status == 429 or status >= 500:
+        throttled = status in (429, 999) or (status == 503 and "retry-after" in response.headers)
+        detail = f"robots.txt answered {status}, so nothing there may be read yet"
+        outcome = Outcome.BLOCKED if throttled else Outcome.ERROR
+        return Observation(outcome, "robots_unreachable", detail, response.url, status)
+    return rules_for_us(response.body) if 200 <= status < 300 else ""

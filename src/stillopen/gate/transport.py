@@ -1,0 +1,154 @@
+"""One HTTP exchange over a real socket. Library exceptions stop here."""
+
+import asyncio
+import ssl
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Self
+
+import aiohttp
+
+from stillopen.gate.network import NetworkError, Outgoing, Turn
+from stillopen.model.http import REDIRECT_STATUSES, Response
+
+REQUEST_TIMEOUT = 30.0
+_CONNECT_TIMEOUT = 10.0
+# Pools are per host name, so a vendor's thousands of tenants would each leave a socket open.
+_KEEP_ALIVE = 3.0
+_MAX_HEADER_BYTES = 65536
+
+Route = Callable[[str, int], tuple[str, int]]
+
+
+@dataclass(slots=True)
+class _Attempt:
+    turn: Turn
+    deadline: asyncio.Timeout
+    reused: bool = False
+    sent: bool = False
+
+
+class HttpTransport:
+    def __init__(
+        self,
+        tls: ssl.SSLContext | None = None,
+        route: Route = lambda address, port: (address, port),
+        timeout: float = REQUEST_TIMEOUT,
+    ) -> None:
+        """`route` says where an address and port really are; the simulated web remaps them."""
+        self._tls = tls or ssl.create_default_context()
+        self._route = route
+        self._timeout = timeout
+        trace = aiohttp.TraceConfig()
+        trace.on_connection_reuseconn.append(_note_reuse)
+        trace.on_request_headers_sent.append(_wait_for_turn)
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(ssl=self._tls, limit=0, keepalive_timeout=_KEEP_ALIVE),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(sock_connect=min(_CONNECT_TIMEOUT, timeout)),
+            trace_configs=[trace],
+            middlewares=(_never_resend,),
+            max_line_size=_MAX_HEADER_BYTES,
+            max_field_size=_MAX_HEADER_BYTES,
+        )
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._session.close()
+
+    async def send(self, outgoing: Outgoing, turn: Turn) -> Response:
+        url, host = str(outgoing.url), outgoing.url.raw_host
+        attempt = _Attempt(turn, asyncio.timeout(self._timeout))
+        try:
+            async with attempt.deadline:
+                return await self._exchange(outgoing, attempt)
+        except TimeoutError:
+            rule, what = ("timeout", "answer") if attempt.sent else ("connect_timeout", "connect")
+            raise NetworkError(rule, f"{host} did not {what} in time", url) from None
+        except aiohttp.ClientSSLError as error:
+            cause = error.__cause__
+            why = getattr(cause, "verify_message", None) or getattr(cause, "reason", None) or cause
+            raise NetworkError("tls", f"TLS with {host} failed: {why}", url) from None
+        except aiohttp.ClientConnectorError as error:
+            why = error.os_error.strerror or type(error.os_error).__name__
+            raise NetworkError("no_connection", f"cannot connect to {host}: {why}", url) from None
+        except _DroppedError:
+            rule = "stale_connection" if attempt.reused else "dropped"
+            raise NetworkError(rule, f"{host} dropped the connection", url) from None
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+            why = " ".join(str(getattr(error, "message", error)).split())[:120]
+            raise NetworkError("bad_answer", f"{host} sent a broken answer: {why}", url) from None
+
+    async def _exchange(self, outgoing: Outgoing, attempt: _Attempt) -> Response:
+        url = outgoing.url
+        address, port = self._route(outgoing.address, url.port or 0)
+        # Connecting by address means that the one which was checked is the one which is used.
+        async with self._session.request(
+            "GET" if outgoing.body is None else "POST",
+            url.with_host(address).with_port(port),
+            headers={"Host": url.host_port_subcomponent or "", **outgoing.headers},
+            data=outgoing.body,
+            server_hostname=url.raw_host if url.scheme == "https" else None,
+            allow_redirects=False,
+            trace_request_ctx={"attempt": attempt},
+        ) as answer:
+            headers = {
+                name.lower(): ", ".join(answer.headers.getall(name)) for name in answer.headers
+            }
+            await attempt.turn.heard(answer.status, headers)
+            moved = answer.status in REDIRECT_STATUSES
+            body = b"" if moved else await _read_body(answer, outgoing)
+            return Response(str(url), answer.status, headers, body)
+
+
+class _DroppedError(Exception):
+    pass
+
+
+async def _never_resend(
+    request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    # aiohttp answers these errors by silently sending the request again.
+    try:
+        return await handler(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (
+        aiohttp.ClientOSError,
+        aiohttp.ServerDisconnectedError,
+        aiohttp.ClientConnectionResetError,
+    ):
+        raise _DroppedError from None
+
+
+async def _note_reuse(_: aiohttp.ClientSession, context: SimpleNamespace, __: object) -> None:
+    context.trace_request_ctx["attempt"].reused = True
+
+
+async def _wait_for_turn(_: aiohttp.ClientSession, context: SimpleNamespace, __: object) -> None:
+    """Despite the signal's name, it comes after TLS and just before the first byte is written."""
+    attempt: _Attempt = context.trace_request_ctx["attempt"]
+    loop = asyncio.get_running_loop()
+    # Time spent waiting for our own budget is not the server's.
+    time_left = (attempt.deadline.when() or 0) - loop.time()
+    attempt.deadline.reschedule(None)
+    await attempt.turn.take()
+    attempt.deadline.reschedule(loop.time() + time_left)
+    attempt.sent = True
+
+
+async def _read_body(answer: aiohttp.ClientResponse, outgoing: Outgoing) -> bytes:
+    # Counted after decompression and piece by piece, so that a bomb never fills memory.
+    pieces, size = [], 0
+    async for piece in answer.content.iter_chunked(65536):
+        pieces.append(piece)
+        size += len(piece)
+        if size > outgoing.max_bytes:
+            if outgoing.truncate:
+                return b"".join(pieces)[: outgoing.max_bytes]
+            detail = f"the answer is over the limit of {outgoing.max_bytes / 1e6:g} MB"
+            raise NetworkError("too_large", detail, str(outgoing.url), answer.status)
+    return b"".join(pieces)

@@ -1,0 +1,110 @@
+"""One server, one budget: handing out the moments at which a request may be sent.
+
+Slots on one budget are at least a gap apart, and a request goes out within half a gap of its
+slot or not at all. So any W seconds hold at most ⌈rate × W⌉ + 1 requests.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from stillopen.model.penalties import Penalty
+
+HORIZON = 1.0
+"""How far ahead a slot may be taken. A dead worker wastes no more than this."""
+_LEAST_GRACE = 0.005
+_EASING = 0.02
+"""Off the slowdown with each slot, so half rate is back to full after 50 requests."""
+_TRIAL_LEASE = 35.0
+_TRIAL_POLL = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    slot_at: float = 0.0
+    next_at: float = 0.0
+    asked_gap: float = 0.0
+    """From RateLimit headers, which only ever slow us."""
+    asked_until: float = 0.0
+    requests: int = 0
+    penalty: Penalty = field(default_factory=Penalty)
+
+
+@dataclass(frozen=True, slots=True)
+class Charge:
+    """One of the budgets that a request pays: its lane first, then its endpoint or host."""
+
+    key: str
+    gap: float
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    at: float
+    budgets: Mapping[str, Budget]
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    until: float
+
+
+@dataclass(frozen=True, slots=True)
+class Paused:
+    until: float
+
+
+def pause_of(budgets: Mapping[str, Budget], now: float) -> Paused | None:
+    until = max(budget.penalty.paused_until for budget in budgets.values())
+    return Paused(until) if until > now else None
+
+
+def free_at(budget: Budget, now: float) -> float:
+    if budget.slot_at > now + 2 * HORIZON:
+        # No slot is taken that far ahead, so the clock was set back. That must not stall us.
+        return now + HORIZON
+    if budget.penalty.on_trial and budget.penalty.trial_taken_until > now:
+        return max(budget.next_at, now + HORIZON + _TRIAL_POLL)
+    return max(budget.next_at, now)
+
+
+def gap_of(budget: Budget, charge: Charge, now: float) -> float:
+    asked = budget.asked_gap if now < budget.asked_until else 0.0
+    return max(charge.gap * budget.penalty.slowdown, asked)
+
+
+def reserve(
+    budgets: Mapping[str, Budget], charges: Sequence[Charge], now: float
+) -> Slot | Wait | Paused:
+    if paused := pause_of(budgets, now):
+        return paused
+    lane = charges[0]
+    at = max(free_at(budgets[charge.key], now) for charge in charges)
+    # Booking the lane far ahead for one slow host would idle it for all the others.
+    latest = min(now + HORIZON, free_at(budgets[lane.key], now) + lane.gap)
+    if at > latest:
+        return Wait(now + max(at - latest, 0.001))
+    return Slot(at, {charge.key: _paid(budgets[charge.key], charge, at) for charge in charges})
+
+
+def _paid(budget: Budget, charge: Charge, at: float) -> Budget:
+    penalty = budget.penalty
+    if penalty.on_trial:
+        penalty = replace(penalty, trial_taken_until=at + _TRIAL_LEASE)
+    elif penalty.slowdown > 1:
+        penalty = replace(penalty, slowdown=max(1.0, penalty.slowdown - _EASING))
+    next_at = at + gap_of(budget, charge, at)
+    return replace(
+        budget, slot_at=at, next_at=next_at, requests=budget.requests + 1, penalty=penalty
+    )
+
+
+def may_send(
+    slot: Slot, budgets: Mapping[str, Budget], charges: Sequence[Charge], now: float
+) -> bool:
+    """Whether a slot is still good, given the budgets as they stand just before sending."""
+    for charge in charges:
+        budget = budgets[charge.key]
+        # A pause began after the slot was taken, and the trial that follows is not ours.
+        if budget.penalty.paused_until > slot.budgets[charge.key].penalty.paused_until:
+            return False
+    return now - slot.at <= max(charges[0].gap / 2, _LEAST_GRACE)

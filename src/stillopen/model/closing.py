@@ -1,0 +1,227 @@
+"""When a job is gone: its state as a fold over its evidence.
+
+Invariants, which the property tests hold us to:
+- Only `gone` moves the gone counter up, and only `open` resets it.
+- A job closes only at a `gone`, and never at its first one.
+- A closed job changes only by reopening.
+- `step` reads no clock and no setting: what applied at the time is part of the evidence.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from stillopen.model.observations import Outcome
+from stillopen.model.times import HOUR, MINUTE
+
+# An older control says little about whether the server was healthy when the probe was made.
+CONTROL_LIFE = 15 * MINUTE
+
+
+class Kind(StrEnum):
+    """What one piece of evidence says of one job."""
+
+    LISTED = "listed"
+    ABSENT = "absent"
+    """From a complete listing."""
+    OMITTED = "omitted"
+    """From an incomplete listing: nothing about the job, but the board answered properly."""
+    NO_LISTING = "no_listing"
+    """The read failed, or (with `gone`) the board itself is not there."""
+    PROBE = "probe"
+    RELEASE = "release"
+    REPRIEVE = "reprieve"
+    """A retraction left evidence that would close this live job, and retracting never closes."""
+
+
+class ClosedReason(StrEnum):
+    EXPIRED_UPSTREAM = "expired_upstream"
+    EMPLOYER_CLOSED = "employer_closed"
+    DEADLINE_PASSED = "deadline_passed"
+    NOT_SEEN = "not_seen"
+
+
+class Hold(StrEnum):
+    COLLAPSE = "collapse"
+    PROBE_INCONCLUSIVE = "probe_inconclusive"
+    BOARD_GONE = "board_gone"
+    NO_CONTROL = "no_control"
+
+
+HELD_FOR = {
+    Hold.COLLAPSE: 24 * HOUR,
+    Hold.PROBE_INCONCLUSIVE: 72 * HOUR,
+    Hold.BOARD_GONE: 72 * HOUR,
+    Hold.NO_CONTROL: 72 * HOUR,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    kind: Kind
+    at: float
+    outcome: Outcome = Outcome.UNCLEAR
+    """Read only for a probe and for a read that gave no listing."""
+    confirm_after: float = 0.0
+    trusted_probe: bool = False
+    collapsed: bool = False
+    """The listing was empty, or lacked over half of 10 or more live jobs."""
+    in_incident: bool = False
+    by_status: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class JobState:
+    gone: int = 0
+    blocked: int = 0
+    error: int = 0
+    unclear: int = 0
+    last_outcome: Outcome | None = None
+    verified_at: float | None = None
+    first_missed_at: float | None = None
+    doubted_since: float | None = None
+    """The first `gone` about the job itself, which a vanished board is not."""
+    probed_at: float | None = None
+    """The newest probe since a listing last held the job."""
+    control_at: float | None = None
+    absent: bool = False
+    """Since the job was last listed, a complete listing has lacked it or its board has vanished."""
+    unlisted: bool = False
+    """Absent, yet open by its probe, so that further absences are no news."""
+    own_word: ClosedReason | None = None
+    """What the job's own address said since it was last open."""
+    hold: Hold | None = None
+    released: bool = False
+    closed_reason: ClosedReason | None = None
+
+    @property
+    def closed(self) -> bool:
+        return self.closed_reason is not None
+
+    @property
+    def held_since(self) -> float | None:
+        return self.first_missed_at if self.hold is Hold.BOARD_GONE else self.doubted_since
+
+    @property
+    def held_until(self) -> float | None:
+        since = self.held_since
+        return None if self.hold is None or since is None else since + HELD_FOR[self.hold]
+
+    @property
+    def probed_since_missed(self) -> bool:
+        missed, probed = self.first_missed_at, self.probed_at
+        return missed is not None and probed is not None and probed >= missed
+
+    def has_control(self, now: float) -> bool:
+        return self.control_at is not None and now - self.control_at <= CONTROL_LIFE
+
+
+def replay(evidence: Iterable[Evidence], deadline: float | None = None) -> JobState:
+    state = JobState()
+    for piece in evidence:
+        state = step(state, piece, deadline)
+    return state
+
+
+def step(state: JobState, evidence: Evidence, deadline: float | None = None) -> JobState:
+    kind, at = evidence.kind, evidence.at
+    if kind is Kind.LISTED:
+        return JobState(last_outcome=Outcome.OPEN, verified_at=at)
+    if kind is Kind.PROBE and evidence.outcome is Outcome.OPEN:
+        return JobState(
+            last_outcome=Outcome.OPEN,
+            verified_at=at,
+            probed_at=at,
+            absent=state.absent,
+            unlisted=state.absent,
+        )
+    if kind is Kind.REPRIEVE:
+        return JobState(last_outcome=Outcome.UNCLEAR, verified_at=state.verified_at)
+    if state.closed:
+        return state
+    if kind is Kind.RELEASE:
+        return replace(state, hold=None, released=True) if state.gone else state
+    if kind is Kind.PROBE:
+        return _after_probe(replace(state, probed_at=at), evidence, deadline)
+    return _after_read(state, evidence, deadline)
+
+
+def _after_probe(state: JobState, probe: Evidence, deadline: float | None) -> JobState:
+    if probe.outcome is not Outcome.GONE:
+        # An unclear page no longer vouches for an unlisted job. A refusal says nothing either way.
+        unlisted = state.unlisted and probe.outcome is not Outcome.UNCLEAR
+        if probe.trusted_probe and state.absent and state.gone and not state.released:
+            state = replace(state, hold=state.hold or Hold.PROBE_INCONCLUSIVE)
+        return _count_failure(replace(state, unlisted=unlisted), probe.outcome)
+    word = ClosedReason.EMPLOYER_CLOSED if probe.by_status else ClosedReason.EXPIRED_UPSTREAM
+    hold = None if state.has_control(probe.at) or not state.gone else Hold.NO_CONTROL
+    if hold and state.hold is Hold.BOARD_GONE:
+        hold = Hold.BOARD_GONE
+    return _count_gone(replace(state, own_word=word), probe, hold, deadline)
+
+
+def _after_read(state: JobState, read: Evidence, deadline: float | None) -> JobState:
+    answered = read.kind is not Kind.NO_LISTING
+    # The read that first misses a job is not its own control.
+    state = replace(state, control_at=read.at if answered and state.gone else None)
+    if read.kind is Kind.OMITTED:
+        return state
+    if not answered and read.outcome is not Outcome.GONE:
+        return _count_failure(state, read.outcome)
+    if state.unlisted:
+        return state
+    hold: Hold | None
+    if not answered:
+        hold = Hold.BOARD_GONE
+    elif not read.trusted_probe:
+        hold = Hold.COLLAPSE if read.collapsed else None
+    elif state.probed_since_missed:
+        hold = Hold.NO_CONTROL if state.own_word else Hold.PROBE_INCONCLUSIVE
+    else:
+        hold = None  # It merely awaits its second look, which is the probe.
+    return _count_gone(replace(state, absent=True), read, hold, deadline)
+
+
+def _count_failure(state: JobState, outcome: Outcome) -> JobState:
+    return replace(
+        state,
+        blocked=state.blocked + (outcome is Outcome.BLOCKED),
+        error=state.error + (outcome is Outcome.ERROR),
+        unclear=state.unclear + (outcome is Outcome.UNCLEAR),
+        last_outcome=outcome,
+    )
+
+
+def _count_gone(
+    state: JobState, evidence: Evidence, hold: Hold | None, deadline: float | None
+) -> JobState:
+    at = evidence.at
+    about_board = evidence.kind is Kind.NO_LISTING or hold is Hold.BOARD_GONE
+    first_missed_at = at if state.first_missed_at is None else state.first_missed_at
+    doubted_since = at if state.doubted_since is None and not about_board else state.doubted_since
+    state = replace(
+        state,
+        gone=state.gone + 1,
+        last_outcome=Outcome.GONE,
+        first_missed_at=first_missed_at,
+        doubted_since=doubted_since,
+        hold=None if state.released else hold,
+    )
+    since = first_missed_at if about_board or doubted_since is None else doubted_since
+    wait = max(evidence.confirm_after, HELD_FOR[state.hold] if state.hold else 0.0)
+    # Even a probe that cannot prove a job gone gets the chance to show it open.
+    if state.gone < 2 or at < since + wait or not state.probed_since_missed or evidence.in_incident:
+        return state
+    return replace(state, hold=None, closed_reason=_reason(state, at, deadline))
+
+
+def _reason(state: JobState, at: float, deadline: float | None) -> ClosedReason:
+    if state.own_word is ClosedReason.EMPLOYER_CLOSED:
+        return state.own_word
+    if deadline is not None and deadline <= at:
+        return ClosedReason.DEADLINE_PASSED
+    return state.own_word or ClosedReason.NOT_SEEN
+
+
+def is_collapse(listed: int, missing: int, live: int) -> bool:
+    return listed == 0 or (live >= 10 and missing * 2 > live)

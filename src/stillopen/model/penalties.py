@@ -1,0 +1,82 @@
+"""The penalty box: what a server's answers do to its lane.
+
+running --429, 503 with Retry-After, a run of refusals--> paused
+paused --time passes--> on trial: one request at a time
+on trial --a proper answer--> half rate, easing back to full
+on trial --any refusal--> paused, for twice as long
+"""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from stillopen.model.times import DAY, MINUTE
+
+LONGEST_PAUSE = DAY
+_FORGIVEN_AFTER = 30 * MINUTE
+_RUN_LENGTH = 5
+_RUN_BOARDS = 3
+
+
+class Reply(Enum):
+    SERVED = auto()
+    NEUTRAL = auto()
+    """No sign either way, such as a robots.txt served by a vendor that refuses its listings."""
+    REFUSED = auto()
+    """A 403, bot wall, 5xx or timeout: it may be about one tenant only."""
+    THROTTLED = auto()
+    """A 429, or a 503 with Retry-After: always about the whole server."""
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    reply: Reply
+    sent_at: float
+    board: str = ""
+    cause: str = ""
+    retry_after: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Penalty:
+    strikes: int = 0
+    paused_until: float = 0.0
+    cause: str = ""
+    on_trial: bool = False
+    trial_taken_until: float = 0.0
+    slowdown: float = 1.0
+    refusals: int = 0
+    refused_boards: tuple[str, ...] = ()
+
+
+def after_reply(penalty: Penalty, signal: Signal, now: float, first_pause: float) -> Penalty:
+    if signal.sent_at < penalty.paused_until:
+        # Already in flight when the pause began: no new strike, and no trial either.
+        if signal.reply is Reply.THROTTLED and signal.retry_after:
+            until = now + min(signal.retry_after, LONGEST_PAUSE)
+            if until > penalty.paused_until:
+                return replace(penalty, paused_until=until, on_trial=True, trial_taken_until=0.0)
+        return penalty
+    if signal.reply is Reply.NEUTRAL:
+        return replace(penalty, trial_taken_until=0.0)
+    if signal.reply is Reply.SERVED:
+        return replace(
+            penalty, on_trial=False, trial_taken_until=0.0, refusals=0, refused_boards=()
+        )
+
+    boards = tuple(dict.fromkeys((signal.board, *penalty.refused_boards)))[:_RUN_BOARDS]
+    is_run = penalty.refusals + 1 >= _RUN_LENGTH and len(boards) >= _RUN_BOARDS
+    if signal.reply is Reply.REFUSED and not is_run and not penalty.on_trial:
+        return replace(penalty, refusals=penalty.refusals + 1, refused_boards=boards)
+
+    forgiven = not penalty.on_trial and now - penalty.paused_until > _FORGIVEN_AFTER
+    strikes = 0 if forgiven else penalty.strikes
+    pause = signal.retry_after or first_pause * 2.0 ** min(strikes, 30)
+    in_run = signal.reply is Reply.REFUSED and is_run
+    return Penalty(
+        strikes=strikes + 1,
+        paused_until=now + min(pause, LONGEST_PAUSE),
+        cause=f"a run of refusals, the last {signal.cause}" if in_run else signal.cause,
+        on_trial=True,
+        slowdown=2.0,
+        refused_boards=boards,
+    )

@@ -1,0 +1,69 @@
+"""robots.txt by RFC 9309: Protego, behind a filter that mends how it groups and matches agents."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from protego import Protego
+
+PRODUCT = "stillopen"
+MAX_ROBOTS_BYTES = 512 * 1024
+_LONGEST_CRAWL_DELAY = 300.0
+
+# The misspellings and the missing colon are common enough that ignoring them would be rude.
+_LINE = re.compile(
+    r"\s*(?:(?P<agent>user[ -]?agent)|(?P<allow>allow)|(?P<disallow>dis+al+[oa]w|diasllow)"
+    r"|(?P<delay>crawl[ -]delay)|(?P<sitemap>site-?maps?))(?:\s*:|\s)",
+    re.IGNORECASE,
+)
+_TOKEN = re.compile(r"\*(?!\S)|[a-z_-]*")
+
+
+@dataclass(slots=True)
+class _Group:
+    agents: set[str] = field(default_factory=set)
+    lines: list[str] = field(default_factory=list)
+    has_rule: bool = False
+
+
+def rules_for_us(body: bytes, product: str = PRODUCT) -> str:
+    """Only the lines that bind us, as a robots.txt of one group."""
+    if len(body) >= MAX_ROBOTS_BYTES:
+        # Half a line would be a different rule.
+        body = body[: max(body.rfind(end, 0, MAX_ROBOTS_BYTES) for end in (b"\n", b"\r")) + 1]
+    groups, sitemaps = [_Group(has_rule=True)], []
+    for line in re.split(r"[\r\n]+", body.decode("utf-8-sig", "ignore").replace("\0", "")):
+        if not (match := _LINE.match(line)):
+            continue
+        kind, value = match.lastgroup, line[match.end() :].partition("#")[0].strip()
+        if kind == "sitemap":
+            sitemaps.append(f"Sitemap: {value}")
+        elif kind == "agent":
+            # Only a rule ends a run of agent lines.
+            if groups[-1].has_rule:
+                groups.append(_Group())
+            groups[-1].agents.update(_TOKEN.findall(value.lower())[:1])
+        elif kind == "delay":
+            groups[-1].lines.append(f"Crawl-delay: {value}")
+        else:
+            groups[-1].lines.append(f"{kind}: {value}")
+            groups[-1].has_rule = True
+    agent = product.lower() if any(product.lower() in each.agents for each in groups) else "*"
+    lines = [line for group in groups if agent in group.agents for line in group.lines]
+    return "\n".join(["User-agent: *", *lines, *sitemaps])
+
+
+class Robots:
+    def __init__(self, rules: str) -> None:
+        self._parsed = Protego.parse(rules)
+        self.crawl_delay = min(self._parsed.crawl_delay(PRODUCT) or 0.0, _LONGEST_CRAWL_DELAY)
+        self.sitemaps = tuple(self._parsed.sitemaps)
+
+    def allows(self, url: str) -> bool:
+        return self._parsed.can_fetch(url, PRODUCT)
+
+
+@lru_cache(maxsize=256)
+def parse_rules(rules: str) -> Robots:
+    """A vendor's tenants mostly share one text."""
+    return Robots(rules)

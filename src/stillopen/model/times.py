@@ -1,0 +1,54 @@
+"""Durations and instants, as people write and read them."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from stillopen.model.errors import BadInputError
+
+Clock = Callable[[], float]
+"""Unix seconds. Passed in, so that the real checker also runs on virtual time."""
+
+MINUTE = 60.0
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+_UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": 1.0, "ms": 0.001}
+_PART = r"(\d{1,9}(?:\.\d+)?|\.\d+)\s*(ms|[smhd])\s*"
+
+
+def parse_duration(text: str) -> float:
+    typed = text.strip().lower()
+    if typed == "0":
+        return 0.0
+    if not re.fullmatch(f"(?:{_PART})+", typed):
+        raise BadInputError(f"{text!r} is not a duration; write it like 0.5s, 30m, 18h or 7d")
+    return sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, typed))
+
+
+def format_duration(seconds: float) -> str:
+    for unit, least in (("d", 4 * DAY), ("h", 2 * HOUR), ("m", 2 * MINUTE)):
+        if seconds >= least:
+            return f"{round(seconds / _UNITS[unit], 1):g}{unit}"
+    return f"{round(seconds, 1 if seconds < 10 else 0):g}s"
+
+
+def parse_time(text: str) -> float:
+    """RFC 3339 or a bare date. Without a zone it is UTC."""
+    # A "+" that was not escaped in a query string arrives as a space.
+    typed = re.sub(r"(?<=\d:\d\d)(\.\d+)? (\d\d:?\d\d)$", r"\1+\2", text.strip().upper())
+    try:
+        moment = datetime.fromisoformat(typed)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        raise BadInputError(
+            f"{text!r} is not a time; write it like 2026-12-01 or 2026-12-01T09:30:00Z"
+        ) from None
+
+
+def format_time(at: float, timespec: str = "seconds") -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec=timespec).replace("+00:00", "Z")
+
+
+def format_optional_time(at: float | None) -> str | None:
+    return None if at is None else format_time(at)

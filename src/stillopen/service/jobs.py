@@ -1,0 +1,167 @@
+"""Jobs in the shape that the API and `jobs --json` share."""
+
+import base64
+from collections.abc import Iterator
+from typing import Literal, NotRequired
+
+from sqlalchemy import Connection
+from typing_extensions import TypedDict
+
+from stillopen.model.errors import BadInputError
+from stillopen.model.jobs import job_slug
+from stillopen.model.standing import Standing
+from stillopen.model.times import format_optional_time, format_time
+from stillopen.sources.registry import SOURCES
+from stillopen.store.database import Database
+from stillopen.store.job_lists import JobQuery, JobRow, Order, list_jobs
+
+
+class Job(TypedDict):
+    id: str
+    slug: str
+    external_id: str
+    title: str
+    company: str
+    company_slug: str
+    company_logo: str | None
+    employer_website: str | None
+    location: str | None
+    locations: list[dict[str, str]]
+    city: str | None
+    region: str | None
+    country: str | None
+    remote: Literal["remote", "hybrid", "on_site"] | None
+    remote_inferred: bool
+    employment_type: Literal["Full-time", "Part-time", "Contract", "Temporary", "Internship"] | None
+    seniority: str | None
+    category: str | None
+    department: str | None
+    team: str | None
+    posted_at: str
+    updated_at: str | None
+    first_seen_at: str
+    last_verified_at: str | None
+    expires_at: str | None
+    status: Literal["live", "closed"]
+    closed_at: str | None
+    closed_reason: (
+        Literal["expired_upstream", "employer_closed", "deadline_passed", "not_seen"] | None
+    )
+    url: str
+    apply_url: str
+    salary_min: int | float | None
+    salary_max: int | float | None
+    salary_currency: str | None
+    salary_period: Literal["hour", "day", "week", "month", "year"] | None
+    salary_display: str | None
+    salary_min_annual_eur: int | float | None
+    salary_max_annual_eur: int | float | None
+    source: str
+    source_type: Literal["ats", "career_site"]
+    has_description: bool
+    description_length: int
+    description: NotRequired[str | None]
+    field_sources: dict[str, Literal["published", "inferred", "absent"]]
+    attribution: str | None
+    canonical_url: str | None
+
+
+class JobPage(TypedDict):
+    data: list[Job]
+    next_cursor: str | None
+    has_more: bool
+
+
+def job_of(row: JobRow, *, with_description: bool = False) -> Job:
+    job = Job(
+        id=row.public_id,
+        slug=job_slug(row.title, row.public_id),
+        external_id=row.external_id,
+        title=row.title,
+        company=row.company,
+        company_slug=row.company_slug,
+        company_logo=row.company_logo,
+        employer_website=row.employer_website,
+        location=row.location,
+        locations=row.places,
+        city=row.city,
+        region=row.region,
+        country=row.country,
+        remote=row.remote,
+        remote_inferred=row.field_sources.get("remote") == "inferred",
+        employment_type=row.employment_type,
+        seniority=row.seniority,
+        category=row.category,
+        department=row.department,
+        team=row.team,
+        posted_at=format_time(row.posted_at),
+        updated_at=format_optional_time(row.updated_at),
+        first_seen_at=format_time(row.first_seen_at),
+        last_verified_at=format_optional_time(row.verified_at),
+        expires_at=format_optional_time(row.expires_at),
+        status="closed" if row.standing == Standing.CLOSED else "live",
+        closed_at=format_optional_time(row.closed_at_ms and row.closed_at_ms // 1000),
+        closed_reason=row.closed_reason,
+        url=row.url,
+        apply_url=row.apply_url,
+        salary_min=_amount(row.salary_min),
+        salary_max=_amount(row.salary_max),
+        salary_currency=row.salary_currency,
+        salary_period=row.salary_period,
+        salary_display=row.salary_text,
+        salary_min_annual_eur=_amount(row.salary_min_annual_eur),
+        salary_max_annual_eur=_amount(row.salary_max_annual_eur),
+        source=row.source,
+        source_type="ats" if row.source in SOURCES else "career_site",
+        has_description=row.description_length > 0,
+        description_length=row.description_length,
+        field_sources=row.field_sources,
+        attribution=None,
+        canonical_url=None,
+    )
+    if with_description:
+        job["description"] = row.description
+    return job
+
+
+def page_of_jobs(conn: Connection, query: JobQuery, cursor: str | None, limit: int) -> JobPage:
+    before = _read_cursor(cursor, query.order) if cursor else None
+    rows = list_jobs(conn, query, before, limit + 1)
+    has_more = len(rows) > limit
+    del rows[limit:]
+    return JobPage(
+        data=[job_of(row, with_description=query.with_description) for row in rows],
+        next_cursor=_write_cursor(getattr(rows[-1], query.order), query.order)
+        if has_more
+        else None,
+        has_more=has_more,
+    )
+
+
+def all_jobs(db: Database, query: JobQuery) -> Iterator[Job]:
+    """Page by page, so that a slow reader never pins the database's log."""
+    cursor = None
+    while True:
+        with db.reading() as conn:
+            page = page_of_jobs(conn, query, cursor, 500)
+        yield from page["data"]
+        if not (cursor := page["next_cursor"]):
+            return
+
+
+def _amount(value: float | None) -> int | float | None:
+    return int(value) if value is not None and value.is_integer() else value
+
+
+def _write_cursor(key: int, order: Order) -> str:
+    return base64.urlsafe_b64encode(f"{order.name[0]}{key}".encode()).decode().rstrip("=")
+
+
+def _read_cursor(cursor: str, order: Order) -> int:
+    try:
+        key = int(base64.urlsafe_b64decode(cursor + "===")[1:])
+    except ValueError:
+        key = -1
+    if not 0 <= key < 2**63 or _write_cursor(key, order) != cursor:
+        raise BadInputError("cursor must be a next_cursor from this same list")
+    return key

@@ -1,0 +1,193 @@
+"""Settings: a flag, `STILLOPEN_<NAME>` or a key in `stillopen.toml`, in that order."""
+
+import difflib
+import math
+import os
+import tomllib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Any
+
+from stillopen.model.addresses import Network
+from stillopen.model.errors import BadInputError
+from stillopen.model.lanes import LaneSetting
+from stillopen.model.schedule import Timing
+from stillopen.model.times import MINUTE, parse_duration
+from stillopen.model.urls import parse_url
+from stillopen.version import __version__
+
+FILE_NAME = "stillopen.toml"
+_TIMING = Timing()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    db: str = "stillopen.db"
+    contact: str | None = None
+    rate: float = 1.0
+    target: float = _TIMING.target
+    min_interval: float = _TIMING.min_interval
+    confirm_after: float = _TIMING.confirm_after
+    first_pause: float = MINUTE
+    allow_networks: tuple[Network, ...] = ()
+    host: str = "127.0.0.1"
+    port: int = 8000
+    lanes: Mapping[str, LaneSetting] = field(default_factory=dict)
+
+    @property
+    def timing(self) -> Timing:
+        return Timing(self.target, self.min_interval, self.confirm_after)
+
+    @property
+    def user_agent(self) -> str:
+        return f"stillopen/{__version__}" + (f" (+{self.contact})" if self.contact else "")
+
+    def rate_of(self, lane: str) -> float:
+        return self.lanes.get(lane, LaneSetting()).rate or self.rate
+
+    def in_flight_of(self, lane: str) -> int:
+        return self.lanes.get(lane, LaneSetting()).in_flight
+
+
+def load_settings(flags: Mapping[str, object], config: str | None = None) -> Settings:
+    config = config or os.environ.get("STILLOPEN_CONFIG")
+    path = Path(config or FILE_NAME)
+    in_file = _read_file(path) if config or path.exists() else {}
+    _refuse_unknown(in_file, _PARSERS, str(path))
+    values = {}
+    for name, parse in _PARSERS.items():
+        variable = f"STILLOPEN_{name.upper()}"
+        given = (
+            ("--" + name.replace("_", "-"), flags.get(name)),
+            (variable, os.environ.get(variable) or None),
+            (f"{name} in {path}", in_file.get(name)),
+        )
+        for origin, value in given:
+            if value is not None:
+                try:
+                    values[name] = parse(value)
+                except ValueError as error:
+                    raise BadInputError(f"{origin}: {error}") from None
+                break
+    return Settings(**values)
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        return _underscored(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise BadInputError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise BadInputError(f"{path} is not valid UTF-8 TOML: {error}") from None
+
+
+def _underscored(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in table.items()}
+
+
+def _refuse_unknown(keys: Iterable[str], known: Iterable[str], where: str) -> None:
+    for key in keys:
+        if key not in known:
+            close = difflib.get_close_matches(key, list(known), n=1)
+            hint = f"; did you mean {close[0]}?" if close else ""
+            raise BadInputError(f"{where} has no setting {key!r}{hint}")
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str | os.PathLike) or not str(value).strip():
+        raise ValueError(f"{value!r} is not text")
+    return str(value).strip()
+
+
+def _contact(value: object) -> str:
+    text = _text(value)
+    # It goes into a header, inside parentheses.
+    fits = text.isascii() and text.isprintable() and not set(text) & set("()\\")
+    if not fits or not set(text) & set(".@"):
+        raise ValueError(f"{text!r} is not a URL or an e-mail address in plain ASCII")
+    return text
+
+
+def _rate(value: object) -> float:
+    try:
+        rate = float(str(value))
+    except ValueError:
+        rate = math.nan
+    if not 0 < rate < math.inf:
+        raise ValueError(f"{value!r} is not a number of requests a second above 0")
+    return rate
+
+
+def _duration(value: object) -> float:
+    return parse_duration(str(value))
+
+
+def _positive_duration(value: object) -> float:
+    if seconds := _duration(value):
+        return seconds
+    raise ValueError("the duration must be above 0")
+
+
+def _whole_number(least: int, most: int) -> Callable[[object], int]:
+    def parse(value: object) -> int:
+        text = str(value).strip()
+        if not text.isdecimal() or not least <= int(text) <= most:
+            raise ValueError(f"{value!r} is not a whole number from {least} to {most}")
+        return int(text)
+
+    return parse
+
+
+def _words(value: object) -> list[str]:
+    parts = value if isinstance(value, list | tuple) else [value]
+    return [word for part in parts for word in str(part).replace(",", " ").split()]
+
+
+def _networks(value: object) -> tuple[Network, ...]:
+    return tuple(ip_network(word, strict=False) for word in _words(value))
+
+
+def _hosts(value: object) -> tuple[str, ...]:
+    return tuple(parse_url(word.lstrip("*.")).raw_host or "" for word in _words(value))
+
+
+def _lanes(value: object) -> dict[str, LaneSetting]:
+    lanes = {}
+    for name, table in _lane_tables("", value):
+        _refuse_unknown(table, _LANE_PARSERS, f"lane {name}")
+        lanes[name] = LaneSetting(**{key: _LANE_PARSERS[key](table[key]) for key in table})
+    return lanes
+
+
+def _lane_tables(name: str, table: object) -> Iterator[tuple[str, dict[str, Any]]]:
+    """TOML nests `[lanes.acme.com]` at the dot, though the name meant is `acme.com`."""
+    if not isinstance(table, dict):
+        raise ValueError("lanes are tables in the settings file, such as [lanes.recruitee]")
+    own = {key: value for key, value in table.items() if name and not isinstance(value, dict)}
+    if own:
+        yield name, _underscored(own)
+    for key in table.keys() - own.keys():
+        yield from _lane_tables(f"{name}.{key.lower()}".lstrip("."), table[key])
+
+
+_LANE_PARSERS: dict[str, Callable[[object], Any]] = {
+    "rate": _rate,
+    "in_flight": _whole_number(1, 256),
+    "hosts": _hosts,
+}
+
+_PARSERS: dict[str, Callable[[object], Any]] = {
+    "db": _text,
+    "contact": _contact,
+    "rate": _rate,
+    "target": _positive_duration,
+    "min_interval": _duration,
+    "confirm_after": _duration,
+    "first_pause": _positive_duration,
+    "allow_networks": _networks,
+    "host": _text,
+    "port": _whole_number(0, 65535),
+    "lanes": _lanes,
+}

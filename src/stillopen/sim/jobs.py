@@ -1,0 +1,60 @@
+"""The jobs of simulated employers."""
+
+import json
+import uuid
+from dataclasses import dataclass
+from html import escape
+
+from stillopen.model.times import format_time
+from stillopen.sim.web import Reply, html_reply
+
+
+@dataclass(slots=True)
+class SimJob:
+    number: int
+    title: str
+    company: str
+    city: str = "Utrecht"
+    country: str = "NL"
+    posted_at: float = 1_780_000_000
+    listed: bool = True
+    """False for a job that is open at its own address but missing from the list."""
+    deadline: float | None = None
+
+    @property
+    def uuid(self) -> str:
+        return str(uuid.UUID(int=self.number))
+
+    @property
+    def description(self) -> str:
+        return (
+            f"<p>{escape(self.company)} is looking for a {escape(self.title)} to join the team in "
+            f"{escape(self.city)}. You will own your work from the first sketch to the day that "
+            "it is in customers' hands.</p><h3>What you will do</h3><ul>"
+            "<li>Plan each week with the people who depend on your work</li>"
+            "<li>Notice what slows the team down, and mend it</li>"
+            "<li>Write things down so that the next person need not ask</li></ul>"
+            "<h3>What we offer</h3><p>Thirty days of leave, training and a fair salary.</p>"
+        )
+
+    def page(self) -> Reply:
+        address = {"addressLocality": self.city, "addressCountry": self.country}
+        markup = {
+            "@context": "https://schema.org",
+            "@type": "JobPosting",
+            "title": self.title,
+            "description": self.description,
+            "datePosted": format_time(self.posted_at),
+            "hiringOrganization": {"@type": "Organization", "name": self.company},
+            "jobLocation": {"@type": "Place", "address": address},
+        }
+        title = escape(self.title)
+        return html_reply(
+            f'<!doctype html><html><head><title>{title}</title><script type="application/ld+json">'
+            f"{in_script(markup)}</script></head><body><main><h1>{title}</h1>{self.description}"
+            '<a href="#apply">Apply now</a></main></body></html>'
+        )
+
+
+def in_script(value: object) -> str:
+    return json.dumps(value).replace("<", "\\u003c")

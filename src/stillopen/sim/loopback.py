@@ -1,0 +1,77 @@
+"""Serves a simulated web over real HTTP and TLS, on two ports of 127.0.0.1."""
+
+import socket
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import cache
+
+import trustme
+from aiohttp import web as server
+from yarl import URL
+
+from stillopen.gate.network import Network
+from stillopen.gate.transport import REQUEST_TIMEOUT, HttpTransport
+from stillopen.sim.web import Hit, Web
+
+
+@dataclass(frozen=True)
+class Doors:
+    """All that a client, in this process or another, needs in order to reach the servers."""
+
+    http_port: int
+    https_port: int
+    authority: str
+    """The PEM certificate that signs every simulated host's."""
+
+    def route(self, address: str, port: int) -> tuple[str, int]:
+        # Whatever address a name pretends to have, nothing leaves this machine.
+        return "127.0.0.1", self.http_port if port == 80 else self.https_port
+
+    def transport(self, timeout: float = REQUEST_TIMEOUT) -> HttpTransport:
+        return HttpTransport(ssl.create_default_context(cadata=self.authority), self.route, timeout)
+
+
+@asynccontextmanager
+async def serve_on_loopback(web: Web) -> AsyncIterator[Doors]:
+    async def handle(request: server.BaseRequest) -> server.Response:
+        url = URL(f"{request.scheme}://{request.host}{request.raw_path}", encoded=True)
+        headers = {name.lower(): value for name, value in request.headers.items()}
+        hit = Hit(web.clock(), url, headers, request.method, await request.read())
+        reply = await web.answer(hit)
+        return server.Response(status=reply.status, body=reply.body, headers=reply.headers)
+
+    authority = trustme.CA()
+    runner = server.ServerRunner(server.Server(handle, access_log=None), shutdown_timeout=0.1)
+    await runner.setup()
+    try:
+        ports = []
+        for tls in (None, _certifying_any_name(authority)):
+            listener = socket.create_server(("127.0.0.1", 0))
+            ports.append(listener.getsockname()[1])
+            await server.SockSite(runner, listener, ssl_context=tls, backlog=1024).start()
+        yield Doors(ports[0], ports[1], authority.cert_pem.bytes().decode())
+    finally:
+        await runner.cleanup()
+
+
+@asynccontextmanager
+async def loopback_network(web: Web) -> AsyncIterator[Network]:
+    async with serve_on_loopback(web) as doors, doors.transport() as transport:
+        yield Network(web, transport)
+
+
+def _certifying_any_name(authority: trustme.CA) -> ssl.SSLContext:
+    @cache
+    def context_for(name: str) -> ssl.SSLContext:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        authority.issue_cert(name).configure_cert(context)
+        return context
+
+    def choose(connection: ssl.SSLSocket | ssl.SSLObject, name: str | None, _: object) -> None:
+        connection.context = context_for(name or "localhost")
+
+    front = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    front.sni_callback = choose
+    return front

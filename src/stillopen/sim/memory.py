@@ -1,0 +1,34 @@
+"""Reaches a simulated web without sockets, which is what virtual time needs."""
+
+import asyncio
+
+from stillopen.gate.network import NetworkError, Outgoing, Turn
+from stillopen.gate.transport import REQUEST_TIMEOUT
+from stillopen.model.http import Response
+from stillopen.sim.web import Hit, Web
+
+
+class MemoryTransport:
+    def __init__(self, web: Web) -> None:
+        self._web = web
+
+    async def send(self, outgoing: Outgoing, turn: Turn) -> Response:
+        url = str(outgoing.url)
+        await turn.take()
+        hit = Hit(
+            self._web.clock(),
+            outgoing.url,
+            {name.lower(): value for name, value in outgoing.headers.items()},
+            "GET" if outgoing.body is None else "POST",
+            outgoing.body or b"",
+        )
+        try:
+            async with asyncio.timeout(REQUEST_TIMEOUT):
+                reply = await self._web.answer(hit)
+        except TimeoutError:
+            raise NetworkError("timeout", f"{hit.host} did not answer in time", url) from None
+        headers = {name.lower(): value for name, value in reply.headers.items()}
+        await turn.heard(reply.status, headers)
+        if len(reply.body) > outgoing.max_bytes and not outgoing.truncate:
+            raise NetworkError("too_large", "the answer is over the limit", url, reply.status)
+        return Response(url, reply.status, headers, reply.body[: outgoing.max_bytes])

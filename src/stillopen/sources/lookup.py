@@ -1,0 +1,30 @@
+"""Which source reads a URL or a board."""
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Located
+from stillopen.model.vendors import vendor_of
+from stillopen.sources import site
+from stillopen.sources.base import Source
+from stillopen.sources.registry import SOURCES, locate
+
+
+def locate_board(url: URL) -> Located:
+    """A vendor's board if the URL names one, and otherwise the employer's own site."""
+    return locate(url) or Located(site.board_at(url))
+
+
+def locate_custom(vendor: str | None, url: URL) -> Located | None:
+    """For an employer's own host, once DNS has shown which vendor answers for it."""
+    source = SOURCES.get(vendor or "")
+    if source is None or source.locate_custom is None or vendor_of(url.raw_host or ""):
+        return None
+    return source.locate_custom(url)
+
+
+def source_of(board: Board) -> Source:
+    return SOURCES.get(board.source) or site.SOURCE
+
+
+def hosted_by(board: Board) -> str | None:
+    return board.source if board.source in SOURCES else None

@@ -1,0 +1,91 @@
+"""What is due, and making things due."""
+
+from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select, union, update
+
+from stillopen.store.states import SELECT_RECORDS, JobRecord, records_of
+from stillopen.store.tables import boards, jobs
+
+_FIRST_PROBE = (
+    select(func.min(jobs.c.probe_due_at))
+    .where(jobs.c.board_id == boards.c.id, jobs.c.probe_due_at.is_not(None))
+    .scalar_subquery()
+)
+_REFRESH = update(boards).values(probe_due_at=_FIRST_PROBE)
+_REFRESH_ONE = _REFRESH.where(boards.c.id == bindparam("board"))
+_DUE_JOBS = (
+    SELECT_RECORDS.where(jobs.c.board_id == bindparam("board"))
+    .where(jobs.c.probe_due_at <= bindparam("now"))
+    .order_by(jobs.c.probe_due_at)
+    .limit(bindparam("limit"))
+)
+DUE_COLUMNS = (boards.c.probe_due_at, boards.c.read_due_at)
+"""Confirmations come first."""
+UNCLAIMED = or_(boards.c.claimed_until.is_(None), boards.c.claimed_until <= bindparam("now"))
+IS_DUE = or_(*(column <= bindparam("horizon") for column in DUE_COLUMNS))
+_DUE_LANES = union(
+    *(
+        select(boards.c.lane).where(column <= bindparam("horizon"), UNCLAIMED)
+        for column in DUE_COLUMNS
+    )
+)
+
+
+def due_lanes(conn: Connection, horizon: float, now: float) -> list[str]:
+    return list(conn.execute(_DUE_LANES, {"horizon": horizon, "now": now}).scalars())
+
+
+def count_due(conn: Connection, horizon: float) -> dict[str, int]:
+    query = select(boards.c.lane, func.count()).where(IS_DUE).group_by(boards.c.lane)
+    return dict(conn.execute(query, {"horizon": horizon}).all())
+
+
+def first_free(conn: Connection, horizon: float, now: float) -> dict[str, float]:
+    """For each lane with due boards, when the first of them is neither claimed nor deferred."""
+    query = (
+        select(boards.c.lane, func.min(func.coalesce(boards.c.claimed_until, now)))
+        .where(IS_DUE)
+        .group_by(boards.c.lane)
+    )
+    return dict(conn.execute(query, {"horizon": horizon}).all())
+
+
+def due_jobs(conn: Connection, board_id: int, now: float, limit: int) -> list[JobRecord]:
+    return records_of(conn.execute(_DUE_JOBS, {"board": board_id, "now": now, "limit": limit}))
+
+
+def refresh_board(conn: Connection, board_id: int) -> None:
+    """After its jobs' `probe_due_at` changed."""
+    conn.execute(_REFRESH_ONE, {"board": board_id})
+
+
+def wake_jobs(conn: Connection, at: float, *conditions: ColumnElement[bool]) -> None:
+    """Bring the matching jobs' next probe forward to `at`."""
+    later = (jobs.c.probe_due_at > at, *conditions)
+    conn.execute(
+        update(boards)
+        .where(boards.c.id.in_(select(jobs.c.board_id).where(*later)), boards.c.probe_due_at > at)
+        .values(probe_due_at=at)
+    )
+    conn.execute(update(jobs).where(*later).values(probe_due_at=at))
+
+
+def wake_board(conn: Connection, board_id: int, at: float, read: bool, job_ids: list[int]) -> None:
+    if read:
+        followed = (boards.c.id == board_id) & boards.c.removed_at.is_(None)
+        conn.execute(update(boards).where(followed).values(read_due_at=at))
+    wake_jobs(conn, at, jobs.c.id.in_(job_ids))
+
+
+def wake_all(conn: Connection, now: float, confirm_after: float) -> None:
+    """Every board, and every job for which a probe now could decide something."""
+    conn.execute(update(boards).where(boards.c.read_due_at > now).values(read_due_at=now))
+    wake_jobs(conn, now, (jobs.c.gone == 0) | (jobs.c.doubted_since <= now - confirm_after))
+
+
+def postpone(conn: Connection, board_id: int, until: float, *, read: bool) -> None:
+    sooner = (jobs.c.board_id == board_id) & (jobs.c.probe_due_at < until)
+    conn.execute(update(jobs).where(sooner).values(probe_due_at=until))
+    refresh_board(conn, board_id)
+    if read:
+        sooner = (boards.c.id == board_id) & (boards.c.read_due_at < until)
+        conn.execute(update(boards).where(sooner).values(read_due_at=until))

@@ -1,0 +1,117 @@
+"""The evidence: appending observations, and reading them back as one job's history."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from heapq import merge
+
+from sqlalchemy import ColumnElement, Connection, insert, select
+
+from stillopen.model.closing import Evidence, Kind
+from stillopen.model.observations import Outcome
+from stillopen.store.states import Presence
+from stillopen.store.tables import memberships, observations
+
+_MAX_DETAIL = 500
+_INSERT = insert(observations)
+
+
+class Look(StrEnum):
+    LISTING = "listing"
+    NO_LISTING = "no_listing"
+    PROBE = "probe"
+    RELEASE = "release"
+    REPRIEVE = "reprieve"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    """One row of `observations`. Without a `job_id` it is about the whole board."""
+
+    board_id: int
+    job_id: int | None = None
+    kind: Look
+    at: float
+    lane: str
+    outcome: Outcome | None = None
+    rule: str
+    detail: str
+    url: str | None = None
+    status: int | None = None
+    confirm_after: float = 0.0
+    trusted_probe: bool = False
+    complete: bool = False
+    collapsed: bool = False
+    in_incident: bool = False
+    by_status: bool = False
+    voided_at: float | None = None
+
+    def about(self, presence: Presence) -> Evidence:
+        """What this says of a job that had this place in the board's newest listing."""
+        if self.kind is not Look.LISTING:
+            kind = Kind(self.kind.value)
+        elif presence is Presence.LISTED:
+            kind = Kind.LISTED
+        else:
+            kind = Kind.ABSENT if self.complete else Kind.OMITTED
+        return Evidence(
+            kind,
+            self.at,
+            self.outcome or Outcome.UNCLEAR,
+            self.confirm_after,
+            self.trusted_probe,
+            self.collapsed,
+            self.in_incident,
+            self.by_status,
+        )
+
+
+_FIELDS = tuple(each.name for each in fields(Entry))
+Numbered = tuple[int, Entry]
+
+
+def storable(text: str, limit: int = _MAX_DETAIL) -> str:
+    """A server's words can hold anything, including what no database or terminal should get."""
+    text = text[:limit]
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def append(conn: Connection, entry: Entry) -> int:
+    row = {name: getattr(entry, name) for name in _FIELDS}
+    row |= {"detail": storable(entry.detail), "url": storable(entry.url or "", 4096) or None}
+    return int(conn.execute(_INSERT, row).lastrowid)
+
+
+def board_entries(conn: Connection, board_id: int) -> list[Numbered]:
+    return _entries(conn, observations.c.board_id == board_id, observations.c.job_id.is_(None))
+
+
+def history(
+    conn: Connection, board_id: int, job_id: int, of_board: Sequence[Numbered] | None = None
+) -> list[tuple[Entry, Evidence]]:
+    """Everything that bears on one job, oldest first, void entries included."""
+    query = select(memberships).where(memberships.c.job_id == job_id)
+    # A void listing still records who was in it: the next one's changes are relative to that.
+    moves = {row.observation_id: Presence(row.presence) for row in conn.execute(query)}
+    own = _entries(conn, observations.c.board_id == board_id, observations.c.job_id == job_id)
+    of_board = board_entries(conn, board_id) if of_board is None else of_board
+    first = min([*moves, *(number for number, _ in own[:1])], default=None)
+    if first is None:
+        return []
+    since_known = of_board[bisect_right(of_board, first - 1, key=lambda each: each[0]) :]
+    presence = Presence.ABSENT
+    told = []
+    for number, entry in merge(since_known, own, key=lambda each: each[0]):
+        presence = moves.get(number, presence)
+        told.append((entry, entry.about(presence)))
+    return told
+
+
+def _entries(conn: Connection, *conditions: ColumnElement[bool]) -> list[Numbered]:
+    numbered = []
+    for row in conn.execute(select(observations).where(*conditions).order_by(observations.c.id)):
+        values = {name: getattr(row, name) for name in _FIELDS}
+        values |= {"kind": Look(row.kind), "outcome": row.outcome and Outcome(row.outcome)}
+        numbered.append((row.id, Entry(**values)))
+    return numbered

@@ -1,0 +1,125 @@
+"""Which boards are followed: adding, removing, and correcting what one is."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+
+from stillopen.model.boards import Board
+from stillopen.model.schedule import UNVERIFIED_LIMIT
+from stillopen.model.standing import Standing
+from stillopen.store.statements import AnyRow, upsert
+from stillopen.store.states import (
+    JobRecord,
+    load_records,
+    save_records,
+    state_column,
+)
+from stillopen.store.tables import board_aliases, boards, jobs
+
+
+class Added(StrEnum):
+    ADDED = "added"
+    ALREADY_FOLLOWED = "already_followed"
+
+
+def add_boards(conn: Connection, wanted: Sequence[tuple[Board, str]], now: float) -> list[Added]:
+    """Each board comes with the lane that its name suggests; DNS has the last word later."""
+    known = _find_all(conn, [board for board, _ in wanted])
+    followed = {name for name, row in known.items() if row.removed_at is None}
+    outcomes, new, restored = [], [], []
+    for board, lane in wanted:
+        name = (board.source, board.key)
+        outcomes.append(Added.ALREADY_FOLLOWED if name in followed else Added.ADDED)
+        if name not in followed and name in known:
+            restored.append(known[name].id)
+        elif name not in followed:
+            new.append({**_identity(board), "lane": lane, "added_at": now, "read_due_at": now})
+        followed.add(name)
+    if new:
+        conn.execute(insert(boards), new)
+    if restored:
+        again = update(boards).where(boards.c.id.in_(restored))
+        conn.execute(again.values(removed_at=None, read_due_at=now, failures=0))
+    return outcomes
+
+
+def find_board(conn: Connection, board: Board) -> int | None:
+    row = _find_all(conn, [board]).get((board.source, board.key))
+    return None if row is None or row.removed_at is not None else int(row.id)
+
+
+def remove_board(conn: Connection, board_id: int, now: float) -> int:
+    """Stop following. Its jobs are withdrawn, not closed: nobody said that they are gone."""
+    records = load_records(conn, jobs.c.board_id == board_id, jobs.c.closed_at_ms.is_(None))
+    conn.execute(
+        update(boards)
+        .where(boards.c.id == board_id)
+        .values(removed_at=now, read_due_at=None, probe_due_at=None, lost_since=None)
+    )
+    for record in records:
+        record.probe_due_at = None
+    return _withdraw(conn, records, Standing.REMOVED, now)
+
+
+def find_stale(conn: Connection, now: float) -> list[int]:
+    """A long scan, so it is apart from the write that follows it."""
+    query = select(jobs.c.id).join(boards).where(_is_stale(now))
+    return list(conn.execute(query).scalars())
+
+
+def withdraw_stale(conn: Connection, job_ids: list[int], now: float) -> int:
+    records = load_records(conn, jobs.c.id.in_(job_ids), _is_stale(now))
+    return _withdraw(conn, records, Standing.STALE, now)
+
+
+def _is_stale(now: float) -> ColumnElement[bool]:
+    verified_at = func.coalesce(state_column("verified_at"), jobs.c.first_seen_at)
+    return (jobs.c.standing == Standing.LIVE) & (verified_at < now - UNVERIFIED_LIMIT)
+
+
+def move_board(conn: Connection, board_id: int, lane: str) -> None:
+    conn.execute(update(boards).where(boards.c.id == board_id).values(lane=lane))
+
+
+def adopt(conn: Connection, board_id: int, was: Board, found: Board, now: float) -> None:
+    """What was added as a career site has turned out to be a vendor's board."""
+    existing = _find_all(conn, [found]).get((found.source, found.key))
+    has_jobs = conn.execute(select(jobs.c.id).where(jobs.c.board_id == board_id).limit(1)).first()
+    if existing is None and not has_jobs:
+        this = update(boards).where(boards.c.id == board_id)
+        conn.execute(this.values(**_identity(found), validator=None))
+    else:
+        # Jobs' ids derive from their board, so one that has any cannot change what it is.
+        lane = conn.execute(select(boards.c.lane).where(boards.c.id == board_id)).scalar_one()
+        due_at = conn.execute(select(boards.c.read_due_at).where(boards.c.id == board_id)).scalar()
+        add_boards(conn, [(found, lane)], due_at or now)
+        remove_board(conn, board_id, now)
+    alias = {"source": was.source, "key": was.key, "board_id": find_board(conn, found)}
+    conn.execute(upsert(board_aliases), alias)
+
+
+def _withdraw(conn: Connection, records: list[JobRecord], standing: Standing, now: float) -> int:
+    for record in records:
+        record.standing = standing
+        # Watched alone, the job is written (and so restored) by the next listing that has it.
+        record.watch_alone()
+    return len(save_records(conn, records, now))
+
+
+def _identity(board: Board) -> dict[str, Any]:
+    names = ("source", "key", "host", "url", "name")
+    return {**{name: getattr(board, name) for name in names}, "memo": dict(board.memo)}
+
+
+def _find_all(conn: Connection, wanted: Sequence[Board]) -> dict[tuple[str, str], AnyRow]:
+    found: dict[tuple[str, str], AnyRow] = {}
+    for source in {board.source for board in wanted}:
+        keys = [board.key for board in wanted if board.source == source]
+        # Aliases come second, and so win.
+        for table, among in ((boards, boards), (board_aliases, board_aliases.join(boards))):
+            query = select(table.c.key, boards.c.id, boards.c.removed_at).select_from(among)
+            rows = conn.execute(query.where(table.c.source == source, table.c.key.in_(keys)))
+            found |= {(source, row.key): row for row in rows}
+    return found

@@ -1,0 +1,212 @@
+"""Misbehaving servers, over real sockets."""
+
+import asyncio
+import gzip
+import ssl
+import zlib
+from contextlib import asynccontextmanager, suppress
+
+import dns.rcode
+import pytest
+import trustme
+
+from stillopen.gate.dns import SystemResolver
+from stillopen.gate.gate import Caller, Gate
+from stillopen.gate.network import Network, NetworkError
+from stillopen.gate.transport import HttpTransport
+from stillopen.model.http import Request, UnreachableError
+from stillopen.settings import Settings
+from stillopen.sim.web import Web
+from stillopen.store import budgets
+from stillopen.store.database import Database
+from tests.support.world import SIMULATED
+
+OK = b"HTTP/1.1 200 OK\r\n"
+
+
+@asynccontextmanager
+async def raw_site(tmp_path, answer, *, tls=None, seconds=20, allow=SIMULATED):
+    """Yields a fetch function and the paths that the server saw."""
+    seen, handlers = [], []
+
+    async def handle(reader, writer):
+        handlers.append(asyncio.current_task())
+        with suppress(OSError, asyncio.IncompleteReadError, asyncio.CancelledError):
+            while True:
+                seen.append((await reader.readuntil(b"\r\n\r\n")).split()[1].decode())
+                if seen[-1] == "/robots.txt":
+                    writer.write(
+                        b"HTTP/1.1 404 No\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+                    )
+                    break
+                if not await answer(writer):
+                    break
+        writer.close()
+
+    server = await asyncio.start_server(handle, "127.0.0.1", 0, ssl=tls)
+    web = Web()
+    web.serve("a.example")
+    port = server.sockets[0].getsockname()[1]
+    with Database(str(tmp_path / "test.db")) as db:
+        async with HttpTransport(
+            route=lambda *_: ("127.0.0.1", port), timeout=seconds
+        ) as transport:
+            gate = Gate(db, Network(web, transport), Settings(rate=50, allow_networks=allow))
+            try:
+                yield (lambda url: gate.fetcher(Caller("board"))(Request(url))), seen
+            finally:
+                server.close()
+                for task in handlers:
+                    task.cancel()
+                await asyncio.gather(*handlers)
+        paid = db.peek(budgets.load, ["lane:a.example"])["lane:a.example"].requests
+        assert len(seen) <= paid
+
+
+def failure_of(tmp_path, answer, url="http://a.example/job", **options):
+    async def work():
+        async with raw_site(tmp_path, answer, **options) as (fetch, seen):
+            with pytest.raises(UnreachableError) as caught:
+                await fetch(url)
+        return caught.value.observation, seen
+
+    observation, seen = asyncio.run(work())
+    assert observation.outcome == "error"
+    assert seen.count("/job") <= 1
+    return observation
+
+
+def sending(data):
+    async def answer(writer):
+        writer.write(data)
+        await writer.drain()
+
+    return answer
+
+
+def pouring(head, piece, pause=0):
+    async def answer(writer):
+        writer.write(head)
+        while not writer.is_closing():
+            writer.write(piece())
+            await writer.drain()
+            await asyncio.sleep(pause)
+
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("data", "rule"),
+    [
+        (b"", "dropped"),
+        (b"\0\0\0 not http\r\n\r\n", "bad_answer"),
+        (OK + b"Content-Length: 100\r\n\r\nshort", "bad_answer"),
+        (b"HTTP/1.1 404 No\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nab", "bad_answer"),
+        (OK + b"Content-Encoding: gzip\r\nContent-Length: 8\r\n\r\nnot gzip", "bad_answer"),
+        (OK + b"X-Big: " + b"x" * 100_000 + b"\r\n\r\n", "bad_answer"),
+    ],
+    ids=["dropped", "not http", "cut short", "cut chunk", "bad gzip", "huge header"],
+)
+def test_a_broken_answer_is_an_error_and_is_never_silently_asked_for_again(tmp_path, data, rule):
+    assert failure_of(tmp_path, sending(data)).rule == rule
+
+
+def test_an_endless_body_stops_at_the_limit(tmp_path):
+    assert failure_of(tmp_path, pouring(OK + b"\r\n", lambda: b"x" * 65536)).rule == "too_large"
+
+
+def test_an_endless_compression_bomb_stops_at_the_limit(tmp_path):
+    packer = zlib.compressobj(wbits=31)
+
+    def piece():
+        return packer.compress(bytes(10_000_000)) + packer.flush(zlib.Z_SYNC_FLUSH)
+
+    answer = pouring(OK + b"Content-Encoding: gzip\r\n\r\n", piece)
+    assert failure_of(tmp_path, answer).rule == "too_large"
+
+
+def test_a_dripping_body_times_out(tmp_path):
+    assert (
+        failure_of(tmp_path, pouring(OK + b"\r\n", lambda: b"x", 0.05), seconds=1).rule == "timeout"
+    )
+
+
+def test_a_certificate_that_we_do_not_trust_is_an_error(tmp_path):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    trustme.CA().issue_cert("a.example").configure_cert(tls)
+    assert failure_of(tmp_path, sending(OK), "https://a.example/job", tls=tls).rule == "tls"
+
+
+@pytest.mark.parametrize(("name", "trusted"), [("a.example", True), ("b.example", False)])
+def test_ssl_cert_file_is_honoured_and_the_name_checked(tmp_path, monkeypatch, name, trusted):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert(name).configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    body = gzip.compress(b"hello")
+    answer = sending(
+        OK + b"Content-Encoding: gzip\r\nContent-Length: %d\r\n\r\n" % len(body) + body
+    )
+
+    async def work():
+        async with raw_site(tmp_path, answer, tls=tls) as (fetch, _):
+            with suppress(UnreachableError):
+                return (await fetch("https://a.example/job")).body
+
+    assert asyncio.run(work()) == (b"hello" if trusted else None)
+
+
+def test_a_kept_connection_that_the_server_drops_is_retried_once_and_paid_for(tmp_path):
+    replies = [OK + b"Content-Length: 1\r\n\r\n1", b"", OK + b"Content-Length: 1\r\n\r\n2"]
+
+    async def answer(writer):
+        writer.write(reply := replies.pop(0))
+        return bool(reply)
+
+    async def work():
+        async with raw_site(tmp_path, answer) as (fetch, _):
+            return [(await fetch("http://a.example/job")).body for _ in range(2)]
+
+    assert asyncio.run(work()) == [b"1", b"2"]
+
+
+@pytest.mark.parametrize("url", ["http://a.example/job", "http://127.0.0.1/job"])
+def test_loopback_is_refused_unless_allowed(tmp_path, url):
+    seen = failure_of(tmp_path, sending(OK + b"\r\n"), url, allow=())
+    assert seen.rule == "non_public_address" and "allow_networks" in seen.detail
+
+
+def resolve(live, host):
+    async def work():
+        async with SystemResolver([live.dns.address], live.folder / "hosts") as resolver:
+            return await resolver.resolve(host)
+
+    return asyncio.run(work())
+
+
+@pytest.mark.parametrize("cnames_only", [False, True])
+@pytest.mark.parametrize("address", ["127.1.2.3", "2001:db8::7"])
+def test_dns_gives_the_whole_chain(live, cnames_only, address):
+    live.dns.cnames_only = cnames_only
+    live.web.serve("edge.vendor.example", address=address)
+    live.web.cname("jobs.acme.example", "acme.vendor.example")
+    live.web.cname("acme.vendor.example", "edge.vendor.example")
+    found = resolve(live, "jobs.acme.example")
+    assert found.chain == ("jobs.acme.example", "acme.vendor.example", "edge.vendor.example")
+    assert found.addresses == (address,)
+
+
+def test_the_hosts_file_comes_before_dns(live):
+    live.web.serve("a.example")
+    (live.folder / "hosts").write_text("# ours\n127.9.9.9 other A.example # note\n")
+    assert resolve(live, "a.example").addresses == ("127.9.9.9",)
+
+
+@pytest.mark.parametrize(
+    ("rcode", "rule"), [(None, "no_such_host"), (dns.rcode.SERVFAIL, "dns_failed")]
+)
+def test_a_missing_name_and_a_failing_resolver_are_told_apart(live, rcode, rule):
+    live.dns.rcode = rcode
+    with pytest.raises(NetworkError) as caught:
+        resolve(live, "nobody.example")
+    assert caught.value.rule == rule

@@ -1,0 +1,72 @@
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from stillopen.model.errors import StillopenError
+from stillopen.store import keys, schema, tables
+from stillopen.store.database import Database
+
+
+def test_the_migrations_build_exactly_the_tables(world):
+    with world.db.reading() as conn:
+        context = MigrationContext.configure(conn, opts={"version_table": schema.VERSION_TABLE})
+        assert compare_metadata(context, tables.metadata) == []
+    files = Path(schema.__file__).with_name("migrations").glob("versions/*.py")
+    assert tuple(sorted(file.name[:4] for file in files)) == schema.REVISIONS
+
+
+def test_processes_that_create_one_database_together_all_succeed(live):
+    for process in [live.start("keys", "create", f"key-{n}") for n in range(4)]:
+        live.finish(process)
+    assert len(live.rows("keys", "list")) == 4
+
+
+def test_alembic_is_not_loaded_for_a_current_database(world):
+    code = f"""
+import sys
+from stillopen.store.database import Database
+Database({world.settings.db!r}).close()
+sys.exit("alembic" in sys.modules)"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("CREATE TABLE recipes (name)", "belongs to another program"),
+        ("CREATE TABLE stillopen_version AS SELECT '9999' AS version_num", "newer stillopen"),
+    ],
+)
+def test_a_database_that_is_not_ours_to_open_is_refused(tmp_path, script, cause):
+    with closing(sqlite3.connect(tmp_path / "other.db")) as conn:
+        conn.executescript(script)
+    with pytest.raises(StillopenError, match=cause):
+        Database(str(tmp_path / "other.db"))
+
+
+def test_a_file_that_is_no_database_is_refused_and_left_alone(tmp_path):
+    path = tmp_path / "notes.txt"
+    path.write_text("precious " * 100)
+    with pytest.raises(StillopenError, match="is not a SQLite database"):
+        Database(str(path))
+    assert path.read_text() == "precious " * 100
+
+
+@pytest.mark.parametrize(("name", "cause"), [("", "is a folder"), ("no/x.db", "no folder")])
+def test_an_impossible_path_is_explained(tmp_path, name, cause):
+    with pytest.raises(StillopenError, match=cause):
+        Database(str(tmp_path / name))
+
+
+def test_a_full_disk_is_explained_and_the_transaction_undone(world):
+    with pytest.raises(StillopenError, match="disk is full"), world.db.writing() as conn:
+        conn.exec_driver_sql("PRAGMA max_page_count = 1")
+        for number in range(1000):
+            keys.create(conn, f"key {number}", 0)
+    assert world.rows("api_keys") == []

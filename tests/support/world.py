@@ -1,0 +1,142 @@
+"""The real checker, gate and store against a simulated web, on virtual time."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from ipaddress import ip_network
+
+import looptime
+from sqlalchemy import select
+
+from stillopen.checker.context import Context
+from stillopen.checker.runner import Runner
+from stillopen.checker.sweep import Sweep
+from stillopen.checker.tally import Tally
+from stillopen.gate.gate import Caller
+from stillopen.gate.network import Network
+from stillopen.model.closing import replay
+from stillopen.model.http import Request
+from stillopen.service import boards, overview, story
+from stillopen.service.jobs import all_jobs
+from stillopen.settings import Settings
+from stillopen.sim.memory import MemoryTransport
+from stillopen.sim.web import ADDRESSES, Web
+from stillopen.store import evidence, tables
+from stillopen.store.database import Database
+from stillopen.store.job_lists import JobQuery, Status
+from stillopen.store.states import load_records
+
+EPOCH = 1_800_000_000.0
+SIMULATED = (ip_network(ADDRESSES),)
+
+
+class World:
+    def __init__(self, path, **settings):
+        self.loop = looptime.new_event_loop(noop_cycles=0)
+        self.web = Web(self.now)
+        self.settings = Settings(db=str(path), allow_networks=SIMULATED, **settings)
+        self.db = Database(self.settings.db)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.loop.run_until_complete(self.loop.shutdown_default_executor())
+        self.loop.close()
+        self.db.close()
+
+    def now(self):
+        return EPOCH + self.loop.time()
+
+    def configure(self, **settings):
+        self.settings = replace(self.settings, **settings)
+
+    def run(self, work):
+        return self.loop.run_until_complete(work)
+
+    def wait(self, seconds):
+        self.run(asyncio.sleep(seconds))
+
+    def context(self):
+        """What a newly started process would have."""
+        network = Network(self.web, MemoryTransport(self.web), self.now)
+        return Context(self.db, network, self.settings)
+
+    def fetch(self, url, board="board", **options):
+        return self.run(self.context().gate.fetcher(Caller(board))(Request(url, **options)))
+
+    def add(self, *urls):
+        return list(boards.add(self.db, self.settings, urls, self.now))
+
+    def sweep(self, everything=True):
+        async def work():
+            turn = Sweep(self.context(), tally.count)
+            await turn.prepare(everything=everything)
+            await turn.run()
+            tally.not_checked = turn.not_checked().total()
+
+        tally = Tally()
+        self.wait(0.01)
+        self.run(work())
+        return tally.as_json()
+
+    def sweep_after(self, *waits):
+        for seconds in waits:
+            self.wait(seconds)
+            self.sweep()
+
+    def check_for(self, seconds, alongside=None, poll=60.0):
+        async def work():
+            runner = asyncio.create_task(Runner(self.context(), poll=poll).run())
+            if alongside:
+                await asyncio.gather(alongside, asyncio.sleep(seconds))
+            else:
+                await asyncio.sleep(seconds)
+            runner.cancel()
+            with suppress(asyncio.CancelledError):
+                await runner
+
+        self.run(work())
+
+    def jobs(self, status="live"):
+        return list(all_jobs(self.db, JobQuery(Status(status), with_description=True)))
+
+    def titles(self, status="live"):
+        return sorted(job["title"] for job in self.jobs(status))
+
+    def job(self, title):
+        [job] = [job for job in self.jobs("any") if job["title"] == title]
+        return job
+
+    def why(self, title):
+        with self.db.reading() as conn:
+            row = story.find(conn, self.job(title)["id"])
+            return story.tell(conn, row, self.settings.target, self.now())
+
+    def boards(self):
+        with self.db.reading() as conn:
+            return list(overview.boards(conn, self.settings, self.now()))
+
+    def lanes(self):
+        with self.db.reading() as conn:
+            return {row["lane"]: row for row in overview.lanes(conn, self.settings, self.now())}
+
+    def rows(self, table):
+        with self.db.reading() as conn:
+            return conn.execute(select(getattr(tables, table))).all()
+
+    def events(self):
+        titles = {row.id: row.title for row in self.rows("jobs")}
+        return [(row.change, titles[row.job_id]) for row in self.rows("events")]
+
+    def assert_consistent(self):
+        """The evidence gives each stored state, and the events give the live list."""
+        with self.db.reading() as conn:
+            records = load_records(conn)
+            for record in records:
+                told = evidence.history(conn, record.board_id, record.id)
+                pieces = [piece for entry, piece in told if entry.voided_at is None]
+                assert replay(pieces, record.expires_at) == record.state
+        last = {row.job_id: row.change for row in self.rows("events")}
+        live = {job for job, change in last.items() if change in ("created", "updated")}
+        assert live == {record.id for record in records if record.standing == "live"}

@@ -1,0 +1,55 @@
+import pytest
+
+from stillopen.model.errors import BadInputError
+from stillopen.model.lanes import LaneSetting
+from stillopen.model.times import parse_duration
+from stillopen.settings import load_settings
+
+
+@pytest.fixture
+def file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "stillopen.toml"
+
+
+def test_a_flag_beats_a_variable_which_beats_the_file(file, monkeypatch):
+    file.write_text('\ufeffrate = 3\ntarget = "3h"\nconfirm-after = "3m"')
+    monkeypatch.setenv("STILLOPEN_RATE", "2")
+    monkeypatch.setenv("STILLOPEN_TARGET", "2h")
+    settings = load_settings({"rate": "0.5"})
+    assert (settings.rate, settings.target, settings.confirm_after) == (0.5, 7200, 180)
+    assert settings.min_interval == 3600
+
+
+def test_lane_names_may_hold_dots_with_or_without_quotes(file):
+    file.write_text(
+        '[lanes.acme.co.uk]\nrate = 2\n[lanes."b.com"]\nin-flight = 1\nhosts = ["*.B.org"]'
+    )
+    assert load_settings({}).lanes == {
+        "acme.co.uk": LaneSetting(rate=2),
+        "b.com": LaneSetting(in_flight=1, hosts=("b.org",)),
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("rates = 2", "did you mean rate"),
+        ("rate = 0", "rate in stillopen.toml"),
+        ("rate = nan", "above 0"),
+        ("rate = ", "not valid"),
+        ("target = 18", "like 0.5s"),
+        ('contact = "a@b.c\\r\\nX: y"', "e-mail address"),
+        ("[lanes.a]\nspeed = 1", "lane a has no setting 'speed'"),
+        ("lanes = 3", "tables"),
+    ],
+)
+def test_a_bad_file_is_explained(file, text, cause):
+    file.write_text(text)
+    with pytest.raises(BadInputError, match=cause):
+        load_settings({})
+
+
+def test_durations():
+    written = ["0.5s", "30m", "18H", "7d", "1h 30m", "250ms", "0"]
+    assert [parse_duration(each) for each in written] == [0.5, 1800, 64800, 604800, 5400, 0.25, 0]
