@@ -33,6 +33,7 @@ SIMULATED = (ip_network(ADDRESSES),)
 class World:
     def __init__(self, path, **settings):
         self.loop = looptime.new_event_loop(noop_cycles=0)
+        self._skipped = 0.0
         self.web = Web(self.now)
         self.settings = Settings(db=str(path), allow_networks=SIMULATED, **settings)
         self.db = Database(self.settings.db)
@@ -46,7 +47,7 @@ class World:
         self.db.close()
 
     def now(self):
-        return EPOCH + self.loop.time()
+        return EPOCH + self._skipped + self.loop.time()
 
     def configure(self, **settings):
         self.settings = replace(self.settings, **settings)
@@ -55,7 +56,8 @@ class World:
         return self.loop.run_until_complete(work)
 
     def wait(self, seconds):
-        self.run(asyncio.sleep(seconds))
+        """With nothing running. The loop is left out of it: its timers fail after 194 days."""
+        self._skipped += seconds
 
     def context(self):
         """What a newly started process would have."""

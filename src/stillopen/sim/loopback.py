@@ -43,7 +43,9 @@ async def serve_on_loopback(web: Web) -> AsyncIterator[Doors]:
         return server.Response(status=reply.status, body=reply.body, headers=reply.headers)
 
     authority = trustme.CA()
-    runner = server.ServerRunner(server.Server(handle, access_log=None), shutdown_timeout=0.1)
+    runner = server.ServerRunner(
+        server.Server(handle, access_log=None, handler_cancellation=True), shutdown_timeout=0.1
+    )
     await runner.setup()
     try:
         ports = []

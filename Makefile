@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo install test lint lock clean
+
+demo: install
+	$(BIN)/stillopen demo $(ARGS)
+
+install: .venv/run.installed
+
+# Many tests mostly wait on real clocks, so more workers than cores still helps.
+test: .venv/dev.installed
+	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
+
+lint: .venv/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs uv. Run it after changing the dependencies in pyproject.toml.
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+lock:
+	$(LOCK) pyproject.toml requirements/build.in --all-extras -o requirements/dev.txt
+	$(LOCK) pyproject.toml requirements/build.in -c requirements/dev.txt -o requirements/run.txt
+
+clean:
+	rm -rf .venv
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("stillopen needs Python 3.11 or later; name one with: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.PRECIOUS: .venv/%.installed
+.venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/pip
+	$(PIP) -r $<
+	$(PIP) --no-deps --no-build-isolation -e .
+	@touch $@

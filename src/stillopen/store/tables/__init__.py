@@ -1,0 +1,33 @@
+"""The schema. Times are Unix seconds unless the name says otherwise."""
+
+from stillopen.store.tables.api import api_keys
+from stillopen.store.tables.base import metadata
+from stillopen.store.tables.checking import (
+    board_aliases,
+    boards,
+    counter,
+    descriptions,
+    events,
+    incidents,
+    jobs,
+    memberships,
+    observations,
+)
+from stillopen.store.tables.gate import budgets, hosts, robots
+
+__all__ = [
+    "api_keys",
+    "board_aliases",
+    "boards",
+    "budgets",
+    "counter",
+    "descriptions",
+    "events",
+    "hosts",
+    "incidents",
+    "jobs",
+    "memberships",
+    "metadata",
+    "observations",
+    "robots",
+]
