@@ -102,7 +102,7 @@ def test_an_unchanged_board_costs_the_same_writes_however_many_jobs_it_has(tmp_p
                 counts.append(max(cursor.rowcount, 0))
 
             event.listen(Engine, "after_cursor_execute", count)
-            world.sweep_after(HOUR)
+            world.sweep_after(MINUTE)
             event.remove(Engine, "after_cursor_execute", count)
             return sum(counts)
 

@@ -20,6 +20,7 @@ class Job(TypedDict):
     id: str
     slug: str
     external_id: str
+    caller_ids: list[str]
     title: str
     company: str
     company_slug: str
@@ -77,6 +78,7 @@ def job_of(row: JobRow, *, with_description: bool = False) -> Job:
         id=row.public_id,
         slug=job_slug(row.title, row.public_id),
         external_id=row.external_id,
+        caller_ids=row.caller_ids or [],
         title=row.title,
         company=row.company,
         company_slug=row.company_slug,

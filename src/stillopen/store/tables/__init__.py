@@ -12,6 +12,7 @@ from stillopen.store.tables.checking import (
     jobs,
     memberships,
     observations,
+    tracked,
 )
 from stillopen.store.tables.gate import budgets, hosts, robots
 
@@ -30,4 +31,5 @@ __all__ = [
     "metadata",
     "observations",
     "robots",
+    "tracked",
 ]

@@ -32,6 +32,8 @@ boards = Table(
     required("lane", Text),
     required("added_at", Double),
     Column("removed_at", Double),
+    # Only the jobs that the user named are followed here, not the whole board.
+    flag("tracked_only"),
     Column("read_due_at", Double),
     Column("probe_due_at", Double),
     Column("claimed_by", Text),
@@ -92,6 +94,8 @@ jobs = Table(
     # in one write), in its own columns below, or nowhere that a repeated listing could change.
     required("watch", Text),
     Column("probe_due_at", Double),
+    # Set on a tracked job. A copy of what `tracked` holds, so that lists need no join.
+    Column("caller_ids", Json),
     # `model.closing.JobState`
     count("gone"),
     count("blocked"),
@@ -144,6 +148,7 @@ jobs = Table(
     count("description_length"),
     UniqueConstraint("board_id", "external_id"),
     Index(None, "board_id", "watch"),
+    Index(None, "url"),
     Index(None, "standing", "sort_id"),
     where_set("ix_jobs_closed_at_ms", "closed_at_ms"),
     where_set("ix_jobs_board_id_probe_due_at", "board_id", "probe_due_at"),
@@ -157,6 +162,19 @@ descriptions = Table(
     link("job_id", "jobs", primary_key=True),
     Column("description", Text),
     Column("description_html", Text),
+)
+
+tracked = Table(
+    "tracked",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("url", Text),
+    # Empty if the caller gave none.
+    required("caller_id", Text),
+    link("job_id", "jobs"),
+    UniqueConstraint("url", "caller_id"),
+    Index(None, "caller_id"),
+    Index(None, "job_id"),
 )
 
 observations = Table(

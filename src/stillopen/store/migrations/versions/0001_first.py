@@ -34,6 +34,7 @@ def upgrade() -> None:
         sa.Column("lane", sa.Text(), nullable=False),
         sa.Column("added_at", sa.Double(), nullable=False),
         sa.Column("removed_at", sa.Double()),
+        sa.Column("tracked_only", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("read_due_at", sa.Double()),
         sa.Column("probe_due_at", sa.Double()),
         sa.Column("claimed_by", sa.Text()),
@@ -157,6 +158,7 @@ def upgrade() -> None:
         sa.Column("presence", sa.Text(), nullable=False),
         sa.Column("watch", sa.Text(), nullable=False),
         sa.Column("probe_due_at", sa.Double()),
+        sa.Column("caller_ids", sa.JSON(none_as_null=True)),
         sa.Column("gone", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.Column("blocked", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.Column("error", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
@@ -236,6 +238,7 @@ def upgrade() -> None:
         postgresql_where=sa.text("closed_at_ms IS NOT NULL"),
     )
     op.create_index("ix_jobs_standing_sort_id", "jobs", ["standing", "sort_id"])
+    op.create_index("ix_jobs_url", "jobs", ["url"])
     op.create_table(
         "descriptions",
         sa.Column("job_id", _Id, nullable=False),
@@ -284,6 +287,18 @@ def upgrade() -> None:
     op.create_index(
         "ix_observations_board_id_job_id_id", "observations", ["board_id", "job_id", "id"]
     )
+    op.create_table(
+        "tracked",
+        sa.Column("id", _Id, nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("caller_id", sa.Text(), nullable=False),
+        sa.Column("job_id", _Id, nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_tracked_job_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_tracked"),
+        sa.UniqueConstraint("url", "caller_id", name="uq_tracked_url_caller_id"),
+    )
+    op.create_index("ix_tracked_caller_id", "tracked", ["caller_id"])
+    op.create_index("ix_tracked_job_id", "tracked", ["job_id"])
     op.create_table(
         "memberships",
         sa.Column("job_id", _Id, nullable=False),
