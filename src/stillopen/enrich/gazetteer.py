@@ -1,0 +1,101 @@
+"""What a name can mean: countries, regions and cities, from GeoNames (CC BY 4.0).
+
+The file is sorted lines of `key<TAB>reading<TAB>…`, searched in place: as a dictionary it would
+take ten times the memory. Names are keyed in lower case and codes in upper case.
+`scripts/build_gazetteer.py` writes it.
+"""
+
+import gzip
+from enum import StrEnum
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from stillopen.enrich.words import DATA, WORD, fold
+
+FILE = DATA / "gazetteer.tsv.gz"
+CODED_REGIONS = frozenset({"US", "CA", "AU"})
+"""The countries whose regions go by their postal codes."""
+
+_SPELLINGS = {"saint": "st", "sankt": "st", "sainte": "ste", "ft": "fort", "mt": "mount"}
+
+
+class Kind(StrEnum):
+    COUNTRY = "N"
+    REGION = "R"
+    AREA = "A"
+    """A county, province or the like, of which we know only the country."""
+    CITY = "C"
+
+
+class Reading(NamedTuple):
+    kind: Kind
+    country: str
+    region: str | None
+    city: str | None
+    weight: int
+    """About the population, less for a second name or a country with few adverts."""
+
+
+def key_word(word: str) -> str:
+    folded = fold(word)
+    return _SPELLINGS.get(folded, folded)
+
+
+def key_of(name: str) -> str:
+    return " ".join(map(key_word, WORD.findall(name)))
+
+
+@lru_cache(maxsize=4096)
+def readings(key: str) -> tuple[Reading, ...]:
+    """The weightiest first."""
+    return tuple(_reading(key, record) for record in _records(key))
+
+
+@lru_cache(maxsize=4096)
+def continues(key: str) -> bool:
+    """Whether a longer name starts with these words."""
+    start = _encode(f"{key} ")
+    return _line_from(start).startswith(start)
+
+
+@lru_cache(maxsize=512)
+def currency_of(country: str) -> str | None:
+    return next(iter(_records(f"${country}")), None)
+
+
+def _reading(key: str, record: str) -> Reading:
+    letter, country, (division, name, hundreds) = record[0], record[1:3], record[3:].split("|")
+    kind, region = Kind(letter), division or None
+    if region and country not in CODED_REGIONS:
+        region = _records(f"#{country}{division}")[0]
+    city = (name or key.title()) if kind is Kind.CITY else None
+    return Reading(kind, country, region, city, int(hundreds) * 100)
+
+
+def _records(key: str) -> list[str]:
+    start = _encode(f"{key}\t")
+    line = _line_from(start)
+    return line.decode().split("\t")[1:] if line.startswith(start) else []
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def _line_from(start: bytes) -> bytes:
+    """The first line that does not sort before `start`."""
+    lines, found = _lines(), b""
+    low, high = 0, len(lines)
+    while low < high:
+        begin = lines.rfind(b"\n", 0, (low + high) // 2) + 1
+        end = lines.index(b"\n", begin)
+        if (line := lines[begin:end]) < start:
+            low = end + 1
+        else:
+            found, high = line, begin
+    return found
+
+
+@cache
+def _lines() -> bytes:
+    return gzip.decompress(FILE.read_bytes())
