@@ -1,17 +1,26 @@
-"""From a posting to the content that we serve."""
+"""From a posting to the content that we serve.
+
+Importing this reads no data and compiles no word list: each loads on its first use.
+"""
 
 import hashlib
 
 import msgspec
 
+from stillopen.enrich.category import category_of
 from stillopen.enrich.html import plain_text, sanitise
+from stillopen.enrich.pay import pay_of
+from stillopen.enrich.places import Resolved, resolve_places
+from stillopen.enrich.seniority import seniority_of
+from stillopen.enrich.terms import employment_type, work_model
 from stillopen.model.boards import Board
 from stillopen.model.content import Content
-from stillopen.model.jobs import Place, Posting, Salary, slugify
+from stillopen.model.jobs import Place, Posting, slugify
 from stillopen.model.times import DAY
 from stillopen.version import __version__
 
 _EARLIEST_POSTING = 631_152_000  # 1990
+_PLACE_FIELDS = ("city", "region", "country")
 
 
 def digest_of(posting: Posting) -> str:
@@ -23,25 +32,39 @@ def digest_of(posting: Posting) -> str:
 def describe(posting: Posting, board: Board, now: float) -> Content:
     markup = sanitise(posting.description_html or "")
     text = plain_text(markup)
-    place = posting.places[0] if posting.places else Place()
-    salary = posting.salary or Salary(None, None, None, None)
+    lowered = "" if posting.remote and posting.employment_type else text.lower()
+    places = resolve_places(posting.places, posting.location)
+    main = places[0] if places else Resolved(Place())
+    pay = pay_of(posting, text, {each.place.country for each in places if each.place.country})
+    remote = posting.remote or work_model(posting.title, posting.location, lowered)
+    employment = posting.employment_type or employment_type(posting.title, lowered)
+    seniority = seniority_of(posting.title)
+    category = category_of(posting.title, posting.department, posting.team)
     company = posting.company or board.name
     posted = posting.posted_at
     # An impossible date would pin the job to one end of every list.
     published_at = int(posted) if posted and _EARLIEST_POSTING < posted < now + 2 * DAY else None
-    published = {
-        "description": text,
-        "employment_type": posting.employment_type,
-        "location": posting.location,
-        "remote": posting.remote,
-        "salary": posting.salary or posting.salary_text,
-        "source_type": True,
-        "category": None,
-        "seniority": None,
+    sources = {
+        "description": _source(text, published=True),
+        "employment_type": _source(employment, published=posting.employment_type),
+        "location": _source(posting.location or places, published=True),
+        "posted_at": _source(True, published=published_at),
+        "remote": _source(remote, published=posting.remote),
+        "salary": _source(pay.is_stated, published=True),
+        "salary_numbers": _source(pay.has_numbers, published=pay.from_fields),
+        "salary_period": _source(
+            pay.salary.period,
+            published=pay.from_fields and posting.salary and posting.salary.period,
+        ),
+        "source_type": "published",
+        "category": _source(category, published=False),
+        "seniority": _source(seniority, published=False),
+        "company": _source(True, published=posting.company),
+        **{
+            name: _source(getattr(main.place, name), published=name in main.published)
+            for name in _PLACE_FIELDS
+        },
     }
-    sources = {name: "published" if value else "absent" for name, value in published.items()}
-    sources["posted_at"] = "published" if published_at else "inferred"
-    sources["company"] = "published" if posting.company else "inferred"
     return Content(
         digest=digest_of(posting),
         handle=posting.handle or posting.external_id,
@@ -53,26 +76,23 @@ def describe(posting: Posting, board: Board, now: float) -> Content:
         company_logo=posting.company_logo,
         employer_website=posting.company_website,
         location=posting.location,
-        places=[
-            {name: value for name, value in msgspec.to_builtins(each).items() if value}
-            for each in posting.places
-        ],
-        city=place.city,
-        region=place.region,
-        country=place.country.upper() if place.country and len(place.country) == 2 else None,
-        remote=posting.remote,
-        employment_type=posting.employment_type,
-        seniority=None,
-        category=None,
+        places=[_as_entry(each.place) for each in places],
+        city=main.place.city,
+        region=main.place.region,
+        country=main.place.country,
+        remote=remote,
+        employment_type=employment,
+        seniority=seniority,
+        category=category,
         department=posting.department,
         team=posting.team,
-        salary_min=salary.minimum,
-        salary_max=salary.maximum,
-        salary_currency=salary.currency,
-        salary_period=salary.period,
-        salary_text=posting.salary_text,
-        salary_min_annual_eur=None,
-        salary_max_annual_eur=None,
+        salary_min=pay.salary.minimum,
+        salary_max=pay.salary.maximum,
+        salary_currency=pay.salary.currency,
+        salary_period=pay.salary.period,
+        salary_text=pay.text,
+        salary_min_annual_eur=pay.in_annual_euros(pay.salary.minimum),
+        salary_max_annual_eur=pay.in_annual_euros(pay.salary.maximum),
         published_at=published_at,
         updated_at=posting.updated_at,
         expires_at=posting.expires_at,
@@ -81,3 +101,11 @@ def describe(posting: Posting, board: Board, now: float) -> Content:
         description=text or None,
         description_html=markup if text else None,
     )
+
+
+def _source(value: object, *, published: object) -> str:
+    return "absent" if not value else "published" if published else "inferred"
+
+
+def _as_entry(place: Place) -> dict[str, str]:
+    return {name: value for name in ("text", *_PLACE_FIELDS) if (value := getattr(place, name))}

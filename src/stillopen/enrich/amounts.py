@@ -1,0 +1,120 @@
+"""Finds amounts of money and ranges in text, without judging what they are for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from stillopen.enrich.words import word_lists
+
+_MOST_NUMBERS = 500
+_DIGITS = re.compile(r"[0-9][0-9.,]*")
+# Thousands in threes, or in India's twos; then at most two decimals.
+_NUMBER = (
+    r"(?:[0-9]{1,3}(?:,[0-9]{2}(?=,[0-9]{2})){0,2}(?:(?:[,.'’ ]|, )[0-9]{3}(?![0-9])){1,3}"
+    r"|[0-9]{1,9})(?:[.,][0-9]{1,2})?(?![0-9])"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    start: int
+    end: int
+    low: float
+    high: float | None
+    """None unless it is a range."""
+    sign: str | None
+    """The most telling currency sign or code beside it, in lower case."""
+    inside: str
+    """What follows the first figure of a range, as "/hr" does in "$20/hr - $25/hr"."""
+
+
+class _Patterns(NamedTuple):
+    before: re.Pattern[str]
+    figure: re.Pattern[str]
+    link: re.Pattern[str]
+    between: re.Pattern[str]
+    scale: re.Pattern[str]
+
+
+def amounts(text: str, *, bare: bool = False) -> Iterator[Amount]:
+    """With `bare`, numbers without a currency too."""
+    at = 0
+    for _ in range(_MOST_NUMBERS):
+        digits = _DIGITS.search(text, at)
+        if digits is None:
+            return
+        amount = _amount_at(text, digits.start())
+        at = max(digits.end(), amount.end if amount else 0)
+        if amount and (amount.sign or bare) and not _patterns().scale.match(text, amount.end):
+            yield amount
+
+
+def _amount_at(text: str, at: int) -> Amount | None:
+    patterns = _patterns()
+    first = patterns.figure.match(text, at)
+    lead = patterns.before.search(text, max(0, at - 9), at)
+    if first is None or (lead is None and text[at - 1 : at].isalpha()):
+        return None
+    start, end = lead.start() if lead else at, first.end()
+    signs = [*(lead.groups() if lead else ()), *_signs(first)]
+    low, high, inside = _value(first), None, ""
+    link = patterns.link.match(text, end)
+    if (
+        link
+        and link["conjunction"]
+        and not patterns.between.search(text, max(0, start - 12), start)
+    ):
+        link = None
+    if link and (second := patterns.figure.match(text, link.end())):
+        upper = _value(second)
+        # In "120-150k" and "120 - 150,000" the thousands are written once.
+        lower = low * _unit(second) if _unit(first) == 1 and low * _unit(second) <= upper else low
+        lower = lower * 1000 if lower * 1000 <= upper else lower
+        is_share = "%" in text[second.end() : second.end() + 2]
+        if upper >= lower and not is_share:
+            low, high, end, inside = lower, upper, second.end(), link["period"] or ""
+            signs += [link["code"], link["sign"], *_signs(second)]
+    named = [sign.lower() for sign in signs if sign]
+    shared = word_lists("pay")["shared_signs"]
+    sign = next((sign for sign in named if sign not in shared), named[0] if named else None)
+    return Amount(start, end, low, high, sign, inside)
+
+
+def _signs(figure: re.Match[str]) -> list[str | None]:
+    return [figure["sign"], figure["code"], "inr" if figure["lakh"] else None]
+
+
+def _unit(figure: re.Match[str]) -> int:
+    return 100_000 if figure["lakh"] else 1000 if figure["thousands"] else 1
+
+
+def _value(figure: re.Match[str]) -> float:
+    number, fraction = figure["number"], "0"
+    if decimals := re.search(r"[.,]([0-9]{1,2})$", number):
+        number, fraction = number[: decimals.start()], decimals[1]
+    return round(float(f"{re.sub('[^0-9]', '', number)}.{fraction}") * _unit(figure), 2)
+
+
+@cache
+def _patterns() -> _Patterns:
+    lists = word_lists("pay")
+    written = sorted([*lists["signs"], *lists["shared_signs"]], key=len, reverse=True)
+    # Codes must be in capitals, since "try" and "cop" are words; the common ones need not be.
+    codes = f"(?-i:{'|'.join(lists['codes'].split())})|usd|eur|gbp|chf|pln"
+    sign = "|".join([*map(re.escape, written), codes])
+    letter = r"[^\W\d_]"
+    sources = (
+        rf"(?:(?<!{letter})({codes})\ ?)?(?:(?<!{letter})|(?=[$€£]))({sign})\.?\ ?$",
+        rf"""(?P<number>{_NUMBER})(?:[,.]-(?!\ ?[0-9]))?
+            (?:\ ?(?:(?P<thousands>k)|(?P<lakh>{lists["lakh"]}))(?!{letter}))?
+            (?:\ ?(?P<sign>{sign})(?!{letter}|[0-9]))?(?:\ ?\(?(?P<code>{codes})\b\)?)?""",
+        rf"""(?P<period>\ ?(?:/\ ?|per\ |an?\ ){letter}{{1,6}}\.?|\ (?:annually|hourly|brutto|bruto?))?
+            (?:\s{{0,2}}(?:--?|[–—−‑~])\s{{0,2}}|\ (?:{lists["through"]})[ ]
+                |\ (?P<conjunction>{lists["conjunction"]})\ )
+            (?:(?P<code>{codes})\ ?)?(?:(?P<sign>{sign})\.?\ ?)?(?=[0-9])""",
+        rf"\b(?:{lists['between']}):?\ $",
+        lists["scale"],
+    )
+    return _Patterns(*(re.compile(source, re.VERBOSE | re.IGNORECASE) for source in sources))

@@ -1,0 +1,65 @@
+"""A job's category, from its title or, failing that, its department."""
+
+from enum import IntEnum
+from functools import cache, lru_cache
+
+from stillopen.enrich.titles import parts_of
+from stillopen.enrich.words import Phrases, word_lists
+
+# After one of these comes whom the job serves: "Recruiter for Engineers".
+_PREPOSITIONS = frozenset({"for", "to", "at", "with", "fur", "im", "in", "pour", "para", "voor"})
+
+
+class _Strength(IntEnum):
+    NEUTRAL = 0
+    HINT = 1
+    FIELD = 2
+    ROLE = 3
+
+
+_Clue = tuple[_Strength, str]
+
+
+@lru_cache(maxsize=4096)
+def category_of(title: str, department: str | None, team: str | None) -> str | None:
+    by_part = [_clues(words) for part in parts_of(title) for words in _at_prepositions(part)]
+    # The first part is the job and later ones its setting: "Engineer, Marketing Tools".
+    for clues in by_part:
+        strongest = max((strength for strength, _ in clues), default=_Strength.NEUTRAL)
+        if strongest >= _Strength.FIELD:
+            # English puts the head of a phrase last: a nurse recruiter recruits.
+            return [category for strength, category in clues if strength is strongest][-1]
+    hinted = {category for clues in by_part for _, category in clues}
+    filed = _of_unit(team) or _of_unit(department)
+    if len(hinted) == 1:
+        return hinted.pop()
+    return filed if not hinted or filed in hinted else None
+
+
+def _of_unit(name: str | None) -> str | None:
+    clues = [clue for part in parts_of(name or "") for clue in _clues(part)]
+    firm = {category for strength, category in clues if strength >= _Strength.FIELD}
+    categories = firm or {category for _, category in clues}
+    return categories.pop() if len(categories) == 1 else None
+
+
+def _at_prepositions(part: list[str]) -> list[list[str]]:
+    inside = {at for start, end, _ in _phrases().find(part) for at in range(start, end)}
+    cuts = [at for at, word in enumerate(part) if word in _PREPOSITIONS and at not in inside]
+    return [part[start:end] for start, end in zip([0, *cuts], [*cuts, len(part)], strict=True)]
+
+
+def _clues(words: list[str]) -> list[_Clue]:
+    return [clue for clue in _phrases().meanings(words) if clue[0] is not _Strength.NEUTRAL]
+
+
+@cache
+def _phrases() -> Phrases[_Clue]:
+    lists = dict(word_lists("categories"))
+    neutral = ((_Strength.NEUTRAL, ""), lists.pop("neutral"))
+    clues = [
+        ((_Strength[strength.upper()], category), listed)
+        for category, by_strength in lists.items()
+        for strength, listed in by_strength.items()
+    ]
+    return Phrases([neutral, *clues])

@@ -1,0 +1,183 @@
+"""Finds the place names in a line of text, without yet choosing among their meanings."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from stillopen.enrich.gazetteer import Reading, continues, key_of, key_word, readings
+from stillopen.enrich.words import WORD, entries, word_lists
+
+_LONGEST_NAME = 8
+_NEW_PLACE = re.compile(r"[|;\n•·/&+]")
+_NEW_PHRASE = re.compile(r"[,()\[\]:>_–—-]")
+_ENDS_NAME = re.compile(r"[,|;\n•·]")
+
+
+class _Lists(NamedTuple):
+    nowhere: frozenset[str]
+    filler: frozenset[str]
+    conjunctions: frozenset[str]
+    exclusions: frozenset[str]
+    not_a_place: frozenset[str]
+    ordinary: frozenset[str]
+    doubtful_codes: frozenset[str]
+    contested_codes: frozenset[str]
+
+
+@dataclass(slots=True)
+class Mention:
+    key: str
+    readings: tuple[Reading, ...]
+    start: int
+    end: int
+    crowded: bool = False
+    """Its phrase holds words that we do not know, so it may be part of another name."""
+
+    @property
+    def is_code(self) -> bool:
+        return self.key.isupper()
+
+
+@dataclass(slots=True)
+class Clause:
+    """The text between two marks that part places, such as a bar or an "or"."""
+
+    start: int
+    end: int
+    after_conjunction: bool = False
+    mentions: list[Mention] = field(default_factory=list)
+
+
+class _Term(NamedTuple):
+    """A name, a listed phrase or an unknown word."""
+
+    key: str
+    start: int
+    end: int
+    gap: str
+    """What stands between it and the term before."""
+
+
+@cache
+def lists() -> _Lists:
+    listed = word_lists("places")
+    return _Lists(
+        *(
+            frozenset(map(str if name.endswith("codes") else key_of, entries(listed[name])))
+            for name in _Lists._fields
+        )
+    )
+
+
+def clauses(text: str) -> list[Clause]:
+    terms = list(_terms(text))
+    found: list[tuple[Clause, list[_Term]]] = [(Clause(0, len(text)), [])]
+    for at, term in enumerate(terms):
+        clause, members = found[-1]
+        if _is_conjunction(terms, at):
+            clause.end = term.start
+            found.append((Clause(term.end, len(text), after_conjunction=True), []))
+        elif members and (mark := _NEW_PLACE.search(term.gap)):
+            clause.end = members[-1].end + mark.start()
+            found.append((Clause(clause.end + 1, len(text), mark[0] in "&+"), [term]))
+        else:
+            members.append(term)
+    excluding = False
+    for clause, members in found:
+        excluding &= clause.after_conjunction
+        cut = next((at for at, term in enumerate(members) if term.key in lists().exclusions), None)
+        if not excluding:
+            for phrase in _phrases(members[:cut]):
+                clause.mentions += _mentions(text, phrase)
+        excluding |= cut is not None
+    return [clause for clause, members in found if members]
+
+
+def names_nowhere(text: str) -> bool:
+    """Whether this is only words such as "Remote" or "Multiple locations"."""
+    keys = {term.key for term in _terms(text)}
+    return bool(keys & lists().nowhere) and keys <= _skipped()
+
+
+@cache
+def _skipped() -> frozenset[str]:
+    return lists().nowhere | lists().filler
+
+
+@cache
+def _skipped_starts() -> frozenset[str]:
+    split = [phrase.split() for phrase in _skipped()]
+    return frozenset(" ".join(parts[:size]) for parts in split for size in range(1, len(parts)))
+
+
+def _terms(text: str) -> Iterator[_Term]:
+    found = list(WORD.finditer(text))
+    keys = [key_word(word[0]) for word in found]
+    at = previous_end = 0
+    while at < len(found):
+        key = longest = keys[at]
+        last = at
+        for ahead in range(at + 1, min(len(found), at + _LONGEST_NAME)):
+            gap = text[found[ahead - 1].end() : found[ahead].start()]
+            if _ENDS_NAME.search(gap) or not (key in _skipped_starts() or continues(key)):
+                break
+            key = f"{key} {keys[ahead]}"
+            if key in _skipped() or readings(key):
+                longest, last = key, ahead
+        start, end = found[at].start(), found[last].end()
+        yield _Term(longest, start, end, text[previous_end:start])
+        at, previous_end = last + 1, end
+
+
+def _is_conjunction(terms: list[_Term], at: int) -> bool:
+    if terms[at].key not in lists().conjunctions or not 0 < at < len(terms) - 1:
+        return False
+    before, term, after = terms[at - 1 : at + 2]
+    # "Portland, OR 97201", "US-OR-Salem" and "Bend OR or Boise" all mean Oregon.
+    return (
+        after.gap == " "
+        and term.gap.endswith(" ")
+        and not (after.key.isdigit() or (after.key in ("us", "usa") and "," in term.gap))
+        and not (after.key in lists().conjunctions or before.key.isdigit())
+    )
+
+
+def _phrases(terms: list[_Term]) -> list[list[_Term]]:
+    phrases: list[list[_Term]] = []
+    for term in terms:
+        if not phrases or _NEW_PHRASE.search(term.gap):
+            phrases.append([])
+        phrases[-1].append(term)
+    return phrases
+
+
+def _mentions(text: str, phrase: list[_Term]) -> list[Mention]:
+    mentions, crowded = [], False
+    for at, term in enumerate(phrase):
+        written = text[term.start : term.end]
+        following = phrase[at + 1].key if at + 1 < len(phrase) else ""
+        if following in lists().not_a_place or (at and phrase[at - 1].key == "new"):
+            crowded = True
+        elif key := _code(written, alone=len(phrase) == 1, following=following):
+            mentions.append(Mention(key, readings(key), term.start, term.end))
+        elif term.key in _skipped() or any(map(str.isdigit, written)):
+            continue
+        elif found := readings(term.key):
+            mentions.append(Mention(term.key, found, term.start, term.end))
+        else:
+            crowded = True
+    for mention in mentions:
+        mention.crowded = crowded
+    return mentions
+
+
+def _code(written: str, *, alone: bool, following: str) -> str | None:
+    if len(written) > 4 or not (written.isupper() or (alone and len(written) == 2)):
+        return None
+    code = written.upper()
+    # In "REMOTE IN SPAIN" and "AT HOME" the capitals are only shouting.
+    if following.isalpha() and code.lower() in lists().filler and following != "usa":
+        return None
+    return code if readings(code) else None

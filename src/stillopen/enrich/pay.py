@@ -1,0 +1,73 @@
+"""A job's pay: from the employer's fields, else from the employer's words, else nothing."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from stillopen.enrich.gazetteer import currency_of
+from stillopen.enrich.pay_text import Origin, plain_period, read_pay
+from stillopen.enrich.rates import annual_euros
+from stillopen.model.jobs import Posting, Salary
+
+# Outside this, in euros a year, the period is a slip: it must not top or tail a filter on pay.
+_BELIEVABLE = (100, 10_000_000)
+_NO_SALARY = Salary(None, None, None, None)
+
+
+@dataclass(frozen=True, slots=True)
+class Pay:
+    salary: Salary = _NO_SALARY
+    text: str | None = None
+    from_fields: bool = False
+
+    @property
+    def has_numbers(self) -> bool:
+        return self.salary.minimum is not None or self.salary.maximum is not None
+
+    @property
+    def is_stated(self) -> bool:
+        """False for a mere "Competitive"."""
+        return self.has_numbers or any(map(str.isdigit, self.text or ""))
+
+    def in_annual_euros(self, amount: float | None) -> float | None:
+        euros = annual_euros(amount, self.salary.currency, self.salary.period)
+        return float(round(euros)) if euros and _BELIEVABLE[0] <= euros <= _BELIEVABLE[1] else None
+
+
+def pay_of(posting: Posting, description: str, countries: Iterable[str]) -> Pay:
+    currencies = {currency for country in countries if (currency := currency_of(country))}
+    texts = (
+        (posting.salary_text, Origin.SALARY_FIELD),
+        (posting.title, Origin.TITLE),
+        (description, Origin.DESCRIPTION),
+    )
+    quotes = (
+        (quote.salary, text if origin is Origin.SALARY_FIELD else text[quote.start : quote.end])
+        for text, origin in texts
+        if text and (quote := read_pay(text, origin, currencies))
+    )
+    if given := _usable(posting.salary):
+        if given.currency is None or given.period is None:
+            given = _completed(given, (salary for salary, _ in quotes))
+        return Pay(given, posting.salary_text, from_fields=True)
+    for salary, words in quotes:
+        return Pay(salary, " ".join(words.split()))
+    return Pay(text=posting.salary_text)
+
+
+def _usable(salary: Salary | None) -> Salary | None:
+    if salary is None:
+        return None
+    low, high = (
+        amount if amount and amount > 0 and math.isfinite(amount) else None
+        for amount in (salary.minimum, salary.maximum)
+    )
+    return replace(salary, minimum=low, maximum=high) if low or high else None
+
+
+def _completed(given: Salary, quoted: Iterable[Salary]) -> Salary:
+    """The fields may lack a currency or a period that the text gives for the same figures."""
+    figures = {given.minimum, given.maximum} - {None}
+    same = next((each for each in quoted if figures & {each.minimum, each.maximum}), _NO_SALARY)
+    given = replace(given, currency=given.currency or same.currency)
+    return replace(given, period=given.period or same.period or plain_period(given))

@@ -1,0 +1,202 @@
+"""Reads pay out of an employer's words, where they plainly state it."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cache
+from itertools import islice
+
+from stillopen.enrich.amounts import Amount, amounts
+from stillopen.enrich.rates import PER_YEAR, in_euros
+from stillopen.enrich.words import word_lists
+from stillopen.model.jobs import Period, Salary
+
+_MOST_AMOUNTS = 40
+_BEFORE, _AFTER = 220, 60
+_WIDEST_RANGE = 10
+# Per year, in euros. Pay in the currencies of high-wage countries has the higher floor.
+_LEAST, _LEAST_HIGH_WAGE, _MOST = 1000, 4000, 2_000_000
+_HIGH_WAGE = frozenset({"USD", "EUR", "GBP", "CAD", "AUD", "NZD", "CHF"})
+_PLAINLY_ANNUAL = 18_000
+_SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])(?<!\bca)(?<!\bmin)(?<!\bmax)[.!?]\s+(?![a-z0-9])|\n+")
+_SPACES = str.maketrans("\u00a0\u202f\u2009", "   ")
+
+
+class Origin(Enum):
+    """Where the words are from, which decides how much they must say."""
+
+    SALARY_FIELD = auto()
+    TITLE = auto()
+    DESCRIPTION = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    salary: Salary
+    start: int
+    end: int
+
+
+def read_pay(text: str, origin: Origin, currencies: Collection[str]) -> Quote | None:
+    """The first pay stated, or the first in one of `currencies`, those of the job's countries."""
+    if origin is not Origin.DESCRIPTION:
+        text = text[:1000].translate(_SPACES)
+    quotes = list(_quotes(text, origin, currencies))
+    local = [quote for quote in quotes if quote.salary.currency in currencies]
+    quotes = local or quotes
+    if len(quotes) > 1 and (joined := _joined(*quotes[:2])):
+        return joined
+    return quotes[0] if quotes else None
+
+
+def plain_period(salary: Salary) -> Period | None:
+    """A year, for an amount that nobody is paid in a month."""
+    euros = in_euros(salary.minimum or salary.maximum or 0, salary.currency)
+    return Period.YEAR if euros and euros >= _PLAINLY_ANNUAL else None
+
+
+def _quotes(text: str, origin: Origin, currencies: Collection[str]) -> Iterator[Quote]:
+    for amount in islice(amounts(text, bare=origin is Origin.SALARY_FIELD), _MOST_AMOUNTS):
+        before = _words_before(text, amount.start)
+        after = text[amount.end : amount.end + _AFTER]
+        after = after[: stop.start()] if (stop := _pattern("next_thing").search(after)) else after
+        is_pay = _is_called_pay(before, after)
+        if is_pay is False:
+            continue
+        period, period_end = _period(text, amount, before)
+        is_called = is_pay or origin is Origin.SALARY_FIELD
+        if not is_called and not _needs_no_name(amount, period, origin):
+            continue
+        currency = _currency(amount, period, currencies)
+        low, high, start = _bounds(text, amount)
+        salary = Salary(low, high, currency, period)
+        if period is None and not _pattern("other_period").search(f"{before[-40:]} {after}"):
+            salary = replace(salary, period=plain_period(salary))
+        if _is_plausible(amount, salary):
+            yield Quote(salary, start, period_end)
+
+
+def _words_before(text: str, at: int) -> str:
+    """The amount's own sentence, and the heading above it if that sentence is only a label."""
+    *earlier, own = _SENTENCE_END.split(text[max(0, at - _BEFORE) : at])
+    if earlier and len(own) < 40 and (len(earlier[-1]) < 60 or earlier[-1].endswith(":")):
+        is_sibling = own.startswith("- ") and earlier[-1].startswith("- ")
+        return own if is_sibling else f"{earlier[-1]}\n{own}"
+    return own
+
+
+def _is_called_pay(before: str, after: str) -> bool | None:
+    """By the nearest word that says what the amount is. None if there is none."""
+    pay, other = _pattern("pay").search(after), _pattern("not_pay").search(after)
+    if other and not (pay and pay.start() < other.start()):
+        return False
+    if pay and pay.start() < 20:
+        return True
+    before = _pattern("asides").sub(" ", before)
+    last_pay, last_other = (_last(_pattern(name), before) for name in ("pay", "not_pay"))
+    if last_pay == last_other:
+        return True if pay else None
+    # "Bonus pay" and "relocation compensation" are what their first word says.
+    is_compound = last_other >= 0 and re.fullmatch(r"[\w-]+ ", before[last_other:last_pay])
+    return last_pay > last_other and not is_compound
+
+
+def _last(pattern: re.Pattern[str], text: str) -> int:
+    return max((found.start() for found in pattern.finditer(text)), default=-1)
+
+
+def _needs_no_name(amount: Amount, period: Period | None, origin: Origin) -> bool:
+    if origin is Origin.TITLE:
+        return period is not None or (amount.high is not None and amount.low >= 20_000)
+    return period is not None and (amount.high is not None or period is Period.HOUR)
+
+
+def _period(text: str, amount: Amount, before: str) -> tuple[Period | None, int]:
+    """The period, and where the quotation ends."""
+    following = _periods(after=True).match(text, amount.end, amount.end + _AFTER)
+    if following and following.lastgroup:
+        return Period(following.lastgroup), following.end()
+    if text[amount.start : amount.end].lower().endswith("lpa"):
+        return Period.YEAR, amount.end
+    if _pattern("other_period").search(f"{before[-40:]} {text[amount.end : amount.end + 20]}"):
+        return None, amount.end
+    # Hours worked are no period of pay: "40 hours per week at a salary of".
+    label = re.sub(r"\d[\d.,]*[ -]?[^\W\d]+(?: (?:a|per|pro|par) \w+|/\w+)?", "", before)
+    for words in (amount.inside, label):
+        named = {found.lastgroup for found in _periods(after=False).finditer(words)}
+        if len(named) == 1 and (name := named.pop()):
+            return Period(name), amount.end
+    return None, amount.end
+
+
+def _currency(amount: Amount, period: Period | None, currencies: Collection[str]) -> str | None:
+    lists = word_lists("pay")
+    if amount.sign not in lists["shared_signs"]:
+        return amount.sign and str(lists["signs"].get(amount.sign, amount.sign.upper()))
+    local = set(lists["shared_signs"][amount.sign].split()).intersection(currencies)
+    # Adverts for Mexico use the sign for US dollars too; pesos are thousands a month.
+    if "MXN" in local and not (period is Period.MONTH and amount.low >= 10_000):
+        local.remove("MXN")
+    return local.pop() if len(local) == 1 else None
+
+
+def _bounds(text: str, amount: Amount) -> tuple[float | None, float | None, int]:
+    """The least, the most, and where the quotation starts."""
+    if amount.high is not None:
+        return amount.low, amount.high, amount.start
+    reach = max(0, amount.start - 40)
+    if bound := _bound("at_most").search(text, reach, amount.start):
+        return None, amount.low, bound.start()
+    if bound := _bound("at_least").search(text, reach, amount.start):
+        return amount.low, None, bound.start()
+    is_open = text[amount.end : amount.end + 1] == "+"
+    return amount.low, None if is_open else amount.low, amount.start
+
+
+def _is_plausible(amount: Amount, salary: Salary) -> bool:
+    low, high = amount.low, amount.high or amount.low
+    if not 0 < high <= low * _WIDEST_RANGE:
+        return False
+    if salary.period is None:
+        return low >= (7 if amount.sign else 10_000)
+    yearly = PER_YEAR[salary.period]
+    euros = in_euros(high * yearly, salary.currency)
+    if euros is None:
+        return high * yearly >= _LEAST_HIGH_WAGE
+    return (_LEAST_HIGH_WAGE if salary.currency in _HIGH_WAGE else _LEAST) <= euros <= _MOST
+
+
+def _joined(first: Quote, second: Quote) -> Quote | None:
+    """One range, from "Minimum: $50,000" and a "Maximum: $70,000" close behind."""
+    low, high = first.salary, second.salary
+    if low.maximum or high.minimum or second.start - first.end > 80:
+        return None
+    if (low.currency, low.period) != (high.currency, high.period):
+        return None
+    if (low.minimum or 0) > (high.maximum or 0):
+        return None
+    return Quote(replace(low, maximum=high.maximum), first.start, second.end)
+
+
+def _compile(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.VERBOSE | re.IGNORECASE)
+
+
+@cache
+def _pattern(name: str) -> re.Pattern[str]:
+    return _compile(word_lists("pay")[name])
+
+
+@cache
+def _bound(name: str) -> re.Pattern[str]:
+    return _compile(rf"\b(?:{word_lists('pay')[name]}):?\s{{0,2}}$")
+
+
+@cache
+def _periods(*, after: bool) -> re.Pattern[str]:
+    lists = word_lists("pay")
+    named = "|".join(f"(?P<{name}>{source})" for name, source in lists["periods"].items())
+    return _compile(
+        rf"(?:{lists['before_period']}){{0,9}}(?:{named})" if after else rf"\b(?:{named})"
+    )

@@ -1,0 +1,273 @@
+"""Reads places out of free text.
+
+Neighbouring names form one place while some meaning of one lies inside a meaning of each of the
+others: "Paris, KY" is one place and "Paris, London" two. Where several meanings remain and none
+clearly outweighs the rest, only what they share is kept.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from stillopen.enrich.gazetteer import CODED_REGIONS, Kind, Reading, key_of
+from stillopen.enrich.mentions import Clause, Mention, clauses, lists
+from stillopen.model.jobs import Place
+
+_LONGEST_TEXT = 2000
+_MOST_MENTIONS = 150
+_LONGEST_ADDRESS = 5
+_CLEAR_LEAD = 3
+_SMALLEST_ALONE = 5000
+_METROPOLIS = 400_000
+# "Salem, IN" is far more often a town and its state than a city and its country.
+_STATE_BONUS = 30
+_CITY_STATES = frozenset({"SG", "HK", "MO", "MC", "GI"})
+_TRIMMED = " \t\n,;|/•·&+:-–—"
+
+
+@lru_cache(maxsize=8192)
+def read_places(text: str, country: str | None = None) -> tuple[Place, ...]:
+    """At least one place, each with its part of the text. `country` is that of the first."""
+    line = unicodedata.normalize("NFC", text[:_LONGEST_TEXT])
+    parts = clauses(line)
+    if _is_one_address(parts):
+        parts = [Clause(0, len(line), mentions=[each for part in parts for each in part.mentions])]
+    spans = [span for part in parts for span in _spans(part)][:_MOST_MENTIONS]
+    places: list[Place] = []
+    for start, end, group in spans:
+        hint = None if any(place.country for place in places) else country
+        place = _settle(group, hint, strict=sum(bool(span[2]) for span in spans) == 1)
+        places.append(replace(place, text=_trim(line[start:end])))
+    located = [place for place in places if place.country or place.city]
+    if len(located) > 1:
+        # The main place is the first that is somewhere, as in "Remote | Berlin | Paris".
+        return tuple(dict.fromkeys([located[0], *places]))
+    return (replace(located[0], text=text) if located else Place(text),)
+
+
+def read_address(city: str | None, region: str | None, country: str | None) -> Place:
+    """What can be told from fields that are known to describe one place."""
+    towns = [_as_city(each) for each in _mentions_in(city) if not each.crowded]
+    areas = _mentions_in(region)
+    areas = [narrowed for each in areas if (narrowed := _as_region(each, country)).readings]
+    group = [*towns[:3], *areas[:2]]
+    if not _anchors(group, country):
+        group = areas[:2] or towns[:1]
+    return _settle(group, country, strict=True, in_field=True)
+
+
+def _mentions_in(text: str | None) -> list[Mention]:
+    return [each for part in clauses((text or "")[:200]) for each in part.mentions]
+
+
+def _as_city(mention: Mention) -> Mention:
+    cities = tuple(each for each in mention.readings if each.city)
+    is_likely = cities and cities[0].weight * _CLEAR_LEAD * 2 > mention.readings[0].weight
+    return replace(mention, readings=cities) if is_likely and not mention.is_code else mention
+
+
+def _as_region(mention: Mention, country: str | None) -> Mention:
+    inside = [each for each in mention.readings if country in (None, each.country)]
+    regions = [each for each in inside if each.kind is Kind.REGION]
+    if country is None:
+        regions += [each for each in inside if each.kind in (Kind.COUNTRY, Kind.AREA)]
+    return replace(mention, readings=tuple(regions))
+
+
+def _trim(text: str) -> str:
+    text = text.strip(_TRIMMED)
+    return (
+        text if text.count("(") == text.count(")") else " ".join(re.split("[() ]+", text)).strip()
+    )
+
+
+def _is_one_address(parts: list[Clause]) -> bool:
+    """As "USA | CA | San Jose" is, and "London | Canada" is not."""
+    named = [part for part in parts if part.mentions]
+    if not 1 < len(named) <= 3 or any(len(part.mentions) > 1 for part in named):
+        return False
+    if any(part.after_conjunction for part in named):
+        return False
+    group = [part.mentions[0] for part in named]
+    return any(
+        anchor.weight * _CLEAR_LEAD >= mention.readings[0].weight
+        for mention in group
+        for anchor in _anchors(group)
+        if any(anchor[:4] == each[:4] for each in mention.readings)
+    )
+
+
+def _spans(clause: Clause) -> Iterator[tuple[int, int, list[Mention]]]:
+    groups = _groups(clause.mentions[:_MOST_MENTIONS])
+    starts = [clause.start, *(group[0].start for group in groups[1:])]
+    yield from zip(starts, [*starts[1:], clause.end], groups or [[]], strict=True)
+
+
+def _groups(mentions: list[Mention]) -> list[list[Mention]]:
+    groups: list[list[Mention]] = []
+    at = 0
+    while at < len(mentions):
+        size = 1
+        while size < min(_LONGEST_ADDRESS, len(mentions) - at) and _anchors(
+            mentions[at : at + size + 1]
+        ):
+            size += 1
+        if size == 2 and _are_two_cities(*mentions[at : at + 2]):
+            size = 1
+        group = mentions[at : at + size]
+        at += size
+        if groups and _qualifies(group, groups[-1]):
+            groups[-1] = [*_moved(groups[-1][0], group), *group]
+        elif groups and _qualifies(groups[-1], group):
+            groups[-1] += _moved(group[0], groups[-1])
+        elif (
+            _settle(group, None, strict=False) != Place()
+            or not groups
+            or (not group[0].crowded and not group[0].is_code)
+        ):
+            groups.append(group)
+    return groups
+
+
+def _are_two_cities(first: Mention, second: Mention) -> bool:
+    """Few who write "Boston, New York" mean the village."""
+    if not all(_is_metropolis(each) for each in (first, second)) or first.key == second.key:
+        return False
+    return _anchors([first, second])[0].weight * 50 < first.readings[0].weight * _STATE_BONUS
+
+
+def _is_metropolis(mention: Mention) -> bool:
+    return any(each.city and each.weight >= _METROPOLIS for each in mention.readings)
+
+
+def _qualifies(wider: list[Mention], town: list[Mention]) -> bool:
+    """Whether a region or country is that of a town which we know only elsewhere."""
+    if len(town) > 1 or town[0].readings[0].kind not in (Kind.CITY, Kind.AREA):
+        return False
+    place = _settle(wider, None, strict=False)
+    return bool(place.country) and not place.city and not _is_metropolis(town[0])
+
+
+def _moved(town: Mention, wider: list[Mention]) -> list[Mention]:
+    place = _settle(wider, None, strict=False)
+    name = town.readings[0].city
+    if town.crowded or town.is_code or not (name and place.country):
+        return []
+    return [replace(town, readings=(Reading(Kind.CITY, place.country, place.region, name, 1),))]
+
+
+def _anchors(group: Sequence[Mention], country: str | None = None) -> list[Reading]:
+    """The meanings that every name in the group agrees with, the likeliest first."""
+    found: dict[tuple[object, ...], Reading] = {}
+    for mention in group:
+        others = [other for other in group if other is not mention]
+        for reading in mention.readings:
+            if country not in (None, reading.country):
+                continue
+            holders = [_holder(other, reading) for other in others]
+            if all(holders) and (weight := _weigh(mention, reading, others, holders)):
+                known = found.get(reading[:4])
+                if known is None or known.weight < weight:
+                    found[reading[:4]] = reading._replace(weight=weight)
+    return sorted(found.values(), key=lambda reading: -reading.weight)
+
+
+def _holder(mention: Mention, inner: Reading) -> Kind | None:
+    """In which sense this name contains or repeats `inner`."""
+    kinds = {
+        outer.kind
+        for outer in mention.readings
+        if outer.country == inner.country
+        and (
+            outer.kind is Kind.COUNTRY
+            or (outer.kind is Kind.REGION and outer.region == inner.region)
+            or (outer.kind is Kind.AREA and inner.kind is not Kind.COUNTRY)
+            or outer[:4] == inner[:4]
+        )
+    }
+    ranked = (Kind.REGION, Kind.COUNTRY, Kind.CITY, Kind.AREA)
+    return next((kind for kind in ranked if kind in kinds), None)
+
+
+def _weigh(
+    mention: Mention, reading: Reading, others: list[Mention], holders: list[Kind | None]
+) -> int:
+    """Zero rules the meaning out."""
+    if reading.kind is Kind.AREA and mention.is_code and Kind.COUNTRY not in holders:
+        return 0
+    if reading.kind is not Kind.COUNTRY and mention.readings[0].kind is Kind.COUNTRY:
+        # In "Mexico, US" there is no town.
+        repeated = any(other.key == mention.key for other in others)
+        if repeated and reading.country != mention.readings[0].country:
+            return 0
+        if not mention.is_code and Kind.REGION not in holders and not repeated:
+            is_rival = reading.kind is Kind.REGION and reading.country in CODED_REGIONS
+            return reading.weight if is_rival or reading.country in _CITY_STATES else 0
+    if Kind.REGION in holders and reading.country in CODED_REGIONS:
+        return reading.weight * _STATE_BONUS
+    by_code = any(
+        other.is_code and holder is Kind.AREA for other, holder in zip(others, holders, strict=True)
+    )
+    if by_code and Kind.COUNTRY not in holders:
+        # Provinces' codes are mostly US states' too: "Chennai, TN" is Indian, "Milan, TN" is not.
+        return reading.weight // 1000 if reading.weight >= _METROPOLIS // 4 else 0
+    return reading.weight
+
+
+def _settle(
+    group: list[Mention], country: str | None, *, strict: bool, in_field: bool = False
+) -> Place:
+    """With `strict`, the place is in `country` if its names allow; else it only leans that way."""
+    anchors = _anchors(group)
+    inside = [each for each in anchors if each.country == country]
+    if inside and (strict or inside[0].weight * _STATE_BONUS >= anchors[0].weight):
+        anchors = inside
+    elif len(group) == 1:
+        anchors = _plausible_alone(group[0], anchors, in_field=in_field)
+    anchors = [each for each in anchors if not _is_eclipsed(each, anchors, group)]
+    if not anchors:
+        return Place()
+    rivals = [each for each in anchors if each.weight * _CLEAR_LEAD > anchors[0].weight]
+    country = _shared([each.country for each in rivals])
+    city = rivals[0].city if _shared([key_of(each.city or "") for each in rivals]) else None
+    if len(group) == 1 and group[0].crowded and anchors[0].weight < _METROPOLIS:
+        city = None
+    return Place(None, city, country and _shared([each.region for each in rivals]), country)
+
+
+def _plausible_alone(mention: Mention, anchors: list[Reading], *, in_field: bool) -> list[Reading]:
+    if not mention.is_code:
+        if mention.key in lists().ordinary and not in_field:
+            return []
+        least = 0 if in_field else _METROPOLIS if mention.crowded else _SMALLEST_ALONE
+        least = max(least, _SMALLEST_ALONE * 10) if len(mention.key) < 4 else least
+        return anchors if anchors and anchors[0].weight >= least else []
+    if mention.key in lists().contested_codes:
+        return []
+    doubtful = mention.key in lists().doubtful_codes
+    if (doubtful and not in_field) or (mention.crowded and mention.key not in ("US", "UK", "USA")):
+        return []
+    states = [each for each in anchors if each.kind is Kind.REGION and each.country == "US"]
+    return states or [each for each in anchors if each.kind is Kind.COUNTRY] or anchors
+
+
+def _is_eclipsed(wider: Reading, anchors: list[Reading], group: list[Mention]) -> bool:
+    """Whether a city of the same name is meant instead, as with Madrid, Berlin and Singapore."""
+    if wider.kind is Kind.AREA:
+        return any(each.country == wider.country and each is not wider for each in anchors)
+    inner = [each for each in anchors if each.city and each.country == wider.country]
+    if wider.kind is Kind.COUNTRY:
+        return bool(inner)
+    if wider.kind is Kind.CITY:
+        return False
+    inner = [each for each in inner if each.region == wider.region]
+    if wider.country in CODED_REGIONS:
+        named = sum(_holder(mention, wider) is Kind.REGION for mention in group)
+        return any(each.weight * 2 > wider.weight or named > 1 for each in inner)
+    return bool(inner)
+
+
+def _shared(values: list[str | None]) -> str | None:
+    return values[0] if len(set(values)) == 1 else None

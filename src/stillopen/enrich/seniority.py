@@ -1,0 +1,40 @@
+"""Seniority, from a title that states it. A title without a rank has none, not "Mid"."""
+
+import re
+from functools import lru_cache
+
+from stillopen.enrich.titles import found_in, opens_with_stage, parts_of, phrases
+from stillopen.enrich.words import fold
+
+# The first that a title names wins: a senior director is a director.
+_PRECEDENCE = ("Intern", "Executive", "Director", "Manager", "Lead", "Senior", "Mid", "Entry")
+_RANK = r"(?:junior|jr|mid|mid.level|medior|senior|sr|staff|principal|lead)\b\.?"
+_CHOICE = re.compile(rf"\b{_RANK} ?(?:/|\bor\b|\bto\b|\boder\b) ?{_RANK}|\bmid.senior\b")
+_OPTIONAL = re.compile(r"^\((?:senior|sr|junior|jr|lead)[.-]?\)")
+# Employers disagree about III and above.
+_GRADES = {"i": "Entry", "ii": "Mid"}
+_GRADE_RANGE = re.compile(r"\bii? ?(?:[/,&-]|or|to) ?i[iv]")
+
+
+@lru_cache(maxsize=4096)
+def seniority_of(title: str) -> str | None:
+    folded = fold(title)
+    parts = _own_parts(parts_of(_OPTIONAL.sub("", _CHOICE.sub("", folded))))
+    ranks = found_in("seniority", parts)
+    if found_in("aides", parts):
+        ranks -= {"Executive", "Director", "Manager", "Lead"}
+    if opens_with_stage(parts):
+        ranks.add("Intern")
+    if "Entry" in ranks and "Manager" in ranks:
+        return "Entry"
+    rank = next((rank for rank in _PRECEDENCE if rank in ranks), None)
+    if rank or not parts or len(parts[0]) < 2 or _GRADE_RANGE.search(folded):
+        return rank
+    return _GRADES.get(parts[0][-1])
+
+
+def _own_parts(parts: list[list[str]]) -> list[list[str]]:
+    for number, part in enumerate(parts):
+        for start, _, _ in phrases("on_behalf").find(part):
+            return [each for each in (*parts[:number], part[:start]) if each]
+    return parts
