@@ -1,8 +1,9 @@
 import pytest
 
 from stillopen.model.jobs import EmploymentType, Period, Salary
-from stillopen.sources import fields, terms
+from stillopen.sources import fields
 from stillopen.sources.documents import MalformedError, parse_json, xml_rows
+from stillopen.verdicts import terms
 from tests.sources.vendors import JAN_2
 
 

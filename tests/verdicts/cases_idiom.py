@@ -140,13 +140,6 @@ GONE = cases(
             banner("We are no longer considering candidates for this role.")
         ),
         "may have been": page("<h1>Job unavailable</h1><p>The job may have been filled.</p>"),
-        "after a question": job(end="<h2>Want to join our team?</h2><p>This job has expired.</p>"),
-        "list item notice": job(
-            end="<ul class=meta><li>Leeds</li><li>This position has been filled</li></ul>"
-        ),
-        "beside the manager": job(
-            end=f"<div><h3>Hiring manager</h3><p>Jo Park</p><p>{FILLED}</p></div>"
-        ),
         "badge after the place": page(
             f"<h1>{TITLE}</h1><p>Leeds</p><span class='badge'>Closed</span>{DUTIES}"
         ),

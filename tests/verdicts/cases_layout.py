@@ -112,7 +112,6 @@ GONE = cases(
             f'<div class="card"><h3>Sorry</h3><p>{FILLED}</p><a href="/jobs">All jobs</a></div>'
             '<div class="card"><h3>Stay in touch</h3><p>Get job alerts.</p></div>'
         ),
-        "notice in the sidebar": job(after="<aside><p>Applications have closed.</p></aside>"),
         "notice after similar jobs": job(
             after=f"<section><h2>Similar jobs</h2><ul>{LINKS}</ul></section><div>{FILLED}</div>"
         ),

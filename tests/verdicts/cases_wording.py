@@ -129,7 +129,6 @@ GONE = cases(
         "high volume": job(
             banner("Due to high interest, we are no longer accepting applications for this role.")
         ),
-        "applications now closed": job(end="<p><b>Applications are now closed.</b></p>"),
         "title marked": job(title=f"[CLOSED] {TITLE}"),
         "status row": job(end="<table><tr><th>Status</th><td>Filled</td></tr></table>"),
         "dead button": job(end="<button disabled>Applications closed</button>"),

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from stillopen.verdicts import fields
+from stillopen.verdicts import dates, fields, terms
 
 
 @pytest.mark.parametrize(
@@ -24,14 +24,14 @@ from stillopen.verdicts import fields
     ],
 )
 def test_dates_are_read_in_many_forms(written, meant):
-    assert fields.timestamp(written) == datetime.fromisoformat(meant).timestamp()
+    assert dates.timestamp(written) == datetime.fromisoformat(meant).timestamp()
 
 
 @pytest.mark.parametrize(
     "written", ["", "soon", "2025-02-30", "0001-01-01", "1970-01-01", None, {}]
 )
 def test_what_is_no_real_date_is_none(written):
-    assert fields.timestamp(written) is None
+    assert dates.timestamp(written) is None
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_what_is_no_real_date_is_none(written):
     ],
 )
 def test_amounts_are_read_in_many_forms(written, meant):
-    assert fields.amounts(written) == meant
+    assert terms.amounts(written) == meant
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_amounts_are_read_in_many_forms(written, meant):
     ],
 )
 def test_employment_types_are_recognised(written, meant):
-    assert fields.employment_type(written) == meant
+    assert terms.employment_type(written) == meant
 
 
 @pytest.mark.parametrize(

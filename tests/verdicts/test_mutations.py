@@ -6,7 +6,7 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stillopen.verdicts import fields
+from stillopen.verdicts import dates, fields, terms
 from stillopen.verdicts.complexity import too_complex
 from stillopen.verdicts.decoding import decode
 from stillopen.verdicts.jobposting import read_postings
@@ -100,7 +100,7 @@ def test_deep_nesting_is_refused_whatever_follows_it(tail):
 def test_a_damaged_field_is_a_sane_value_or_none(written):
     text = written.decode("latin-1")
 
-    assert 0 < (fields.timestamp(text) or 1) < 1e10
-    assert all(amount is None or amount > 0 for amount in fields.amounts(text))
+    assert 0 < (dates.timestamp(text) or 1) < 1e10
+    assert all(amount is None or amount > 0 for amount in terms.amounts(text))
     assert (fields.web_url(text, "https://a.example/") or "http").startswith("http")
     assert "\0" not in f"{fields.plain_text(text)}{fields.rich_text(text)}"

@@ -3,7 +3,7 @@ import pytest
 from stillopen.model.observations import Outcome
 from stillopen.verdicts.languages import LANGUAGES, Language
 from stillopen.verdicts.page import judge
-from tests.verdicts.pages import answer, job
+from tests.verdicts.pages import APPLY, answer, job
 
 LOOK_ALIKES = """\
 Sponsorship not available for this position.
@@ -114,8 +114,13 @@ def test_a_look_alike_leaves_the_job_open_wherever_it_stands(sentence):
 
 
 @pytest.mark.parametrize("sentence", NOTICES)
-def test_a_notice_closes_the_job_wherever_it_stands(sentence):
-    assert outcomes(sentence) == {Outcome.GONE}
+def test_a_notice_closes_the_job_unless_it_is_in_a_description_that_still_offers_it(sentence):
+    above, within = job(top=f"<p>{sentence}</p>"), job(end=f"<p>{sentence}</p>")
+    pages = (above, within.replace(APPLY, ""), within)
+
+    seen = [judge(answer(page)).observation.outcome for page in pages]
+
+    assert seen == [Outcome.GONE, Outcome.GONE, Outcome.UNCLEAR]
 
 
 @pytest.mark.parametrize("language", LANGUAGES, ids=lambda language: language.code)

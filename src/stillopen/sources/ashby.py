@@ -9,12 +9,13 @@ from stillopen.model.http import Fetch, Request, Response
 from stillopen.model.jobs import JobRef, Place, Posting, Remote, Salary
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, slugs, terms
+from stillopen.sources import answers, fields, slugs
 from stillopen.sources.base import Source
 from stillopen.sources.documents import embedded_json, json_rows, parse_json
 from stillopen.sources.fields import Row
 from stillopen.sources.listings import read_listing, switched_off
 from stillopen.sources.rows import Jobs, collect, id_field
+from stillopen.verdicts import terms
 
 API_HOST = "api.ashbyhq.com"
 PAGES_HOST = "jobs.ashbyhq.com"

@@ -1,20 +1,34 @@
-"""Untrusted values as typed fields. Nothing here raises: a bad value is an empty field."""
+"""A vendor's row as typed fields. Nothing here raises: a bad value is an empty field."""
 
 import html
-import re
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 from stillopen.model.jobs import Place
 from stillopen.model.urls import MAX_URL_LENGTH
+from stillopen.verdicts.dates import timestamp
+from stillopen.verdicts.fields import amount, markup, text
+
+__all__ = [
+    "Row",
+    "amount",
+    "deadline",
+    "escaped_markup",
+    "flag",
+    "identifier",
+    "link",
+    "many",
+    "markup",
+    "moment",
+    "place",
+    "places",
+    "record",
+    "records",
+    "sections",
+    "text",
+]
 
 Row = Mapping[str, object]
-
-_DAY = 86_400
-_YEAR_3000 = 32_503_680_000
-_UNSTORABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
-_BARE_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def record(value: object, *path: str) -> Row:
@@ -41,16 +55,6 @@ def identifier(value: object) -> str | None:
         return None
     typed = str(value).strip()
     return typed if len(typed) <= 255 and typed.isprintable() and typed.strip(".") else None
-
-
-def markup(value: object) -> str | None:
-    """A string that any database and encoder will take, with its inner spacing kept."""
-    return _UNSTORABLE.sub("", value).strip() or None if isinstance(value, str) else None
-
-
-def text(value: object) -> str | None:
-    """One line."""
-    return " ".join((markup(value) or "").split()) or None
 
 
 def escaped_markup(value: object) -> str | None:
@@ -92,36 +96,13 @@ def flag(value: object) -> bool | None:
     return value if isinstance(value, bool) else None
 
 
-def amount(value: object, *, per_unit: int = 1) -> float | None:
-    """A positive number. Forms that need a figure get 0 from employers who state none."""
-    if isinstance(value, bool) or not isinstance(value, int | float | str):
-        return None
-    try:
-        number = float(value) / per_unit
-    except (ValueError, OverflowError):
-        return None
-    return number if 0 < number < 1e12 else None
-
-
 def moment(value: object) -> float | None:
-    """An ISO 8601 time, or one ending in " UTC". With no zone it is read as UTC."""
-    try:
-        parsed = datetime.fromisoformat((text(value) or "").removesuffix(" UTC"))
-        seconds = parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None
-    return seconds if 0 < seconds < _YEAR_3000 else None
-
-
-def moment_from_millis(value: object) -> float | None:
-    seconds = amount(value, per_unit=1000)
-    return seconds if seconds and seconds < _YEAR_3000 else None
+    return timestamp(value, exact=True)
 
 
 def deadline(value: object) -> float | None:
     """Like `moment`, but a bare date lasts through that day."""
-    seconds = moment(value)
-    return seconds + _DAY - 1 if seconds and _BARE_DATE.fullmatch(text(value) or "") else seconds
+    return timestamp(value, end_of_day=True, exact=True)
 
 
 def place(

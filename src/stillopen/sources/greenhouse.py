@@ -11,13 +11,14 @@ from stillopen.model.http import Fetch, Request, Response
 from stillopen.model.jobs import JobRef, Place, Posting, Salary
 from stillopen.model.observations import Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, slugs, terms
+from stillopen.sources import answers, fields, slugs
 from stillopen.sources.base import Source
 from stillopen.sources.details import judge_detail
 from stillopen.sources.documents import MalformedError, json_rows, parse_json
 from stillopen.sources.fields import Row
 from stillopen.sources.listings import read_listing
 from stillopen.sources.rows import Jobs, collect
+from stillopen.verdicts import terms
 
 # Boards of every region are served from this one host.
 API_HOST = "boards-api.greenhouse.io"

@@ -11,7 +11,7 @@ from stillopen.model.http import Fetch, PausedError, Request, UnreachableError
 from stillopen.model.jobs import JobRef, Place, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, slugs, terms
+from stillopen.sources import answers, fields, slugs
 from stillopen.sources.base import Source
 from stillopen.sources.details import judge_detail
 from stillopen.sources.documents import json_rows, parse_json
@@ -19,6 +19,7 @@ from stillopen.sources.fields import Row
 from stillopen.sources.listings import read_listing
 from stillopen.sources.pages import look_at_page
 from stillopen.sources.rows import Jobs, collect
+from stillopen.verdicts import terms
 
 _DOMAINS = {"global": "lever.co", "eu": "eu.lever.co"}
 _HOST = re.compile(r"(jobs|api)\.(?:eu\.)?lever\.co")
@@ -158,7 +159,7 @@ def _posting(region: str, site: str, job_id: str, row: Row) -> Posting | None:
         ),
         salary_text=fields.text(row.get("salaryDescriptionPlain")),
         description_html=_description(row),
-        posted_at=fields.moment_from_millis(row.get("createdAt")),
+        posted_at=fields.moment(row.get("createdAt")),
     )
 
 

@@ -10,13 +10,14 @@ from stillopen.model.http import Fetch, Request, UnreachableError
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, slugs, terms
+from stillopen.sources import answers, fields, slugs
 from stillopen.sources.base import Source
 from stillopen.sources.documents import xml_rows
 from stillopen.sources.fields import Row
 from stillopen.sources.listings import read_listing, switched_off
 from stillopen.sources.pages import vouch_from_page
 from stillopen.sources.rows import Jobs, collect
+from stillopen.verdicts import terms
 
 _HOST = re.compile(r"(?:www\.)?(?!www\.)([^.]+)\.jobs\.personio\.(de|com)")
 

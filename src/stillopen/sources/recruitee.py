@@ -9,13 +9,14 @@ from stillopen.model.http import Fetch
 from stillopen.model.jobs import JobRef, Place, Posting, Remote
 from stillopen.model.observations import Observation
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, slugs, terms
+from stillopen.sources import answers, fields, slugs
 from stillopen.sources.base import Source
 from stillopen.sources.documents import json_rows, parse_json, xml_rows
 from stillopen.sources.fields import Row
 from stillopen.sources.listings import read_listing
 from stillopen.sources.pages import vouch_from_page
 from stillopen.sources.rows import Jobs, collect
+from stillopen.verdicts import terms
 
 DOMAIN = "recruitee.com"
 _PATHS = {"xml": "/api/feeds/offers.xml", "json": "/api/offers/"}

@@ -61,6 +61,7 @@ class Document:
             detail = f"the page is nested more than {MAX_DEPTH} deep"
             raise UnreadableError("too_complex", detail) from None
         self.lines: list[Line] = self._layout.lines
+        self.styles = self._layout.styles
         self.ends_in_text = "<" in source[:200] and not source[-200:].rstrip().endswith(">")
         """Markup that stops outside a tag may have been cut short."""
         self.is_unfinished = "<html" in source[:500].lower() and not _END.search(source)

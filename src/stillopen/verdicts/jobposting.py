@@ -9,7 +9,8 @@ from yarl import URL
 
 from stillopen.model.jobs import Place, Posting, Remote, Salary
 from stillopen.model.urls import is_under
-from stillopen.verdicts import fields
+from stillopen.verdicts import fields, terms
+from stillopen.verdicts.dates import timestamp
 from stillopen.verdicts.document import Document
 from stillopen.verdicts.structured import Item, Items
 from stillopen.verdicts.text import any_of, fold, words
@@ -123,14 +124,14 @@ class _Reader:
             or ("Remote" if remote is Remote.REMOTE else None),
             places=places,
             remote=remote,
-            employment_type=fields.employment_type(kinds),
+            employment_type=terms.employment_type(kinds),
             department=self._text(item, "employmentunit"),
             salary=salary,
             salary_text=salary_text,
             description_html=self._description(item),
-            posted_at=fields.timestamp(self._text(item, "dateposted")),
-            updated_at=fields.timestamp(self._text(item, "datemodified")),
-            expires_at=fields.timestamp(self._text(item, "validthrough"), end_of_day=True),
+            posted_at=timestamp(self._text(item, "dateposted")),
+            updated_at=timestamp(self._text(item, "datemodified")),
+            expires_at=timestamp(self._text(item, "validthrough"), end_of_day=True),
         )
 
     def _all(self, item: Item, key: str) -> list[object]:
@@ -200,7 +201,7 @@ class _Reader:
         by_name = len({name for name, _ in pairs}) > 1 and len({place for _, place in pairs}) == 1
         places = [
             Place(name, country=place.country)
-            if name and name != company and (by_name or place.text is None)
+            if name and name != company and (by_name or place.text in (None, place.country))
             else place
             for name, place in pairs
         ]
@@ -244,18 +245,18 @@ class _Reader:
         value = next(iter(given or self._all(item, "basesalary")), None)
         text = fields.plain_text(value) if isinstance(value, str) else None
         low, high = (
-            fields.amounts(next(iter(self._all(inner, key) or self._all(outer, key)), None))[0]
+            terms.amounts(next(iter(self._all(inner, key) or self._all(outer, key)), None))[0]
             for key in ("minvalue", "maxvalue")
         )
         if low is None and high is None:
-            low, high = fields.amounts(value)
+            low, high = terms.amounts(value)
         code = self._text(outer, "currency") or self._text(inner, "currency")
         unit = self._text(inner, "unittext") or self._text(outer, "unittext")
-        salary = fields.salary(
+        salary = terms.salary(
             low,
             high,
-            fields.currency(code or self._text(item, "salarycurrency") or text),
-            fields.period(unit or text),
+            terms.currency(code or self._text(item, "salarycurrency") or text),
+            unit or text,
         )
         return salary, text if text and text.strip("0123456789.,") else None
 

@@ -91,6 +91,8 @@ LANGUAGES = (
             "this apprenticeship": "this job",
             "job description you": "job you",
             "moved or": "",
+            "hired someone for": "filled",
+            "found someone for": "filled",
             "job offer": "job",
             "this offer": "this job",
             "is filled by": "be filled by",
@@ -388,7 +390,12 @@ LANGUAGES = (
     ),
     _language(
         "ru",
-        {"недоступна": "не доступна", "неактуальна": "уже не актуальна"},
+        {
+            "вакансии больше нет": "вакансия закрыта",
+            "такой вакансия": "эта вакансия",
+            "недоступна": "не доступна",
+            "неактуальна": "уже не актуальна",
+        },
         jobs="вакансия вакансию позиция объявление",
         periods="набор откликов заявок отклики",
         pages="страница",

@@ -72,7 +72,7 @@ class Layout:
         self.lines: list[Line] = []
         self.anchors: list[tuple[str, str, Zone]] = []
         """Each visible link's address as written, its text and its zone."""
-        self._styles = Styles(tree)
+        self.styles = Styles(tree)
         self._pieces: list[str] = []
         self._link_pieces: list[str] = []
         self._href: str | None = None
@@ -99,13 +99,13 @@ class Layout:
             if tag in _UNSEEN:
                 continue
             if tag == "input":
-                self._is_choice |= node.attributes.get("type") in ("radio", "checkbox")
+                self._input(node, context, depth)
                 continue
             if tag == "br":
                 self._break(node, context, depth)
                 continue
             attributes = node.attributes
-            if attributes and is_hidden(node, attributes, self._styles):
+            if attributes and is_hidden(node, attributes, self.styles):
                 if depth == 0 and "style" in attributes and node.css_first("main, [role=main]"):
                     # Some sites hide the whole page until their script has run.
                     self._end_line(context, depth)
@@ -136,6 +136,15 @@ class Layout:
             if is_block:
                 self._end_line(inner, depth + 1)
                 self._leave(depth + 1)
+
+    def _input(self, node: LexborNode, context: _Context, depth: int) -> None:
+        attributes = node.attributes
+        kind = attributes.get("type")
+        self._is_choice |= kind in ("radio", "checkbox")
+        if kind in ("submit", "button") and not is_hidden(node, attributes, self.styles):
+            self._end_line(context, depth)
+            self._add(attributes.get("value") or "")
+            self._end_line(_enter(node, "button", attributes, context), depth)
 
     def _stands_apart(self, node: LexborNode, tag: str, after_element: bool) -> bool:
         """Whether it is the next chip in a row of them, or the link that closes a short message."""

@@ -29,7 +29,7 @@ def complete_list_without(document: Document, route: Route, title: str | None) -
 
 
 def _entries(document: Document, route: Route) -> list[Address]:
-    """The largest group of links that differ only in their last part."""
+    """The largest group of links that differ only in their last part; a board's come first."""
     groups: dict[tuple[str, ...], dict[str, Address]] = {}
     for link in document.links:
         address = Address(link.url)
@@ -37,7 +37,8 @@ def _entries(document: Document, route: Route) -> list[Address]:
             continue
         if not vocabulary.APPLY.match(fold(link.text)):
             groups.setdefault((address.host, *address.segments[:-1]), {})[link.url] = address
-    return list(max(groups.values(), key=len, default={}).values())
+    found = [list(group.values()) for group in groups.values()]
+    return max(found, key=lambda group: (group[0].is_under_board, len(group)), default=[])
 
 
 def _may_be_listed(

@@ -14,7 +14,7 @@ from stillopen.verdicts import vocabulary
 from stillopen.verdicts.document import MOUNT_POINT, Document, UnreadableError
 from stillopen.verdicts.lists import complete_list_without
 from stillopen.verdicts.notices import Notice, find_notice
-from stillopen.verdicts.route import Route
+from stillopen.verdicts.route import Address, Route
 from stillopen.verdicts.sighting import Sighting, find_job, prose_weight
 from stillopen.verdicts.text import fold, quote
 from stillopen.verdicts.titles import LONGEST_TITLE, same_title, similar_title, title_parts
@@ -25,6 +25,7 @@ _REFUSALS = frozenset({401, 403, 406, 429, 451, 999})
 _MISSING = frozenset({404, 410})
 _OPENING_LINES = 6
 _SHELL_TEXT = 200
+_PLACEHOLDER = f"{MOUNT_POINT}, :is([class*=skeleton], [class*=spinner], [aria-busy=true]):empty"
 _PROGRAM = 'script:not([type*="json" i])'
 
 
@@ -82,13 +83,16 @@ class _Reading:
         self._title = title
         self._status = document.response.status
         self.sighting: Sighting = find_job(document, route, title)
-        self._notice: Notice | None = find_notice(document, route, self.sighting, title)
+        notice = find_notice(document, route, self.sighting, title)
+        self._doubt = notice if notice and notice.doubtful else None
+        self._notice = None if self._doubt else notice
 
     def verdict(self) -> Observation:
         return (
             self._stand_in()
             or self._missing()
             or self._closed()
+            or self._doubted()
             or self._seen()
             or self._no_job_here()
         )
@@ -143,9 +147,25 @@ class _Reading:
         ) and not route.to_not_found:
             detail = f"redirected to {quote(self._document.url)}, itself a {self._status}"
             return Observation(Outcome.UNCLEAR, "redirect_to_board", detail)
+        if strange := self._strange_404():
+            detail = (
+                f"a 404 that is neither the site's page nor about a missing one: {quote(strange)}"
+            )
+            return Observation(Outcome.UNCLEAR, "strange_404", detail)
         said = f": {quote(self._notice.text)}" if self._notice else ""
         detail = f"the address answered {self._status}{said}"
         return Observation(Outcome.GONE, f"http_{self._status}", detail)
+
+    def _strange_404(self) -> str | None:
+        """Walls answer 404 in any words, but they do not link into the site that they guard."""
+        document = self._document
+        if self._status != 404 or self._notice or not document.content:
+            return None
+        if self._opening(vocabulary.MISSING) or self._opening(vocabulary.LOADING):
+            return None
+        if any(Address(link.url).host == self._route.landed.host for link in document.links):
+            return None
+        return document.content[0].text
 
     def _closed(self) -> Observation | None:
         notice = None if self._is_still_loading() else self._notice
@@ -164,7 +184,18 @@ class _Reading:
             return None
         if self._route.changed_host:
             return self._moved_host(f"says {quote(notice.text)}")
+        if self._document.refresh or self._document.has(_PLACEHOLDER):
+            return None
+        if excuse := self._opening(vocabulary.EXCUSE):
+            detail = f"the page says {quote(excuse)}, which need not mean that the job closed"
+            return Observation(Outcome.UNCLEAR, "doubtful_notice", detail)
         return Observation(Outcome.GONE, "soft_404", f"the page says {quote(notice.text)}")
+
+    def _doubted(self) -> Observation | None:
+        if self._doubt is None:
+            return None
+        detail = f"the page says {quote(self._doubt.text)}, but not clearly as this job's notice"
+        return Observation(Outcome.UNCLEAR, "doubtful_notice", detail)
 
     def _is_still_loading(self) -> bool:
         """A shell may hold every message it could show, until its script picks one."""

@@ -11,6 +11,7 @@ from stillopen.verdicts.fields import plain_text, web_url
 from stillopen.verdicts.jobposting import read_postings
 from stillopen.verdicts.lines import Line
 from stillopen.verdicts.route import Address, Route
+from stillopen.verdicts.sentences import read_claim
 from stillopen.verdicts.text import fold, weight
 from stillopen.verdicts.titles import (
     LONGEST_TITLE,
@@ -25,6 +26,8 @@ _SHORTEST_PROSE = 25
 _SHORTEST_DESCRIPTION = 60
 _FULL_DESCRIPTION = 400
 _LINES_SEARCHED = 300
+_CONTROLS_SEARCHED = 1000
+_LONGEST_CONTROL = 80
 _OPENING_LINES = 3
 _TEXT_SEARCHED = 6000
 _EMBEDDED = f"iframe:not(noscript *), {MOUNT_POINT}"
@@ -34,6 +37,7 @@ _NOT_DESCRIPTION = (
     vocabulary.TROUBLE,
     vocabulary.DOWN,
     vocabulary.DENIED,
+    vocabulary.NO_SITE,
     vocabulary.COOKIES,
 )
 
@@ -94,6 +98,18 @@ def job_links(document: Document) -> list[Line]:
     return [
         line for line in document.content[:_LINES_SEARCHED] if line.href and _is_role(line.text)
     ]
+
+
+def has_apply_control(document: Document) -> bool:
+    """Whether a button or a link outside the site's frame offers to apply."""
+    return any(
+        line.zone is not Zone.FRAME
+        and (line.zone is Zone.CONTROL or line.href)
+        and len(line.text) <= _LONGEST_CONTROL
+        and vocabulary.APPLY.search(f"{line.folded} {(line.href or '')[-_LONGEST_CONTROL:]}")
+        and "disabled" not in (line.node.attributes.get("class") or "")
+        for line in document.lines[:_CONTROLS_SEARCHED]
+    )
 
 
 def prose_weight(lines: list[Line], enough: int) -> int:
@@ -216,6 +232,7 @@ def _shown_unnamed(document: Document, route: Route) -> Shown | None:
     """The job that a page shows, going by the page alone."""
     parts = title_parts(document.title)
     headings = [line for line in document.content[:_LINES_SEARCHED] if 0 < line.heading <= 3]
+    headings = [line for line in headings[:20] if not _is_site_name(line.text, document)]
     names = [_unlabelled(line) for line in sorted(headings, key=lambda line: line.heading)[:8]]
     # Older pages set the title in bold, or in a box of its own.
     plain = [line for line in document.content if not line.href][:_OPENING_LINES]
@@ -226,13 +243,17 @@ def _shown_unnamed(document: Document, route: Route) -> Shown | None:
     top = min((line.heading for line in headings), default=0)
     leading = {
         _unlabelled(line)
-        for line in headings
-        if line.heading == top and not vocabulary.SLOGAN.search(fold(_unlabelled(line)))
+        for line in headings or plain
+        if (line.heading == top and (headings or line.text in parts))
+        and not vocabulary.SLOGAN.search(fold(_unlabelled(line)))
     }
     # A role or the address's own words make a title. Failing that, the top heading may be one.
     titles = [*filter(_is_role, names), *filter(route.landed.names, names)]
     titles = [name for name in dict.fromkeys(titles) if not vocabulary.ARTICLE.match(fold(name))]
-    for name in [*titles[:2], *(name for name in names[:1] if name in leading)]:
+    others = [name for name in names[:_OPENING_LINES] if name in leading]
+    candidates = list(dict.fromkeys(titles[:2] + others[:2]))
+    # A banner may name another role, but the browser tab will not.
+    for name in sorted(candidates, key=lambda name: name not in document.title):
         shown = _shown_as(name, document)
         if shown is None:
             continue
@@ -240,9 +261,27 @@ def _shown_unnamed(document: Document, route: Route) -> Shown | None:
         if not is_titled and (len(job_links(document)) > 1 or len(_rivals_of(shown)) > 1):
             continue
         is_filed = route.landed.is_under_board and route.landed.slug == set(title_words(name))
+        is_filed = is_filed or (
+            _heads_own_page(name, document, route) and has_apply_control(document)
+        )
         if _signs(document, shown.body) + is_titled + is_filed >= 2:
             return shown
     return None
+
+
+def _heads_own_page(name: str, document: Document, route: Route) -> bool:
+    """Whether, at a job's address, it names the page rather than the site or a campaign."""
+    if route.moved or route.landed.is_board or vocabulary.SLOGAN.search(fold(name)):
+        return False
+    return not _is_site_name(name, document) and read_claim(fold(name)) is None
+
+
+def _is_site_name(name: str, document: Document) -> bool:
+    folded = fold(name)
+    return any(
+        folded in line.folded and (line.href == "/" or "©" in line.text)
+        for line in document.lines[:_CONTROLS_SEARCHED]
+    )
 
 
 def _rivals_of(shown: Shown) -> list[Line]:
@@ -253,9 +292,8 @@ def _signs(document: Document, body: list[Line]) -> int:
     """How many of these the page has: a way to apply, terms of work, and duties."""
     text = "\n".join(line.folded for line in body[:_LINES_SEARCHED])
     text = text[:_TEXT_SEARCHED] + text[_TEXT_SEARCHED:][-_TEXT_SEARCHED // 4 :]
-    controls = [line.folded for line in document.lines if line.zone is Zone.CONTROL]
     return (
-        bool(vocabulary.APPLY.search(" ".join(controls)[:1000]) or vocabulary.APPLY.search(text))
+        bool(vocabulary.APPLY.search(text) or has_apply_control(document))
         + bool(vocabulary.TERMS.search(text))
         + bool(vocabulary.DUTIES.search(text))
     )

@@ -32,6 +32,20 @@ _HIDING_CLASS = re.compile(
     r"(?:hide|hidden|invisible)|.+--hidden|d-none|display-?none|no-?display|sr-only|offscreen"
     r"|screen-?reader(?:-text|-only)?|w-form-(?:done|fail)|material-(?:icons|symbols).*"
 )
+# Too loose to drop an element's text by, but enough to disbelieve a notice in it.
+_HIDING_NAME = re.compile(
+    r"(?<!overflow-)(?<!overflow-[xy]-)(?<!un)(?<!not-)(?<!auto)(?<!\w:)"
+    r"(?:hidden|hide|invisible)(?![_-](?:on|for|xs|sm|md|lg|xl|print|mobile|phone|tablet))"
+    r"|collapsed|cloak|(?:^| )(?:dn|none|opacity-0|off)(?: |$)|[_-](?:template|tpl|tmpl)(?: |$)"
+    r"|not-?(?:shown|visible|displayed)|no-?show|versteckt|ausgeblendet|ocult[oa]|masque|verborgen"
+)
+_HIDING_STATES = {
+    "data-hidden": ("", "true", None),
+    "data-visible": ("false",),
+    "data-active": ("false",),
+    "data-state": ("hidden",),
+    "data-visibility": ("hidden",),
+}
 _SHOWING_CLASS = re.compile(
     r"(?:is-)?(?:active|show|shown|open|visible|in)|d-(?:sm|md|lg|xl)-(?!none).+"
     r"|(?:sm|md|lg|xl):(?:block|flex|grid|inline.*|table)"
@@ -58,12 +72,21 @@ _POP_UP = re.compile(r"(?:^|[ _-])(?:modal|popup|popover|lightbox)(?: |$)")
 _COLLAPSED = re.compile(r"(?:^| )(?:collapse|tab-pane|accordion[\w-]*)(?: |$)")
 _SCRIPTED = frozenset(
     {"v-if", "v-else", "v-else-if", "v-show", "x-show", "x-cloak", "ng-if", "ng-show", "ng-hide"}
-    | {"data-ng-if", "data-ng-show", "ng-switch-when", "data-bind", "popover"}
+    | {"data-ng-if", "data-ng-show", "ng-switch-when", "data-bind", "popover", "inert"}
+    | {"x-if", "*ngif", "data-if", "data-show", "data-show-if", "data-show-when", "data-visible-if"}
 )
 
 _CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _CSS_PIECE = re.compile(r"([^{}]*+)([{}]|\Z)")
-_CSS_HIDES = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{4}")
+_CSS_HIDES = re.compile(
+    r"display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|left\s*:\s*-\d{4}|clip\s*:\s*rect"
+    r"|max-height\s*:\s*0(?:px)?\s*(?:[;!}]|$)",
+    re.IGNORECASE,
+)
+# Pages fade their content in from this, so it casts doubt but hides nothing.
+_CSS_FADES = re.compile(
+    r"(?<![\w-])(?:opacity|height)\s*:\s*0(?:px)?\s*(?:[;!}]|$)|translate[XY]?\(-?100%"
+)
 _STEP = re.compile(r"(?:\[[^\]]*+\]|[^\s>])++")
 _LAST_NAME = re.compile(r"[.#][\w-]+$")
 _MOST_QUERIES = 50
@@ -81,24 +104,32 @@ class Styles:
         # A query walks the whole tree, so each waits until its last class or id turns up.
         self._waiting: dict[str, list[str]] = {}
         css = "".join(style.text() for style in tree.tags("style") if _is_for_screens(style))
-        for selector in dict.fromkeys(_hiding_selectors(css[:_MOST_CSS])):
+        css = css[:_MOST_CSS]
+        faded = map(_LAST_NAME.search, _selectors(css, _CSS_FADES))
+        self._conditional = {last[0] for last in faded if last}
+        for selector in dict.fromkeys(_selectors(css, _CSS_HIDES)):
             last = _LAST_NAME.search(selector)
             if last and last.start() == 0:
                 self._names.add(selector)
             elif last:
                 self._waiting.setdefault(last[0], []).append(selector)
+                if selector[last.start() - 1] in " >":
+                    self._conditional.add(last[0])
             elif "[" in selector or "." in selector or "#" in selector:
                 self._query(selector)
 
     def hide(self, node: LexborNode, attributes: Attributes) -> bool:
         if self._names or self._waiting:
-            names = ["." + name for name in (attributes.get("class") or "").split()]
-            for name in (*names, f"#{attributes.get('id')}"):
+            for name in _names(attributes):
                 if name in self._names:
                     return True
                 for selector in self._waiting.pop(name, ()):
                     self._query(selector)
         return bool(self._matched) and node.mem_id in self._matched
+
+    def may_hide(self, node: LexborNode) -> bool:
+        """Whether a rule fades it out, or would hide it under a class that a script may set."""
+        return not self._conditional.isdisjoint(_names(node.attributes))
 
     def _query(self, selector: str) -> None:
         self._queries += 1
@@ -115,13 +146,18 @@ class Styles:
             return
 
 
+def _names(attributes: Attributes) -> list[str]:
+    classes = (attributes.get("class") or "").split()
+    return [*(f".{name}" for name in classes), f"#{attributes.get('id')}"]
+
+
 def _is_for_screens(style: LexborNode) -> bool:
     in_noscript = style.parent is not None and style.parent.tag == "noscript"
     return not in_noscript and style.attributes.get("media") != "print"
 
 
-def _hiding_selectors(css: str) -> Iterator[str]:
-    if not _CSS_HIDES.search(css):
+def _selectors(css: str, declaration: re.Pattern[str]) -> Iterator[str]:
+    if not declaration.search(css):
         return
     heads: list[str] = []
     for text, brace in _CSS_PIECE.findall(_CSS_COMMENT.sub("", css)):
@@ -130,7 +166,7 @@ def _hiding_selectors(css: str) -> Iterator[str]:
         elif heads:
             head = heads.pop()
             # A rule for print or for small screens leaves the element visible to others.
-            if _CSS_HIDES.search(text) and not (heads and re.search("print|max-", heads[0][:99])):
+            if declaration.search(text) and not (heads and re.search("print|max-", heads[0][:99])):
                 for selector in head.split(","):
                     if len(selector) < 200 and not re.search(r"[~+]|:(?!not\()", selector):
                         yield selector.strip()
@@ -149,6 +185,16 @@ def is_hidden(node: LexborNode, attributes: Attributes, styles: Styles) -> bool:
     return hides or styles.hide(node, attributes)
 
 
+def is_named_hidden(attributes: Attributes) -> bool:
+    """Whether its names suggest that a stylesheet which we do not fetch hides it."""
+    if any(attributes.get(name, "unset") in values for name, values in _HIDING_STATES.items()):
+        return True
+    classes = (attributes.get("class") or "")[:1000]
+    if _class_says(classes)[1] or "display" in (attributes.get("style") or ""):
+        return False
+    return _HIDING_NAME.search(classes.lower()) is not None
+
+
 @lru_cache(maxsize=4096)
 def _class_says(classes: str) -> tuple[bool, bool]:
     names = classes.lower().split()
@@ -160,7 +206,7 @@ def zone_of(attributes: Attributes) -> Zone | None:
     role = attributes.get("role")
     if role in ("navigation", "contentinfo"):
         return Zone.FRAME
-    if role == "tooltip":
+    if role in ("tooltip", "menu", "listbox"):
         return Zone.ELSEWHERE
     zone = _zone_named(f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:300])
     if zone is None and (

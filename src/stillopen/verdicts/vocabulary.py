@@ -9,6 +9,7 @@ DOWN = any_of(
     r"(under|undergoing|performing|carrying out|due to|during) (\w+ ){0,2}maintenance",
     r"^(scheduled |planned |site |system |website )?maintenance( mode| in progress| window)?$",
     r"we'?(ll| will) be (right )?back|^(be )?back (soon|shortly)|under construction",
+    r"(for|in) a few minutes|\b(outage|downtime)\b|deploying|being (updated|upgraded|migrated)",
     r"(?<!or is )(?<!or )temporarily (unavailable|down|offline|disabled|closed)",
     r"(site|service|system|portal|board|server|search) is (currently )?(unavailable|down|offline)",
     r"service unavailable|bad gateway|gateway time-?out|internal server error|database connection",
@@ -17,6 +18,7 @@ DOWN = any_of(
     r"wartungsarbeiten|wartungsmodus|vorübergehend nicht|nicht geladen werden",
     r"en maintenance|(temporairement|momentanément) indisponible|impossible de charger",
     r"en mantenimiento|temporalmente (no|fuera)|no (se pudo|pudimos) cargar|em manutenção",
+    r"maintenance en cours|underhållsarbete|vedlikehold pågår|huoltokatko|údržb[ay] (web|syst)",
     r"in manutenzione|in onderhoud|tijdelijk niet|przerwa techniczna|prace serwisowe",
     r"underhåll pågår|технические работы|временно недоступ|メンテナンス中|系统维护|维护中|점검 ?중",
 )
@@ -33,6 +35,15 @@ DENIED = any_of(
     r"(available|accessible|access\w*) (in|from) your (region|country|location|area)",
     r"(verify|confirm|prove) (that )?you( are|'re) (a |not a )?(human|robot)|unusual traffic",
     r"automated (access|requests|traffic)|bots? (is|are) not|enable cookies",
+    r"captcha|firewall|\byour ip\b|\b(vpn|proxy) detected|(security|browser) (check|verification)",
+    r"(been|was|were|is|are) (\w+ )?(blocked|banned|blacklisted)|suspicious|bot (detect|protect)",
+    r"automatisierte\w* (anfrage|zugriff)|requêtes automati|запросы автоматическ|подтвердите, что",
+    r"request (was |has been )?(denied|rejected|refused)|security (rule|polic|service|reason)",
+    r"real (person|human|visitor)|(browsing|going|clicking) too (fast|quickly)",
+    r"(kein|pas un|no eres un|no es un|não é um|non sei un|geen|nie jesteś|не) (robot|робот)",
+    r"(zugriff|anfrage|accès|requête|acceso|acesso|accesso|toegang|dostęp|доступ) (\w+ ){0,3}"
+    r"(gesperrt|blockiert|bloqu|negad|negat|geweigerd|geblokkeerd|zablokowan|запрещ|ограничен)",
+    r"アクセスが(拒否|制限)|访问(被拒绝|受限)|접근이 (차단|제한)",
 )
 SIGN_IN = any_of(
     r"(sign|log) ?in (is required|required|to (continue|view|see|access|read|your))",
@@ -59,6 +70,25 @@ NOT_FOUND = any_of(
     r".{0,20}(ページ|求人)(情報)?(が|は)(見つかりません(でした)?|存在しません)",
     r".{0,12}(页面|职位|頁面)(不存在|未找到)|找不到(该|此)?(页面|职位|頁面)",
     r".{0,12}(페이지|공고)를 찾을 수 없습니다",
+)
+# The least that a 404's own page says, in so many words, about what happened.
+MISSING = any_of(
+    r"404|found|\bfind|exist|missing|\blost\b|gone|remov|moved|expired|closed|filled",
+    r"no longer|no ?such|nothing|unknown|invalid|cannot get|available|no (page|job|route)|oops",
+    r"gefunden|trouv|encontr|trovat|gevonden|znalez|hitta|fundet|funnet|löy[dt]|nalezen",
+    r"найден|знайден|găsit|talál|bulunam|ditemukan|見つかり|存在|找不到|未找到|찾을 수",
+)
+# Reasons other than a closure for which a page may say "not available" or "not found".
+EXCUSE = any_of(
+    r"temporar|currently (un|not )available|not currently available|right now|at the moment",
+    r"try again|check back|refresh|reload|maintenance|outage|\bbrowser\b|javascript|\bvpn\b",
+    r"(log|sign)(ged|ed)?[ -]?in to (view|see)|your (region|country|location|network)|migrat",
+    r"database|\bserver\b|connect|trouble|technical|exception|warning:|\bapi\b|redirecting",
+    r"(careers?|jobs) (page|site|portal|board)|\btrial\b|subscription|site owner",
+    r"techni(sch|que)|técnic",
+    r"derzeit|zurzeit|momentan|vorübergehend|später|wartung|pour le moment|plus tard|actuellement",
+    r"en este momento|más tarde|no momento|mais tarde|più tardi|al momento|tijdelijk|later opnieuw",
+    r"chwilowo|później|tillfälligt|midlertidig|tilapäis|dočasně|временно|позже|一時的|暂时|稍后|일시적",
 )
 NEEDS_SCRIPT = any_of(
     r"(enable|activate|turn on|requires?|aktivieren sie|activer|activez) javascript",
@@ -107,6 +137,7 @@ BOARD_HEADING = any_of(
 STILL_OPEN = any_of(
     r"(still|remains?) (\w+ )?(open|accept|hiring|recruiting|welcom|consider|review|appl|looking)"
     r"(?!.{0,40}\b(other|similar|many|more)\b)",
+    r"(?<!not )apply (below|here)\b",
     r"re-?opened|re-?advertis|re-?posted|been extended|late applications|now open",
     r"weiterhin (bewerb|möglich|offen)|verlängert|toujours (ouvert|postuler)|sigue abiert",
 )
@@ -147,6 +178,14 @@ ROLE = any_of(
 APPLY = any_of(
     r"\bapply\b|application|\b(cv|resume)\b|bewerb|postul|candida|aplica|inscri|solicit|sollicit",
     r"aplikuj|ansök|ansøg|\bsøk|\bhae\b|odpověd|отклик|başvur|応募|エントリー|申请|投递|지원",
+    r"i'm interested|register (your )?interest|mám zájem|\bsøg\b|hakemu|reageer|jelentkez|lamar",
+)
+# What may stand over or before a notice without giving it another subject.
+NEUTRAL_CAPTION = any_of(
+    rf"^(how to |to |jetzt |online |je )?({APPLY.pattern})",
+    r"sorry|oops|thank|notice|\bnote\b|^update|important|attention|heads up|status|^[!×⚠].?$",
+    r"^(\w+ )?(closed|expired|filled)$|schade|leider|hinweis|désolé|lo sentimos|helaas|spiacenti",
+    r"niestety|tyvärr",
 )
 TERMS = any_of(
     r"(full|part)[ -]time|permanent|salary|(per|an) (hour|annum|year)|\bhybrid|\bremote\b",
@@ -187,7 +226,8 @@ STATED_TOTAL = any_of(
     rf"\b(?:all|alle|les|las|todas as) (\d{{1,3}}) (?:\w+ ){{0,2}}(?:{_JOBS})\b",
     r"\b1 ?(?:-|–|to|bis) ?(\d{1,3}) (?:of|von|sur|de) \2\b",
     rf"\b(\d{{1,3}}) (?:of|von|sur|de) \3 (?:\w+ )?(?:{_JOBS}|results)\b",
-    rf"^(?:we have |there are )?(\d{{1,3}}) (?:open|current|offene) (?:{_JOBS})\.?$",
+    rf"^(?:we have |there are )?(\d{{1,3}}) (?:open |current |offene )?(?:{_JOBS})"
+    r"(?: found| available)?\.?$",
 )
 MORE_PAGES = any_of(
     r"^(next|weiter|suivant|siguiente|2$|[›»]$)|(load|show|see|view) more|mehr (laden|anzeigen)",

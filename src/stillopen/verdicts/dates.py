@@ -1,0 +1,97 @@
+"""Times, however they are written, as Unix seconds. What cannot be read is None."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone
+
+from stillopen.verdicts.fields import plain_text
+from stillopen.verdicts.text import fold, word_set, words
+
+_MONTHS = {
+    name: number
+    for number, names in enumerate(
+        (
+            "jan january januar janvier enero janeiro gennaio januari",
+            "feb february februar février febrero fevereiro febbraio februari",
+            "mar march märz mars marzo março maart",
+            "apr april avril abril aprile",
+            "may mai mayo maio maggio mei maj",
+            "jun june juni juin junio junho giugno",
+            "jul july juli juillet julio julho luglio",
+            "aug august août agosto augustus augusti",
+            "sep sept september septembre septiembre setembro settembre",
+            "oct october oktober octobre octubre outubro ottobre",
+            "nov november novembre noviembre novembro",
+            "dec december dezember décembre diciembre dezembro dicembre",
+        ),
+        1,
+    )
+    for name in word_set(names)
+}
+_ZONE_HOURS = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8}
+_ZONE_HOURS |= {"pdt": -7, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
+_CLOCK = re.compile(
+    r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap]m)? ?([a-z]{1,4}\b)? ?(?:([+-]\d\d):?(\d\d)?)?"
+)
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})|^(\d{4})(\d\d)(\d\d)$")
+_YEAR_LAST = re.compile(r"(?<!\d)(\d{1,2})([-/.]) ?(\d{1,2})[-/.] ?(\d{4})")
+_EPOCH = re.compile(r"(\d{10})(?:(\d{3})|\.\d+)?")
+_YEARS = range(1990, 2200)
+
+
+def timestamp(value: object, *, end_of_day: bool = False, exact: bool = False) -> float | None:
+    """Unix seconds. No zone means UTC, and a bare date its first second or its last.
+
+    `exact` keeps the fraction of a second in an ISO 8601 time or a count of milliseconds.
+    """
+    if isinstance(value, str) and (parsed := _iso_time(value)):
+        parsed = parsed if exact else parsed.replace(microsecond=0)
+        return parsed.timestamp() if parsed.year in _YEARS else None
+    text = fold((plain_text(value) or "")[:80])
+    if epoch := _EPOCH.fullmatch(text):
+        return int(epoch[1] + epoch[2]) / 1000 if exact and epoch[2] else float(epoch[1])
+    clock = _CLOCK.search(text)
+    date = _date(text.replace(clock[0], " ") if clock else text)
+    if date is None or date[0] not in _YEARS:
+        return None
+    try:
+        day = datetime(*date, tzinfo=UTC)
+        if clock is None:
+            return day.timestamp() + (86_399 if end_of_day else 0)
+        hour, minute, second, half, zone, zone_hours, zone_minutes = clock.groups("")
+        offset = timedelta(hours=_ZONE_HOURS.get(zone, 0))
+        if zone_hours:
+            offset = timedelta(
+                hours=int(zone_hours), minutes=int(zone_hours[0] + (zone_minutes or "0"))
+            )
+        hours = int(hour) % 12 + (12 if half == "pm" else 0) if half else int(hour)
+        since_midnight = timedelta(hours=hours, minutes=int(minute), seconds=int(second or 0))
+        return (day.replace(tzinfo=timezone(offset)) + since_midnight).timestamp()
+    except ValueError:
+        return None
+
+
+def _iso_time(text: str) -> datetime | None:
+    """The fast path: nearly every row of a vendor's listing has a time in this form."""
+    if text[13:14] != ":":
+        return None
+    try:
+        parsed = datetime.fromisoformat(text.removesuffix(" UTC"))
+    except ValueError:
+        return None
+    return parsed.replace(tzinfo=parsed.tzinfo or UTC)
+
+
+def _date(text: str) -> tuple[int, int, int] | None:
+    if found := _YEAR_FIRST.search(text):
+        year, month, day = (int(part) for part in found.groups() if part)
+        return year, month, day
+    if found := _YEAR_LAST.search(text):
+        first, second, year = int(found[1]), int(found[3]), int(found[4])
+        # Where both readings are possible, slashes are taken for American and dots for European.
+        month_first = second > 12 or (found[2] == "/" and first <= 12)
+        return (year, first, second) if month_first else (year, second, first)
+    months = [_MONTHS[word] for word in words(text) if word in _MONTHS]
+    numbers = re.findall(r"\d+", text)
+    years = [int(number) for number in numbers if len(number) == 4]
+    days = [int(number) for number in numbers if len(number) <= 2]
+    return (years[0], months[-1], days[0]) if years and months and days else None
