@@ -3,6 +3,7 @@
 import difflib
 import math
 import os
+import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from typing import Any
 from stillopen.model.addresses import Network
 from stillopen.model.errors import BadInputError
 from stillopen.model.lanes import LaneSetting
+from stillopen.model.quotas import Limits
 from stillopen.model.schedule import Timing
 from stillopen.model.times import MINUTE, parse_duration
 from stillopen.model.urls import parse_url
@@ -20,6 +22,8 @@ from stillopen.version import __version__
 
 FILE_NAME = "stillopen.toml"
 _TIMING = Timing()
+_SWITCHES = dict.fromkeys(("true", "1", "yes", "on"), True)
+_SWITCHES |= dict.fromkeys(("false", "0", "no", "off"), False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,11 +38,23 @@ class Settings:
     allow_networks: tuple[Network, ...] = ()
     host: str = "127.0.0.1"
     port: int = 8000
+    sign_up: bool = False
+    sign_ups_per_address: int = 3
+    free_per_minute: int = 60
+    free_per_day: int = 5000
+    free_per_month: int | None = None
+    public_jobs: bool = False
+    cors_origins: tuple[str, ...] = ()
+    trusted_proxies: tuple[Network, ...] = ()
     lanes: Mapping[str, LaneSetting] = field(default_factory=dict)
 
     @property
     def timing(self) -> Timing:
         return Timing(self.target, self.min_interval, self.confirm_after)
+
+    @property
+    def free_limits(self) -> Limits:
+        return Limits(self.free_per_minute, self.free_per_day, self.free_per_month)
 
     @property
     def user_agent(self) -> str:
@@ -140,6 +156,13 @@ def _whole_number(least: int, most: int) -> Callable[[object], int]:
     return parse
 
 
+def _switch(value: object) -> bool:
+    text = str(value).strip().lower()
+    if text not in _SWITCHES:
+        raise ValueError(f"{value!r} is neither true nor false")
+    return _SWITCHES[text]
+
+
 def _words(value: object) -> list[str]:
     parts = value if isinstance(value, list | tuple) else [value]
     return [word for part in parts for word in str(part).replace(",", " ").split()]
@@ -147,6 +170,14 @@ def _words(value: object) -> list[str]:
 
 def _networks(value: object) -> tuple[Network, ...]:
     return tuple(ip_network(word, strict=False) for word in _words(value))
+
+
+def _origins(value: object) -> tuple[str, ...]:
+    origins = tuple(word.lower().rstrip("/") for word in _words(value))
+    for origin in origins:
+        if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[a-z0-9.:\[\]-]+", origin):
+            raise ValueError(f"{origin!r} is neither * nor an origin such as https://example.com")
+    return origins
 
 
 def _hosts(value: object) -> tuple[str, ...]:
@@ -189,5 +220,13 @@ _PARSERS: dict[str, Callable[[object], Any]] = {
     "allow_networks": _networks,
     "host": _text,
     "port": _whole_number(0, 65535),
+    "sign_up": _switch,
+    "sign_ups_per_address": _whole_number(1, 10**12),
+    "free_per_minute": _whole_number(1, 10**12),
+    "free_per_day": _whole_number(1, 10**12),
+    "free_per_month": _whole_number(1, 10**12),
+    "public_jobs": _switch,
+    "cors_origins": _origins,
+    "trusted_proxies": _networks,
     "lanes": _lanes,
 }

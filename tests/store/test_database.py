@@ -9,13 +9,18 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from stillopen.model.errors import StillopenError
-from stillopen.store import keys, schema, tables
+from stillopen.store import fts, keys, schema, tables
 from stillopen.store.database import Database
+
+
+def is_not_full_text(name, kind, _):
+    return kind != "table" or not name.startswith(tuple(fts.TABLES.values()))
 
 
 def test_the_migrations_build_exactly_the_tables(world):
     with world.db.reading() as conn:
-        context = MigrationContext.configure(conn, opts={"version_table": schema.VERSION_TABLE})
+        options = {"version_table": schema.VERSION_TABLE, "include_name": is_not_full_text}
+        context = MigrationContext.configure(conn, opts=options)
         assert compare_metadata(context, tables.metadata) == []
     files = Path(schema.__file__).with_name("migrations").glob("versions/*.py")
     assert tuple(sorted(file.name[:4] for file in files)) == schema.REVISIONS

@@ -1,26 +1,41 @@
 """`keys create`, `keys list` and `keys revoke`."""
 
 import time
-from typing import Annotated
+from dataclasses import asdict
+from typing import Annotated, Any
 
 import typer
 
 from stillopen.cli.options import Invocation, Json
 from stillopen.cli.output import print_json, print_table, say, tell
+from stillopen.model.quotas import Limits, Scope
 from stillopen.model.times import format_optional_time, format_time
 
 
-def create(call: Invocation, name: Annotated[str, typer.Argument(help="Who it is for.")]) -> None:
+def _limit(what: str) -> Any:
+    return typer.Option(min=1, max=10**12, metavar="N", help=f"{what}. Default: no limit.")
+
+
+def create(
+    call: Invocation,
+    name: Annotated[str, typer.Argument(help="Who it is for.")],
+    scope: Annotated[
+        Scope, typer.Option(help="admin may also add boards, track URLs and ask for re-checks.")
+    ] = Scope.READ,
+    per_minute: Annotated[int | None, _limit("Requests a minute")] = None,
+    per_day: Annotated[int | None, _limit("Requests a day")] = None,
+    per_month: Annotated[int | None, _limit("Jobs served a month")] = None,
+) -> None:
     """Print a new key. Only its hash is stored, so it cannot be shown again."""
     from stillopen.store import keys
 
     with call.open_database() as db, db.writing() as conn:
-        secret = keys.create(conn, name, time.time())
+        secret = keys.create(conn, name, time.time(), scope, Limits(per_minute, per_day, per_month))
     say(secret)
 
 
 def list_keys(call: Invocation, json: Json = False) -> None:
-    """List the keys by name and prefix."""
+    """List the keys with their scopes and limits."""
     from stillopen.store import keys
 
     with call.open_database() as db, db.reading() as conn:
@@ -28,6 +43,8 @@ def list_keys(call: Invocation, json: Json = False) -> None:
             {
                 "name": key.name,
                 "prefix": key.prefix,
+                "scope": key.scope,
+                **asdict(key.limits),
                 "created_at": format_time(key.created_at),
                 "revoked_at": format_optional_time(key.revoked_at),
             }
@@ -37,7 +54,8 @@ def list_keys(call: Invocation, json: Json = False) -> None:
         print_json(rows)
     else:
         cells = [list(row.values()) for row in rows]
-        print_table(("Name", "Prefix", "Created", "Revoked"), cells, "There are no keys yet.")
+        headings = ("Name", "Prefix", "Scope", "A minute", "A day", "A month", "Created", "Revoked")
+        print_table(headings, cells, "There are no keys yet.")
 
 
 def revoke(

@@ -25,6 +25,21 @@ _FLAGS = {
     "allow_networks": ("CIDRS", "Non-public networks that may be reached."),
     "config": ("FILE", "The settings file. Default: stillopen.toml"),
 }
+_SERVER_FLAGS = {
+    "sign_up": ("", "Hand out free keys at /signup. Default: off"),
+    "sign_ups_per_address": ("N", "Free keys a day for one address. Default: 3"),
+    "free_per_minute": ("N", "Requests a minute for a free key. Default: 60"),
+    "free_per_day": ("N", "Requests a day for a free key. Default: 5000"),
+    "free_per_month": ("N", "Jobs served a month to a free key. Default: no limit"),
+    "public_jobs": ("", "Serve /public/jobs without a key. Default: off"),
+    "cors_origins": ("ORIGINS", "Sites whose scripts may call the API, or *."),
+    "trusted_proxies": ("CIDRS", "Proxies whose X-Forwarded-For is believed."),
+}
+_SERVERS = ("run", "serve")
+_KINDS = {
+    **dict.fromkeys(("allow_networks", "cors_origins", "trusted_proxies"), list[str] | None),
+    **dict.fromkeys(("sign_up", "public_jobs"), bool | None),
+}
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 Urls = Annotated[list[str] | None, typer.Argument(metavar="[URL]...", show_default=False)]
@@ -66,15 +81,20 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def wrapper(context: typer.Context, **arguments: Any) -> None:
         invocation = context.ensure_object(Invocation)
-        given = {name: arguments.pop(name) for name in _FLAGS}
+        given = {name: arguments.pop(name) for name in _FLAGS | _SERVER_FLAGS}
         invocation.flags |= {name: value for name, value in given.items() if value is not None}
         command(invocation, **arguments)
 
     first, *own = inspect.signature(command).parameters.values()
     parameters = [first.replace(name="context", annotation=typer.Context), *own]
-    for name, (metavar, text) in _FLAGS.items():
-        option = typer.Option(metavar=metavar, help=text, rich_help_panel="Settings")
-        kind = list[str] | None if name == "allow_networks" else str | None
+    for name, (metavar, text) in (_FLAGS | _SERVER_FLAGS).items():
+        option = typer.Option(
+            metavar=metavar or None,
+            help=text,
+            rich_help_panel="Settings" if name in _FLAGS else "API settings",
+            hidden=name in _SERVER_FLAGS and command.__name__ not in _SERVERS,
+        )
+        kind = _KINDS.get(name, str | None)
         parameters.append(
             inspect.Parameter(
                 name,

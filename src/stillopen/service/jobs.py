@@ -1,19 +1,26 @@
 """Jobs in the shape that the API and `jobs --json` share."""
 
 import base64
+import time
 from collections.abc import Iterator
 from typing import Literal, NotRequired
 
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
-from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import job_slug
+from stillopen.model.schedule import Timing
 from stillopen.model.standing import Standing
 from stillopen.model.times import format_optional_time, format_time
+from stillopen.service.parameters import BadParameterError
+from stillopen.service.verification import Verification, verification_of
 from stillopen.sources.registry import SOURCES
 from stillopen.store.database import Database
-from stillopen.store.job_lists import JobQuery, JobRow, Order, list_jobs
+from stillopen.store.job_lists import JobQuery, JobRow, Order, jobs_with_keys
+from stillopen.store.search import find_keys
+
+MOST_COUNTED = 10_000
+_DEFAULT_TARGET = Timing().target
 
 
 class Job(TypedDict):
@@ -42,6 +49,7 @@ class Job(TypedDict):
     updated_at: str | None
     first_seen_at: str
     last_verified_at: str | None
+    verification: Verification
     expires_at: str | None
     status: Literal["live", "closed"]
     closed_at: str | None
@@ -71,9 +79,14 @@ class JobPage(TypedDict):
     data: list[Job]
     next_cursor: str | None
     has_more: bool
+    total_estimate: NotRequired[int]
+    total_estimate_status: NotRequired[Literal["exact", "at_least"]]
 
 
-def job_of(row: JobRow, *, with_description: bool = False) -> Job:
+def job_of(row: JobRow, *, with_description: bool = False, fresh_since: float | None = None) -> Job:
+    """`fresh_since` is now less the target; without it, the default target applies."""
+    if fresh_since is None:
+        fresh_since = time.time() - _DEFAULT_TARGET
     job = Job(
         id=row.public_id,
         slug=job_slug(row.title, row.public_id),
@@ -100,6 +113,7 @@ def job_of(row: JobRow, *, with_description: bool = False) -> Job:
         updated_at=format_optional_time(row.updated_at),
         first_seen_at=format_time(row.first_seen_at),
         last_verified_at=format_optional_time(row.verified_at),
+        verification=verification_of(row, fresh_since),
         expires_at=format_optional_time(row.expires_at),
         status="closed" if row.standing == Standing.CLOSED else "live",
         closed_at=format_optional_time(row.closed_at_ms and row.closed_at_ms // 1000),
@@ -114,7 +128,7 @@ def job_of(row: JobRow, *, with_description: bool = False) -> Job:
         salary_min_annual_eur=_amount(row.salary_min_annual_eur),
         salary_max_annual_eur=_amount(row.salary_max_annual_eur),
         source=row.source,
-        source_type="ats" if row.source in SOURCES else "career_site",
+        source_type=source_type_of(row.source),
         has_description=row.description_length > 0,
         description_length=row.description_length,
         field_sources=row.field_sources,
@@ -126,26 +140,47 @@ def job_of(row: JobRow, *, with_description: bool = False) -> Job:
     return job
 
 
-def page_of_jobs(conn: Connection, query: JobQuery, cursor: str | None, limit: int) -> JobPage:
+def source_type_of(source: str) -> Literal["ats", "career_site"]:
+    return "ats" if source in SOURCES else "career_site"
+
+
+def page_of_jobs(
+    conn: Connection,
+    query: JobQuery,
+    cursor: str | None,
+    limit: int,
+    *,
+    with_total: bool = False,
+    fresh_since: float | None = None,
+) -> JobPage:
     before = _read_cursor(cursor, query.order) if cursor else None
-    rows = list_jobs(conn, query, before, limit + 1)
-    has_more = len(rows) > limit
-    del rows[limit:]
-    return JobPage(
-        data=[job_of(row, with_description=query.with_description) for row in rows],
-        next_cursor=_write_cursor(getattr(rows[-1], query.order), query.order)
-        if has_more
-        else None,
+    # The count's keys mostly hold the page as well, which saves a second search.
+    counted = find_keys(conn, query, None, MOST_COUNTED + 1) if with_total else []
+    exact = with_total and len(counted) <= MOST_COUNTED
+    keys = [key for key in counted if before is None or key < before]
+    if len(keys) <= limit and not exact:
+        keys = find_keys(conn, query, before, limit + 1)
+    has_more = len(keys) > limit
+    page = JobPage(
+        data=[
+            job_of(row, with_description=query.with_description, fresh_since=fresh_since)
+            for row in jobs_with_keys(conn, query, keys[:limit])
+        ],
+        next_cursor=_write_cursor(keys[limit - 1], query.order) if has_more else None,
         has_more=has_more,
     )
+    if with_total:
+        page["total_estimate"] = min(len(counted), MOST_COUNTED)
+        page["total_estimate_status"] = "exact" if exact else "at_least"
+    return page
 
 
-def all_jobs(db: Database, query: JobQuery) -> Iterator[Job]:
+def all_jobs(db: Database, query: JobQuery, fresh_since: float | None = None) -> Iterator[Job]:
     """Page by page, so that a slow reader never pins the database's log."""
     cursor = None
     while True:
         with db.reading() as conn:
-            page = page_of_jobs(conn, query, cursor, 500)
+            page = page_of_jobs(conn, query, cursor, 500, fresh_since=fresh_since)
         yield from page["data"]
         if not (cursor := page["next_cursor"]):
             return
@@ -165,5 +200,5 @@ def _read_cursor(cursor: str, order: Order) -> int:
     except ValueError:
         key = -1
     if not 0 <= key < 2**63 or _write_cursor(key, order) != cursor:
-        raise BadInputError("cursor must be a next_cursor from this same list")
+        raise BadParameterError("cursor", "give a next_cursor from this same list")
     return key

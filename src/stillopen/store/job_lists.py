@@ -1,16 +1,18 @@
 """Reading jobs for the API, the pages and the commands."""
 
 import re
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Iterable, Sequence
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from stillopen.model.jobs import job_slug
-from stillopen.model.standing import Standing
-from stillopen.store.statements import AnyRow, AnySelect
+from stillopen.store.job_query import JobQuery, Order, Status
+from stillopen.store.search import find_keys
+from stillopen.store.statements import AnyRow, batches
 from stillopen.store.states import BOARD_STATE_FIELDS, state_column
 from stillopen.store.tables import boards, descriptions, jobs
+
+__all__ = ["JobQuery", "JobRow", "Order", "Status"]
 
 JobRow = AnyRow
 
@@ -22,36 +24,38 @@ _SELECT = select(
     boards.c.source,
     boards.c.lane,
     boards.c.url.label("board_url"),
+    boards.c.read_due_at.label("board_due_at"),
 ).join_from(jobs, boards)
 _WITH_TEXT = _SELECT.add_columns(
     descriptions.c.description, descriptions.c.description_html
 ).join_from(jobs, descriptions)
-
-
-class Status(StrEnum):
-    LIVE = "live"
-    CLOSED = "closed"
-    ANY = "any"
-
-
-class Order(StrEnum):
-    """Named after the unique column that a list runs down, which is also its cursor."""
-
-    POSTED = "sort_id"
-    CLOSED = "closed_at_ms"
-
-
-@dataclass(frozen=True, slots=True)
-class JobQuery:
-    status: Status = Status.LIVE
-    order: Order = Order.POSTED
-    with_description: bool = False
+_BY_KEYS = {
+    (order, with_text): (_WITH_TEXT if with_text else _SELECT)
+    .where(jobs.c[order].in_(bindparam("keys", expanding=True)))
+    .order_by(jobs.c[order].desc())
+    for order in Order
+    for with_text in (False, True)
+}
 
 
 def list_jobs(conn: Connection, query: JobQuery, before: int | None, limit: int) -> list[JobRow]:
-    key = jobs.c[query.order]
-    statement = _matching(query).where(key.is_not(None) if before is None else key < before)
-    return list(conn.execute(statement.order_by(key.desc()).limit(limit)))
+    return jobs_with_keys(conn, query, find_keys(conn, query, before, limit))
+
+
+def jobs_with_keys(conn: Connection, query: JobQuery, keys: Sequence[int]) -> list[JobRow]:
+    statement = _BY_KEYS[query.order, query.with_description]
+    return [row for batch in batches(keys) for row in conn.execute(statement, {"keys": batch})]
+
+
+def jobs_by_id(
+    conn: Connection, ids: Iterable[int], *, with_description: bool = False
+) -> dict[int, JobRow]:
+    statement = _WITH_TEXT if with_description else _SELECT
+    return {
+        row.id: row
+        for batch in batches(set(ids))
+        for row in conn.execute(statement.where(jobs.c.id.in_(batch)))
+    }
 
 
 def find_job(conn: Connection, name: str) -> JobRow | None:
@@ -77,12 +81,3 @@ def find_job_at(conn: Connection, board_id: int, handle: str) -> JobRow | None:
 def find_job_by_url(conn: Connection, url: str) -> JobRow | None:
     """A scan of every job: for a person at the command line, not for the API."""
     return conn.execute(_WITH_TEXT.where((jobs.c.url == url) | (jobs.c.apply_url == url))).first()
-
-
-def _matching(query: JobQuery) -> AnySelect:
-    statement = _WITH_TEXT if query.with_description else _SELECT
-    if query.order is Order.CLOSED:
-        return statement
-    if query.status is Status.ANY:
-        return statement.where(jobs.c.standing != Standing.REMOVED)
-    return statement.where(jobs.c.standing == query.status)

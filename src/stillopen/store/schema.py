@@ -7,8 +7,9 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect
 
 from stillopen.model.errors import BadInputError
+from stillopen.store import indexing
 
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 VERSION_TABLE = "stillopen_version"
 
 Transaction = Callable[[], AbstractContextManager[Connection]]
@@ -28,6 +29,7 @@ def bring_up_to_date(reading: Transaction, writing: Transaction, name: str) -> N
         folder = str(Path(__file__).with_name("migrations"))
         config.set_main_option("script_location", folder.replace("%", "%%"))
         command.upgrade(config, "head")
+        indexing.catch_up(conn)
 
 
 def _revision(conn: Connection, name: str) -> str | None:

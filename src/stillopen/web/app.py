@@ -1,14 +1,32 @@
 """The API and the pages, as one application."""
 
-from fastapi import FastAPI
+import time
 
+from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
+
+from stillopen.model.times import Clock
+from stillopen.service.access import Doorkeeper
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.version import __version__
-from stillopen.web import errors, jobs_api, pages
+from stillopen.web import (
+    admin_api,
+    companies_api,
+    errors,
+    feeds_api,
+    jobs_api,
+    meta_api,
+    pages,
+    public_api,
+    sign_up,
+)
+from stillopen.web.access import Site
+from stillopen.web.body_limit import BodyLimit
 
 
-def create_app(db: Database, settings: Settings) -> FastAPI:
+def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> FastAPI:
     app = FastAPI(
         title="stillopen",
         summary="Jobs from employers' own sites, and when each one closed.",
@@ -18,7 +36,28 @@ def create_app(db: Database, settings: Settings) -> FastAPI:
         redoc_url=None,
     )
     app.state.db, app.state.settings = db, settings
+    app.state.site = Site(db, settings, clock, Doorkeeper(db, clock))
     errors.install(app)
-    app.include_router(jobs_api.router)
+    # The feeds come first, or `/v1/jobs/expired` would be taken for a job's slug.
+    for routes in (feeds_api, jobs_api, companies_api, meta_api, admin_api, public_api):
+        app.include_router(routes.router)
+    if settings.sign_up:
+        app.include_router(sign_up.router)
     app.include_router(pages.router)
+    _add_middleware(app, settings)
     return app
+
+
+def _add_middleware(app: FastAPI, settings: Settings) -> None:
+    app.add_middleware(BodyLimit)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=("GET", "POST"),
+            allow_headers=("*",),
+            expose_headers=("*",),
+        )
+    if settings.trusted_proxies:
+        proxies = [str(network) for network in settings.trusted_proxies]
+        app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=proxies)

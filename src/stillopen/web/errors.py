@@ -10,9 +10,14 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from typing_extensions import TypedDict
 
+from stillopen.model.quotas import Meter
+from stillopen.service.access import InvalidKeyError, LimitError, ScopeError
+from stillopen.service.parameters import BadParameterError
 from stillopen.store.database import StorageError
 
 DOCS = "/openapi.json"
+REFUSALS = (401, 422, 429, 503)
+"""What any route with a key can answer."""
 
 
 class ErrorBody(TypedDict):
@@ -41,24 +46,60 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": ErrorBody} for status in statuses}
 
 
+def record_headers(allowance: int | None, used: int, resets_at: int) -> dict[str, str]:
+    if allowance is None:
+        return {"X-RateLimit-Records-Limit": "unlimited"}
+    values = {"Limit": allowance, "Used": used, "Remaining": allowance - used, "Reset": resets_at}
+    return {f"X-RateLimit-Records-{name}": str(value) for name, value in values.items()}
+
+
 def install(app: FastAPI) -> None:
     @app.exception_handler(ApiError)
     async def ours(_: Request, error: ApiError) -> JSONResponse:
         return error.response
 
+    @app.exception_handler(BadParameterError)
+    async def parameter(_: Request, error: BadParameterError) -> JSONResponse:
+        return ApiError(422, error.code, str(error)).response
+
+    @app.exception_handler(InvalidKeyError)
+    async def key(_: Request, error: InvalidKeyError) -> JSONResponse:
+        return ApiError(401, "invalid_key", str(error), {"WWW-Authenticate": "Bearer"}).response
+
+    @app.exception_handler(ScopeError)
+    async def scope(_: Request, error: ScopeError) -> JSONResponse:
+        return ApiError(403, "insufficient_scope", str(error)).response
+
+    @app.exception_handler(LimitError)
+    async def limit(_: Request, error: LimitError) -> JSONResponse:
+        if error.meter is Meter.MONTH:
+            headers = record_headers(error.limit, error.used, error.resets_at)
+            return ApiError(402, "record_quota_exhausted", str(error), headers).response
+        headers = {"Retry-After": str(error.retry_after)}
+        return ApiError(429, "rate_limited", str(error), headers).response
+
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]
-        name = str(first["loc"][1] if len(first["loc"]) > 1 else first["loc"][0])
+        place, *inside = first["loc"]
+        name = inside[0] if inside and isinstance(inside[0], str) else place
         if first["type"] == "extra_forbidden":
-            return ApiError(422, "unknown_parameter", f"there is no parameter {name!r}").response
+            message = f"there is no parameter {first['loc'][-1]!r}"
+            return ApiError(422, "unknown_parameter", message).response
+        name = name if name.isascii() and name.isidentifier() else place
         return ApiError(422, f"bad_{name}", f"{name}: {first['msg']}").response
 
     @app.exception_handler(HTTPException)
     async def routing(_: Request, error: HTTPException) -> JSONResponse:
-        code = HTTPStatus(error.status_code).name.lower()
+        # Python renames the constant for 413 from one version to the next.
+        status = HTTPStatus(error.status_code)
+        code = "too_large" if status == 413 else status.name.lower()
         return ApiError(error.status_code, code, error.detail, error.headers).response
 
     @app.exception_handler(StorageError)
     async def storage(_: Request, error: StorageError) -> JSONResponse:
         return ApiError(503, "unavailable", "the database is not answering").response
+
+    @app.exception_handler(Exception)
+    async def unexpected(_: Request, error: Exception) -> JSONResponse:
+        return ApiError(500, "internal_error", "a fault of ours; the server's log has it").response

@@ -8,12 +8,12 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from stillopen.model.errors import BadInputError
 from stillopen.model.standing import Standing
+from stillopen.service.filters import BadParameterError, parse_filters
 from stillopen.service.jobs import Job, job_of, page_of_jobs
 from stillopen.service.wording import CLOSED_BECAUSE
-from stillopen.store.job_lists import JobQuery, find_job
-from stillopen.web.access import Db
+from stillopen.store.job_lists import find_job
+from stillopen.web.access import Db, Here
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; "
@@ -28,12 +28,15 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
-def home(db: Db, cursor: str | None = None) -> HTMLResponse:
+def home(site: Here, q: str = "", cursor: str | None = None) -> HTMLResponse:
     try:
-        with db.reading() as conn:
-            return render("home.html", page=page_of_jobs(conn, JobQuery(), cursor, 25))
-    except BadInputError:
+        with site.db.reading() as conn:
+            page = page_of_jobs(conn, parse_filters({"q": q}), cursor, 25)
+    except BadParameterError as error:
+        if error.parameter == "q":
+            return render("notice.html", 422, heading="Too long", text="Search for fewer words.")
         return render("notice.html", 404, heading="No such page", text="This link is not ours.")
+    return render("home.html", page=page, q=q, sign_up=site.settings.sign_up)
 
 
 @router.api_route("/jobs/{id_or_slug}", methods=["GET", "HEAD"])

@@ -15,7 +15,10 @@ from stillopen.model.errors import StillopenError
 def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
+        # Connections inherit it. Without it, a body can wait 40 ms behind its own headers.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
     except (OSError, UnicodeError) as error:
         number = getattr(error, "errno", None) or 0
         why = os.strerror(number) if number > 0 else "no such address"
@@ -27,17 +30,22 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-async def serve(app: FastAPI, listener: socket.socket) -> None:
-    """Until cancelled; requests under way then get a moment to finish."""
-    config = uvicorn.Config(
+def config_for(app: FastAPI) -> uvicorn.Config:
+    return uvicorn.Config(
         app,
         log_config=None,
         access_log=False,
         lifespan="off",
         ws="none",
+        # The application believes only the proxies that the operator named.
+        proxy_headers=False,
         timeout_graceful_shutdown=3,
     )
-    server = _Server(config)
+
+
+async def serve(app: FastAPI, listener: socket.socket) -> None:
+    """Until cancelled; requests under way then get a moment to finish."""
+    server = _Server(config_for(app))
     serving = asyncio.create_task(server.serve([listener]))
     try:
         await asyncio.shield(serving)

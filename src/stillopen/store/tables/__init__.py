@@ -1,6 +1,13 @@
 """The schema. Times are Unix seconds unless the name says otherwise."""
 
-from stillopen.store.tables.api import api_keys
+from stillopen.store.tables.api import (
+    api_keys,
+    companies,
+    event_countries,
+    search_entries,
+    tallies,
+    usage,
+)
 from stillopen.store.tables.base import metadata
 from stillopen.store.tables.checking import (
     board_aliases,
@@ -21,8 +28,10 @@ __all__ = [
     "board_aliases",
     "boards",
     "budgets",
+    "companies",
     "counter",
     "descriptions",
+    "event_countries",
     "events",
     "hosts",
     "incidents",
@@ -31,5 +40,8 @@ __all__ = [
     "metadata",
     "observations",
     "robots",
+    "search_entries",
+    "tallies",
     "tracked",
+    "usage",
 ]

@@ -1,0 +1,138 @@
+"""The feeds: every change to the live list, and just the closures or the withdrawals.
+
+Events are numbered in the order of their commits, so a cursor never skips one. A row carries the
+job as it is now, which may be ahead of its event; the later events then follow.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from sqlalchemy import Connection
+from typing_extensions import TypedDict
+
+from stillopen.model.errors import BadInputError
+from stillopen.model.standing import Change
+from stillopen.model.times import format_time, parse_time
+from stillopen.service.jobs import Job, job_of
+from stillopen.service.parameters import BadParameterError
+from stillopen.store import feeds
+from stillopen.store.job_lists import JobRow, jobs_by_id
+from stillopen.store.job_query import Facet
+from stillopen.store.terms import tags_of
+
+_CURSOR = re.compile(r"c([0-9]{1,18})")
+_ID = re.compile(r"[0-9a-z-]{0,64}")
+
+
+class JobChange(TypedDict):
+    change: Literal["created", "updated", "delisted", "withdrawn"]
+    job: Job
+
+
+class ChangeFeed(TypedDict):
+    data: list[JobChange]
+    next_since: str
+    count: int
+
+
+class Closure(TypedDict):
+    id: str
+    closed_at: str
+    closed_reason: str
+
+
+class ClosureFeed(TypedDict):
+    data: list[Closure]
+    next_since: str
+    count: int
+
+
+class Withdrawal(TypedDict):
+    id: str
+    withdrawn_at: str
+
+
+class WithdrawalFeed(TypedDict):
+    data: list[Withdrawal]
+    next_since: str
+    count: int
+
+
+def current_cursor(conn: Connection) -> str:
+    """The `since` that gives exactly what happens after this connection's snapshot."""
+    return cursor_after(feeds.last_event(conn))
+
+
+def cursor_after(event_number: int) -> str:
+    return f"c{event_number}"
+
+
+def changes_since(
+    conn: Connection,
+    since: str,
+    limit: int,
+    countries: Sequence[str] = (),
+    *,
+    with_description: bool = False,
+    fresh_since: float | None = None,
+) -> ChangeFeed:
+    events = feeds.events_after(conn, event_number_of(conn, since), limit, countries)
+    rows = jobs_by_id(conn, (each.job_id for each in events), with_description=with_description)
+    data = []
+    for event in events:
+        row = rows[event.job_id]
+        # To a reader of some countries, a job that has moved away has left the list.
+        moved = countries and event.change != Change.DELISTED and not _is_in(row, countries)
+        job = job_of(row, with_description=with_description, fresh_since=fresh_since)
+        data.append(JobChange(change="withdrawn" if moved else event.change, job=job))
+    next_since = cursor_after(events[-1].number) if events else since
+    return ChangeFeed(data=data, next_since=next_since, count=len(data))
+
+
+def withdrawals_since(
+    conn: Connection, since: str, limit: int, countries: Sequence[str] = ()
+) -> WithdrawalFeed:
+    rows = feeds.withdrawals_after(conn, event_number_of(conn, since), limit, countries)
+    data = [Withdrawal(id=row.public_id, withdrawn_at=format_time(row.at)) for row in rows]
+    next_since = cursor_after(rows[-1].number) if rows else since
+    return WithdrawalFeed(data=data, next_since=next_since, count=len(data))
+
+
+def closures_since(conn: Connection, since: str, limit: int) -> ClosureFeed:
+    """Clients build this feed's cursor themselves, as `<closed_at>|<id>`."""
+    moment, _, job_id = since.strip().lower().partition("|")
+    if not _ID.fullmatch(job_id):
+        raise BadParameterError("since", "what follows | must be a job's id")
+    at_ms, finer = divmod(round(_time_of(moment) * 1_000_000), 1000)
+    rows = feeds.closures_after(conn, at_ms + bool(finer), "" if finer else job_id, limit)
+    data = [
+        Closure(
+            id=row.public_id,
+            closed_at=format_time(row.closed_at_ms / 1000, "microseconds"),
+            closed_reason=row.closed_reason,
+        )
+        for row in rows
+    ]
+    next_since = f"{data[-1]['closed_at']}|{data[-1]['id']}" if data else since
+    return ClosureFeed(data=data, next_since=next_since, count=len(data))
+
+
+def event_number_of(conn: Connection, since: str) -> int:
+    """The last event that a reader who gives this cursor or time does not want."""
+    if not (cursor := _CURSOR.fullmatch(since.strip())):
+        return feeds.last_event_before(conn, _time_of(since))
+    if int(cursor[1]) > feeds.last_event(conn):
+        raise BadParameterError("since", "this cursor is from another database, or a newer copy")
+    return int(cursor[1])
+
+
+def _time_of(since: str) -> float:
+    try:
+        return parse_time(since)
+    except BadInputError:
+        raise BadParameterError("since", "give a time, or this feed's next_since") from None
+
+
+def _is_in(row: JobRow, countries: Sequence[str]) -> bool:
+    return any(facet == Facet.COUNTRY and value in countries for facet, value in tags_of(row))

@@ -1,0 +1,109 @@
+"""Employers, as their live jobs describe them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection
+from typing_extensions import TypedDict
+
+from stillopen.model.times import format_time
+from stillopen.service.filters import COUNTRIES, SOURCE_TYPES, providers_of
+from stillopen.service.jobs import source_type_of
+from stillopen.service.parameters import TEXT, TRUTH, WORDS, BadParameterError, Parameter, list_of
+from stillopen.store import summaries
+from stillopen.store.job_query import UNCATEGORISED, Choice, Facet
+from stillopen.store.statements import AnyRow
+from stillopen.store.summaries import CompanyQuery
+
+COMPANY_FILTERS = (
+    Parameter("q", WORDS, "The starts of words in the name."),
+    Parameter("country", COUNTRIES, "Has a live job in one of these countries."),
+    Parameter("source_type", SOURCE_TYPES, "Has a live job from one of these kinds of source."),
+    Parameter("org_type", list_of(TEXT), "No source states it, so any value matches nothing."),
+    Parameter("has_website", TRUTH, "Only companies whose website is known."),
+)
+_CURSOR_MARK = "after."
+
+
+class Company(TypedDict):
+    slug: str
+    name: str
+    website: str | None
+    logo: str | None
+    country: str | None
+    countries: dict[str, int]
+    industry: str | None
+    org_type: str | None
+    sectors: list[str]
+    open_roles: int
+    own_site_roles: int
+    source_types: list[str]
+    first_seen: str
+
+
+class CompanyPage(TypedDict):
+    data: list[Company]
+    next_cursor: str | None
+    has_more: bool
+
+
+def company_query(values: Mapping[str, Any]) -> CompanyQuery:
+    """`values` is what `parameters.read` made of `COMPANY_FILTERS`."""
+    choices = []
+    if "country" in values:
+        choices.append(Choice(Facet.COUNTRY, values["country"]))
+    if "source_type" in values:
+        choices.append(providers_of(values["source_type"]))
+    if "org_type" in values:
+        choices.append(Choice(Facet.PROVIDER, ()))
+    return CompanyQuery(values.get("q"), values.get("has_website", False), tuple(choices))
+
+
+def page_of_companies(
+    conn: Connection, query: CompanyQuery, cursor: str | None, limit: int, offset: int = 0
+) -> CompanyPage:
+    """By slug, which holds still while jobs come and go. A cursor overrides the offset."""
+    if cursor and not cursor.startswith(_CURSOR_MARK):
+        raise BadParameterError("cursor", "give a next_cursor from this same list")
+    after = (cursor or "").removeprefix(_CURSOR_MARK)
+    rows = summaries.hiring(conn, query, after, 0 if cursor else offset, limit + 1)
+    has_more = len(rows) > limit
+    return CompanyPage(
+        data=_companies_of(conn, rows[:limit]),
+        next_cursor=_CURSOR_MARK + rows[limit - 1].slug if has_more else None,
+        has_more=has_more,
+    )
+
+
+def find_company(conn: Connection, slug: str) -> Company | None:
+    """Also one that has no open roles just now."""
+    row = summaries.company(conn, slug.strip().lower()) if slug.isprintable() else None
+    return None if row is None else _companies_of(conn, [row])[0]
+
+
+def _companies_of(conn: Connection, rows: Sequence[AnyRow]) -> list[Company]:
+    counts = summaries.tallies_of(conn, [row.slug for row in rows])
+    found = []
+    for row in rows:
+        countries = dict(counts[row.slug, Facet.COUNTRY].most_common())
+        sectors = [name for name, _ in counts[row.slug, Facet.CATEGORY].most_common()]
+        providers = counts[row.slug, Facet.PROVIDER]
+        own_site = [name for name in providers if source_type_of(name) == "career_site"]
+        found.append(
+            Company(
+                slug=row.slug,
+                name=row.name,
+                website=row.website,
+                logo=row.logo,
+                country=next(iter(countries), None),
+                countries=countries,
+                industry=None,
+                org_type=None,
+                sectors=[name for name in sectors if name != UNCATEGORISED],
+                open_roles=row.open_roles,
+                own_site_roles=sum(providers[name] for name in own_site),
+                source_types=sorted(set(map(source_type_of, providers))),
+                first_seen=format_time(row.first_seen_at)[:10],
+            )
+        )
+    return found

@@ -1,0 +1,77 @@
+"""What is in the database: totals, freshness, and the values that each filter can match."""
+
+from collections import Counter
+
+from sqlalchemy import Connection
+from typing_extensions import TypedDict
+
+from stillopen.model.standing import Standing
+from stillopen.model.times import HOUR, format_optional_time, format_time
+from stillopen.service.jobs import source_type_of
+from stillopen.service.vocabulary import REQUIRABLE_FIELDS
+from stillopen.store import summaries
+from stillopen.store.job_query import Facet
+
+_MOST_CITIES = 100
+_LISTED_IN_FULL = (
+    *(Facet.COUNTRY, Facet.STATE, Facet.REMOTE, Facet.EMPLOYMENT_TYPE),
+    *(Facet.SENIORITY, Facet.CATEGORY, Facet.PROVIDER),
+)
+
+
+class Count(TypedDict):
+    value: str
+    count: int
+
+
+class CountryCount(TypedDict):
+    country: str
+    live_jobs: int
+
+
+class Coverage(TypedDict):
+    live_jobs: int
+    closed_jobs: int
+    companies: int
+    boards: int
+    countries: int
+    target_hours: float
+    verified_within_target: int
+    last_verified_at: str | None
+    as_of: str
+
+
+def coverage(conn: Connection, target: float, now: float) -> Coverage:
+    standings = summaries.overall(conn, Facet.STANDING)
+    return Coverage(
+        live_jobs=standings[Standing.LIVE],
+        closed_jobs=standings[Standing.CLOSED],
+        companies=summaries.count_hiring(conn),
+        boards=summaries.count_boards(conn),
+        countries=len(summaries.overall(conn, Facet.COUNTRY)),
+        target_hours=target / HOUR,
+        verified_within_target=summaries.count_verified(conn, now - target),
+        last_verified_at=format_optional_time(summaries.last_verified_at(conn)),
+        as_of=format_time(now),
+    )
+
+
+def countries(conn: Connection) -> list[CountryCount]:
+    """A job with places in several countries counts in each."""
+    counts = summaries.overall(conn, Facet.COUNTRY)
+    return [CountryCount(country=code, live_jobs=jobs) for code, jobs in counts.most_common()]
+
+
+def facets(conn: Connection) -> dict[str, list[Count]]:
+    """Live jobs by each value, under the name of the filter that takes it."""
+    counts = {facet.value: summaries.overall(conn, facet) for facet in _LISTED_IN_FULL}
+    counts["city"] = summaries.overall(conn, Facet.CITY, _MOST_CITIES)
+    counts["source_type"] = Counter()
+    for provider, jobs in counts["provider"].items():
+        counts["source_type"][source_type_of(provider)] += jobs
+    published = summaries.overall(conn, Facet.PUBLISHED)
+    counts["require_fields"] = +Counter({name: published[name] for name in REQUIRABLE_FIELDS})
+    return {
+        name: [Count(value=value, count=jobs) for value, jobs in values.most_common()]
+        for name, values in counts.items()
+    }

@@ -1,0 +1,152 @@
+"""The job filters: one table, from which the API, its schema, exports and MCP all read."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from stillopen.enrich.places import canonical_city
+from stillopen.model.closing import ClosedReason
+from stillopen.model.jobs import EmploymentType, Remote
+from stillopen.service import vocabulary
+from stillopen.service.parameters import (
+    AMOUNT,
+    TEXT,
+    TIME,
+    TRUTH,
+    WORDS,
+    BadParameterError,
+    Kind,
+    Parameter,
+    list_of,
+    one_of,
+    read,
+)
+from stillopen.sources.registry import SOURCES
+from stillopen.store.job_query import (
+    NOT_STATED,
+    UNCATEGORISED,
+    Choice,
+    Facet,
+    JobQuery,
+    Order,
+    Status,
+)
+from stillopen.store.terms import domain_of
+
+__all__ = ["CLOSED_FILTERS", "FILTERS", "JOB_FILTERS", "BadParameterError", "parse_filters"]
+
+COUNTRIES = list_of(one_of(vocabulary.COUNTRIES, "an ISO 3166-1 country code, such as DE or GB"))
+SOURCE_TYPES = list_of(one_of(vocabulary.SOURCE_TYPES))
+_NAMES = list_of(TEXT)
+_DOMAINS = list_of(Kind(lambda text: domain_of(TEXT.parse(text)) or text, TEXT.schema))
+_CATEGORIES = list_of(one_of([*vocabulary.CATEGORIES, UNCATEGORISED]))
+
+JOB_FILTERS = (
+    Parameter("q", WORDS, "Words that are all in the title, company name or location."),
+    Parameter("title", WORDS, "Words that are all in the title."),
+    Parameter("title_exclude", WORDS, "Drop jobs with any of these words in the title."),
+    Parameter("description_contains", WORDS, "Words that are all in the advert."),
+    Parameter("country", COUNTRIES, "Any of the job's places is in one of these countries."),
+    Parameter("exclude_country", COUNTRIES, "None of the job's places is in these countries."),
+    Parameter("state", list_of(one_of(vocabulary.US_STATES, "a US state's code")), "US states."),
+    Parameter("city", _NAMES, "City names, in English or the local language."),
+    Parameter("remote", list_of(one_of([*Remote, NOT_STATED])), "Work models."),
+    Parameter("employment_type", list_of(one_of([*EmploymentType, NOT_STATED])), "Job types."),
+    Parameter("seniority", list_of(one_of([*vocabulary.SENIORITIES, NOT_STATED])), "Levels."),
+    Parameter("category", _CATEGORIES, "Categories to keep."),
+    Parameter("exclude_category", _CATEGORIES, "Categories to drop."),
+    Parameter("company", _NAMES, "Company slugs."),
+    Parameter("company_domain", _DOMAINS, "Domains of employers' websites to keep."),
+    Parameter("exclude_company_domain", _DOMAINS, "Domains of employers' websites to drop."),
+    Parameter("provider", _NAMES, "Sources to keep, such as greenhouse."),
+    Parameter("exclude_provider", _NAMES, "Sources to drop."),
+    Parameter("source_type", SOURCE_TYPES, "Kinds of source."),
+    Parameter("status", one_of(Status), "Default: live."),
+    Parameter("posted_after", TIME, "Posted at or after this time."),
+    Parameter("verified_after", TIME, "Last seen open at or after this time."),
+    Parameter("listed_after", TIME, "Joined or rejoined the live list at or after this time."),
+    Parameter("remote_confirmed", TRUTH, "Only jobs whose employer stated the work model."),
+    Parameter(
+        "has_salary",
+        one_of(["true", "structured", "false"]),
+        "true: the employer published pay. structured: as numbers. false: no filter.",
+    ),
+    Parameter("min_salary", AMOUNT, "Annual EUR that the top of the pay range reaches."),
+    Parameter("max_salary", AMOUNT, "Annual EUR that the bottom of the pay range does not pass."),
+    Parameter("has_description", TRUTH, "Only jobs with an advert."),
+    Parameter(
+        "require_fields",
+        list_of(one_of(vocabulary.REQUIRABLE_FIELDS)),
+        "Fields that the employer must all have published.",
+    ),
+    Parameter("include_description", TRUTH, "Add the advert's text to each job."),
+)
+CLOSED_FILTERS = (
+    Parameter("closed_after", TIME, "Closed at or after this time."),
+    Parameter("closed_before", TIME, "Closed before this time."),
+    Parameter("closed_reason", list_of(one_of(ClosedReason)), "Why the job closed."),
+)
+FILTERS = (*JOB_FILTERS, *CLOSED_FILTERS)
+
+_AS_GIVEN = (
+    *("q", "title", "title_exclude", "description_contains", "min_salary", "max_salary"),
+    *("posted_after", "listed_after", "verified_after", "closed_after", "closed_before"),
+)
+_FACETS = {
+    "country": Facet.COUNTRY,
+    "state": Facet.STATE,
+    "remote": Facet.REMOTE,
+    "employment_type": Facet.EMPLOYMENT_TYPE,
+    "seniority": Facet.SENIORITY,
+    "category": Facet.CATEGORY,
+    "company": Facet.COMPANY,
+    "company_domain": Facet.DOMAIN,
+    "provider": Facet.PROVIDER,
+    "closed_reason": Facet.CLOSED_REASON,
+}
+# A switch that is off filters nothing: no-code tools send `false` for every unticked box.
+_PUBLISHED = {
+    ("remote_confirmed", True): "remote",
+    ("has_description", True): "description",
+    ("has_salary", "true"): "salary",
+    ("has_salary", "structured"): "salary_amount",
+}
+
+
+def parse_filters(params: Mapping[str, str]) -> JobQuery:
+    """Lists are comma-joined. Raises `BadParameterError`, also for a name that is no filter."""
+    return query_of(read(FILTERS, params))
+
+
+def query_of(values: Mapping[str, Any], *, closed: bool = False) -> JobQuery:
+    """Any filter on the closure asks for the closed list."""
+    closed = closed or any(each.name in values for each in CLOSED_FILTERS)
+    if closed and values.get("status") == Status.LIVE:
+        raise BadParameterError("status", "live jobs are not on the closed list")
+    return JobQuery(
+        status=Status.CLOSED if closed else Status(values.get("status", Status.LIVE)),
+        order=Order.CLOSED if closed else Order.POSTED,
+        with_description=values.get("include_description", False),
+        choices=tuple(_choices(values)),
+        **{name: values.get(name) for name in _AS_GIVEN},
+    )
+
+
+def providers_of(source_types: tuple[str, ...]) -> Choice:
+    if "career_site" not in source_types:
+        return Choice(Facet.PROVIDER, tuple(SOURCES) if "ats" in source_types else ())
+    return Choice(Facet.PROVIDER, () if "ats" in source_types else tuple(SOURCES), exclude=True)
+
+
+def _choices(values: Mapping[str, Any]) -> Iterator[Choice]:
+    for name, value in values.items():
+        if name == "city":
+            # As typed too, for the towns that the gazetteer lacks.
+            yield Choice(Facet.CITY, (*value, *filter(None, map(canonical_city, value))))
+        elif facet := _FACETS.get(name.removeprefix("exclude_")):
+            yield Choice(facet, value, exclude=name.startswith("exclude_"))
+        elif field := _PUBLISHED.get((name, value)):
+            yield Choice(Facet.PUBLISHED, (field,))
+    for field in values.get("require_fields", ()):
+        yield Choice(Facet.PUBLISHED, (field,))
+    if "source_type" in values:
+        yield providers_of(values["source_type"])

@@ -1,0 +1,133 @@
+"""Parameters that arrive as text: how each kind is read, and how it is described to callers."""
+
+import difflib
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from stillopen.model.errors import BadInputError
+from stillopen.model.times import parse_time
+from stillopen.model.words import words
+
+MOST_VALUES = 250
+MOST_WORDS = 32
+_LONGEST_TEXT = 500
+_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+
+
+class BadParameterError(BadInputError):
+    def __init__(self, parameter: str, why: str) -> None:
+        super().__init__(f"{parameter}: {why}")
+        self.parameter = parameter
+        self.code = f"bad_{parameter}"
+
+
+class UnknownParameterError(BadParameterError):
+    def __init__(self, parameter: str, known: Iterable[str]) -> None:
+        close = difflib.get_close_matches(parameter[:50], list(known), n=1)
+        hint = f"; did you mean {close[0]}?" if close else ""
+        super().__init__(repr(parameter[:50]), f"there is no such parameter{hint}")
+        self.parameter = parameter
+        self.code = "unknown_parameter"
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    parse: Callable[[str], Any]
+    """Raises `ValueError`."""
+    schema: Mapping[str, Any]
+    """JSON Schema."""
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    kind: Kind
+    description: str
+    required: bool = False
+
+
+def read(parameters: Iterable[Parameter], given: Mapping[str, str]) -> dict[str, Any]:
+    """A blank value counts as not given, since forms and no-code tools send every field."""
+    known = {parameter.name: parameter for parameter in parameters}
+    values = {}
+    for name, text in given.items():
+        if name not in known:
+            raise UnknownParameterError(name, known)
+        if text.strip(", \t\r\n"):
+            try:
+                values[name] = known[name].kind.parse(text.strip())
+            except ValueError as error:
+                raise BadParameterError(name, str(error)) from None
+    return values
+
+
+def one_of(values: Iterable[str], called: str | None = None) -> Kind:
+    spelled = {value.casefold(): str(value) for value in values}
+
+    def parse(text: str) -> str:
+        if text.casefold() not in spelled:
+            wanted = called or f"one of {', '.join(spelled.values())}"
+            raise ValueError(f"{text[:50]!r} is not {wanted}")
+        return spelled[text.casefold()]
+
+    return Kind(parse, {"type": "string", "enum": list(spelled.values())})
+
+
+def list_of(kind: Kind) -> Kind:
+    def parse(text: str) -> tuple[Any, ...]:
+        parts = dict.fromkeys(filter(None, map(str.strip, text.split(","))))
+        if len(parts) > MOST_VALUES:
+            raise ValueError(f"give at most {MOST_VALUES} values")
+        return tuple(dict.fromkeys(map(kind.parse, parts)))
+
+    return Kind(parse, {"type": "array", "items": kind.schema, "maxItems": MOST_VALUES})
+
+
+def whole_number(least: int) -> Kind:
+    def parse(text: str) -> int:
+        if not re.fullmatch("[0-9]{1,18}", text) or int(text) < least:
+            raise ValueError(f"{text[:50]!r} is not a whole number from {least} up")
+        return int(text)
+
+    return Kind(parse, {"type": "integer", "minimum": least})
+
+
+def _text(text: str) -> str:
+    if len(text) > _LONGEST_TEXT:
+        raise ValueError(f"give at most {_LONGEST_TEXT} characters")
+    return text
+
+
+def _words(text: str) -> str:
+    if len(words(_text(text))) > MOST_WORDS:
+        raise ValueError(f"give at most {MOST_WORDS} words")
+    return text
+
+
+def _truth(text: str) -> bool:
+    if text.lower() not in _TRUTHS:
+        raise ValueError(f"{text[:50]!r} is neither true nor false")
+    return _TRUTHS[text.lower()]
+
+
+def _amount(text: str) -> float:
+    try:
+        amount = float(text)
+    except ValueError:
+        amount = math.nan
+    if not 0 <= amount < math.inf:
+        raise ValueError(f"{text[:50]!r} is not a number from 0 up")
+    return amount
+
+
+TEXT = Kind(_text, {"type": "string", "maxLength": _LONGEST_TEXT})
+WORDS = Kind(_words, TEXT.schema)
+TRUTH = Kind(_truth, {"type": "boolean"})
+AMOUNT = Kind(_amount, {"type": "number", "minimum": 0})
+TIME = Kind(
+    lambda text: parse_time(text[:50]),
+    {"type": "string", "examples": ["2026-12-01", "2026-12-01T09:30:00Z"]},
+)

@@ -1,0 +1,33 @@
+"""The values that the API's filters accept, where the model has no enum for them."""
+
+SENIORITIES = ("Intern", "Entry", "Mid", "Senior", "Lead", "Manager", "Director", "Executive")
+SOURCE_TYPES = ("ats", "career_site", "public_agency")
+REQUIRABLE_FIELDS = (
+    *("description", "employment_type", "location", "posted_at"),
+    *("remote", "salary", "source_type"),
+)
+CATEGORIES = (
+    *("Construction & Trades", "Consulting & Strategy", "Customer Support", "Data & Analytics"),
+    *("Design", "Education", "Engineering", "Finance", "Healthcare", "Hospitality"),
+    *("HR & Recruiting", "Legal & Compliance", "Logistics & Transport", "Manufacturing"),
+    *("Marketing", "Operations & Admin", "Procurement", "Product", "Retail"),
+    *("Safety & Environment", "Sales", "Science & Research", "Security", "Skilled Technician"),
+)
+
+_US_STATES = """
+AK AL AR AS AZ CA CO CT DC DE FL GA GU HI IA ID IL IN KS KY LA MA MD ME MI MN MO MP MS MT NC ND NE
+NH NJ NM NV NY OH OK OR PA PR RI SC SD TN TX UM UT VA VI VT WA WI WV WY
+"""
+# ISO 3166-1, and XK for Kosovo.
+_COUNTRIES = """
+AD AE AF AG AI AL AM AO AQ AR AS AT AU AW AX AZ BA BB BD BE BF BG BH BI BJ BL BM BN BO BQ BR BS BT
+BV BW BY BZ CA CC CD CF CG CH CI CK CL CM CN CO CR CU CV CW CX CY CZ DE DJ DK DM DO DZ EC EE EG EH
+ER ES ET FI FJ FK FM FO FR GA GB GD GE GF GG GH GI GL GM GN GP GQ GR GS GT GU GW GY HK HM HN HR HT
+HU ID IE IL IM IN IO IQ IR IS IT JE JM JO JP KE KG KH KI KM KN KP KR KW KY KZ LA LB LC LI LK LR LS
+LT LU LV LY MA MC MD ME MF MG MH MK ML MM MN MO MP MQ MR MS MT MU MV MW MX MY MZ NA NC NE NF NG NI
+NL NO NP NR NU NZ OM PA PE PF PG PH PK PL PM PN PR PS PT PW PY QA RE RO RS RU RW SA SB SC SD SE SG
+SH SI SJ SK SL SM SN SO SR SS ST SV SX SY SZ TC TD TF TG TH TJ TK TL TM TN TO TR TT TV TW TZ UA UG
+UM US UY UZ VA VC VE VG VI VN VU WF WS XK YE YT ZA ZM ZW
+"""
+US_STATES = tuple(_US_STATES.split())
+COUNTRIES = tuple(_COUNTRIES.split())

@@ -1,0 +1,192 @@
+"""Keeps search, companies and counts in step with the jobs, in the transaction that moves them."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, bindparam, delete, func, select, update
+
+from stillopen.model.standing import Standing
+from stillopen.model.words import words
+from stillopen.store import fts
+from stillopen.store.job_query import Facet, Order
+from stillopen.store.statements import AnyRow, batches, upsert
+from stillopen.store.tables import boards, descriptions, events, jobs
+from stillopen.store.tables.api import companies, event_countries, search_entries, tallies
+from stillopen.store.terms import Tag, domain_of, tags_of, terms_of
+from stillopen.store.upserts import insert_or_add, insert_unless_there
+
+EVERYONE = ""
+_PER_COMPANY = {Facet.COUNTRY, Facet.CATEGORY, Facet.PROVIDER}
+_OVERALL = _PER_COMPANY | {Facet.REMOTE, Facet.EMPLOYMENT_TYPE, Facet.SENIORITY, Facet.STATE}
+_OVERALL |= {Facet.CITY, Facet.PUBLISHED, Facet.BOARD}
+
+_IDS: Any = bindparam("ids", expanding=True)
+_LAST_EVENT = select(func.max(events.c.number)).where(events.c.job_id == jobs.c.id)
+_JOBS = (
+    select(
+        jobs,
+        boards.c.source,
+        descriptions.c.description,
+        _LAST_EVENT.scalar_subquery().label("event"),
+    )
+    .join_from(jobs, boards)
+    .outerjoin(descriptions)
+    .where(jobs.c.id.in_(_IDS))
+)
+_ENTRIES = select(search_entries).where(search_entries.c.job_id.in_(_IDS))
+_SAVE_ENTRY = upsert(search_entries)
+_ADD_TALLY = insert_or_add(tallies, "jobs")
+_DROP_TALLY = delete(tallies).where(
+    *(column == bindparam(column.name) for column in tallies.primary_key), tallies.c.jobs == 0
+)
+_NEW_COMPANY = insert_unless_there(companies)
+_THE_COMPANY = update(companies).where(companies.c.slug == bindparam("company"))
+_DESCRIBE_COMPANY = _THE_COMPANY.values(
+    website=func.coalesce(bindparam("new_website"), companies.c.website),
+    logo=func.coalesce(bindparam("new_logo"), companies.c.logo),
+    open_roles=companies.c.open_roles + bindparam("more"),
+)
+_ADD_EVENT_COUNTRY = insert_unless_there(event_countries)
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    job_id: int
+    sort_id: int
+    closed_at_ms: int | None
+    tags: list[Tag]
+    terms: str
+
+    def values(self, facet: Facet) -> list[str]:
+        return [value for name, value in self.tags if name == facet]
+
+
+def refresh(conn: Connection, job_ids: Iterable[int]) -> None:
+    """After these jobs' content or standing changed, and their events were written."""
+    for ids in batches(job_ids, 2000):
+        rows = [_plain(row) for row in conn.execute(_JOBS, {"ids": ids})]
+        old = [_stored(row) for row in conn.execute(_ENTRIES, {"ids": ids})]
+        new = [_entry(row) for row in rows]
+        for order in Order:
+            fts.replace(conn, order, _documents(old, order), _documents(new, order))
+        conn.execute(_SAVE_ENTRY, [_row(*pair) for pair in zip(rows, new, strict=True)])
+        change = _tally(new)
+        change.subtract(_tally(old))
+        _save_companies(conn, rows, change)
+        _save_tallies(conn, change)
+        _save_event_countries(conn, rows, [*old, *new])
+
+
+def catch_up(conn: Connection) -> None:
+    """Index the jobs that were stored before there was an index."""
+    missing = select(jobs.c.id).except_(select(search_entries.c.job_id))
+    refresh(conn, conn.execute(missing).scalars().all())
+
+
+def _plain(row: AnyRow) -> Any:
+    # A row's attributes are slow to get, and most are read several times.
+    return SimpleNamespace(**dict(zip(row._fields, row, strict=True)))
+
+
+def _entry(job: AnyRow) -> _Entry:
+    tags = tags_of(job)
+    terms = "" if job.standing == Standing.REMOVED else terms_of(job, tags)
+    return _Entry(job.id, job.sort_id, job.closed_at_ms, tags, terms)
+
+
+def _row(job: AnyRow, entry: _Entry) -> dict[str, Any]:
+    return {
+        "job_id": job.id,
+        "board_id": job.board_id,
+        "sort_id": job.sort_id,
+        "closed_at_ms": job.closed_at_ms,
+        "document": zlib.compress(msgspec.msgpack.encode((entry.tags, entry.terms)), 1),
+    }
+
+
+def _stored(row: AnyRow) -> _Entry:
+    tags, terms = msgspec.msgpack.decode(zlib.decompress(row.document), type=tuple[list[Tag], str])
+    return _Entry(row.job_id, row.sort_id, row.closed_at_ms, tags, terms)
+
+
+def _documents(entries: Sequence[_Entry], order: Order) -> list[fts.Document]:
+    keyed = ((getattr(entry, order), entry.terms) for entry in entries)
+    return [(key, terms) for key, terms in keyed if key is not None and terms]
+
+
+def _tally(entries: Sequence[_Entry]) -> Counter[tuple[str, str, str]]:
+    counted: list[tuple[str, str, str]] = []
+    for entry in entries:
+        tags = dict(entry.tags)
+        counted.append((EVERYONE, Facet.STANDING, tags[Facet.STANDING]))
+        if tags[Facet.STANDING] == Standing.LIVE:
+            company = tags[Facet.COMPANY]
+            counted += [(EVERYONE, *tag) for tag in entry.tags if tag[0] in _OVERALL]
+            counted += [(company, *tag) for tag in entry.tags if tag[0] in _PER_COMPANY]
+    return Counter(counted)
+
+
+def _save_tallies(conn: Connection, change: Counter[tuple[str, str, str]]) -> None:
+    rows: list[dict[str, Any]] = [
+        {"company_slug": company, "facet": facet, "value": value, "jobs": more}
+        for (company, facet, value), more in change.items()
+        if more
+    ]
+    if rows:
+        conn.execute(_ADD_TALLY, rows)
+    if fewer := [row for row in rows if row["jobs"] < 0]:
+        conn.execute(_DROP_TALLY, fewer)
+
+
+def _save_companies(
+    conn: Connection, rows: Sequence[AnyRow], change: Counter[tuple[str, str, str]]
+) -> None:
+    # A job has exactly one provider, so these add up to the company's jobs.
+    roles: Counter[str] = Counter()
+    for (company, facet, _), more in change.items():
+        if company != EVERYONE and facet == Facet.PROVIDER:
+            roles[company] += more
+    newest = {job.company_slug: job for job in rows}
+    conn.execute(
+        _NEW_COMPANY,
+        [
+            {
+                "slug": slug,
+                "name": job.company,
+                "words": f" {' '.join(words(job.company))} ",
+                "first_seen_at": job.first_seen_at,
+            }
+            for slug, job in newest.items()
+        ],
+    )
+    conn.execute(
+        _DESCRIBE_COMPANY,
+        [
+            {
+                "company": slug,
+                "new_website": domain_of(newest[slug].employer_website) if slug in newest else None,
+                "new_logo": newest[slug].company_logo if slug in newest else None,
+                "more": roles[slug],
+            }
+            for slug in newest.keys() | roles.keys()
+        ],
+    )
+
+
+def _save_event_countries(
+    conn: Connection, rows: Sequence[AnyRow], entries: Sequence[_Entry]
+) -> None:
+    numbers = {job.id: job.event for job in rows if job.event is not None}
+    pairs = {
+        (country, numbers[entry.job_id])
+        for entry in entries
+        if entry.job_id in numbers
+        for country in entry.values(Facet.COUNTRY)
+    }
+    if pairs:
+        conn.execute(_ADD_EVENT_COUNTRY, [{"country": c, "number": n} for c, n in sorted(pairs)])

@@ -1,0 +1,47 @@
+"""Query strings, read and described from one table of parameters."""
+
+from typing import Any
+
+from fastapi import Request
+
+from stillopen.service.parameters import Parameter, read
+
+Asked = dict[str, Any]
+
+
+class Takes:
+    """A dependency that gives a route its parameters, and refuses any others."""
+
+    def __init__(self, *parameters: Parameter) -> None:
+        self._parameters = parameters
+
+    async def __call__(self, request: Request) -> Asked:
+        return read(self._parameters, joined(request))
+
+    @property
+    def openapi(self) -> dict[str, Any]:
+        """For the route's `openapi_extra`."""
+        return {
+            "parameters": [
+                {
+                    "name": each.name,
+                    "in": "query",
+                    "required": each.required,
+                    "description": each.description,
+                    "schema": dict(each.kind.schema),
+                    "explode": False,
+                }
+                for each in self._parameters
+            ]
+        }
+
+
+NOTHING = Takes()
+
+
+def joined(request: Request) -> dict[str, str]:
+    """`country=DE&country=AT` is `country=DE,AT`."""
+    given: dict[str, dict[str, None]] = {}
+    for name, value in request.query_params.multi_items():
+        given.setdefault(name, {})[value] = None
+    return {name: ",".join(values) for name, values in given.items()}

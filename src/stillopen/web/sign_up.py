@@ -1,0 +1,91 @@
+"""Free keys, handed out at once. These routes exist only when `sign_up` is set."""
+
+from typing import Annotated
+from urllib.parse import parse_qs
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import HTMLResponse
+from pydantic import BaseModel, ConfigDict, Field
+from typing_extensions import TypedDict
+
+from stillopen.model.quotas import Limits, Meter, Scope
+from stillopen.service.access import LimitError
+from stillopen.service.parameters import BadParameterError
+from stillopen.store import keys
+from stillopen.web.access import Here, Site, address_of
+from stillopen.web.errors import documented
+from stillopen.web.meta_api import KeyLimits, limits_of
+from stillopen.web.pages import render
+from stillopen.web.query import NOTHING
+
+_LONGEST_NAME = 80
+_NOT_KEPT = {"Cache-Control": "no-store"}
+
+router = APIRouter()
+
+
+class Applicant(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field("", max_length=_LONGEST_NAME, description="Shown to the operator.")
+
+
+class NewKey(TypedDict):
+    key: str
+    limits: KeyLimits
+
+
+async def _name_in_form(request: Request) -> str:
+    return parse_qs((await request.body()).decode(errors="replace")).get("name", [""])[0]
+
+
+@router.post(
+    "/public/keys",
+    summary="Get a free key",
+    status_code=201,
+    dependencies=[Depends(NOTHING)],
+    responses=documented(400, 413, 422, 429, 503),
+)
+def create_key(
+    site: Here, request: Request, response: Response, applicant: Applicant | None = None
+) -> NewKey:
+    response.headers.update(_NOT_KEPT)
+    key = _hand_out(site, request, applicant.name if applicant else "")
+    return NewKey(key=key, limits=limits_of(site.settings.free_limits))
+
+
+@router.api_route("/signup", methods=["GET", "HEAD"], include_in_schema=False)
+def form(site: Here) -> HTMLResponse:
+    return _page(site, 200)
+
+
+@router.post("/signup", include_in_schema=False)
+def submit(
+    site: Here, request: Request, name: Annotated[str, Depends(_name_in_form)]
+) -> HTMLResponse:
+    try:
+        return _page(site, 201, key=_hand_out(site, request, name), base=request.base_url)
+    except BadParameterError as error:
+        return _page(site, 422, problem=str(error))
+    except LimitError as error:
+        page = _page(site, 429, problem="This address has had its keys for today.")
+        page.headers["Retry-After"] = str(error.retry_after)
+        return page
+
+
+def _hand_out(site: Site, request: Request, name: str) -> str:
+    if len(name) > _LONGEST_NAME or not name.isprintable():
+        raise BadParameterError("name", f"give at most {_LONGEST_NAME} printable characters")
+    per_address = Limits(per_day=site.settings.sign_ups_per_address)
+    site.doorkeeper.spend(f"sign-up:{address_of(request)}", per_address, {Meter.DAY: 1})
+    # Marked, so that a stranger's key cannot pass for one of the operator's own.
+    name = f"sign-up: {name.strip()}".removesuffix(": ")
+    with site.db.writing() as conn:
+        return keys.create(conn, name, site.clock(), Scope.READ, site.settings.free_limits)
+
+
+def _page(site: Site, status: int, **values: object) -> HTMLResponse:
+    values = {"key": None, "problem": None, "limits": site.settings.free_limits, **values}
+    page = render("sign_up.html", status, longest=_LONGEST_NAME, **values)
+    page.headers.update(_NOT_KEPT)
+    return page
