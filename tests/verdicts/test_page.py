@@ -4,13 +4,13 @@ from stillopen.model.http import MAX_PAGE_BYTES
 from stillopen.model.observations import Outcome
 from stillopen.verdicts.document import Document
 from stillopen.verdicts.page import is_shell, judge
-from tests.verdicts import cases_idiom, cases_layout, cases_mixed, cases_wording
+from tests.verdicts import cases_doubt, cases_idiom, cases_layout, cases_mixed, cases_wording
 from tests.verdicts.cases_layout import BOARD, ELSEWHERE, FILLED, SHELL
 from tests.verdicts.pages import ADDRESS, DUTIES, TITLE, answer, job, markup, page, parsed, verdict
 
 CASES = [
     case
-    for batch in (cases_wording, cases_layout, cases_idiom, cases_mixed)
+    for batch in (cases_wording, cases_layout, cases_idiom, cases_mixed, cases_doubt)
     for case in batch.CASES
 ]
 
@@ -50,6 +50,8 @@ def test_a_page_gets_its_verdict_with_and_without_the_title(case):
         ("unclear", "meta_refresh", answer('<meta http-equiv=refresh content="0;url=/x">')),
         ("unclear", "parked_domain", answer(page("<h1>This domain is for sale</h1>"))),
         ("unclear", "different_job", answer(job(title="Forklift Driver"))),
+        ("unclear", "doubtful_notice", answer(job(end=f"<p>{FILLED}</p>"))),
+        ("unclear", "strange_404", answer("<p>Drag the slider to go on.</p>", 404)),
         ("unclear", "job_list", answer(page(BOARD))),
         ("unclear", "not_html", answer("{}", headers={"content-type": "application/json"})),
         ("unclear", "no_job_seen", answer(page("<p>Hello</p>"))),

@@ -148,7 +148,7 @@ class Layout:
 
     def _stands_apart(self, node: LexborNode, tag: str, after_element: bool) -> bool:
         """Whether it is the next chip in a row of them, or the link that closes a short message."""
-        if not ((tag == "span" and after_element) or (tag == "a" and node.next is None)):
+        if not ((tag in ("span", "small") and after_element) or (tag == "a" and node.next is None)):
             return False
         first = node.first_child
         is_capital = first is not None and (first.text_content or "").lstrip()[:1].isupper()
@@ -213,6 +213,10 @@ class Layout:
                 section.depth = depth
 
 
+def _aria_tag(attributes: Attributes) -> str | None:
+    return f"h{attributes.get('aria-level', 2)}" if attributes.get("role") == "heading" else None
+
+
 def _enter(node: LexborNode, tag: str, attributes: Attributes, outer: _Context) -> _Context:
     zone = outer.zone
     if tag == "main":
@@ -230,7 +234,7 @@ def _enter(node: LexborNode, tag: str, attributes: Attributes, outer: _Context) 
     return _Context(
         node,
         zone,
-        _HEADINGS.get(tag, outer.heading),
+        _HEADINGS.get(_aria_tag(attributes) or tag, outer.heading),
         outer.in_list or tag == "li",
         outer.in_content or tag in ("main", "article"),
     )

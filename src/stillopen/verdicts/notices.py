@@ -90,6 +90,8 @@ class _Search:
             previous = ""
             for sentence in sentences(text):
                 said = fold(sentence)
+                if call := vocabulary.ATTENTION.match(said):
+                    said = said[call.end() :]
                 if (
                     not self._shown
                     and said.startswith("it ")

@@ -25,7 +25,9 @@ _REFUSALS = frozenset({401, 403, 406, 429, 451, 999})
 _MISSING = frozenset({404, 410})
 _OPENING_LINES = 6
 _SHELL_TEXT = 200
+_LINKS_SEARCHED = 100
 _PLACEHOLDER = f"{MOUNT_POINT}, :is([class*=skeleton], [class*=spinner], [aria-busy=true]):empty"
+_CAPTCHA = "[class*=captcha], [id*=captcha], .cf-turnstile, iframe[src*=captcha]"
 _PROGRAM = 'script:not([type*="json" i])'
 
 
@@ -157,15 +159,16 @@ class _Reading:
         return Observation(Outcome.GONE, f"http_{self._status}", detail)
 
     def _strange_404(self) -> str | None:
-        """Walls answer 404 in any words, but they do not link into the site that they guard."""
+        """Walls answer 404 in any words, but they do not lead on into the site that they guard."""
         document = self._document
         if self._status != 404 or self._notice or not document.content:
             return None
-        if self._opening(vocabulary.MISSING) or self._opening(vocabulary.LOADING):
+        said = [fold(document.title), *(one.folded[:600] for one in document.content[:20])]
+        if any(vocabulary.MISSING.search(one) or vocabulary.LOADING.match(one) for one in said):
             return None
-        if any(Address(link.url).host == self._route.landed.host for link in document.links):
-            return None
-        return document.content[0].text
+        linked = (Address(link.url) for link in document.links[:_LINKS_SEARCHED])
+        leads_on = any(one.host == self._route.landed.host and one.is_board for one in linked)
+        return None if leads_on and not document.has(_CAPTCHA) else document.content[0].text
 
     def _closed(self) -> Observation | None:
         notice = None if self._is_still_loading() else self._notice

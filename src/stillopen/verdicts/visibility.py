@@ -68,7 +68,7 @@ _ZONE_CLASSES = (
         ),
     ),
 )
-_POP_UP = re.compile(r"(?:^|[ _-])(?:modal|popup|popover|lightbox)(?: |$)")
+_POP_UP = re.compile(r"(?:^|[ _-])(?:(?:re)?modal|popup|popover|lightbox)(?: |$)")
 _COLLAPSED = re.compile(r"(?:^| )(?:collapse|tab-pane|accordion[\w-]*)(?: |$)")
 _SCRIPTED = frozenset(
     {"v-if", "v-else", "v-else-if", "v-show", "x-show", "x-cloak", "ng-if", "ng-show", "ng-hide"}

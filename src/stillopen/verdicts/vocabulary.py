@@ -37,6 +37,7 @@ DENIED = any_of(
     r"automated (access|requests|traffic)|bots? (is|are) not|enable cookies",
     r"captcha|firewall|\byour ip\b|\b(vpn|proxy) detected|(security|browser) (check|verification)",
     r"(been|was|were|is|are) (\w+ )?(blocked|banned|blacklisted)|suspicious|bot (detect|protect)",
+    r"(solve|complete) (the|this|a) (puzzle|challenge)|why am i seeing this",
     r"automatisierte\w* (anfrage|zugriff)|requêtes automati|запросы автоматическ|подтвердите, что",
     r"request (was |has been )?(denied|rejected|refused)|security (rule|polic|service|reason)",
     r"real (person|human|visitor)|(browsing|going|clicking) too (fast|quickly)",
@@ -54,7 +55,8 @@ SIGN_IN = any_of(
 NO_SITE = any_of(
     r"domain( name)? ([^ ]+ )?(has |is |may be )?(expired|for sale|parked|not configured)",
     r"\w\.\w+ (is|may be) (for sale|parked|available for)",
-    r"buy this domain|parked (free|domain|by)|domain parking|domain (steht zum verkauf|kaufen)",
+    r"\b(this|the|your) domain\b",
+    r"parked (free|domain|by)|domain parking|domain (steht zum verkauf|kaufen)",
     r"(account|site|website|store|subscription) (has been |has |is )?(suspended|expired|disabled)",
     r"(site|domain|deployment|application|app|tenant|project|account)[ _]not[ _]found",
     r"no such (app|bucket)|nosuchbucket|bucket does not exist|isn't a github pages site",
@@ -73,21 +75,24 @@ NOT_FOUND = any_of(
 )
 # The least that a 404's own page says, in so many words, about what happened.
 MISSING = any_of(
-    r"404|found|\bfind|exist|missing|\blost\b|gone|remov|moved|expired|closed|filled",
-    r"no longer|no ?such|nothing|unknown|invalid|cannot get|available|no (page|job|route)|oops",
+    r"\b404\b|(not|n't|no \w+)[ _]?(\w+ ){0,2}(found|find|exist)|missing|\blost\b|\bgone\b",
+    r"moved|expired|closed|filled",
+    r"no longer|no ?such|nothing|cannot get|no (page|job|route)",
     r"gefunden|trouv|encontr|trovat|gevonden|znalez|hitta|fundet|funnet|löy[dt]|nalezen",
     r"найден|знайден|găsit|talál|bulunam|ditemukan|見つかり|存在|找不到|未找到|찾을 수",
 )
 # Reasons other than a closure for which a page may say "not available" or "not found".
 EXCUSE = any_of(
     r"temporar|currently (un|not )available|not currently available|right now|at the moment",
-    r"try again|check back|refresh|reload|maintenance|outage|\bbrowser\b|javascript|\bvpn\b",
-    r"(log|sign)(ged|ed)?[ -]?in to (view|see)|your (region|country|location|network)|migrat",
-    r"database|\bserver\b|connect|trouble|technical|exception|warning:|\bapi\b|redirecting",
-    r"(careers?|jobs) (page|site|portal|board)|\btrial\b|subscription|site owner",
-    r"techni(sch|que)|técnic",
+    r"try again(?! (from|with|using))|check back|refresh|reload|maintenance|outage|migrat",
+    r"\bbrowser\b(?!'s)|javascript|\bvpn\b|your (region|country|location|network)",
+    r"(log|sign)(ged|ed)?[ -]?in to (view|see)|database|(?<!on this )\bserver\b|connection|\bapi\b",
+    r"trouble|technical (fault|error)|exception|warning:|redirecting|techni(sch|que)|técnic",
+    r"(because|due to) (?!it\b|(the|this) (job|position|role|vacancy|page))|aufgrund|en raison",
+    r"^(this|our) (careers?|jobs) (page|site|portal|board) (is|has)|\btrial\b|site owner",
     r"derzeit|zurzeit|momentan|vorübergehend|später|wartung|pour le moment|plus tard|actuellement",
     r"en este momento|más tarde|no momento|mais tarde|più tardi|al momento|tijdelijk|later opnieuw",
+    r"minut|just nu|akkurat nå|lige nu|försök igen|prøv ig|riprova|réessay|inténtalo|tente novam",
     r"chwilowo|później|tillfälligt|midlertidig|tilapäis|dočasně|временно|позже|一時的|暂时|稍后|일시적",
 )
 NEEDS_SCRIPT = any_of(
@@ -140,6 +145,10 @@ STILL_OPEN = any_of(
     r"(?<!not )apply (below|here)\b",
     r"re-?opened|re-?advertis|re-?posted|been extended|late applications|now open",
     r"weiterhin (bewerb|möglich|offen)|verlängert|toujours (ouvert|postuler)|sigue abiert",
+)
+ATTENTION = any_of(
+    r"(let op|achtung|wichtig|attention|attenzione|atención|atenção|uwaga|obs|huom|pozor|внимание"
+    r"|info|information|important|heads up|warning|aviso|avviso|nb) ?[:!] ?"
 )
 THIS_JOB = any_of(r"\b(this|that|the) (job|role|position|vacancy|posting)\b")
 ASKED_FOR = any_of(r"\b(you|requested|that|gesuchte|gewünschte|vous|buscas?|procura|zoekt)\b")
