@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillopen.cli import following
+from stillopen.cli import following, webhooks
 from stillopen.cli.options import Host, Invocation, Json, Port, Urls
 from stillopen.cli.output import print_json, progress, tell
 
@@ -58,6 +58,7 @@ def sweep(
     async def work() -> None:
         async with call.open_network() as network:
             await _sweep(Context(db, network, call.settings), tally, everything)
+            await webhooks.deliver_after_sweep(call, db, network)
 
     warn_without_contact(call)
     with call.open_database() as db:
@@ -137,4 +138,4 @@ async def _check_for_ever(call: Invocation, db: "Database") -> None:
     async with call.open_network() as network:
         runner = Runner(Context(db, network, call.settings), lambda report: tally.count(report))
         tell(f"Checking the boards in {db.path}. Ctrl-C stops.")
-        await side_by_side(runner.run(), summarise())
+        await side_by_side(runner.run(), summarise(), webhooks.deliver_for_ever(call, db, network))

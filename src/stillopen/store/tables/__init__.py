@@ -22,6 +22,7 @@ from stillopen.store.tables.checking import (
     tracked,
 )
 from stillopen.store.tables.gate import budgets, hosts, robots
+from stillopen.store.tables.webhooks import webhook_retries, webhooks
 
 __all__ = [
     "api_keys",
@@ -44,4 +45,6 @@ __all__ = [
     "tallies",
     "tracked",
     "usage",
+    "webhook_retries",
+    "webhooks",
 ]

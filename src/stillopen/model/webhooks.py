@@ -1,0 +1,94 @@
+"""Standard Webhooks: signing a message, and what follows from an endpoint's answer.
+
+A message and its endpoint back off apart. One message that is always rejected must not hold up
+the rest, and an endpoint that is down must not be asked once for each message that waits.
+"""
+
+import base64
+import hmac
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from stillopen.model.errors import BadInputError
+from stillopen.model.standing import Change
+from stillopen.model.times import HOUR, MINUTE
+
+RETRY_GAPS = (5.0, 5 * MINUTE, 30 * MINUTE, *(n * HOUR for n in (2, 5, 10, 14, 20, 24)))
+FIRST_PAUSE, LONGEST_PAUSE = 5.0, HOUR
+JITTER = 0.2
+"""A wait is longer by up to this share."""
+
+_SECRET_PREFIX = "whsec_"
+_OVERLOADED = (429, 502, 503, 504)
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    status: int | None
+    """None if no answer came."""
+    detail: str
+    retry_after: float | None = None
+
+    @property
+    def accepted(self) -> bool:
+        return self.status is not None and 200 <= self.status < 300
+
+
+@dataclass(frozen=True, slots=True)
+class Setback:
+    retry_at: float | None
+    """None once the message is given up."""
+    paused_until: float
+    disables: bool
+
+
+def after_failure(answer: Answer, attempts: int, failures: int, now: float, luck: float) -> Setback:
+    """`attempts` are the message's, `failures` the endpoint's in a row; both count this one.
+
+    `luck` is a random number from 0 to 1.
+    """
+    if answer.status == 410:
+        return Setback(now, now, disables=True)
+    stretch, asked = 1 + JITTER * luck, answer.retry_after or 0.0
+    # One rejection may be about the message. A second, or no answer, is about the endpoint.
+    ailing = failures > 1 or answer.status is None or answer.status in _OVERLOADED
+    pause = min(FIRST_PAUSE * 2 ** min(failures - 1, 20), LONGEST_PAUSE) if ailing else 0.0
+    retry_at = None
+    if attempts <= len(RETRY_GAPS):
+        retry_at = now + max(RETRY_GAPS[attempts - 1] * stretch, asked)
+    return Setback(retry_at, now + max(pause * stretch, asked), disables=False)
+
+
+def new_secret() -> str:
+    return _SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+def message_id(event: int, at: float) -> str:
+    # With the time, since a new database counts its events from 1 again.
+    return f"msg_{int(at * 1000)}_{event}"
+
+
+def signed_headers(secret: str, message: str, body: bytes, now: float) -> dict[str, str]:
+    key = base64.b64decode(secret.removeprefix(_SECRET_PREFIX))
+    digest = hmac.digest(key, f"{message}.{int(now)}.".encode() + body, "sha256")
+    return {
+        "webhook-id": message,
+        "webhook-timestamp": str(int(now)),
+        "webhook-signature": "v1," + base64.b64encode(digest).decode(),
+    }
+
+
+def event_type(change: str) -> str:
+    return f"job.{change}"
+
+
+def parse_event_types(given: Iterable[str]) -> list[Change]:
+    """Each may be a list with commas, and may leave out `job.`. None at all means every type."""
+    words = [word for each in given for word in each.lower().replace(",", " ").split()]
+    for word in words:
+        if word.removeprefix("job.") not in tuple(Change):
+            known = ", ".join(map(event_type, Change))
+            raise BadInputError(f"there is no event type {word!r}; there are {known}")
+    wanted = {word.removeprefix("job.") for word in words}
+    return [change for change in Change if change in wanted or not wanted]

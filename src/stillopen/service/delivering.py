@@ -1,0 +1,124 @@
+"""Sends each webhook endpoint what it is owed: endpoints side by side, their messages in turn."""
+
+import asyncio
+import logging
+import random
+import uuid
+from dataclasses import dataclass
+
+from yarl import URL
+
+from stillopen.checker.tasks import stop_all
+from stillopen.gate.deliveries import post
+from stillopen.gate.network import Network
+from stillopen.model.webhooks import Answer, after_failure, message_id, signed_headers
+from stillopen.service.webhooks import message_body
+from stillopen.service.wording import counted
+from stillopen.settings import Settings
+from stillopen.store import feeds, outbox
+from stillopen.store.claims import LEASE
+from stillopen.store.database import Database, StorageError
+from stillopen.store.outbox import Delivery
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Sent:
+    delivered: int = 0
+    failed: int = 0
+
+    def __str__(self) -> str:
+        failed = f"; {counted(self.failed, 'attempt')} failed" if self.failed else ""
+        return f"Delivered {counted(self.delivered, 'webhook message')}{failed}."
+
+
+class Courier:
+    def __init__(self, db: Database, network: Network, settings: Settings) -> None:
+        self.sent = Sent()
+        self._db, self._network, self._settings = db, network, settings
+        self._clock = network.clock
+        self._worker = uuid.uuid4().hex
+        self._rounds: dict[int, asyncio.Task[None]] = {}
+
+    async def run(self, poll: float = 1.0) -> None:
+        """Until cancelled."""
+        try:
+            while True:
+                self._reap()
+                self._start_rounds()
+                await asyncio.sleep(poll)
+        finally:
+            await stop_all(self._rounds.values())
+
+    async def run_once(self) -> Sent:
+        """What is due now. An endpoint that is paused, or becomes so, keeps the rest for later."""
+        try:
+            self._start_rounds()
+            await asyncio.gather(*self._rounds.values())
+        finally:
+            await stop_all(self._rounds.values())
+            self._rounds.clear()
+        return self.sent
+
+    def _reap(self) -> None:
+        for webhook_id in [each for each, task in self._rounds.items() if task.done()]:
+            self._rounds.pop(webhook_id).result()
+
+    def _start_rounds(self) -> None:
+        for webhook_id in self._db.peek(outbox.due, self._clock()):
+            if webhook_id not in self._rounds:
+                self._rounds[webhook_id] = asyncio.create_task(self._round(webhook_id))
+
+    async def _round(self, webhook_id: int) -> None:
+        own, clock = (webhook_id, self._worker), self._clock
+        # Fixed, so that a round ends even if changes come faster than they are taken.
+        horizon = self._db.peek(feeds.last_event)
+        renewing = asyncio.create_task(self._keep_claim(webhook_id))
+        try:
+            if await self._db.write(outbox.claim, *own, clock(), clock() + LEASE):
+                while found := await self._db.write(outbox.next_delivery, *own, horizon, clock()):
+                    await self._record(found, await self._attempt(found))
+        finally:
+            await stop_all([renewing])
+            await self._db.write(outbox.release, *own)
+
+    async def _keep_claim(self, webhook_id: int) -> None:
+        while True:
+            await asyncio.sleep(LEASE / 3)
+            await self._db.write(outbox.renew, webhook_id, self._worker, self._clock() + LEASE)
+
+    async def _attempt(self, delivery: Delivery) -> Answer:
+        endpoint, event, now = delivery.endpoint, delivery.event, self._clock()
+        try:
+            with self._db.reading() as conn:
+                body = message_body(conn, event, self._settings, now)
+            headers = signed_headers(endpoint.secret, message_id(event.number, event.at), body, now)
+            url = URL(endpoint.url, encoded=True)
+            return await post(self._network, self._settings, url, headers, body)
+        except StorageError:
+            raise
+        except Exception as error:
+            # Retried like any failure, so that one message cannot stop the checker beside us.
+            log.exception("webhook %d: event %d could not be sent", endpoint.id, event.number)
+            return Answer(None, f"a fault in stillopen: {type(error).__name__}")
+
+    async def _record(self, delivery: Delivery, answer: Answer) -> None:
+        if answer.accepted:
+            await self._db.write(outbox.record_success, delivery)
+            self.sent.delivered += 1
+            return
+        now, endpoint = self._clock(), delivery.endpoint
+        setback = after_failure(
+            answer, delivery.attempts + 1, delivery.failures, now, random.random()
+        )
+        await self._db.write(outbox.record_failure, delivery, answer.detail, setback, now)
+        self.sent.failed += 1
+        if setback.disables:
+            then = f"disabled until `stillopen webhooks enable {endpoint.id}`"
+        elif setback.retry_at is None:
+            then = "given up; `stillopen webhooks replay` sends it again"
+        else:
+            then = "will be retried"
+        # By number, since the URL may hold a token.
+        log.warning("webhook %d: %s (%s)", endpoint.id, answer.detail, then)

@@ -1,0 +1,1 @@
+"""Whole lists of jobs as files, streamed from one snapshot."""

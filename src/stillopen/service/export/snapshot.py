@@ -1,0 +1,71 @@
+"""An export is read in one transaction, so its jobs, their count and its cursor all agree."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from html import escape
+
+from sqlalchemy import Connection
+
+from stillopen.service.changes import current_cursor
+from stillopen.service.export.formats import Format, Heading, Pieces
+from stillopen.service.jobs import Job, job_of
+from stillopen.service.parameters import BadParameterError
+from stillopen.store.database import Database
+from stillopen.store.job_lists import JobQuery, JobRow, Status, jobs_with_keys
+from stillopen.store.search import find_keys
+from stillopen.store.statements import batches
+
+_KEYS_A_SEARCH = 20_000
+_JOBS_A_BATCH = 250
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    cursor: str
+    """The `since` for which the change feed gives exactly what happened after this export."""
+    total: int
+    pieces: Pieces
+
+
+def query_for(form: Format, query: JobQuery) -> JobQuery:
+    if not form.for_job_boards:
+        return query
+    if query.status is not Status.LIVE:
+        why = f"{form.name} holds live jobs only, since a job board shows all that it is fed"
+        raise BadParameterError("status", why)
+    return replace(query, with_description=True)
+
+
+@contextmanager
+def open_export(
+    db: Database, form: Format, query: JobQuery, target: float, now: float
+) -> Iterator[Export]:
+    """While it is open, SQLite cannot shorten its log."""
+    write, query = form.writer(), query_for(form, query)
+
+    def shown(row: JobRow) -> Job:
+        job = job_of(row, with_description=query.with_description, fresh_since=now - target)
+        if form.for_job_boards:
+            job["description"] = row.description_html or escape(row.description or "")
+        return job
+
+    with db.reading() as conn:
+        heading = Heading(current_cursor(conn), now, query.with_description)
+        total = sum(map(len, _keys(conn, query)))
+        jobs = (
+            list(map(shown, jobs_with_keys(conn, query, batch)))
+            for keys in _keys(conn, query)
+            for batch in batches(keys, _JOBS_A_BATCH)
+        )
+        with closing(write(jobs, heading)) as pieces:
+            yield Export(heading.cursor, total, pieces)
+
+
+def _keys(conn: Connection, query: JobQuery) -> Iterator[list[int]]:
+    before = None
+    while keys := find_keys(conn, query, before, _KEYS_A_SEARCH):
+        yield keys
+        if len(keys) < _KEYS_A_SEARCH:
+            return
+        before = keys[-1]

@@ -1,0 +1,116 @@
+"""Managing webhook endpoints, and what their messages say."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection
+from yarl import URL
+
+from stillopen.model.addresses import may_connect
+from stillopen.model.errors import BadInputError
+from stillopen.model.times import format_time
+from stillopen.model.urls import is_address, join_url, parse_url
+from stillopen.model.webhooks import event_type, new_secret, parse_event_types
+from stillopen.service.changes import cursor_after, event_number_of
+from stillopen.service.jobs import job_of
+from stillopen.settings import Settings
+from stillopen.store import feeds, webhooks
+from stillopen.store.job_lists import jobs_by_id
+from stillopen.store.statements import AnyRow
+
+Summary = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Added:
+    id: int
+    secret: str
+    warning: str | None
+
+
+def add(
+    conn: Connection,
+    url: str,
+    event_types: Iterable[str],
+    since: str | None,
+    settings: Settings,
+    now: float,
+) -> Added:
+    target, changes, secret = _endpoint_url(url), parse_event_types(event_types), new_secret()
+    after = feeds.last_event(conn) if since is None else event_number_of(conn, since)
+    number = webhooks.add(conn, str(target), secret, changes, after, now)
+    host = target.raw_host or ""
+    address = "127.0.0.1" if host == "localhost" else host
+    warning = None
+    if is_address(address) and not may_connect(address, settings.allow_networks):
+        warning = f"{host} is not public, so nothing is posted unless allow_networks permits it"
+    return Added(number, secret, warning)
+
+
+def find(conn: Connection, which: str) -> AnyRow:
+    """By number or by URL."""
+    name = which.strip()
+    with suppress(BadInputError):
+        name = name if name.isdecimal() else str(_endpoint_url(name))
+    for endpoint in webhooks.list_all(conn):
+        if name in (str(endpoint.id), endpoint.url):
+            return endpoint
+    raise BadInputError("no webhook has that number or URL; see `stillopen webhooks list`")
+
+
+def replay(conn: Connection, which: str, since: str | None, now: float) -> Summary:
+    endpoint = find(conn, which)
+    if since is None:
+        webhooks.retry_now(conn, endpoint.id, now)
+    else:
+        webhooks.rewind(conn, endpoint, event_number_of(conn, since))
+    return _summary(conn, find(conn, which), now)
+
+
+def summaries(conn: Connection, now: float) -> list[Summary]:
+    return [_summary(conn, endpoint, now) for endpoint in webhooks.list_all(conn)]
+
+
+def message_body(conn: Connection, event: AnyRow, settings: Settings, now: float) -> bytes:
+    """As in the change feed, the job is as it is now. Its description would be too large."""
+    row = jobs_by_id(conn, [event.job_id])[event.job_id]
+    data = {
+        "sequence": event.number,
+        "cursor": cursor_after(event.number),
+        "change": event.change,
+        "job": job_of(row, fresh_since=now - settings.target),
+    }
+    timestamp = format_time(event.at, "milliseconds")
+    return msgspec.json.encode(
+        {"type": event_type(event.change), "timestamp": timestamp, "data": data}
+    )
+
+
+def _endpoint_url(text: str) -> URL:
+    url = parse_url(text)
+    # A token in the URL may be signed, so its percent-encoding must stay as it was given.
+    return join_url(text if text.strip().lower().startswith(f"{url.scheme}://") else str(url))
+
+
+def _summary(conn: Connection, endpoint: AnyRow, now: float) -> Summary:
+    untried, retrying, given_up = webhooks.backlog(conn, endpoint)
+    paused = endpoint.disabled_at is None and endpoint.paused_until > now
+    if endpoint.disabled_at is not None:
+        state = "disabled"
+    else:
+        state = "paused" if paused else "failing" if endpoint.failures else "ok"
+    return {
+        "id": endpoint.id,
+        "url": endpoint.url,
+        "events": list(map(event_type, endpoint.changes)),
+        "state": state,
+        "created_at": format_time(endpoint.created_at),
+        "delivered": endpoint.delivered,
+        "waiting": untried + retrying,
+        "failed": given_up,
+        "last_error": endpoint.last_error,
+        "paused_until": format_time(endpoint.paused_until) if paused else None,
+    }
