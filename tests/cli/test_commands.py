@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from stillopen.model.times import HOUR
-from stillopen.sim.vendors import Greenhouse, Lever
+from stillopen.sim.vendors import Greenhouse, Lever, Personio
 from stillopen.sim.web import Reply
 
 
@@ -22,6 +22,14 @@ from stillopen.sim.web import Reply
         ("jobs --allow-networks 10.0.0.0/99", "--allow-networks"),
         ("jobs --db mysql://user:secret@host/db", "mysql://"),
         ("keys revoke nobody", "no active key"),
+        ("track jobs.lever.co/acme", "a whole board"),
+        ("check", "at least one URL"),
+        ("retract", "say what to retract"),
+        ("retract --lane nowhere", "no lane 'nowhere'"),
+        ("retract --since yesterday", "--since"),
+        ("retract --since 1h --until 2h", "later than"),
+        ("release", "one lane or one board"),
+        ("release jobs.lever.co/acme", "is not followed"),
         ("swep", "No such command"),
     ],
 )
@@ -104,3 +112,22 @@ def test_a_key_is_printed_alone_and_stored_only_as_a_hash(cli, world, tmp_path):
     assert not any(key.encode() in file.read_bytes() for file in tmp_path.glob("test.db*"))
     cli("keys", "revoke", "board")
     assert cli("keys", "list", "--json").rows[0]["revoked_at"]
+
+
+def test_release_and_retract_by_board_or_lane(cli, world):
+    vendor = Personio(world.web)
+    url = vendor.open_board("acme", "Cook")
+    world.add(url)
+    world.sweep()
+    vendor.boards["acme"].clear()
+    world.sweep_after(HOUR, HOUR)
+    assert "1 held until 2027-01-16" in cli("boards").out
+    assert "Released 1 job" in cli("release", url).out
+    world.sweep()
+    assert "Nothing is held" in cli("release", "personio").err
+
+    assert "would reopen" in cli("retract", "--board", url, "--outcome", "GONE", "--dry-run").out
+    assert world.titles("closed") == ["Cook"]
+    [done] = cli("retract", "--lane", "personio", "--outcome", "gone", "--json").rows
+    assert [job["title"] for job in done["reopened"]] == world.titles() == ["Cook"]
+    assert "[retracted]" in cli("why", world.job("Cook")["id"]).out

@@ -66,8 +66,8 @@ def test_a_job_closes_only_at_a_second_gone_well_after_the_first_with_no_open_be
             assert answer in GONE and misses[-1] - misses[0] >= CONFIRM
 
 
-@given(st.lists(looks(GONE * 3 + NEITHER), min_size=5), st.booleans())
-def test_nothing_closes_during_an_incident(drawn, trusted):
+@given(st.lists(looks(GONE * 3 + NEITHER[:-1]), min_size=5), st.booleans())
+def test_nothing_closes_during_an_incident_without_a_release(drawn, trusted):
     assert not replay(replace(piece, in_incident=True) for piece in evidence(drawn, trusted)).closed
 
 

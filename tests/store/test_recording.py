@@ -1,3 +1,5 @@
+import uuid
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import Engine, event
@@ -9,11 +11,12 @@ from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import Timing
 from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.model.urls import parse_url
-from stillopen.service import boards
+from stillopen.service import boards, repair
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sources.lookup import locate_board
 from stillopen.store import tables
 from stillopen.store.recording import Occasion, record_probe, record_reading
+from stillopen.store.repair import Selection
 from tests.support.world import World
 
 URL = "https://jobs.lever.co/acme"
@@ -26,6 +29,11 @@ MOVES = st.one_of(
     st.tuples(st.just("failure"), FAILURES),
     st.tuples(st.just("probe"), st.sampled_from("abc"), st.sampled_from(Outcome)),
     st.tuples(st.just("refollow")),
+    st.tuples(st.just("track"), st.sampled_from("abc")),
+    st.tuples(st.just("release")),
+    st.tuples(
+        st.just("retract"), st.none() | st.sampled_from(Outcome), st.sampled_from([HOUR, 9 * DAY])
+    ),
 )
 WAITS = st.sampled_from([1, 10 * MINUTE, 31 * MINUTE, 25 * HOUR, 4 * DAY])
 
@@ -60,6 +68,15 @@ def play(world, move, trusted):
         case ("refollow",):
             list(boards.remove(world.db, [URL], world.now))
             world.add(URL)
+        case ("track", name):
+            world.track(f"{URL}/{uuid.UUID(int=ord(name))}")
+        case ("release",):
+            repair.release_board(world.db, 1, Timing(), world.now)
+        case ("retract", outcome, back):
+            closed = {job["id"] for job in world.jobs("closed")}
+            selection = Selection(outcome=outcome, since=world.now() - back)
+            repair.retract(world.db, selection, world.now, dry_run=False)
+            assert {job["id"] for job in world.jobs("closed")} <= closed
 
 
 @settings(max_examples=80)

@@ -16,7 +16,9 @@ from stillopen.gate.gate import Caller
 from stillopen.gate.network import Network
 from stillopen.model.closing import replay
 from stillopen.model.http import Request
-from stillopen.service import boards, overview, story
+from stillopen.model.links import JobLink
+from stillopen.service import boards, overview, story, tracking
+from stillopen.service.checking import Check
 from stillopen.service.jobs import all_jobs
 from stillopen.settings import Settings
 from stillopen.sim.memory import MemoryTransport
@@ -61,14 +63,26 @@ class World:
 
     def context(self):
         """What a newly started process would have."""
-        network = Network(self.web, MemoryTransport(self.web), self.now)
-        return Context(self.db, network, self.settings)
+        return Context(self.db, self.network(), self.settings)
+
+    def network(self):
+        return Network(self.web, MemoryTransport(self.web), self.now)
 
     def fetch(self, url, board="board", **options):
         return self.run(self.context().gate.fetcher(Caller(board))(Request(url, **options)))
 
     def add(self, *urls):
         return list(boards.add(self.db, self.settings, urls, self.now))
+
+    def track(self, *links):
+        links = [JobLink(each) if isinstance(each, str) else each for each in links]
+        return list(tracking.track(self.db, links, self.settings, self.now))
+
+    def check(self, *links):
+        links = [JobLink(each) if isinstance(each, str) else each for each in links]
+        results = {}
+        self.run(Check(self.db, self.network(), self.settings, results.__setitem__).run(links))
+        return [results[position] for position in range(len(links))]
 
     def sweep(self, everything=True):
         async def work():
@@ -137,7 +151,7 @@ class World:
             records = load_records(conn)
             for record in records:
                 told = evidence.history(conn, record.board_id, record.id)
-                pieces = [piece for entry, piece in told if entry.voided_at is None]
+                pieces = [entry.about(at) for entry, at in told if entry.voided_at is None]
                 assert replay(pieces, record.expires_at) == record.state
         last = {row.job_id: row.change for row in self.rows("events")}
         live = {job for job, change in last.items() if change in ("created", "updated")}

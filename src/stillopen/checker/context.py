@@ -19,3 +19,6 @@ class Context:
     def penalty(self, lane: str) -> Penalty:
         key = budgets.lane_key(lane)
         return self.db.peek(budgets.load, [key])[key].penalty
+
+    def is_paused(self, lane: str) -> bool:
+        return self.penalty(lane).paused_until > self.clock()

@@ -1,4 +1,4 @@
-"""`add` and `remove`."""
+"""`add`, `track` and `remove`."""
 
 import time
 from collections import Counter
@@ -11,6 +11,7 @@ import typer
 from stillopen.cli.options import From, Invocation, Json, Urls
 from stillopen.cli.output import print_json, progress, say, tell
 from stillopen.model.errors import BadInputError
+from stillopen.model.links import JobLink
 
 if TYPE_CHECKING:
     from stillopen.service.boards import Result
@@ -22,16 +23,25 @@ def add(call: Invocation, urls: Urls = None, from_: From = None, json: Json = Fa
     """Follow boards or career sites. Sends nothing: the checker reads them."""
     from stillopen.service import boards
 
-    given = _given(urls, from_)
+    given = (link.url for link in links_given(urls, from_))
     with call.open_database() as db:
         report(boards.add(db, call.settings, given, time.time), json=json, strict=from_ is None)
 
 
+def track(call: Invocation, urls: Urls = None, from_: From = None, json: Json = False) -> None:
+    """Follow just these jobs. A file's `id` column is kept with each, and its `title` helps."""
+    from stillopen.service import tracking
+
+    links = links_given(urls, from_)
+    with call.open_database() as db:
+        report(tracking.track(db, links, call.settings, time.time), json=json, strict=from_ is None)
+
+
 def remove(call: Invocation, urls: Urls = None, from_: From = None, json: Json = False) -> None:
-    """Stop following boards. Their jobs are withdrawn, and the evidence is kept."""
+    """Stop following boards or tracked jobs. Jobs are withdrawn; the evidence is kept."""
     from stillopen.service import boards
 
-    given = _given(urls, from_)
+    given = (link.url for link in links_given(urls, from_))
     with call.open_database() as db:
         report(boards.remove(db, given, time.time), json=json, strict=from_ is None)
 
@@ -49,6 +59,7 @@ def report(results: Iterable["Result"], *, json: bool, strict: bool) -> None:
             if json:
                 row = {
                     "url": result.url,
+                    "id": result.id,
                     "outcome": result.outcome,
                     "reason": result.reason or None,
                 }
@@ -58,19 +69,18 @@ def report(results: Iterable["Result"], *, json: bool, strict: bool) -> None:
             elif board is None:
                 tell(f"stillopen: {result.reason}")
             elif counts.total() <= _SUCCESSES_SHOWN:
+                shown = result.url if "tracked" in result.outcome else board.url
                 note = f"; {result.reason}" if result.reason else ""
-                say(f"{result.outcome.replace('_', ' ')}: {board.url} ({board.source}){note}")
-    if not counts:
-        raise BadInputError("the file holds no URLs")
+                say(f"{result.outcome.replace('_', ' ')}: {shown} ({board.source}){note}")
     if counts.total() > 1:
         tell(", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items()))
     if counts[REFUSED] and (strict or len(counts) == 1):
         raise typer.Exit(2)
 
 
-def _given(urls: list[str] | None, file: str | None) -> Iterable[str]:
-    from stillopen.service.url_lists import read_urls
+def links_given(urls: list[str] | None, file: str | None) -> Iterable[JobLink]:
+    from stillopen.service.sheets.reading import read_links
 
     if not urls and file is None:
         raise BadInputError("give at least one URL, or --from FILE")
-    return chain(urls or (), () if file is None else read_urls(file))
+    return chain(map(JobLink, urls or ()), () if file is None else read_links(file))

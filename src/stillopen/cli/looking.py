@@ -38,7 +38,7 @@ def jobs(
                 job["location"],
                 f"closed {job['closed_at']} ({job['closed_reason']})"
                 if job["closed_at"]
-                else f"live, seen {job['last_verified_at']}",
+                else f"live, seen {job['last_verified_at'] or 'never'}",
             )
             for job in islice(found, limit or _JOBS_SHOWN)
         )
@@ -63,10 +63,19 @@ def boards(call: Invocation, json: Json = False) -> None:
         print_table(headings, rows, _NOTHING_FOLLOWED)
 
 
-def lanes(call: Invocation, json: Json = False) -> None:
+def lanes(
+    call: Invocation,
+    explain: Annotated[
+        str | None, typer.Option(metavar="HOST", help="Show why this host is in its lane.")
+    ] = None,
+    json: Json = False,
+) -> None:
     """List the lanes: one for each server, with its budget and any pause."""
     from stillopen.service import overview
 
+    if explain is not None:
+        _explain(call, explain, json)
+        return
     with call.open_database() as db, db.reading() as conn:
         found = overview.lanes(conn, call.settings, time.time())
         if json:
@@ -80,7 +89,7 @@ def lanes(call: Invocation, json: Json = False) -> None:
 
 def why(
     call: Invocation,
-    job: Annotated[str, typer.Argument(help="A job's id, its first 8 characters, slug or URL.")],
+    job: Annotated[str, typer.Argument(help="A job's id, its start, slug or URL, or your own id.")],
     json: Json = False,
 ) -> None:
     """Tell a job's story from its evidence."""
@@ -101,9 +110,36 @@ def why(
         say(f"{chapter.at}  {chapter.outcome or '':<7}  {' '.join(filter(None, words))}")
 
 
+def _explain(call: Invocation, host: str, json: bool) -> None:
+    import asyncio
+
+    from stillopen.service.explaining import explain
+
+    async def ask() -> dict[str, Any]:
+        async with call.open_network() as network:
+            return await explain(db, network, call.settings, host)
+
+    with call.open_database() as db:
+        found = asyncio.run(ask())
+    if json:
+        print_json([found])
+        return
+    say(f"{found['host']} is in lane {found['lane']}, because {found['why']}.")
+    say(f"DNS:      {' -> '.join(found['chain'])} -> {', '.join(found['addresses'])}")
+    if found["endpoint"]:
+        say(f"Endpoint: {found['endpoint']}, whose budget it shares with any lane that ends there")
+    else:
+        say(f"Endpoint: none, as {found['shared_edge']} is a shared edge")
+    say(f"Rate:     {found['rate']:g} a second")
+    if found["paused_until"]:
+        say(f"Paused:   until {found['paused_until']}")
+    if found["from_memory_because"]:
+        tell(f"This is as it was last seen: {found['from_memory_because']}")
+
+
 def _notes(row: dict[str, Any]) -> str:
     notes = {
-        "detail": "{detail}" if row["state"] != "ok" else "",
+        "detail": "{detail}" if row["state"] != "ok" or row.get("source") == "site" else "",
         "paused_until": "until {paused_until}: {pause_cause}",
         "deferred_until": "waits for a paused server until {deferred_until}",
         "overdue": "unverified for longer than the target",

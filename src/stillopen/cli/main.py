@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillopen.cli import checking, demo, following, keys, looking
+from stillopen.cli import asking, checking, demo, export, following, keys, looking, repair, webhooks
 from stillopen.cli.options import Invocation, with_settings
 from stillopen.cli.output import say, start_logging, tell
 from stillopen.model.errors import BadInputError, StillopenError
@@ -20,8 +20,9 @@ Command = Callable[..., None]
 
 _KEYS: dict[str, Command] = {"create": keys.create, "list": keys.list_keys, "revoke": keys.revoke}
 _PANELS: dict[str, tuple[Command, ...]] = {
-    "Follow": (following.add, following.remove),
-    "Check": (checking.run, checking.serve, checking.worker, checking.sweep),
+    "Follow": (following.add, following.track, following.remove),
+    "Check": (checking.run, checking.serve, checking.worker, checking.sweep, asking.check),
+    "Repair": (repair.retract, repair.release),
     "Look": (looking.jobs, looking.boards, looking.lanes, looking.why),
 }
 
@@ -53,6 +54,8 @@ def _build() -> typer.Typer:
     for name, command in _KEYS.items():
         group.command(name)(with_settings(command))
     app.add_typer(group, name="keys")
+    app.add_typer(webhooks.commands(), name="webhooks")
+    export.register(app)
     return app
 
 

@@ -90,6 +90,8 @@ class Gate:
         crawl_delay = 0.0
         if not for_robots:
             robots = await self.robots(url, caller)
+            if url.raw_path_qs == "/robots.txt":
+                return Response(str(url), 200, body=robots.rules.encode())
             if not robots.allows(str(url)):
                 detail = f"robots.txt of {url.host} forbids {url.path}"
                 raise UnreachableError(Observation(Outcome.BLOCKED, "robots", detail, str(url)))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from stillopen.model.jobs import Posting
+from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation
 
 
@@ -32,6 +32,8 @@ class Board:
     """What the source remembers between reads, such as the route that works."""
     validator: Validator | None = None
     """From the newest listing."""
+    siblings: tuple[JobRef, ...] = ()
+    """Jobs last seen open, which can serve as a control where there is no real listing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,15 @@ class Located:
     board: Board
     handle: str | None = None
     """Set when the URL is one job's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    observation: Observation
+    posting: Posting | None = None
+    """The job as this look showed it, if it showed all of it."""
+    by_status: bool = False
+    """The `gone` came from a status field that the employer set."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,6 +67,14 @@ class Listing:
     validator: Validator | None = None
     memo: Mapping[str, str] | None = None
     """Replaces the board's memo when given."""
+    found: tuple[Probe, ...] = ()
+    """Jobs that the read came upon and saw open at their own addresses, each with its posting."""
+    recheck: frozenset[str] = frozenset()
+    """Ids of jobs that deserve a probe now. This is a hint, and no evidence."""
+    more: bool = False
+    """The read stopped at a bound, and should go on at once."""
+    summary: str | None = None
+    """For a person, where a count of the postings would mislead."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,12 +87,3 @@ class Unchanged:
 
 Reading = Listing | Unchanged | Observation
 """An observation here is a read that gave no listing; `gone` says so of the board itself."""
-
-
-@dataclass(frozen=True, slots=True)
-class Probe:
-    observation: Observation
-    posting: Posting | None = None
-    """The job as this look showed it, if it showed all of it."""
-    by_status: bool = False
-    """The `gone` came from a status field that the employer set."""

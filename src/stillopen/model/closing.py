@@ -29,6 +29,8 @@ class Kind(StrEnum):
     NO_LISTING = "no_listing"
     """The read failed, or (with `gone`) the board itself is not there."""
     PROBE = "probe"
+    TRACKED = "tracked"
+    """Where the history of a job begins that was named before it was seen."""
     RELEASE = "release"
     REPRIEVE = "reprieve"
     """A retraction left evidence that would close this live job, and retracting never closes."""
@@ -137,7 +139,7 @@ def step(state: JobState, evidence: Evidence, deadline: float | None = None) -> 
         )
     if kind is Kind.REPRIEVE:
         return JobState(last_outcome=Outcome.UNCLEAR, verified_at=state.verified_at)
-    if state.closed:
+    if state.closed or kind is Kind.TRACKED:
         return state
     if kind is Kind.RELEASE:
         return replace(state, hold=None, released=True) if state.gone else state
@@ -155,7 +157,7 @@ def _after_probe(state: JobState, probe: Evidence, deadline: float | None) -> Jo
         return _count_failure(replace(state, unlisted=unlisted), probe.outcome)
     word = ClosedReason.EMPLOYER_CLOSED if probe.by_status else ClosedReason.EXPIRED_UPSTREAM
     hold = None if state.has_control(probe.at) or not state.gone else Hold.NO_CONTROL
-    if hold and state.hold is Hold.BOARD_GONE:
+    if hold and (state.hold is Hold.BOARD_GONE or state.doubted_since is None):
         hold = Hold.BOARD_GONE
     return _count_gone(replace(state, own_word=word), probe, hold, deadline)
 
@@ -209,8 +211,9 @@ def _count_gone(
     )
     since = first_missed_at if about_board or doubted_since is None else doubted_since
     wait = max(evidence.confirm_after, HELD_FOR[state.hold] if state.hold else 0.0)
+    stayed = evidence.in_incident and not state.released
     # Even a probe that cannot prove a job gone gets the chance to show it open.
-    if state.gone < 2 or at < since + wait or not state.probed_since_missed or evidence.in_incident:
+    if state.gone < 2 or at < since + wait or not state.probed_since_missed or stayed:
         return state
     return replace(state, hold=None, closed_reason=_reason(state, at, deadline))
 

@@ -11,6 +11,11 @@ class Outcome(StrEnum):
     ERROR = "error"
     UNCLEAR = "unclear"
 
+    @property
+    def is_failure(self) -> bool:
+        """No proper answer came at all, as against one that settles nothing."""
+        return self in (Outcome.BLOCKED, Outcome.ERROR)
+
 
 @dataclass(frozen=True, slots=True)
 class Observation:

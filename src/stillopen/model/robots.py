@@ -55,6 +55,7 @@ def rules_for_us(body: bytes, product: str = PRODUCT) -> str:
 
 class Robots:
     def __init__(self, rules: str) -> None:
+        self.rules = rules
         self._parsed = Protego.parse(rules)
         self.crawl_delay = min(self._parsed.crawl_delay(PRODUCT) or 0.0, _LONGEST_CRAWL_DELAY)
         self.sitemaps = tuple(self._parsed.sitemaps)

@@ -25,7 +25,7 @@ class Timing:
 def next_read(now: float, live_jobs: int, deadline: float | None, timing: Timing) -> float:
     """Boards with more jobs lose them more often; a passing deadline prompts a re-check."""
     interval = timing.longest / math.sqrt(1 + live_jobs)
-    if deadline is not None:
+    if deadline is not None and deadline > now:
         interval = min(interval, deadline - now)
     return now + min(max(interval, timing.min_interval), timing.longest)
 
@@ -35,7 +35,13 @@ def next_try(now: float, failures: int, timing: Timing) -> float:
     return now + min(first * 2.0 ** min(max(failures - 1, 0), 20), timing.longest)
 
 
-def next_probe(state: JobState, timing: Timing) -> float | None:
+def next_revival_probe(state: JobState, now: float, timing: Timing) -> float | None:
+    """For a closed job that no listing could bring back: ever more rarely, then not at all."""
+    lasted = now - (state.first_missed_at or now)
+    return now + max(lasted, timing.longest) if lasted < UNVERIFIED_LIMIT else None
+
+
+def next_probe(state: JobState, timing: Timing, deadline: float | None = None) -> float | None:
     """For a job that the board's newest listing does not vouch for."""
     if state.closed:
         return None
@@ -43,7 +49,7 @@ def next_probe(state: JobState, timing: Timing) -> float | None:
         if state.probed_at is None:
             return 0.0
         if state.last_outcome is Outcome.OPEN:
-            return state.probed_at + timing.longest
+            return next_read(state.probed_at, 0, deadline, timing)
         return next_try(state.probed_at, state.blocked + state.error + state.unclear, timing)
 
     held_until = state.held_until

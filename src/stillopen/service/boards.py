@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from sqlalchemy import Connection
+
 from stillopen.model.boards import Board
 from stillopen.model.errors import BadInputError
 from stillopen.model.lanes import find_lane
+from stillopen.model.page_ids import tracked_url
 from stillopen.model.times import Clock
 from stillopen.model.urls import parse_url
 from stillopen.settings import Settings
-from stillopen.sources.lookup import locate_board
-from stillopen.store import following
+from stillopen.sources.careers import single
+from stillopen.sources.lookup import locate_board, locate_job
+from stillopen.store import following, tracking
 from stillopen.store.database import Database
 from stillopen.store.statements import batches
 
@@ -24,6 +28,7 @@ class Result:
     outcome: str
     reason: str = ""
     board: Board | None = None
+    id: str | None = None
 
 
 def add(db: Database, settings: Settings, urls: Iterable[str], clock: Clock) -> Iterator[Result]:
@@ -46,17 +51,35 @@ def add(db: Database, settings: Settings, urls: Iterable[str], clock: Clock) -> 
 
 def remove(db: Database, urls: Iterable[str], clock: Clock) -> Iterator[Result]:
     for url in urls:
-        board = _board_or_reason(url)
-        if not isinstance(board, Board):
-            yield Result(url, REFUSED, board)
-            continue
-        with db.writing() as conn:
-            board_id = following.find_board(conn, board)
-            withdrawn = 0 if board_id is None else following.remove_board(conn, board_id, clock())
-        if board_id is None:
-            yield Result(url, REFUSED, f"{board.url} is not followed; see `stillopen boards`")
-        else:
-            yield Result(url, "removed", f"live jobs withdrawn: {withdrawn}", board)
+        try:
+            with db.writing() as conn:
+                result = _remove(conn, url, clock())
+        except BadInputError as error:
+            result = Result(url, REFUSED, str(error))
+        yield result
+
+
+def _remove(conn: Connection, text: str, now: float) -> Result:
+    url = parse_url(text)
+    located = locate_board(url)
+    if tracking.untrack(conn, tracked_url(url), now):
+        return Result(text, "untracked", board=locate_job(url).board)
+    board_id = find(conn, text)
+    if located.handle:
+        # Far more would go than was named.
+        raise BadInputError(f"{url} is not tracked; to remove its whole board: {located.board.url}")
+    withdrawn = following.remove_board(conn, board_id, now)
+    return Result(text, "removed", f"live jobs withdrawn: {withdrawn}", located.board)
+
+
+def find(conn: Connection, text: str) -> int:
+    """A followed board, or the host of tracked pages."""
+    url = parse_url(text)
+    named = [locate_board(url).board, *([single.job_at(url).board] if url.path == "/" else [])]
+    for board in named:
+        if board_id := following.find_board(conn, board):
+            return board_id
+    raise BadInputError(f"{named[0].url} is not followed; see `stillopen boards`")
 
 
 def _board_or_reason(url: str) -> Board | str:

@@ -12,6 +12,7 @@ from stillopen.model.observations import Outcome
 from stillopen.model.standing import Standing
 from stillopen.model.times import format_optional_time, format_time
 from stillopen.settings import Settings
+from stillopen.sources.registry import SOURCES
 from stillopen.store import budgets, incidents, overview
 from stillopen.store.statements import AnyRow
 
@@ -29,6 +30,7 @@ def boards(conn: Connection, settings: Settings, now: float) -> Iterator[Summary
             "name": row.name,
             "source": row.source,
             "key": row.key,
+            "tracked_only": row.tracked_only,
             "lane": row.lane,
             "state": _state_of(row),
             "detail": row.detail,
@@ -75,9 +77,9 @@ def lanes(conn: Connection, settings: Settings, now: float) -> Iterator[Summary]
 
 def _state_of(board: AnyRow) -> str:
     if board.last_outcome is None:
-        return "waiting"
+        return "tracking" if board.read_due_at is None else "waiting"
     if board.last_outcome == Outcome.OPEN:
-        return "ok" if board.incomplete is None else "incomplete"
+        return "incomplete" if board.incomplete and board.source in SOURCES else "ok"
     return str(board.last_outcome)
 
 

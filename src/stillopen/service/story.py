@@ -4,15 +4,14 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from stillopen.model.closing import Evidence, JobState, Kind, step
+from stillopen.model.closing import Evidence, JobState, Kind
 from stillopen.model.errors import BadInputError
 from stillopen.model.observations import Outcome
 from stillopen.model.standing import Standing
 from stillopen.model.times import format_time
-from stillopen.model.urls import parse_url
+from stillopen.service.lookup import job_id_at, job_id_of_caller
 from stillopen.service.wording import CLOSED_BECAUSE, HELD_BECAUSE
-from stillopen.sources.lookup import locate_board
-from stillopen.store import evidence, following, incidents, job_lists
+from stillopen.store import evidence, incidents, job_lists, tracking
 from stillopen.store.evidence import Entry
 from stillopen.store.job_lists import JobRow
 from stillopen.store.states import state_of
@@ -61,14 +60,10 @@ def tell(conn: Connection, job: JobRow, target: float, now: float) -> Story:
 
 
 def find(conn: Connection, name: str) -> JobRow:
-    """By id, the start of one, slug or URL."""
+    """By id, the start of one, slug, URL or the caller's own id."""
     row = job_lists.find_job(conn, name)
-    if row is None and "." in name:
-        located = locate_board(parse_url(name))
-        board_id = following.find_board(conn, located.board)
-        if board_id is not None and located.handle:
-            row = job_lists.find_job_at(conn, board_id, located.handle)
-        row = row or job_lists.find_job_by_url(conn, str(parse_url(name)))
+    if row is None and (job_id := job_id_of_caller(conn, name) or job_id_at(conn, name)):
+        row = job_lists.find_job(conn, tracking.public_id_of(conn, job_id))
     if row is None:
         raise BadInputError(f"no job has the id, slug or URL {name!r}; see `stillopen jobs`")
     return row
@@ -77,9 +72,11 @@ def find(conn: Connection, name: str) -> JobRow:
 def _chapters(conn: Connection, job: JobRow) -> list[Chapter]:
     told: list[Chapter] = []
     state = JobState()
-    for entry, piece in evidence.history(conn, job.board_id, job.id):
-        void = entry.voided_at is not None
-        before, state = state, state if void else step(state, piece, job.expires_at)
+    for entry, presence in evidence.history(conn, job.board_id, job.id):
+        # Told as it was first understood, and then marked as retracted.
+        piece = replace(entry, absences_voided_at=None).about(presence)
+        void = entry.voided_at is not None or piece != entry.about(presence)
+        before, state = state, entry.applied_to(state, presence, job.expires_at)
         if before.closed and state.closed and piece.kind is not Kind.PROBE:
             continue
         outcome, says = _reading_of(entry, piece, before)
@@ -103,17 +100,17 @@ def _summary(conn: Connection, job: JobRow, target: float, now: float) -> str:
         return f"Closed at {when} ({state.closed_reason}): {CLOSED_BECAUSE[state.closed_reason]}."
     if job.standing == Standing.REMOVED:
         return "Withdrawn, not closed: it is no longer followed."
-    verified = format_time(state.verified_at) if state.verified_at else "no time that still counts"
-    sentences = [f"Live. Last seen open at {verified}."]
+    verified = state.verified_at and f"Last seen open at {format_time(state.verified_at)}."
+    sentences = ["Live.", verified or "It has not been seen open yet."]
     if job.standing == Standing.STALE:
         sentences.append("After 30 days unverified, it is off the default lists until seen again.")
-    elif now - (state.verified_at or 0) > target:
+    elif now - (state.verified_at or now) > target:
         sentences.append("It is unverified: that is longer ago than the target.")
     if state.hold and state.held_until:
         sentences.append(f"Held until {format_time(state.held_until)}: {HELD_BECAUSE[state.hold]}.")
     elif state.gone:
         sentences.append("It has been missed, and awaits a second look.")
-    elif state.last_outcome is not Outcome.OPEN:
+    elif state.last_outcome not in (Outcome.OPEN, None):
         sentences.append("We could not check it since, which is no sign that it is gone.")
     if state.gone and (incident := incidents.current(conn, now).get(job.lane)):
         until = format_time(incident.ends_at)
@@ -139,7 +136,7 @@ def _reading_of(entry: Entry, piece: Evidence, before: JobState) -> tuple[Outcom
             return piece.outcome, f"Could not read the board: {entry.detail}."
         case Kind.PROBE:
             return piece.outcome, f"Looked at the job's own address: {entry.detail}."
-        case Kind.RELEASE | Kind.REPRIEVE:
+        case Kind.TRACKED | Kind.RELEASE | Kind.REPRIEVE:
             return None, entry.detail
 
 

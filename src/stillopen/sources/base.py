@@ -26,5 +26,7 @@ class Source:
     probe: Callable[[Fetch, Board, JobRef], Awaitable[Probe]]
     trusted_probe: bool
     """Whether the probe can prove a job gone. If not, it can only vouch that one is open."""
+    lists_jobs: bool = True
+    """False where a read only finds jobs or serves as a control, and probes do all verifying."""
     locate_custom: Callable[[URL], Located] | None = None
     """For a URL on an employer's own host that is CNAMEd to this vendor."""

@@ -3,15 +3,26 @@
 from yarl import URL
 
 from stillopen.model.boards import Board, Located
+from stillopen.model.errors import BadInputError
 from stillopen.model.vendors import vendor_of
-from stillopen.sources import site
 from stillopen.sources.base import Source
+from stillopen.sources.careers import single, site
 from stillopen.sources.registry import SOURCES, locate
+
+_OWN_PAGES = {site.NAME: site.SOURCE, single.NAME: single.SOURCE}
 
 
 def locate_board(url: URL) -> Located:
     """A vendor's board if the URL names one, and otherwise the employer's own site."""
     return locate(url) or Located(site.board_at(url))
+
+
+def locate_job(url: URL) -> Located:
+    """Always with a handle: a vendor's job, or else a page to be judged as it is."""
+    located = locate(url) or single.job_at(url)
+    if located.handle is None:
+        raise BadInputError(f"{url} is a whole board, not one job; `stillopen add` follows boards")
+    return located
 
 
 def locate_custom(vendor: str | None, url: URL) -> Located | None:
@@ -23,7 +34,7 @@ def locate_custom(vendor: str | None, url: URL) -> Located | None:
 
 
 def source_of(board: Board) -> Source:
-    return SOURCES.get(board.source) or site.SOURCE
+    return SOURCES.get(board.source) or _OWN_PAGES[board.source]
 
 
 def hosted_by(board: Board) -> str | None:

@@ -28,6 +28,7 @@ class Claim:
     board: Board
     read_due: bool
     probes_due: bool
+    tracked_only: bool
 
 
 def board_of(row: AnyRow) -> Board:
@@ -68,7 +69,7 @@ def claim(
     conn.execute(_UPDATE, {"board": row.id, "claimed_by": worker, "claimed_until": now + LEASE})
     probes_due = row.probe_due_at is not None and row.probe_due_at <= now
     read_due = not probes_due or (row.read_due_at is not None and row.read_due_at <= now)
-    return Claim(row.id, lane, board_of(row), read_due, probes_due)
+    return Claim(row.id, lane, board_of(row), read_due, probes_due, row.tracked_only)
 
 
 def renew(conn: Connection, worker: str, now: float) -> None:

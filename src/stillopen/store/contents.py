@@ -14,6 +14,9 @@ from stillopen.store.statements import batches, upsert
 from stillopen.store.states import JobRecord, Presence, Watch, load_records
 from stillopen.store.tables import descriptions, jobs
 
+PLACEHOLDER_DIGEST = ""
+"""Marks a tracked job that has not been seen yet."""
+
 _TEXTS = ("description", "description_html")
 _COLUMNS = tuple(each.name for each in fields(Content) if each.name not in _TEXTS)
 # A new digest or the vendor's own timestamp changes nothing that a reader would want to hear of.

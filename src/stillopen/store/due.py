@@ -2,6 +2,7 @@
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select, union, update
 
+from stillopen.model.observations import Outcome
 from stillopen.store.states import SELECT_RECORDS, JobRecord, records_of
 from stillopen.store.tables import boards, jobs
 
@@ -53,6 +54,12 @@ def due_jobs(conn: Connection, board_id: int, now: float, limit: int) -> list[Jo
     return records_of(conn.execute(_DUE_JOBS, {"board": board_id, "now": now, "limit": limit}))
 
 
+def live_siblings(conn: Connection, board_id: int) -> list[JobRecord]:
+    """The two jobs most recently seen open by their probes."""
+    query = SELECT_RECORDS.where(jobs.c.board_id == board_id, jobs.c.last_outcome == Outcome.OPEN)
+    return records_of(conn.execute(query.order_by(jobs.c.verified_at.desc()).limit(2)))
+
+
 def refresh_board(conn: Connection, board_id: int) -> None:
     """After its jobs' `probe_due_at` changed."""
     conn.execute(_REFRESH_ONE, {"board": board_id})
@@ -71,7 +78,7 @@ def wake_jobs(conn: Connection, at: float, *conditions: ColumnElement[bool]) -> 
 
 def wake_board(conn: Connection, board_id: int, at: float, read: bool, job_ids: list[int]) -> None:
     if read:
-        followed = (boards.c.id == board_id) & boards.c.removed_at.is_(None)
+        followed = (boards.c.id == board_id) & boards.c.read_due_at.is_not(None)
         conn.execute(update(boards).where(followed).values(read_due_at=at))
     wake_jobs(conn, at, jobs.c.id.in_(job_ids))
 

@@ -8,7 +8,7 @@ from heapq import merge
 
 from sqlalchemy import ColumnElement, Connection, insert, select
 
-from stillopen.model.closing import Evidence, Kind
+from stillopen.model.closing import Evidence, JobState, Kind, step
 from stillopen.model.observations import Outcome
 from stillopen.store.states import Presence
 from stillopen.store.tables import memberships, observations
@@ -21,6 +21,7 @@ class Look(StrEnum):
     LISTING = "listing"
     NO_LISTING = "no_listing"
     PROBE = "probe"
+    TRACKED = "tracked"
     RELEASE = "release"
     REPRIEVE = "reprieve"
 
@@ -46,6 +47,7 @@ class Entry:
     in_incident: bool = False
     by_status: bool = False
     voided_at: float | None = None
+    absences_voided_at: float | None = None
 
     def about(self, presence: Presence) -> Evidence:
         """What this says of a job that had this place in the board's newest listing."""
@@ -54,7 +56,9 @@ class Entry:
         elif presence is Presence.LISTED:
             kind = Kind.LISTED
         else:
-            kind = Kind.ABSENT if self.complete else Kind.OMITTED
+            kind = (
+                Kind.ABSENT if self.complete and self.absences_voided_at is None else Kind.OMITTED
+            )
         return Evidence(
             kind,
             self.at,
@@ -65,6 +69,9 @@ class Entry:
             self.in_incident,
             self.by_status,
         )
+
+    def applied_to(self, state: JobState, presence: Presence, deadline: float | None) -> JobState:
+        return state if self.voided_at else step(state, self.about(presence), deadline)
 
 
 _FIELDS = tuple(each.name for each in fields(Entry))
@@ -78,9 +85,12 @@ def storable(text: str, limit: int = _MAX_DETAIL) -> str:
 
 
 def append(conn: Connection, entry: Entry) -> int:
-    row = {name: getattr(entry, name) for name in _FIELDS}
-    row |= {"detail": storable(entry.detail), "url": storable(entry.url or "", 4096) or None}
-    return int(conn.execute(_INSERT, row).lastrowid)
+    return int(conn.execute(_INSERT, _row_of(entry)).lastrowid)
+
+
+def append_all(conn: Connection, entries: Sequence[Entry]) -> None:
+    if entries:
+        conn.execute(_INSERT, [_row_of(entry) for entry in entries])
 
 
 def board_entries(conn: Connection, board_id: int) -> list[Numbered]:
@@ -89,7 +99,7 @@ def board_entries(conn: Connection, board_id: int) -> list[Numbered]:
 
 def history(
     conn: Connection, board_id: int, job_id: int, of_board: Sequence[Numbered] | None = None
-) -> list[tuple[Entry, Evidence]]:
+) -> list[tuple[Entry, Presence]]:
     """Everything that bears on one job, oldest first, void entries included."""
     query = select(memberships).where(memberships.c.job_id == job_id)
     # A void listing still records who was in it: the next one's changes are relative to that.
@@ -104,8 +114,13 @@ def history(
     told = []
     for number, entry in merge(since_known, own, key=lambda each: each[0]):
         presence = moves.get(number, presence)
-        told.append((entry, entry.about(presence)))
+        told.append((entry, presence))
     return told
+
+
+def _row_of(entry: Entry) -> dict[str, object]:
+    row = {name: getattr(entry, name) for name in _FIELDS}
+    return row | {"detail": storable(entry.detail), "url": storable(entry.url or "", 4096) or None}
 
 
 def _entries(conn: Connection, *conditions: ColumnElement[bool]) -> list[Numbered]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from stillopen.model.boards import Board
 from stillopen.model.schedule import UNVERIFIED_LIMIT
@@ -16,7 +16,7 @@ from stillopen.store.states import (
     save_records,
     state_column,
 )
-from stillopen.store.tables import board_aliases, boards, jobs
+from stillopen.store.tables import board_aliases, boards, jobs, tracked
 
 
 class Added(StrEnum):
@@ -27,7 +27,7 @@ class Added(StrEnum):
 def add_boards(conn: Connection, wanted: Sequence[tuple[Board, str]], now: float) -> list[Added]:
     """Each board comes with the lane that its name suggests; DNS has the last word later."""
     known = _find_all(conn, [board for board, _ in wanted])
-    followed = {name for name, row in known.items() if row.removed_at is None}
+    followed = {name for name, row in known.items() if not (row.removed_at or row.tracked_only)}
     outcomes, new, restored = [], [], []
     for board, lane in wanted:
         name = (board.source, board.key)
@@ -41,8 +41,35 @@ def add_boards(conn: Connection, wanted: Sequence[tuple[Board, str]], now: float
         conn.execute(insert(boards), new)
     if restored:
         again = update(boards).where(boards.c.id.in_(restored))
-        conn.execute(again.values(removed_at=None, read_due_at=now, failures=0))
+        conn.execute(again.values(removed_at=None, tracked_only=False, failures=0))
+        read_afresh(conn, boards.c.id.in_(restored), now)
     return outcomes
+
+
+def boards_for_tracking(
+    conn: Connection, wanted: Sequence[tuple[Board, str]], now: float
+) -> list[int]:
+    """The id of each board, which is added for its tracked jobs alone if it is not followed."""
+    named = [board for board, _ in wanted]
+    known = _find_all(conn, named)
+    new = {
+        (board.source, board.key): {**_identity(board), "lane": lane, "added_at": now}
+        for board, lane in wanted
+        if (board.source, board.key) not in known
+    }
+    if new:
+        conn.execute(insert(boards).values(tracked_only=True), list(new.values()))
+    if removed := [row.id for row in known.values() if row.removed_at]:
+        again = update(boards).where(boards.c.id.in_(removed))
+        conn.execute(again.values(removed_at=None, tracked_only=True, failures=0))
+    known = _find_all(conn, named) if new else known
+    return [known[board.source, board.key].id for board in named]
+
+
+def read_afresh(conn: Connection, which: ColumnElement[bool], now: float) -> None:
+    """Read and parse these boards anew. A read under way knows too little, and is discarded."""
+    afresh = {"validator": None, "listing_started_at": now, "read_due_at": now}
+    conn.execute(update(boards).where(which, boards.c.removed_at.is_(None)).values(afresh))
 
 
 def find_board(conn: Connection, board: Board) -> int | None:
@@ -58,6 +85,13 @@ def remove_board(conn: Connection, board_id: int, now: float) -> int:
         .where(boards.c.id == board_id)
         .values(removed_at=now, read_due_at=None, probe_due_at=None, lost_since=None)
     )
+    on_board = jobs.c.board_id == board_id
+    conn.execute(delete(tracked).where(tracked.c.job_id.in_(select(jobs.c.id).where(on_board))))
+    conn.execute(update(jobs).where(on_board).values(caller_ids=None, probe_due_at=None))
+    return stop_following(conn, records, now)
+
+
+def stop_following(conn: Connection, records: list[JobRecord], now: float) -> int:
     for record in records:
         record.probe_due_at = None
     return _withdraw(conn, records, Standing.REMOVED, now)
@@ -102,7 +136,7 @@ def adopt(conn: Connection, board_id: int, was: Board, found: Board, now: float)
 
 def _withdraw(conn: Connection, records: list[JobRecord], standing: Standing, now: float) -> int:
     for record in records:
-        record.standing = standing
+        record.standing = record.standing if record.state.closed else standing
         # Watched alone, the job is written (and so restored) by the next listing that has it.
         record.watch_alone()
     return len(save_records(conn, records, now))
@@ -119,7 +153,9 @@ def _find_all(conn: Connection, wanted: Sequence[Board]) -> dict[tuple[str, str]
         keys = [board.key for board in wanted if board.source == source]
         # Aliases come second, and so win.
         for table, among in ((boards, boards), (board_aliases, board_aliases.join(boards))):
-            query = select(table.c.key, boards.c.id, boards.c.removed_at).select_from(among)
+            query = select(
+                table.c.key, boards.c.id, boards.c.removed_at, boards.c.tracked_only
+            ).select_from(among)
             rows = conn.execute(query.where(table.c.source == source, table.c.key.in_(keys)))
             found |= {(source, row.key): row for row in rows}
     return found

@@ -7,9 +7,10 @@ from sqlalchemy import Connection, func, select
 
 from stillopen.model.closing import JobState
 from stillopen.model.standing import Standing
+from stillopen.model.vendors import VENDOR_DOMAINS
 from stillopen.store.statements import AnyRow
 from stillopen.store.states import state_of
-from stillopen.store.tables import boards, hosts, jobs
+from stillopen.store.tables import boards, hosts, jobs, observations
 
 
 def followed_boards(conn: Connection) -> Iterator[AnyRow]:
@@ -37,3 +38,19 @@ def held_by_board(conn: Connection) -> dict[int, list[JobState]]:
 def hosts_by_lane(conn: Connection) -> dict[str, int]:
     query = select(hosts.c.lane, func.count()).group_by(hosts.c.lane)
     return dict(conn.execute(query).all())
+
+
+def is_lane(conn: Connection, lane: str) -> bool:
+    queries = (
+        select(table.c.lane).where(table.c.lane == lane).limit(1)
+        for table in (boards, hosts, observations)
+    )
+    return any(conn.execute(query).first() for query in queries)
+
+
+def vendor_at(conn: Connection, host: str) -> str | None:
+    """The vendor that hosts a board here, which DNS may not show."""
+    query = select(boards.c.source).where(
+        boards.c.host == host, boards.c.source.in_(VENDOR_DOMAINS)
+    )
+    return conn.execute(query.limit(1)).scalar()

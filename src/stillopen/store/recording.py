@@ -10,21 +10,19 @@ from stillopen.model.boards import Listing, Probe, Reading, Unchanged
 from stillopen.model.closing import is_collapse, step
 from stillopen.model.content import Content
 from stillopen.model.observations import Observation, Outcome
-from stillopen.model.schedule import Timing, next_probe, next_read, next_try
+from stillopen.model.schedule import Timing, next_probe, next_read, next_revival_probe, next_try
 from stillopen.model.standing import Change
 from stillopen.store import due, evidence, incidents
-from stillopen.store.claims import board_of
-from stillopen.store.contents import create_jobs, edit_jobs
+from stillopen.store.contents import edit_jobs
 from stillopen.store.evidence import Entry, Look
+from stillopen.store.membership import store_contents, take_in_listing, watched
 from stillopen.store.statements import AnyRow, batches
 from stillopen.store.states import (
     BOARD_STATE_FIELDS,
-    SELECT_RECORDS,
     JobRecord,
     Presence,
     Watch,
     load_records,
-    records_of,
     save_records,
     state_of,
 )
@@ -35,9 +33,6 @@ _JOBS_LOST_FOR_CANARIES = 3
 
 _FOLLOWED = select(boards).where(boards.c.id == bindparam("board"), boards.c.removed_at.is_(None))
 _UPDATE_BOARD = update(boards).where(boards.c.id == bindparam("board"))
-_WATCHED = (jobs.c.board_id == bindparam("board")) & (jobs.c.watch == bindparam("watch"))
-_WATCHED_RECORDS = SELECT_RECORDS.where(_WATCHED)
-_WATCHED_IDS = select(jobs.c.external_id).where(_WATCHED)
 _NEXT_DEADLINE = select(func.min(jobs.c.expires_at)).where(
     jobs.c.board_id == bindparam("board"),
     jobs.c.expires_at > bindparam("now"),
@@ -54,6 +49,7 @@ class Occasion:
     at: float
     timing: Timing
     trusted_probe: bool
+    lists_jobs: bool = True
 
 
 def record_reading(
@@ -61,14 +57,15 @@ def record_reading(
 ) -> list[Change]:
     """`contents` describes the listing's new and changed postings, by their ids."""
     board = conn.execute(_FOLLOWED, {"board": occasion.board_id}).first()
-    if board is None or occasion.started_at < (board.listing_started_at or 0):
+    # A newer listing stands, unless it lies in the future because the clock was set back.
+    if board is None or occasion.started_at < (board.listing_started_at or 0) <= occasion.at:
         return []
-    records = _watched(conn, board.id, Watch.OWN)
+    records = watched(conn, board.id, Watch.OWN)
     moved: list[JobRecord] = []
     if isinstance(reading, Listing):
-        records, moved = _take_in_listing(conn, board, reading, contents, records, occasion.at)
+        records, moved = take_in_listing(conn, board, reading, contents, records, occasion.at)
     elif isinstance(reading, Observation) and reading.outcome is Outcome.GONE:
-        records += _watched(conn, board.id, Watch.BOARD)
+        records += watched(conn, board.id, Watch.BOARD)
 
     entry, values = _judge_reading(conn, board, occasion, reading, records)
     conn.execute(_UPDATE_BOARD, {"board": board.id, **values})
@@ -84,12 +81,16 @@ def record_reading(
     if moved:
         rows = [{"job_id": r.id, "observation_id": number, "presence": r.presence} for r in moved]
         conn.execute(insert(memberships), rows)
-    for record in records:
-        _apply_reading(record, entry, occasion)
-    changes = save_records(conn, records, occasion.at)
-    if records:
+    touched = {r.id: r for r in records if _apply_reading(r, entry, occasion) or r.edited}
+    touched |= {record.id: record for record in moved}
+    changes = save_records(conn, list(touched.values()), occasion.at)
+    if isinstance(reading, Listing):
+        changes += _record_finds(conn, board, occasion, reading, contents)
+    if records or changes:
         due.refresh_board(conn, board.id)
-    _schedule_read(conn, occasion, values, len(records))
+    if occasion.lists_jobs or not board.tracked_only:
+        more = isinstance(reading, Listing) and reading.more
+        _schedule_read(conn, board, occasion, values, len(records) + len(changes), more)
     return changes
 
 
@@ -101,54 +102,55 @@ def record_probe(
     # Another worker's listing has vouched for the job while this probe was under way.
     if board is None or record.watch is Watch.BOARD:
         return []
-    entry = replace(
-        _entry(Look.PROBE, board, occasion, probe.observation),
-        job_id=job_id,
-        by_status=probe.by_status,
-        in_incident=incidents.review(conn, board.lane, occasion.at),
-    )
-    evidence.append(conn, entry)
     if content is not None:
         edit_jobs(conn, [(record, content)])
-    record.take(entry.about(record.presence))
-    record.watch_alone()
-    record.probe_due_at = next_probe(record.state, occasion.timing)
+    _apply_probe(conn, board, occasion, record, probe)
     changes = save_records(conn, [record], occasion.at)
     due.refresh_board(conn, board.id)
     return changes
 
 
-def _watched(conn: Connection, board_id: int, watch: Watch) -> list[JobRecord]:
-    return records_of(conn.execute(_WATCHED_RECORDS, {"board": board_id, "watch": watch}))
+def _apply_probe(
+    conn: Connection, board: AnyRow, occasion: Occasion, record: JobRecord, probe: Probe
+) -> None:
+    is_gone = probe.observation.outcome is Outcome.GONE
+    entry = replace(
+        _entry(Look.PROBE, board, occasion, probe.observation),
+        job_id=record.id,
+        by_status=probe.by_status,
+        in_incident=is_gone and incidents.review(conn, board.lane, occasion.at),
+    )
+    evidence.append(conn, entry)
+    record.take(entry.about(record.presence))
+    record.watch_alone()
+    record.probe_due_at = _next_probe(record, occasion)
 
 
-def _take_in_listing(
+def _record_finds(
     conn: Connection,
     board: AnyRow,
+    occasion: Occasion,
     listing: Listing,
     contents: Mapping[str, Content],
-    own: list[JobRecord],
-    now: float,
-) -> tuple[list[JobRecord], list[JobRecord]]:
-    """Store the new and edited jobs. Returns every job to write, and those that came or went."""
-    listed = {posting.external_id for posting in listing.postings} | listing.also_listed
-    watched = set(conn.execute(_WATCHED_IDS, {"board": board.id, "watch": Watch.BOARD}).scalars())
-    records = {record.external_id: record for record in own}
-    for batch in batches(((watched ^ listed) | contents.keys()) - records.keys()):
-        found = load_records(conn, jobs.c.board_id == board.id, jobs.c.external_id.in_(batch))
-        records |= {record.external_id: record for record in found}
-    edit_jobs(
-        conn, [(records[key], content) for key, content in contents.items() if key in records]
-    )
-    new = {key: content for key, content in contents.items() if key not in records}
-    everyone = [*records.values(), *create_jobs(conn, board.id, board_of(board), new, now)]
-    moved = []
-    for record in everyone:
-        presence = Presence.LISTED if record.external_id in listed else Presence.ABSENT
-        if presence is not record.presence:
-            record.presence = presence
-            moved.append(record)
-    return everyone, moved
+) -> list[Change]:
+    """Jobs that a crawl saw open count as probed, and those that it has doubts about are due."""
+    probes = {probe.posting.external_id: probe for probe in listing.found if probe.posting}
+    records = store_contents(conn, board, probes.keys(), contents, [], occasion.at)
+    for record in records:
+        _apply_probe(conn, board, occasion, record, probes[record.external_id])
+    changes = save_records(conn, records, occasion.at)
+    for batch in batches(listing.recheck):
+        doubted = (jobs.c.board_id == board.id, jobs.c.external_id.in_(batch), jobs.c.gone == 0)
+        due.wake_jobs(conn, 0.0, *doubted)
+    return changes
+
+
+def _next_probe(record: JobRecord, occasion: Occasion) -> float | None:
+    if not record.wanted:
+        return None
+    if record.state.closed and not occasion.lists_jobs:
+        return next_revival_probe(record.state, occasion.at, occasion.timing)
+    return next_probe(record.state, occasion.timing, record.expires_at)
 
 
 def _judge_reading(
@@ -159,7 +161,10 @@ def _judge_reading(
     records: list[JobRecord],
 ) -> tuple[Entry, dict[str, Any]]:
     """The observation to append, and the board's columns after it."""
-    at_stake = [r for r in records if not r.state.closed and not r.state.unlisted]
+    # A tracked URL that was dead from the start is no loss of the board's.
+    at_stake = [
+        r for r in records if r.state.verified_at and not (r.state.closed or r.state.unlisted)
+    ]
     values: dict[str, Any] = {"listed_jobs": board.listed_jobs}
     if isinstance(reading, Observation):
         entry = _entry(Look.NO_LISTING, board, occasion, reading)
@@ -180,6 +185,7 @@ def _judge_reading(
         missing = [record for record in at_stake if record.presence is Presence.ABSENT]
         before = _live_before(conn, occasion, missing) if missing else 0
         lost = incomplete is None and 0 < before <= len(missing)
+        lost = lost and not (board.tracked_only and listed)
         entry = replace(
             _entry(Look.LISTING, board, occasion, _summary(reading, listed, incomplete)),
             complete=incomplete is None,
@@ -213,6 +219,8 @@ def _summary(reading: Listing | Unchanged, listed: int, incomplete: str | None) 
     detail = f"{listed} job{'' if listed == 1 else 's'} listed"
     if incomplete is not None:
         detail += f"; incomplete: {incomplete}"
+    if isinstance(reading, Listing) and reading.summary:
+        detail = reading.summary
     return Observation(Outcome.OPEN, rule, detail, reading.url, reading.status)
 
 
@@ -232,26 +240,35 @@ def _entry(kind: Look, board: AnyRow, occasion: Occasion, observation: Observati
     )
 
 
-def _apply_reading(record: JobRecord, entry: Entry, occasion: Occasion) -> None:
+def _apply_reading(record: JobRecord, entry: Entry, occasion: Occasion) -> bool:
+    """Says whether anything changed: a crawl tells most of a site's jobs nothing."""
+    before = (record.state, record.watch, record.probe_due_at)
     record.take(entry.about(record.presence))
-    if entry.kind is Look.LISTING and record.presence is Presence.LISTED:
+    if entry.kind is Look.LISTING and record.presence is Presence.LISTED and record.wanted:
         record.watch, record.probe_due_at = Watch.BOARD, None
-        return
+        return True
     record.watch_alone()
-    owed = record.probe_due_at
-    wanted = next_probe(record.state, occasion.timing)
+    owed, wanted = record.probe_due_at, _next_probe(record, occasion)
     # A listing that lacks the job does not pay off a probe that is already due.
     still_owed = wanted is not None and owed is not None and owed <= occasion.at
     record.probe_due_at = owed if still_owed else wanted
+    return before != (record.state, record.watch, record.probe_due_at)
 
 
 def _schedule_read(
-    conn: Connection, occasion: Occasion, values: Mapping[str, Any], in_doubt: int
+    conn: Connection,
+    board: AnyRow,
+    occasion: Occasion,
+    values: Mapping[str, Any],
+    unlisted_jobs: int,
+    more: bool,
 ) -> None:
     at, timing = occasion.at, occasion.timing
-    if values["failures"]:
+    if more:
+        due_at = min(board.read_due_at, at)
+    elif values["failures"]:
         due_at = next_try(at, values["failures"], timing)
     else:
-        deadline = conn.execute(_NEXT_DEADLINE, {"board": occasion.board_id, "now": at}).scalar()
-        due_at = next_read(at, max(values["listed_jobs"], in_doubt), deadline, timing)
-    conn.execute(_UPDATE_BOARD, {"board": occasion.board_id, "read_due_at": due_at})
+        deadline = conn.execute(_NEXT_DEADLINE, {"board": board.id, "now": at}).scalar()
+        due_at = next_read(at, max(values["listed_jobs"], unlisted_jobs), deadline, timing)
+    conn.execute(_UPDATE_BOARD, {"board": board.id, "read_due_at": due_at})

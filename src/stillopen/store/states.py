@@ -8,8 +8,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, bindparam, case, insert, select, update
 
 from stillopen.model.closing import ClosedReason, Evidence, Hold, JobState, step
+from stillopen.model.jobs import JobRef
 from stillopen.model.observations import Outcome
 from stillopen.model.standing import Change, Standing, change_of
+from stillopen.store import indexing
 from stillopen.store.statements import AnyRow
 from stillopen.store.tables import boards, counter, events, jobs
 
@@ -45,6 +47,10 @@ def state_column(name: str) -> ColumnElement[Any]:
 SELECT_RECORDS = select(
     *(jobs.c[name] for name in ("id", "board_id", "external_id", "handle", "url", "title")),
     *(jobs.c[name] for name in ("standing", "presence", "watch", "probe_due_at", "expires_at")),
+    jobs.c.digest,
+    (
+        boards.c.removed_at.is_(None) & (~boards.c.tracked_only | jobs.c.caller_ids.is_not(None))
+    ).label("wanted"),
     *map(state_column, STATE_FIELDS),
 ).join_from(jobs, boards)
 _UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
@@ -65,16 +71,24 @@ class JobRecord:
     watch: Watch
     probe_due_at: float | None
     expires_at: float | None
+    digest: str
+    wanted: bool
+    """False once its board is removed, or its URL is no longer tracked."""
     state: JobState
     stored_standing: Standing | None = field(kw_only=True)
     edited: bool = False
+
+    @property
+    def ref(self) -> JobRef:
+        # A tracked job's address stands in for its title until it is seen.
+        return JobRef(self.handle, self.url, None if self.title == self.url else self.title)
 
     def take(self, evidence: Evidence) -> None:
         self.state = step(self.state, evidence, self.expires_at)
         if self.state.closed:
             self.standing = Standing.CLOSED
         elif self.state.last_outcome is Outcome.OPEN and self.state.verified_at == evidence.at:
-            self.standing = Standing.LIVE
+            self.standing = Standing.LIVE if self.wanted else Standing.REMOVED
 
     def watch_alone(self) -> None:
         # A repeated listing can reopen only a job that it lists.
@@ -104,6 +118,8 @@ def records_of(rows: Iterable[AnyRow]) -> list[JobRecord]:
             watch=Watch(row.watch),
             probe_due_at=row.probe_due_at,
             expires_at=row.expires_at,
+            digest=row.digest,
+            wanted=bool(row.wanted),
             state=state_of(row),
             stored_standing=Standing(row.standing),
         )
@@ -144,7 +160,13 @@ def save_records(conn: Connection, records: Sequence[JobRecord], now: float) -> 
         conn.execute(_UPDATE_JOB, reopened)
     if changes:
         _emit(conn, changes, now)
+    indexing.refresh(conn, (record.id for record in records if _needs_indexing(record)))
     return [change for _, change in changes]
+
+
+def _needs_indexing(record: JobRecord) -> bool:
+    # A retraction can change why a job closed, and that is a filter too.
+    return record.edited or record.standing is not record.stored_standing or record.state.closed
 
 
 def _emit(conn: Connection, changes: Sequence[tuple[int, Change]], now: float) -> None:

@@ -199,6 +199,8 @@ observations = Table(
     flag("in_incident"),
     flag("by_status"),
     Column("voided_at", Double),
+    # Only a listing's `gone` answers were retracted: it still verifies the jobs that it held.
+    Column("absences_voided_at", Double),
     Index(None, "board_id", "job_id", "id"),
     Index(None, "at"),
     sqlite_autoincrement=True,

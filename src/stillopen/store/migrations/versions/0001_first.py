@@ -278,6 +278,7 @@ def upgrade() -> None:
         sa.Column("in_incident", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("by_status", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("voided_at", sa.Double()),
+        sa.Column("absences_voided_at", sa.Double()),
         sa.ForeignKeyConstraint(["board_id"], ["boards.id"], name="fk_observations_board_id"),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_observations_job_id"),
         sa.PrimaryKeyConstraint("id", name="pk_observations"),

@@ -1,0 +1,61 @@
+"""The public Python API. Everything else in the package may change between releases."""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+from stillopen.model.errors import BadInputError
+from stillopen.model.links import CheckResult, JobLink
+
+if TYPE_CHECKING:
+    pass
+
+Urls = str | Iterable[str | JobLink]
+
+
+class Options(TypedDict, total=False):
+    """Settings, written as on the command line. The rest come from `STILLOPEN_*` and the file."""
+
+    db: str | os.PathLike[str]
+    """Holds the budgets and pauses, which all processes that name it share."""
+    contact: str
+    rate: float
+    first_pause: str
+    allow_networks: str | list[str]
+
+
+def check(urls: Urls, **options: Unpack[Options]) -> list[CheckResult]:
+    """Are these jobs open now? Returns one result for each URL, in the order given.
+
+    A URL that is unusable or cannot be checked gives the verdict `unknown`, not an exception.
+    Raises `BadInputError` for a bad setting, and `StillopenError` if the database fails.
+    """
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return asyncio.run(check_async(urls, **options))
+    # A notebook already has a loop running on this thread.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, check_async(urls, **options)).result()
+
+
+async def check_async(urls: Urls, **options: Unpack[Options]) -> list[CheckResult]:
+    """`check`, for asynchronous programs."""
+    from stillopen.gate import network
+    from stillopen.service.checking import Check
+    from stillopen.settings import load_settings
+    from stillopen.store.database import Database
+
+    if unknown := options.keys() - Options.__optional_keys__:
+        raise BadInputError(f"there is no option {min(unknown)!r}")
+    given = [urls] if isinstance(urls, str) else urls
+    links = [each if isinstance(each, JobLink) else JobLink(str(each)) for each in given]
+    settings = load_settings(options)
+    results: dict[int, CheckResult] = {}
+    with Database(settings.db) as db:
+        async with network.open_internet() as internet:
+            await Check(db, internet, settings, results.__setitem__).run(links)
+    return [results[position] for position in range(len(links))]

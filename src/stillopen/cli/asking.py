@@ -1,0 +1,41 @@
+"""`check`."""
+
+from collections import Counter
+
+import typer
+
+from stillopen.cli.checking import warn_without_contact
+from stillopen.cli.following import links_given
+from stillopen.cli.options import From, Invocation, Json, Urls
+from stillopen.cli.output import print_json, printable, progress, tell
+from stillopen.model.links import CheckResult
+
+
+def check(call: Invocation, urls: Urls = None, from_: From = None, json: Json = False) -> None:
+    """Are these jobs open now? Exits 0 if all are, 1 if some are gone, 3 if some are unknown."""
+    from stillopen.cli.running import run_until_stopped
+    from stillopen.service.checking import Check
+
+    links = links_given(urls, from_)
+    verdicts: Counter[str] = Counter()
+
+    def show(_: int, result: CheckResult) -> None:
+        verdicts[result.verdict] += 1
+        advance()
+        if json:
+            print_json([result], flush=True)
+        else:
+            cells = (result.url, result.verdict, result.outcome, result.reason, result.id)
+            print("\t".join(printable(cell) for cell in cells if cell is not None), flush=True)
+
+    async def work() -> None:
+        async with call.open_network() as network:
+            await Check(db, network, call.settings, show).run(links)
+
+    with call.open_database() as db, progress("Checked") as advance:
+        warn_without_contact(call)
+        signal = run_until_stopped(work())
+    tell(", ".join(f"{verdicts[name]:,} {name}" for name in ("open", "gone", "unknown")))
+    if signal:
+        raise typer.Exit(128 + signal)
+    raise typer.Exit(1 if verdicts["gone"] else 3 if verdicts["unknown"] else 0)

@@ -1,0 +1,102 @@
+"""`retract` and `release`."""
+
+import time
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from stillopen.cli.options import Invocation, Json
+from stillopen.cli.output import print_json, say, tell
+from stillopen.model.errors import BadInputError
+from stillopen.model.observations import Outcome
+from stillopen.model.times import parse_duration, parse_time
+
+_REOPENED_SHOWN = 20
+
+Lane = Annotated[str | None, typer.Option(metavar="NAME", help="As `lanes` shows it.")]
+BoardUrl = Annotated[str | None, typer.Option(metavar="URL", help="As `boards` shows it.")]
+Moment = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Such as 2026-12-01T09:30Z, or 2h for 2 h ago.")
+]
+
+
+def retract(
+    call: Invocation,
+    lane: Lane = None,
+    board: BoardUrl = None,
+    outcome: Annotated[Outcome | None, typer.Option(case_sensitive=False)] = None,
+    since: Moment = None,
+    until: Moment = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the effect.")] = False,
+    json: Json = False,
+) -> None:
+    """Void the observations that match all that is given, and reopen what they wrongly closed."""
+    from stillopen.service import boards, repair
+    from stillopen.service.wording import counted
+    from stillopen.store.repair import Selection
+
+    window = _moment(since, "--since"), _moment(until, "--until")
+    with call.open_database() as db:
+        with db.reading() as conn:
+            board_id = None if board is None else boards.find(conn, board)
+        done = repair.retract(
+            db, Selection(lane, board_id, outcome, *window), time.time, dry_run=dry_run
+        )
+    if json:
+        print_json([done])
+        return
+    for job in done.reopened[:_REOPENED_SHOWN]:
+        say(f"{'would reopen' if dry_run else 'reopened'}: {job['id']}  {job['title']}")
+    voided, reopened = ("Would void", "reopen") if dry_run else ("Voided", "reopened")
+    say(
+        f"{voided} {counted(done.observations, 'observation')} on {counted(done.boards, 'board')}, "
+        f"and {reopened} {counted(len(done.reopened), 'job')}."
+    )
+
+
+def release(
+    call: Invocation,
+    what: Annotated[
+        str | None, typer.Argument(metavar="[LANE or URL]", help="A lane's name or a board's URL.")
+    ] = None,
+    lane: Lane = None,
+    board: BoardUrl = None,
+    json: Json = False,
+) -> None:
+    """Lift holds, and end a lane's incident. The next check closes what is still gone."""
+    from stillopen.service import boards, repair
+    from stillopen.service.wording import counted
+    from stillopen.store.overview import is_lane
+
+    if sum(each is not None for each in (what, lane, board)) != 1:
+        raise BadInputError("name one lane or one board to release")
+    with call.open_database() as db:
+        with db.reading() as conn:
+            if what is not None:
+                lane, board = (
+                    (what, None) if "." not in what or is_lane(conn, what) else (None, what)
+                )
+            board_id = None if board is None else boards.find(conn, board)
+        if board_id is None:
+            done = repair.release_lane(db, lane or "", call.settings.timing, time.time)
+        else:
+            done = repair.release_board(db, board_id, call.settings.timing, time.time)
+    if json:
+        print_json([done])
+    elif done.jobs or done.incident_ended:
+        ended = "Ended the incident. " if done.incident_ended else ""
+        say(f"{ended}Released {counted(done.jobs, 'job')}; the next check closes any still gone.")
+    else:
+        tell("Nothing is held there.")
+
+
+def _moment(text: str | None, flag: str) -> float | None:
+    if text is None:
+        return None
+    with suppress(BadInputError):
+        return time.time() - parse_duration(text)
+    try:
+        return parse_time(text)
+    except BadInputError as error:
+        raise BadInputError(f"{flag}: {error}, or like 2h for that long ago") from None

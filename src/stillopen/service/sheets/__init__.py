@@ -1,0 +1,1 @@
+"""The file that `--from` names, as people really save it."""

@@ -1,0 +1,205 @@
+"""From a file to rows of cells. The content tells the format, whatever the file is called."""
+
+import codecs
+import csv
+import io
+import json
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import IO, Any
+
+from stillopen.model.errors import BadInputError
+
+Cells = list[str]
+
+_SAMPLE_BYTES = 65536
+_SAMPLE_LINES = 50
+_SEPARATORS = ("\t", ";", ",", "|")
+# Above this a workbook is streamed, which hides the addresses behind linked text.
+_SMALL_WORKBOOK = 20_000_000
+_HYPERLINK = re.compile(r'=\s*HYPERLINK\(\s*"([^"]+)"', re.IGNORECASE)
+_JSON_START = re.compile(r'[\ufeff\x1e\s]*[{\[]\s*["{\[\]]')
+_REFUSED = {
+    b"\xd0\xcf\x11\xe0": "is an old or password-protected Excel file; save it as .xlsx or .csv",
+    b"%PDF": "is a PDF; save the list as .xlsx, .csv or text",
+    b"\x1f\x8b": "is compressed; unpack it first",
+}
+
+
+def tables_in(file: IO[bytes]) -> Iterator[Iterator[Cells]]:
+    """Each sheet of a workbook, or the one table of any other file. `file` must be seekable."""
+    head = file.read(_SAMPLE_BYTES)
+    file.seek(0)
+    for magic, why in _REFUSED.items():
+        if head.startswith(magic):
+            raise BadInputError(why)
+    if head.startswith(b"PK\x03\x04"):
+        yield from _workbook(file)
+        return
+    encoding = _encoding_of(head, file)
+    text = io.TextIOWrapper(file, encoding, errors="replace", newline="")
+    sample = head.decode(encoding, "replace")
+    if sample.count("\0") > 10:
+        raise BadInputError("is not text, CSV, xlsx or JSON Lines")
+    try:
+        yield _json_rows(text) if _JSON_START.match(sample) else _delimited_rows(text)
+    finally:
+        text.close()
+
+
+def _encoding_of(head: bytes, file: IO[bytes]) -> str:
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    for encoding, high_bytes in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
+        if high_bytes.count(0) > 0.8 * len(high_bytes) and head.count(0) < 0.6 * len(head):
+            return encoding
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        while block := file.read(1 << 20):
+            decoder.decode(block)
+    except UnicodeDecodeError:
+        return "cp1252"
+    finally:
+        file.seek(0)
+    return "utf-8-sig"
+
+
+def _delimited_rows(text: Iterable[str]) -> Iterator[Cells]:
+    lines = (line.replace("\0", "").lstrip("\ufeff") for line in text)
+    sample = list(islice(lines, _SAMPLE_LINES))
+    if sample and (stated := re.fullmatch(r'"?sep=(.)"?\s*', sample[0], re.IGNORECASE)):
+        separator: str | None = stated[1]
+        sample[0] = ""
+    else:
+        separator = _separator_of(sample)
+    if separator is None:
+        # A plain list. An address may hold a comma, so only spaces part one from the next.
+        for line in chain(sample, lines):
+            words = line.split()
+            several = len(words) > 1 and all("://" in word for word in words)
+            yield from ([word.rstrip(",")] for word in words) if several else ([line.strip()],)
+        return
+    reader = csv.reader(
+        chain(sample, lines), delimiter=separator, skipinitialspace=separator != "\t"
+    )
+    try:
+        for cells in reader:
+            if any(cell.count("\n") and cell.count(f"{separator}http") > 1 for cell in cells):
+                raise csv.Error("a quotation mark is never closed")
+            yield cells
+    except csv.Error as error:
+        raise BadInputError(f"cannot be read at line {reader.line_num}: {error}") from None
+
+
+def _separator_of(sample: list[str]) -> str | None:
+    """The character that parts most lines into the same number of cells."""
+    lines = [line for line in sample if line.strip() and not line.lstrip().startswith("#")]
+
+    def agreement(separator: str) -> int:
+        try:
+            rows = list(csv.reader(lines, delimiter=separator))
+        except csv.Error:
+            return 0
+        widths = [len(row) for row in rows if len(row) > 1]
+        # Lines that are each one unbroken address, commas and all, are a plain list.
+        if separator != "\t" and all(_is_one_address(line, separator) for line in lines):
+            return 0
+        return max(map(widths.count, widths), default=0) if 2 * len(widths) >= len(rows) else 0
+
+    best = max(_SEPARATORS, key=agreement)
+    return best if agreement(best) else None
+
+
+def _is_one_address(line: str, separator: str) -> bool:
+    if separator not in line:
+        return True
+    before, _, after = line.strip().partition(separator)
+    return "?" in before and "://" in before and bool(after) and len(after.split()) == 1
+
+
+def _json_rows(text: IO[str]) -> Iterator[Cells]:
+    """Objects become rows under a header of their keys, repeated whenever the keys change."""
+    names = None
+    for value in _json_values(text):
+        if isinstance(value, dict):
+            if list(value) != names:
+                names = list(value)
+                yield names
+            yield [_cell(each) for each in value.values()]
+        else:
+            yield [_cell(each) for each in (value if isinstance(value, list) else [value])]
+
+
+def _json_values(text: IO[str]) -> Iterator[object]:
+    lines = filter(None, (line.strip("\ufeff\x1e\x1a \t\r\n") for line in text))
+    first = next(lines)
+    if _loads(first) is first:
+        # Not one value a line: a single document, or several, laid out over many lines.
+        yield from _json_documents("\n".join([first, *lines]))
+        return
+    for line in chain([first], lines):
+        if not line.startswith(("#", "//")):
+            yield from _unwrapped(_loads(line.removesuffix(",")))
+
+
+def _json_documents(source: str) -> Iterator[object]:
+    decoder, position = json.JSONDecoder(strict=False), 0
+    while position < len(source):
+        try:
+            value, position = decoder.raw_decode(source, position)
+        except (ValueError, RecursionError) as error:
+            raise BadInputError(f"is not valid JSON: {error}") from None
+        yield from _unwrapped(value)
+        while source[position : position + 1] in ("\n", ",", " "):
+            position += 1
+
+
+def _unwrapped(value: object) -> Iterable[object]:
+    """A list of rows may stand alone, or under one key of an object."""
+    if isinstance(value, dict):
+        lists = [each for each in value.values() if isinstance(each, list)]
+        has_address = any(isinstance(each, str) and "." in each for each in value.values())
+        return lists[0] if len(lists) == 1 and not has_address else [value]
+    return value if isinstance(value, list) else [value]
+
+
+def _loads(line: str) -> object:
+    """A broken line stays text, to be reported like any other row that holds no URL."""
+    try:
+        return json.loads(line, strict=False)
+    except (ValueError, RecursionError):
+        return line
+
+
+def _workbook(file: IO[bytes]) -> Iterator[Iterator[Cells]]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(file) as archive, warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            size = sum(member.file_size for member in archive.infolist())
+            book = openpyxl.load_workbook(file, read_only=size > _SMALL_WORKBOOK)
+    except Exception:  # The library lets many kinds through, from zipfile and its XML parser.
+        raise BadInputError("is a zip file, but no readable .xlsx workbook") from None
+    for sheet in book.worksheets:
+        if sheet.sheet_state == "visible":
+            yield ([_workbook_cell(cell) for cell in row] for row in sheet.iter_rows())
+
+
+def _workbook_cell(cell: Any) -> str:
+    text, link = _cell(cell.value), getattr(cell, "hyperlink", None)
+    if formula := _HYPERLINK.match(text):
+        return formula[1]
+    target = (link.target or "") if link else ""
+    return target if target.startswith("http") and not re.fullmatch(r"\S+\.\S+", text) else text
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value).encode(errors="replace").decode()

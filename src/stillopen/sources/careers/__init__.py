@@ -1,0 +1,1 @@
+"""Employers' own pages: whole career sites, and single tracked URLs."""

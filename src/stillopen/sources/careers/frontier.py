@@ -1,0 +1,100 @@
+"""Where a crawl stands. It is kept in the board's memo, so a pause or a restart loses little."""
+
+from collections.abc import Mapping
+from enum import IntEnum
+
+import msgspec
+from yarl import URL
+
+from stillopen.model.page_ids import page_id, without_tracking
+
+MAX_PAGES = 5_000
+MAX_LISTS = 100
+MAX_INDEXES = 25
+MAX_MISSES = 200
+"""Pages in one crawl that turn out to be no job. The next crawl goes on past them."""
+_FORGET_MISSES_EVERY = 20
+_NO_JOB = ""
+
+
+class Kind(IntEnum):
+    """In the order of their turn."""
+
+    INDEX = 0
+    LIKELY = 1
+    POSSIBLE = 2
+
+
+class Lead(msgspec.Struct, array_like=True):
+    kind: Kind
+    url: str
+    depth: int = 0
+    retried: bool = False
+
+
+class Frontier(msgspec.Struct):
+    crawls: int = 0
+    known: dict[str, str] = {}
+    """For each linked page that has been judged, the id of its job, or nothing."""
+    queue: list[Lead] = []
+    linked: set[str] = set()
+    lists: int = 0
+    indexes: int = 0
+    misses: int = 0
+    cut_short: bool = False
+
+    @classmethod
+    def recall(cls, memo: Mapping[str, str]) -> "Frontier":
+        return msgspec.json.decode(memo.get("crawl", "{}"), type=cls)
+
+    def as_memo(self) -> dict[str, str]:
+        return {"crawl": msgspec.json.encode(self).decode()}
+
+    @property
+    def jobs(self) -> set[str]:
+        return set(self.known.values()) - {_NO_JOB}
+
+    def offer(self, url: URL, kind: Kind, depth: int = 0) -> None:
+        key = page_id(url)
+        if key in self.linked:
+            return
+        is_full = (
+            self.indexes >= MAX_INDEXES if kind is Kind.INDEX else len(self.queue) >= MAX_PAGES
+        )
+        if key not in self.known and (is_full or len(self.linked) >= 4 * MAX_PAGES):
+            self.cut_short = True
+            return
+        self.linked.add(key)
+        self.indexes += kind is Kind.INDEX
+        if key not in self.known:
+            self.queue.append(Lead(kind, str(without_tracking(url)), depth))
+
+    def take(self, count: int) -> list[Lead]:
+        self.queue.sort(key=lambda lead: lead.kind)
+        taken, self.queue = self.queue[:count], self.queue[count:]
+        return taken
+
+    def note_job(self, key: str, job_id: str) -> None:
+        self.known[key] = job_id
+        self.linked.add(key)
+
+    def note_miss(self, key: str) -> None:
+        self.known[key] = _NO_JOB
+        self.misses += 1
+        if self.misses >= MAX_MISSES:
+            self.give_up()
+
+    def give_up(self) -> None:
+        self.queue, self.cut_short = [], True
+
+    def finished(self) -> tuple["Frontier", frozenset[str]]:
+        """The start of the next crawl, and the jobs that nothing links to any more."""
+        forget = (self.crawls + 1) % _FORGET_MISSES_EVERY == 0
+        keep_unlinked = self.cut_short and not forget
+        known = {
+            key: job
+            for key, job in self.known.items()
+            if (keep_unlinked or key in self.linked) and (job or not forget)
+        }
+        following = Frontier(self.crawls + 1, known)
+        return following, frozenset(self.jobs - following.jobs)

@@ -1,0 +1,90 @@
+"""Single job URLs on an employer's own host. The "board" is the host, and lists nothing."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Listing, Located, Probe, Reading
+from stillopen.model.errors import BadInputError
+from stillopen.model.http import Fetch
+from stillopen.model.jobs import JobRef
+from stillopen.model.observations import Outcome
+from stillopen.model.page_ids import page_id
+from stillopen.model.urls import join_url
+from stillopen.sources.asking import Asker
+from stillopen.sources.base import Source
+from stillopen.sources.registry import SOURCES, locate
+
+if TYPE_CHECKING:
+    from stillopen.sources.careers.looks import Look
+
+NAME = "page"
+_EMBED_PARAMETERS = {"greenhouse": "gh_jid", "ashby": "ashby_jid"}
+
+
+def job_at(url: URL) -> Located:
+    key, host = url.host_port_subcomponent or "", url.raw_host or ""
+    board = Board(
+        source=NAME, key=key, host=host, url=f"{url.origin()}/", name=host.removeprefix("www.")
+    )
+    return Located(board, page_id(url))
+
+
+async def _read(fetch: Fetch, board: Board) -> Reading:
+    """Only ever a control: does a live sibling or the home page answer properly?"""
+    from stillopen.sources.careers.looks import live_sibling, look_at, not_about_jobs
+
+    seen, summary = await live_sibling(fetch, board), "another job on the site is open"
+    if seen is None:
+        home = await look_at(fetch, board.url)
+        seen, summary = home.observation, "the home page answers properly"
+        if not home.is_proper:
+            return not_about_jobs(seen, "the home page")
+    return Listing(
+        url=seen.url,
+        status=seen.status or 0,
+        postings=(),
+        incomplete="only single pages are followed here",
+        summary=summary,
+    )
+
+
+async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    from stillopen.sources.careers.looks import as_probe, look_at
+
+    look = await look_at(fetch, job.url, job.title)
+    if located := _at_vendor(look, job):
+        # The site's health says nothing of the vendor's, so the vendor's board is the control.
+        asker = Asker(SOURCES[located.board.source], fetch, located.board)
+        await asker.read_listing()
+        probe = await asker.ask(JobRef(located.handle or "", located.board.url, job.title))
+        if probe.observation.outcome is Outcome.GONE and not asker.board_answered:
+            probe = Probe(replace(probe.observation, outcome=Outcome.UNCLEAR))
+        look = replace(look, probe=probe)
+    return as_probe(look, job)
+
+
+def _at_vendor(look: "Look", job: JobRef) -> Located | None:
+    """The vendor's job behind a short link or an employer's page that embeds it."""
+    if look.observation.outcome is not Outcome.UNCLEAR or look.document is None:
+        return None
+    asked = URL(job.url, encoded=True).query
+    for address in (look.document.url, *look.document.frames, *look.document.scripts):
+        with suppress(BadInputError):
+            if located := locate(join_url(address)):
+                parameter = _EMBED_PARAMETERS.get(located.board.source, "")
+                if handle := located.handle or asked.get(parameter):
+                    return Located(located.board, handle)
+    return None
+
+
+SOURCE = Source(
+    name=NAME,
+    locate=lambda url: None,
+    read=_read,
+    probe=_probe,
+    trusted_probe=True,
+    lists_jobs=False,
+)

@@ -1,0 +1,41 @@
+"""An employer's own career site. DNS may yet show it to be a vendor's board on a custom domain."""
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Probe, Reading
+from stillopen.model.http import Fetch
+from stillopen.model.jobs import JobRef
+from stillopen.model.page_ids import without_tracking
+from stillopen.sources.base import Source
+
+NAME = "site"
+
+
+def board_at(url: URL) -> Board:
+    url = without_tracking(url)
+    name = (url.host_port_subcomponent or "").removeprefix("www.")
+    key = name + url.with_path(url.path.rstrip("/"), keep_query=True).raw_path_qs.rstrip("/")
+    return Board(source=NAME, key=key, host=url.raw_host or "", url=str(url), name=name)
+
+
+# Commands that only locate URLs should not wait for the HTML parser and the phrase tables.
+async def _read(fetch: Fetch, board: Board) -> Reading:
+    from stillopen.sources.careers.crawl import Crawl
+
+    return await Crawl(fetch, board).step()
+
+
+async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    from stillopen.sources.careers.looks import as_probe, look_at
+
+    return as_probe(await look_at(fetch, job.url, job.title), job)
+
+
+SOURCE = Source(
+    name=NAME,
+    locate=lambda url: None,
+    read=_read,
+    probe=_probe,
+    trusted_probe=True,
+    lists_jobs=False,
+)

@@ -1,0 +1,115 @@
+import json
+from contextlib import suppress
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stillopen.model.errors import BadInputError
+from stillopen.model.links import JobLink
+from stillopen.service.sheets.reading import read_links
+
+LINKS = [
+    JobLink("https://a.example/jobs/1?t=a,b", "Köchin; Küche", "007"),
+    JobLink("b.example/2", None, "8"),
+]
+CSV = 'id,Job URL,title\n007,"https://a.example/jobs/1?t=a,b",Köchin; Küche\n8,b.example/2,\n'
+ROWS = [{"url": link.url, "id": link.id, "title": link.title} for link in LINKS]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        (tmp_path / "list").write_bytes(content.encode() if isinstance(content, str) else content)
+        return list(read_links(str(tmp_path / "list")))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CSV,
+        CSV.replace("\n", "\r\n").encode("utf-8-sig"),
+        CSV.replace("\n", "\r").encode("cp1252"),
+        CSV.encode("utf-16"),
+        CSV.encode("utf-16-le"),
+        "Our jobs, from jobs.example\n\n" + CSV.replace("\n8", "\n,,\n8"),
+        'sep=;\nTitel;Job-ID;Link\n"Köchin; Küche";007;https://a.example/jobs/1?t=a,b\n'
+        ";8; b.example/2 ",
+        "website\tURL\tJob title\tID\n"
+        "x.example\thttps://a.example/jobs/1?t=a,b\tKöchin; Küche\t007\n"
+        "y.example\tb.example/2\t\t8",
+        "\n".join(map(json.dumps, ROWS)),
+        json.dumps(ROWS[0]) + '\n\n{"ID": 8, "link": "b.example/2"}',
+        json.dumps({"jobs": ROWS}, indent=2),
+    ],
+)
+def test_the_same_sheet_saved_in_other_ways(read, content):
+    assert read(content) == LINKS
+
+
+def test_a_plain_list_keeps_commas_and_bad_lines_but_not_comments(read):
+    lines = ["oops", "https://a.example/1?x=a,b", "https://a.example/2?x=c,d"]
+    assert [link.url for link in read("# mine\n" + "\n\n".join(lines))] == lines
+
+
+def test_without_a_header_the_column_of_addresses_is_found(read):
+    assert read("Acme,https://a.example/1\nBeta,https://b.example/2") == [
+        JobLink("https://a.example/1"),
+        JobLink("https://b.example/2"),
+    ]
+
+
+def test_a_row_without_a_url_is_kept_to_be_reported(read):
+    assert read("id,url\n1,\n2,https://a.example/2")[0] == JobLink("", id="1")
+
+
+def test_a_workbook_with_a_cover_sheet_a_title_and_linked_text(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet()
+    for row in (["Open roles"], [], ["ID", "Title", "Link"], ["007", LINKS[0].title, "Apply"]):
+        sheet.append(row)
+    sheet["C4"].hyperlink = LINKS[0].url
+    sheet.append([8.0, None, '=HYPERLINK("b.example/2", "Apply")'])
+    book.save(tmp_path / "list.xlsx")
+    assert list(read_links(str(tmp_path / "list.xlsx"))) == LINKS
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "holds no URLs"),
+        ("name,city\nAcme,Leeds", "holds no URLs"),
+        (b"\xd0\xcf\x11\xe0...", "save it as .xlsx"),
+        (b"PK\x03\x04...", "no readable .xlsx"),
+        (bytes(100), "is not text"),
+        ('[\n{"url": "a.example"},\n{"url": ', "not valid JSON"),
+        ('title,url\n"Cook,https://a.example/1\nBaker,https://a.example/2\n', "never closed"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_explained(read, content, cause):
+    with pytest.raises(BadInputError, match=cause):
+        read(content)
+
+
+PIECES = [
+    CSV.encode(),
+    json.dumps(ROWS).encode(),
+    b"\0",
+    b'"',
+    b"\n",
+    b"[" * 2000,
+    b"{}",
+    b"\xff\xfe",
+    b'sep="\n',
+    b"url",
+]
+
+
+@given(pieces=st.lists(st.sampled_from(PIECES) | st.binary(max_size=9)))
+def test_any_file_gives_rows_or_a_clear_refusal(read, pieces):
+    with suppress(BadInputError):
+        assert all(isinstance(link.url, str) for link in read(b"".join(pieces)))
