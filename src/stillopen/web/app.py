@@ -15,6 +15,7 @@ from stillopen.web import (
     admin_api,
     companies_api,
     errors,
+    exports,
     feeds_api,
     jobs_api,
     meta_api,
@@ -24,6 +25,7 @@ from stillopen.web import (
 )
 from stillopen.web.access import Site
 from stillopen.web.body_limit import BodyLimit
+from stillopen.web.mcp import route as mcp
 
 
 def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> FastAPI:
@@ -41,6 +43,8 @@ def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> Fa
     # The feeds come first, or `/v1/jobs/expired` would be taken for a job's slug.
     for routes in (feeds_api, jobs_api, companies_api, meta_api, admin_api, public_api):
         app.include_router(routes.router)
+    app.include_router(exports.router)
+    app.include_router(mcp.router)
     if settings.sign_up:
         app.include_router(sign_up.router)
     app.include_router(pages.router)

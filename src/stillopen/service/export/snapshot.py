@@ -13,7 +13,7 @@ from stillopen.service.jobs import Job, job_of
 from stillopen.service.parameters import BadParameterError
 from stillopen.store.database import Database
 from stillopen.store.job_lists import JobQuery, JobRow, Status, jobs_with_keys
-from stillopen.store.search import find_keys
+from stillopen.store.search import count_matches, find_keys
 from stillopen.store.statements import batches
 
 _KEYS_A_SEARCH = 20_000
@@ -52,7 +52,7 @@ def open_export(
 
     with db.reading() as conn:
         heading = Heading(current_cursor(conn), now, query.with_description)
-        total = sum(map(len, _keys(conn, query)))
+        total = count_matches(conn, query)
         jobs = (
             list(map(shown, jobs_with_keys(conn, query, batch)))
             for keys in _keys(conn, query)

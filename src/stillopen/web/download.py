@@ -1,0 +1,115 @@
+"""A long answer that arrives whole or visibly fails, and lets go of its snapshot either way."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass
+from tempfile import TemporaryFile
+from typing import TypeVar
+
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from stillopen.model.times import HOUR, MINUTE
+from stillopen.web.errors import ApiError
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+# An open snapshot makes SQLite's log grow, so no reader may keep one for as long as it likes.
+LONGEST_STALL = MINUTE
+LONGEST_DOWNLOAD = 2 * HOUR
+MOST_AT_ONCE, MOST_FOR_ONE_CALLER = 6, 2
+_CHUNK_BYTES = 256 * 1024
+
+_callers: list[str] = []
+"""One entry for each download under way in this process."""
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    headers: Mapping[str, str]
+    pieces: Iterator[bytes]
+
+
+class _ClientLeftError(Exception):
+    pass
+
+
+class Download(Response):
+    def __init__(self, who: str, open_content: Callable[[], AbstractContextManager[Content]]):
+        """What `open_content` raises on entry becomes an ordinary error answer."""
+        super().__init__()
+        self._who, self._open_content = who, open_content
+        self._held = ExitStack()
+        # One thread, so that letting go comes after a read that a cancellation left running.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="stillopen-export")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        _refuse_crowding(self._who)
+        _callers.append(self._who)
+        self._client_left = asyncio.create_task(_disconnection(receive))
+        try:
+            async with asyncio.timeout(LONGEST_DOWNLOAD):
+                await self._send_content(scope, send)
+            await self._on_thread(self._held.close)
+        except TimeoutError:
+            # Without its last chunk, the server drops the connection and the client sees a fault.
+            log.warning("an export for %s was cut off: it was read too slowly", self._who)
+            return
+        except _ClientLeftError:
+            return
+        finally:
+            _callers.remove(self._who)
+            self._client_left.cancel()
+            self._thread.submit(self._held.close)
+            self._thread.shutdown(wait=False)
+        await send({"type": "http.response.body"})
+        if self.background:
+            await self.background()
+
+    async def _send_content(self, scope: Scope, send: Send) -> None:
+        content = await self._on_thread(lambda: self._held.enter_context(self._open_content()))
+        if scope["http_version"] == "1.0":
+            content = await self._spooled(content)
+        headers = [(name.lower().encode(), text.encode()) for name, text in content.headers.items()]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        while (piece := await self._next(content)) is not None:
+            for start in range(0, len(piece), _CHUNK_BYTES):
+                body = piece[start : start + _CHUNK_BYTES]
+                async with asyncio.timeout(LONGEST_STALL):
+                    await send({"type": "http.response.body", "body": body, "more_body": True})
+
+    async def _spooled(self, content: Content) -> Content:
+        """HTTP/1.0, which proxies still speak, has no chunks: only a length shows a cut."""
+        file = await self._on_thread(lambda: self._held.enter_context(TemporaryFile()))  # noqa: SIM115
+        while (piece := await self._next(content)) is not None:
+            await self._on_thread(file.write, piece)
+        headers = {**content.headers, "Content-Length": str(file.tell())}
+        await self._on_thread(file.seek, 0)
+        return Content(headers, iter(lambda: file.read(_CHUNK_BYTES), b""))
+
+    async def _next(self, content: Content) -> bytes | None:
+        if self._client_left.done():
+            raise _ClientLeftError
+        return await self._on_thread(lambda: next(content.pieces, None))
+
+    async def _on_thread(self, work: Callable[..., T], *arguments: object) -> T:
+        return await asyncio.wrap_future(self._thread.submit(work, *arguments))
+
+
+def _refuse_crowding(who: str) -> None:
+    later = {"Retry-After": "30"}
+    if _callers.count(who) >= MOST_FOR_ONE_CALLER:
+        message = f"a key may run {MOST_FOR_ONE_CALLER} exports at once"
+        raise ApiError(429, "rate_limited", message, later)
+    if len(_callers) >= MOST_AT_ONCE:
+        raise ApiError(503, "unavailable", "too many exports are running", later)
+
+
+async def _disconnection(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass

@@ -1,0 +1,30 @@
+"""Admits a caller as the other routes do, then hands the request to the SDK."""
+
+from importlib.util import find_spec
+from typing import Annotated
+
+from fastapi import APIRouter, BackgroundTasks, Depends, Request, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from stillopen.service.export.formats import MissingExtraError
+from stillopen.web.access import Here, allow_visitor, require_key
+from stillopen.web.errors import ApiError
+
+router = APIRouter(include_in_schema=False)
+
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+@router.api_route("/mcp", methods=["GET", "POST", "DELETE"])
+def mcp(site: Here, given: _Bearer, request: Request, later: BackgroundTasks) -> Response:
+    # A key that is sent must be good, even where none is needed.
+    if "authorization" in request.headers:
+        caller = require_key(site, given, Response(), later)
+    else:
+        caller = allow_visitor(site, request, Response())
+    if find_spec("mcp") is None:
+        raise ApiError(501, "not_installed", str(MissingExtraError("/mcp", "mcp")))
+
+    from stillopen.web.mcp.protocol import Exchange
+
+    return Exchange(site, caller)

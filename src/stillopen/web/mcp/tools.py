@@ -1,0 +1,161 @@
+"""The tools. Their pages are smaller than the API's, since a model has to read all of one."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from stillopen.model.urls import MAX_URL_LENGTH
+from stillopen.service import changes, companies, coverage
+from stillopen.service.filters import COUNTRIES, FILTERS
+from stillopen.service.parameters import (
+    TEXT,
+    TRUTH,
+    WORDS,
+    BadParameterError,
+    Kind,
+    Parameter,
+    whole_number,
+)
+from stillopen.service.still_open import still_open
+from stillopen.web.access import Caller, Site
+from stillopen.web.errors import ApiError
+from stillopen.web.jobs_api import CURSOR, TOTAL, serve_job, serve_page
+from stillopen.web.query import Asked
+
+Result = Mapping[str, object]
+
+_DEFAULT_LIMIT, _MOST_JOBS = 10, 50
+_MOST_CANDIDATES = 10
+_MOST_VALUES = 25
+_SIGNALS = ("country", "category", "seniority", "remote", "employment_type")
+_LIMIT = Parameter("limit", whole_number(1), f"Default: {_DEFAULT_LIMIT}. Cut to {_MOST_JOBS}.")
+_NAME = Kind(str, {"type": "string", "maxLength": MAX_URL_LENGTH})
+
+
+class Needs(Enum):
+    KEY = auto()
+    KEY_UNLESS_PUBLIC = auto()
+    NOTHING = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    answer: Callable[[Site, Caller, Asked], Result]
+    needs: Needs
+    description: str
+    parameters: tuple[Parameter, ...] = ()
+
+
+def _search_jobs(site: Site, caller: Caller, asked: Asked) -> Result:
+    # As on `/public/jobs`, a visitor gets one page.
+    if not caller.access and "cursor" in asked:
+        raise BadParameterError("cursor", "further pages need a key")
+    page = serve_page(site, caller, {"limit": _DEFAULT_LIMIT, **asked}, _MOST_JOBS)
+    if not caller.access:
+        page["next_cursor"], page["has_more"] = None, False
+    return page
+
+
+def _get_job(site: Site, caller: Caller, asked: Asked) -> Result:
+    detail = serve_job(site, caller, asked["id"], asked)
+    return {"data": detail["data"], "description": detail["description"]}
+
+
+def _is_job_open(site: Site, caller: Caller, asked: Asked) -> Result:
+    with site.db.reading() as conn:
+        answer = still_open(conn, asked["job"], site.settings.target, site.clock())
+    caller.charge(int(answer["job"] is not None))
+    return answer
+
+
+def _company_hiring(site: Site, caller: Caller, asked: Asked) -> Result:
+    with site.db.reading() as conn:
+        if company := companies.find_company(conn, asked["company"]):
+            found = [company]
+        else:
+            query = companies.company_query({"q": asked["company"]})
+            found = companies.page_of_companies(conn, query, None, _MOST_CANDIDATES)["data"]
+    if not found:
+        raise ApiError(404, "not_found", "no company with open roles has that slug or name")
+    if len(found) > 1:
+        candidates = [{"slug": each["slug"], "name": each["name"]} for each in found]
+        return {"company": None, "candidates": candidates}
+    own = {"limit": _DEFAULT_LIMIT, **asked, "company": (found[0]["slug"],)}
+    return {"company": found[0], **serve_page(site, caller, own, _MOST_JOBS)}
+
+
+def _changes_since(site: Site, caller: Caller, asked: Asked) -> Result:
+    limit = caller.allowed(min(asked.get("limit", _DEFAULT_LIMIT), _MOST_JOBS))
+    with site.db.reading() as conn:
+        feed = changes.changes_since(
+            conn, asked["since"], limit, asked.get("country", ()), fresh_since=site.fresh_since
+        )
+    caller.charge(feed["count"])
+    return feed
+
+
+def _market_signals(site: Site, caller: Caller, asked: Asked) -> Result:
+    with site.db.reading() as conn:
+        counts = coverage.facets(conn)
+    return {"live_jobs_by": {name: counts[name][:_MOST_VALUES] for name in _SIGNALS}}
+
+
+def _coverage(site: Site, caller: Caller, asked: Asked) -> Result:
+    with site.db.reading() as conn:
+        totals = coverage.coverage(conn, site.settings.target, site.clock())
+        return {**totals, "by_country": coverage.countries(conn)}
+
+
+TOOLS = {
+    "search_jobs": Tool(
+        _search_jobs,
+        Needs.KEY_UNLESS_PUBLIC,
+        "Find jobs, newest first. Only live ones unless `status` says otherwise.",
+        (*FILTERS, _LIMIT, CURSOR, TOTAL),
+    ),
+    "get_job": Tool(
+        _get_job,
+        Needs.KEY_UNLESS_PUBLIC,
+        "One job with the text of its advert. A closed one gives the error `gone`.",
+        (
+            Parameter("id", TEXT, "The job's id or slug.", required=True),
+            Parameter("include_closed", TRUTH, "Show the job even if it has closed."),
+        ),
+    ),
+    "is_job_open": Tool(
+        _is_job_open,
+        Needs.KEY,
+        "Is this job still open? The verdict is `open`, `gone` or `unknown`, with the reason. It "
+        "comes from stored evidence: the URL is not fetched. `unknown` never means gone.",
+        (Parameter("job", _NAME, "Its URL, id or slug, or the id it is tracked under.", True),),
+    ),
+    "company_hiring": Tool(
+        _company_hiring,
+        Needs.KEY,
+        "One employer's open roles, counts by country, and newest jobs. If the name fits several "
+        "employers, ask again with the slug of one of the `candidates`.",
+        (Parameter("company", WORDS, "Its slug or name.", required=True), _LIMIT, CURSOR),
+    ),
+    "changes_since": Tool(
+        _changes_since,
+        Needs.KEY,
+        "Jobs that were created, updated, delisted or withdrawn, oldest first. Ask again with "
+        "`next_since` until `count` is 0.",
+        (
+            Parameter("since", TEXT, "A time, or an earlier `next_since`.", required=True),
+            Parameter("country", COUNTRIES, "Follow only the jobs in these countries."),
+            _LIMIT,
+        ),
+    ),
+    "market_signals": Tool(
+        _market_signals,
+        Needs.NOTHING,
+        "Live jobs by country, category, seniority, work model and employment type: the "
+        f"{_MOST_VALUES} largest of each. It counts the employers followed here, not a market.",
+    ),
+    "coverage": Tool(
+        _coverage,
+        Needs.NOTHING,
+        "How many jobs and employers this server follows, where, and how fresh its checks are.",
+    ),
+}
