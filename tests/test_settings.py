@@ -21,6 +21,15 @@ def test_a_flag_beats_a_variable_which_beats_the_file(file, monkeypatch):
     assert settings.min_interval == 3600
 
 
+def test_a_switch_that_is_off_still_beats_one_further_down(file, monkeypatch):
+    file.write_text('sign_up = true\npublic_jobs = true\ncors_origins = ["https://A.example/"]')
+    monkeypatch.setenv("STILLOPEN_PUBLIC_JOBS", "0")
+    assert load_settings({}).sign_up
+    settings = load_settings({"sign_up": False})
+    assert not settings.sign_up and not settings.public_jobs
+    assert settings.cors_origins == ("https://a.example",)
+
+
 def test_lane_names_may_hold_dots_with_or_without_quotes(file):
     file.write_text(
         '[lanes.acme.co.uk]\nrate = 2\n[lanes."b.com"]\nin-flight = 1\nhosts = ["*.B.org"]'
@@ -41,6 +50,8 @@ def test_lane_names_may_hold_dots_with_or_without_quotes(file):
         ("target = 18", "like 0.5s"),
         ('contact = "a@b.c\\r\\nX: y"', "e-mail address"),
         ("[lanes.a]\nspeed = 1", "lane a has no setting 'speed'"),
+        ('sign_up = "perhaps"', "neither true nor false"),
+        ('cors_origins = ["https://a.example/app"]', "nor an origin"),
         ("lanes = 3", "tables"),
     ],
 )

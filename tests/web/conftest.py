@@ -1,27 +1,48 @@
 import threading
+from contextlib import ExitStack
+from dataclasses import replace
 
 import httpx
 import pytest
 import uvicorn
 
+from stillopen.model.quotas import Limits, Scope
 from stillopen.store import keys
 from stillopen.web.app import create_app
-from stillopen.web.server import address_of, listen
+from stillopen.web.server import address_of, config_for, listen
 
 
 @pytest.fixture
-def api(world):
-    """A client with a key, talking to the real server over a socket."""
-    with world.db.writing() as conn:
-        key = keys.create(conn, "test", world.now())
-    app = create_app(world.db, world.settings)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
-    with listen("127.0.0.1", 0) as listener:
-        headers = {"Authorization": f"Bearer {key}"}
-        client = httpx.Client(base_url=address_of(listener), headers=headers, trust_env=False)
+def new_key(world):
+    def create(name="test", scope=Scope.READ, **limits):
+        with world.db.writing() as conn:
+            return keys.create(conn, name, world.now(), scope, Limits(**limits))
+
+    return create
+
+
+@pytest.fixture
+def serve(world):
+    """Starts a real server on the world's database and clock, and gives a client of it."""
+
+    def start(key=None, **settings):
+        app = create_app(world.db, replace(world.settings, **settings), world.now)
+        server = uvicorn.Server(config_for(app))
+        listener = stack.enter_context(listen("127.0.0.1", 0))
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        client = httpx.Client(
+            base_url=address_of(listener), headers=headers, trust_env=False, verify=False
+        )
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
-        with client:
-            yield client
-        server.should_exit = True
-        thread.join()
+        stack.callback(thread.join)
+        stack.callback(setattr, server, "should_exit", True)
+        return stack.enter_context(client)
+
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.fixture
+def api(serve, new_key):
+    return serve(new_key())

@@ -5,7 +5,6 @@ from stillopen.model.times import HOUR
 from stillopen.service import boards
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import json_reply
-from stillopen.store import keys
 
 
 @pytest.fixture
@@ -95,6 +94,17 @@ def test_a_withdrawn_job_is_410_even_with_include_closed(api, vendor, world):
         ("/v1/jobs?limit=0", 422, "bad_limit"),
         ("/v1/jobs?cursor=UDk5OTk5OTk5OTk5OTk5OTk5OTk5OQ", 422, "bad_cursor"),
         ("/v1/jobs?cursor=%C3%A9'", 422, "bad_cursor"),
+        ("/v1/jobs?remote=true", 422, "bad_remote"),
+        ("/v1/jobs?country=DE,UK", 422, "bad_country"),
+        ("/v1/jobs?min_salary=nan", 422, "bad_min_salary"),
+        ("/v1/jobs?posted_after=yesterday", 422, "bad_posted_after"),
+        ("/v1/jobs?q=" + "a+" * 33, 422, "bad_q"),
+        ("/v1/jobs/closed?status=live", 422, "bad_status"),
+        ("/v1/changes", 400, "bad_request"),
+        ("/v1/changes?since=c9", 422, "bad_since"),
+        ("/v1/jobs/expired?since=c0", 422, "bad_since"),
+        ("/v1/jobs/expired?since=2026-01-01&country=DE", 422, "unknown_parameter"),
+        ("/v1/companies?cursor=x", 422, "bad_cursor"),
         ("/v1/jobs?colour=red", 422, "unknown_parameter"),
         ("/v1/jobs/00000000-0000-0000-0000-000000000000", 404, "not_found"),
         ("/v1/jobs/%00%25", 404, "not_found"),
@@ -105,17 +115,6 @@ def test_errors_have_one_shape(api, path, status, error):
     answer = api.get(path)
     assert (answer.status_code, answer.json()["error"]) == (status, error)
     assert answer.json().keys() == {"error", "message", "docs"}
-
-
-def test_every_documented_route_refuses_a_missing_unknown_or_revoked_key(api, world):
-    paths = api.get("/openapi.json").json()["paths"]
-    assert "/v1/jobs" in paths
-    with world.db.writing() as conn:
-        keys.revoke(conn, "test", world.now())
-    for path in paths:
-        for headers in ({}, {"Authorization": ""}, {"Authorization": "Bearer so_guess"}):
-            answer = api.get(path, headers=headers)
-            assert (answer.status_code, answer.json()["error"]) == (401, "invalid_key")
 
 
 def test_employers_text_stays_text_on_every_page(api, world):

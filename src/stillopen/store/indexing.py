@@ -152,30 +152,28 @@ def _save_companies(
         if company != EVERYONE and facet == Facet.PROVIDER:
             roles[company] += more
     newest = {job.company_slug: job for job in rows}
-    conn.execute(
-        _NEW_COMPANY,
-        [
-            {
-                "slug": slug,
-                "name": job.company,
-                "words": f" {' '.join(words(job.company))} ",
-                "first_seen_at": job.first_seen_at,
-            }
-            for slug, job in newest.items()
-        ],
-    )
-    conn.execute(
-        _DESCRIBE_COMPANY,
-        [
-            {
-                "company": slug,
-                "new_website": domain_of(newest[slug].employer_website) if slug in newest else None,
-                "new_logo": newest[slug].company_logo if slug in newest else None,
-                "more": roles[slug],
-            }
-            for slug in newest.keys() | roles.keys()
-        ],
-    )
+    websites = {job.company_slug: job.employer_website for job in rows if job.employer_website}
+    logos = {job.company_slug: job.company_logo for job in rows if job.company_logo}
+    new = [
+        {
+            "slug": slug,
+            "name": job.company,
+            "words": f" {' '.join(words(job.company))} ",
+            "first_seen_at": job.first_seen_at,
+        }
+        for slug, job in newest.items()
+    ]
+    news = [
+        {
+            "company": slug,
+            "new_website": domain_of(websites.get(slug)),
+            "new_logo": logos.get(slug),
+            "more": roles[slug],
+        }
+        for slug in newest.keys() | roles.keys()
+    ]
+    conn.execute(_NEW_COMPANY, new)
+    conn.execute(_DESCRIBE_COMPANY, news)
 
 
 def _save_event_countries(

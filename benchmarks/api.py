@@ -1,0 +1,261 @@
+"""How quickly the real server answers on a large database, while another process writes to it.
+
+python -m benchmarks.api FILE [--jobs 1000000]
+
+FILE is built on the first run and reused afterwards. Exits 1 if a target is missed.
+"""
+
+import argparse
+import http.client
+import json
+import multiprocessing
+import os
+import random
+import re
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.parse import urlencode
+
+from sqlalchemy import func, select
+
+from benchmarks.api_jobs import BLOCKED_PROVIDER, PROVIDERS, ROLES, build, keep_writing
+from stillopen.model.quotas import Limits
+from stillopen.model.times import DAY, HOUR, format_time
+from stillopen.service.vocabulary import CATEGORIES, COUNTRIES
+from stillopen.store import keys, tables
+from stillopen.store.database import Database
+
+EVERYDAY_P95_MS = 25
+WORST_MS = 250
+LIVE, CLOSED = "/v1/jobs", "/v1/jobs/closed"
+
+
+class Client:
+    def __init__(self, port, key):
+        self._port, self._headers = port, {"Authorization": f"Bearer {key}"}
+        self._conn = http.client.HTTPConnection("127.0.0.1", port)
+
+    def close(self):
+        self._conn.close()
+
+    def get(self, path, params):
+        """Milliseconds until the last byte, and the body."""
+        started = time.perf_counter()
+        self._conn.request("GET", f"{path}?{urlencode(params)}", headers=self._headers)
+        answer = self._conn.getresponse()
+        body = answer.read()
+        took = (time.perf_counter() - started) * 1000
+        assert answer.status == 200, (path, params, body)
+        return took, json.loads(body)
+
+    def times(self, path, params, repeats):
+        return sorted(self.get(path, params)[0] for _ in range(repeats))
+
+
+def everyday(client, ago):
+    # Four fifths of the jobs are newer than this one.
+    deep = {"posted_after": ago(64 * DAY), "q": "sommelier", "status": "any", "limit": 200}
+    rows = len(client.get(LIVE, deep)[1]["data"])
+    cursor = client.get(LIVE, {**deep, "limit": max(rows - 1, 1)})[1]["next_cursor"]
+    yield "default list", LIVE, {}
+    yield "closed list", CLOSED, {}
+    yield "deep cursor", LIVE, {"cursor": cursor}
+    for kind, word in (("common", "engineer"), ("rare", "sommelier")):
+        yield f"{kind} word", LIVE, {"q": word}
+        yield f"{kind} word, common country", LIVE, {"q": word, "country": "DE"}
+        yield f"{kind} word, rare country", LIVE, {"q": word, "country": "IS"}
+
+
+def awkward(ago):
+    models = "remote,hybrid,on_site,not_stated"
+    categories = ",".join([*CATEGORIES, "uncategorised"])
+    countries = ",".join(COUNTRIES)
+    domains = ",".join(f"firm-{n}.example" for n in range(1, 251))
+    cases = {
+        "common words that never meet": {"q": "engineer manager"},
+        "a country and not that country": {"country": "US", "exclude_country": "US"},
+        "every provider excluded": {"exclude_provider": ",".join(PROVIDERS)},
+        "every category excluded": {"exclude_category": categories},
+        "every country excluded": {"exclude_country": countries},
+        "every role excluded": {"title_exclude": " ".join(ROLES)},
+        "every country, no provider": {
+            "country": countries,
+            "exclude_provider": ",".join(PROVIDERS),
+        },
+        "every value of two filters, no category": {
+            "remote": models,
+            "category": categories,
+            "exclude_category": categories,
+        },
+        "250 domains excluded": {"exclude_company_domain": domains},
+        "250 domains kept and excluded": {
+            "company_domain": domains,
+            "exclude_company_domain": domains,
+        },
+        "common advert words, no title": {
+            "description_contains": "the team experience python",
+            "title_exclude": " ".join(ROLES),
+        },
+        "pay above all": {"min_salary": 5_000_000},
+        "pay range that nothing spans": {"min_salary": 90_001, "max_salary": 60_001},
+        "listed just now": {"listed_after": ago(60)},
+        "listed since the first import": {"listed_after": ago(60 * DAY - 2 * HOUR), "q": "nurse"},
+        "verified in the future": {"verified_after": ago(-30 * DAY)},
+        "verified within a minute": {"verified_after": ago(60)},
+        "verified within an hour": {"verified_after": ago(HOUR)},
+        "verified, on a blocked vendor": {
+            "verified_after": ago(HOUR),
+            "provider": BLOCKED_PROVIDER,
+        },
+        "posted today, rare country": {"posted_after": ago(DAY), "country": "IS"},
+        "common word": {"q": "engineer"},
+    }
+    for name, params in cases.items():
+        yield name, LIVE, params
+        yield (
+            f"{name}; any status, total",
+            LIVE,
+            {**params, "status": "any", "include_total": "true"},
+        )
+        yield f"{name}; closed, total", CLOSED, {**params, "include_total": "true"}
+
+
+def random_mixes(ago, total):
+    chance = random.Random(3)
+    values = {
+        "q": ["engineer", "senior software", "sommelier", '"data analyst"', "c++", "firm"],
+        "title": ["manager", "developer", "nurse"],
+        "title_exclude": ["engineer manager", "senior, lead"],
+        "description_contains": ["the", "python team", "word29000"],
+        "country": ["US", "DE,FR,NL", "IS"],
+        "exclude_country": ["US,GB", "DE"],
+        "state": ["CA,NY"],
+        "city": ["München", "London,Paris"],
+        "remote": ["remote", "hybrid,not_stated"],
+        "employment_type": ["full-time", "internship"],
+        "seniority": ["mid,senior", "executive"],
+        "category": ["Engineering", "Design,Retail"],
+        "exclude_category": ["Engineering,Sales"],
+        "company": ["firm-1", "firm-900,firm-901"],
+        "provider": ["lever", "greenhouse,ashby"],
+        "source_type": ["ats", "career_site"],
+        "has_salary": ["true", "structured"],
+        "min_salary": [30_500, 150_000],
+        "max_salary": [25_000, 120_500],
+        "require_fields": ["salary,remote,description"],
+        "posted_after": [ago(DAY), ago(90 * DAY)],
+        "listed_after": [ago(HOUR), ago(30 * DAY), ago(400 * DAY)],
+        "verified_after": [ago(600), ago(HOUR), ago(DAY)],
+        "include_total": ["true"],
+        "include_description": ["true"],
+        "limit": [200],
+    }
+    for _ in range(total):
+        names = chance.sample(sorted(values), chance.randint(2, 7))
+        params = {name: chance.choice(values[name]) for name in names}
+        path, status = chance.choice([(LIVE, "live"), (LIVE, "any"), (CLOSED, "closed")])
+        yield (
+            f"{path}?{urlencode({**params, 'status': status})}",
+            path,
+            {**params, "status": status},
+        )
+
+
+def other_routes(ago):
+    yield "companies", "/v1/companies", {}
+    yield "companies, rare country", "/v1/companies", {"country": "IS", "q": "firm", "limit": 200}
+    yield "companies, deep offset", "/v1/companies", {"offset": 15_000, "source_type": "ats"}
+    yield "facets", "/v1/meta/facets", {}
+    yield "coverage", "/public/coverage", {}
+    yield "export estimate, all", "/v1/me/export-estimate", {}
+    yield "changes, 500", "/v1/changes", {"since": "c0"}
+    yield "changes, rare country", "/v1/changes", {"since": "c0", "country": "IS"}
+    yield "expired, 500", "/v1/jobs/expired", {"since": ago(30 * DAY)}
+
+
+def measure(port, plain_key, limited_key, ago, repeats):
+    met = True
+    for label, key in (("without", plain_key), ("with", limited_key)):
+        with closing(Client(port, key)) as client:
+            print(f"\nKey {label} limits, {repeats} requests each: median, p95 (ms)")
+            for name, path, params in everyday(client, ago):
+                times = client.times(path, params, repeats)
+                p95 = times[int(0.95 * (repeats - 1))]
+                met &= p95 < EVERYDAY_P95_MS
+                print(f"{statistics.median(times):7.1f} {p95:7.1f}  {name}")
+    with closing(Client(port, plain_key)) as client:
+        for title, cases, shown in (
+            ("Awkward filters", awkward(ago), 12),
+            ("Random mixes of filters", random_mixes(ago, 300), 5),
+            ("Other routes", other_routes(ago), 9),
+        ):
+            timed = [(client.times(path, params, 3), name) for name, path, params in cases]
+            timed.sort(key=lambda each: -each[0][1])
+            over = sum(times[1] > WORST_MS for times, _ in timed)
+            met &= not over
+            print(f"\n{title}: {over} of {len(timed)} over {WORST_MS} ms. Median, most of 3 (ms)")
+            for times, name in timed[:shown]:
+                print(f"{times[1]:7.1f} {times[2]:7.1f}  {name}")
+    return met
+
+
+@contextmanager
+def server(path):
+    command = [sys.executable, "-m", "stillopen", "serve", "--db", str(path), "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield int(re.search(r"127\.0\.0\.1:(\d+)", process.stderr.readline())[1])
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def writer(path, reads_a_second):
+    stop, started = multiprocessing.Event(), time.monotonic()
+    reads, changes = multiprocessing.Value("q"), multiprocessing.Value("q")
+    process = multiprocessing.Process(
+        target=keep_writing, args=(path, reads_a_second, stop, reads, changes)
+    )
+    process.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        process.join()
+    assert process.exitcode == 0
+    seconds = time.monotonic() - started
+    print(f"\nWritten in {seconds:.0f} s: {reads.value:,} reads, {changes.value:,} changes.")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--jobs", type=int, default=1_000_000)
+    parser.add_argument("--repeats", type=int, default=200)
+    parser.add_argument("--reads-a-second", type=float, default=20)
+    asked = parser.parse_args()
+    if not asked.file.exists():
+        unfinished = asked.file.with_suffix(".building")
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{unfinished}{suffix}").unlink(missing_ok=True)
+        build(unfinished, asked.jobs)
+        unfinished.rename(asked.file)
+    with Database(str(asked.file)) as db, db.writing() as conn:
+        plain_key = keys.create(conn, "benchmark", time.time())
+        limited_key = keys.create(conn, "benchmark", time.time(), limits=Limits(*[10**9] * 3))
+        built_at = conn.scalar(select(func.min(tables.boards.c.added_at)))
+        print(f"{conn.scalar(select(func.max(tables.jobs.c.id))):,} jobs")
+    with server(asked.file) as port, writer(asked.file, asked.reads_a_second):
+        met = measure(
+            port, plain_key, limited_key, lambda back: format_time(built_at - back), asked.repeats
+        )
+    print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.")
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,244 @@
+"""A large, varied database for `benchmarks.api`, and a writer that keeps changing it.
+
+Jobs are inserted in bulk and indexed by the real code. They come without evidence.
+"""
+
+import random
+import sys
+import time
+from dataclasses import fields
+from itertools import accumulate, count
+
+from sqlalchemy import insert, select, update
+
+from stillopen.enrich.describe import describe
+from stillopen.model.boards import Board, Listing, Probe, Unchanged
+from stillopen.model.closing import ClosedReason
+from stillopen.model.content import Content
+from stillopen.model.jobs import EmploymentType, Place, Posting, Remote, public_id
+from stillopen.model.observations import Observation, Outcome
+from stillopen.model.schedule import Timing
+from stillopen.model.times import DAY, HOUR
+from stillopen.service.vocabulary import CATEGORIES, COUNTRIES, SENIORITIES
+from stillopen.store import following, indexing, tables
+from stillopen.store.database import Database
+from stillopen.store.recording import Occasion, record_probe, record_reading
+from stillopen.store.statements import batches
+
+JOBS_A_BOARD = 50
+PROVIDERS = {
+    "greenhouse": 35,
+    "lever": 20,
+    "ashby": 15,
+    "personio": 10,
+    "recruitee": 10,
+    "site": 10,
+}
+BLOCKED_PROVIDER = "lever"
+"""Nine in ten of its boards have not answered for three days."""
+TOWNS = {
+    ("New York", "NY", "US"): 150,
+    ("San Francisco", "CA", "US"): 130,
+    ("Austin", "TX", "US"): 100,
+    ("London", None, "GB"): 100,
+    ("Berlin", None, "DE"): 90,
+    ("Munich", None, "DE"): 60,
+    ("Paris", None, "FR"): 70,
+    ("Amsterdam", None, "NL"): 50,
+    ("Kraków", None, "PL"): 30,
+    ("Bengaluru", None, "IN"): 60,
+    ("Reykjavík", None, "IS"): 0.1,
+    **{(f"Town {code}", None, code): 0.6 for code in COUNTRIES if code != "IS"},
+}
+ROLES = {
+    "Engineer": 300,
+    "Manager": 150,
+    "Analyst": 80,
+    "Specialist": 80,
+    "Designer": 50,
+    "Nurse": 50,
+    "Developer": 80,
+    "Technician": 50,
+    "Driver": 30,
+    "Accountant": 30,
+    "C++ Developer": 5,
+    "Sommelier": 0.1,
+}
+AREAS = ("Software", "Sales", "Data", "Product", "Field", "Support", "Platform", "Quality", "Cloud")
+WORDS = ["the", "team", "experience", "python", *(f"word{rank}" for rank in range(4, 30_000))]
+_CONTENT = [each.name for each in fields(Content) if each.name in tables.jobs.c]
+
+
+def weighted(chance, weights):
+    values, totals = list(weights), list(accumulate(weights.values()))
+    return lambda k=1: chance.choices(values, cum_weights=totals, k=k)
+
+
+def build(path, total):
+    chance, now = random.Random(1), time.time()
+    with Database(str(path)) as db:
+        boards = list(_boards(chance, total // JOBS_A_BOARD, now))
+        with db.writing() as conn:
+            conn.execute(insert(tables.boards), boards)
+        last_event = 0
+        for batch in batches(_jobs(chance, boards, total, now), 10_000):
+            changes = [(job["id"], "created", job["listed_at"]) for job in batch]
+            changes += [
+                (job["id"], "delisted", job["closed_at_ms"] / 1000)
+                for job in batch
+                if job["closed_at_ms"]
+            ]
+            events = [
+                {"number": number, "job_id": job_id, "change": change, "at": at}
+                for number, (job_id, change, at) in enumerate(changes, last_event + 1)
+            ]
+            last_event += len(events)
+            texts = [{"job_id": job["id"], "description": job.pop("description")} for job in batch]
+            with db.writing() as conn:
+                conn.exec_driver_sql("PRAGMA cache_size = -1000000")
+                conn.execute(insert(tables.jobs), batch)
+                conn.execute(insert(tables.descriptions), texts)
+                conn.execute(insert(tables.events), events)
+                indexing.refresh(conn, [job["id"] for job in batch])
+                conn.execute(update(tables.counter).values(last_event=last_event))
+            print(f"\rbuilt {batch[-1]['id']:,} jobs", end="", file=sys.stderr)
+        print(f" in {time.time() - now:.0f} s", file=sys.stderr)
+
+
+def _boards(chance, total, now):
+    for number, source in enumerate(weighted(chance, PROVIDERS)(total), 1):
+        blocked = chance.random() < (0.9 if source == BLOCKED_PROVIDER else 0.01)
+        yield {
+            "id": number,
+            "source": source,
+            "key": f"firm-{number}",
+            "host": f"firm-{number}.example",
+            "url": f"https://firm-{number}.example/jobs",
+            "name": f"Firm {number}",
+            "memo": {},
+            "lane": source,
+            "added_at": now,
+            "verified_at": now - (3 * DAY if blocked else chance.uniform(0, 14 * HOUR)),
+            "last_outcome": "blocked" if blocked else "open",
+        }
+
+
+def _jobs(chance, boards, total, now):
+    town, role = weighted(chance, TOWNS), weighted(chance, ROLES)
+    word = weighted(chance, {each: 1 / rank for rank, each in enumerate(WORDS, 1)})
+    # A few employers have thousands of jobs, and most a few dozen.
+    board_of = weighted(chance, {n: (n + 5) ** -0.7 for n in range(len(boards))})
+    closed_at = set()
+    for number, index in enumerate(sorted(board_of(total)), 1):
+        board = boards[index]
+        towns = town(chance.choice((1, 1, 1, 1, 2, 3)))
+        places = [{"city": c, "region": r, "country": k, "text": f"{c}, {k}"} for c, r, k in towns]
+        places = [{name: value for name, value in each.items() if value} for each in places]
+        seniority = chance.choice((*SENIORITIES, None, None, None, None))
+        posted_at = now - min(chance.expovariate(1 / (40 * DAY)), 700 * DAY)
+        # Following began 60 days ago, with every older job arriving within a few hours.
+        listed_at = max(posted_at, now - 60 * DAY + chance.uniform(0, 4 * HOUR))
+        pay = round(chance.lognormvariate(11.1, 0.45), -2) if chance.random() < 0.3 else None
+        remote = chance.choice((*Remote, None, None))
+        text = " ".join(word(40)) if chance.random() < 0.95 else None
+        stated = {"description": text, "salary": pay, "remote": remote, "location": True}
+        url = f"{board['url']}/{number}"
+        closed_at_ms = int(chance.uniform(listed_at, now) * 1000) if chance.random() < 0.2 else None
+        while closed_at_ms in closed_at:
+            closed_at_ms -= 1
+        closed_at.update([closed_at_ms] if closed_at_ms else [])
+        alone = board["source"] == "site" and chance.random() < 0.5
+        yield {
+            **dict.fromkeys(_CONTENT),
+            "id": number,
+            "public_id": public_id(board["source"], board["key"], str(number)),
+            "board_id": board["id"],
+            "external_id": str(number),
+            "standing": "closed" if closed_at_ms else "live",
+            "presence": "absent" if closed_at_ms else "listed",
+            "watch": "none" if closed_at_ms else "own" if alone else "board",
+            "first_seen_at": listed_at,
+            "listed_at": listed_at,
+            "posted_at": int(posted_at),
+            "closed_at_ms": closed_at_ms,
+            "closed_reason": chance.choice(list(ClosedReason)) if closed_at_ms else None,
+            "last_outcome": "gone" if closed_at_ms else "open",
+            "verified_at": closed_at_ms / 1000 - HOUR if closed_at_ms else board["verified_at"],
+            "digest": "",
+            "handle": str(number),
+            "title": " ".join(filter(None, (seniority, chance.choice(AREAS), *role()))),
+            "url": url,
+            "apply_url": url,
+            "company": board["name"],
+            "company_slug": board["key"],
+            "employer_website": f"https://www.{board['host']}/",
+            "location": places[0]["text"],
+            "places": places,
+            **dict(zip(("city", "region", "country"), towns[0], strict=True)),
+            "remote": remote,
+            "employment_type": chance.choice((*EmploymentType, *["Full-time"] * 10, None)),
+            "seniority": seniority,
+            "category": chance.choice((*CATEGORIES, *["Engineering"] * 8, None, None)),
+            **dict.fromkeys(("salary_min", "salary_min_annual_eur"), pay),
+            **dict.fromkeys(("salary_max", "salary_max_annual_eur"), pay and pay * 1.25),
+            "salary_currency": pay and "EUR",
+            "salary_period": pay and "year",
+            "field_sources": {name: "published" if x else "absent" for name, x in stated.items()},
+            "description_length": len(text or ""),
+            "description": text,
+        }
+
+
+def keep_writing(path, reads_a_second, stop, reads, changes):
+    """Reads of boards through the checker's recording code. In one of five, jobs come and go."""
+    chance, timing = random.Random(2), Timing(confirm_after=0)
+    word = weighted(chance, {each: 1 / rank for rank, each in enumerate(WORDS, 1)})
+    board = Board(
+        source="ashby", key="busy", host="busy.example", url="https://busy.example", name="Busy"
+    )
+    listed, ids = [], count(time.time_ns())
+    with Database(str(path)) as db:
+        with db.writing() as conn:
+            following.add_boards(conn, [(board, "ashby")], time.time())
+            busy = following.find_board(conn, board)
+            wanted = select(tables.boards.c.id).where(tables.boards.c.source == "greenhouse")
+            quiet = conn.scalars(wanted.limit(100)).all()
+        started = time.monotonic()
+        while not stop.wait(max(started + reads.value / reads_a_second - time.monotonic(), 0)):
+            now = time.time()
+            reads.value += 1
+            if reads.value % 5:
+                occasion = Occasion(chance.choice(quiet), now, now, timing, True)
+                with db.writing() as conn:
+                    record_reading(conn, occasion, Unchanged(board.url, 304), {})
+                continue
+            new = [_posting(next(ids), " ".join(word(400))) for _ in range(2)]
+            contents = {each.external_id: describe(each, board, now) for each in new}
+            listed = [*listed[-48:], *new]
+            occasion = Occasion(busy, now, now, timing, True)
+            listing = Listing(url=board.url, status=200, postings=tuple(listed))
+            with db.writing() as conn:
+                changes.value += len(record_reading(conn, occasion, listing, contents))
+            changes.value += _close_missing(db, occasion)
+
+
+def _posting(number, text):
+    return Posting(
+        external_id=str(number),
+        title="Software Engineer",
+        url=f"https://busy.example/{number}",
+        places=(Place(city="Berlin", country="DE"),),
+        description_html=f"<p>{text}</p>",
+    )
+
+
+def _close_missing(db, occasion):
+    jobs, gone = tables.jobs, Probe(Observation(Outcome.GONE, "http_404", "404"))
+    missing = select(jobs.c.id).where(jobs.c.board_id == occasion.board_id, jobs.c.watch == "own")
+    with db.reading() as conn:
+        job_ids = conn.scalars(missing.where(jobs.c.control_at.is_not(None))).all()
+    closed = 0
+    for job_id in job_ids:
+        with db.writing() as conn:
+            closed += len(record_probe(conn, occasion, job_id, gone, None))
+    return closed
