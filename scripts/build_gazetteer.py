@@ -190,8 +190,11 @@ def add_cities(table: Table, cities: list[City]) -> None:
         or (kind is Kind.REGION and country in CODED_REGIONS)
     }
     owners: dict[str, float] = defaultdict(float)
+    neighbours: dict[tuple[str, str, str], float] = defaultdict(float)
     for city in cities:
         key = key_of(city.name)
+        address = (city.country, city.division, key)
+        neighbours[address] = max(neighbours[address], city.weight)
         owners[key] = max(owners[key], city.weight)
         table.add_city(key, city)
         table.add_city(key_of(city.name.lower().translate(UMLAUTS)), city)
@@ -200,6 +203,10 @@ def add_cities(table: Table, cities: list[City]) -> None:
         if (short := key_of(QUALIFIER.sub("", city.name))) not in reserved:
             table.add_city(short, city, 0.5)
         for key in set(second_names(city)) - reserved - {own}:
+            # "New Delhi" is its own city, and "Berlin-Mitte" is first of all in Berlin.
+            whole, start = ((city.country, city.division, each) for each in (key, key.split()[0]))
+            if neighbours.get(whole, 0) > 100_000 or neighbours.get(start, 0) > city.weight:
+                continue
             # GeoNames lists former names too, and Salisbury is no longer Harare.
             alike = SequenceMatcher(None, key, own).ratio() >= 0.6
             if key not in owners or (alike and owners[key] < 20_000):

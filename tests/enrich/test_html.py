@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from stillopen.enrich.html import plain_text, sanitise
@@ -26,3 +28,27 @@ def test_text_keeps_paragraphs_and_bullets():
 
 def test_endless_nesting_keeps_its_text():
     assert plain_text(sanitise("<div><b>" * 20_000 + "Hello")) == "Hello"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<div>" * 20_000 + "</x>" * 20_000,
+        "<p>" + "".join(f"<b x={number}>" for number in range(1500)) + "<p>x" * 5000,
+        f'<li><div><a href="https://a.example/{"x" * 100_000}">' + "<li>x</li>" * 9000,
+        f'<p><a href="https://a.example/{"x" * 25_000}">' + "<p>x" * 390,
+    ],
+    ids=["false closers", "reopened formatting", "copied link", "copied link in a short text"],
+)
+def test_markup_that_makes_a_parser_repeat_itself_stays_small_and_quick(markup):
+    start = time.process_time()
+    assert len(sanitise(markup)) < 500_000
+    assert time.process_time() - start < 1
+
+
+def test_a_long_advert_reads_the_same_as_a_short_one():
+    piece = """<P class="a>b">1 < 2 <A HREF='https://a.example/?a=1&amp;b'>R&amp;D</A><!-- <p> -->
+    <ul><li>One<li><span><b>Two</b></span></ul><script>"<p>"</script><img src=x onerror=y>"""
+    long, short = sanitise(piece * 100), sanitise(piece)
+    assert plain_text(long) == plain_text(short * 100)
+    assert long.count('<a href="https://a.example/?a=1&amp;b" rel=') == 100

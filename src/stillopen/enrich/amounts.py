@@ -9,7 +9,8 @@ from typing import NamedTuple
 from stillopen.enrich.words import word_lists
 
 _MOST_NUMBERS = 500
-_DIGITS = re.compile(r"[0-9][0-9.,]*")
+_DIGITS = re.compile(r"[0-9][0-9.,'’]*")
+_SIGN_OR_WORD = re.compile(r"[^\W\d]{2,}|[^\s\x25-\x7e]")
 # Thousands in threes, or in India's twos; then at most two decimals.
 _NUMBER = (
     r"(?:[0-9]{1,3}(?:,[0-9]{2}(?=,[0-9]{2})){0,2}(?:(?:[,.'’ ]|, )[0-9]{3}(?![0-9])){1,3}"
@@ -45,10 +46,23 @@ def amounts(text: str, *, bare: bool = False) -> Iterator[Amount]:
         digits = _DIGITS.search(text, at)
         if digits is None:
             return
-        amount = _amount_at(text, digits.start())
+        # Most numbers are no money, and this is the cheap way to tell.
+        near = text[max(0, digits.start() - 9) : digits.end() + 28]
+        amount = _amount_at(text, digits.start()) if bare or _has_sign(near) else None
         at = max(digits.end(), amount.end if amount else 0)
         if amount and (amount.sign or bare) and not _patterns().scale.match(text, amount.end):
             yield amount
+
+
+def _has_sign(text: str) -> bool:
+    return not _signs_written().isdisjoint(_SIGN_OR_WORD.findall(text.lower()))
+
+
+@cache
+def _signs_written() -> frozenset[str]:
+    lists = word_lists("pay")
+    written = (*lists["signs"], *lists["shared_signs"], lists["codes"].lower(), lists["lakh"])
+    return frozenset(_SIGN_OR_WORD.findall(" ".join(written).replace("|", " ")))
 
 
 def _amount_at(text: str, at: int) -> Amount | None:
@@ -110,7 +124,8 @@ def _patterns() -> _Patterns:
         rf"""(?P<number>{_NUMBER})(?:[,.]-(?!\ ?[0-9]))?
             (?:\ ?(?:(?P<thousands>k)|(?P<lakh>{lists["lakh"]}))(?!{letter}))?
             (?:\ ?(?P<sign>{sign})(?!{letter}|[0-9]))?(?:\ ?\(?(?P<code>{codes})\b\)?)?""",
-        rf"""(?P<period>\ ?(?:/\ ?|per\ |an?\ ){letter}{{1,6}}\.?|\ (?:annually|hourly|brutto|bruto?))?
+        rf"""(?P<period>\ ?(?:/\ ?|per\ |an?\ ){letter}{{1,6}}\.?
+                |\ (?:annually|hourly|brutto|bruto?))?
             (?:\s{{0,2}}(?:--?|[–—−‑~])\s{{0,2}}|\ (?:{lists["through"]})[ ]
                 |\ (?P<conjunction>{lists["conjunction"]})\ )
             (?:(?P<code>{codes})\ ?)?(?:(?P<sign>{sign})\.?\ ?)?(?=[0-9])""",

@@ -8,6 +8,8 @@ from stillopen.enrich.words import Phrases, word_lists
 
 # After one of these comes whom the job serves: "Recruiter for Engineers".
 _PREPOSITIONS = frozenset({"for", "to", "at", "with", "fur", "im", "in", "pour", "para", "voor"})
+# Romance languages put the head first: "Technicien de laboratoire".
+_AFTER_HEAD = frozenset({"de", "d", "di", "en", "em"})
 
 
 class _Strength(IntEnum):
@@ -22,18 +24,33 @@ _Clue = tuple[_Strength, str]
 
 @lru_cache(maxsize=4096)
 def category_of(title: str, department: str | None, team: str | None) -> str | None:
-    by_part = [_clues(words) for part in parts_of(title) for words in _at_prepositions(part)]
+    parts = [words for part in parts_of(title) for words in _at_prepositions(part)]
     # The first part is the job and later ones its setting: "Engineer, Marketing Tools".
-    for clues in by_part:
+    for part in parts:
+        clues = _clues(part)
         strongest = max((strength for strength, _ in clues), default=_Strength.NEUTRAL)
         if strongest >= _Strength.FIELD:
             # English puts the head of a phrase last: a nurse recruiter recruits.
             return [category for strength, category in clues if strength is strongest][-1]
-    hinted = {category for clues in by_part for _, category in clues}
-    filed = _of_unit(team) or _of_unit(department)
+    hinted = _hints(parts)
     if len(hinted) == 1:
         return hinted.pop()
+    filed = _of_unit(team) or _of_unit(department)
     return filed if not hinted or filed in hinted else None
+
+
+def _hints(parts: list[list[str]]) -> set[str]:
+    """A weak word counts only at the head of the job's name, or as a short part of its own."""
+    hinted = set()
+    for part in parts[:1] + [part for part in parts[1:] if len(part) <= 2]:
+        for start, end, (strength, category) in _phrases().find(part):
+            if strength is not _Strength.HINT:
+                continue
+            if start == 0 and _AFTER_HEAD.intersection(part[end : end + 1]):
+                return {category}
+            if end >= len(part) - 1:
+                hinted.add(category)
+    return hinted
 
 
 def _of_unit(name: str | None) -> str | None:

@@ -48,7 +48,8 @@ def key_of(name: str) -> str:
 @lru_cache(maxsize=4096)
 def readings(key: str) -> tuple[Reading, ...]:
     """The weightiest first."""
-    return tuple(_reading(key, record) for record in _records(key))
+    # Lines that start with a symbol hold regions' names and countries' currencies.
+    return tuple(_reading(key, each) for each in _records(key)) if key[:1] not in "#$" else ()
 
 
 @lru_cache(maxsize=4096)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
-from stillopen.enrich.gazetteer import Reading, continues, key_of, key_word, readings
+from stillopen.enrich.gazetteer import Kind, Reading, continues, key_of, key_word, readings
 from stillopen.enrich.words import WORD, entries, word_lists
 
 _LONGEST_NAME = 8
@@ -17,16 +17,18 @@ _ENDS_NAME = re.compile(r"[,|;\n•·]")
 
 class _Lists(NamedTuple):
     nowhere: frozenset[str]
+    premises: frozenset[str]
     filler: frozenset[str]
     conjunctions: frozenset[str]
     exclusions: frozenset[str]
     not_a_place: frozenset[str]
+    town_endings: frozenset[str]
     ordinary: frozenset[str]
     doubtful_codes: frozenset[str]
     contested_codes: frozenset[str]
 
 
-@dataclass(slots=True)
+@dataclass
 class Mention:
     key: str
     readings: tuple[Reading, ...]
@@ -34,6 +36,11 @@ class Mention:
     end: int
     crowded: bool = False
     """Its phrase holds words that we do not know, so it may be part of another name."""
+
+    @cached_property
+    def meanings(self) -> frozenset[tuple[object, ...]]:
+        """Its readings without their weights."""
+        return frozenset(reading[:4] for reading in self.readings)
 
     @property
     def is_code(self) -> bool:
@@ -101,9 +108,18 @@ def names_nowhere(text: str) -> bool:
     return bool(keys & lists().nowhere) and keys <= _skipped()
 
 
+def could_name_a_town(name: str) -> bool:
+    keys = [term.key for term in _terms(name)]
+    if any(key in lists().nowhere or key in lists().premises for key in keys):
+        return False
+    is_street = keys[-1] in lists().not_a_place
+    is_wider = any(each.kind is Kind.COUNTRY for each in readings(key_of(name))[:1])
+    return not (is_street or is_wider or all(key in lists().filler for key in keys))
+
+
 @cache
 def _skipped() -> frozenset[str]:
-    return lists().nowhere | lists().filler
+    return lists().nowhere | lists().premises | lists().filler
 
 
 @cache
@@ -158,7 +174,8 @@ def _mentions(text: str, phrase: list[_Term]) -> list[Mention]:
     for at, term in enumerate(phrase):
         written = text[term.start : term.end]
         following = phrase[at + 1].key if at + 1 < len(phrase) else ""
-        if following in lists().not_a_place or (at and phrase[at - 1].key == "new"):
+        is_part = following in lists().not_a_place or following in lists().town_endings
+        if is_part or (at and phrase[at - 1].key == "new"):
             crowded = True
         elif key := _code(written, alone=len(phrase) == 1, following=following):
             mentions.append(Mention(key, readings(key), term.start, term.end))

@@ -93,6 +93,8 @@ def _is_called_pay(before: str, after: str) -> bool | None:
         return False
     if pay and pay.start() < 20:
         return True
+    if _pattern("on_top").search(before[-20:]):
+        return False
     before = _pattern("asides").sub(" ", before)
     last_pay, last_other = (_last(_pattern(name), before) for name in ("pay", "not_pay"))
     if last_pay == last_other:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from stillopen.enrich.gazetteer import CODED_REGIONS, Kind, Reading, key_of
-from stillopen.enrich.mentions import Clause, Mention, clauses, lists
+from stillopen.enrich.mentions import Clause, Mention, clauses, could_name_a_town, lists
 from stillopen.model.jobs import Place
 
 _LONGEST_TEXT = 2000
@@ -20,10 +20,12 @@ _MOST_MENTIONS = 150
 _LONGEST_ADDRESS = 5
 _CLEAR_LEAD = 3
 _SMALLEST_ALONE = 5000
+_SMALL_TOWN = 50_000
 _METROPOLIS = 400_000
 # "Salem, IN" is far more often a town and its state than a city and its country.
 _STATE_BONUS = 30
 _CITY_STATES = frozenset({"SG", "HK", "MO", "MC", "GI"})
+_BEFORE_STATE = re.compile(r"(?:^ ?|, |- |\()((?:[A-Z][A-Za-z.']+ ){0,2}[A-Z][A-Za-z']{2,}), $")
 _TRIMMED = " \t\n,;|/•·&+:-–—"
 
 
@@ -39,6 +41,8 @@ def read_places(text: str, country: str | None = None) -> tuple[Place, ...]:
     for start, end, group in spans:
         hint = None if any(place.country for place in places) else country
         place = _settle(group, hint, strict=sum(bool(span[2]) for span in spans) == 1)
+        if group and not place.city:
+            place = _with_unlisted_town(place, group[0], line[start : group[0].start])
         places.append(replace(place, text=_trim(line[start:end])))
     located = [place for place in places if place.country or place.city]
     if len(located) > 1:
@@ -78,9 +82,24 @@ def _as_region(mention: Mention, country: str | None) -> Mention:
 
 def _trim(text: str) -> str:
     text = text.strip(_TRIMMED)
-    return (
-        text if text.count("(") == text.count(")") else " ".join(re.split("[() ]+", text)).strip()
-    )
+    if text.count("(") == text.count(")"):
+        return text
+    return " ".join(re.split("[() ]+", text)).strip()
+
+
+def _with_unlisted_town(place: Place, state: Mention, before: str) -> Place:
+    """In "Wallula, WA" the form says that the first name is a town's, though we do not list it."""
+    written = _BEFORE_STATE.search(before[-60:])
+    regions = [
+        each.region
+        for each in state.readings
+        if each.kind is Kind.REGION and each.country == place.country
+    ]
+    if not (written and place.country in CODED_REGIONS and len(regions) == 1):
+        return place
+    if not could_name_a_town(written[1]):
+        return place
+    return replace(place, city=written[1], region=regions[0])
 
 
 def _is_one_address(parts: list[Clause]) -> bool:
@@ -95,44 +114,50 @@ def _is_one_address(parts: list[Clause]) -> bool:
         anchor.weight * _CLEAR_LEAD >= mention.readings[0].weight
         for mention in group
         for anchor in _anchors(group)
-        if any(anchor[:4] == each[:4] for each in mention.readings)
+        if anchor[:4] in mention.meanings
     )
 
 
 def _spans(clause: Clause) -> Iterator[tuple[int, int, list[Mention]]]:
-    groups = _groups(clause.mentions[:_MOST_MENTIONS])
-    starts = [clause.start, *(group[0].start for group in groups[1:])]
+    starts: list[int] = []
+    groups: list[list[Mention]] = []
+    for group in _groups(clause.mentions[:_MOST_MENTIONS]):
+        if groups and _qualifies(group, groups[-1]):
+            groups[-1] = group
+        elif not groups or not (_qualifies(groups[-1], group) or _is_noise(group, groups[-1])):
+            starts.append(group[0].start if groups else clause.start)
+            groups.append(group)
+    starts = starts or [clause.start]
     yield from zip(starts, [*starts[1:], clause.end], groups or [[]], strict=True)
 
 
-def _groups(mentions: list[Mention]) -> list[list[Mention]]:
-    groups: list[list[Mention]] = []
+def _groups(mentions: list[Mention]) -> Iterator[list[Mention]]:
     at = 0
     while at < len(mentions):
-        size = 1
-        while size < min(_LONGEST_ADDRESS, len(mentions) - at) and _anchors(
-            mentions[at : at + size + 1]
-        ):
+        size, most = 1, min(_LONGEST_ADDRESS, len(mentions) - at)
+        while size < most and _anchors(mentions[at : at + size + 1]):
             size += 1
         if size == 2 and _are_two_cities(*mentions[at : at + 2]):
             size = 1
-        group = mentions[at : at + size]
+        yield mentions[at : at + size]
         at += size
-        if groups and _qualifies(group, groups[-1]):
-            groups[-1] = [*_moved(groups[-1][0], group), *group]
-        elif groups and _qualifies(groups[-1], group):
-            groups[-1] += _moved(group[0], groups[-1])
-        elif (
-            _settle(group, None, strict=False) != Place()
-            or not groups
-            or (not group[0].crowded and not group[0].is_code)
-        ):
-            groups.append(group)
-    return groups
+
+
+def _is_noise(group: list[Mention], previous: list[Mention]) -> bool:
+    place = _settle(group, None, strict=False)
+    if place == Place():
+        return group[0].crowded or group[0].is_code
+    # "Leeds, West Yorkshire" does not go on to a village in Virginia.
+    is_small = len(group) == 1 and place.city and group[0].readings[0].weight < _SMALL_TOWN
+    return bool(is_small) and _settle(previous, None, strict=False).country != place.country
 
 
 def _are_two_cities(first: Mention, second: Mention) -> bool:
-    """Few who write "Boston, New York" mean the village."""
+    """Few who write "Boston, New York" mean the village, and "Berlin-Mitte" is first Berlin."""
+    top = first.readings[0]
+    is_joined = second.start == first.end + 1 and second.readings[0].city and not second.is_code
+    if is_joined and top.city and top.weight >= _METROPOLIS and top.country not in CODED_REGIONS:
+        return True
     if not all(_is_metropolis(each) for each in (first, second)) or first.key == second.key:
         return False
     return _anchors([first, second])[0].weight * 50 < first.readings[0].weight * _STATE_BONUS
@@ -148,14 +173,6 @@ def _qualifies(wider: list[Mention], town: list[Mention]) -> bool:
         return False
     place = _settle(wider, None, strict=False)
     return bool(place.country) and not place.city and not _is_metropolis(town[0])
-
-
-def _moved(town: Mention, wider: list[Mention]) -> list[Mention]:
-    place = _settle(wider, None, strict=False)
-    name = town.readings[0].city
-    if town.crowded or town.is_code or not (name and place.country):
-        return []
-    return [replace(town, readings=(Reading(Kind.CITY, place.country, place.region, name, 1),))]
 
 
 def _anchors(group: Sequence[Mention], country: str | None = None) -> list[Reading]:
@@ -176,31 +193,32 @@ def _anchors(group: Sequence[Mention], country: str | None = None) -> list[Readi
 
 def _holder(mention: Mention, inner: Reading) -> Kind | None:
     """In which sense this name contains or repeats `inner`."""
-    kinds = {
-        outer.kind
-        for outer in mention.readings
-        if outer.country == inner.country
-        and (
-            outer.kind is Kind.COUNTRY
-            or (outer.kind is Kind.REGION and outer.region == inner.region)
-            or (outer.kind is Kind.AREA and inner.kind is not Kind.COUNTRY)
-            or outer[:4] == inner[:4]
-        )
-    }
-    ranked = (Kind.REGION, Kind.COUNTRY, Kind.CITY, Kind.AREA)
-    return next((kind for kind in ranked if kind in kinds), None)
+    meanings, country = mention.meanings, inner.country
+    if (Kind.REGION, country, inner.region, None) in meanings:
+        return Kind.REGION
+    if (Kind.COUNTRY, country, None, None) in meanings:
+        return Kind.COUNTRY
+    if inner[:4] in meanings:
+        return inner.kind
+    is_area = inner.kind is not Kind.COUNTRY and (Kind.AREA, country, None, None) in meanings
+    # Provinces are named for their capitals: Segrate is in Milano, but Torino is not.
+    is_peer = mention.readings[0].city and not (inner.city and inner.weight < _METROPOLIS // 4)
+    return Kind.AREA if is_area and not is_peer else None
 
 
 def _weigh(
     mention: Mention, reading: Reading, others: list[Mention], holders: list[Kind | None]
 ) -> int:
     """Zero rules the meaning out."""
+    top = mention.readings[0]
+    if reading.kind is Kind.AREA and top.city and top.country == reading.country:
+        return 0
     if reading.kind is Kind.AREA and mention.is_code and Kind.COUNTRY not in holders:
         return 0
-    if reading.kind is not Kind.COUNTRY and mention.readings[0].kind is Kind.COUNTRY:
+    if reading.kind is not Kind.COUNTRY and top.kind is Kind.COUNTRY:
         # In "Mexico, US" there is no town.
         repeated = any(other.key == mention.key for other in others)
-        if repeated and reading.country != mention.readings[0].country:
+        if repeated and reading.country != top.country:
             return 0
         if not mention.is_code and Kind.REGION not in holders and not repeated:
             is_rival = reading.kind is Kind.REGION and reading.country in CODED_REGIONS
@@ -242,7 +260,7 @@ def _plausible_alone(mention: Mention, anchors: list[Reading], *, in_field: bool
         if mention.key in lists().ordinary and not in_field:
             return []
         least = 0 if in_field else _METROPOLIS if mention.crowded else _SMALLEST_ALONE
-        least = max(least, _SMALLEST_ALONE * 10) if len(mention.key) < 4 else least
+        least = max(least, _SMALL_TOWN) if len(mention.key) < 4 else least
         return anchors if anchors and anchors[0].weight >= least else []
     if mention.key in lists().contested_codes:
         return []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from stillopen.enrich.gazetteer import CODED_REGIONS, Kind, key_of, readings
@@ -11,6 +12,7 @@ from stillopen.enrich.place_text import read_address, read_places
 from stillopen.model.jobs import Place
 
 _MOST_PLACES = 200
+_MOST_TEXT = 10_000
 _LONGEST_NAME = 200
 
 
@@ -36,7 +38,9 @@ def country_code(name: str) -> str | None:
 
 def resolve_places(published: tuple[Place, ...], location: str | None) -> list[Resolved]:
     """The main place first, and no place twice."""
-    found = [each for place in published[:_MOST_PLACES] for each in _resolve(place)]
+    lengths = accumulate(len(place.text or "") for place in published)
+    count = max(1, sum(length <= _MOST_TEXT for length in lengths))
+    found = [each for place in published[: min(count, _MOST_PLACES)] for each in _resolve(place)]
     if location and all(place.text != location for place in published):
         found = _with_display_text(found, location)
     main = next((each for each in found if each.place.country or each.place.city), None)

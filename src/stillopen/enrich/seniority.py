@@ -3,14 +3,14 @@
 import re
 from functools import lru_cache
 
-from stillopen.enrich.titles import found_in, opens_with_stage, parts_of, phrases
+from stillopen.enrich.titles import LONGEST, found_in, opens_with_stage, parts_of, phrases
 from stillopen.enrich.words import fold
 
 # The first that a title names wins: a senior director is a director.
 _PRECEDENCE = ("Intern", "Executive", "Director", "Manager", "Lead", "Senior", "Mid", "Entry")
 _RANK = r"(?:junior|jr|mid|mid.level|medior|senior|sr|staff|principal|lead)\b\.?"
 _CHOICE = re.compile(rf"\b{_RANK} ?(?:/|\bor\b|\bto\b|\boder\b) ?{_RANK}|\bmid.senior\b")
-_OPTIONAL = re.compile(r"^\((?:senior|sr|junior|jr|lead)[.-]?\)")
+_OPTIONAL = re.compile(rf"^\({_RANK}(?:-| ?/ ?\w+)?\)")
 # Employers disagree about III and above.
 _GRADES = {"i": "Entry", "ii": "Mid"}
 _GRADE_RANGE = re.compile(r"\bii? ?(?:[/,&-]|or|to) ?i[iv]")
@@ -18,11 +18,14 @@ _GRADE_RANGE = re.compile(r"\bii? ?(?:[/,&-]|or|to) ?i[iv]")
 
 @lru_cache(maxsize=4096)
 def seniority_of(title: str) -> str | None:
-    folded = fold(title)
+    folded = fold(title[:LONGEST])
     parts = _own_parts(parts_of(_OPTIONAL.sub("", _CHOICE.sub("", folded))))
     ranks = found_in("seniority", parts)
     if found_in("aides", parts):
         ranks -= {"Executive", "Director", "Manager", "Lead"}
+    # Banks give "Vice President" to analysts and engineers.
+    if found_in("individual", [part[-1:] for part in parts]):
+        ranks.discard("Executive")
     if opens_with_stage(parts):
         ranks.add("Intern")
     if "Entry" in ranks and "Manager" in ranks:

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from stillopen.enrich.statements import stated
-from stillopen.enrich.titles import found_alone, found_in, opens_with_stage, parts_of
+from stillopen.enrich.titles import found_alone, found_in, opens_with_stage, parts_of, phrases
 from stillopen.model.jobs import EmploymentType, Remote
 
 # A full-time internship is an internship, as it is when a source reads the employer's field.
@@ -26,12 +26,14 @@ def employment_type(title: str, lowered: str) -> EmploymentType | None:
 
 @lru_cache(maxsize=4096)
 def _models_in_title(title: str) -> frozenset[str]:
-    parts = parts_of(title)
-    found = found_in("remote", parts)
-    # Opening a title, "hybrid" and "on-site" often name the work: "Onsite Support Technician".
-    if parts and len(parts[0]) > 2 and not found_in("remote", [parts[0][-2:], *parts[1:]]):
-        found &= {Remote.REMOTE}
-    return frozenset(found)
+    # Before another word, "hybrid" and "on-site" often name the work: "Hybrid Sales Manager".
+    return frozenset(
+        meaning
+        for number, part in enumerate(parts_of(title))
+        for start, end, meaning in phrases("remote").find(part)
+        if meaning != "none"
+        and (meaning == Remote.REMOTE or end == len(part) or (number > 0 and start == 0))
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -1,22 +1,24 @@
 """A title as words, and the lists that titles are read with."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from stillopen.enrich.words import Phrases, word_lists, words
 
-_LONGEST = 300
+LONGEST = 300
 _PART_END = re.compile(r"[,;:|()\[\]–—•]| [-/]|- ")
 # "(m/w/d)", "H/F" and the like, and the feminine endings in "Entwickler:in" and "Chargé(e)".
 _GENDER = re.compile(
-    r"\b[mwfhdvx](?: ?[/|] ?[mwfhdvx]){1,3}\b|(?<=\w)(?:[:*_/·]|/-|\()(?:in|innen|e|a|r|se|ne)\b\)?",
+    r"\b[mwfhdvx](?: ?[/|] ?[mwfhdvx]){1,3}\b"
+    r"|(?<=\w)(?:[:*_/·]|/-|\()(?:in|innen|e|a|r|se|ne)\b\)?",
     re.IGNORECASE,
 )
 
 
+@lru_cache(maxsize=8)
 def parts_of(title: str) -> list[list[str]]:
-    """The words of each part, as punctuation divides them."""
-    parts = _PART_END.split(_GENDER.sub("", title[:_LONGEST]))
+    """The words of each part, as punctuation divides them. Callers share the lists."""
+    parts = _PART_END.split(_GENDER.sub("", title[:LONGEST]))
     return [found for part in parts if (found := words(part))]
 
 
