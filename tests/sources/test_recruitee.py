@@ -4,7 +4,7 @@ from stillopen.model.boards import Unchanged
 from stillopen.model.jobs import EmploymentType, Period, Place, Posting, Remote, Salary
 from stillopen.model.observations import Outcome
 from stillopen.model.urls import parse_url
-from stillopen.sources.recruitee import SOURCE
+from stillopen.sources.vendors.recruitee import SOURCE
 from tests.sources.fakes import NOT_FOUND, Web, after, job_page, redirect, reply
 from tests.sources.vendors import DAY, JAN_2, RECRUITEE_JSON, RECRUITEE_XML
 

@@ -51,6 +51,7 @@ def test_a_page_gets_its_verdict_with_and_without_the_title(case):
         ("unclear", "parked_domain", answer(page("<h1>This domain is for sale</h1>"))),
         ("unclear", "different_job", answer(job(title="Forklift Driver"))),
         ("unclear", "doubtful_notice", answer(job(end=f"<p>{FILLED}</p>"))),
+        ("gone", "http_404", answer("<h1>Oops</h1><p>You took a wrong turn.</p>", 404)),
         ("unclear", "strange_404", answer("<p>Drag the slider to go on.</p>", 404)),
         ("unclear", "job_list", answer(page(BOARD))),
         ("unclear", "not_html", answer("{}", headers={"content-type": "application/json"})),

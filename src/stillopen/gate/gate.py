@@ -109,7 +109,8 @@ class Gate:
                 async with self._pacer.turn(
                     placement.lane.name, endpoint, placement.host, crawl_delay, caller.board
                 ) as turn:
-                    return await self._exchange(outgoing, turn, request, for_robots)
+                    response = await self._exchange(outgoing, turn, request, for_robots)
+                return replace(response, vendor=placement.lane.vendor)
             except TooEarlyError:
                 continue
             except NetworkError as error:

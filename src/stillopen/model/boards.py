@@ -71,6 +71,10 @@ class Listing:
     """Jobs that the read came upon and saw open at their own addresses, each with its posting."""
     recheck: frozenset[str] = frozenset()
     """Ids of jobs that deserve a probe now. This is a hint, and no evidence."""
+    boards: tuple[Board, ...] = ()
+    """Boards that this one points to, and which are to be followed in its stead or beside it."""
+    interrupted: bool = False
+    """Incomplete through a passing failure, so reading again is cheaper than probing the rest."""
     more: bool = False
     """The read stopped at a bound, and should go on at once."""
     summary: str | None = None

@@ -21,6 +21,9 @@ class Response:
     history: tuple[str, ...] = ()
     """The URLs that redirected here, the requested one first."""
 
+    vendor: str | None = None
+    """Whose server answered, where DNS shows it."""
+
     @property
     def requested_url(self) -> str:
         return self.history[0] if self.history else self.url

@@ -80,6 +80,8 @@ class Posting:
     """Unix seconds, like every time in the model."""
     updated_at: float | None = None
     expires_at: float | None = None
+    partial: bool = False
+    """A list's row, whose detail is to be fetched when the row is new or has changed."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,12 @@
 """What every source provides."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 
 from yarl import URL
 
 from stillopen.model.boards import Board, Located, Probe, Reading
-from stillopen.model.http import Fetch
+from stillopen.model.http import Fetch, Response
 from stillopen.model.jobs import JobRef
 
 
@@ -28,5 +28,9 @@ class Source:
     """Whether the probe can prove a job gone. If not, it can only vouch that one is open."""
     lists_jobs: bool = True
     """False where a read only finds jobs or serves as a control, and probes do all verifying."""
+    detail: Callable[[Fetch, Board, JobRef], Awaitable[Probe]] | None = None
+    """Fetches the rest of a posting that was listed as `partial`. Often the probe itself."""
+    embeds: Callable[[Response], Iterable[Board]] | None = None
+    """The boards that an employer's page embeds, or is, by marks other than a vendor's URL."""
     locate_custom: Callable[[URL], Located] | None = None
     """For a URL on an employer's own host that is CNAMEd to this vendor."""

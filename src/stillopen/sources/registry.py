@@ -1,31 +1,29 @@
-"""Every source, by name."""
+"""Every vendor's source, by name."""
 
+import pkgutil
 from collections.abc import Mapping
+from importlib import import_module
 
 from yarl import URL
 
 from stillopen.model.boards import Located
-from stillopen.sources import ashby, greenhouse, lever, personio, recruitee
+from stillopen.model.vendors import vendor_of
+from stillopen.sources import vendors
 from stillopen.sources.base import Source
 
 SOURCES: Mapping[str, Source] = {
-    source.name: source
-    for source in (
-        ashby.SOURCE,
-        greenhouse.SOURCE,
-        lever.SOURCE,
-        personio.SOURCE,
-        recruitee.SOURCE,
-    )
+    module.name: import_module(f"{vendors.__name__}.{module.name}").SOURCE
+    for module in pkgutil.iter_modules(vendors.__path__)
 }
 
 
 def locate(url: URL) -> Located | None:
-    """The board, and perhaps the job, that a URL names; None if no vendor's host is in it.
+    """The board, and perhaps the job, that a URL names; None if it is no known vendor's.
 
     Raises `BadInputError` for a vendor's own URL that names no board. Does no I/O.
     """
-    for source in SOURCES.values():
+    by_host = SOURCES.get(vendor_of(url.raw_host or "") or "")
+    for source in [by_host] if by_host else SOURCES.values():
         if located := source.locate(url):
             return located
     return None

@@ -14,7 +14,7 @@ from stillopen.verdicts import vocabulary
 from stillopen.verdicts.document import MOUNT_POINT, Document, UnreadableError
 from stillopen.verdicts.lists import complete_list_without
 from stillopen.verdicts.notices import Notice, find_notice
-from stillopen.verdicts.route import Address, Route
+from stillopen.verdicts.route import Route
 from stillopen.verdicts.sighting import Sighting, find_job, prose_weight
 from stillopen.verdicts.text import fold, quote
 from stillopen.verdicts.titles import LONGEST_TITLE, same_title, similar_title, title_parts
@@ -25,7 +25,6 @@ _REFUSALS = frozenset({401, 403, 406, 429, 451, 999})
 _MISSING = frozenset({404, 410})
 _OPENING_LINES = 6
 _SHELL_TEXT = 200
-_LINKS_SEARCHED = 100
 _PLACEHOLDER = f"{MOUNT_POINT}, :is([class*=skeleton], [class*=spinner], [aria-busy=true]):empty"
 _CAPTCHA = "[class*=captcha], [id*=captcha], .cf-turnstile, iframe[src*=captcha]"
 _PROGRAM = 'script:not([type*="json" i])'
@@ -150,25 +149,22 @@ class _Reading:
             detail = f"redirected to {quote(self._document.url)}, itself a {self._status}"
             return Observation(Outcome.UNCLEAR, "redirect_to_board", detail)
         if strange := self._strange_404():
-            detail = (
-                f"a 404 that is neither the site's page nor about a missing one: {quote(strange)}"
-            )
+            detail = f"a 404 that challenges the visitor: {quote(strange)}"
             return Observation(Outcome.UNCLEAR, "strange_404", detail)
         said = f": {quote(self._notice.text)}" if self._notice else ""
         detail = f"the address answered {self._status}{said}"
         return Observation(Outcome.GONE, f"http_{self._status}", detail)
 
     def _strange_404(self) -> str | None:
-        """Walls answer 404 in any words, but they do not lead on into the site that they guard."""
+        """Some walls answer 404. They set the visitor a task, and say nothing of a missing page."""
         document = self._document
         if self._status != 404 or self._notice or not document.content:
             return None
         said = [fold(document.title), *(one.folded[:600] for one in document.content[:20])]
         if any(vocabulary.MISSING.search(one) or vocabulary.LOADING.match(one) for one in said):
             return None
-        linked = (Address(link.url) for link in document.links[:_LINKS_SEARCHED])
-        leads_on = any(one.host == self._route.landed.host and one.is_board for one in linked)
-        return None if leads_on and not document.has(_CAPTCHA) else document.content[0].text
+        challenges = document.has(_CAPTCHA) or any(map(vocabulary.CHALLENGE.search, said))
+        return document.content[0].text if challenges else None
 
     def _closed(self) -> Observation | None:
         notice = None if self._is_still_loading() else self._notice

@@ -74,6 +74,11 @@ NOT_FOUND = any_of(
     r".{0,12}(페이지|공고)를 찾을 수 없습니다",
 )
 # The least that a 404's own page says, in so many words, about what happened.
+CHALLENGE = any_of(
+    r"slider|puzzle|\bhumans?\b|\b(ro)?bots?\b|verif|challenge|suspicious|unusual|blocked|automat",
+    r"security|firewall|protect|press (and|&) hold|your (browser|connection|network|request)",
+    r"(ray|incident|support|reference|request) (id|number|#)|mensch|humain|humano|sicherheit",
+)
 MISSING = any_of(
     r"\b404\b|(not|n't|no \w+)[ _]?(\w+ ){0,2}(found|find|exist)|missing|\blost\b|\bgone\b",
     r"moved|expired|closed|filled",

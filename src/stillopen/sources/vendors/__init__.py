@@ -1,0 +1,1 @@
+"""One module for each vendor, exporting `SOURCE`. A module placed here is registered."""
