@@ -4,7 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -58,6 +58,7 @@ class Phrases(Generic[T]):
         self._starts: dict[str, T] = {}
         self._ends: dict[str, T] = {}
         self._longest_from: dict[str, int] = {}
+        self._by_stem = lru_cache(maxsize=8192)(self._search_stems)
         for meaning, listed in lists:
             for entry in entries(listed):
                 self._add(entry, meaning)
@@ -98,10 +99,10 @@ class Phrases(Generic[T]):
             return at + 1, meaning
         return at + 1, self._by_stem(word) if self._ends or self._starts else None
 
-    def _by_stem(self, word: str) -> T | None:
+    def _search_stems(self, word: str) -> T | None:
         sizes = range(min(len(word), self._LONGEST_STEM), self._SHORTEST_STEM - 1, -1)
         # German and French mark the feminine, and English the plural, after the ending.
-        for form in {word: 0, word.removesuffix("in"): 0, word.rstrip("es"): 0}:
+        for form in dict.fromkeys((word, word.removesuffix("in"), word.rstrip("es"))):
             for size in sizes:
                 if (meaning := self._ends.get(form[-size:])) is not None:
                     return meaning
