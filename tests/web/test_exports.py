@@ -3,7 +3,7 @@ import json
 import socket
 import sys
 import threading
-from itertools import count
+from itertools import count, repeat
 from xml.etree import ElementTree
 
 import httpx
@@ -49,10 +49,11 @@ def before_batch(monkeypatch):
 
 @pytest.fixture
 def endless(monkeypatch):
-    keys_of = snapshot._keys
-    monkeypatch.setattr(snapshot, "_JOBS_A_BATCH", 500)
+    """An export that no socket's buffers can hold."""
+    keys_of, job_of = snapshot._keys, snapshot.job_of
+    monkeypatch.setattr(snapshot, "_keys", lambda *given: repeat(next(keys_of(*given))))
     monkeypatch.setattr(
-        snapshot, "_keys", lambda *arguments: (next(keys_of(*arguments)) for _ in count())
+        snapshot, "job_of", lambda row, **how: {**job_of(row, **how), "title": "long " * 50_000}
     )
 
 

@@ -1,5 +1,6 @@
 """The formats on offer, and what their writers are given."""
 
+import os
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from importlib import import_module
@@ -48,8 +49,11 @@ class Format:
     """Holds live jobs only, each with its description, and that as HTML."""
 
     def writer(self) -> Writer:
-        if self.name == "parquet" and find_spec("pyarrow") is None:
-            raise MissingExtraError("Parquet", "parquet")
+        if self.name == "parquet":
+            if find_spec("pyarrow") is None:
+                raise MissingExtraError("Parquet", "parquet")
+            # Read on import. Arrow's own allocator keeps tens of megabytes that it is done with.
+            os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         write: Writer = import_module(f"{__package__}.{self.module}").write
         return write
 

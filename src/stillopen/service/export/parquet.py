@@ -1,7 +1,8 @@
 """Parquet with real types: times as timestamps, lists as lists."""
 
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -13,31 +14,31 @@ from stillopen.service.export.formats import Heading, Pieces
 from stillopen.service.jobs import Job
 
 # A row group is held in memory until it is written.
-_ROW_GROUP_BYTES = 8_000_000
+_ROW_GROUP_BYTES = 12_000_000
+# Each row group's least and greatest values stay in memory until the end, so few columns get them.
+_RANGED = ["posted_at", "closed_at", "last_verified_at"]
 _PLAIN = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
+_TIME = pa.timestamp("ms", "UTC")
 
 
 def write(batches: Iterable[list[Job]], heading: Heading) -> Pieces:
-    as_given = pa.schema(_fields(heading.columns, pa.string()))
-    schema = pa.schema(
-        _fields(heading.columns, pa.timestamp("ms", "UTC")),
-        metadata={"stillopen.change_cursor": heading.cursor},
-    )
-    # Arrow's own allocator keeps tens of megabytes that it has finished with.
-    pa.set_memory_pool(pa.system_memory_pool())
+    row = _struct(heading.columns)
+    schema = pa.schema(row, metadata={"stillopen.change_cursor": heading.cursor})
+    with_times = _time_reader(row)
     sink = io.BytesIO()
     group: list[Any] = []
     size = 0
-    with pq.ParquetWriter(sink, schema, compression="zstd") as writer:
+    with pq.ParquetWriter(sink, schema, compression="zstd", write_statistics=_RANGED) as writer:
         for batch in batches:
-            group.append(pa.RecordBatch.from_struct_array(pa.array(batch, pa.struct(as_given))))
-            size += group[-1].nbytes
+            rows = pa.array(list(map(with_times, batch)), row)
+            group.append(pa.RecordBatch.from_struct_array(rows))
+            size += rows.get_total_buffer_size()
             if size >= _ROW_GROUP_BYTES:
-                writer.write_table(pa.Table.from_batches(group).cast(schema))
+                writer.write_table(pa.Table.from_batches(group))
                 group, size = [], 0
             yield _drained(sink)
         if group:
-            writer.write_table(pa.Table.from_batches(group).cast(schema))
+            writer.write_table(pa.Table.from_batches(group))
     yield _drained(sink)
 
 
@@ -48,22 +49,35 @@ def _drained(sink: io.BytesIO) -> bytes:
     return written
 
 
-def _fields(hints: Mapping[str, Any], time: Any) -> list[tuple[str, Any]]:
-    return [
-        (name, time if name.endswith("_at") else _arrow_type(hint, time))
-        for name, hint in hints.items()
-    ]
+def _time_reader(struct: Any) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
+    """Arrow could parse the times itself, but its compute library takes 10 MB to load."""
+    readers: dict[str, Callable[[Any], Any]] = {}
+    for field in struct:
+        if field.type == _TIME:
+            readers[field.name] = datetime.fromisoformat
+        elif pa.types.is_struct(field.type):
+            readers[field.name] = _time_reader(field.type)
+    return lambda values: {
+        **values,
+        **{name: values[name] and read(values[name]) for name, read in readers.items()},
+    }
 
 
-def _arrow_type(hint: Any, time: Any) -> Any:
+def _struct(hints: Mapping[str, Any]) -> Any:
+    return pa.struct(
+        (name, _TIME if name.endswith("_at") else _arrow_type(hint)) for name, hint in hints.items()
+    )
+
+
+def _arrow_type(hint: Any) -> Any:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):
         kinds = [each for each in arguments if each is not NoneType]
-        return _arrow_type(float if float in kinds else kinds[0], time)
+        return _arrow_type(float if float in kinds else kinds[0])
     if origin is list:
-        return pa.list_(_arrow_type(arguments[0], time))
+        return pa.list_(_arrow_type(arguments[0]))
     if origin is dict:
-        return pa.map_(pa.string(), _arrow_type(arguments[1], time))
+        return pa.map_(pa.string(), _arrow_type(arguments[1]))
     if is_typeddict(hint):
-        return pa.struct(_fields(get_type_hints(hint), time))
+        return _struct(get_type_hints(hint))
     return pa.string() if origin is Literal else _PLAIN.get(hint, pa.string())

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from html import escape
+from types import SimpleNamespace
+from typing import cast
 
 from sqlalchemy import Connection
 
@@ -54,12 +56,21 @@ def open_export(
         heading = Heading(current_cursor(conn), now, query.with_description)
         total = count_matches(conn, query)
         jobs = (
-            list(map(shown, jobs_with_keys(conn, query, batch)))
+            list(map(shown, _plain(jobs_with_keys(conn, query, batch))))
             for keys in _keys(conn, query)
             for batch in batches(keys, _JOBS_A_BATCH)
         )
         with closing(write(jobs, heading)) as pieces:
             yield Export(heading.cursor, total, pieces)
+
+
+def _plain(rows: list[JobRow]) -> Iterator[JobRow]:
+    """A row's attributes are slow to read, and each job reads dozens."""
+    names = rows[0]._fields if rows else ()
+    for row in rows:
+        plain = SimpleNamespace()
+        plain.__dict__.update(zip(names, row, strict=True))
+        yield cast(JobRow, plain)
 
 
 def _keys(conn: Connection, query: JobQuery) -> Iterator[list[int]]:
