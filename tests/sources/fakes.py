@@ -49,6 +49,8 @@ def job_page(title):
 
 
 class Web:
+    """An answer is a `reply`, an exception, or a function from the request to either."""
+
     def __init__(self, answers=None, otherwise=NOT_FOUND):
         self.answers = dict(answers or {})
         self.otherwise = otherwise
@@ -62,6 +64,8 @@ class Web:
         while True:
             self.urls.append(url)
             answer = self.answers.get(url, self.otherwise)
+            if callable(answer):
+                answer = answer(replace(request, url=url))
             if isinstance(answer, Exception):
                 raise answer
             if answer.status in REDIRECT_STATUSES and "location" in answer.headers:
@@ -76,6 +80,10 @@ class Web:
 
     def probe(self, board, handle, title=None, url=""):
         return asyncio.run(SOURCES[board.source].probe(self, board, JobRef(handle, url, title)))
+
+    def detail(self, board, posting):
+        job = JobRef(posting.handle or posting.external_id, posting.url, posting.title)
+        return asyncio.run(SOURCES[board.source].detail(self, board, job))
 
 
 def board_at(url):

@@ -6,7 +6,8 @@ from stillopen.model.boards import Listing
 from stillopen.model.jobs import EmploymentType, Period, Place, Posting, Remote, Salary
 from stillopen.model.observations import Outcome
 from tests.sources.fakes import NOT_FOUND, WALL, Web, after, redirect, reply
-from tests.sources.vendors import ASHBY, JAN_2, UUID
+from tests.sources.fixtures.ashby import ASHBY
+from tests.sources.vendors import JAN_2, UUID
 
 BOARD = ASHBY.board
 HOME = "https://jobs.ashbyhq.com/Acme%20Co"

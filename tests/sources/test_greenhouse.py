@@ -3,7 +3,8 @@ import pytest
 from stillopen.model.jobs import EmploymentType, Period, Place, Posting, Remote, Salary
 from stillopen.model.observations import Outcome
 from tests.sources.fakes import Web, board_at, reply
-from tests.sources.vendors import DAY, GREENHOUSE, JAN_2
+from tests.sources.fixtures.greenhouse import GREENHOUSE
+from tests.sources.vendors import DAY, JAN_2
 
 DETAIL = "https://boards-api.greenhouse.io/v1/boards/acme/jobs/5000000001?pay_transparency=true"
 

@@ -7,7 +7,8 @@ from stillopen.model.http import PausedError
 from stillopen.model.jobs import EmploymentType, Period, Place, Posting, Remote, Salary
 from stillopen.model.observations import Outcome
 from tests.sources.fakes import NOT_FOUND, UNREACHABLE, WALL, Web, after, board_at, job_page, reply
-from tests.sources.vendors import JAN_2, LEVER, UUID
+from tests.sources.fixtures.lever import LEVER
+from tests.sources.vendors import JAN_2, UUID
 
 BOARD = LEVER.board
 GLOBAL = LEVER.list_url

@@ -4,7 +4,8 @@ from stillopen.model.boards import Unchanged
 from stillopen.model.jobs import EmploymentType, Period, Place, Posting, Remote, Salary
 from stillopen.model.observations import Outcome
 from tests.sources.fakes import NOT_FOUND, UNREACHABLE, Web, after, job_page, redirect, reply
-from tests.sources.vendors import JAN_2, PERSONIO
+from tests.sources.fixtures.personio import PERSONIO
+from tests.sources.vendors import JAN_2
 
 BOARD = PERSONIO.board
 DE, COM = "https://acme.jobs.personio.de", "https://acme.jobs.personio.com"

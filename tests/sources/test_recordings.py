@@ -7,7 +7,11 @@ import pytest
 from stillopen.model.jobs import Period, Remote, Salary
 from stillopen.model.observations import Outcome
 from tests.sources.fakes import Web, board_at, reply
-from tests.sources.vendors import ASHBY, GREENHOUSE, LEVER, PERSONIO, RECRUITEE_XML
+from tests.sources.fixtures.ashby import ASHBY
+from tests.sources.fixtures.greenhouse import GREENHOUSE
+from tests.sources.fixtures.lever import LEVER
+from tests.sources.fixtures.personio import PERSONIO
+from tests.sources.fixtures.recruitee import RECRUITEE_XML
 from tests.support.samples import SAMPLES, needs_samples
 
 pytestmark = needs_samples

@@ -6,7 +6,8 @@ from stillopen.model.observations import Outcome
 from stillopen.model.urls import parse_url
 from stillopen.sources.vendors.recruitee import SOURCE
 from tests.sources.fakes import NOT_FOUND, Web, after, job_page, redirect, reply
-from tests.sources.vendors import DAY, JAN_2, RECRUITEE_JSON, RECRUITEE_XML
+from tests.sources.fixtures.recruitee import RECRUITEE_JSON, RECRUITEE_XML
+from tests.sources.vendors import DAY, JAN_2
 
 BOARD = RECRUITEE_XML.board
 XML, JSON = RECRUITEE_XML.list_url, RECRUITEE_JSON.list_url

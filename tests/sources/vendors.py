@@ -1,14 +1,20 @@
-"""One made-up employer on each vendor, with every field that the vendor publishes."""
+"""How a made-up employer's board is described to the contract test."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from importlib import import_module
 from xml.sax.saxutils import escape
 
 from stillopen.model.boards import Board
-from tests.sources.fakes import Web, board_at, reply
+from stillopen.model.http import Request, Response
+from tests.sources import fixtures
+from tests.sources.fakes import Web, reply
 
 UUID = "0b6f6c1e-5a0d-4c57-9d3b-7e2a41c8f001"
+JAN_2 = 1_767_312_000
+DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -16,23 +22,78 @@ class Vendor:
     name: str
     board: Board
     list_url: str
+    """The listing's first page."""
     row: dict
+    """A job titled "Head Cook", with every field that the vendor publishes."""
     title_key: str
     wrap: Callable[[list], str]
+    """The body of a listing that holds just these rows, which may be anything."""
+    _: KW_ONLY
+    id_key: str = "id"
+    identify: Callable[[int], dict] | None = None
+    """The fields that make a row job number n, where `{id_key: n}` is not enough."""
+    id_of: Callable[[dict], str] | None = None
+    """A row's external id, where that is not the value under `id_key`."""
+    handle: str | None = None
+    """What a probe calls `row`, where that is not its id."""
+    conditional: bool = True
+    """Whether it is read through `read_listing`, and so can answer `Unchanged`."""
+    markup: bool = False
+    """The listing is an HTML page: rows are always dicts, and a cut-off page still parses."""
+    setup: Mapping[str, object] = field(default_factory=dict)
+    """Answers, as for `Web`, to what a read asks besides its listing."""
+    requests: tuple[int, int] = (1, 1)
+    """What reading a board of one job costs: the first time, and from then on."""
+    pages: Callable[[list, Request], Response] | None = None
+    """For a paged listing: answers any request for a page of a board with these rows."""
+    page_size: int = 0
+    detail: Mapping[str, object] = field(default_factory=dict)
+    """Answers, as for `Web`, that show `row` open to the probe and to `Source.detail`."""
+    waived: Mapping[str, str] = field(default_factory=dict)
+    """Contract tests, by name, that cannot hold of this vendor, and why."""
 
     @property
     def job_id(self):
-        return str(self.row["id"])
+        return self.external_id(self.row)
+
+    @property
+    def job_handle(self):
+        return self.handle or self.job_id
+
+    def external_id(self, row):
+        return self.id_of(row) if self.id_of else str(row[self.id_key])
+
+    def identity(self, number):
+        return self.identify(number) if self.identify else {self.id_key: number}
+
+    def other(self, number=2):
+        return self.row | self.identity(number)
 
     def body(self, *rows):
         return self.wrap(list(rows)).encode()
 
     def serving(self, *rows, **headers):
-        return Web({self.list_url: reply(self.body(*rows), **headers)})
+        if self.pages:
+            return self.answering(lambda request: self.pages(list(rows), request))
+        return Web({**self.setup, self.list_url: reply(self.body(*rows), **headers)})
+
+    def answering(self, answer):
+        """Once any set-up is over, every request gets this answer."""
+        return Web(self.setup, otherwise=answer)
 
     def posting(self, **changes):
         [posting] = self.serving(self.row | changes).read(self.board).postings
         return posting
+
+
+def all_vendors():
+    found = {
+        value.name: value
+        for module in pkgutil.iter_modules(fixtures.__path__)
+        for value in vars(import_module(f"{fixtures.__name__}.{module.name}")).values()
+        if isinstance(value, Vendor)
+    }
+    return list(found.values())
 
 
 def xml(tag, value):
@@ -42,190 +103,3 @@ def xml(tag, value):
         return f"<{tag}>{''.join(xml(*pair) for pair in value.items())}</{tag}>"
     text = json.dumps(value) if isinstance(value, bool) else "" if value is None else str(value)
     return f"<{tag}>{escape(text)}</{tag}>"
-
-
-GREENHOUSE = Vendor(
-    "greenhouse",
-    board_at("https://job-boards.greenhouse.io/acme"),
-    "https://boards-api.greenhouse.io/v1/boards/acme/jobs?content=true&pay_transparency=true",
-    {
-        "id": 5_000_000_001,
-        "internal_job_id": 77,
-        "title": " Head Cook ",
-        "company_name": "Acme Ltd ",
-        "absolute_url": "https://acme.example/careers?gh_jid=5000000001",
-        "location": {"name": "Portland, OR | Leeds; Oslo or Delft"},
-        "offices": [
-            {"name": "HQ", "location": "Leeds, England"},
-            {"name": "Oslo", "location": None},
-        ],
-        "departments": [{"name": "Kitchen"}],
-        "metadata": [
-            {"name": "Location Type", "value": "Hybrid"},
-            {"name": "Employment Type", "value": ["Part-time"]},
-        ],
-        "pay_input_ranges": [
-            {"min_cents": 2050, "max_cents": 3000, "currency_type": "USD", "title": "Hourly pay"}
-        ],
-        "content": "&lt;p&gt;Fish &amp;amp; chips, &amp;lt;5 min&lt;/p&gt;",
-        "first_published": "2026-01-01T19:00:00-05:00",
-        "updated_at": "2026-01-03T00:00:00Z",
-        "application_deadline": "2026-01-04",
-    },
-    "title",
-    lambda rows: json.dumps({"jobs": rows, "meta": {"total": len(rows)}}),
-)
-LEVER = Vendor(
-    "lever",
-    board_at("https://jobs.lever.co/Acme"),
-    "https://api.lever.co/v0/postings/Acme?mode=json",
-    {
-        "id": UUID,
-        "text": "Head Cook",
-        "categories": {
-            "location": "Leeds",
-            "allLocations": ["Oslo", "Leeds"],
-            "commitment": "Regular Full Time (Salary)",
-            "department": "Food",
-            "team": "Kitchen",
-        },
-        "country": "GB",
-        "workplaceType": "onsite",
-        "salaryRange": {
-            "min": 30000,
-            "max": 40000,
-            "currency": "GBP",
-            "interval": "per-year-salary",
-        },
-        "salaryDescription": "<p>Plus tips</p>",
-        "salaryDescriptionPlain": "Plus tips",
-        "createdAt": 1_767_312_000_500,
-        "opening": "<p>Hello</p>",
-        "description": "<p>Hello</p>",
-        "lists": [{"text": "Fish & chips", "content": "<li>Fry</li>"}],
-        "additional": "<p>Bye</p>",
-        "hostedUrl": f"https://jobs.lever.co/Acme/{UUID}",
-        "applyUrl": f"https://jobs.lever.co/Acme/{UUID}/apply",
-    },
-    "text",
-    json.dumps,
-)
-ASHBY = Vendor(
-    "ashby",
-    board_at("https://jobs.ashbyhq.com/Acme%20Co"),
-    "https://api.ashbyhq.com/posting-api/job-board/Acme%20Co?includeCompensation=true",
-    {
-        "id": UUID,
-        "title": "Head Cook ",
-        "isListed": True,
-        "isRemote": True,
-        "workplaceType": "Hybrid",
-        "employmentType": "FullTime",
-        "department": "Food",
-        "team": "Kitchen",
-        "location": "Leeds",
-        "address": {
-            "postalAddress": {
-                "addressLocality": "Leeds",
-                "addressRegion": "",
-                "addressCountry": "UK",
-            }
-        },
-        "secondaryLocations": [{"location": "Oslo", "address": None}],
-        "compensation": {
-            "compensationTierSummary": "£30K – £40K",
-            "summaryComponents": [
-                {"compensationType": "Bonus", "minValue": 500, "interval": "1 YEAR"},
-                {
-                    "compensationType": "Salary",
-                    "minValue": 30000,
-                    "maxValue": 40000,
-                    "currencyCode": "GBP",
-                    "interval": "1 YEAR",
-                },
-            ],
-        },
-        "publishedAt": "2026-01-02T00:00:00.500+00:00",
-        "descriptionHtml": "<p>Hello</p>",
-        "jobUrl": f"https://jobs.ashbyhq.com/Acme%20Co/{UUID}",
-        "applyUrl": f"https://jobs.ashbyhq.com/Acme%20Co/{UUID}/application",
-    },
-    "title",
-    lambda rows: json.dumps({"apiVersion": "1", "jobs": rows}),
-)
-_OFFICES = [
-    {"city": "Oslo", "state": None, "country": "Norway", "country_code": "NO"},
-    {"city": "Delft", "state": "Zuid-Holland", "country": "Nederland", "country_code": "NL"},
-]
-RECRUITEE_JSON = Vendor(
-    "recruitee-json",
-    replace(board_at("https://acme.recruitee.com"), memo={"route": "json"}),
-    "https://acme.recruitee.com/api/offers/",
-    {
-        "id": 41,
-        "slug": "head-cook",
-        "title": "Head Cook",
-        "company_name": "Acme BV",
-        "department": "Kitchen",
-        "location": "Remote job",
-        "city": "Delft",
-        "locations": _OFFICES,
-        "remote": True,
-        "hybrid": False,
-        "on_site": False,
-        "employment_type_code": "parttime_fixed_term",
-        "salary": {"min": "2500.50", "max": None, "currency": "eur", "period": "month"},
-        "published_at": "2026-01-02 00:00:00 UTC",
-        "updated_at": "2026-01-03 00:00:00 UTC",
-        "close_at": "2026-01-04 00:00:00 UTC",
-        "description": "<p>Hello</p>",
-        "requirements": "<p>Knives</p>",
-        "careers_url": "https://lapsed.example/o/head-cook",
-        "careers_apply_url": "https://lapsed.example/o/head-cook/c/new",
-    },
-    "title",
-    lambda rows: json.dumps({"offers": rows}),
-)
-RECRUITEE_XML = Vendor(
-    "recruitee-xml",
-    board_at("https://acme.recruitee.com"),
-    "https://acme.recruitee.com/api/feeds/offers.xml",
-    RECRUITEE_JSON.row | {"locations": {"location": _OFFICES}},
-    "title",
-    lambda rows: xml("offers", {"offer": rows}),
-)
-PERSONIO = Vendor(
-    "personio",
-    board_at("https://acme.jobs.personio.de"),
-    "https://acme.jobs.personio.de/xml",
-    {
-        "id": 41,
-        "jobDescriptions": {
-            "jobDescription": [
-                {"name": "Your mission", "value": "\n  <p>Hello</p>\n"},
-                {"name": "Why us?", "value": " "},
-            ]
-        },
-        "name": "Head Cook",
-        "subcompany": "Acme GmbH & Co. KG",
-        "office": "Köln",
-        "additionalOffices": {"office": ["Bonn", "Remote"]},
-        "department": "Kitchen",
-        "employmentType": "permanent",
-        "schedule": "part-time",
-        "createdAt": "2026-01-02T00:00:00+00:00",
-        "salaryInformation": {
-            "min": "30000.00",
-            "max": "",
-            "currencyCode": "EUR",
-            "type": "yearly",
-        },
-    },
-    "name",
-    lambda rows: '<?xml version="1.0" encoding="UTF-8"?>' + xml("workzag-jobs", {"position": rows}),
-)
-
-VENDORS = [GREENHOUSE, LEVER, ASHBY, RECRUITEE_XML, RECRUITEE_JSON, PERSONIO]
-
-JAN_2 = 1_767_312_000
-DAY = 86_400
