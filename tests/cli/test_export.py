@@ -75,21 +75,20 @@ def test_parquet_without_its_extra_says_what_to_install(cli, tmp_path, monkeypat
     assert not (tmp_path / "jobs.parquet").exists()
 
 
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
+def test_bad_input_is_named_in_one_line(cli):
+    causes = [
         (["--format", "xlsx"], "no format 'xlsx'"),
         (["-o", "jobs.txt"], "give --format"),
         (["-o", "nowhere/jobs.csv"], "no folder nowhere"),
         (["-o", ".", "--format", "csv"], "is a folder"),
         (["-o", "test.db", "--format", "csv"], "the database itself"),
+        (["-o", "test.db-wal", "--format", "csv"], "the database itself"),
         (["--posted-after", "soon"], "--posted-after: 'soon' is not a time"),
         (["--format", "xml", "--status", "any"], "--status: xml holds live jobs only"),
         (["--contry", "DE"], "--contry"),
-    ],
-)
-def test_bad_input_is_named_in_one_line(cli, arguments, cause):
-    result = cli("export", *arguments, code=2)
-    [line] = result.err.splitlines()
-    assert cause in line
-    assert result.out == ""
+    ]
+    for arguments, cause in causes:
+        result = cli("export", *arguments, code=2)
+        [line] = result.err.splitlines()
+        assert cause in line
+        assert result.out == ""

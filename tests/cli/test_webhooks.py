@@ -1,4 +1,3 @@
-import pytest
 
 URL = "https://hooks.example/in"
 
@@ -29,9 +28,8 @@ def test_an_address_that_will_be_refused_is_warned_of(cli):
     assert "warning" not in cli("webhooks", "add", url + "2", "--allow-networks", "127.0.0.0/8").err
 
 
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
+def test_bad_input_is_named_in_one_line(cli):
+    causes = [
         (["add", "ftp://hooks.example"], "not an http or https URL"),
         (["add", "https://me:secret@hooks.example"], "user name or password"),
         (["add", URL, "--events", "opened"], "no event type 'opened'"),
@@ -39,9 +37,8 @@ def test_an_address_that_will_be_refused_is_warned_of(cli):
         (["remove", "7"], "no webhook"),
         (["replay", "9" * 30], "no webhook"),
         (["enable", "not a url"], "no webhook"),
-    ],
-)
-def test_bad_input_is_named_in_one_line(cli, arguments, cause):
-    [line] = cli("webhooks", *arguments, code=2).err.splitlines()
-    assert cause in line
-    assert cli("webhooks", "list", "--json").rows == []
+    ]
+    for arguments, cause in causes:
+        [line] = cli("webhooks", *arguments, code=2).err.splitlines()
+        assert cause in line
+        assert cli("webhooks", "list", "--json").rows == []

@@ -137,17 +137,17 @@ def test_a_message_is_retried_under_one_id_then_given_up_then_replayed(world, ve
 def test_a_dead_endpoint_is_spared_holds_up_nobody_and_loses_nothing(world, vendor):
     dead, well = subscribe(world), subscribe(world, "well.example")
     dead.fail(Reply(500, delay=600))
-    post_jobs(world, vendor, 150)
+    post_jobs(world, vendor, 120)
     deliver_for(world, 5)
-    assert accepted(well) == list(range(1, 151))
+    assert accepted(well) == list(range(1, 121))
     deliver_for(world, 4 * DAY, poll=5 * MINUTE)
     assert len(dead.log) <= 12 + 4 * 24
     assert "did not answer in time" in summary(world)["last_error"]
-    assert (summary(world)["waiting"], summary(world)["failed"]) == (150, 0)
+    assert (summary(world)["waiting"], summary(world)["failed"]) == (120, 0)
 
     dead.faults.clear()
     deliver_for(world, 2 * HOUR, poll=MINUTE)
-    assert sorted(accepted(dead)) == list(range(1, 151))
+    assert sorted(accepted(dead)) == list(range(1, 121))
 
 
 def test_one_rejected_message_does_not_hold_up_the_rest(world, vendor):

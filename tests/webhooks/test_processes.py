@@ -6,6 +6,7 @@ import time
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
+from stillopen.cli.main import main
 from stillopen.gate.network import Network
 from stillopen.service.delivering import Courier
 from stillopen.settings import Settings
@@ -25,14 +26,16 @@ def server(live):
 
 
 @pytest.fixture
-def secret(live, server):
-    out = live.run("webhooks", "add", "https://hooks.example/in?token=a%2Fb").stdout
+def secret(live, server, capfd):
+    db = ["--db", str(live.folder / "stillopen.db")]
+    assert main([*db, "webhooks", "add", "https://hooks.example/in?token=a%2Fb"]) == 0
+    out = capfd.readouterr().out
     assert out.startswith("whsec_") and out.count("\n") == 1
+    assert main([*db, "add", Greenhouse(live.web).open_board("acme", *TITLES)]) == 0
     return out.strip()
 
 
 def test_sweep_ends_by_posting_messages_that_the_library_verifies(live, server, secret):
-    live.run("add", Greenhouse(live.web).open_board("acme", *TITLES))
     assert "Delivered 3 webhook messages." in live.run("sweep").stderr
     messages = [Webhook(secret).verify(hit.body, hit.headers) for hit in server.log]
     assert sorted(each["data"]["job"]["title"] for each in messages) == sorted(TITLES)
@@ -42,13 +45,14 @@ def test_sweep_ends_by_posting_messages_that_the_library_verifies(live, server, 
     with pytest.raises(WebhookVerificationError):
         Webhook(secret).verify(hit.body + b" ", hit.headers)
 
-    live.run("webhooks", "replay", 1, "--since", "2020-01-01")
+    db = str(live.folder / "stillopen.db")
+    assert main(["--db", db, "webhooks", "replay", "1", "--since", "2020-01-01"]) == 0
     assert live.rows("webhooks", "deliver") == [{"delivered": 3, "failed": 0}]
 
 
 def test_after_kill_9_only_the_message_under_way_is_sent_twice(live, server, secret):
     server.faults.append(lambda hit: Reply(delay=600) if len(server.log) == 2 else None)
-    process, _ = live.serve("run", Greenhouse(live.web).open_board("acme", *TITLES))
+    process, _ = live.serve("run")
     until(lambda: len(server.log) == 2)
     process.kill()
     process.wait()

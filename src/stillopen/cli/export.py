@@ -46,7 +46,8 @@ def export(
     if path is None and form.name == "parquet" and sys.stdout.isatty():
         raise BadInputError("Parquet is not for a terminal; give --output FILE")
     with call.open_database() as db:
-        if path and path.resolve() == db.path.resolve():
+        own_files = [Path(f"{db.path.resolve()}{ending}") for ending in ("", "-wal", "-shm")]
+        if path and path.resolve() in own_files:
             raise BadInputError(f"{path} is the database itself")
         with open_export(db, form, query, call.settings.target, time.time()) as made:
             if path is None:

@@ -6,14 +6,14 @@ before the answer is in: a worker that dies leaves at most one message to be sen
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, Double, bindparam, delete, exists, select, update
+from sqlalchemy import BindParameter, Connection, bindparam, delete, exists, select, update
 
 from stillopen.model.webhooks import Setback
 from stillopen.store.statements import AnyRow, upsert
 from stillopen.store.tables import counter, events, webhooks
 from stillopen.store.tables import webhook_retries as retries
 
-_NOW = bindparam("now", type_=Double())
+_NOW: BindParameter[float] = bindparam("now")
 _READY = (webhooks.c.disabled_at.is_(None), webhooks.c.paused_until <= _NOW)
 _DUE = select(webhooks.c.id).where(
     *_READY,
