@@ -75,7 +75,8 @@ NOT_FOUND = any_of(
 )
 # The least that a 404's own page says, in so many words, about what happened.
 CHALLENGE = any_of(
-    r"slider|puzzle|\bhumans?\b|\b(ro)?bots?\b|verif|challenge|suspicious|unusual|blocked|automat",
+    r"slider|puzzle|\bhumans?\b|\b(ro)?bots?\b|verif|challenge|suspicious|unusual|blocked",
+    r"automat|scripted|scrap|crawl|hang tight|back (in|soon|shortly)",
     r"security|firewall|protect|press (and|&) hold|your (browser|connection|network|request)",
     r"(ray|incident|support|reference|request) (id|number|#)|mensch|humain|humano|sicherheit",
 )
