@@ -1,11 +1,12 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
+from ipaddress import ip_network
 
 from selectolax.lexbor import LexborHTMLParser
 
+from stillopen.cli.main import main
 from stillopen.model.quotas import Scope
 from stillopen.model.times import DAY, MINUTE
-from stillopen.settings import _networks
 from stillopen.store import keys
 from tests.web.boards import Employer
 
@@ -54,6 +55,14 @@ def test_a_plain_key_has_no_limits_but_its_use_is_counted(api, world):
     me = api.get("/v1/me").json()
     assert (me["status"], me["usage_today"], me["records_this_month"]) == ("active", 3, 2)
     assert me["limits"].items() >= {"max_page_size": 200, "per_day": None}.items()
+
+
+def test_the_command_gives_a_key_its_scope_and_limits(serve, world, capsys):
+    flags = ["--scope", "admin", "--per-day", "9", "--per-month", "70", "--db", world.settings.db]
+    assert main(["keys", "create", "boss", *flags]) == 0
+    me = serve(capsys.readouterr().out.strip()).get("/v1/me").json()
+    limits = {"max_page_size": 200, "per_minute": None, "per_day": 9, "records_per_month": 70}
+    assert (me["scope"], me["limits"]) == ("admin", limits)
 
 
 def test_request_limits_hold_across_servers_and_reset(serve, new_key, world):
@@ -120,7 +129,9 @@ def test_sign_up_hands_out_limited_read_keys_to_each_address(serve, world):
 
 
 def test_a_trusted_proxy_is_believed_only_about_its_own_peer(serve):
-    client = serve(sign_up=True, sign_ups_per_address=1, trusted_proxies=_networks("127.0.0.0/8"))
+    client = serve(
+        sign_up=True, sign_ups_per_address=1, trusted_proxies=[ip_network("127.0.0.0/8")]
+    )
     chains = ["192.0.2.1", "192.0.2.2", "192.0.2.3, 192.0.2.1", "2001:db8::1", "2001:db8::2"]
     answers = [client.post("/public/keys", headers={"X-Forwarded-For": each}) for each in chains]
     assert [answer.status_code for answer in answers] == [201, 201, 429, 201, 429]

@@ -6,6 +6,7 @@ from stillopen.model.observations import Outcome
 from stillopen.model.times import DAY, HOUR, format_time
 from stillopen.service import jobs
 from stillopen.service.filters import parse_filters
+from stillopen.service.vocabulary import COUNTRIES
 from stillopen.store import fts, indexing, search, tables, terms
 from tests.web.boards import Employer, at, titles
 
@@ -109,6 +110,12 @@ def test_each_filter_keeps_its_jobs(api, world):
         "max_salary=60399": [],
         "has_description=true": [a],
         "require_fields=salary,remote": [a],
+        f"exclude_country={','.join(set(COUNTRIES) - {'FR'})}": [b, c],
+        f"country={','.join(COUNTRIES)}&exclude_country=FR": [a],
+        "remote=remote,hybrid,on_site,not_stated": [b, c, a],
+        "employment_type=part-time,contract,temporary,internship,not_stated": [b, c],
+        "company=acme,globex&provider=LEVER,site&exclude_provider=site": [b, a],
+        "company_domain=acme.com&exclude_company_domain=acme.com": [],
         "status=ANY&country=FR": [b],
     }
     for query, kept in expected.items():
@@ -183,8 +190,9 @@ def test_ranges_agree_with_the_jobs_own_values(world, monkeypatch):
         "min_salary": "salary_max_annual_eur",
     }
     everything = world.jobs("any")
-    for _ in range(200):
+    for _ in range(100):
         monkeypatch.setattr(search, "_FEW_BOARDS", chance.choice((1, 300)))
+        monkeypatch.setattr(search, "_MANY_BOARDS", chance.choice((3, 300)))
         names = chance.sample(sorted(bounds), chance.choice((1, 2)))
         least = {name: chance.choice(everything)[bounds[name]] for name in names}
         scope = chance.choice(

@@ -46,6 +46,8 @@ class Doorkeeper:
         self.db, self.clock = db, clock
         self._unwritten: Counter[usage.Window] = Counter()
         self._counting, self._flushing = threading.Lock(), threading.Lock()
+        # Threads that met at the database's own lock would sleep and poll for it.
+        self._writing = threading.Lock()
 
     def admit(self, secret: str | None, scope: Scope = Scope.READ) -> "Access":
         """Counts one request. The key is read every time, so revoking works at once."""
@@ -62,43 +64,49 @@ class Doorkeeper:
         return access
 
     def spend(self, who: str, limits: Limits, more: Mapping[Meter, int]) -> Counter[Meter]:
-        """Returns what is used by now, or raises `LimitError` and counts nothing."""
-        now = self.clock()
-        # A caller who is over the limit is turned away without taking the write lock.
-        used = self.used_by(who)
-        _refuse_excess(limits, used, more, now)
+        """Returns what is used of the limits by now, or raises `LimitError` and counts nothing."""
+        now, used = self.clock(), Counter[Meter]()
+        if limits != Limits():
+            # A caller who is over a limit is turned away without taking the write lock.
+            with self.db.reading() as conn:
+                used = usage.used_by(conn, who, now)
+            _refuse_excess(limits, used, more, now)
         if all(limits.of(meter) is None for meter in more):
             with self._counting:
                 self._unwritten.update(_in_windows(who, more, now))
-        else:
-            with self.db.writing() as conn:
-                now = self.clock()
-                stored = usage.used_by(conn, who, now)
-                _refuse_excess(limits, stored, more, now)
-                usage.add(conn, _in_windows(who, more, now), now)
-            used |= stored
+            return used
+        with self._writing, self.db.writing() as conn:
+            now = self.clock()
+            used = usage.used_by(conn, who, now)
+            _refuse_excess(limits, used, more, now)
+            usage.add(conn, _in_windows(who, more, now), now)
         return used + Counter(more)
 
     def used_by(self, who: str) -> Counter[Meter]:
+        """Also of what has no limit."""
         now = self.clock()
-        with self.db.reading() as conn:
-            used = usage.used_by(conn, who, now)
-        with self._counting:
-            used.update({m: self._unwritten[who, m, resets_at(m, now)] for m in Meter})
-        return used
+        with self._writing, self.db.reading() as conn, self._counting:
+            unwritten = {
+                meter: self._unwritten[who, meter, resets_at(meter, now)] for meter in Meter
+            }
+            return usage.used_by(conn, who, now) + Counter(unwritten)
 
     def flush(self) -> None:
         """After an answer. If another thread is at it, that one writes ours too."""
         while self._unwritten and self._flushing.acquire(blocking=False):
             try:
-                with self.db.writing() as conn:
-                    with self._counting:
-                        amounts = self._unwritten.copy()
-                    usage.add(conn, amounts, self.clock())
-                with self._counting:
-                    self._unwritten -= amounts
+                self._write_unwritten()
             finally:
                 self._flushing.release()
+
+    def _write_unwritten(self) -> None:
+        with self._writing:
+            with self.db.writing() as conn:
+                with self._counting:
+                    amounts = self._unwritten.copy()
+                usage.add(conn, amounts, self.clock())
+            with self._counting:
+                self._unwritten -= amounts
 
 
 @dataclass(slots=True)
@@ -108,6 +116,7 @@ class Access:
     doorkeeper: Doorkeeper
     key: keys.ApiKey
     used: Counter[Meter]
+    """Up to date only where the key has a limit."""
     charged: int = 0
 
     @property

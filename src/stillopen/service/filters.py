@@ -21,6 +21,7 @@ from stillopen.service.parameters import (
     read,
 )
 from stillopen.sources.registry import SOURCES
+from stillopen.store.choices import simplified
 from stillopen.store.job_query import (
     NOT_STATED,
     UNCATEGORISED,
@@ -36,9 +37,16 @@ __all__ = ["CLOSED_FILTERS", "FILTERS", "JOB_FILTERS", "BadParameterError", "par
 
 COUNTRIES = list_of(one_of(vocabulary.COUNTRIES, "an ISO 3166-1 country code, such as DE or GB"))
 SOURCE_TYPES = list_of(one_of(vocabulary.SOURCE_TYPES))
-_NAMES = list_of(TEXT)
+_NAMES = list_of(Kind(lambda text: TEXT.parse(text).lower(), TEXT.schema))
 _DOMAINS = list_of(Kind(lambda text: domain_of(TEXT.parse(text)) or text, TEXT.schema))
-_CATEGORIES = list_of(one_of([*vocabulary.CATEGORIES, UNCATEGORISED]))
+_KNOWN: dict[Facet, tuple[str, ...]] = {
+    Facet.COUNTRY: vocabulary.COUNTRIES,
+    Facet.REMOTE: (*Remote, NOT_STATED),
+    Facet.EMPLOYMENT_TYPE: (*EmploymentType, NOT_STATED),
+    Facet.SENIORITY: (*vocabulary.SENIORITIES, NOT_STATED),
+    Facet.CATEGORY: (*vocabulary.CATEGORIES, UNCATEGORISED),
+}
+_CATEGORIES = list_of(one_of(_KNOWN[Facet.CATEGORY]))
 
 JOB_FILTERS = (
     Parameter("q", WORDS, "Words that are all in the title, company name or location."),
@@ -48,10 +56,10 @@ JOB_FILTERS = (
     Parameter("country", COUNTRIES, "Any of the job's places is in one of these countries."),
     Parameter("exclude_country", COUNTRIES, "None of the job's places is in these countries."),
     Parameter("state", list_of(one_of(vocabulary.US_STATES, "a US state's code")), "US states."),
-    Parameter("city", _NAMES, "City names, in English or the local language."),
-    Parameter("remote", list_of(one_of([*Remote, NOT_STATED])), "Work models."),
-    Parameter("employment_type", list_of(one_of([*EmploymentType, NOT_STATED])), "Job types."),
-    Parameter("seniority", list_of(one_of([*vocabulary.SENIORITIES, NOT_STATED])), "Levels."),
+    Parameter("city", list_of(TEXT), "City names, in English or the local language."),
+    Parameter("remote", list_of(one_of(_KNOWN[Facet.REMOTE])), "Work models."),
+    Parameter("employment_type", list_of(one_of(_KNOWN[Facet.EMPLOYMENT_TYPE])), "Job types."),
+    Parameter("seniority", list_of(one_of(_KNOWN[Facet.SENIORITY])), "Levels."),
     Parameter("category", _CATEGORIES, "Categories to keep."),
     Parameter("exclude_category", _CATEGORIES, "Categories to drop."),
     Parameter("company", _NAMES, "Company slugs."),
@@ -126,7 +134,7 @@ def query_of(values: Mapping[str, Any], *, closed: bool = False) -> JobQuery:
         status=Status.CLOSED if closed else Status(values.get("status", Status.LIVE)),
         order=Order.CLOSED if closed else Order.POSTED,
         with_description=values.get("include_description", False),
-        choices=tuple(_choices(values)),
+        choices=simplified(_choices(values), _KNOWN),
         **{name: values.get(name) for name in _AS_GIVEN},
     )
 

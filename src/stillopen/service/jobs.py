@@ -17,9 +17,10 @@ from stillopen.service.verification import Verification, verification_of
 from stillopen.sources.registry import SOURCES
 from stillopen.store.database import Database
 from stillopen.store.job_lists import JobQuery, JobRow, Order, jobs_with_keys
-from stillopen.store.search import find_keys
+from stillopen.store.search import find_keys, reads_rows
 
 MOST_COUNTED = 10_000
+MOST_COUNTED_IN_A_RANGE = 1000
 _DEFAULT_TARGET = Timing().target
 
 
@@ -154,9 +155,10 @@ def page_of_jobs(
     fresh_since: float | None = None,
 ) -> JobPage:
     before = _read_cursor(cursor, query.order) if cursor else None
+    most = MOST_COUNTED_IN_A_RANGE if with_total and reads_rows(query) else MOST_COUNTED
     # The count's keys mostly hold the page as well, which saves a second search.
-    counted = find_keys(conn, query, None, MOST_COUNTED + 1) if with_total else []
-    exact = with_total and len(counted) <= MOST_COUNTED
+    counted = find_keys(conn, query, None, most + 1) if with_total else []
+    exact = with_total and len(counted) <= most
     keys = [key for key in counted if before is None or key < before]
     if len(keys) <= limit and not exact:
         keys = find_keys(conn, query, before, limit + 1)
@@ -170,7 +172,7 @@ def page_of_jobs(
         has_more=has_more,
     )
     if with_total:
-        page["total_estimate"] = min(len(counted), MOST_COUNTED)
+        page["total_estimate"] = min(len(counted), most)
         page["total_estimate_status"] = "exact" if exact else "at_least"
     return page
 

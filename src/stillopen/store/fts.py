@@ -3,18 +3,21 @@
 FTS5 is quick only in the order of its row ids, so each order of the lists has its own table.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import BigInteger, Connection, column, select, table
 
 from stillopen.store.job_query import Order
-from stillopen.store.statements import AnySelect
+from stillopen.store.statements import AnySelect, batches
 
 TABLES = {Order.POSTED: "fts_posted", Order.CLOSED: "fts_closed"}
 _INDEXES = {
     order: table(name, column("rowid", BigInteger), column(name)) for order, name in TABLES.items()
 }
+_NO_TERM = '":"'
+_WIDEST_OR = 20
 
 Document = tuple[int, str]
 """A job's key in the list's order, and its terms with spaces between."""
@@ -47,15 +50,14 @@ def replace(
         conn.exec_driver_sql(f"INSERT INTO {name} (rowid, terms) VALUES (?, ?)", rows)
 
 
-def keys_matching(order: Order, match: Match, least: int, below: int, limit: int) -> AnySelect:
-    """One column, `key`, from the highest down. A negative `limit` is none."""
+def keys_matching(order: Order, match: Match, least: int, below: int) -> AnySelect:
+    """The keys, from the highest down."""
     index = _INDEXES[order]
     key = index.c.rowid
     return (
-        select(key.label("key"))
+        select(key)
         .where(index.c[index.name].op("MATCH")(_written(match)), key >= least, key < below)
         .order_by(key.desc())
-        .limit(limit)
     )
 
 
@@ -63,7 +65,11 @@ def _written(match: Match) -> str:
     if isinstance(match, str):
         return '"' + match.replace('"', '""') + '"'
     if not match.parts:
-        return '":"'
+        return _NO_TERM
+    if isinstance(match, AnyOf) and len(match.parts) > _WIDEST_OR:
+        # Each row costs a visit to every branch of an OR. A NOT keeps nested ones from merging.
+        groups = batches(match.parts, math.isqrt(len(match.parts)) + 1)
+        return _written(AnyOf([AllOf([AnyOf(group)], [AnyOf(())]) for group in groups]))
     if isinstance(match, AnyOf):
         return f"({' OR '.join(map(_written, match.parts))})"
     wanted = f"({' AND '.join(map(_written, match.parts))})"

@@ -5,14 +5,18 @@ then checked on their rows.
 """
 
 import math
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
-from sqlalchemy import ColumnElement, CompoundSelect, Connection, func, select, union_all
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from stillopen.model.standing import Standing
 from stillopen.store import fts, terms
+from stillopen.store.choices import simplified
 from stillopen.store.fts import AllOf, AnyOf, Match
-from stillopen.store.job_query import Facet, JobQuery, Order, Status
+from stillopen.store.job_query import Choice, Facet, JobQuery, Order, Status
 from stillopen.store.statements import AnySelect
 from stillopen.store.states import state_column
 from stillopen.store.tables import boards, events, jobs
@@ -20,40 +24,48 @@ from stillopen.store.tables.api import WATCHED_ALONE, search_entries
 
 _END = 2**63 - 1
 _SORT_IDS_A_SECOND = 2**30
-_FEW_BOARDS = 300
-_STANDINGS = {
-    Status.LIVE: (Standing.LIVE,),
-    Status.CLOSED: (Standing.CLOSED,),
-    Status.ANY: (Standing.LIVE, Standing.CLOSED, Standing.STALE),
-}
+_FEW_BOARDS = 150
+_MANY_BOARDS = 5000
+_LIVE, _CLOSED, _STALE = (
+    terms.tag_term(Facet.STANDING, each)
+    for each in (Standing.LIVE, Standing.CLOSED, Standing.STALE)
+)
+_STANDINGS = {Status.LIVE: [_LIVE], Status.CLOSED: [_CLOSED], Status.ANY: [_LIVE, _CLOSED, _STALE]}
+_NOTHING = AnyOf(())
+_PROVIDERS = select(boards.c.source).distinct()
 
 
 def find_keys(conn: Connection, query: JobQuery, before: int | None, limit: int) -> list[int]:
-    return list(conn.scalars(_keys(conn, query, before, limit)))
+    return list(conn.scalars(_keys(conn, query, _END if before is None else before).limit(limit)))
 
 
 def count_matches(conn: Connection, query: JobQuery) -> int:
-    found = _keys(conn, query, None, _END).subquery()
+    found = _keys(conn, query, _END).order_by(None).subquery()
     return conn.execute(select(func.count()).select_from(found)).scalar_one()
 
 
-def _keys(conn: Connection, query: JobQuery, before: int | None, limit: int) -> AnySelect:
+def reads_rows(query: JobQuery) -> bool:
+    """Such a query costs some ten times as much for each job that it finds."""
+    return bool(_checks(query))
+
+
+def _keys(conn: Connection, query: JobQuery, before: int) -> AnySelect:
     if query.order is Order.CLOSED:
         query = replace(query, status=Status.CLOSED)
-    least, below = _key_range(query, _END if before is None else before)
-    match, checks = _match(conn, query), _checks(query)
-    if not checks:
-        return fts.keys_matching(query.order, match, least, below, limit)
-    found = fts.keys_matching(query.order, match, least, below, -1).subquery()
-    statement = (
-        select(found.c.key)
-        .join_from(found, search_entries, search_entries.c[query.order] == found.c.key)
-        .join(jobs, jobs.c.id == search_entries.c.job_id)
-        .join(boards, boards.c.id == jobs.c.board_id)
-        .where(*checks)
-        .order_by(found.c.key.desc())
-    )
-    return statement.limit(limit)
+    if any(choice.facet is Facet.PROVIDER for choice in query.choices):
+        known = {Facet.PROVIDER: conn.scalars(_PROVIDERS).all()}
+        query = replace(query, choices=simplified(query.choices, known))
+    verified = _verified_boards(conn, query)
+    keys = fts.keys_matching(query.order, _match(conn, query, verified), *_key_range(query, before))
+    key = keys.selected_columns[0]
+    if verified is not None and query.status is not Status.CLOSED:
+        # A narrow index in the list's own order: ten times cheaper than the job's row.
+        among = (search_entries.c.board_id + 0).in_(verified)
+        keys = keys.where(exists().where(search_entries.c.sort_id == key, among))
+    if checks := _checks(query):
+        this = (jobs.c[query.order] == key, jobs.c.board_id == boards.c.id)
+        keys = keys.where(exists().where(*this, *checks))
+    return keys
 
 
 def _key_range(query: JobQuery, below: int) -> tuple[int, int]:
@@ -66,46 +78,69 @@ def _key_range(query: JobQuery, below: int) -> tuple[int, int]:
     return min(max(least, 0), _END), below
 
 
-def _match(conn: Connection, query: JobQuery) -> Match:
-    wanted: list[Match] = []
-    unwanted: list[Match] = []
+def _match(conn: Connection, query: JobQuery, verified: list[int] | None) -> Match:
+    words = _words(query)
+    others = [*_ranges(conn, query, verified)]
+    unwanted: list[Match] = [*map(AllOf, terms.title_phrases(query.title_exclude or ""))]
+    dropped: defaultdict[Facet, list[str]] = defaultdict(list)
     for choice in query.choices:
-        found = [terms.tag_term(choice.facet, value) for value in choice.values]
-        if choice.exclude:
-            unwanted += found
-        else:
-            wanted.append(AnyOf(found))
-    if query.q is not None:
-        wanted.append(AllOf(terms.headline_terms(query.q)))
-    if query.title is not None:
-        wanted.append(AllOf([AllOf(each) for each in terms.title_phrases(query.title)]))
-    if query.title_exclude is not None:
-        unwanted += map(AllOf, terms.title_phrases(query.title_exclude))
-    if query.description_contains is not None:
-        wanted.append(AllOf(terms.advert_terms(query.description_contains)))
+        dropped[choice.facet] += _tag_terms(choice) if choice.exclude else []
+    for choice in query.choices:
+        if not choice.exclude:
+            others.append(AllOf([AnyOf(_tag_terms(choice))], dropped.pop(choice.facet, [])))
+    unwanted += chain.from_iterable(dropped.values())
+    standing = AnyOf(_STANDINGS[query.status])
+    # Exclusions hang on one term. If they drop nearly every job, only that term is read to its end.
+    if words or (others and not unwanted):
+        first, *rest = [*words, *others]
+    else:
+        first, rest = standing, others
+    if first is not standing and query.order is Order.POSTED:
+        if query.status is Status.LIVE:
+            # Most jobs are live, so it is less work to step over the others.
+            unwanted += (_CLOSED, _STALE)
+        elif query.status is Status.CLOSED:
+            rest.append(standing)
+    return AllOf([AllOf([first], unwanted), *rest])
+
+
+def _tag_terms(choice: Choice) -> list[str]:
+    return [terms.tag_term(choice.facet, value) for value in choice.values]
+
+
+def _words(query: JobQuery) -> list[Match]:
+    fields = (
+        (query.title, terms.title_terms),
+        (query.q, terms.headline_terms),
+        (query.description_contains, terms.advert_terms),
+    )
+    found: list[Match] = []
+    for typed, terms_of in fields:
+        if typed is not None:
+            found += terms_of(typed) or [_NOTHING]
+    return found
+
+
+def _ranges(conn: Connection, query: JobQuery, verified: list[int] | None) -> Iterator[Match]:
     if query.min_salary is not None:
-        wanted.append(AnyOf(terms.PAY_TO.between(query.min_salary, math.inf)))
+        yield AnyOf(terms.PAY_TO.between(query.min_salary, math.inf))
     if query.max_salary is not None:
-        wanted.append(AnyOf(terms.PAY_FROM.between(0, query.max_salary)))
+        yield AnyOf(terms.PAY_FROM.between(0, query.max_salary))
     if query.listed_after is not None:
-        wanted.append(_since(conn, terms.LISTED, query.listed_after))
+        yield _since(conn, terms.LISTED, query.listed_after)
     if query.posted_after is not None and query.order is Order.CLOSED:
-        wanted.append(AnyOf(terms.POSTED.between(query.posted_after, _newest_posting(conn))))
-    standings = [_standing(conn, query, each) for each in _STANDINGS[query.status]]
-    return AllOf([*wanted, AnyOf(standings)], unwanted)
+        yield AnyOf(terms.POSTED.between(query.posted_after, _newest_posting(conn)))
+    if (since := query.verified_after) is not None:
+        ways = [] if query.status is Status.CLOSED else [_live_on(verified)]
+        if query.status is not Status.LIVE:
+            ways.append(_since(conn, terms.LAST_VERIFIED, since))
+        yield AnyOf(ways)
 
 
-def _standing(conn: Connection, query: JobQuery, standing: Standing) -> Match:
-    term = terms.tag_term(Facet.STANDING, standing)
-    if query.verified_after is None:
-        return term
-    if standing is Standing.CLOSED:
-        return AllOf([term, _since(conn, terms.LAST_VERIFIED, query.verified_after)])
-    # Where many boards pass, a page fills before many jobs have been checked in vain.
-    ids = conn.scalars(_verified_boards(query.verified_after).limit(_FEW_BOARDS + 1)).all()
-    if len(ids) > _FEW_BOARDS:
-        return term
-    return AllOf([term, AnyOf([terms.tag_term(Facet.BOARD, str(each)) for each in ids])])
+def _live_on(board_ids: list[int] | None) -> Match:
+    if board_ids is None or len(board_ids) > _FEW_BOARDS:
+        return _LIVE
+    return AllOf([AnyOf([terms.tag_term(Facet.BOARD, str(each)) for each in board_ids]), _LIVE])
 
 
 def _since(conn: Connection, scale: terms.Scale, at: float) -> Match:
@@ -118,11 +153,35 @@ def _newest_posting(conn: Connection) -> int:
     return int(conn.scalar(select(func.max(search_entries.c.sort_id))) or 0) // _SORT_IDS_A_SECOND
 
 
-def _verified_boards(at: float) -> CompoundSelect[int]:
-    return union_all(
-        select(boards.c.id).where(boards.c.verified_at >= at),
-        select(jobs.c.board_id).where(WATCHED_ALONE, jobs.c.verified_at >= at).distinct(),
-    )
+def _verified_boards(conn: Connection, query: JobQuery) -> list[int] | None:
+    """The boards with a job that may pass `verified_after`. None if that narrows little.
+
+    Most jobs are verified through their board, and not written, so no term can hold the time.
+    """
+    if (since := query.verified_after) is None or query.status is Status.CLOSED:
+        return None
+    # Boards fail by vendor, so few of one vendor's may pass where many others do.
+    of_provider = [
+        boards.c.source.concat("").in_(choice.values) != choice.exclude
+        for choice in query.choices
+        if choice.facet is Facet.PROVIDER
+    ]
+    # The sum keeps DISTINCT from choosing the index of all jobs by board.
+    of_job = select(jobs.c.board_id + 0).distinct()
+    if of_provider:
+        of_job = of_job.where(exists().where(boards.c.id == jobs.c.board_id, *of_provider))
+    ways = [
+        select(boards.c.id).where(boards.c.verified_at >= since, *of_provider),
+        of_job.where(WATCHED_ALONE, jobs.c.verified_at >= since),
+    ]
+    if query.status is Status.ANY:
+        ways.append(of_job.where(jobs.c.closed_at_ms >= since * 1000, jobs.c.verified_at >= since))
+    found: set[int] = set()
+    for way in ways:
+        found.update(conn.scalars(way.limit(_MANY_BOARDS + 1)).all())
+        if len(found) > _MANY_BOARDS:
+            return None
+    return sorted(found)
 
 
 def _checks(query: JobQuery) -> list[ColumnElement[bool]]:

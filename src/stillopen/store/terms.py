@@ -58,7 +58,7 @@ class Scale:
 PAY_FROM = Scale("from", 1000, 3, 512_000)
 PAY_TO = Scale("to", 1000, 3, 512_000)
 LISTED = Scale("listed", 16, 8, 2**32)
-# Of closed jobs only. A live job's row id holds the one, and the other changes with every look.
+# Not of live jobs, whose row id holds the one, while the other changes with every look.
 POSTED = Scale("posted", 1024, 6, 2**32)
 LAST_VERIFIED = Scale("verified", 1024, 6, 2**32)
 
@@ -94,6 +94,8 @@ def terms_of(job: AnyRow, tags: list[Tag]) -> str:
     cities = (value for facet, value in tags if facet == Facet.CITY)
     places = (job.location, *cities, *(place.get("text") for place in job.places))
     terms = {tag_term(*tag) for tag in tags}
+    if all(facet != Facet.COUNTRY for facet, _ in tags):
+        terms.add(tag_term(Facet.COUNTRY, NOT_STATED))
     terms.update(_with_pairs(_TITLE, job.title), LISTED.terms(job.listed_at))
     for text in filter(None, {job.title, job.company, *places}):
         terms.update(_with_pairs(_HEADLINE, text))
@@ -103,7 +105,7 @@ def terms_of(job: AnyRow, tags: list[Tag]) -> str:
             terms.update(_phrase_terms(_ADVERT, run))
     if pay := [x for x in (job.salary_min_annual_eur, job.salary_max_annual_eur) if x is not None]:
         terms.update(PAY_FROM.terms(pay[0]), PAY_TO.terms(pay[-1]))
-    if job.standing == Standing.CLOSED:
+    if job.standing != Standing.LIVE:
         terms.update(POSTED.terms(job.posted_at), LAST_VERIFIED.terms(job.verified_at or 0))
     return " ".join(sorted(terms))
 
@@ -116,6 +118,10 @@ def tag_term(facet: str, value: str) -> str:
 
 def headline_terms(typed: str) -> list[str]:
     return [term for phrase in phrases(typed) for term in _phrase_terms(_HEADLINE, phrase)]
+
+
+def title_terms(typed: str) -> list[str]:
+    return [term for phrase in title_phrases(typed) for term in phrase]
 
 
 def title_phrases(typed: str) -> list[list[str]]:

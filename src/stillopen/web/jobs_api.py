@@ -25,7 +25,7 @@ MOST_IN_A_BATCH = 1000
 
 LIMIT = Parameter("limit", whole_number(1), "Default: 25. Too large a one is cut.")
 CURSOR = Parameter("cursor", TEXT, "The previous page's `next_cursor`.")
-TOTAL = Parameter("include_total", TRUTH, "Add `total_estimate`, which is exact up to 10,000.")
+TOTAL = Parameter("include_total", TRUTH, "Add `total_estimate` and its status.")
 ONE_JOB = Takes(
     Parameter("include_closed", TRUTH, "Answer 200, not 410, for a closed job."),
     Parameter("include_description", TRUTH, "Put the text inside `data` as well."),

@@ -63,7 +63,7 @@ Mine = Annotated[Access, Depends(_access)]
 
 @router.get("/me", summary="This key's limits and use", dependencies=[Depends(NOTHING)])
 def get_me(site: Here, access: Mine) -> Me:
-    key = access.key
+    key, used = access.key, site.doorkeeper.used_by(access.who)
     renews = format_time(resets_at(Meter.MONTH, site.clock()))
     return Me(
         name=key.name,
@@ -72,8 +72,8 @@ def get_me(site: Here, access: Mine) -> Me:
         status="active",
         scope=key.scope,
         limits=limits_of(key.limits),
-        usage_today=access.used[Meter.DAY],
-        records_this_month=access.used[Meter.MONTH],
+        usage_today=used[Meter.DAY],
+        records_this_month=used[Meter.MONTH],
         created=format_time(key.created_at),
         renews_or_expires=None if key.limits.per_month is None else renews,
     )
