@@ -78,6 +78,20 @@ def weaker(first: Observation, second: Observation) -> Observation:
     return first if is_route_failure(second) else second
 
 
+def doubted(seen: Observation, why: str, rule: str = "not_proof") -> Observation:
+    """A `gone` that this vendor gives no ground to believe. Any other answer is left as it is."""
+    if seen.outcome is not Outcome.GONE:
+        return seen
+    return replace(seen, outcome=Outcome.UNCLEAR, rule=rule, detail=f"{seen.detail}, but {why}")
+
+
+def despite_redirect(seen: Observation) -> Observation:
+    """For vendors that redirect live boards too."""
+    if seen.rule != REDIRECTED_AWAY:
+        return seen
+    return doubted(seen, "so do live boards at times", rule="redirected")
+
+
 def stay_on(host: str) -> Follow:
     return lambda target: host_of(target) == host
 

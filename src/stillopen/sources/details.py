@@ -13,16 +13,31 @@ from stillopen.sources.rows import id_field
 
 
 def judge_detail(
-    response: Response, job: JobRef, to_posting: Callable[[str, Row], Posting | None]
+    response: Response,
+    job: JobRef,
+    to_posting: Callable[[str, Row], Posting | None],
+    *,
+    at: tuple[str, ...] = (),
+    id_of: Callable[[Row], str | None] = id_field,
 ) -> Probe:
-    """Read the answer of an endpoint that returns one job as a JSON object."""
+    """Read the answer of an endpoint that returns one job as a JSON object, `at` these keys."""
     if not answers.has_document(response):
         return Probe(answers.failure(response))
     try:
-        row = fields.record(parse_json(response.body))
+        row = fields.record(parse_json(response.body), *at)
     except MalformedError as problem:
         return Probe(answers.malformed(response, problem))
-    job_id = id_field(row)
+    return judge_row(response, row, job, to_posting, id_of)
+
+
+def judge_row(
+    response: Response,
+    row: Row,
+    job: JobRef,
+    to_posting: Callable[[str, Row], Posting | None],
+    id_of: Callable[[Row], str | None] = id_field,
+) -> Probe:
+    job_id = id_of(row)
     if job_id is None:
         return Probe(answers.malformed(response, "is not a job"))
     if job_id.lower() != job.handle.lower():

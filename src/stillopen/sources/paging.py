@@ -23,14 +23,37 @@ class Page:
     """The stated size of the whole listing. Only the first page's is believed."""
 
 
+class Offsets:
+    """Paging by the number of rows read so far, for a listing that states its size."""
+
+    def __init__(self, request_at: Callable[[int], Request]) -> None:
+        self._request_at = request_at
+        self._offset = 0
+        self.first = request_at(0)
+        self.total: int | None = None
+
+    def page(self, jobs: Jobs, rows: int, total: object, *, last: bool = False) -> Page:
+        """Raises `MalformedError` without a total, as nothing could then be proved."""
+        if self.total is None:
+            if isinstance(total, bool) or not isinstance(total, int) or total < 0:
+                raise MalformedError("does not state how many jobs there are")
+            self.total = total
+        self._offset += rows
+        return Page(jobs, None if last or not rows else self._request_at(self._offset), self.total)
+
+
 class Walk:
     """Gathers jobs over one or more runs of pages."""
 
-    def __init__(self, fetch: Fetch) -> None:
+    def __init__(self, fetch: Fetch, *, blank_pages: bool = False) -> None:
+        """`blank_pages` is for a vendor whose page past the end is a 200 with no body."""
         self._fetch = fetch
+        self._blank_pages = blank_pages
         self._found: dict[str, Posting | None] = {}
         self._pages = 0
         self.first: Response | None = None
+        self.last: Response | None = None
+        """The newest answer, even one that failed."""
         self.doubt: str | None = None
         """The first reason why absence from this listing proves nothing."""
         self.failure: Observation | None = None
@@ -62,7 +85,8 @@ class Walk:
             self.doubt = self.doubt or f"it states {total:,} jobs, but {len(seen):,} were read"
 
     def reading(self, memo: Mapping[str, str] | None = None) -> Reading:
-        if self.failure and (self.first is None or not self._found):
+        # Once a page has answered the board is there, whatever a later page says.
+        if self.failure and self.first is None:
             return self.failure
         assert self.first is not None, "`run` comes first"
         return Listing(
@@ -78,11 +102,11 @@ class Walk:
     async def _page(self, request: Request, parse: Callable[[Response], Page]) -> Page | None:
         self._pages += 1
         try:
-            response = await self._fetch(request)
+            response = self.last = await self._fetch(request)
         except UnreachableError as error:
             self.failure = error.observation
             return None
-        if not answers.has_document(response):
+        if not (answers.has_document(response) or (self._blank_pages and response.status == 200)):
             self.failure = answers.failure(response, request.follow)
             return None
         try:
