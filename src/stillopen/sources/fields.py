@@ -11,6 +11,7 @@ from stillopen.verdicts.fields import amount, markup, text
 
 __all__ = [
     "Row",
+    "address",
     "amount",
     "deadline",
     "escaped_markup",
@@ -78,16 +79,16 @@ def sections(parts: Iterable[tuple[object, object]]) -> str | None:
 
 
 def link(value: object) -> str | None:
-    address = text(value)
-    if address is None or len(address) > MAX_URL_LENGTH:
+    url = text(value)
+    if url is None or len(url) > MAX_URL_LENGTH:
         return None
     try:
-        parts = urlsplit(address)
+        parts = urlsplit(url)
     except ValueError:
         return None
     if parts.scheme not in ("http", "https") or not parts.hostname or " " in parts.netloc:
         return None
-    return address.replace(" ", "%20")
+    return url.replace(" ", "%20")
 
 
 def flag(value: object) -> bool | None:
@@ -109,6 +110,12 @@ def place(
     name: object = None, *, city: object = None, region: object = None, country: object = None
 ) -> Place:
     return Place(text(name), text(city), text(region), text(country))
+
+
+def address(city: object, region: object, country: object, code: object = None) -> Place:
+    """A place that is published only in parts."""
+    name = ", ".join(filter(None, map(text, (city, region, country))))
+    return place(name, city=city, region=region, country=text(code) or country)
 
 
 def places(candidates: Iterable[Place]) -> tuple[Place, ...]:

@@ -19,13 +19,15 @@ async def read_listing(
     *,
     follow: answers.Follow | None = None,
     memo: Mapping[str, str] | None = None,
+    headers: Mapping[str, str] | None = None,
 ) -> Reading:
     """`parse` raises `MalformedError`; `follow` refuses the redirects that mean "no such board"."""
     # Another version may have parsed the same bytes differently, so its validator is no use.
     if previous and (previous.url != url or not previous.digest.startswith(_salt())):
         previous = None
     conditions = _conditions(previous)
-    response = await fetch(Request(url, conditions, max_bytes=MAX_LISTING_BYTES, follow=follow))
+    sent = {**(headers or {}), **conditions}
+    response = await fetch(Request(url, sent, max_bytes=MAX_LISTING_BYTES, follow=follow))
     if response.status == 304 and conditions:
         return Unchanged(url, response.status)
     if not answers.has_document(response):

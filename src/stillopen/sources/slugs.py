@@ -1,16 +1,21 @@
 """The names of boards and jobs inside URLs."""
 
 import re
+from collections.abc import Container
 from urllib.parse import quote
 
 from yarl import URL
 
+from stillopen.model.boards import Board
 from stillopen.model.errors import BadInputError
+from stillopen.model.urls import is_under
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _DIGITS = re.compile(r"[0-9]{1,30}(?![0-9])")
 _SEPARATORS = re.compile(r"[-_\s]+")
 _SITE_FILES = frozenset({"robots.txt", "favicon.ico", "sitemap.xml"})
+_NOT_TENANTS = frozenset({"api", "app", "docs", "help", "status", "support", "www"})
+_NOT_NAMES = frozenset({"career", "careers", "job", "jobs", "www"})
 
 
 class Path:
@@ -33,6 +38,31 @@ def parameter(url: URL, name: str) -> str:
     # Links copied out of HTML keep their "&amp;".
     wanted = (name, f"amp;{name}")
     return next((value.strip() for key, value in url.query.items() if key.lower() in wanted), "")
+
+
+def tenant(url: URL, domain: str, vendor: str, reserved: Container[str] = ()) -> str | None:
+    """The `acme` of `acme.{domain}`, or None for another's URL. Raises `BadInputError`."""
+    host = url.raw_host or ""
+    if not is_under(host, domain):
+        return None
+    name = host.removeprefix("www.").removesuffix(f".{domain}")
+    if "." in name or name in _NOT_TENANTS or name in reserved:
+        raise no_board(url, vendor, f"https://acme.{domain}")
+    return name
+
+
+def tenant_board(source: str, name: str, domain: str, path: str = "") -> Board:
+    host = f"{name}.{domain}"
+    url = f"https://{host}{path}"
+    return Board(source=source, key=name, host=host, url=url, name=readable(name))
+
+
+def custom_board(source: str, url: URL) -> Board:
+    """The board that a vendor serves on this host of the employer's."""
+    host = url.raw_host or ""
+    labels = (url.host or host).split(".")[:-1]
+    name = next((label for label in labels if label not in _NOT_NAMES), host)
+    return Board(source=source, key=host, host=host, url=f"https://{host}", name=readable(name))
 
 
 def is_slug(typed: str) -> bool:
@@ -58,6 +88,11 @@ def uuid_handle(typed: str) -> str | None:
 
 def encode(slug: str) -> str:
     return quote(slug, safe="", errors="replace")
+
+
+def as_typed(board: Board) -> str:
+    """The encoded slug, for vendors that may mind the case which the board's key has lost."""
+    return encode(board.memo.get("slug", board.key))
 
 
 def readable(slug: str) -> str:

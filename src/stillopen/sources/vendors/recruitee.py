@@ -8,8 +8,7 @@ from stillopen.model.boards import Board, Located, Probe, Reading
 from stillopen.model.http import Fetch
 from stillopen.model.jobs import JobRef, Place, Posting, Remote
 from stillopen.model.observations import Observation
-from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, slugs
+from stillopen.sources import answers, fields, marks, slugs
 from stillopen.sources.base import Source
 from stillopen.sources.documents import json_rows, parse_json, xml_rows
 from stillopen.sources.fields import Row
@@ -20,26 +19,18 @@ from stillopen.verdicts import terms
 
 DOMAIN = "recruitee.com"
 _PATHS = {"xml": "/api/feeds/offers.xml", "json": "/api/offers/"}
-_NOT_BOARDS = frozenset({"api", "app", "docs", "secure", "status", "support", "www"})
-_NOT_NAMES = frozenset({"career", "careers", "job", "jobs", "www"})
 _WORKPLACES = {"remote": Remote.REMOTE, "hybrid": Remote.HYBRID, "on_site": Remote.ON_SITE}
+_IN_SCRIPT = rf"//({marks.LABEL}\.recruitee\.com)/api/"
+_JOB_PATH = r"(?:/l/[\w-]{2,5})?/o/\w"
 
 
 def locate(url: URL) -> Located | None:
-    host = url.raw_host or ""
-    if not is_under(host, DOMAIN):
-        return None
-    company = host.removeprefix("www.").removesuffix(f".{DOMAIN}")
-    if "." in company or company in _NOT_BOARDS:
-        raise slugs.no_board(url, "Recruitee", f"https://acme.{DOMAIN}")
-    return _located(url, key=company, host=f"{company}.{DOMAIN}", name=company)
+    company = slugs.tenant(url, DOMAIN, "Recruitee", {"secure"})
+    return _located(url, slugs.tenant_board("recruitee", company, DOMAIN)) if company else None
 
 
 def locate_custom(url: URL) -> Located:
-    host = url.raw_host or ""
-    labels = (url.host or host).split(".")[:-1]
-    name = next((label for label in labels if label not in _NOT_NAMES), host)
-    return _located(url, key=host, host=host, name=name)
+    return _located(url, slugs.custom_board("recruitee", url))
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
@@ -60,7 +51,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     return Probe(look.observation)
 
 
-def _located(url: URL, *, key: str, host: str, name: str) -> Located:
+def _located(url: URL, board: Board) -> Located:
     path = slugs.Path(url)
     start = 2 if path.has("l") else 0
     slug = ""
@@ -68,17 +59,11 @@ def _located(url: URL, *, key: str, host: str, name: str) -> Located:
         slug = path[start + 1]
     elif path.has("api", "offers"):
         slug = path[2]
-    board = Board(
-        source="recruitee", key=key, host=host, url=f"https://{host}", name=slugs.readable(name)
-    )
     return Located(board, slug.lower() if slugs.is_slug(slug) else None)
 
 
 def _is_hosted(target: str) -> bool:
-    return (
-        answers.host_of(target) not in (DOMAIN, f"www.{DOMAIN}")
-        and "/careers_not_hosted" not in target
-    )
+    return answers.stay_off(DOMAIN)(target) and "/careers_not_hosted" not in target
 
 
 def _job_page(board: Board, slug: str) -> str:
@@ -138,14 +123,8 @@ def _places(row: Row) -> tuple[Place, ...]:
 
 
 def _place(row: Row) -> Place:
-    city, country = fields.text(row.get("city")), fields.text(row.get("country"))
-    region = fields.text(row.get("state")) or fields.text(row.get("state_name"))
-    return fields.place(
-        ", ".join(filter(None, (city, region, country))),
-        city=city,
-        region=region,
-        country=fields.text(row.get("country_code")) or country,
-    )
+    region = fields.text(row.get("state")) or row.get("state_name")
+    return fields.address(row.get("city"), region, row.get("country"), row.get("country_code"))
 
 
 SOURCE = Source(
@@ -155,4 +134,9 @@ SOURCE = Source(
     probe=probe,
     trusted_probe=False,
     locate_custom=locate_custom,
+    embeds=marks.either(
+        marks.naming(locate, DOMAIN, _IN_SCRIPT),
+        # The widget loads from this CDN too, so the CDN alone does not show a hosted page.
+        marks.hosting(locate_custom, "recruiteecdn.com", _JOB_PATH),
+    ),
 )
