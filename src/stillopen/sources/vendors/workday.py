@@ -1,0 +1,317 @@
+"""Workday: a POSTed search, 20 rows a page, which most tenants cap at 2,000 results."""
+
+import json
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+from urllib.parse import quote, unquote
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Listing, Located, Probe, Reading
+from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response
+from stillopen.model.jobs import JobRef, Posting
+from stillopen.model.observations import Observation, Outcome
+from stillopen.model.vendors import vendor_of
+from stillopen.sources import answers, fields, slugs
+from stillopen.sources.base import Source
+from stillopen.sources.details import judge_detail
+from stillopen.sources.documents import MalformedError, json_rows, parse_json
+from stillopen.sources.facets import Facets, Filters, Slicer
+from stillopen.sources.fields import Row
+from stillopen.sources.paging import Offsets, Page, Walk
+from stillopen.sources.rows import collect
+from stillopen.verdicts import terms
+
+_Answer = TypeVar("_Answer", bound=Reading | Probe)
+
+_PAGE_SIZE = 20
+_CAP = 2_000
+_EXCLUSIVE_FACETS = ("jobFamilyGroup", "workerSubType", "timeType")
+_ACCEPT = {"Accept": "application/json"}
+_HOST = re.compile(r"(?:www\.)?(?:([\w-]+)\.)?(wd\d+)\.myworkday(?:jobs|site)\.com")
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
+# Two letters alone are more often a site (`us`, `hr`, `uk`) than a language.
+_LOCALE = re.compile(
+    r"de|en|es|fr|(?:ar|bg|ca|cs|da|de|el|en|es|et|fi|fr|he|hi|hr|hu|id|it|ja|ko|lt|lv|ms|nb|nl|no"
+    r"|pl|pt|ro|ru|sk|sl|sr|sv|th|tr|uk|vi|zh)-(?:[a-z]{2}|han[st]|419)",
+    re.IGNORECASE,
+)
+_JOB_MARKS = ("job", "details")
+_NOT_SITES = frozenset({"", "wday", "refreshfacet"})
+_SITE_IN_ROBOTS = re.compile(r"(?im)^(?:allow: */|sitemap: *https?://[^/\s]+/)([\w.-]+)/")
+_STATED_TENANT = re.compile(rb"""\btenant["']?\s*:\s*["']([\w-]{1,63})["']""")
+_REMOVED = re.compile(rb'"errorCode"\s*:\s*"S22"')
+_PLACE_COUNT = re.compile(r"\d+ Locations?", re.IGNORECASE)
+
+
+def locate(url: URL) -> Located | None:
+    if vendor_of(url.raw_host or "") != "workday":
+        return None
+    match = _HOST.fullmatch(url.raw_host or "")
+    tenant, path = (match and match[1]) or "", slugs.Path(url)
+    at = 1 if _LOCALE.fullmatch(path[0]) and path[1].lower() not in _JOB_MARKS else 0
+    if path.has("wday", "cxs"):
+        tenant, at = tenant or path[2], 3
+    elif not tenant and path.has("recruiting", at=at):
+        tenant, at = path[at + 1], at + 2
+    if match is None or not _NAME.fullmatch(tenant := tenant.lower()):
+        raise slugs.no_board(url, "Workday", "https://acme.wd1.myworkdayjobs.com/External")
+    host = f"{tenant.replace('_', '-')}.{match[2]}.myworkdayjobs.com"
+    if path[at].lower() in _NOT_SITES or not slugs.is_slug(path[at]):
+        return Located(_board(host, ""))
+    job = _job_segments([path[index] for index in range(at + 1, len(url.parts))])
+    return Located(_board(host, path[at]), job[-1] if job else None)
+
+
+async def read(fetch: Fetch, board: Board) -> Reading:
+    robots = await _robots(fetch, board)
+    if not _site(board):
+        return _sites(robots, board)
+    return _opt_out(robots, board) or await _as_tenant(fetch, board, partial(_list, fetch, board))
+
+
+async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    if refusal := _opt_out(await _robots(fetch, board), board):
+        return Probe(refusal)
+    return await _as_tenant(fetch, board, partial(_look, fetch, board, job))
+
+
+def _board(host: str, site: str) -> Board:
+    key = f"{host.removesuffix('.myworkdayjobs.com')}/{site.lower()}".rstrip("/")
+    url = f"https://{host}/{slugs.encode(site)}".rstrip("/")
+    name = slugs.readable(host.partition(".")[0])
+    return Board(source="workday", key=key, host=host, url=url, name=name)
+
+
+def _site(board: Board) -> str:
+    return board.url.partition(board.host)[2].strip("/")
+
+
+def _job_segments(segments: Sequence[str]) -> list[str]:
+    """The place, if there is one, and the id, from what follows the site in a job's address."""
+    mark, *rest = segments or [""]
+    words = [segment.lower() for segment in rest]
+    rest = rest[: words.index("apply")] if "apply" in words else rest
+    return list(filter(fields.identifier, rest)) if mark.lower() in _JOB_MARKS else []
+
+
+def _job_path(segments: Sequence[str]) -> str:
+    return "/job/" + "/".join(quote(each, "!$&'()*+,=:@", errors="replace") for each in segments)
+
+
+def _segments_of(path: str) -> list[str]:
+    return _job_segments([unquote(each).strip() for each in path.split("/") if each])
+
+
+async def _robots(fetch: Fetch, board: Board) -> Response:
+    return await fetch(Request(f"https://{board.host}/robots.txt"))
+
+
+def _opt_out(robots: Response, board: Board) -> Observation | None:
+    """The API is left open even by tenants that forbid a site's pages, but they mean it too."""
+    from stillopen.model.robots import parse_rules, rules_for_us
+
+    # Workday ignores a site's case, so an address in other capitals must not slip past a rule.
+    rules = parse_rules(rules_for_us(robots.body.lower() if robots.status == 200 else b""))
+    if rules.allows(f"{board.url.lower()}/"):
+        return None
+    detail = f"robots.txt forbids /{_site(board)}/, so the employer does not want this site read"
+    return answers.observe(robots, Outcome.BLOCKED, "robots", detail)
+
+
+def _sites(robots: Response, tenant: Board) -> Reading:
+    names = _SITE_IN_ROBOTS.findall(robots.body.decode("utf-8", "replace"))
+    named = (_board(tenant.host, name) for name in names if name.lower() not in _NOT_SITES)
+    boards = {each.key: each for each in named if not _opt_out(robots, each)}
+    if robots.status != 200 or not boards:
+        detail = (
+            "the address names no Workday site, and robots.txt names none that we may read; "
+            f"paste an address like {tenant.url}/External"
+        )
+        return answers.observe(robots, Outcome.UNCLEAR, "no_site", detail)
+    return Listing(
+        url=robots.url,
+        status=robots.status,
+        postings=(),
+        incomplete="the address names a tenant, not one of its sites",
+        boards=tuple(boards.values()),
+        summary=f"its robots.txt names {', '.join(map(_site, boards.values()))}",
+    )
+
+
+async def _as_tenant(
+    fetch: Fetch, board: Board, ask: Callable[[str], Awaitable[_Answer]]
+) -> _Answer:
+    """The API's name for a tenant is not always the host's. A 422 says so; its page has it."""
+    tenant = board.memo.get("tenant") or board.host.partition(".")[0].replace("-", "_")
+    answer = await ask(tenant)
+    seen = answer.observation if isinstance(answer, Probe) else answer
+    if not isinstance(seen, Observation) or seen.status != 422:
+        return answer
+    page = await fetch(Request(board.url, follow=answers.stay_on(board.host)))
+    stated = _STATED_TENANT.search(page.body) if page.status == 200 else None
+    return await ask(stated[1].decode()) if stated and stated[1].decode() != tenant else answer
+
+
+def _api(board: Board, tenant: str) -> str:
+    return f"https://{board.host}/wday/cxs/{tenant}/{_site(board)}"
+
+
+def _search(board: Board, tenant: str, filters: Filters, offset: int) -> Request:
+    applied = {name: [value] for name, value in filters.items()}
+    query = {"appliedFacets": applied, "limit": _PAGE_SIZE, "offset": offset, "searchText": ""}
+    return Request(
+        f"{_api(board, tenant)}/jobs",
+        _ACCEPT | {"Content-Type": "application/json"},
+        json.dumps(query).encode(),
+        MAX_LISTING_BYTES,
+        answers.stay_on(board.host),
+    )
+
+
+async def _list(fetch: Fetch, board: Board, tenant: str) -> Reading:
+    walk = Walk(fetch)
+
+    async def search(filters: Filters, to_the_cap: bool) -> Facets | None:
+        offsets, facets = Offsets(partial(_search, board, tenant, filters)), None
+
+        def parse(response: Response) -> Page:
+            nonlocal facets
+            document = fields.record(parse_json(response.body))
+            rows = json_rows(document, "jobPostings")
+            jobs = collect(rows, partial(_row, board), _row_id)
+            page = offsets.page(jobs, len(rows), document.get("total"), last=len(rows) < _PAGE_SIZE)
+            if page.total != _CAP or to_the_cap:
+                return page
+            facets = _facets(document.get("facets"))
+            return Page(jobs, None)
+
+        await walk.run(offsets.first, parse)
+        return facets
+
+    await Slicer(walk, search, _CAP, _EXCLUSIVE_FACETS).read()
+    reading = walk.reading({"tenant": tenant})
+    return _explained(reading) if isinstance(reading, Observation) else reading
+
+
+def _facets(listed: object) -> Facets:
+    outer = fields.records(listed)
+    nested = [value for facet in outer for value in fields.records(facet.get("values"))]
+    return {
+        name: {
+            key: count
+            for value in fields.records(facet.get("values"))
+            if (key := fields.identifier(value.get("id")))
+            and isinstance(count := value.get("count"), int)
+            and count > 0
+        }
+        for facet in outer + nested
+        if (name := fields.text(facet.get("facetParameter")))
+    }
+
+
+async def _look(fetch: Fetch, board: Board, job: JobRef, tenant: str) -> Probe:
+    own = _segments_of("/job/" + job.url.partition("?")[0].partition("/job/")[2])
+    path = _job_path(own if own[-1:] == [job.handle] else [job.handle])
+    follow = answers.stay_on(board.host)
+    response = await fetch(
+        Request(_api(board, tenant) + path, _ACCEPT, follow=follow, is_answer=_is_removed)
+    )
+    if _is_removed(response):
+        return Probe(await _removal(fetch, board, tenant, response))
+    if not answers.has_document(response):
+        return Probe(_explained(answers.failure(response, follow)))
+    look = judge_detail(
+        response, job, partial(_posting, board.url + path), at=("jobPostingInfo",), id_of=_detail_id
+    )
+    if look.posting:
+        info = fields.record(parse_json(response.body), "jobPostingInfo")
+        if info.get("posted") is False or info.get("canApply") is False:
+            detail = "the API returns this job, but as not posted or as taking no applications"
+            seen = answers.observe(response, Outcome.UNCLEAR, "not_applicable", detail)
+            return replace(look, observation=seen)
+    return look
+
+
+def _is_removed(response: Response) -> bool:
+    is_json = response.body.lstrip().startswith(b"{")
+    return response.status == 403 and is_json and _REMOVED.search(response.body) is not None
+
+
+async def _removal(fetch: Fetch, board: Board, tenant: str, response: Response) -> Observation:
+    """S22 means "permission denied", which is about the job only while its site still lists."""
+    request = _search(board, tenant, {}, 0)
+    control = await fetch(request)
+    if not answers.has_document(control):
+        return _explained(answers.failure(control, request.follow))
+    try:
+        json_rows(parse_json(control.body), "jobPostings")
+    except MalformedError as problem:
+        return answers.malformed(control, problem)
+    detail = "the API denies this job (error S22) while its site still lists"
+    return answers.observe(response, Outcome.GONE, "workday_s22", detail)
+
+
+def _explained(seen: Observation) -> Observation:
+    if seen.status == 422:
+        detail = "Workday has no such tenant at this host; it may have moved to another wd number"
+        return replace(seen, rule="unknown_tenant", detail=detail)
+    # Retired sites redirect there too, but so does every live one each Saturday.
+    if seen.rule == answers.REDIRECTED_AWAY and "/maintenance-page" in seen.detail:
+        return replace(seen, outcome=Outcome.ERROR, rule="maintenance")
+    return answers.despite_redirect(seen)
+
+
+def _row_id(row: Row) -> str | None:
+    segments = _segments_of(fields.text(row.get("externalPath")) or "")
+    return segments[-1] if segments else None
+
+
+def _detail_id(info: Row) -> str | None:
+    return fields.identifier(info.get("jobPostingId"))
+
+
+def _row(board: Board, job_id: str, row: Row) -> Posting | None:
+    title, place = fields.text(row.get("title")), fields.text(row.get("locationsText"))
+    if title is None:
+        return None
+    place = None if _PLACE_COUNT.fullmatch(place or "") else place
+    return Posting(
+        external_id=job_id,
+        title=title,
+        url=board.url + _job_path(_segments_of(fields.text(row.get("externalPath")) or "")),
+        location=place,
+        places=fields.places([fields.place(place)]),
+        partial=True,
+    )
+
+
+def _posting(page: str, job_id: str, info: Row) -> Posting | None:
+    title = fields.text(info.get("title"))
+    if title is None:
+        return None
+    url = fields.link(info.get("externalUrl")) or page
+    country = fields.record(info, "jobRequisitionLocation", "country").get("alpha2Code")
+    others = map(fields.place, fields.many(info.get("additionalLocations")))
+    # `hiringOrganization` is left out: it is a payroll entity, and differs from job to job.
+    return Posting(
+        external_id=job_id,
+        title=title,
+        url=url,
+        apply_url=f"{url}/apply",
+        location=fields.text(info.get("location")),
+        places=fields.places([fields.place(info.get("location"), country=country), *others]),
+        remote=terms.workplace(info.get("remoteType")),
+        employment_type=terms.employment_type(info.get("timeType")),
+        description_html=fields.markup(info.get("jobDescription")),
+        posted_at=fields.moment(info.get("startDate")),
+        expires_at=fields.deadline(info.get("endDate")),
+    )
+
+
+SOURCE = Source(
+    name="workday", locate=locate, read=read, probe=probe, trusted_probe=True, detail=probe
+)
