@@ -1,0 +1,213 @@
+"""Oracle Recruiting Cloud: a REST search, whose origin and site number only the page states."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Located, Probe, Reading
+from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response
+from stillopen.model.jobs import JobRef, Posting
+from stillopen.model.observations import Observation, Outcome
+from stillopen.sources import answers, fields, slugs
+from stillopen.sources.base import Source
+from stillopen.sources.details import judge_row
+from stillopen.sources.documents import MalformedError, json_rows, parse_json
+from stillopen.sources.fields import Row
+from stillopen.sources.paging import Offsets, Page, read_pages
+from stillopen.sources.rows import collect
+from stillopen.verdicts import terms
+
+_HOST = re.compile(r"[a-z0-9-]+\.fa(?:\.[a-z0-9-]+)?\.oraclecloud\d*\.com")
+_NOT_NAMES = frozenset({"career", "careers", "job", "jobs", "www"})
+_BASE = re.compile(rb"<base\s[^<>]{0,4000}", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"""\s([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_SITE_IN_PATH = re.compile(r"/sites/([\w.-]+)")
+_LANGUAGE = re.compile(r"[a-z]{2}(?:-[a-z]{2,4})?", re.IGNORECASE)
+_PAY_PROMPT = re.compile(r"salary|compensation|\bpay (?:range|rate)|hourly rate", re.IGNORECASE)
+_SECTIONS = {
+    "ExternalDescriptionStr": None,
+    "ExternalResponsibilitiesStr": "Responsibilities",
+    "ExternalQualificationsStr": "Qualifications",
+}
+
+
+def locate(url: URL) -> Located | None:
+    host = url.raw_host or ""
+    # This path is Oracle's on whatever host it is served.
+    if not _HOST.fullmatch(host) and "/hcmui/candidateexperience/" not in url.raw_path.lower():
+        return None
+    path = slugs.Path(url)
+    at = 2 if path.has("sites", at=2) else 3
+    site = path[at + 1]
+    if not (path.has("hcmui", "candidateexperience") and path.has("sites", at=at)) or (
+        not slugs.is_slug(site)
+    ):
+        example = f"https://{host}/hcmUI/CandidateExperience/en/sites/CX_1"
+        raise slugs.no_board(url, "Oracle Recruiting Cloud", example)
+    job = ""
+    if path.has("job", at=at + 2):
+        job = path[at + 3]
+    elif path.has("preview", at=at + 3):
+        job = path[at + 4]
+    language = path[2] if at == 3 and _LANGUAGE.fullmatch(path[2]) else "en"
+    return Located(_board(host, site, language), job if slugs.is_slug(job) else None)
+
+
+def embeds(response: Response) -> list[Board]:
+    base = _base(response) if b"data-apibaseurl" in response.body else {}
+    api = answers.host_of(base.get("data-apibaseurl", ""))
+    named = _SITE_IN_PATH.search(base.get("href", ""))
+    site = named[1] if named else base.get("data-sitenumber", "")
+    if not _HOST.fullmatch(api) or not slugs.is_slug(site):
+        return []
+    # The same board as `locate` makes of this page's address, where it makes one.
+    is_located = "/hcmui/candidateexperience/" in response.url.lower()
+    return [_board(answers.host_of(response.url) if is_located else api, site, "en")]
+
+
+async def read(fetch: Fetch, board: Board) -> Reading:
+    # Asked every time, since the API answers for a deleted site with the default site's jobs.
+    site = await _find_site(fetch, board)
+    if isinstance(site, Observation):
+        return site
+
+    def request_at(offset: int) -> Request:
+        return _request(
+            site,
+            "recruitingCEJobRequisitions?onlyData=true&expand=requisitionList.secondaryLocations"
+            f"&finder=findReqs;siteNumber={slugs.encode(site['number'])},limit=200,offset={offset}"
+            ",sortBy=POSTING_DATES_DESC",
+        )
+
+    def parse(response: Response) -> Page:
+        search = fields.record(next(iter(json_rows(parse_json(response.body), "items")), None))
+        total = search.get("TotalJobsCount")
+        is_bare = total == 0 and search.get("requisitionList") is None
+        rows = [] if is_bare else json_rows(search, "requisitionList")
+        return offsets.page(collect(rows, partial(_row, board), _id), len(rows), total)
+
+    offsets = Offsets(request_at)
+    reading = await read_pages(fetch, offsets.first, parse, site)
+    return answers.despite_redirect(reading) if isinstance(reading, Observation) else reading
+
+
+async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    site = board.memo if board.memo.keys() >= {"api", "number"} else await _find_site(fetch, board)
+    if isinstance(site, Observation):
+        return Probe(_not_proof(site))
+    request = _request(
+        site,
+        "recruitingCEJobRequisitionDetails?expand=all&onlyData=true&finder=ById"
+        f";Id=%22{slugs.encode(job.handle)}%22,siteNumber={slugs.encode(site['number'])}",
+    )
+    response = await fetch(request)
+    if not answers.has_document(response):
+        return Probe(_not_proof(answers.failure(response, request.follow)))
+    try:
+        items = json_rows(parse_json(response.body), "items")
+    except MalformedError as problem:
+        return Probe(answers.malformed(response, problem))
+    if not items:
+        detail = "the API has no such job on this site"
+        return Probe(answers.observe(response, Outcome.GONE, "no_items", detail))
+    return judge_row(response, fields.record(items[0]), job, partial(_posting, board), _id)
+
+
+def _board(host: str, site: str, language: str) -> Board:
+    label = next((label for label in host.split(".") if label not in _NOT_NAMES), host)
+    is_named = _HOST.fullmatch(host) and not site.upper().startswith("CX")
+    return Board(
+        source="oracle",
+        key=f"{host}/{site.lower()}",
+        host=host,
+        url=f"https://{host}/hcmUI/CandidateExperience/{language}/sites/{slugs.encode(site)}",
+        name=slugs.readable(site if is_named else label),
+    )
+
+
+def _base(page: Response) -> dict[str, str]:
+    tag = _BASE.search(page.body)
+    pairs = _ATTRIBUTE.findall(tag[0].decode("utf-8", "replace")) if tag else []
+    return {name.lower(): double or single for name, double, single in pairs}
+
+
+async def _find_site(fetch: Fetch, board: Board) -> Mapping[str, str] | Observation:
+    page = await fetch(Request(board.url))
+    if not answers.has_document(page):
+        return answers.failure(page)
+    base = _base(page)
+    number = fields.identifier(base.get("data-sitenumber"))
+    if number is None:
+        return answers.malformed(page, "is not an Oracle career site's page")
+    named = _SITE_IN_PATH.search(base.get("href", ""))
+    if named and board.key.partition("/")[2] not in (named[1].lower(), number.lower()):
+        detail = f"the address shows another of the employer's sites, {named[1][:80]}"
+        return answers.observe(page, Outcome.UNCLEAR, "other_site", detail)
+    api = answers.host_of(base.get("data-apibaseurl", ""))
+    return {"api": api if _HOST.fullmatch(api) else board.host, "number": number}
+
+
+def _request(site: Mapping[str, str], resource: str) -> Request:
+    url = f"https://{site['api']}/hcmRestApi/resources/latest/{resource}"
+    # A 302 is a passing outage here, and whatever it leads to is not the API's answer.
+    return Request(url, max_bytes=MAX_LISTING_BYTES, follow=lambda _: False)
+
+
+def _not_proof(seen: Observation) -> Observation:
+    return answers.doubted(seen, "Oracle says that a job is gone in another way")
+
+
+def _id(row: Row) -> str | None:
+    return fields.identifier(row.get("Id"))
+
+
+def _row(board: Board, job_id: str, row: Row) -> Posting | None:
+    posting = _posting(board, job_id, row)
+    return posting and replace(posting, description_html=None, partial=True)
+
+
+def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
+    title = fields.text(row.get("Title"))
+    if title is None:
+        return None
+    main = fields.place(row.get("PrimaryLocation"), country=row.get("PrimaryLocationCountry"))
+    others = [
+        fields.place(each.get("Name"), country=each.get("CountryCode"))
+        for each in fields.records(row.get("secondaryLocations"))
+    ]
+    pay = [
+        f"{prompt}: {value}"
+        for each in fields.records(row.get("requisitionFlexFields"))
+        if _PAY_PROMPT.search(prompt := fields.text(each.get("Prompt")) or "")
+        and (value := fields.text(each.get("Value")))
+    ]
+    groups = (fields.text(row.get(name)) for name in ("Department", "Category", "JobFamily"))
+    workplace = fields.text(row.get("WorkplaceTypeCode")) or ""
+    return Posting(
+        external_id=job_id,
+        title=title,
+        url=f"{board.url}/job/{slugs.encode(job_id)}",
+        location=main.text,
+        places=fields.places([main, *others]),
+        remote=terms.workplace(workplace.removeprefix("ORA_")),
+        employment_type=terms.employment_type(row.get("JobSchedule")),
+        department=next(filter(None, groups), None),
+        salary_text="; ".join(pay) or None,
+        description_html=fields.sections((title, row.get(key)) for key, title in _SECTIONS.items())
+        or fields.markup(row.get("CorporateDescriptionStr")),
+        posted_at=fields.moment(row.get("ExternalPostedStartDate") or row.get("PostedDate")),
+    )
+
+
+SOURCE = Source(
+    name="oracle",
+    locate=locate,
+    read=read,
+    probe=probe,
+    trusted_probe=True,
+    detail=probe,
+    embeds=embeds,
+)
