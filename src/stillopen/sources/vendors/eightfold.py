@@ -1,0 +1,226 @@
+"""Eightfold: a search of 10 rows a page whose order shifts, in a newer and an older API."""
+
+import html
+import re
+from dataclasses import replace
+from functools import partial
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Listing, Located, Probe, Reading
+from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response, UnreachableError
+from stillopen.model.jobs import JobRef, Posting, Remote
+from stillopen.model.observations import Observation, Outcome
+from stillopen.model.urls import is_host, is_under
+from stillopen.sources import answers, fields, slugs
+from stillopen.sources.base import Source
+from stillopen.sources.details import judge_detail
+from stillopen.sources.documents import MalformedError, json_rows, parse_json
+from stillopen.sources.fields import Row
+from stillopen.sources.paging import Offsets, Page, Walk
+from stillopen.sources.rows import collect
+from stillopen.verdicts import terms
+
+DOMAIN = "eightfold.ai"
+_SHARED_HOST = f"app.{DOMAIN}"
+_NOT_BOARDS = frozenset({DOMAIN, f"www.{DOMAIN}"})
+_NOT_NAMES = frozenset({"apply", "career", "careers", "job", "jobs", "www"})
+_SEARCHES = {"pcsx": "/api/pcsx/search", "v2": "/api/apply/v2/jobs"}
+_MOST_SITEMAPS = 20
+_PAGE_DATA = re.compile(rb"""<code[^<>]{0,200}\bid=["']pcsx-data["'][^<>]{0,200}>([^<]*)""")
+_GROUP_ID = re.compile(rb"""_EF_GROUP_ID\s*=\s*["']([\w.-]{1,253})["']""")
+_SITEMAP_ENTRY = re.compile(r"<loc>\s*([^<\s]+)")
+_JOB_PAGE = re.compile(r"/careers/job/(\d{1,30})(?!\d)")
+_TYPE_FIELD = re.compile(r"efcustom\w*(?:time|employment)_?type", re.IGNORECASE)
+
+
+def locate(url: URL) -> Located | None:
+    host = url.raw_host or ""
+    if not is_under(host, DOMAIN):
+        return None
+    if host in _NOT_BOARDS or (host == _SHARED_HOST and not _typed_domain(url)):
+        raise slugs.no_board(url, "Eightfold", f"https://acme.{DOMAIN}/careers")
+    return locate_custom(url)
+
+
+def locate_custom(url: URL) -> Located:
+    host, path, domain = url.raw_host or "", slugs.Path(url), _typed_domain(url)
+    owner = domain if host == _SHARED_HOST else host
+    board = Board(
+        source="eightfold",
+        key=f"app/{domain}" if host == _SHARED_HOST else host.removesuffix(f".{DOMAIN}"),
+        host=host,
+        url=f"https://{host}/careers" + (f"?domain={domain}" if domain else ""),
+        name=slugs.readable(next((one for one in owner.split(".") if one not in _NOT_NAMES), host)),
+    )
+    job = path[2] if path.has("careers", "job") else slugs.parameter(url, "pid")
+    return Located(board, slugs.numeric_handle(job))
+
+
+def embeds(response: Response) -> list[Board]:
+    domain = _stated_domain(response.body)
+    if domain is None:
+        return []
+    host = answers.host_of(response.url)
+    return [locate_custom(URL.build(scheme="https", host=host, query={"domain": domain})).board]
+
+
+async def read(fetch: Fetch, board: Board) -> Reading:
+    known = board.memo.get("domain")
+    reading = await _list(fetch, board, known) if known else None
+    if reading and not (isinstance(reading, Observation) and answers.is_route_failure(reading)):
+        return reading
+    # A wrong domain answers 404 too, so only the page can say that the board is not there.
+    domain = await _find_domain(fetch, board)
+    if isinstance(domain, Observation):
+        return answers.weaker(reading, domain) if isinstance(reading, Observation) else domain
+    if reading is None or domain != known:
+        reading = await _list(fetch, board, domain)
+    if isinstance(reading, Observation):
+        return answers.doubted(reading, "the board's page is still there")
+    return reading
+
+
+async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    domain = board.memo.get("domain") or await _find_domain(fetch, board)
+    if isinstance(domain, Observation):
+        return Probe(answers.doubted(domain, "that is the board's page, not the job's"))
+    api, handle = f"https://{board.host}/api", slugs.encode(job.handle)
+    response = None
+    if board.memo.get("route") != "v2":
+        url = f"{api}/pcsx/position_details?position_id={handle}&domain={domain}"
+        response = await fetch(Request(url, is_answer=_is_older))
+    at: tuple[str, ...] = ("data",)
+    if response is None or _is_older(response):
+        response, at = await fetch(Request(f"{api}/apply/v2/jobs/{handle}?domain={domain}")), ()
+    look = judge_detail(response, job, partial(_posting, board), at=at)
+    why = "with this vendor only the listing can prove a job gone"
+    seen = answers.doubted(_throttled(look.observation), why, rule="page_not_proof")
+    return replace(look, observation=seen)
+
+
+def _typed_domain(url: URL) -> str:
+    domain = slugs.parameter(url, "domain").lower()
+    return domain if is_host(domain) else ""
+
+
+def _stated_domain(page: bytes) -> str | None:
+    if b"pcsx-data" in page and (data := _PAGE_DATA.search(page)):
+        try:
+            document = parse_json(html.unescape(data[1].decode("utf-8", "replace")).encode())
+        except (MalformedError, ValueError):
+            document = None
+        if domain := fields.identifier(fields.record(document).get("domain")):
+            return slugs.encode(domain)
+    group = _GROUP_ID.search(page)
+    return group[1].decode() if group else None
+
+
+async def _find_domain(fetch: Fetch, board: Board) -> str | Observation:
+    page = await fetch(Request(board.url))
+    if failed := answers.page_failure(page):
+        return _throttled(failed)
+    domain = _stated_domain(page.body) or _typed_domain(URL(board.url))
+    return domain or answers.malformed(page, "is not an Eightfold career site's page")
+
+
+def _is_older(response: Response) -> bool:
+    return response.status == 403 and b"PCSX is not enabled" in response.body
+
+
+def _throttled(seen: Observation) -> Observation:
+    if seen.status != 405:
+        return seen
+    return replace(seen, outcome=Outcome.BLOCKED, detail="the server throttled us with HTTP 405")
+
+
+async def _list(fetch: Fetch, board: Board, domain: str, route: str = "pcsx") -> Reading:
+    def request_at(start: int) -> Request:
+        url = f"https://{board.host}{_SEARCHES[route]}?domain={domain}&start={start}"
+        return Request(url, max_bytes=MAX_LISTING_BYTES, is_answer=_is_older)
+
+    def parse(response: Response) -> Page:
+        data = fields.record(parse_json(response.body), *(["data"] if route == "pcsx" else []))
+        rows = json_rows(data, "positions")
+        return offsets.page(collect(rows, partial(_row, board)), len(rows), data.get("count"))
+
+    walk, offsets = Walk(fetch), Offsets(request_at)
+    await walk.run(offsets.first, parse)
+    # The newer API is always asked first: once a tenant has moved, the older one only refuses.
+    if route == "pcsx" and walk.last and _is_older(walk.last):
+        return await _list(fetch, board, domain, "v2")
+    reading = walk.reading({"domain": domain, "route": route})
+    if isinstance(reading, Observation):
+        return _throttled(reading)
+    total = offsets.total or 0
+    if isinstance(reading, Listing) and not reading.interrupted and 0 < len(walk) < total:
+        return await _completed(fetch, board, reading, total)
+    return reading
+
+
+async def _completed(fetch: Fetch, board: Board, listing: Listing, total: int) -> Listing:
+    """The sitemap names what the search skipped. It counts only if the sum is the stated size."""
+    named: set[str] = set()
+    sitemaps = [f"https://{board.host}/careers/sitemap.xml"]
+    for url in sitemaps:
+        try:
+            response = await fetch(Request(url, max_bytes=MAX_LISTING_BYTES))
+        except UnreachableError:
+            return listing
+        if not answers.has_document(response):
+            return listing
+        entries = _SITEMAP_ENTRY.findall(response.body.decode("utf-8", "replace"))
+        if b"<sitemapindex" not in response.body:
+            named.update(job[1] for job in map(_JOB_PAGE.search, entries) if job)
+        elif url is sitemaps[0] and len(entries) <= _MOST_SITEMAPS:
+            sitemaps += filter(None, (fields.link(one.replace("&amp;", "&")) for one in entries))
+    stored = {posting.external_id for posting in listing.postings}
+    others = (listing.also_listed | named) - stored
+    if len(stored) + len(others) != total:
+        return listing
+    return replace(listing, also_listed=others, incomplete=None)
+
+
+def _row(board: Board, job_id: str, row: Row) -> Posting | None:
+    posting = _posting(board, job_id, row)
+    return posting and replace(posting, description_html=None, partial=True)
+
+
+def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
+    title = fields.text(row.get("name"))
+    if title is None:
+        return None
+    page, mark, query = board.url.partition("?")
+    names = row.get("locations") or row.get("standardizedLocations") or row.get("location")
+    places = fields.places(map(fields.place, fields.many(names)))
+    workplace = fields.text(row.get("workLocationOption") or row.get("work_location_option")) or ""
+    kinds = [kind for key in row if _TYPE_FIELD.match(key) for kind in fields.many(row[key])]
+    apply = fields.record(row, "positionUserActions", "applyAction")
+    return Posting(
+        external_id=job_id,
+        title=title,
+        url=fields.link(row.get("publicUrl") or row.get("canonicalPositionUrl"))
+        or f"{page}/job/{slugs.encode(job_id)}{mark}{query}",
+        apply_url=fields.link(apply.get("applyUrl")),
+        location=places[0].text if places else None,
+        places=places,
+        remote=Remote.REMOTE if workplace.startswith("remote") else terms.workplace(workplace),
+        employment_type=terms.employment_type(*kinds),
+        department=fields.text(row.get("department")),
+        description_html=fields.markup(row.get("jobDescription") or row.get("job_description")),
+        posted_at=fields.moment(
+            row.get("postedTs") or row.get("creationTs") or row.get("t_create")
+        ),
+    )
+
+
+SOURCE = Source(
+    name="eightfold",
+    locate=locate,
+    read=read,
+    probe=probe,
+    trusted_probe=False,
+    detail=probe,
+    embeds=embeds,
+    locate_custom=locate_custom,
+)
