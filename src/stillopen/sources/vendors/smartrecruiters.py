@@ -1,0 +1,176 @@
+"""SmartRecruiters: robots.txt forbids its API, so we read the career page's HTML fragments."""
+
+import re
+from dataclasses import replace
+from itertools import count
+from typing import TYPE_CHECKING
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Listing, Located, Probe, Reading
+from stillopen.model.http import Fetch, Request, Response
+from stillopen.model.jobs import JobRef, Posting
+from stillopen.model.observations import Observation, Outcome
+from stillopen.model.urls import is_under
+from stillopen.sources import answers, fields, slugs
+from stillopen.sources.base import Source
+from stillopen.sources.documents import MalformedError
+from stillopen.sources.paging import Page, Walk
+from stillopen.sources.rows import Jobs, collect
+from stillopen.verdicts.walls import find_wall
+
+if TYPE_CHECKING:
+    from stillopen.verdicts.document import Document
+
+DOMAIN = "smartrecruiters.com"
+_CAREERS, _JOBS = f"careers.{DOMAIN}", f"jobs.{DOMAIN}"
+_NOT_COMPANIES = frozenset({"external-referrals", "my-applications", "ni", "oneclick-ui"})
+_POSTING_ID = re.compile(r"(\d{9,30})(?:-|$)")
+_JOB_PAGE = re.compile(rf"https?://{re.escape(_JOBS)}/([^/?#]+)/(\d{{1,30}})(?:[-/?#]|$)")
+_WIDGET = re.compile(rb"""company_code["']?\s*:\s*["']([\w.-]{1,100})["']""")
+_FRAGMENT = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:$|<(?:!--|(?:div|li|ul|section|p|span|a|h\d)\b))", re.IGNORECASE
+)
+_EXPIRED = ".jobad--empty-state:not([hidden], [itemprop=description] *)"
+_UNPROVABLE = "SmartRecruiters' career pages state no total, and robots.txt forbids its API"
+
+
+def locate(url: URL) -> Located | None:
+    host, path = url.raw_host or "", slugs.Path(url)
+    if not is_under(host, DOMAIN):
+        return None
+    company, handle = "", None
+    if host == f"api.{DOMAIN}" and path.has("v1", "companies"):
+        company, handle = path[2], slugs.numeric_handle(path[4])
+    elif path[0].lower() in _NOT_COMPANIES and path.has("company", at=1):
+        # A form has an id of its own, which must never be taken for a posting's.
+        company, handle = path[2], slugs.uuid_handle(path[4]) and f"form-{path[4].lower()}"
+    elif host == _CAREERS:
+        company = path[0]
+    elif host == _JOBS or _POSTING_ID.match(path[1]):
+        company, handle = path[0], slugs.uuid_handle(path[1])
+        if handle and not re.fullmatch(r"[0-9a-f]{8}-[0-9a-f-]{27}", handle):
+            handle = slugs.numeric_handle(handle)
+    if not slugs.is_slug(company) or company.lower() in _NOT_COMPANIES:
+        raise slugs.no_board(url, "SmartRecruiters", f"https://{_CAREERS}/Acme")
+    return Located(_board(company), handle)
+
+
+def embeds(response: Response) -> list[Board]:
+    if f"static.{DOMAIN}/job-widget".encode() not in response.body:
+        return []
+    boards = (_board(code.decode()) for code in _WIDGET.findall(response.body))
+    return list({board.key: board for board in boards if slugs.is_slug(board.key)}.values())
+
+
+async def read(fetch: Fetch, board: Board) -> Reading:
+    numbers, follow = count(), answers.stay_on(_CAREERS)
+
+    def following() -> Request:
+        return Request(f"{board.url}/api/more?page={next(numbers)}", follow=follow)
+
+    def parse(response: Response) -> Page:
+        jobs = _jobs_in(response, board)
+        if not jobs and (find_wall(response) or not _FRAGMENT.match(response.body)):
+            raise MalformedError("is not a list of jobs")
+        return Page(jobs, following() if jobs else None)
+
+    walk = Walk(fetch, blank_pages=True)
+    walk.doubt = _UNPROVABLE
+    await walk.run(following(), parse)
+    if walk.first and walk.failure and walk.failure.status == 404:
+        walk.failure = None
+    reading = walk.reading()
+    if isinstance(reading, Observation):
+        seen = answers.despite_redirect(reading)
+        detail = f"the board cannot be read: {seen.detail}; robots.txt forbids the vendor's API"
+        return replace(seen, detail=detail)
+    if isinstance(reading, Listing) and not len(walk):
+        why = "its career page lists no jobs: it has none, hosts them elsewhere, or does not exist"
+        return replace(reading, summary=why)
+    return reading
+
+
+async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    from stillopen.verdicts.page import judge
+
+    if not job.handle.isdigit():
+        detail = "this is an application form's address, which does not say which posting it is for"
+        return Probe(Observation(Outcome.UNCLEAR, "application_form", detail, job.url))
+    url = job.url if _job_id(job.url, board) == job.handle else _job_page(board, job.handle)
+    response = await fetch(Request(url))
+    failed = answers.page_failure(response)
+    if _job_id(response.url, board) != job.handle and not (failed and failed.outcome.is_failure):
+        detail = f"the address redirects to another page, {response.url[:200]}"
+        return Probe(answers.observe(response, Outcome.UNCLEAR, "other_job", detail))
+    if failed:
+        return Probe(failed)
+    try:
+        document = _parsed(response)
+    except MalformedError as problem:
+        return Probe(answers.malformed(response, problem))
+    if document.has(_EXPIRED):
+        detail = "the page shows SmartRecruiters' notice for a job that has expired"
+        return Probe(answers.observe(response, Outcome.GONE, "empty_state", detail))
+    # No title is passed: the address proves which job this is, and titles get edited.
+    look = judge(document)
+    seen = answers.doubted(look.observation, "it lacks the mark of an expired job")
+    posting = look.posting and replace(look.posting, external_id=job.handle, url=url, handle=None)
+    return Probe(seen, posting)
+
+
+def _board(company: str) -> Board:
+    return Board(
+        source="smartrecruiters",
+        key=company.lower(),
+        host=_CAREERS,
+        url=f"https://{_CAREERS}/{slugs.encode(company)}",
+        name=slugs.readable(company),
+    )
+
+
+def _job_page(board: Board, job_id: str) -> str:
+    return f"{board.url.replace(_CAREERS, _JOBS, 1)}/{job_id}"
+
+
+def _job_id(url: str, board: Board) -> str | None:
+    match = _JOB_PAGE.match(url)
+    return match[2] if match and match[1].lower() == slugs.encode(board.key).lower() else None
+
+
+def _parsed(response: Response) -> "Document":
+    from stillopen.verdicts.document import Document, UnreadableError
+
+    try:
+        return Document(response)
+    except UnreadableError as error:
+        raise MalformedError(f"is unreadable: {error}") from None
+
+
+def _jobs_in(fragment: Response, board: Board) -> Jobs:
+    def to_posting(job_id: str, row: fields.Row) -> Posting | None:
+        title, url = fields.text(row["title"]), _job_page(board, job_id)
+        if title is None:
+            return None
+        url = fields.link(row["url"]) or url
+        return Posting(external_id=job_id, title=title, url=url, partial=True)
+
+    rows = []
+    # A stray NUL in one title would have the whole fragment refused as binary.
+    for link in _parsed(replace(fragment, body=fragment.body.replace(b"\0", b""))).tree.css("a"):
+        url = (link.attributes.get("href") or "").strip().partition("?")[0]
+        if job_id := _job_id(url, board):
+            heading = link.css_first("h4")
+            rows.append({"id": job_id, "url": url, "title": heading.text() if heading else None})
+    return collect(rows, to_posting)
+
+
+SOURCE = Source(
+    name="smartrecruiters",
+    locate=locate,
+    read=read,
+    probe=probe,
+    trusted_probe=True,
+    detail=probe,
+    embeds=embeds,
+)
