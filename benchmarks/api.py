@@ -111,6 +111,21 @@ def awkward(ago):
             "verified_after": ago(HOUR),
             "provider": BLOCKED_PROVIDER,
         },
+        "verified today, on a blocked vendor": {
+            "verified_after": ago(DAY),
+            "provider": BLOCKED_PROVIDER,
+        },
+        "wide ranges, no title": {
+            "verified_after": ago(DAY),
+            "listed_after": ago(400 * DAY),
+            "title_exclude": " ".join(ROLES),
+        },
+        "every country, no title": {"country": countries, "title_exclude": " ".join(ROLES)},
+        "many common words and a rare country": {
+            "description_contains": "the team experience python word4 word5 word6 word7",
+            "q": "firm",
+            "country": "IS",
+        },
         "posted today, rare country": {"posted_after": ago(DAY), "country": "IS"},
         "common word": {"q": "engineer"},
     }

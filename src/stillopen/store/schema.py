@@ -9,7 +9,7 @@ from sqlalchemy import Connection, inspect
 from stillopen.model.errors import BadInputError
 from stillopen.store import indexing
 
-REVISIONS = ("0001", "0002", "0003")
+REVISIONS = ("0001", "0002", "0003", "0004")
 VERSION_TABLE = "stillopen_version"
 
 Transaction = Callable[[], AbstractContextManager[Connection]]

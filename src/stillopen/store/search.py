@@ -24,7 +24,7 @@ from stillopen.store.tables.api import WATCHED_ALONE, search_entries
 
 _END = 2**63 - 1
 _SORT_IDS_A_SECOND = 2**30
-_FEW_BOARDS = 150
+_FEW_BOARDS = 300
 _MANY_BOARDS = 5000
 _LIVE, _CLOSED, _STALE = (
     terms.tag_term(Facet.STANDING, each)
@@ -36,30 +36,39 @@ _PROVIDERS = select(boards.c.source).distinct()
 
 
 def find_keys(conn: Connection, query: JobQuery, before: int | None, limit: int) -> list[int]:
-    return list(conn.scalars(_keys(conn, query, _END if before is None else before).limit(limit)))
+    below = _END if before is None else before
+    found = [conn.scalars(_keys(conn, part, below).limit(limit)).all() for part in _parts(query)]
+    return sorted(chain.from_iterable(found), reverse=True)[:limit]
 
 
 def count_matches(conn: Connection, query: JobQuery) -> int:
-    found = _keys(conn, query, _END).order_by(None).subquery()
-    return conn.execute(select(func.count()).select_from(found)).scalar_one()
+    found = [_keys(conn, part, _END).order_by(None).subquery() for part in _parts(query)]
+    return sum(conn.execute(select(func.count()).select_from(each)).scalar_one() for each in found)
 
 
 def reads_rows(query: JobQuery) -> bool:
-    """Such a query costs some ten times as much for each job that it finds."""
+    """Such a query costs several times as much for each job that it finds."""
     return bool(_checks(query))
 
 
-def _keys(conn: Connection, query: JobQuery, before: int) -> AnySelect:
+def _parts(query: JobQuery) -> list[JobQuery]:
     if query.order is Order.CLOSED:
-        query = replace(query, status=Status.CLOSED)
+        return [replace(query, status=Status.CLOSED)]
+    if query.status is Status.ANY and query.verified_after is not None:
+        # Only jobs that are not live have this time as terms, so live ones are found apart.
+        return [query, replace(query, status=Status.LIVE)]
+    return [query]
+
+
+def _keys(conn: Connection, query: JobQuery, before: int) -> AnySelect:
     if any(choice.facet is Facet.PROVIDER for choice in query.choices):
         known = {Facet.PROVIDER: conn.scalars(_PROVIDERS).all()}
         query = replace(query, choices=simplified(query.choices, known))
     verified = _verified_boards(conn, query)
     keys = fts.keys_matching(query.order, _match(conn, query, verified), *_key_range(query, before))
     key = keys.selected_columns[0]
-    if verified is not None and query.status is not Status.CLOSED:
-        # A narrow index in the list's own order: ten times cheaper than the job's row.
+    if verified is not None:
+        # A narrow index in the list's own order: far cheaper than the job's row.
         among = (search_entries.c.board_id + 0).in_(verified)
         keys = keys.where(exists().where(search_entries.c.sort_id == key, among))
     if checks := _checks(query):
@@ -131,16 +140,14 @@ def _ranges(conn: Connection, query: JobQuery, verified: list[int] | None) -> It
     if query.posted_after is not None and query.order is Order.CLOSED:
         yield AnyOf(terms.POSTED.between(query.posted_after, _newest_posting(conn)))
     if (since := query.verified_after) is not None:
-        ways = [] if query.status is Status.CLOSED else [_live_on(verified)]
-        if query.status is not Status.LIVE:
-            ways.append(_since(conn, terms.LAST_VERIFIED, since))
-        yield AnyOf(ways)
+        live = query.status is Status.LIVE
+        yield _on_boards(verified) if live else _since(conn, terms.LAST_VERIFIED, since)
 
 
-def _live_on(board_ids: list[int] | None) -> Match:
+def _on_boards(board_ids: list[int] | None) -> Match:
     if board_ids is None or len(board_ids) > _FEW_BOARDS:
         return _LIVE
-    return AllOf([AnyOf([terms.tag_term(Facet.BOARD, str(each)) for each in board_ids]), _LIVE])
+    return AnyOf([terms.tag_term(Facet.BOARD, str(each)) for each in board_ids])
 
 
 def _since(conn: Connection, scale: terms.Scale, at: float) -> Match:
@@ -154,11 +161,11 @@ def _newest_posting(conn: Connection) -> int:
 
 
 def _verified_boards(conn: Connection, query: JobQuery) -> list[int] | None:
-    """The boards with a job that may pass `verified_after`. None if that narrows little.
+    """The boards with a live job that may pass `verified_after`. None if that narrows little.
 
     Most jobs are verified through their board, and not written, so no term can hold the time.
     """
-    if (since := query.verified_after) is None or query.status is Status.CLOSED:
+    if (since := query.verified_after) is None or query.status is not Status.LIVE:
         return None
     # Boards fail by vendor, so few of one vendor's may pass where many others do.
     of_provider = [
@@ -174,8 +181,6 @@ def _verified_boards(conn: Connection, query: JobQuery) -> list[int] | None:
         select(boards.c.id).where(boards.c.verified_at >= since, *of_provider),
         of_job.where(WATCHED_ALONE, jobs.c.verified_at >= since),
     ]
-    if query.status is Status.ANY:
-        ways.append(of_job.where(jobs.c.closed_at_ms >= since * 1000, jobs.c.verified_at >= since))
     found: set[int] = set()
     for way in ways:
         found.update(conn.scalars(way.limit(_MANY_BOARDS + 1)).all())
