@@ -67,6 +67,62 @@ FORMS = {
         "acme.jobs.personio.de/job/41?language=en#apply",
         "acme.jobs.personio.com/Job/41/apply",
     ],
+    ("workable", "acme", None): [
+        "apply.workable.com/Acme",
+        "apply.workable.com/acme/?not_found=true#jobs",
+        "apply.workable.com/acme/jobs.md",
+        "acme.workable.com",
+        "www.workable.com/api/accounts/acme?details=true",
+        "apply.workable.com/api/v1/widget/accounts/acme",
+        "apply.workable.com/api/v3/accounts/acme/jobs",
+    ],
+    ("workable", "-our-home", None): ["apply.workable.com/-our-home"],
+    ("workable", "acme", "0A1B2C3D4E"): [
+        "apply.workable.com/acme/j/0A1B2C3D4E/",
+        "apply.workable.com/acme/j/0a1b2c3d4e/apply/",
+        "acme.workable.com/j/0A1B2C3D4E",
+        "apply.workable.com/api/v2/accounts/acme/jobs/0A1B2C3D4E",
+    ],
+    ("workable", "acme", "jobs/123"): ["acme.workable.com/jobs/123/candidates/new"],
+    ("bamboohr", "acme", None): [
+        "Acme.bamboohr.com",
+        "acme.bamboohr.com/careers/list",
+        "acme.bamboohr.com/jobs/",
+        "acme.bamboohr.com/jobs/embed2.php",
+        "acme.bamboohr.com/js/embed.js",
+    ],
+    ("bamboohr", "acme", "41"): [
+        "acme.bamboohr.com/careers/41?source=x",
+        "acme.bamboohr.com/careers/41/detail",
+        "acme.bamboohr.com/jobs/view.php?id=41",
+    ],
+    ("rippling", "acme", None): [
+        "ats.rippling.com/Acme",
+        "ats.rippling.com/acme/jobs?page=1",
+        "ats.us1.rippling.com/en-GB/acme/jobs",
+        "ats.rippling.com/es-419/acme",
+        "api.rippling.com/platform/api/ats/v2/board/acme/jobs",
+    ],
+    ("rippling", "go-ai", None): ["ats.rippling.com/go-ai/jobs", "ats.rippling.com/de/go-ai/jobs"],
+    ("rippling", "jobs", None): ["ats.rippling.com/jobs/jobs", "ats.rippling.com/en-US/jobs/jobs"],
+    ("rippling", "acme", UUID): [
+        f"ats.rippling.com/acme/jobs/{UUID}",
+        f"ats.rippling.com/fr-CA/acme/jobs/{UUID.upper()}/apply",
+        f"api.rippling.com/platform/api/ats/v1/board/acme/jobs/{UUID}",
+    ],
+    ("breezy", "acme", None): ["Acme.breezy.hr", "acme.breezy.hr/json?verbose=true"],
+    ("breezy", "acme", "0a1b2c3d4e5f"): [
+        "acme.breezy.hr/p/0a1b2c3d4e5f",
+        "acme.breezy.hr/p/0A1B2C3D4E5F-head-cook/apply",
+    ],
+    ("pinpoint", "acme", None): ["Acme.pinpointhq.com/en", "acme.pinpointhq.com/postings.json"],
+    ("pinpoint", "acme", UUID): [
+        f"acme.pinpointhq.com/en/postings/{UUID}",
+        f"acme.pinpointhq.com/postings/{UUID.upper()}/applications/new",
+    ],
+    ("gem", "acme-", None): ["jobs.gem.com/Acme-/", "api.gem.com/job_board/v0/acme-/job_posts/"],
+    ("gem", "acme", "4965"): ["jobs.gem.com/acme/4965?source=x"],
+    ("gem", "acme", "am9icG9zdDpDb29r_Xy-"): ["jobs.gem.com/acme/am9icG9zdDpDb29r_Xy-"],
 }
 
 
@@ -98,6 +154,22 @@ def test_every_spelling_names_the_same_board_and_job(typed, expected):
         "api.recruitee.com/c/1",
         "jobs.personio.de",
         "acme.personio.de",
+        "apply.workable.com",
+        "apply.workable.com/j",
+        "apply.workable.com/api/v1/widget",
+        "www.workable.com/assets/embed.js",
+        "jobs.workable.com/view/abc/head-cook",
+        "www.bamboohr.com/careers",
+        "resources.bamboohr.com",
+        "ats.rippling.com/en-gb/jobs",
+        "ats.rippling.com/es-419/jobs",
+        "ats.rippling.com/internal/health",
+        "app.rippling.com/acme/jobs",
+        "breezy.hr",
+        "app.breezy.hr/signin",
+        "www.pinpointhq.com",
+        "jobs.gem.com/api/public/graphql/batch",
+        "www.gem.com/acme",
     ],
 )
 def test_a_vendors_url_that_names_no_board_says_what_to_paste(typed):
@@ -109,6 +181,7 @@ def test_a_vendors_url_that_names_no_board_says_what_to_paste(typed):
     "typed",
     [
         "grnh.se/abc123",
+        "apply.workable.com/j/0A1B2C3D4E/apply",
         "acme.example/careers?gh_jid=123",
         "www.greenhouse.io/careers?gh_jid=123",
         f"acme.example/?ashby_jid={UUID}",
@@ -132,7 +205,16 @@ def test_a_custom_domain_is_its_own_recruitee_board():
 
 
 @given(
-    host=st.sampled_from(["boards.greenhouse.io", "jobs.lever.co", "jobs.ashbyhq.com"]),
+    host=st.sampled_from(
+        [
+            "boards.greenhouse.io",
+            "jobs.lever.co",
+            "jobs.ashbyhq.com",
+            "apply.workable.com",
+            "ats.rippling.com",
+            "jobs.gem.com",
+        ]
+    ),
     slug=st.text("aZ1/?#%&) .é\\", min_size=1, max_size=8).map(lambda tail: f"x{tail}x"),
 )
 def test_a_slug_stays_one_segment_of_the_request(host, slug):

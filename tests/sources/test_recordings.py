@@ -1,25 +1,20 @@
 """Real answers, against the values noted beside them."""
 
-import csv
+from collections import Counter
 
 import pytest
 
-from stillopen.model.jobs import Period, Remote, Salary
+from stillopen.model.jobs import EmploymentType, Period, Remote, Salary
 from stillopen.model.observations import Outcome
-from tests.sources.fakes import Web, board_at, reply
-from tests.sources.fixtures.ashby import ASHBY
-from tests.sources.fixtures.greenhouse import GREENHOUSE
-from tests.sources.fixtures.lever import LEVER
-from tests.sources.fixtures.personio import PERSONIO
-from tests.sources.fixtures.recruitee import RECRUITEE_XML
+from tests.sources.fakes import Web, reply
+from tests.sources.vendors import all_vendors
 from tests.support.samples import SAMPLES, needs_samples
 
 pytestmark = needs_samples
 
-BOARDS = {
-    vendor.board.source: vendor.board
-    for vendor in (ASHBY, GREENHOUSE, LEVER, PERSONIO, RECRUITEE_XML)
-}
+BOARDS = {vendor.name: vendor.board for vendor in all_vendors()}
+BOARDS["recruitee"] = BOARDS["recruitee-json"]
+RIPPLING_JOB = "144f31c4-38a4-4666-97b4-2c88a3f123da"
 # The number of jobs, then the start of the first one's id and title, and its location.
 LISTINGS = {
     "greenhouse/list_plain.json": (7, "5019966007", "GTM and Business Operations", "Miami"),
@@ -38,11 +33,25 @@ LISTINGS = {
     "recruitee/offers_aikido.json": (3, "2707521", "Customer Success Engineer", "Remote job"),
     "personio/feed_demo_account.xml": (11, "2140231", "Copy of Junior Compliance", "London"),
     "personio/feed_no_description.xml": (1, "1834171", "Staff Software Engineer", "Munich"),
+    "workable/widget.json": (
+        4,
+        "3862836931",
+        "Customer Success Manager, LATAM",
+        "São Paulo, State of São Paulo, Brazil",
+    ),
+    "workable/widget_repeated_shortcode.json": (1, "DD136DD7E7", "Business Analyst", "Spain"),
+    "bamboohr/list.json": (21, "201", "Vessel Chef", "Long Beach, California"),
+    "rippling/list-v1.json": (12, "144f31c4", "DevOps Engineer", "Poland"),
+    "breezy/list-verbose.json": (2, "1cb893fe33d9", "Project Manager", "United States"),
+    "pinpoint/postings.json": (2, "555767", "Sales Development Representative", "Manchester"),
+    "gem/list.json": (2, "4965519002", "Software Engineer", "San Francisco, United States"),
 }
 
 
-def replaying(name):
-    return Web(otherwise=reply((SAMPLES / name).read_bytes())), BOARDS[name.partition("/")[0]]
+def replaying(name, status=200):
+    return Web(otherwise=reply((SAMPLES / name).read_bytes(), status)), BOARDS[
+        name.partition("/")[0]
+    ]
 
 
 def read(name):
@@ -58,7 +67,8 @@ def test_a_recorded_listing_gives_its_noted_values(name):
     assert (len(listing.postings), first.location) == (count, location)
     assert first.external_id.startswith(job_id)
     assert first.title.startswith(title)
-    assert all(posting.posted_at for posting in listing.postings)
+    undated = name.startswith(("bamboohr", "rippling", "pinpoint"))
+    assert all((posting.posted_at is None) == undated for posting in listing.postings)
     assert bool(listing.incomplete) == (name == "greenhouse/list_content.json")
 
 
@@ -100,9 +110,48 @@ def test_recorded_personio_offices_and_pay_are_read():
     assert salary == Salary(100_000, None, "GBP", Period.YEAR)
 
 
-@pytest.mark.parametrize(("source", "count"), [("ashby", 400), ("greenhouse", 400), ("lever", 399)])
-def test_every_url_in_a_public_list_of_boards_is_located(source, count):
-    with (SAMPLES / "board-lists" / f"{source}.csv").open(newline="", encoding="utf-8") as file:
-        boards = [board_at(row["url"]) for row in csv.DictReader(file)]
-    assert {board.source for board in boards} == {source}
-    assert len({board.key for board in boards}) == count
+@pytest.mark.parametrize(
+    ("name", "handle", "title", "location"),
+    [
+        (
+            "workable/detail_v2.json",
+            "B02DA69C8F",
+            "Senior Software Engineer, iOS",
+            "Athens, Greece",
+        ),
+        ("bamboohr/detail.json", "201", "Vessel Chef", "Long Beach, California, United States"),
+        ("rippling/detail-v1.json", RIPPLING_JOB, "DevOps Engineer", "India"),
+    ],
+)
+def test_a_recorded_detail_gives_its_noted_values(name, handle, title, location):
+    web, board = replaying(name)
+    posting = web.probe(board, handle).posting
+    assert (posting.external_id, posting.title, posting.location) == (handle, title, location)
+    assert posting.description_html and posting.posted_at
+    assert posting.employment_type is EmploymentType.FULL_TIME
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome", "words"),
+    [
+        ("bamboohr/detail_404.json", Outcome.GONE, "not_found"),
+        ("rippling/job-404.json", Outcome.UNCLEAR, "HTTP 404"),
+        ("rippling/unknown-board-404.json", Outcome.UNCLEAR, "board"),
+    ],
+)
+def test_a_recorded_404_is_read_by_its_body(name, outcome, words):
+    web, board = replaying(name, 404)
+    seen = web.probe(board, "1").observation
+    assert seen.outcome is outcome
+    assert words in seen.detail
+
+
+def test_recorded_rows_of_one_job_are_merged_into_its_places():
+    [analyst] = read("workable/widget_repeated_shortcode.json").postings
+    assert (analyst.company, [each.country for each in analyst.places]) == ("Zaelab", ["ES", "PT"])
+    assert sum(len(each.places) for each in read("rippling/list-v1.json").postings) == 33
+
+
+def test_recorded_bamboohr_workplaces_are_read():
+    ways = Counter(posting.remote for posting in read("bamboohr/list.json").postings)
+    assert ways == {Remote.ON_SITE: 11, Remote.REMOTE: 3, Remote.HYBRID: 7}

@@ -96,6 +96,11 @@ def stay_on(host: str) -> Follow:
     return lambda target: host_of(target) == host
 
 
+def stay_off(domain: str) -> Follow:
+    """For vendors that send an unknown tenant to their marketing site."""
+    return lambda target: host_of(target) not in (domain, f"www.{domain}")
+
+
 def host_of(url: str) -> str:
     try:
         return (urlsplit(url).hostname or "").rstrip(".")

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from stillopen import version
 from stillopen.model.boards import Listing, Reading, Unchanged, Validator
 from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response
 from stillopen.sources import answers
 from stillopen.sources.documents import MalformedError
+from stillopen.sources.paging import Page, read_pages
 from stillopen.sources.rows import Jobs
 
 
@@ -48,6 +50,44 @@ async def read_listing(
         validator=validator,
         memo=memo,
     )
+
+
+async def read_one_or_more(
+    fetch: Fetch,
+    request: Request,
+    parse: Callable[[Response], Page],
+    previous: Validator | None,
+    memo: Mapping[str, str] | None = None,
+) -> Reading:
+    """A paged listing that is conditional for as long as its first page is also its last."""
+    first: Response
+    page: Page
+
+    async def fetch_first(conditional: Request) -> Response:
+        nonlocal first
+        first = await fetch(conditional)
+        return first
+
+    def parse_first(_: bytes) -> Jobs:
+        nonlocal page
+        page = parse(first)
+        return page.jobs
+
+    async def fetch_rest(wanted: Request) -> Response:
+        return first if wanted is request else await fetch(wanted)
+
+    def parse_rest(response: Response) -> Page:
+        return page if response is first else parse(response)
+
+    head = await read_listing(
+        fetch_first, request.url, parse_first, previous, follow=request.follow
+    )
+    if not isinstance(head, Listing):
+        return head
+    whole = await read_pages(fetch_rest, request, parse_rest, memo)
+    if isinstance(whole, Listing) and page.next is None:
+        return replace(whole, validator=head.validator)
+    return whole
 
 
 def switched_off(page: Response, why: str, memo: Mapping[str, str] | None = None) -> Listing:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from stillopen.model.boards import Probe
 from stillopen.model.http import Fetch, Request
 from stillopen.model.jobs import JobRef
-from stillopen.model.observations import Observation, Outcome
+from stillopen.model.observations import Outcome
 from stillopen.sources import answers
 
 

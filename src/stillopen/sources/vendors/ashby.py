@@ -9,7 +9,7 @@ from stillopen.model.http import Fetch, Request, Response
 from stillopen.model.jobs import JobRef, Place, Posting, Remote, Salary
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, slugs
+from stillopen.sources import answers, fields, marks, slugs
 from stillopen.sources.base import Source
 from stillopen.sources.documents import embedded_json, json_rows, parse_json
 from stillopen.sources.fields import Row
@@ -20,6 +20,10 @@ from stillopen.verdicts import terms
 API_HOST = "api.ashbyhq.com"
 PAGES_HOST = "jobs.ashbyhq.com"
 _NOT_BOARDS = frozenset({"api", "b", "embed", "meeting"})
+_IN_SCRIPT = (
+    rf"//(api\.ashbyhq\.com/posting-api/job-board/{marks.SLUG}"
+    rf"|jobs\.ashbyhq\.com/{marks.SLUG}/embed)"
+)
 
 
 def locate(url: URL) -> Located | None:
@@ -84,19 +88,16 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     return Probe(seen, _page_posting(job_id or job.handle, url, data))
 
 
-def _slug(board: Board) -> str:
-    return slugs.encode(board.memo.get("slug", board.key))
-
-
 def _board_page(board: Board) -> str:
-    return f"https://{PAGES_HOST}/{_slug(board)}"
+    return f"https://{PAGES_HOST}/{slugs.as_typed(board)}"
 
 
 async def _read_api(fetch: Fetch, board: Board) -> Reading:
     def parse(body: bytes) -> Jobs:
         return collect(json_rows(parse_json(body), "jobs"), partial(_posting, board), _id_of)
 
-    url = f"https://{API_HOST}/posting-api/job-board/{_slug(board)}?includeCompensation=true"
+    slug = slugs.as_typed(board)
+    url = f"https://{API_HOST}/posting-api/job-board/{slug}?includeCompensation=true"
     return await read_listing(fetch, url, parse, board.validator)
 
 
@@ -204,4 +205,11 @@ def _page_posting(job_id: str, url: str, data: Row) -> Posting | None:
     )
 
 
-SOURCE = Source(name="ashby", locate=locate, read=read, probe=probe, trusted_probe=True)
+SOURCE = Source(
+    name="ashby",
+    locate=locate,
+    read=read,
+    probe=probe,
+    trusted_probe=True,
+    embeds=marks.naming(locate, "ashbyhq.com", _IN_SCRIPT),
+)

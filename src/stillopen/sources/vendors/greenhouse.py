@@ -1,23 +1,21 @@
 """Greenhouse: one JSON list with a total, and a detail endpoint that confirms each absence."""
 
 import re
-from dataclasses import replace
 from functools import partial
 
 from yarl import URL
 
 from stillopen.model.boards import Board, Located, Probe, Reading
-from stillopen.model.http import Fetch, Request, Response
+from stillopen.model.http import Fetch, Request
 from stillopen.model.jobs import JobRef, Place, Posting, Salary
-from stillopen.model.observations import Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, slugs
+from stillopen.sources import fields, marks, slugs
 from stillopen.sources.base import Source
-from stillopen.sources.details import judge_detail
-from stillopen.sources.documents import MalformedError, json_rows, parse_json
+from stillopen.sources.details import judge_detail, only_in_own_words
+from stillopen.sources.documents import json_rows, parse_json
 from stillopen.sources.fields import Row
 from stillopen.sources.listings import read_listing
-from stillopen.sources.rows import Jobs, collect
+from stillopen.sources.rows import Jobs, against_total, collect
 from stillopen.verdicts import terms
 
 # Boards of every region are served from this one host.
@@ -26,6 +24,10 @@ _HOST = re.compile(r"(?:(job-boards|boards)|(boards-api|api))(\.eu|\.anz)?\.gree
 _BETWEEN_PLACES = re.compile(r"[|;]| or ")
 _WORKPLACE_FIELD = re.compile(r"remote|work ?place|(?:location|work) (?:type|model)", re.IGNORECASE)
 _EMPLOYMENT_FIELD = re.compile(r"(?:employment|job|time|worker) type", re.IGNORECASE)
+_IN_SCRIPT = (
+    r"//([a-z.-]{3,20}\.greenhouse\.io/(?:v1/boards/|embed/job_(?:board|board/js|app)\?for=)"
+    rf"{marks.SLUG})"
+)
 
 
 def locate(url: URL) -> Located | None:
@@ -67,38 +69,17 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     url = f"{_jobs_url(board)}/{slugs.encode(job.handle)}?pay_transparency=true"
     response = await fetch(Request(url))
     look = judge_detail(response, job, partial(_posting, board))
-    if look.observation.outcome is not Outcome.GONE:
-        return look
-    if _says_not_found(response):
-        detail = 'the API answers "Job not found"'
-        return Probe(answers.observe(response, Outcome.GONE, "api_not_found", detail))
-    detail = f'HTTP {response.status} came without Greenhouse\'s own "Job not found"'
-    return Probe(answers.observe(response, Outcome.UNCLEAR, "foreign_not_found", detail))
+    return only_in_own_words(look, response, "Job not found", "error")
 
 
 def _jobs_url(board: Board) -> str:
     return f"https://{API_HOST}/v1/boards/{slugs.encode(board.key)}/jobs"
 
 
-def _says_not_found(response: Response) -> bool:
-    try:
-        message = fields.text(fields.record(parse_json(response.body)).get("error"))
-    except MalformedError:
-        return False
-    return (message or "").lower() == "job not found"
-
-
 def _parse(board: Board, body: bytes) -> Jobs:
     document = parse_json(body)
     jobs = collect(json_rows(document, "jobs"), partial(_posting, board))
-    total = fields.record(document, "meta").get("total")
-    if jobs.incomplete:
-        return jobs
-    if type(total) is not int:
-        return replace(jobs, incomplete="the listing states no total")
-    if total != len(jobs):
-        return replace(jobs, incomplete=f"the listing holds {len(jobs)} jobs but states {total}")
-    return jobs
+    return against_total(jobs, fields.record(document, "meta").get("total"))
 
 
 def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
@@ -159,4 +140,11 @@ def _salary(pay: Row) -> Salary | None:
     )
 
 
-SOURCE = Source(name="greenhouse", locate=locate, read=read, probe=probe, trusted_probe=True)
+SOURCE = Source(
+    name="greenhouse",
+    locate=locate,
+    read=read,
+    probe=probe,
+    trusted_probe=True,
+    embeds=marks.naming(locate, "greenhouse.io", _IN_SCRIPT),
+)

@@ -11,7 +11,7 @@ from stillopen.model.http import Fetch, PausedError, Request, UnreachableError
 from stillopen.model.jobs import JobRef, Place, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, slugs
+from stillopen.sources import answers, fields, marks, slugs
 from stillopen.sources.base import Source
 from stillopen.sources.details import judge_detail
 from stillopen.sources.documents import json_rows, parse_json
@@ -23,6 +23,11 @@ from stillopen.verdicts import terms
 
 _DOMAINS = {"global": "lever.co", "eu": "eu.lever.co"}
 _HOST = re.compile(r"(jobs|api)\.(?:eu\.)?lever\.co")
+_IN_SCRIPT = rf"//(api\.(?:eu\.)?lever\.co/v0/postings/{marks.SLUG})"
+_OPTIONS = (
+    rf"""leverJobsOptions\s*=\s*\{{[^}}]{{0,500}}?"""
+    rf"""accountName["']?\s*:\s*["']({marks.SLUG})"""
+)
 
 
 def locate(url: URL) -> Located | None:
@@ -180,4 +185,14 @@ def _description(row: Row) -> str | None:
     return fields.sections([(None, row.get("description")), *lists, *closing])
 
 
-SOURCE = Source(name="lever", locate=locate, read=read, probe=probe, trusted_probe=True)
+SOURCE = Source(
+    name="lever",
+    locate=locate,
+    read=read,
+    probe=probe,
+    trusted_probe=True,
+    embeds=marks.either(
+        marks.naming(locate, "lever.co", _IN_SCRIPT),
+        marks.naming(locate, "leverJobsOptions", _OPTIONS, "jobs.lever.co/{}"),
+    ),
+)

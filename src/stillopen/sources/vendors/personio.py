@@ -10,7 +10,7 @@ from stillopen.model.http import Fetch, Request, UnreachableError
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, slugs
+from stillopen.sources import answers, fields, marks, slugs
 from stillopen.sources.base import Source
 from stillopen.sources.documents import xml_rows
 from stillopen.sources.fields import Row
@@ -20,6 +20,7 @@ from stillopen.sources.rows import Jobs, collect
 from stillopen.verdicts import terms
 
 _HOST = re.compile(r"(?:www\.)?(?!www\.)([^.]+)\.jobs\.personio\.(de|com)")
+_IN_SCRIPT = rf"//({marks.LABEL}\.jobs\.personio\.(?:de|com))(?![\w.-])"
 
 
 def locate(url: URL) -> Located | None:
@@ -136,4 +137,11 @@ def _posting(host: str, job_id: str, row: Row) -> Posting | None:
     )
 
 
-SOURCE = Source(name="personio", locate=locate, read=read, probe=probe, trusted_probe=False)
+SOURCE = Source(
+    name="personio",
+    locate=locate,
+    read=read,
+    probe=probe,
+    trusted_probe=False,
+    embeds=marks.naming(locate, ".jobs.personio.", _IN_SCRIPT),
+)

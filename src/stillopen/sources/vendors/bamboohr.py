@@ -1,0 +1,116 @@
+"""BambooHR: one JSON list with a total and no descriptions, and a detail for each job."""
+
+from dataclasses import replace
+from functools import partial
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Located, Probe, Reading
+from stillopen.model.http import Fetch, Request
+from stillopen.model.jobs import JobRef, Place, Posting, Remote
+from stillopen.sources import answers, fields, marks, slugs
+from stillopen.sources.base import Source
+from stillopen.sources.details import judge_detail, only_in_own_words
+from stillopen.sources.documents import json_rows, parse_json
+from stillopen.sources.fields import Row
+from stillopen.sources.listings import read_listing
+from stillopen.sources.rows import Jobs, against_total, collect
+from stillopen.verdicts import terms
+
+DOMAIN = "bamboohr.com"
+_JSON = {"Accept": "application/json"}
+_IS_TENANT = answers.stay_off(DOMAIN)
+# `isRemote` is null even on remote jobs.
+_WORKPLACES = {"0": Remote.ON_SITE, "1": Remote.REMOTE, "2": Remote.HYBRID}
+_WIDGET = rf"""data-domain\s*=\s*["']?({marks.LABEL}\.bamboohr\.com)(?![\w.-])"""
+_IN_SCRIPT = rf"//({marks.LABEL}\.bamboohr\.com)/(?:careers/list|js/embed\.js|jobs/embed)"
+
+
+def locate(url: URL) -> Located | None:
+    company = slugs.tenant(url, DOMAIN, "BambooHR", {"resources", "static"})
+    if company is None:
+        return None
+    path, job = slugs.Path(url), ""
+    if path.has("careers"):
+        job = path[1]
+    elif path.has("jobs", "view.php"):
+        job = slugs.parameter(url, "id")
+    board = slugs.tenant_board("bamboohr", company, DOMAIN, "/careers")
+    return Located(board, slugs.numeric_handle(job))
+
+
+async def read(fetch: Fetch, board: Board) -> Reading:
+    url, parse = f"{board.url}/list", partial(_parse, board)
+    return await read_listing(fetch, url, parse, board.validator, follow=_IS_TENANT, headers=_JSON)
+
+
+async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    url = f"{board.url}/{slugs.encode(job.handle)}/detail"
+    response = await fetch(Request(url, _JSON, follow=_IS_TENANT))
+    look = judge_detail(
+        response,
+        job,
+        partial(_full_posting, board),
+        at=("result", "jobOpening"),
+        id_of=lambda row: job.handle if "jobOpeningName" in row else None,  # The body has no id.
+        status_key="jobOpeningStatus",
+        follow=_IS_TENANT,
+    )
+    return only_in_own_words(look, response, "not_found", "type")
+
+
+def _parse(board: Board, body: bytes) -> Jobs:
+    document = parse_json(body)
+    jobs = collect(json_rows(document, "result"), partial(_posting, board))
+    return against_total(jobs, fields.record(document, "meta").get("totalCount"))
+
+
+def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
+    title = fields.text(row.get("jobOpeningName"))
+    if title is None:
+        return None
+    places = fields.places(_place(fields.record(row, key)) for key in ("location", "atsLocation"))
+    return Posting(
+        external_id=job_id,
+        title=title,
+        url=f"{board.url}/{slugs.encode(job_id)}",
+        location=places[0].text if places else None,
+        places=places[:1],
+        remote=_WORKPLACES.get(fields.identifier(row.get("locationType")) or ""),
+        employment_type=terms.employment_type(row.get("employmentStatusLabel")),
+        department=fields.text(row.get("departmentLabel")),
+        partial=True,
+    )
+
+
+def _full_posting(board: Board, job_id: str, row: Row) -> Posting | None:
+    posting = _posting(board, job_id, row)
+    return posting and replace(
+        posting,
+        apply_url=fields.link(row.get("jobOpeningShareUrl")),
+        salary_text=fields.text(row.get("compensation")),
+        description_html=fields.markup(row.get("description")),
+        posted_at=fields.moment(row.get("datePosted")),
+        partial=False,
+    )
+
+
+def _place(row: Row) -> Place:
+    return fields.address(
+        row.get("city"),
+        row.get("state") or row.get("province"),
+        row.get("addressCountry") or row.get("country"),
+    )
+
+
+SOURCE = Source(
+    name="bamboohr",
+    locate=locate,
+    read=read,
+    probe=probe,
+    trusted_probe=True,
+    detail=probe,
+    embeds=marks.either(
+        marks.naming(locate, DOMAIN, _WIDGET), marks.naming(locate, DOMAIN, _IN_SCRIPT)
+    ),
+)
