@@ -1,6 +1,7 @@
 """Public lists of boards, as people would import them."""
 
 import csv
+import re
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -12,20 +13,27 @@ from tests.support.samples import SAMPLES, needs_samples
 
 pytestmark = needs_samples
 
-# How many boards each list holds, and the first segments of the rows that name none.
+# How many boards each list holds, and what stands for the name in rows that have none.
 LISTS = {
     "ashby": (400, set()),
     "gem": (400, set()),
     "greenhouse": (400, set()),
     "lever": (399, set()),
     "rippling": (396, {"en-au", "en-ca", "en-gb", "en-us"}),
+    "smartrecruiters": (36, set()),
     "workable": (400, set()),
+    "workday": (363, set()),
 }
 
 
-def named_in(url):
-    """The words that the row's board must be known by."""
-    return [unquote(urlsplit(url).path.split("/")[1]).lower()]
+def key_in(source, url):
+    parts = urlsplit(unquote(url).lower())
+    first, *rest = parts.path[1:].split("/")
+    if source == "workday":
+        # A locale or the API prefix alone names the tenant, whose sites its robots.txt will give.
+        tenant = parts.hostname.removesuffix(".myworkdayjobs.com")
+        return tenant if re.fullmatch("wday|es|[a-z]{2}-[a-z]{2}", first) else f"{tenant}/{first}"
+    return rest[1] if first in ("oneclick-ui", "external-referrals") else first
 
 
 @pytest.mark.parametrize("source", LISTS)
@@ -38,9 +46,9 @@ def test_every_row_becomes_the_right_board_or_gets_a_reason(source):
             board = locate_board(parse_url(url)).board
         except BadInputError as reason:
             assert "names no board" in str(reason)
-            refused.update(named_in(url))
+            refused.add(key_in(source, url))
             continue
-        assert (board.source, [board.key.lower()]) == (source, named_in(url))
+        assert (board.source, board.key.lower()) == (source, key_in(source, url))
         assert locate_board(parse_url(board.url)).board.key == board.key
         keys.add(board.key)
     assert (len(keys), refused) == LISTS[source]

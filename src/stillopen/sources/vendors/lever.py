@@ -25,7 +25,7 @@ _DOMAINS = {"global": "lever.co", "eu": "eu.lever.co"}
 _HOST = re.compile(r"(jobs|api)\.(?:eu\.)?lever\.co")
 _IN_SCRIPT = rf"//(api\.(?:eu\.)?lever\.co/v0/postings/{marks.SLUG})"
 _OPTIONS = (
-    rf"""leverJobsOptions\s*=\s*\{{[^}}]{{0,500}}?"""
+    rf"""leverJobsOptions\s*=\s*\{{[^{{}}]{{0,500}}?"""
     rf"""accountName["']?\s*:\s*["']({marks.SLUG})"""
 )
 
