@@ -1,0 +1,184 @@
+"""JOIN: the company's page gives its number, and a GraphQL query on that number its jobs."""
+
+import json
+import re
+from dataclasses import replace
+from functools import partial
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Listing, Located, Probe, Reading
+from stillopen.model.http import Fetch, Request, Response
+from stillopen.model.jobs import JobRef, Posting
+from stillopen.model.observations import Observation, Outcome
+from stillopen.model.urls import is_under
+from stillopen.sources import answers, fields, slugs
+from stillopen.sources.base import Source
+from stillopen.sources.documents import MalformedError, json_rows, parse_json
+from stillopen.sources.fields import Row
+from stillopen.sources.pages import never_gone
+from stillopen.sources.paging import Page, read_pages
+from stillopen.sources.rows import collect, id_field
+from stillopen.verdicts import terms
+
+HOST = "join.com"
+_API = f"https://{HOST}/candidate-api/graphql"
+_QUERY = (
+    "{publicJobs(input:{companyId:%s,paginationPage:{page:%d,pageSize:100}}){items{id idParam title"
+    " status workplaceType remoteType createdAt updatedAt city{cityName countryName}"
+    " country{iso3166 name} category{name} employmentType{name}}"
+    " pageInfo{page pageCount pageSize rowCount}}}"
+)
+_STATE = re.compile(rb"""<script\b[^<>]{0,200}?\bid=["']?__NEXT_DATA__[^<>]{0,200}>""")
+
+
+def locate(url: URL) -> Located | None:
+    if not is_under(url.raw_host or "", HOST):
+        return None
+    path = slugs.Path(url)
+    start = 0 if path.has("companies") else 1
+    slug, last = path[start + 1].lower(), path[start + 2]
+    if not (path.has("companies", at=start) and slugs.is_slug(slug)):
+        raise slugs.no_board(url, "JOIN", f"https://{HOST}/companies/acme")
+    board = Board(
+        source="join",
+        key=slug,
+        host=HOST,
+        url=f"https://{HOST}/companies/{slugs.encode(slug)}",
+        name=slugs.readable(slug),
+    )
+    is_job = slugs.numeric_handle(last) and slugs.is_slug(last)
+    return Located(board, last.lower() if is_job else None)
+
+
+async def read(fetch: Fetch, board: Board) -> Reading:
+    known = board.memo.get("company")
+    reading = await _read_jobs(fetch, board, known) if known else None
+    if reading and not _is_empty(reading):
+        return reading
+    # An unknown number answers like a company without jobs; only the page tells them apart.
+    page = await fetch(Request(board.url))
+    state = _state(page)
+    if isinstance(state, Observation):
+        return state
+    company = fields.record(state, "company")
+    number = id_field(company)
+    if number is None or number != slugs.numeric_handle(number):
+        return answers.malformed(page, "names no company")
+    if not _is_own(board, company):
+        return answers.observe(page, Outcome.UNCLEAR, "other_board", "it is another company's page")
+    if reading is None or number != known:
+        reading = await _read_jobs(fetch, board, number)
+    if (
+        isinstance(reading, Listing)
+        and _is_empty(reading)
+        and fields.record(state, "jobs").get("items")
+    ):
+        return replace(reading, incomplete="the API lists no jobs, but the company's page does")
+    return reading
+
+
+async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    """The number in a job's address is reissued, and the old address redirects to the new."""
+    page = await fetch(Request(_job_page(board, job.handle)))
+    state = _state(page)
+    if isinstance(state, Observation):
+        return never_gone(Probe(state))
+    row = fields.record(state, "job")
+    job_id, status = id_field(row), fields.text(row.get("status"))
+    if job_id is None or not _is_own(board, fields.record(row, "company")):
+        detail = "the page does not show this company's job"
+        return Probe(answers.observe(page, Outcome.UNCLEAR, "no_job_seen", detail))
+    if status is None:
+        return Probe(answers.malformed(page, "gives the job no status"))
+    if status != "ONLINE":
+        detail = f"the job's status is {status[:40]}"
+        return never_gone(Probe(answers.observe(page, Outcome.GONE, "status", detail)))
+    posting = _posting(board, job_id, row)
+    seen = answers.observe(page, Outcome.OPEN, "job_data", "the page's data has the job as online")
+    return Probe(seen, posting and replace(posting, partial=False))
+
+
+def _is_empty(reading: Reading) -> bool:
+    return isinstance(reading, Listing) and not (reading.postings or reading.also_listed)
+
+
+def _is_own(board: Board, company: Row) -> bool:
+    return (fields.text(company.get("domain")) or "").lower() == board.key
+
+
+def _job_page(board: Board, handle: str) -> str:
+    return f"{board.url}/{slugs.encode(handle)}"
+
+
+def _state(page: Response) -> Row | Observation:
+    if not answers.has_document(page):
+        return answers.failure(page)
+    script = _STATE.search(page.body)
+    if script is None:
+        return answers.malformed(page, "has none of the page's data")
+    try:
+        data = parse_json(page.body[script.end() :].partition(b"</script")[0])
+    except MalformedError as problem:
+        return answers.malformed(page, problem)
+    return fields.record(data, "props", "pageProps", "initialState")
+
+
+async def _read_jobs(fetch: Fetch, board: Board, company: str) -> Reading:
+    number = 0
+
+    def request() -> Request:
+        nonlocal number
+        number += 1
+        body = json.dumps({"query": _QUERY % (company, number)}).encode()
+        return Request(_API, {"Content-Type": "application/json"}, body)
+
+    def parse(response: Response) -> Page:
+        found = fields.record(parse_json(response.body), "data", "publicJobs")
+        rows, total = json_rows(found, "items"), fields.record(found, "pageInfo").get("rowCount")
+        if not isinstance(total, int):
+            raise MalformedError("does not say how many jobs there are")
+        return Page(collect(rows, partial(_posting, board)), request() if rows else None, total)
+
+    return await read_pages(fetch, request(), parse, {"company": company})
+
+
+def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
+    """For a list's row and a page's job alike. The page's contact person is left out."""
+    title, handle = fields.text(row.get("title")), fields.identifier(row.get("idParam"))
+    if title is None or handle is None or row.get("status") not in (None, "ONLINE"):
+        return None
+    company, city, kind = (fields.record(row, key) for key in ("company", "city", "employmentType"))
+    code = fields.record(row, "country").get("iso3166")
+    place = fields.address(city.get("cityName"), None, city.get("countryName"), code)
+    low, high = fields.record(row, "salaryAmountFrom"), fields.record(row, "salaryAmountTo")
+    salary = terms.salary(
+        low.get("amount"),
+        high.get("amount"),
+        low.get("currency") or high.get("currency"),
+        row.get("salaryFrequency"),
+        per_unit=100,
+    )
+    return Posting(
+        external_id=job_id,
+        title=title,
+        url=_job_page(board, handle),
+        handle=handle.lower(),
+        company=fields.text(company.get("name")),
+        company_website=fields.link(company.get("url")),
+        location=place.text,
+        places=fields.places([place]),
+        remote=terms.workplace(row.get("workplaceType")),
+        employment_type=terms.employment_type(kind.get("name"), kind.get("googleType")),
+        department=fields.text(fields.record(row, "category").get("name")),
+        salary=None if fields.record(row, "settings").get("showSalary") is False else salary,
+        description_html=fields.markup(row.get("schemaDescription")),
+        posted_at=fields.moment(row.get("createdAt")),
+        updated_at=fields.moment(row.get("updatedAt")),
+        partial=True,
+    )
+
+
+SOURCE = Source(
+    name="join", locate=locate, read=read, probe=probe, trusted_probe=False, detail=probe
+)
