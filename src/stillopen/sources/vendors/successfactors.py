@@ -1,0 +1,296 @@
+"""SAP SuccessFactors: a site's RSS feed, else its search pages, else a crawl; or a legacy feed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Listing, Located, Probe, Reading
+from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response, UnreachableError
+from stillopen.model.jobs import JobRef, Posting
+from stillopen.model.observations import Observation, Outcome
+from stillopen.model.vendors import vendor_of
+from stillopen.sources import answers, fields, markup, slugs
+from stillopen.sources.base import Source
+from stillopen.sources.documents import MalformedError, rss_items, xml_rows
+from stillopen.sources.fields import Row
+from stillopen.sources.listings import read_listing, read_one_or_more
+from stillopen.sources.pages import never_gone
+from stillopen.sources.paging import Page
+from stillopen.sources.rows import Jobs, collect
+from stillopen.verdicts import terms
+from stillopen.verdicts.fields import rich_text
+
+if TYPE_CHECKING:
+    from stillopen.verdicts.document import Document
+
+NAME = "successfactors"
+_SEARCH, _CRAWL = "/search/", "crawl"
+# Cheapest first; "sitemal" is the vendor's spelling. Robots.txt forbids the feeds under /services/.
+_ROUTES = ("/sitemap.xml", "/sitemal.xml", "/googlefeed.xml", _SEARCH)
+_LEGACY_HOST = re.compile(r"career[0-9]*\.(?:successfactors\.(?:com|eu)|sapsf\.(?:com|eu|cn))")
+_SITE_HOST = re.compile(r"(?!www\.|rmkcdn\.).+\.jobs2web\.com")
+_JOB = re.compile(r"/job/[^/?#]+/([0-9]{1,30})(?:-[a-z]{2}[_-][A-Za-z]{2})?/?(?:[?#]|$)")
+_APPLY = re.compile(r"/talentcommunity/apply/([0-9]{1,30})")
+# Served by the site itself, unlike the images on rmkcdn, which any page can borrow.
+_PLATFORM = re.compile(
+    rb"""(?:href|src)=["'](?:(?:https?:)?//([\w.-]+))?/platform/(?:css|js)/j2w/"""
+)
+_TOTAL = re.compile(r"([0-9][0-9,.' ]{0,9})\D*$")
+_is_hosted = answers.stay_off("sap.com")
+_ONLY_LINKS = "is a sitemap, which finds jobs but cannot verify them"
+_NO_ROWS = "is a search page that leaves its rows to a script"
+
+
+def locate(url: URL) -> Located | None:
+    host = url.raw_host or ""
+    if vendor_of(host) != NAME:
+        return None
+    if _SITE_HOST.fullmatch(host):
+        return locate_custom(url)
+    company = slugs.parameter(url, "company")
+    if not (_LEGACY_HOST.fullmatch(host) and slugs.is_slug(company)):
+        example = "https://career4.successfactors.com/career?company=acme"
+        raise slugs.no_board(url, "SuccessFactors", example)
+    board = Board(
+        source=NAME,
+        key=f"{host}/{company.lower()}",
+        host=host,
+        url=f"https://{host}/career?company={slugs.encode(company)}",
+        name=slugs.readable(company),
+    )
+    return Located(board, slugs.numeric_handle(slugs.parameter(url, "career_job_req_id")))
+
+
+def locate_custom(url: URL) -> Located:
+    board = slugs.custom_board(NAME, url)
+    applying = _APPLY.match(url.raw_path)
+    return Located(board, applying[1] if applying else _job_id(url.raw_path))
+
+
+def embeds(page: Response) -> list[Board]:
+    return [locate_custom(URL(page.url, encoded=True)).board] if _is_site(page) else []
+
+
+async def read(fetch: Fetch, board: Board) -> Reading:
+    if _LEGACY_HOST.fullmatch(board.host):
+        return await _read_legacy(fetch, board)
+    usual = board.memo.get("route")
+    if usual == _CRAWL:
+        return await _crawl(fetch, board)
+    failures: list[Observation] = []
+    for route in sorted(_ROUTES, key=lambda route: route != usual):
+        reading = await _read_route(fetch, board, route)
+        if not isinstance(reading, Observation):
+            return reading
+        if reading.rule == answers.REDIRECTED_AWAY or not _leaves_other_routes(reading):
+            return reading
+        failures.append(reading)
+    if any(seen.detail.endswith((_ONLY_LINKS, _NO_ROWS)) for seen in failures):
+        return await _crawl(fetch, board)
+    return next((seen for seen in failures if seen.outcome is not Outcome.GONE), failures[0])
+
+
+async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    if _LEGACY_HOST.fullmatch(board.host):
+        return await _probe_legacy(fetch, board, job)
+    number = slugs.encode(job.handle)
+    url = job.url if _job_id(job.url) == job.handle else f"{board.url}/job/{number}/{number}/"
+    error_page = f"://{answers.host_of(url)}/errorpage/"
+    request = Request(url, follow=lambda target: error_page not in target)
+    return await markup.look_at_job(fetch, request, job, _job_id, partial(_amend, board))
+
+
+def _is_site(page: Response) -> bool:
+    if b"/j2w/" not in page.body:
+        return False
+    own = (b"", answers.host_of(page.url).encode())
+    return any(host in own for host in _PLATFORM.findall(page.body))
+
+
+def _job_id(address: str) -> str | None:
+    match = _JOB.search(address)
+    return match[1] if match else None
+
+
+def _apply_url(board: Board, job_id: str) -> str:
+    return f"{board.url}/talentcommunity/apply/{slugs.encode(job_id)}/"
+
+
+def _leaves_other_routes(seen: Observation) -> bool:
+    # A feed can be too large or too slow for us while the search pages are not.
+    return seen.rule == "robots" or answers.is_route_failure(seen)
+
+
+async def _read_route(fetch: Fetch, board: Board, route: str) -> Reading:
+    memo = {"route": route}
+    try:
+        if route == _SEARCH:
+            parse = partial(_search_page, board)
+            return await read_one_or_more(fetch, _search(board, 0), parse, board.validator, memo)
+        url, feed = f"https://{board.host}{route}", partial(_feed, board)
+        return await read_listing(fetch, url, feed, board.validator, follow=_is_hosted, memo=memo)
+    except UnreachableError as error:
+        return error.observation
+
+
+def _feed(board: Board, body: bytes) -> Jobs:
+    if re.search(rb"<(?:urlset|sitemapindex)\b", body[:1000]):
+        raise MalformedError(_ONLY_LINKS)
+
+    def id_of(row: Row) -> str | None:
+        return _job_id(fields.text(row.get("link")) or "") or fields.identifier(row.get("id"))
+
+    return collect(rss_items(body), partial(_feed_posting, board), id_of)
+
+
+def _feed_posting(board: Board, job_id: str, row: Row) -> Posting | None:
+    posting = _posting(board, job_id, row)
+    if posting is None:
+        return None
+    described = rich_text(row.get("description"))
+    return replace(
+        posting,
+        title=posting.title.removesuffix(f" ({posting.location})"),
+        company=fields.text(row.get("employer")),
+        department=fields.text(row.get("job_function")),
+        description_html=described,
+        expires_at=fields.deadline(row.get("expiration_date")),
+        partial=described is None,
+    )
+
+
+def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
+    title, number = fields.text(row.get("title")), slugs.encode(job_id)
+    if title is None:
+        return None
+    return Posting(
+        external_id=job_id,
+        title=title,
+        url=fields.link(row.get("link")) or f"{board.url}/job/{number}/{number}/",
+        apply_url=_apply_url(board, job_id),
+        location=fields.text(row.get("location")),
+        places=fields.places([fields.place(row.get("location"))]),
+        partial=True,
+    )
+
+
+def _search(board: Board, start: int) -> Request:
+    url = f"https://{board.host}{_SEARCH}?q=&startrow={start}"
+    return Request(url, max_bytes=MAX_LISTING_BYTES, follow=_is_hosted)
+
+
+def _search_page(board: Board, response: Response) -> Page:
+    tree = markup.whole_page(response)
+    start = int(response.requested_url.rpartition("=")[2])
+    rows = []
+    for row in tree.css("tr.data-row"):
+        link = markup.href(row, "a.jobTitle-link")
+        places = (fields.text(span.text(deep=False)) for span in row.css("span.jobLocation"))
+        rows.append(
+            {
+                "id": _job_id(link),
+                "link": urljoin(response.url, link) if re.match("/[^/]", link) else link,
+                "title": markup.text(row, "a.jobTitle-link"),
+                "location": next(filter(None, places), None),
+            }
+        )
+    if not rows:
+        # The notice is believed only of a site that is known to put rows here.
+        if not start and board.memo.get("route") == _SEARCH and tree.css_first("#noresults"):
+            return Page(Jobs(), None)
+        raise MalformedError(_NO_ROWS if _is_site(response) else "is not a list of jobs")
+    jobs = collect(rows, partial(_posting, board))
+    stated = _TOTAL.search(markup.text(tree, ".paginationLabel") or "")
+    if stated is None:
+        return Page(replace(jobs, incomplete="it does not say how many jobs there are"), None)
+    total, end = int(re.sub(r"\D", "", stated[1])), start + len(rows)
+    return Page(jobs, _search(board, end) if end < total else None, total)
+
+
+def _amend(board: Board, page: Document, posting: Posting) -> Posting:
+    def field(name: str) -> str | None:
+        return markup.text(page.tree, f"[data-careersite-propertyid={name}]")
+
+    return replace(
+        posting,
+        title=markup.text(page.tree, "[itemprop=title]") or posting.title,
+        apply_url=_apply_url(board, posting.external_id),
+        employment_type=posting.employment_type or terms.employment_type(field("shifttype")),
+        department=field("department"),
+        description_html=markup.longest(page.tree, "[itemprop=description]")
+        or posting.description_html,
+    )
+
+
+async def _crawl(fetch: Fetch, board: Board) -> Reading:
+    from stillopen.sources.careers.crawl import Crawl
+
+    step = await Crawl(fetch, board).step()
+    if not isinstance(step, Listing):
+        return step
+    # Once a crawl is over, the real lists get another try.
+    memo = {**(step.memo or {}), "route": _CRAWL if step.more else ""}
+    # No rechecks: they name the crawl's own ids, and an incomplete listing has every job probed.
+    return replace(step, found=tuple(_numbered(board, step)), recheck=frozenset(), memo=memo)
+
+
+def _numbered(board: Board, step: Listing) -> Iterator[Probe]:
+    """A job must keep its id whichever route finds it."""
+    for find in step.found:
+        if find.posting and (job_id := _job_id(find.posting.url)):
+            posting = replace(find.posting, external_id=job_id, apply_url=_apply_url(board, job_id))
+            yield replace(find, posting=posting)
+
+
+async def _read_legacy(fetch: Fetch, board: Board) -> Reading:
+    def parse(body: bytes) -> Jobs:
+        rows = xml_rows(body, "Job-Listing", "Job")
+        return collect(rows, to_posting, lambda row: fields.identifier(row.get("ReqId")))
+
+    def to_posting(job_id: str, row: Row) -> Posting | None:
+        title = fields.text(row.get("JobTitle"))
+        if title is None:
+            return None
+        return Posting(
+            external_id=job_id,
+            title=title,
+            url=f"{board.url}&career_ns=job_listing&career_job_req_id={slugs.encode(job_id)}",
+            description_html=rich_text(row.get("Job-Description")),
+            posted_at=fields.moment(row.get("Posted-Date")),
+        )
+
+    url = f"{board.url}&career_ns=job_listing_summary&resultType=XML"
+    return await read_listing(fetch, url, parse, board.validator, follow=_is_hosted)
+
+
+async def _probe_legacy(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    """What these hosts' job pages answer is not known, so the feed vouches, and never says gone."""
+    reading = await _read_legacy(fetch, replace(board, validator=None))
+    if isinstance(reading, Observation):
+        return never_gone(Probe(reading))
+    postings = reading.postings if isinstance(reading, Listing) else ()
+    posting = next((each for each in postings if each.external_id == job.handle), None)
+    seen = Observation(Outcome.OPEN, "listed", "the job is in the feed", reading.url, 200)
+    if posting is None:
+        detail = "the job is not in the feed, and there is no page that could prove it gone"
+        seen = replace(seen, outcome=Outcome.UNCLEAR, rule="no_job_seen", detail=detail)
+    return Probe(seen, posting)
+
+
+SOURCE = Source(
+    name=NAME,
+    locate=locate,
+    read=read,
+    probe=probe,
+    trusted_probe=True,
+    detail=probe,
+    embeds=embeds,
+    locate_custom=locate_custom,
+)
