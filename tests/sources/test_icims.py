@@ -12,6 +12,7 @@ from tests.sources.vendors import JAN_2
 from tests.support.samples import SAMPLES, needs_samples
 
 BOARD = ICIMS.board
+FORBIDDEN = UnreachableError(Observation(Outcome.BLOCKED, "robots", "forbidden"))
 OWN = "https://careers.acme.example"
 
 
@@ -81,7 +82,7 @@ def test_a_page_that_does_not_count_the_pages_is_incomplete():
 
 
 def test_a_portal_that_robots_txt_forbids_is_not_read_another_way():
-    web = Web(otherwise=UnreachableError(Observation(Outcome.BLOCKED, "robots", "forbidden")))
+    web = Web(otherwise=FORBIDDEN)
     with pytest.raises(UnreachableError):
         web.read(BOARD)
     assert len(web.urls) == 1
@@ -114,9 +115,10 @@ def test_a_missing_jibe_page_proves_nothing():
     assert Web().probe(JIBE.board, "41").observation.outcome is Outcome.UNCLEAR
 
 
-def test_an_employers_host_may_be_a_portal_and_that_is_remembered():
+@pytest.mark.parametrize("api", [reply(status=404), FORBIDDEN])
+def test_an_employers_host_may_be_a_portal_and_that_is_remembered(api):
     board, search = locate_custom(URL(OWN)).board, f"{OWN}/jobs/search?ss=1&in_iframe=1&pr=0"
-    web = Web({search: reply(ICIMS.body(ICIMS.row))})
+    web = Web({search: reply(ICIMS.body(ICIMS.row))}, otherwise=api)
     web.read(after(board, web.read(board)))
     assert web.urls == [f"{OWN}/api/jobs?page=1&limit=100", search, search]
 

@@ -82,6 +82,11 @@ def test_a_job_that_is_not_online_is_not_vouched_for():
     assert (seen.outcome, seen.rule) == (Outcome.UNCLEAR, "page_not_proof")
 
 
+def test_a_page_whose_data_has_changed_shape_is_an_error():
+    look = Web(otherwise=page(vacancy={})).probe(BOARD, HANDLE)
+    assert look.observation.outcome is Outcome.ERROR
+
+
 def test_the_query_is_posted_with_the_companys_number():
     web = JOIN.serving(JOIN.row)
     assert web.read(BOARD).memo == KNOWN.memo

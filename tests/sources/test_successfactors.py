@@ -105,6 +105,11 @@ def test_a_feed_that_is_cut_off_too_large_or_forbidden_gives_way_to_the_search(f
     assert listing.incomplete is None
 
 
+def test_the_total_is_found_in_a_language_that_puts_it_first():
+    page = search_page([SEARCH_PAGES.row]).replace("Results <b>1 – 1</b> of", "30 件中 1 –")
+    assert "30 jobs" in Web({f"{SEARCH}0": reply(page), f"{SEARCH}1": ROWS}).read(BOARD).incomplete
+
+
 def test_a_total_with_a_thousands_separator_is_read_whole():
     web = Web({f"{SEARCH}0": reply(search_page([SEARCH_PAGES.row], 1001)), f"{SEARCH}1": ROWS})
     assert "1,001" in web.read(BOARD).incomplete

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from yarl import URL
 
 from stillopen.model.boards import Board, Located, Probe, Reading
-from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response
+from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response, UnreachableError
 from stillopen.model.jobs import JobRef, Place, Posting, Remote
 from stillopen.model.observations import Observation
 from stillopen.model.urls import is_under
@@ -72,7 +72,13 @@ def embeds(page: Response) -> list[Board]:
 
 async def read(fetch: Fetch, board: Board) -> Reading:
     usual, *spare = _routes(board)
-    first = await _read_route(fetch, board, usual)
+    try:
+        first = await _read_route(fetch, board, usual)
+    except UnreachableError as error:
+        if not spare or error.observation.rule != "robots":
+            raise
+        second = await _read_route(fetch, board, spare[0])
+        return error.observation if isinstance(second, Observation) else second
     if not (spare and isinstance(first, Observation) and answers.is_route_failure(first)):
         return first
     second = await _read_route(fetch, board, spare[0])

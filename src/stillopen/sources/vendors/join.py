@@ -86,6 +86,9 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         return never_gone(Probe(state))
     row = fields.record(state, "job")
     job_id, status = id_field(row), fields.text(row.get("status"))
+    # Not `unclear`, or the list would be left to decide, and it does not know old addresses.
+    if job_id is None and not state.get("company"):
+        return Probe(answers.malformed(page, "holds neither a job nor a company"))
     if job_id is None or not _is_own(board, fields.record(row, "company")):
         detail = "the page does not show this company's job"
         return Probe(answers.observe(page, Outcome.UNCLEAR, "no_job_seen", detail))

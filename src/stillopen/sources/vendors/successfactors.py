@@ -42,7 +42,7 @@ _APPLY = re.compile(r"/talentcommunity/apply/([0-9]{1,30})")
 _PLATFORM = re.compile(
     rb"""(?:href|src)=["'](?:(?:https?:)?//([\w.-]+))?/platform/(?:css|js)/j2w/"""
 )
-_TOTAL = re.compile(r"([0-9][0-9,.' ]{0,9})\D*$")
+_NUMBER = re.compile(r"[0-9]{1,9}(?:[,.' ][0-9]{3}){0,2}")
 _is_hosted = answers.stay_off("sap.com")
 _ONLY_LINKS = "is a sitemap, which finds jobs but cannot verify them"
 _NO_ROWS = "is a search page that leaves its rows to a script"
@@ -207,10 +207,11 @@ def _search_page(board: Board, response: Response) -> Page:
             return Page(Jobs(), None)
         raise MalformedError(_NO_ROWS if _is_site(response) else "is not a list of jobs")
     jobs = collect(rows, partial(_posting, board))
-    stated = _TOTAL.search(markup.text(tree, ".paginationLabel") or "")
-    if stated is None:
+    stated = _NUMBER.findall(markup.text(tree, ".paginationLabel") or "")
+    if len(stated) < 3:
         return Page(replace(jobs, incomplete="it does not say how many jobs there are"), None)
-    total, end = int(re.sub(r"\D", "", stated[1])), start + len(rows)
+    # "Results 1 - 25 of 633", in whatever order the site's language puts them.
+    total, end = max(int(re.sub(r"\D", "", number)) for number in stated), start + len(rows)
     return Page(jobs, _search(board, end) if end < total else None, total)
 
 

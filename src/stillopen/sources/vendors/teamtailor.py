@@ -72,10 +72,11 @@ async def read(fetch: Fetch, board: Board) -> Reading:
     if isinstance(extras, Listing):
         by_id = {posting.external_id: posting for posting in extras.postings}
         merged = tuple(_merge(each, by_id.get(each.external_id, each)) for each in listing.postings)
-        return replace(listing, postings=merged)
-    is_missing = isinstance(extras, Observation) and extras.outcome is Outcome.GONE
+        listing, failed = replace(listing, postings=merged), extras.interrupted
+    else:
+        failed = isinstance(extras, Observation) and extras.outcome is not Outcome.GONE
     # Without a validator, the next read makes up for the fields that this one lacks.
-    return listing if is_missing else replace(listing, validator=None)
+    return replace(listing, validator=None) if failed else listing
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
