@@ -70,6 +70,15 @@ def xml_rows(body: bytes, root_tag: str, row_tag: str) -> list[object]:
     return rows
 
 
+def rss_items(body: bytes) -> list[object]:
+    """Namespaces are dropped, so `g:id` reads as `id`."""
+    channel, *others = xml_rows(body, "rss", "channel") or [None]
+    if others or not isinstance(channel, dict):
+        raise MalformedError("is not a feed of one channel")
+    items = channel.get("item", [])
+    return items if isinstance(items, list) else [items]
+
+
 def _parse_xml(body: bytes) -> Element:
     try:
         try:
