@@ -73,7 +73,7 @@ class Vendor:
         return self.wrap(list(rows)).encode()
 
     def serving(self, *rows, **headers):
-        if self.pages:
+        if self.pages and not headers:
             return self.answering(lambda request: self.pages(list(rows), request))
         return Web({**self.setup, self.list_url: reply(self.body(*rows), **headers)})
 
