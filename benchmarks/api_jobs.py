@@ -22,7 +22,9 @@ from stillopen.model.times import DAY, HOUR
 from stillopen.service.vocabulary import CATEGORIES, COUNTRIES, SENIORITIES
 from stillopen.store import following, indexing, tables
 from stillopen.store.database import Database
-from stillopen.store.recording import Occasion, record_probe, record_reading
+from stillopen.store.occasions import Occasion
+from stillopen.store.probing import record_probe
+from stillopen.store.recording import record_reading
 from stillopen.store.statements import batches
 
 JOBS_A_BOARD = 50

@@ -3,12 +3,11 @@
 Nine in ten are Greenhouse URLs, 100 to a board; the rest are pages, 50 to a site.
 """
 
-import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.measuring import measure
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse
 from tests.support.live import Live
@@ -22,18 +21,6 @@ def urls_on(web, count):
     for number in range(count // 500):
         site = CareerSite(web, f"site-{number}.example", *(f"Role {n}" for n in range(50)))
         yield from map(site.url_of, site.jobs)
-
-
-def measure(live, *arguments):
-    began_at = time.monotonic()
-    process = live.start(*arguments)
-    lines = sum(1 for _ in process.stdout)
-    _, status, usage = os.wait4(process.pid, 0)
-    print(
-        f"{arguments[0]}: {lines:,} rows in {time.monotonic() - began_at:.0f} s, "
-        f"{usage.ru_utime + usage.ru_stime:.0f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB, "
-        f"exit {os.waitstatus_to_exitcode(status)}"
-    )
 
 
 if __name__ == "__main__":

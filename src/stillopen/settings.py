@@ -131,8 +131,9 @@ def _rate(value: object) -> float:
         rate = float(str(value))
     except ValueError:
         rate = math.nan
-    if not 0 < rate < math.inf:
-        raise ValueError(f"{value!r} is not a number of requests a second above 0")
+    # Any slower, and one request would book its lane for longer than anyone means to wait.
+    if not 0.005 <= rate < math.inf:
+        raise ValueError(f"{value!r} is not a number of requests a second above 0.005")
     return rate
 
 

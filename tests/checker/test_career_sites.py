@@ -137,7 +137,7 @@ def test_jobs_that_differ_only_in_a_parameter_stay_apart(world, site):
     assert follow(world, site.url) == ["Baker", "Cook"]
 
 
-def test_pages_that_are_no_job_are_not_listed_nor_fetched_again(world, site):
+def test_pages_that_are_no_job_are_not_listed_and_a_dead_link_is_not_fetched_again(world, site):
     text = "<p>We offer thirty days of leave, a bicycle and lunch. You will love our team.</p>" * 8
     site.pages["/careers/benefits"] = page("Our benefits", text)
     site.pages["/careers"] = page(
@@ -145,7 +145,7 @@ def test_pages_that_are_no_job_are_not_listed_nor_fetched_again(world, site):
     )
     assert follow(world, site.url) == []
     world.sweep()
-    assert sum(hit.path.startswith("/careers/") for hit in site.server.log) == 2
+    assert [hit.path for hit in site.server.log].count("/careers/404") == 1
 
 
 @pytest.mark.parametrize("where", ["careers page", "job pages"])
@@ -232,14 +232,6 @@ def test_jobs_with_markup_on_the_list_and_no_page_of_their_own(world, site):
     site.pages["/careers"] = list_of("Miller")
     world.sweep_after(HOUR, CONFIRM)
     assert world.titles() == ["Miller"]
-
-
-def test_a_link_to_a_vendors_board_is_pointed_out(world, site):
-    site.pages["/careers"] = page(
-        "Careers", link_list([("https://jobs.lever.co/acme", "Open roles")])
-    )
-    follow(world, site.url)
-    assert "https://jobs.lever.co/acme" in world.boards()[0]["detail"]
 
 
 @needs_samples

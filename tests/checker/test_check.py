@@ -72,9 +72,10 @@ def test_a_custom_domain_is_answered_through_its_vendor(world):
     vendor = Recruitee(world.web)
     vendor.open_board("acme", "Baker")
     host = vendor.custom_domain("acme", "jobs.acme.example")
-    assert [each.rule for each in world.check(f"{host}/o/job-1001", f"{host}/o/job-7")] == [
-        "listed",
-        "absent",
+    results = world.check(f"{host}/o/job-1001", f"{host}/o/job-7")
+    assert [(each.verdict, each.rule) for each in results] == [
+        ("open", "job_markup"),
+        ("gone", "absent"),
     ]
 
 

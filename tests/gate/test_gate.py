@@ -253,3 +253,10 @@ def test_a_redirect_to_where_we_may_not_go_is_an_error(world, location, rule):
     inside = site(world, "inside.example", "10.0.0.1", address="10.0.0.1")
     seen = failure(world, "https://a.example/")
     assert (seen.outcome, seen.rule, inside.log) == ("error", rule, [])
+
+
+def test_a_vendors_published_limit_holds_whatever_the_rate(world):
+    world.configure(rate=50)
+    server = site(world, "api.rippling.com")
+    fetch_all(world, [f"https://api.rippling.com/{n}" for n in range(200)], processes=2)
+    assert 95 <= busiest(server.log, 600) <= 100 and busiest(server.log, 5) >= 40

@@ -61,3 +61,15 @@ def test_a_rule_cut_by_the_size_limit_is_dropped_whole():
 def test_garbage_before_our_group_never_lifts_its_rule(junk):
     body = b"User-agent: *\n" + junk + b"\nUser-agent: stillopen\nDisallow: /private"
     assert not Robots(rules_for_us(body)).allows("https://a.example/private/x")
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("User-agent: *\nCrawl-delay: 30\nUser-agent: Googlebot\nCrawl-delay: 1", 30),
+        ("User-agent: slowbot\nCrawl-delay: 300\nUser-agent: *\nDisallow: /x", 0),
+        ("User-agent: *\nUser-agent: other\nDisallow: /x\nCrawl-delay: 5", 5),
+    ],
+)
+def test_another_bots_crawl_delay_is_not_ours(text, seconds):
+    assert Robots(rules_for_us(text.encode())).crawl_delay == seconds

@@ -18,11 +18,15 @@ CSV = 'id,Job URL,title\n007,"https://a.example/jobs/1?t=a,b",Köchin; Küche\n8
 ROWS = [{"url": link.url, "id": link.id, "title": link.title} for link in LINKS]
 
 
+def links_of(path):
+    return [JobLink(row.url, row.title, row.id) for row in read_links(str(path))]
+
+
 @pytest.fixture
 def read(tmp_path):
     def read(content):
         (tmp_path / "list").write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(read_links(str(tmp_path / "list")))
+        return links_of(tmp_path / "list")
 
     return read
 
@@ -43,6 +47,7 @@ def read(tmp_path):
         "y.example\tb.example/2\t\t8",
         "\n".join(map(json.dumps, ROWS)),
         json.dumps(ROWS[0]) + '\n\n{"ID": 8, "link": "b.example/2"}',
+        "```json\n// exported\n" + "\n".join(map(json.dumps, ROWS)) + "\n```",
         json.dumps({"jobs": ROWS}, indent=2),
     ],
 )
@@ -75,7 +80,7 @@ def test_a_workbook_with_a_cover_sheet_a_title_and_linked_text(tmp_path):
     sheet["C4"].hyperlink = LINKS[0].url
     sheet.append([8.0, None, '=HYPERLINK("b.example/2", "Apply")'])
     book.save(tmp_path / "list.xlsx")
-    assert list(read_links(str(tmp_path / "list.xlsx"))) == LINKS
+    assert links_of(tmp_path / "list.xlsx") == LINKS
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,9 @@ from stillopen.service import boards, repair
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sources.lookup import locate_board
 from stillopen.store import tables
-from stillopen.store.recording import Occasion, record_probe, record_reading
+from stillopen.store.occasions import Occasion
+from stillopen.store.probing import record_probe
+from stillopen.store.recording import record_reading
 from stillopen.store.repair import Selection
 from tests.support.world import World
 

@@ -11,7 +11,9 @@ from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import Timing
 from stillopen.model.times import HOUR
 from stillopen.store import following
-from stillopen.store.recording import Occasion, record_probe, record_reading
+from stillopen.store.occasions import Occasion
+from stillopen.store.probing import record_probe
+from stillopen.store.recording import record_reading
 from stillopen.store.tables import jobs
 
 

@@ -11,6 +11,8 @@ from stillopen.store import claims
 _SHIFT_LENGTH = 60.0
 # While some boards are parsed and stored, others keep the places in flight full.
 _SPARE_VISITS = 2
+_LONG_VISIT = 60.0
+_MOST_WIDTHS = 5
 
 
 class Roster(Protocol):
@@ -33,10 +35,17 @@ async def run_shift(context: Context, lane: str, roster: Roster) -> None:
     clock = context.clock
     ends_at = clock() + _SHIFT_LENGTH
     width = context.settings.in_flight_of(lane) + _SPARE_VISITS
-    visits: set[asyncio.Task[None]] = set()
+    visits: dict[asyncio.Task[None], float] = {}
+
+    def has_room() -> bool:
+        # Boards of hundreds of pages must not fill the places, or their neighbours would wait.
+        recent = sum(clock() - began_at < _LONG_VISIT for began_at in visits.values())
+        is_over = clock() > ends_at and roster.is_crowded()
+        return recent < width and len(visits) < _MOST_WIDTHS * width and not is_over
+
     try:
         while True:
-            while len(visits) < width and not (clock() > ends_at and roster.is_crowded()):
+            while has_room():
                 penalty = context.penalty(lane)
                 if penalty.paused_until > clock() or (penalty.on_trial and visits):
                     break
@@ -50,12 +59,13 @@ async def run_shift(context: Context, lane: str, roster: Roster) -> None:
                 )
                 if claim is None:
                     break
-                visits.add(asyncio.create_task(_visit(context, claim, roster)))
+                visits[asyncio.create_task(_visit(context, claim, roster))] = clock()
             if not visits:
                 return
-            done, visits = await asyncio.wait(
+            done, _ = await asyncio.wait(
                 visits, timeout=roster.poll, return_when=asyncio.FIRST_COMPLETED
             )
+            visits = {task: at for task, at in visits.items() if task not in done}
             await asyncio.gather(*done)
     finally:
         await stop_all(visits)

@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Callable
 
 from stillopen.checker.context import Context
+from stillopen.checker.patience import LONGEST_WAIT
 from stillopen.checker.runner import Runner
 from stillopen.checker.visit import Report
 from stillopen.model.observations import Outcome
-from stillopen.model.times import MINUTE
-from stillopen.store import due
+from stillopen.store import details, due
 
-LONGEST_WAIT = 2 * MINUTE
 _DEFERRALS_PER_BOARD = 3
 
 
@@ -60,6 +59,7 @@ class Sweep(Runner):
             if self._deferrals[board] == _DEFERRALS_PER_BOARD:
                 self._given_up[lane] += 1
                 await self._db.write(due.postpone, board, report.paused.until, read=True)
+                await self._db.write(details.postpone, board, report.paused.until)
         await super().visited(report)
 
     def _may_wait(self, lane: str, until: float) -> bool:

@@ -1,35 +1,44 @@
-"""One turn on one board: its listing if that is wanted, and the probes that are due."""
+"""One turn on one board: its listing and the probes that are due, or else some details."""
 
 import asyncio
 import logging
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
+from stillopen.checker import storing
+from stillopen.checker.contents import changed, completed
 from stillopen.checker.context import Context
+from stillopen.checker.patience import patient
 from stillopen.checker.tasks import for_each
 from stillopen.checker.tracking import move_to_vendor
-from stillopen.enrich.describe import describe, digest_of
+from stillopen.enrich.describe import describe
 from stillopen.gate.gate import Caller
-from stillopen.model.boards import Listing, Probe, Reading
+from stillopen.model.boards import Board, Listing, Probe, Reading
 from stillopen.model.content import Content
-from stillopen.model.http import PausedError, UnreachableError
-from stillopen.model.jobs import Posting
+from stillopen.model.http import Fetch, PausedError, UnreachableError
+from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import next_try
 from stillopen.model.standing import Change
 from stillopen.model.urls import parse_url
 from stillopen.sources.lookup import hosted_by, locate_custom, source_of
-from stillopen.store import contents, due, following
+from stillopen.store import contents, details, due, following
 from stillopen.store.claims import Claim
 from stillopen.store.database import StorageError
-from stillopen.store.recording import Occasion, record_probe, record_reading
+from stillopen.store.occasions import Occasion
+from stillopen.store.probing import record_probe
 from stillopen.store.states import JobRecord
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
 # Bounded, so that a board with thousands of doubted jobs takes turns with its neighbours.
 _PROBES_PER_VISIT = 25
-_FAILED_PROBES_IN_A_ROW = 5
+_DETAILS_PER_VISIT = 12
+_FAILURES_IN_A_ROW = 5
 _DESCRIBED_INLINE = 20
 
 
@@ -54,7 +63,8 @@ class Visit:
         self._db, self._clock = context.db, context.clock
         self._board = claim.board
         self._source = source_of(claim.board)
-        self._caller = Caller(str(claim.id), claim.board.host, hosted_by(claim.board))
+        is_failing = claim.last_outcome is not None and claim.last_outcome.is_failure
+        self._caller = Caller(str(claim.id), claim.board.host, hosted_by(claim.board), is_failing)
         self._fetch = context.gate.fetcher(self._caller)
         self._report = Report(claim)
 
@@ -95,8 +105,13 @@ class Visit:
         return True
 
     async def _look(self) -> None:
+        if self._claim.details_due:
+            await self._fetch_details()
+            return
         jobs = self._due_jobs() if self._claim.probes_due else []
         doubted = [job.state for job in jobs if job.state.gone]
+        if jobs and all(job.state.blocked or job.state.error for job in jobs):
+            self._fetch = self._context.gate.fetcher(replace(self._caller, is_failing=True))
         if not self._source.trusted_probe:
             # Here the listing is what closes, so the probe gets its say first.
             await self._probe_all(jobs)
@@ -116,59 +131,102 @@ class Visit:
         if not self._source.lists_jobs:
             siblings = self._db.peek(due.live_siblings, self._claim.id)
             board = replace(board, siblings=tuple(job.ref for job in siblings))
+        # A crawl keeps its own progress.
+        fetch = patient(self._fetch, self._clock) if self._source.lists_jobs else self._fetch
         reading: Reading
         try:
-            reading = await self._source.read(self._fetch, board)
+            reading = await self._source.read(fetch, board)
         except UnreachableError as error:
             reading = error.observation
-        occasion = self._occasion(started_at)
-        self._report.throttled_read = isinstance(reading, Observation) and self._context.is_paused(
-            self._claim.lane
-        )
-        described = await self._describe(reading) if isinstance(reading, Listing) else {}
-        await self._record(occasion, reading, described)
+        failed = isinstance(reading, Observation) or getattr(reading, "interrupted", False)
+        self._report.throttled_read = failed and self._context.is_paused(self._claim.lane)
+        await self._record(self._occasion(started_at), reading)
 
-    async def _record(self, occasion: Occasion, reading: Reading, new: dict[str, Content]) -> None:
-        self._report.changes.update(await self._db.write(record_reading, occasion, reading, new))
+    async def _record(self, occasion: Occasion, reading: Reading) -> None:
+        described, rows = (
+            await self._describe(reading) if isinstance(reading, Listing) else ({}, [])
+        )
+        self._report.changes.update(
+            await self._db.write(
+                storing.record,
+                self._claim,
+                occasion,
+                reading,
+                described,
+                rows,
+                self._context.settings,
+            )
+        )
         self._report.read = reading.outcome if isinstance(reading, Observation) else Outcome.OPEN
         if isinstance(reading, Observation):
             log.warning("could not check %s: %s", self._board.url, reading.detail)
 
-    async def _describe(self, listing: Listing) -> dict[str, Content]:
-        """Only what is new or changed, and before the transaction that everyone else waits on."""
+    async def _describe(self, listing: Listing) -> tuple[dict[str, Content], list[Posting]]:
+        """What is new or changed, and the rows among that which want their details.
+
+        Done before the transaction, which everyone else waits on.
+        """
         known = self._db.peek(contents.digests, self._claim.id)
         postings = [*listing.postings, *(probe.posting for probe in listing.found if probe.posting)]
         if self._claim.tracked_only:
             postings = [each for each in postings if known.keys() & {each.external_id, each.handle}]
-        fresh = [each for each in postings if known.get(each.external_id) != digest_of(each)]
-        now = self._clock()
+        fresh, now = changed(postings, known, self._board), self._clock()
+        rows = [each for each in fresh if each.partial and self._source.detail]
+        # A known job keeps its description until the new detail comes.
+        waiting = {row.external_id for row in rows if known.get(row.external_id)}
+        fresh = [each for each in fresh if each.external_id not in waiting]
 
         def work() -> dict[str, Content]:
             return {each.external_id: describe(each, self._board, now) for each in fresh}
 
-        return work() if len(fresh) <= _DESCRIBED_INLINE else await asyncio.to_thread(work)
+        return work() if len(fresh) <= _DESCRIBED_INLINE else await asyncio.to_thread(work), rows
 
     async def _probe_all(self, jobs: list[JobRecord]) -> None:
+        if until := await self._each_unless_failing(jobs, self._probe):
+            await self._db.write(due.postpone, self._claim.id, until, read=False)
+
+    async def _fetch_details(self) -> None:
+        wanted = self._db.peek(details.due, self._claim.id, self._clock(), _DETAILS_PER_VISIT)
+        if until := await self._each_unless_failing(wanted, self._fetch_detail):
+            await self._db.write(details.postpone, self._claim.id, until)
+
+    async def _each_unless_failing(
+        self, items: list[T], look: Callable[[T], Awaitable[Outcome]]
+    ) -> float | None:
+        """A tenant that alone keeps failing backs off alone. Returns until when, if it must."""
         failures = 0
 
-        async def probe(job: JobRecord) -> None:
+        async def attempt(item: T) -> None:
             nonlocal failures
-            if failures < _FAILED_PROBES_IN_A_ROW:
-                failed = (await self._probe(job)).is_failure
+            if failures < _FAILURES_IN_A_ROW:
+                failed = (await look(item)).is_failure
                 failures = failures + 1 if failed else 0
 
-        await for_each(jobs, probe, self._context.settings.in_flight_of(self._claim.lane))
-        if failures >= _FAILED_PROBES_IN_A_ROW:
-            # A tenant that alone keeps failing backs off alone.
-            until = next_try(self._clock(), 1, self._context.settings.timing)
-            await self._db.write(due.postpone, self._claim.id, until, read=False)
+        await for_each(items, attempt, self._context.settings.in_flight_of(self._claim.lane))
+        if failures < _FAILURES_IN_A_ROW:
+            return None
+        return next_try(self._clock(), 1, self._context.settings.timing)
+
+    async def _fetch_detail(self, wanted: details.Wanted) -> Outcome:
+        row = wanted.row
+        job = JobRef(row.handle or row.external_id, row.url, row.title)
+        probe = await self._ask(self._source.detail or self._source.probe, job)
+        now, timing = self._clock(), self._context.settings.timing
+        content = completed(row, probe.posting, self._board, now) if probe.posting else None
+        await self._db.write(details.settle, wanted, content, timing, now)
+        return probe.observation.outcome
+
+    async def _ask(
+        self, how: Callable[[Fetch, Board, JobRef], Awaitable[Probe]], job: JobRef
+    ) -> Probe:
+        try:
+            return await how(self._fetch, self._board, job)
+        except UnreachableError as error:
+            return Probe(error.observation)
 
     async def _probe(self, job: JobRecord) -> Outcome:
         started_at = self._clock()
-        try:
-            probe = await self._source.probe(self._fetch, self._board, job.ref)
-        except UnreachableError as error:
-            probe = Probe(error.observation)
+        probe = await self._ask(self._source.probe, job.ref)
         outcome = probe.observation.outcome
         if outcome.is_failure and self._context.is_paused(self._claim.lane):
             self._report.throttled_jobs.append(job.id)
@@ -184,18 +242,20 @@ class Visit:
     def _content_from(self, posting: Posting | None, job: JobRecord) -> Content | None:
         # A vendor's detail and its listing differ in shape, so taking both would flip the job.
         from_listing = self._source.lists_jobs and job.digest != contents.PLACEHOLDER_DIGEST
-        if posting is None or from_listing or digest_of(posting) == job.digest:
+        if posting is None or from_listing:
             return None
-        return describe(posting, self._board, self._clock())
+        fresh = changed([posting], {posting.external_id: job.digest}, self._board)
+        return describe(fresh[0], self._board, self._clock()) if fresh else None
 
     async def _set_aside(self, error: Exception) -> None:
         """A fault of ours on one board must neither stop the checker nor loop."""
         log.exception("a bug stopped the check of %s", self._board.url)
         now = self._clock()
         detail = f"a bug in stillopen: {type(error).__name__}: {error}"
-        await self._record(self._occasion(now), Observation(Outcome.ERROR, "bug", detail), {})
+        await self._record(self._occasion(now), Observation(Outcome.ERROR, "bug", detail))
         until = next_try(now, 1, self._context.settings.timing)
         await self._db.write(due.postpone, self._claim.id, until, read=True)
+        await self._db.write(details.postpone, self._claim.id, until)
 
     def _occasion(self, started_at: float) -> Occasion:
         timing, trusted = self._context.settings.timing, self._source.trusted_probe

@@ -139,7 +139,8 @@ def _explain(call: Invocation, host: str, json: bool) -> None:
 
 def _notes(row: dict[str, Any]) -> str:
     notes = {
-        "detail": "{detail}" if row["state"] != "ok" or row.get("source") == "site" else "",
+        "discovery": (row.get("discovery") or "").replace("_", " "),
+        "detail": "{detail}" if row["state"] != "ok" or row.get("discovery") else "",
         "paused_until": "until {paused_until}: {pause_cause}",
         "deferred_until": "waits for a paused server until {deferred_until}",
         "overdue": "unverified for longer than the target",

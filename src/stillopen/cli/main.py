@@ -1,5 +1,6 @@
 """The `stillopen` command."""
 
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -61,6 +62,9 @@ def _build() -> typer.Typer:
 
 def main(argv: list[str] | None = None, network: "OpenNetwork | None" = None) -> int:
     start_logging()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A title in another script must not end the command in a narrow locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     try:
         code = _build()(arguments, "stillopen", standalone_mode=False, obj=Invocation(network))

@@ -33,6 +33,8 @@ class Caller:
     host: str = ""
     hosted_by: str | None = None
     """The vendor that serves `host`, whether or not DNS shows it."""
+    is_failing: bool = False
+    """Its last check failed too, so another refusal is no news about the server."""
 
 
 class Gate:
@@ -107,7 +109,12 @@ class Gate:
             endpoint = find_endpoint(placement.chain, outgoing.address)
             try:
                 async with self._pacer.turn(
-                    placement.lane.name, endpoint, placement.host, crawl_delay, caller.board
+                    placement.lane.name,
+                    endpoint,
+                    placement.host,
+                    crawl_delay,
+                    caller.board,
+                    caller.is_failing,
                 ) as turn:
                     response = await self._exchange(outgoing, turn, request, for_robots)
                 return replace(response, vendor=placement.lane.vendor)
@@ -143,8 +150,9 @@ def _reply_to(response: Response, request: Request, for_robots: bool) -> tuple[R
         return Reply.NEUTRAL, ""
     if wall := find_wall(response):
         return Reply.REFUSED, f"a bot wall ({wall})"
-    if status == 403 and not (request.is_answer and request.is_answer(response)):
-        return Reply.REFUSED, "HTTP 403"
+    # Some firewalls refuse with 405.
+    if status in (403, 405) and not (request.is_answer and request.is_answer(response)):
+        return Reply.REFUSED, f"HTTP {status}"
     return Reply.SERVED, ""
 
 

@@ -17,11 +17,13 @@ from stillopen.model.budget import (
     gap_of,
     may_send,
     pause_of,
+    quota_charge,
 )
 from stillopen.model.http import PausedError
 from stillopen.model.penalties import Reply, Signal, after_reply
 from stillopen.model.rate_headers import Quota, quota, retry_after
 from stillopen.model.times import Clock, format_duration
+from stillopen.model.vendors import PUBLISHED_LIMITS
 from stillopen.settings import Settings
 from stillopen.store import budgets
 from stillopen.store.database import Database
@@ -31,8 +33,8 @@ log = logging.getLogger(__name__)
 # Servers hang up on a connection that stays silent for longer.
 _LONGEST_IDLE = 4.0
 _MAX_CONNECTIONS = 512
-# A quota that would hold a worker for longer than this is kept like a pause instead.
-_LONGEST_QUOTA_WAIT = 120.0
+# Spreading a quota any thinner would stall a lane. Once it is spent, the lane pauses anyway.
+_LONGEST_ASKED_GAP = 60.0
 
 
 class TooEarlyError(Exception):
@@ -51,14 +53,24 @@ class Pacer:
 
     @asynccontextmanager
     async def turn(
-        self, lane: str, endpoint: str | None, host: str, crawl_delay: float, board: str
+        self,
+        lane: str,
+        endpoint: str | None,
+        host: str,
+        crawl_delay: float,
+        board: str,
+        is_failing: bool,
     ) -> AsyncIterator["Turn"]:
         gap = 1 / self.settings.rate_of(lane)
         server = [Charge(budgets.lane_key(lane), gap)]
         if endpoint:
             server.append(Charge(budgets.endpoint_key(endpoint), gap))
         own = [Charge(budgets.host_key(host), crawl_delay)] if crawl_delay > gap else []
-        turn = Turn(self, lane, server, own, board)
+        if host in PUBLISHED_LIMITS:
+            own.append(quota_charge(f"quota:{host}", *PUBLISHED_LIMITS[host]))
+        turn = Turn(
+            self, lane, server, own, Signal(Reply.NEUTRAL, 0.0, board, was_failing=is_failing)
+        )
         if own:
             # Before taking a place in flight, which the lane's other hosts could be using.
             await self._queue(turn, own)
@@ -83,15 +95,16 @@ class Pacer:
         The database alone decides who sends. This only spares servers idle connections.
         """
         stored, now = turn.look(), self.clock()
-        free = max(free_at(stored[charge.key], now) for charge in charges)
-        if free - now > _LONGEST_QUOTA_WAIT and any(b.asked_until > now for b in stored.values()):
-            raise PausedError(turn.lane, free)
-        at = max(free, *(self._queued_until.get(charge.key, 0.0) for charge in charges))
+        free = max(free_at(stored[charge.key], charge, now) for charge in charges)
+        at = max(
+            free, *(self._queued_until.get(charge.key, 0.0) - charge.credit for charge in charges)
+        )
         if len(self._queued_until) > 2 * self._queues_kept + 1000:
             self._queued_until = {k: t for k, t in self._queued_until.items() if t > now}
             self._queues_kept = len(self._queued_until)
         for charge in charges:
-            self._queued_until[charge.key] = at + gap_of(stored[charge.key], charge, now)
+            queued = max(at, self._queued_until.get(charge.key, 0.0))
+            self._queued_until[charge.key] = queued + gap_of(stored[charge.key], charge, now)
         if at - HORIZON > now:
             await asyncio.sleep(at - HORIZON - now)
             turn.look()
@@ -101,10 +114,10 @@ class Turn:
     """One request's dealings with the budget and the penalty box."""
 
     def __init__(
-        self, pacer: Pacer, lane: str, server: list[Charge], own: list[Charge], board: str
+        self, pacer: Pacer, lane: str, server: list[Charge], own: list[Charge], about: Signal
     ) -> None:
         self.lane = lane
-        self._pacer, self._board = pacer, board
+        self._pacer, self._about = pacer, about
         self._db, self._clock = pacer.db, pacer.clock
         self._charges = server + own
         self._server_keys = [charge.key for charge in server]
@@ -158,7 +171,9 @@ class Turn:
             return
         self._reported = True
         sent_at = self._clock() if self._slot_at is None else self._slot_at
-        await self._tell(Signal(reply, sent_at, self._board, cause, wait))
+        await self._tell(
+            replace(self._about, reply=reply, sent_at=sent_at, cause=cause, retry_after=wait)
+        )
 
     async def _tell(self, signal: Signal) -> None:
         now, first_pause = self._clock(), self._pacer.settings.first_pause
@@ -169,7 +184,7 @@ class Turn:
         )
 
     async def _slow_down(self, asked: Quota, now: float) -> None:
-        until = now + asked.seconds
+        until, gap = now + asked.seconds, min(asked.gap, _LONGEST_ASKED_GAP)
         if asked.remaining < 1:
             # A pause, so that slots already taken are given up. It is no refusal, so no strike.
             await self._amend(
@@ -182,12 +197,12 @@ class Turn:
                     ),
                 )
             )
-        elif asked.gap > self._charges[0].gap:
+        elif gap > self._charges[0].gap:
             await self._amend(
                 lambda budget: replace(
                     budget,
-                    next_at=max(budget.next_at, budget.slot_at + asked.gap),
-                    asked_gap=asked.gap,
+                    next_at=max(budget.next_at, budget.slot_at + gap),
+                    asked_gap=gap,
                     asked_until=until,
                 )
             )

@@ -28,6 +28,9 @@ class Board:
     """The board as a person would open it."""
     name: str
     """Stands in for the company's name until the employer publishes one."""
+    company: str | None = None
+    """The name that the operator gave, which outranks any that is published."""
+    website: str | None = None
     memo: Mapping[str, str] = field(default_factory=dict)
     """What the source remembers between reads, such as the route that works."""
     validator: Validator | None = None
@@ -52,6 +55,8 @@ class Probe:
     """The job as this look showed it, if it showed all of it."""
     by_status: bool = False
     """The `gone` came from a status field that the employer set."""
+    moved_to: str | None = None
+    """The id that the job would have at the address to which it now redirects."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,6 +76,8 @@ class Listing:
     """Jobs that the read came upon and saw open at their own addresses, each with its posting."""
     recheck: frozenset[str] = frozenset()
     """Ids of jobs that deserve a probe now. This is a hint, and no evidence."""
+    still_linked: frozenset[str] = frozenset()
+    """Ids of jobs that deserve a probe even if they closed long ago."""
     boards: tuple[Board, ...] = ()
     """Boards that this one points to, and which are to be followed in its stead or beside it."""
     interrupted: bool = False

@@ -35,6 +35,15 @@ class Charge:
 
     key: str
     gap: float
+    credit: float = 0.0
+    """Seconds of unused budget that may be made up for. Only a vendor's own quota has any."""
+
+
+def quota_charge(key: str, requests: int, seconds: float) -> Charge:
+    """A burst of two fifths of the quota, and the rest spread over its window, never passes it."""
+    burst = requests * 2 // 5
+    gap = seconds / (requests - burst - 1)
+    return Charge(key, gap, burst * gap)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,13 +67,13 @@ def pause_of(budgets: Mapping[str, Budget], now: float) -> Paused | None:
     return Paused(until) if until > now else None
 
 
-def free_at(budget: Budget, now: float) -> float:
+def free_at(budget: Budget, charge: Charge, now: float) -> float:
     if budget.slot_at > now + 2 * HORIZON:
         # No slot is taken that far ahead, so the clock was set back. That must not stall us.
         return now + HORIZON
     if budget.penalty.on_trial and budget.penalty.trial_taken_until > now:
         return max(budget.next_at, now + HORIZON + _TRIAL_POLL)
-    return max(budget.next_at, now)
+    return max(budget.next_at - charge.credit, now)
 
 
 def gap_of(budget: Budget, charge: Charge, now: float) -> float:
@@ -78,9 +87,9 @@ def reserve(
     if paused := pause_of(budgets, now):
         return paused
     lane = charges[0]
-    at = max(free_at(budgets[charge.key], now) for charge in charges)
+    at = max(free_at(budgets[charge.key], charge, now) for charge in charges)
     # Booking the lane far ahead for one slow host would idle it for all the others.
-    latest = min(now + HORIZON, free_at(budgets[lane.key], now) + lane.gap)
+    latest = min(now + HORIZON, free_at(budgets[lane.key], lane, now) + lane.gap)
     if at > latest:
         return Wait(now + max(at - latest, 0.001))
     return Slot(at, {charge.key: _paid(budgets[charge.key], charge, at) for charge in charges})
@@ -92,7 +101,7 @@ def _paid(budget: Budget, charge: Charge, at: float) -> Budget:
         penalty = replace(penalty, trial_taken_until=at + _TRIAL_LEASE)
     elif penalty.slowdown > 1:
         penalty = replace(penalty, slowdown=max(1.0, penalty.slowdown - _EASING))
-    next_at = at + gap_of(budget, charge, at)
+    next_at = (max(at, budget.next_at) if charge.credit else at) + gap_of(budget, charge, at)
     return replace(
         budget, slot_at=at, next_at=next_at, requests=budget.requests + 1, penalty=penalty
     )

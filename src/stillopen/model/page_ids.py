@@ -14,7 +14,7 @@ _TRACKING = re.compile(
 # `ref=linkedin` says where a visitor came from, but `ref=4711` may be the job.
 _MAY_NAME_A_JOB = re.compile(r"ref=.*\d", re.IGNORECASE)
 _NAMES_A_JOB = re.compile(
-    r"p|ref|id|\w*(?:job|jid|req|post|vacan|position|opening|offer|offre|stelle)\w*", re.IGNORECASE
+    r"p|ref|id|.*(?:job|jid|req|post|vacan|position|opening|offer|offre|stelle).*", re.IGNORECASE
 )
 _SESSION_IN_PATH = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 _SPECIFIC_SEGMENT = re.compile(r"\d{3}|\w-\w")
@@ -47,12 +47,26 @@ def page_id(url: URL, title: str | None = None) -> str:
     clean = without_tracking(url)
     pairs = sorted(clean.query.items())
     naming = [pair for pair in pairs if _NAMES_A_JOB.fullmatch(pair[0])]
-    if title is not None and (naming or _path_names(clean, title)):
+    if title is not None and _path_names(clean, title):
         pairs = naming
+    elif title is not None and naming:
+        # `id` may name the page and another small number the job.
+        pairs = [pair for pair in pairs if pair in naming or re.fullmatch(r"\d{1,8}", pair[1])]
     host = (clean.host_port_subcomponent or "").removeprefix("www.")
     # A fragment such as `#/jobs/7` is a script's route, and so another page.
     route = url.fragment if re.search(r"[/=\d]", url.fragment) else ""
     return short_hash(host, clean.path.rstrip("/"), repr(pairs), route)
+
+
+def names_same_job(one: URL, other: URL) -> bool:
+    """Whether two addresses share a job's number, or end in the same words and query."""
+    numbers, others = (
+        set(re.findall(r"\d{3,}", without_tracking(u).path_qs)) for u in (one, other)
+    )
+    if numbers or others:
+        return numbers == others
+    same_query = without_tracking(one).query == without_tracking(other).query
+    return same_query and _last_segment(one) == _last_segment(other)
 
 
 def short_hash(*parts: str) -> str:

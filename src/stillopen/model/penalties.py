@@ -3,7 +3,7 @@
 running --429, 503 with Retry-After, a run of refusals--> paused
 paused --time passes--> on trial: one request at a time
 on trial --a proper answer--> half rate, easing back to full
-on trial --any refusal--> paused, for twice as long
+on trial --a new refusal--> paused, for twice as long
 """
 
 from dataclasses import dataclass, replace
@@ -34,6 +34,7 @@ class Signal:
     board: str = ""
     cause: str = ""
     retry_after: float | None = None
+    was_failing: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +57,9 @@ def after_reply(penalty: Penalty, signal: Signal, now: float, first_pause: float
             if until > penalty.paused_until:
                 return replace(penalty, paused_until=until, on_trial=True, trial_taken_until=0.0)
         return penalty
-    if signal.reply is Reply.NEUTRAL:
+    # A tenant that was failing anyway is no fair trial, or a few could keep a lane paused for days.
+    is_unfair = penalty.on_trial and signal.was_failing and signal.reply is Reply.REFUSED
+    if signal.reply is Reply.NEUTRAL or is_unfair:
         return replace(penalty, trial_taken_until=0.0)
     if signal.reply is Reply.SERVED:
         return replace(

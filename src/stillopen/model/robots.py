@@ -32,6 +32,9 @@ def rules_for_us(body: bytes, product: str = PRODUCT) -> str:
         # Half a line would be a different rule.
         body = body[: max(body.rfind(end, 0, MAX_ROBOTS_BYTES) for end in (b"\n", b"\r")) + 1]
     groups, sitemaps = [_Group(has_rule=True)], []
+    # A delay does not end a group, yet its writer means it only for the agents just above it.
+    delays: list[tuple[set[str], str]] = []
+    above: set[str] = set()
     for line in re.split(r"[\r\n]+", body.decode("utf-8-sig", "ignore").replace("\0", "")):
         if not (match := _LINE.match(line)):
             continue
@@ -42,14 +45,18 @@ def rules_for_us(body: bytes, product: str = PRODUCT) -> str:
             # Only a rule ends a run of agent lines.
             if groups[-1].has_rule:
                 groups.append(_Group())
-            groups[-1].agents.update(_TOKEN.findall(value.lower())[:1])
+            if not groups[-1].agents or (delays and delays[-1][0] is above):
+                above = set()
+            above.update(_TOKEN.findall(value.lower())[:1])
+            groups[-1].agents |= above
         elif kind == "delay":
-            groups[-1].lines.append(f"Crawl-delay: {value}")
+            delays.append((above, value))
         else:
             groups[-1].lines.append(f"{kind}: {value}")
             groups[-1].has_rule = True
     agent = product.lower() if any(product.lower() in each.agents for each in groups) else "*"
     lines = [line for group in groups if agent in group.agents for line in group.lines]
+    lines += [f"Crawl-delay: {value}" for agents, value in delays if agent in agents]
     return "\n".join(["User-agent: *", *lines, *sitemaps])
 
 

@@ -46,6 +46,8 @@ def _checked(build: Callable[[], URL], typed: str) -> URL:
         host = (url.raw_host or "").rstrip(".")
     except ValueError as error:
         raise BadInputError(f"{shown} is not a URL: {error}") from None
+    if len(url.raw_path_qs) > MAX_URL_LENGTH - 300:
+        raise BadInputError(f"{shown} is too long once it is encoded")
     if url.scheme not in ("http", "https"):
         raise BadInputError(f"{shown} is not an http or https URL")
     if url.raw_user or url.raw_password:

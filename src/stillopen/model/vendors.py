@@ -43,6 +43,9 @@ VENDOR_DOMAINS: dict[str, tuple[str, ...]] = {
     "workday": ("myworkdayjobs.com", "myworkdaysite.com"),
 }
 
+PUBLISHED_LIMITS = {"api.rippling.com": (100, 600.0)}
+"""So many requests in so many seconds, which the host gets at most whatever the lane's rate."""
+
 _VENDOR_OF = {domain: name for name, domains in VENDOR_DOMAINS.items() for domain in domains}
 
 

@@ -1,24 +1,32 @@
 """Following and unfollowing boards."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
+from stillopen.model.aggregators import aggregator_of
 from stillopen.model.boards import Board
+from stillopen.model.edges import edge_of_name
 from stillopen.model.errors import BadInputError
-from stillopen.model.lanes import find_lane
+from stillopen.model.lanes import find_lane, registrable_domain
 from stillopen.model.page_ids import tracked_url
 from stillopen.model.times import Clock
 from stillopen.model.urls import parse_url
+from stillopen.model.vendors import vendor_of
+from stillopen.service.sheets.rows import SheetRow
 from stillopen.settings import Settings
 from stillopen.sources.careers import single
-from stillopen.sources.lookup import locate_board, locate_job
-from stillopen.store import following, tracking
+from stillopen.sources.careers.scope import speaks_of_jobs
+from stillopen.sources.lookup import hosted_by, locate_board, locate_job
+from stillopen.store import discoveries, following, tracking
 from stillopen.store.database import Database
+from stillopen.store.evidence import storable
+from stillopen.store.following import Added
 from stillopen.store.statements import batches
 
 REFUSED = "needs_a_look"
+AWAITING_DISCOVERY = "awaiting_discovery"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,24 +37,49 @@ class Result:
     reason: str = ""
     board: Board | None = None
     id: str | None = None
+    row: int | None = None
 
 
-def add(db: Database, settings: Settings, urls: Iterable[str], clock: Clock) -> Iterator[Result]:
-    """One result for each URL, in order. Sends nothing: reading is the checker's work."""
-    for batch in batches(urls):
-        found = [_board_or_reason(url) for url in batch]
+def add(
+    db: Database,
+    settings: Settings,
+    rows: Iterable[str | SheetRow],
+    clock: Clock,
+    *,
+    dry_run: bool = False,
+) -> Iterator[Result]:
+    """One result for each row, in order. Sends nothing: reading is the checker's work."""
+    pretended: set[tuple[str, str]] = set()
+    for batch in batches((SheetRow(row) if isinstance(row, str) else row for row in rows), 2000):
+        found = [_board_or_reason(row) for row in batch]
         wanted = [
-            (board, find_lane([board.host], settings.lanes).name)
+            (board, find_lane([board.host], settings.lanes, hosted_by(board)).name)
             for board in found
             if isinstance(board, Board)
         ]
         with db.writing() as conn:
             outcomes = iter(following.add_boards(conn, wanted, clock()))
-        for url, board in zip(batch, found, strict=True):
-            if isinstance(board, Board):
-                yield Result(url, next(outcomes), board=board)
-            else:
-                yield Result(url, REFUSED, board)
+            if dry_run:
+                conn.rollback()
+        for row, board in zip(batch, found, strict=True):
+            if not isinstance(board, Board):
+                yield Result(row.url, REFUSED, board, id=row.id, row=row.number)
+                continue
+            outcome = next(outcomes)
+            if dry_run:
+                outcome = (
+                    Added.ALREADY_FOLLOWED if (board.source, board.key) in pretended else outcome
+                )
+                pretended.add((board.source, board.key))
+            yield Result(row.url, *_told(outcome, board), board, row.id, row.number)
+
+
+def _told(outcome: Added, board: Board) -> tuple[str, str]:
+    if hosted_by(board):
+        return outcome, ""
+    if vendor := vendor_of(board.host):
+        return outcome, f"{vendor} is recognised, but this is read only as a career site"
+    return AWAITING_DISCOVERY if outcome is Added.ADDED else outcome, ""
 
 
 def remove(db: Database, urls: Iterable[str], clock: Clock) -> Iterator[Result]:
@@ -68,7 +101,8 @@ def _remove(conn: Connection, text: str, now: float) -> Result:
     if located.handle:
         # Far more would go than was named.
         raise BadInputError(f"{url} is not tracked; to remove its whole board: {located.board.url}")
-    withdrawn = following.remove_board(conn, board_id, now)
+    going = [board_id, *discoveries.forget(conn, board_id)]
+    withdrawn = sum(following.remove_board(conn, each, now) for each in going)
     return Result(text, "removed", f"live jobs withdrawn: {withdrawn}", located.board)
 
 
@@ -82,8 +116,30 @@ def find(conn: Connection, text: str) -> int:
     raise BadInputError(f"{named[0].url} is not followed; see `stillopen boards`")
 
 
-def _board_or_reason(url: str) -> Board | str:
+def _board_or_reason(row: SheetRow) -> Board | str:
+    if not row.url:
+        return "the row has no URL or domain" + (f" for {row.company}" if row.company else "")
     try:
-        return locate_board(parse_url(url)).board
+        board = locate_board(parse_url(row.url)).board
     except BadInputError as error:
         return str(error)
+    company = " ".join(storable(row.company or "", 200).split()) or None
+    return replace(
+        board,
+        company=company,
+        website=_website(row.website or ("" if hosted_by(board) else row.url)),
+    )
+
+
+def _website(text: str) -> str | None:
+    """The employer's own domain. A vendor's, a platform's or an aggregator's is none."""
+    try:
+        host = parse_url(text).raw_host or "" if text else ""
+    except BadInputError:
+        return None
+    if not host or vendor_of(host) or aggregator_of(host) or edge_of_name(host):
+        return None
+    label, _, rest = host.partition(".")
+    # Any other subdomain may be one tenant of a platform that we do not know.
+    is_prefix = host != registrable_domain(host) and (label == "www" or speaks_of_jobs(label))
+    return f"https://{rest if is_prefix else host}"

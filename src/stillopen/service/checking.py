@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from yarl import URL
 
 from stillopen.checker.context import Context
-from stillopen.checker.sweep import LONGEST_WAIT
+from stillopen.checker.patience import LONGEST_WAIT
 from stillopen.checker.tasks import for_each
 from stillopen.gate.gate import Caller
 from stillopen.gate.network import Network
@@ -120,7 +120,7 @@ class Check:
         self, lane: str, look: Callable[[], Awaitable[Observation]]
     ) -> Observation:
         """Waits out a short pause, and tries once more after a refusal that caused one."""
-        refused = None
+        refused, lanes = None, {lane}
         while True:
             try:
                 seen = await look()
@@ -133,10 +133,12 @@ class Check:
                     detail = f"not checked: lane {pause.lane} is paused until {until}"
                     return refused or Observation(Outcome.BLOCKED, "paused", detail)
                 self._awaited[pause.lane] = pause.until
+                lanes.add(pause.lane)
                 await asyncio.sleep(wait + (_AFTER_THE_OTHERS if refused else 0))
                 continue
             if not seen.outcome.is_failure:
-                self._awaited.pop(lane, None)
+                for each in lanes:
+                    self._awaited.pop(each, None)
             elif refused is None and (seen.status == 429 or self._context.is_paused(lane)):
                 refused = seen
                 continue

@@ -12,8 +12,9 @@ from stillopen.model.observations import Outcome
 from stillopen.model.standing import Standing
 from stillopen.model.times import format_optional_time, format_time
 from stillopen.settings import Settings
+from stillopen.sources.careers import site
 from stillopen.sources.registry import SOURCES
-from stillopen.store import budgets, incidents, overview
+from stillopen.store import budgets, discoveries, incidents, overview
 from stillopen.store.statements import AnyRow
 
 Summary = dict[str, Any]
@@ -22,18 +23,23 @@ Summary = dict[str, Any]
 def boards(conn: Connection, settings: Settings, now: float) -> Iterator[Summary]:
     counts, held = overview.jobs_by_board(conn), overview.held_by_board(conn)
     ongoing = incidents.current(conn, now)
+    pointed_to = discoveries.found_by(conn)
     for row in overview.followed_boards(conn):
+        found = pointed_to.get(row.id, [])
         incident = ongoing.get(row.lane)
         deferred = row.claimed_by is None and (row.claimed_until or 0) > now
         yield {
             "url": row.url,
-            "name": row.name,
+            "name": row.company or row.name,
+            "website": row.website,
             "source": row.source,
             "key": row.key,
             "tracked_only": row.tracked_only,
             "lane": row.lane,
             "state": _state_of(row),
             "detail": row.detail,
+            "discovery": _discovery_of(row, found, counts[row.id].total()),
+            "found_boards": found,
             "live_jobs": counts[row.id][Standing.LIVE],
             "closed_jobs": counts[row.id][Standing.CLOSED],
             "failures": row.failures,
@@ -81,6 +87,18 @@ def _state_of(board: AnyRow) -> str:
     if board.last_outcome == Outcome.OPEN:
         return "incomplete" if board.incomplete and board.source in SOURCES else "ok"
     return str(board.last_outcome)
+
+
+def _discovery_of(board: AnyRow, found: list[str], jobs: int) -> str | None:
+    if found:
+        return "found_board"
+    if board.source != site.NAME:
+        return None
+    if jobs:
+        return "career_site"
+    if board.last_outcome is None:
+        return "awaiting_discovery"
+    return "nothing_found" if board.last_outcome == Outcome.OPEN else "needs_a_look"
 
 
 def _is_overdue(board: AnyRow, settings: Settings, now: float) -> bool:

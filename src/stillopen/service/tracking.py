@@ -7,6 +7,7 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.links import JobLink
 from stillopen.model.times import Clock
 from stillopen.service.boards import REFUSED, Result
+from stillopen.service.sheets.rows import SheetRow
 from stillopen.settings import Settings
 from stillopen.store import tracking
 from stillopen.store.database import Database
@@ -14,7 +15,12 @@ from stillopen.store.statements import batches
 
 
 def track(
-    db: Database, links: Iterable[JobLink], settings: Settings, clock: Clock
+    db: Database,
+    links: Iterable[JobLink],
+    settings: Settings,
+    clock: Clock,
+    *,
+    dry_run: bool = False,
 ) -> Iterator[Result]:
     """One result for each link, in order. Sends nothing: looking is the checker's work."""
     for batch in batches(links):
@@ -22,11 +28,14 @@ def track(
         with db.writing() as conn:
             wanted = [each for each in found if not isinstance(each, str)]
             outcomes = iter(tracking.track(conn, wanted, clock()))
+            if dry_run:
+                conn.rollback()
         for link, each in zip(batch, found, strict=True):
+            row = link.number if isinstance(link, SheetRow) else None
             if isinstance(each, str):
-                yield Result(link.url, REFUSED, each, id=link.id)
+                yield Result(link.url, REFUSED, each, id=link.id, row=row)
             else:
-                yield Result(link.url, next(outcomes), board=each.board, id=link.id)
+                yield Result(link.url, next(outcomes), board=each.board, id=link.id, row=row)
 
 
 def _wanted_or_reason(link: JobLink, settings: Settings) -> tracking.Wanted | str:

@@ -13,7 +13,7 @@ _JOBS_WORTH_A_LISTING = 3
 
 
 def wants_listing(source: Source, jobs: int) -> bool:
-    return source.lists_jobs and (jobs >= _JOBS_WORTH_A_LISTING or not source.trusted_probe)
+    return source.lists_jobs and jobs >= _JOBS_WORTH_A_LISTING
 
 
 class Asker:
@@ -42,25 +42,33 @@ class Asker:
         return self._failure or Observation(Outcome.OPEN, "listing", "the board answered")
 
     async def ask(self, job: JobRef) -> Probe:
-        listing = self._listing
-        if listing and job.handle in self._listed:
-            detail = "the job is on its board's list"
-            seen = Observation(Outcome.OPEN, "listed", detail, listing.url, listing.status)
-            return Probe(seen, self._listed[job.handle])
+        if listed := self._on_the_list(job):
+            return listed
         # Probing each job of a board that refuses its list would be rude.
         if self._failure and self._failure.outcome.is_failure:
             return Probe(self._failure)
         try:
             probe = await self._source.probe(self._fetch, self._board, job)
         except UnreachableError as error:
-            return Probe(error.observation)
-        if self._source.trusted_probe or probe.observation.outcome is not Outcome.UNCLEAR:
+            probe = Probe(error.observation)
+        if self._source.trusted_probe or probe.observation.outcome is Outcome.OPEN:
             return probe
-        return self._weigh_absence(probe.observation) or probe
+        if self._listing is None and self._failure is None:
+            await self.read_listing()
+        return self._on_the_list(job) or self._weigh_absence(probe.observation) or probe
+
+    def _on_the_list(self, job: JobRef) -> Probe | None:
+        if self._listing is None or job.handle not in self._listed:
+            return None
+        url, status = self._listing.url, self._listing.status
+        seen = Observation(Outcome.OPEN, "listed", "the job is on its board's list", url, status)
+        return Probe(seen, self._listed[job.handle])
 
     def _weigh_absence(self, page: Observation) -> Probe | None:
         """Where a page cannot prove a job gone, the list must."""
         listing, failure = self._listing, self._failure
+        if page.outcome.is_failure:
+            return None
         page_is_gone = page.rule == "page_not_proof"
         # An empty list is often a fault, and an id that we could not read may be this job's.
         if listing and not listing.incomplete and not listing.also_listed:

@@ -2,6 +2,7 @@
 
 from yarl import URL
 
+from stillopen.model.aggregators import refuse_aggregator
 from stillopen.model.boards import Board, Located
 from stillopen.model.errors import BadInputError
 from stillopen.model.vendors import vendor_of
@@ -14,11 +15,13 @@ _OWN_PAGES = {site.NAME: site.SOURCE, single.NAME: single.SOURCE}
 
 def locate_board(url: URL) -> Located:
     """A vendor's board if the URL names one, and otherwise the employer's own site."""
+    refuse_aggregator(url.raw_host or "")
     return locate(url) or Located(site.board_at(url))
 
 
 def locate_job(url: URL) -> Located:
     """Always with a handle: a vendor's job, or else a page to be judged as it is."""
+    refuse_aggregator(url.raw_host or "")
     located = locate(url) or single.job_at(url)
     if located.handle is None:
         raise BadInputError(f"{url} is a whole board, not one job; `stillopen add` follows boards")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, Text, bindparam, cast, select, update
 
 from stillopen.model.boards import Board, Validator
+from stillopen.model.observations import Outcome
 from stillopen.store.due import DUE_COLUMNS, IS_DUE, UNCLAIMED
 from stillopen.store.statements import AnyRow
 from stillopen.store.tables import boards
@@ -28,7 +29,10 @@ class Claim:
     board: Board
     read_due: bool
     probes_due: bool
+    details_due: bool
     tracked_only: bool
+    last_outcome: Outcome | None
+    listed_jobs: int
 
 
 def board_of(row: AnyRow) -> Board:
@@ -38,6 +42,8 @@ def board_of(row: AnyRow) -> Board:
         host=row.host,
         url=row.url,
         name=row.name,
+        company=row.company,
+        website=row.website,
         memo=row.memo,
         validator=row.validator and Validator(**row.validator),
     )
@@ -67,9 +73,21 @@ def claim(
         )
         row = conn.execute(healthy, values).first() or row
     conn.execute(_UPDATE, {"board": row.id, "claimed_by": worker, "claimed_until": now + LEASE})
-    probes_due = row.probe_due_at is not None and row.probe_due_at <= now
-    read_due = not probes_due or (row.read_due_at is not None and row.read_due_at <= now)
-    return Claim(row.id, lane, board_of(row), read_due, probes_due, row.tracked_only)
+    probes_due, read_due, details_due = (
+        (at := getattr(row, column.name)) is not None and at <= now for column in DUE_COLUMNS
+    )
+    return Claim(
+        id=row.id,
+        lane=lane,
+        board=board_of(row),
+        # A board picked for a trial has nothing due, and is simply read.
+        read_due=read_due or not (probes_due or details_due),
+        probes_due=probes_due,
+        details_due=details_due and not (probes_due or read_due),
+        tracked_only=row.tracked_only,
+        last_outcome=row.last_outcome and Outcome(row.last_outcome),
+        listed_jobs=row.listed_jobs,
+    )
 
 
 def renew(conn: Connection, worker: str, now: float) -> None:

@@ -39,7 +39,7 @@ class StorageError(StillopenError):
 
 class Database:
     def __init__(self, location: str) -> None:
-        self.path = _path_of(location)
+        self.path = path_of(location)
         self._engine = self._create_engine(_BUSY_TIMEOUT)
         self._impatient = self._create_engine(0)
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="stillopen-writer")
@@ -157,7 +157,7 @@ def _transaction(conn: Connection, begin: str = "BEGIN IMMEDIATE") -> Iterator[N
         raise
 
 
-def _path_of(location: str) -> Path:
+def path_of(location: str) -> Path:
     if "://" in location and not location.startswith("sqlite:///"):
         scheme = location.partition("://")[0]
         raise BadInputError(f"db must be the path of a SQLite file; {scheme}:// is not supported")

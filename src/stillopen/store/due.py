@@ -19,8 +19,8 @@ _DUE_JOBS = (
     .order_by(jobs.c.probe_due_at)
     .limit(bindparam("limit"))
 )
-DUE_COLUMNS = (boards.c.probe_due_at, boards.c.read_due_at)
-"""Confirmations come first."""
+DUE_COLUMNS = (boards.c.probe_due_at, boards.c.read_due_at, boards.c.detail_due_at)
+"""Confirmations come first, and details get only what the re-checks leave."""
 UNCLAIMED = or_(boards.c.claimed_until.is_(None), boards.c.claimed_until <= bindparam("now"))
 IS_DUE = or_(*(column <= bindparam("horizon") for column in DUE_COLUMNS))
 _DUE_LANES = union(

@@ -1,6 +1,7 @@
 """Which boards are followed: adding, removing, and correcting what one is."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import StrEnum
 from typing import Any
 
@@ -16,7 +17,9 @@ from stillopen.store.states import (
     save_records,
     state_column,
 )
-from stillopen.store.tables import board_aliases, boards, jobs, tracked
+from stillopen.store.tables import board_aliases, boards, discoveries, jobs, tracked
+
+_LOOKED_UP = ("id", "removed_at", "tracked_only", "company", "website")
 
 
 class Added(StrEnum):
@@ -24,26 +27,50 @@ class Added(StrEnum):
     ALREADY_FOLLOWED = "already_followed"
 
 
-def add_boards(conn: Connection, wanted: Sequence[tuple[Board, str]], now: float) -> list[Added]:
+def add_boards(
+    conn: Connection, wanted: Sequence[tuple[Board, str]], now: float, *, by_operator: bool = True
+) -> list[Added]:
     """Each board comes with the lane that its name suggests; DNS has the last word later."""
+    # One that the checker came upon is due since ever, so that a sweep under way takes it too.
+    due_at = now if by_operator else 0.0
     known = _find_all(conn, [board for board, _ in wanted])
-    followed = {name for name, row in known.items() if not (row.removed_at or row.tracked_only)}
-    outcomes, new, restored = [], [], []
+    outcomes, new, seen = [], [], set()
     for board, lane in wanted:
         name = (board.source, board.key)
-        outcomes.append(Added.ALREADY_FOLLOWED if name in followed else Added.ADDED)
-        if name not in followed and name in known:
-            restored.append(known[name].id)
-        elif name not in followed:
-            new.append({**_identity(board), "lane": lane, "added_at": now, "read_due_at": now})
-        followed.add(name)
+        row, is_repeat = known.get(name), name in seen
+        seen.add(name)
+        was_followed = row is not None and not (row.removed_at or row.tracked_only)
+        outcomes.append(Added.ALREADY_FOLLOWED if is_repeat or was_followed else Added.ADDED)
+        if row is None and not is_repeat:
+            employer = {"company": board.company, "website": board.website}
+            new.append(
+                {
+                    **_identity(board),
+                    **employer,
+                    "lane": lane,
+                    "added_at": now,
+                    "read_due_at": due_at,
+                }
+            )
+        elif (
+            row is not None and not is_repeat and (values := _amendments(row, board, was_followed))
+        ):
+            conn.execute(update(boards).where(boards.c.id == row.id).values(values))
+            read_afresh(conn, boards.c.id == row.id, now, due_at)
     if new:
         conn.execute(insert(boards), new)
-    if restored:
-        again = update(boards).where(boards.c.id.in_(restored))
-        conn.execute(again.values(removed_at=None, tracked_only=False, failures=0))
-        read_afresh(conn, boards.c.id.in_(restored), now)
+    if by_operator and known:
+        asked_for = discoveries.c.board_id.in_([row.id for row in known.values()])
+        conn.execute(update(discoveries).where(asked_for).values(is_only_reason=False))
     return outcomes
+
+
+def _amendments(row: AnyRow, board: Board, was_followed: bool) -> dict[str, Any]:
+    """A followed board keeps its first name, so that repeating an import changes nothing."""
+    given = {name: getattr(board, name) for name in ("company", "website") if getattr(board, name)}
+    if was_followed:
+        return {name: value for name, value in given.items() if getattr(row, name) is None}
+    return {**given, "removed_at": None, "tracked_only": False, "failures": 0}
 
 
 def boards_for_tracking(
@@ -66,15 +93,21 @@ def boards_for_tracking(
     return [known[board.source, board.key].id for board in named]
 
 
-def read_afresh(conn: Connection, which: ColumnElement[bool], now: float) -> None:
+def read_afresh(
+    conn: Connection, which: ColumnElement[bool], now: float, due_at: float | None = None
+) -> None:
     """Read and parse these boards anew. A read under way knows too little, and is discarded."""
-    afresh = {"validator": None, "listing_started_at": now, "read_due_at": now}
+    afresh = {
+        "validator": None,
+        "listing_started_at": now,
+        "read_due_at": now if due_at is None else due_at,
+    }
     conn.execute(update(boards).where(which, boards.c.removed_at.is_(None)).values(afresh))
 
 
-def find_board(conn: Connection, board: Board) -> int | None:
+def find_board(conn: Connection, board: Board, *, removed_too: bool = False) -> int | None:
     row = _find_all(conn, [board]).get((board.source, board.key))
-    return None if row is None or row.removed_at is not None else int(row.id)
+    return None if row is None or (row.removed_at and not removed_too) else int(row.id)
 
 
 def remove_board(conn: Connection, board_id: int, now: float) -> int:
@@ -83,7 +116,14 @@ def remove_board(conn: Connection, board_id: int, now: float) -> int:
     conn.execute(
         update(boards)
         .where(boards.c.id == board_id)
-        .values(removed_at=now, read_due_at=None, probe_due_at=None, lost_since=None)
+        .values(
+            removed_at=now, read_due_at=None, probe_due_at=None, detail_due_at=None, lost_since=None
+        )
+    )
+    # Career sites crawl afresh: this one if it returns, and its neighbours for jobs that it had.
+    lane = select(boards.c.lane).where(boards.c.id == board_id).scalar_subquery()
+    conn.execute(
+        update(boards).where(boards.c.lane == lane, boards.c.source == "site").values(memo={})
     )
     on_board = jobs.c.board_id == board_id
     conn.execute(delete(tracked).where(tracked.c.job_id.in_(select(jobs.c.id).where(on_board))))
@@ -127,8 +167,8 @@ def adopt(conn: Connection, board_id: int, was: Board, found: Board, now: float)
     else:
         # Jobs' ids derive from their board, so one that has any cannot change what it is.
         lane = conn.execute(select(boards.c.lane).where(boards.c.id == board_id)).scalar_one()
-        due_at = conn.execute(select(boards.c.read_due_at).where(boards.c.id == board_id)).scalar()
-        add_boards(conn, [(found, lane)], due_at or now)
+        found = replace(found, company=was.company, website=was.website)
+        add_boards(conn, [(found, lane)], now, by_operator=False)
         remove_board(conn, board_id, now)
     alias = {"source": was.source, "key": was.key, "board_id": find_board(conn, found)}
     conn.execute(upsert(board_aliases), alias)
@@ -153,9 +193,7 @@ def _find_all(conn: Connection, wanted: Sequence[Board]) -> dict[tuple[str, str]
         keys = [board.key for board in wanted if board.source == source]
         # Aliases come second, and so win.
         for table, among in ((boards, boards), (board_aliases, board_aliases.join(boards))):
-            query = select(
-                table.c.key, boards.c.id, boards.c.removed_at, boards.c.tracked_only
-            ).select_from(among)
+            query = select(table.c.key, *(boards.c[name] for name in _LOOKED_UP)).select_from(among)
             rows = conn.execute(query.where(table.c.source == source, table.c.key.in_(keys)))
             found |= {(source, row.key): row for row in rows}
     return found

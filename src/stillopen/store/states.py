@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, insert, select, update
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, insert, select, update
 
 from stillopen.model.closing import ClosedReason, Evidence, Hold, JobState, step
 from stillopen.model.jobs import JobRef
@@ -48,8 +48,9 @@ SELECT_RECORDS = select(
     *(jobs.c[name] for name in ("id", "board_id", "external_id", "handle", "url", "title")),
     *(jobs.c[name] for name in ("standing", "presence", "watch", "probe_due_at", "expires_at")),
     jobs.c.digest,
-    (
-        boards.c.removed_at.is_(None) & (~boards.c.tracked_only | jobs.c.caller_ids.is_not(None))
+    and_(
+        boards.c.removed_at.is_(None),
+        jobs.c.caller_ids.is_not(None) | (~boards.c.tracked_only & jobs.c.twin_id.is_(None)),
     ).label("wanted"),
     *map(state_column, STATE_FIELDS),
 ).join_from(jobs, boards)
@@ -73,7 +74,7 @@ class JobRecord:
     expires_at: float | None
     digest: str
     wanted: bool
-    """False once its board is removed, or its URL is no longer tracked."""
+    """False once its board is removed, its URL is no longer tracked, or it has a twin."""
     state: JobState
     stored_standing: Standing | None = field(kw_only=True)
     edited: bool = False

@@ -6,19 +6,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from stillopen.model.links import JobLink
 from stillopen.service.sheets.formats import Cells
+from stillopen.service.sheets.rows import SheetRow
 
 _SAMPLE_ROWS = 50
 _ADDRESS = re.compile(r"[<\"']?(?:https?://\S|(?:[\w-]+\.)+[^\W\d_]{2,}(?:[/:?#]|[>\"']?$))", re.I)
+_WEBSITE = (
+    r"(?:company|employer)?(?:web(?:site|seite|address)?|domain|homepage|site(?:web)?)(?:url)?"
+)
 # Best first: a sheet may have the job's link and the company's website side by side.
 _URL_NAMES = (
     r"(?:job|posting|vacancy|stellen?|careers?|board|ats|karriere)s?(?:page|site|board)?(?:url|link)s?",
     r"(?:url|uri|link|href|lien|enlace)s?",
     r"(?:apply|application|bewerbungs?)(?:url|link)",
     r"(?:job|career|karriere)s?(?:page|site|board|seite)|careers",
-    r"(?!.*(?:logo|image|linkedin|twitter|facebook)).*(?:url|link)s?",
-    r"(?:company)?(?:web(?:site|seite|address)?|domain|homepage|site)",
+    r"(?!.*(?:logo|image|linkedin|twitter|facebook|website|homepage)).*(?:url|link)s?",
+    _WEBSITE,
+)
+_COMPANY_NAMES = (
+    r"(?:company|employer|organi[sz]ation|business|firm|firmen)(?:name)?|org",
+    r"name|firma|unternehmen|arbeitgeber|entreprise|société|nom|empresa|nombre|azienda|bedrijf",
 )
 _TITLE_NAMES = (
     r"(?:job|position|role|stellen)?(?:title|titel)|titre|t[ií]tulo",
@@ -35,13 +42,16 @@ class _Columns:
     url: int
     title: int | None = None
     id: int | None = None
+    company: int | None = None
+    website: int | None = None
 
 
-def links_in(table: Iterator[Cells]) -> Iterator[JobLink]:
+def links_in(table: Iterator[Cells]) -> Iterator[SheetRow]:
     """Nothing if the table has neither a URL column nor any address."""
-    rows = ([cell.strip().strip("\u200b\x1a") for cell in row] for row in table)
-    rows = (row for row in rows if any(row) and not _is_comment(row))
-    sample = list(islice(rows, _SAMPLE_ROWS))
+    cleaned = ([cell.strip().strip("\u200b\x1a") for cell in row] for row in table)
+    rows = ((n, row) for n, row in enumerate(cleaned, 1) if any(row) and not _is_comment(row))
+    numbered = list(islice(rows, _SAMPLE_ROWS))
+    sample = [row for _, row in numbered]
     first = next((n for n, row in enumerate(sample) if any(map(_is_address, row))), len(sample))
     # Whatever stands above the header is a title, which may itself mention an address.
     header_at = next((n for n in range(min(first + 5, len(sample))) if _header(sample[n])), None)
@@ -56,23 +66,30 @@ def links_in(table: Iterator[Cells]) -> Iterator[JobLink]:
             columns = _named(sample[start - 1], columns.url)
     else:
         return
-    for row in chain(sample[start:], rows):
-        url = _at(row, columns.url) or ""
-        # A header comes again where sheets were joined, and where JSON objects' keys change.
-        if not _is_address(url) and (header := _header(row)):
-            columns = header
-            continue
-        # A ragged row has slipped, so its other cells cannot be trusted.
-        if not _is_address(url) and (stray := [c for c in row if "://" in c and _is_address(c)]):
-            yield JobLink(stray[0], id=_at(row, columns.id) if not url else None)
-        else:
-            yield JobLink(url, _at(row, columns.title), _at(row, columns.id))
+    for number, row in chain(numbered[start:], rows):
+        url, website = _at(row, columns.url) or "", _at(row, columns.website)
+        if not _is_address(url):
+            # A header comes again where sheets were joined, and where JSON objects' keys change.
+            if header := _header(row):
+                columns = header
+                continue
+            # The address may have slipped to another cell, or only the website may be known.
+            strays = (
+                cell for cell in row if "://" in cell and _is_address(cell) and cell != website
+            )
+            url = next(strays, website if website and _is_address(website) else url)
+        title, caller_id, company = (
+            _at(row, column) for column in (columns.title, columns.id, columns.company)
+        )
+        yield SheetRow(
+            url or (row[0] if len(row) == 1 else ""), title, caller_id, company, website, number
+        )
 
 
 def _is_comment(row: Cells) -> bool:
     is_header = len(row) > 1 and _header(row) is not None
     has_data = len(row) > 1 and any(map(_is_address, row[1:]))
-    return row[0].startswith("#") and not is_header and not has_data
+    return row[0].startswith(("#", "```")) and not is_header and not has_data
 
 
 def _is_address(cell: str) -> bool:
@@ -85,7 +102,13 @@ def _header(row: Cells) -> _Columns | None:
 
 
 def _named(header: Cells, url: int) -> _Columns:
-    return _Columns(url, _column(header, _TITLE_NAMES), _column(header, _ID_NAMES))
+    return _Columns(
+        url,
+        *(
+            _column(header, names)
+            for names in (_TITLE_NAMES, _ID_NAMES, _COMPANY_NAMES, (_WEBSITE,))
+        ),
+    )
 
 
 def _column(header: Cells, patterns: tuple[str, ...]) -> int | None:

@@ -21,7 +21,7 @@ _SEPARATORS = ("\t", ";", ",", "|")
 # Above this a workbook is streamed, which hides the addresses behind linked text.
 _SMALL_WORKBOOK = 20_000_000
 _HYPERLINK = re.compile(r'=\s*HYPERLINK\(\s*"([^"]+)"', re.IGNORECASE)
-_JSON_START = re.compile(r'[\ufeff\x1e\s]*[{\[]\s*["{\[\]]')
+_JSON_START = re.compile(r'(?:[\ufeff\x1e\s]*(?:#|//|```)[^\n]*\n)*[\ufeff\x1e\s]*[{\[]\s*["{\[\]]')
 _REFUSED = {
     b"\xd0\xcf\x11\xe0": "is an old or password-protected Excel file; save it as .xlsx or .csv",
     b"%PDF": "is a PDF; save the list as .xlsx, .csv or text",
@@ -132,19 +132,22 @@ def _json_rows(text: IO[str]) -> Iterator[Cells]:
                 yield names
             yield [_cell(each) for each in value.values()]
         else:
+            if names and not isinstance(value, list):
+                names = None
+                yield ["url"]
             yield [_cell(each) for each in (value if isinstance(value, list) else [value])]
 
 
 def _json_values(text: IO[str]) -> Iterator[object]:
-    lines = filter(None, (line.strip("\ufeff\x1e\x1a \t\r\n") for line in text))
-    first = next(lines)
+    stripped = (line.strip("\ufeff\x1e\x1a \t\r\n") for line in text)
+    lines = (line for line in stripped if line and not line.startswith(("#", "//", "```")))
+    first = next(lines, "")
     if _loads(first) is first:
         # Not one value a line: a single document, or several, laid out over many lines.
         yield from _json_documents("\n".join([first, *lines]))
         return
     for line in chain([first], lines):
-        if not line.startswith(("#", "//")):
-            yield from _unwrapped(_loads(line.removesuffix(",")))
+        yield from _unwrapped(_loads(line.removesuffix(",")))
 
 
 def _json_documents(source: str) -> Iterator[object]:

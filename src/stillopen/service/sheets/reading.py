@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import IO
 
 from stillopen.model.errors import BadInputError
-from stillopen.model.links import JobLink
 from stillopen.service.sheets.columns import links_in
 from stillopen.service.sheets.formats import tables_in
+from stillopen.service.sheets.rows import SheetRow
 
 MAX_ROWS = 5_000_000
 
 
-def read_links(name: str) -> Iterator[JobLink]:
+def read_links(name: str) -> Iterator[SheetRow]:
     """Every row of the file, or of standard input for `-`, usable or not."""
     shown, count = "standard input" if name == "-" else name, 0
     try:

@@ -6,14 +6,14 @@ from enum import IntEnum
 import msgspec
 from yarl import URL
 
-from stillopen.model.page_ids import page_id, without_tracking
+from stillopen.model.page_ids import page_id, short_hash, without_tracking
 
 MAX_PAGES = 5_000
 MAX_LISTS = 100
 MAX_INDEXES = 25
 MAX_MISSES = 200
 """Pages in one crawl that turn out to be no job. The next crawl goes on past them."""
-_FORGET_MISSES_EVERY = 20
+_THOROUGH_EVERY = 20
 _NO_JOB = ""
 
 
@@ -34,6 +34,8 @@ class Lead(msgspec.Struct, array_like=True):
 
 class Frontier(msgspec.Struct):
     crawls: int = 0
+    home: str = ""
+    """The domain at which the careers page last answered."""
     known: dict[str, str] = {}
     """For each linked page that has been judged, the id of its job, or nothing."""
     queue: list[Lead] = []
@@ -69,10 +71,34 @@ class Frontier(msgspec.Struct):
         if key not in self.known:
             self.queue.append(Lead(kind, str(without_tracking(url)), depth))
 
+    @property
+    def has_room_for_lists(self) -> bool:
+        return self.lists < MAX_LISTS
+
+    @property
+    def is_thorough(self) -> bool:
+        """Now and then, pages that were no job and jobs that closed long ago get another look."""
+        return (self.crawls + 1) % _THOROUGH_EVERY == 0
+
+    def count_list(self) -> bool:
+        """Says whether there was room for one more page that is read in every crawl."""
+        self.lists += 1
+        self.cut_short |= self.lists > MAX_LISTS
+        return self.lists <= MAX_LISTS
+
     def take(self, count: int) -> list[Lead]:
-        self.queue.sort(key=lambda lead: lead.kind)
+        # A new order in each crawl, so that pages which keep failing cannot hide the rest.
+        self.queue.sort(
+            key=lambda lead: (lead.kind, self.crawls and short_hash(lead.url, str(self.crawls)))
+        )
         taken, self.queue = self.queue[:count], self.queue[count:]
         return taken
+
+    def retry(self, lead: Lead) -> None:
+        if lead.retried:
+            self.cut_short = True
+        else:
+            self.queue.append(Lead(lead.kind, lead.url, lead.depth, retried=True))
 
     def note_job(self, key: str, job_id: str) -> None:
         self.known[key] = job_id
@@ -87,14 +113,12 @@ class Frontier(msgspec.Struct):
     def give_up(self) -> None:
         self.queue, self.cut_short = [], True
 
-    def finished(self) -> tuple["Frontier", frozenset[str]]:
-        """The start of the next crawl, and the jobs that nothing links to any more."""
-        forget = (self.crawls + 1) % _FORGET_MISSES_EVERY == 0
-        keep_unlinked = self.cut_short and not forget
+    def finished(self) -> "Frontier":
+        """The start of the next crawl, which forgets the pages that nothing links to any more."""
+        keep_unlinked = self.cut_short and not self.is_thorough
         known = {
             key: job
             for key, job in self.known.items()
-            if (keep_unlinked or key in self.linked) and (job or not forget)
+            if (keep_unlinked or key in self.linked) and (job or not self.is_thorough)
         }
-        following = Frontier(self.crawls + 1, known)
-        return following, frozenset(self.jobs - following.jobs)
+        return Frontier(self.crawls + 1, self.home, known)

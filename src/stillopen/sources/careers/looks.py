@@ -5,9 +5,12 @@ from dataclasses import dataclass, replace
 from yarl import URL
 
 from stillopen.model.boards import Board, Probe
-from stillopen.model.http import Fetch, Request, UnreachableError
+from stillopen.model.http import Fetch, Request, Response, UnreachableError
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
+from stillopen.model.page_ids import page_id
+from stillopen.model.urls import join_url
+from stillopen.sources.answers import Follow
 from stillopen.verdicts.document import Document, UnreadableError
 from stillopen.verdicts.jobposting import read_postings
 from stillopen.verdicts.page import judge
@@ -22,6 +25,7 @@ _ACCEPT = {"Accept": "text/html, application/xhtml+xml;q=0.9, */*;q=0.5"}
 @dataclass(frozen=True, slots=True)
 class Look:
     probe: Probe
+    response: Response | None = None
     document: Document | None = None
 
     @property
@@ -29,7 +33,7 @@ class Look:
         return self.probe.observation
 
     @property
-    def is_proper(self) -> bool:
+    def is_served(self) -> bool:
         """Whether the site served a page of its own, be that a job or not."""
         seen = self.observation
         if seen.outcome is Outcome.GONE:
@@ -38,24 +42,36 @@ class Look:
         unhealthy = seen.outcome.is_failure or seen.rule == "parked_domain"
         return self.document is not None and not unhealthy
 
+    @property
+    def is_proper(self) -> bool:
+        """Good for a control. A shell or a folder's index is still served when all else is down."""
+        is_index = self.document is not None and self.document.title.startswith("Index of /")
+        return self.is_served and not is_index and self.observation.rule != "needs_javascript"
 
-async def look_at(fetch: Fetch, url: str, title: str | None = None) -> Look:
+
+async def look_at(
+    fetch: Fetch, url: str, title: str | None = None, follow: Follow | None = None
+) -> Look:
     try:
-        response = await fetch(Request(url, _ACCEPT))
+        response = await fetch(Request(url, _ACCEPT, follow=follow))
     except UnreachableError as error:
         return Look(Probe(error.observation))
     try:
         document = Document(response) if response.status == 200 else None
     except UnreadableError:
         document = None
-    return Look(judge(document or response, title=title), document)
+    return Look(judge(document or response, title=title), response, document)
 
 
 def as_probe(look: Look, job: JobRef) -> Probe:
     if job.handle.startswith(ON_A_LIST):
         look = _find_on_list(look, job)
     posting = look.probe.posting
-    return Probe(look.observation, posting and identified(posting, job.handle, job.url))
+    if posting is None:
+        return Probe(look.observation)
+    moved = look.response is not None and bool(look.response.history)
+    now_at = page_id(join_url(look.observation.url), posting.title) if moved else None
+    return Probe(look.observation, identified(posting, job.handle, job.url), moved_to=now_at)
 
 
 def identified(posting: Posting, job_id: str, url: str) -> Posting:

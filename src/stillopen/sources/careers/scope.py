@@ -7,6 +7,7 @@ from yarl import URL
 
 from stillopen.model.edges import edge_of_name
 from stillopen.model.lanes import registrable_domain
+from stillopen.model.urls import is_address
 from stillopen.model.vendors import vendor_of
 
 _JOB_WORDS = re.compile(
@@ -27,7 +28,18 @@ _NEVER_A_JOB = re.compile(
 )
 _EDITORIAL = re.compile(r"/(?:blog|news|press|articles?|events?|tags?|authors?|products?|shop)/")
 _PAGE_NUMBER = re.compile(
-    r"/(?:page|seite|pagina)[/-]\d+/?(?:\?|$)|[?&](?:page|paged|pg|seite|start|startrow|offset)=\d"
+    r"/(?:page|seite|pagina|p)[/-]?\d{1,3}/?(?:\?|$)"
+    r"|[?&](?!page_id)(?:[\w-]*pag(?:e|ina)[\w-]*|pg|seite|start(?:row)?|offset)=\d"
+)
+_PAGER = re.compile(
+    r"\W*(?:\d{1,3}|next\b.*|older.*|weiter|nächste.*|suivant\w*|siguiente|volgende|[»›→>])\W*"
+)
+# Pages that every career site has, and that can read like an advert.
+_ABOUT_WORKING_HERE = re.compile(
+    r"(?:(?:our|the|unsere?) )?(?:benefits?(?: and perks)?|perks|culture|values|teams?|people"
+    r"|offices?|locations?|faqs?|about(?: us)?|how we (?:hire|work)|(?:life|working) at .*|why .*"
+    r"|(?:hiring|recruitment|interview|application) process|diversity (?:and |& )?inclusion"
+    r"|kultur|vorteile|über uns|bewerbungsprozess)"
 )
 
 
@@ -53,12 +65,26 @@ class Scope:
         folder = self.start.path.lower().rstrip("/")
         return bool(folder) and f"{url.path.lower()}/".startswith(f"{folder}/")
 
+    def may_be_a_job(self, url: URL, title: str) -> bool:
+        """For a page that reads like a job, but has no markup to say so."""
+        names = (title, url.path.rstrip("/").rpartition("/")[2].replace("-", " "))
+        is_general = any(_ABOUT_WORKING_HERE.fullmatch(name.lower()) for name in names)
+        return self.suggests_jobs(url) and not is_further_page(url) and not is_general
+
     def suggests_jobs(self, url: URL) -> bool:
         if self.is_beneath(url) and _bare(url) == _bare(self.start):
             return True
         if _EDITORIAL.search(url.path.lower()):
             return False
         return speaks_of_jobs(url.path + url.query_string) or is_job_host(url)
+
+
+def usual_places(origin: URL) -> list[URL]:
+    """Where to look when a home page links to no jobs. All are the employer's own addresses."""
+    domain = _bare(origin)
+    is_apex = domain == registrable_domain(domain) and not is_address(domain)
+    hosts = [origin.with_host(f"{name}.{domain}") / "" for name in ("careers", "jobs") if is_apex]
+    return [origin / "careers", origin / "jobs", *hosts]
 
 
 def speaks_of_jobs(text: str) -> bool:
@@ -76,6 +102,10 @@ def is_editorial(url: URL) -> bool:
 
 def is_further_page(url: URL) -> bool:
     return _PAGE_NUMBER.search(url.path_qs.lower()) is not None
+
+
+def is_pager(text: str) -> bool:
+    return _PAGER.fullmatch(text[:40].lower()) is not None
 
 
 def _bare(url: URL) -> str:

@@ -10,9 +10,11 @@ from stillopen.model.boards import Board, Listing, Located, Probe, Reading
 from stillopen.model.errors import BadInputError
 from stillopen.model.http import Fetch
 from stillopen.model.jobs import JobRef
+from stillopen.model.lanes import registrable_domain
 from stillopen.model.observations import Outcome
 from stillopen.model.page_ids import page_id
 from stillopen.model.urls import join_url
+from stillopen.sources.answers import host_of
 from stillopen.sources.asking import Asker
 from stillopen.sources.base import Source
 from stillopen.sources.registry import SOURCES, locate
@@ -40,7 +42,8 @@ async def _read(fetch: Fetch, board: Board) -> Reading:
     if seen is None:
         home = await look_at(fetch, board.url)
         seen, summary = home.observation, "the home page answers properly"
-        if not home.is_proper:
+        domains = {registrable_domain(host) for host in (board.host, host_of(seen.url))}
+        if not home.is_proper or len(domains) > 1:
             return not_about_jobs(seen, "the home page")
     return Listing(
         url=seen.url,
@@ -56,14 +59,24 @@ async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
 
     look = await look_at(fetch, job.url, job.title)
     if located := _at_vendor(look, job):
-        # The site's health says nothing of the vendor's, so the vendor's board is the control.
-        asker = Asker(SOURCES[located.board.source], fetch, located.board)
-        await asker.read_listing()
-        probe = await asker.ask(JobRef(located.handle or "", located.board.url, job.title))
-        if probe.observation.outcome is Outcome.GONE and not asker.board_answered:
-            probe = Probe(replace(probe.observation, outcome=Outcome.UNCLEAR))
-        look = replace(look, probe=probe)
+        look = replace(look, probe=await _ask_vendor(fetch, located, job.title), response=None)
     return as_probe(look, job)
+
+
+async def _ask_vendor(fetch: Fetch, located: Located, title: str | None) -> Probe:
+    source = SOURCES[located.board.source]
+    asker, job = (
+        Asker(source, fetch, located.board),
+        JobRef(located.handle or "", located.board.url, title),
+    )
+    probe = await asker.ask(job)
+    if probe.observation.outcome is not Outcome.GONE or asker.board_answered:
+        return probe
+    # The site's health says nothing of the vendor's, so the vendor's board is the control.
+    await asker.read_listing()
+    if not asker.board_answered:
+        return Probe(replace(probe.observation, outcome=Outcome.UNCLEAR))
+    return await asker.ask(job)
 
 
 def _at_vendor(look: "Look", job: JobRef) -> Located | None:

@@ -1,5 +1,7 @@
 """An employer's own career site. DNS may yet show it to be a vendor's board on a custom domain."""
 
+from dataclasses import replace
+
 from yarl import URL
 
 from stillopen.model.boards import Board, Probe, Reading
@@ -27,8 +29,17 @@ async def _read(fetch: Fetch, board: Board) -> Reading:
 
 async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     from stillopen.sources.careers.looks import as_probe, look_at
+    from stillopen.verdicts.page import judge
 
-    return as_probe(await look_at(fetch, job.url, job.title), job)
+    look = await look_at(fetch, job.url, job.title)
+    if (
+        look.observation.rule == "different_job"
+        and look.document
+        and not look.document.response.history
+    ):
+        # Here the address is the job, so a new title at it is an edit.
+        look = replace(look, probe=judge(look.document))
+    return as_probe(look, job)
 
 
 SOURCE = Source(

@@ -27,6 +27,9 @@ boards = Table(
     required("host", Text),
     required("url", Text),
     required("name", Text),
+    # The employer's name and site, as the operator or its own site gave them.
+    Column("company", Text),
+    Column("website", Text),
     required("memo", Json),
     Column("validator", Json),
     required("lane", Text),
@@ -36,6 +39,7 @@ boards = Table(
     flag("tracked_only"),
     Column("read_due_at", Double),
     Column("probe_due_at", Double),
+    Column("detail_due_at", Double),
     Column("claimed_by", Text),
     # Without `claimed_by`, the board waits for a pause in another lane to end.
     Column("claimed_until", Double),
@@ -57,6 +61,7 @@ boards = Table(
     Index(None, "lane", "read_at", "lost_since"),
     Index(None, "read_due_at"),
     where_set("ix_boards_lane_probe_due_at", "lane", "probe_due_at"),
+    where_set("ix_boards_lane_detail_due_at", "lane", "detail_due_at"),
     where_set("ix_boards_claimed_by", "claimed_by"),
 )
 
@@ -96,6 +101,8 @@ jobs = Table(
     Column("probe_due_at", Double),
     # Set on a tracked job. A copy of what `tracked` holds, so that lists need no join.
     Column("caller_ids", Json),
+    # Set on a career site's job that is served from the employer's board instead.
+    Column("twin_id", BigInteger),
     # `model.closing.JobState`
     count("gone"),
     count("blocked"),
@@ -162,6 +169,30 @@ descriptions = Table(
     link("job_id", "jobs", primary_key=True),
     Column("description", Text),
     Column("description_html", Text),
+)
+
+discoveries = Table(
+    "discoveries",
+    metadata,
+    link("site_id", "boards", primary_key=True),
+    link("board_id", "boards", primary_key=True),
+    required("found_at", Double),
+    flag("is_current"),
+    # The operator did not ask for the board itself, so it goes when the site does.
+    flag("is_only_reason"),
+    Index(None, "board_id"),
+)
+
+details = Table(
+    "details",
+    metadata,
+    link("job_id", "jobs", primary_key=True),
+    link("board_id", "boards"),
+    required("due_at", Double),
+    count("failures"),
+    # The listing's posting, as JSON.
+    required("row", Text),
+    Index(None, "board_id", "due_at"),
 )
 
 tracked = Table(

@@ -1,0 +1,87 @@
+"""The queue of jobs whose listing gave only a row, and whose detail is still to be fetched."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import msgspec
+from sqlalchemy import Connection, bindparam, delete, func, select, update
+
+from stillopen.model.content import Content
+from stillopen.model.jobs import Posting
+from stillopen.model.schedule import Timing, next_try
+from stillopen.model.standing import Change
+from stillopen.store.contents import edit_jobs
+from stillopen.store.statements import batches, upsert
+from stillopen.store.states import load_records, save_records
+from stillopen.store.tables import boards, details, jobs
+
+# With the gaps doubling, this many tries span some days.
+_MOST_FAILURES = 12
+_UPSERT = upsert(details)
+_FIRST_DUE = select(func.min(details.c.due_at)).where(details.c.board_id == boards.c.id)
+_REFRESH = (
+    update(boards)
+    .where(boards.c.id == bindparam("board"), boards.c.removed_at.is_(None))
+    .values(detail_due_at=_FIRST_DUE.scalar_subquery())
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    job_id: int
+    failures: int
+    row: Posting
+
+
+def queue(
+    conn: Connection, board_id: int, rows: Sequence[Posting], digests: Mapping[str, str]
+) -> None:
+    for batch in batches(rows):
+        by_id = {row.external_id: row for row in batch}
+        query = select(jobs.c.id, jobs.c.external_id).where(jobs.c.board_id == board_id)
+        known = conn.execute(query.where(jobs.c.external_id.in_(by_id))).all()
+        values = [
+            # Due since ever, so that a sweep under way takes them too.
+            {"job_id": job_id, "board_id": board_id, "due_at": 0.0, "failures": 0}
+            | {"row": msgspec.json.encode(by_id[external_id]).decode()}
+            for job_id, external_id in known
+        ]
+        if values:
+            conn.execute(_UPSERT, values)
+            marks = [
+                {"job": job_id, "digest": digests[external_id]} for job_id, external_id in known
+            ]
+            conn.execute(update(jobs).where(jobs.c.id == bindparam("job")), marks)
+    conn.execute(_REFRESH, {"board": board_id})
+
+
+def due(conn: Connection, board_id: int, now: float, limit: int) -> list[Wanted]:
+    query = select(details).where(details.c.board_id == board_id, details.c.due_at <= now)
+    return [
+        Wanted(each.job_id, each.failures, msgspec.json.decode(each.row, type=Posting))
+        for each in conn.execute(query.order_by(details.c.due_at).limit(limit))
+    ]
+
+
+def settle(
+    conn: Connection, wanted: Wanted, content: Content | None, timing: Timing, now: float
+) -> list[Change]:
+    """A detail is no evidence: if it fails, the job stays as its listing has it."""
+    [record] = load_records(conn, jobs.c.id == wanted.job_id)
+    this, failures = details.c.job_id == wanted.job_id, wanted.failures + 1
+    if content is None and failures < _MOST_FAILURES and record.wanted and not record.state.closed:
+        retry = {"failures": failures, "due_at": next_try(now, failures, timing)}
+        conn.execute(update(details).where(this).values(retry))
+    else:
+        conn.execute(delete(details).where(this))
+    conn.execute(_REFRESH, {"board": record.board_id})
+    if content is None:
+        return []
+    edit_jobs(conn, [(record, content)])
+    return save_records(conn, [record], now)
+
+
+def postpone(conn: Connection, board_id: int, until: float) -> None:
+    sooner = (details.c.board_id == board_id) & (details.c.due_at < until)
+    conn.execute(update(details).where(sooner).values(due_at=until))
+    conn.execute(_REFRESH, {"board": board_id})

@@ -1,0 +1,53 @@
+"""What recording a listing and recording a probe have in common."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, select, update
+
+from stillopen.model.observations import Observation
+from stillopen.model.schedule import Timing, next_probe, next_revival_probe
+from stillopen.store.evidence import Entry, Look
+from stillopen.store.statements import AnyRow
+from stillopen.store.states import (
+    JobRecord,
+)
+from stillopen.store.tables import boards
+
+FOLLOWED = select(boards).where(boards.c.id == bindparam("board"), boards.c.removed_at.is_(None))
+UPDATE_BOARD = update(boards).where(boards.c.id == bindparam("board"))
+
+
+@dataclass(frozen=True, slots=True)
+class Occasion:
+    """When a look was made, and the terms that applied to it."""
+
+    board_id: int
+    started_at: float
+    at: float
+    timing: Timing
+    trusted_probe: bool
+    lists_jobs: bool = True
+
+
+def entry_of(kind: Look, board: AnyRow, occasion: Occasion, observation: Observation) -> Entry:
+    return Entry(
+        board_id=board.id,
+        kind=kind,
+        at=occasion.at,
+        lane=board.lane,
+        outcome=observation.outcome,
+        rule=observation.rule,
+        detail=observation.detail,
+        url=observation.url,
+        status=observation.status,
+        confirm_after=occasion.timing.confirm_after,
+        trusted_probe=occasion.trusted_probe,
+    )
+
+
+def probe_due(record: JobRecord, occasion: Occasion) -> float | None:
+    if not record.wanted:
+        return None
+    if record.state.closed and not occasion.lists_jobs:
+        return next_revival_probe(record.state, occasion.at, occasion.timing)
+    return next_probe(record.state, occasion.timing, record.expires_at)

@@ -1,0 +1,132 @@
+"""Paged listings and their details, through Workday's real source."""
+
+import json
+
+import pytest
+
+from stillopen.model.times import HOUR, MINUTE
+from stillopen.sim.web import Reply, json_reply
+
+
+class Workday:
+    def __init__(self, world):
+        self.tenants = {}
+        self.server = world.web.serve("*.myworkdayjobs.com", handler=self._answer)
+
+    def open_board(self, tenant, jobs):
+        self.tenants[tenant] = {f"Role_R{n}": f"{tenant} {n}" for n in range(jobs)}
+        return f"https://{tenant}.wd1.myworkdayjobs.com/Jobs"
+
+    def requests(self, kind):
+        return [
+            hit
+            for hit in self.server.log
+            if (hit.method == "POST") == (kind == "list") and "/wday/" in hit.path
+        ]
+
+    def _answer(self, hit):
+        jobs = self.tenants[hit.host.partition(".")[0]]
+        if hit.path == "/robots.txt":
+            return Reply(
+                body=f"User-agent: *\nSitemap: https://{hit.host}/Jobs/siteMap.xml".encode()
+            )
+        if hit.method == "POST":
+            offset = json.loads(hit.body)["offset"]
+            rows = [
+                {"title": title, "externalPath": f"/job/Leeds/{name}"}
+                for name, title in jobs.items()
+            ]
+            return json_reply(
+                {"total": 0 if offset else len(rows), "jobPostings": rows[offset : offset + 20]}
+            )
+        name = hit.path.rpartition("/")[2]
+        if name not in jobs:
+            return json_reply({"errorCode": "S22"}, 403)
+        info = {
+            "title": jobs[name],
+            "jobPostingId": name,
+            "jobDescription": f"<p>About {jobs[name]}</p>",
+        }
+        return json_reply({"jobPostingInfo": info})
+
+
+@pytest.fixture
+def workday(world):
+    yield Workday(world)
+    world.assert_consistent()
+
+
+def test_details_are_fetched_only_for_new_or_changed_jobs(world, workday):
+    world.add(workday.open_board("acme", 45))
+    world.sweep()
+    assert all(job["description"] == f"About {job['title']}" for job in world.jobs())
+    assert (len(workday.requests("list")), len(workday.requests("detail"))) == (3, 45)
+
+    workday.server.log.clear()
+    workday.tenants["acme"] |= {"Role_R3": "Renamed", "Role_R99": "New"}
+    world.sweep_after(HOUR, HOUR)
+    assert len(workday.requests("detail")) == 2
+    assert world.job("Renamed")["description"] == "About Renamed"
+    assert [event for event in world.events() if event[1] == "Renamed"][2:] == [
+        ("updated", "Renamed")
+    ]
+
+
+def test_failing_details_lose_no_job_and_are_tried_again(world, workday):
+    world.add(workday.open_board("acme", 30))
+    fault = workday.server.fail(Reply(500), path="/wday/cxs/acme/Jobs/job/")
+    world.sweep()
+    assert len(world.jobs()) == 30 and len(workday.requests("detail")) < 12
+    workday.server.faults.remove(fault)
+    world.check_for(HOUR)
+    assert all(job["has_description"] for job in world.jobs())
+
+
+def test_a_row_that_names_no_site_is_resolved_from_robots_txt(world, workday):
+    workday.open_board("acme", 2)
+    world.add("https://acme.wd1.myworkdayjobs.com/en-us")
+    world.sweep()
+    assert world.titles() == ["acme 0", "acme 1"]
+    assert [board["discovery"] for board in world.boards()].count("found_board") == 1
+
+
+def test_big_boards_hold_up_neither_their_neighbours_nor_the_re_checks(world, workday):
+    world.add(*(workday.open_board(f"big{n}", 600) for n in range(7)))
+    world.wait(1)
+    world.add(workday.open_board("small", 2))
+    world.configure(min_interval=5 * MINUTE, target=10 * MINUTE)
+    began_at = world.now()
+    world.check_for(14 * MINUTE, poll=5)
+    reads = [hit.at for hit in workday.requests("list") if hit.host.startswith("small")]
+    assert reads[0] - began_at < 2 * MINUTE and reads[1] - reads[0] < 7 * MINUTE
+    assert len(world.rows("details")) > 3000
+
+
+def test_a_short_pause_does_not_lose_the_pages_already_read(world, workday):
+    world.add(workday.open_board("acme", 100))
+    refusal = [Reply(429, headers={"Retry-After": "30"})]
+    workday.server.faults.append(
+        lambda hit: refusal.pop() if b"60" in hit.body and refusal else None
+    )
+    world.sweep()
+    assert len(world.jobs()) == 100 and len(workday.requests("list")) == 6
+
+
+def test_a_failed_page_closes_nothing_and_sets_off_no_storm_of_probes(world, workday):
+    world.add(workday.open_board("acme", 60))
+    world.sweep()
+    workday.server.log.clear()
+    workday.server.faults.append(lambda hit: Reply(500) if b"40" in hit.body else None)
+    world.check_for(5 * HOUR)
+    assert len(world.jobs()) == 60 and workday.requests("detail") == []
+    assert world.boards()[0]["state"] == "incomplete"
+
+
+def test_workdays_403_for_a_removed_job_closes_it_and_pauses_nothing(world, workday):
+    world.add(*(workday.open_board(f"firm{n}", 3) for n in range(6)))
+    world.sweep()
+    for jobs in workday.tenants.values():
+        del jobs["Role_R0"]
+    world.sweep_after(HOUR, HOUR)
+    assert len(world.jobs("closed")) == 6
+    assert all(row.strikes == 0 for row in world.rows("budgets"))
