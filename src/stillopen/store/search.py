@@ -98,10 +98,11 @@ def _match(conn: Connection, query: JobQuery, verified: list[int] | None) -> Mat
         if not choice.exclude:
             others.append(AllOf([AnyOf(_tag_terms(choice))], dropped.pop(choice.facet, [])))
     unwanted += chain.from_iterable(dropped.values())
-    standing = AnyOf(_STANDINGS[query.status])
+    settled = query.status is Status.ANY and query.verified_after is not None
+    standing = AnyOf([_CLOSED, _STALE] if settled else _STANDINGS[query.status])
     # Exclusions hang on one term. If they drop nearly every job, only that term is read to its end.
     if words or (others and not unwanted):
-        first, *rest = [*words, *others]
+        first, *rest = words + others
     else:
         first, rest = standing, others
     if first is not standing and query.order is Order.POSTED:
