@@ -1,4 +1,3 @@
-
 URL = "https://hooks.example/in"
 
 
