@@ -80,4 +80,6 @@ def _report_file(name: str | None) -> Iterator[Callable[[Row], object]]:
     with file:
         writer = csv.writer(file)
         writer.writerow(_COLUMNS)
-        yield lambda row: writer.writerow(as_text(str(row[key] or "")) for key in _COLUMNS)
+        yield lambda row: writer.writerow(
+            [as_text(v) if isinstance(v, str) else v for v in row.values()]
+        )

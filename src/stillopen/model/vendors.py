@@ -57,4 +57,6 @@ def suffixes(host: str) -> Iterator[str]:
 
 
 def vendor_of(host: str) -> str | None:
-    return next((_VENDOR_OF[name] for name in suffixes(host) if name in _VENDOR_OF), None)
+    while host and host not in _VENDOR_OF:
+        host = host.partition(".")[2]
+    return _VENDOR_OF.get(host)

@@ -27,6 +27,9 @@ from stillopen.store.statements import batches
 
 REFUSED = "needs_a_look"
 AWAITING_DISCOVERY = "awaiting_discovery"
+# Each commit rewrites the index pages that it touched, which in a large table is one for each
+# row. This many rows share most of them, and still hold the write lock for under a second.
+_BATCH = 25_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +53,7 @@ def add(
 ) -> Iterator[Result]:
     """One result for each row, in order. Sends nothing: reading is the checker's work."""
     pretended: set[tuple[str, str]] = set()
-    for batch in batches((SheetRow(row) if isinstance(row, str) else row for row in rows), 2000):
+    for batch in batches((SheetRow(row) if isinstance(row, str) else row for row in rows), _BATCH):
         found = [_board_or_reason(row) for row in batch]
         wanted = [
             (board, find_lane([board.host], settings.lanes, hosted_by(board)).name)
@@ -134,7 +137,7 @@ def _board_or_reason(row: SheetRow) -> Board | str:
 def _website(text: str) -> str | None:
     """The employer's own domain. A vendor's, a platform's or an aggregator's is none."""
     try:
-        host = parse_url(text).raw_host or "" if text else ""
+        host = (text and parse_url(text).raw_host) or ""
     except BadInputError:
         return None
     if not host or vendor_of(host) or aggregator_of(host) or edge_of_name(host):
