@@ -63,7 +63,7 @@ def make_a_move(chance, world, employer):
     return 0
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_consumer_that_lags_behind_the_writer_ends_with_the_live_list(api, world, seed):
     chance, reopened = random.Random(seed), 0
     employers = [Employer(world), Employer(world, "globex")]

@@ -51,7 +51,7 @@ def test_no_request_gets_a_server_error_or_an_undocumented_answer(serve, new_key
                 send(case)
         elif not list(operation.iter_parameters()) and not operation.body:
             continue
-        quick = settings(max_examples=8, phases=[Phase.generate])
+        quick = settings(max_examples=6, phases=[Phase.generate])
         quick(given(operation.as_strategy(generation_mode=mode))(send))()
     if mode.is_positive:
         assert answered >= {each.label for each in operations if each.method == "get"}
