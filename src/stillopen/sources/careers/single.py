@@ -8,7 +8,7 @@ from yarl import URL
 
 from stillopen.model.boards import Board, Listing, Located, Probe, Reading
 from stillopen.model.errors import BadInputError
-from stillopen.model.http import Fetch
+from stillopen.model.http import Fetch, Response
 from stillopen.model.jobs import JobRef
 from stillopen.model.lanes import registrable_domain
 from stillopen.model.observations import Outcome
@@ -83,6 +83,8 @@ def _at_vendor(look: "Look", job: JobRef) -> Located | None:
     """The vendor's job behind a short link or an employer's page that embeds it."""
     if look.observation.outcome is not Outcome.UNCLEAR or look.document is None:
         return None
+    if hosted := _on_own_host(look.document.response, URL(job.url, encoded=True)):
+        return hosted
     asked = URL(job.url, encoded=True).query
     for address in (look.document.url, *look.document.frames, *look.document.scripts):
         with suppress(BadInputError):
@@ -90,6 +92,16 @@ def _at_vendor(look: "Look", job: JobRef) -> Located | None:
                 parameter = _EMBED_PARAMETERS.get(located.board.source, "")
                 if handle := located.handle or asked.get(parameter):
                     return Located(located.board, handle)
+    return None
+
+
+def _on_own_host(page: Response, asked: URL) -> Located | None:
+    """Behind a CDN, DNS does not show that the employer's host is a vendor's. Its pages do."""
+    for source in SOURCES.values():
+        if source.embeds and source.locate_custom:
+            located = source.locate_custom(asked)
+            if located.handle and located.board.key in {each.key for each in source.embeds(page)}:
+                return located
     return None
 
 

@@ -73,6 +73,10 @@ async def read(fetch: Fetch, board: Board) -> Reading:
     # A wrong domain answers 404 too, so only the page can say that the board is not there.
     domain = await _find_domain(fetch, board)
     if isinstance(domain, Observation):
+        if reading is None and (typed := _typed_instead(board, domain)):
+            reading = await _list(fetch, board, typed)
+        if isinstance(reading, Listing) and reading.postings:
+            return reading
         return answers.weaker(reading, domain) if isinstance(reading, Observation) else domain
     if reading is None or domain != known:
         reading = await _list(fetch, board, domain)
@@ -83,6 +87,8 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     domain = board.memo.get("domain") or await _find_domain(fetch, board)
+    if isinstance(domain, Observation):
+        domain = _typed_instead(board, domain) or domain
     if isinstance(domain, Observation):
         return Probe(answers.doubted(domain, "that is the board's page, not the job's"))
     api, handle = f"https://{board.host}/api", slugs.encode(job.handle)
@@ -102,6 +108,11 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
 def _typed_domain(url: URL) -> str:
     domain = slugs.parameter(url, "domain").lower()
     return domain if is_host(domain) else ""
+
+
+def _typed_instead(board: Board, page: Observation) -> str:
+    """The address may name the domain that a missing page cannot. A wrong one yields no jobs."""
+    return _typed_domain(URL(board.url)) if answers.is_route_failure(page) else ""
 
 
 def _stated_domain(page: bytes) -> str | None:

@@ -58,8 +58,8 @@ def embeds(page: Response) -> list[Board]:
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
-    first = Request(f"https://{board.host}/jobs.json", max_bytes=MAX_LISTING_BYTES)
-    listing = await read_one_or_more(fetch, first, partial(_json_page, board), board.validator)
+    parse = partial(_json_page, board)
+    listing = await read_one_or_more(fetch, _feed(board), parse, board.validator)
     if isinstance(listing, Observation) and answers.is_route_failure(listing):
         spare = await _read_rss(fetch, board)
         return answers.weaker(listing, spare) if isinstance(spare, Observation) else spare
@@ -82,7 +82,19 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     url = job.url if _number(job.url) == job.handle else _job_page(board, job.handle)
     # No posting: the page gives the job's number, but not its id.
-    return await markup.look_at_job(fetch, Request(url), job, _number)
+    look = await markup.look_at_job(fetch, Request(url), job, _number)
+    if look.observation.status != 404:
+        return look
+    # A removed job is known to answer 410, so after a 404 the feed has its say.
+    feed = await read_pages(fetch, _feed(board), partial(_json_page, board))
+    if isinstance(feed, Listing) and job.handle in {each.handle for each in feed.postings}:
+        detail = "the job's page is missing, but the job is in the feed"
+        return Probe(Observation(Outcome.OPEN, "listed", detail, feed.url, feed.status))
+    return look
+
+
+def _feed(board: Board) -> Request:
+    return Request(f"https://{board.host}/jobs.json", max_bytes=MAX_LISTING_BYTES)
 
 
 def _job_page(board: Board, number: str) -> str:
