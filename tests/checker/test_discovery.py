@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from stillopen.model.times import DAY, HOUR
@@ -5,7 +7,7 @@ from stillopen.service import boards
 from stillopen.service.sheets.rows import SheetRow
 from stillopen.sim.sites import CareerSite, link_list, page
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Recruitee
-from stillopen.sim.web import html_reply, redirect
+from stillopen.sim.web import Reply, html_reply, redirect
 
 BOARD = "https://jobs.lever.co/holdings-7"
 
@@ -49,6 +51,147 @@ def test_a_bare_domain_leads_to_its_board_in_one_sweep(world, site, careers):
         "Acme Robotics",
         "https://acme.example",
     )
+
+
+def a(url, text):
+    return f'<a href="{url}">{text}</a>'
+
+
+def home(content, title="Acme"):
+    return html_reply(f"<html><head><title>{title}</title></head><body>{content}</body></html>")
+
+
+def careers(content):
+    return {"/careers": page("Careers", content)}
+
+
+def shell(script):
+    return html_reply(f'<html><body><div id="root"></div><script>{script}</script></body></html>')
+
+
+def behind(text, path, reply):
+    return {"/": home(f"<p>We make things.</p><footer>{a(path, text)}</footer>"), path: reply}
+
+
+OURS = a(BOARD, "See open roles")
+ACME, GLOBEX = "https://jobs.lever.co/acme", "https://jobs.lever.co/globex"
+GREENHOUSE = "https://job-boards.greenhouse.io/h7"
+GREENHOUSE_SCRIPT = '<script src="https://boards.greenhouse.io/embed/job_board/js?for=h7"></script>'
+WORKDAY = "https://h7.wd3.myworkdayjobs.com"
+ORACLE = "https://eabc.fa.em2.oraclecloud.com/hcmUI/CandidateExperience/en/sites/CX_1"
+SMART_WIDGET = (
+    '<script src="https://static.smartrecruiters.com/job-widget/w.js"></script>'
+    '<script>widget({"company_code": "H7"})</script>'
+)
+TEAMTAILOR_SITE = home('<link href="https://teamtailor-cdn.com/assets/site.css"><p>Join us</p>')
+# Pages, by path on the employer's host or by address, and the boards that they lead to.
+LEADS = {
+    "script": (careers(GREENHOUSE_SCRIPT), GREENHOUSE),
+    "widget": (careers(SMART_WIDGET), "https://careers.smartrecruiters.com/H7"),
+    "lazy frame": (
+        careers('<iframe data-src="https://careers-h7.icims.com/jobs/search?ss=1"></iframe>'),
+        "https://careers-h7.icims.com/jobs/search",
+    ),
+    "footer": ({"/": home(f"<footer>{a(ORACLE, 'Careers')}</footer>")}, ORACLE),
+    "meta refresh": (
+        {"/careers": page("Moved", "", f'<meta http-equiv="refresh" content="0; url={BOARD}">')},
+        BOARD,
+    ),
+    "two sites of one tenant": (
+        careers(a(f"{WORKDAY}/en-US/Staff", "Jobs") + a(f"{WORKDAY}/Campus", "Internships")),
+        f"{WORKDAY}/Campus {WORKDAY}/Staff",
+    ),
+    "german": (behind("Karriere", "/de/wir", page("Wir", a(BOARD, "Offene Stellen"))), BOARD),
+    "turkish": (behind("Kariyer", "/tr/ik", redirect(BOARD)), BOARD),
+    "chinese": (behind("加入我们", "/zh/7", redirect(BOARD)), BOARD),
+    "unlinked subdomain": (
+        {"/": home("<p>Hello</p>"), "/careers": Reply(404), "jobs.acme.example/": redirect(BOARD)},
+        BOARD,
+    ),
+    "vendor's site on the employer's host": (
+        {"/careers": redirect("https://work.acme.example/"), "work.acme.example/": TEAMTAILOR_SITE},
+        "https://work.acme.example",
+    ),
+    "rebrand": ({"/": redirect("https://new.example/"), "new.example/": home(OURS)}, BOARD),
+    "short link": (
+        careers(a("https://grnh.se/ab12", "Cook")) | {"grnh.se/ab12": redirect(GREENHOUSE)},
+        GREENHOUSE,
+    ),
+    "script's data": ({"/careers": shell(f"data = {json.dumps({'href': BOARD})}")}, BOARD),
+    "script's redirect": ({"/careers": shell(f"location.replace('{BOARD}')")}, BOARD),
+    "button": (careers(f"""<button onclick="window.open('{ACME}')">Jobs</button>"""), ACME),
+    "folded menu": ({"/": home(f"<p>Hi</p><ul hidden><li>{a(ACME, 'Jobs')}</li></ul>")}, ACME),
+    "friendly words": (careers(f"<p>Join our friendly, customer-first team. {OURS}</p>"), BOARD),
+    "full name": (
+        careers(f"<p>Acme Cranes hires. {a(f'{ACME}-cranes', 'Jobs')}</p>"),
+        f"{ACME}-cranes",
+    ),
+    "slogan": ({"/": home(f"<h1>For our customers</h1><footer>{OURS}</footer>")}, BOARD),
+    "department": (careers(f"<h2>Customer Success</h2><p>{a(BOARD, 'Agent')}</p>"), BOARD),
+    "powered by": (
+        careers(f"<p>{OURS}</p><p>{a('https://career.teamtailor.com', 'Powered by TT')}</p>"),
+        BOARD,
+    ),
+    "vendor's files": (
+        careers(f'<script src="https://assets-cdn.breezy.hr/portal.js"></script>{OURS}'),
+        BOARD,
+    ),
+    "old embed in a comment": (careers(f"<!-- {GREENHOUSE_SCRIPT} -->{OURS}"), BOARD),
+    "name with a suffix": (
+        careers(a(f"{ACME}inc", "Jobs") + a(GLOBEX, "Jobs")),
+        f"{ACME}inc",
+    ),
+}
+STRANGERS = {
+    "blog post": behind(
+        "Who is hiring", "/blog/who-is-hiring", page("Who is hiring", a(BOARD, "Open roles"))
+    ),
+    "news on the home page": {"/": home(f"<p>Globex opens in Leeds. {a(GLOBEX, 'Jobs')}</p>")},
+    "agency": careers(f"<h2>Our clients</h2><h3>A bakery</h3><p>{OURS}</p>"),
+    "client's card": careers(f"<div><p>Globex bakes bread.</p>{a(GLOBEX, 'Vacancies')}</div>"),
+    "agency's advert": {
+        "/careers": page("Careers", a("/careers/cook", "Cook")),
+        "/careers/cook": page("Cook at Globex", f"<p>{a(GLOBEX, 'Apply')}</p>"),
+    },
+    "portfolio's embed": behind("Jobs", "/portfolio/jobs", page("Jobs", GREENHOUSE_SCRIPT)),
+    "partner's redirect": careers(a("/go/7", "A bakery")) | {"/go/7": redirect(BOARD)},
+    "partner with a like name": careers(f"<p>Our partner: {a(f'{ACME}tals', 'jobs')}</p>"),
+    "partner in passing": careers(f"<p>A trusted partner is hiring too. {OURS}</p>"),
+    "new owner": careers(f"<p>Acme is now part of Globex. {a(GLOBEX, 'See open roles')}</p>"),
+    "redirect into another's site": {
+        "/": redirect("https://big.example/brands/acme"),
+        "big.example/brands/acme": home(f"<p>Hi</p><footer>{a(BOARD, 'Careers')}</footer>", "Big"),
+    },
+    "designer's credit": {"/": home(f"<footer>Site by Pixel, {a(BOARD, 'now hiring')}</footer>")},
+    "vendor's advert": careers(a("https://www.homerun.co/ats", "Recruitment software")),
+    "job site with a like name": careers(a("https://pharmacmedjobs.example/", "Jobs in our trade")),
+    "script's data on the home page": {"/": shell(f"logos = ['{BOARD}']")},
+}
+
+
+def boards_found(world, pages):
+    site = CareerSite(world.web, "acme.example")
+    for address, reply in pages.items():
+        host, _, path = address.partition("/")
+        (CareerSite(world.web, host) if host else site).pages[f"/{path}"] = reply
+    return sorted(discover(world)[1]["found_boards"])
+
+
+@pytest.mark.parametrize("case", LEADS)
+def test_the_ways_in_which_employers_point_to_their_boards(world, case):
+    pages, expected = LEADS[case]
+    assert boards_found(world, pages) == expected.split()
+
+
+@pytest.mark.parametrize("case", STRANGERS)
+def test_a_strangers_board_is_not_taken_for_the_employers(world, case):
+    assert boards_found(world, STRANGERS[case]) == []
+
+
+def test_a_platforms_board_is_not_its_tenants_namesake(world):
+    site = CareerSite(world.web, "acme.netlify.app")
+    site.pages["/"] = home(a("https://job-boards.greenhouse.io/netlify", "Our host"))
+    assert discover(world, site.host)[1]["found_boards"] == []
 
 
 @pytest.mark.parametrize("linked", [True, False])

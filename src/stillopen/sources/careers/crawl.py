@@ -6,6 +6,7 @@ employer's own list, has been seen; from then on it is verified by probes.
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 
 from yarl import URL
 
@@ -68,6 +69,7 @@ class Crawl:
             return not_about_jobs(seen, "the careers page")
         if start.is_served:
             self._harvest = Harvest(self._frontier, join_url(seen.url))
+            self._discovery.start_at(join_url(seen.url))
         if not self._frontier.queue:
             await self._begin(start)
         for _ in range(_WAVES):
@@ -103,9 +105,9 @@ class Crawl:
             return start if other.response is None else other
         return start
 
-    async def _look(self, url: str) -> Look:
-        follow = self._discovery.may_follow if self._discovers else None
-        return await look_at(self._fetch, url, follow=follow)
+    async def _look(self, url: str, kind: Kind = Kind.LIKELY) -> Look:
+        follow = partial(self._discovery.may_follow, join_url(url), kind is Kind.LIKELY)
+        return await look_at(self._fetch, url, follow=follow if self._discovers else None)
 
     def _leads_elsewhere(self, look: Look) -> bool:
         """Whether the address redirects to a board or an aggregator, or is a vendor's board."""
@@ -150,7 +152,7 @@ class Crawl:
         if lead.kind is Kind.INDEX:
             await self._read_index(lead)
         elif not any(board.host == url.raw_host for board in self._discovery.boards()):
-            look = await self._look(lead.url)
+            look = await self._look(lead.url, lead.kind)
             if not self._is_worth_another_visit(look, lead, page_id(url)):
                 self._frontier.note_miss(page_id(url))
 
@@ -193,8 +195,13 @@ class Crawl:
             self._frontier.retry(lead)
 
     def _points_to_a_board(self, document: Document) -> bool:
+        if not self._discovers:
+            return False
         is_careers_page = self._harvest.is_careers_page(document)
-        return self._discovers and self._discovery.read(document, is_careers_page=is_careers_page)
+        is_news = self._discovery.read(document, is_careers_page=is_careers_page)
+        for url in self._discovery.short_links:
+            self._frontier.offer(url, Kind.LIKELY, MAX_DEPTH)
+        return is_news
 
     def _unclear(self, seen: Observation, rule: str, detail: str | None = None) -> Observation:
         said = "; ".join(filter(None, (detail, self._discovery.advice())))

@@ -7,6 +7,7 @@ Names are used only to choose among boards that have such evidence, never to fin
 import re
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from yarl import URL
 
@@ -17,18 +18,22 @@ from stillopen.model.http import Response
 from stillopen.model.lanes import registrable_domain
 from stillopen.model.urls import join_url
 from stillopen.model.vendors import vendor_of
-from stillopen.sources.careers import scope, site
+from stillopen.sources.careers import ownership, scope, site
 from stillopen.sources.lookup import locate_custom
 from stillopen.sources.registry import SOURCES, locate
 from stillopen.verdicts.document import Document, Link
+from stillopen.verdicts.page import is_shell
 
 # More than this, and the page is somebody's list of other employers.
 _MOST_EMBEDS = 3
-_SOMEBODY_ELSES = re.compile(
-    r"partner|portfolio|friend|sponsor|client|customer|investor|sister|powered by"
-    r"|our (companies|network)",
-    re.IGNORECASE,
-)
+_MOST_LINKS = 200
+_COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
+_ADDRESS = re.compile(rb"https?://([\w.-]{4,100})(?:/[\w./%?=&~-]{0,300}+)?+(?![$<{])")
+_SHORT_LINK = re.compile(r"https?://(?:grnh\.se|apply\.workable\.com/j)/\w+/?(?:\?|$)")
+# A vendor's file server can look like one of its tenants.
+_FILE_SERVER = re.compile(r"(?:(?:cdn|static|assets?|scripts?|widgets?)\d*[.-])+")
+_FRONT_PAGE = re.compile(r"(?:/[a-z]{2}(?:[-_][a-z]{2})?){0,2}(?:/(?:home|index\.\w+))?/?", re.I)
+_TENANTS_BY_PATH = ("manatal",)
 
 Name = tuple[str, str]
 
@@ -36,57 +41,82 @@ Name = tuple[str, str]
 class Discovery:
     def __init__(self, employer: Board) -> None:
         self._employer = employer
-        self._on_vendor = vendor_of(employer.host) is not None
+        self._names = ownership.Names(employer)
         self._domain = registrable_domain(employer.host)
         self._embedded: dict[Name, Board] = {}
         self._linked: dict[Name, Board] = {}
         self._unsure: dict[Name, Board] = {}
+        """Each may be the employer's or not, so a lone link is no longer alone."""
+        self._mentioned: dict[Name, Board] = {}
+        """Taken only under the employer's name, and no reason to doubt another."""
         self._aggregator: str | None = None
         self._name: str | None = None
+        self._foreign_domain: str | None = None
+        self.short_links: list[URL] = []
+        """Vendors' addresses that name their board only once they are followed."""
 
-    def may_follow(self, target: str) -> bool:
+    def may_follow(self, source: URL, is_likely: bool, target: str) -> bool:
         """A redirect that already says where the jobs are need not be followed."""
         url = join_url(target)
         self._aggregator = self._aggregator or aggregator_of(url.raw_host or "")
         board = self._board_at(url, any_site=False)
-        _note(self._embedded, board)
+        if not is_likely or self._is_anothers(source):
+            _note(self._mentioned, board)
+        else:
+            _note(self._linked if _SHORT_LINK.match(str(source)) else self._embedded, board)
         return board is None and aggregator_of(url.raw_host or "") is None
+
+    def start_at(self, url: URL) -> None:
+        """A new name gets the front page. A buyer or a seller of domains has a page about us."""
+        asked, host = join_url(self._employer.url), url.raw_host or ""
+        is_home = asked.path == "/" and not scope.is_job_host(asked)
+        is_ours = registrable_domain(host) == self._domain or self._names.own_host(host)
+        if is_home and not (is_ours or _FRONT_PAGE.fullmatch(url.path) or vendor_of(host)):
+            self._foreign_domain = registrable_domain(host)
 
     def is_hosted(self, page: Response) -> bool:
         """Whether the page is itself a vendor's, under the employer's own name."""
         located = locate_custom(page.vendor, join_url(page.url))
         marked = (board for board in self._marked(page) if board.host == URL(page.url).raw_host)
         board = located.board if located else next(marked, None)
-        _note(self._embedded, board)
+        _note(self._mentioned if self._is_anothers(join_url(page.url)) else self._embedded, board)
         return board is not None
 
     def read(self, document: Document, *, is_careers_page: bool) -> bool:
         """Says whether the page adds to what is known."""
-        known = len(self._embedded) + len(self._linked)
-        self._name = self._name or _stated_name(document)
-        for board in self._marked(document.response):
-            _note(self._embedded, board)
-        for address in (*document.frames, *document.scripts, *filter(None, [document.refresh])):
-            with suppress(BadInputError):
-                any_site = address not in document.scripts
-                _note(self._embedded, self._board_at(join_url(address), any_site=any_site))
-        for link in document.links:
-            with suppress(BadInputError):
-                self._read_link(link, document, is_careers_page)
-        return len(self._embedded) + len(self._linked) > known
+        known = len(self._embedded) + len(self._linked) + len(self.short_links)
+        here = join_url(document.url)
+        # A front page's heading is a slogan, and may well speak of customers.
+        heading = [] if _FRONT_PAGE.fullmatch(here.path) else ownership.main_heading(document)
+        is_own = not (self._is_anothers(here) or any(map(ownership.speaks_of_others, heading)))
+        if is_own:
+            self._name = self._name or _stated_name(document)
+            self._names.learn(self._name)
+            self._names.title = self._names.title or document.title
+        # An embed that was commented out is a former board, whose name may have passed on.
+        page = replace(document.response, body=_without_comments(document.response.body))
+        for board in (*self._marked(page), *self._loaded(document)):
+            _note(self._embedded if is_own else self._mentioned, board)
+        self._read_links(document, is_own, is_careers_page)
+        # Where a script draws the whole careers page, its addresses are all the links there are.
+        written = self._written(page)
+        are_links = bool(written) and is_own and is_careers_page and is_shell(document)
+        for board in written:
+            is_new = (board.source, board.key) not in self._mentioned
+            _note(self._linked if are_links and is_new else self._mentioned, board)
+        return len(self._embedded) + len(self._linked) + len(self.short_links) > known
 
     def boards(self) -> tuple[Board, ...]:
         evident = self._embedded if len(self._embedded) <= _MOST_EMBEDS else {}
-        everything = self._embedded | self._linked | self._unsure
-        namesakes = {name: board for name, board in everything.items() if self._resembles(board)}
-        lone = self._linked if len(self._linked | self._unsure) == 1 else {}
-        chosen = (evident | namesakes) or lone
+        namesakes = {name: b for name, b in self._all().items() if self._names.include(b.name)}
+        tenants = set(map(_tenant, (self._linked | self._unsure).values()))
+        chosen = (evident | namesakes) or (self._linked if len(tenants) == 1 else {})
         # An embed may name by a number the very board that a link names by its slug.
         named = {source for source, key in chosen if not key.isdigit()}
         chosen = {
             name: b for name, b in chosen.items() if not (b.key.isdigit() and b.source in named)
         }
-        website = None if self._on_vendor else f"https://{self._domain}"
+        website = None if self._names.is_tenant else f"https://{self._domain}"
         return tuple(
             replace(board, name=self._name or board.name, website=website)
             for board in chosen.values()
@@ -96,34 +126,75 @@ class Discovery:
         """Why no board was accepted, where a person could settle it."""
         if self.boards():
             return None
-        if others := [
-            board.url for board in (self._embedded | self._linked | self._unsure).values()
-        ]:
+        if others := [board.url for board in self._all().values()]:
             shown = ", ".join(others[:3])
             return f"it points to boards that may be other employers' ({shown}); add the right one"
         if self._aggregator:
             return f"it points to {self._aggregator}, an aggregator, which stillopen does not read"
         return None
 
-    def _read_link(self, link: Link, document: Document, is_careers_page: bool) -> None:
-        url = join_url(link.url)
-        about_jobs = scope.speaks_of_jobs(link.text[:80])
-        if about_jobs:
-            self._aggregator = self._aggregator or aggregator_of(url.raw_host or "")
-        board = self._board_at(url, any_site=about_jobs)
-        if board is None:
-            return
-        # The words around a link may say that the jobs are somebody else's.
-        around = (line.text for line in document.lines if link.text and link.text in line.text)
-        words = next(around, "")[:300]
-        borrowed = _SOMEBODY_ELSES.search(words if about_jobs else words.replace(link.text, "", 1))
-        trusted = (about_jobs or is_careers_page) and not borrowed
-        _note(self._linked if trusted else self._unsure, board)
+    def _all(self) -> dict[Name, Board]:
+        return self._embedded | self._linked | self._unsure | self._mentioned
+
+    def _is_anothers(self, url: URL) -> bool:
+        if registrable_domain(url.raw_host or "") == self._foreign_domain:
+            return True
+        # The operator may well name such a page, and then means it.
+        return url.path != URL(self._employer.url).path and ownership.is_about_others(url)
+
+    def _read_links(self, document: Document, is_own: bool, is_careers_page: bool) -> None:
+        weighed = 0
+        for link in document.links:
+            with suppress(BadInputError):
+                url, about_jobs = join_url(link.url), scope.speaks_of_jobs(link.text[:80])
+                if about_jobs:
+                    self._aggregator = self._aggregator or aggregator_of(url.raw_host or "")
+                board = self._board_at(url, any_site=about_jobs)
+                if board is None and not _SHORT_LINK.match(link.url):
+                    continue
+                weighed += 1
+                if not is_own or weighed > _MOST_LINKS:
+                    _note(self._mentioned, board)
+                else:
+                    self._weigh(link, board, document, about_jobs or is_careers_page)
+
+    def _weigh(self, link: Link, board: Board | None, document: Document, is_apt: bool) -> None:
+        line, *headings = ownership.words_around(link, document)
+        is_apt = is_apt and not ownership.hints_at_others(link, line)
+        if ownership.is_credit(line):
+            _note(self._mentioned, board)
+        elif not is_apt or any(map(ownership.speaks_of_others, (line, *headings))):
+            _note(self._unsure, board)
+        elif board is None:
+            if len(self.short_links) < _MOST_EMBEDS:
+                self.short_links.append(join_url(link.url))
+        elif self._names.attribute_to_another(board, " | ".join((line, *headings))):
+            _note(self._unsure, board)
+        else:
+            _note(self._linked, board)
+
+    def _loaded(self, document: Document) -> list[Board]:
+        boards = []
+        for address in (*document.frames, *document.scripts, *filter(None, [document.refresh])):
+            with suppress(BadInputError):
+                any_site = address not in document.scripts
+                boards.append(self._board_at(join_url(address), any_site=any_site))
+        return list(filter(None, boards))
+
+    def _written(self, page: Response) -> list[Board]:
+        """Boards whose address is anywhere in the page: in a script, a button or a folded menu."""
+        matches = _ADDRESS.finditer(page.body.replace(b"\\/", b"/"))
+        at_vendors = (each[0].decode() for each in matches if vendor_of(each[1].decode().lower()))
+        boards = []
+        for address in islice(at_vendors, _MOST_LINKS):
+            with suppress(BadInputError):
+                boards.append(self._board_at(join_url(address), any_site=False))
+        return list(filter(None, boards))
 
     def _board_at(self, url: URL, *, any_site: bool) -> Board | None:
         """With `any_site`, also a career site elsewhere that is plainly a home for jobs."""
         host = url.raw_host or ""
-        if host == self._employer.host:
+        if host == self._employer.host or _FILE_SERVER.match(host):
             return None
         with suppress(BadInputError):
             if located := locate(url):
@@ -133,22 +204,15 @@ class Discovery:
             return None
         domain = registrable_domain(host)
         if vendor:
-            is_marketing = host.removeprefix("www.") == domain and url.path == "/"
+            has_tenants = vendor in _TENANTS_BY_PATH and url.path != "/"
+            is_marketing = host.removeprefix("www.") == domain and not has_tenants
             return None if is_marketing else site.board_at(url)
-        label = _letters(self._domain.partition(".")[0])
-        is_own = domain != self._domain and label in _letters(host) and scope.speaks_of_jobs(host)
-        return site.board_at(url) if is_own else None
+        is_own = domain != self._domain and self._names.own_host(host)
+        return site.board_at(url) if is_own and scope.speaks_of_jobs(host) else None
 
     def _marked(self, page: Response) -> list[Board]:
         sources = (source for source in SOURCES.values() if source.embeds)
         return [board for source in sources if source.embeds for board in source.embeds(page)]
-
-    def _resembles(self, board: Board) -> bool:
-        label, name = _letters(self._domain.partition(".")[0]), _letters(board.name)
-        shorter = min(label, name, key=len)
-        return label == name or (
-            len(shorter) >= 4 and (label.startswith(name) or name.startswith(label))
-        )
 
 
 def _note(boards: dict[Name, Board], board: Board | None) -> None:
@@ -156,8 +220,18 @@ def _note(boards: dict[Name, Board], board: Board | None) -> None:
         boards.setdefault((board.source, board.key), board)
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.casefold())
+def _without_comments(body: bytes) -> bytes:
+    def kept(match: re.Match[bytes]) -> bytes:
+        # Old pages wrap live scripts in `<!-- ... //-->`.
+        is_comment = match[0].endswith(b"-->") and not match[0][:-3].rstrip().endswith(b"//")
+        return b"" if is_comment else match[0]
+
+    return _COMMENT.sub(kept, body)
+
+
+def _tenant(board: Board) -> Name:
+    """With these vendors an employer has a host to itself, and often several sites on it."""
+    return board.source, board.host if board.source in ("workday", "oracle") else board.key
 
 
 def _stated_name(document: Document) -> str | None:

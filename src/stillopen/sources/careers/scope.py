@@ -15,7 +15,8 @@ _JOB_WORDS = re.compile(
     r"|work.?(?:with|for|at)\b|employment|stelle|karrier|ausbildung|emploi|carri[eè]re|offre"
     r"|recrut|rejoign|empleo|trabaj|oferta|\bvagas?\b|carreira|trabalh|lavor|posizion|vacature"
     r"|werken|praca|karier|kariér|rekrut|lediga|ledige|stilling|rekry|ty[oö]paik|avoimet|nabidk"
-    r"|вакан|карьер|採用|求人|招聘|채용|saiyo"
+    r"|kariyer|állás|вакан|карьер|καριέρα|θέσεις|وظائف|משרות|דרושים|採用|求人|招聘|加入我[们們]"
+    r"|職缺|徵才|채용|saiyo|tuyển dụng|lowongan|únete"
 )
 _FILE = re.compile(
     r"\.(?:pdf|docx?|xlsx?|pptx?|zip|gz|jpe?g|png|gif|svg|webp|avif|ico|mp[34]|mov|css|js|ics|xml"
