@@ -67,6 +67,32 @@ def test_without_a_header_the_column_of_addresses_is_found(read):
     ]
 
 
+BOARD = "https://jobs.example/acme"
+
+
+@pytest.mark.parametrize(
+    ("content", "urls"),
+    [
+        (f"Company,Website,Careers URL,Notes\nAcme,a.example,,{BOARD}", ["a.example"]),
+        ("Company,Logo,Website\nAcme,https://cdn.example/a.png,", [""]),
+        (f"Company,Careers URL,ATS URL\nAcme,,{BOARD}", [BOARD]),
+        (f"Company,URL,Notes\nAcme, Inc,{BOARD},new", [BOARD]),
+        (f"Company,Company Name URL,Website\nAcme,{BOARD},a.example", ["a.example"]),
+        (f"Employer,Link to their careers page,Website\nAcme,{BOARD},a.example", [BOARD]),
+        (f"Booking.example,{BOARD}\nMonday.example,{BOARD}2", [BOARD, f"{BOARD}2"]),
+        (f"Company,URL,Notes\nAcme,,careers\nBeta,{BOARD},x", ["", BOARD]),
+        (f"Company,URL\nAcme,Link\nCompany,URL\nBeta,{BOARD}", ["Link", BOARD]),
+        (f'Company,URL\nAcme,"{BOARD} (old)\n{BOARD}2"', [BOARD, f"{BOARD}2"]),
+        (f'Company,URL\nAcme,"=HYPERLINK(""{BOARD}"",""Jobs"")"', [BOARD]),
+        (f"| Company | URL |\n|---|---|\n| Acme | [jobs]({BOARD}) |", [BOARD]),
+        (f"- a.example\n2. a.example\nAcme: a.example\nAcme {BOARD}", ["a.example"] * 3 + [BOARD]),
+        ("a.example, b.example", ["a.example", "b.example"]),
+    ],
+)
+def test_each_row_gives_its_own_address_and_no_other(read, content, urls):
+    assert [link.url for link in read(content)] == urls
+
+
 def test_a_row_without_a_url_is_kept_to_be_reported(read):
     assert read("id,url\n1,\n2,https://a.example/2")[0] == JobLink("", id="1")
 

@@ -6,21 +6,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from stillopen.service.sheets.formats import Cells
+from stillopen.service.sheets.formats import Cells, Keys, link_target
 from stillopen.service.sheets.rows import SheetRow
 
 _SAMPLE_ROWS = 50
 _ADDRESS = re.compile(r"[<\"']?(?:https?://\S|(?:[\w-]+\.)+[^\W\d_]{2,}(?:[/:?#]|[>\"']?$))", re.I)
 _WEBSITE = (
     r"(?:company|employer)?(?:web(?:site|seite|address)?|domain|homepage|site(?:web)?)(?:url)?"
+    r"|(?:company|employer)(?:url|link)"
 )
+_INVISIBLE = " \u200b\u200e\u200f\ufeff\x1a"
+_RULE = re.compile(r":?-{3,}:?")
+_NEXT_ADDRESS = re.compile(r"[,;]?\s+(?=https?://)")
+_REMARK = re.compile(r"\s+\([^()]*\)$")
 # Best first: a sheet may have the job's link and the company's website side by side.
 _URL_NAMES = (
     r"(?:job|posting|vacancy|stellen?|careers?|board|ats|karriere)s?(?:page|site|board)?(?:url|link)s?",
     r"(?:url|uri|link|href|lien|enlace)s?",
     r"(?:apply|application|bewerbungs?)(?:url|link)",
-    r"(?:job|career|karriere)s?(?:page|site|board|seite)|careers",
-    r"(?!.*(?:logo|image|linkedin|twitter|facebook|website|homepage)).*(?:url|link)s?",
+    r"(?:(?:link|url)\w*)?(?:job|career|karriere)s?(?:page|site|board|seite)|careers",
+    r"(?!.*(?:logo|image|linkedin|twitter|facebook|instagram|github|glassdoor|crunchbase|profile"
+    r"|nameurl|website|homepage)).*(?:url|link)s?",
     _WEBSITE,
 )
 _COMPANY_NAMES = (
@@ -44,11 +50,14 @@ class _Columns:
     id: int | None = None
     company: int | None = None
     website: int | None = None
+    unrelated: frozenset[int] = frozenset()
+    """Named for something else, such as notes or a logo, so an address there is not the row's."""
+    width: int = 0
 
 
 def links_in(table: Iterator[Cells]) -> Iterator[SheetRow]:
     """Nothing if the table has neither a URL column nor any address."""
-    cleaned = ([cell.strip().strip("\u200b\x1a") for cell in row] for row in table)
+    cleaned = (type(row)(map(_cleaned, row)) for row in table)
     rows = ((n, row) for n, row in enumerate(cleaned, 1) if any(row) and not _is_comment(row))
     numbered = list(islice(rows, _SAMPLE_ROWS))
     sample = [row for _, row in numbered]
@@ -56,8 +65,14 @@ def links_in(table: Iterator[Cells]) -> Iterator[SheetRow]:
     # Whatever stands above the header is a title, which may itself mention an address.
     header_at = next((n for n in range(min(first + 5, len(sample))) if _header(sample[n])), None)
     counts = Counter(n for row in sample for n, cell in enumerate(row) if _is_address(cell))
+    # A name such as Booking.com reads like an address, so whole URLs count double.
+    counts.update(n for row in sample for n, cell in enumerate(row) if cell.startswith("http"))
+    header: Cells = []
+    if len(sample) == 1 and all(map(_is_address, sample[0])):
+        yield from (SheetRow(cell, number=numbered[0][0]) for cell in sample[0])
+        return
     if header_at is not None and (header_at <= first or len(sample[header_at]) > 1):
-        start, columns = header_at, _Columns(0)
+        start, columns, header = header_at, _Columns(0), sample[header_at]
     elif counts:
         # In a plain list, even a first line that is no URL deserves its answer.
         is_plain = all(len(row) == 1 for row in sample)
@@ -70,26 +85,53 @@ def links_in(table: Iterator[Cells]) -> Iterator[SheetRow]:
         url, website = _at(row, columns.url) or "", _at(row, columns.website)
         if not _is_address(url):
             # A header comes again where sheets were joined, and where JSON objects' keys change.
-            if header := _header(row):
-                columns = header
+            if (named := _header(row)) and (row == header or _is_surely_header(row, named)):
+                columns = named
                 continue
-            # The address may have slipped to another cell, or only the website may be known.
-            strays = (
-                cell for cell in row if "://" in cell and _is_address(cell) and cell != website
-            )
-            url = next(strays, website if website and _is_address(website) else url)
+            url = _stray(row, columns) or url
         title, caller_id, company = (
             _at(row, column) for column in (columns.title, columns.id, columns.company)
         )
-        yield SheetRow(
-            url or (row[0] if len(row) == 1 else ""), title, caller_id, company, website, number
-        )
+        for each in _addresses_in(url or (row[0] if len(row) == 1 else "")):
+            yield SheetRow(each, title, caller_id, company, website, number)
+
+
+def _cleaned(cell: str) -> str:
+    cell = cell.strip().strip(_INVISIBLE)
+    if cell[:1] in ("=", "[", "-", ":"):
+        return "" if _RULE.fullmatch(cell) else link_target(cell)
+    return cell
+
+
+def _addresses_in(cell: str) -> list[str]:
+    if not (" " in cell or "\n" in cell) or not _is_address(cell):
+        return [cell]
+    return [_REMARK.sub("", each) for each in _NEXT_ADDRESS.split(cell)]
+
+
+def _is_surely_header(row: Cells, named: _Columns) -> bool:
+    """One word is too little: a link saved as CSV leaves only its text, such as "Careers"."""
+    known = {named.url, named.title, named.id, named.company, named.website} - {None}
+    is_worded = (len(known) > 1 or len(row) == 1) and not any(map(_is_address, row))
+    return isinstance(row, Keys) or is_worded
+
+
+def _stray(row: Cells, columns: _Columns) -> str | None:
+    """The address may have slipped to another cell, or only the website may be known."""
+    website = _at(row, columns.website) or ""
+    # A separator too many moves every later cell under the wrong name.
+    unrelated = columns.unrelated if len(row) <= columns.width else ()
+    cells = (cell for n, cell in enumerate(row) if n not in unrelated and cell != website)
+    strays = (cell for cell in cells if "://" in cell and _is_address(cell))
+    return next(strays, website if _is_address(website) else None)
 
 
 def _is_comment(row: Cells) -> bool:
+    if not row[0].startswith(("#", "```")):
+        return False
     is_header = len(row) > 1 and _header(row) is not None
     has_data = len(row) > 1 and any(map(_is_address, row[1:]))
-    return row[0].startswith(("#", "```")) and not is_header and not has_data
+    return not is_header and not has_data
 
 
 def _is_address(cell: str) -> bool:
@@ -102,18 +144,19 @@ def _header(row: Cells) -> _Columns | None:
 
 
 def _named(header: Cells, url: int) -> _Columns:
-    return _Columns(
-        url,
-        *(
-            _column(header, names)
-            for names in (_TITLE_NAMES, _ID_NAMES, _COMPANY_NAMES, (_WEBSITE,))
-        ),
+    title, caller_id, company, website = (
+        _column(header, names) for names in (_TITLE_NAMES, _ID_NAMES, _COMPANY_NAMES, (_WEBSITE,))
     )
+    others = {n for n, name in enumerate(header) if name and _column([name], _URL_NAMES) is None}
+    unrelated = frozenset(others - {title, caller_id, company})
+    return _Columns(url, title, caller_id, company, website, unrelated, len(header))
 
 
 def _column(header: Cells, patterns: tuple[str, ...]) -> int | None:
     plain = [re.sub(r"\(.*\)", "", cell[:60]).casefold() for cell in header]
-    names = ["" if len(cell.split()) > 3 else re.sub(r"[\W_]", "", cell) for cell in plain]
+    # A title stands alone in its row, and may well end in "links".
+    most_words = 5 if sum(map(bool, header)) > 1 else 3
+    names = ["" if len(cell.split()) > most_words else re.sub(r"[\W_]", "", cell) for cell in plain]
     matches = (n for each in patterns for n, name in enumerate(names) if re.fullmatch(each, name))
     return next((n for n in matches if not _is_address(header[n])), None)
 

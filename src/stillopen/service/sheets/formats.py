@@ -15,12 +15,22 @@ from stillopen.model.errors import BadInputError
 
 Cells = list[str]
 
+
+class Keys(Cells):
+    """The keys of JSON objects: a row that is known to be a header."""
+
+
 _SAMPLE_BYTES = 65536
 _SAMPLE_LINES = 50
 _SEPARATORS = ("\t", ";", ",", "|")
 # Above this a workbook is streamed, which hides the addresses behind linked text.
 _SMALL_WORKBOOK = 20_000_000
-_HYPERLINK = re.compile(r'=\s*HYPERLINK\(\s*"([^"]+)"', re.IGNORECASE)
+_LINK = re.compile(r'=\s*HYPERLINK\(\s*"([^"]+)"|\[[^]]*]\((https?://\S+)\)$', re.IGNORECASE)
+# After a bullet, a number or a name.
+_LISTED = re.compile(
+    r"(?:[-*•]|\d+[.)]|[^/#]{1,100}(?::|\s[-–—]|\s|(?=\shttps?://)))\s+"
+    r"((?:https?://)?(?:[\w-]+\.)+[a-z]{2,}(?:/\S*)?)"
+)
 _JSON_START = re.compile(r'(?:[\ufeff\x1e\s]*(?:#|//|```)[^\n]*\n)*[\ufeff\x1e\s]*[{\[]\s*["{\[\]]')
 _REFUSED = {
     b"\xd0\xcf\x11\xe0": "is an old or password-protected Excel file; save it as .xlsx or .csv",
@@ -48,6 +58,12 @@ def tables_in(file: IO[bytes]) -> Iterator[Iterator[Cells]]:
         yield _json_rows(text) if _JSON_START.match(sample) else _delimited_rows(text)
     finally:
         text.close()
+
+
+def link_target(cell: str) -> str:
+    """The address in a HYPERLINK formula or a Markdown link. Any other cell is left as it is."""
+    link = _LINK.match(cell)
+    return link[1] or link[2] if link else cell
 
 
 def _encoding_of(head: bytes, file: IO[bytes]) -> str:
@@ -82,7 +98,11 @@ def _delimited_rows(text: Iterable[str]) -> Iterator[Cells]:
         for line in chain(sample, lines):
             words = line.split()
             several = len(words) > 1 and all("://" in word for word in words)
-            yield from ([word.rstrip(",")] for word in words) if several else ([line.strip()],)
+            if several:
+                yield from ([word.rstrip(",")] for word in words)
+            else:
+                listed = _LISTED.fullmatch(line.strip()) if len(words) > 1 else None
+                yield [listed[1] if listed else line.strip()]
         return
     reader = csv.reader(
         chain(sample, lines), delimiter=separator, skipinitialspace=separator != "\t"
@@ -129,12 +149,12 @@ def _json_rows(text: IO[str]) -> Iterator[Cells]:
         if isinstance(value, dict):
             if list(value) != names:
                 names = list(value)
-                yield names
+                yield Keys(names)
             yield [_cell(each) for each in value.values()]
         else:
             if names and not isinstance(value, list):
                 names = None
-                yield ["url"]
+                yield Keys(["url"])
             yield [_cell(each) for each in (value if isinstance(value, list) else [value])]
 
 
@@ -196,13 +216,15 @@ def _workbook(file: IO[bytes]) -> Iterator[Iterator[Cells]]:
 
 def _workbook_cell(cell: Any) -> str:
     text, link = _cell(cell.value), getattr(cell, "hyperlink", None)
-    if formula := _HYPERLINK.match(text):
-        return formula[1]
+    if _LINK.match(text):
+        return link_target(text)
     target = (link.target or "") if link else ""
     return target if target.startswith("http") and not re.fullmatch(r"\S+\.\S+", text) else text
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, dict):
+        return _cell(value.get("name") if isinstance(value.get("name"), str) else None)
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value).encode(errors="replace").decode()
