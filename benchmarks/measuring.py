@@ -1,6 +1,7 @@
 """What one real command costs."""
 
 import time
+from collections import deque
 from pathlib import Path
 from threading import Thread
 
@@ -11,8 +12,8 @@ def measure(live, *arguments):
     process = live.start(*arguments)
     said = []
     readers = [
-        Thread(target=lambda: said.append(sum(1 for _ in process.stdout))),
-        Thread(target=lambda: said.append(process.stderr.read().splitlines()[-1])),
+        Thread(target=deque, args=(process.stdout, 0)),
+        Thread(target=said.extend, args=(process.stderr,)),
     ]
     for reader in readers:
         reader.start()
@@ -25,4 +26,5 @@ def measure(live, *arguments):
     for reader in readers:
         reader.join()
     seconds = time.monotonic() - began_at
-    print(f"{arguments[0]}: {seconds:.1f} s, {cpu:.1f} s of CPU, {peak / 1024:.0f} MB; {said}")
+    print(f"{arguments[0]}: {seconds:.1f} s, {cpu:.1f} s of CPU, {peak / 1024:.0f} MB")
+    print(" ", said[-1].strip())

@@ -104,6 +104,15 @@ def test_a_probe_without_a_control_does_not_confirm(world):
     assert world.why("Cook").counters["gone"] == 0
 
 
+@pytest.mark.parametrize("kind", TRUSTED + UNTRUSTED)
+def test_a_false_empty_list_closes_nothing(world, kind):
+    vendor = follow(world, kind, "Baker", "Cook")
+    for job in vendor.boards["acme"]:
+        job.listed = False
+    world.sweep_after(HOUR, CONFIRM, CONFIRM, DAY, 3 * DAY)
+    assert world.titles() == ["Baker", "Cook"]
+
+
 @pytest.mark.parametrize("kind", TRUSTED)
 def test_a_board_that_really_emptied_closes_all_its_jobs(world, kind):
     vendor = follow(world, kind, *(f"Role {n}" for n in range(60)))

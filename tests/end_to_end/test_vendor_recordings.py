@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from stillopen.model.times import DAY, HOUR
+from stillopen.model.times import HOUR
 from stillopen.sim.jobs import SimJob
 from stillopen.sim.web import Reply, html_reply, json_reply, redirect
 from tests.support.samples import SAMPLES, needs_samples
@@ -361,8 +361,6 @@ def test_one_job_is_checked_and_tracked(world, vendor):
     assert [each.verdict for each in world.check(case.job)] == ["open"]
     world.track(case.job)
     world.sweep()
-    if case.other_title:
-        world.sweep_after(DAY)  # Its board's list has no recording, which puts off the probe.
     [tracked] = world.jobs()
     assert tracked["title"] == (case.other_title or case.first["title"])
     assert tracked["has_description"]

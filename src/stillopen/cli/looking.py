@@ -26,7 +26,9 @@ def jobs(
     from stillopen.store.job_lists import JobQuery, Status
 
     with call.open_database() as db:
-        found = all_jobs(db, JobQuery(Status(status), with_description=json), time.time() - call.settings.target)
+        found = all_jobs(
+            db, JobQuery(Status(status), with_description=json), time.time() - call.settings.target
+        )
         if json:
             print_json(islice(found, limit))
             return

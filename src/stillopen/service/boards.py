@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice, repeat, takewhile
 
 from sqlalchemy import Connection
 
@@ -23,13 +24,12 @@ from stillopen.store import discoveries, following, tracking
 from stillopen.store.database import Database
 from stillopen.store.evidence import storable
 from stillopen.store.following import Added
-from stillopen.store.statements import batches
 
 REFUSED = "needs_a_look"
 AWAITING_DISCOVERY = "awaiting_discovery"
-# Each commit rewrites the index pages that it touched, which in a large table is one for each
-# row. This many rows share most of them, and still hold the write lock for under a second.
-_BATCH = 25_000
+# Each commit rewrites the index pages that it touched, which in a large table is one for each row.
+# So batches grow with the import, but never hold the write lock for more than a few seconds.
+_BATCH_SIZES = range(10_000, 60_001, 2_500)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ def add(
 ) -> Iterator[Result]:
     """One result for each row, in order. Sends nothing: reading is the checker's work."""
     pretended: set[tuple[str, str]] = set()
-    for batch in batches((SheetRow(row) if isinstance(row, str) else row for row in rows), _BATCH):
+    for batch in _batches(SheetRow(row) if isinstance(row, str) else row for row in rows):
         found = [_board_or_reason(row) for row in batch]
         wanted = [
             (board, find_lane([board.host], settings.lanes, hosted_by(board)).name)
@@ -75,6 +75,11 @@ def add(
                 )
                 pretended.add((board.source, board.key))
             yield Result(row.url, *_told(outcome, board), board, row.id, row.number)
+
+
+def _batches(rows: Iterator[SheetRow]) -> Iterator[list[SheetRow]]:
+    sizes = chain(_BATCH_SIZES, repeat(_BATCH_SIZES[-1]))
+    return takewhile(bool, (list(islice(rows, size)) for size in sizes))
 
 
 def _told(outcome: Added, board: Board) -> tuple[str, str]:

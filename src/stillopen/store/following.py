@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
@@ -10,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 from stillopen.model.boards import Board
 from stillopen.model.schedule import UNVERIFIED_LIMIT
 from stillopen.model.standing import Standing
-from stillopen.store.statements import AnyRow, upsert
+from stillopen.store.statements import AnyRow, batches, upsert
 from stillopen.store.states import (
     JobRecord,
     load_records,
@@ -58,9 +59,10 @@ def add_boards(
             conn.execute(update(boards).where(boards.c.id == row.id).values(values))
             read_afresh(conn, boards.c.id == row.id, now, due_at)
     if new:
-        conn.execute(insert(boards), new)
-    if by_operator and known:
-        asked_for = discoveries.c.board_id.in_([row.id for row in known.values()])
+        # In the index's order, so that each of its pages is read and written once.
+        conn.execute(insert(boards), sorted(new, key=itemgetter("source", "key")))
+    for batch in batches((row.id for row in known.values() if by_operator), 5000):
+        asked_for = discoveries.c.board_id.in_(batch)
         conn.execute(update(discoveries).where(asked_for).values(is_only_reason=False))
     return outcomes
 
@@ -190,10 +192,11 @@ def _identity(board: Board) -> dict[str, Any]:
 def _find_all(conn: Connection, wanted: Sequence[Board]) -> dict[tuple[str, str], AnyRow]:
     found: dict[tuple[str, str], AnyRow] = {}
     for source in {board.source for board in wanted}:
-        keys = [board.key for board in wanted if board.source == source]
+        keys = sorted(board.key for board in wanted if board.source == source)
         # Aliases come second, and so win.
         for table, among in ((boards, boards), (board_aliases, board_aliases.join(boards))):
             query = select(table.c.key, *(boards.c[name] for name in _LOOKED_UP)).select_from(among)
-            rows = conn.execute(query.where(table.c.source == source, table.c.key.in_(keys)))
-            found |= {(source, row.key): row for row in rows}
+            for batch in batches(keys, 5000):
+                rows = conn.execute(query.where(table.c.source == source, table.c.key.in_(batch)))
+                found |= {(source, row.key): row for row in rows}
     return found

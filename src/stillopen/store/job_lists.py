@@ -71,13 +71,3 @@ def find_job(conn: Connection, name: str) -> JobRow | None:
     if len(rows) > 1:
         rows = [row for row in rows if job_slug(row.title, row.public_id) == name]
     return rows[0] if rows else None
-
-
-def find_job_at(conn: Connection, board_id: int, handle: str) -> JobRow | None:
-    query = _WITH_TEXT.where(jobs.c.board_id == board_id, jobs.c.handle == handle)
-    return conn.execute(query.order_by(jobs.c.id.desc())).first()
-
-
-def find_job_by_url(conn: Connection, url: str) -> JobRow | None:
-    """A scan of every job: for a person at the command line, not for the API."""
-    return conn.execute(_WITH_TEXT.where((jobs.c.url == url) | (jobs.c.apply_url == url))).first()

@@ -167,11 +167,17 @@ def _apply_reading(record: JobRecord, entry: Entry, occasion: Occasion, interrup
         return True
     record.watch_alone()
     owed, wanted = record.probe_due_at, probe_due(record, occasion)
-    if wanted is not None and record.state.probed_at is None and not record.state.gone:
-        # The next read will probably list it, for far less than a probe of every job would cost.
-        read_may_do = interrupted or entry.kind is Look.NO_LISTING
-        if read_may_do and record.state.verified_at:
-            wanted = record.state.verified_at + occasion.timing.longest
+    state = record.state
+    if (
+        wanted is not None
+        and state.probed_at is None
+        and (interrupted or entry.kind is Look.NO_LISTING)
+    ):
+        if state.verified_at is None:
+            wanted = 0.0  # Newly tracked, and only its own address can say what it is.
+        elif not state.gone:
+            # The next read will probably list it, for far less than probing every job would cost.
+            wanted = state.verified_at + occasion.timing.longest
     # A listing that lacks the job does not pay off a probe that is already due.
     still_owed = wanted is not None and owed is not None and owed <= occasion.at
     record.probe_due_at = owed if still_owed else wanted
