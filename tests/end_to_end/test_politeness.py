@@ -47,7 +47,7 @@ def test_a_429_holds_across_kill_9_while_other_lanes_go_on(live):
     touchy, other = Recruitee(live.web), Greenhouse(live.web)
     live.run("add", *(v.open_board(f"firm-{n}", "Cook") for v in (touchy, other) for n in range(6)))
     touchy.server.fail(
-        Reply(429, headers={"Retry-After": "15"}), host="firm-2.recruitee.com", times=1
+        Reply(429, headers={"Retry-After": "20"}), host="firm-2.recruitee.com", times=1
     )
     live.env |= {"STILLOPEN_RATE": "2", "STILLOPEN_TARGET": "2s"}
 
@@ -63,7 +63,7 @@ def test_a_429_holds_across_kill_9_while_other_lanes_go_on(live):
     until(lambda: touchy.server.log[-1].at > refused_at)
 
     resumed_at = next(hit.at for hit in touchy.server.log if hit.at > refused_at)
-    assert resumed_at >= refused_at + 15
+    assert resumed_at >= refused_at + 20
     assert any(killed_at < hit.at < resumed_at for hit in other.server.log)
 
 

@@ -1,6 +1,7 @@
 """A simulated web on real sockets, with its own DNS server, for real `stillopen` processes."""
 
 import asyncio
+import gc
 import json
 import os
 import subprocess
@@ -62,6 +63,8 @@ class Live:
         self._thread = threading.Thread(target=self._loop.run_forever)
 
     def __enter__(self):
+        # A collection stalls the servers, and would bunch the times in their logs.
+        gc.disable()
         self._thread.start()
         self._on_loop(self._start())
         return self
@@ -74,6 +77,7 @@ class Live:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
+        gc.enable()
 
     async def _start(self):
         self.doors = await self._stack.enter_async_context(serve_on_loopback(self.web))

@@ -38,7 +38,7 @@ class Runner:
         self._shifts: dict[str, asyncio.Task[None]] = {}
         self._waiting: deque[str] = deque()
         self._paused: dict[str, float] = {}
-        self._woken = asyncio.Event()
+        self._woken, self._busy = asyncio.Event(), asyncio.Event()
         self._looked_at = -math.inf
 
     def horizon(self) -> float:
@@ -95,12 +95,16 @@ class Runner:
             else:
                 self._shifts[lane] = asyncio.create_task(run_shift(self._context, lane, self))
                 self._shifts[lane].add_done_callback(lambda _: self._woken.set())
+                self._busy.set()
 
     async def _renew_claims(self) -> None:
         while True:
+            await self._busy.wait()
             await asyncio.sleep(claims.LEASE / 3)
             if self._shifts:
                 await self._db.write(claims.renew, self._context.worker, self._clock())
+            else:
+                self._busy.clear()
 
     async def _tidy_hourly(self) -> None:
         # Not at once: after a long time switched off, boards deserve a read first.

@@ -167,15 +167,11 @@ def _apply_reading(record: JobRecord, entry: Entry, occasion: Occasion, interrup
         return True
     record.watch_alone()
     owed, wanted = record.probe_due_at, probe_due(record, occasion)
-    state = record.state
-    if (
-        wanted is not None
-        and state.probed_at is None
-        and (interrupted or entry.kind is Look.NO_LISTING)
-    ):
+    state, has_failed = record.state, interrupted or entry.kind is Look.NO_LISTING
+    if wanted is not None and state.probed_at is None:
         if state.verified_at is None:
-            wanted = 0.0  # Newly tracked, and only its own address can say what it is.
-        elif not state.gone:
+            wanted = 0.0  # Newly tracked and not listed: only its own address can say what it is.
+        elif has_failed and not state.gone:
             # The next read will probably list it, for far less than probing every job would cost.
             wanted = state.verified_at + occasion.timing.longest
     # A listing that lacks the job does not pay off a probe that is already due.
