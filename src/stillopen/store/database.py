@@ -170,7 +170,9 @@ def path_of(location: str) -> Path:
 
 
 def _connect(path: Path, busy_timeout: float) -> sqlite3.Connection:
-    conn = sqlite3.connect(path, _BUSY_TIMEOUT, isolation_level=None, check_same_thread=False)
+    conn = sqlite3.connect(
+        path, timeout=_BUSY_TIMEOUT, isolation_level=None, check_same_thread=False
+    )
     try:
         _enter_wal_mode(conn)
         conn.execute("PRAGMA synchronous = NORMAL")

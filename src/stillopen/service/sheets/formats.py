@@ -88,7 +88,7 @@ def _encoding_of(head: bytes, file: IO[bytes]) -> str:
 def _delimited_rows(text: Iterable[str]) -> Iterator[Cells]:
     lines = (line.replace("\0", "").lstrip("\ufeff") for line in text)
     sample = list(islice(lines, _SAMPLE_LINES))
-    if sample and (stated := re.fullmatch(r'"?sep=(.)"?\s*', sample[0], re.IGNORECASE)):
+    if sample and (stated := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', sample[0], re.IGNORECASE)):
         separator: str | None = stated[1]
         sample[0] = ""
     else:
