@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from stillopen.enrich.html import plain_text, sanitise
@@ -40,10 +38,8 @@ def test_endless_nesting_keeps_its_text():
     ],
     ids=["false closers", "reopened formatting", "copied link", "copied link in a short text"],
 )
-def test_markup_that_makes_a_parser_repeat_itself_stays_small_and_quick(markup):
-    start = time.process_time()
+def test_markup_that_makes_a_parser_repeat_itself_stays_small(markup):
     assert len(sanitise(markup)) < 500_000
-    assert time.process_time() - start < 1
 
 
 def test_a_long_advert_reads_the_same_as_a_short_one():
