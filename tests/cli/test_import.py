@@ -69,3 +69,8 @@ def test_the_public_board_lists_import_whole(cli, vendor):
     assert len(rows) == 400
     assert all(row["source"] == vendor or row["reason"] for row in rows)
     assert sum(row["source"] == vendor for row in rows) >= 396
+
+
+def test_a_name_is_stored_composed_and_with_plain_spaces(cli, tmp_path):
+    (tmp_path / "sheet.csv").write_text("name,url\nMu\u0308ller\u00a0GmbH,acme.example", "utf-8")
+    assert cli("add", "--from", "sheet.csv", "--json").rows[0]["name"] == "M\u00fcller GmbH"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, repeat, takewhile
+from unicodedata import normalize
 
 from sqlalchemy import Connection
 
@@ -131,7 +132,7 @@ def _board_or_reason(row: SheetRow) -> Board | str:
         board = locate_board(parse_url(row.url)).board
     except BadInputError as error:
         return str(error)
-    company = " ".join(storable(row.company or "", 200).split()) or None
+    company = " ".join(storable(normalize("NFC", row.company or ""), 200).split()) or None
     return replace(
         board,
         company=company,
