@@ -75,3 +75,19 @@ def test_a_full_disk_is_explained_and_the_transaction_undone(world):
         for number in range(1000):
             keys.create(conn, f"key {number}", 0)
     assert world.rows("api_keys") == []
+
+
+def test_a_read_that_stopped_early_does_not_keep_its_snapshot(world):
+    with world.db.writing() as conn:
+        for name in "abc":
+            keys.create(conn, name, 0)
+    with world.db.reading() as conn:
+        unfinished = conn.execute(tables.api_keys.select())
+        next(unfinished)
+    with Database(world.settings.db) as other, other.writing() as conn:
+        keys.create(conn, "d", 0)
+    # Whichever of the pool's connections this is given, it must not be stuck in the past.
+    for name in "efg":
+        with world.db.writing() as conn:
+            keys.create(conn, name, 0)
+    assert len(world.rows("api_keys")) == 7
