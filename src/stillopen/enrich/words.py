@@ -39,10 +39,6 @@ def entries(listed: str) -> list[str]:
     return [entry.strip() for entry in re.split(r"[,\n]", listed) if entry.strip()]
 
 
-def phrase_set(listed: str) -> frozenset[str]:
-    return frozenset(" ".join(words(entry)) for entry in entries(listed))
-
-
 class Phrases(Generic[T]):
     """Finds listed phrases among words, in time linear in the number of words.
 
