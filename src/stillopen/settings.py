@@ -16,7 +16,7 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.lanes import LaneSetting
 from stillopen.model.quotas import Limits
 from stillopen.model.schedule import Timing
-from stillopen.model.times import MINUTE, parse_duration
+from stillopen.model.times import DAY, MINUTE, parse_duration
 from stillopen.model.urls import parse_url
 from stillopen.version import __version__
 
@@ -46,6 +46,12 @@ class Settings:
     public_jobs: bool = False
     cors_origins: tuple[str, ...] = ()
     trusted_proxies: tuple[Network, ...] = ()
+    public_url: str | None = None
+    job_markup: tuple[str, ...] = ()
+    review_webhook: str | None = None
+    review_secret: str | None = field(default=None, repr=False)
+    log_format: str = "text"
+    thin_after: float = 7 * DAY
     lanes: Mapping[str, LaneSetting] = field(default_factory=dict)
 
     @property
@@ -181,6 +187,20 @@ def _origins(value: object) -> tuple[str, ...]:
     return origins
 
 
+def _web_address(value: object) -> str:
+    text = _text(value)
+    if not text.lower().startswith(("http://", "https://")):
+        raise ValueError(f"{text!r} does not start with http:// or https://")
+    return str(parse_url(text))
+
+
+def _log_format(value: object) -> str:
+    text = str(value).strip().lower()
+    if text not in ("text", "json"):
+        raise ValueError(f"{value!r} is neither text nor json")
+    return text
+
+
 def _hosts(value: object) -> tuple[str, ...]:
     return tuple(parse_url(word.lstrip("*.")).raw_host or "" for word in _words(value))
 
@@ -229,5 +249,11 @@ _PARSERS: dict[str, Callable[[object], Any]] = {
     "public_jobs": _switch,
     "cors_origins": _origins,
     "trusted_proxies": _networks,
+    "public_url": lambda value: _web_address(value).rstrip("/"),
+    "job_markup": lambda value: tuple(word.lower() for word in _words(value)),
+    "review_webhook": _web_address,
+    "review_secret": _text,
+    "log_format": _log_format,
+    "thin_after": _positive_duration,
     "lanes": _lanes,
 }

@@ -2,7 +2,6 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -22,8 +21,7 @@ def test_the_migrations_build_exactly_the_tables(world):
         options = {"version_table": schema.VERSION_TABLE, "include_name": is_not_full_text}
         context = MigrationContext.configure(conn, opts=options)
         assert compare_metadata(context, tables.metadata) == []
-    files = Path(schema.__file__).with_name("migrations").glob("versions/*.py")
-    assert tuple(sorted(file.name[:4] for file in files)) == schema.REVISIONS
+        assert context.get_current_revision() == schema.REVISIONS[-1]
 
 
 def test_processes_that_create_one_database_together_all_succeed(live):

@@ -61,6 +61,7 @@ class Runner:
                     self._shifts.pop(lane).result()
                 for chore in filter(asyncio.Task.done, chores):
                     chore.result()
+                await self._context.gate.meter.save_if_due()
                 await self._start_shifts()
                 if not self._shifts and self._is_finished():
                     return
@@ -71,6 +72,7 @@ class Runner:
         finally:
             await stop_all([*chores, *self._shifts.values()])
             await self._db.write(claims.release_all, self._context.worker)
+            await self._context.gate.meter.save()
 
     def _is_finished(self) -> bool:
         return False

@@ -64,7 +64,8 @@ class Visit:
         self._board = claim.board
         self._source = source_of(claim.board)
         is_failing = claim.last_outcome is not None and claim.last_outcome.is_failure
-        self._caller = Caller(str(claim.id), claim.board.host, hosted_by(claim.board), is_failing)
+        board = claim.board
+        self._caller = Caller(str(claim.id), board.host, hosted_by(board), is_failing, board.source)
         self._fetch = context.gate.fetcher(self._caller)
         self._report = Report(claim)
 

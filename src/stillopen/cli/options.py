@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Parsed as text here, so that a flag, a variable and the file share one reading and one error.
 _FLAGS = {
-    "db": ("PATH", "The database. Default: stillopen.db"),
+    "db": ("PATH", "The database: a file or a postgresql:// URL. Default: stillopen.db"),
     "contact": ("URL", "A URL or e-mail address for the User-Agent."),
     "rate": ("N", "Requests a second per lane. Default: 1"),
     "target": ("TIME", "Longest time between checks of a board. Default: 18h"),
@@ -23,6 +23,10 @@ _FLAGS = {
     "confirm_after": ("TIME", "Least time between the two misses that close a job. Default: 30m"),
     "first_pause": ("TIME", "The first pause after a refusal. Default: 60s"),
     "allow_networks": ("CIDRS", "Non-public networks that may be reached."),
+    "review_webhook": ("URL", "Where each review that finds something is posted."),
+    "review_secret": ("SECRET", "Signs what is posted to the review's webhook."),
+    "thin_after": ("TIME", "When repeated evidence is thinned. Default: 7d"),
+    "log_format": ("FORMAT", "text or json. Default: text"),
     "config": ("FILE", "The settings file. Default: stillopen.toml"),
 }
 _SERVER_FLAGS = {
@@ -34,10 +38,13 @@ _SERVER_FLAGS = {
     "public_jobs": ("", "Serve /public/jobs without a key. Default: off"),
     "cors_origins": ("ORIGINS", "Sites whose scripts may call the API, or *."),
     "trusted_proxies": ("CIDRS", "Proxies whose X-Forwarded-For is believed."),
+    "public_url": ("URL", "Where visitors reach the pages, for the sitemap and links."),
+    "job_markup": ("SLUGS", "Companies that agreed to JobPosting markup on their jobs' pages."),
 }
 _SERVERS = ("run", "serve")
 _KINDS = {
     **dict.fromkeys(("allow_networks", "cors_origins", "trusted_proxies"), list[str] | None),
+    "job_markup": list[str] | None,
     **dict.fromkeys(("sign_up", "public_jobs"), bool | None),
 }
 

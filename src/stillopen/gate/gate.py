@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from yarl import URL
 
+from stillopen.gate.meter import Meter
 from stillopen.gate.network import Network, NetworkError, Outgoing
 from stillopen.gate.pacing import Pacer, TooEarlyError, Turn
 from stillopen.gate.placing import Placement, Placer
@@ -35,11 +36,13 @@ class Caller:
     """The vendor that serves `host`, whether or not DNS shows it."""
     is_failing: bool = False
     """Its last check failed too, so another refusal is no news about the server."""
+    source: str = ""
 
 
 class Gate:
     def __init__(self, db: Database, network: Network, settings: Settings) -> None:
         self._transport, self._settings = network.transport, settings
+        self.meter = Meter(db, network.clock)
         self._placer = Placer(db, network, settings)
         self._pacer = Pacer(db, network.clock, settings)
         retry_after = min(settings.first_pause, max(settings.min_interval, 1.0))
@@ -116,7 +119,7 @@ class Gate:
                     caller.board,
                     caller.is_failing,
                 ) as turn:
-                    response = await self._exchange(outgoing, turn, request, for_robots)
+                    response = await self._exchange(outgoing, turn, request, caller, for_robots)
                 return replace(response, vendor=placement.lane.vendor)
             except TooEarlyError:
                 continue
@@ -130,16 +133,24 @@ class Gate:
                     raise
 
     async def _exchange(
-        self, outgoing: Outgoing, turn: Turn, request: Request, for_robots: bool
+        self, outgoing: Outgoing, turn: Turn, request: Request, caller: Caller, for_robots: bool
     ) -> Response:
         try:
             response = await self._transport.send(outgoing, turn)
         except NetworkError as error:
+            self._count(turn, caller, None, for_robots)
             timed_out = error.rule in ("timeout", "connect_timeout")
             await turn.report(Reply.REFUSED if timed_out else Reply.NEUTRAL, "a timeout")
             raise
-        await turn.report(*_reply_to(response, request, for_robots))
+        reply, cause = _reply_to(response, request, for_robots)
+        self._count(turn, caller, None if response.status >= 500 else reply, for_robots)
+        await turn.report(reply, cause)
         return response
+
+    def _count(self, turn: Turn, caller: Caller, reply: Reply | None, for_robots: bool) -> None:
+        if turn.sent_at is not None:
+            reply = Reply.THROTTLED if turn.reply is Reply.THROTTLED else reply
+            self.meter.count(turn.lane, caller.source, turn.sent_at, reply, for_robots)
 
 
 def _reply_to(response: Response, request: Request, for_robots: bool) -> tuple[Reply, str]:

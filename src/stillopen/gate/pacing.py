@@ -121,8 +121,8 @@ class Turn:
         self._db, self._clock = pacer.db, pacer.clock
         self._charges = server + own
         self._server_keys = [charge.key for charge in server]
-        self._slot_at: float | None = None
-        self._reported = False
+        self.sent_at: float | None = None
+        self.reply: Reply | None = None
 
     def look(self) -> dict[str, Budget]:
         """The budgets as they stand. Raises if the lane or endpoint is paused."""
@@ -150,7 +150,7 @@ class Turn:
                 if early > 2 * HORIZON:
                     raise TooEarlyError
             if may_send(slot, self.look(), self._charges, self._clock()):
-                self._slot_at = slot.at
+                self.sent_at = slot.at
                 return
             # Forfeited. If it was the trial, let the next request be that.
             await self._tell(Signal(Reply.NEUTRAL, slot.at))
@@ -167,10 +167,10 @@ class Turn:
 
     async def report(self, reply: Reply, cause: str = "", wait: float | None = None) -> None:
         """Only the first report counts."""
-        if self._reported or (self._slot_at is None and reply is not Reply.REFUSED):
+        if self.reply or (self.sent_at is None and reply is not Reply.REFUSED):
             return
-        self._reported = True
-        sent_at = self._clock() if self._slot_at is None else self._slot_at
+        self.reply = reply
+        sent_at = self._clock() if self.sent_at is None else self.sent_at
         await self._tell(
             replace(self._about, reply=reply, sent_at=sent_at, cause=cause, retry_after=wait)
         )

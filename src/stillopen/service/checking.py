@@ -60,6 +60,7 @@ class Check:
             for group in self._grouped(window, locate_job):
                 lanes[find_lane([group.board.host], self._settings.lanes).name].append(group)
             await for_each(lanes.items(), lambda lane: self._check_lane(*lane), _LANES_AT_ONCE)
+            await self._gate.meter.save()
 
     def _grouped(
         self, links: Iterable[tuple[int, JobLink]], locate: Callable[[URL], Located]
@@ -146,4 +147,4 @@ class Check:
 
 
 def _caller(board: Board) -> Caller:
-    return Caller(board.key.replace(" ", "+"), board.host, hosted_by(board))
+    return Caller(board.key.replace(" ", "+"), board.host, hosted_by(board), source=board.source)

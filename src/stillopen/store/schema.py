@@ -9,7 +9,8 @@ from sqlalchemy import Connection, inspect
 from stillopen.model.errors import BadInputError
 from stillopen.store import indexing
 
-REVISIONS = ("0001", "0002", "0003", "0004")
+_FOLDER = Path(__file__).with_name("migrations")
+REVISIONS = tuple(sorted(file.name[:4] for file in (_FOLDER / "versions").glob("[0-9]*.py")))
 VERSION_TABLE = "stillopen_version"
 
 Transaction = Callable[[], AbstractContextManager[Connection]]
@@ -26,8 +27,7 @@ def bring_up_to_date(reading: Transaction, writing: Transaction, name: str) -> N
     # Under the write lock, so that processes starting together migrate once.
     with writing() as conn:
         config = Config(attributes={"connection": conn})
-        folder = str(Path(__file__).with_name("migrations"))
-        config.set_main_option("script_location", folder.replace("%", "%%"))
+        config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
         command.upgrade(config, "head")
         indexing.catch_up(conn)
 

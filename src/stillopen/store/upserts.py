@@ -8,7 +8,7 @@ def insert_unless_there(table: Table) -> Insert:
     return insert(table).on_conflict_do_nothing()
 
 
-def insert_or_add(table: Table, name: str) -> Insert:
+def insert_or_add(table: Table, *names: str) -> Insert:
     statement = insert(table)
-    total = {name: table.c[name] + statement.excluded[name]}
+    total = {name: table.c[name] + statement.excluded[name] for name in names}
     return statement.on_conflict_do_update(index_elements=table.primary_key, set_=total)

@@ -24,6 +24,7 @@ from stillopen.store.tables.checking import (
     tracked,
 )
 from stillopen.store.tables.gate import budgets, hosts, robots
+from stillopen.store.tables.operating import chores, reviews, traffic
 from stillopen.store.tables.webhooks import webhook_retries, webhooks
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "board_aliases",
     "boards",
     "budgets",
+    "chores",
     "companies",
     "counter",
     "descriptions",
@@ -44,10 +46,12 @@ __all__ = [
     "memberships",
     "metadata",
     "observations",
+    "reviews",
     "robots",
     "search_entries",
     "tallies",
     "tracked",
+    "traffic",
     "usage",
     "webhook_retries",
     "webhooks",

@@ -38,8 +38,14 @@ boards = Table(
     # Only the jobs that the user named are followed here, not the whole board.
     flag("tracked_only"),
     Column("read_due_at", Double),
+    # From then on the read goes before others that are due, or the board would miss its target.
+    Column("read_by", Double),
     Column("probe_due_at", Double),
     Column("detail_due_at", Double),
+    # `model.schedule.Activity`. Unset until the board is first read.
+    Column("read_cost", Double),
+    Column("changes", Double),
+    Column("watched_for", Double),
     Column("claimed_by", Text),
     # Without `claimed_by`, the board waits for a pause in another lane to end.
     Column("claimed_until", Double),
@@ -60,6 +66,7 @@ boards = Table(
     Index(None, "lane", "read_due_at"),
     Index(None, "lane", "read_at", "lost_since"),
     Index(None, "read_due_at"),
+    where_set("ix_boards_lane_read_by", "lane", "read_by"),
     where_set("ix_boards_lane_probe_due_at", "lane", "probe_due_at"),
     where_set("ix_boards_lane_detail_due_at", "lane", "detail_due_at"),
     where_set("ix_boards_claimed_by", "claimed_by"),

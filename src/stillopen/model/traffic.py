@@ -1,0 +1,31 @@
+"""How many requests were sent, and how they were answered."""
+
+from dataclasses import dataclass
+
+from stillopen.model.times import MINUTE
+
+PERIOD = 10 * MINUTE
+
+
+@dataclass(slots=True)
+class Traffic:
+    answered: int = 0
+    """Any proper answer, a 404 or a redirect included."""
+    throttled: int = 0
+    """A 429, or a 503 with Retry-After."""
+    refused: int = 0
+    """A 403 or a bot wall."""
+    failed: int = 0
+    """Any other 5xx, a timeout or a broken connection."""
+    robots: int = 0
+    """How many of all those were for robots.txt."""
+    seconds: float = 0.0
+    """From sending to the end of the answer, summed."""
+
+    @property
+    def requests(self) -> int:
+        return self.answered + self.throttled + self.refused + self.failed
+
+
+def period_of(at: float) -> float:
+    return at // PERIOD * PERIOD

@@ -1,0 +1,1 @@
+"""The capacity plan, and findings about the quality of the data."""
