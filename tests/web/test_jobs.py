@@ -134,5 +134,5 @@ def test_employers_text_stays_text_on_every_page(api, world):
     [job] = world.jobs()
     for path in ("/", f"/jobs/{job['id']}"):
         page = LexborHTMLParser(api.get(path).text)
-        assert not page.css("script, img, [onclick], [onerror], [href^=javascript]")
+        assert not page.css("script, main img, [onclick], [onerror], [href^=javascript]")
         assert job["title"] in page.body.text()

@@ -1,11 +1,7 @@
 """Pages for people. They load nothing from elsewhere and run no script."""
 
-from datetime import UTC, datetime
-from typing import Any
-
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from stillopen.model.standing import Standing
@@ -13,18 +9,12 @@ from stillopen.service.filters import BadParameterError, parse_filters
 from stillopen.service.jobs import Job, job_of, page_of_jobs
 from stillopen.service.wording import CLOSED_BECAUSE
 from stillopen.store.job_lists import find_job
+from stillopen.web import rendering
 from stillopen.web.access import Db, Here
-
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; "
-    "form-action 'self'",
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "no-referrer",
-    # A job can close or reopen at any time, and a 410 is otherwise cached for good.
-    "Cache-Control": "no-cache",
-}
+from stillopen.web.rendering import TEMPLATES, notice, render
 
 router = APIRouter(include_in_schema=False)
+router.include_router(rendering.router)
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
@@ -34,8 +24,8 @@ def home(site: Here, q: str = "", cursor: str | None = None) -> HTMLResponse:
             page = page_of_jobs(conn, parse_filters({"q": q}), cursor, 25)
     except BadParameterError as error:
         if error.parameter == "q":
-            return render("notice.html", 422, heading="Too long", text="Search for fewer words.")
-        return render("notice.html", 404, heading="No such page", text="This link is not ours.")
+            return notice(422, "Too long", "Search for fewer words.")
+        return notice(404, "No such page", "This link is not ours.")
     return render("home.html", page=page, q=q, sign_up=site.settings.sign_up)
 
 
@@ -44,25 +34,15 @@ def job_page(db: Db, id_or_slug: str) -> HTMLResponse:
     with db.reading() as conn:
         row = find_job(conn, id_or_slug)
     if row is None:
-        return render("notice.html", 404, heading="No such job", text="We have never listed it.")
+        return notice(404, "No such job", "We have never listed it.")
     if row.standing == Standing.REMOVED:
         text = "We no longer follow this job, so we cannot say whether it is open."
-        return render("notice.html", 410, heading=row.title, text=text)
+        return notice(410, row.title, text)
     job = job_of(row)
     if row.standing == Standing.CLOSED:
         return render("closed.html", 410, job=job, because=CLOSED_BECAUSE[row.closed_reason])
     # Sanitised before it was stored.
     return render("job.html", job=job, description=Markup(row.description_html or ""))
-
-
-def render(template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    return HTMLResponse(_TEMPLATES.get_template(template).render(values), status, _HEADERS)
-
-
-def _when(instant: str) -> Markup:
-    moment = datetime.fromisoformat(instant).astimezone(UTC)
-    shown = f"{moment.day} {moment:%B %Y, %H:%M} UTC"
-    return Markup('<time datetime="{}">{}</time>').format(instant, shown)
 
 
 def _pay(job: Job) -> str | None:
@@ -73,11 +53,4 @@ def _pay(job: Job) -> str | None:
     return " ".join(filter(None, [*words, job["salary_period"] and f"per {job['salary_period']}"]))
 
 
-_TEMPLATES = Environment(
-    loader=PackageLoader("stillopen.web"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.filters |= {"when": _when, "pay": _pay}
+TEMPLATES.filters["pay"] = _pay

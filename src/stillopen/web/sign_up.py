@@ -15,8 +15,8 @@ from stillopen.store import keys
 from stillopen.web.access import Here, Site, address_of
 from stillopen.web.errors import documented
 from stillopen.web.meta_api import KeyLimits, limits_of
-from stillopen.web.pages import render
 from stillopen.web.query import NOTHING
+from stillopen.web.rendering import render
 
 _LONGEST_NAME = 80
 _NOT_KEPT = {"Cache-Control": "no-store"}
