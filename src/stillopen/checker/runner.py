@@ -1,25 +1,24 @@
 """The embedded runner: shifts for all due lanes, side by side, in one process."""
 
 import asyncio
-import logging
 import math
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
+from stillopen.checker import chores
 from stillopen.checker.context import Context
 from stillopen.checker.shift import run_shift
 from stillopen.checker.tasks import stop_all
 from stillopen.checker.visit import Report
-from stillopen.model.times import HOUR, MINUTE
-from stillopen.store import claims, due, following
-from stillopen.store.statements import batches
-
-log = logging.getLogger(__name__)
+from stillopen.store import due
 
 _MAX_SHIFTS = 1000
-# Looking for due lanes scans the backlog, so a burst of finished shifts shares one look.
-_LEAST_BETWEEN_LOOKS = 0.05
+# Looking for due lanes scans the backlog, so a burst of finished shifts shares one look, and a
+# long backlog is looked at less often.
+_LEAST_BETWEEN_LOOKS, _MOST_BETWEEN_LOOKS = 0.05, 10.0
+_BETWEEN_LOOKS_PER_BOARD = 0.0001
 
 
 class Runner:
@@ -36,10 +35,11 @@ class Runner:
         self._context, self._on_report = context, on_report
         self._db, self._clock = context.db, context.clock
         self._shifts: dict[str, asyncio.Task[None]] = {}
+        self._ended: list[str] = []
         self._waiting: deque[str] = deque()
         self._paused: dict[str, float] = {}
         self._woken, self._busy = asyncio.Event(), asyncio.Event()
-        self._looked_at = -math.inf
+        self._looked_at, self._backlog = -math.inf, 0
 
     def horizon(self) -> float:
         return self._clock()
@@ -53,26 +53,27 @@ class Runner:
         self._on_report(report)
 
     async def run(self) -> None:
-        chores = [asyncio.create_task(each) for each in (self._renew_claims(), self._tidy_hourly())]
+        work = (chores.renew_claims(self._context, self._busy), chores.tidy_hourly(self._context))
+        beside = [asyncio.create_task(each) for each in work]
         try:
             while True:
                 self._woken.clear()
-                for lane in [lane for lane, task in self._shifts.items() if task.done()]:
-                    self._shifts.pop(lane).result()
-                for chore in filter(asyncio.Task.done, chores):
+                while self._ended:
+                    self._shifts.pop(self._ended.pop()).result()
+                for chore in filter(asyncio.Task.done, beside):
                     chore.result()
-                await self._context.gate.meter.save_if_due()
                 await self._start_shifts()
-                if not self._shifts and self._is_finished():
-                    return
+                if not self._shifts:
+                    self._busy.clear()
+                    if self._is_finished():
+                        return
                 wake_at = min([self._clock() + self.poll, *self._paused.values()])
                 with suppress(TimeoutError):
                     async with asyncio.timeout(wake_at - self._clock()):
                         await self._woken.wait()
         finally:
-            await stop_all([*chores, *self._shifts.values()])
-            await self._db.write(claims.release_all, self._context.worker)
-            await self._context.gate.meter.save()
+            await stop_all([*beside, *self._shifts.values()])
+            await chores.hand_over(self._context)
 
     def _is_finished(self) -> bool:
         return False
@@ -83,9 +84,7 @@ class Runner:
 
     async def _start_shifts(self) -> None:
         if not self._waiting:
-            await asyncio.sleep(min(self._looked_at - self._clock(), 0) + _LEAST_BETWEEN_LOOKS)
-            self._looked_at = self._clock()
-            self._waiting.extend(self._db.peek(due.due_lanes, self.horizon(), self._clock()))
+            await self._look()
         now = self._clock()
         self._paused = {lane: until for lane, until in self._paused.items() if until > now}
         while self._waiting and not self.is_crowded():
@@ -96,32 +95,20 @@ class Runner:
                 self._paused[lane] = until if self._may_wait(lane, until) else math.inf
             else:
                 self._shifts[lane] = asyncio.create_task(run_shift(self._context, lane, self))
-                self._shifts[lane].add_done_callback(lambda _: self._woken.set())
+                self._shifts[lane].add_done_callback(partial(self._note_end, lane))
                 self._busy.set()
 
-    async def _renew_claims(self) -> None:
-        while True:
-            await self._busy.wait()
-            await asyncio.sleep(claims.LEASE / 3)
-            if self._shifts:
-                await self._db.write(claims.renew, self._context.worker, self._clock())
-            else:
-                self._busy.clear()
+    async def _look(self) -> None:
+        since = max(self._clock() - self._looked_at, 0.0)
+        rest = min(self._backlog * _BETWEEN_LOOKS_PER_BOARD, _MOST_BETWEEN_LOOKS)
+        if self._shifts and 0 < since < rest:
+            return
+        await asyncio.sleep(_LEAST_BETWEEN_LOOKS - since)
+        self._looked_at = self._clock()
+        backlog = self._db.peek(due.backlog, self.horizon(), self._clock())
+        self._waiting.extend(backlog)
+        self._backlog = sum(backlog.values())
 
-    async def _tidy_hourly(self) -> None:
-        # Not at once: after a long time switched off, boards deserve a read first.
-        await asyncio.sleep(10 * MINUTE)
-        while True:
-            await self._withdraw_stale()
-            await asyncio.sleep(HOUR)
-
-    async def _withdraw_stale(self) -> None:
-        now = self._clock()
-
-        def find() -> list[int]:
-            with self._db.reading() as conn:
-                return following.find_stale(conn, now)
-
-        for batch in batches(await asyncio.to_thread(find)):
-            count = await self._db.write(following.withdraw_stale, batch, now)
-            log.warning("%d jobs left the live list after 30 days unverified", count)
+    def _note_end(self, lane: str, _: object) -> None:
+        self._ended.append(lane)
+        self._woken.set()

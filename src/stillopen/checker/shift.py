@@ -13,6 +13,8 @@ _SHIFT_LENGTH = 60.0
 _SPARE_VISITS = 2
 _LONG_VISIT = 60.0
 _MOST_WIDTHS = 5
+# A visit fetches a dozen details, so they get about half of a busy lane.
+_DETAILS_EVERY = 12
 
 
 class Roster(Protocol):
@@ -36,6 +38,7 @@ async def run_shift(context: Context, lane: str, roster: Roster) -> None:
     ends_at = clock() + _SHIFT_LENGTH
     width = context.settings.in_flight_of(lane) + _SPARE_VISITS
     visits: dict[asyncio.Task[None], float] = {}
+    taken = 0
 
     def has_room() -> bool:
         # Boards of hundreds of pages must not fill the places, or their neighbours would wait.
@@ -49,14 +52,16 @@ async def run_shift(context: Context, lane: str, roster: Roster) -> None:
                 penalty = context.penalty(lane)
                 if penalty.paused_until > clock() or (penalty.on_trial and visits):
                     break
-                claim = await context.db.write_at_once(
-                    claims.claim,
+                taken += 1
+                wish = claims.Wish(
                     lane,
                     context.worker,
                     roster.horizon(),
-                    clock(),
+                    context.settings.timing,
+                    details_first=taken % _DETAILS_EVERY == 0,
                     trial_avoiding=penalty.refused_boards if penalty.on_trial else None,
                 )
+                claim = await context.db.write_at_once(claims.claim, wish, clock())
                 if claim is None:
                     break
                 visits[asyncio.create_task(_visit(context, claim, roster))] = clock()

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
+from stillopen.checker import chores
 from stillopen.checker.context import Context
 from stillopen.checker.patience import LONGEST_WAIT
 from stillopen.checker.runner import Runner
@@ -35,7 +36,7 @@ class Sweep(Runner):
 
     async def run(self) -> None:
         await super().run()
-        await self._withdraw_stale()
+        await chores.withdraw_stale(self._context)
 
     def not_checked(self) -> Counter[str]:
         """Boards that a pause kept from their turn, by lane."""

@@ -160,7 +160,11 @@ class Visit:
         )
         self._report.read = reading.outcome if isinstance(reading, Observation) else Outcome.OPEN
         if isinstance(reading, Observation):
-            log.warning("could not check %s: %s", self._board.url, reading.detail)
+            about = self._about("check_failed") | {
+                "outcome": reading.outcome,
+                "status": reading.status,
+            }
+            log.warning("could not check %s: %s", self._board.url, reading.detail, extra=about)
 
     async def _describe(self, listing: Listing) -> tuple[dict[str, Content], list[Posting]]:
         """What is new or changed, and the rows among that which want their details.
@@ -250,13 +254,16 @@ class Visit:
 
     async def _set_aside(self, error: Exception) -> None:
         """A fault of ours on one board must neither stop the checker nor loop."""
-        log.exception("a bug stopped the check of %s", self._board.url)
+        log.exception("a bug stopped the check of %s", self._board.url, extra=self._about("bug"))
         now = self._clock()
         detail = f"a bug in stillopen: {type(error).__name__}: {error}"
         await self._record(self._occasion(now), Observation(Outcome.ERROR, "bug", detail))
         until = next_try(now, 1, self._context.settings.timing)
         await self._db.write(due.postpone, self._claim.id, until, read=True)
         await self._db.write(details.postpone, self._claim.id, until)
+
+    def _about(self, event: str) -> dict[str, object]:
+        return {"event": event, "lane": self._claim.lane, "board": self._board.url}
 
     def _occasion(self, started_at: float) -> Occasion:
         timing, trusted = self._context.settings.timing, self._source.trusted_probe

@@ -6,7 +6,7 @@ from stillopen.model.penalties import Reply
 from stillopen.model.times import Clock
 from stillopen.model.traffic import Traffic, period_of
 from stillopen.store import traffic
-from stillopen.store.database import Database
+from stillopen.store.database import Database, StorageError
 
 _SAVE_EVERY = 30.0
 
@@ -29,12 +29,17 @@ class Meter:
         counts.robots += for_robots
         counts.seconds += max(self._clock() - sent_at, 0.0)
 
-    async def save_if_due(self) -> None:
-        if abs(self._clock() - self._saved_at) >= _SAVE_EVERY:
+    async def save_if_due(self, *, at_once: bool = False) -> None:
+        if at_once or abs(self._clock() - self._saved_at) >= _SAVE_EVERY:
             await self.save()
 
     async def save(self) -> None:
         counted, self._counted = self._counted, defaultdict(Traffic)
         self._saved_at = self._clock()
-        if counted:
-            await self._db.write(traffic.add, counted)
+        try:
+            if counted:
+                await self._db.write_at_once(traffic.add, counted)
+        except StorageError:
+            for key, counts in counted.items():
+                self._counted[key] += counts
+            raise

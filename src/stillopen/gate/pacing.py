@@ -22,11 +22,11 @@ from stillopen.model.budget import (
 from stillopen.model.http import PausedError
 from stillopen.model.penalties import Reply, Signal, after_reply
 from stillopen.model.rate_headers import Quota, quota, retry_after
-from stillopen.model.times import Clock, format_duration
+from stillopen.model.times import Clock, format_duration, format_time
 from stillopen.model.vendors import PUBLISHED_LIMITS
 from stillopen.settings import Settings
 from stillopen.store import budgets
-from stillopen.store.database import Database
+from stillopen.store.database import Database, StorageError
 
 log = logging.getLogger(__name__)
 
@@ -171,9 +171,13 @@ class Turn:
             return
         self.reply = reply
         sent_at = self._clock() if self.sent_at is None else self.sent_at
-        await self._tell(
-            replace(self._about, reply=reply, sent_at=sent_at, cause=cause, retry_after=wait)
-        )
+        try:
+            await self._tell(
+                replace(self._about, reply=reply, sent_at=sent_at, cause=cause, retry_after=wait)
+            )
+        except StorageError:
+            self.reply = None  # It may be told again once the database is back.
+            raise
 
     async def _tell(self, signal: Signal) -> None:
         now, first_pause = self._clock(), self._pacer.settings.first_pause
@@ -217,7 +221,16 @@ class Turn:
         if pauses and not pause_of(before, now):
             penalty = next(iter(pauses.values()))
             length = format_duration(penalty.paused_until - now)
-            log.warning("lane %s is paused for %s: %s", self.lane, length, penalty.cause)
+            until = format_time(penalty.paused_until)
+            about = {
+                "event": "lane_paused",
+                "lane": self.lane,
+                "until": until,
+                "cause": penalty.cause,
+            }
+            log.warning(
+                "lane %s is paused for %s: %s", self.lane, length, penalty.cause, extra=about
+            )
         unsaved = self._pacer.unsaved_pauses
         unsaved |= {key: penalty.paused_until for key, penalty in pauses.items()}
         # Shielded: a pause must be written even if the worker is stopping.

@@ -1,6 +1,7 @@
 """How many requests were sent, and how they were answered."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from operator import add
 
 from stillopen.model.times import MINUTE
 
@@ -25,6 +26,9 @@ class Traffic:
     @property
     def requests(self) -> int:
         return self.answered + self.throttled + self.refused + self.failed
+
+    def __add__(self, other: "Traffic") -> "Traffic":
+        return Traffic(*map(add, astuple(self), astuple(other)))
 
 
 def period_of(at: float) -> float:

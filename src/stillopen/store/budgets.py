@@ -2,20 +2,29 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
+from functools import cache
+from operator import attrgetter
+from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
 from stillopen.model.budget import Budget, Charge, Paused, Slot, Wait, reserve
 from stillopen.model.penalties import Penalty
 from stillopen.model.times import Clock
+from stillopen.store.prepared import Prepared
 from stillopen.store.statements import AnyRow, upsert
 from stillopen.store.tables import budgets
+from stillopen.store.upserts import insert_unless_there
 
-_PACE = [field.name for field in fields(Budget) if field.name != "penalty"]
-_PENALTY = [field.name for field in fields(Penalty) if field.name != "refused_boards"]
-_SELECT = select(*(budgets.c[name] for name in (*_PACE, *_PENALTY, "refused_boards", "key")))
-_SELECT_SOME = _SELECT.where(budgets.c.key.in_(bindparam("keys", expanding=True)))
-_UPSERT = upsert(budgets)
+# In the order of the fields, which end with `penalty` and `refused_boards`.
+_PACE = [field.name for field in fields(Budget)][:-1]
+_PENALTY = [field.name for field in fields(Penalty)][:-1]
+_COLUMNS = (*_PACE, *_PENALTY, "refused_boards", "key")
+_pace_of, _penalty_of = attrgetter(*_PACE), attrgetter(*_PENALTY)
+_SELECT = select(*(budgets.c[name] for name in _COLUMNS))
+_UPSERT = Prepared(upsert(budgets))
+_CREATE = Prepared(insert_unless_there(budgets))
+_UNUSED = Budget()
 
 
 def lane_key(lane: str) -> str:
@@ -31,8 +40,8 @@ def host_key(host: str) -> str:
 
 
 def load(conn: Connection, keys: Sequence[str]) -> dict[str, Budget]:
-    stored = {row.key: _budget(row) for row in conn.execute(_SELECT_SOME, {"keys": keys})}
-    return {key: stored.get(key) or Budget() for key in keys}
+    stored = _stored(conn, keys, locked=False)
+    return {key: stored.get(key, _UNUSED) for key in keys}
 
 
 def load_all(conn: Connection) -> dict[str, Budget]:
@@ -41,33 +50,46 @@ def load_all(conn: Connection) -> dict[str, Budget]:
 
 def take_slot(conn: Connection, charges: Sequence[Charge], clock: Clock) -> Slot | Wait | Paused:
     # The clock is read under the lock, or a slot could lie in the past.
-    answer = reserve(load(conn, [charge.key for charge in charges]), charges, clock())
+    answer = reserve(_lock(conn, [charge.key for charge in charges]), charges, clock())
     if isinstance(answer, Slot):
         _save(conn, answer.budgets)
     return answer
 
 
 def amend(conn: Connection, keys: Sequence[str], change: Callable[[Budget], Budget]) -> None:
-    _save(conn, {key: change(budget) for key, budget in load(conn, keys).items()})
+    _save(conn, {key: change(budget) for key, budget in _lock(conn, keys).items()})
+
+
+def _lock(conn: Connection, keys: Sequence[str]) -> dict[str, Budget]:
+    # A row that is not there cannot be locked, and two workers would both take the first slot.
+    while missing := set(keys) - (stored := _stored(conn, keys, locked=True)).keys():
+        _CREATE.run_each(conn, [_row_of(key, _UNUSED) for key in sorted(missing)])
+    return stored
+
+
+def _stored(conn: Connection, keys: Sequence[str], *, locked: bool) -> dict[str, Budget]:
+    names, query = _select_some(len(keys), locked)
+    return {row.key: _budget(row) for row in query.rows(conn, dict(zip(names, keys, strict=True)))}
+
+
+@cache
+def _select_some(count: int, locked: bool) -> tuple[list[str], Prepared]:
+    names = [f"key_{n}" for n in range(count)]
+    query = _SELECT.where(budgets.c.key.in_([bindparam(name) for name in names]))
+    return names, Prepared(query.order_by(budgets.c.key).with_for_update() if locked else query)
 
 
 def _budget(row: AnyRow) -> Budget:
-    *values, refused_boards, _ = tuple(row)
-    penalty = dict(zip(_PENALTY, values[len(_PACE) :], strict=True))
-    return Budget(
-        **dict(zip(_PACE, values, strict=False)),
-        penalty=Penalty(**penalty, refused_boards=tuple(refused_boards.split())),
-    )
+    penalty: tuple[Any, ...] = (*row[len(_PACE) : -2], tuple(row.refused_boards.split()))
+    values: tuple[Any, ...] = (*row[: len(_PACE)], Penalty(*penalty))
+    return Budget(*values)
+
+
+def _row_of(key: str, budget: Budget) -> dict[str, Any]:
+    penalty = budget.penalty
+    values = (*_pace_of(budget), *_penalty_of(penalty), " ".join(penalty.refused_boards), key)
+    return dict(zip(_COLUMNS, values, strict=True))
 
 
 def _save(conn: Connection, changed: Mapping[str, Budget]) -> None:
-    rows = [
-        {
-            "key": key,
-            **{name: getattr(budget, name) for name in _PACE},
-            **{name: getattr(budget.penalty, name) for name in _PENALTY},
-            "refused_boards": " ".join(budget.penalty.refused_boards),
-        }
-        for key, budget in changed.items()
-    ]
-    conn.execute(_UPSERT, rows)
+    _UPSERT.run_each(conn, [_row_of(key, budget) for key, budget in changed.items()])

@@ -1,25 +1,41 @@
-"""Expiring claims, so that two workers do not read one board at once."""
+"""Which board is next, and expiring claims so that two workers do not read one at once."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Connection, Text, bindparam, cast, select, update
 
 from stillopen.model.boards import Board, Validator
 from stillopen.model.observations import Outcome
-from stillopen.store.due import DUE_COLUMNS, IS_DUE, UNCLAIMED
+from stillopen.model.schedule import Timing
+from stillopen.store.due import IS_DUE, UNCLAIMED
+from stillopen.store.prepared import Prepared
 from stillopen.store.statements import AnyRow
 from stillopen.store.tables import boards
 
 LEASE = 15.0
 """Renewed while the worker lives, so this is how long a dead one keeps its boards."""
 
-_IN_LANE = select(boards).where(boards.c.lane == bindparam("lane"), UNCLAIMED).limit(1)
-_FIRST_DUE = [
-    _IN_LANE.where(column <= bindparam("horizon")).order_by(column) for column in DUE_COLUMNS
-]
-_UPDATE = update(boards).where(boards.c.id == bindparam("board"))
-_UPDATE_OWN = _UPDATE.where(boards.c.claimed_by == bindparam("worker"))
+_IN_LANE = (
+    select(boards)
+    .where(boards.c.lane == bindparam("lane"), UNCLAIMED)
+    .limit(1)
+    .with_for_update(skip_locked=True, key_share=True)
+)
+_PROBES, _READ, _DETAILS = (
+    Prepared(_IN_LANE.where(column <= bindparam("horizon")).order_by(column))
+    for column in (boards.c.probe_due_at, boards.c.read_due_at, boards.c.detail_due_at)
+)
+_URGENT_READ = Prepared(
+    _IN_LANE.where(boards.c.read_by <= bindparam("horizon"))
+    # The sum keeps the planner to the index that gives the order.
+    .where(boards.c.read_due_at + 0 <= bindparam("horizon"))
+    .order_by(boards.c.read_by)
+)
+_BOARD = update(boards).where(boards.c.id == bindparam("board"))
+_UPDATE = Prepared(_BOARD)
+_UPDATE_OWN = Prepared(_BOARD.where(boards.c.claimed_by == bindparam("worker")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +49,20 @@ class Claim:
     tracked_only: bool
     last_outcome: Outcome | None
     listed_jobs: int
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """What a shift asks for."""
+
+    lane: str
+    worker: str
+    horizon: float
+    timing: Timing
+    details_first: bool = False
+    """Before reads that are not urgent, which on a busy lane are never all done."""
+    trial_avoiding: Collection[str] | None = None
+    """Set for the trial after a pause, which goes to a recently healthy board."""
 
 
 def board_of(row: AnyRow) -> Board:
@@ -49,36 +79,21 @@ def board_of(row: AnyRow) -> Board:
     )
 
 
-def claim(
-    conn: Connection,
-    lane: str,
-    worker: str,
-    horizon: float,
-    now: float,
-    *,
-    trial_avoiding: Collection[str] | None = None,
-) -> Claim | None:
-    """The lane's most urgent board or, for a trial after a pause, a recently healthy one."""
-    values = {"lane": lane, "horizon": horizon, "now": now}
-    row = next(filter(None, (conn.execute(query, values).first() for query in _FIRST_DUE)), None)
+def claim(conn: Connection, wish: Wish, now: float) -> Claim | None:
+    values = {"lane": wish.lane, "horizon": wish.horizon, "now": now}
+    row = _next(conn, wish, values)
     if row is None:
         return None
-    if trial_avoiding is not None:
-        healthy = (
-            _IN_LANE.where(boards.c.failures == 0, boards.c.read_due_at.is_not(None))
-            .where(cast(boards.c.id, Text).not_in(trial_avoiding))
-            .where(boards.c.verified_at.is_not(None) | IS_DUE)
-            .order_by(boards.c.verified_at.is_(None), boards.c.read_due_at > horizon)
-            .order_by(boards.c.verified_at.desc())
-        )
-        row = conn.execute(healthy, values).first() or row
-    conn.execute(_UPDATE, {"board": row.id, "claimed_by": worker, "claimed_until": now + LEASE})
+    if wish.trial_avoiding is not None:
+        row = _healthiest(conn, wish.trial_avoiding, values) or row
+    _UPDATE.run(conn, {"board": row.id, "claimed_by": wish.worker, "claimed_until": now + LEASE})
     probes_due, read_due, details_due = (
-        (at := getattr(row, column.name)) is not None and at <= now for column in DUE_COLUMNS
+        at is not None and at <= now
+        for at in (row.probe_due_at, row.read_due_at, row.detail_due_at)
     )
     return Claim(
         id=row.id,
-        lane=lane,
+        lane=wish.lane,
         board=board_of(row),
         # A board picked for a trial has nothing due, and is simply read.
         read_due=read_due or not (probes_due or details_due),
@@ -90,15 +105,42 @@ def claim(
     )
 
 
-def renew(conn: Connection, worker: str, now: float) -> None:
-    conn.execute(
-        update(boards).where(boards.c.claimed_by == worker).values(claimed_until=now + LEASE)
+def _next(conn: Connection, wish: Wish, values: dict[str, Any]) -> Any:
+    """Confirmations, then what would miss its target, then the longest due, then details."""
+    if row := _PROBES.first(conn, values):
+        return row
+    longest_due = _READ.first(conn, values)
+    if longest_due and (urgent := _URGENT_READ.first(conn, values)):
+        # A new board takes its turn too, even on a lane where something is always urgent.
+        is_new = longest_due.read_by is None
+        waited = is_new and longest_due.read_due_at + wish.timing.longest < urgent.read_by
+        return longest_due if waited else urgent
+    if longest_due and not (wish.details_first and longest_due.read_by is not None):
+        return longest_due
+    return _DETAILS.first(conn, values) or longest_due
+
+
+def _healthiest(conn: Connection, avoiding: Collection[str], values: dict[str, Any]) -> Any:
+    healthy = (
+        _IN_LANE.where(boards.c.failures == 0, boards.c.read_due_at.is_not(None))
+        .where(cast(boards.c.id, Text).not_in(avoiding))
+        .where(boards.c.verified_at.is_not(None) | IS_DUE)
+        .order_by(boards.c.verified_at.is_(None), boards.c.read_due_at > values["horizon"])
+        .order_by(boards.c.verified_at.desc())
     )
+    return conn.execute(healthy, values).first()
+
+
+def renew(conn: Connection, worker: str, now: float) -> None:
+    # A row that is locked is being written, by a visit that is about to end.
+    own = select(boards.c.id).where(boards.c.claimed_by == worker)
+    free = boards.c.id.in_(own.with_for_update(skip_locked=True, key_share=True))
+    conn.execute(update(boards).where(free).values(claimed_until=now + LEASE))
 
 
 def release(conn: Connection, board_id: int, worker: str, deferred_until: float | None) -> None:
     values = {"claimed_by": None, "claimed_until": deferred_until}
-    conn.execute(_UPDATE_OWN, {"board": board_id, "worker": worker, **values})
+    _UPDATE_OWN.run(conn, {"board": board_id, "worker": worker, **values})
 
 
 def release_all(conn: Connection, worker: str) -> None:

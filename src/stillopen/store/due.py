@@ -1,8 +1,9 @@
 """What is due, and making things due."""
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select, union, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select, union_all, update
 
 from stillopen.model.observations import Outcome
+from stillopen.store.prepared import Prepared
 from stillopen.store.states import SELECT_RECORDS, JobRecord, records_of
 from stillopen.store.tables import boards, jobs
 
@@ -11,28 +12,36 @@ _FIRST_PROBE = (
     .where(jobs.c.board_id == boards.c.id, jobs.c.probe_due_at.is_not(None))
     .scalar_subquery()
 )
-_REFRESH = update(boards).values(probe_due_at=_FIRST_PROBE)
-_REFRESH_ONE = _REFRESH.where(boards.c.id == bindparam("board"))
-_DUE_JOBS = (
+_REFRESH = Prepared(
+    update(boards).values(probe_due_at=_FIRST_PROBE).where(boards.c.id == bindparam("board"))
+)
+_DUE_JOBS = Prepared(
     SELECT_RECORDS.where(jobs.c.board_id == bindparam("board"))
     .where(jobs.c.probe_due_at <= bindparam("now"))
     .order_by(jobs.c.probe_due_at)
     .limit(bindparam("limit"))
 )
 DUE_COLUMNS = (boards.c.probe_due_at, boards.c.read_due_at, boards.c.detail_due_at)
-"""Confirmations come first, and details get only what the re-checks leave."""
 UNCLAIMED = or_(boards.c.claimed_until.is_(None), boards.c.claimed_until <= bindparam("now"))
 IS_DUE = or_(*(column <= bindparam("horizon") for column in DUE_COLUMNS))
-_DUE_LANES = union(
+_DUE = union_all(
     *(
-        select(boards.c.lane).where(column <= bindparam("horizon"), UNCLAIMED)
+        select(boards.c.lane, column.label("at")).where(column <= bindparam("horizon"), UNCLAIMED)
         for column in DUE_COLUMNS
     )
+).subquery()
+_BACKLOG = Prepared(
+    select(_DUE.c.lane, func.count()).group_by(_DUE.c.lane).order_by(func.min(_DUE.c.at))
 )
 
 
+def backlog(conn: Connection, horizon: float, now: float) -> dict[str, int]:
+    """How much unclaimed work is due in each lane, the lane that has waited longest first."""
+    return dict(_BACKLOG.rows(conn, {"horizon": horizon, "now": now}))
+
+
 def due_lanes(conn: Connection, horizon: float, now: float) -> list[str]:
-    return list(conn.execute(_DUE_LANES, {"horizon": horizon, "now": now}).scalars())
+    return list(backlog(conn, horizon, now))
 
 
 def count_due(conn: Connection, horizon: float) -> dict[str, int]:
@@ -51,7 +60,7 @@ def first_free(conn: Connection, horizon: float, now: float) -> dict[str, float]
 
 
 def due_jobs(conn: Connection, board_id: int, now: float, limit: int) -> list[JobRecord]:
-    return records_of(conn.execute(_DUE_JOBS, {"board": board_id, "now": now, "limit": limit}))
+    return records_of(_DUE_JOBS.rows(conn, {"board": board_id, "now": now, "limit": limit}))
 
 
 def live_siblings(conn: Connection, board_id: int) -> list[JobRecord]:
@@ -62,7 +71,7 @@ def live_siblings(conn: Connection, board_id: int) -> list[JobRecord]:
 
 def refresh_board(conn: Connection, board_id: int) -> None:
     """After its jobs' `probe_due_at` changed."""
-    conn.execute(_REFRESH_ONE, {"board": board_id})
+    _REFRESH.run(conn, {"board": board_id})
 
 
 def wake_jobs(conn: Connection, at: float, *conditions: ColumnElement[bool]) -> None:

@@ -10,11 +10,12 @@ from sqlalchemy import ColumnElement, Connection, insert, select
 
 from stillopen.model.closing import Evidence, JobState, Kind, step
 from stillopen.model.observations import Outcome
+from stillopen.store.prepared import Prepared
 from stillopen.store.states import Presence
 from stillopen.store.tables import memberships, observations
 
 _MAX_DETAIL = 500
-_INSERT = insert(observations)
+_INSERT = Prepared(insert(observations).returning(observations.c.id))
 
 
 class Look(StrEnum):
@@ -85,12 +86,12 @@ def storable(text: str, limit: int = _MAX_DETAIL) -> str:
 
 
 def append(conn: Connection, entry: Entry) -> int:
-    return int(conn.execute(_INSERT, _row_of(entry)).lastrowid)
+    return int(_INSERT.first(conn, _row_of(entry)).id)
 
 
 def append_all(conn: Connection, entries: Sequence[Entry]) -> None:
     if entries:
-        conn.execute(_INSERT, [_row_of(entry) for entry in entries])
+        conn.execute(insert(observations), [_row_of(entry) for entry in entries])
 
 
 def board_entries(conn: Connection, board_id: int) -> list[Numbered]:

@@ -4,13 +4,14 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, bindparam, select
 
+from stillopen.store.prepared import Prepared
 from stillopen.store.statements import upsert
 from stillopen.store.tables import hosts, robots
 
-_SELECT_HOST = select(hosts).where(hosts.c.host == bindparam("host"))
-_SELECT_ROBOTS = select(robots).where(robots.c.origin == bindparam("origin"))
-_UPSERT_HOST = upsert(hosts)
-_UPSERT_ROBOTS = upsert(robots)
+_SELECT_HOST = Prepared(select(hosts).where(hosts.c.host == bindparam("host")))
+_SELECT_ROBOTS = Prepared(select(robots).where(robots.c.origin == bindparam("origin")))
+_UPSERT_HOST = Prepared(upsert(hosts))
+_UPSERT_ROBOTS = Prepared(upsert(robots))
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,20 +31,20 @@ class RobotsCopy:
 
 
 def load_host(conn: Connection, host: str) -> HostRecord | None:
-    row = conn.execute(_SELECT_HOST, {"host": host}).first()
+    row = _SELECT_HOST.first(conn, {"host": host})
     if row is None:
         return None
     return HostRecord(row.host, row.lane, row.why, row.chain, row.addresses, row.endpoint)
 
 
 def save_host(conn: Connection, record: HostRecord, now: float) -> None:
-    conn.execute(_UPSERT_HOST, {**asdict(record), "placed_at": now})
+    _UPSERT_HOST.run(conn, {**asdict(record), "placed_at": now})
 
 
 def load_robots(conn: Connection, origin: str) -> RobotsCopy | None:
-    row = conn.execute(_SELECT_ROBOTS, {"origin": origin}).first()
+    row = _SELECT_ROBOTS.first(conn, {"origin": origin})
     return None if row is None else RobotsCopy(row.rules, row.fetched_at)
 
 
 def save_robots(conn: Connection, origin: str, copy: RobotsCopy) -> None:
-    conn.execute(_UPSERT_ROBOTS, {"origin": origin, **asdict(copy)})
+    _UPSERT_ROBOTS.run(conn, {"origin": origin, **asdict(copy)})

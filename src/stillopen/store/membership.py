@@ -8,6 +8,7 @@ from stillopen.model.boards import Listing
 from stillopen.model.content import Content
 from stillopen.store.claims import board_of
 from stillopen.store.contents import PLACEHOLDER_DIGEST, create_jobs, edit_jobs
+from stillopen.store.prepared import Prepared
 from stillopen.store.statements import AnyRow, batches
 from stillopen.store.states import (
     SELECT_RECORDS,
@@ -20,12 +21,12 @@ from stillopen.store.states import (
 from stillopen.store.tables import jobs
 
 _WATCHED = (jobs.c.board_id == bindparam("board")) & (jobs.c.watch == bindparam("watch"))
-_WATCHED_RECORDS = SELECT_RECORDS.where(_WATCHED)
+_WATCHED_RECORDS = Prepared(SELECT_RECORDS.where(_WATCHED))
 _WATCHED_IDS = select(jobs.c.external_id).where(_WATCHED)
 
 
 def watched(conn: Connection, board_id: int, watch: Watch) -> list[JobRecord]:
-    return records_of(conn.execute(_WATCHED_RECORDS, {"board": board_id, "watch": watch}))
+    return records_of(_WATCHED_RECORDS.rows(conn, {"board": board_id, "watch": watch}))
 
 
 def take_in_listing(

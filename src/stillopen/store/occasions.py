@@ -7,14 +7,20 @@ from sqlalchemy import bindparam, select, update
 from stillopen.model.observations import Observation
 from stillopen.model.schedule import Timing, next_probe, next_revival_probe
 from stillopen.store.evidence import Entry, Look
+from stillopen.store.prepared import Prepared
 from stillopen.store.statements import AnyRow
 from stillopen.store.states import (
     JobRecord,
 )
 from stillopen.store.tables import boards
 
-FOLLOWED = select(boards).where(boards.c.id == bindparam("board"), boards.c.removed_at.is_(None))
-UPDATE_BOARD = update(boards).where(boards.c.id == bindparam("board"))
+# The board's row is the lock on all of its jobs.
+FOLLOWED = (
+    select(boards)
+    .where(boards.c.id == bindparam("board"), boards.c.removed_at.is_(None))
+    .with_for_update(key_share=True)
+)
+UPDATE_BOARD = Prepared(update(boards).where(boards.c.id == bindparam("board")))
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,7 @@ from stillopen.store import due, evidence, incidents
 from stillopen.store.evidence import Entry, Look
 from stillopen.store.membership import take_in_listing, watched
 from stillopen.store.occasions import FOLLOWED, UPDATE_BOARD, Occasion, entry_of, probe_due
+from stillopen.store.prepared import Prepared
 from stillopen.store.probing import record_finds
 from stillopen.store.statements import AnyRow
 from stillopen.store.states import (
@@ -31,10 +32,13 @@ from stillopen.store.tables import jobs, memberships
 # Losing one or two jobs that were all that a board had is an everyday thing.
 _JOBS_LOST_FOR_CANARIES = 3
 
-_NEXT_DEADLINE = select(func.min(jobs.c.expires_at)).where(
-    jobs.c.board_id == bindparam("board"),
-    jobs.c.expires_at > bindparam("now"),
-    jobs.c.closed_at_ms.is_(None),
+_FOLLOWED = Prepared(FOLLOWED)
+_NEXT_DEADLINE = Prepared(
+    select(func.min(jobs.c.expires_at).label("at")).where(
+        jobs.c.board_id == bindparam("board"),
+        jobs.c.expires_at > bindparam("now"),
+        jobs.c.closed_at_ms.is_(None),
+    )
 )
 
 
@@ -42,7 +46,7 @@ def record_reading(
     conn: Connection, occasion: Occasion, reading: Reading, contents: Mapping[str, Content]
 ) -> list[Change]:
     """`contents` describes the listing's new and changed postings, by their ids."""
-    board = conn.execute(FOLLOWED, {"board": occasion.board_id}).first()
+    board = _FOLLOWED.first(conn, {"board": occasion.board_id})
     # A newer listing stands, unless it lies in the future because the clock was set back.
     if board is None or occasion.started_at < (board.listing_started_at or 0) <= occasion.at:
         return []
@@ -54,7 +58,7 @@ def record_reading(
         records += watched(conn, board.id, Watch.BOARD)
 
     entry, values = _judge_reading(conn, board, occasion, reading, records)
-    conn.execute(UPDATE_BOARD, {"board": board.id, **values})
+    UPDATE_BOARD.run(conn, {"board": board.id, **values})
     lost = values["lost_since"] is not None
     if lost and board.lost_since is None and board.listed_jobs >= _JOBS_LOST_FOR_CANARIES:
         incidents.send_canaries(conn, board.lane, occasion.at, occasion.timing.min_interval)
@@ -194,6 +198,6 @@ def _schedule_read(
     elif values["failures"]:
         due_at = next_try(at, values["failures"], timing)
     else:
-        deadline = conn.execute(_NEXT_DEADLINE, {"board": board.id, "now": at}).scalar()
+        deadline = _NEXT_DEADLINE.first(conn, {"board": board.id, "now": at}).at
         due_at = next_read(at, max(values["listed_jobs"], unlisted_jobs), deadline, timing)
-    conn.execute(UPDATE_BOARD, {"board": board.id, "read_due_at": due_at})
+    UPDATE_BOARD.run(conn, {"board": board.id, "read_due_at": due_at})

@@ -24,7 +24,14 @@ from stillopen.store.tables.checking import (
     tracked,
 )
 from stillopen.store.tables.gate import budgets, hosts, robots
-from stillopen.store.tables.operating import chores, reviews, traffic
+from stillopen.store.tables.operating import (
+    checkers,
+    chores,
+    reviews,
+    sign_ins,
+    traffic,
+    traffic_totals,
+)
 from stillopen.store.tables.webhooks import webhook_retries, webhooks
 
 __all__ = [
@@ -32,6 +39,7 @@ __all__ = [
     "board_aliases",
     "boards",
     "budgets",
+    "checkers",
     "chores",
     "companies",
     "counter",
@@ -49,9 +57,11 @@ __all__ = [
     "reviews",
     "robots",
     "search_entries",
+    "sign_ins",
     "tallies",
     "tracked",
     "traffic",
+    "traffic_totals",
     "usage",
     "webhook_retries",
     "webhooks",

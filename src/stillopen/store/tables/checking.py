@@ -67,6 +67,7 @@ boards = Table(
     Index(None, "lane", "read_at", "lost_since"),
     Index(None, "read_due_at"),
     where_set("ix_boards_lane_read_by", "lane", "read_by"),
+    where_set("ix_boards_probe_due_at", "probe_due_at"),
     where_set("ix_boards_lane_probe_due_at", "lane", "probe_due_at"),
     where_set("ix_boards_lane_detail_due_at", "lane", "detail_due_at"),
     where_set("ix_boards_claimed_by", "claimed_by"),

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Double, Index, Table, Text
 
-from stillopen.store.tables.base import Id, Json, count, metadata, required
+from stillopen.store.tables.base import Id, Json, count, link, metadata, required
 
 # `model.traffic.Traffic`: the requests of one period, for one source's boards in one lane.
 traffic = Table(
@@ -19,6 +19,38 @@ traffic = Table(
     required("seconds", Double),
     Index(None, "at"),
     sqlite_with_rowid=False,
+)
+
+# Never pruned, so that the counters of `/metrics` never go down. One row for each lane label.
+traffic_totals = Table(
+    "traffic_totals",
+    metadata,
+    Column("label", Text, primary_key=True),
+    count("answered"),
+    count("throttled"),
+    count("refused"),
+    count("failed"),
+    count("robots"),
+    required("seconds", Double),
+)
+
+# When each checking process last said that it is running.
+checkers = Table(
+    "checkers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("seen_at", Double),
+    Column("stopped_at", Double),
+)
+
+# Unused links and signed-in browsers for `/ops`. Only hashes are stored.
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    required("kind", Text),
+    link("key_id", "api_keys", nullable=True),
+    required("expires_at", Double),
 )
 
 reviews = Table(

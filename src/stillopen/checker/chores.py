@@ -1,0 +1,48 @@
+"""What a runner keeps doing beside its shifts."""
+
+import asyncio
+import logging
+
+from stillopen.checker.context import Context
+from stillopen.model.times import HOUR, MINUTE
+from stillopen.store import chores, claims, following
+from stillopen.store.statements import batches
+
+log = logging.getLogger(__name__)
+
+
+async def renew_claims(context: Context, busy: asyncio.Event) -> None:
+    """For as long as `busy` is set, which is while any shift runs."""
+    while True:
+        await busy.wait()
+        await asyncio.sleep(claims.LEASE / 3)
+        await context.db.write_at_once(claims.renew, context.worker, context.clock())
+        await context.gate.meter.save_if_due(at_once=not busy.is_set())
+
+
+async def tidy_hourly(context: Context) -> None:
+    # Not at once: after a long time switched off, boards deserve a read first.
+    await asyncio.sleep(10 * MINUTE)
+    while True:
+        if await context.db.write(chores.take, "withdraw_stale", context.clock(), HOUR - MINUTE):
+            await withdraw_stale(context)
+        await asyncio.sleep(HOUR)
+
+
+async def withdraw_stale(context: Context) -> None:
+    now = context.clock()
+
+    def find() -> list[int]:
+        with context.db.reading() as conn:
+            return following.find_stale(conn, now)
+
+    for batch in batches(await asyncio.to_thread(find)):
+        count = await context.db.write(following.withdraw_stale, batch, now)
+        about = {"event": "jobs_withdrawn", "jobs": count}
+        log.warning("%d jobs left the live list after 30 days unverified", count, extra=about)
+
+
+async def hand_over(context: Context) -> None:
+    """After the last shift, so that other workers need not wait for the claims to expire."""
+    await context.db.write(claims.release_all, context.worker)
+    await context.gate.meter.save()
