@@ -3,26 +3,28 @@
 Employers' text is shown as text: never as Rich markup, and never with control characters.
 """
 
-import logging
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from stillopen.cli import logs
+from stillopen.cli.logs import printable as printable
+from stillopen.cli.logs import start_logging as start_logging
+
 _PLAIN_PROGRESS_EVERY = 10.0
-
-
-def printable(value: object) -> str:
-    text = "" if value is None else str(value)
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def say(message: str) -> None:
     print(printable(message), flush=True)
 
 
-def tell(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+def tell(message: str, *, level: str = "info", **fields: object) -> None:
+    """The level and the fields show only where the log is JSON."""
+    if logs.is_json():
+        logs.write(level, message, fields)
+    else:
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 def print_json(rows: Iterable[object], *, flush: bool = False) -> None:
@@ -52,7 +54,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], if_em
 @contextmanager
 def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
     """Yields a function to call for each item done: a bar on a terminal, a rare line elsewhere."""
-    if sys.stderr.isatty():
+    if sys.stderr.isatty() and not logs.is_json():
         from rich import progress as bars
         from rich.console import Console
 
@@ -74,16 +76,3 @@ def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None
             tell(f"{label}: {done:,}" + (f" of {total:,}" if total else ""))
 
     yield advance
-
-
-class _LogHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        # Through whatever `sys.stderr` is now, since a progress bar replaces it.
-        tell(f"{time.strftime('%H:%M:%S', time.localtime(record.created))} {record.getMessage()}")
-        if record.exc_info:
-            print(logging.Formatter().formatException(record.exc_info), file=sys.stderr)
-
-
-def start_logging() -> None:
-    logging.basicConfig(handlers=[_LogHandler()], level=logging.WARNING)
-    logging.getLogger("stillopen").setLevel(logging.INFO)
