@@ -1,0 +1,170 @@
+"""CPU of the real command beside Scrapy's, for the same requests. See docs/benchmarks.md."""
+
+import argparse
+import json
+import pstats
+import tempfile
+from collections import Counter, defaultdict
+from itertools import chain
+from pathlib import Path
+from statistics import median
+
+from benchmarks import employers
+from benchmarks.processes import require, run, stillopen
+from stillopen.model.times import format_time
+from tests.support.live import Live
+
+_JOBS_A_BOARD = 100
+_PAGES_A_SITE = 40
+
+
+class Workload:
+    """Each side must send exactly the requests that ours sent first, and get the right result."""
+
+    requests = None
+
+    def audit(self):
+        """Checks that are too slow to make in every round."""
+
+    def _same_requests(self, side):
+        sent = Counter(str(hit.url) for server in self.servers for hit in server.log)
+        for server in self.servers:
+            server.log.clear()
+        # We keep robots.txt for a day, so a process that has it stored need not ask.
+        robots = [sent.pop(url) for url in list(sent) if url.endswith("/robots.txt")]
+        require(robots == [1] * len(self.servers) or side == "sweep", f"{side} skipped robots.txt")
+        self.requests = self.requests or sent
+        require(sent == self.requests, f"{side} sent other requests")
+
+    def _spider(self, name, urls):
+        (self.live.folder / "start.txt").write_text("\n".join(urls))
+        done = run(self.live, "benchmarks.spider", name, "start.txt")
+        require(done.code == 0 and "ERROR" not in done.err, f"Scrapy said {done.err[-2000:]}")
+        self._same_requests("Scrapy")
+        return done, json.loads(done.out)
+
+
+class Unchanged(Workload):
+    def __init__(self, live, vendor, scale):
+        self.live, self.count = live, round(500 * scale)
+        self.title = f"{self.count} unchanged {vendor.__name__} boards of {_JOBS_A_BOARD} jobs"
+        self.peers = {"Scrapy": "jobs", "Scrapy, one item a board": "boards"}
+        boards = vendor(live.web, self.count, _JOBS_A_BOARD)
+        self.servers = [boards.server]
+        self.flags = ("--db", f"{vendor.__name__.lower()}-{self.count}.db", "--rate", 500)
+        stillopen(live, "add", *boards.urls, *self.flags)
+        # The first read stores the jobs, and after the second each source knows its listing.
+        for _ in range(2):
+            stillopen(live, "sweep", "--all", *self.flags)
+        boards.server.log.clear()
+
+    def ours(self, profile=None):
+        done = stillopen(self.live, "sweep", "--all", "--json", *self.flags, profile=profile)
+        self.began_at = min(hit.at for hit in self.servers[0].log)
+        self._same_requests("sweep")
+        require(self.requests.total() == len(self.requests) == self.count, "not one read a board")
+        counts = {name: count for name, count in json.loads(done.out).items() if count}
+        require(counts == {"boards_checked": self.count}, f"sweep said {done.out}")
+        return done
+
+    def theirs(self, spider):
+        done, items = self._spider(spider, self.requests)
+        ids = {each for item in items for each in item.get("ids") or [item["id"]]}
+        require(len(ids) == self.count * _JOBS_A_BOARD, f"Scrapy found {len(ids)} jobs")
+        return done
+
+    def audit(self):
+        listed = stillopen(self.live, "jobs", "--json", *self.flags).out
+        jobs = [json.loads(line) for line in listed.split("\n") if line]
+        since = format_time(self.began_at - 2)
+        verified = sum((job["last_verified_at"] or "") >= since for job in jobs)
+        require(verified == self.count * _JOBS_A_BOARD, f"the last sweep verified {verified} jobs")
+
+
+class Pages(Workload):
+    def __init__(self, live, scale):
+        sites = [employers.Site(live.web, n, _PAGES_A_SITE) for n in range(round(150 * scale))]
+        self.live, self.servers = live, [site.server for site in sites]
+        # Taking the sites in turn lets Scrapy spread its requests, as we do by ourselves.
+        self.verdicts = dict(chain(*zip(*(site.verdicts.items() for site in sites), strict=True)))
+        self.title = f"{len(self.verdicts):,} job pages on {len(sites)} servers"
+        self.peers = {"Scrapy": "pages"}
+        (live.folder / "urls.txt").write_text("\n".join(self.verdicts))
+
+    def ours(self, profile=None):
+        # An empty database each time, so that we too fetch every robots.txt.
+        for file in self.live.folder.glob("pages.db*"):
+            file.unlink()
+        flags = ("--db", "pages.db", "--rate", 50, "--json")
+        stillopen(self.live, "boards", *flags)
+        done = stillopen(
+            self.live, "check", "--from", "urls.txt", *flags, codes=(1, 3), profile=profile
+        )
+        self._same_requests("check")
+        self._right("check", map(json.loads, done.out.splitlines()))
+        return done
+
+    def theirs(self, spider):
+        done, items = self._spider(spider, self.verdicts)
+        self._right("Scrapy", items)
+        return done
+
+    def _right(self, side, rows):
+        given = {row["url"]: row for row in rows}
+        wrong = [
+            given.get(url, url)
+            for url, verdict in self.verdicts.items()
+            if given.get(url, {}).get("verdict") != verdict
+        ]
+        require(not wrong, f"{side} got {len(wrong)} wrong, such as {wrong[:1]}")
+
+
+def compare(work, rounds):
+    print(work.title, flush=True)
+    cpu = defaultdict(list)
+    # The sides take turns, so that a busy spell of the machine falls on both.
+    for _ in range(rounds):
+        cpu["stillopen"].append(work.ours().cpu)
+        for label, spider in work.peers.items():
+            cpu[label].append(work.theirs(spider).cpu)
+    for label, spent in cpu.items():
+        line = f"  {label:<26}{_spread(spent)} CPU s"
+        if label in work.peers:
+            ratios = [theirs / ours for theirs, ours in zip(spent, cpu["stillopen"], strict=True)]
+            line += f"   ours does {_spread(ratios)} times as much per CPU second"
+        print(line, flush=True)
+
+
+def _spread(values):
+    return f"{median(values):5.2f} ({min(values):.2f} to {max(values):.2f})"
+
+
+def main():
+    workloads = {
+        "boards": lambda live, scale: Unchanged(live, employers.Greenhouse, scale),
+        "heavy-boards": lambda live, scale: Unchanged(live, employers.Lever, scale),
+        "pages": Pages,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=workloads, action="append")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--scale", type=float, default=1.0, help="a share of the full size")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the databases for next time")
+    parser.add_argument("--profile", type=Path, help="profile our side alone, into this file")
+    options = parser.parse_args()
+    for name in options.only or workloads:
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = (options.keep or Path(temporary)).resolve()
+            folder.mkdir(exist_ok=True)
+            with Live(folder) as live:
+                work = workloads[name](live, options.scale)
+                if options.profile:
+                    work.ours(options.profile.resolve())
+                    pstats.Stats(str(options.profile)).sort_stats("tottime").print_stats(40)
+                else:
+                    compare(work, options.rounds)
+                    work.audit()
+
+
+if __name__ == "__main__":
+    main()

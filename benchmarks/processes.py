@@ -1,0 +1,75 @@
+"""Whole processes, run against a simulated web and charged for all the CPU that they use."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from stillopen.sim.web import ADDRESSES
+
+ROOT = Path(__file__).parent.parent
+_NOT_INHERITED = ("STILLOPEN", "SCRAPY", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
+
+
+@dataclass(frozen=True)
+class Run:
+    cpu: float
+    """User and system seconds of every thread, from exec to exit."""
+    seconds: float
+    code: int
+    out: str
+    err: str
+
+
+def environment(live):
+    authority = live.folder / "authority.pem"
+    authority.write_text(live.doors.authority)
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(_NOT_INHERITED) and not name.lower().endswith("_proxy")
+    }
+    return inherited | {
+        "PYTHONPATH": str(ROOT),
+        "SIMULATED_DNS": live.dns.address,
+        "SIMULATED_PORT": str(live.doors.https_port),
+        "SSL_CERT_FILE": str(authority),
+        "STILLOPEN_ALLOW_NETWORKS": ADDRESSES,
+        "STILLOPEN_CONTACT": "ops@jobs.example",
+    }
+
+
+def start(live, module, *arguments, profile=None):
+    profiler = ["-m", "cProfile", "-o", str(profile)] if profile else []
+    command = [sys.executable, *profiler, "-m", module, *map(str, arguments)]
+    with (live.folder / "out").open("w") as out, (live.folder / "err").open("w") as err:
+        return subprocess.Popen(
+            command, cwd=live.folder, env=environment(live), stdout=out, stderr=err
+        )
+
+
+def run(live, module, *arguments, profile=None):
+    began_at = time.monotonic()
+    process = start(live, module, *arguments, profile=profile)
+    try:
+        _, status, usage = os.wait4(process.pid, 0)
+    except BaseException:
+        process.kill()
+        raise
+    process.returncode = os.waitstatus_to_exitcode(status)
+    out, err = ((live.folder / name).read_text() for name in ("out", "err"))
+    seconds = time.monotonic() - began_at
+    return Run(usage.ru_utime + usage.ru_stime, seconds, process.returncode, out, err)
+
+
+def stillopen(live, *arguments, codes=(0,), profile=None):
+    done = run(live, "benchmarks.launch", *arguments, profile=profile)
+    require(profile or done.code in codes, f"{arguments[0]} exited {done.code}: {done.err[-2000:]}")
+    return done
+
+
+def require(condition, complaint):
+    if not condition:
+        sys.exit(f"No figure, because the work was not done properly: {complaint}")

@@ -1,0 +1,116 @@
+"""The peer: Scrapy spiders that only fetch and parse. Run as `spider NAME FILE_OF_URLS`.
+
+Items pass through no pipeline and no feed. They are printed at the end, to be checked.
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import scrapy
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.resolver import HostResolution
+from twisted.internet.address import IPv4Address
+from twisted.internet.interfaces import IHostnameResolver
+from zope.interface import implementer
+
+# Scrapy's own advice for broad crawls, with every extension off that this work does not need.
+SETTINGS = {
+    "ROBOTSTXT_OBEY": True,
+    "CONCURRENT_REQUESTS": 100,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 4,
+    "COOKIES_ENABLED": False,
+    "RETRY_ENABLED": False,
+    "LOG_LEVEL": "WARNING",
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+    "MEMUSAGE_ENABLED": False,
+    "HTTPPROXY_ENABLED": False,
+    "HTTPERROR_ALLOWED_CODES": [404, 410],
+    "ASYNCIO_EVENT_LOOP": "uvloop.Loop",
+    "TWISTED_DNS_RESOLVER": f"{__name__}.Loopback",
+}
+
+
+@implementer(IHostnameResolver)
+class Loopback:
+    """Every name is the simulated web, at no cost."""
+
+    def __init__(self, reactor):
+        self.reactor = reactor
+
+    @classmethod
+    def from_crawler(cls, crawler, reactor):
+        return cls(reactor)
+
+    def install_on_reactor(self):
+        self.reactor.installNameResolver(self)
+
+    def resolveHostName(self, receiver, hostName, *_, **__):
+        resolution = HostResolution(hostName)
+        receiver.resolutionBegan(resolution)
+        receiver.addressResolved(IPv4Address("TCP", "127.0.0.1", int(os.environ["SIMULATED_PORT"])))
+        receiver.resolutionComplete()
+        return resolution
+
+
+class Listed(scrapy.Spider):
+    async def start(self):
+        for url in self.start_urls:
+            yield scrapy.Request(url, dont_filter=True, cb_kwargs={"url": url})
+
+
+class Jobs(Listed):
+    """An item for each job, as Scrapy's tutorial has it."""
+
+    name = "jobs"
+
+    def parse(self, response, url):
+        for job in _rows(response):
+            yield {"id": job["id"], "title": job.get("title") or job["text"]}
+
+
+class Boards(Listed):
+    """One item for a whole board, which spares Scrapy its cost per item."""
+
+    name = "boards"
+
+    def parse(self, response, url):
+        yield {"ids": [job["id"] for job in _rows(response)]}
+
+
+class Pages(Listed):
+    name = "pages"
+
+    def parse(self, response, url):
+        markup = map(json.loads, response.css('script[type="application/ld+json"]::text').getall())
+        posting = next((each for each in markup if each.get("@type") == "JobPosting"), {})
+        title = posting.get("title") or response.css("h1::text").get()
+        # The simulated sites have one wording, so this is all that a verdict takes here.
+        text = " ".join(response.css("main ::text").getall())
+        is_gone = response.status != 200 or "no longer" in text
+        yield {"url": url, "title": title, "verdict": "gone" if is_gone else "open"}
+
+
+def _rows(response):
+    document = response.json()
+    return document if isinstance(document, list) else document["jobs"]
+
+
+def main(name, file):
+    items = []
+
+    def keep(item):
+        items.append(item)
+
+    process = AsyncCrawlerProcess(SETTINGS)
+    crawler = process.create_crawler({each.name: each for each in (Jobs, Boards, Pages)}[name])
+    crawler.signals.connect(keep, scrapy.signals.item_scraped)
+    process.crawl(crawler, start_urls=Path(file).read_text().split())
+    process.start()
+    print(json.dumps(items))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
