@@ -8,9 +8,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillopen.cli import asking, checking, demo, export, following, keys, looking, repair, webhooks
+from stillopen.cli import (
+    asking,
+    checking,
+    demo,
+    export,
+    following,
+    keys,
+    looking,
+    repair,
+    sign_in,
+    webhooks,
+)
+from stillopen.cli.logs import start_logging
 from stillopen.cli.options import Invocation, with_settings
-from stillopen.cli.output import say, start_logging, tell
+from stillopen.cli.output import say, tell
 from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.version import __version__
 
@@ -19,7 +31,12 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 
-_KEYS: dict[str, Command] = {"create": keys.create, "list": keys.list_keys, "revoke": keys.revoke}
+_KEYS: dict[str, Command] = {
+    "create": keys.create,
+    "list": keys.list_keys,
+    "revoke": keys.revoke,
+    "link": sign_in.link,
+}
 _PANELS: dict[str, tuple[Command, ...]] = {
     "Follow": (following.add, following.track, following.remove),
     "Check": (checking.run, checking.serve, checking.worker, checking.sweep, asking.check),
@@ -50,7 +67,7 @@ def _build() -> typer.Typer:
         for command in commands:
             app.command(rich_help_panel=panel)(with_settings(command))
     app.command()(demo.demo)
-    group = typer.Typer(help="Create, list and revoke API keys.")
+    group = typer.Typer(help="Create, list and revoke API keys, and get a link to /ops.")
     group.callback()(with_settings(lambda call: None))
     for name, command in _KEYS.items():
         group.command(name)(with_settings(command))
@@ -70,10 +87,10 @@ def main(argv: list[str] | None = None, network: "OpenNetwork | None" = None) ->
         code = _build()(arguments, "stillopen", standalone_mode=False, obj=Invocation(network))
         sys.stdout.flush()
     except typer.TyperException as error:
-        tell(f"stillopen: {' '.join(error.format_message().split())}")
+        tell(f"stillopen: {' '.join(error.format_message().split())}", level="error")
         return 2
     except StillopenError as error:
-        tell(f"stillopen: {error}")
+        tell(f"stillopen: {error}", level="error")
         return 2 if isinstance(error, BadInputError) else 1
     except BrokenPipeError:
         # The reader has had enough, as `head` does. Keep Python's last flush quiet.

@@ -10,7 +10,6 @@ from contextlib import contextmanager
 
 from stillopen.cli import logs
 from stillopen.cli.logs import printable as printable
-from stillopen.cli.logs import start_logging as start_logging
 
 _PLAIN_PROGRESS_EVERY = 10.0
 

@@ -11,6 +11,7 @@ from stillopen.gate.placing import Placement, Placer
 from stillopen.gate.robots import RobotsCache
 from stillopen.model.errors import BadInputError
 from stillopen.model.http import REDIRECT_STATUSES, Fetch, Request, Response, UnreachableError
+from stillopen.model.labels import LaneLabels
 from stillopen.model.lanes import find_endpoint
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.penalties import Reply
@@ -42,7 +43,7 @@ class Caller:
 class Gate:
     def __init__(self, db: Database, network: Network, settings: Settings) -> None:
         self._transport, self._settings = network.transport, settings
-        self.meter = Meter(db, network.clock)
+        self.meter = Meter(db, network.clock, LaneLabels(settings.lanes))
         self._placer = Placer(db, network, settings)
         self._pacer = Pacer(db, network.clock, settings)
         retry_after = min(settings.first_pause, max(settings.min_interval, 1.0))

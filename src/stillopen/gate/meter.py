@@ -1,19 +1,23 @@
 """Counts requests in memory, so that counting costs no write for each one."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
+from sqlalchemy import Connection
+
+from stillopen.model.labels import LaneLabels
 from stillopen.model.penalties import Reply
 from stillopen.model.times import Clock
 from stillopen.model.traffic import Traffic, period_of
-from stillopen.store import traffic
+from stillopen.store import totals, traffic
 from stillopen.store.database import Database, StorageError
 
 _SAVE_EVERY = 30.0
 
 
 class Meter:
-    def __init__(self, db: Database, clock: Clock) -> None:
-        self._db, self._clock = db, clock
+    def __init__(self, db: Database, clock: Clock, labels: LaneLabels) -> None:
+        self._db, self._clock, self._labels = db, clock, labels
         self._counted: defaultdict[traffic.Key, Traffic] = defaultdict(Traffic)
         self._saved_at = clock()
 
@@ -38,8 +42,12 @@ class Meter:
         self._saved_at = self._clock()
         try:
             if counted:
-                await self._db.write_at_once(traffic.add, counted)
+                await self._db.write_at_once(self._add, counted)
         except StorageError:
             for key, counts in counted.items():
                 self._counted[key] += counts
             raise
+
+    def _add(self, conn: Connection, counted: Mapping[traffic.Key, Traffic]) -> None:
+        traffic.add(conn, counted)
+        totals.add(conn, counted, self._labels)

@@ -17,6 +17,7 @@ from stillopen.web import (
     errors,
     exports,
     feeds_api,
+    health,
     jobs_api,
     meta_api,
     pages,
@@ -39,12 +40,14 @@ def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> Fa
     )
     app.state.db, app.state.settings = db, settings
     app.state.site = Site(db, settings, clock, Doorkeeper(db, clock))
+    app.state.prober = health.Prober(app.state.site)
     errors.install(app)
     # The feeds come first, or `/v1/jobs/expired` would be taken for a job's slug.
     for routes in (feeds_api, jobs_api, companies_api, meta_api, admin_api, public_api):
         app.include_router(routes.router)
     app.include_router(exports.router)
     app.include_router(mcp.router)
+    app.include_router(health.router)
     if settings.sign_up:
         app.include_router(sign_up.router)
     app.include_router(pages.router)

@@ -1,10 +1,11 @@
-"""Every API error has one shape: `{error, message, docs}`."""
+"""Every API error has one shape: `{error, message, docs}`. Elsewhere a browser gets a page."""
 
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any, NotRequired
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
@@ -14,10 +15,19 @@ from stillopen.model.quotas import Meter
 from stillopen.service.access import InvalidKeyError, LimitError, ScopeError
 from stillopen.service.parameters import BadParameterError
 from stillopen.store.database import StorageError
+from stillopen.web.rendering import notice
+
+log = logging.getLogger(__name__)
 
 DOCS = "/openapi.json"
 REFUSALS = (401, 422, 429, 503)
 """What any route with a key can answer."""
+_API = ("v1", "public", "mcp")
+_NOTICES = {
+    404: ("No such page", "There is nothing at this address."),
+    500: ("Something went wrong", "The fault is ours, and the server's log has it."),
+    503: ("Back soon", "The database is not answering. Try again in a moment."),
+}
 
 
 class ErrorBody(TypedDict):
@@ -90,16 +100,29 @@ def install(app: FastAPI) -> None:
         return ApiError(422, f"bad_{name}", f"{name}: {first['msg']}").response
 
     @app.exception_handler(HTTPException)
-    async def routing(_: Request, error: HTTPException) -> JSONResponse:
+    async def routing(request: Request, error: HTTPException) -> Response:
         # Python renames the constant for 413 from one version to the next.
         status = HTTPStatus(error.status_code)
         code = "too_large" if status == 413 else status.name.lower()
-        return ApiError(error.status_code, code, error.detail, error.headers).response
+        return _answer(request, error.status_code, code, error.detail, error.headers)
 
     @app.exception_handler(StorageError)
-    async def storage(_: Request, error: StorageError) -> JSONResponse:
-        return ApiError(503, "unavailable", "the database is not answering").response
+    async def storage(request: Request, error: StorageError) -> Response:
+        log.error("a request failed: %s", error, extra={"event": "storage_error"})
+        return _answer(request, 503, "unavailable", "the database is not answering")
 
     @app.exception_handler(Exception)
-    async def unexpected(_: Request, error: Exception) -> JSONResponse:
-        return ApiError(500, "internal_error", "a fault of ours; the server's log has it").response
+    async def unexpected(request: Request, error: Exception) -> Response:
+        return _answer(request, 500, "internal_error", "a fault of ours; the server's log has it")
+
+
+def _answer(
+    request: Request, status: int, code: str, message: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    in_api = request.scope["path"].strip("/").partition("/")[0] in _API
+    if in_api or "text/html" not in request.headers.get("accept", ""):
+        return ApiError(status, code, message, headers).response
+    otherwise = (HTTPStatus(status).phrase.capitalize(), "This request cannot be answered.")
+    page = notice(status, *_NOTICES.get(status, otherwise))
+    page.headers.update(headers or {})
+    return page
