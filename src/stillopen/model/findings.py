@@ -1,0 +1,56 @@
+"""What a review has to say."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from stillopen.model.times import format_time
+
+
+class Topic(StrEnum):
+    MISSING_EVIDENCE = "missing_evidence"
+    REFUSAL_SPIKE = "refusal_spike"
+    REFUSED_TOGETHER = "refused_together"
+    STOPPED_PARSING = "stopped_parsing"
+    INCIDENT = "incident"
+    OVER_CAPACITY = "over_capacity"
+    OVER_TARGET = "over_target"
+    LONG_UNVERIFIED = "long_unverified"
+    CLOSURE_RATE = "closure_rate"
+    REOPENING_RATE = "reopening_rate"
+    HOLDS = "holds"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    kind: Topic
+    serious: bool
+    summary: str
+    advice: str
+    """What to do next. Commands are in backticks."""
+    setting: str | None = None
+    """Lines for `stillopen.toml`, which the advice refers to."""
+    lane: str | None = None
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """The figures behind the summary, as JSON."""
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    id: int
+    at: float
+    findings: tuple[Finding, ...]
+    """The serious ones first."""
+
+    @property
+    def serious(self) -> bool:
+        return any(finding.serious for finding in self.findings)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "at": format_time(self.at),
+            "serious": self.serious,
+            "findings": [asdict(finding) for finding in self.findings],
+        }

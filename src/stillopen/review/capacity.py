@@ -1,0 +1,161 @@
+"""How long one pass of a lane takes, and what holds it back.
+
+Each limit alone would make the pass take so long, and the longest of them decides.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from stillopen.model.budget import quota_charge
+from stillopen.model.loads import Load, SlowHost
+from stillopen.model.times import DAY, HOUR
+from stillopen.model.vendors import PUBLISHED_LIMITS
+from stillopen.settings import Settings
+
+FRESH_FOR = DAY
+SPARE_VISITS = 2
+
+
+class Limit(StrEnum):
+    RATE = "rate"
+    LATENCY = "latency"
+    """All places in flight are taken by slow answers."""
+    PAGING = "paging"
+    """One board's pages, each of which waits for the last."""
+    CRAWL_DELAY = "crawl_delay"
+    QUOTA = "quota"
+    ENDPOINT = "endpoint"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LanePlan:
+    lane: str
+    boards: int
+    unread_boards: int
+    jobs: int
+    requests: int
+    """In the mean pass: `reads`, `probes` and `robots`."""
+    reads: int
+    probes: int
+    robots: int
+    hours: float
+    """The mean of passes made back to back, of which only some fetch robots.txt."""
+    cold_requests: int
+    cold_hours: float
+    """The first pass, which fetches every robots.txt."""
+    target_hours: float
+    headroom: float
+    """The share of the target that a pass leaves over. Negative if it overruns."""
+    meets_target: bool
+    rate: float
+    in_flight: int
+    latency: float | None
+    limited_by: Limit
+    limited_at: str | None
+    """The host or endpoint, if the limit is one's."""
+    needed_rate: float
+    needed_in_flight: int
+    out_of_reach: Limit | None
+    """What would miss the target even with the rate and the places in flight that are needed."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Pass:
+    seconds: float
+    limit: Limit
+    at: str | None = None
+
+
+def plan_lane(lane: str, load: Load, settings: Settings) -> LanePlan:
+    rate, in_flight, target = settings.rate_of(lane), settings.in_flight_of(lane), settings.target
+    cold, warm = _pass(load, rate, in_flight, 1), _pass(load, rate, in_flight, 0)
+    cycle = _passes_per_fetch(cold.seconds, warm.seconds)
+    seconds = (cold.seconds + (cycle - 1) * warm.seconds) / cycle
+    typical = cold if cold.seconds > (cycle - 1) * warm.seconds else warm
+    reads, probes, robots = round(load.reads), round(load.probes), round(load.origins / cycle)
+
+    own = load.reads + load.probes
+    pace = _pace_needed(own, load.origins, target)
+    shared_pace = _pace_needed(load.endpoint_requests, load.endpoint_origins, target)
+    needed_in_flight = max(math.ceil(pace * (load.latency or 0.0)), 1)
+    # No setting of ours makes a server's own terms, or one board's pages, any faster.
+    at_best = _pass(replace(load, endpoint=None), math.inf, math.inf, 0)
+    return LanePlan(
+        lane=lane,
+        boards=load.boards,
+        unread_boards=load.unread_boards,
+        jobs=load.jobs,
+        requests=reads + probes + robots,
+        reads=reads,
+        probes=probes,
+        robots=robots,
+        hours=seconds / HOUR,
+        cold_requests=reads + probes + load.origins,
+        cold_hours=cold.seconds / HOUR,
+        target_hours=target / HOUR,
+        headroom=1 - seconds / target,
+        meets_target=seconds <= target,
+        rate=rate,
+        in_flight=in_flight,
+        latency=load.latency,
+        limited_by=typical.limit,
+        limited_at=typical.at,
+        needed_rate=_rounded_up(max(pace, shared_pace)),
+        needed_in_flight=needed_in_flight,
+        out_of_reach=at_best.limit if at_best.seconds > target else None,
+    )
+
+
+def _pass(load: Load, rate: float, in_flight: float, robots: int) -> _Pass:
+    """`robots` is 1 for a pass that fetches each robots.txt, and 0 for one that fetches none."""
+    requests, latency = load.reads + load.probes + robots * load.origins, load.latency or 0.0
+    limits = [_Pass(requests / rate, Limit.RATE)]
+    if latency:
+        limits.append(_Pass(requests * latency / in_flight, Limit.LATENCY))
+        limits.append(_Pass((load.longest_read + robots) * latency, Limit.PAGING))
+    if load.endpoint:
+        queued = load.endpoint_requests + robots * load.endpoint_origins
+        limits.append(_Pass(queued / rate, Limit.ENDPOINT, load.endpoint))
+    if load.slow_hosts:
+        limits += (_at_host(host, robots) for host in load.slow_hosts)
+        # A visit that waits for its host keeps its place in the shift.
+        waits = sum(
+            max(host.requests + robots - host.boards, 0) * host.crawl_delay
+            for host in load.slow_hosts
+        )
+        limits.append(_Pass(waits / (in_flight + SPARE_VISITS), Limit.CRAWL_DELAY))
+    return max(limits, key=lambda limit: limit.seconds)
+
+
+def _at_host(host: SlowHost, robots: int) -> _Pass:
+    requests = host.requests + robots
+    delayed = _Pass(requests * host.crawl_delay, Limit.CRAWL_DELAY, host.name)
+    if host.name not in PUBLISHED_LIMITS:
+        return delayed
+    quota = quota_charge(host.name, *PUBLISHED_LIMITS[host.name])
+    # Only a pass that starts from rest has the quota's burst to spend.
+    seconds = requests * quota.gap - robots * quota.credit
+    return _Pass(seconds, Limit.QUOTA, host.name) if seconds > delayed.seconds else delayed
+
+
+def _passes_per_fetch(cold: float, warm: float) -> int:
+    """A robots.txt is fetched again by the first pass that finds it a day old."""
+    return 1 + max(math.ceil((FRESH_FOR - cold) / warm), 0) if warm else 1
+
+
+def _pace_needed(requests: float, origins: int, target: float) -> float:
+    cycle = math.ceil(FRESH_FOR / target)
+    # Any slower than the second, and robots.txt would come due a pass earlier.
+    return max(
+        (requests + origins / cycle) / target,
+        ((cycle - 1) * requests + origins) / FRESH_FOR if cycle > 1 else 0.0,
+    )
+
+
+def _rounded_up(rate: float) -> float:
+    """To three figures, and never level with it, so that the rate as shown is enough."""
+    if not rate:
+        return 0.0
+    digits = 2 - math.floor(math.log10(rate))
+    return round((math.floor(rate * 10.0**digits + 1e-6) + 1) / 10.0**digits, digits)

@@ -1,0 +1,123 @@
+"""From boards, followed or only imagined, to the load on each lane."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from stillopen.model.loads import Load, SlowHost
+from stillopen.model.vendors import PUBLISHED_LIMITS
+from stillopen.review.costs import Cost, guess, shape_of
+from stillopen.store.loads import BoardLoad
+
+
+@dataclass(frozen=True, slots=True)
+class More:
+    """Boards that might be added, all alike."""
+
+    lane: str
+    source: str
+    boards: int
+    jobs: int | None = None
+    """On all of them together."""
+    host: str | None = None
+    """None if each has a host of its own, as yet unnamed."""
+
+
+@dataclass(slots=True)
+class _Host:
+    boards: int = 0
+    requests: float = 0.0
+
+
+class Workload:
+    def __init__(self, crawl_delays: Mapping[str, float], endpoints: Mapping[str, str]) -> None:
+        """Both are by host. `endpoints` holds only those that several lanes share."""
+        self._delays, self._endpoints = crawl_delays, endpoints
+        self._loads: defaultdict[str, Load] = defaultdict(Load)
+        self._hosts: defaultdict[tuple[str, str], _Host] = defaultdict(_Host)
+        self._jobs: defaultdict[str, float] = defaultdict(float)
+        self._sources: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._means: dict[str, Cost] = {}
+
+    def follow(self, boards: Iterable[BoardLoad]) -> None:
+        rows = list(boards)
+        self._means = _means(rows)
+        for row in rows:
+            unread = row.is_read and row.read_cost is None
+            cost = Cost((row.read_cost or 0.0) if row.is_read else 0.0, row.probes, row.jobs)
+            if unread:
+                likely = guess(row.source, self._means.get(row.source), row.jobs or None)
+                # A listing will verify the tracked jobs that for now wait for a probe.
+                cost = Cost(likely.reads, likely.probes, row.jobs)
+            self._add(row.lane, row.source, row.host, 1, cost, unread)
+
+    def imagine(self, more: More) -> None:
+        each = None if more.jobs is None else more.jobs / more.boards
+        cost = guess(more.source, self._means.get(more.source), each)
+        self._add(more.lane, more.source, more.host, more.boards, cost, unread=True)
+
+    def imagine_jobs(self, lane: str, source: str, jobs: int) -> None:
+        """More jobs on the boards that the lane has."""
+        load, shape = self._loads[lane], shape_of(source)
+        before = load.reads + load.probes
+        load.reads += jobs / shape.page_size if shape.page_size else 0
+        load.probes += jobs * shape.probes_each_job
+        self._jobs[lane] += jobs
+        for (its_lane, _), host in self._hosts.items():
+            if its_lane == lane and before:
+                host.requests *= (load.reads + load.probes) / before
+
+    def main_source(self, lane: str) -> str | None:
+        return self._sources[lane].most_common(1)[0][0] if lane in self._sources else None
+
+    def loads(self, latencies: Mapping[str, float]) -> dict[str, Load]:
+        """Call it once, last."""
+        requests: defaultdict[str, float] = defaultdict(float)
+        origins: Counter[str] = Counter()
+        ends: list[tuple[str, str]] = []
+        for (lane, name), host in self._hosts.items():
+            if name in self._delays or name in PUBLISHED_LIMITS:
+                slow = SlowHost(name, host.boards, host.requests, self._delays.get(name, 0.0))
+                self._loads[lane].slow_hosts.append(slow)
+            if endpoint := self._endpoints.get(name):
+                requests[endpoint] += host.requests
+                origins[endpoint] += 1
+                ends.append((lane, endpoint))
+        for lane, endpoint in ends:
+            load = self._loads[lane]
+            if requests[endpoint] > load.endpoint_requests:
+                load.endpoint, load.endpoint_requests = endpoint, requests[endpoint]
+                load.endpoint_origins = origins[endpoint]
+        for lane, load in self._loads.items():
+            load.latency, load.jobs = latencies.get(lane), round(self._jobs[lane])
+        return dict(self._loads)
+
+    def _add(
+        self, lane: str, source: str, host: str | None, boards: int, cost: Cost, unread: bool
+    ) -> None:
+        load = self._loads[lane]
+        load.boards += boards
+        load.unread_boards += boards * unread
+        load.reads += boards * cost.reads
+        load.probes += boards * cost.probes
+        load.longest_read = max(load.longest_read, cost.reads)
+        self._jobs[lane] += boards * cost.jobs
+        self._sources[lane][source] += boards
+        if host is None:
+            load.origins += boards
+            return
+        load.origins += (lane, host) not in self._hosts
+        at_host = self._hosts[lane, host]
+        at_host.boards += boards
+        at_host.requests += boards * (cost.reads + cost.probes)
+
+
+def _means(boards: Sequence[BoardLoad]) -> dict[str, Cost]:
+    by_source = defaultdict(list)
+    for board in boards:
+        if board.read_cost is not None:
+            by_source[board.source].append((board.read_cost, board.probes, board.jobs))
+    return {
+        source: Cost(*(sum(column) / len(rows) for column in zip(*rows, strict=True)))
+        for source, rows in by_source.items()
+    }

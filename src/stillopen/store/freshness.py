@@ -1,0 +1,194 @@
+"""How long ago live jobs were verified.
+
+Most jobs keep their state on their board's row. Those are counted from an index, and only the
+rest are read, so that nothing here scans the jobs.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Integer,
+    Subquery,
+    case,
+    cast,
+    func,
+    literal,
+    select,
+    true,
+    union_all,
+)
+
+from stillopen.model.standing import Standing
+from stillopen.store.statements import AnySelect
+from stillopen.store.states import Watch
+from stillopen.store.tables import boards, jobs
+
+
+@dataclass(frozen=True, slots=True)
+class Ages:
+    live_jobs: int
+    within: tuple[int, ...]
+    """For each age that was asked for, the jobs verified at most so long ago."""
+    never_verified: int
+    oldest_verified_at: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class LaneFreshness:
+    boards: int = 0
+    overdue_boards: int = 0
+    unvisited_boards: int = 0
+    """Added over a target ago, and not even tried."""
+    live_jobs: int = 0
+    overdue_jobs: int = 0
+    """Unverified for longer than the target. One never verified counts from when it was added."""
+    held_jobs: int = 0
+    overdue_held_jobs: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class LateBoard:
+    url: str
+    name: str
+    lane: str
+    since: float
+    """When it, or the longest unverified of its late jobs, was last verified."""
+    jobs: int
+    last_outcome: str | None
+    failures: int
+    detail: str | None
+    deferred_until: float | None
+
+
+def followed(lane: str | None) -> ColumnElement[bool]:
+    return boards.c.removed_at.is_(None) & (true() if lane is None else boards.c.lane == lane)
+
+
+def listed_counts(lane: str | None) -> AnySelect:
+    """By board, the jobs that its newest listing vouches for. All of them are live."""
+    query = select(jobs.c.board_id, func.count().label("jobs")).where(jobs.c.watch == Watch.BOARD)
+    if lane is not None:
+        query = query.where(jobs.c.board_id.in_(select(boards.c.id).where(followed(lane))))
+    return query.group_by(jobs.c.board_id)
+
+
+def watched_alone(lane: str | None, *columns: Any, standing: Standing = Standing.LIVE) -> AnySelect:
+    return select(*columns).where(
+        jobs.c.board_id.in_(select(boards.c.id).where(followed(lane))),
+        jobs.c.watch == Watch.OWN,
+        # As an expression, or SQLite would walk every live job by the index on it.
+        jobs.c.standing.concat("") == standing.value,
+    )
+
+
+def ages(conn: Connection, now: float, limits: Sequence[float], lane: str | None = None) -> Ages:
+    live = _live(lane)
+    query = select(
+        _jobs(live, true()),
+        _jobs(live, live.c.verified_at.is_(None)),
+        func.min(live.c.verified_at),
+        *(_jobs(live, live.c.verified_at >= now - limit) for limit in limits),
+    )
+    total, never, oldest, *within = conn.execute(query).one()
+    return Ages(int(total), tuple(map(int, within)), int(never), oldest)
+
+
+def by_lane(
+    conn: Connection, now: float, target: float, lane: str | None = None
+) -> dict[str, LaneFreshness]:
+    live, limit = _live(lane), now - target
+    late, held = live.c.since < limit, live.c.hold.is_not(None)
+    sums = (_jobs(live, each) for each in (true(), late, held, late & held))
+    counted = {
+        row[0]: row[1:] for row in conn.execute(select(live.c.lane, *sums).group_by(live.c.lane))
+    }
+    overdue = _is_overdue(limit)
+    query = select(
+        boards.c.lane,
+        func.count(),
+        func.count().filter(overdue),
+        func.count().filter(overdue, boards.c.read_at.is_(None)),
+    )
+    return {
+        name: LaneFreshness(*of_boards, *map(int, counted.get(name, ())))
+        for name, *of_boards in conn.execute(query.where(followed(lane)).group_by(boards.c.lane))
+    }
+
+
+def overdue_boards(
+    conn: Connection, now: float, target: float, lane: str | None = None, limit: int = 50
+) -> list[LateBoard]:
+    """Boards whose listing is over the target, the oldest first."""
+    since = func.coalesce(boards.c.verified_at, boards.c.added_at)
+    is_live = jobs.c.watch.in_([Watch.BOARD, Watch.OWN]) & jobs.c.closed_at_ms.is_(None)
+    query = select(boards.c.id).where(followed(lane), _is_overdue(now - target))
+    count = select(func.count()).where(jobs.c.board_id == boards.c.id, is_live).scalar_subquery()
+    oldest = boards.c.id.in_(query.order_by(since, boards.c.id).limit(limit))
+    rows = conn.execute(_late_boards(since, count).where(oldest).order_by(since, boards.c.id))
+    return [LateBoard(*row) for row in rows]
+
+
+def unverified_since(conn: Connection, before: float) -> list[LateBoard]:
+    """Boards with jobs last verified before then, or withdrawn as stale. Held jobs are left out."""
+    live = _live(None)
+    since = func.coalesce(jobs.c.verified_at, jobs.c.first_seen_at)
+    late = union_all(
+        select(live.c.board_id, live.c.since, live.c.jobs).where(
+            live.c.since < before, live.c.hold.is_(None)
+        ),
+        watched_alone(None, jobs.c.board_id, since, literal(1), standing=Standing.STALE),
+    ).subquery()
+    sums = (func.min(late.c.since).label("since"), func.sum(late.c.jobs).label("jobs"))
+    each = select(late.c.board_id, *sums).group_by(late.c.board_id).subquery()
+    query = _late_boards(each.c.since, each.c.jobs).join(each, each.c.board_id == boards.c.id)
+    return [LateBoard(*row) for row in conn.execute(query)]
+
+
+def _late_boards(since: ColumnElement[Any], count: ColumnElement[Any]) -> AnySelect:
+    return select(
+        boards.c.url,
+        func.coalesce(boards.c.company, boards.c.name),
+        boards.c.lane,
+        since,
+        cast(count, Integer),
+        boards.c.last_outcome,
+        boards.c.failures,
+        boards.c.detail,
+        case((boards.c.claimed_by.is_(None), boards.c.claimed_until)),
+    ).select_from(boards)
+
+
+def _is_overdue(limit: float) -> ColumnElement[bool]:
+    since = func.coalesce(boards.c.verified_at, boards.c.added_at)
+    return boards.c.read_due_at.is_not(None) & (since < limit)
+
+
+def _live(lane: str | None) -> Subquery:
+    """Live jobs, in groups that share a board and a state."""
+    listed = listed_counts(lane).subquery()
+    by_board = select(
+        boards.c.lane,
+        listed.c.board_id,
+        boards.c.verified_at,
+        func.coalesce(boards.c.verified_at, boards.c.added_at).label("since"),
+        literal(None, jobs.c.hold.type).label("hold"),
+        listed.c.jobs,
+    ).join_from(listed, boards, boards.c.id == listed.c.board_id)
+    alone = watched_alone(
+        lane,
+        boards.c.lane,
+        jobs.c.board_id,
+        jobs.c.verified_at,
+        func.coalesce(jobs.c.verified_at, jobs.c.first_seen_at),
+        jobs.c.hold,
+        literal(1),
+    ).join_from(jobs, boards)
+    return union_all(by_board, alone).subquery()
+
+
+def _jobs(live: Subquery, condition: ColumnElement[bool]) -> ColumnElement[Any]:
+    return func.coalesce(func.sum(live.c.jobs).filter(condition), 0)
