@@ -2,6 +2,7 @@
 
 import uuid
 
+from stillopen.checker.shares import Shares
 from stillopen.gate.gate import Gate
 from stillopen.gate.network import Network
 from stillopen.model.penalties import Penalty
@@ -14,6 +15,7 @@ class Context:
     def __init__(self, db: Database, network: Network, settings: Settings) -> None:
         self.db, self.settings, self.clock = db, settings, network.clock
         self.gate = Gate(db, network, settings)
+        self.shares = Shares(db, network.clock, settings)
         self.worker = uuid.uuid4().hex
 
     def penalty(self, lane: str) -> Penalty:

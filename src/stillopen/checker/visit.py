@@ -17,7 +17,7 @@ from stillopen.enrich.describe import describe
 from stillopen.gate.gate import Caller
 from stillopen.model.boards import Board, Listing, Probe, Reading
 from stillopen.model.content import Content
-from stillopen.model.http import Fetch, PausedError, UnreachableError
+from stillopen.model.http import Fetch, PausedError, Request, Response, UnreachableError
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import next_try
@@ -132,8 +132,16 @@ class Visit:
         if not self._source.lists_jobs:
             siblings = self._db.peek(due.live_siblings, self._claim.id)
             board = replace(board, siblings=tuple(job.ref for job in siblings))
+        requests = 0
+
+        async def counted(request: Request) -> Response:
+            nonlocal requests
+            response = await self._fetch(request)
+            requests += 1 + len(response.history)
+            return response
+
         # A crawl keeps its own progress.
-        fetch = patient(self._fetch, self._clock) if self._source.lists_jobs else self._fetch
+        fetch = patient(counted, self._clock) if self._source.lists_jobs else counted
         reading: Reading
         try:
             reading = await self._source.read(fetch, board)
@@ -141,7 +149,9 @@ class Visit:
             reading = error.observation
         failed = isinstance(reading, Observation) or getattr(reading, "interrupted", False)
         self._report.throttled_read = failed and self._context.is_paused(self._claim.lane)
-        await self._record(self._occasion(started_at), reading)
+        occasion = self._occasion(started_at)
+        share = await self._context.shares.of(self._claim.lane)
+        await self._record(replace(occasion, requests=requests, share=share), reading)
 
     async def _record(self, occasion: Occasion, reading: Reading) -> None:
         described, rows = (

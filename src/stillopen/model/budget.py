@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from stillopen.model.penalties import Penalty
+from stillopen.model.vendors import PUBLISHED_LIMITS
 
 HORIZON = 1.0
 """How far ahead a slot may be taken. A dead worker wastes no more than this."""
@@ -44,6 +45,14 @@ def quota_charge(key: str, requests: int, seconds: float) -> Charge:
     burst = requests * 2 // 5
     gap = seconds / (requests - burst - 1)
     return Charge(key, gap, burst * gap)
+
+
+def usable_rate(
+    rate: float, in_flight: int, latency: float, crawl_delay: float, host: str | None
+) -> float:
+    """What a lane can really send. A host's own limits bind it only if that is its one host."""
+    quota = quota_charge("", *PUBLISHED_LIMITS[host]).gap if host in PUBLISHED_LIMITS else 0.0
+    return 1 / max(1 / rate, latency / in_flight, crawl_delay, quota)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """When a board is next read, and when a job next needs a look of its own."""
 
-import math
 from dataclasses import dataclass
 
 from stillopen.model.closing import Hold, JobState
@@ -22,12 +21,11 @@ class Timing:
         return 0.8 * self.target
 
 
-def next_read(now: float, live_jobs: int, deadline: float | None, timing: Timing) -> float:
-    """Boards with more jobs lose them more often; a passing deadline prompts a re-check."""
-    interval = timing.longest / math.sqrt(1 + live_jobs)
+def next_read(now: float, interval: float, deadline: float | None, timing: Timing) -> float:
+    """A passing deadline prompts a re-check."""
     if deadline is not None and deadline > now:
-        interval = min(interval, deadline - now)
-    return now + min(max(interval, timing.min_interval), timing.longest)
+        interval = min(interval, max(deadline - now, timing.min_interval))
+    return now + interval
 
 
 def next_try(now: float, failures: int, timing: Timing) -> float:
@@ -49,7 +47,7 @@ def next_probe(state: JobState, timing: Timing, deadline: float | None = None) -
         if state.probed_at is None:
             return 0.0
         if state.last_outcome is Outcome.OPEN:
-            return next_read(state.probed_at, 0, deadline, timing)
+            return next_read(state.probed_at, timing.longest, deadline, timing)
         return next_try(state.probed_at, state.blocked + state.error + state.unclear, timing)
 
     held_until = state.held_until

@@ -1,11 +1,12 @@
 """What recording a listing and recording a probe have in common."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import bindparam, select, update
 
 from stillopen.model.observations import Observation
 from stillopen.model.schedule import Timing, next_probe, next_revival_probe
+from stillopen.model.sharing import Share
 from stillopen.store.evidence import Entry, Look
 from stillopen.store.prepared import Prepared
 from stillopen.store.statements import AnyRow
@@ -33,6 +34,8 @@ class Occasion:
     timing: Timing
     trusted_probe: bool
     lists_jobs: bool = True
+    requests: int = 1
+    share: Share = field(default_factory=Share)
 
 
 def entry_of(kind: Look, board: AnyRow, occasion: Occasion, observation: Observation) -> Entry:

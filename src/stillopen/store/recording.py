@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, insert, select
+from sqlalchemy import Connection, func, insert, select
 
 from stillopen.model.boards import Listing, Reading, Unchanged
 from stillopen.model.closing import is_collapse, step
 from stillopen.model.content import Content
 from stillopen.model.observations import Observation, Outcome
-from stillopen.model.schedule import next_read, next_try
 from stillopen.model.standing import Change
-from stillopen.store import due, evidence, incidents
+from stillopen.store import due, evidence, incidents, scheduling
 from stillopen.store.evidence import Entry, Look
 from stillopen.store.membership import take_in_listing, watched
 from stillopen.store.occasions import FOLLOWED, UPDATE_BOARD, Occasion, entry_of, probe_due
@@ -33,13 +32,6 @@ from stillopen.store.tables import jobs, memberships
 _JOBS_LOST_FOR_CANARIES = 3
 
 _FOLLOWED = Prepared(FOLLOWED)
-_NEXT_DEADLINE = Prepared(
-    select(func.min(jobs.c.expires_at).label("at")).where(
-        jobs.c.board_id == bindparam("board"),
-        jobs.c.expires_at > bindparam("now"),
-        jobs.c.closed_at_ms.is_(None),
-    )
-)
 
 
 def record_reading(
@@ -82,9 +74,29 @@ def record_reading(
     if records or changes:
         due.refresh_board(conn, board.id)
     if occasion.lists_jobs or not board.tracked_only:
-        more = isinstance(reading, Listing) and reading.more
-        _schedule_read(conn, board, occasion, values, len(records) + len(changes), more)
+        later = _schedule(conn, board, occasion, reading, values, len(records), changes)
+        UPDATE_BOARD.run(conn, {"board": board.id, **later})
     return changes
+
+
+def _schedule(
+    conn: Connection,
+    board: AnyRow,
+    occasion: Occasion,
+    reading: Reading,
+    values: Mapping[str, Any],
+    watched_alone: int,
+    changes: list[Change],
+) -> dict[str, Any]:
+    more = isinstance(reading, Listing) and reading.more
+    if values["failures"] and not more:
+        return scheduling.after_failure(board, occasion, values["failures"])
+    opened = changes.count(Change.CREATED)
+    live_jobs = values["listed_jobs"] if occasion.lists_jobs else watched_alone + opened
+    # What a listing lacks now is counted now, not when a probe has confirmed it.
+    missing = max(board.listed_jobs + opened - values["listed_jobs"], 0) * occasion.lists_jobs
+    live_jobs = live_jobs or watched_alone
+    return scheduling.after_listing(conn, board, occasion, live_jobs, opened + missing, more)
 
 
 def _judge_reading(
@@ -182,22 +194,3 @@ def _apply_reading(record: JobRecord, entry: Entry, occasion: Occasion, interrup
     still_owed = wanted is not None and owed is not None and owed <= occasion.at
     record.probe_due_at = owed if still_owed else wanted
     return before != (record.state, record.watch, record.probe_due_at)
-
-
-def _schedule_read(
-    conn: Connection,
-    board: AnyRow,
-    occasion: Occasion,
-    values: Mapping[str, Any],
-    unlisted_jobs: int,
-    more: bool,
-) -> None:
-    at, timing = occasion.at, occasion.timing
-    if more:
-        due_at = min(board.read_due_at, at)
-    elif values["failures"]:
-        due_at = next_try(at, values["failures"], timing)
-    else:
-        deadline = _NEXT_DEADLINE.first(conn, {"board": board.id, "now": at}).at
-        due_at = next_read(at, max(values["listed_jobs"], unlisted_jobs), deadline, timing)
-    UPDATE_BOARD.run(conn, {"board": board.id, "read_due_at": due_at})

@@ -1,0 +1,67 @@
+"""What the schedule needs to know of one lane."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, bindparam, case, func, select
+
+from stillopen.model.sharing import Activity
+from stillopen.store.prepared import Prepared
+from stillopen.store.statements import AnyRow
+from stillopen.store.tables import boards, jobs, traffic
+
+_IN_LANE = boards.c.lane == bindparam("lane")
+_PROBED = (
+    select(func.count())
+    .where(jobs.c.board_id == boards.c.id, jobs.c.probe_due_at.is_not(None))
+    .scalar_subquery()
+)
+_BOARDS = Prepared(
+    select(
+        *(boards.c[name] for name in ("host", "read_due_at", "listed_jobs", "verified_at")),
+        *(boards.c[name] for name in ("read_cost", "changes", "watched_for")),
+        case((boards.c.probe_due_at.is_(None), 0), else_=_PROBED).label("probed"),
+    ).where(_IN_LANE, boards.c.removed_at.is_(None))
+)
+_NTH = Prepared(select(boards.c.id).where(_IN_LANE).limit(1).offset(bindparam("skipped")))
+_LATENCY = Prepared(
+    select(
+        func.sum(traffic.c.seconds).label("seconds"), func.sum(traffic.c.answered).label("answered")
+    )
+    .where(traffic.c.lane == bindparam("lane"), traffic.c.at >= bindparam("since"))
+    .where(traffic.c.failed == 0)
+)
+
+
+@dataclass(frozen=True, slots=True)
+class LaneActivity:
+    boards: list[Activity]
+    """Of those that are read, which a board of tracked jobs need not be."""
+    hosts: set[str]
+    probed_jobs: int
+    latency: float
+
+
+def activity_of(board: AnyRow, jobs: int) -> Activity | None:
+    if board.read_cost is None:
+        return None
+    return Activity(jobs, board.read_cost, board.changes, board.watched_for)
+
+
+def has_more_boards(conn: Connection, lane: str, than: int) -> bool:
+    return _NTH.first(conn, {"lane": lane, "skipped": than}) is not None
+
+
+def load(conn: Connection, lane: str, since: float) -> LaneActivity:
+    rows = _BOARDS.rows(conn, {"lane": lane})
+    timed = _LATENCY.first(conn, {"lane": lane, "since": since})
+    return LaneActivity(
+        [_known_or_guessed(row) for row in rows if row.read_due_at is not None],
+        {row.host for row in rows},
+        sum(row.probed for row in rows),
+        timed.seconds / int(timed.answered) if timed.answered else 0.0,
+    )
+
+
+def _known_or_guessed(board: AnyRow) -> Activity:
+    jobs = max(board.listed_jobs, board.probed)
+    return activity_of(board, jobs) or Activity(jobs if board.verified_at else 1)
