@@ -10,7 +10,7 @@ from stillopen.store import claims
 
 _SHIFT_LENGTH = 60.0
 # While some boards are parsed and stored, others keep the places in flight full.
-_SPARE_VISITS = 2
+SPARE_VISITS = 2
 _LONG_VISIT = 60.0
 _MOST_WIDTHS = 5
 # A visit fetches a dozen details, so they get about half of a busy lane.
@@ -36,7 +36,7 @@ async def run_shift(context: Context, lane: str, roster: Roster) -> None:
     """Visit the lane's due boards until none is left, it is paused, or others need the place."""
     clock = context.clock
     ends_at = clock() + _SHIFT_LENGTH
-    width = context.settings.in_flight_of(lane) + _SPARE_VISITS
+    width = context.settings.in_flight_of(lane) + SPARE_VISITS
     visits: dict[asyncio.Task[None], float] = {}
     taken = 0
 

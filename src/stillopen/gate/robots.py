@@ -12,7 +12,7 @@ from stillopen.model.times import DAY, Clock
 from stillopen.store import hosts
 from stillopen.store.database import Database
 
-_FRESH_FOR = DAY
+FRESH_FOR = DAY
 _USABLE_FOR = 30 * DAY
 
 Download = Callable[[], Awaitable[Response]]
@@ -31,7 +31,7 @@ class RobotsCache:
 
     async def _load(self, origin: str, download: Download) -> tuple[Robots | Observation, float]:
         copy = self._db.peek(hosts.load_robots, origin)
-        if copy is None or not 0 <= self._clock() - copy.fetched_at < _FRESH_FOR:
+        if copy is None or not 0 <= self._clock() - copy.fetched_at < FRESH_FOR:
             answer = await _rules_or_failure(download)
             if isinstance(answer, Observation):
                 # After a 429 the lane's pause does the waiting, and its end is the time to retry.
@@ -40,7 +40,7 @@ class RobotsCache:
                 return parse_rules(copy.rules) if copy and usable else answer, life
             copy = hosts.RobotsCopy(answer, self._clock())
             await self._db.write_at_once(hosts.save_robots, origin, copy)
-        return parse_rules(copy.rules), copy.fetched_at + _FRESH_FOR - self._clock()
+        return parse_rules(copy.rules), copy.fetched_at + FRESH_FOR - self._clock()
 
 
 async def _rules_or_failure(download: Download) -> str | Observation:

@@ -70,6 +70,8 @@ class Evidence:
     """The listing was empty, or lacked over half of 10 or more live jobs."""
     in_incident: bool = False
     by_status: bool = False
+    times: int = 1
+    """More than one where it also stands for like answers before it that were thinned away."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +156,7 @@ def _after_probe(state: JobState, probe: Evidence, deadline: float | None) -> Jo
         unlisted = state.unlisted and probe.outcome is not Outcome.UNCLEAR
         if probe.trusted_probe and state.absent and state.gone and not state.released:
             state = replace(state, hold=state.hold or Hold.PROBE_INCONCLUSIVE)
-        return _count_failure(replace(state, unlisted=unlisted), probe.outcome)
+        return _count_failure(replace(state, unlisted=unlisted), probe)
     word = ClosedReason.EMPLOYER_CLOSED if probe.by_status else ClosedReason.EXPIRED_UPSTREAM
     hold = None if state.has_control(probe.at) or not state.gone else Hold.NO_CONTROL
     if hold and (state.hold is Hold.BOARD_GONE or state.doubted_since is None):
@@ -169,7 +171,7 @@ def _after_read(state: JobState, read: Evidence, deadline: float | None) -> JobS
     if read.kind is Kind.OMITTED:
         return state
     if not answered and read.outcome is not Outcome.GONE:
-        return _count_failure(state, read.outcome)
+        return _count_failure(state, read)
     if state.unlisted:
         return state
     hold: Hold | None
@@ -184,12 +186,13 @@ def _after_read(state: JobState, read: Evidence, deadline: float | None) -> JobS
     return _count_gone(replace(state, absent=True), read, hold, deadline)
 
 
-def _count_failure(state: JobState, outcome: Outcome) -> JobState:
+def _count_failure(state: JobState, evidence: Evidence) -> JobState:
+    outcome, times = evidence.outcome, evidence.times
     return replace(
         state,
-        blocked=state.blocked + (outcome is Outcome.BLOCKED),
-        error=state.error + (outcome is Outcome.ERROR),
-        unclear=state.unclear + (outcome is Outcome.UNCLEAR),
+        blocked=state.blocked + times * (outcome is Outcome.BLOCKED),
+        error=state.error + times * (outcome is Outcome.ERROR),
+        unclear=state.unclear + times * (outcome is Outcome.UNCLEAR),
         last_outcome=outcome,
     )
 
@@ -203,7 +206,7 @@ def _count_gone(
     doubted_since = at if state.doubted_since is None and not about_board else state.doubted_since
     state = replace(
         state,
-        gone=state.gone + 1,
+        gone=state.gone + evidence.times,
         last_outcome=Outcome.GONE,
         first_missed_at=first_missed_at,
         doubted_since=doubted_since,

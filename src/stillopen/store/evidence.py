@@ -49,6 +49,7 @@ class Entry:
     by_status: bool = False
     voided_at: float | None = None
     absences_voided_at: float | None = None
+    thinned: int = 0
 
     def about(self, presence: Presence) -> Evidence:
         """What this says of a job that had this place in the board's newest listing."""
@@ -69,6 +70,7 @@ class Entry:
             self.collapsed,
             self.in_incident,
             self.by_status,
+            1 + self.thinned,
         )
 
     def applied_to(self, state: JobState, presence: Presence, deadline: float | None) -> JobState:
@@ -95,7 +97,7 @@ def append_all(conn: Connection, entries: Sequence[Entry]) -> None:
 
 
 def board_entries(conn: Connection, board_id: int) -> list[Numbered]:
-    return _entries(conn, observations.c.board_id == board_id, observations.c.job_id.is_(None))
+    return entries(conn, observations.c.board_id == board_id, observations.c.job_id.is_(None))
 
 
 def history(
@@ -105,7 +107,7 @@ def history(
     query = select(memberships).where(memberships.c.job_id == job_id)
     # A void listing still records who was in it: the next one's changes are relative to that.
     moves = {row.observation_id: Presence(row.presence) for row in conn.execute(query)}
-    own = _entries(conn, observations.c.board_id == board_id, observations.c.job_id == job_id)
+    own = entries(conn, observations.c.board_id == board_id, observations.c.job_id == job_id)
     of_board = board_entries(conn, board_id) if of_board is None else of_board
     first = min([*moves, *(number for number, _ in own[:1])], default=None)
     if first is None:
@@ -124,7 +126,7 @@ def _row_of(entry: Entry) -> dict[str, object]:
     return row | {"detail": storable(entry.detail), "url": storable(entry.url or "", 4096) or None}
 
 
-def _entries(conn: Connection, *conditions: ColumnElement[bool]) -> list[Numbered]:
+def entries(conn: Connection, *conditions: ColumnElement[bool]) -> list[Numbered]:
     numbered = []
     for row in conn.execute(select(observations).where(*conditions).order_by(observations.c.id)):
         values = {name: getattr(row, name) for name in _FIELDS}

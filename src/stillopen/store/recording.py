@@ -50,6 +50,12 @@ def record_reading(
         records += watched(conn, board.id, Watch.BOARD)
 
     entry, values = _judge_reading(conn, board, occasion, reading, records)
+    if isinstance(reading, Unchanged) and not records and occasion.lists_jobs:
+        # By far the commonest case, and two rows' worth of writing whatever the board's size.
+        later = _schedule(conn, board, occasion, reading, values, 0, [])
+        UPDATE_BOARD.run(conn, {"board": board.id, **values, **later})
+        evidence.append(conn, entry)
+        return []
     UPDATE_BOARD.run(conn, {"board": board.id, **values})
     lost = values["lost_since"] is not None
     if lost and board.lost_since is None and board.listed_jobs >= _JOBS_LOST_FOR_CANARIES:
@@ -91,7 +97,7 @@ def _schedule(
     more = isinstance(reading, Listing) and reading.more
     if values["failures"] and not more:
         return scheduling.after_failure(board, occasion, values["failures"])
-    opened = changes.count(Change.CREATED)
+    opened = 0 if more else changes.count(Change.CREATED)
     live_jobs = values["listed_jobs"] if occasion.lists_jobs else watched_alone + opened
     # What a listing lacks now is counted now, not when a probe has confirmed it.
     missing = max(board.listed_jobs + opened - values["listed_jobs"], 0) * occasion.lists_jobs
@@ -127,8 +133,9 @@ def _judge_reading(
                 "listed_jobs": len({p.external_id for p in reading.postings} | reading.also_listed),
                 "incomplete": incomplete,
                 "validator": reading.validator and asdict(reading.validator),
-                "memo": dict(board.memo if reading.memo is None else reading.memo),
             }
+        if reading.memo is not None:
+            values["memo"] = dict(reading.memo)
         listed = values["listed_jobs"]
         missing = [record for record in at_stake if record.presence is Presence.ABSENT]
         before = _live_before(conn, occasion, missing) if missing else 0

@@ -1,6 +1,6 @@
 """Boards, jobs, and the evidence about them.
 
-`observations` and `memberships` are the evidence, and are only ever appended to or marked void.
+`observations` and `memberships` are the evidence, and are appended to, marked void or thinned.
 A job's state columns are what `model.closing.replay` makes of them.
 """
 
@@ -62,6 +62,9 @@ boards = Table(
     count("blocked"),
     count("error"),
     count("unclear"),
+    # The newest observation that `store.thinning` has been through.
+    count("thinned_to"),
+    Column("retracted_at", Double),
     UniqueConstraint("source", "key"),
     Index(None, "lane", "read_due_at"),
     Index(None, "lane", "read_at", "lost_since"),
@@ -240,6 +243,8 @@ observations = Table(
     Column("voided_at", Double),
     # Only a listing's `gone` answers were retracted: it still verifies the jobs that it held.
     Column("absences_voided_at", Double),
+    # How many like answers just before this one were deleted. It counts for them too.
+    count("thinned"),
     Index(None, "board_id", "job_id", "id"),
     Index(None, "at"),
     sqlite_autoincrement=True,
@@ -251,6 +256,7 @@ memberships = Table(
     link("job_id", "jobs", primary_key=True),
     link("observation_id", "observations", primary_key=True),
     required("presence", Text),
+    Index(None, "observation_id"),
     sqlite_with_rowid=False,
 )
 

@@ -59,6 +59,9 @@ reviews = Table(
     Column("id", Id, primary_key=True),
     required("at", Double),
     required("findings", Json),
+    # Set until the webhook has taken it, or is given up.
+    Column("post_due_at", Double),
+    count("post_attempts"),
 )
 
 chores = Table(

@@ -29,6 +29,11 @@ def upgrade() -> None:
         where = sa.text(f"{columns[-1]} IS NOT NULL")
         name = "_".join(["ix_boards", *columns])
         op.create_index(name, "boards", columns, sqlite_where=where, postgresql_where=where)
+    op.add_column("boards", sa.Column("retracted_at", sa.Double()))
+    for table, name in (("boards", "thinned_to"), ("observations", "thinned")):
+        zero = sa.text("0")
+        op.add_column(table, sa.Column(name, sa.BigInteger(), server_default=zero, nullable=False))
+    op.create_index("ix_memberships_observation_id", "memberships", ["observation_id"])
     op.create_table(
         "traffic",
         sa.Column("lane", sa.Text(), nullable=False),
@@ -66,6 +71,8 @@ def upgrade() -> None:
         sa.Column("id", _Id, nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
         sa.Column("findings", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("post_due_at", sa.Double()),
+        sa.Column("post_attempts", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_reviews"),
     )
     op.create_table(
