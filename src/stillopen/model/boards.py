@@ -94,6 +94,8 @@ class Unchanged:
 
     url: str
     status: int
+    memo: Mapping[str, str] | None = None
+    """Replaces the board's memo when given."""
 
 
 Reading = Listing | Unchanged | Observation
