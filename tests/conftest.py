@@ -1,7 +1,11 @@
+from importlib.util import find_spec
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.live import Live
+from tests.support.needs import lacking
+from tests.support.postgres import Cluster, programs
 from tests.support.world import World
 
 settings.register_profile(
@@ -13,14 +17,74 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+ENGINES = ("sqlite", "postgres")
+ON_BOTH = ("store", "web")
+"""The folders whose tests run on each engine."""
+
+
+def pytest_addoption(parser):
+    parser.addoption("--engine", choices=ENGINES, help="run every test on this database")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "engines(*names): the databases that the test runs on")
+
+
+def pytest_generate_tests(metafunc):
+    if "engine" not in metafunc.fixturenames:
+        return
+    marker = metafunc.definition.get_closest_marker("engines")
+    chosen = metafunc.config.getoption("engine")
+    if marker:
+        engines = [chosen] if chosen in marker.args else marker.args
+    elif chosen:
+        engines = [chosen]
+    else:
+        engines = ENGINES if metafunc.definition.path.parent.name in ON_BOTH else ["sqlite"]
+    if marker or list(engines) != ["sqlite"]:
+        metafunc.parametrize("engine", engines, indirect=True)
+
 
 @pytest.fixture
-def world(tmp_path):
-    with World(tmp_path / "test.db") as world:
+def engine(request):
+    return getattr(request, "param", "sqlite")
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """Shared by the tests of one process. Whoever stops it must start it again."""
+    if programs() is None or find_spec("psycopg") is None:
+        lacking("PostgreSQL's server and the extra `postgres`")
+    with Cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def postgres_url(cluster):
+    url = cluster.new_database()
+    yield url
+    cluster.start()
+    cluster.drop_database(url)
+
+
+@pytest.fixture
+def location(engine, request, tmp_path):
+    """Of a fresh database."""
+    if engine == "postgres":
+        return request.getfixturevalue("postgres_url")
+    return str(tmp_path / "test.db")
+
+
+@pytest.fixture
+def world(location):
+    with World(location) as world:
         yield world
 
 
 @pytest.fixture
-def live(tmp_path):
+def live(engine, request, tmp_path):
+    url = request.getfixturevalue("postgres_url") if engine == "postgres" else None
     with Live(tmp_path) as live:
+        if url:
+            live.env["STILLOPEN_DB"] = url
         yield live

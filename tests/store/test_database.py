@@ -67,6 +67,7 @@ def test_an_impossible_path_is_explained(tmp_path, name, cause):
         Database(str(tmp_path / name))
 
 
+@pytest.mark.engines("sqlite")
 def test_a_full_disk_is_explained_and_the_transaction_undone(world):
     with pytest.raises(StillopenError, match="disk is full"), world.db.writing() as conn:
         conn.exec_driver_sql("PRAGMA max_page_count = 1")

@@ -33,11 +33,11 @@ SIMULATED = (ip_network(ADDRESSES),)
 
 
 class World:
-    def __init__(self, path, **settings):
+    def __init__(self, location, **settings):
         self.loop = looptime.new_event_loop(noop_cycles=0)
         self._skipped = 0.0
         self.web = Web(self.now)
-        self.settings = Settings(db=str(path), allow_networks=SIMULATED, **settings)
+        self.settings = Settings(db=str(location), allow_networks=SIMULATED, **settings)
         self.db = Database(self.settings.db)
 
     def __enter__(self):

@@ -1,52 +1,61 @@
-"""Connections and transactions. Several processes on one machine may share a SQLite file."""
+"""Connections and transactions, on SQLite or PostgreSQL.
+
+On SQLite every write is alone. On PostgreSQL only `writing` is. The others run side by side, lock
+what they are about to change (see `store.locks`), and are run again if they lose a race: their
+`work` must change nothing outside the database.
+"""
 
 import asyncio
-import sqlite3
+import random
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
-from weakref import WeakSet
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
-import msgspec
-from sqlalchemy import Connection, Engine, create_engine
-from sqlalchemy.exc import DatabaseError
-from sqlalchemy.pool import QueuePool
+from sqlalchemy import Connection
 
-from stillopen.model.errors import BadInputError, StillopenError
-from stillopen.store.schema import bring_up_to_date
+from stillopen.store import schema
+from stillopen.store.engines.base import (
+    LONGEST_WAIT,
+    Engine,
+    Inline,
+    Mode,
+    Setback,
+    StorageError,
+    UnavailableError,
+)
+from stillopen.store.engines.locations import path_of, server_url
+
+__all__ = ["Database", "StorageError", "UnavailableError", "path_of"]
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_BUSY_TIMEOUT = 60.0
-_CAUSES = {
-    sqlite3.SQLITE_BUSY: "is locked by another process",
-    sqlite3.SQLITE_CANTOPEN: "cannot be opened",
-    sqlite3.SQLITE_CORRUPT: "is damaged",
-    sqlite3.SQLITE_FULL: "cannot grow: the disk is full",
-    sqlite3.SQLITE_IOERR: "met a disk error; is the disk full?",
-    sqlite3.SQLITE_NOTADB: "is not a SQLite database",
-    sqlite3.SQLITE_READONLY: "is read-only",
-}
-
-
-class StorageError(StillopenError):
-    """The database itself is failing, so no work can go on."""
+_MOST_SETBACKS = {Setback.OVERTAKEN: 5, Setback.DISCONNECTED: 2}
 
 
 class Database:
     def __init__(self, location: str) -> None:
-        self.path = path_of(location)
-        self._engine = self._create_engine(_BUSY_TIMEOUT)
-        self._impatient = self._create_engine(0)
+        self._engine = engine = _engine_at(location)
+        self.name = engine.name
+        """For messages: it holds no password."""
+        self.url = engine.url
+        """None on SQLite. It may hold a password."""
+        self.clock: Callable[[], float] = engine.clock
+        """The database's time, on which processes on different machines agree."""
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="stillopen-writer")
+        self._quick_writer = ThreadPoolExecutor(1, thread_name_prefix="stillopen-quick-writer")
         self._queued = 0
+        self._inline: Inline | None = None
         try:
-            bring_up_to_date(self.reading, self.writing, str(self.path))
+            with self.reading() as conn:
+                is_current = schema.is_current(conn, self.name)
+            if not is_current:
+                self._transact(Mode.MIGRATE, schema.migration(self.name))
         except BaseException:
             self.close()
             raise
@@ -59,31 +68,43 @@ class Database:
 
     def close(self) -> None:
         self._writer.shutdown()
-        if "_inline" in self.__dict__:
-            self._inline.close()
-        self._engine.dispose()
-        self._impatient.dispose()
+        self._quick_writer.shutdown()
+        self._drop_inline()
+        self._engine.close()
 
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
+    @property
+    def path(self) -> Path:
+        if self._engine.path is None:
+            raise StorageError(f"the database {self.name} is not a file")
+        return self._engine.path
+
+    @property
+    def files(self) -> list[Path]:
+        path = self._engine.path
+        return [Path(f"{path.resolve()}{end}") for end in ("", "-wal", "-shm")] if path else []
+
+    def reading(self) -> AbstractContextManager[Connection]:
         """One snapshot. It never waits for a writer."""
-        with self._explained(), self._engine.connect() as conn, _transaction(conn, "BEGIN"):
-            yield conn
+        return self._transaction(Mode.READ)
 
-    @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        with self._explained(), self._engine.connect() as conn, _transaction(conn):
-            yield conn
+    def writing(self, *, for_long: bool = False) -> AbstractContextManager[Connection]:
+        """For the operator's changes: meanwhile nobody else changes a board or a job.
+
+        With `for_long`, it is never taken for frozen.
+        """
+        return self._transaction(Mode.ALONE_FOR_LONG if for_long else Mode.ALONE)
+
+    def transact(
+        self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """One transaction, on this thread."""
+        return self._transact(Mode.WRITE, lambda conn: work(conn, *args, **kwargs))
 
     async def write(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """One transaction, on the writer thread."""
-
-        def transact() -> T:
-            with self.writing() as conn:
-                return work(conn, *args, **kwargs)
-
+        transact = partial(self.transact, work, *args, **kwargs)
         self._queued += 1
         try:
             return await asyncio.get_running_loop().run_in_executor(self._writer, transact)
@@ -93,146 +114,142 @@ class Database:
     async def write_at_once(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """A tiny transaction, without leaving the event loop if the database is free.
+        """A tiny transaction, without leaving the event loop if nothing is in its way.
 
         A slot taken on another thread can be stale before a busy loop hears of it.
         """
-        if not self._queued:
-            with self._explained():
-                try:
-                    with _transaction(self._inline):
-                        return work(self._inline, *args, **kwargs)
-                except DatabaseError as error:
-                    if _code_of(error) != sqlite3.SQLITE_BUSY:
-                        raise
-        return await self.write(work, *args, **kwargs)
+        one_writer = self._engine.one_writer
+        if not (self._queued and one_writer):
+            committing = False
+            try:
+                inline = self._inline or self._open_inline()
+                inline.driver.execute(inline.begin)
+                result = work(inline.conn, *args, **kwargs)
+                committing = True
+                inline.driver.commit()
+                return result
+            except BaseException as error:
+                self._recover_inline(error, committing=committing)
+        if one_writer:
+            return await self.write(work, *args, **kwargs)
+        # Not behind a long listing: slots and claims need none of its locks.
+        transact = partial(self.transact, work, *args, **kwargs)
+        return await asyncio.get_running_loop().run_in_executor(self._quick_writer, transact)
 
     def peek(
         self, look: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """A quick read on the event loop's own thread, so that nothing happens after it."""
-        with self._explained():
-            try:
-                return look(self._inline, *args, **kwargs)
-            except DatabaseError as error:
-                # Even a reader waits while another process recovers the log after a crash.
-                if _code_of(error) != sqlite3.SQLITE_BUSY:
-                    raise
+        try:
+            return look((self._inline or self._open_inline()).conn, *args, **kwargs)
+        except BaseException as error:
+            # Even on SQLite a reader waits, while another process recovers the log after a crash.
+            self._recover_inline(error)
         with self.reading() as conn:
             return look(conn, *args, **kwargs)
 
-    @cached_property
-    def _inline(self) -> Connection:
-        with self._engine.connect():  # Waits, if it must, for the file to be in WAL mode.
-            return self._impatient.connect()
-
-    def _create_engine(self, busy_timeout: float) -> Engine:
-        return create_engine(
-            "sqlite://",
-            creator=lambda: _connect(self.path, busy_timeout),
-            poolclass=QueuePool,
-            max_overflow=-1,
-            json_serializer=lambda value: msgspec.json.encode(value).decode(),
-            json_deserializer=msgspec.json.decode,
-        )
-
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _transaction(self, mode: Mode) -> Iterator[Connection]:
+        attempts = _Attempts(self._engine)
+        while True:
+            try:
+                conn = self._engine.begin(mode)
+                break
+            except Exception as error:
+                attempts.pause_after(error)
         try:
-            yield
-        except DatabaseError as error:
-            if cause := _CAUSES.get(_code_of(error)):
-                raise StorageError(f"the database {self.path} {cause}") from error
-            raise
+            yield conn
+            conn.commit()
+        except Exception as error:
+            raise _explained(self._engine, error)  # noqa: B904
+        finally:
+            _close(conn)
+
+    def _transact(self, mode: Mode, work: Callable[[Connection], T]) -> T:
+        attempts = _Attempts(self._engine)
+        while True:
+            conn, committing = None, False
+            try:
+                conn = self._engine.begin(mode, attempts.setbacks[Setback.DISCONNECTED])
+                result = work(conn)
+                committing = True
+                conn.commit()
+                return result
+            except Exception as error:
+                # Nobody knows whether a commit that got no answer was made.
+                if committing:
+                    raise _explained(self._engine, error)  # noqa: B904
+                _close(conn)
+                attempts.pause_after(error)
+            finally:
+                _close(conn)
+
+    def _open_inline(self) -> Inline:
+        self._inline = self._engine.open_inline()
+        return self._inline
+
+    def _recover_inline(self, error: BaseException, *, committing: bool = False) -> None:
+        """Raises, unless the work is worth trying on a connection that can wait."""
+        try:
+            if self._inline:
+                self._inline.driver.rollback()
+        except Exception:
+            self._drop_inline()
+        if committing or not self._engine.setback(error):
+            raise _explained(self._engine, error)
+
+    def _drop_inline(self) -> None:
+        inline, self._inline = self._inline, None
+        if inline:
+            _close(inline.conn)
 
 
-@contextmanager
-def _transaction(conn: Connection, begin: str = "BEGIN IMMEDIATE") -> Iterator[None]:
-    # A writer takes its lock up front: one that asked for it midway would fail instead of waiting.
+class _Attempts:
+    """At one transaction."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._give_up_at = time.monotonic() + LONGEST_WAIT
+        self.setbacks: Counter[Setback] = Counter()
+
+    def pause_after(self, error: Exception) -> None:
+        """Raises, unless another attempt may succeed."""
+        setback = self._engine.setback(error)
+        if setback is None:
+            raise _explained(self._engine, error)
+        self.setbacks[setback] += 1
+        most = _MOST_SETBACKS.get(setback)
+        if self.setbacks[setback] > most if most else time.monotonic() > self._give_up_at:
+            raise _explained(self._engine, error)
+        # At random, or two that collided would do so again.
+        time.sleep(random.uniform(0, min(0.01 * 2 ** self.setbacks.total(), 0.5)))
+
+
+def _explained(engine: Engine, error: BaseException) -> BaseException:
+    if explanation := engine.explain(error):
+        explanation.__cause__ = error
+    return explanation or error
+
+
+def _close(conn: Connection | None) -> None:
+    if conn is None:
+        return
     try:
-        conn.exec_driver_sql(begin)
-        yield
-        conn.commit()
-    except BaseException:
-        conn.rollback()
-        raise
-
-
-def path_of(location: str) -> Path:
-    if "://" in location and not location.startswith("sqlite:///"):
-        scheme = location.partition("://")[0]
-        raise BadInputError(f"db must be the path of a SQLite file; {scheme}:// is not supported")
-    path = Path(location.removeprefix("sqlite:///")).expanduser().absolute()
-    if path.is_dir():
-        raise BadInputError(f"the database {path} is a folder, not a file")
-    if not path.parent.is_dir():
-        raise BadInputError(f"the database cannot be created: there is no folder {path.parent}")
-    return path
-
-
-class _TidyConnection(sqlite3.Connection):
-    """Closes its cursors when a transaction ends.
-
-    A half-read result would keep its snapshot in the pool, and fail the next writer to get it.
-    """
-
-    @cached_property
-    def _cursors(self) -> WeakSet[sqlite3.Cursor]:
-        return WeakSet()
-
-    def cursor(self, *args: Any, **kwargs: Any) -> Any:
-        cursor = super().cursor(*args, **kwargs)
-        self._cursors.add(cursor)
-        return cursor
-
-    def commit(self) -> None:
-        self._close_cursors()
-        super().commit()
-
-    def rollback(self) -> None:
-        self._close_cursors()
-        super().rollback()
-
-    def _close_cursors(self) -> None:
-        for cursor in list(self._cursors):
-            cursor.close()
-        self._cursors.clear()
-
-
-def _connect(path: Path, busy_timeout: float) -> sqlite3.Connection:
-    conn = sqlite3.connect(
-        path,
-        timeout=_BUSY_TIMEOUT,
-        isolation_level=None,
-        check_same_thread=False,
-        factory=_TidyConnection,
-    )
-    try:
-        _enter_wal_mode(conn)
-        conn.execute("PRAGMA synchronous = NORMAL")
-        conn.execute("PRAGMA foreign_keys = ON")
-        conn.execute(f"PRAGMA busy_timeout = {busy_timeout * 1000:.0f}")
-    except BaseException:
         conn.close()
-        raise
-    return conn
+    except Exception:
+        # The connection is lost, and its transaction with it. An earlier error says why.
+        with suppress(Exception):
+            conn.invalidate()
+            conn.close()
 
 
-def _enter_wal_mode(conn: sqlite3.Connection) -> None:
-    # When two processes create the file together, this one statement ignores the busy timeout.
-    give_up_at = time.monotonic() + _BUSY_TIMEOUT
-    while True:
-        try:
-            conn.execute("PRAGMA journal_mode = WAL").fetchall()
-            return
-        except sqlite3.OperationalError as error:
-            if (
-                error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY
-                or time.monotonic() > give_up_at
-            ):
-                raise
-            time.sleep(0.01)
+def _engine_at(location: str) -> Engine:
+    if (url := server_url(location)) is None:
+        from stillopen.store.engines.sqlite import Sqlite
 
-
-def _code_of(error: DatabaseError) -> int:
-    return int(getattr(error.orig, "sqlite_errorcode", 0)) & 0xFF
+        return Sqlite(path_of(location))
+    try:
+        from stillopen.store.engines.postgres import Postgres
+    except ImportError:
+        raise StorageError("PostgreSQL needs an extra: pip install 'stillopen[postgres]'") from None
+    return Postgres(url)

@@ -14,6 +14,7 @@ from stillopen.model.standing import Standing
 from stillopen.model.words import words
 from stillopen.store import fts
 from stillopen.store.job_query import Facet, Order
+from stillopen.store.matches import Document
 from stillopen.store.statements import AnyRow, batches, upsert
 from stillopen.store.tables import boards, descriptions, events, jobs
 from stillopen.store.tables.api import companies, event_countries, search_entries, tallies
@@ -73,7 +74,7 @@ def refresh(conn: Connection, job_ids: Iterable[int]) -> None:
         old = [_stored(row) for row in conn.execute(_ENTRIES, {"ids": ids})]
         new = [_entry(row) for row in rows]
         for order in Order:
-            fts.replace(conn, order, _documents(old, order), _documents(new, order))
+            fts.index_of(conn).replace(conn, order, _documents(old, order), _documents(new, order))
         conn.execute(_SAVE_ENTRY, [_row(*pair) for pair in zip(rows, new, strict=True)])
         change = _tally(new)
         change.subtract(_tally(old))
@@ -114,7 +115,7 @@ def _stored(row: AnyRow) -> _Entry:
     return _Entry(row.job_id, row.sort_id, row.closed_at_ms, tags, terms)
 
 
-def _documents(entries: Sequence[_Entry], order: Order) -> list[fts.Document]:
+def _documents(entries: Sequence[_Entry], order: Order) -> list[Document]:
     keyed = ((getattr(entry, order), entry.terms) for entry in entries)
     return [(key, terms) for key, terms in keyed if key is not None and terms]
 

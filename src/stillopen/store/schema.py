@@ -1,35 +1,55 @@
 """Creates and migrates the schema. Alembic is slow to import, so it loads only when needed."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect
 
 from stillopen.model.errors import BadInputError
 from stillopen.store import indexing
+from stillopen.store.tables import metadata
 
 _FOLDER = Path(__file__).with_name("migrations")
 REVISIONS = tuple(sorted(file.name[:4] for file in (_FOLDER / "versions").glob("[0-9]*.py")))
 VERSION_TABLE = "stillopen_version"
 
-Transaction = Callable[[], AbstractContextManager[Connection]]
+_TEXT_IN_LOCAL_ORDER = """
+    SELECT table_name, column_name FROM information_schema.columns
+    WHERE table_schema = current_schema() AND data_type = 'text' AND collation_name IS NULL
+"""
 
 
-def bring_up_to_date(reading: Transaction, writing: Transaction, name: str) -> None:
-    with reading() as conn:
-        if _revision(conn, name) == REVISIONS[-1]:
-            return
+def is_current(conn: Connection, name: str) -> bool:
+    return _revision(conn, name) == REVISIONS[-1]
 
+
+def migration(name: str) -> Callable[[Connection], None]:
+    """To be run under a lock, so that processes starting together migrate once."""
     from alembic import command
     from alembic.config import Config
 
-    # Under the write lock, so that processes starting together migrate once.
-    with writing() as conn:
+    def migrate(conn: Connection) -> None:
+        if is_current(conn, name):
+            return
         config = Config(attributes={"connection": conn})
         config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
         command.upgrade(config, "head")
+        if conn.dialect.name == "postgresql":
+            _order_text_by_bytes(conn)
         indexing.catch_up(conn)
+
+    return migrate
+
+
+def _order_text_by_bytes(conn: Connection) -> None:
+    """As SQLite does, whatever the server's locale: cursors and ranges of ids rely on it."""
+    changes = defaultdict(list)
+    for table, column in conn.exec_driver_sql(_TEXT_IN_LOCAL_ORDER):
+        if table in metadata.tables:
+            changes[table].append(f'ALTER "{column}" TYPE text COLLATE "C"')
+    for table, columns in changes.items():
+        conn.exec_driver_sql(f'ALTER TABLE "{table}" {", ".join(columns)}')
 
 
 def _revision(conn: Connection, name: str) -> str | None:

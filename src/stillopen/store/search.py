@@ -15,9 +15,8 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 from stillopen.model.standing import Standing
 from stillopen.store import fts, terms
 from stillopen.store.choices import simplified
-from stillopen.store.fts import AllOf, AnyOf, Match
 from stillopen.store.job_query import Choice, Facet, JobQuery, Order, Status
-from stillopen.store.statements import AnySelect
+from stillopen.store.matches import AllOf, AnyOf, Match, Search
 from stillopen.store.states import state_column
 from stillopen.store.tables import boards, events, jobs
 from stillopen.store.tables.api import WATCHED_ALONE, search_entries
@@ -37,13 +36,14 @@ _PROVIDERS = select(boards.c.source).distinct()
 
 def find_keys(conn: Connection, query: JobQuery, before: int | None, limit: int) -> list[int]:
     below = _END if before is None else before
-    found = [conn.scalars(_keys(conn, part, below).limit(limit)).all() for part in _parts(query)]
+    found = [
+        fts.index_of(conn).find(conn, _search(conn, part, below), limit) for part in _parts(query)
+    ]
     return sorted(chain.from_iterable(found), reverse=True)[:limit]
 
 
 def count_matches(conn: Connection, query: JobQuery) -> int:
-    found = [_keys(conn, part, _END).order_by(None).subquery() for part in _parts(query)]
-    return sum(conn.execute(select(func.count()).select_from(each)).scalar_one() for each in found)
+    return sum(fts.index_of(conn).count(conn, _search(conn, part, _END)) for part in _parts(query))
 
 
 def reads_rows(query: JobQuery) -> bool:
@@ -60,21 +60,24 @@ def _parts(query: JobQuery) -> list[JobQuery]:
     return [query]
 
 
-def _keys(conn: Connection, query: JobQuery, before: int) -> AnySelect:
+def _search(conn: Connection, query: JobQuery, before: int) -> Search:
     if any(choice.facet is Facet.PROVIDER for choice in query.choices):
         known = {Facet.PROVIDER: conn.scalars(_PROVIDERS).all()}
         query = replace(query, choices=simplified(query.choices, known))
     verified = _verified_boards(conn, query)
-    keys = fts.keys_matching(query.order, _match(conn, query, verified), *_key_range(query, before))
-    key = keys.selected_columns[0]
-    if verified is not None:
-        # A narrow index in the list's own order: far cheaper than the job's row.
-        among = (search_entries.c.board_id + 0).in_(verified)
-        keys = keys.where(exists().where(search_entries.c.sort_id == key, among))
-    if checks := _checks(query):
-        this = (jobs.c[query.order] == key, jobs.c.board_id == boards.c.id)
-        keys = keys.where(exists().where(*this, *checks))
-    return keys
+
+    def checks(key: ColumnElement[int]) -> list[ColumnElement[bool]]:
+        found: list[ColumnElement[bool]] = []
+        if verified is not None:
+            # A narrow index in the list's own order: far cheaper than the job's row.
+            among = (search_entries.c.board_id + 0).in_(verified)
+            found.append(exists().where(search_entries.c.sort_id == key, among))
+        if on_row := _checks(query):
+            this = (jobs.c[query.order] == key, jobs.c.board_id == boards.c.id)
+            found.append(exists().where(*this, *on_row))
+        return found
+
+    return Search(query.order, _match(conn, query, verified), *_key_range(query, before), checks)
 
 
 def _key_range(query: JobQuery, below: int) -> tuple[int, int]:

@@ -4,19 +4,16 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Insert, Row, Select, Table
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Row, Select
+
+from stillopen.store.upserts import upsert
+
+__all__ = ["AnyRow", "AnySelect", "batches", "upsert"]
 
 T = TypeVar("T")
 
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
-
-
-def upsert(table: Table) -> Insert:
-    statement = insert(table)
-    others = {c.name: statement.excluded[c.name] for c in table.columns if not c.primary_key}
-    return statement.on_conflict_do_update(index_elements=table.primary_key, set_=others)
 
 
 def batches(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:

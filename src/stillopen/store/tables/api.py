@@ -1,7 +1,7 @@
 """Who may use the API, and what it looks jobs up by.
 
 Everything below the keys is derived from `jobs` by `store.indexing`. The full-text tables are not
-here, since they are SQLite's own: see `store.fts`.
+here, since each database has its own kind: see `store.fts`.
 """
 
 from sqlalchemy import (

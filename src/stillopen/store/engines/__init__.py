@@ -1,0 +1,1 @@
+"""What SQLite and PostgreSQL do differently. `store.database` is the way in."""

@@ -1,0 +1,97 @@
+"""What `store.database` needs of either database."""
+
+from abc import ABC, abstractmethod
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
+
+from stillopen.model.errors import StillopenError
+
+LONGEST_WAIT = 60.0
+"""For a lock."""
+JSON_CODEC: dict[str, Any] = {
+    "json_serializer": lambda value: msgspec.json.encode(value).decode(),
+    "json_deserializer": msgspec.json.decode,
+}
+
+
+class StorageError(StillopenError):
+    """The database itself is failing, so no work can go on."""
+
+
+class UnavailableError(StorageError):
+    """For now: the same `Database` works again once the cause has passed.
+
+    A write that raised this was either made whole or not at all.
+    """
+
+
+class Mode(Enum):
+    """The kinds of transaction."""
+
+    READ = auto()
+    WRITE = auto()
+    ALONE = auto()
+    ALONE_FOR_LONG = auto()
+    MIGRATE = auto()
+
+
+class Setback(Enum):
+    """Why a transaction failed that may succeed if it is run again."""
+
+    LOCKED = auto()
+    OVERTAKEN = auto()
+    DISCONNECTED = auto()
+
+
+class Inline:
+    """The event loop's own connection. It hardly waits for a lock."""
+
+    __slots__ = ("begin", "conn", "driver")
+
+    def __init__(self, conn: Connection, begin: str) -> None:
+        self.conn = conn
+        self.driver: Any = conn.connection.driver_connection
+        self.begin = begin
+        # For good. Real transactions begin and end on the driver, which costs far less.
+        conn.begin()
+
+
+class Engine(ABC):
+    name: str
+    """Safe to print."""
+    path: Path | None = None
+    url: str | None = None
+    one_writer: bool
+
+    @abstractmethod
+    def begin(self, mode: Mode, disconnections: int = 0) -> Connection:
+        """A connection on which the transaction has begun. Closing it undoes what is uncommitted.
+
+        `disconnections` counts the earlier attempts at this transaction that were cut off.
+        """
+
+    @abstractmethod
+    def open_inline(self) -> Inline: ...
+
+    @abstractmethod
+    def setback(self, error: BaseException) -> Setback | None: ...
+
+    @abstractmethod
+    def explain(self, error: BaseException) -> StorageError | None:
+        """None for a fault of the program's own."""
+
+    @abstractmethod
+    def clock(self) -> float: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def driver_error(error: BaseException) -> BaseException:
+    """Statements run through SQLAlchemy, which wraps errors, or straight on the driver."""
+    return error.orig if isinstance(error, DBAPIError) and error.orig else error

@@ -1,0 +1,152 @@
+"""PostgreSQL, where many processes write at once. `store.locks` has the order of their locks."""
+
+import math
+import time
+from contextlib import suppress
+from typing import Any
+
+import psycopg
+import sqlalchemy
+from sqlalchemy import Connection, create_engine
+from sqlalchemy.pool import NullPool
+
+from stillopen.store.engines.base import (
+    JSON_CODEC,
+    Engine,
+    Inline,
+    Mode,
+    Setback,
+    StorageError,
+    UnavailableError,
+    driver_error,
+)
+from stillopen.store.engines.postgres_driver import Address, setback_of
+
+LONGEST_SILENCE = 8.0
+"""A writer that says nothing for this long is taken for frozen, and loses its locks."""
+
+_CLOCK_KEEPS = 30.0
+_MIGRATION_LOCK = int.from_bytes(b"stillopn")
+# Only a session of this name is ever taken for frozen.
+_WRITER = "stillopen writer"
+_SESSION = """
+    SET application_name = 'stillopen'; SET jit = off; SET random_page_cost = 1.1;
+    SET default_transaction_isolation = 'read committed'; SET extra_float_digits = 3;
+    SET standard_conforming_strings = on; SET idle_in_transaction_session_timeout = 0;
+    SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4;
+"""
+# This mode lets readers in, and waits only for transactions that have locked or written a board.
+_LOCK_BOARDS = "LOCK TABLE boards IN EXCLUSIVE MODE"
+_LOCKS = {
+    Mode.WRITE: "",
+    Mode.ALONE: _LOCK_BOARDS,
+    Mode.MIGRATE: f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})",
+}
+# The server's own timeout misses a client that froze within a batch of statements, or a result.
+_END_FROZEN = f"""
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND usename = session_user
+      AND application_name = '{_WRITER}' AND state = 'active' AND wait_event_type = 'Client'
+      AND state_change < clock_timestamp() - make_interval(secs => %s)
+"""
+
+
+class Postgres(Engine):
+    one_writer = False
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self._address = Address(url)
+        self.name = self._address.name
+        self._pool = self._create_pool(_SESSION, pool_size=4, max_overflow=16, pool_use_lifo=True)
+        impatient = f"{_SESSION} {_writer_settings('SESSION', lock_wait=0.025)}"
+        self._impatient = self._create_pool(impatient, poolclass=NullPool)
+        self._frozen_ended_at = -math.inf
+        self._offset = time.time() - time.monotonic()
+        self._clock_set_at = (-math.inf, -math.inf)
+
+    def begin(self, mode: Mode, disconnections: int = 0) -> Connection:
+        try:
+            return self._begin(mode, disconnections)
+        except Exception as error:
+            if self.setback(error) is not Setback.DISCONNECTED:
+                raise
+        # After a restart every pooled connection is dead, and SQLAlchemy has now dropped them.
+        return self._begin(mode, disconnections)
+
+    def open_inline(self) -> Inline:
+        return Inline(self._impatient.connect(), "BEGIN")
+
+    def setback(self, error: BaseException) -> Setback | None:
+        return setback_of(driver_error(error))
+
+    def explain(self, error: BaseException) -> StorageError | None:
+        if isinstance(error, sqlalchemy.exc.TimeoutError):
+            return UnavailableError(f"every connection to the database {self.name} is in use")
+        return self._address.explain(driver_error(error))
+
+    def clock(self) -> float:
+        steady, wall = time.monotonic(), time.time()
+        # The steady clock stands still while a machine sleeps, and the wall's can be set.
+        if max(steady - self._clock_set_at[0], wall - self._clock_set_at[1]) > _CLOCK_KEEPS:
+            self._clock_set_at = (steady, wall)
+            with suppress(StorageError, psycopg.Error, sqlalchemy.exc.SQLAlchemyError):
+                self._set_clock()
+        return time.monotonic() + self._offset
+
+    def close(self) -> None:
+        self._pool.dispose()
+        self._impatient.dispose()
+
+    def _begin(self, mode: Mode, disconnections: int) -> Connection:
+        conn = self._pool.connect()
+        try:
+            if mode is not Mode.READ and time.monotonic() - self._frozen_ended_at > 1:
+                self._frozen_ended_at = time.monotonic()
+                conn.exec_driver_sql(_END_FROZEN, (LONGEST_SILENCE,))
+            conn.exec_driver_sql(_opening(mode, disconnections))
+        except BaseException:
+            conn.close()
+            raise
+        return conn
+
+    def _set_clock(self) -> None:
+        least, most = -math.inf, math.inf
+        with self._pool.connect() as conn:
+            for _ in range(3):
+                asked_at = time.monotonic()
+                answer = conn.exec_driver_sql("SELECT date_part('epoch', clock_timestamp())")
+                answered_at, now = time.monotonic(), answer.scalar_one()
+                least, most = max(least, now - answered_at), min(most, now - asked_at)
+        # Moved no further than the answers prove, so that a slow answer does not jolt it.
+        self._offset = min(max(self._offset, least), most)
+
+    def _create_pool(self, settings: str, **options: Any) -> sqlalchemy.Engine:
+        return create_engine(
+            "postgresql+psycopg://",
+            creator=lambda: self._address.connect(settings),
+            hide_parameters=True,
+            use_native_hstore=False,
+            **JSON_CODEC,
+            **options,
+        )
+
+
+def _opening(mode: Mode, disconnections: int) -> str:
+    if mode is Mode.READ:
+        # An export reads for as long as its client takes, and holds up no writer.
+        return "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+    if mode is Mode.ALONE_FOR_LONG:
+        return f"BEGIN; SET LOCAL lock_timeout = '3s'; {_LOCK_BOARDS}; SET LOCAL lock_timeout = 0"
+    # Longer than the second after which the server looks for a deadlock.
+    return f"BEGIN; {_writer_settings('LOCAL', 3, disconnections)} {_LOCKS[mode]}"
+
+
+def _writer_settings(scope: str, lock_wait: float, disconnections: int = 0) -> str:
+    # One that was cut off may be slow rather than frozen, and gets longer the next time.
+    silence = LONGEST_SILENCE * 3**disconnections
+    return (
+        f"SET {scope} application_name = '{_WRITER}'; "
+        f"SET {scope} lock_timeout = {lock_wait * 1000:.0f}; "
+        f"SET {scope} idle_in_transaction_session_timeout = {silence * 1000:.0f};"
+    )

@@ -1,0 +1,150 @@
+"""SQLite in WAL mode. Several processes on one machine may share the file."""
+
+import sqlite3
+import time
+import weakref
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy
+from sqlalchemy import Connection, create_engine
+from sqlalchemy.pool import QueuePool
+
+from stillopen.store.engines.base import (
+    JSON_CODEC,
+    LONGEST_WAIT,
+    Engine,
+    Inline,
+    Mode,
+    Setback,
+    StorageError,
+    UnavailableError,
+    driver_error,
+)
+
+# A writer takes its lock up front: one that asked for it midway would fail instead of waiting.
+_BEGIN_WRITING = "BEGIN IMMEDIATE"
+_CAUSES = {
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened",
+    sqlite3.SQLITE_CORRUPT: "is damaged",
+    sqlite3.SQLITE_FULL: "cannot grow: the disk is full",
+    sqlite3.SQLITE_IOERR: "met a disk error; is the disk full?",
+    sqlite3.SQLITE_NOTADB: "is not a SQLite database",
+    sqlite3.SQLITE_READONLY: "is read-only",
+}
+
+
+class Sqlite(Engine):
+    one_writer = True
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = str(path)
+        self._patient = _pool(path, LONGEST_WAIT)
+        self._impatient = _pool(path, 0)
+
+    def begin(self, mode: Mode, disconnections: int = 0) -> Connection:
+        conn = self._patient.connect()
+        try:
+            conn.exec_driver_sql("BEGIN" if mode is Mode.READ else _BEGIN_WRITING)
+        except BaseException:
+            conn.close()
+            raise
+        return conn
+
+    def open_inline(self) -> Inline:
+        with self._patient.connect():  # Waits, if it must, for the file to be in WAL mode.
+            return Inline(self._impatient.connect(), _BEGIN_WRITING)
+
+    def setback(self, error: BaseException) -> Setback | None:
+        return Setback.LOCKED if _code_of(error) == sqlite3.SQLITE_BUSY else None
+
+    def explain(self, error: BaseException) -> StorageError | None:
+        if self.setback(error):
+            return UnavailableError(f"the database {self.name} is locked by another process")
+        cause = _CAUSES.get(_code_of(error))
+        return StorageError(f"the database {self.name} {cause}") if cause else None
+
+    def clock(self) -> float:
+        return time.time()
+
+    def close(self) -> None:
+        self._patient.dispose()
+        self._impatient.dispose()
+
+
+class _TidyConnection(sqlite3.Connection):
+    """Closes its cursors when a transaction ends.
+
+    A half-read result would keep its snapshot in the pool, and fail the next writer to get it.
+    """
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._cursors: set[weakref.ref[sqlite3.Cursor]] = set()
+
+    def cursor(self, *args: Any) -> Any:
+        cursor = super().cursor(*args)
+        self._cursors.add(weakref.ref(cursor, self._cursors.discard))
+        return cursor
+
+    def commit(self) -> None:
+        if self._cursors:
+            self._close_cursors()
+        super().commit()
+
+    def rollback(self) -> None:
+        self._close_cursors()
+        super().rollback()
+
+    def _close_cursors(self) -> None:
+        while self._cursors:
+            if cursor := self._cursors.pop()():
+                cursor.close()
+
+
+def _pool(path: Path, busy_timeout: float) -> sqlalchemy.Engine:
+    return create_engine(
+        "sqlite://",
+        creator=lambda: _connect(path, busy_timeout),
+        poolclass=QueuePool,
+        max_overflow=-1,
+        hide_parameters=True,
+        **JSON_CODEC,
+    )
+
+
+def _connect(path: Path, busy_timeout: float) -> sqlite3.Connection:
+    conn = sqlite3.connect(
+        path,
+        timeout=LONGEST_WAIT,
+        isolation_level=None,
+        check_same_thread=False,
+        factory=_TidyConnection,
+    )
+    try:
+        _enter_wal_mode(conn)
+        conn.execute("PRAGMA synchronous = NORMAL")
+        conn.execute("PRAGMA foreign_keys = ON")
+        conn.execute(f"PRAGMA busy_timeout = {busy_timeout * 1000:.0f}")
+    except BaseException:
+        conn.close()
+        raise
+    return conn
+
+
+def _enter_wal_mode(conn: sqlite3.Connection) -> None:
+    # When two processes create the file together, this one statement ignores the busy timeout.
+    give_up_at = time.monotonic() + LONGEST_WAIT
+    while True:
+        try:
+            conn.execute("PRAGMA journal_mode = WAL").fetchall()
+            return
+        except sqlite3.OperationalError as error:
+            if _code_of(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up_at:
+                raise
+            time.sleep(0.01)
+
+
+def _code_of(error: BaseException) -> int:
+    return int(getattr(driver_error(error), "sqlite_errorcode", 0)) & 0xFF

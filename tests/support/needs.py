@@ -1,0 +1,15 @@
+"""Tests that need a program which the machine may lack."""
+
+import os
+
+import pytest
+
+# Read now, since tests of the commands clear our variables.
+_REQUIRED = bool(os.environ.get("STILLOPEN_REQUIRE_ALL_TESTS"))
+
+
+def lacking(what):
+    """Skips the test, or fails it where every test must run."""
+    if _REQUIRED:
+        pytest.fail(f"needs {what}, and STILLOPEN_REQUIRE_ALL_TESTS is set", pytrace=False)
+    pytest.skip(f"needs {what}")
