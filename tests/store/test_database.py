@@ -12,13 +12,13 @@ from stillopen.store import fts, keys, schema, tables
 from stillopen.store.database import Database
 
 
-def is_not_full_text(name, kind, _):
-    return kind != "table" or not name.startswith(tuple(fts.TABLES.values()))
+def is_on_both(name, kind, _):
+    return kind != "table" or not name.startswith((*fts.TABLES.values(), "pgqueuer", "workers"))
 
 
 def test_the_migrations_build_exactly_the_tables(world):
     with world.db.reading() as conn:
-        options = {"version_table": schema.VERSION_TABLE, "include_name": is_not_full_text}
+        options = {"version_table": schema.VERSION_TABLE, "include_name": is_on_both}
         context = MigrationContext.configure(conn, opts=options)
         assert compare_metadata(context, tables.metadata) == []
         assert context.get_current_revision() == schema.REVISIONS[-1]
@@ -30,12 +30,13 @@ def test_processes_that_create_one_database_together_all_succeed(live):
     assert len(live.rows("keys", "list")) == 4
 
 
-def test_alembic_is_not_loaded_for_a_current_database(world):
+@pytest.mark.engines("sqlite")
+def test_a_current_file_loads_neither_alembic_nor_anything_for_postgres(world):
     code = f"""
 import sys
 from stillopen.store.database import Database
 Database({world.settings.db!r}).close()
-sys.exit("alembic" in sys.modules)"""
+sys.exit(bool({{"alembic", "psycopg", "sqlalchemy.dialects.postgresql"}} & sys.modules.keys()))"""
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

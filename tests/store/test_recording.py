@@ -1,5 +1,6 @@
 import uuid
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import Engine, event
@@ -14,7 +15,7 @@ from stillopen.model.urls import parse_url
 from stillopen.service import boards, repair
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sources.lookup import locate_board
-from stillopen.store import tables
+from stillopen.store import fts, tables
 from stillopen.store.occasions import Occasion
 from stillopen.store.probing import record_probe
 from stillopen.store.recording import record_reading
@@ -81,13 +82,16 @@ def play(world, move, trusted):
             assert {job["id"] for job in world.jobs("closed")} <= closed
 
 
+@pytest.mark.engines("sqlite")
 @settings(max_examples=80)
 @given(moves=st.lists(st.tuples(WAITS, MOVES), min_size=6, max_size=25), trusted=st.booleans())
-def test_replaying_the_evidence_gives_the_stored_state(world, moves, trusted):
+def test_replaying_the_evidence_gives_the_stored_state(world, engine, moves, trusted):
     with world.db.writing() as conn:
         for table in reversed(tables.metadata.sorted_tables):
             conn.execute(table.delete())
         conn.execute(tables.counter.insert(), {"id": 1})
+        for name in fts.TABLES.values() if engine == "postgres" else ():
+            conn.exec_driver_sql(f"DELETE FROM {name}; ALTER SEQUENCE boards_id_seq RESTART")
     world.add(URL)
     read(world, listing("ab"), trusted=trusted)
     for wait, move in moves:

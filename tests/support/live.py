@@ -57,6 +57,7 @@ class Live:
         self.folder = folder
         self.web = Web()
         self.env = {}
+        self.launcher = "tests.support.launch"
         self._processes = []
         self._loop = asyncio.new_event_loop()
         self._stack = AsyncExitStack()
@@ -103,7 +104,7 @@ class Live:
             **self.env,
         }
         process = subprocess.Popen(
-            [sys.executable, "-m", "tests.support.launch", *map(str, arguments)],
+            [sys.executable, "-m", self.launcher, *map(str, arguments)],
             cwd=self.folder,
             env=env,
             text=True,

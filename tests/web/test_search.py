@@ -223,7 +223,8 @@ def test_jobs_from_before_the_index_are_caught_up_with(api, world):
         for table in (tables.search_entries, tables.tallies, tables.companies):
             conn.execute(delete(table))
         for name in fts.TABLES.values():
-            conn.exec_driver_sql(f"INSERT INTO {name} ({name}) VALUES ('delete-all')")
+            forget = f"INSERT INTO {name} ({name}) VALUES ('delete-all')"
+            conn.exec_driver_sql(f"DELETE FROM {name}" if world.db.url else forget)
     assert titles(api) == []
     with world.db.writing() as conn:
         indexing.catch_up(conn)

@@ -53,6 +53,7 @@ class Database:
         self._inline: Inline | None = None
         try:
             with self.reading() as conn:
+                engine.set_clock(conn)
                 is_current = schema.is_current(conn, self.name)
             if not is_current:
                 self._transact(Mode.MIGRATE, schema.migration(self.name))

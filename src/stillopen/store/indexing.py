@@ -89,6 +89,16 @@ def catch_up(conn: Connection) -> None:
     refresh(conn, conn.execute(missing).scalars().all())
 
 
+def rebuild_search(conn: Connection) -> None:
+    """Fill an empty inverted index from `search_entries`, as after a copy between databases."""
+    after = -(2**63)
+    in_order = select(search_entries).order_by(search_entries.c.sort_id).limit(2000)
+    while rows := conn.execute(in_order.where(search_entries.c.sort_id > after)).all():
+        entries, after = [_stored(row) for row in rows], rows[-1].sort_id
+        for order in Order:
+            fts.index_of(conn).replace(conn, order, [], _documents(entries, order))
+
+
 def _plain(row: AnyRow) -> Any:
     # A row's attributes are slow to get, and most are read several times.
     return SimpleNamespace(**dict(zip(row._fields, row, strict=True)))

@@ -88,6 +88,9 @@ class Engine(ABC):
     @abstractmethod
     def clock(self) -> float: ...
 
+    def set_clock(self, conn: Connection) -> None:  # noqa: B027
+        """Needed only where the database may be on another machine."""
+
     @abstractmethod
     def close(self) -> None: ...
 

@@ -2,7 +2,6 @@
 
 import math
 import time
-from contextlib import suppress
 from typing import Any
 
 import psycopg
@@ -30,7 +29,7 @@ _MIGRATION_LOCK = int.from_bytes(b"stillopn")
 # Only a session of this name is ever taken for frozen.
 _WRITER = "stillopen writer"
 _SESSION = """
-    SET application_name = 'stillopen'; SET jit = off; SET random_page_cost = 1.1;
+    SET jit = off; SET random_page_cost = 1.1;
     SET default_transaction_isolation = 'read committed'; SET extra_float_digits = 3;
     SET standard_conforming_strings = on; SET idle_in_transaction_session_timeout = 0;
     SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4;
@@ -63,7 +62,7 @@ class Postgres(Engine):
         self._impatient = self._create_pool(impatient, poolclass=NullPool)
         self._frozen_ended_at = -math.inf
         self._offset = time.time() - time.monotonic()
-        self._clock_set_at = (-math.inf, -math.inf)
+        self._clock_due_at = (-math.inf, -math.inf)
 
     def begin(self, mode: Mode, disconnections: int = 0) -> Connection:
         try:
@@ -88,11 +87,25 @@ class Postgres(Engine):
     def clock(self) -> float:
         steady, wall = time.monotonic(), time.time()
         # The steady clock stands still while a machine sleeps, and the wall's can be set.
-        if max(steady - self._clock_set_at[0], wall - self._clock_set_at[1]) > _CLOCK_KEEPS:
-            self._clock_set_at = (steady, wall)
-            with suppress(StorageError, psycopg.Error, sqlalchemy.exc.SQLAlchemyError):
-                self._set_clock()
+        if steady > self._clock_due_at[0] or wall > self._clock_due_at[1]:
+            self._clock_due_at = (steady + _CLOCK_KEEPS, wall + _CLOCK_KEEPS)
+            try:
+                with self._pool.connect() as conn:
+                    self.set_clock(conn)
+            except (StorageError, psycopg.Error, sqlalchemy.exc.SQLAlchemyError):
+                self._clock_due_at = (time.monotonic() + 2, time.time() + 2)
         return time.monotonic() + self._offset
+
+    def set_clock(self, conn: Connection) -> None:
+        least, most = -math.inf, math.inf
+        for _ in range(3):
+            asked_at = time.monotonic()
+            answer = conn.exec_driver_sql("SELECT date_part('epoch', clock_timestamp())")
+            answered_at, now = time.monotonic(), answer.scalar_one()
+            least, most = max(least, now - answered_at), min(most, now - asked_at)
+        # Moved no further than the answers prove, so that a slow answer does not jolt it.
+        self._offset = min(max(self._offset, least), most)
+        self._clock_due_at = (time.monotonic() + _CLOCK_KEEPS, time.time() + _CLOCK_KEEPS)
 
     def close(self) -> None:
         self._pool.dispose()
@@ -109,17 +122,6 @@ class Postgres(Engine):
             conn.close()
             raise
         return conn
-
-    def _set_clock(self) -> None:
-        least, most = -math.inf, math.inf
-        with self._pool.connect() as conn:
-            for _ in range(3):
-                asked_at = time.monotonic()
-                answer = conn.exec_driver_sql("SELECT date_part('epoch', clock_timestamp())")
-                answered_at, now = time.monotonic(), answer.scalar_one()
-                least, most = max(least, now - answered_at), min(most, now - asked_at)
-        # Moved no further than the answers prove, so that a slow answer does not jolt it.
-        self._offset = min(max(self._offset, least), most)
 
     def _create_pool(self, settings: str, **options: Any) -> sqlalchemy.Engine:
         return create_engine(

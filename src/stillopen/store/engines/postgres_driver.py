@@ -60,7 +60,7 @@ class Address:
         host = f"[{host}]" if ":" in host else host.replace("/", "%2F")
         self.name = f"postgresql://{user and f'{user}@'}{host}{port and f':{port}'}/{name}"
 
-    def connect(self, settings: str) -> Driver:
+    def connect(self, settings: str = "") -> Driver:
         """In autocommit mode: whoever wants a transaction begins it."""
         parts: dict[str, Any] = {**_DEFAULTS, **self._parts, "client_encoding": "utf8"}
         try:
@@ -74,7 +74,7 @@ class Address:
                     f"the database {self.name} is encoded in {encoding}, not UTF-8; "
                     "create one with: createdb --encoding UTF8 --template template0"
                 )
-            driver.execute(settings.encode())
+            driver.execute(f"SET application_name = 'stillopen'; {settings}".encode())
         except BaseException:
             driver.close()
             raise

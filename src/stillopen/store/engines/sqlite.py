@@ -125,6 +125,7 @@ def _connect(path: Path, busy_timeout: float) -> sqlite3.Connection:
     try:
         _enter_wal_mode(conn)
         conn.execute("PRAGMA synchronous = NORMAL")
+        conn.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
         conn.execute("PRAGMA foreign_keys = ON")
         conn.execute(f"PRAGMA busy_timeout = {busy_timeout * 1000:.0f}")
     except BaseException:

@@ -104,6 +104,5 @@ Index(
     jobs.c.board_id,
     jobs.c.standing,
     sqlite_where=WATCHED_ALONE,
-    postgresql_where=WATCHED_ALONE,
 )
-Index("ix_events_withdrawn", events.c.number, sqlite_where=WITHDRAWAL, postgresql_where=WITHDRAWAL)
+Index("ix_events_withdrawn", events.c.number, sqlite_where=WITHDRAWAL)

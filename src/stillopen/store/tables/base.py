@@ -45,6 +45,9 @@ def link(name: str, table: str, **options: Any) -> Column[Any]:
 
 
 def where_set(name: str, *columns: str) -> Index:
-    """An index of just the rows whose last column has a value."""
+    """An index of just the rows whose last column has a value.
+
+    It is partial on PostgreSQL too, but only the migrations say so: naming that dialect loads it.
+    """
     where = text(f"{columns[-1]} IS NOT NULL")
-    return Index(name, *columns, sqlite_where=where, postgresql_where=where)
+    return Index(name, *columns, sqlite_where=where)
