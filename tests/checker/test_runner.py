@@ -68,7 +68,7 @@ def test_a_bug_on_one_board_stops_nothing_and_does_not_loop(world, monkeypatch):
             raise ZeroDivisionError("oops")
         return await real.read(fetch, board)
 
-    monkeypatch.setitem(registry.SOURCES, "lever", replace(real, read=read))
+    monkeypatch.setattr("stillopen.sources.vendors.lever.SOURCE", replace(real, read=read))
     world.check_for(HOUR)
     assert world.titles() == ["Cook"]
     assert 2 <= calls.count("bad") <= 5

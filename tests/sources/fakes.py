@@ -92,6 +92,6 @@ def board_at(url):
 
 def after(board, listing):
     """The board as it is stored once this listing has been read."""
-    assert isinstance(listing, Listing)
     memo = board.memo if listing.memo is None else listing.memo
-    return replace(board, memo=memo, validator=listing.validator)
+    validator = listing.validator if isinstance(listing, Listing) else board.validator
+    return replace(board, memo=memo, validator=validator)

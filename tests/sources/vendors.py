@@ -49,6 +49,8 @@ class Vendor:
     page_size: int = 0
     detail: Mapping[str, object] = field(default_factory=dict)
     """Answers, as for `Web`, that show `row` open to the probe and to `Source.detail`."""
+    outline_url: str | None = None
+    """Of a lighter listing, by which an unchanged board is read."""
     waived: Mapping[str, str] = field(default_factory=dict)
     """Contract tests, by name, that cannot hold of this vendor, and why."""
 
@@ -75,7 +77,8 @@ class Vendor:
     def serving(self, *rows, **headers):
         if self.pages and not headers:
             return self.answering(lambda request: self.pages(list(rows), request))
-        return Web({**self.setup, self.list_url: reply(self.body(*rows), **headers)})
+        urls = (self.list_url, self.outline_url or self.list_url)
+        return Web({**self.setup, **dict.fromkeys(urls, reply(self.body(*rows), **headers))})
 
     def answering(self, answer):
         """Once any set-up is over, every request gets this answer."""

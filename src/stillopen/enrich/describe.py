@@ -1,18 +1,12 @@
 """From a posting to the content that we serve.
 
-Importing this reads no data and compiles no word list: each loads on its first use.
+An unchanged board needs none of it, so its modules, data and word lists load on first use.
 """
 
 import hashlib
 
 import msgspec
 
-from stillopen.enrich.category import category_of
-from stillopen.enrich.html import plain_text, sanitise
-from stillopen.enrich.pay import pay_of
-from stillopen.enrich.places import Resolved, resolve_places
-from stillopen.enrich.seniority import seniority_of
-from stillopen.enrich.terms import employment_type, work_model
 from stillopen.model.boards import Board
 from stillopen.model.content import Content
 from stillopen.model.jobs import Place, Posting, slugify
@@ -30,6 +24,13 @@ def digest_of(posting: Posting) -> str:
 
 
 def describe(posting: Posting, board: Board, now: float) -> Content:
+    from stillopen.enrich.category import category_of
+    from stillopen.enrich.html import plain_text, sanitise
+    from stillopen.enrich.pay import pay_of
+    from stillopen.enrich.places import Resolved, resolve_places
+    from stillopen.enrich.seniority import seniority_of
+    from stillopen.enrich.terms import employment_type, work_model
+
     markup = sanitise(posting.description_html or "")
     text = plain_text(markup)
     lowered = "" if posting.remote and posting.employment_type else text.lower()

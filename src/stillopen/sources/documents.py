@@ -2,11 +2,12 @@
 
 import json
 import re
-from xml.etree.ElementTree import Element, ParseError
+from typing import TYPE_CHECKING
 
 import msgspec
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 _MAX_XML_DEPTH = 64
 _CONTROLS = re.compile(
@@ -79,7 +80,12 @@ def rss_items(body: bytes) -> list[object]:
     return items if isinstance(items, list) else [items]
 
 
-def _parse_xml(body: bytes) -> Element:
+def _parse_xml(body: bytes) -> "Element":
+    from xml.etree.ElementTree import ParseError
+
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import fromstring
+
     try:
         try:
             return fromstring(body)
@@ -92,11 +98,11 @@ def _parse_xml(body: bytes) -> Element:
         raise MalformedError("is not XML, or is cut off") from None
 
 
-def _tag(element: Element) -> str:
+def _tag(element: "Element") -> str:
     return element.tag.rpartition("}")[2]
 
 
-def _plain(element: Element, depth: int) -> object:
+def _plain(element: "Element", depth: int) -> object:
     if depth > _MAX_XML_DEPTH:
         raise MalformedError("is nested too deeply")
     if not len(element):

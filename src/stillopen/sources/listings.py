@@ -24,8 +24,7 @@ async def read_listing(
     headers: Mapping[str, str] | None = None,
 ) -> Reading:
     """`parse` raises `MalformedError`; `follow` refuses the redirects that mean "no such board"."""
-    # Another version may have parsed the same bytes differently, so its validator is no use.
-    if previous and (previous.url != url or not previous.digest.startswith(_salt())):
+    if previous and not is_current(previous, url):
         previous = None
     conditions = _conditions(previous)
     sent = {**(headers or {}), **conditions}
@@ -102,6 +101,11 @@ def switched_off(page: Response, why: str, memo: Mapping[str, str] | None = None
         validator=_validator(url, page),
         memo=memo,
     )
+
+
+def is_current(validator: Validator, url: str) -> bool:
+    # Another version may have parsed the same bytes differently, so its validator is no use.
+    return validator.url == url and validator.digest.startswith(_salt())
 
 
 def _salt() -> str:

@@ -1,8 +1,10 @@
 """Every vendor's source, by name."""
 
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib import import_module
+from types import ModuleType
 
 from yarl import URL
 
@@ -11,10 +13,38 @@ from stillopen.model.vendors import vendor_of
 from stillopen.sources import vendors
 from stillopen.sources.base import Source
 
-SOURCES: Mapping[str, Source] = {
-    module.name: import_module(f"{vendors.__name__}.{module.name}").SOURCE
-    for module in pkgutil.iter_modules(vendors.__path__)
-}
+# These also know URLs on hosts that are not in their lane.
+_BEYOND_THEIR_DOMAINS = ("oracle", "personio")
+
+
+class _Sources(Mapping[str, Source]):
+    """Imports a vendor's module when it is first wanted, as most commands want few."""
+
+    def __init__(self) -> None:
+        self._names = dict.fromkeys(each.name for each in pkgutil.iter_modules(vendors.__path__))
+
+    def __getitem__(self, name: str) -> Source:
+        if name not in self._names:
+            raise KeyError(name)
+        source: Source = _module(name).SOURCE
+        return source
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+@cache
+def _module(name: str) -> ModuleType:
+    return import_module(f"{vendors.__name__}.{name}")
+
+
+SOURCES: Mapping[str, Source] = _Sources()
 
 
 def locate(url: URL) -> Located | None:
@@ -22,8 +52,8 @@ def locate(url: URL) -> Located | None:
 
     Raises `BadInputError` for a vendor's own URL that names no board. Does no I/O.
     """
-    by_host = SOURCES.get(vendor_of(url.raw_host or "") or "")
-    for source in [by_host] if by_host else SOURCES.values():
-        if located := source.locate(url):
+    vendor = vendor_of(url.raw_host or "") or ""
+    for name in (vendor,) if vendor in SOURCES else _BEYOND_THEIR_DOMAINS:
+        if located := SOURCES[name].locate(url):
             return located
     return None

@@ -14,7 +14,7 @@ from stillopen.sources.base import Source
 from stillopen.sources.details import judge_detail, only_in_own_words
 from stillopen.sources.documents import json_rows, parse_json
 from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing
+from stillopen.sources.outlines import Outline, read_outlined
 from stillopen.sources.rows import Jobs, against_total, collect
 from stillopen.verdicts import terms
 
@@ -24,6 +24,10 @@ _HOST = re.compile(r"(?:(job-boards|boards)|(boards-api|api))(\.eu|\.anz)?\.gree
 _BETWEEN_PLACES = re.compile(r"[|;]| or ")
 _WORKPLACE_FIELD = re.compile(r"remote|work ?place|(?:location|work) (?:type|model)", re.IGNORECASE)
 _EMPLOYMENT_FIELD = re.compile(r"(?:employment|job|time|worker) type", re.IGNORECASE)
+_IN_OUTLINE = (
+    *("id", "updated_at", "title", "company_name", "location", "absolute_url", "metadata"),
+    *("first_published", "application_deadline"),
+)
 _IN_SCRIPT = (
     r"//([a-z.-]{3,20}\.greenhouse\.io/(?:v1/boards/|embed/job_(?:board|board/js|app)\?for=)"
     rf"{marks.SLUG})"
@@ -62,7 +66,8 @@ def locate(url: URL) -> Located | None:
 
 async def read(fetch: Fetch, board: Board) -> Reading:
     url = f"{_jobs_url(board)}?content=true&pay_transparency=true"
-    return await read_listing(fetch, url, partial(_parse, board), board.validator)
+    outline = Outline(_jobs_url(board), _sketch)
+    return await read_outlined(fetch, board, url, partial(_parse, board), outline)
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
@@ -80,6 +85,15 @@ def _parse(board: Board, body: bytes) -> Jobs:
     document = parse_json(body)
     jobs = collect(json_rows(document, "jobs"), partial(_posting, board))
     return against_total(jobs, fields.record(document, "meta").get("total"))
+
+
+def _sketch(body: bytes) -> bytes | None:
+    document = parse_json(body)
+    rows = [fields.record(row) for row in json_rows(document, "jobs")]
+    if not all(row.get("updated_at") for row in rows):
+        return None
+    jobs = sorted(ascii([row.get(name) for name in _IN_OUTLINE]) for row in rows)
+    return ascii((fields.record(document, "meta").get("total"), jobs)).encode()
 
 
 def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
