@@ -63,7 +63,7 @@ def page_of_companies(
     conn: Connection, query: CompanyQuery, cursor: str | None, limit: int, offset: int = 0
 ) -> CompanyPage:
     """By slug, which holds still while jobs come and go. A cursor overrides the offset."""
-    if cursor and not cursor.startswith(_CURSOR_MARK):
+    if cursor and not (cursor.startswith(_CURSOR_MARK) and cursor.isprintable()):
         raise BadParameterError("cursor", "give a next_cursor from this same list")
     after = (cursor or "").removeprefix(_CURSOR_MARK)
     rows = summaries.hiring(conn, query, after, 0 if cursor else offset, limit + 1)

@@ -74,9 +74,10 @@ def day(instant: Instant) -> Markup:
     return _time(instant, f"{moment.day} {moment:%B %Y}")
 
 
-def ago(instant: Instant, now: float) -> Markup:
-    """ "3 hours ago" or "in 3 hours"."""
+def ago(instant: Instant, now: float, past: bool = False) -> Markup:
+    """Such as "3 hours ago" or "in 3 hours". `past` is for another's clock, which may be ahead."""
     seconds = now - _moment(instant).timestamp()
+    seconds = max(seconds, 0) if past else seconds
     if abs(seconds) < MINUTE:
         return _time(instant, "just now" if seconds > -1 else "in under a minute")
     return _time(instant, f"{span(seconds)} ago" if seconds > 0 else f"in {span(-seconds)}")
