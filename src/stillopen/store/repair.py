@@ -42,6 +42,8 @@ def boards_selected(conn: Connection, selection: Selection) -> list[int]:
 def retract(conn: Connection, selection: Selection, board_id: int, now: float) -> Retraction:
     """Void one board's share of the selection, and recompute its jobs. This never closes one."""
     done, newest = Retraction(), 0.0
+    # First, so that any thinning that was planned before this is dropped.
+    conn.execute(update(boards).where(boards.c.id == board_id).values(retracted_at=now))
     for column, matching in _conditions(selection).items():
         void = update(observations).where(matching, observations.c.board_id == board_id)
         times = (
