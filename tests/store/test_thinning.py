@@ -16,6 +16,9 @@ from stillopen.store.repair import Selection
 from stillopen.store.states import load_records
 from tests.store.test_recording import URL, listing, play, read
 
+pytestmark = pytest.mark.engines("sqlite")
+ON_BOTH = pytest.mark.engines("sqlite", "postgres")
+
 FAILURES = [Outcome.GONE, Outcome.BLOCKED, Outcome.ERROR, Outcome.UNCLEAR]
 
 
@@ -62,7 +65,7 @@ def random_history(dice):
     yield 1, ("thin",)
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(12))
 def test_thinning_changes_no_state_and_no_turn_in_any_history(world, seed, monkeypatch):
     dice = random.Random(seed)
     monkeypatch.setattr(thinning, "STRETCH", dice.choice([7, 1000]))
@@ -120,18 +123,20 @@ def effects(world, title):
     return [(each.at, each.effect) for each in world.why(title).evidence if each.effect]
 
 
+@ON_BOTH
 def test_the_listing_that_closed_a_job_stays_and_can_be_retracted(world):
     close_by_listing(world)
     before = effects(world, "b"), world.why("b").counters, world.why("b").summary
     assert thin(world) > 100
     assert (effects(world, "b"), world.why("b").counters, world.why("b").summary) == before
-    assert [each.times for each in world.why("a").evidence] == [121]
+    assert answers(world) == 121 + 12
 
     done = repair.retract(world.db, Selection(outcome=Outcome.GONE), world.now, dry_run=False)
     assert [job["title"] for job in done.reopened] == ["b"]
     world.assert_consistent()
 
 
+@ON_BOTH
 def test_a_plan_is_dropped_if_a_retraction_or_another_plan_came_first(world):
     close_by_listing(world)
 

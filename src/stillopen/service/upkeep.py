@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from stillopen.model.times import DAY, HOUR, MINUTE, Clock
 from stillopen.settings import Settings
-from stillopen.store import chores, expiry, thinning
+from stillopen.store import chores, expiry, files, thinning
 from stillopen.store.database import Database, StorageError
 from stillopen.store.statements import AnyRow
 
@@ -35,6 +35,8 @@ async def keep_up_for_ever(db: Database, settings: Settings, clock: Clock) -> No
     while True:
         try:
             await keep_up_if_due(db, settings, clock, rest=1.0)
+            if db.url is None:
+                await asyncio.to_thread(files.empty_log, db.path)
         except StorageError as error:
             # The checker meets the same fault, and knows whether to stop or to wait.
             log.warning("upkeep is put off: %s", error)
@@ -76,9 +78,7 @@ def expire(db: Database, now: float) -> Iterator[Step]:
                 keys = expiry.find(conn, each, keys[-1] if keys else None, _ROWS_A_STEP)
             if not keys:
                 break
-            with db.writing() as conn:
-                deleted = expiry.forget(conn, each, keys)
-            yield each.table.name, deleted
+            yield each.table.name, db.transact(expiry.forget, each, keys)
 
 
 def thin(db: Database, before: float) -> Iterator[Step]:
@@ -95,9 +95,7 @@ def thin(db: Database, before: float) -> Iterator[Step]:
         while waiting:
             with db.reading() as conn:
                 plans = _plan_some(conn, waiting, horizon)
-            with db.writing() as conn:
-                deleted = thinning.carry_out(conn, plans)
-            yield "observations", deleted
+            yield "observations", db.transact(thinning.carry_out, plans)
 
 
 def _plan_some(conn: Connection, waiting: deque[int], horizon: int) -> list[thinning.Plan]:
