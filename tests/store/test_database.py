@@ -11,6 +11,12 @@ from stillopen.model.errors import StillopenError
 from stillopen.store import fts, keys, schema, tables
 from stillopen.store.database import Database
 
+FOR_LONG_TEXT = {
+    *("uq_boards_source_key", "pk_board_aliases", "uq_tracked_url_caller_id", "uq_webhooks_url"),
+    *("ix_boards_key", "ix_board_aliases_key", "ix_tracked_url"),
+}
+"""What PostgreSQL indexes in its own way."""
+
 
 def is_on_both(name, kind, _):
     return kind != "table" or not name.startswith((*fts.TABLES.values(), "pgqueuer", "workers"))
@@ -20,7 +26,9 @@ def test_the_migrations_build_exactly_the_tables(world):
     with world.db.reading() as conn:
         options = {"version_table": schema.VERSION_TABLE, "include_name": is_on_both}
         context = MigrationContext.configure(conn, opts=options)
-        assert compare_metadata(context, tables.metadata) == []
+        differences = compare_metadata(context, tables.metadata)
+        expected = FOR_LONG_TEXT if world.db.url else set()
+        assert {getattr(each[1], "name", repr(each)) for each in differences} == expected
         assert context.get_current_revision() == schema.REVISIONS[-1]
 
 

@@ -18,6 +18,7 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from sqlalchemy import Connection
 
+from stillopen.model.errors import BadInputError
 from stillopen.store import schema
 from stillopen.store.engines.base import (
     LONGEST_WAIT,
@@ -39,7 +40,7 @@ _MOST_SETBACKS = {Setback.OVERTAKEN: 5, Setback.DISCONNECTED: 2}
 
 
 class Database:
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str, *, migrate: bool = True) -> None:
         self._engine = engine = _engine_at(location)
         self.name = engine.name
         """For messages: it holds no password."""
@@ -55,6 +56,8 @@ class Database:
             with self.reading() as conn:
                 engine.set_clock(conn)
                 is_current = schema.is_current(conn, self.name)
+            if not is_current and not migrate:
+                raise BadInputError(f"the database {self.name} is empty, or from an older version")
             if not is_current:
                 self._transact(Mode.MIGRATE, schema.migration(self.name))
         except BaseException:

@@ -10,6 +10,7 @@ from stillopen.model.content import Content
 from stillopen.model.jobs import Posting
 from stillopen.model.schedule import Timing, next_try
 from stillopen.model.standing import Change
+from stillopen.store import locks
 from stillopen.store.contents import edit_jobs
 from stillopen.store.statements import batches, upsert
 from stillopen.store.states import load_records, save_records
@@ -36,6 +37,7 @@ class Wanted:
 def queue(
     conn: Connection, board_id: int, rows: Sequence[Posting], digests: Mapping[str, str]
 ) -> None:
+    locks.lock_boards(conn, [board_id])
     for batch in batches(rows):
         by_id = {row.external_id: row for row in batch}
         query = select(jobs.c.id, jobs.c.external_id).where(jobs.c.board_id == board_id)
@@ -59,7 +61,7 @@ def due(conn: Connection, board_id: int, now: float, limit: int) -> list[Wanted]
     query = select(details).where(details.c.board_id == board_id, details.c.due_at <= now)
     return [
         Wanted(each.job_id, each.failures, msgspec.json.decode(each.row, type=Posting))
-        for each in conn.execute(query.order_by(details.c.due_at).limit(limit))
+        for each in conn.execute(query.order_by(details.c.due_at, details.c.job_id).limit(limit))
     ]
 
 
@@ -67,6 +69,7 @@ def settle(
     conn: Connection, wanted: Wanted, content: Content | None, timing: Timing, now: float
 ) -> list[Change]:
     """A detail is no evidence: if it fails, the job stays as its listing has it."""
+    locks.lock_boards_of(conn, jobs.c.id == wanted.job_id)
     [record] = load_records(conn, jobs.c.id == wanted.job_id)
     this, failures = details.c.job_id == wanted.job_id, wanted.failures + 1
     if content is None and failures < _MOST_FAILURES and record.wanted and not record.state.closed:
@@ -82,6 +85,7 @@ def settle(
 
 
 def postpone(conn: Connection, board_id: int, until: float) -> None:
+    locks.lock_boards(conn, [board_id])
     sooner = (details.c.board_id == board_id) & (details.c.due_at < until)
     conn.execute(update(details).where(sooner).values(due_at=until))
     conn.execute(_REFRESH, {"board": board_id})

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, sel
 
 from stillopen.model.boards import Board
 from stillopen.model.twins import Sighting, find_twins
-from stillopen.store import due, following
+from stillopen.store import due, following, locks
 from stillopen.store.following import Added
 from stillopen.store.statements import batches
 from stillopen.store.states import load_records
@@ -19,8 +19,17 @@ _FAMILIES = select(discoveries.c.site_id).where(
 )
 
 
+def lock_family(conn: Connection, board_id: int, found: Sequence[Board]) -> None:
+    """All boards that a listing of this one can bear on, at once and so in order."""
+    if locks.are_needed(conn):
+        sites = conn.scalars(_FAMILIES, {"board": board_id}).all()
+        known = filter(None, (following.find_board(conn, b, removed_too=True) for b in found))
+        locks.lock_boards(conn, {board_id, *sites, *known})
+
+
 def record(conn: Connection, site_id: int, found: Sequence[tuple[Board, str]], now: float) -> None:
     """Follow what the site points to now. A board that it has dropped empties by itself."""
+    lock_family(conn, site_id, [board for board, _ in found])
     site = conn.execute(select(boards).where(boards.c.id == site_id)).one()
     of_site = discoveries.c.site_id == site_id
     known = set(conn.execute(select(discoveries.c.board_id).where(of_site)).scalars())
@@ -46,6 +55,7 @@ def record(conn: Connection, site_id: int, found: Sequence[tuple[Board, str]], n
 def found_by(conn: Connection) -> dict[int, list[str]]:
     """For each site, the URLs of the boards that it points to now."""
     query = select(discoveries.c.site_id, boards.c.url).where(discoveries.c.is_current)
+    query = query.order_by(discoveries.c.site_id, discoveries.c.board_id)
     found = defaultdict(list)
     for site_id, url in conn.execute(query.join(boards, boards.c.id == discoveries.c.board_id)):
         found[site_id].append(url)
@@ -64,6 +74,7 @@ def forget(conn: Connection, site_id: int) -> list[int]:
 
 def look_again(conn: Connection, board_id: int, site: tuple[Board, str] | None, now: float) -> None:
     """A board has emptied or vanished, and its employer may have moved to another vendor."""
+    lock_family(conn, board_id, [site[0]] if site else [])
     sites = select(discoveries.c.site_id).where(discoveries.c.board_id == board_id)
     if conn.execute(sites).first() is None and site is not None:
         following.add_boards(conn, [site], now, by_operator=False)
@@ -79,7 +90,9 @@ def look_again(conn: Connection, board_id: int, site: tuple[Board, str] | None, 
 
 def match_twins(conn: Connection, board_id: int, now: float) -> None:
     """A job on both an employer's site and its board is served once, from the board."""
-    for site_id in set(conn.execute(_FAMILIES, {"board": board_id}).scalars()):
+    site_ids = set(conn.execute(_FAMILIES, {"board": board_id}).scalars())
+    locks.lock_boards(conn, site_ids)
+    for site_id in sorted(site_ids):
         of_site = (jobs.c.board_id == site_id) & jobs.c.closed_at_ms.is_(None)
         hidden = dict(conn.execute(select(jobs.c.id, jobs.c.twin_id).where(of_site)).all())
         # A job that redirects to another on its own site is no concern of ours here.

@@ -11,7 +11,8 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 from stillopen.model.boards import Board
 from stillopen.model.schedule import UNVERIFIED_LIMIT
 from stillopen.model.standing import Standing
-from stillopen.store.statements import AnyRow, batches, upsert
+from stillopen.store import locks
+from stillopen.store.statements import AnyRow, batches
 from stillopen.store.states import (
     JobRecord,
     load_records,
@@ -34,7 +35,8 @@ def add_boards(
     """Each board comes with the lane that its name suggests; DNS has the last word later."""
     # One that the checker came upon is due since ever, so that a sweep under way takes it too.
     due_at = now if by_operator else 0.0
-    known = _find_all(conn, [board for board, _ in wanted])
+    # The operator's writes are alone, and may name very many boards.
+    known = _find_all(conn, [board for board, _ in wanted], locked=not by_operator)
     outcomes, new, seen = [], [], set()
     for board, lane in wanted:
         name = (board.source, board.key)
@@ -80,7 +82,7 @@ def boards_for_tracking(
 ) -> list[int]:
     """The id of each board, which is added for its tracked jobs alone if it is not followed."""
     named = [board for board, _ in wanted]
-    known = _find_all(conn, named)
+    known = _find_all(conn, named, locked=True)
     new = {
         (board.source, board.key): {**_identity(board), "lane": lane, "added_at": now}
         for board, lane in wanted
@@ -114,6 +116,7 @@ def find_board(conn: Connection, board: Board, *, removed_too: bool = False) -> 
 
 def remove_board(conn: Connection, board_id: int, now: float) -> int:
     """Stop following. Its jobs are withdrawn, not closed: nobody said that they are gone."""
+    locks.lock_boards(conn, [board_id])
     records = load_records(conn, jobs.c.board_id == board_id, jobs.c.closed_at_ms.is_(None))
     conn.execute(
         update(boards)
@@ -146,6 +149,7 @@ def find_stale(conn: Connection, now: float) -> list[int]:
 
 
 def withdraw_stale(conn: Connection, job_ids: list[int], now: float) -> int:
+    locks.lock_boards_of(conn, jobs.c.id.in_(job_ids))
     records = load_records(conn, jobs.c.id.in_(job_ids), _is_stale(now))
     return _withdraw(conn, records, Standing.STALE, now)
 
@@ -161,7 +165,8 @@ def move_board(conn: Connection, board_id: int, lane: str) -> None:
 
 def adopt(conn: Connection, board_id: int, was: Board, found: Board, now: float) -> None:
     """What was added as a career site has turned out to be a vendor's board."""
-    existing = _find_all(conn, [found]).get((found.source, found.key))
+    locks.lock_boards(conn, [board_id])
+    existing = _find_all(conn, [found], locked=True).get((found.source, found.key))
     has_jobs = conn.execute(select(jobs.c.id).where(jobs.c.board_id == board_id).limit(1)).first()
     if existing is None and not has_jobs:
         this = update(boards).where(boards.c.id == board_id)
@@ -173,7 +178,9 @@ def adopt(conn: Connection, board_id: int, was: Board, found: Board, now: float)
         add_boards(conn, [(found, lane)], now, by_operator=False)
         remove_board(conn, board_id, now)
     alias = {"source": was.source, "key": was.key, "board_id": find_board(conn, found)}
-    conn.execute(upsert(board_aliases), alias)
+    same = (board_aliases.c.source == was.source, board_aliases.c.key == was.key)
+    conn.execute(delete(board_aliases).where(*same))
+    conn.execute(insert(board_aliases), alias)
 
 
 def _withdraw(conn: Connection, records: list[JobRecord], standing: Standing, now: float) -> int:
@@ -189,13 +196,17 @@ def _identity(board: Board) -> dict[str, Any]:
     return {**{name: getattr(board, name) for name in names}, "memo": dict(board.memo)}
 
 
-def _find_all(conn: Connection, wanted: Sequence[Board]) -> dict[tuple[str, str], AnyRow]:
+def _find_all(
+    conn: Connection, wanted: Sequence[Board], *, locked: bool = False
+) -> dict[tuple[str, str], AnyRow]:
     found: dict[tuple[str, str], AnyRow] = {}
     for source in {board.source for board in wanted}:
         keys = sorted(board.key for board in wanted if board.source == source)
         # Aliases come second, and so win.
         for table, among in ((boards, boards), (board_aliases, board_aliases.join(boards))):
             query = select(table.c.key, *(boards.c[name] for name in _LOOKED_UP)).select_from(among)
+            if locked:
+                query = query.order_by(boards.c.id).with_for_update(of=boards, key_share=True)
             for batch in batches(keys, 5000):
                 rows = conn.execute(query.where(table.c.source == source, table.c.key.in_(batch)))
                 found |= {(source, row.key): row for row in rows}

@@ -8,6 +8,7 @@ choose: it takes terms for independent, and would walk the whole table for a pai
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace as changed
+from itertools import accumulate
 
 from sqlalchemy import BigInteger, ColumnElement, Connection, cast, column, func, select, table
 from sqlalchemy.dialects.postgresql import TSQUERY
@@ -22,6 +23,7 @@ _INDEXES = {
 _NO_TERM = "':'"
 # A lexeme holds 2,046 bytes, and a character takes up to four.
 _LONGEST_TERM = 500
+_LONGEST_VECTOR = 1_000_000
 _WALKED_PER_RESULT = 20
 _LEAST_WALKED = 500
 _PLANNING = "SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '32MB'"
@@ -33,7 +35,7 @@ def replace(
     name, before, after = TABLES[order], set(old), set(new)
     if keys := [key for key, _ in before - after]:
         conn.exec_driver_sql(f"DELETE FROM {name} WHERE key = ANY(%s::bigint[])", (keys,))
-    if rows := [(key, _fitted(terms)) for key, terms in sorted(after - before)]:
+    if rows := [(key, _vector(terms)) for key, terms in sorted(after - before)]:
         terms = "array_to_tsvector(string_to_array(%s, ' '))"
         conn.exec_driver_sql(f"INSERT INTO {name} (key, terms) VALUES (%s, {terms})", rows)
 
@@ -90,12 +92,15 @@ def _written(match: Match) -> str:
     return f"({wanted} & !{_written(AnyOf(match.but_not))})" if match.but_not else wanted
 
 
-def _fitted(terms: str) -> str:
+def _vector(terms: str) -> str:
     each = terms.split(" ")
-    if max(map(len, each)) <= _LONGEST_TERM:
+    if len(terms) < _LONGEST_VECTOR / 4 and max(map(len, each)) <= _LONGEST_TERM:
         return terms
-    return " ".join(term if len(term) <= _LONGEST_TERM else _digest(term) for term in each)
+    # What has to go is the end of the advert's words, never a filter.
+    each = sorted(map(_fitted, each), key=lambda term: (":" not in term, term[1:2] == ":"))
+    sizes = accumulate(len(term.encode()) for term in each)
+    return " ".join(term for term, size in zip(each, sizes, strict=True) if size < _LONGEST_VECTOR)
 
 
-def _digest(term: str) -> str:
-    return ":" + hashlib.sha256(term.encode()).hexdigest()
+def _fitted(term: str) -> str:
+    return term if len(term) <= _LONGEST_TERM else ":" + hashlib.sha256(term.encode()).hexdigest()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from stillopen.model.incidents import LONGEST, WINDOW, is_incident
+from stillopen.store import locks
 from stillopen.store.due import wake_jobs
 from stillopen.store.tables import boards, incidents, jobs
 
@@ -32,6 +33,10 @@ class Incident:
 def review(conn: Connection, lane: str, now: float, *, board_lost: bool = False) -> bool:
     """Bring the lane's incident up to date, and say whether one is on."""
     newest = conn.execute(_NEWEST, {"lane": lane}).first()
+    if locks.are_needed(conn) and (board_lost or (newest and newest.ended_at is None)):
+        # Or two boards that are lost at once would each count without the other.
+        locks.lock_lane(conn, lane)
+        newest = conn.execute(_NEWEST, {"lane": lane}).first()
     if newest is not None and newest.ended_at is None:
         if now >= newest.started_at + LONGEST:
             end(conn, lane, now, "time")
@@ -74,6 +79,7 @@ def send_canaries(conn: Connection, lane: str, now: float, min_interval: float) 
         .where(boards.c.read_at <= now - min(min_interval, WINDOW), boards.c.failures == 0)
         .order_by(boards.c.read_due_at)
         .limit(_CANARIES)
+        .with_for_update(skip_locked=True, key_share=True)
     )
     conn.execute(update(boards).where(boards.c.id.in_(healthy)).values(read_due_at=now))
 

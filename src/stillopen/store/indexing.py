@@ -2,8 +2,8 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,7 +12,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from stillopen.model.standing import Standing
 from stillopen.model.words import words
-from stillopen.store import fts
+from stillopen.store import fts, locks
 from stillopen.store.job_query import Facet, Order
 from stillopen.store.matches import Document
 from stillopen.store.statements import AnyRow, batches, upsert
@@ -25,6 +25,9 @@ EVERYONE = ""
 _PER_COMPANY = {Facet.COUNTRY, Facet.CATEGORY, Facet.PROVIDER}
 _OVERALL = _PER_COMPANY | {Facet.REMOTE, Facet.EMPLOYMENT_TYPE, Facet.SENIORITY, Facet.STATE}
 _OVERALL |= {Facet.CITY, Facet.PUBLISHED, Facet.BOARD}
+# No place has a longer name, and PostgreSQL could not keep it in a key.
+_LONGEST_VALUE = 500
+_BATCH = 1000
 
 _IDS: Any = bindparam("ids", expanding=True)
 _LAST_EVENT = select(func.max(events.c.number)).where(events.c.job_id == jobs.c.id)
@@ -41,6 +44,7 @@ _JOBS = (
 )
 _ENTRIES = select(search_entries).where(search_entries.c.job_id.in_(_IDS))
 _SAVE_ENTRY = upsert(search_entries)
+_UPDATE_ENTRY = update(search_entries).where(search_entries.c.job_id == bindparam("job"))
 _ADD_TALLY = insert_or_add(tallies, "jobs")
 _DROP_TALLY = delete(tallies).where(
     *(column == bindparam(column.name) for column in tallies.primary_key), tallies.c.jobs == 0
@@ -67,20 +71,58 @@ class _Entry:
         return [value for name, value in self.tags if name == facet]
 
 
-def refresh(conn: Connection, job_ids: Iterable[int]) -> None:
-    """After these jobs' content or standing changed, and their events were written."""
-    for ids in batches(job_ids, 2000):
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Jobs whose indexing has begun."""
+
+    rows: list[AnyRow]
+    old: list[_Entry]
+    new: list[_Entry]
+
+
+def begin(conn: Connection, job_ids: Iterable[int]) -> list[Batch]:
+    """After these jobs' content or standing changed: all that needs only their boards' locks."""
+    begun = []
+    for ids in batches(job_ids, _BATCH):
         rows = [_plain(row) for row in conn.execute(_JOBS, {"ids": ids})]
         old = [_stored(row) for row in conn.execute(_ENTRIES, {"ids": ids})]
         new = [_entry(row) for row in rows]
         for order in Order:
             fts.index_of(conn).replace(conn, order, _documents(old, order), _documents(new, order))
         conn.execute(_SAVE_ENTRY, [_row(*pair) for pair in zip(rows, new, strict=True)])
-        change = _tally(new)
-        change.subtract(_tally(old))
-        _save_companies(conn, rows, change)
+        for row in rows:
+            row.description = None
+        begun.append(Batch(rows, old, new))
+    return begun
+
+
+def finish(
+    conn: Connection, begun: Sequence[Batch], numbers: Mapping[int, int], closed: Mapping[int, int]
+) -> None:
+    """Under the counter's lock. By job, `numbers` has new events and `closed` closing times."""
+    for batch in begun:
+        delisted = [
+            replace(entry, closed_at_ms=closed[entry.job_id])
+            for entry in batch.new
+            if entry.job_id in closed
+        ]
+        if delisted:
+            fts.index_of(conn).replace(conn, Order.CLOSED, [], _documents(delisted, Order.CLOSED))
+            times = [{"job": each.job_id, "closed_at_ms": each.closed_at_ms} for each in delisted]
+            conn.execute(_UPDATE_ENTRY, times)
+        change = _tally(batch.new)
+        change.subtract(_tally(batch.old))
+        _save_companies(conn, batch.rows, change)
         _save_tallies(conn, change)
-        _save_event_countries(conn, rows, [*old, *new])
+        _save_event_countries(conn, batch, numbers)
+
+
+def refresh(conn: Connection, job_ids: Iterable[int]) -> None:
+    """Index jobs again whose events are written already."""
+    for ids in batches(job_ids, _BATCH):
+        begun = begin(conn, ids)
+        locks.lock_counter(conn)
+        finish(conn, begun, {}, {})
 
 
 def catch_up(conn: Connection) -> None:
@@ -139,7 +181,7 @@ def _tally(entries: Sequence[_Entry]) -> Counter[tuple[str, str, str]]:
             company = tags[Facet.COMPANY]
             counted += [(EVERYONE, *tag) for tag in entry.tags if tag[0] in _OVERALL]
             counted += [(company, *tag) for tag in entry.tags if tag[0] in _PER_COMPANY]
-    return Counter(counted)
+    return Counter(each for each in counted if len(each[2]) <= _LONGEST_VALUE)
 
 
 def _save_tallies(conn: Connection, change: Counter[tuple[str, str, str]]) -> None:
@@ -187,13 +229,11 @@ def _save_companies(
     conn.execute(_DESCRIBE_COMPANY, news)
 
 
-def _save_event_countries(
-    conn: Connection, rows: Sequence[AnyRow], entries: Sequence[_Entry]
-) -> None:
-    numbers = {job.id: job.event for job in rows if job.event is not None}
+def _save_event_countries(conn: Connection, batch: Batch, new: Mapping[int, int]) -> None:
+    numbers = {job.id: number for job in batch.rows if (number := new.get(job.id, job.event))}
     pairs = {
         (country, numbers[entry.job_id])
-        for entry in entries
+        for entry in (*batch.old, *batch.new)
         if entry.job_id in numbers
         for country in entry.values(Facet.COUNTRY)
     }

@@ -11,7 +11,7 @@ from stillopen.model.closing import ClosedReason, Evidence, Hold, JobState, step
 from stillopen.model.jobs import JobRef
 from stillopen.model.observations import Outcome
 from stillopen.model.standing import Change, Standing, change_of
-from stillopen.store import indexing
+from stillopen.store import indexing, locks
 from stillopen.store.statements import AnyRow
 from stillopen.store.tables import boards, counter, events, jobs
 
@@ -152,16 +152,20 @@ def save_records(conn: Connection, records: Sequence[JobRecord], now: float) -> 
         (each, change_of(each.stored_standing, each.standing, each.edited)) for each in records
     ]
     changes = [(record.id, change) for record, change in moves if change]
-    reopened = [
+    reopened: list[dict[str, Any]] = [
         {"job": record.id, "closed_at_ms": None}
         for record in records
         if record.stored_standing is Standing.CLOSED and record.standing is not Standing.CLOSED
     ]
-    if reopened:
-        conn.execute(_UPDATE_JOB, reopened)
-    if changes:
-        _emit(conn, changes, now)
-    indexing.refresh(conn, (record.id for record in records if _needs_indexing(record)))
+    relisted: list[dict[str, Any]] = [
+        {"job": job, "listed_at": now} for job, change in changes if change is Change.CREATED
+    ]
+    for rows in filter(None, (reopened, relisted)):
+        conn.execute(_UPDATE_JOB, rows)
+    # The slow part of indexing needs no counter, for which every other board's changes wait.
+    begun = indexing.begin(conn, (record.id for record in records if _needs_indexing(record)))
+    if changes or begun:
+        indexing.finish(conn, begun, *_emit(conn, changes, now))
     return [change for _, change in changes]
 
 
@@ -170,23 +174,23 @@ def _needs_indexing(record: JobRecord) -> bool:
     return record.edited or record.standing is not record.stored_standing or record.state.closed
 
 
-def _emit(conn: Connection, changes: Sequence[tuple[int, Change]], now: float) -> None:
-    last = conn.execute(select(counter).with_for_update()).one()
+def _emit(
+    conn: Connection, changes: Sequence[tuple[int, Change]], now: float
+) -> tuple[dict[int, int], dict[int, int]]:
+    """By job: the number of its event, and the millisecond at which it closed."""
+    last = locks.lock_counter(conn)
     closed_at_ms = last.last_closed_at_ms
-    closed, relisted, numbered = [], [], []
+    closed, numbers, rows = {}, {}, []
     for number, (job_id, change) in enumerate(changes, last.last_event + 1):
-        numbered.append({"number": number, "job_id": job_id, "change": change, "at": now})
+        numbers[job_id] = number
+        rows.append({"number": number, "job_id": job_id, "change": change, "at": now})
         if change is Change.DELISTED:
             # Strictly increasing, so that a feed can resume after any one of them.
-            closed_at_ms = max(closed_at_ms + 1, int(now * 1000))
-            closed.append({"job": job_id, "closed_at_ms": closed_at_ms})
-        elif change is Change.CREATED:
-            relisted.append({"job": job_id, "listed_at": now})
-    conn.execute(insert(events), numbered)
-    for rows in filter(None, (closed, relisted)):
-        conn.execute(_UPDATE_JOB, rows)
-    conn.execute(
-        update(counter).values(
-            last_event=last.last_event + len(changes), last_closed_at_ms=closed_at_ms
-        )
-    )
+            closed[job_id] = closed_at_ms = max(closed_at_ms + 1, int(now * 1000))
+    if closed:
+        conn.execute(_UPDATE_JOB, [{"job": job, "closed_at_ms": at} for job, at in closed.items()])
+    if rows:
+        conn.execute(insert(events), rows)
+        moved_on = {"last_event": last.last_event + len(rows), "last_closed_at_ms": closed_at_ms}
+        conn.execute(update(counter), moved_on)
+    return numbers, closed

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from stillopen.model.boards import Board
 from stillopen.model.content import Content
 from stillopen.model.standing import Standing
-from stillopen.store import due, evidence, following
+from stillopen.store import due, evidence, following, locks
 from stillopen.store.contents import create_jobs
 from stillopen.store.evidence import Entry, Look
 from stillopen.store.states import JobRecord, load_records, save_records
@@ -41,9 +41,12 @@ def track(conn: Connection, wanted: Sequence[Wanted], now: float) -> list[Tracke
     links = conn.execute(select(tracked).where(tracked.c.url.in_(urls))).all()
     pairs = {(link.url, link.caller_id) for link in links}
     # A job that is already followed, through whatever board, is not followed twice.
-    followed = select(jobs.c.url, jobs.c.id).where(jobs.c.standing != Standing.REMOVED)
-    job_at: dict[str, int] = dict(conn.execute(followed.where(jobs.c.url.in_(urls))).all())
+    followed = select(jobs.c.url, jobs.c.id).where(
+        jobs.c.url.in_(urls), jobs.c.standing != Standing.REMOVED
+    )
+    job_at: dict[str, int] = dict(conn.execute(followed.order_by(jobs.c.id)).all())
     job_at |= {link.url: link.job_id for link in links}
+    locks.lock_boards_of(conn, jobs.c.id.in_(job_at.values()))
     records = _find_or_create(
         conn, [each for each in wanted if each.url not in job_at], job_at, now
     )
@@ -65,6 +68,7 @@ def track(conn: Connection, wanted: Sequence[Wanted], now: float) -> list[Tracke
 
 
 def untrack(conn: Connection, url: str, now: float) -> bool:
+    locks.lock_boards_of(conn, jobs.c.id.in_(select(tracked.c.job_id).where(tracked.c.url == url)))
     gone = delete(tracked).where(tracked.c.url == url).returning(tracked.c.job_id)
     job_ids = set(conn.execute(gone).scalars())
     _copy_caller_ids(conn, job_ids)
@@ -78,8 +82,11 @@ def untrack(conn: Connection, url: str, now: float) -> bool:
 
 
 def links_on(conn: Connection, board_id: int) -> list[tuple[str, str, str]]:
-    """The URL, caller's id and title of each job tracked on this board."""
-    query = select(tracked.c.url, tracked.c.caller_id, jobs.c.title).join(jobs)
+    """The URL, caller's id and title of each job tracked on this board, which is locked."""
+    locks.lock_boards(conn, [board_id])
+    query = (
+        select(tracked.c.url, tracked.c.caller_id, jobs.c.title).join(jobs).order_by(tracked.c.id)
+    )
     return [tuple(row) for row in conn.execute(query.where(jobs.c.board_id == board_id))]
 
 

@@ -35,6 +35,8 @@ def backlog(conn: Connection, endpoint: AnyRow) -> tuple[int, int, int]:
 
 
 def remove(conn: Connection, webhook_id: int) -> None:
+    # The endpoint's row before its retries, as a delivery locks them.
+    conn.execute(select(webhooks.c.id).where(webhooks.c.id == webhook_id).with_for_update())
     conn.execute(delete(webhook_retries).where(webhook_retries.c.webhook_id == webhook_id))
     conn.execute(delete(webhooks).where(webhooks.c.id == webhook_id))
 
@@ -49,17 +51,17 @@ def disable(conn: Connection, webhook_id: int, now: float) -> None:
 
 def retry_now(conn: Connection, webhook_id: int, now: float) -> None:
     """Every message that has failed, given up or not, starts over."""
+    _change(conn, webhook_id, **_FRESH_START)
     own = webhook_retries.c.webhook_id == webhook_id
     conn.execute(update(webhook_retries).where(own).values(attempts=0, due_at=now))
-    _change(conn, webhook_id, **_FRESH_START)
 
 
 def rewind(conn: Connection, endpoint: AnyRow, after_event: int) -> None:
     # Never forwards, which would drop what has not been sent yet.
     after_event = min(after_event, endpoint.last_event)
+    _change(conn, endpoint.id, last_event=after_event, **_FRESH_START)
     own = webhook_retries.c.webhook_id == endpoint.id
     conn.execute(delete(webhook_retries).where(own, webhook_retries.c.event > after_event))
-    _change(conn, endpoint.id, last_event=after_event, **_FRESH_START)
 
 
 def _change(conn: Connection, webhook_id: int, **values: object) -> None:

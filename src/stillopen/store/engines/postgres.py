@@ -24,6 +24,8 @@ from stillopen.store.engines.postgres_driver import Address, setback_of
 LONGEST_SILENCE = 8.0
 """A writer that says nothing for this long is taken for frozen, and loses its locks."""
 
+# Longer than the second after which the server looks for a deadlock.
+_LOCK_WAIT = 3.0
 _CLOCK_KEEPS = 30.0
 _MIGRATION_LOCK = int.from_bytes(b"stillopn")
 # Only a session of this name is ever taken for frozen.
@@ -58,7 +60,7 @@ class Postgres(Engine):
         self._address = Address(url)
         self.name = self._address.name
         self._pool = self._create_pool(_SESSION, pool_size=4, max_overflow=16, pool_use_lifo=True)
-        impatient = f"{_SESSION} {_writer_settings('SESSION', lock_wait=0.025)}"
+        impatient = f"{_SESSION} {_writer_settings('SESSION', 0.025, LONGEST_SILENCE)}"
         self._impatient = self._create_pool(impatient, poolclass=NullPool)
         self._frozen_ended_at = -math.inf
         self._offset = time.time() - time.monotonic()
@@ -139,14 +141,15 @@ def _opening(mode: Mode, disconnections: int) -> str:
         # An export reads for as long as its client takes, and holds up no writer.
         return "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
     if mode is Mode.ALONE_FOR_LONG:
-        return f"BEGIN; SET LOCAL lock_timeout = '3s'; {_LOCK_BOARDS}; SET LOCAL lock_timeout = 0"
-    # Longer than the second after which the server looks for a deadlock.
-    return f"BEGIN; {_writer_settings('LOCAL', 3, disconnections)} {_LOCKS[mode]}"
+        waiting = f"SET LOCAL lock_timeout = {_LOCK_WAIT * 1000:.0f}"
+        return f"BEGIN; {waiting}; {_LOCK_BOARDS}; SET LOCAL lock_timeout = 0"
+    # One that was cut off may be slow rather than frozen, and gets longer the next time. The
+    # operator's has no next time.
+    silence = LONGEST_SILENCE * (2.5 if mode is Mode.ALONE else 3**disconnections)
+    return f"BEGIN; {_writer_settings('LOCAL', _LOCK_WAIT, silence)} {_LOCKS[mode]}"
 
 
-def _writer_settings(scope: str, lock_wait: float, disconnections: int = 0) -> str:
-    # One that was cut off may be slow rather than frozen, and gets longer the next time.
-    silence = LONGEST_SILENCE * 3**disconnections
+def _writer_settings(scope: str, lock_wait: float, silence: float) -> str:
     return (
         f"SET {scope} application_name = '{_WRITER}'; "
         f"SET {scope} lock_timeout = {lock_wait * 1000:.0f}; "

@@ -8,7 +8,26 @@ down_revision = "0005"
 
 def upgrade() -> None:
     if op.get_bind().dialect.name != "postgresql":
+        op.execute("DELETE FROM tallies WHERE length(value) > 500")
         return
     for name in ("fts_posted", "fts_closed"):
         op.execute(f"CREATE TABLE {name} (key bigint PRIMARY KEY, terms tsvector NOT NULL)")
         op.execute(f"CREATE INDEX {name}_terms ON {name} USING gin (terms)")
+    # A B-tree's entry holds 2,704 bytes, and a URL may be longer. So a digest keeps it unique,
+    # and a hash index finds it.
+    op.drop_index("ix_jobs_url", "jobs")
+    for table, constraint, columns in (
+        ("boards", "uq_boards_source_key", "md5(key), source"),
+        ("board_aliases", "pk_board_aliases", "md5(key), source"),
+        ("tracked", "uq_tracked_url_caller_id", "md5(url), caller_id"),
+        ("webhooks", "uq_webhooks_url", "md5(url)"),
+    ):
+        op.drop_constraint(constraint, table)
+        op.execute(f"CREATE UNIQUE INDEX {constraint} ON {table} ({columns})")
+    for table, column in (
+        ("boards", "key"),
+        ("board_aliases", "key"),
+        ("jobs", "url"),
+        ("tracked", "url"),
+    ):
+        op.execute(f"CREATE INDEX ix_{table}_{column} ON {table} USING hash ({column})")
