@@ -16,7 +16,9 @@ from stillopen.cli import (
     following,
     keys,
     looking,
+    planning,
     repair,
+    reviewing,
     sign_in,
     webhooks,
 )
@@ -42,6 +44,7 @@ _PANELS: dict[str, tuple[Command, ...]] = {
     "Check": (checking.run, checking.serve, checking.worker, checking.sweep, asking.check),
     "Repair": (repair.retract, repair.release),
     "Look": (looking.jobs, looking.boards, looking.lanes, looking.why),
+    "Watch": (planning.plan, reviewing.review),
 }
 
 

@@ -7,14 +7,18 @@ import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from stillopen.checker.shift import SPARE_VISITS
+from stillopen.gate.robots import FRESH_FOR
 from stillopen.model.budget import quota_charge
 from stillopen.model.loads import Load, SlowHost
-from stillopen.model.times import DAY, HOUR
+from stillopen.model.times import HOUR, format_duration
 from stillopen.model.vendors import PUBLISHED_LIMITS
+from stillopen.review.advice import lane_table
 from stillopen.settings import Settings
 
-FRESH_FOR = DAY
-SPARE_VISITS = 2
+_MOST_IN_FLIGHT = 256
+# A pass that only just fits leaves nothing for confirmations, retries and pauses.
+_MARGIN = 1.25
 
 
 class Limit(StrEnum):
@@ -26,6 +30,16 @@ class Limit(StrEnum):
     CRAWL_DELAY = "crawl_delay"
     QUOTA = "quota"
     ENDPOINT = "endpoint"
+
+
+_LIMITS = {
+    Limit.RATE: "its rate of {plan.rate:g} a second",
+    Limit.LATENCY: "answers that take {plan.latency:.2g}s, with {plan.in_flight} in flight",
+    Limit.PAGING: "one board whose pages take {plan.latency:.2g}s each",
+    Limit.CRAWL_DELAY: "a Crawl-delay in robots.txt",
+    Limit.QUOTA: "the quota that {plan.limited_at} publishes",
+    Limit.ENDPOINT: "the budget of {plan.limited_at}, which it shares with other lanes",
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -105,6 +119,30 @@ def plan_lane(lane: str, load: Load, settings: Settings) -> LanePlan:
         needed_in_flight=needed_in_flight,
         out_of_reach=at_best.limit if at_best.seconds > target else None,
     )
+
+
+def overrun(plan: LanePlan) -> str:
+    took, target = (format_duration(hours * HOUR) for hours in (plan.hours, plan.target_hours))
+    limit = _LIMITS[plan.limited_by].format(plan=plan)
+    return (
+        f"Lane {plan.lane} cannot meet its target of {target}: a pass of {plan.requests:,} "
+        f"requests takes {took}, held back by {limit}."
+    )
+
+
+def remedy(plan: LanePlan) -> tuple[str, str]:
+    """For a lane that misses its target: what to do, and the lines for `stillopen.toml`."""
+    longer = f'target = "{math.ceil(plan.hours * _MARGIN)}h"'
+    rate = _rounded_up(plan.needed_rate * _MARGIN)
+    in_flight = math.ceil(rate * (plan.latency or 0.0))
+    faster = {"rate": f"{rate:g}"} if rate > plan.rate else {}
+    if in_flight > plan.in_flight:
+        faster["in_flight"] = str(in_flight)
+    if plan.out_of_reach or in_flight > _MOST_IN_FLIGHT or not faster:
+        advice = "No rate would help. Follow less there, or put a longer target in stillopen.toml:"
+        return advice, longer
+    advice = f"Follow less there, set {longer}, or, if its server allows, put in stillopen.toml:"
+    return advice, lane_table(plan.lane, faster)
 
 
 def _pass(load: Load, rate: float, in_flight: float, robots: int) -> _Pass:

@@ -1,21 +1,133 @@
-"""The capacity plan, for what is followed and for what might be."""
+"""The capacity plan, for what is followed and for what might be. It sends and writes nothing."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection
 
+from stillopen.model.boards import Board
+from stillopen.model.errors import BadInputError
+from stillopen.model.lanes import find_lane
 from stillopen.model.times import DAY
+from stillopen.model.urls import parse_url
+from stillopen.model.vendors import VENDOR_DOMAINS
 from stillopen.review.capacity import LanePlan, plan_lane
-from stillopen.review.workload import Workload
+from stillopen.review.costs import shape_of
+from stillopen.review.workload import More, Workload
+from stillopen.service.sheets.rows import SheetRow
 from stillopen.settings import Settings
-from stillopen.store import loads
+from stillopen.sources.careers import site
+from stillopen.sources.lookup import hosted_by, locate_board
+from stillopen.sources.registry import SOURCES
+from stillopen.store import loads, overview
+from stillopen.store.statements import batches
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WhatIf:
+    boards: int = 0
+    jobs: int | None = None
+    """On the new boards or, without any, on those that the lane has."""
+    named: Sequence[More] = ()
+    latency: float | None = None
+
+
+@dataclass(slots=True)
+class Candidates:
+    """What `add` would make of some URLs."""
+
+    new: list[More] = field(default_factory=list)
+    already_followed: int = 0
+    refused: list[str] = field(default_factory=list)
 
 
 def plan(
-    conn: Connection, settings: Settings, now: float, lane: str | None = None
+    conn: Connection,
+    settings: Settings,
+    now: float,
+    lane: str | None = None,
+    what_if: WhatIf | None = None,
 ) -> list[LanePlan]:
-    """The fullest lane first."""
-    endpoints = loads.shared_endpoints(conn)
-    workload = Workload(loads.crawl_delays(conn), endpoints)
-    workload.follow(loads.board_loads(conn, lane))
-    found = workload.loads(loads.latencies(conn, now - DAY, lane))
-    plans = [plan_lane(name, load, settings) for name, load in found.items()]
-    return sorted(plans, key=lambda each: (each.headroom, each.lane))
+    """The fullest lane first. More boards or jobs need a `lane` to go to."""
+    # Other lanes matter if they queue at the same machine, or show what new boards will cost.
+    alone = lane and not what_if and not loads.shares_an_endpoint(conn, lane)
+    what_if = what_if or WhatIf()
+    workload = Workload(loads.crawl_delays(conn), {} if alone else loads.shared_endpoints(conn))
+    workload.follow(loads.board_loads(conn, lane if alone else None))
+    for more in what_if.named:
+        workload.imagine(more)
+    if lane and (what_if.boards or what_if.jobs):
+        _imagine_on(workload, lane, what_if)
+    return sorted(
+        (
+            plan_lane(
+                name, replace(load, latency=what_if.latency) if what_if.latency else load, settings
+            )
+            for name, load in workload.loads(loads.latencies(conn, now - DAY, lane)).items()
+            if lane in (None, name)
+        ),
+        key=lambda each: (each.headroom, each.lane),
+    )
+
+
+def lane_named(conn: Connection, settings: Settings, text: str) -> str:
+    """From a lane's name, a vendor's, or a host."""
+    name = text.strip().lower()
+    if name in settings.lanes or name in VENDOR_DOMAINS or overview.is_lane(conn, name):
+        return name
+    if "." not in name:
+        close = difflib.get_close_matches(name, [*VENDOR_DOMAINS, *settings.lanes], n=1)
+        hint = f"did you mean {close[0]}?" if close else "see `stillopen lanes`"
+        raise BadInputError(f"{text!r} is no lane, vendor or domain; {hint}")
+    host = parse_url(name).raw_host or ""
+    return loads.known_lanes(conn, [host]).get(host) or find_lane([host], settings.lanes).name
+
+
+def candidates(conn: Connection, settings: Settings, rows: Iterable[SheetRow]) -> Candidates:
+    found = Candidates()
+    seen: set[tuple[str, str]] = set()
+    counts: Counter[tuple[str, str, str]] = Counter()
+    for batch in batches(rows, 5000):
+        boards = _boards_in(batch, found.refused)
+        for source in {board.source for board in boards}:
+            keys = [board.key for board in boards if board.source == source]
+            seen.update((source, key) for key in loads.followed_keys(conn, source, keys))
+        placed = loads.known_lanes(conn, {board.host for board in boards})
+        for board in boards:
+            if (board.source, board.key) in seen:
+                found.already_followed += 1
+                continue
+            seen.add((board.source, board.key))
+            lane = placed.get(board.host)
+            lane = lane or find_lane([board.host], settings.lanes, hosted_by(board)).name
+            counts[lane, board.source, board.host] += 1
+    found.new = [More(lane, source, n, host=host) for (lane, source, host), n in counts.items()]
+    return found
+
+
+def _boards_in(rows: list[SheetRow], refused: list[str]) -> list[Board]:
+    boards = []
+    for row in rows:
+        where = f"row {row.number}: " if row.number else ""
+        if not row.url:
+            refused.append(f"{where}the row has no URL or domain")
+            continue
+        try:
+            boards.append(locate_board(parse_url(row.url)).board)
+        except BadInputError as error:
+            refused.append(f"{where}{error}")
+    return boards
+
+
+def _imagine_on(workload: Workload, lane: str, what_if: WhatIf) -> None:
+    present = workload.main_source(lane)
+    source = lane if lane in SOURCES else present or site.NAME
+    if what_if.boards:
+        host = shape_of(source).shared_host
+        workload.imagine(More(lane, source, what_if.boards, what_if.jobs, host))
+    elif present:
+        workload.imagine_jobs(lane, source, what_if.jobs or 0)
+    else:
+        raise BadInputError(f"lane {lane} has no boards to put those jobs on; give --boards too")

@@ -1,13 +1,13 @@
 """What the followed boards cost to check, as measured."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, true
 
 from stillopen.model.robots import parse_rules
 from stillopen.store.freshness import followed, listed_counts, watched_alone
-from stillopen.store.tables import boards, hosts, jobs, robots, traffic
+from stillopen.store.tables import board_aliases, boards, hosts, jobs, robots, traffic
 
 
 class BoardLoad(NamedTuple):
@@ -43,6 +43,27 @@ def latencies(conn: Connection, since: float, lane: str | None = None) -> dict[s
     )
     rows = conn.execute(query.group_by(traffic.c.lane))
     return {name: seconds / int(count) for name, seconds, count in rows if count}
+
+
+def followed_keys(conn: Connection, source: str, keys: Collection[str]) -> set[str]:
+    """Those of the keys whose whole boards are followed already."""
+    found: set[str] = set()
+    for table, among in ((boards, boards), (board_aliases, board_aliases.join(boards))):
+        query = select(table.c.key).select_from(among).where(followed(None), ~boards.c.tracked_only)
+        found.update(conn.scalars(query.where(table.c.source == source, table.c.key.in_(keys))))
+    return found
+
+
+def known_lanes(conn: Connection, names: Collection[str]) -> dict[str, str]:
+    """By host, for those that DNS has been asked about."""
+    query = select(hosts.c.host, hosts.c.lane).where(hosts.c.host.in_(names))
+    return dict(conn.execute(query).all())
+
+
+def shares_an_endpoint(conn: Connection, lane: str) -> bool:
+    own = select(hosts.c.endpoint).where(hosts.c.lane == lane)
+    query = select(hosts.c.host).where(hosts.c.lane != lane, hosts.c.endpoint.in_(own))
+    return conn.execute(query.limit(1)).first() is not None
 
 
 def crawl_delays(conn: Connection) -> dict[str, float]:

@@ -1,19 +1,27 @@
-"""Stored reviews."""
+"""Stored reviews, and which of them the webhook is still owed."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from stillopen.model.findings import Finding, Review, Topic
 from stillopen.store.statements import AnyRow
-from stillopen.store.tables import reviews
+from stillopen.store.tables import chores, reviews
 
 KEPT = 100
+DAILY = "review"
+"""The chore's name."""
 
 
-def save(conn: Connection, at: float, findings: Sequence[Finding]) -> Review:
-    row = {"at": at, "findings": [asdict(finding) for finding in findings]}
+def save(
+    conn: Connection, at: float, findings: Sequence[Finding], *, to_post: bool = False
+) -> Review:
+    row = {
+        "at": at,
+        "findings": list(map(asdict, findings)),
+        "post_due_at": at if to_post else None,
+    }
     number = conn.execute(insert(reviews).returning(reviews.c.id), row).scalar_one()
     conn.execute(delete(reviews).where(reviews.c.id <= number - KEPT))
     return Review(number, at, tuple(findings))
@@ -27,6 +35,28 @@ def recent(conn: Connection, limit: int = KEPT) -> list[Review]:
 
 def latest(conn: Connection) -> Review | None:
     return next(iter(recent(conn, 1)), None)
+
+
+def daily_due_at(conn: Connection) -> float | None:
+    return conn.execute(select(chores.c.due_at).where(chores.c.name == DAILY)).scalar()
+
+
+def first_post_due_at(conn: Connection) -> float | None:
+    return conn.execute(select(func.min(reviews.c.post_due_at))).scalar()
+
+
+def take_to_post(conn: Connection, now: float, lease: float) -> tuple[Review, int] | None:
+    """The oldest that is due, and which attempt this is. No one else gets it during the lease."""
+    is_due = reviews.c.post_due_at <= now
+    oldest = select(func.min(reviews.c.id)).where(is_due).scalar_subquery()
+    taken = update(reviews).where(reviews.c.id == oldest, is_due)
+    taken = taken.values(post_due_at=now + lease, post_attempts=reviews.c.post_attempts + 1)
+    row = conn.execute(taken.returning(reviews)).first()
+    return None if row is None else (_review(row), row.post_attempts)
+
+
+def post_again_at(conn: Connection, review_id: int, at: float | None) -> None:
+    conn.execute(update(reviews).where(reviews.c.id == review_id).values(post_due_at=at))
 
 
 def _review(row: AnyRow) -> Review:

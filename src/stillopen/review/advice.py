@@ -1,0 +1,29 @@
+"""Commands and settings, written so that they can be pasted whatever a name holds."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping
+
+
+def command(*words: str) -> str:
+    return f"`stillopen {shlex.join(words)}`"
+
+
+def lane_table(lane: str, values: Mapping[str, str]) -> str:
+    """`values` are TOML already."""
+    name = lane if re.fullmatch(r"[\w-]+", lane, re.ASCII) else as_toml(lane)
+    return "\n".join([f"[lanes.{name}]", *(f"{key} = {value}" for key, value in values.items())])
+
+
+def as_toml(value: str | list[str]) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def first_few(names: list[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,125 @@
+"""Closed jobs and their evidence, read in bulk."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+
+from sqlalchemy import Connection, func, select
+
+from stillopen.model.closing import Evidence
+from stillopen.model.observations import Outcome
+from stillopen.model.standing import Standing
+from stillopen.store import evidence
+from stillopen.store.evidence import Entry, Look
+from stillopen.store.statements import AnyRow
+from stillopen.store.states import Presence
+from stillopen.store.tables import boards, jobs, memberships, observations
+
+_FLAGS = ("confirm_after", "trusted_probe", "complete", "collapsed", "in_incident")
+_COLUMNS = [
+    observations.c[name] for name in ("id", "kind", "at", "outcome", "absences_voided_at", *_FLAGS)
+]
+
+
+@dataclass(frozen=True, slots=True)
+class ClosedJob:
+    id: int
+    board_id: int
+    public_id: str
+    board_url: str
+    verified_at: float | None
+    closed_at: float | None
+
+
+def count_closed(conn: Connection) -> int:
+    return conn.execute(select(func.count()).where(jobs.c.standing == Standing.CLOSED)).scalar_one()
+
+
+def closed_since(conn: Connection, since: float) -> list[int]:
+    return list(conn.scalars(select(jobs.c.id).where(jobs.c.closed_at_ms >= int(since * 1000))))
+
+
+def closed_slice(conn: Connection, number: int, slices: int) -> list[int]:
+    in_slice = jobs.c.id % slices == number
+    return list(conn.scalars(select(jobs.c.id).where(jobs.c.standing == Standing.CLOSED, in_slice)))
+
+
+def with_public_ids(conn: Connection, public_ids: Collection[str]) -> list[int]:
+    return list(conn.scalars(select(jobs.c.id).where(jobs.c.public_id.in_(public_ids))))
+
+
+def closed_jobs(conn: Connection, ids: Sequence[int]) -> list[ClosedJob]:
+    query = select(
+        *(jobs.c.id, jobs.c.board_id, jobs.c.public_id, boards.c.url, jobs.c.verified_at),
+        jobs.c.closed_at_ms,
+        jobs.c.standing,
+    ).join_from(jobs, boards)
+    return [
+        ClosedJob(number, board, public_id, url, verified_at, at_ms and at_ms / 1000)
+        for number, board, public_id, url, verified_at, at_ms, standing in conn.execute(
+            query.where(jobs.c.id.in_(ids))
+        )
+        if standing == Standing.CLOSED
+    ]
+
+
+def last_days(conn: Connection, ids: Sequence[int]) -> dict[int, list[Evidence]]:
+    """For each job, its own evidence, and its board's from when it left the list until it closed.
+
+    That is a few rows of a history of hundreds, and nearly always all that closing it rested on.
+    A job that is on its board's list is left out.
+    """
+    told: defaultdict[int, list[tuple[int, Evidence]]] = defaultdict(list)
+    moves = select(memberships).where(memberships.c.job_id.in_(ids))
+    newest = {row.job_id: row for row in conn.execute(moves.order_by(memberships.c.observation_id))}
+    left_at = select(func.max(memberships.c.observation_id)).where(
+        memberships.c.job_id == jobs.c.id
+    )
+    # Written so that an index finds just these rows. Jobs never listed begin with their own.
+    own = observations.alias("own")
+    last_open = select(func.max(own.c.id)).where(
+        own.c.board_id == jobs.c.board_id, own.c.job_id == jobs.c.id, own.c.outcome == Outcome.OPEN
+    )
+    start = func.coalesce(left_at.scalar_subquery(), last_open.scalar_subquery(), 0)
+    of_board = (
+        observations.c.job_id.is_(None)
+        & (observations.c.id >= start)
+        & (observations.c.at * 1000 <= jobs.c.closed_at_ms + 1)
+    )
+    for bears_on_it in (observations.c.job_id == jobs.c.id, of_board):
+        query = select(jobs.c.id.label("job"), *_COLUMNS).join_from(
+            jobs, observations, (observations.c.board_id == jobs.c.board_id) & bears_on_it
+        )
+        for row in conn.execute(
+            query.where(jobs.c.id.in_(ids), observations.c.voided_at.is_(None))
+        ):
+            move = newest.get(row.job)
+            if move is None or (move.presence == Presence.ABSENT and row.id >= move.observation_id):
+                told[row.job].append((row.id, _evidence(row)))
+    return {
+        job: [each for _, each in sorted(rows, key=itemgetter(0))] for job, rows in told.items()
+    }
+
+
+def whole_history(conn: Connection, job: ClosedJob) -> tuple[list[Evidence], bool]:
+    """What is not void, and whether anything was retracted."""
+    told = evidence.history(conn, job.board_id, job.id)
+    retracted = any(entry.voided_at or entry.absences_voided_at for entry, _ in told)
+    return [entry.about(presence) for entry, presence in told if not entry.voided_at], retracted
+
+
+def _evidence(row: AnyRow) -> Evidence:
+    _, _, kind, at, outcome, absences_voided_at, *flags = row
+    entry = Entry(
+        board_id=0,
+        kind=Look(kind),
+        at=at,
+        lane="",
+        outcome=outcome and Outcome(outcome),
+        rule="",
+        detail="",
+        absences_voided_at=absences_voided_at,
+        **dict(zip(_FLAGS, flags, strict=True)),
+    )
+    return entry.about(Presence.ABSENT)

@@ -1,0 +1,63 @@
+"""Who refused us, and when."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from sqlalchemy import Connection, exists, func, select
+
+from stillopen.model.traffic import Traffic
+from stillopen.store.freshness import followed
+from stillopen.store.hosts import HostRecord
+from stillopen.store.statements import AnyRow, batches
+from stillopen.store.tables import boards, hosts, traffic
+
+_SUMS = [
+    func.sum(traffic.c[name]) for name in ("answered", "throttled", "refused", "failed", "robots")
+]
+
+
+def by_lane_and_source(
+    conn: Connection, since: float, until: float
+) -> dict[tuple[str, str], Traffic]:
+    keys = (traffic.c.lane, traffic.c.source)
+    query = select(*keys, *_SUMS).where(traffic.c.at >= since, traffic.c.at < until)
+    return {(row[0], row[1]): _traffic(row) for row in conn.execute(query.group_by(*keys))}
+
+
+def first_period(conn: Connection, since: float) -> float | None:
+    return conn.execute(select(func.min(traffic.c.at)).where(traffic.c.at >= since)).scalar()
+
+
+def by_period(
+    conn: Connection, lanes: Collection[str], since: float
+) -> dict[str, dict[float, Traffic]]:
+    """For those of the lanes that still have boards, each period in order."""
+    keys = (traffic.c.lane, traffic.c.at)
+    has_boards = exists().where(boards.c.lane == traffic.c.lane, followed(None))
+    query = select(*keys, *_SUMS).where(traffic.c.at >= since, has_boards).group_by(*keys)
+    periods: defaultdict[str, dict[float, Traffic]] = defaultdict(dict)
+    for batch in batches(lanes):
+        for row in conn.execute(query.where(traffic.c.lane.in_(batch)).order_by(*keys)):
+            periods[row[0]][row[1]] = _traffic(row)
+    return periods
+
+
+def troubled_shares(conn: Connection, since: float) -> dict[float, float]:
+    """For each period, the share of the lanes asked that refused or failed a request."""
+    is_troubled = traffic.c.throttled + traffic.c.refused + traffic.c.failed > 0
+    lanes = func.count(traffic.c.lane.distinct())
+    query = select(traffic.c.at, lanes.filter(is_troubled), lanes).where(traffic.c.at >= since)
+    return {at: part / whole for at, part, whole in conn.execute(query.group_by(traffic.c.at))}
+
+
+def hosts_of(conn: Connection, lanes: Collection[str]) -> dict[str, list[HostRecord]]:
+    found = defaultdict(list)
+    for batch in batches(lanes):
+        for row in conn.execute(select(hosts).where(hosts.c.lane.in_(batch))):
+            record = HostRecord(row.host, row.lane, row.why, row.chain, row.addresses, row.endpoint)
+            found[row.lane].append(record)
+    return found
+
+
+def _traffic(row: AnyRow) -> Traffic:
+    return Traffic(*map(int, row[2:]))
