@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,6 +22,7 @@ from stillopen.cli import (
     sign_in,
     webhooks,
 )
+from stillopen.cli.collector import collect_seldom
 from stillopen.cli.logs import start_logging
 from stillopen.cli.options import Invocation, with_settings
 from stillopen.cli.output import say, tell
@@ -63,31 +64,49 @@ def _root(
     """Read employers' own job boards politely, and know when a job is gone."""
 
 
-def _build() -> typer.Typer:
+def _build(arguments: Sequence[str] = ()) -> typer.Typer:
+    """Only the commands that `arguments` may mean, since building them all slows every start."""
+    commands = {
+        each.__name__.replace("_", "-"): (each, panel)
+        for panel, some in _PANELS.items()
+        for each in some
+    }
+    names = {*commands, "demo", "keys", "webhooks", "export"}
+    wanted = names if "--help" in arguments else names.intersection(arguments) or names
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.callback()(with_settings(_root))
-    for panel, commands in _PANELS.items():
-        for command in commands:
+    for name, (command, panel) in commands.items():
+        if name in wanted:
             app.command(rich_help_panel=panel)(with_settings(command))
-    app.command()(demo.demo)
+    if "demo" in wanted:
+        app.command()(demo.demo)
+    if "keys" in wanted:
+        app.add_typer(_key_commands(), name="keys")
+    if "webhooks" in wanted:
+        app.add_typer(webhooks.commands(), name="webhooks")
+    if "export" in wanted:
+        export.register(app)
+    return app
+
+
+def _key_commands() -> typer.Typer:
     group = typer.Typer(help="Create, list and revoke API keys, and get a link to /ops.")
     group.callback()(with_settings(lambda call: None))
     for name, command in _KEYS.items():
         group.command(name)(with_settings(command))
-    app.add_typer(group, name="keys")
-    app.add_typer(webhooks.commands(), name="webhooks")
-    export.register(app)
-    return app
+    return group
 
 
 def main(argv: list[str] | None = None, network: "OpenNetwork | None" = None) -> int:
+    collect_seldom()
     start_logging()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A title in another script must not end the command in a narrow locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     try:
-        code = _build()(arguments, "stillopen", standalone_mode=False, obj=Invocation(network))
+        app = _build(arguments)
+        code = app(arguments, "stillopen", standalone_mode=False, obj=Invocation(network))
         sys.stdout.flush()
     except typer.TyperException as error:
         tell(f"stillopen: {' '.join(error.format_message().split())}", level="error")

@@ -29,8 +29,7 @@ def link(
     call.flags |= {"host": host, "port": port}
     with call.open_database() as db:
         if revoke:
-            with db.writing() as conn:
-                sign_ins.end_all(conn)
+            db.transact(sign_ins.end_all)
         say(_new_link(db, call.settings, call.settings.host, call.settings.port))
 
 

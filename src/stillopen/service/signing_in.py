@@ -4,6 +4,8 @@ A link can end up in a log or a browser's history, so it works once, and not for
 browsers are kept in the database, so any server honours what another one handed out.
 """
 
+from sqlalchemy import Connection
+
 from stillopen.model.quotas import Scope
 from stillopen.model.times import DAY, HOUR
 from stillopen.service.access import InvalidKeyError, ScopeError
@@ -16,8 +18,8 @@ BROWSER_LIFETIME = DAY
 
 
 def new_link(db: Database, address: str, now: float) -> str:
-    with db.writing() as conn:
-        return f"{address}/ops/sign-in?token={sign_ins.create(conn, Kind.LINK, now, LINK_LIFETIME)}"
+    token = db.transact(sign_ins.create, Kind.LINK, now, LINK_LIFETIME)
+    return f"{address}/ops/sign-in?token={token}"
 
 
 def with_link(db: Database, token: str, now: float) -> str | None:
@@ -26,17 +28,13 @@ def with_link(db: Database, token: str, now: float) -> str | None:
     with db.reading() as conn:
         if not sign_ins.is_valid(conn, Kind.LINK, token, now):
             return None
-    with db.writing() as conn:
-        if not sign_ins.use_up(conn, Kind.LINK, token, now):
-            return None
-        return sign_ins.create(conn, Kind.BROWSER, now, BROWSER_LIFETIME)
+    return db.transact(_exchange, token, now)
 
 
 def with_key(db: Database, secret: str, now: float) -> str:
     """The browser's secret. It is not the key, and opens nothing but `/ops`."""
     key = admin_key(db, secret)
-    with db.writing() as conn:
-        return sign_ins.create(conn, Kind.BROWSER, now, BROWSER_LIFETIME, key.id)
+    return db.transact(sign_ins.create, Kind.BROWSER, now, BROWSER_LIFETIME, key.id)
 
 
 def admin_key(db: Database, secret: str) -> keys.ApiKey:
@@ -56,5 +54,10 @@ def is_signed_in(db: Database, secret: str, now: float) -> bool:
 
 def sign_out(db: Database, secret: str, now: float) -> None:
     if is_signed_in(db, secret, now):
-        with db.writing() as conn:
-            sign_ins.use_up(conn, Kind.BROWSER, secret, now)
+        db.transact(sign_ins.use_up, Kind.BROWSER, secret, now)
+
+
+def _exchange(conn: Connection, token: str, now: float) -> str | None:
+    if not sign_ins.use_up(conn, Kind.LINK, token, now):
+        return None
+    return sign_ins.create(conn, Kind.BROWSER, now, BROWSER_LIFETIME)

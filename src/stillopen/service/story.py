@@ -83,11 +83,21 @@ def _chapters(conn: Connection, job: JobRow) -> list[Chapter]:
         effect = _effect(before, state, piece)
         at = format_time(entry.at)
         chapter = Chapter(
-            at, at, 1, piece.kind, outcome, entry.rule, says, entry.url, entry.status, effect, void
+            at,
+            at,
+            piece.times,
+            piece.kind,
+            outcome,
+            entry.rule,
+            says,
+            entry.url,
+            entry.status,
+            effect,
+            void,
         )
         last = told[-1] if told else None
         if last and not effect and not last.effect and (last.says, last.void) == (says, void):
-            told[-1] = replace(last, last_at=at, times=last.times + 1)
+            told[-1] = replace(last, last_at=at, times=last.times + piece.times)
         else:
             told.append(chapter)
     return told

@@ -10,12 +10,13 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from stillopen.model.quotas import Limits, Meter, Scope, resets_at
 from stillopen.model.times import Clock
 from stillopen.service.access import ONE_REQUEST, Access, Doorkeeper
+from stillopen.service.monitoring import Monitor
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.web.errors import record_headers
 
 _BEARER = HTTPBearer(auto_error=False, description="From `stillopen keys create NAME`.")
-_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,7 @@ class Site:
     settings: Settings
     clock: Clock
     doorkeeper: Doorkeeper
+    monitor: Monitor
 
     @property
     def fresh_since(self) -> float:
@@ -68,11 +70,11 @@ Here = Annotated[Site, Depends(_site)]
 Db = Annotated[Database, Depends(_database)]
 
 
-def require_key(site: Here, given: _Bearer, response: Response, later: BackgroundTasks) -> Caller:
+def require_key(site: Here, given: Bearer, response: Response, later: BackgroundTasks) -> Caller:
     return _admit(site, given, Scope.READ, response, later)
 
 
-def require_admin(site: Here, given: _Bearer, response: Response, later: BackgroundTasks) -> Caller:
+def require_admin(site: Here, given: Bearer, response: Response, later: BackgroundTasks) -> Caller:
     return _admit(site, given, Scope.ADMIN, response, later)
 
 
@@ -84,7 +86,7 @@ def allow_visitor(site: Here, request: Request, response: Response) -> Caller:
 
 
 def key_unless_public(
-    site: Here, given: _Bearer, request: Request, response: Response, later: BackgroundTasks
+    site: Here, given: Bearer, request: Request, response: Response, later: BackgroundTasks
 ) -> Caller:
     if site.settings.public_jobs and given is None:
         return allow_visitor(site, request, response)
@@ -107,7 +109,7 @@ def address_of(request: Request) -> str:
 
 
 def _admit(
-    site: Site, given: _Bearer, scope: Scope, response: Response, later: BackgroundTasks
+    site: Site, given: Bearer, scope: Scope, response: Response, later: BackgroundTasks
 ) -> Caller:
     caller = Caller(site.doorkeeper.admit(given.credentials if given else None, scope), response)
     response.headers.update(caller.headers)

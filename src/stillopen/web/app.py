@@ -8,6 +8,7 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from stillopen.model.times import Clock
 from stillopen.service.access import Doorkeeper
+from stillopen.service.monitoring import Monitor
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.version import __version__
@@ -20,6 +21,7 @@ from stillopen.web import (
     health,
     jobs_api,
     meta_api,
+    metrics,
     pages,
     public_api,
     sign_up,
@@ -27,6 +29,8 @@ from stillopen.web import (
 from stillopen.web.access import Site
 from stillopen.web.body_limit import BodyLimit
 from stillopen.web.mcp import route as mcp
+from stillopen.web.ops import door
+from stillopen.web.ops import routes as ops
 
 
 def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> FastAPI:
@@ -39,15 +43,17 @@ def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> Fa
         redoc_url=None,
     )
     app.state.db, app.state.settings = db, settings
-    app.state.site = Site(db, settings, clock, Doorkeeper(db, clock))
+    app.state.site = Site(db, settings, clock, Doorkeeper(db, clock), Monitor(db, settings, clock))
     app.state.prober = health.Prober(app.state.site)
     errors.install(app)
+    app.add_exception_handler(door.TurnedAwayError, door.turn_away)
     # The feeds come first, or `/v1/jobs/expired` would be taken for a job's slug.
     for routes in (feeds_api, jobs_api, companies_api, meta_api, admin_api, public_api):
         app.include_router(routes.router)
     app.include_router(exports.router)
     app.include_router(mcp.router)
-    app.include_router(health.router)
+    for routes in (health, metrics, door, ops):
+        app.include_router(routes.router)
     if settings.sign_up:
         app.include_router(sign_up.router)
     app.include_router(pages.router)

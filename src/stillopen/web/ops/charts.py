@@ -1,0 +1,165 @@
+"""The geometry of the charts. Templates draw it.
+
+Places are in percent, across from the left and up from the bottom, so a chart takes any width
+while its text keeps its size.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from stillopen.model.times import DAY, HOUR, MINUTE
+from stillopen.model.traffic import Traffic
+
+OUTCOMES = {
+    "answered": "Answered",
+    "throttled": "Throttled (429)",
+    "refused": "Refused (403, bot wall)",
+    "failed": "Failed (5xx, timeout)",
+}
+TROUBLES = ("throttled", "refused", "failed")
+
+# Below this share of the budget, bars drawn to its scale could not be seen: the axis is broken.
+_LEAST_SHARE = 0.2
+_BELOW_BREAK = 74.0
+_LEAST_HEIGHT = 1.5
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    name: str
+    length: float
+    step: float
+    """One bar. A whole number of the traffic's periods."""
+    tick: float
+
+    def starts(self, now: float) -> list[float]:
+        last, bars = now // self.step * self.step, round(self.length / self.step)
+        return [last - self.step * back for back in reversed(range(bars))]
+
+
+WINDOWS = {
+    "6h": Window("6 hours", 6 * HOUR, 10 * MINUTE, HOUR),
+    "24h": Window("24 hours", DAY, 30 * MINUTE, 3 * HOUR),
+    "7d": Window("7 days", 7 * DAY, 3 * HOUR, DAY),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    outcome: str
+    top: float
+    height: float
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    label: str
+    left: float
+    traffic: Traffic
+    pieces: list[Piece]
+
+
+@dataclass(frozen=True, slots=True)
+class Tick:
+    place: float
+    label: str
+    is_minor: bool = False
+    """Left out where there is little room."""
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    window: Window
+    outcomes: Sequence[str]
+    bars: list[Bar]
+    times: list[Tick]
+    levels: list[Tick]
+    total: Traffic
+    peak: int
+    budget: float | None
+    """Requests that one bar may hold."""
+    budget_at: float
+    break_at: float | None
+
+    @property
+    def bar_width(self) -> float:
+        return 100 / len(self.bars)
+
+
+def chart_of(
+    series: Mapping[float, Traffic],
+    window: Window,
+    now: float,
+    rate: float | None = None,
+    outcomes: Sequence[str] = tuple(OUTCOMES),
+) -> Chart:
+    sums, total = {at: Traffic() for at in window.starts(now)}, Traffic()
+    for at, counts in series.items():
+        if (start := at // window.step * window.step) in sums:
+            sums[start] += counts
+            total += counts
+    peak = max(sum(getattr(each, name) for name in outcomes) for each in sums.values())
+    budget = rate and rate * window.step
+    step = _round_up(peak / 3)
+    top = step * max(math.ceil(peak / step), 1)
+    is_broken = budget is not None and top < budget * _LEAST_SHARE
+    if budget and not is_broken:
+        top = max(peak, math.ceil(budget))
+        step = _round_up(top / 4)
+    scale = (_BELOW_BREAK if is_broken else 100) / top
+    return Chart(
+        window=window,
+        outcomes=outcomes,
+        bars=[
+            Bar(_label(at), 100 * place / len(sums), counts, _stack(counts, outcomes, scale))
+            for place, (at, counts) in enumerate(sums.items())
+        ],
+        times=_times(window, min(sums)),
+        levels=[Tick(each * scale, _short(each)) for each in range(0, top + 1, step)],
+        total=total,
+        peak=peak,
+        budget=budget,
+        budget_at=100 if is_broken else (budget or 0) * scale,
+        break_at=(_BELOW_BREAK + 100) / 2 if is_broken else None,
+    )
+
+
+def _stack(counts: Traffic, outcomes: Sequence[str], scale: float) -> list[Piece]:
+    """A single refusal among thousands still shows. It covers its neighbour, and adds no height."""
+    pieces: list[Piece] = []
+    top = max(sum(getattr(counts, name) for name in outcomes) * scale, _LEAST_HEIGHT)
+    for name in reversed(outcomes):
+        if (count := getattr(counts, name)) and top > 0:
+            height = min(max(count * scale, _LEAST_HEIGHT), top)
+            pieces.append(Piece(name, top, height))
+            top -= height
+    return pieces
+
+
+def _times(window: Window, start: float) -> list[Tick]:
+    ticks = []
+    first = math.ceil(start / window.tick) * window.tick
+    for at in range(int(first), int(start + window.length), int(window.tick)):
+        moment = datetime.fromtimestamp(at, UTC)
+        label = f"{moment.day} {moment:%b}" if at % DAY == 0 else f"{moment:%H:%M}"
+        ticks.append(Tick(100 * (at - start) / window.length, label, at // window.tick % 2 == 1))
+    return ticks
+
+
+def _label(at: float) -> str:
+    moment = datetime.fromtimestamp(at, UTC)
+    return f"{moment.day} {moment:%b, %H:%M}"
+
+
+def _round_up(number: float) -> int:
+    """To 1, 2, 5, 10, 20 and so on."""
+    power: int = 10 ** math.floor(math.log10(max(number, 1)))
+    return next(power * each for each in (1, 2, 5, 10) if power * each >= number)
+
+
+def _short(number: int) -> str:
+    if number >= 1_000_000:
+        return f"{number / 1_000_000:g}M"
+    return f"{number / 1000:g}k" if number >= 10_000 else f"{number:,}"

@@ -1,0 +1,189 @@
+"""Between the routes and the templates: what was asked for, and how rows are put in order."""
+
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+from urllib.parse import quote, urlencode
+
+from fastapi import Depends, Request
+from markupsafe import Markup, escape
+
+from stillopen.model.errors import BadInputError
+from stillopen.model.times import format_duration
+from stillopen.review.lateness import why_late
+from stillopen.service.monitoring import Survey, Troubles, pace_of
+from stillopen.service.wording import HELD_BECAUSE
+from stillopen.store.freshness import LaneFreshness
+from stillopen.web.ops import charts
+from stillopen.web.ops.door import HOME
+from stillopen.web.rendering import when
+
+T = TypeVar("T")
+
+PAGE_SIZE = 50
+SORTS = {"": "Trouble first", "jobs": "Most jobs", "boards": "Most boards", "name": "Name"}
+_LONGEST_WORDS = 4096
+_TIME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ)")
+_NO_BOARDS = LaneFreshness()
+
+
+@dataclass(frozen=True, slots=True)
+class Slice(Generic[T]):
+    rows: Sequence[T]
+    number: int
+    has_more: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """The query string. A value that makes no sense is taken for the default."""
+
+    path: str
+    given: dict[str, str]
+
+    def text(self, name: str) -> str:
+        return "".join(filter(str.isprintable, self.given.get(name, "")[:_LONGEST_WORDS])).strip()
+
+    @property
+    def window(self) -> charts.Window:
+        return charts.WINDOWS.get(self.text("window"), charts.WINDOWS["24h"])
+
+    @property
+    def page(self) -> int:
+        text = self.text("page")
+        return max(int(text), 1) if text.isdecimal() and len(text) < 8 else 1
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """Offset and limit. The row too many shows whether there is another page."""
+        return (self.page - 1) * PAGE_SIZE, PAGE_SIZE + 1
+
+    def cut(self, rows: Sequence[T]) -> Slice[T]:
+        """Of rows that were read with `span`."""
+        return Slice(rows[:PAGE_SIZE], self.page, len(rows) > PAGE_SIZE)
+
+    def page_of(self, everything: Sequence[T]) -> Slice[T]:
+        offset, limit = self.span
+        return self.cut(everything[offset : offset + limit])
+
+    def link(self, **changes: object) -> str:
+        query = {name: value for name, value in (self.given | changes).items() if value}
+        return f"{quote(self.path)}?{urlencode(query)}".removesuffix("?")
+
+
+async def _asked(request: Request) -> Asked:
+    return Asked(request.scope["path"], dict(request.query_params))
+
+
+Query = Annotated[Asked, Depends(_asked)]
+
+
+@dataclass(frozen=True, slots=True)
+class Band:
+    label: str
+    jobs: int
+    share: float
+    kind: str
+    """`fresh`, `late` or `never`."""
+
+
+def bands_of(survey: Survey, target: float) -> list[Band]:
+    """Live jobs by the time since they were verified."""
+    ages, names = survey.ages, [format_duration(limit) for limit in survey.age_limits]
+    labels = [f"Under {names[0]}", *map("{} to {}".format, names, names[1:]), f"Over {names[-1]}"]
+    sums = [0, *ages.within, ages.live_jobs - ages.never_verified]
+    rows = [
+        (label, sums[place + 1] - sums[place], "fresh" if since < target else "late")
+        for place, (label, since) in enumerate(zip(labels, (0, *survey.age_limits), strict=True))
+    ]
+    if ages.never_verified:
+        rows.append(("Not yet", ages.never_verified, "never"))
+    return [Band(label, jobs, jobs / (ages.live_jobs or 1), kind) for label, jobs, kind in rows]
+
+
+def lane_order(sort: str, survey: Survey, troubles: Troubles, now: float) -> Callable[[str], Any]:
+    def key(lane: str) -> Any:
+        counts = survey.lanes.get(lane, _NO_BOARDS)
+        if sort in ("jobs", "boards"):
+            return -(counts.live_jobs if sort == "jobs" else counts.boards), lane
+        return (
+            lane not in troubles.incidents,
+            troubles.penalty_of(lane).paused_until <= now,
+            -counts.overdue_jobs,
+            -counts.overdue_boards,
+            -counts.held_jobs,
+            -counts.live_jobs,
+            lane,
+        )
+
+    return str if sort == "name" else key
+
+
+def percent(share: float) -> str:
+    """Never rounded to all or to nothing."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{round(share * 100, 1):,g}%"
+
+
+def with_code(text: str) -> Markup:
+    """What stands between backticks is a command."""
+    parts = text.split("`")
+    if len(parts) % 2 == 0:
+        return escape(text)
+    code = Markup("<code>{}</code>")
+    return Markup().join(
+        code.format(part) if n % 2 else with_times(part) for n, part in enumerate(parts)
+    )
+
+
+def with_times(text: str) -> Markup:
+    """Times that were written for the terminal, as the pages write them."""
+    parts = _TIME.split(text)
+    return Markup().join(_when(part) if n % 2 else part for n, part in enumerate(parts))
+
+
+def _when(text: str) -> str:
+    try:
+        return when(text)
+    except (BadInputError, ValueError, OverflowError):
+        # It came from an employer, and only looks like a time.
+        return text
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:].removesuffix(".") + "."
+
+
+def lane_url(lane: str) -> str:
+    return f"{HOME}/lanes/{quote(lane, safe='')}"
+
+
+def board_url(lane: str, url: str) -> str:
+    return f"{HOME}/board?{urlencode({'lane': lane, 'url': url})}"
+
+
+HELPERS = {
+    "bands_of": bands_of,
+    "board_url": board_url,
+    "chart_of": charts.chart_of,
+    "lane_url": lane_url,
+    "pace_of": pace_of,
+    "percent": percent,
+    "sentence": sentence,
+    "shell": shlex.quote,
+    "why_late": why_late,
+    "with_code": with_code,
+    "with_times": with_times,
+    "HELD_BECAUSE": HELD_BECAUSE,
+    "NO_BOARDS": _NO_BOARDS,
+    "OUTCOMES": charts.OUTCOMES,
+    "SORTS": SORTS,
+    "TROUBLES": charts.TROUBLES,
+    "WINDOWS": charts.WINDOWS,
+}
+"""What the templates may call and look up."""
