@@ -44,42 +44,41 @@ async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> Non
     from stillopen.checker.runner import Runner
     from stillopen.cli.demo_story import Story
     from stillopen.cli.running import side_by_side
-    from stillopen.service import boards
+    from stillopen.model.quotas import Scope
+    from stillopen.service.heartbeat import beating
+    from stillopen.service.signing_in import new_link
     from stillopen.settings import Settings
     from stillopen.sim.loopback import loopback_network
-    from stillopen.sim.town import Town
     from stillopen.sim.web import ADDRESSES
     from stillopen.store import keys
     from stillopen.store.database import Database
     from stillopen.web.app import create_app
     from stillopen.web.server import address_of, serve
 
-    town, address = Town(), address_of(listener)
+    address = address_of(listener)
     settings = Settings(
         db=path,
         contact="demo@stillopen.example",
-        rate=5,
-        target=9,
-        min_interval=2,
-        confirm_after=2,
         allow_networks=(ip_network(ADDRESSES),),
+        job_markup=("alder-works",),
     )
 
     async def narrate() -> None:
-        await Story(town, db, settings, address).tell()
+        await story.tell_the_present(address)
+        with db.writing() as conn:
+            key = keys.create(conn, "demo", time.time(), Scope.ADMIN)
         say("")
         say(f"Address: {address}")
         say(f"API key: {key}")
         if keep_serving:
             say(f"Try:     curl -H 'Authorization: Bearer {key}' '{address}/v1/jobs?status=closed'")
+            say(f"Operator's pages: {new_link(db, address, time.time())}")
             say("Still checking and serving. Ctrl-C stops.")
             await asyncio.Event().wait()
 
     with Database(path) as db:
-        added = list(boards.add(db, settings, town.urls, time.time))
-        with db.writing() as conn:
-            key = keys.create(conn, "demo", time.time())
-        say(f"Following {len(added)} made-up employers on a simulated web; hours take seconds.")
-        async with loopback_network(town.web) as network:
+        story = Story(db, settings)
+        await story.tell_the_past()
+        async with loopback_network(story.town.web) as network, beating(db, time.time):
             checker = Runner(Context(db, network, settings), poll=0.2)
             await side_by_side(narrate(), checker.run(), serve(create_app(db, settings), listener))

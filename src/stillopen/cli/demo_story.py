@@ -1,4 +1,8 @@
-"""The demo's story. Every claim is read from a server's log, the database or the API."""
+"""The demo's story. Every claim is read from a server's log, the database or the API.
+
+Its first part is yesterday: the real checker, with the real settings, on a clock that skips its
+waits. That also gives the pages a history to show. The rest happens now, over real sockets.
+"""
 
 import asyncio
 import math
@@ -8,115 +12,186 @@ from typing import TypeVar
 
 import aiohttp
 
+from stillopen.checker.context import Context
+from stillopen.checker.runner import Runner
 from stillopen.cli.output import say
+from stillopen.cli.running import side_by_side
+from stillopen.gate.network import Network
 from stillopen.model.errors import StillopenError
-from stillopen.service import overview, story
+from stillopen.model.times import HOUR, MINUTE, format_duration
+from stillopen.service import boards, overview, story
+from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import Job, all_jobs
+from stillopen.service.wording import counted
 from stillopen.settings import Settings
+from stillopen.sim.fast_forward import FastForward
+from stillopen.sim.memory import MemoryTransport
 from stillopen.sim.town import Town
 from stillopen.sim.web import Reply, bot_wall, busiest
 from stillopen.store.database import Database
-from stillopen.store.job_lists import JobQuery, Status
 
 T = TypeVar("T")
 
-_PATIENCE = 40.0
-_RETRY_AFTER = 4
+_PAST = 26 * HOUR
+_PATIENCE = 8 * HOUR
+_REAL_PATIENCE = 60.0
+_RETRY_AFTER = 90 * MINUTE
 # A request that was sent before the refusal came back may still arrive for this long.
-_IN_FLIGHT = 0.25
+_IN_FLIGHT = 1.0
+_WALLED, _REMOVING, _EMPTIED = "gable-freight", "alder-works", "lindenhof-pflege"
 
 
 class Story:
-    def __init__(self, town: Town, db: Database, settings: Settings, address: str) -> None:
-        self._town, self._db, self._settings, self._address = town, db, settings, address
+    def __init__(self, db: Database, settings: Settings) -> None:
+        self._db, self._settings, self._ends_at = db, settings, time.time()
+        self._past = FastForward(self._ends_at - _PAST)
+        self._now = self._past.now
+        self.town = Town(self._now)
 
-    async def tell(self) -> None:
+    async def tell_the_past(self) -> None:
+        added = list(boards.add(self._db, self._settings, self.town.urls, self._now))
+        say(f"Following {len(added)} made-up employers on a simulated web.")
+        say(f"The past {_PAST / HOUR:g} hours are checked first, on a clock that skips its waits.")
+        await self._past.run(self._yesterday())
+        self.town.web.clock = time.time
+
+    async def tell_the_present(self, address: str) -> None:
+        await self._its_page_is_gone(address)
+        await self._checking_goes_on()
+
+    async def _yesterday(self) -> None:
+        network = Network(self.town.web, MemoryTransport(self.town.web), self._now)
+        checker = Runner(Context(self._db, network, self._settings), poll=3 * MINUTE)
+        await side_by_side(self._chapters(), self._everyday_hiring(), checker.run())
+
+    async def _chapters(self) -> None:
         await self._many_names_one_lane()
-        await self._a_429_pauses_one_lane()
         await self._blocked_is_not_gone()
-        await self._its_page_is_gone(await self._a_removed_job_closes())
+        await self._a_429_pauses_one_lane()
+        await self._a_removed_job_closes()
+        await self._an_emptied_board_is_held()
+        await self._leave_a_lane_paused()
+
+    async def _everyday_hiring(self) -> None:
+        cast = (_WALLED, _REMOVING, _EMPTIED)
+        others = [each for each in self.town.employers if each.slug not in cast]
+        expiring = self.town.greenhouse.boards["heron-health"]
+        expiring[0].deadline = self._now() + 9 * HOUR
+        asyncio.get_running_loop().call_later(9 * HOUR, expiring.pop, 0)
+        others = [each for each in others if each.jobs is not expiring]
+        while True:
+            await asyncio.sleep(70 * MINUTE)
+            self.town.turn_over(others)
 
     async def _many_names_one_lane(self) -> None:
         _heading("1. Many hostnames, one server, one budget")
-        edge, rate = self._town.recruitee.server, self._settings.rate
+        edge, rate = self.town.recruitee.server, self._settings.rate
 
         def every_board_read() -> bool:
             with self._db.reading() as conn:
-                boards = overview.boards(conn, self._settings, time.time())
-                return all(board["state"] == "ok" for board in boards)
+                followed = overview.boards(conn, self._settings, self._now())
+                return all(board["state"] == "ok" for board in followed)
 
-        await _until(every_board_read, "every board to be read")
+        await self._until(every_board_read, "every board to be read")
         hosts = {hit.host for hit in edge.log}
         custom = [host for host in hosts if not host.endswith(".recruitee.com")]
         say(f"   {len(hosts)} hostnames ({len(custom)} custom domains) share lane recruitee.")
         say(f"   It saw {len(edge.log)} requests, at most {busiest(edge.log)} in any second.")
         say(f"   The budget is {rate:g} a second, plus one. {len(self._jobs())} jobs are live.")
-        # Over the whole run: this server shares our process, so a stall can bunch its timestamps.
-        seconds = edge.log[-1].at - edge.log[0].at
-        _require(len(edge.log) <= math.ceil(rate * seconds) + 1, "the lane went over its budget")
+        _require(busiest(edge.log) <= math.ceil(rate) + 1, "the lane went over its budget")
+
+    async def _blocked_is_not_gone(self) -> None:
+        _heading("2. Blocked is not gone")
+        # The wall stays up, so that its jobs are past their target by the end.
+        self.town.lever.server.fail(bot_wall(), path=f"/v0/postings/{_WALLED}")
+
+        def blocked_twice() -> Job | None:
+            job = self._jobs(company=_WALLED, status="any")[0]
+            return job if job["verification"]["counters"]["blocked"] >= 2 else None
+
+        job = await self._until(blocked_twice, "two blocked checks")
+        checks = job["verification"]["counters"]["blocked"]
+        say(f"   {job['company']} put up a bot wall.")
+        say(f"   After {checks} blocked checks, its {job['title']} job is still {job['status']}.")
+        _require(job["status"] == "live", "a blocked job was closed")
 
     async def _a_429_pauses_one_lane(self) -> None:
-        _heading("2. One tenant's 429 pauses its vendor, and nobody else")
-        edge = self._town.recruitee.server
-        edge.fail(Reply(429, headers={"Retry-After": str(_RETRY_AFTER)}), times=1)
-        refused = await _until(
-            lambda: next((h for h in edge.log if h.status == 429), None), "a 429"
+        _heading("3. One tenant's 429 pauses its vendor, and nobody else")
+        edge = self.town.recruitee.server
+        edge.fail(_too_many_requests(_RETRY_AFTER), times=1)
+        refused = await self._until(
+            lambda: next((hit for hit in edge.log if hit.status == 429), None), "a 429"
         )
-        say(f"   {refused.host} answered 429 with Retry-After: {_RETRY_AFTER}.")
+        say(f"   {refused.host} answered 429 with Retry-After: {_RETRY_AFTER:.0f}.")
         start, end = refused.at + _IN_FLIGHT, refused.at + _RETRY_AFTER
-        await _until(lambda: edge.log[-1].at >= end, "the lane to resume")
+        await self._until(lambda: edge.log[-1].at >= end, "the lane to resume")
         paused = sum(start < hit.at < end for hit in edge.log)
-        others = [*self._town.greenhouse.server.log, *self._town.lever.server.log]
+        others = [*self.town.greenhouse.server.log, *self.town.lever.server.log]
         going = sum(start < hit.at < end for hit in others)
         say(f"   Requests meanwhile: {paused} to Recruitee, {going} to Greenhouse and Lever.")
         _require(paused == 0 < going, "the pause did not hold, or held other lanes too")
 
-    async def _blocked_is_not_gone(self) -> None:
-        _heading("3. Blocked is not gone")
-        lever = self._town.lever
-        slug, (job, *_) = next(iter(lever.boards.items()))
-        wall = lever.server.fail(bot_wall(), path=f"/v0/postings/{slug}")
-        say(f"   {job.company} put up a bot wall.")
-
-        def times_blocked() -> int:
-            with self._db.reading() as conn:
-                return int(story.find(conn, self._job(job.uuid)["id"]).blocked)
-
-        await _until(lambda: times_blocked() >= 2, "two blocked checks")
-        status = self._job(job.uuid)["status"]
-        say(f"   After {times_blocked()} blocked checks, its {job.title} job is still {status}.")
-        _require(status == "live", "a blocked job was closed")
-        lever.server.faults.remove(wall)
-
-    async def _a_removed_job_closes(self) -> Job:
+    async def _a_removed_job_closes(self) -> None:
         _heading("4. A removed job closes, on two looks")
-        job = next(iter(self._town.greenhouse.boards.values())).pop()
+        job = self.town.greenhouse.boards[_REMOVING].pop()
         say(f"   {job.company} took down its {job.title} job.")
-        closed = await _until(lambda: self._jobs(Status.CLOSED), "the job to close")
+        closed = await self._until(
+            lambda: self._jobs(company=_REMOVING, status="closed"), "the job to close"
+        )
         with self._db.reading() as conn:
             row = story.find(conn, closed[0]["id"])
-            for chapter in story.tell(conn, row, self._settings.target, time.time()).evidence:
+            for chapter in story.tell(conn, row, self._settings.target, self._now()).evidence:
                 say(f"   {chapter.at[11:19]}  {chapter.says} {chapter.effect or ''}".rstrip())
         _require(
             [each["external_id"] for each in closed] == [str(job.number)], "the wrong job closed"
         )
-        return closed[0]
 
-    async def _its_page_is_gone(self, job: Job) -> None:
-        _heading("5. Its page answers 410 Gone")
-        url = f"{self._address}/jobs/{job['slug']}"
+    async def _an_emptied_board_is_held(self) -> None:
+        _heading("5. A list that is suddenly empty is doubted")
+        self.town.personio.boards[_EMPTIED].clear()
+        await asyncio.sleep(self._ends_at - 3 * HOUR - self._now())
+        jobs = self._jobs(company=_EMPTIED, status="any")
+        held = [job for job in jobs if job["verification"]["hold"] and job["status"] == "live"]
+        say(f"   {jobs[0]['company']}'s list lost every job, and nothing can confirm that.")
+        say(f"   {counted(len(held), 'job')} are held for a day before they may close.")
+        _require(held == jobs, "the emptied board's jobs were not held")
+
+    async def _leave_a_lane_paused(self) -> None:
+        self.town.ashby.server.fail(_too_many_requests(4 * HOUR), times=1)
+        await asyncio.sleep(self._ends_at - self._now())
+
+    async def _its_page_is_gone(self, address: str) -> None:
+        _heading("6. Now, the closed job's page answers 410 Gone")
+        [job] = self._jobs(company=_REMOVING, status="closed")
+        url = f"{address}/jobs/{job['slug']}"
         async with aiohttp.request("GET", url) as answer:
             say(f"   GET {url} -> {answer.status} {answer.reason}")
             _require(answer.status == 410, "the page did not answer 410")
 
-    def _jobs(self, status: Status = Status.LIVE) -> list[Job]:
-        return list(all_jobs(self._db, JobQuery(status)))
+    async def _checking_goes_on(self) -> None:
+        _heading("7. Checking goes on, in real time and over TLS")
+        url = self.town.greenhouse.open_board("latecomer-studio", "Founding Engineer")
+        began = time.monotonic()
+        list(boards.add(self._db, self._settings, [url], time.time))
+        while not (jobs := self._jobs(company="latecomer-studio")):
+            _require(time.monotonic() < began + _REAL_PATIENCE, "a new board was not read")
+            await asyncio.sleep(0.1)
+        took = format_duration(time.monotonic() - began)
+        say(f"   Added {url}; its {jobs[0]['title']} job was live after {took}.")
 
-    def _job(self, lever_id: str) -> Job:
-        jobs = self._jobs(Status.ANY)
-        return next(
-            job for job in jobs if (job["source"], job["external_id"]) == ("lever", lever_id)
-        )
+    def _jobs(self, **filters: str) -> list[Job]:
+        return list(all_jobs(self._db, parse_filters(filters)))
+
+    async def _until(self, look: Callable[[], T | None], what: str) -> T:
+        give_up_at = self._now() + _PATIENCE
+        while not (found := look()):
+            _require(self._now() < give_up_at, f"it waited in vain for {what}")
+            await asyncio.sleep(5 * MINUTE)
+        return found
+
+
+def _too_many_requests(retry_after: float) -> Reply:
+    return Reply(429, headers={"Retry-After": f"{retry_after:.0f}"})
 
 
 def _heading(text: str) -> None:
@@ -127,11 +202,3 @@ def _heading(text: str) -> None:
 def _require(holds: bool, otherwise: str) -> None:
     if not holds:
         raise StillopenError(f"the demo failed: {otherwise}")
-
-
-async def _until(look: Callable[[], T | None], what: str) -> T:
-    give_up_at = time.monotonic() + _PATIENCE
-    while not (found := look()):
-        _require(time.monotonic() < give_up_at, f"it waited in vain for {what}")
-        await asyncio.sleep(0.2)
-    return found

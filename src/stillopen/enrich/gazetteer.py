@@ -6,6 +6,7 @@ take ten times the memory. Names are keyed in lower case and codes in upper case
 """
 
 import gzip
+import re
 from enum import StrEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -57,6 +58,16 @@ def continues(key: str) -> bool:
     """Whether a longer name starts with these words."""
     start = _encode(f"{key} ")
     return _line_from(start).startswith(start)
+
+
+@lru_cache(maxsize=1024)
+def other_keys(city: str) -> tuple[str, ...]:
+    """The other names that mean this city first of all: "munchen" for "Munich"."""
+    lines, keys = _lines(), []
+    for match in re.finditer(re.escape(_encode(f"|{city}|")), lines):
+        start = lines.rfind(b"\n", 0, match.start()) + 1
+        keys.append(lines[start : lines.index(b"\t", start)].decode())
+    return tuple(key for key in keys if [each.city for each in readings(key)[:1]] == [city])
 
 
 @lru_cache(maxsize=512)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from stillopen.enrich.gazetteer import other_keys
 from stillopen.enrich.places import canonical_city
 from stillopen.model.closing import ClosedReason
 from stillopen.model.jobs import EmploymentType, Remote
@@ -148,8 +149,7 @@ def providers_of(source_types: tuple[str, ...]) -> Choice:
 def _choices(values: Mapping[str, Any]) -> Iterator[Choice]:
     for name, value in values.items():
         if name == "city":
-            # As typed too, for the towns that the gazetteer lacks.
-            yield Choice(Facet.CITY, (*value, *filter(None, map(canonical_city, value))))
+            yield Choice(Facet.CITY, tuple(each for city in value for each in _names_of(city)))
         elif facet := _FACETS.get(name.removeprefix("exclude_")):
             yield Choice(facet, value, exclude=name.startswith("exclude_"))
         elif field := _PUBLISHED.get((name, value)):
@@ -158,3 +158,9 @@ def _choices(values: Mapping[str, Any]) -> Iterator[Choice]:
         yield Choice(Facet.PUBLISHED, (field,))
     if "source_type" in values:
         yield providers_of(values["source_type"])
+
+
+def _names_of(city: str) -> tuple[str, ...]:
+    """An employer's own spelling is kept, so a job may be under any of them."""
+    known = canonical_city(city)
+    return (city, known, *other_keys(known)) if known else (city,)

@@ -2,9 +2,11 @@
 
 import json
 import uuid
+import zlib
 from dataclasses import dataclass
 from html import escape
 
+from stillopen.model.jobs import EmploymentType, Remote, Salary
 from stillopen.model.times import format_time
 from stillopen.sim.web import Reply, html_reply
 
@@ -20,13 +22,36 @@ class SimJob:
     listed: bool = True
     """False for a job that is open at its own address but missing from the list."""
     deadline: float | None = None
+    remote: Remote | None = None
+    employment_type: EmploymentType | None = None
+    department: str | None = None
+    salary: Salary | None = None
+    """Like the three above, it is published only where the vendor's format has a field for it."""
+    advert: str | None = None
+    """HTML, in place of the stock description."""
 
     @property
     def uuid(self) -> str:
         return str(uuid.UUID(int=self.number))
 
     @property
+    def updated_at(self) -> float:
+        """It moves with any edit, as a vendor's does, though a job keeps no record of edits."""
+        facts = (self.title, self.company, self.city, self.country, self.deadline, self.department)
+        terms = (self.remote, self.employment_type, self.salary, self.advert)
+        return self.posted_at + zlib.crc32(repr((facts, terms)).encode()) % 3600
+
+    def pay(self, *names: str, per_unit: int = 1) -> dict[str, object] | None:
+        """The least, the most, the currency and the period, under a vendor's names for them."""
+        if (salary := self.salary) is None:
+            return None
+        low, high = (amount and amount * per_unit for amount in (salary.minimum, salary.maximum))
+        return stated(**dict(zip(names, (low, high, salary.currency, salary.period), strict=True)))
+
+    @property
     def description(self) -> str:
+        if self.advert is not None:
+            return self.advert
         return (
             f"<p>{escape(self.company)} is looking for a {escape(self.title)} to join the team in "
             f"{escape(self.city)}. You will own your work from the first sketch to the day that "
@@ -47,13 +72,21 @@ class SimJob:
             "datePosted": format_time(self.posted_at),
             "hiringOrganization": {"@type": "Organization", "name": self.company},
             "jobLocation": {"@type": "Place", "address": address},
-        }
+        } | stated(
+            employmentType=self.employment_type,
+            jobLocationType="TELECOMMUTE" if self.remote is Remote.REMOTE else None,
+            baseSalary=self.pay("minValue", "maxValue", "currency", "unitText"),
+        )
         title = escape(self.title)
         return html_reply(
             f'<!doctype html><html><head><title>{title}</title><script type="application/ld+json">'
             f"{in_script(markup)}</script></head><body><main><h1>{title}</h1>{self.description}"
             '<a href="#apply">Apply now</a></main></body></html>'
         )
+
+
+def stated(**fields: object) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value}
 
 
 def in_script(value: object) -> str:

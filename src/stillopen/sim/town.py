@@ -1,65 +1,121 @@
-"""The demo's made-up employers."""
+"""The demo's made-up employers, who post jobs and take them down."""
 
 import random
-from itertools import product
+import time
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
 
-from stillopen.model.times import DAY
-from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Personio, Recruitee, Vendor
+from stillopen.model.jobs import EmploymentType, Period, Remote, Salary
+from stillopen.model.times import DAY, HOUR, Clock
+from stillopen.sim import adverts
+from stillopen.sim.jobs import SimJob
+from stillopen.sim.sites import CareerSite
+from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Personio, Recruitee
 from stillopen.sim.web import Web
 
-_FIRST_WORDS = ("alder", "bramble", "copper", "dune", "ember", "fjord", "gable", "heron")
-_SECOND_WORDS = ("works", "foods", "health", "freight", "labs")
-_TITLES = (
-    "Senior Backend Engineer",
-    "Data Analyst",
-    "Product Designer",
-    "Warehouse Team Lead",
-    "Registered Nurse",
-    "Account Executive",
-    "Marketing Intern",
-    "Head Chef",
-    "Finance Manager",
-    "Customer Support Specialist",
-    "Maintenance Technician",
-    "Legal Counsel",
-    "Talent Acquisition Partner",
-    "Junior Frontend Developer",
-    "Director of Operations",
-)
-_PLACES = (
-    ("Utrecht", "NL"),
-    ("München", "DE"),
-    ("Lisbon", "PT"),
-    ("Kraków", "PL"),
-    ("Leeds", "GB"),
-    ("Toronto", "CA"),
-    ("Lyon", "FR"),
-    ("Chicago", "US"),
-)
+_CUSTOM_DOMAINS = 4
+_LATENCY = (0.1, 0.6)
+_HOURS_A_YEAR = 1900
+_PAID_BY_THE_HOUR_BELOW = 33_000
+_EMPLOYMENT = {
+    EmploymentType.FULL_TIME: 15,
+    EmploymentType.PART_TIME: 3,
+    EmploymentType.CONTRACT: 1,
+    EmploymentType.TEMPORARY: 1,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Employer:
+    slug: str
+    trade: str
+    cities: list[str]
+    jobs: list[SimJob]
+    """The very list that its server answers from."""
+    post: Callable[..., SimJob]
 
 
 class Town:
-    def __init__(self) -> None:
-        self.web = Web()
+    def __init__(self, clock: Clock = time.time) -> None:
+        self.web = Web(clock)
         self.recruitee, self.greenhouse = Recruitee(self.web), Greenhouse(self.web)
-        self.lever = Lever(self.web)
-        others = [self.greenhouse, self.lever, Ashby(self.web), Personio(self.web)]
+        self.lever, self.ashby, self.personio = Lever(self.web), Ashby(self.web), Personio(self.web)
         self.urls: list[str] = []
-        dice = random.Random(1)
-        slugs = ["-".join(words) for words in product(_FIRST_WORDS, _SECOND_WORDS)]
-        dice.shuffle(slugs)
-        for number, slug in enumerate(slugs):
-            vendor = self.recruitee if number < 24 else others[number % len(others)]
-            url = self._open(vendor, slug, dice)
-            custom = number < 4
-            self.urls.append(
-                self.recruitee.custom_domain(slug, f"careers.{slug}.example") if custom else url
-            )
+        self.employers: list[Employer] = []
+        self._dice = random.Random(1)
+        self._data = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+        for slug, trade, vendor, jobs, cities in self._data["employers"]:
+            employer = Employer(slug, trade, cities.split(", "), *self._open(slug, vendor))
+            self.employers.append(employer)
+            for _ in range(jobs):
+                self.hire(employer, age=self._dice.triangular(0, 45 * DAY, 0))
 
-    def _open(self, vendor: Vendor, slug: str, dice: random.Random) -> str:
+    def hire(self, employer: Employer, age: float = 0.0) -> SimJob:
+        dice, trade = self._dice, self._data["trades"][employer.trade]
+        taken = {job.title for job in employer.jobs}
+        roles = [role for role in trade["roles"] if role[0] not in taken] or trade["roles"]
+        title, department, thousands, at_a_desk = dice.choice(roles)
+        city = dice.choice(employer.cities)
+        [employment] = dice.choices(list(_EMPLOYMENT), list(_EMPLOYMENT.values()))
+        salary = self._salary(thousands * 1000, city)
+        [pay_is] = dice.choices(("a field", "text", "secret"), (6, 1, 3))
+        job = employer.post(
+            title,
+            city=city,
+            country=self._data["cities"][city][0],
+            # An hour back, since `updated_at` may be that much later.
+            posted_at=self.web.clock() - HOUR - age,
+            remote=dice.choice([*Remote, Remote.HYBRID]) if at_a_desk else Remote.ON_SITE,
+            employment_type=EmploymentType.INTERNSHIP if title.endswith("Intern") else employment,
+            department=department,
+            salary=salary if pay_is == "a field" else None,
+            deadline=self.web.clock() + dice.randint(5, 40) * DAY if dice.random() < 0.3 else None,
+        )
+        job.advert = self._advert(job, trade, _in_words(salary) if pay_is == "text" else None)
+        return job
+
+    def turn_over(self, employers: list[Employer]) -> None:
+        """One of them posts a job, and perhaps another takes its oldest down."""
+        self.hire(self._dice.choice(employers))
+        leaving = self._dice.choice(employers).jobs
+        if len(leaving) > 2 and self._dice.random() < 0.7:
+            leaving.remove(min(leaving, key=lambda job: job.posted_at))
+
+    def _open(self, slug: str, kind: str) -> tuple[list[SimJob], Callable[..., SimJob]]:
+        if kind == "site":
+            site = CareerSite(self.web, f"www.{slug}.example")
+            site.server.latency = self._dice.uniform(*_LATENCY)
+            self.urls.append(site.url)
+            return site.jobs, site.post
+        vendor = getattr(self, kind)
+        vendor.server.latency = self._dice.uniform(*_LATENCY)
         url = vendor.open_board(slug)
-        for title in dice.sample(_TITLES, dice.randint(3, 6)):
-            city, country = dice.choice(_PLACES)
-            posted_at = self.web.clock() - dice.uniform(0, 30 * DAY)
-            vendor.post(slug, title, city=city, country=country, posted_at=posted_at)
-        return url
+        if vendor is self.recruitee and len(vendor.boards) <= _CUSTOM_DOMAINS:
+            url = self.recruitee.custom_domain(slug, f"careers.{slug}.example")
+        self.urls.append(url)
+        return vendor.boards[slug], partial(vendor.post, slug)
+
+    def _salary(self, euros: float, city: str) -> Salary:
+        _, currency, factor = self._data["cities"][city]
+        low, high = (euros * factor * share for share in (0.92, self._dice.uniform(1.05, 1.2)))
+        if euros < _PAID_BY_THE_HOUR_BELOW:
+            hourly = round(2 * high / _HOURS_A_YEAR) / 2
+            return Salary(hourly, hourly, currency, Period.HOUR)
+        return Salary(round(low, -3), round(high, -3), currency, Period.YEAR)
+
+    def _advert(self, job: SimJob, trade: dict[str, Any], pay: str | None) -> str:
+        duties, needs = self._dice.sample(trade["duties"], 4), self._dice.sample(trade["needs"], 3)
+        perks = self._dice.sample(self._data["perks"], 3)
+        about = trade["about"]
+        brief = adverts.Brief(job.company, about, job.title, job.city, duties, needs, perks, pay)
+        return adverts.write(brief, self._dice)
+
+
+def _in_words(salary: Salary) -> str:
+    if salary.period is Period.HOUR:
+        return f"{salary.currency} {salary.minimum:.2f} per hour"
+    return f"{salary.currency} {salary.minimum:,.0f} to {salary.maximum:,.0f} per year"

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any, ClassVar
 
 from stillopen.model.times import format_optional_time, format_time
-from stillopen.sim.jobs import SimJob, in_script
+from stillopen.sim.jobs import SimJob, in_script, stated
 from stillopen.sim.web import Hit, Reply, Web, html_reply, json_reply
 
 Row = dict[str, Any]
@@ -71,13 +71,23 @@ class Greenhouse(Vendor):
     def route(self, hit: Hit, parts: tuple[str, ...]) -> Reply:
         match parts:
             case ("v1", "boards", slug, "jobs") if slug in self.boards:
-                rows = [self._row(slug, job) for job in self.listed(slug)]
+                row_of = self._row if hit.url.query.get("content") == "true" else self._outline
+                rows = [row_of(slug, job) for job in self.listed(slug)]
                 return json_reply({"jobs": rows, "meta": {"total": len(rows)}})
             case ("v1", "boards", slug, "jobs", job_id) if job := self.find(slug, job_id):
                 return json_reply(self._row(slug, job))
         return json_reply({"status": 404, "error": "Job not found"}, 404)
 
     def _row(self, slug: str, job: SimJob) -> Row:
+        pay = job.pay("min_cents", "max_cents", "currency_type", "title", per_unit=100)
+        custom = stated(**{"Workplace": job.remote, "Employment type": job.employment_type})
+        return {**self._outline(slug, job), "content": escape(job.description)} | stated(
+            departments=job.department and [{"name": job.department}],
+            metadata=[{"name": name, "value": value} for name, value in custom.items()],
+            pay_input_ranges=pay and [pay],
+        )
+
+    def _outline(self, slug: str, job: SimJob) -> Row:
         return {
             "id": job.number,
             "title": job.title,
@@ -86,7 +96,7 @@ class Greenhouse(Vendor):
             "absolute_url": f"{self.board_url(slug)}/jobs/{job.number}",
             "first_published": format_time(job.posted_at),
             "application_deadline": format_optional_time(job.deadline),
-            "content": escape(job.description),
+            "updated_at": format_time(job.updated_at),
         }
 
 
@@ -112,14 +122,18 @@ class Lever(Vendor):
         return {
             "id": job.uuid,
             "text": job.title,
-            "categories": {"location": job.city, "commitment": "Full-time"},
+            "categories": {
+                "location": job.city,
+                "commitment": job.employment_type or "Full-time",
+                **stated(department=job.department),
+            },
             "country": job.country,
-            "workplaceType": "hybrid",
+            "workplaceType": job.remote or "hybrid",
             "createdAt": int(job.posted_at * 1000),
             "description": job.description,
             "hostedUrl": f"{self.board_url(slug)}/{job.uuid}",
             "applyUrl": f"{self.board_url(slug)}/{job.uuid}/apply",
-        }
+        } | stated(salaryRange=job.pay("min", "max", "currency", "interval"))
 
 
 class Ashby(Vendor):
@@ -144,17 +158,21 @@ class Ashby(Vendor):
         return None
 
     def _row(self, slug: str, job: SimJob) -> Row:
+        pay = job.pay("minValue", "maxValue", "currencyCode", "interval")
         return {
             "id": job.uuid,
             "title": job.title,
             "location": job.city,
-            "employmentType": "FullTime",
-            "workplaceType": "Remote",
+            "employmentType": job.employment_type or "FullTime",
+            "workplaceType": job.remote or "Remote",
             "publishedAt": format_time(job.posted_at),
             "descriptionHtml": job.description,
             "jobUrl": f"{self.board_url(slug)}/{job.uuid}",
             "applyUrl": f"{self.board_url(slug)}/{job.uuid}/application",
-        }
+        } | stated(
+            department=job.department,
+            compensation=pay and {"summaryComponents": [{"compensationType": "Salary", **pay}]},
+        )
 
 
 class Recruitee(Vendor):
@@ -188,10 +206,14 @@ class Recruitee(Vendor):
             "title": job.title,
             "company_name": job.company,
             "locations": {"location": {"city": job.city, "country_code": job.country}},
-            "employment_type_code": "fulltime_permanent",
+            "employment_type_code": job.employment_type or "fulltime_permanent",
             "published_at": format_time(job.posted_at),
             "description": job.description,
-        }
+        } | stated(
+            department=job.department,
+            salary=job.pay("min", "max", "currency", "period"),
+            **({job.remote.value: "true"} if job.remote else {}),
+        )
 
 
 class Personio(Vendor):
@@ -217,7 +239,11 @@ class Personio(Vendor):
             "office": job.city,
             "createdAt": format_time(job.posted_at),
             "jobDescriptions": {"jobDescription": {"name": "The role", "value": job.description}},
-        }
+        } | stated(
+            department=job.department,
+            schedule=job.employment_type,
+            salaryInformation=job.pay("min", "max", "currencyCode", "type"),
+        )
 
 
 def _xml_reply(root: str, item: str, rows: list[Row]) -> Reply:
