@@ -9,7 +9,7 @@ from stillopen.model.boards import Listing, Probe
 from stillopen.model.content import Content
 from stillopen.model.observations import Outcome
 from stillopen.model.standing import Change, Standing
-from stillopen.store import due, evidence, following, incidents
+from stillopen.store import due, evidence, following, incidents, locks
 from stillopen.store.contents import edit_jobs
 from stillopen.store.evidence import Look
 from stillopen.store.membership import store_contents
@@ -31,6 +31,10 @@ def record_probe(
     [record] = load_records(conn, jobs.c.id == job_id)
     # Another worker's listing has vouched for the job while this probe was under way.
     if board is None or record.watch is Watch.BOARD:
+        return []
+    # A newer look stands: this one may have lain for hours in the hands of a frozen worker.
+    newest = max(record.state.probed_at or 0, record.state.verified_at or 0)
+    if occasion.started_at < newest <= occasion.at:
         return []
     if _retire_if_moved(conn, record, probe, occasion.at):
         return [Change.WITHDRAWN]
@@ -73,6 +77,8 @@ def record_finds(
         jobs.c.board_id != board.id, jobs.c.standing != Standing.REMOVED
     )
     urls = {key: probe.posting.url for key, probe in probes.items() if probe.posting}
+    if probes:
+        locks.lock_counter(conn)
     taken = {
         url
         for batch in batches(set(urls.values()))
