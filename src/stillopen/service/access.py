@@ -10,11 +10,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from sqlalchemy import Connection
+
 from stillopen.model.errors import StillopenError
 from stillopen.model.quotas import Limits, Meter, Scope, overdrawn, resets_at
 from stillopen.model.times import Clock, format_time
 from stillopen.store import keys, usage
-from stillopen.store.database import Database
+from stillopen.store.database import Database, UnavailableError
 
 ONE_REQUEST = {Meter.MINUTE: 1, Meter.DAY: 1}
 
@@ -75,12 +77,8 @@ class Doorkeeper:
             with self._counting:
                 self._unwritten.update(_in_windows(who, more, now))
             return used
-        with self._writing, self.db.writing() as conn:
-            now = self.clock()
-            used = usage.used_by(conn, who, now)
-            _refuse_excess(limits, used, more, now)
-            usage.add(conn, _in_windows(who, more, now), now)
-        return used + Counter(more)
+        with self._writing:
+            return self.db.transact(_count, who, limits, more, self.clock)
 
     def used_by(self, who: str) -> Counter[Meter]:
         """Also of what has no limit."""
@@ -96,15 +94,16 @@ class Doorkeeper:
         while self._unwritten and self._flushing.acquire(blocking=False):
             try:
                 self._write_unwritten()
+            except UnavailableError:
+                return  # They are kept for the next time.
             finally:
                 self._flushing.release()
 
     def _write_unwritten(self) -> None:
         with self._writing:
-            with self.db.writing() as conn:
-                with self._counting:
-                    amounts = self._unwritten.copy()
-                usage.add(conn, amounts, self.clock())
+            with self._counting:
+                amounts = self._unwritten.copy()
+            self.db.transact(usage.add, amounts, self.clock())
             with self._counting:
                 self._unwritten -= amounts
 
@@ -139,6 +138,17 @@ class Access:
         if jobs:
             self.used = self.doorkeeper.spend(self.who, self.key.limits, {Meter.MONTH: jobs})
             self.charged += jobs
+
+
+def _count(
+    conn: Connection, who: str, limits: Limits, more: Mapping[Meter, int], clock: Clock
+) -> Counter[Meter]:
+    # Counted first, so that other processes wait for these rows. A refusal undoes it.
+    now = clock()
+    usage.add(conn, _in_windows(who, more, now), now)
+    used = usage.used_by(conn, who, now)
+    _refuse_excess(limits, used - Counter(more), more, now)
+    return used
 
 
 def _in_windows(who: str, more: Mapping[Meter, int], now: float) -> dict[usage.Window, int]:

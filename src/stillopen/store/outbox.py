@@ -22,7 +22,7 @@ _DUE = select(webhooks.c.id).where(
     | exists().where(retries.c.webhook_id == webhooks.c.id, retries.c.due_at <= _NOW),
 )
 _OWN = (webhooks.c.id == bindparam("webhook"), webhooks.c.claimed_by == bindparam("worker"))
-_ENDPOINT = select(webhooks).where(*_OWN, *_READY)
+_ENDPOINT = select(webhooks).where(*_OWN, *_READY).with_for_update(key_share=True)
 _UPDATE_OWN = update(webhooks).where(*_OWN)
 _FIRST_RETRY = (
     select(events, retries.c.attempts)

@@ -25,11 +25,11 @@ def used_by(conn: Connection, who: str, now: float) -> Counter[Meter]:
 
 
 def add(conn: Connection, amounts: Mapping[Window, int], now: float) -> None:
-    """Windows that have ended are dropped, so no address is kept beyond its day."""
+    """Locks these windows. Those that have ended are dropped, so no address outlasts its day."""
     conn.execute(_FORGET, {"now": now})
     rows = [
         {"who": who, "meter": meter, "resets_at": resets_at, "used": amount}
-        for (who, meter, resets_at), amount in amounts.items()
+        for (who, meter, resets_at), amount in sorted(amounts.items())
         if resets_at > now
     ]
     if rows:
