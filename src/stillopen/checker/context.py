@@ -13,6 +13,7 @@ from stillopen.store.database import Database
 
 class Context:
     def __init__(self, db: Database, network: Network, settings: Settings) -> None:
+        network = network.timed_by(db.clock)
         self.db, self.settings, self.clock = db, settings, network.clock
         self.gate = Gate(db, network, settings)
         self.shares = Shares(db, network.clock, settings)

@@ -1,13 +1,11 @@
 """`run`, `serve`, `worker` and `sweep`."""
 
-import logging
-import time
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillopen.cli import following, webhooks
+from stillopen.cli import following, logs, sign_in, webhooks
 from stillopen.cli.options import Host, Invocation, Json, Port, Urls
 from stillopen.cli.output import print_json, progress, tell
 
@@ -15,19 +13,12 @@ if TYPE_CHECKING:
     from stillopen.checker.context import Context
     from stillopen.checker.tally import Tally
     from stillopen.checker.visit import Report
-    from stillopen.store.database import Database
-
-log = logging.getLogger(__name__)
-
-_SUMMARY_EVERY = 60.0
 
 
 def run(call: Invocation, urls: Urls = None, host: Host = None, port: Port = None) -> None:
     """Check continuously, and serve the API and pages."""
     call.flags |= {"host": host, "port": port}
-    if urls:
-        following.add(call, urls)
-    _keep_running(call, checker=True, server=True)
+    _keep_running(call, urls, checker=True, server=True)
 
 
 def serve(call: Invocation, host: Host = None, port: Port = None) -> None:
@@ -52,18 +43,27 @@ def sweep(
     from stillopen.checker.context import Context
     from stillopen.checker.tally import Tally
     from stillopen.cli.running import run_until_stopped
+    from stillopen.service.heartbeat import beating
+    from stillopen.service.reviewing import review_after_sweep
+    from stillopen.service.upkeep import keep_up_if_due
 
+    logs.use_format(call.settings.log_format)
     tally = Tally()
 
     async def work() -> None:
         async with call.open_network() as network:
-            await _sweep(Context(db, network, call.settings), tally, everything)
+            context = Context(db, network, call.settings)
+            async with beating(db, context.clock):
+                await _sweep(context, tally, everything)
             await webhooks.deliver_after_sweep(call, db, network)
+            await review_after_sweep(db, network.timed_by(db.clock), call.settings)
+            await keep_up_if_due(db, call.settings, context.clock)
 
     warn_without_contact(call)
     with call.open_database() as db:
         signal = run_until_stopped(work())
-    tell(f"Stopped early. {tally}" if signal else str(tally))
+    summary = f"Stopped early. {tally}" if signal else str(tally)
+    tell(summary, level="info", event="summary", **tally.as_json())
     if json:
         print_json([tally.as_json()])
     if signal:
@@ -72,7 +72,8 @@ def sweep(
 
 def warn_without_contact(call: Invocation) -> None:
     if not call.settings.contact:
-        tell("warning: set --contact to a URL or e-mail address, so that servers can reach you")
+        advice = "set --contact to a URL or e-mail address, so that servers can reach you"
+        tell(f"warning: {advice}", level="warning")
 
 
 async def _sweep(context: "Context", tally: "Tally", everything: bool) -> None:
@@ -92,50 +93,36 @@ async def _sweep(context: "Context", tally: "Tally", everything: bool) -> None:
     for lane, count in turn.not_checked().items():
         tally.not_checked += count
         until = context.penalty(lane).paused_until
-        why = f"is paused until {format_time(until)}" if until > time.time() else "met a pause"
-        tell(f"{counted(count, 'board')} not checked: lane {lane} {why}")
+        why = f"is paused until {format_time(until)}" if until > context.clock() else "met a pause"
+        message = f"{counted(count, 'board')} not checked: lane {lane} {why}"
+        tell(message, level="warning", event="not_checked", lane=lane, boards=count)
 
 
-def _keep_running(call: Invocation, *, checker: bool, server: bool) -> None:
-    from stillopen.cli.running import run_until_stopped, side_by_side
+def _keep_running(call: Invocation, urls: Urls = None, *, checker: bool, server: bool) -> None:
+    from stillopen.checker.outages import open_patiently
+    from stillopen.checker.tasks import side_by_side
+    from stillopen.cli.running import run_until_stopped
 
-    with call.open_database() as db, ExitStack() as stack:
+    logs.use_format(call.settings.log_format)
+    with open_patiently(call.open_database) as db, ExitStack() as stack:
+        if urls:
+            following.add(call, urls)
         work = []
         if server:
             from stillopen.web import server as http
             from stillopen.web.app import create_app
 
             listener = stack.enter_context(http.listen(call.settings.host, call.settings.port))
-            work.append(http.serve(create_app(db, call.settings), listener))
-            tell(f"Serving on {http.address_of(listener)} (API keys: `stillopen keys create NAME`)")
+            work.append(http.serve(create_app(db, call.settings, db.clock), listener))
+            address = http.address_of(listener)
+            keys = "API keys: `stillopen keys create NAME`"
+            tell(f"Serving on {address} ({keys})", event="serving", address=address)
+            sign_in.announce(db, call.settings, *listener.getsockname()[:2])
         if checker:
+            from stillopen.service.working import check_for_ever
+
             warn_without_contact(call)
-            work.append(_check_for_ever(call, db))
+            tell(f"Checking the boards in {db.name}. Ctrl-C stops.", event="checking")
+            work.append(check_for_ever(db, call.open_network, call.settings))
         run_until_stopped(side_by_side(*work))
-    tell("Stopped.")
-
-
-async def _check_for_ever(call: Invocation, db: "Database") -> None:
-    import asyncio
-
-    from stillopen.checker.context import Context
-    from stillopen.checker.runner import Runner
-    from stillopen.checker.tally import Tally
-    from stillopen.cli.running import side_by_side
-
-    tally = Tally()
-
-    async def summarise() -> None:
-        nonlocal tally
-        wait = 5.0  # The first comes soon, to show that work has begun.
-        while True:
-            await asyncio.sleep(wait)
-            wait = min(wait * 2, _SUMMARY_EVERY)
-            if tally.boards:
-                log.info("%s", tally)
-                tally = Tally()
-
-    async with call.open_network() as network:
-        runner = Runner(Context(db, network, call.settings), lambda report: tally.count(report))
-        tell(f"Checking the boards in {db.path}. Ctrl-C stops.")
-        await side_by_side(runner.run(), summarise(), webhooks.deliver_for_ever(call, db, network))
+    tell("Stopped.", event="stopped")

@@ -2,7 +2,6 @@
 
 import signal
 import sys
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,10 +45,9 @@ def export(
     if path is None and form.name == "parquet" and sys.stdout.isatty():
         raise BadInputError("Parquet is not for a terminal; give --output FILE")
     with call.open_database() as db:
-        own_files = [Path(f"{db.path.resolve()}{ending}") for ending in ("", "-wal", "-shm")]
-        if path and path.resolve() in own_files:
+        if path and path.resolve() in db.files:
             raise BadInputError(f"{path} is the database itself")
-        with open_export(db, form, query, call.settings.target, time.time()) as made:
+        with open_export(db, form, query, call.settings.target, db.clock()) as made:
             if path is None:
                 _print(made.pieces)
             else:

@@ -1,6 +1,5 @@
 """`add`, `track` and `remove`."""
 
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -36,7 +35,7 @@ def add(
 
     rows = links_given(urls, from_, report)
     with _database(call, dry_run) as db:
-        results = boards.add(db, call.settings, rows, time.time, dry_run=dry_run)
+        results = boards.add(db, call.settings, rows, db.clock, dry_run=dry_run)
         outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
 
 
@@ -54,7 +53,7 @@ def track(
 
     rows = links_given(urls, from_, report)
     with _database(call, dry_run) as db:
-        results = tracking.track(db, rows, call.settings, time.time, dry_run=dry_run)
+        results = tracking.track(db, rows, call.settings, db.clock, dry_run=dry_run)
         outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
 
 
@@ -65,7 +64,7 @@ def remove(call: Invocation, urls: Urls = None, from_: From = None, json: Json =
 
     given = (row.url for row in links_given(urls, from_))
     with call.open_database() as db:
-        outcomes.report(boards.remove(db, given, time.time), json=json, strict=from_ is None)
+        outcomes.report(boards.remove(db, given, db.clock), json=json, strict=from_ is None)
 
 
 def links_given(

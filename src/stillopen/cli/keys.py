@@ -1,6 +1,5 @@
 """`keys create`, `keys list` and `keys revoke`."""
 
-import time
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -30,7 +29,7 @@ def create(
     from stillopen.store import keys
 
     with call.open_database() as db, db.writing() as conn:
-        secret = keys.create(conn, name, time.time(), scope, Limits(per_minute, per_day, per_month))
+        secret = keys.create(conn, name, db.clock(), scope, Limits(per_minute, per_day, per_month))
     say(secret)
 
 
@@ -65,5 +64,5 @@ def revoke(
     from stillopen.store import keys
 
     with call.open_database() as db, db.writing() as conn:
-        revoked = keys.revoke(conn, key, time.time())
+        revoked = keys.revoke(conn, key, db.clock())
     tell(f"Revoked {revoked.name} ({revoked.prefix}).")

@@ -1,6 +1,5 @@
 """`retract` and `release`."""
 
-import time
 from contextlib import suppress
 from typing import Annotated
 
@@ -36,12 +35,12 @@ def retract(
     from stillopen.service.wording import counted
     from stillopen.store.repair import Selection
 
-    window = _moment(since, "--since"), _moment(until, "--until")
     with call.open_database() as db:
+        window = _moment(since, "--since", db.clock()), _moment(until, "--until", db.clock())
         with db.reading() as conn:
             board_id = None if board is None else boards.find(conn, board)
         done = repair.retract(
-            db, Selection(lane, board_id, outcome, *window), time.time, dry_run=dry_run
+            db, Selection(lane, board_id, outcome, *window), db.clock, dry_run=dry_run
         )
     if json:
         print_json([done])
@@ -79,9 +78,9 @@ def release(
                 )
             board_id = None if board is None else boards.find(conn, board)
         if board_id is None:
-            done = repair.release_lane(db, lane or "", call.settings.timing, time.time)
+            done = repair.release_lane(db, lane or "", call.settings.timing, db.clock)
         else:
-            done = repair.release_board(db, board_id, call.settings.timing, time.time)
+            done = repair.release_board(db, board_id, call.settings.timing, db.clock)
     if json:
         print_json([done])
     elif done.jobs or done.incident_ended:
@@ -91,11 +90,11 @@ def release(
         tell("Nothing is held there.")
 
 
-def _moment(text: str | None, flag: str) -> float | None:
+def _moment(text: str | None, flag: str, now: float) -> float | None:
     if text is None:
         return None
     with suppress(BadInputError):
-        return time.time() - parse_duration(text)
+        return now - parse_duration(text)
     try:
         return parse_time(text)
     except BadInputError as error:

@@ -7,7 +7,9 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from stillopen.checker.tasks import stop_all
+from stillopen.checker.tasks import side_by_side
+
+__all__ = ["run_until_stopped", "side_by_side"]
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -39,16 +41,6 @@ def run_until_stopped(work: Coroutine[Any, Any, None]) -> int | None:
         _allow_many_sockets()
         uvloop.run(main())
     return received[0] if received else None
-
-
-async def side_by_side(*work: Coroutine[Any, Any, None]) -> None:
-    """When one ends or fails, the others are stopped."""
-    tasks = [asyncio.create_task(each) for each in work]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        done.pop().result()
-    finally:
-        await stop_all(tasks)
 
 
 def _allow_many_sockets() -> None:

@@ -1,6 +1,5 @@
 """`webhooks add`, `list`, `remove`, `enable`, `disable`, `replay` and `deliver`."""
 
-import time
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -37,7 +36,7 @@ def add(
     from stillopen.service import webhooks
 
     with call.open_database() as db, db.writing() as conn:
-        added = webhooks.add(conn, url, events or [], since, call.settings, time.time())
+        added = webhooks.add(conn, url, events or [], since, call.settings, db.clock())
     say(added.secret)
     tell(f"Added webhook {added.id}. `run`, `worker`, `sweep` and `webhooks deliver` post to it.")
     if added.warning:
@@ -49,7 +48,7 @@ def list_webhooks(call: Invocation, json: Json = False) -> None:
     from stillopen.service import webhooks
 
     with call.open_database() as db, db.reading() as conn:
-        found = webhooks.summaries(conn, time.time())
+        found = webhooks.summaries(conn, db.clock())
     if json:
         print_json(found)
         return
@@ -85,7 +84,7 @@ def disable(call: Invocation, which: Which) -> None:
     from stillopen.store import webhooks
 
     with call.open_database() as db, db.writing() as conn:
-        webhooks.disable(conn, number := find(conn, which).id, time.time())
+        webhooks.disable(conn, number := find(conn, which).id, db.clock())
     tell(f"Disabled webhook {number}.")
 
 
@@ -102,7 +101,7 @@ def replay(
     from stillopen.service.wording import counted
 
     with call.open_database() as db, db.writing() as conn:
-        after = webhooks.replay(conn, which, since, time.time())
+        after = webhooks.replay(conn, which, since, db.clock())
     tell(f"Webhook {after['id']} now has {counted(after['waiting'], 'message')} waiting.")
     if after["state"] == "disabled":
         tell(f"warning: it is disabled; see `stillopen webhooks enable {after['id']}`")
@@ -132,12 +131,6 @@ async def deliver_after_sweep(call: Invocation, db: "Database", network: "Networ
     sent = await Courier(db, network, call.settings).run_once()
     if sent.delivered or sent.failed:
         tell(str(sent))
-
-
-async def deliver_for_ever(call: Invocation, db: "Database", network: "Network") -> None:
-    from stillopen.service.delivering import Courier
-
-    await Courier(db, network, call.settings).run()
 
 
 def commands() -> typer.Typer:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from yarl import URL
@@ -61,6 +61,10 @@ class Network:
     resolver: Resolver
     transport: Transport
     clock: Clock = time.time
+
+    def timed_by(self, shared: Clock) -> "Network":
+        """Slots mean the same on every machine only by one clock. A simulated one is kept."""
+        return replace(self, clock=shared) if self.clock is time.time else self
 
 
 OpenNetwork = Callable[[], AbstractAsyncContextManager[Network]]

@@ -36,8 +36,8 @@ class Sent:
 class Courier:
     def __init__(self, db: Database, network: Network, settings: Settings) -> None:
         self.sent = Sent()
-        self._db, self._network, self._settings = db, network, settings
-        self._clock = network.clock
+        self._db, self._network, self._settings = db, network.timed_by(db.clock), settings
+        self._clock = self._network.clock
         self._worker = uuid.uuid4().hex
         self._rounds: dict[int, asyncio.Task[None]] = {}
 
@@ -100,7 +100,8 @@ class Courier:
             raise
         except Exception as error:
             # Retried like any failure, so that one message cannot stop the checker beside us.
-            log.exception("webhook %d: event %d could not be sent", endpoint.id, event.number)
+            message = "webhook %d: event %d could not be sent"
+            log.exception(message, endpoint.id, event.number, extra=_about(delivery))
             return Answer(None, f"a fault in stillopen: {type(error).__name__}")
 
     async def _record(self, delivery: Delivery, answer: Answer) -> None:
@@ -121,4 +122,8 @@ class Courier:
         else:
             then = "will be retried"
         # By number, since the URL may hold a token.
-        log.warning("webhook %d: %s (%s)", endpoint.id, answer.detail, then)
+        log.warning("webhook %d: %s (%s)", endpoint.id, answer.detail, then, extra=_about(delivery))
+
+
+def _about(delivery: Delivery) -> dict[str, object]:
+    return {"event": "webhook_failed", "webhook": delivery.endpoint.id}

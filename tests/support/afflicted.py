@@ -1,0 +1,61 @@
+"""The real command, in a process with something wrong with it. `AFFLICTION` says what, as JSON."""
+
+import json
+import os
+import runpy
+import signal
+import sqlite3
+import time
+from itertools import count
+
+
+def clock_off_by(seconds):
+    true_time = time.time
+    time.time = lambda: true_time() + seconds
+
+
+def lease(seconds):
+    """Lets a test kill many workers without waiting for each one's claims."""
+    from stillopen.store import claims
+
+    claims.LEASE = seconds
+
+
+def killed_at_write(number):
+    """A kill from outside nearly always finds a worker asleep. This one is in a transaction."""
+    connect, writes = sqlite3.connect, count(1)
+
+    def trace(statement):
+        is_write = statement.startswith(("INSERT", "UPDATE", "DELETE", "COMMIT"))
+        if is_write and next(writes) == number:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def traced(*args, **kwargs):
+        connection = connect(*args, **kwargs)
+        connection.set_trace_callback(trace)
+        return connection
+
+    sqlite3.connect = traced
+
+
+def frozen_with_locks(_):
+    """After SIGUSR1, it stops in the next transaction that stores evidence."""
+    from stillopen.store import evidence
+
+    append, asked = evidence.append, []
+    signal.signal(signal.SIGUSR1, lambda *_: asked.append(True))
+
+    def append_and_freeze(*args, **kwargs):
+        number = append(*args, **kwargs)
+        if asked:
+            asked.clear()
+            os.kill(os.getpid(), signal.SIGSTOP)
+        return number
+
+    evidence.append = append_and_freeze
+
+
+if __name__ == "__main__":
+    for name, value in json.loads(os.environ.get("AFFLICTION", "{}")).items():
+        globals()[name](value)
+    runpy.run_module("tests.support.launch", run_name="__main__")

@@ -1,0 +1,250 @@
+"""Employers, real processes and a consumer, all at work while a test does harm to the processes."""
+
+import asyncio
+import json
+import random
+import time
+from collections import Counter, deque
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from threading import Event, Thread
+
+import httpx
+from sqlalchemy import select
+
+from stillopen.model.observations import Outcome
+from stillopen.service import boards, webhooks
+from stillopen.settings import Settings
+from stillopen.sim.sites import CareerSite
+from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Personio, Recruitee
+from stillopen.sim.web import Reply
+from stillopen.store import keys
+from stillopen.store.database import Database
+from stillopen.store.tables import observations
+from tests.support import judging
+from tests.support.live import until
+from tests.support.world import SIMULATED
+
+CONFIRM_AFTER = 2
+_FEWEST_JOBS, _MOST_JOBS = 3, 7
+
+
+class Trial:
+    def __init__(self, live, db, *, rate=4, boards_each=6, sites=1, seed=0):
+        self.live, self.db, self.rate = live, str(db), rate
+        self.random = random.Random(seed)
+        self.removed_at, self.changes, self.pauses, self.said = {}, [], [], {}
+        self.arrivals, self.servers, self.vendors = {}, {}, {}
+        self.hooks = live.web.serve("hooks.example", handler=lambda hit: Reply(204))
+        self._ticks = deque([time.time()], maxlen=3)
+        self._titles = (f"Cook {number}" for number in count(1))
+        self._employers, self._urls, self._threads = [], [], []
+        self._employing, self._over = Event(), Event()
+        self._address = self._key = None
+        self._build_web(boards_each, sites)
+        live.launcher = "tests.support.afflicted"
+        live.env |= {
+            "STILLOPEN_DB": self.db,
+            "STILLOPEN_RATE": str(rate),
+            # Every board is always due, so that only the budget holds the workers back.
+            "STILLOPEN_MIN_INTERVAL": "0.2s",
+            "STILLOPEN_TARGET": "3s",
+            "STILLOPEN_CONFIRM_AFTER": f"{CONFIRM_AFTER}s",
+        }
+
+    def __enter__(self):
+        self._ticking = asyncio.run_coroutine_threadsafe(self._tick(), self.live._loop)
+        return self
+
+    def __exit__(self, *_):
+        self._over.set()
+        self._ticking.result(30)
+        for process in self.said:
+            process.kill()
+        for thread in self._threads:
+            thread.join()
+
+    def start(self, *arguments, **affliction):
+        self.live.env["AFFLICTION"] = json.dumps(affliction)
+        process = self.live.start(*arguments)
+        del self.live.env["AFFLICTION"]
+        self.said[process] = []
+        self._in_thread(self.said[process].extend, process.stderr)
+        return process
+
+    def wait_to_hear(self, process, text):
+        def heard():
+            assert process.poll() is None, self.said[process]
+            return next((line for line in self.said[process] if text in line), None)
+
+        return until(heard)
+
+    def serve(self, command="serve", **affliction):
+        process = self.start(command, "--port", 0, **affliction)
+        self._address = self.wait_to_hear(process, "Serving on").split()[2]
+        return process
+
+    def follow(self):
+        settings = Settings(allow_networks=SIMULATED)
+        with Database(self.db) as db:
+            with db.writing() as conn:
+                self._key = keys.create(conn, "consumer", time.time())
+                webhooks.add(conn, "https://hooks.example/in", [], None, settings, time.time())
+            list(boards.add(db, settings, self._urls, time.time))
+
+    def begin(self):
+        """Employers open and close jobs, and the consumer polls, until `settle`."""
+        self.follow()
+        self._employing.set()
+        self._in_thread(self._employ, random.Random(self.random.random()))
+        self._in_thread(self._consume)
+
+    def wait_for_requests(self, more=3, lanes=(), seconds=60):
+        """Returns how long it took until every server had seen so many more."""
+        began_at = time.time()
+        before = {name: len(self.arrivals[name]) for name in lanes or self.arrivals}
+        until(lambda: all(len(self.arrivals[n]) >= before[n] + more for n in before), seconds)
+        return max(self.arrivals[n][before[n] + more - 1].at for n in before) - began_at
+
+    def refuse(self, name, seconds, *, meanwhile=lambda: None):
+        """The server's next answer is a 429, which it holds back until `meanwhile` has run."""
+        server, asked, done = self.servers[name], Event(), Event()
+        answer = server.answer
+
+        async def refusal(hit):
+            del server.answer
+            await answer(hit)
+            asked.set()
+            await asyncio.to_thread(done.wait)
+            now = time.time()
+            # Whatever had its slot by then may still arrive.
+            self.pauses.append((name, now + 1, now + seconds))
+            return Reply(429, headers={"Retry-After": str(seconds)})
+
+        server.answer = refusal
+        try:
+            until(asked.is_set)
+            meanwhile()
+        finally:
+            done.set()
+
+    def settle(self, seconds=90):
+        """The employers rest. Returns all that is still wrong once the workers have had time."""
+        self._employing.clear()
+        give_up_at = time.monotonic() + seconds
+        time.sleep(0.5)
+        while self._unsettled() and time.monotonic() < give_up_at:
+            time.sleep(0.2)
+        return self._unsettled() + self._disagreements() + self.rudeness() + self._blame()
+
+    def rudeness(self):
+        found = [judging.over_budget(n, list(log), self.rate) for n, log in self.arrivals.items()]
+        found += [judging.during_pause(n, self.arrivals[n], *span) for n, *span in self.pauses]
+        return [complaint for complaints in found for complaint in complaints]
+
+    def deliveries(self):
+        """How often each event was posted to the webhook."""
+        return Counter(json.loads(hit.body)["data"]["sequence"] for hit in list(self.hooks.log))
+
+    def _truth(self):
+        return [title for title, gone in self.removed_at.items() if not gone]
+
+    def _unsettled(self):
+        changes = list(self.changes)
+        held = judging.live_list(changes).values()
+        unsent = sorted({*range(1, len(changes) + 1)} - self.deliveries().keys())
+        return [
+            *judging.wrong_events(changes, self.removed_at, CONFIRM_AFTER),
+            *judging.differences("the consumer", held, self._truth()),
+            *([f"the webhook never got events {unsent}"] if unsent else []),
+        ]
+
+    def _disagreements(self):
+        def told(changes):
+            return [(each["change"], each["job"]["id"]) for each in changes]
+
+        with self._client() as client:
+            feed = client.get(f"{self._address}/v1/changes?since=c0&limit=5000").json()["data"]
+        served = [job["title"] for job in self.live.rows("jobs")]
+        complaints = judging.differences("the live list", served, self._truth())
+        if told(feed) != told(self.changes):
+            complaints.append("the consumer was told other events than the feed now has")
+        return complaints
+
+    def _blame(self):
+        """The servers never fail, so nothing that happens to us may be held against them."""
+        failed = observations.c.outcome == Outcome.ERROR
+        with Database(self.db) as db, db.reading() as conn:
+            details = conn.scalars(select(observations.c.detail).where(failed)).all()
+        crashes = ["".join(said) for said in self.said.values() if "Traceback" in "".join(said)]
+        return [f"a board was blamed: {detail}" for detail in details] + crashes
+
+    def _build_web(self, boards_each, sites):
+        for kind in (Greenhouse, Lever, Ashby, Recruitee, Personio):
+            vendor = self.vendors[kind] = kind(self.live.web)
+            self._watch(kind.__name__.lower(), vendor.server)
+            for slug in (f"{kind.__name__.lower()}-firm-{n}" for n in range(boards_each)):
+                self._urls.append(vendor.open_board(slug))
+                self._hire(vendor.boards[slug], lambda title, v=vendor, s=slug: v.post(s, title))
+        for number in range(sites):
+            site = CareerSite(self.live.web, f"www.works-{number}.example")
+            self._watch(f"works-{number}.example", site.server)
+            self._urls.append(site.url)
+            self._hire(site.jobs, site.post)
+
+    def _hire(self, jobs, post):
+        self._employers.append((jobs, post))
+        for _ in range(_FEWEST_JOBS + 1):
+            self._post(post)
+
+    def _post(self, post):
+        title = next(self._titles)
+        self.removed_at[title] = None
+        post(title)
+
+    def _watch(self, name, server):
+        log = self.arrivals[name] = []
+        self.servers[name] = server
+        server.faults.append(lambda hit: log.append(judging.Arrival(self._ticks[0], hit.at)))
+
+    async def _tick(self):
+        while not self._over.is_set():
+            self._ticks.append(time.time())
+            await asyncio.sleep(0.005)
+
+    def _employ(self, chance):
+        while self._employing.is_set() and not self._over.is_set():
+            # On the servers' own thread, or a listing could be made of a list that is changing.
+            self.live._loop.call_soon_threadsafe(self._change_one, chance)
+            time.sleep(0.2)
+
+    def _change_one(self, chance):
+        jobs, post = chance.choice(self._employers)
+        if len(jobs) <= _FEWEST_JOBS or (len(jobs) < _MOST_JOBS and chance.random() < 0.5):
+            self._post(post)
+        else:
+            # The first stays: a board that loses everything is rightly held for a day.
+            self.removed_at[jobs.pop(chance.randrange(1, len(jobs))).title] = time.time()
+
+    def _consume(self):
+        since = "c0"
+        with self._client() as client:
+            while not self._over.wait(0.2):
+                with suppress(httpx.HTTPError):
+                    url = f"{self._address}/v1/changes?since={since}&limit=50"
+                    page = client.get(url).raise_for_status().json()
+                    self.changes += page["data"]
+                    since = page["next_since"]
+
+    def _client(self):
+        headers = {"Authorization": f"Bearer {self._key}"}
+        return httpx.Client(headers=headers, trust_env=False, timeout=30)
+
+    def _in_thread(self, work, *args):
+        self._threads.append(Thread(target=work, args=args))
+        self._threads[-1].start()
+
+
+def is_stopped(process):
+    return Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[0] == "T"
