@@ -5,6 +5,7 @@ import uuid
 from stillopen.checker.shares import Shares
 from stillopen.gate.gate import Gate
 from stillopen.gate.network import Network
+from stillopen.model.budget import Budget
 from stillopen.model.penalties import Penalty
 from stillopen.settings import Settings
 from stillopen.store import budgets
@@ -19,9 +20,12 @@ class Context:
         self.shares = Shares(db, network.clock, settings)
         self.worker = uuid.uuid4().hex
 
-    def penalty(self, lane: str) -> Penalty:
+    def budget(self, lane: str) -> Budget:
         key = budgets.lane_key(lane)
-        return self.db.peek(budgets.load, [key])[key].penalty
+        return self.db.peek(budgets.load, [key])[key]
+
+    def penalty(self, lane: str) -> Penalty:
+        return self.budget(lane).penalty
 
     def is_paused(self, lane: str) -> bool:
         return self.penalty(lane).paused_until > self.clock()

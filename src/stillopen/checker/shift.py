@@ -6,12 +6,15 @@ from typing import Protocol
 from stillopen.checker.context import Context
 from stillopen.checker.tasks import stop_all
 from stillopen.checker.visit import Report, Visit
+from stillopen.model.budget import Charge, gap_of
 from stillopen.store import claims
 
 _SHIFT_LENGTH = 60.0
 # While some boards are parsed and stored, others keep the places in flight full.
 SPARE_VISITS = 2
-_LONG_VISIT = 60.0
+_LONG_VISIT, _GAPS_OF_A_LONG_VISIT = 60.0, 20
+# On a slow lane, a probe that queued behind many visits would outlive its control.
+_LONGEST_QUEUE = 120.0
 _MOST_WIDTHS = 5
 # A visit fetches a dozen details, so they get about half of a busy lane.
 _DETAILS_EVERY = 12
@@ -36,20 +39,24 @@ async def run_shift(context: Context, lane: str, roster: Roster) -> None:
     """Visit the lane's due boards until none is left, it is paused, or others need the place."""
     clock = context.clock
     ends_at = clock() + _SHIFT_LENGTH
-    width = context.settings.in_flight_of(lane) + SPARE_VISITS
-    visits: dict[asyncio.Task[None], float] = {}
+    widest = context.settings.in_flight_of(lane) + SPARE_VISITS
+    visits: dict[asyncio.Task[None], tuple[Visit, float]] = {}
+    charge = Charge(lane, 1 / context.settings.rate_of(lane))
     taken = 0
 
-    def has_room() -> bool:
+    def has_room(gap: float) -> bool:
+        width = min(widest, max(2, int(_LONGEST_QUEUE / gap)))
         # Boards of hundreds of pages must not fill the places, or their neighbours would wait.
-        recent = sum(clock() - began_at < _LONG_VISIT for began_at in visits.values())
+        long_ago = clock() - max(_LONG_VISIT, _GAPS_OF_A_LONG_VISIT * gap)
+        short = sum(at > long_ago or not visit.requests for visit, at in visits.values())
         is_over = clock() > ends_at and roster.is_crowded()
-        return recent < width and len(visits) < _MOST_WIDTHS * width and not is_over
+        return short < width and len(visits) < _MOST_WIDTHS * width and not is_over
 
     try:
         while True:
-            while has_room():
-                penalty = context.penalty(lane)
+            budget = context.budget(lane)
+            penalty, gap = budget.penalty, gap_of(budget, charge, clock())
+            while has_room(gap):
                 if penalty.paused_until > clock() or (penalty.on_trial and visits):
                     break
                 taken += 1
@@ -64,20 +71,22 @@ async def run_shift(context: Context, lane: str, roster: Roster) -> None:
                 claim = await context.db.write_at_once(claims.claim, wish, clock())
                 if claim is None:
                     break
-                visits[asyncio.create_task(_visit(context, claim, roster))] = clock()
+                visit = Visit(context, claim)
+                visits[asyncio.create_task(_run(context, visit, roster))] = visit, clock()
             if not visits:
                 return
             done, _ = await asyncio.wait(
                 visits, timeout=roster.poll, return_when=asyncio.FIRST_COMPLETED
             )
-            visits = {task: at for task, at in visits.items() if task not in done}
+            visits = {task: each for task, each in visits.items() if task not in done}
             await asyncio.gather(*done)
     finally:
         await stop_all(visits)
 
 
-async def _visit(context: Context, claim: claims.Claim, roster: Roster) -> None:
-    report = await Visit(context, claim).run()
+async def _run(context: Context, visit: Visit, roster: Roster) -> None:
+    report = await visit.run()
+    claim = report.claim
     await roster.visited(report)
     paused = report.paused
     # The lane's own pause stops the shift. Any other is the board's alone to wait out.

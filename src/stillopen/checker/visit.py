@@ -66,8 +66,10 @@ class Visit:
         is_failing = claim.last_outcome is not None and claim.last_outcome.is_failure
         board = claim.board
         self._caller = Caller(str(claim.id), board.host, hosted_by(board), is_failing, board.source)
-        self._fetch = context.gate.fetcher(self._caller)
+        self._through_gate = context.gate.fetcher(self._caller)
         self._report = Report(claim)
+        self.requests = 0
+        """Answered so far, apart from robots.txt."""
 
     async def run(self) -> Report:
         try:
@@ -112,7 +114,7 @@ class Visit:
         jobs = self._due_jobs() if self._claim.probes_due else []
         doubted = [job.state for job in jobs if job.state.gone]
         if jobs and all(job.state.blocked or job.state.error for job in jobs):
-            self._fetch = self._context.gate.fetcher(replace(self._caller, is_failing=True))
+            self._through_gate = self._context.gate.fetcher(replace(self._caller, is_failing=True))
         if not self._source.trusted_probe:
             # Here the listing is what closes, so the probe gets its say first.
             await self._probe_all(jobs)
@@ -124,24 +126,21 @@ class Visit:
             jobs = self._due_jobs()
         await self._probe_all(jobs)
 
+    async def _fetch(self, request: Request) -> Response:
+        response = await self._through_gate(request)
+        self.requests += 1 + len(response.history)
+        return response
+
     def _due_jobs(self) -> list[JobRecord]:
         return self._db.peek(due.due_jobs, self._claim.id, self._clock(), _PROBES_PER_VISIT)
 
     async def _read(self) -> None:
-        started_at, board = self._clock(), self._board
+        started_at, board, before = self._clock(), self._board, self.requests
         if not self._source.lists_jobs:
             siblings = self._db.peek(due.live_siblings, self._claim.id)
             board = replace(board, siblings=tuple(job.ref for job in siblings))
-        requests = 0
-
-        async def counted(request: Request) -> Response:
-            nonlocal requests
-            response = await self._fetch(request)
-            requests += 1 + len(response.history)
-            return response
-
         # A crawl keeps its own progress.
-        fetch = patient(counted, self._clock) if self._source.lists_jobs else counted
+        fetch = patient(self._fetch, self._clock) if self._source.lists_jobs else self._fetch
         reading: Reading
         try:
             reading = await self._source.read(fetch, board)
@@ -151,7 +150,7 @@ class Visit:
         self._report.throttled_read = failed and self._context.is_paused(self._claim.lane)
         occasion = self._occasion(started_at)
         share = await self._context.shares.of(self._claim.lane)
-        await self._record(replace(occasion, requests=requests, share=share), reading)
+        await self._record(replace(occasion, requests=self.requests - before, share=share), reading)
 
     async def _record(self, occasion: Occasion, reading: Reading) -> None:
         described, rows = (

@@ -173,6 +173,8 @@ def _live_before(conn: Connection, occasion: Occasion, missing: list[JobRecord])
 
 def _summary(reading: Listing | Unchanged, listed: int, incomplete: str | None) -> Observation:
     rule = "listing" if isinstance(reading, Listing) else "unchanged"
+    if isinstance(reading, Listing) and reading.also_listed and not reading.postings:
+        rule = "unreadable_rows"
     detail = f"{listed} job{'' if listed == 1 else 's'} listed"
     if incomplete is not None:
         detail += f"; incomplete: {incomplete}"
