@@ -1,8 +1,8 @@
 """The inverted index, on PostgreSQL's GIN. Terms go in as they are, past its text parser.
 
-GIN finds rare matches quickly, but in no order. So a search first walks the newest rows, which
-fills a page if matches are common, and asks GIN only for the rest. The planner is not left to
-choose: it takes terms for independent, and would walk the whole table for a pair that never meets.
+GIN gives matches in no order, and sorting all of a common word's would be slow. So each key is
+also indexed as terms, its leading bits, and a search asks for one window of keys after another,
+each wider than the last, until its page is full.
 """
 
 import hashlib
@@ -10,11 +10,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace as changed
 from itertools import accumulate
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, cast, column, func, select, table
+from sqlalchemy import BigInteger, Connection, cast, column, func, select, table
 from sqlalchemy.dialects.postgresql import TSQUERY
 
 from stillopen.store.job_query import Order
-from stillopen.store.matches import TABLES, AnyOf, Document, Match, Search
+from stillopen.store.matches import TABLES, AllOf, AnyOf, Document, Match, Search
 from stillopen.store.statements import AnySelect
 
 _INDEXES = {
@@ -24,9 +24,15 @@ _NO_TERM = "':'"
 # A lexeme holds 2,046 bytes, and a character takes up to four.
 _LONGEST_TERM = 500
 _LONGEST_VECTOR = 1_000_000
-_WALKED_PER_RESULT = 20
-_LEAST_WALKED = 500
-_PLANNING = "SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '32MB'"
+# From seconds to weeks. The first for `sort_id` parts the many jobs that are posted at midnight.
+_SHIFTS = {Order.POSTED: (12, 34, 38, 42, 46, 50), Order.CLOSED: (10, 14, 18, 22, 26, 30)}
+_MOST_BUCKETS = 32
+_LEAST_WINDOW, _WIDEST_WINDOW = 200, 200_000
+# The planner does not know what it costs to read a row's terms, and would rather scan them all.
+_PLANNING = """
+    SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '32MB';
+    SET LOCAL max_parallel_workers_per_gather = 0
+"""
 
 
 def replace(
@@ -35,50 +41,65 @@ def replace(
     name, before, after = TABLES[order], set(old), set(new)
     if keys := [key for key, _ in before - after]:
         conn.exec_driver_sql(f"DELETE FROM {name} WHERE key = ANY(%s::bigint[])", (keys,))
-    if rows := [(key, _vector(terms)) for key, terms in sorted(after - before)]:
-        terms = "array_to_tsvector(string_to_array(%s, ' '))"
-        conn.exec_driver_sql(f"INSERT INTO {name} (key, terms) VALUES (%s, {terms})", rows)
+    rows = [
+        (key, _vector(" ".join([*(_bucket(by, key >> by) for by in _SHIFTS[order]), terms])))
+        for key, terms in sorted(after - before)
+    ]
+    if rows:
+        vector = "array_to_tsvector(string_to_array(%s, ' '))"
+        conn.exec_driver_sql(f"INSERT INTO {name} (key, terms) VALUES (%s, {vector})", rows)
 
 
 def find(conn: Connection, search: Search, limit: int) -> Sequence[int]:
     conn.exec_driver_sql(_PLANNING)
-    index = _INDEXES[search.order]
-    newest = select(index.c.key).where(*_in_range(index.c.key, search)).order_by(index.c.key.desc())
-    walk = max(limit * _WALKED_PER_RESULT, _LEAST_WALKED)
-    walked = newest.add_columns(index.c.terms).limit(walk).subquery()
-    matching = select(walked.c.key).where(_matches(walked.c.terms, search))
-    found = _first(conn, matching, search, limit)
-    if len(found) < limit and (last := conn.scalar(newest.offset(walk - 1).limit(1))) is not None:
-        found += _first(conn, _indexed(changed(search, below=last)), search, limit - len(found))
+    found: list[int] = []
+    width, searched = max(2 * limit, _LEAST_WINDOW), 0
+    while len(found) < limit and search.below > search.least:
+        window = _window(conn, search, width) if width <= _WIDEST_WINDOW else search
+        found += _first(conn, window, limit - len(found))
+        search, searched = changed(search, below=window.least), searched + width
+        # Twice what should fill the page, if matches stay as common as they have been.
+        width = max(2 * width, searched * min(2 * (limit - len(found)) // (len(found) + 1), 32))
     return found
 
 
 def count(conn: Connection, search: Search) -> int:
     conn.exec_driver_sql(_PLANNING)
-    keys = _indexed(search).subquery()
+    keys = _keys(search).subquery()
     counting = select(func.count()).select_from(keys).where(*search.checks(keys.c.key))
     return conn.execute(counting).scalar_one()
 
 
-def _first(conn: Connection, matching: AnySelect, search: Search, limit: int) -> list[int]:
+def _window(conn: Connection, search: Search, width: int) -> Search:
+    """The search, among only its highest `width` keys."""
+    keys = f"SELECT key FROM {TABLES[search.order]} WHERE key >= %s AND key < %s ORDER BY key DESC"
+    span = f"SELECT min(key), max(key), count(*) FROM ({keys} LIMIT %s) AS highest"
+    least, most, size = conn.exec_driver_sql(span, (search.least, search.below, width)).one()
+    match = search.match
+    for by in _SHIFTS[search.order] if size else ():
+        if len(numbers := range(least >> by, (most >> by) + 1)) <= _MOST_BUCKETS:
+            match = AllOf([AnyOf([_bucket(by, number) for number in numbers]), match])
+            break
+    return changed(search, match=match, least=least if size == width else search.least)
+
+
+def _first(conn: Connection, search: Search, limit: int) -> Sequence[int]:
+    matching = _keys(search)
     # The offset keeps the checks outside, where they end as soon as the page is full.
     keys = matching.order_by(matching.selected_columns.key.desc()).offset(0).subquery()
     checked = select(keys.c.key).where(*search.checks(keys.c.key))
-    return list(conn.scalars(checked.order_by(keys.c.key.desc()).limit(limit)))
+    return conn.scalars(checked.order_by(keys.c.key.desc()).limit(limit)).all()
 
 
-def _indexed(search: Search) -> AnySelect:
+def _keys(search: Search) -> AnySelect:
     index = _INDEXES[search.order]
     key = index.c.key + 0  # The sum leaves GIN as the only index that fits.
-    return select(key.label("key")).where(_matches(index.c.terms, search), *_in_range(key, search))
+    matches = index.c.terms.bool_op("@@")(cast(_written(search.match), TSQUERY))
+    return select(key.label("key")).where(matches, key >= search.least, key < search.below)
 
 
-def _in_range(key: ColumnElement[int], search: Search) -> tuple[ColumnElement[bool], ...]:
-    return key >= search.least, key < search.below
-
-
-def _matches(terms: ColumnElement[object], search: Search) -> ColumnElement[bool]:
-    return terms.bool_op("@@")(cast(_written(search.match), TSQUERY))
+def _bucket(shift: int, number: int) -> str:
+    return f":{shift}:{number:x}"
 
 
 def _written(match: Match) -> str:

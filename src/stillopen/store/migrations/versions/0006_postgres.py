@@ -12,7 +12,11 @@ def upgrade() -> None:
         return
     for name in ("fts_posted", "fts_closed"):
         op.execute(f"CREATE TABLE {name} (key bigint PRIMARY KEY, terms tsvector NOT NULL)")
-        op.execute(f"CREATE INDEX {name}_terms ON {name} USING gin (terms)")
+        # Every search reads all of the list of entries that wait to be merged into the index.
+        options = "WITH (gin_pending_list_limit = 1024)"
+        op.execute(f"CREATE INDEX {name}_terms ON {name} USING gin (terms) {options}")
+        # Nothing is gained by analysing terms, since the planner is left no choice.
+        op.execute(f"ALTER TABLE {name} ALTER terms SET STATISTICS 0")
     # A B-tree's entry holds 2,704 bytes, and a URL may be longer. So a digest keeps it unique,
     # and a hash index finds it.
     op.drop_index("ix_jobs_url", "jobs")
