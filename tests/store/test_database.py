@@ -32,6 +32,7 @@ def test_the_migrations_build_exactly_the_tables(world):
         assert context.get_current_revision() == schema.REVISIONS[-1]
 
 
+@pytest.mark.engines("sqlite")
 def test_processes_that_create_one_database_together_all_succeed(live):
     for process in [live.start("keys", "create", f"key-{n}") for n in range(4)]:
         live.finish(process)

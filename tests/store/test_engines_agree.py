@@ -1,0 +1,100 @@
+"""Values at the edge of what a database holds give the same answers on both."""
+
+import random
+import string
+from functools import reduce
+from operator import and_, or_
+
+import pytest
+from sqlalchemy import func, select
+
+from stillopen.model.links import JobLink
+from stillopen.service import boards
+from stillopen.service.filters import parse_filters
+from stillopen.service.jobs import all_jobs
+from stillopen.sim.vendors import Greenhouse
+from stillopen.store import fts, keys, tables, tracking, webhooks
+from stillopen.store.job_query import Order
+from stillopen.store.matches import AllOf, AnyOf, Search
+
+HAN = [chr(code) for code in range(0x4E00, 0x9FA0)]
+
+
+def noise(length, letters=string.ascii_lowercase):
+    """It does not compress."""
+    return "".join(random.Random(length).choices(letters, k=length))
+
+
+def titles(world, **params):
+    return [job["title"] for job in all_jobs(world.db, parse_filters(params))]
+
+
+def test_the_longest_urls_are_followed_tracked_and_told_apart(world):
+    one, other = (f"https://acme.example/{noise(3700)}{end}" for end in "ab")
+    outcomes = [each.outcome for each in world.add(one, other) + world.add(one)]
+    assert outcomes == ["awaiting_discovery", "awaiting_discovery", "already_followed"]
+    one, other = one + "/job-123", other + "/job-123"
+    results = world.track(JobLink(one, id=noise(200, HAN)), other) + world.track(other)
+    assert [each.outcome for each in results] == ["tracked", "tracked", "already_tracked"]
+    assert [each.outcome for each in boards.remove(world.db, [one], world.now)] == ["untracked"]
+    assert [job["url"] for job in world.jobs()] == [other]
+    with world.db.writing() as conn:
+        assert webhooks.add(conn, one, "secret", ["created"], 0, 0) == 1
+
+
+def test_a_job_with_huge_fields_is_stored_and_found(world):
+    vendor, city, advert = Greenhouse(world.web), noise(3000, HAN), noise(190_000, HAN)
+    world.add(vendor.open_board("acme", "Cook"))
+    vendor.post("acme", "Baker", location=city, description=f"<p>sourdough {advert}</p>")
+    world.sweep()
+    assert titles(world, description_contains="sourdough", q=city[:4]) == ["Baker"]
+    assert titles(world, provider="greenhouse", title="baker") == ["Baker"]
+
+
+def test_a_nul_in_a_name_finds_nothing(world):
+    world.track(JobLink("https://acme.example/jobs/123", id="7"))
+    assert world.db.peek(tracking.job_of_caller, "7")
+    assert world.db.peek(tracking.job_of_caller, "7\0") is None
+
+
+def test_sums_and_averages_are_plain_numbers(world):
+    with world.db.writing() as conn:
+        for name in "ab":
+            keys.create(conn, name, 0)
+        found = conn.execute(select(func.sum(tables.api_keys.c.id), func.avg(tables.api_keys.c.id)))
+        assert [(type(each), each) for each in found.one()] == [(int, 3), (float, 1.5)]
+
+
+@pytest.mark.parametrize("order", Order)
+def test_the_index_gives_the_highest_matching_keys(world, order):
+    def any_match(depth):
+        if not depth or chance.random() < 0.3:
+            return chance.choice([*shares, "absent"])
+        parts = [any_match(depth - 1) for _ in range(chance.randint(1, 3))]
+        return AnyOf(parts) if chance.random() < 0.5 else AllOf(parts[:2], parts[2:])
+
+    def matching(match):
+        if isinstance(match, str):
+            return {key for key, terms in documents.items() if match in terms}
+        if isinstance(match, AnyOf):
+            return reduce(or_, map(matching, match.parts), set())
+        return reduce(and_, map(matching, match.parts)) - matching(AnyOf(match.but_not))
+
+    chance = random.Random(1)
+    shares = {"t:c++": 0.9, "w:.net_c#": 0.5, "東_京": 0.1, "city:" + "%E6" * 800: 0.01, "7": 0.002}
+    # Crowds, and gaps of every size.
+    spread = {2**52 + chance.getrandbits(chance.randint(8, 56)) for _ in range(3000)}
+    documents = {k: ["any", *(t for t, p in shares.items() if chance.random() < p)] for k in spread}
+    with world.db.writing() as conn:
+        rows = [(key, " ".join(terms)) for key, terms in documents.items()]
+        fts.index_of(conn).replace(conn, order, [], rows)
+    with world.db.reading() as conn:
+        for _ in range(50):
+            match, limit = any_match(2), chance.choice([1, 25, 500])
+            least, below = chance.choice([(0, 2**63 - 1), sorted(chance.sample(sorted(spread), 2))])
+            search = Search(order, match, least, below, lambda key: [key % 3 > 0])
+            found = sorted(
+                (k for k in matching(match) if least <= k < below and k % 3), reverse=True
+            )
+            assert list(fts.index_of(conn).find(conn, search, limit)) == found[:limit]
+            assert fts.index_of(conn).count(conn, search) == len(found)
