@@ -28,7 +28,7 @@ _SWITCHES |= dict.fromkeys(("false", "0", "no", "off"), False)
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    db: str = "stillopen.db"
+    db: str = field(default="stillopen.db", repr=False)
     contact: str | None = None
     rate: float = 1.0
     target: float = _TIMING.target
@@ -121,6 +121,14 @@ def _text(value: object) -> str:
     if not isinstance(value, str | os.PathLike) or not str(value).strip():
         raise ValueError(f"{value!r} is not text")
     return str(value).strip()
+
+
+def _location(value: object) -> str:
+    try:
+        return _text(value)
+    except ValueError:
+        # It may hold a password.
+        raise ValueError("it must be a path or a postgresql:// URL, as text") from None
 
 
 def _contact(value: object) -> str:
@@ -231,7 +239,7 @@ _LANE_PARSERS: dict[str, Callable[[object], Any]] = {
 }
 
 _PARSERS: dict[str, Callable[[object], Any]] = {
-    "db": _text,
+    "db": _location,
     "contact": _contact,
     "rate": _rate,
     "target": _positive_duration,

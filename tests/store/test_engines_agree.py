@@ -42,10 +42,15 @@ def test_the_longest_urls_are_followed_tracked_and_told_apart(world):
         assert webhooks.add(conn, one, "secret", ["created"], 0, 0) == 1
 
 
+def test_a_job_id_that_no_vendor_would_give_is_refused(world):
+    url = "https://acme.applytojob.com/apply/jobs/details/" + noise(3000)
+    assert [each.outcome for each in world.track(url, url[:100])] == ["needs_a_look", "tracked"]
+
+
 def test_a_job_with_huge_fields_is_stored_and_found(world):
     vendor, city, advert = Greenhouse(world.web), noise(3000, HAN), noise(190_000, HAN)
     world.add(vendor.open_board("acme", "Cook"))
-    vendor.post("acme", "Baker", location=city, description=f"<p>sourdough {advert}</p>")
+    vendor.post("acme", "Baker", city=city, advert=f"<p>sourdough {advert}</p>")
     world.sweep()
     assert titles(world, description_contains="sourdough", q=city[:4]) == ["Baker"]
     assert titles(world, provider="greenhouse", title="baker") == ["Baker"]

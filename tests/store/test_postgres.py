@@ -245,6 +245,7 @@ def work(conn):
         driver.cursor().executemany("SELECT 1", rows(driver))
     elif not frozen:
         freeze()
+    driver.execute("SELECT 1")
 
 frozen = []
 with Database(sys.argv[1]) as db:

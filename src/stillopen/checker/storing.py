@@ -32,6 +32,8 @@ def record(
     settings: Settings,
 ) -> list[Change]:
     """`rows` are the new or changed postings that still lack their details."""
+    if isinstance(reading, Listing):
+        discoveries.lock_family(conn, claim.id, reading.boards)
     changes = record_reading(conn, occasion, reading, contents)
     if rows:
         details.queue(conn, claim.id, rows, {row.external_id: digest_of(row) for row in rows})

@@ -20,6 +20,7 @@ from stillopen.store.evidence import storable
 from stillopen.store.statements import batches
 
 _MAX_ID_LENGTH = 200
+_MAX_HANDLE_LENGTH = 600
 
 
 def wanted_for(
@@ -30,6 +31,8 @@ def wanted_for(
     caller_id, board = link.id or "", located.board
     if len(caller_id) > _MAX_ID_LENGTH or not caller_id.isprintable():
         raise BadInputError(f"an id must be at most {_MAX_ID_LENGTH} printable characters")
+    if len(located.handle or "") > _MAX_HANDLE_LENGTH:
+        raise BadInputError(f"the job's id in it is longer than {_MAX_HANDLE_LENGTH} characters")
     address, title = tracked_url(url), storable(link.title or "").strip()
     posting = Posting(external_id=located.handle or "", title=title, url=address)
     # Until the job is seen, its address stands in for a missing title.

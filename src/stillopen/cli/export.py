@@ -51,7 +51,7 @@ def export(
             if path is None:
                 _print(made.pieces)
             else:
-                with _unwinding_on_sigterm():
+                with unwinding_on_sigterm():
                     write_whole(path, made.pieces)
     tell(f"Exported {counted(made.total, 'job')}. Change cursor: {made.cursor}")
 
@@ -82,7 +82,7 @@ def _print(pieces: Iterable[bytes]) -> None:
 
 
 @contextmanager
-def _unwinding_on_sigterm() -> Iterator[None]:
+def unwinding_on_sigterm() -> Iterator[None]:
     """As on Ctrl-C, so that the unfinished file is cleared away."""
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -34,7 +34,7 @@ def add(
     from stillopen.service import boards
 
     rows = links_given(urls, from_, report)
-    with _database(call, dry_run) as db:
+    with database_for(call, dry_run) as db:
         results = boards.add(db, call.settings, rows, db.clock, dry_run=dry_run)
         outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
 
@@ -52,7 +52,7 @@ def track(
     from stillopen.service import tracking
 
     rows = links_given(urls, from_, report)
-    with _database(call, dry_run) as db:
+    with database_for(call, dry_run) as db:
         results = tracking.track(db, rows, call.settings, db.clock, dry_run=dry_run)
         outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
 
@@ -80,13 +80,14 @@ def links_given(
 
 
 @contextmanager
-def _database(call: Invocation, dry_run: bool) -> Iterator["Database"]:
+def database_for(call: Invocation, dry_run: bool) -> Iterator["Database"]:
     """A dry run does not even create the database."""
     from tempfile import TemporaryDirectory
 
-    from stillopen.store.database import Database, path_of
+    from stillopen.store.database import Database
+    from stillopen.store.engines.locations import is_missing_file
 
-    if dry_run and not path_of(call.settings.db).exists():
+    if dry_run and is_missing_file(call.settings.db):
         with TemporaryDirectory() as folder, Database(f"{folder}/empty.db") as db:
             yield db
     else:

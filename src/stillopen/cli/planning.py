@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillopen.cli.following import _database as database_for
-from stillopen.cli.following import links_given
+from stillopen.cli.following import database_for, links_given
 from stillopen.cli.options import From, Invocation, Json, Urls
 from stillopen.cli.output import print_json, print_table, say, tell
 from stillopen.model.errors import BadInputError

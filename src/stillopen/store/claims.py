@@ -36,6 +36,11 @@ _URGENT_READ = Prepared(
 _BOARD = update(boards).where(boards.c.id == bindparam("board"))
 _UPDATE = Prepared(_BOARD)
 _UPDATE_OWN = Prepared(_BOARD.where(boards.c.claimed_by == bindparam("worker")))
+_OWN = select(boards.c.id).where(boards.c.claimed_by == bindparam("worker"))
+# A row that is locked is being written, by a visit that is about to end.
+_RENEW = Prepared(
+    update(boards).where(boards.c.id.in_(_OWN.with_for_update(skip_locked=True, key_share=True)))
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,10 +137,7 @@ def _healthiest(conn: Connection, avoiding: Collection[str], values: dict[str, A
 
 
 def renew(conn: Connection, worker: str, now: float) -> None:
-    # A row that is locked is being written, by a visit that is about to end.
-    own = select(boards.c.id).where(boards.c.claimed_by == worker)
-    free = boards.c.id.in_(own.with_for_update(skip_locked=True, key_share=True))
-    conn.execute(update(boards).where(free).values(claimed_until=now + LEASE))
+    _RENEW.run(conn, {"worker": worker, "claimed_until": now + LEASE})
 
 
 def release(conn: Connection, board_id: int, worker: str, deferred_until: float | None) -> None:

@@ -3,6 +3,7 @@
 from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select, union_all, update
 
 from stillopen.model.observations import Outcome
+from stillopen.store import locks
 from stillopen.store.prepared import Prepared
 from stillopen.store.states import SELECT_RECORDS, JobRecord, records_of
 from stillopen.store.tables import boards, jobs
@@ -66,17 +67,18 @@ def due_jobs(conn: Connection, board_id: int, now: float, limit: int) -> list[Jo
 def live_siblings(conn: Connection, board_id: int) -> list[JobRecord]:
     """The two jobs most recently seen open by their probes."""
     query = SELECT_RECORDS.where(jobs.c.board_id == board_id, jobs.c.last_outcome == Outcome.OPEN)
-    return records_of(conn.execute(query.order_by(jobs.c.verified_at.desc()).limit(2)))
+    return records_of(conn.execute(query.order_by(jobs.c.verified_at.desc(), jobs.c.id).limit(2)))
 
 
 def refresh_board(conn: Connection, board_id: int) -> None:
-    """After its jobs' `probe_due_at` changed."""
+    """After its jobs' `probe_due_at` changed, under the board's lock."""
     _REFRESH.run(conn, {"board": board_id})
 
 
 def wake_jobs(conn: Connection, at: float, *conditions: ColumnElement[bool]) -> None:
     """Bring the matching jobs' next probe forward to `at`."""
     later = (jobs.c.probe_due_at > at, *conditions)
+    locks.lock_boards_of(conn, *later)
     conn.execute(
         update(boards)
         .where(boards.c.id.in_(select(jobs.c.board_id).where(*later)), boards.c.probe_due_at > at)
@@ -99,6 +101,7 @@ def wake_all(conn: Connection, now: float, confirm_after: float) -> None:
 
 
 def postpone(conn: Connection, board_id: int, until: float, *, read: bool) -> None:
+    locks.lock_boards(conn, [board_id])
     sooner = (jobs.c.board_id == board_id) & (jobs.c.probe_due_at < until)
     conn.execute(update(jobs).where(sooner).values(probe_due_at=until))
     refresh_board(conn, board_id)
