@@ -129,7 +129,7 @@ def test_the_listing_that_closed_a_job_stays_and_can_be_retracted(world):
     before = effects(world, "b"), world.why("b").counters, world.why("b").summary
     assert thin(world) > 100
     assert (effects(world, "b"), world.why("b").counters, world.why("b").summary) == before
-    assert answers(world) == 121 + 12
+    assert [each.times for each in world.why("a").evidence] == [121]
 
     done = repair.retract(world.db, Selection(outcome=Outcome.GONE), world.now, dry_run=False)
     assert [job["title"] for job in done.reopened] == ["b"]

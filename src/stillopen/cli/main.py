@@ -10,6 +10,7 @@ import typer
 
 from stillopen.cli import (
     asking,
+    backups,
     checking,
     demo,
     export,
@@ -43,7 +44,7 @@ _KEYS: dict[str, Command] = {
 _PANELS: dict[str, tuple[Command, ...]] = {
     "Follow": (following.add, following.track, following.remove),
     "Check": (checking.run, checking.serve, checking.worker, checking.sweep, asking.check),
-    "Repair": (repair.retract, repair.release),
+    "Repair": (repair.retract, repair.release, backups.backup, backups.restore),
     "Look": (looking.jobs, looking.boards, looking.lanes, looking.why),
     "Watch": (planning.plan, reviewing.review),
 }

@@ -122,7 +122,7 @@ def event_number_of(conn: Connection, since: str) -> int:
     """The last event that a reader who gives this cursor or time does not want."""
     if not (cursor := _CURSOR.fullmatch(since.strip())):
         return feeds.last_event_before(conn, _time_of(since))
-    if int(cursor[1]) > feeds.last_event(conn):
+    if not feeds.is_position(conn, int(cursor[1])):
         raise BadParameterError("since", "this cursor is from another database, or a newer copy")
     return int(cursor[1])
 

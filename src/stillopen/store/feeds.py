@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, exists, func, select
+from sqlalchemy import Connection, exists, func, select, update
 
 from stillopen.model.standing import Standing
 from stillopen.store.statements import AnyRow
@@ -12,6 +12,20 @@ from stillopen.store.tables.api import WITHDRAWAL, event_countries
 
 def last_event(conn: Connection) -> int:
     return int(conn.execute(select(counter.c.last_event)).scalar_one())
+
+
+def is_position(conn: Connection, number: int) -> bool:
+    """Whether this database can have given out the number as a cursor."""
+    beside = select(events.c.number).where(events.c.number.between(number, number + 1))
+    return number == 0 or bool(conn.execute(beside.limit(1)).first()) or number == last_event(conn)
+
+
+def leave_gap(conn: Connection, now: float) -> None:
+    """After a restore, so that no number that the original went on to give out means two things.
+
+    Going by the clock keeps two restores of one backup apart as well.
+    """
+    conn.execute(update(counter).values(last_event=max(last_event(conn), int(now * 1000))))
 
 
 def last_event_before(conn: Connection, at: float) -> int:

@@ -51,14 +51,13 @@ def snapshot(path: Path, draft: Path, name: Path) -> None:
             conn.exec_driver_sql("VACUUM INTO ?", (str(draft),))
 
 
-def verify(draft: Path, name: Path) -> None:
-    with _explained(f"cannot verify {name}"), _opened(draft) as conn:
+def verify(path: Path, failure: str) -> None:
+    with _explained(failure), _opened(path) as conn:
         fault = conn.exec_driver_sql("PRAGMA integrity_check(1)").scalar_one()
         if orphan := conn.exec_driver_sql("PRAGMA foreign_key_check").first():
             fault = f"a row of {orphan[0]} lacks its row in {orphan[2]}"
     if fault != "ok":
-        said = " ".join(fault.split())
-        raise StorageError(f"{name} was not written, because the copy is damaged: {said}")
+        raise StorageError(f"{failure}: {' '.join(fault.split())}")
 
 
 def empty_log(path: Path) -> None:

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, func, select, upda
 
 from stillopen.model import thinning
 from stillopen.model.thinning import Answer, Course, Thinning
-from stillopen.store import evidence
+from stillopen.store import evidence, locks
 from stillopen.store.evidence import Entry, Look, Numbered
 from stillopen.store.statements import AnyRow, batches
 from stillopen.store.states import Presence, Watch
@@ -143,6 +143,7 @@ def carry_out(conn: Connection, plans: Sequence[Plan]) -> int:
     """Returns how many observations went. A plan is left out if its board has changed since."""
     dropped: list[int] = []
     counts = []
+    locks.lock_boards(conn, (each.board_id for each in plans))
     for each in plans:
         unchanged = {"after": each.after, "retracted": each.retracted_at or 0.0}
         if conn.execute(_ADVANCE, {"board": each.board_id, "end": each.end, **unchanged}).rowcount:

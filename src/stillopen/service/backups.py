@@ -1,0 +1,148 @@
+"""`backup` and `restore`. A backup is a SQLite file, whichever engine it came from."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from stillopen.model.errors import BadInputError, StillopenError
+from stillopen.model.times import Clock
+from stillopen.store import copying, feeds, files, schema
+from stillopen.store.copying import Progress
+from stillopen.store.database import Database
+from stillopen.store.engines.locations import is_missing_file, path_of, server_url
+from stillopen.store.tables import boards, jobs
+
+_COMPANIONS = ("-wal", "-shm", "-journal")
+
+
+@dataclass(frozen=True, slots=True)
+class Copied:
+    to: str
+    boards: int
+    jobs: int
+
+
+def back_up(
+    location: str, path: Path, *, overwrite: bool = False, progress: Progress = lambda: None
+) -> Copied:
+    if server_url(location) is None:
+        own = path_of(location).resolve()
+        if str(path.resolve()) in (f"{own}{ending}" for ending in ("", *_COMPANIONS)):
+            raise BadInputError(f"{path} is the database itself")
+    with _new_file(path, overwrite=overwrite) as draft:
+        _write_draft(location, draft, path, progress)
+        with files.reading(draft) as conn:
+            return _counted(conn, str(path))
+
+
+def restore(source: str, location: str, clock: Clock, progress: Progress = lambda: None) -> Copied:
+    """Into a new or empty database, whole or not at all. The source stays as it is."""
+    if is_missing_file(location):
+        path = path_of(location)
+        with _new_file(path) as draft:
+            _write_draft(source, draft, path, progress)
+            with Database(str(draft)) as db, db.writing() as conn:
+                feeds.leave_gap(conn, clock())
+                return _counted(conn, str(path))
+    with _current(source) as original, Database(location) as db, db.writing(for_long=True) as conn:
+        copying.copy_all(original, conn, db.name, progress)
+        feeds.leave_gap(conn, clock())
+        return _counted(conn, db.name)
+
+
+def _write_draft(source: str, draft: Path, name: Path, progress: Progress) -> None:
+    if server_url(source) is None:
+        files.snapshot(path_of(source), draft, name)
+    else:
+        with _current(source) as original:
+            Database(str(draft)).close()
+            with files.filling(draft, name) as conn:
+                copying.copy_all(original, conn, str(name), progress)
+    files.verify(draft, f"{name} was not written, because the copy is damaged")
+
+
+@contextmanager
+def _current(source: str) -> Iterator[Connection]:
+    """One snapshot at the newest schema. An older file is migrated in a copy."""
+    with ExitStack() as stack:
+        if server_url(source) is not None:
+            yield stack.enter_context(
+                stack.enter_context(Database(source, migrate=False)).reading()
+            )
+            return
+        path = path_of(source)
+        conn = stack.enter_context(files.reading(path))
+        files.verify(path, f"the database {path} is damaged")
+        if not schema.is_current(conn, str(path)):
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="stillopen-"))
+            copy = Path(folder) / "migrated.db"
+            files.snapshot(path, copy, copy)
+            conn = stack.enter_context(stack.enter_context(Database(str(copy))).reading())
+        yield conn
+
+
+def _counted(conn: Connection, name: str) -> Copied:
+    return Copied(name, copying.count_rows(conn, boards), copying.count_rows(conn, jobs))
+
+
+@contextmanager
+def _new_file(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
+    """Yields an empty draft that only its owner can read, and gives it the name once it is done."""
+    try:
+        target = path.resolve()
+        _require_room(path, target, overwrite)
+        # A folder, so that whatever SQLite puts beside the draft goes with it.
+        prefix = f".{target.name[:40]}."
+        with tempfile.TemporaryDirectory(".part", prefix, target.parent) as folder:
+            draft = Path(folder) / target.name[:200]
+            draft.touch(mode=0o600)
+            yield draft
+            _sync(draft)
+            _require_room(path, target, overwrite)
+            _rename(draft, target, overwrite)
+        with suppress(OSError):  # Not every system can.
+            _sync(target.parent)
+    except OSError as error:
+        raise StillopenError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _require_room(path: Path, target: Path, overwrite: bool) -> None:
+    if not target.parent.is_dir():
+        raise BadInputError(f"cannot write {path}: there is no folder {target.parent}")
+    if target.exists() and not target.is_file():
+        raise BadInputError(f"{path} is {'a folder' if target.is_dir() else 'special'}, not a file")
+    if target.exists() and not overwrite:
+        raise BadInputError(f"{path} exists; choose another name, or give --force to replace it")
+    for ending in _COMPANIONS:
+        # SQLite would play another database's log into this one.
+        if Path(f"{target}{ending}").exists():
+            raise BadInputError(
+                f"{target}{ending} belongs to a database that is open or was not closed; "
+                "choose another name, or move it away with its database"
+            )
+
+
+def _rename(draft: Path, target: Path, overwrite: bool) -> None:
+    if not overwrite:
+        try:
+            # Unlike a rename, this fails if another process got there first.
+            return os.link(draft, target)
+        except FileExistsError:
+            raise
+        except OSError:
+            pass  # The file system has no links.
+    draft.replace(target)
+    return None
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,85 @@
+"""Real processes that run out of room, and what they leave."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from stillopen.sim.vendors import Greenhouse
+from tests.support.live import until
+from tests.support.world import World
+
+ROLES = 150
+
+
+@pytest.fixture
+def stored(live):
+    with World(live.folder / "stillopen.db") as world:
+        yield world
+
+
+@pytest.fixture
+def vendor(live, stored):
+    """With one board that has been read, and that then posts more than there will be room for."""
+    vendor = Greenhouse(live.web)
+    live.run("add", vendor.open_board("acme", "Baker", "Cook"))
+    live.run("sweep", "--min-interval", "0.1s", "--target", "0.2s")
+    for number in range(ROLES):
+        vendor.post("acme", f"Role {number}")
+    with closing(sqlite3.connect(stored.db.path)) as conn:
+        conn.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return vendor
+
+
+def without_room(live, *arguments, room=200_000):
+    """The one line that says why it stopped."""
+    roomy, live.launcher = live.launcher, "tests.support.cramped"
+    live.env["ROOM"] = str(room)
+    *earlier, last = live.run(*arguments, code=1).stderr.splitlines()
+    live.launcher = roomy
+    assert last.startswith("stillopen: ")
+    assert not [line for line in earlier if "disk" in line or "rror" in line]
+    return last
+
+
+def assert_intact(stored):
+    with stored.db.reading() as conn:
+        assert conn.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
+    stored.assert_consistent()
+    assert stored.titles("closed") == []
+
+
+@pytest.mark.parametrize("command", [("run", "--port", 0), ("worker",), ("sweep", "--all")])
+def test_the_checker_stops_with_the_cause_and_goes_on_once_there_is_room(
+    live, vendor, stored, command
+):
+    assert "disk" in without_room(live, *command)
+    assert_intact(stored)
+    assert stored.titles() == ["Baker", "Cook"]
+    # Our own fault is no evidence about the board.
+    assert [row.outcome for row in stored.rows("observations")] == ["open"]
+
+    worker = live.start("worker")
+    until(lambda: len(stored.rows("jobs")) == ROLES + 2)
+    worker.terminate()
+    live.finish(worker)
+    assert_intact(stored)
+
+
+def test_add_export_and_backup_stop_with_the_cause_and_leave_no_half_file(live, vendor, stored):
+    urls = live.folder / "urls.txt"
+    urls.write_text("".join(f"https://jobs.lever.co/firm-{n}\n" for n in range(1500)))
+    assert "disk" in without_room(live, "add", "--from", urls)
+    assert_intact(stored)
+
+    for name in ("jobs.jsonl", "backup.db"):
+        (live.folder / name).write_text("last night's")
+    before = sorted(live.folder.iterdir())
+    assert "cannot write jobs.jsonl" in without_room(live, "export", "-o", "jobs.jsonl", room=1000)
+    said = without_room(live, "backup", "backup.db", "--force", room=50_000)
+    assert "cannot write backup.db" in said and "disk" in said
+    assert sorted(live.folder.iterdir()) == before
+    assert {(live.folder / n).read_text() for n in ("jobs.jsonl", "backup.db")} == {"last night's"}
+
+    live.run("add", "--from", urls)
+    assert len(stored.rows("boards")) == 1501
