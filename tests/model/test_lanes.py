@@ -57,7 +57,7 @@ def test_a_source_can_say_who_hosts_a_board_behind_a_proxy():
     ],
 )
 def test_endpoints(chain, address, endpoint):
-    assert find_endpoint(chain.split(), address) == endpoint
+    assert find_endpoint(tuple(chain.split()), address) == endpoint
 
 
 @pytest.mark.parametrize(

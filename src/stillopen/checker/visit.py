@@ -15,7 +15,7 @@ from stillopen.checker.tasks import for_each
 from stillopen.checker.tracking import move_to_vendor
 from stillopen.enrich.describe import describe
 from stillopen.gate.gate import Caller
-from stillopen.model.boards import Board, Listing, Probe, Reading
+from stillopen.model.boards import Board, Listing, Probe, Reading, Unchanged
 from stillopen.model.content import Content
 from stillopen.model.http import Fetch, PausedError, Request, Response, UnreachableError
 from stillopen.model.jobs import JobRef, Posting
@@ -128,7 +128,8 @@ class Visit:
 
     async def _fetch(self, request: Request) -> Response:
         response = await self._through_gate(request)
-        self.requests += 1 + len(response.history)
+        if not request.url.endswith("/robots.txt"):  # The gate answers that from its copy.
+            self.requests += 1 + len(response.history)
         return response
 
     def _due_jobs(self) -> list[JobRecord]:
@@ -150,14 +151,19 @@ class Visit:
         self._report.throttled_read = failed and self._context.is_paused(self._claim.lane)
         occasion = self._occasion(started_at)
         share = await self._context.shares.of(self._claim.lane)
-        await self._record(replace(occasion, requests=self.requests - before, share=share), reading)
+        # The job pages that a crawl came upon are probes, and no part of the next read.
+        cost = self.requests - before - (len(reading.found) if isinstance(reading, Listing) else 0)
+        await self._record(replace(occasion, requests=cost, share=share), reading)
 
     async def _record(self, occasion: Occasion, reading: Reading) -> None:
         described, rows = (
             await self._describe(reading) if isinstance(reading, Listing) else ({}, [])
         )
+        # Handing an unchanged board to the writer thread would cost more than storing it.
+        is_small = isinstance(reading, Unchanged) and not self._claim.probes_due
+        write = self._db.write_at_once if is_small else self._db.write
         self._report.changes.update(
-            await self._db.write(
+            await write(
                 storing.record,
                 self._claim,
                 occasion,

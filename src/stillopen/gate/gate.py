@@ -56,16 +56,18 @@ class Gate:
         return await self._placer.place(host, caller.hosted_by if host == caller.host else None)
 
     async def robots(self, url: URL, caller: Caller) -> Robots:
-        origin = str(url.origin())
+        return await self._rules(url, caller, await self.place(url.raw_host or "", caller))
+
+    async def _rules(self, url: URL, caller: Caller, placement: Placement) -> Robots:
+        origin = f"{url.scheme}://{url.host_port_subcomponent}"
 
         async def download() -> Response:
             request = Request(f"{origin}/robots.txt", max_bytes=MAX_ROBOTS_BYTES)
             response = await self._follow(request, caller, for_robots=True)
             if delay := parse_rules(rules_for_us(response.body)).crawl_delay:
-                await self._pacer.start_crawl_delay(url.raw_host or "", delay)
+                await self._pacer.start_crawl_delay(placement.lane.name, placement.host, delay)
             return response
 
-        await self.place(url.raw_host or "", caller)
         return await self._robots.rules(origin, download)
 
     async def _follow(self, request: Request, caller: Caller, *, for_robots: bool) -> Response:
@@ -78,7 +80,8 @@ class Gate:
                 raise NetworkError(
                     error.rule, str(error), str(url), error.observation.status
                 ) from None
-            response = replace(response, history=tuple(history))
+            if history:
+                response = replace(response, history=tuple(history))
             location = response.headers.get("location")
             if response.status not in REDIRECT_STATUSES or not location:
                 return response
@@ -93,16 +96,15 @@ class Gate:
             url, request = target, _redirected(request, response.status, url, target)
 
     async def _hop(self, url: URL, request: Request, caller: Caller, for_robots: bool) -> Response:
-        crawl_delay = 0.0
+        crawl_delay, placement = 0.0, await self.place(url.raw_host or "", caller)
         if not for_robots:
-            robots = await self.robots(url, caller)
+            robots = await self._rules(url, caller, placement)
             if url.raw_path_qs == "/robots.txt":
                 return Response(str(url), 200, body=robots.rules.encode())
             if not robots.allows(str(url)):
                 detail = f"robots.txt of {url.host} forbids {url.path}"
                 raise UnreachableError(Observation(Outcome.BLOCKED, "robots", detail, str(url)))
             crawl_delay = robots.crawl_delay
-        placement = await self.place(url.raw_host or "", caller)
         headers = {"Accept": "*/*", **request.headers, "User-Agent": self._settings.user_agent}
         addresses = _to_try(placement.addresses)
         retried = False
@@ -121,7 +123,8 @@ class Gate:
                     caller.is_failing,
                 ) as turn:
                     response = await self._exchange(outgoing, turn, request, caller, for_robots)
-                return replace(response, vendor=placement.lane.vendor)
+                vendor = placement.lane.vendor
+                return replace(response, vendor=vendor) if vendor else response
             except TooEarlyError:
                 continue
             except NetworkError as error:

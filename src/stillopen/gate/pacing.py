@@ -1,12 +1,12 @@
 """Makes each request wait for its slot, and tells the penalty box how it was answered."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
+from stillopen.gate.ledger import Ledger
 from stillopen.model.budget import (
     HORIZON,
     Budget,
@@ -16,23 +16,22 @@ from stillopen.model.budget import (
     free_at,
     gap_of,
     may_send,
-    pause_of,
     quota_charge,
 )
 from stillopen.model.http import PausedError
 from stillopen.model.penalties import Reply, Signal, after_reply
 from stillopen.model.rate_headers import Quota, quota, retry_after
-from stillopen.model.times import Clock, format_duration, format_time
+from stillopen.model.times import Clock
 from stillopen.model.vendors import PUBLISHED_LIMITS
 from stillopen.settings import Settings
 from stillopen.store import budgets
 from stillopen.store.database import Database, StorageError
 
-log = logging.getLogger(__name__)
-
 # Servers hang up on a connection that stays silent for longer.
 _LONGEST_IDLE = 4.0
 _MAX_CONNECTIONS = 512
+# Taking a slot reads the pause. Within this long, that reading is "just before sending".
+_JUST_NOW = 0.002
 # Spreading a quota any thinner would stall a lane. Once it is spent, the lane pauses anyway.
 _LONGEST_ASKED_GAP = 60.0
 
@@ -43,13 +42,11 @@ class TooEarlyError(Exception):
 
 class Pacer:
     def __init__(self, db: Database, clock: Clock, settings: Settings) -> None:
-        self.db, self.clock, self.settings = db, clock, settings
+        self._settings, self._ledger = settings, Ledger(db, clock)
         self._in_flight: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
         self._queued_until: dict[str, float] = {}
         self._queues_kept = 0
-        self.unsaved_pauses: dict[str, float] = {}
-        """A refusal stops this process at once, even while its write waits for the database."""
 
     @asynccontextmanager
     async def turn(
@@ -61,30 +58,30 @@ class Pacer:
         board: str,
         is_failing: bool,
     ) -> AsyncIterator["Turn"]:
-        gap = 1 / self.settings.rate_of(lane)
+        gap = 1 / self._settings.rate_of(lane)
         server = [Charge(budgets.lane_key(lane), gap)]
         if endpoint:
             server.append(Charge(budgets.endpoint_key(endpoint), gap))
         own = [Charge(budgets.host_key(host), crawl_delay)] if crawl_delay > gap else []
         if host in PUBLISHED_LIMITS:
             own.append(quota_charge(f"quota:{host}", *PUBLISHED_LIMITS[host]))
-        turn = Turn(
-            self, lane, server, own, Signal(Reply.NEUTRAL, 0.0, board, was_failing=is_failing)
-        )
+        about = Signal(Reply.NEUTRAL, 0.0, board, was_failing=is_failing)
+        turn = Turn(self._ledger, self._settings.first_pause, lane, server, own, about)
         if own:
             # Before taking a place in flight, which the lane's other hosts could be using.
             await self._queue(turn, own)
-        places = asyncio.Semaphore(self.settings.in_flight_of(lane))
-        async with self._in_flight.setdefault(lane, places):
+        if (places := self._in_flight.get(lane)) is None:
+            places = self._in_flight[lane] = asyncio.Semaphore(self._settings.in_flight_of(lane))
+        async with places:
             await self._queue(turn, server)
             async with self._connections:
                 yield turn
 
-    async def start_crawl_delay(self, host: str, delay: float) -> None:
+    async def start_crawl_delay(self, lane: str, host: str, delay: float) -> None:
         """The request for robots.txt, sent before its Crawl-delay was known, counts too."""
-        until = self.clock() + delay
-        await self.db.write_at_once(
-            budgets.amend,
+        until = self._ledger.clock() + delay
+        await self._ledger.amend(
+            lane,
             [budgets.host_key(host)],
             lambda budget: replace(budget, next_at=max(budget.next_at, until)),
         )
@@ -94,7 +91,7 @@ class Pacer:
 
         The database alone decides who sends. This only spares servers idle connections.
         """
-        stored, now = turn.look(), self.clock()
+        stored, now = self._ledger.glance(turn.lane, turn.keys), self._ledger.clock()
         free = max(free_at(stored[charge.key], charge, now) for charge in charges)
         at = max(
             free, *(self._queued_until.get(charge.key, 0.0) - charge.credit for charge in charges)
@@ -107,36 +104,36 @@ class Pacer:
             self._queued_until[charge.key] = queued + gap_of(stored[charge.key], charge, now)
         if at - HORIZON > now:
             await asyncio.sleep(at - HORIZON - now)
-            turn.look()
+            self._ledger.look(turn.lane, turn.keys)
 
 
 class Turn:
     """One request's dealings with the budget and the penalty box."""
 
     def __init__(
-        self, pacer: Pacer, lane: str, server: list[Charge], own: list[Charge], about: Signal
+        self,
+        ledger: Ledger,
+        first_pause: float,
+        lane: str,
+        server: list[Charge],
+        own: list[Charge],
+        about: Signal,
     ) -> None:
-        self.lane = lane
-        self._pacer, self._about = pacer, about
-        self._db, self._clock = pacer.db, pacer.clock
+        self.lane, self._first_pause, self._about = lane, first_pause, about
+        self._ledger, self._clock = ledger, ledger.clock
         self._charges = server + own
-        self._server_keys = [charge.key for charge in server]
+        self.keys = [charge.key for charge in self._charges]
+        self._server_keys = self.keys[: len(server)]
         self.sent_at: float | None = None
         self.reply: Reply | None = None
-
-    def look(self) -> dict[str, Budget]:
-        """The budgets as they stand. Raises if the lane or endpoint is paused."""
-        stored = self._db.peek(budgets.load, [charge.key for charge in self._charges])
-        unsaved = max(self._pacer.unsaved_pauses.get(key, 0.0) for key in self._server_keys)
-        now = self._clock()
-        if paused := pause_of(stored, now) or (unsaved > now and Paused(unsaved)):
-            raise PausedError(self.lane, paused.until)
-        return stored
+        self._calm_at: int | None = None
+        """The ledger's count of amendments, if the server had nothing against it at sending."""
 
     async def take(self) -> None:
-        idle_until = self._clock() + _LONGEST_IDLE
+        ledger, idle_until = self._ledger, self._clock() + _LONGEST_IDLE
         while True:
-            slot = await self._db.write_at_once(budgets.take_slot, self._charges, self._clock)
+            asked_at, amendments = self._clock(), ledger.amendments
+            slot = await ledger.take_slot(self._charges)
             if isinstance(slot, Paused):
                 raise PausedError(self.lane, slot.until)
             if isinstance(slot, Wait):
@@ -149,8 +146,14 @@ class Turn:
                 await asyncio.sleep(max(min(early, HORIZON), 0.001))
                 if early > 2 * HORIZON:
                     raise TooEarlyError
-            if may_send(slot, self.look(), self._charges, self._clock()):
+            if self._clock() - asked_at <= _JUST_NOW and ledger.amendments == amendments:
+                ledger.refuse_if_paused(self.lane, stored := slot.budgets)
+            else:
+                stored = ledger.look(self.lane, self.keys)
+            if may_send(slot, stored, self._charges, self._clock()):
                 self.sent_at = slot.at
+                if all(budget.penalty.is_calm for budget in stored.values()):
+                    self._calm_at = ledger.amendments
                 return
             # Forfeited. If it was the trial, let the next request be that.
             await self._tell(Signal(Reply.NEUTRAL, slot.at))
@@ -170,6 +173,8 @@ class Turn:
         if self.reply or (self.sent_at is None and reply is not Reply.REFUSED):
             return
         self.reply = reply
+        if reply in (Reply.SERVED, Reply.NEUTRAL) and self._calm_at == self._ledger.amendments:
+            return  # There is no trial to end and no run of refusals to break.
         sent_at = self._clock() if self.sent_at is None else self.sent_at
         try:
             await self._tell(
@@ -180,7 +185,7 @@ class Turn:
             raise
 
     async def _tell(self, signal: Signal) -> None:
-        now, first_pause = self._clock(), self._pacer.settings.first_pause
+        now, first_pause = self._clock(), self._first_pause
         await self._amend(
             lambda budget: replace(
                 budget, penalty=after_reply(budget.penalty, signal, now, first_pause)
@@ -212,28 +217,4 @@ class Turn:
             )
 
     async def _amend(self, change: Callable[[Budget], Budget]) -> None:
-        before = self._db.peek(budgets.load, self._server_keys)
-        after = {key: change(budget) for key, budget in before.items()}
-        if after == before:
-            return
-        now = self._clock()
-        pauses = {key: b.penalty for key, b in after.items() if b.penalty.paused_until > now}
-        if pauses and not pause_of(before, now):
-            penalty = next(iter(pauses.values()))
-            length = format_duration(penalty.paused_until - now)
-            until = format_time(penalty.paused_until)
-            about = {
-                "event": "lane_paused",
-                "lane": self.lane,
-                "until": until,
-                "cause": penalty.cause,
-            }
-            log.warning(
-                "lane %s is paused for %s: %s", self.lane, length, penalty.cause, extra=about
-            )
-        unsaved = self._pacer.unsaved_pauses
-        unsaved |= {key: penalty.paused_until for key, penalty in pauses.items()}
-        # Shielded: a pause must be written even if the worker is stopping.
-        await asyncio.shield(self._db.write_at_once(budgets.amend, self._server_keys, change))
-        for key in pauses:
-            unsaved.pop(key, None)
+        await self._ledger.amend(self.lane, self._server_keys, change)

@@ -111,9 +111,7 @@ def _paid(budget: Budget, charge: Charge, at: float) -> Budget:
     elif penalty.slowdown > 1:
         penalty = replace(penalty, slowdown=max(1.0, penalty.slowdown - _EASING))
     next_at = (max(at, budget.next_at) if charge.credit else at) + gap_of(budget, charge, at)
-    return replace(
-        budget, slot_at=at, next_at=next_at, requests=budget.requests + 1, penalty=penalty
-    )
+    return Budget(at, next_at, budget.asked_gap, budget.asked_until, budget.requests + 1, penalty)
 
 
 def may_send(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from ipaddress import ip_network
 from typing import TYPE_CHECKING
 
@@ -62,7 +62,8 @@ def find_lane(
     return Lane(registrable_domain(chain[-1]), f"{chain[-1]} is the name that answers")
 
 
-def find_endpoint(chain: Sequence[str], address: str) -> str | None:
+@lru_cache(maxsize=1024)
+def find_endpoint(chain: tuple[str, ...], address: str) -> str | None:
     """What a request pays besides its lane. None where it would make strangers share a budget."""
     edges = [(name, edge[1]) for name in chain if (edge := edge_of_name(name))]
     if edges:

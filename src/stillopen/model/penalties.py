@@ -48,6 +48,10 @@ class Penalty:
     refusals: int = 0
     refused_boards: tuple[str, ...] = ()
 
+    @property
+    def is_calm(self) -> bool:
+        return not (self.on_trial or self.refusals or self.refused_boards)
+
 
 def after_reply(penalty: Penalty, signal: Signal, now: float, first_pause: float) -> Penalty:
     if signal.sent_at < penalty.paused_until:

@@ -64,11 +64,12 @@ class Robots:
     def __init__(self, rules: str) -> None:
         self.rules = rules
         self._parsed = Protego.parse(rules)
+        self._is_open = re.search(r"(?im)^disallow: *\S", rules) is None
         self.crawl_delay = min(self._parsed.crawl_delay(PRODUCT) or 0.0, _LONGEST_CRAWL_DELAY)
         self.sitemaps = tuple(self._parsed.sitemaps)
 
     def allows(self, url: str) -> bool:
-        return self._parsed.can_fetch(url, PRODUCT)
+        return self._is_open or self._parsed.can_fetch(url, PRODUCT)
 
 
 @lru_cache(maxsize=256)
