@@ -239,7 +239,7 @@ def test_ten_redirects_are_followed_and_no_more(world):
 
 
 @pytest.mark.parametrize(
-    ("location", "rule"),
+    ("target", "rule"),
     [
         ("https://inside.example/", "non_public_address"),
         ("http://10.0.0.1/", "non_public_address"),
@@ -248,8 +248,8 @@ def test_ten_redirects_are_followed_and_no_more(world):
         ("https://user:word@a.example/", "bad_redirect"),
     ],
 )
-def test_a_redirect_to_where_we_may_not_go_is_an_error(world, location, rule):
-    site(world, "a.example").fail(redirect(location))
+def test_a_redirect_to_where_we_may_not_go_is_an_error(world, target, rule):
+    site(world, "a.example").fail(redirect(target))
     inside = site(world, "inside.example", "10.0.0.1", address="10.0.0.1")
     seen = failure(world, "https://a.example/")
     assert (seen.outcome, seen.rule, inside.log) == ("error", rule, [])
