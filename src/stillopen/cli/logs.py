@@ -7,6 +7,7 @@ as anything but text.
 import json
 import logging
 import math
+import re
 import sys
 import threading
 import time
@@ -18,6 +19,18 @@ from stillopen.model.times import format_time
 
 # Uvicorn adds the last one, a copy of the message with escape codes in it.
 _NOT_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
+_SECRETS = re.compile(
+    # A database's password may hold anything, since it is often pasted without being escaped.
+    r"(postgres[\w+]{0,20}://[^\s:/@]*:)\S*(?=@)"
+    r"|(://[^\s:/@]*:)[^\s/]*(?=@)"
+    r"|(password=)[^\s&']+"
+    r"|(so_[0-9a-f]{8})[0-9a-f]{40}"
+)
+
+
+def masked(text: str) -> str:
+    """An error may quote what was typed, and that may be a password or a key in the wrong place."""
+    return _SECRETS.sub(lambda found: f"{found[found.lastindex or 0]}***", text)
 
 
 def printable(value: object) -> str:
@@ -30,7 +43,7 @@ class _Text(logging.Formatter):
         when = time.strftime("%H:%M:%S", time.localtime(record.created))
         lines = [f"{when} {record.getMessage()}"]
         lines += [f"  | {line}" for line in _traceback_of(record)]
-        return "\n".join(map(printable, lines))
+        return "\n".join(printable(masked(line)) for line in lines)
 
 
 class _Json(logging.Formatter):
@@ -39,10 +52,10 @@ class _Json(logging.Formatter):
             "time": format_time(record.created, "milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": record.getMessage(),
+            "message": masked(record.getMessage()),
         }
         if lines := list(_traceback_of(record)):
-            entry["exception"] = "\n".join(lines)
+            entry["exception"] = masked("\n".join(lines))
         for name, value in vars(record).items():
             if name not in _NOT_FIELDS:
                 entry.setdefault(name, _plain(value))
@@ -109,4 +122,4 @@ def _plain(value: object) -> object:
         return [_plain(each) for each in value]
     if isinstance(value, float) and math.isfinite(value):
         return value
-    return value if value is None or isinstance(value, str | int) else str(value)
+    return value if value is None or isinstance(value, int) else masked(str(value))

@@ -23,7 +23,7 @@ def tell(message: str, *, level: str = "info", **fields: object) -> None:
     if logs.is_json():
         logs.write(level, message, fields)
     else:
-        print(printable(message), file=sys.stderr, flush=True)
+        print(printable(logs.masked(message)), file=sys.stderr, flush=True)
 
 
 def print_json(rows: Iterable[object], *, flush: bool = False) -> None:

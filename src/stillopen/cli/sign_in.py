@@ -1,6 +1,5 @@
 """`keys link`, and the link that a server prints as it starts."""
 
-import time
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -50,4 +49,4 @@ def _new_link(db: "Database", settings: "Settings", host: str, port: int) -> str
 
     host = _EVERY_ADDRESS.get(host, host)
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    return new_link(db, settings.public_url or address, time.time())
+    return new_link(db, settings.public_url or address, db.clock())

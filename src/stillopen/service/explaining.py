@@ -16,6 +16,7 @@ from stillopen.store.database import Database
 
 
 async def explain(db: Database, network: Network, settings: Settings, name: str) -> dict[str, Any]:
+    network = network.timed_by(db.clock)
     host, stale = parse_url(name).raw_host or "", None
     try:
         await Placer(db, network, settings).place(host, db.peek(overview.vendor_at, host))

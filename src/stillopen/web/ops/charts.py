@@ -127,14 +127,16 @@ def chart_of(
 
 
 def _stack(counts: Traffic, outcomes: Sequence[str], scale: float) -> list[Piece]:
-    """A single refusal among thousands still shows. It covers its neighbour, and adds no height."""
-    pieces: list[Piece] = []
-    top = max(sum(getattr(counts, name) for name in outcomes) * scale, _LEAST_HEIGHT)
-    for name in reversed(outcomes):
-        if (count := getattr(counts, name)) and top > 0:
-            height = min(max(count * scale, _LEAST_HEIGHT), top)
-            pieces.append(Piece(name, top, height))
-            top -= height
+    """A single refusal among thousands still shows. It takes that room from its neighbours."""
+    present = [name for name in outcomes if getattr(counts, name)]
+    top = max(sum(getattr(counts, name) for name in present) * scale, len(present) * _LEAST_HEIGHT)
+    pieces = []
+    while present:
+        name = present.pop()
+        room = top - len(present) * _LEAST_HEIGHT
+        height = min(max(getattr(counts, name) * scale, _LEAST_HEIGHT), room) if present else top
+        pieces.append(Piece(name, top, height))
+        top -= height
     return pieces
 
 

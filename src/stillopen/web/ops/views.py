@@ -11,7 +11,8 @@ from fastapi import Depends, Request
 from markupsafe import Markup, escape
 
 from stillopen.model.errors import BadInputError
-from stillopen.model.times import format_duration
+from stillopen.model.times import HOUR, format_duration
+from stillopen.review.capacity import remedy
 from stillopen.review.lateness import why_late
 from stillopen.service.monitoring import Survey, Troubles, pace_of
 from stillopen.service.wording import HELD_BECAUSE
@@ -91,7 +92,7 @@ class Band:
 
 def bands_of(survey: Survey, target: float) -> list[Band]:
     """Live jobs by the time since they were verified."""
-    ages, names = survey.ages, [format_duration(limit) for limit in survey.age_limits]
+    ages, names = survey.ages, [_short(limit) for limit in survey.age_limits]
     labels = [f"Under {names[0]}", *map("{} to {}".format, names, names[1:]), f"Over {names[-1]}"]
     sums = [0, *ages.within, ages.live_jobs - ages.never_verified]
     rows = [
@@ -101,6 +102,10 @@ def bands_of(survey: Survey, target: float) -> list[Band]:
     if ages.never_verified:
         rows.append(("Not yet", ages.never_verified, "never"))
     return [Band(label, jobs, jobs / (ages.live_jobs or 1), kind) for label, jobs, kind in rows]
+
+
+def _short(seconds: float) -> str:
+    return "1h" if round(seconds) == HOUR else format_duration(seconds)
 
 
 def lane_order(sort: str, survey: Survey, troubles: Troubles, now: float) -> Callable[[str], Any]:
@@ -174,6 +179,7 @@ HELPERS = {
     "lane_url": lane_url,
     "pace_of": pace_of,
     "percent": percent,
+    "remedy": remedy,
     "sentence": sentence,
     "shell": shlex.quote,
     "why_late": why_late,

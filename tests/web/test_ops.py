@@ -1,0 +1,108 @@
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from stillopen.model.links import JobLink
+from stillopen.model.quotas import Scope
+from stillopen.model.times import HOUR
+from stillopen.sim.vendors import Greenhouse
+from stillopen.sim.web import Reply
+from stillopen.web.ops import views
+from tests.web.troubles import have_troubles
+
+
+@pytest.fixture
+def ops(serve, new_key):
+    return serve(new_key(scope=Scope.ADMIN))
+
+
+def read(client, path, selector="main", **params):
+    answer = client.get(path, params=params or None, follow_redirects=True)
+    assert answer.status_code == 200
+    nodes = LexborHTMLParser(answer.text).css(selector)
+    return [" ".join(node.text(separator=" ").split()) for node in nodes]
+
+
+def test_the_pages_tell_what_happened(world, ops):
+    review = have_troubles(world)
+    held = sum(each["held_jobs"] for each in world.lanes().values())
+    assert read(ops, "/ops", ".stat dd") == [
+        "90.9% of 11 live jobs",
+        "1 of 11",
+        "1 of 5",
+        f"{held} 1 incident",
+    ]
+    assert read(ops, "/ops", ".bands .num") == ["1", "1", "8", "0", "0", "1", "0"]
+    assert "No checker is running" in read(ops, "/ops")[0]
+    assert read(ops, "/ops/lanes", "tbody th")[:3] == ["ashby", "greenhouse", "lever"]
+
+    [late] = read(ops, "/ops/overdue", "tbody tr")
+    assert "jobs.lever.co/walled lever 1 21 hours Its last 6 reads failed" in late
+    assert read(ops, "/ops/pauses", "tbody tr") == ["greenhouse Paused in 1 hour 1 1 HTTP 429"]
+    [holds] = read(ops, "/ops/holds")
+    assert "stillopen release --lane ashby" in holds
+    assert "The whole board is missing" in holds
+    assert len(read(ops, "/ops/review", ".finding")) == len(review.findings)
+    assert "stillopen release --lane ashby" in read(ops, "/ops/review", ".finding code")
+
+    sent = len(world.web.look_up("api.greenhouse.io")[1].log)
+    legend = read(ops, "/ops/lanes/greenhouse", ".legend b")
+    assert legend == [str(sent - 1), "1", "0", "0", "1 a second"]
+    assert read(ops, "/ops/lanes/greenhouse", "text.budget", window="6h") == ["Budget: 600"]
+    board = views.board_url("greenhouse", "https://job-boards.greenhouse.io/acme")
+    assert read(ops, board, "tbody th") == ["Cook", "Baker"]
+
+    told = read(ops, f"/ops/jobs/{world.job('Baker')['id']}", ".evidence li")
+    chapters = world.why("Baker").evidence[::-1]
+    assert all(each.says in text for each, text in zip(chapters, told, strict=True))
+    assert "Closed (expired_upstream)" in told[0]
+
+
+def test_a_job_is_found_by_whatever_is_known_of_it(world, ops):
+    vendor = Greenhouse(world.web)
+    board = vendor.open_board("acme", "Cook", "Baker")
+    world.track(JobLink(f"{board}/jobs/1002", None, "mine-7"), f"{board}/jobs/1001")
+    world.sweep()
+    job = world.job("Baker")
+    names = [job["id"], job["id"][:8], job["slug"], f" {board}/jobs/1002?utm_source=x ", "mine-7"]
+    for name in (*names, f"https://jobs.example/jobs/{job['slug']}"):
+        assert read(ops, "/ops/jobs", "h1", q=name) == ["Baker"]
+    for name in (f"{board}/jobs/9", "http://[", "x" * 9000, "%"):
+        assert ops.get("/ops/jobs", params={"q": name}).status_code == 404
+
+
+def test_a_tracked_job_that_cannot_be_checked_is_listed_as_overdue(world, ops):
+    world.web.serve("firm.example").fail(Reply(500))
+    world.track("https://firm.example/jobs/1")
+    world.sweep_after(0, 19 * HOUR)
+    [row] = read(ops, "/ops/overdue", "tbody tr")
+    assert "firm.example 1 19 hours" in row
+
+
+def test_long_lists_come_a_page_at_a_time_and_can_be_searched(world, ops, monkeypatch):
+    monkeypatch.setattr(views, "PAGE_SIZE", 4)
+    lanes = [f"firm-{number}.example" for number in range(9)]
+    world.add(*lanes, *(f"https://jobs.lever.co/firm-{number}" for number in range(5)))
+    pages = [read(ops, "/ops/lanes", "tbody th", sort="name", page=n) for n in (1, 2, 3, 4)]
+    assert pages == [lanes[:4], lanes[4:8], [lanes[8], "lever"], []]
+    assert read(ops, "/ops/lanes", ".turn a", page=3) == ["Previous"]
+    assert read(ops, "/ops/lanes", "tbody th", sort="boards")[0] == "lever"
+    assert read(ops, "/ops/lanes", "tbody th", q="FIRM-7") == ["firm-7.example"]
+
+    def boards(**params):
+        return read(ops, "/ops/lanes/lever", "[aria-labelledby=boards] .address", **params)
+
+    assert (len(boards()), len(boards(page=2)), boards(q="%")) == (4, 1, [])
+    assert boards(q="Firm-3") == ["https://jobs.lever.co/firm-3"]
+
+
+def test_nonsense_in_the_address_is_no_error_of_ours(world, ops):
+    world.add("https://jobs.lever.co/acme")
+    for value in ("-1", "9" * 30, "²", "\0", "'"):
+        params = dict.fromkeys(("page", "window", "sort", "q", "id", "lane", "url"), value)
+        for path in ("", "/lanes", "/lanes/lever", "/holds", "/review", "/board", "/lanes/%00"):
+            assert ops.get(f"/ops{path}", params=params).status_code in (200, 404)
+
+
+def test_a_share_is_never_rounded_to_all_or_nothing():
+    shown = [views.percent(share) for share in (0, 1e-7, 0.5, 0.99999, 1, -2.5)]
+    assert shown == ["0%", "<0.1%", "50%", ">99.9%", "100%", "-250%"]
