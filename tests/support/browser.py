@@ -4,13 +4,14 @@ Playwright's blocking API keeps an event loop running on the thread that calls i
 loop could then run. So it lives on a thread of its own, and tests hold stand-ins for its objects.
 """
 
-import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import pytest
 from playwright import sync_api
+
+from tests.support.needs import lacking
 
 DESKTOP = {"width": 1280, "height": 860}
 PHONE = {"width": 360, "height": 760}
@@ -109,8 +110,7 @@ def overflow(page):
 @pytest.fixture(scope="session")
 def browser():
     if not (path := find_chromium()):
-        give_up = pytest.fail if os.environ.get("STILLOPEN_REQUIRE_ALL_TESTS") else pytest.skip
-        give_up("there is no chromium on PATH")
+        lacking("chromium on PATH")
     with launched(path) as browser:
         yield browser
 

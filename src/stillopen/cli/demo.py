@@ -46,6 +46,7 @@ async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> Non
     from stillopen.cli.running import side_by_side
     from stillopen.model.quotas import Scope
     from stillopen.service.heartbeat import beating
+    from stillopen.service.reviewing import review_for_ever
     from stillopen.service.signing_in import new_link
     from stillopen.settings import Settings
     from stillopen.sim.loopback import loopback_network
@@ -81,4 +82,7 @@ async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> Non
         await story.tell_the_past()
         async with loopback_network(story.town.web) as network, beating(db, time.time):
             checker = Runner(Context(db, network, settings), poll=0.2)
-            await side_by_side(narrate(), checker.run(), serve(create_app(db, settings), listener))
+            serving = serve(create_app(db, settings), listener)
+            await side_by_side(
+                narrate(), checker.run(), review_for_ever(db, network, settings), serving
+            )

@@ -19,7 +19,7 @@ from stillopen.cli.running import side_by_side
 from stillopen.gate.network import Network
 from stillopen.model.errors import StillopenError
 from stillopen.model.times import HOUR, MINUTE, format_duration
-from stillopen.service import boards, overview, story
+from stillopen.service import boards, overview, reviewing, story
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import Job, all_jobs
 from stillopen.service.wording import counted
@@ -71,6 +71,7 @@ class Story:
         await self._a_removed_job_closes()
         await self._an_emptied_board_is_held()
         await self._leave_a_lane_paused()
+        self._the_review_finds_the_trouble()
 
     async def _everyday_hiring(self) -> None:
         cast = (_WALLED, _REMOVING, _EMPTIED)
@@ -160,8 +161,15 @@ class Story:
         self.town.ashby.server.fail(_too_many_requests(4 * HOUR), times=1)
         await asyncio.sleep(self._ends_at - self._now())
 
+    def _the_review_finds_the_trouble(self) -> None:
+        _heading("6. The daily review says what needs a look")
+        findings = reviewing.review(self._db, self._settings, self._now()).findings
+        for finding in findings:
+            say(f"   {finding.summary}")
+        _require(bool(findings), "the review found nothing")
+
     async def _its_page_is_gone(self, address: str) -> None:
-        _heading("6. Now, the closed job's page answers 410 Gone")
+        _heading("7. Now, the closed job's page answers 410 Gone")
         [job] = self._jobs(company=_REMOVING, status="closed")
         url = f"{address}/jobs/{job['slug']}"
         async with aiohttp.request("GET", url) as answer:
@@ -169,7 +177,7 @@ class Story:
             _require(answer.status == 410, "the page did not answer 410")
 
     async def _checking_goes_on(self) -> None:
-        _heading("7. Checking goes on, in real time and over TLS")
+        _heading("8. Checking goes on, in real time and over TLS")
         url = self.town.greenhouse.open_board("latecomer-studio", "Founding Engineer")
         began = time.monotonic()
         list(boards.add(self._db, self._settings, [url], time.time))

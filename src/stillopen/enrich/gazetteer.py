@@ -62,12 +62,13 @@ def continues(key: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def other_keys(city: str) -> tuple[str, ...]:
-    """The other names that mean this city first of all: "munchen" for "Munich"."""
+    """The other names of which this is the largest city: "munchen" for "Munich"."""
     lines, keys = _lines(), []
     for match in re.finditer(re.escape(_encode(f"|{city}|")), lines):
         start = lines.rfind(b"\n", 0, match.start()) + 1
         keys.append(lines[start : lines.index(b"\t", start)].decode())
-    return tuple(key for key in keys if [each.city for each in readings(key)[:1]] == [city])
+    largest = {key: next((each.city for each in readings(key) if each.city), None) for key in keys}
+    return tuple(key for key in largest if largest[key] == city)
 
 
 @lru_cache(maxsize=512)

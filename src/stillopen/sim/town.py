@@ -21,6 +21,7 @@ _CUSTOM_DOMAINS = 4
 _LATENCY = (0.1, 0.6)
 _HOURS_A_YEAR = 1900
 _PAID_BY_THE_HOUR_BELOW = 33_000
+_ALWAYS_FULL_TIME_ABOVE = 75_000
 _EMPLOYMENT = {
     EmploymentType.FULL_TIME: 15,
     EmploymentType.PART_TIME: 3,
@@ -61,6 +62,8 @@ class Town:
         title, department, thousands, at_a_desk = dice.choice(roles)
         city = dice.choice(employer.cities)
         [employment] = dice.choices(list(_EMPLOYMENT), list(_EMPLOYMENT.values()))
+        if thousands * 1000 > _ALWAYS_FULL_TIME_ABOVE:
+            employment = EmploymentType.FULL_TIME
         salary = self._salary(thousands * 1000, city)
         [pay_is] = dice.choices(("a field", "text", "secret"), (6, 1, 3))
         job = employer.post(

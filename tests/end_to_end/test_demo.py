@@ -1,0 +1,36 @@
+import signal
+
+import httpx
+
+from tests.support.live import line_with
+
+
+def test_the_demo_fills_the_pages_and_signs_the_operator_in(live):
+    demo = live.start("demo", "--port", 0)
+    address = line_with(demo.stdout, "Address:").split()[-1]
+    key = line_with(demo.stdout, "API key:").split()[-1]
+    link = line_with(demo.stdout, "Operator's pages:").split()[-1]
+    with httpx.Client(base_url=address, trust_env=False, follow_redirects=True) as client:
+        asked = {"status": "any", "limit": 200}
+        bearer = {"Authorization": f"Bearer {key}"}
+        jobs = client.get("/v1/jobs", params=asked, headers=bearer).json()["data"]
+        for field, least in {"company": 30, "country": 10, "category": 15, "source": 6}.items():
+            assert len({job[field] for job in jobs}) >= least, field
+        assert len({job["closed_reason"] for job in jobs} - {None}) >= 3
+        assert {job["verification"]["state"] for job in jobs} >= {"fresh", "unverified", "closed"}
+        client.get(link)
+        operators = client.get("/ops")
+        assert operators.status_code == 200 and "ashby" in operators.text
+    demo.send_signal(signal.SIGTERM)
+    live.finish(demo)
+
+
+def test_the_demo_can_be_stopped_in_the_midst_of_its_past(live):
+    folder = live.folder / "temporary"
+    folder.mkdir()
+    live.env["TMPDIR"] = str(folder)
+    demo = live.start("demo", "--port", 0)
+    line_with(demo.stdout, "1. Many hostnames")
+    demo.send_signal(signal.SIGINT)
+    assert live.finish(demo).stderr.strip() == "Stopped."
+    assert list(folder.iterdir()) == []
