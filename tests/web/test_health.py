@@ -39,6 +39,8 @@ def test_a_killed_checker_is_missed_after_a_minute(world, serve):
     assert statuses(client) == [200, 200, 200]
     world.wait(2)
     assert statuses(client) == [200, 200, 503]
+    world.wait(-HOUR)
+    assert client.get("/healthz/checker?within=2h").status_code == 503
 
 
 @pytest.mark.engines("postgres")

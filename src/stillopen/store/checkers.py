@@ -29,10 +29,11 @@ def stop(conn: Connection, name: str, now: float) -> None:
 
 
 def forget_silent(conn: Connection, now: float) -> None:
-    conn.execute(delete(checkers).where(checkers.c.seen_at < now - HOUR))
+    conn.execute(delete(checkers).where(~checkers.c.seen_at.between(now - HOUR, now + HOUR)))
 
 
 def pulse(conn: Connection, now: float) -> Pulse:
     is_running = checkers.c.stopped_at.is_(None) & (checkers.c.seen_at > now - SILENT_AFTER)
     query = select(func.count().filter(is_running), func.max(checkers.c.seen_at))
-    return Pulse(*conn.execute(query).one())
+    # After the clock is set back, a dead checker's last word would pass for news.
+    return Pulse(*conn.execute(query.where(checkers.c.seen_at < now + SILENT_AFTER)).one())
