@@ -16,8 +16,6 @@ _LONG_VISIT, _GAPS_OF_A_LONG_VISIT = 60.0, 20
 # On a slow lane, a probe that queued behind many visits would outlive its control.
 _LONGEST_QUEUE = 120.0
 _MOST_WIDTHS = 5
-# A visit fetches a dozen details, so they get about half of a busy lane.
-_DETAILS_EVERY = 12
 
 
 class Roster(Protocol):
@@ -65,7 +63,7 @@ async def run_shift(context: Context, lane: str, roster: Roster) -> None:
                     context.worker,
                     roster.horizon(),
                     context.settings.timing,
-                    details_first=taken % _DETAILS_EVERY == 0,
+                    turn=taken,
                     trial_avoiding=penalty.refused_boards if penalty.on_trial else None,
                 )
                 claim = await context.db.write_at_once(claims.claim, wish, clock())

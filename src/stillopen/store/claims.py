@@ -16,6 +16,8 @@ from stillopen.store.tables import boards
 
 LEASE = 15.0
 """Renewed while the worker lives, so this is how long a dead one keeps its boards."""
+# A full lane always has reads due. A visit fetches a dozen details, so they get half of it.
+_DETAILS_EVERY = 12
 
 _IN_LANE = (
     select(boards)
@@ -64,8 +66,8 @@ class Wish:
     worker: str
     horizon: float
     timing: Timing
-    details_first: bool = False
-    """Before reads that are not urgent, which on a busy lane are never all done."""
+    turn: int = 1
+    """Counts the shift's claims, so that what is less urgent gets a turn now and then."""
     trial_avoiding: Collection[str] | None = None
     """Set for the trial after a pause, which goes to a recently healthy board."""
 
@@ -116,11 +118,11 @@ def _next(conn: Connection, wish: Wish, values: dict[str, Any]) -> Any:
         return row
     longest_due = _READ.first(conn, values)
     if longest_due and (urgent := _URGENT_READ.first(conn, values)):
-        # A new board takes its turn too, even on a lane where something is always urgent.
+        # A new board that has waited as long as any other may gets every second turn.
         is_new = longest_due.read_by is None
         waited = is_new and longest_due.read_due_at + wish.timing.longest < urgent.read_by
-        return longest_due if waited else urgent
-    if longest_due and not (wish.details_first and longest_due.read_by is not None):
+        return longest_due if waited and wish.turn % 2 else urgent
+    if longest_due and (longest_due.read_by is None or wish.turn % _DETAILS_EVERY):
         return longest_due
     return _DETAILS.first(conn, values) or longest_due
 

@@ -1,0 +1,79 @@
+from collections import Counter
+from itertools import pairwise
+
+from stillopen.model.times import HOUR, MINUTE
+from stillopen.sim.vendors import Ashby
+from stillopen.sim.web import busiest
+
+# An hour stands for a day, so that a lane is full with few boards.
+BRISK = {"target": 45 * MINUTE, "min_interval": MINUTE, "confirm_after": MINUTE}
+
+
+def open_boards(world, vendor, name, count, jobs):
+    titles = [f"Role {n}" for n in range(jobs)]
+    world.add(*(vendor.open_board(f"{name}-{n}", *titles) for n in range(count)))
+
+
+def reads(vendor, since=0):
+    times = {}
+    for hit in vendor.server.log:
+        if hit.at >= since and hit.path.count("/") == 3:
+            times.setdefault(hit.url.name, []).append(hit.at)
+    return times
+
+
+def test_a_full_lane_favours_large_boards_and_still_meets_its_target(world):
+    world.configure(rate=0.1, **BRISK)
+    vendor = Ashby(world.web)
+    for name, jobs in (("empty", 0), ("small", 1), ("large", 16)):
+        open_boards(world, vendor, name, 15, jobs)
+    world.check_for(HOUR / 2)
+    since = world.now()
+    world.check_for(1.5 * HOUR, poll=10)
+    counts = Counter()
+    for slug, times in reads(vendor, since).items():
+        counts[slug.partition("-")[0]] += len(times)
+        assert max(b - a for a, b in pairwise([since, *times, world.now()])) < 45 * MINUTE
+    assert counts["large"] > 2.5 * counts["small"] > 2.5 * counts["empty"]
+    assert sum(hit.at >= since for hit in vendor.server.log) > 0.85 * 0.1 * 1.5 * HOUR
+
+
+def test_a_lane_that_cannot_keep_up_takes_turns_says_so_and_never_speeds_up(world):
+    world.configure(rate=0.01, **BRISK)
+    vendor = Ashby(world.web)
+    open_boards(world, vendor, "small", 30, 1)
+    open_boards(world, vendor, "large", 6, 30)
+    world.check_for(1.5 * HOUR)
+    open_boards(world, vendor, "late", 4, 1)
+    world.check_for(2 * HOUR)
+    since = world.now()
+    world.check_for(2 * HOUR)
+    counts = [len(times) for times in reads(vendor, since).values()]
+    assert len(counts) == 40 and max(counts) - min(counts) <= 1
+    assert busiest(vendor.server.log, 1000) <= 11
+    assert world.lanes()["ashby"]["overdue_boards"] > 0
+
+
+def test_followed_boards_go_ahead_of_a_large_import_once_they_are_urgent(world):
+    world.configure(rate=0.05, **BRISK)
+    vendor = Ashby(world.web)
+    open_boards(world, vendor, "old", 5, 1)
+    world.sweep()
+    open_boards(world, vendor, "new", 100, 1)
+    world.check_for(HOUR / 2)
+    times = reads(vendor)
+    assert 50 < len(times) < 105
+    assert [len(times[f"old-{n}"]) for n in range(5)] == [2] * 5
+
+
+def test_a_confirmation_goes_before_a_backlog_even_on_a_very_slow_lane(world):
+    world.configure(rate=0.005)
+    vendor = Ashby(world.web)
+    open_boards(world, vendor, "old", 1, 2)
+    world.sweep()
+    vendor.boards["old-0"].pop()
+    world.sweep()
+    open_boards(world, vendor, "new", 60, 1)
+    world.check_for(1.5 * HOUR)
+    assert world.titles("closed") == ["Role 1"]
+    assert len(reads(vendor)) < 40
