@@ -91,14 +91,16 @@ class Boards:
 class Greenhouse(Boards):
     hosts, address = "*.greenhouse.io", "https://job-boards.greenhouse.io"
 
-    def listing(self, slug, jobs, query):
-        rows = [self._row(slug, job, query.get("content") == "true") for job in jobs]
+    @classmethod
+    def listing(cls, slug, jobs, query):
+        rows = [cls._row(slug, job, query.get("content") == "true") for job in jobs]
         return {"jobs": rows, "meta": {"total": len(rows)}}
 
-    def _row(self, slug, job, with_content):
+    @classmethod
+    def _row(cls, slug, job, with_content):
         consents = ("requires_consent", "requires_processing_consent", "requires_retention_consent")
         row = {
-            "absolute_url": f"{self.address}/{slug}/jobs/{job.number}",
+            "absolute_url": f"{cls.address}/{slug}/jobs/{job.number}",
             "data_compliance": [{"type": "gdpr", **dict.fromkeys(consents, False)}],
             "internal_job_id": job.number + 7,
             "location": {"name": job.city},
@@ -121,7 +123,8 @@ class Lever(Boards):
 
     hosts, address = "*.lever.co", "https://jobs.lever.co"
 
-    def listing(self, slug, jobs, query):
+    @classmethod
+    def listing(cls, slug, jobs, query):
         return [
             {
                 "id": (name := str(uuid.UUID(int=job.number))),
@@ -130,8 +133,8 @@ class Lever(Boards):
                 "workplaceType": "hybrid",
                 "createdAt": 1_780_000_000_000,
                 "description": job.description,
-                "hostedUrl": f"{self.address}/{slug}/{name}",
-                "applyUrl": f"{self.address}/{slug}/{name}/apply",
+                "hostedUrl": f"{cls.address}/{slug}/{name}",
+                "applyUrl": f"{cls.address}/{slug}/{name}/apply",
             }
             for job in jobs
         ]

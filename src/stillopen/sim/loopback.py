@@ -1,5 +1,6 @@
 """Serves a simulated web over real HTTP and TLS, on two ports of 127.0.0.1."""
 
+import re
 import socket
 import ssl
 from collections.abc import AsyncIterator
@@ -14,6 +15,8 @@ from yarl import URL
 from stillopen.gate.network import Network
 from stillopen.gate.transport import REQUEST_TIMEOUT, HttpTransport
 from stillopen.sim.web import Hit, Web
+
+_TENANT = re.compile(r"^[a-z0-9]+(?:-[a-z0-9]+)*(?=\.[a-z]+\.[a-z]+$)")
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,8 @@ def _certifying_any_name(authority: trustme.CA) -> ssl.SSLContext:
         return context
 
     def choose(connection: ssl.SSLSocket | ssl.SSLObject, name: str | None, _: object) -> None:
-        connection.context = context_for(name or "localhost")
+        # One certificate serves all of a vendor's tenants, as it does on the real web.
+        connection.context = context_for(_TENANT.sub("*", name or "localhost"))
 
     front = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     front.sni_callback = choose

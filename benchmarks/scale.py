@@ -1,0 +1,165 @@
+"""One worker on 2,000,000 jobs, and on a tenth of that. Linux only. See docs/benchmarks.md."""
+
+import argparse
+import gc
+import os
+import sqlite3
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.multiplying import multiply
+from benchmarks.multitude import MODEL, Multitude, boards_of
+from benchmarks.processes import require, start, stillopen
+from tests.support.live import Live
+
+_RATE = ("--rate", 50)
+_DUE_A_SECOND = 40
+# A prime, by which neighbouring boards come due far apart.
+_SHUFFLE = 7919
+
+
+@dataclass(frozen=True)
+class Stretch:
+    started_in: float
+    megabytes: float
+    checks: int
+    probes: int
+    lanes: int
+    requests: int
+    cpu: float
+    """From the first request on."""
+
+    @property
+    def per_check(self):
+        return self.cpu / self.checks
+
+    def __str__(self):
+        return (
+            f"first request after {self.started_in:.1f} s, peak {self.megabytes:.0f} MB, "
+            f"{self.per_check * 1000:.2f} ms of CPU a check ({self.checks:,} checks, "
+            f"{self.probes:,} of them probes, {self.requests:,} requests, {self.lanes:,} lanes)"
+        )
+
+
+def build(live, path, firms):
+    stillopen(live, "add", *boards_of(MODEL), "--db", path)
+    for _ in range(2):
+        stillopen(live, "sweep", "--all", *_RATE, "--db", path)
+    multiply(path, live.web, firms)
+
+
+def make_due(db, gap):
+    """Boards come due `gap` apart from now. With each site, so does the probe of one job."""
+    [count] = db.execute("SELECT count(*) FROM boards").fetchone()
+    now = time.time()
+    with db:
+        db.execute(
+            "UPDATE boards SET read_due_at = :now + :gap * (id * :shuffle % :count), "
+            "read_by = :now + 36000 + id * :shuffle % :count / 1000.0",
+            {"now": now, "gap": gap or -1e-3, "shuffle": _SHUFFLE, "count": count},
+        )
+        db.execute("UPDATE boards SET probe_due_at = read_due_at WHERE source = 'site'")
+        db.execute(
+            "UPDATE jobs SET probe_due_at = "
+            "(SELECT probe_due_at FROM boards WHERE id = board_id) WHERE id IN "
+            "(SELECT (SELECT min(id) FROM jobs WHERE board_id = boards.id) "
+            "FROM boards WHERE source = 'site')"
+        )
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def run_worker(live, path, gap, checks, profile):
+    with closing(sqlite3.connect(path, timeout=60)) as db:
+        make_due(db, gap)
+
+        def newest():
+            query = "SELECT (SELECT max(id) FROM observations), last_event FROM counter"
+            return db.execute(query).fetchone()
+
+        first, events = newest()
+        live.web.requests.clear()
+        live.web.first_request_at, began_at = None, time.monotonic()
+        worker = start(live, "benchmarks.launch", "worker", *_RATE, "--db", path, profile=profile)
+
+        def wait_until(condition, every):
+            while not condition():
+                require(worker.poll() is None, (live.folder / "err").read_text()[-2000:])
+                time.sleep(every)
+
+        try:
+            wait_until(lambda: live.web.first_request_at, 0.01)
+            before = _cpu(worker)
+            wait_until(lambda: newest()[0] - first >= checks, 0.25)
+            cpu, peak, last = _cpu(worker) - before, _peak(worker), newest()[0]
+            requests = live.web.requests.total()
+        finally:
+            worker.terminate()
+            worker.wait()
+        probes, lanes, wrong, example = db.execute(
+            "SELECT count(job_id), count(DISTINCT lane), count(*) FILTER (WHERE outcome != 'open'),"
+            "max(detail) FILTER (WHERE outcome != 'open') "
+            "FROM observations WHERE id BETWEEN ? AND ?",
+            (first + 1, last),
+        ).fetchone()
+        require(not wrong, f"{wrong} checks failed, such as: {example}")
+        require(newest()[1] == events, "the worker took the copied jobs for changed ones")
+    started_in = live.web.first_request_at - began_at
+    return Stretch(started_in, peak, last - first, probes, lanes, requests, cpu)
+
+
+def _cpu(process):
+    ticks = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def _peak(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def measure(live, firms, options):
+    path = live.folder / f"{firms}.db"
+    if not path.exists():
+        build(live, path, firms)
+    with closing(sqlite3.connect(path)) as db:
+        jobs, boards, lanes = db.execute(
+            "SELECT (SELECT count(*) FROM jobs), count(*), count(DISTINCT lane) FROM boards"
+        ).fetchone()
+    size = path.stat().st_size / 1e9
+    print(f"{jobs:,} jobs, {boards:,} boards, {lanes:,} lanes, {size:.1f} GB", flush=True)
+    # Five checks a firm are due, and the last ones would find the worker half idle.
+    checks = min(options.checks, 4 * firms)
+    plans = {"all due": (0, checks), "steady": (1 / _DUE_A_SECOND, min(checks, 3000))}
+    stretches = {}
+    for name in options.only or plans:
+        profile = options.profile and options.profile.resolve()
+        stretches[name] = run_worker(live, path, *plans[name], profile)
+        print(f"  {name}: {stretches[name]}", flush=True)
+    return stretches
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lanes", type=int, nargs="+", default=[5000, 50_000], help="the sizes")
+    parser.add_argument("--checks", type=int, default=20_000, help="how long a stretch is")
+    parser.add_argument("--only", choices=("all due", "steady"), action="append")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the databases for next time")
+    parser.add_argument("--profile", type=Path, help="write the last stretch's profile here")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        live = Live((options.keep or Path(temporary)).resolve())
+        live.folder.mkdir(exist_ok=True)
+        live.web = Multitude()
+        with live:
+            gc.enable()
+            sizes = [measure(live, firms, options) for firms in options.lanes]
+    for name in sizes[0] if len(sizes) > 1 else ():
+        growth = sizes[-1][name].per_check / sizes[0][name].per_check
+        print(f"{name}: a check costs {growth:.2f} times as much at the larger size")
+
+
+if __name__ == "__main__":
+    main()
