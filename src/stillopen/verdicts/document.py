@@ -64,7 +64,9 @@ class Document:
         self.styles = self._layout.styles
         self.ends_in_text = "<" in source[:200] and not source[-200:].rstrip().endswith(">")
         """Markup that stops outside a tag may have been cut short."""
-        self.is_unfinished = "<html" in source[:500].lower() and not _END.search(source)
+        self.is_unfinished = "<html" in source[:500].lower() and not (
+            _END.search(source[-200:]) or _END.search(source)
+        )
 
     @cached_property
     def title(self) -> str:

@@ -1,32 +1,23 @@
 """A page's visible text, as the lines that a browser would lay out."""
 
-import re
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from stillopen.verdicts.complexity import MAX_DEPTH
-from stillopen.verdicts.text import fold, word_set
-from stillopen.verdicts.visibility import Attributes, Styles, Zone, is_hidden, zone_of
+from stillopen.verdicts.text import fold, one_line, word_set
+from stillopen.verdicts.traits import Traits, traits_of
+from stillopen.verdicts.visibility import Styles, Zone
 from stillopen.verdicts.vocabulary import OTHER_SECTION
 
-_UNSEEN = word_set(
+_WITHOUT_TEXT = word_set(
     "script style template noscript svg select datalist textarea iframe object canvas video audio "
-    "title meta link img s del strike -comment"
+    "title meta link img s del strike -comment input br"
 )
-_INLINE = word_set(
-    "a abbr b bdi big cite code em font i ins kbd mark nobr q small span strong sub sup time tt u "
-    "wbr"
-)
-_HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BADGE = re.compile(r"badge|status|label|tag\b|pill|chip|alert|notice|banner|ribbon|btn|button")
-_ZONE_TAGS = {
-    "nav": Zone.FRAME,
-    "label": Zone.CONTROL,
-    "blockquote": Zone.FOLDED,
-    "pre": Zone.FOLDED,
-}
+# Looking a member up on its enum takes as long as a call.
+_MAIN, _FOLDED, _CONTROL = Zone.MAIN, Zone.FOLDED, Zone.CONTROL
+_ELSEWHERE, _FRAME = Zone.ELSEWHERE, Zone.FRAME
 _SHORT = 60
 
 
@@ -34,8 +25,7 @@ class TooDeepError(ValueError):
     pass
 
 
-@dataclass(slots=True)
-class Line:
+class Line(Struct):
     text: str
     folded: str
     zone: Zone
@@ -48,7 +38,7 @@ class Line:
     """The element that holds it."""
 
 
-class _Context(NamedTuple):
+class _Context(Struct, frozen=True):
     block: LexborNode
     zone: Zone = Zone.MAIN
     heading: int = 0
@@ -86,65 +76,76 @@ class Layout:
             self._end_line(context, 0)
 
     def _walk(self, parent: LexborNode, context: _Context, depth: int) -> None:
+        # Most of a verdict's time is spent here, so each call is made only when it has work to do.
         if depth > MAX_DEPTH:
             raise TooDeepError
         after_element = False
+        styles, pieces = self.styles, self._pieces
         for node in parent.iter(include_text=True):
-            tag = node.tag or "-comment"
+            tag = node.tag
             if tag == "-text":
                 text = node.text_content or ""
-                self._add(text)
-                after_element = after_element and text.isspace()
+                if self._href:
+                    self._link_pieces.append(text)
+                if text.isspace():
+                    if pieces:
+                        pieces.append(text)
+                else:
+                    self._add(text)
+                    after_element = False
                 continue
-            if tag in _UNSEEN:
-                continue
-            if tag == "input":
-                self._input(node, context, depth)
-                continue
-            if tag == "br":
-                self._break(node, context, depth)
+            if tag is None or tag in _WITHOUT_TEXT:
+                if tag == "input":
+                    self._input(node, context, depth)
+                elif tag == "br":
+                    self._break(node, context, depth)
                 continue
             attributes = node.attributes
-            if attributes and is_hidden(node, attributes, self.styles):
+            traits = traits_of(tag, attributes)
+            if traits.hidden or (traits.names and styles.hide(node, traits.names)):
                 if depth == 0 and "style" in attributes and node.css_first("main, [role=main]"):
                     # Some sites hide the whole page until their script has run.
                     self._end_line(context, depth)
-                    self._walk(node, _Context(node, Zone.FOLDED), depth + 1)
+                    self._walk(node, _Context(node, _FOLDED), depth + 1)
                 continue
             if tag == "dialog" and "open" not in attributes:
                 continue
 
-            is_block = tag not in _INLINE or (
-                "class" in attributes and _BADGE.search(attributes["class"] or "") is not None
-            )
-            if not is_block and self._pieces and not context.heading:
+            is_block = traits.is_block
+            if not is_block and pieces and not context.heading:
                 is_block = self._stands_apart(node, tag, after_element)
             after_element = True
             inner = context
             if is_block:
-                self._end_line(context, depth)
-                inner = _enter(node, tag, attributes, context)
-            href = attributes.get("href") if tag == "a" else None
-            if href:
+                if pieces or self._is_choice:
+                    self._end_line(context, depth)
+                inner = _enter(node, tag, traits, context)
+            if tag == "a" and (href := attributes.get("href")):
                 outer_href, self._href, self._link_pieces = self._href, href, []
-            self._walk(node, inner, depth + 1)
-            if href:
+                self._walk(node, inner, depth + 1)
                 text = " ".join("".join(self._link_pieces).split())
                 label = text or attributes.get("aria-label") or attributes.get("title") or ""
-                self.anchors.append((href, label, self._zone(inner)))
+                self.anchors.append((href, label, _ELSEWHERE if self._section else inner.zone))
                 self._href = outer_href
+            else:
+                self._walk(node, inner, depth + 1)
             if is_block:
-                self._end_line(inner, depth + 1)
-                self._leave(depth + 1)
+                if pieces or self._is_choice:
+                    self._end_line(inner, depth + 1)
+                if self._section:
+                    self._leave(self._section, depth + 1)
 
     def _input(self, node: LexborNode, context: _Context, depth: int) -> None:
         attributes = node.attributes
         kind = attributes.get("type")
         self._is_choice |= kind in ("radio", "checkbox")
-        if kind in ("submit", "button") and not is_hidden(node, attributes, self.styles):
+        if kind not in ("submit", "button"):
+            return
+        traits = traits_of("button", attributes)
+        if not (traits.hidden or (traits.names and self.styles.hide(node, traits.names))):
             self._end_line(context, depth)
-            self._add(attributes.get("value") or "")
-            self._end_line(_enter(node, "button", attributes, context), depth)
+            self._add_own(attributes.get("value") or "")
+            self._end_line(_enter(node, "button", traits, context), depth)
 
     def _stands_apart(self, node: LexborNode, tag: str, after_element: bool) -> bool:
         """Whether it is the next chip in a row of them, or the link that closes a short message."""
@@ -155,86 +156,78 @@ class Layout:
         return is_capital and len(self._pieces) < 8 and len("".join(self._pieces).strip()) < _SHORT
 
     def _add(self, text: str) -> None:
+        """Text that is not all spaces."""
+        if text or self._pieces:
+            self._pieces.append(text)
         if self._href:
-            self._link_pieces.append(text)
-        if text.isspace() or not text:
-            if self._pieces:
-                self._pieces.append(text)
-            return
-        self._pieces.append(text)
-        if self._href:
-            self._line_href = self._line_href or self._href
+            if text and not self._line_href:
+                self._line_href = self._href
         elif text.strip(" \t\r\n|·•/>»,-"):
             self._has_plain_text = True
+
+    def _add_own(self, text: str) -> None:
+        """Text that stands for an element."""
+        if self._href:
+            self._link_pieces.append(text)
+        if not text.isspace():
+            self._add(text)
+        elif self._pieces:
+            self._pieces.append(text)
 
     def _break(self, node: LexborNode, context: _Context, depth: int) -> None:
         # A break before a small letter only wraps a sentence.
         after = node.next
         if after is not None and (after.text_content or "").lstrip()[:1].islower():
-            self._add(" ")
+            self._add_own(" ")
         else:
             self._end_line(context, depth)
 
     def _end_line(self, context: _Context, depth: int) -> None:
         is_choice, self._is_choice = self._is_choice, False
-        if not self._pieces:
+        pieces = self._pieces
+        if not pieces:
             return
-        text = " ".join("".join(self._pieces).split())
+        text = one_line("".join(pieces))
         href = None if self._has_plain_text else self._line_href
-        self._pieces, self._line_href, self._has_plain_text = [], None, False
+        pieces.clear()
+        self._line_href, self._has_plain_text = None, False
         if self._href:
             self._link_pieces.append(" ")
-        folded = fold(text)
-        if self._section and 0 < context.heading <= self._section.level:
+        folded = text.lower() if text.isascii() else fold(text)
+        zone, heading = context.zone, context.heading
+        if self._section and 0 < heading <= self._section.level:
             self._section = None
         if (
-            len(text) <= _SHORT
-            and context.zone is Zone.MAIN
-            and context.heading != 1
-            and (context.heading or not (href or context.in_list))
+            zone is _MAIN
+            and len(text) <= _SHORT
+            and heading != 1
+            and (heading or not (href or context.in_list))
             and OTHER_SECTION.match(folded)
         ):
-            self._section = _Section(context.heading or 3, depth, len(self.lines))
-        zone = Zone.CONTROL if is_choice else self._zone(context)
-        self.lines.append(
-            Line(text, folded, zone, context.heading, href, context.in_list, context.block)
-        )
+            self._section = _Section(heading or 3, depth, len(self.lines))
+        zone = _CONTROL if is_choice else _ELSEWHERE if self._section else zone
+        self.lines.append(Line(text, folded, zone, heading, href, context.in_list, context.block))
 
-    def _zone(self, context: _Context) -> Zone:
-        return Zone.ELSEWHERE if self._section else context.zone
-
-    def _leave(self, depth: int) -> None:
+    def _leave(self, section: _Section, depth: int) -> None:
         """A section ends with the first element that holds both its heading and something more."""
-        section = self._section
-        if section and depth < section.depth:
+        if depth < section.depth:
             if len(self.lines) > section.first_line + 1:
                 self._section = None
             else:
                 section.depth = depth
 
 
-def _aria_tag(attributes: Attributes) -> str | None:
-    return f"h{attributes.get('aria-level', 2)}" if attributes.get("role") == "heading" else None
-
-
-def _enter(node: LexborNode, tag: str, attributes: Attributes, outer: _Context) -> _Context:
+def _enter(node: LexborNode, tag: str, traits: Traits, outer: _Context) -> _Context:
     zone = outer.zone
     if tag == "main":
         # A wrapper's class may name a zone by accident, but it cannot disown the main content.
-        zone = zone if zone is Zone.FOLDED else Zone.MAIN
-    elif zone is Zone.MAIN or zone is Zone.FOLDED:
-        if tag == "footer" and not outer.in_content:
-            zone = Zone.FRAME
-        elif tag == "details" and "open" not in attributes:
-            zone = Zone.FOLDED
-        elif tag == "button" and "disabled" not in attributes:
-            zone = Zone.CONTROL
-        else:
-            zone = _ZONE_TAGS.get(tag) or (zone_of(attributes) if attributes else None) or zone
+        zone = zone if zone is _FOLDED else _MAIN
+    elif zone is _MAIN or zone is _FOLDED:
+        zone = _FRAME if tag == "footer" and not outer.in_content else traits.zone or zone
     return _Context(
         node,
         zone,
-        _HEADINGS.get(_aria_tag(attributes) or tag, outer.heading),
+        traits.heading or outer.heading,
         outer.in_list or tag == "li",
         outer.in_content or tag in ("main", "article"),
     )

@@ -198,7 +198,7 @@ def _shown_as(title: str, document: Document) -> Shown | None:
         # The title may sit in a side column that follows the text.
         in_tab = in_tab or line.heading == 1
         break
-    if in_tab and not job_links(document) and _signs(document, content) >= 2:
+    if in_tab and not job_links(document) and _has_signs(document, content, 2):
         described = prose_weight(content, _SHORTEST_DESCRIPTION) >= _SHORTEST_DESCRIPTION
         return Shown(title, None, content) if described else None
     return None
@@ -210,7 +210,7 @@ def _is_described(body: list[Line], needed: int, document: Document) -> bool:
         return False
     # Above an embedded job, a few general lines about the employer are not its description.
     is_embedded = size < _FULL_DESCRIPTION and document.has(_EMBEDDED)
-    return not is_embedded or _signs(document, body) > 0
+    return not is_embedded or _has_signs(document, body, 1)
 
 
 def _rivals(line: Line, content: list[Line]) -> set[int]:
@@ -260,11 +260,13 @@ def _shown_unnamed(document: Document, route: Route) -> Shown | None:
         is_titled = name in titles
         if not is_titled and (len(job_links(document)) > 1 or len(_rivals_of(shown)) > 1):
             continue
+        if is_titled and _has_signs(document, shown.body, 1):
+            return shown
         is_filed = route.landed.is_under_board and route.landed.slug == set(title_words(name))
         is_filed = is_filed or (
             _heads_own_page(name, document, route) and has_apply_control(document)
         )
-        if _signs(document, shown.body) + is_titled + is_filed >= 2:
+        if _has_signs(document, shown.body, 2 - is_titled - is_filed):
             return shown
     return None
 
@@ -288,15 +290,16 @@ def _rivals_of(shown: Shown) -> list[Line]:
     return [line for line in shown.body[:_LINES_SEARCHED] if line.heading and _is_role(line.text)]
 
 
-def _signs(document: Document, body: list[Line]) -> int:
-    """How many of these the page has: a way to apply, terms of work, and duties."""
-    text = "\n".join(line.folded for line in body[:_LINES_SEARCHED])
+def _has_signs(document: Document, body: list[Line], needed: int) -> bool:
+    """Whether the page has so many of these: a way to apply, terms of work, and duties."""
+    text = "\n".join([line.folded for line in body[:_LINES_SEARCHED]])
     text = text[:_TEXT_SEARCHED] + text[_TEXT_SEARCHED:][-_TEXT_SEARCHED // 4 :]
-    return (
-        bool(vocabulary.APPLY.search(text) or has_apply_control(document))
-        + bool(vocabulary.TERMS.search(text))
-        + bool(vocabulary.DUTIES.search(text))
-    )
+    # Each search is slow, so they stop when enough is found.
+    for pattern in (vocabulary.DUTIES, vocabulary.TERMS):
+        needed -= needed > 0 and pattern.search(text) is not None
+    if needed == 1:
+        return has_apply_control(document) or vocabulary.APPLY.search(text) is not None
+    return needed <= 0
 
 
 def _as_html(body: list[Line]) -> str:

@@ -8,10 +8,14 @@ _APOSTROPHES = re.compile("[’‘ʼ´`]")
 _WORD = re.compile(r"\w+")
 _DENSE = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _LONGEST_QUOTE = 160
+_ONLY_WORDS = bytes(code if _WORD.match(chr(code)) else ord(" ") for code in range(256))
 
 
 def fold(text: str) -> str:
     if text.isascii():
+        return text.lower()
+    # Often the only thing beyond ASCII in an English text.
+    if (text := text.replace("’", "'")).isascii():
         return text.lower()
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", _APOSTROPHES.sub("'", text).casefold()))
     # These letters have no decomposition; composing again restores kana and hangul.
@@ -19,7 +23,16 @@ def fold(text: str) -> str:
 
 
 def words(folded: str) -> list[str]:
+    if folded.isascii():
+        return folded.encode().translate(_ONLY_WORDS).decode().split()
     return _WORD.findall(folded)
+
+
+def one_line(text: str) -> str:
+    """Each run of white space as one space, and none at the ends."""
+    text = text.strip()
+    # Every other white space is unprintable.
+    return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def word_set(listed: str) -> frozenset[str]:

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from stillopen.verdicts.text import fold, words
 from stillopen.verdicts.vocabulary import TITLE_NOISE, TITLE_SHORTHAND
@@ -11,9 +12,15 @@ _SEPARATOR = re.compile(r" [-|–—·•@»] | ?[|｜] ?|: ")
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]| [-|–—] .*|, .*")
 
 
-def title_words(title: str) -> list[str]:
-    every = words(fold(title[:LONGEST_TITLE]))
-    return [TITLE_SHORTHAND.get(word, word) for word in every if word not in TITLE_NOISE] or every
+def title_words(title: str) -> tuple[str, ...]:
+    return _title_words(title[:LONGEST_TITLE])
+
+
+@lru_cache(maxsize=1024)
+def _title_words(title: str) -> tuple[str, ...]:
+    every = words(fold(title))
+    telling = [TITLE_SHORTHAND.get(word, word) for word in every if word not in TITLE_NOISE]
+    return tuple(telling or every)
 
 
 def title_parts(tab_title: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -75,6 +76,8 @@ _SCRIPTED = frozenset(
     | {"data-ng-if", "data-ng-show", "ng-switch-when", "data-bind", "popover", "inert"}
     | {"x-if", "*ngif", "data-if", "data-show", "data-show-if", "data-show-when", "data-visible-if"}
 )
+TELLING_ATTRIBUTES = _SCRIPTED | {"id", "style", "hidden", "role", "aria-hidden"}
+"""All that `is_hidden` and `zone_of` read, besides the class."""
 
 _CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _CSS_PIECE = re.compile(r"([^{}]*+)([{}]|\Z)")
@@ -91,6 +94,40 @@ _STEP = re.compile(r"(?:\[[^\]]*+\]|[^\s>])++")
 _LAST_NAME = re.compile(r"[.#][\w-]+$")
 _MOST_QUERIES = 50
 _MOST_CSS = 1_000_000
+_MOST_CSS_REMEMBERED = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Rules:
+    names: frozenset[str]
+    """Classes and ids that hide an element by themselves."""
+    by_last_name: Mapping[str, list[str]]
+    others: list[str]
+    conditional: frozenset[str]
+    all_names: frozenset[str]
+
+
+def _read_rules(css: str) -> _Rules:
+    faded = map(_LAST_NAME.search, _selectors(css, _CSS_FADES))
+    conditional = {last[0] for last in faded if last}
+    names, others = set(), []
+    by_last_name: dict[str, list[str]] = {}
+    for selector in dict.fromkeys(_selectors(css, _CSS_HIDES)):
+        last = _LAST_NAME.search(selector)
+        if last and last.start() == 0:
+            names.add(selector)
+        elif last:
+            by_last_name.setdefault(last[0], []).append(selector)
+            if selector[last.start() - 1] in " >":
+                conditional.add(last[0])
+        elif "[" in selector or "." in selector or "#" in selector:
+            others.append(selector)
+    all_names = frozenset({*names, *by_last_name})
+    return _Rules(frozenset(names), by_last_name, others, frozenset(conditional), all_names)
+
+
+# A site's pages carry the same styles.
+_remembered_rules = lru_cache(maxsize=256)(_read_rules)
 
 
 class Styles:
@@ -100,36 +137,29 @@ class Styles:
         self._tree = tree
         self._queries = 0
         self._matched: set[int] = set()
-        self._names: set[str] = set()
         # A query walks the whole tree, so each waits until its last class or id turns up.
-        self._waiting: dict[str, list[str]] = {}
+        self._turned_up: set[str] = set()
         css = "".join(style.text() for style in tree.tags("style") if _is_for_screens(style))
-        css = css[:_MOST_CSS]
-        faded = map(_LAST_NAME.search, _selectors(css, _CSS_FADES))
-        self._conditional = {last[0] for last in faded if last}
-        for selector in dict.fromkeys(_selectors(css, _CSS_HIDES)):
-            last = _LAST_NAME.search(selector)
-            if last and last.start() == 0:
-                self._names.add(selector)
-            elif last:
-                self._waiting.setdefault(last[0], []).append(selector)
-                if selector[last.start() - 1] in " >":
-                    self._conditional.add(last[0])
-            elif "[" in selector or "." in selector or "#" in selector:
-                self._query(selector)
+        read = _remembered_rules if len(css) <= _MOST_CSS_REMEMBERED else _read_rules
+        self._rules = read(css[:_MOST_CSS])
+        for selector in self._rules.others:
+            self._query(selector)
 
-    def hide(self, node: LexborNode, attributes: Attributes) -> bool:
-        if self._names or self._waiting:
-            for name in _names(attributes):
-                if name in self._names:
+    def hide(self, node: LexborNode, names: tuple[str, ...]) -> bool:
+        rules = self._rules
+        if not rules.all_names.isdisjoint(names):
+            for name in names:
+                if name in rules.names:
                     return True
-                for selector in self._waiting.pop(name, ()):
-                    self._query(selector)
-        return bool(self._matched) and node.mem_id in self._matched
+                if name not in self._turned_up:
+                    self._turned_up.add(name)
+                    for selector in rules.by_last_name.get(name, ()):
+                        self._query(selector)
+        return node.mem_id in self._matched if self._matched else False
 
     def may_hide(self, node: LexborNode) -> bool:
         """Whether a rule fades it out, or would hide it under a class that a script may set."""
-        return not self._conditional.isdisjoint(_names(node.attributes))
+        return not self._rules.conditional.isdisjoint(names_of(node.attributes))
 
     def _query(self, selector: str) -> None:
         self._queries += 1
@@ -146,9 +176,9 @@ class Styles:
             return
 
 
-def _names(attributes: Attributes) -> list[str]:
+def names_of(attributes: Attributes) -> tuple[str, ...]:
     classes = (attributes.get("class") or "").split()
-    return [*(f".{name}" for name in classes), f"#{attributes.get('id')}"]
+    return (*(f".{name}" for name in classes), f"#{attributes.get('id')}")
 
 
 def _is_for_screens(style: LexborNode) -> bool:
@@ -172,7 +202,8 @@ def _selectors(css: str, declaration: re.Pattern[str]) -> Iterator[str]:
                         yield selector.strip()
 
 
-def is_hidden(node: LexborNode, attributes: Attributes, styles: Styles) -> bool:
+def is_hidden(attributes: Attributes) -> bool | None:
+    """None if that is for the page's styles to say."""
     style = attributes.get("style")
     # React streams a page's content in hidden pieces, which its script moves into place.
     if (attributes.get("id") or "").startswith("S:"):
@@ -182,7 +213,7 @@ def is_hidden(node: LexborNode, attributes: Attributes, styles: Styles) -> bool:
     hides, shows = _class_says((attributes.get("class") or "")[:1000])
     if shows or (style and "display" in style):
         return False
-    return hides or styles.hide(node, attributes)
+    return hides or None
 
 
 def is_named_hidden(attributes: Attributes) -> bool:

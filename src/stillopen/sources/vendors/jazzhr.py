@@ -27,7 +27,9 @@ if TYPE_CHECKING:
     from stillopen.verdicts.document import Document
 
 DOMAIN = "applytojob.com"
-_JOB_PATH = re.compile(r"/apply/(?:jobs/details/(\w+)|([a-z0-9]{10}))(?:/|$)", re.I | re.ASCII)
+_JOB_PATH = re.compile(
+    r"/apply/(?:jobs/details/(\w{1,255})|([a-z0-9]{10}))(?:/|$)", re.I | re.ASCII
+)
 _TABLE = re.compile(r"""<table\b[^<>]{0,300}?\bid=["']?jobs_table\b""")
 _INACTIVE_TITLE = re.compile(r"<title>\s*JazzHR - Inactive Career Page")
 _INACTIVE = "says that this career page is inactive"
