@@ -95,7 +95,7 @@ class Pages(Workload):
         # An empty database each time, so that we too fetch every robots.txt.
         for file in self.live.folder.glob("pages.db*"):
             file.unlink()
-        flags = ("--db", "pages.db", "--rate", 50, "--json")
+        flags = ("--db", "pages.db", "--rate", 10, "--json")
         stillopen(self.live, "boards", *flags)
         done = stillopen(
             self.live, "check", "--from", "urls.txt", *flags, codes=(1, 3), profile=profile

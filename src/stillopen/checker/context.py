@@ -2,6 +2,7 @@
 
 import uuid
 
+from stillopen.checker.admission import Admission
 from stillopen.checker.shares import Shares
 from stillopen.gate.gate import Gate
 from stillopen.gate.network import Network
@@ -18,6 +19,7 @@ class Context:
         self.db, self.settings, self.clock = db, settings, network.clock
         self.gate = Gate(db, network, settings)
         self.shares = Shares(db, network.clock, settings)
+        self.admission = Admission(db, network.clock)
         self.worker = uuid.uuid4().hex
 
     def budget(self, lane: str) -> Budget:

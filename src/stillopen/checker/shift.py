@@ -10,6 +10,7 @@ from stillopen.model.budget import Charge, gap_of
 from stillopen.store import claims
 
 _SHIFT_LENGTH = 60.0
+_LONGEST_POLL = 8.0
 # While some boards are parsed and stored, others keep the places in flight full.
 SPARE_VISITS = 2
 _LONG_VISIT, _GAPS_OF_A_LONG_VISIT = 60.0, 20
@@ -35,12 +36,13 @@ class Roster(Protocol):
 
 async def run_shift(context: Context, lane: str, roster: Roster) -> None:
     """Visit the lane's due boards until none is left, it is paused, or others need the place."""
+    await context.admission.wait()
     clock = context.clock
     ends_at = clock() + _SHIFT_LENGTH
     widest = context.settings.in_flight_of(lane) + SPARE_VISITS
     visits: dict[asyncio.Task[None], tuple[Visit, float]] = {}
     charge = Charge(lane, 1 / context.settings.rate_of(lane))
-    taken = 0
+    taken, poll = 0, roster.poll
 
     def has_room(gap: float) -> bool:
         width = min(widest, max(2, int(_LONGEST_QUEUE / gap)))
@@ -68,14 +70,15 @@ async def run_shift(context: Context, lane: str, roster: Roster) -> None:
                 )
                 claim = await context.db.write_at_once(claims.claim, wish, clock())
                 if claim is None:
+                    # A thousand shifts with one long visit each would do little else but ask.
+                    poll = max(min(2 * poll, _LONGEST_POLL), roster.poll)
                     break
+                poll = roster.poll
                 visit = Visit(context, claim)
                 visits[asyncio.create_task(_run(context, visit, roster))] = visit, clock()
             if not visits:
                 return
-            done, _ = await asyncio.wait(
-                visits, timeout=roster.poll, return_when=asyncio.FIRST_COMPLETED
-            )
+            done, _ = await asyncio.wait(visits, timeout=poll, return_when=asyncio.FIRST_COMPLETED)
             visits = {task: each for task, each in visits.items() if task not in done}
             await asyncio.gather(*done)
     finally:

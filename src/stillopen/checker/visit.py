@@ -40,6 +40,7 @@ _PROBES_PER_VISIT = 25
 _DETAILS_PER_VISIT = 12
 _FAILURES_IN_A_ROW = 5
 _DESCRIBED_INLINE = 20
+_STORED_INLINE = 200
 
 
 @dataclass(slots=True)
@@ -160,8 +161,10 @@ class Visit:
             await self._describe(reading) if isinstance(reading, Listing) else ({}, [])
         )
         # Handing an unchanged board to the writer thread would cost more than storing it.
-        is_small = isinstance(reading, Unchanged) and not self._claim.probes_due
-        write = self._db.write_at_once if is_small else self._db.write
+        is_tiny = isinstance(reading, Unchanged) and not self._claim.probes_due
+        is_small = self._size_of(reading) <= _STORED_INLINE and len(described) <= _DESCRIBED_INLINE
+        db = self._db
+        write = db.write_at_once if is_tiny else db.write_small if is_small else db.write
         self._report.changes.update(
             await write(
                 storing.record,
@@ -180,6 +183,10 @@ class Visit:
                 "status": reading.status,
             }
             log.warning("could not check %s: %s", self._board.url, reading.detail, extra=about)
+
+    def _size_of(self, reading: Reading) -> int:
+        listed = len(reading.postings) if isinstance(reading, Listing) else 0
+        return max(listed, self._claim.listed_jobs)
 
     async def _describe(self, listing: Listing) -> tuple[dict[str, Content], list[Posting]]:
         """What is new or changed, and the rows among that which want their details.
@@ -233,7 +240,7 @@ class Visit:
         probe = await self._ask(self._source.detail or self._source.probe, job)
         now, timing = self._clock(), self._context.settings.timing
         content = completed(row, probe.posting, self._board, now) if probe.posting else None
-        await self._db.write(details.settle, wanted, content, timing, now)
+        await self._db.write_small(details.settle, wanted, content, timing, now)
         return probe.observation.outcome
 
     async def _ask(
@@ -253,7 +260,7 @@ class Visit:
         content = self._content_from(probe.posting, job)
         occasion = self._occasion(started_at)
         self._report.changes.update(
-            await self._db.write(record_probe, occasion, job.id, probe, content)
+            await self._db.write_small(record_probe, occasion, job.id, probe, content)
         )
         self._report.probes[outcome] += 1
         # What robots.txt forbids costs the server nothing, and says nothing of its other pages.

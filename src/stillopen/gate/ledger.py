@@ -22,6 +22,8 @@ class Ledger:
         self._db, self.clock = db, clock
         self.amendments = 0
         """While this stands still, the process has learnt nothing new about any server."""
+        self.wary_until = 0.0
+        """Set when the process was too late for a slot."""
         self._seen: dict[str, tuple[Budget, float]] = {}
         # A refusal stops this process at once, even while its write waits for the database.
         self._unsaved_pauses: dict[str, float] = {}

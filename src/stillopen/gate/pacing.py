@@ -30,6 +30,8 @@ from stillopen.store.database import Database, StorageError
 # Servers hang up on a connection that stays silent for longer.
 _LONGEST_IDLE = 4.0
 _MAX_CONNECTIONS = 512
+# For this long after a forfeit, no slot is booked ahead.
+_WARY_GAPS, _LONGEST_WARY = 8, 10.0
 # Taking a slot reads the pause. Within this long, that reading is "just before sending".
 _JUST_NOW = 0.002
 # Spreading a quota any thinner would stall a lane. Once it is spent, the lane pauses anyway.
@@ -46,6 +48,7 @@ class Pacer:
         self._in_flight: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
         self._queued_until: dict[str, float] = {}
+        self._last_host: dict[str, str] = {}
         self._queues_kept = 0
 
     @asynccontextmanager
@@ -69,11 +72,14 @@ class Pacer:
         turn = Turn(self._ledger, self._settings.first_pause, lane, server, own, about)
         if own:
             # Before taking a place in flight, which the lane's other hosts could be using.
-            await self._queue(turn, own)
+            await self._queue(turn, own, HORIZON)
         if (places := self._in_flight.get(lane)) is None:
             places = self._in_flight[lane] = asyncio.Semaphore(self._settings.in_flight_of(lane))
         async with places:
-            await self._queue(turn, server)
+            # Coming no sooner than its slot, a request finds the previous one's connection free.
+            is_connected = self._last_host.get(server[0].key) == host
+            self._last_host[server[0].key] = host
+            await self._queue(turn, server, 0.0 if is_connected else HORIZON)
             async with self._connections:
                 yield turn
 
@@ -86,8 +92,8 @@ class Pacer:
             lambda budget: replace(budget, next_at=max(budget.next_at, until)),
         )
 
-    async def _queue(self, turn: "Turn", charges: Sequence[Charge]) -> None:
-        """Sleep until about a second before the slot is likely, first come first served.
+    async def _queue(self, turn: "Turn", charges: Sequence[Charge], lead: float) -> None:
+        """Sleep until `lead` seconds before the slot is likely, first come first served.
 
         The database alone decides who sends. This only spares servers idle connections.
         """
@@ -98,13 +104,14 @@ class Pacer:
         )
         if len(self._queued_until) > 2 * self._queues_kept + 1000:
             self._queued_until = {k: t for k, t in self._queued_until.items() if t > now}
+            self._last_host = {k: h for k, h in self._last_host.items() if k in self._queued_until}
             self._queues_kept = len(self._queued_until)
         for charge in charges:
             queued = max(at, self._queued_until.get(charge.key, 0.0))
             self._queued_until[charge.key] = queued + gap_of(stored[charge.key], charge, now)
-        if at - HORIZON > now:
-            await asyncio.sleep(at - HORIZON - now)
-            self._ledger.look(turn.lane, turn.keys)
+        if at - lead > now:
+            await asyncio.sleep(at - lead - now)
+            self._ledger.glance(turn.lane, turn.keys)
 
 
 class Turn:
@@ -132,6 +139,7 @@ class Turn:
     async def take(self) -> None:
         ledger, idle_until = self._ledger, self._clock() + _LONGEST_IDLE
         while True:
+            await self._until_free(idle_until)
             asked_at, amendments = self._clock(), ledger.amendments
             slot = await ledger.take_slot(self._charges)
             if isinstance(slot, Paused):
@@ -157,6 +165,19 @@ class Turn:
                 return
             # Forfeited. If it was the trial, let the next request be that.
             await self._tell(Signal(Reply.NEUTRAL, slot.at))
+            wary_for = min(max(_WARY_GAPS * self._charges[0].gap, 1.0), _LONGEST_WARY)
+            ledger.wary_until = self._clock() + wary_for
+
+    async def _until_free(self, idle_until: float) -> None:
+        """A process that woke late will do so again, so it waits for a slot that needs no sleep."""
+        while 0 < self._ledger.wary_until - self._clock() <= _LONGEST_WARY:
+            stored, now = self._ledger.glance(self.lane, self.keys), self._clock()
+            free = max(free_at(stored[charge.key], charge, now) for charge in self._charges)
+            if free <= now:
+                return
+            if free > idle_until:
+                raise TooEarlyError
+            await asyncio.sleep(max(free - now, 0.001))
 
     async def heard(self, status: int, headers: Mapping[str, str]) -> None:
         now = self._clock()

@@ -49,7 +49,7 @@ class _Group:
 class Check:
     def __init__(self, db: Database, network: Network, settings: Settings, emit: Emit) -> None:
         self._context = Context(db, network, settings)
-        self._gate, self._clock = self._context.gate, network.clock
+        self._gate, self._clock = self._context.gate, self._context.clock
         self._settings, self._emit = settings, emit
         self._awaited: dict[str, float] = {}
         """For each lane, the pause that we have waited for with no proper answer since."""
@@ -79,6 +79,7 @@ class Check:
         return list(groups.values())
 
     async def _check_lane(self, lane: str, groups: list[_Group]) -> None:
+        await self._context.admission.wait()
         await for_each(groups, self._check_host, self._settings.in_flight_of(lane))
 
     async def _check_host(self, group: _Group) -> None:

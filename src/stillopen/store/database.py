@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
@@ -30,6 +30,7 @@ from stillopen.store.engines.base import (
     UnavailableError,
 )
 from stillopen.store.engines.locations import path_of, server_url
+from stillopen.store.turns import Turns
 
 __all__ = ["Database", "StorageError", "UnavailableError", "path_of"]
 
@@ -50,7 +51,9 @@ class Database:
         """The database's time, on which processes on different machines agree."""
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="stillopen-writer")
         self._quick_writer = ThreadPoolExecutor(1, thread_name_prefix="stillopen-quick-writer")
-        self._queued = 0
+        self.queued = 0
+        """Writes that wait for the writer thread, or are on it."""
+        self._turns: Turns | None = None
         self._inline: Inline | None = None
         try:
             with self.reading() as conn:
@@ -109,11 +112,19 @@ class Database:
     ) -> T:
         """One transaction, on the writer thread."""
         transact = partial(self.transact, work, *args, **kwargs)
-        self._queued += 1
+        self.queued += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._writer, transact)
+            async with self._own_turns().on_thread() if self._engine.one_writer else nullcontext():
+                return await asyncio.get_running_loop().run_in_executor(self._writer, transact)
         finally:
-            self._queued -= 1
+            self.queued -= 1
+
+    async def write_small(
+        self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """A transaction of a few statements. With no server to wait for, a thread only slows it."""
+        write = self.write_at_once if self._engine.one_writer else self.write
+        return await write(work, *args, **kwargs)
 
     async def write_at_once(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -123,17 +134,18 @@ class Database:
         A slot taken on another thread can be stale before a busy loop hears of it.
         """
         one_writer = self._engine.one_writer
-        if not (self._queued and one_writer):
-            committing = False
-            try:
-                inline = self._inline or self._open_inline()
-                inline.driver.execute(inline.begin)
-                result = work(inline.conn, *args, **kwargs)
-                committing = True
-                inline.driver.commit()
-                return result
-            except BaseException as error:
-                self._recover_inline(error, committing=committing)
+        if one_writer:
+            await self._own_turns().between()
+        committing = False
+        try:
+            inline = self._inline or self._open_inline()
+            inline.driver.execute(inline.begin)
+            result = work(inline.conn, *args, **kwargs)
+            committing = True
+            inline.driver.commit()
+            return result
+        except BaseException as error:
+            self._recover_inline(error, committing=committing)
         if one_writer:
             return await self.write(work, *args, **kwargs)
         # Not behind a long listing: slots and claims need none of its locks.
@@ -187,6 +199,11 @@ class Database:
                 attempts.pause_after(error)
             finally:
                 _close(conn)
+
+    def _own_turns(self) -> Turns:
+        if self._turns is None or self._turns.loop is not asyncio.get_running_loop():
+            self._turns = Turns()
+        return self._turns
 
     def _open_inline(self) -> Inline:
         self._inline = self._engine.open_inline()
