@@ -6,10 +6,12 @@ from xml.etree import ElementTree
 import pytest
 from protego import Protego
 from selectolax.lexbor import LexborHTMLParser
+from sqlalchemy import update
 
 from stillopen.model.observations import Outcome
 from stillopen.model.times import DAY, HOUR
 from stillopen.store import following, sitemap
+from stillopen.store.tables import jobs
 from tests.web.boards import Employer
 
 on_sqlite = pytest.mark.engines("sqlite")
@@ -308,3 +310,18 @@ def test_the_stylesheet_is_kept_for_good_only_under_its_own_version(serve):
     assert "immutable" in client.get(address).headers["Cache-Control"]
     assert client.get(f"{address}0").headers["Cache-Control"] == "no-cache"
     assert client.get("/static/pages.py").status_code == 404
+
+
+@on_sqlite
+def test_a_job_that_is_served_from_another_board_redirects_to_it(serve, world):
+    site, board = Employer(world, "site").post("Copy"), Employer(world).post("Cook")
+    site.read()
+    board.read()
+    copy, cook = (world.job(title)["slug"] for title in ("Copy", "Cook"))
+    site.unfollow()
+    client = serve()
+    assert "no longer follow" in text_of(page_of(client, f"/jobs/{copy}", 410), "#status")
+    ids = {row.title: row.id for row in world.rows("jobs")}
+    with world.db.writing() as conn:
+        conn.execute(update(jobs).where(jobs.c.id == ids["Copy"]).values(twin_id=ids["Cook"]))
+    assert client.get(f"/jobs/{copy}").headers["Location"] == f"/jobs/{cook}"

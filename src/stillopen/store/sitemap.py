@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from stillopen.model.standing import Standing
 from stillopen.store.statements import AnyRow
@@ -11,22 +11,18 @@ from stillopen.store.tables import jobs
 PART_SIZE = 10_000
 """A sitemap may hold 50,000 addresses; smaller parts are answered sooner."""
 
-# Joined to nothing, so that the range of ids is what is read, not the index of all live jobs.
-_LIVE = jobs.c.standing.concat("") == Standing.LIVE
-_FIRST_FROM = select(jobs.c.id).where(jobs.c.id >= bindparam("start"), _LIVE).order_by(jobs.c.id)
-
 
 def parts(conn: Connection) -> list[int]:
-    """The numbers of the parts that have a live job. Each is read only as far as its first."""
-    found: list[int] = []
-    start = 0
-    while (first := conn.scalar(_FIRST_FROM.limit(1), {"start": start})) is not None:
-        found.append(first // PART_SIZE)
-        start = (found[-1] + 1) * PART_SIZE
-    return found
+    """The numbers of the parts that have a live job."""
+    # The row id is the low part of `sort_id`. Taken from there, it needs only the index of live
+    # jobs, however many closed ones there are.
+    numbers = select(jobs.c.sort_id % 2**30 // PART_SIZE).where(jobs.c.standing == Standing.LIVE)
+    return sorted(conn.scalars(numbers.distinct()))
 
 
 def jobs_in(conn: Connection, part: int) -> Sequence[AnyRow]:
     columns = select(jobs.c.public_id, jobs.c.title, jobs.c.listed_at, jobs.c.updated_at)
     within = jobs.c.id.between(part * PART_SIZE, (part + 1) * PART_SIZE - 1)
-    return conn.execute(columns.where(within, _LIVE).order_by(jobs.c.id)).all()
+    # Joined to nothing, so that the range of ids is what is read, not the index of all live jobs.
+    live = jobs.c.standing.concat("") == Standing.LIVE
+    return conn.execute(columns.where(within, live).order_by(jobs.c.id)).all()
