@@ -29,7 +29,7 @@ def main() -> None:
                 )
                 page.goto(f"{address}/?q=engineer&remote=remote&remote=hybrid")
                 save(folder / "search.png", page.screenshot())
-                page.set_viewport_size({**WINDOW, "height": 1100})
+                page.set_viewport_size({**WINDOW, "height": 1058})
                 page.goto(sign_in)
                 page.wait_for_url(f"{address}/ops")
                 save(folder / "ops.png", page.screenshot())
