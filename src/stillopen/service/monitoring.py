@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from sqlalchemy import Connection
 
 from stillopen.model.penalties import Penalty
-from stillopen.model.times import Clock
+from stillopen.model.times import HOUR, MINUTE, Clock
 from stillopen.settings import Settings
 from stillopen.store import freshness, holds, incidents, lane_details, summaries, traffic_series
 from stillopen.store.database import Database
@@ -27,8 +27,10 @@ LARGE = 20_000
 """Jobs and boards, from which on counting them all is too slow to do for every request."""
 MOST_LATE_BOARDS = 200
 _NO_PENALTY = Penalty()
-# Of the target. At 18 hours: 1, 3, 6, 12, 18 and 36 hours.
-_AGE_SHARES = (1 / 18, 1 / 6, 1 / 3, 2 / 3, 1, 2)
+_ROUND_AGES = (
+    *(minutes * MINUTE for minutes in (1, 5, 15, 30)),
+    *(hours * HOUR for hours in (1, 3, 6, 12, 24, 72, 168)),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +49,7 @@ class Survey:
 
 
 def survey(conn: Connection, target: float, now: float, lane: str | None = None) -> Survey:
-    limits = tuple(target * share for share in _AGE_SHARES)
+    limits = (*[age for age in _ROUND_AGES if age < target][-4:], target, 2 * target)
     lanes = freshness.by_lane(conn, now, target, lane)
     total = sum_of(lanes.values())
     late = total.overdue_boards and freshness.overdue_boards(
