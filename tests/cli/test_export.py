@@ -75,6 +75,7 @@ def test_parquet_without_its_extra_says_what_to_install(cli, tmp_path, monkeypat
     assert not (tmp_path / "jobs.parquet").exists()
 
 
+@pytest.mark.engines("sqlite")
 def test_bad_input_is_named_in_one_line(cli):
     causes = [
         (["--format", "xlsx"], "no format 'xlsx'"),
