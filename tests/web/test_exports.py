@@ -86,8 +86,8 @@ def ask_on_a_socket(api, path, version):
 def has_no_reader(world):
     """SQLite can empty its log only if no snapshot is open on it."""
     if world.db.url:
-        readers = """SELECT count(*) FROM pg_stat_activity
-            WHERE datname = current_database() AND state = 'idle in transaction'"""
+        readers = """SELECT count(xact_start) FROM pg_stat_activity WHERE pid <> pg_backend_pid()
+            AND datname = current_database() AND application_name = 'stillopen'"""
         return world.db.peek(lambda conn: conn.exec_driver_sql(readers).scalar()) == 0
     with world.db.writing() as conn:
         keys.create(conn, "something to log", world.now())

@@ -61,6 +61,7 @@ class Database:
                 is_current = schema.is_current(conn, self.name)
             if not is_current and not migrate:
                 raise BadInputError(f"the database {self.name} is empty, or from an older version")
+            engine.adopt()
             if not is_current:
                 self._transact(Mode.MIGRATE, schema.migration(self.name))
         except BaseException:

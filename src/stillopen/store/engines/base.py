@@ -91,6 +91,9 @@ class Engine(ABC):
     def set_clock(self, conn: Connection) -> None:  # noqa: B027
         """Needed only where the database may be on another machine."""
 
+    def adopt(self) -> None:  # noqa: B027
+        """Once the database is known to be ours to change."""
+
     @abstractmethod
     def close(self) -> None: ...
 

@@ -53,8 +53,7 @@ class Sqlite(Engine):
         return conn
 
     def open_inline(self) -> Inline:
-        with self._patient.connect():  # Waits, if it must, for the file to be in WAL mode.
-            return Inline(self._impatient.connect(), _BEGIN_WRITING)
+        return Inline(self._impatient.connect(), _BEGIN_WRITING)
 
     def setback(self, error: BaseException) -> Setback | None:
         return Setback.LOCKED if _code_of(error) == sqlite3.SQLITE_BUSY else None
@@ -67,6 +66,13 @@ class Sqlite(Engine):
 
     def clock(self) -> float:
         return time.time()
+
+    def adopt(self) -> None:
+        with self._patient.connect() as conn:
+            try:
+                _enter_wal_mode(conn.connection.driver_connection)
+            except sqlite3.Error as error:
+                raise self.explain(error) or error from None
 
     def close(self) -> None:
         self._patient.dispose()
@@ -123,7 +129,6 @@ def _connect(path: Path, busy_timeout: float) -> sqlite3.Connection:
         factory=_TidyConnection,
     )
     try:
-        _enter_wal_mode(conn)
         conn.execute("PRAGMA synchronous = NORMAL")
         conn.execute(f"PRAGMA journal_size_limit = {64 * 2**20}")
         conn.execute("PRAGMA foreign_keys = ON")
@@ -134,7 +139,7 @@ def _connect(path: Path, busy_timeout: float) -> sqlite3.Connection:
     return conn
 
 
-def _enter_wal_mode(conn: sqlite3.Connection) -> None:
+def _enter_wal_mode(conn: Any) -> None:
     # When two processes create the file together, this one statement ignores the busy timeout.
     give_up_at = time.monotonic() + LONGEST_WAIT
     while True:
