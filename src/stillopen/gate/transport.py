@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from typing import Self
 
 import aiohttp
+from yarl import URL
 
 from stillopen.gate.network import NetworkError, Outgoing, Turn
 from stillopen.model.http import REDIRECT_STATUSES, Response
@@ -88,20 +89,32 @@ class HttpTransport:
         # Connecting by address means that the one which was checked is the one which is used.
         async with self._session.request(
             "GET" if outgoing.body is None else "POST",
-            url.with_host(address).with_port(port),
+            _at_address(url, address, port),
             headers={"Host": url.host_port_subcomponent or "", **outgoing.headers},
             data=outgoing.body,
             server_hostname=url.raw_host if url.scheme == "https" else None,
             allow_redirects=False,
             trace_request_ctx={"attempt": attempt},
         ) as answer:
-            headers = {
-                name.lower(): ", ".join(answer.headers.getall(name)) for name in answer.headers
-            }
+            headers: dict[str, str] = {}
+            for name, value in answer.headers.items():
+                lower = name.lower()
+                headers[lower] = f"{headers[lower]}, {value}" if lower in headers else value
             await attempt.turn.heard(answer.status, headers)
             moved = answer.status in REDIRECT_STATUSES
             body = b"" if moved else await _read_body(answer, outgoing)
             return Response(str(url), answer.status, headers, body)
+
+
+def _at_address(url: URL, address: str, port: int) -> URL:
+    return URL.build(
+        scheme=url.scheme,
+        host=f"[{address}]" if ":" in address else address,
+        port=port,
+        path=url.raw_path,
+        query_string=url.raw_query_string,
+        encoded=True,
+    )
 
 
 class _DroppedError(Exception):
@@ -143,7 +156,7 @@ async def _wait_for_turn(_: aiohttp.ClientSession, context: SimpleNamespace, __:
 async def _read_body(answer: aiohttp.ClientResponse, outgoing: Outgoing) -> bytes:
     # Counted after decompression and piece by piece, so that a bomb never fills memory.
     pieces, size = [], 0
-    async for piece in answer.content.iter_chunked(65536):
+    while piece := await answer.content.read(65536):
         pieces.append(piece)
         size += len(piece)
         if size > outgoing.max_bytes:

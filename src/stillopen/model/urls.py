@@ -12,6 +12,8 @@ from stillopen.model.errors import BadInputError
 MAX_URL_LENGTH = 4096
 _SCHEME = re.compile(r"[a-z][a-z0-9+-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _HOST = re.compile(r"(?:[a-z0-9_-]{1,63}\.)+[a-z][a-z0-9-]{1,62}|localhost")
+# An address that needs no mending, as nearly every request's is.
+_READY = re.compile(r"https?://[a-z0-9.-]+/[\w%/:=&@+,;~.-]*(?:\?[\w%/:=&@+,;~.-]+)?", re.ASCII)
 _WRAPPING = " \t\r\n\u00a0\u200b\ufeff<>\"'"
 
 
@@ -28,6 +30,8 @@ def join_url(reference: str, base: URL | None = None) -> URL:
     plain = reference.strip().partition("#")[0]
 
     def build() -> URL:
+        if base is None and _READY.fullmatch(plain):
+            return URL(plain, encoded=True)
         escaped = quote(plain, safe="%/:?=&@!$'()*+,;[]~|", errors="surrogateescape")
         parts = urlsplit(urljoin(str(base), escaped) if base else escaped)
         origin = URL(f"{parts.scheme}://{unquote(parts.netloc)}")
