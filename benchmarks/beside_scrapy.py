@@ -51,7 +51,7 @@ class Unchanged(Workload):
         self.peers = {"Scrapy": "jobs", "Scrapy, one item a board": "boards"}
         boards = vendor(live.web, self.count, _JOBS_A_BOARD)
         self.servers = [boards.server]
-        self.flags = ("--db", f"{vendor.__name__.lower()}-{self.count}.db", "--rate", 500)
+        self.flags = ("--db", f"{vendor.__name__.lower()}-{self.count}.db", "--rate", 5000)
         stillopen(live, "add", *boards.urls, *self.flags)
         # The first read stores the jobs, and after the second each source knows its listing.
         for _ in range(2):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Set
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, literal_column, select, update
 
 from stillopen.model.boards import Listing
 from stillopen.model.content import Content
@@ -21,12 +21,20 @@ from stillopen.store.states import (
 from stillopen.store.tables import jobs
 
 _WATCHED = (jobs.c.board_id == bindparam("board")) & (jobs.c.watch == bindparam("watch"))
-_WATCHED_RECORDS = Prepared(SELECT_RECORDS.where(_WATCHED))
+# With a partial index on `watch`, SQLite would plan again each time that it was given a value.
+_WATCHED_RECORDS = {
+    watch: Prepared(
+        SELECT_RECORDS.where(
+            jobs.c.board_id == bindparam("board"), jobs.c.watch == literal_column(f"'{watch}'")
+        )
+    )
+    for watch in Watch
+}
 _WATCHED_IDS = select(jobs.c.external_id).where(_WATCHED)
 
 
 def watched(conn: Connection, board_id: int, watch: Watch) -> list[JobRecord]:
-    return records_of(_WATCHED_RECORDS.rows(conn, {"board": board_id, "watch": watch}))
+    return records_of(_WATCHED_RECORDS[watch].rows(conn, {"board": board_id}))
 
 
 def take_in_listing(
