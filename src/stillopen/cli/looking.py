@@ -1,6 +1,5 @@
 """`jobs`, `boards`, `lanes` and `why`."""
 
-import time
 from itertools import islice
 from typing import Annotated, Any, Literal
 
@@ -27,7 +26,7 @@ def jobs(
 
     with call.open_database() as db:
         found = all_jobs(
-            db, JobQuery(Status(status), with_description=json), time.time() - call.settings.target
+            db, JobQuery(Status(status), with_description=json), db.clock() - call.settings.target
         )
         if json:
             print_json(islice(found, limit))
@@ -55,7 +54,7 @@ def boards(call: Invocation, json: Json = False) -> None:
     from stillopen.service import overview
 
     with call.open_database() as db, db.reading() as conn:
-        found = overview.boards(conn, call.settings, time.time())
+        found = overview.boards(conn, call.settings, db.clock())
         if json:
             print_json(found)
             return
@@ -79,7 +78,7 @@ def lanes(
         _explain(call, explain, json)
         return
     with call.open_database() as db, db.reading() as conn:
-        found = overview.lanes(conn, call.settings, time.time())
+        found = overview.lanes(conn, call.settings, db.clock())
         if json:
             print_json(found)
             return
@@ -98,7 +97,7 @@ def why(
     from stillopen.service import story
 
     with call.open_database() as db, db.reading() as conn:
-        told = story.tell(conn, story.find(conn, job), call.settings.target, time.time())
+        told = story.tell(conn, story.find(conn, job), call.settings.target, db.clock())
     if json:
         print_json([told])
         return

@@ -1,6 +1,5 @@
 """`plan`."""
 
-import time
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -59,7 +58,7 @@ def plan(
             given = planning.candidates(conn, settings, links_given(urls, from_))
             _tell_of(given, strict=from_ is None)
             what_if = replace(what_if, named=given.new)
-        plans = planning.plan(conn, settings, time.time(), lane, what_if)
+        plans = planning.plan(conn, settings, db.clock(), lane, what_if)
     if json:
         print_json(map(asdict, plans))
     elif lane:
@@ -117,6 +116,7 @@ def _row(plan: "LanePlan") -> tuple[object, ...]:
         "the cold pass is over the target": plan.hours <= plan.target_hours < plan.cold_hours,
         f"limited by {plan.limited_by.replace('_', ' ')}": plan.limited_by != "rate",
         f"{plan.unread_boards:,} guessed": plan.unread_boards,
+        f"{plan.details:,} details to fetch once": plan.details,
     }
     return (
         plan.lane,

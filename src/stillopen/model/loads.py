@@ -22,6 +22,8 @@ class Load:
     reads: float = 0.0
     """Requests for listings, paging included."""
     probes: float = 0.0
+    details: float = 0.0
+    """Descriptions still to be fetched. Each costs a request once, when nothing else is due."""
     origins: int = 0
     """Each has its own robots.txt."""
     longest_read: float = 0.0

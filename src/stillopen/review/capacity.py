@@ -58,6 +58,8 @@ class LanePlan:
     cold_requests: int
     cold_hours: float
     """The first pass, which fetches every robots.txt."""
+    details: int
+    """Requests for descriptions, still to be made once. They wait, and are in no pass."""
     target_hours: float
     headroom: float
     """The share of the target that a pass leaves over. Negative if it overruns."""
@@ -107,6 +109,7 @@ def plan_lane(lane: str, load: Load, settings: Settings) -> LanePlan:
         hours=seconds / HOUR,
         cold_requests=reads + probes + load.origins,
         cold_hours=cold.seconds / HOUR,
+        details=round(load.details),
         target_hours=target / HOUR,
         headroom=1 - seconds / target,
         meets_target=seconds <= target,
@@ -139,9 +142,9 @@ def remedy(plan: LanePlan) -> tuple[str, str]:
     if in_flight > plan.in_flight:
         faster["in_flight"] = str(in_flight)
     if plan.out_of_reach or in_flight > _MOST_IN_FLIGHT or not faster:
-        advice = "No rate would help. Follow less there, or put a longer target in stillopen.toml:"
+        advice = "No rate would help. Follow less there, or set at the top of stillopen.toml:"
         return advice, longer
-    advice = f"Follow less there, set {longer}, or, if its server allows, put in stillopen.toml:"
+    advice = f"Follow less there, set {longer}, or, if its server allows, set in stillopen.toml:"
     return advice, lane_table(plan.lane, faster)
 
 
@@ -150,7 +153,8 @@ def _pass(load: Load, rate: float, in_flight: float, robots: int) -> _Pass:
     requests, latency = load.reads + load.probes + robots * load.origins, load.latency or 0.0
     limits = [_Pass(requests / rate, Limit.RATE)]
     if latency:
-        limits.append(_Pass(requests * latency / in_flight, Limit.LATENCY))
+        # Nothing else is sent until the first robots.txt has come.
+        limits.append(_Pass((requests / in_flight + robots) * latency, Limit.LATENCY))
         limits.append(_Pass((load.longest_read + robots) * latency, Limit.PAGING))
     if load.endpoint:
         queued = load.endpoint_requests + robots * load.endpoint_origins

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from stillopen.sources.careers import single, site
+from stillopen.sources.registry import SOURCES
 
 # A guess, for a source none of whose boards has been read.
 _JOBS_PER_BOARD = 10.0
@@ -56,6 +57,10 @@ class Cost:
 
 def shape_of(source: str) -> Shape:
     return SHAPES.get(source, Shape())
+
+
+def fetches_details(source: str) -> bool:
+    return source in SOURCES and SOURCES[source].detail is not None
 
 
 def guess(source: str, measured: Cost | None, jobs: float | None = None) -> Cost:

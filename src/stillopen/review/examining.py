@@ -3,15 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import groupby
+
+from sqlalchemy import Connection
 
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.penalties import Penalty
 from stillopen.model.times import DAY
 from stillopen.model.traffic import PERIOD, period_of
 from stillopen.review import audit, holds, lateness, parsing, siblings, spikes, turnover
-from stillopen.review.advice import first_few
+from stillopen.review.arranging import LANES_PER_TOPIC
 from stillopen.review.capacity import LanePlan
 from stillopen.settings import Settings
 from stillopen.store import audit as closed_jobs
@@ -23,8 +23,6 @@ from stillopen.store.database import Database
 from stillopen.store.statements import batches
 
 _DAYS_BEFORE = 7
-_LANES_PER_TOPIC = 10
-_LANES_NAMED = 100
 _OLDER_JOBS_AUDITED = 20_000
 
 
@@ -37,31 +35,6 @@ def examine(
     for step in (it.refusals, it.parsing, it.lateness, it.turnover, it.holds):
         yield list(step())
     yield from it.evidence(audit_all)
-
-
-def arranged(found: Iterable[Finding]) -> list[Finding]:
-    """The serious ones first."""
-    topics = list(Topic)
-    findings = sorted(found, key=lambda each: (topics.index(each.kind), not each.serious))
-    bounded = [x for _, alike in groupby(findings, lambda x: x.kind) for x in _bounded(list(alike))]
-    return sorted(bounded, key=lambda each: not each.serious)
-
-
-def _bounded(findings: list[Finding]) -> list[Finding]:
-    """With thousands of lanes, the same finding for each would bury the rest."""
-    shown, rest = findings[:_LANES_PER_TOPIC], findings[_LANES_PER_TOPIC:]
-    if len(rest) < 2:
-        return findings
-    lanes = [each.lane or each.facts["vendor"] for each in rest]
-    more = replace(
-        rest[0],
-        summary=f"The same holds of {len(rest):,} more: {first_few(lanes)}.",
-        advice="Deal with those above, and run `stillopen review` again.",
-        setting=None,
-        lane=None,
-        facts={"more": len(rest), "lanes": lanes[:_LANES_NAMED]},
-    )
-    return [*shown, more]
 
 
 class _Examination:
@@ -78,18 +51,24 @@ class _Examination:
         with self._db.reading() as conn:
             today = refusals.by_lane_and_source(conn, self._since, self._now + PERIOD)
             before = refusals.by_lane_and_source(conn, self._known_since, self._since)
-            counts: Counter[str] = Counter()
-            for (lane, _), traffic in today.items():
-                counts[lane] += traffic.throttled + traffic.refused
-            often = [lane for lane, count in counts.items() if count >= siblings.LEAST_PERIODS]
-            groups = []
-            if len(often) > 1:
-                periods = refusals.by_period(conn, often, self._since)
-                groups = siblings.groups(periods, refusals.troubled_shares(conn, self._since))
+            groups = list(self._refused_together(conn, today))
             hosts = refusals.hosts_of(conn, [lane for group in groups for lane in group.lanes])
         boards = {name: lane.boards for name, lane in self._lanes.items()}
         yield from spikes.spikes(today, before, self._days_before, boards, self._settings)
         yield from siblings.refused_together(groups, hosts, self._settings)
+
+    def _refused_together(self, conn: Connection, today: spikes.Counts) -> Iterator[siblings.Group]:
+        counts: Counter[str] = Counter()
+        for (lane, _), traffic in today.items():
+            counts[lane] += traffic.throttled + traffic.refused
+        often = [lane for lane, count in counts.items() if count >= siblings.LEAST_REFUSALS]
+        if len(often) < 2:
+            return
+        periods = refusals.by_period(conn, often, self._since)
+        for group in siblings.groups(periods, refusals.troubled_shares(conn, self._since)):
+            around = (group.periods[0] - PERIOD, group.periods[-1] + 2 * PERIOD)
+            if not group.is_brief or siblings.overlap(group, refusals.blocked_spans(conn, *around)):
+                yield group
 
     def lateness(self) -> Iterator[Finding]:
         now, target, late = self._now, self._settings.target, lateness.late_lanes(self._lanes)
@@ -100,7 +79,7 @@ class _Examination:
             for number, lane in enumerate(late):
                 oldest, penalty = None, Penalty()
                 # The others are only counted.
-                if number <= _LANES_PER_TOPIC:
+                if number <= LANES_PER_TOPIC:
                     key = budgets.lane_key(lane)
                     penalty = budgets.load(conn, [key])[key].penalty
                     oldest = next(iter(freshness.overdue_boards(conn, now, target, lane, 1)), None)

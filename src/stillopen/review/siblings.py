@@ -15,11 +15,12 @@ from stillopen.model.lanes import LaneSetting, find_lane
 from stillopen.model.times import DAY
 from stillopen.model.traffic import PERIOD, Traffic
 from stillopen.model.vendors import VENDOR_DOMAINS
-from stillopen.review.advice import as_toml, first_few, lane_table
+from stillopen.review.advice import as_toml, counted, first_few, lane_table
 from stillopen.settings import Settings
 from stillopen.store.hosts import HostRecord
 
-LEAST_PERIODS = 3
+LEAST_REFUSALS = 3
+_LEAST_PERIODS = 3
 _LEAST_OVERLAP = 0.5
 _BY_CHANCE = 0.05
 _NEARLY_ALL = 0.9
@@ -32,13 +33,19 @@ class _History:
     refused: frozenset[float]
     onsets: frozenset[float]
     """Refused periods that held or followed a proper answer."""
+    refusals: int
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
     lanes: tuple[str, ...]
-    periods: int
-    """In which at least two of them were refused."""
+    periods: tuple[float, ...]
+    """In which at least two of them were refused, in order."""
+
+    @property
+    def is_brief(self) -> bool:
+        """Periods are then too coarse to show that they were refused at the same time."""
+        return len(self.periods) < _LEAST_PERIODS
 
 
 def groups(
@@ -55,12 +62,20 @@ def groups(
     # A proxy in our way answers 403 for everyone. Its 429 shows only when two vendors get it.
     ours = {at for at in everywhere if vendors[at] > 1}
     histories = [_history(lane, each, everywhere, ours) for lane, each in periods.items()]
-    histories = [each for each in histories if each.onsets and len(each.refused) >= LEAST_PERIODS]
+    histories = [each for each in histories if each.onsets and each.refusals >= LEAST_REFUSALS]
     return [
         Group(tuple(each.lane for each in cluster), _shared_periods(cluster))
         for cluster in _clusters(histories)
         if len(cluster) > 1 and _log_chance(cluster, len(histories)) < math.log(_BY_CHANCE)
     ]
+
+
+def overlap(group: Group, spans: Mapping[str, tuple[float, float]]) -> bool:
+    """`spans` holds the times of each lane's first and last refusal."""
+    if not spans.keys() >= set(group.lanes):
+        return False
+    firsts, lasts = ([spans[lane][end] for lane in group.lanes] for end in (0, 1))
+    return min(lasts) - max(firsts) > _LEAST_OVERLAP * (max(lasts) - min(firsts))
 
 
 def refused_together(
@@ -79,12 +94,13 @@ def refused_together(
         yield Finding(
             kind=Topic.REFUSED_TOGETHER,
             serious=False,
-            summary=f"Lanes {first_few(lanes)} were refused together in {group.periods} periods "
-            "of ten minutes. They may be one server, which then gets several budgets.",
+            summary=f"Lanes {first_few(lanes)} were refused together in "
+            f"{counted(len(group.periods), 'period')} of ten minutes. They may be one server, "
+            "which then gets several budgets.",
             advice=f"To give them one, put in stillopen.toml{instead}:",
             setting=_merging(name, lanes, hosts, settings),
             lane=name,
-            facts={"lanes": lanes, "periods": group.periods},
+            facts={"lanes": lanes, "periods": len(group.periods)},
         )
 
 
@@ -96,10 +112,14 @@ def _history(
         is_served = traffic.answered > traffic.robots
         if (traffic.throttled and at not in ours) or (traffic.refused and at not in everywhere):
             refused.add(at)
-            if is_served or was_served:
+            # A page that is always forbidden is no news. A 429 amid proper answers is.
+            if was_served or (is_served and traffic.throttled):
                 onsets.add(at)
         was_served = is_served and at not in refused
-    return _History(lane, frozenset(refused), frozenset(onsets))
+    if len(refused) == len(periods) >= _LEAST_PERIODS:
+        onsets.clear()  # Refused whenever it is asked, so the times are only our own schedule's.
+    refusals = sum(periods[at].throttled + periods[at].refused for at in refused)
+    return _History(lane, frozenset(refused), frozenset(onsets), refusals)
 
 
 def _clusters(histories: list[_History]) -> list[list[_History]]:
@@ -115,7 +135,7 @@ def _clusters(histories: list[_History]) -> list[list[_History]]:
                 (count / len(each.refused | clusters[number][0].refused), number)
                 for number, count in shared.items()
                 # Two vendors are known to be two servers.
-                if count >= LEAST_PERIODS and not (is_vendor and number in with_vendor)
+                if not (is_vendor and number in with_vendor)
             ),
             default=(0.0, 0),
         )
@@ -130,9 +150,9 @@ def _clusters(histories: list[_History]) -> list[list[_History]]:
     return clusters
 
 
-def _shared_periods(cluster: list[_History]) -> int:
+def _shared_periods(cluster: list[_History]) -> tuple[float, ...]:
     lanes = Counter(at for each in cluster for at in each.refused)
-    return sum(count > 1 for count in lanes.values())
+    return tuple(sorted(at for at, count in lanes.items() if count > 1))
 
 
 def _log_chance(cluster: list[_History], lanes: int) -> float:

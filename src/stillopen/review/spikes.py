@@ -151,7 +151,7 @@ def _advice(sign: _Sign, lane: str | None, settings: Settings) -> tuple[str, str
     contact = "" if settings.contact else "Set contact, so that the server's owner can reach you. "
     rate = f"{max(settings.rate_of(lane) / 2, _LEAST_RATE):g}"
     fits = command("plan", "--lane", lane, "--rate", rate)
-    advice = f"{contact}See whether half the rate would do, with {fits}, and put in stillopen.toml:"
+    advice = f"{contact}See whether half the rate would do, with {fits}, and set in stillopen.toml:"
     return advice, lane_table(lane, {"rate": rate})
 
 

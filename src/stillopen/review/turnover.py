@@ -57,7 +57,7 @@ def reopening_rate(
         f"{counted(reopened.boards, 'board')} in a day, against {usual:,.1f} a day before. "
         "They may have been closed while they were live.",
         advice=f"{command('why', reopened.job_id)} tells the story of one. If they were missing "
-        "only briefly, wait longer before closing, with this in stillopen.toml:",
+        "only briefly, wait longer before closing, with this at the top of stillopen.toml:",
         setting=f'confirm_after = "{max(round(confirm_after * 4 / 60), 30)}m"',
         lane=lane,
         facts={"reopened": reopened.jobs, "boards": reopened.boards, "usual": usual},

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from stillopen.model.loads import Load, SlowHost
 from stillopen.model.vendors import PUBLISHED_LIMITS
-from stillopen.review.costs import Cost, guess, shape_of
+from stillopen.review.costs import Cost, fetches_details, guess, shape_of
 from stillopen.store.loads import BoardLoad
 
 
@@ -50,11 +50,13 @@ class Workload:
                 # A listing will verify the tracked jobs that for now wait for a probe.
                 cost = Cost(likely.reads, likely.probes, row.jobs)
             self._add(row.lane, row.source, row.host, 1, cost, unread)
+            self._loads[row.lane].details += row.details
 
     def imagine(self, more: More) -> None:
         each = None if more.jobs is None else more.jobs / more.boards
         cost = guess(more.source, self._means.get(more.source), each)
         self._add(more.lane, more.source, more.host, more.boards, cost, unread=True)
+        self._loads[more.lane].details += more.boards * cost.jobs * fetches_details(more.source)
 
     def imagine_jobs(self, lane: str, source: str, jobs: int) -> None:
         """More jobs on the boards that the lane has."""
@@ -62,6 +64,7 @@ class Workload:
         before = load.reads + load.probes
         load.reads += jobs / shape.page_size if shape.page_size else 0
         load.probes += jobs * shape.probes_each_job
+        load.details += jobs * fetches_details(source)
         self._jobs[lane] += jobs
         for (its_lane, _), host in self._hosts.items():
             if its_lane == lane and before:

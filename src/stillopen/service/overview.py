@@ -1,27 +1,31 @@
 """How the boards and lanes stand, for `boards` and `lanes`."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import Connection
 
 from stillopen.model.budget import Budget
-from stillopen.model.closing import JobState
 from stillopen.model.observations import Outcome
 from stillopen.model.standing import Standing
 from stillopen.model.times import format_optional_time, format_time
 from stillopen.settings import Settings
 from stillopen.sources.careers import site
 from stillopen.sources.registry import SOURCES
-from stillopen.store import budgets, discoveries, incidents, overview
+from stillopen.store import budgets, discoveries, freshness, holds, incidents, overview
+from stillopen.store.freshness import LaneFreshness
+from stillopen.store.holds import HeldBoard
 from stillopen.store.statements import AnyRow
 
 Summary = dict[str, Any]
 
 
 def boards(conn: Connection, settings: Settings, now: float) -> Iterator[Summary]:
-    counts, held = overview.jobs_by_board(conn), overview.held_by_board(conn)
+    counts = overview.jobs_by_board(conn)
+    held: defaultdict[int, list[HeldBoard]] = defaultdict(list)
+    for board in holds.held_boards(conn):
+        held[board.board_id].append(board)
     ongoing = incidents.current(conn, now)
     pointed_to = discoveries.found_by(conn)
     for row in overview.followed_boards(conn):
@@ -54,25 +58,22 @@ def boards(conn: Connection, settings: Settings, now: float) -> Iterator[Summary
 
 
 def lanes(conn: Connection, settings: Settings, now: float) -> Iterator[Summary]:
-    counts, held_by_board = overview.jobs_by_board(conn), overview.held_by_board(conn)
-    totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    held: defaultdict[str, list[JobState]] = defaultdict(list)
-    for row in overview.followed_boards(conn):
-        live, overdue = counts[row.id][Standing.LIVE], _is_overdue(row, settings, now)
-        totals[row.lane].update(boards=1, live_jobs=live, overdue_boards=int(overdue))
-        held[row.lane] += held_by_board.get(row.id, [])
+    totals = freshness.by_lane(conn, now, settings.target)
+    held: defaultdict[str, list[HeldBoard]] = defaultdict(list)
+    for board in holds.held_boards(conn):
+        held[board.lane].append(board)
     hosts, stored = overview.hosts_by_lane(conn), budgets.load_all(conn)
     ongoing = incidents.current(conn, now)
     for lane in sorted(totals.keys() | hosts.keys()):
         budget = stored.get(budgets.lane_key(lane), Budget())
         penalty, incident = budget.penalty, ongoing.get(lane)
-        paused = penalty.paused_until > now
+        paused, total = penalty.paused_until > now, totals.get(lane, LaneFreshness())
         yield {
             "lane": lane,
             "state": "paused" if paused else _pace_of(budget),
             "rate": settings.rate_of(lane),
             "hosts": hosts.get(lane, 0),
-            **{name: totals[lane][name] for name in ("boards", "live_jobs", "overdue_boards")},
+            **{name: getattr(total, name) for name in ("boards", "live_jobs", "overdue_boards")},
             "requests": budget.requests,
             "paused_until": format_time(penalty.paused_until) if paused else None,
             "pause_cause": penalty.cause if paused else None,
@@ -112,10 +113,10 @@ def _pace_of(budget: Budget) -> str:
     return "recovering" if budget.penalty.slowdown > 1 else "ok"
 
 
-def _holds(states: list[JobState]) -> Summary:
-    last = max(states, key=lambda state: state.held_until or 0, default=JobState())
+def _holds(held: list[HeldBoard]) -> Summary:
+    last = max(held, key=lambda each: each.until, default=None)
     return {
-        "held_jobs": len(states),
-        "hold": last.hold,
-        "held_until": format_optional_time(last.held_until),
+        "held_jobs": sum(each.jobs for each in held),
+        "hold": last and last.hold,
+        "held_until": last and format_time(last.until),
     }

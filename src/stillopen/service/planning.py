@@ -52,10 +52,10 @@ def plan(
 ) -> list[LanePlan]:
     """The fullest lane first. More boards or jobs need a `lane` to go to."""
     # Other lanes matter if they queue at the same machine, or show what new boards will cost.
-    alone = lane and not what_if and not loads.shares_an_endpoint(conn, lane)
     what_if = what_if or WhatIf()
-    workload = Workload(loads.crawl_delays(conn), {} if alone else loads.shared_endpoints(conn))
-    workload.follow(loads.board_loads(conn, lane if alone else None))
+    lanes = loads.with_neighbours(lane) if lane and not (what_if.boards or what_if.named) else None
+    workload = Workload(loads.crawl_delays(conn), loads.shared_endpoints(conn, lanes))
+    workload.follow(loads.board_loads(conn, lanes))
     for more in what_if.named:
         workload.imagine(more)
     if lane and (what_if.boards or what_if.jobs):

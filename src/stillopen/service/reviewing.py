@@ -9,8 +9,7 @@ from sqlalchemy import Connection
 from stillopen.gate.network import Network
 from stillopen.model.findings import Finding, Review
 from stillopen.model.times import DAY, HOUR, MINUTE
-from stillopen.review.examining import arranged, examine
-from stillopen.service.planning import plan
+from stillopen.review.arranging import arranged
 from stillopen.service.review_webhook import post_due
 from stillopen.service.wording import counted
 from stillopen.settings import Settings
@@ -85,6 +84,10 @@ async def _review_if_due(
 def _steps(
     db: Database, settings: Settings, now: float, audit_all: bool
 ) -> Iterator[list[Finding]]:
+    # Most sweeps find no review due, and should not wait for these.
+    from stillopen.review.examining import examine
+    from stillopen.service.planning import plan
+
     with db.reading() as conn:
         overrun = [each for each in plan(conn, settings, now) if not each.meets_target]
     yield from examine(db, settings, now, overrun, audit_all=audit_all)

@@ -64,11 +64,21 @@ class LateBoard:
     deferred_until: float | None
 
 
-def followed(lane: str | None) -> ColumnElement[bool]:
-    return boards.c.removed_at.is_(None) & (true() if lane is None else boards.c.lane == lane)
+Lanes = str | AnySelect | None
+"""One lane, those that a query names, or all."""
 
 
-def listed_counts(lane: str | None) -> AnySelect:
+def in_lanes(column: ColumnElement[str], lane: Lanes) -> ColumnElement[bool]:
+    if lane is None:
+        return true()
+    return column == lane if isinstance(lane, str) else column.in_(lane)
+
+
+def followed(lane: Lanes) -> ColumnElement[bool]:
+    return boards.c.removed_at.is_(None) & in_lanes(boards.c.lane, lane)
+
+
+def listed_counts(lane: Lanes) -> AnySelect:
     """By board, the jobs that its newest listing vouches for. All of them are live."""
     query = select(jobs.c.board_id, func.count().label("jobs")).where(jobs.c.watch == Watch.BOARD)
     if lane is not None:
@@ -76,7 +86,7 @@ def listed_counts(lane: str | None) -> AnySelect:
     return query.group_by(jobs.c.board_id)
 
 
-def watched_alone(lane: str | None, *columns: Any, standing: Standing = Standing.LIVE) -> AnySelect:
+def watched_alone(lane: Lanes, *columns: Any, standing: Standing = Standing.LIVE) -> AnySelect:
     return select(*columns).where(
         jobs.c.board_id.in_(select(boards.c.id).where(followed(lane))),
         jobs.c.watch == Watch.OWN,

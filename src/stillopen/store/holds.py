@@ -11,6 +11,7 @@ from stillopen.store.tables import boards, jobs
 
 @dataclass(frozen=True, slots=True)
 class HeldBoard:
+    board_id: int
     url: str
     name: str
     lane: str
@@ -49,6 +50,7 @@ def held_boards(conn: Connection, lane: str | None = None) -> list[HeldBoard]:
     )
     return [
         HeldBoard(
+            board_id=row.board_id,
             url=row.url,
             name=row.name,
             lane=row.lane,

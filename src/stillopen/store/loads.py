@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select, true
+from sqlalchemy import Connection, func, literal, select, union
 
 from stillopen.model.robots import parse_rules
-from stillopen.store.freshness import followed, listed_counts, watched_alone
-from stillopen.store.tables import board_aliases, boards, hosts, jobs, robots, traffic
+from stillopen.store.freshness import Lanes, followed, in_lanes, listed_counts, watched_alone
+from stillopen.store.tables import board_aliases, boards, details, hosts, jobs, robots, traffic
 
 
 class BoardLoad(NamedTuple):
@@ -19,27 +19,32 @@ class BoardLoad(NamedTuple):
     read_cost: float | None
     jobs: int
     probes: int
+    details: int
 
 
-def board_loads(conn: Connection, lane: str | None = None) -> Iterator[BoardLoad]:
+def board_loads(conn: Connection, lane: Lanes = None) -> Iterator[BoardLoad]:
     listed: dict[int, int] = dict(conn.execute(listed_counts(lane)).all())
     # A job in doubt is soon closed or listed again, so its probe is no part of every pass.
     probed = jobs.c.probe_due_at.is_not(None) & (jobs.c.gone == 0)
     alone = watched_alone(lane, jobs.c.board_id, func.count(), func.count().filter(probed))
     own = {row[0]: row[1:] for row in conn.execute(alone.group_by(jobs.c.board_id))}
+    on_boards = details.c.board_id.in_(select(boards.c.id).where(followed(lane)))
+    waiting = select(details.c.board_id, func.count()).where(on_boards).group_by(details.c.board_id)
+    wanted = dict(conn.execute(waiting).all())
     names = ("id", "lane", "source", "host", "read_due_at", "read_cost")
     query = select(*(boards.c[name] for name in names)).where(followed(lane))
     for board_id, its_lane, source, host, due_at, cost in conn.execute(query):
         count, probes = own.get(board_id, (0, 0))
         count += listed.get(board_id, 0)
         if due_at is not None or count:
-            yield BoardLoad(its_lane, source, host, due_at is not None, cost, count, probes)
+            is_read, to_fetch = due_at is not None, wanted.get(board_id, 0)
+            yield BoardLoad(its_lane, source, host, is_read, cost, count, probes, to_fetch)
 
 
 def latencies(conn: Connection, since: float, lane: str | None = None) -> dict[str, float]:
     requests = traffic.c.answered + traffic.c.throttled + traffic.c.refused + traffic.c.failed
     query = select(traffic.c.lane, func.sum(traffic.c.seconds), func.sum(requests)).where(
-        traffic.c.at >= since, true() if lane is None else traffic.c.lane == lane
+        traffic.c.at >= since, in_lanes(traffic.c.lane, lane)
     )
     rows = conn.execute(query.group_by(traffic.c.lane))
     return {name: seconds / int(count) for name, seconds, count in rows if count}
@@ -60,10 +65,11 @@ def known_lanes(conn: Connection, names: Collection[str]) -> dict[str, str]:
     return dict(conn.execute(query).all())
 
 
-def shares_an_endpoint(conn: Connection, lane: str) -> bool:
+def with_neighbours(lane: str) -> Lanes:
+    """The lane, and those that share an endpoint with it."""
     own = select(hosts.c.endpoint).where(hosts.c.lane == lane)
-    query = select(hosts.c.host).where(hosts.c.lane != lane, hosts.c.endpoint.in_(own))
-    return conn.execute(query.limit(1)).first() is not None
+    others = select(hosts.c.lane).where(hosts.c.endpoint.in_(own))
+    return select(union(others, select(literal(lane))).subquery())
 
 
 def crawl_delays(conn: Connection) -> dict[str, float]:
@@ -79,11 +85,11 @@ def crawl_delays(conn: Connection) -> dict[str, float]:
     return delays
 
 
-def shared_endpoints(conn: Connection) -> dict[str, str]:
+def shared_endpoints(conn: Connection, lane: Lanes = None) -> dict[str, str]:
     """By host, the endpoint of each that ends where some other lane's host does."""
     shared = (
         select(hosts.c.endpoint)
-        .where(hosts.c.endpoint.is_not(None))
+        .where(hosts.c.endpoint.is_not(None), in_lanes(hosts.c.lane, lane))
         .group_by(hosts.c.endpoint)
         .having(func.min(hosts.c.lane) != func.max(hosts.c.lane))
     )

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, func, select
 
-from stillopen.model.closing import JobState
 from stillopen.model.standing import Standing
 from stillopen.model.vendors import VENDOR_DOMAINS
 from stillopen.store.statements import AnyRow
-from stillopen.store.states import state_of
 from stillopen.store.tables import boards, hosts, jobs, observations
 
 
@@ -24,15 +22,6 @@ def jobs_by_board(conn: Connection) -> defaultdict[int, Counter[Standing]]:
     for board_id, standing, count in conn.execute(query.group_by(jobs.c.board_id, jobs.c.standing)):
         counts[board_id][Standing(standing)] = count
     return counts
-
-
-def held_by_board(conn: Connection) -> dict[int, list[JobState]]:
-    names = ("hold", "first_missed_at", "doubted_since")
-    query = select(jobs.c.board_id, *(jobs.c[name] for name in names))
-    held = defaultdict(list)
-    for row in conn.execute(query.where(jobs.c.hold.is_not(None))):
-        held[row.board_id].append(state_of(row, names))
-    return held
 
 
 def hosts_by_lane(conn: Connection) -> dict[str, int]:

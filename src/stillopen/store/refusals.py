@@ -5,11 +5,12 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, exists, func, select
 
+from stillopen.model.observations import Outcome
 from stillopen.model.traffic import Traffic
 from stillopen.store.freshness import followed
 from stillopen.store.hosts import HostRecord
 from stillopen.store.statements import AnyRow, batches
-from stillopen.store.tables import boards, hosts, traffic
+from stillopen.store.tables import boards, hosts, observations, traffic
 
 _SUMS = [
     func.sum(traffic.c[name]) for name in ("answered", "throttled", "refused", "failed", "robots")
@@ -48,6 +49,14 @@ def troubled_shares(conn: Connection, since: float) -> dict[float, float]:
     lanes = func.count(traffic.c.lane.distinct())
     query = select(traffic.c.at, lanes.filter(is_troubled), lanes).where(traffic.c.at >= since)
     return {at: part / whole for at, part, whole in conn.execute(query.group_by(traffic.c.at))}
+
+
+def blocked_spans(conn: Connection, since: float, until: float) -> dict[str, tuple[float, float]]:
+    """By lane, the exact times of its first and last blocked look."""
+    at, lane = observations.c.at, observations.c.lane
+    query = select(lane, func.min(at), func.max(at)).group_by(lane)
+    blocked = query.where(at.between(since, until), observations.c.outcome == Outcome.BLOCKED)
+    return {name: (first, last) for name, first, last in conn.execute(blocked)}
 
 
 def hosts_of(conn: Connection, lanes: Collection[str]) -> dict[str, list[HostRecord]]:
