@@ -69,9 +69,8 @@ def _plan(
     thinning, breaks, kept = Thinning(), set(pinned), set(pinned)
     for course, replayed in zip(courses, replays, strict=True):
         _thin(course.probes, sorted(replayed.turns), pinned, thinning)
-        own = {probe.number for probe in course.probes}
         # Answers from before a job was known must not be counted for it.
-        breaks |= {course.start, *(replayed.turns.keys() - own)}
+        breaks |= {course.start, *replayed.turns}
         kept |= {read for probe, read in replayed.leans_on.items() if probe not in thinning.dropped}
     _thin(reads, sorted(breaks), kept, thinning)
     return thinning
