@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from stillopen.cli.export import unwinding_on_sigterm
 from stillopen.cli.options import Invocation, Json
 from stillopen.cli.output import print_json, progress, tell
-from stillopen.cli.unwinding import unwinding_on_sigterm
 from stillopen.model.errors import BadInputError
 
 if TYPE_CHECKING:
