@@ -19,6 +19,7 @@ from stillopen.store import budgets, chores, keys, locks, tables
 from stillopen.store.database import Database, StorageError, UnavailableError
 from stillopen.store.engines import postgres
 from tests.support.live import until
+from tests.support.world import World
 
 pytestmark = pytest.mark.engines("postgres")
 
@@ -124,6 +125,15 @@ def test_processes_that_start_on_an_empty_database_migrate_it_once(cluster, live
         live.finish(process)
     with Database(live.env["STILLOPEN_DB"]) as db:
         assert sorted(db.peek(names)) == ["key-0", "key-1", "key-2"]
+
+
+def test_a_schema_of_its_own_lets_it_share_a_database(cluster):
+    url = cluster.new_database(empty=True)
+    cluster.execute("CREATE TABLE jobs (name text); CREATE SCHEMA ours", url)
+    with World(url + "?options=-csearch_path%3Dours") as world:
+        world.track("https://acme.example/jobs/123")
+        assert len(world.jobs()) == 1
+    assert cluster.execute("SELECT * FROM jobs", url) == []
 
 
 def test_text_sorts_by_bytes_whatever_the_servers_locale(cluster):

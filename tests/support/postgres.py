@@ -97,7 +97,10 @@ class Cluster:
             self._has_template = True
         name = f"db{next(self._numbers)}"
         template = "template0" if empty else _TEMPLATE
-        self.execute(f"CREATE DATABASE {name} TEMPLATE {template} {options}")
+        # Half the work, and before version 15 the only way.
+        is_recent = float((self.folder / "data/PG_VERSION").read_text()) >= 15
+        strategy = "STRATEGY FILE_COPY" if is_recent else ""
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {template} {strategy} {options}")
         return self.url(name)
 
     def drop_database(self, url):

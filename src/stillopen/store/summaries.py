@@ -39,6 +39,7 @@ def hiring(
         among = tallies.c.value.concat("").in_(choice.values)
         own = (tallies.c.company_slug == companies.c.slug) & (tallies.c.facet == choice.facet)
         statement = statement.where(exists().where(own, ~among if choice.exclude else among))
+    offset = min(offset, 2**31 - 1)  # It reaches PostgreSQL as a four-byte integer.
     return conn.execute(statement.order_by(companies.c.slug).offset(offset).limit(limit)).all()
 
 

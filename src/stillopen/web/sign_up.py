@@ -80,8 +80,7 @@ def _hand_out(site: Site, request: Request, name: str) -> str:
     site.doorkeeper.spend(f"sign-up:{address_of(request)}", per_address, {Meter.DAY: 1})
     # Marked, so that a stranger's key cannot pass for one of the operator's own.
     name = f"sign-up: {name.strip()}".removesuffix(": ")
-    with site.db.writing() as conn:
-        return keys.create(conn, name, site.clock(), Scope.READ, site.settings.free_limits)
+    return site.db.transact(keys.create, name, site.clock(), Scope.READ, site.settings.free_limits)
 
 
 def _page(site: Site, status: int, **values: object) -> HTMLResponse:
