@@ -3,8 +3,8 @@
 python -m benchmarks.search FILE [--jobs 300000]
 
 FILE is built on the first run and reused afterwards. Each run copies it into a throw-away cluster.
-Times are the CPU of this process and of its server process, so other load hardly counts. Linux only.
-Exits 1 if the two ever answer differently.
+Times are the CPU of this process and of its server process, so other load hardly counts.
+Linux only. Exits 1 if the two ever answer differently.
 """
 
 import argparse
