@@ -6,7 +6,7 @@ import random
 import time
 from collections import Counter, deque
 from contextlib import suppress
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from threading import Event, Thread
 
@@ -147,6 +147,13 @@ class Trial:
         """How often each event was posted to the webhook."""
         return Counter(json.loads(hit.body)["data"]["sequence"] for hit in list(self.hooks.log))
 
+    def closures(self):
+        return sum(each["change"] == "delisted" for each in self.changes)
+
+    def longest_gap(self, lane, since):
+        times = [since, *(each.at for each in self.arrivals[lane] if each.at > since), time.time()]
+        return max(later - earlier for earlier, later in pairwise(times))
+
     def _truth(self):
         return [title for title, gone in self.removed_at.items() if not gone]
 
@@ -187,6 +194,7 @@ class Trial:
             for slug in (f"{kind.__name__.lower()}-firm-{n}" for n in range(boards_each)):
                 self._urls.append(vendor.open_board(slug))
                 self._hire(vendor.boards[slug], lambda title, v=vendor, s=slug: v.post(s, title))
+        self.vendor_lanes = list(self.servers)
         for number in range(sites):
             site = CareerSite(self.live.web, f"www.works-{number}.example")
             self._watch(f"works-{number}.example", site.server)

@@ -1,0 +1,196 @@
+"""Real workers under faults, judged by the servers' logs and by a consumer of the change feed.
+
+    python -m benchmarks.faults [budget] [fleet] [sqlite] [--rounds N] [--seed N]
+
+Exits 1 if a promise was broken.
+"""
+
+import argparse
+import signal
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.live import Live, until
+from tests.support.postgres import Cluster
+from tests.support.trial import Trial, is_stopped
+
+RATE = 4
+LONGEST_TAKEOVER = 30
+_LANES_OF_WORKERS = """
+    SELECT count(pgqueuer.id) FROM workers LEFT JOIN pgqueuer ON queue_manager_id = workers.id
+    WHERE seen_at > now() - interval '2 s' GROUP BY workers.id ORDER BY 1
+"""
+_LATEST_TO_FALL_SILENT = """
+    SELECT id FROM workers WHERE seen_at < now() - interval '2.5 s' ORDER BY seen_at DESC LIMIT 1
+"""
+
+
+@contextmanager
+def trial_on(url, seed):
+    with tempfile.TemporaryDirectory() as folder, Live(Path(folder)) as live:
+        db = url or Path(folder, "jobs.db")
+        with Trial(live, db, rate=RATE, boards_each=30, sites=3, seed=seed) as trial:
+            yield trial
+
+
+def budget(options):
+    """The five vendors' lanes always have work, and every answer takes two slots."""
+    complaints = []
+    with Cluster(durable=True) as cluster:
+        for count in (1, 3):
+            url = cluster.new_database(empty=True)
+            with trial_on(url, options.seed) as trial:
+                for server in trial.servers.values():
+                    server.latency = 2 / RATE
+                workers = [trial.start("worker") for _ in range(count)]
+                wait_for_workers(cluster, url, count)
+                trial.serve()
+                trial.begin()
+                noticed = trial.wait_for_requests(1)
+                time.sleep(10)
+                since = time.time()
+                time.sleep(30)
+                used = [
+                    sum(since <= each.at < since + 30 for each in trial.arrivals[lane]) / RATE / 30
+                    for lane in trial.vendor_lanes
+                ]
+                print(
+                    f"{len(workers)} workers: new boards noticed in {noticed:.1f} s, "
+                    f"budget used {sum(used) / len(used):.1%} (least {min(used):.1%}), "
+                    f"lanes each {[n for (n,) in cluster.execute(_LANES_OF_WORKERS, url)]}"
+                )
+                complaints += trial.settle()
+    return complaints
+
+
+def fleet(options):
+    with Cluster(durable=True) as cluster:
+        url = cluster.new_database(empty=True)
+        with trial_on(url, options.seed) as trial:
+            scene = _Fleet(trial, cluster, url)
+            faults = (scene.kill, scene.freeze, scene.freeze_with_locks, scene.restart, scene.crash)
+            took = {fault.__name__: [] for fault in faults}
+            for _ in range(options.rounds):
+                for fault in faults:
+                    wait_for_workers(cluster, url, len(scene.workers), busy=True)
+                    time.sleep(trial.random.uniform(1, 4))
+                    took[fault.__name__].append(fault())
+            slow = []
+            for name, times in took.items():
+                lanes, boards = map(max, zip(*times, strict=True))
+                print(f"{name:>17}: at worst, lanes in {lanes:.1f} s and boards in {boards:.1f} s")
+                slow += [f"{name} took too long"] * (max(lanes, boards) > LONGEST_TAKEOVER)
+            return verdict(trial) + slow
+
+
+class _Fleet:
+    """Each fault returns how long every lane, and every board, took to be checked again."""
+
+    def __init__(self, trial, cluster, url):
+        self.trial, self.cluster, self.url = trial, cluster, url
+        self.workers = [self._start() for _ in range(3)]
+        wait_for_workers(cluster, url, 3)
+        trial.serve()
+        trial.begin()
+
+    def kill(self):
+        self.trial.random.shuffle(self.workers)
+        self.workers.pop().kill()
+        took = self._takeover()
+        self.workers.append(self._start())
+        return took
+
+    def freeze(self, how=signal.SIGSTOP):
+        worker = self.trial.random.choice(self.workers)
+        worker.send_signal(how)
+        until(lambda: is_stopped(worker))
+        frozen_at = time.time()
+        took = self._takeover()
+        # Past every timeout of its requests.
+        time.sleep(max(frozen_at + 32 - time.time(), 0))
+        worker.send_signal(signal.SIGCONT)
+        return took
+
+    def freeze_with_locks(self):
+        return self.freeze(signal.SIGUSR1)
+
+    def restart(self, mode="fast"):
+        """Counted from when the database is back. One lane was refused just as it went."""
+        refused, *others = self.trial.random.sample(self.trial.vendor_lanes, 5)
+        self.trial.refuse(refused, 20, meanwhile=lambda: self.cluster.stop(mode))
+        time.sleep(self.trial.random.uniform(0, 10))
+        self.cluster.start()
+        seconds = self.trial.wait_for_requests(1, others)
+        self.trial.wait_for_requests(5)
+        return seconds, seconds
+
+    def crash(self):
+        return self.restart("immediate")
+
+    def _start(self):
+        off_by = self.trial.random.uniform(-600, 600)
+        return self.trial.start("worker", frozen_with_locks=True, clock_off_by=off_by)
+
+    def _takeover(self):
+        """The boards that the worker had claimed wait longer than the rest of its lanes."""
+        began_at = time.time()
+        time.sleep(3)
+        [(silent,)] = self.cluster.execute(_LATEST_TO_FALL_SILENT, self.url)
+        claimed = f"SELECT id FROM boards WHERE claimed_by = '{silent.hex}'"
+        while self.cluster.execute(claimed, self.url) and time.time() < began_at + 90:
+            time.sleep(0.25)
+        lanes = max(self.trial.longest_gap(lane, began_at) for lane in self.trial.vendor_lanes)
+        return lanes, time.time() - began_at
+
+
+def sqlite(options):
+    """Half of the kills come at a random write, and half at a random moment."""
+    with trial_on(None, options.seed) as trial:
+        trial.begin()
+        for _ in range(8 * options.rounds):
+            server = trial.serve("run")
+            doomed = trial.start("worker", killed_at_write=trial.random.randrange(1, 600))
+            time.sleep(trial.random.uniform(0.5, 4))
+            server.kill()
+            assert doomed.wait(120) == -signal.SIGKILL, trial.said[doomed]
+        trial.serve("run")
+        print(f"{16 * options.rounds} kills")
+        return verdict(trial)
+
+
+def wait_for_workers(cluster, url, count, *, busy=False):
+    def are_there():
+        time.sleep(0.2)
+        if cluster.execute("SELECT to_regclass('workers')", url) == [(None,)]:
+            return False
+        lanes = [n for (n,) in cluster.execute(_LANES_OF_WORKERS, url)]
+        return len(lanes) == count and (all(lanes) or not busy)
+
+    until(are_there)
+
+
+def verdict(trial):
+    complaints = trial.settle()
+    requests, closed = sum(map(len, trial.arrivals.values())), trial.closures()
+    print(
+        f"{requests:,} requests, {len(trial.changes):,} events, {closed:,} jobs closed, "
+        f"{trial.deliveries().total() - len(trial.changes)} webhook messages repeated"
+    )
+    return complaints
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (budget, fleet, sqlite)}
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("parts", nargs="*", metavar="|".join(parts))
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    if unknown := {*options.parts} - parts.keys():
+        parser.error(f"there is no part {min(unknown)!r}")
+    broken = [complaint for name in options.parts or parts for complaint in parts[name](options)]
+    print("\n".join(broken) or "Every promise held.")
+    sys.exit(bool(broken))
