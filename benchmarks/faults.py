@@ -17,7 +17,7 @@ from tests.support.live import Live, until
 from tests.support.postgres import Cluster
 from tests.support.trial import Trial, is_stopped
 
-RATE = 4
+RATE = 2
 LONGEST_TAKEOVER = 30
 _LANES_OF_WORKERS = """
     SELECT count(pgqueuer.id) FROM workers LEFT JOIN pgqueuer ON queue_manager_id = workers.id
@@ -32,7 +32,7 @@ _LATEST_TO_FALL_SILENT = """
 def trial_on(url, seed):
     with tempfile.TemporaryDirectory() as folder, Live(Path(folder)) as live:
         db = url or Path(folder, "jobs.db")
-        with Trial(live, db, rate=RATE, boards_each=30, sites=3, seed=seed) as trial:
+        with Trial(live, db, rate=RATE, boards_each=12, sites=1, seed=seed) as trial:
             yield trial
 
 

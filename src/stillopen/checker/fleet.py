@@ -21,6 +21,7 @@ from stillopen.checker.shift import run_shift
 from stillopen.checker.tasks import side_by_side, stop_all
 from stillopen.checker.visit import Report
 from stillopen.model.times import MINUTE
+from stillopen.model.workload import Share, next_room
 from stillopen.store import due
 from stillopen.store.chores import take as take_chore
 from stillopen.store.database import UnavailableError
@@ -29,7 +30,6 @@ from stillopen.store.lane_queue import ENTRYPOINT, SILENCE, LaneQueue
 # Whatever it has to complain of, the queue's driver raises to us as well.
 logging.getLogger("pgqueuer").propagate = False
 
-_MAX_SHIFTS = 1000
 _BATCH = 50
 _POLL = 0.5
 # Looking for due lanes scans the backlog, so it gets at most a tenth of the time.
@@ -49,6 +49,7 @@ class Fleet:
         self._manager = QueueManager(self._queue, Channel(self._queue.names.channel))
         self._manager.queue_manager_id = self._queue.worker
         self._manager.entrypoint(ENTRYPOINT)(self._serve)
+        self.share = Share(0)
         self._held: dict[JobId, _Duty] = {}
         self._shifts: set[asyncio.Task[None]] = set()
         self._busy = asyncio.Event()
@@ -77,7 +78,6 @@ class Fleet:
             self._manager.run(
                 dequeue_timeout=timedelta(seconds=_POLL),
                 batch_size=_BATCH,
-                max_concurrent_tasks=_MAX_SHIFTS,
                 heartbeat_timeout=SILENCE,
                 log_aggregation_interval=timedelta(0),
             )
@@ -110,29 +110,33 @@ class Fleet:
             # A job that waits keeps its lane from being queued again at every look.
             duty.again_in = min(pause, MINUTE)
 
-    def is_crowded(self) -> bool:
-        return len(self._held) >= _MAX_SHIFTS
-
     async def _attend(self) -> None:
+        lateness = 0.0
         while True:
+            wake_at = time.monotonic() + _POLL
             await asyncio.sleep(_POLL)
+            lateness = (lateness + min(time.monotonic() - wake_at, _POLL)) / 2
             for shift in [each for each in self._shifts if each.done()]:
                 self._shifts.remove(shift)
                 shift.result()
             if not self._shifts:
                 self._busy.clear()
+            self._queue.room = next_room(self.share.lanes, len(self._held), lateness)
             await self._queue.attend()
+            self.share = await self._queue.share()
             if self._held:
                 await self._give_up_lanes()
 
     async def _give_up_lanes(self) -> None:
         """Those that were taken over while we stood still, and those beyond our share."""
         duties = dict(self._held)
-        share, still_ours = await self._queue.fair_share(), await self._queue.held()
+        still_ours = await self._queue.held()
         kept = [duty for job, duty in duties.items() if job in still_ours]
         for duty in {*duties.values()} - {*kept}:
             duty.hand_over()
-        for duty in kept[: max(len(kept) - share, 0)]:
+        # In a crowd nobody has room for them, and shifts end by themselves.
+        excess = 0 if self.share.is_crowded else max(len(kept) - self.share.lanes, 0)
+        for duty in kept[:excess]:
             if time.monotonic() - duty.began_at > _SETTLED_AFTER:
                 duty.hand_over()
 
@@ -179,7 +183,7 @@ class _Duty:
         return -1.0 if self.over.is_set() else self._fleet.context.clock()
 
     def is_crowded(self) -> bool:
-        return self._fleet.is_crowded()
+        return self._fleet.share.is_crowded
 
     async def visited(self, report: Report) -> None:
         self._fleet.on_report(report)

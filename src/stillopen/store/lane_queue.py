@@ -3,7 +3,6 @@
 Nothing here needs to last. A job that is lost is queued again at the next look for due lanes.
 """
 
-import math
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
@@ -16,6 +15,7 @@ from pgqueuer.domain.settings import DBSettings
 from pgqueuer.domain.types import JOB_STATUS, JobId, QueueEntrypoint, QueueManagerId
 from pgqueuer.ports.repository import EntrypointExecutionParameter
 
+from stillopen.model.workload import FEWEST_LANES, Share, fair_share
 from stillopen.store.queue_driver import QueueDriver
 from stillopen.store.statements import batches
 
@@ -25,12 +25,12 @@ SILENCE = timedelta(seconds=8)
 _LOG_KEPT = timedelta(minutes=10)
 
 _ATTEND = """
-    INSERT INTO workers (id, seen_at) VALUES ($1, now())
-    ON CONFLICT (id) DO UPDATE SET seen_at = now()
+    INSERT INTO workers (id, seen_at, room) VALUES ($1, now(), $2)
+    ON CONFLICT (id) DO UPDATE SET seen_at = now(), room = excluded.room
 """
 _LOAD = """
     SELECT (SELECT count(*) FROM pgqueuer WHERE execute_after <= now()) AS lanes,
-           (SELECT count(*) FROM workers WHERE seen_at > now() - $1::interval) AS workers
+        array(SELECT room FROM workers WHERE id <> $1 AND seen_at > now() - $2::interval) AS rooms
 """
 _TAKE_LOOK = """
     UPDATE workers SET next_look_at = now() + $2::interval
@@ -55,21 +55,23 @@ class LaneQueue(Queries):
             qb.QuerySchedulerBuilder(names),
         )
         self.worker = QueueManagerId(UUID(worker))
+        self.room = FEWEST_LANES
+        """The most lanes that this worker can take on."""
 
     def close(self) -> None:
         self.driver.close()
 
     async def attend(self) -> None:
-        await self.driver.execute(_ATTEND, self.worker)
+        await self.driver.execute(_ATTEND, self.worker, self.room)
 
     async def leave(self) -> None:
         await self.driver.execute("DELETE FROM workers WHERE id = $1", self.worker)
         await self.driver.execute("DELETE FROM pgqueuer WHERE queue_manager_id = $1", self.worker)
 
-    async def fair_share(self) -> int:
+    async def share(self) -> Share:
         """Of the lanes that are being worked on, or waiting to be."""
-        [load] = await self._rows(_LOAD, SILENCE)
-        return max(math.ceil(int(load["lanes"]) / max(int(load["workers"]), 1)), 1)
+        [load] = await self._rows(_LOAD, self.worker, SILENCE)
+        return fair_share(load["lanes"], self.room, load["rooms"])
 
     async def held(self) -> set[JobId]:
         rows = await self._rows("SELECT id FROM pgqueuer WHERE queue_manager_id = $1", self.worker)
@@ -108,8 +110,7 @@ class LaneQueue(Queries):
         heartbeat_timeout: timedelta,
     ) -> list[Job]:
         """No more than our share, or whoever asked first would take every lane."""
-        share = await self.fair_share()
-        most = min(share, global_concurrency_limit or share)
+        most = (await self.share()).lanes
         return await super().dequeue(
             batch_size, entrypoints, queue_manager_id, most, heartbeat_timeout
         )

@@ -84,6 +84,7 @@ _WORKERS = """
 CREATE TABLE workers (
     id uuid PRIMARY KEY,
     seen_at timestamp with time zone NOT NULL,
+    room integer NOT NULL,
     next_look_at timestamp with time zone NOT NULL DEFAULT now()
 )
 """
