@@ -1,13 +1,13 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stillopen.model.workload import FEWEST_LANES, MOST_LANES, Share, fair_share, next_room
+from stillopen.model.workload import FEWEST_LANES, MOST_LANES, Portion, fair_share, next_room
 
 
 def test_what_a_slow_worker_has_no_room_for_goes_to_the_others():
-    assert fair_share(90, 100, [100, 100]) == Share(30)
-    assert fair_share(90, 100, [100, 20]) == Share(35)
-    assert fair_share(90, 20, [100, 100]) == Share(20)
+    assert fair_share(90, 100, [100, 100]) == Portion(30)
+    assert fair_share(90, 100, [100, 20]) == Portion(35)
+    assert fair_share(90, 20, [100, 100]) == Portion(20)
 
 
 @given(st.integers(0, 400), st.lists(st.integers(1, 100), min_size=1, max_size=6))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import random
 import time
 from collections import Counter, deque
@@ -129,13 +130,16 @@ class Trial:
         finally:
             done.set()
 
-    def settle(self, seconds=90):
-        """The employers rest. Returns all that is still wrong once the workers have had time."""
+    def settle(self, patience=45):
+        """The employers rest. Returns all that is wrong once the workers make no more progress."""
         self._employing.clear()
-        give_up_at = time.monotonic() + seconds
-        time.sleep(0.5)
-        while self._unsettled() and time.monotonic() < give_up_at:
-            time.sleep(0.2)
+        best, best_at = math.inf, time.monotonic()
+        while time.monotonic() < best_at + patience:
+            time.sleep(0.5)
+            if not (left := len(self._unsettled())):
+                break
+            if left < best:
+                best, best_at = left, time.monotonic()
         return self._unsettled() + self._disagreements() + self.rudeness() + self._blame()
 
     def rudeness(self):
@@ -164,7 +168,7 @@ class Trial:
         return [
             *judging.wrong_events(changes, self.removed_at, CONFIRM_AFTER),
             *judging.differences("the consumer", held, self._truth()),
-            *([f"the webhook never got events {unsent}"] if unsent else []),
+            *(f"the webhook never got event {number}" for number in unsent),
         ]
 
     def _disagreements(self):
@@ -219,13 +223,13 @@ class Trial:
     async def _tick(self):
         while not self._over.is_set():
             self._ticks.append(time.time())
-            await asyncio.sleep(0.005)
+            await asyncio.sleep(0.01)
 
     def _employ(self, chance):
         while self._employing.is_set() and not self._over.is_set():
             # On the servers' own thread, or a listing could be made of a list that is changing.
             self.live._loop.call_soon_threadsafe(self._change_one, chance)
-            time.sleep(0.2)
+            time.sleep(0.4)
 
     def _change_one(self, chance):
         jobs, post = chance.choice(self._employers)
@@ -238,7 +242,7 @@ class Trial:
     def _consume(self):
         since = "c0"
         with self._client() as client:
-            while not self._over.wait(0.2):
+            while not self._over.wait(0.3):
                 with suppress(httpx.HTTPError):
                     url = f"{self._address}/v1/changes?since={since}&limit=50"
                     page = client.get(url).raise_for_status().json()

@@ -21,7 +21,7 @@ from stillopen.checker.shift import run_shift
 from stillopen.checker.tasks import side_by_side, stop_all
 from stillopen.checker.visit import Report
 from stillopen.model.times import MINUTE
-from stillopen.model.workload import Share, next_room
+from stillopen.model.workload import Portion, next_room
 from stillopen.store import due
 from stillopen.store.chores import take as take_chore
 from stillopen.store.database import UnavailableError
@@ -49,7 +49,7 @@ class Fleet:
         self._manager = QueueManager(self._queue, Channel(self._queue.names.channel))
         self._manager.queue_manager_id = self._queue.worker
         self._manager.entrypoint(ENTRYPOINT)(self._serve)
-        self.share = Share(0)
+        self.share = Portion(0)
         self._held: dict[JobId, _Duty] = {}
         self._shifts: set[asyncio.Task[None]] = set()
         self._busy = asyncio.Event()

@@ -12,20 +12,20 @@ _TOO_LATE = 0.1
 
 
 @dataclass(frozen=True, slots=True)
-class Share:
+class Portion:
     lanes: int
     is_crowded: bool = False
     """The fleet has more lanes than room, so they must take turns."""
 
 
-def fair_share(lanes: int, own_room: int, others_room: Sequence[int]) -> Share:
+def fair_share(lanes: int, own_room: int, others_room: Sequence[int]) -> Portion:
     """Equal parts, except that what one worker has no room for goes to the rest."""
     rooms = sorted([own_room, *others_room])
     for position, room in enumerate(rooms):
         if (part := math.ceil(lanes / (len(rooms) - position))) <= room:
-            return Share(min(max(part, 1), own_room))
+            return Portion(min(max(part, 1), own_room))
         lanes -= room
-    return Share(own_room, is_crowded=True)
+    return Portion(own_room, is_crowded=True)
 
 
 def next_room(share: int, held: int, lateness: float) -> int:

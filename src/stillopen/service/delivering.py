@@ -106,7 +106,7 @@ class Courier:
 
     async def _record(self, delivery: Delivery, answer: Answer) -> None:
         if answer.accepted:
-            await self._db.write(outbox.record_success, delivery)
+            await self._db.write_at_once(outbox.record_success, delivery)
             self.sent.delivered += 1
             return
         now, endpoint = self._clock(), delivery.endpoint

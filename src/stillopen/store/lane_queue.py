@@ -15,7 +15,7 @@ from pgqueuer.domain.settings import DBSettings
 from pgqueuer.domain.types import JOB_STATUS, JobId, QueueEntrypoint, QueueManagerId
 from pgqueuer.ports.repository import EntrypointExecutionParameter
 
-from stillopen.model.workload import FEWEST_LANES, Share, fair_share
+from stillopen.model.workload import FEWEST_LANES, Portion, fair_share
 from stillopen.store.queue_driver import QueueDriver
 from stillopen.store.statements import batches
 
@@ -68,7 +68,7 @@ class LaneQueue(Queries):
         await self.driver.execute("DELETE FROM workers WHERE id = $1", self.worker)
         await self.driver.execute("DELETE FROM pgqueuer WHERE queue_manager_id = $1", self.worker)
 
-    async def share(self) -> Share:
+    async def share(self) -> Portion:
         """Of the lanes that are being worked on, or waiting to be."""
         [load] = await self._rows(_LOAD, self.worker, SILENCE)
         return fair_share(load["lanes"], self.room, load["rooms"])
