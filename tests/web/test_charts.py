@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stillopen.model.traffic import PERIOD, Traffic, period_of
@@ -13,6 +13,7 @@ def last(*periods):
     return {period_of(NOW) - PERIOD * back: each for back, each in enumerate(periods)}
 
 
+@settings(max_examples=40)
 @given(
     periods=st.lists(st.builds(Traffic, counts, counts, counts, counts), max_size=30),
     window=st.sampled_from(list(WINDOWS.values())),

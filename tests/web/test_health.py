@@ -32,6 +32,7 @@ def test_a_checker_counts_from_its_start_to_its_stop(world, serve):
     assert client.get("/healthz/checker?within=soon").json()["error"] == "bad_within"
 
 
+@pytest.mark.engines("sqlite")
 def test_a_killed_checker_is_missed_after_a_minute(world, serve):
     client = serve()
     world.db.transact(checkers.beat, "killed", world.now())

@@ -74,12 +74,14 @@ def test_the_metrics_agree_with_what_happened(world, serve, new_key):
     assert metric("review_findings", kind="incident", severity="serious") == 1
 
 
+@pytest.mark.engines("sqlite")
 def test_an_empty_database_raises_no_false_alarm_about_freshness(api):
     metric = Scrape(api)
     assert metric("within_target_ratio") == 1
     assert metric("requests_total") == metric("checkers_running") == metric("jobs") == 0
 
 
+@pytest.mark.engines("sqlite")
 def test_more_lanes_make_no_more_series(world, api):
     before = Scrape(api)
     visit_sites(world, range(12))

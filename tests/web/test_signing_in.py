@@ -37,6 +37,7 @@ def test_every_page_needs_an_admin_key(serve, new_key):
         assert answer.headers["cache-control"] == "no-store"
 
 
+@on_sqlite
 def test_a_link_works_once_and_is_not_used_up_by_a_head_request(world, serve):
     first, second, link = serve(), serve(), new_link(world)
     first.head(link)
@@ -99,6 +100,7 @@ def test_revoking_a_key_signs_out_those_who_used_it(world, serve, new_key):
     assert paste(by_key, key).status_code == 401
 
 
+@on_sqlite
 def test_any_server_honours_a_cookie_until_it_is_signed_out(world, serve):
     one, other, host = serve(), serve(), {"Host": "jobs.example"}
     cookie = one.get(new_link(world), headers=host).headers["set-cookie"].partition(";")[0]

@@ -72,8 +72,9 @@ def track_jobs(site: Here, new: NewLinks) -> Results:
     responses=documented(404, 409),
 )
 def recheck_job(site: Here, id_or_slug: str) -> Recheck:
-    with site.db.writing() as conn:
-        recheck = ask_for_recheck(conn, job_named(conn, id_or_slug), site.clock())
+    recheck = site.db.transact(
+        lambda conn: ask_for_recheck(conn, job_named(conn, id_or_slug), site.clock())
+    )
     if recheck is None:
         raise ApiError(409, "not_followed", "nothing checks this job any more")
     return recheck
