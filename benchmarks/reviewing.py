@@ -115,8 +115,8 @@ def main():
         if not Path(path).exists():
             with Database(path) as db, db.writing() as conn:
                 build(conn, live, time.time())
-        for command in ("plan", "review", "review --all"):
-            measure("--db", path, *command.split())
+        for command in ("plan", "review"):
+            measure("--db", path, command)
 
 
 if __name__ == "__main__":
