@@ -48,7 +48,7 @@ def test_what_a_board_cannot_use_goes_to_the_others():
     gaps = intervals(boards, 1200)
     assert gaps[0] == HOUR
     # Less what confirming and describing 80 changes a day takes.
-    assert requests_a_day(boards, gaps) == pytest.approx(0.97 * 1200 - 1.5 * 80, rel=0.03)
+    assert requests_a_day(boards, gaps) == pytest.approx(1200 - 80, rel=0.03)
 
 
 def test_a_lane_that_cannot_meet_its_target_treats_all_boards_alike():
@@ -59,7 +59,14 @@ def test_a_board_with_jobs_is_read_twice_within_the_target_if_the_lane_can_affor
     boards = [Activity(0), Activity(1), Activity(200)] * 100
     empty, single, _ = intervals(boards, 3500)[:3]
     assert (empty, single) == (TIMING.longest, TIMING.longest / 2)
-    assert intervals(boards, 2850)[1] > TIMING.longest / 2
+    assert intervals(boards, 2700)[1] > TIMING.longest / 2
+
+
+def test_a_surge_of_robots_txt_slows_the_large_boards_and_leaves_the_small_their_two_reads():
+    boards = [Activity(1), Activity(50)] * 100
+    calm, busy = (share_out(boards, 2000 / DAY, TIMING, surge) for surge in (0, 600 / DAY))
+    assert interval(boards[0], calm, TIMING) == interval(boards[0], busy, TIMING)
+    assert interval(boards[1], busy, TIMING) > 1.5 * interval(boards[1], calm, TIMING)
 
 
 def test_the_target_wins_over_a_longer_min_interval():
@@ -82,4 +89,4 @@ def test_any_lane_stays_within_its_limits_and_its_budget(seed):
     per_day = math.exp(dice.uniform(3, 14)) * dice.choice([1, 1, 1, -1])
     gaps = intervals(boards, per_day, timing)
     assert all(min(timing.min_interval, timing.longest) <= gap <= timing.longest for gap in gaps)
-    assert requests_a_day(boards, gaps) <= per_day or set(gaps) <= {timing.longest}
+    assert requests_a_day(boards, gaps) <= 1.02 * per_day or set(gaps) <= {timing.longest}

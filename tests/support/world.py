@@ -84,9 +84,10 @@ class World:
         self.run(Check(self.db, self.network(), self.settings, results.__setitem__).run(links))
         return [results[position] for position in range(len(links))]
 
-    def sweep(self, everything=True):
+    def sweep(self, everything=True, poll=None):
         async def work():
             turn = Sweep(self.context(), tally.count)
+            turn.poll = poll or turn.poll
             await turn.prepare(everything=everything)
             await turn.run()
             tally.not_checked = turn.not_checked().total()

@@ -5,16 +5,19 @@ import asyncio
 from sqlalchemy import Connection
 
 from stillopen.gate.cache import Cache
+from stillopen.gate.robots import FRESH_FOR
 from stillopen.model.budget import usable_rate
 from stillopen.model.robots import parse_rules
 from stillopen.model.sharing import Share, share_out
-from stillopen.model.times import DAY, Clock
+from stillopen.model.times import HOUR, Clock
+from stillopen.model.traffic import period_of
 from stillopen.settings import Settings
 from stillopen.store import activity, hosts
 from stillopen.store.database import Database
 
 _TIMES_PER_TARGET = 36
 _BOARDS_INLINE = 500
+_LATELY = 2 * HOUR
 
 
 class Shares:
@@ -38,7 +41,8 @@ class Shares:
 
     def _share(self, conn: Connection, lane: str) -> Share:
         settings, timing = self._settings, self._settings.timing
-        found = activity.load(conn, lane, self._clock() - DAY)
+        since = period_of((now := self._clock()) - _LATELY)
+        found = activity.load(conn, lane, since)
         only_host = min(found.hosts) if len(found.hosts) == 1 else None
         robots = only_host and hosts.load_robots(conn, f"https://{only_host}")
         rate = usable_rate(
@@ -48,5 +52,8 @@ class Shares:
             parse_rules(robots.rules).crawl_delay if robots else 0.0,
             only_host,
         )
-        spoken_for = len(found.hosts) / DAY + found.probed_jobs / timing.longest
-        return share_out(found.boards, rate - spoken_for, timing)
+        for_robots = len(found.hosts) / FRESH_FOR
+        left = rate - for_robots - found.probed_jobs / timing.longest
+        return share_out(
+            found.boards, left, timing, found.robots_fetched / (now - since) - for_robots
+        )

@@ -15,7 +15,8 @@ HORIZON = 1.0
 _LEAST_GRACE = 0.005
 _EASING = 0.02
 """Off the slowdown with each slot, so half rate is back to full after 50 requests."""
-_TRIAL_LEASE = 35.0
+# Short enough that a worker killed during the trial does not hold up the takeover.
+_TRIAL_LEASE = 20.0
 _TRIAL_POLL = 0.25
 
 

@@ -20,10 +20,8 @@ _JOBS_OF_AN_EMPTY_BOARD = 0.25
 _BOARD_DOUBT, _LANE_DOUBT = 3.0, 30.0
 _HALF_LIFE = 14 * DAY
 _COST_WEIGHT = 0.3
-# A closure takes a control and a probe, an opening perhaps a detail.
-_REQUESTS_PER_CHANGE = 1.5
-# The rest keeps the queue short.
-_FULL = 0.97
+# A closure takes a probe, an opening perhaps a detail. The control is a read like any other.
+_REQUESTS_PER_CHANGE = 1.0
 # Boards with jobs get their second chance only while that leaves a fifth to the rule.
 _MOST_FOR_THE_TARGET = 0.8
 _STEPS_PER_DOUBLING = 16
@@ -72,13 +70,16 @@ def interval(activity: Activity, share: Share, timing: Timing) -> float:
     return min(max(by_rule, timing.min_interval), longest_interval(activity, share, timing))
 
 
-def share_out(boards: Sequence[Activity], rate: float, timing: Timing) -> Share:
-    """`rate` is the requests a second that robots.txt and routine probes leave."""
+def share_out(boards: Sequence[Activity], rate: float, timing: Timing, surge: float = 0.0) -> Share:
+    """`rate` is the requests a second that robots.txt and routine probes leave over a whole day.
+
+    `surge` is how much more they take just now: boards added together renew robots.txt together.
+    """
     exposure = sum(_size(each) * each.watched_for for each in boards)
     changes = sum(each.changes for each in boards)
     per_job = (_LANE_DOUBT + changes) / (_LANE_DOUBT / _CHANGES_PER_JOB + exposure)
     rates = [_rate(each, per_job) for each in boards]
-    budget = _FULL * rate - _REQUESTS_PER_CHANGE * sum(rates)
+    budget = rate - _REQUESTS_PER_CHANGE * sum(rates)
 
     with_jobs = sum(each.read_cost for each in boards if each.jobs)
     empty = sum(each.read_cost for each in boards if not each.jobs)
@@ -86,6 +87,7 @@ def share_out(boards: Sequence[Activity], rate: float, timing: Timing) -> Share:
     room = _MOST_FOR_THE_TARGET * budget - empty / timing.longest
     affordable = with_jobs / room if room > 0 else math.inf
     longest = min(max(timing.longest / 2, affordable, timing.min_interval), timing.longest)
+    budget -= surge
     if with_jobs + empty <= budget * timing.min_interval:
         return Share(per_job, 0.0, longest)
     if with_jobs / longest + empty / timing.longest >= budget:

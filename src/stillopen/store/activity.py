@@ -23,12 +23,14 @@ _BOARDS = Prepared(
     ).where(_IN_LANE, boards.c.removed_at.is_(None))
 )
 _NTH = Prepared(select(boards.c.id).where(_IN_LANE).limit(1).offset(bindparam("skipped")))
-_LATENCY = Prepared(
+# Timeouts would pass for slow answers.
+_IS_TIMED = traffic.c.failed == 0
+_LATELY = Prepared(
     select(
-        func.sum(traffic.c.seconds).label("seconds"), func.sum(traffic.c.answered).label("answered")
-    )
-    .where(traffic.c.lane == bindparam("lane"), traffic.c.at >= bindparam("since"))
-    .where(traffic.c.failed == 0)
+        func.sum(traffic.c.seconds).filter(_IS_TIMED).label("seconds"),
+        func.sum(traffic.c.answered).filter(_IS_TIMED).label("answered"),
+        func.sum(traffic.c.robots).label("robots"),
+    ).where(traffic.c.lane == bindparam("lane"), traffic.c.at >= bindparam("since"))
 )
 
 
@@ -39,6 +41,7 @@ class LaneActivity:
     hosts: set[str]
     probed_jobs: int
     latency: float
+    robots_fetched: int
 
 
 def activity_of(board: AnyRow, jobs: int) -> Activity | None:
@@ -53,12 +56,13 @@ def has_more_boards(conn: Connection, lane: str, than: int) -> bool:
 
 def load(conn: Connection, lane: str, since: float) -> LaneActivity:
     rows = _BOARDS.rows(conn, {"lane": lane})
-    timed = _LATENCY.first(conn, {"lane": lane, "since": since})
+    lately = _LATELY.first(conn, {"lane": lane, "since": since})
     return LaneActivity(
         [_known_or_guessed(row) for row in rows if row.read_due_at is not None],
         {row.host for row in rows},
         sum(row.probed for row in rows),
-        timed.seconds / int(timed.answered) if timed.answered else 0.0,
+        lately.seconds / int(lately.answered) if lately.answered else 0.0,
+        int(lately.robots or 0),
     )
 
 
