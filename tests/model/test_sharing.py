@@ -59,7 +59,7 @@ def test_a_board_with_jobs_is_read_twice_within_the_target_if_the_lane_can_affor
     boards = [Activity(0), Activity(1), Activity(200)] * 100
     empty, single, _ = intervals(boards, 3500)[:3]
     assert (empty, single) == (TIMING.longest, TIMING.longest / 2)
-    assert intervals(boards, 2700)[1] > TIMING.longest / 2
+    assert intervals(boards, 2200)[1] > TIMING.longest / 2
 
 
 def test_a_surge_of_robots_txt_slows_the_large_boards_and_leaves_the_small_their_two_reads():

@@ -1,0 +1,1 @@
+"""The founding workload on virtual time: thousands of employers behind one server."""

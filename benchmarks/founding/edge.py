@@ -1,0 +1,98 @@
+"""The employers, their jobs' lives, and the one server that answers for them all."""
+
+import math
+import random
+from array import array
+from collections import deque
+from dataclasses import dataclass
+from itertools import accumulate
+
+from stillopen.model.times import DAY, HOUR, MINUTE
+from stillopen.sim.web import Reply, bot_wall, json_reply
+
+BOARDS, JOBS, SIGMA = 17_651, 41_760, 1.5
+MEAN_LIFE = 30 * DAY
+LATENCY = 0.3
+TITLES = ("Cook", "Nurse", "Data Engineer", "Driver", "Accountant", "Store Manager")
+NOT_FOUND = json_reply({"type": "not_found", "title": "Not found"}, 404)
+# When each begins, how long it lasts, and what every request gets meanwhile.
+FAULTS = (
+    (1 * HOUR, 10 * MINUTE, Reply(429, headers={"Retry-After": "120"})),
+    (2 * HOUR, 15 * MINUTE, Reply(429)),
+    (4 * HOUR, 20 * MINUTE, Reply(403, b"Forbidden")),
+    (6 * HOUR, 30 * MINUTE, bot_wall()),
+    (8 * HOUR, 10 * MINUTE, Reply(429, headers={"Retry-After": "1800"})),
+    # In the vendor's own words for a job that is gone.
+    (11 * HOUR, HOUR, NOT_FOUND),
+)
+FAULTS_LAST = max(begins + lasts for begins, lasts, _ in FAULTS)
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    number: int
+    board: int
+    opened_at: float
+    removed_at: float
+
+
+class Workload:
+    """All that will happen is drawn beforehand, so that every contestant meets the same jobs."""
+
+    def __init__(self, scale, begins_at, ends_at, seed):
+        dice = random.Random(seed)
+        self.rate, self.boards = scale, range(round(BOARDS * scale))
+        weights = list(accumulate(dice.lognormvariate(0, SIGMA) for _ in self.boards))
+        openings = [-math.inf] * round(JOBS * scale)
+        at, arrivals = begins_at, len(openings) / MEAN_LIFE
+        while (at := at + dice.expovariate(arrivals)) < ends_at:
+            openings.append(at)
+        self.jobs, self.on_board = [], [[] for _ in self.boards]
+        for number, opened_at in enumerate(openings):
+            [board] = dice.choices(self.boards, cum_weights=weights)
+            removed_at = max(opened_at, begins_at) + dice.expovariate(1 / MEAN_LIFE)
+            self.jobs.append(Job(number, board, opened_at, removed_at))
+            self.on_board[board].append(self.jobs[-1])
+
+    def listed(self, board, at):
+        return [job for job in self.on_board[board] if job.opened_at <= at < job.removed_at]
+
+
+def host_of(board):
+    return f"firm-{board}.bamboohr.com"
+
+
+def board_at(host):
+    return int(host.partition(".")[0].removeprefix("firm-"))
+
+
+class Edge:
+    """Speaks BambooHR's format: a subdomain for each employer, one listing, and a probe."""
+
+    def __init__(self, web, workload, faults_from=math.inf):
+        self.requests = array("d")
+        self.faulted = 0
+        self._workload, self._faults_from = workload, faults_from
+        self.server = web.serve("*.bamboohr.com", handler=self._answer)
+        self.server.latency, self.server.log = LATENCY, deque(maxlen=0)
+
+    def _answer(self, hit):
+        self.requests.append(hit.at)
+        for begins, lasts, reply in FAULTS:
+            if 0 <= hit.at - self._faults_from - begins < lasts:
+                self.faulted += 1
+                return reply
+        if hit.path == "/robots.txt":
+            return Reply(body=b"User-agent: *\nDisallow: /admin/\n")
+        if hit.path == "/careers/list":
+            rows = [_row(job) for job in self._workload.listed(board_at(hit.host), hit.at)]
+            return json_reply({"meta": {"totalCount": len(rows)}, "result": rows})
+        job = self._workload.jobs[int(hit.path.split("/")[2])]
+        if hit.at >= job.removed_at:
+            return NOT_FOUND
+        opening = {**_row(job), "jobOpeningStatus": "Open", "description": "<p>Join us.</p>"}
+        return json_reply({"result": {"jobOpening": opening}})
+
+
+def _row(job):
+    return {"id": str(job.number), "jobOpeningName": TITLES[job.number % len(TITLES)]}

@@ -1,0 +1,95 @@
+"""Holds what a contestant did against what really happened."""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from stillopen.model.times import HOUR
+
+WINDOWS = (1, 10, 60, 600, 3600)
+
+
+@dataclass
+class Record:
+    requests: list = field(default_factory=list)
+    """When each reached the server, by the server's own account."""
+    listings: dict = field(default_factory=lambda: defaultdict(list))
+    """For each board, when a listing verified its jobs."""
+    probes: dict = field(default_factory=lambda: defaultdict(list))
+    """For each job, when a probe found it open."""
+    closings: list = field(default_factory=list)
+    """Job and time."""
+
+
+@dataclass
+class Result:
+    per_second: float
+    busiest_second: int
+    busiest_minute: int
+    over_budget: float
+    """The most that any window held, as a share of the ⌈rate × W⌉ + 1 allowed."""
+    longest_unverified: float
+    served: list
+    """For each job removed in the period, the hours until it closed, or infinity."""
+    last_closed_at: float
+    live_jobs_closed: int
+
+    @property
+    def mean_served(self):
+        return sum(self.served) / len(self.served)
+
+
+def judge(workload, record, begins_at, removals_until, ends_at):
+    """Jobs removed after `removals_until` are left out, having had too little time to close."""
+    times = record.requests
+    within = times[bisect_left(times, begins_at) : bisect_left(times, ends_at)]
+    closed_at, wrongly = {}, set()
+    for number, at in record.closings:
+        if at < workload.jobs[number].removed_at:
+            wrongly.add(number)
+        closed_at[number] = at
+    seen = {job.number: _verifications(job, record) for job in workload.jobs}
+    removed = [
+        job
+        for job in workload.jobs
+        if begins_at <= job.removed_at < removals_until and seen[job.number]
+    ]
+    closings = [closed_at.get(job.number, math.inf) for job in removed]
+    return Result(
+        per_second=len(within) / (ends_at - begins_at),
+        busiest_second=busiest(times, 1),
+        busiest_minute=busiest(times, 60),
+        over_budget=max(busiest(times, w) / (math.ceil(workload.rate * w) + 1) for w in WINDOWS),
+        longest_unverified=max(
+            _longest_gap(job, seen[job.number], begins_at, ends_at) for job in workload.jobs
+        )
+        / HOUR,
+        served=[(at - job.removed_at) / HOUR for job, at in zip(removed, closings, strict=True)],
+        last_closed_at=max(closings),
+        live_jobs_closed=len(wrongly),
+    )
+
+
+def busiest(times, seconds):
+    most = first = 0
+    for last, at in enumerate(times):
+        while at - times[first] >= seconds:
+            first += 1
+        most = max(most, last - first + 1)
+    return most
+
+
+def _verifications(job, record):
+    listings = record.listings.get(job.board, ())
+    held = [at for at in listings if job.opened_at <= at < job.removed_at]
+    return sorted([*held, *record.probes.get(job.number, ())])
+
+
+def _longest_gap(job, verified, begins_at, ends_at):
+    if not verified:
+        # A new job waits to be found. One that was there all along has no such excuse.
+        verified = [begins_at] if job.opened_at == -math.inf else []
+    spans = pairwise([*verified, min(job.removed_at, ends_at)])
+    return max((end - start for start, end in spans if begins_at <= end <= ends_at), default=0)

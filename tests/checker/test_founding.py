@@ -1,0 +1,30 @@
+import math
+
+import pytest
+
+from benchmarks.founding.contest import Contest
+from benchmarks.founding.edge import Workload
+from benchmarks.founding.goals import goals
+from benchmarks.founding.judging import Record, judge
+from stillopen.model.times import DAY, HOUR
+
+
+def test_the_founding_workload_at_a_fiftieth_of_its_size_and_rate(tmp_path):
+    contest = Contest(tmp_path, scale=0.02, days=0.75)
+    first_pass = contest.warm_up()
+    healthy = contest.healthy()
+    checks = goals(contest, healthy, contest.with_faults(), first_pass, contest.passes())
+    # Some twenty removals are too few for their mean, which is held against the baseline instead.
+    assert [each for each in checks if each[1] > each[2] and "mean" not in each[0]] == []
+    assert healthy.mean_served < 0.6 * contest.request_per_job().mean_served
+
+
+def test_the_judge_notices_a_burst_a_long_gap_a_live_job_closed_and_a_dead_one_served():
+    workload = Workload(0.02, 0, 2 * DAY, seed=1)
+    live = next(job for job in workload.jobs if job.removed_at > 2 * DAY)
+    record = Record([10.0, 10.1, 10.2], closings=[(live.number, HOUR)])
+    for board in workload.boards:
+        record.listings[board] += [0, 5 * HOUR, 16 * HOUR]
+    result = judge(workload, record, 0, DAY, DAY)
+    assert (result.over_budget, result.live_jobs_closed, result.mean_served) == (1.5, 1, math.inf)
+    assert result.longest_unverified == pytest.approx(11)
