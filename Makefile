@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo install test lint bench lock clean
+.PHONY: demo install test lint bench bench-founding lock clean
 
 demo: install
 	$(BIN)/stillopen demo $(ARGS)
@@ -21,6 +21,9 @@ lint: .venv/dev.installed
 
 bench: .venv/dev.installed .venv/bench.installed
 	$(BIN)/python -m benchmarks.beside_scrapy $(ARGS)
+
+bench-founding: .venv/dev.installed .venv/bench.installed
+	$(BIN)/python -m benchmarks.founding $(ARGS)
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate

@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from benchmarks.founding.baselines import PerHostname, RequestPerJob
 from benchmarks.founding.edge import FAULTS_LAST, Edge, Workload, board_at, host_of
@@ -50,7 +50,9 @@ class Contest:
             world.add(*(f"https://{host_of(board)}/careers" for board in self.workload.boards))
             planned = _plan(world).cold_hours
             world.sweep(poll=POLL)
-            last_read_at = max(board.read_at for board in world.rows("boards"))
+            firsts = select(func.min(observations.c.at)).group_by(observations.c.board_id)
+            with world.db.reading() as conn:
+                last_read_at = max(conn.execute(firsts).scalars())
             world.check_for(self.begins_at - world.now(), poll=POLL)
         self._warm_up_requests = edge.requests
         return Pass(planned, (last_read_at - EPOCH) / HOUR)
