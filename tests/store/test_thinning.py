@@ -7,11 +7,12 @@ from stillopen.model import thinning as rules
 from stillopen.model.boards import Unchanged
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.times import DAY, HOUR, MINUTE
+from stillopen.review.audit import lacking
 from stillopen.service import repair, upkeep
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply
-from stillopen.store import evidence, thinning
+from stillopen.store import audit, evidence, thinning
 from stillopen.store.repair import Selection
 from stillopen.store.states import load_records
 from tests.store.test_recording import URL, listing, play, read
@@ -27,7 +28,7 @@ def thin(world, age=0.0):
 
 
 def turns(world):
-    """For each job, the time and the whole state at every answer that moved or closed it."""
+    """For each job, the whole state at every answer that turned it, and the review's verdict."""
     told = {}
     with world.db.reading() as conn:
         for record in load_records(conn):
@@ -39,6 +40,8 @@ def turns(world):
                     for name in ("first_missed_at", "hold", "closed_reason", "unlisted")
                 ):
                     told[record.id].append((entry.at, entry.kind, state))
+        for job in audit.closed_jobs(conn, audit.closed_since(conn, 0)):
+            told[job.id].append(lacking(audit.whole_history(conn, job)[0], None))
     return told
 
 
