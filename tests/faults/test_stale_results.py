@@ -1,44 +1,92 @@
-"""A worker freezes with an answer in its hands, and others carry on."""
+"""A worker freezes just as it is about to store an answer, and others carry on."""
+
+import asyncio
 
 import pytest
 
-from stillopen.model.boards import Probe
-from stillopen.model.observations import Observation, Outcome
+from stillopen.checker.sweep import Sweep
 from stillopen.model.times import HOUR
 from stillopen.sim.sites import CareerSite
+from stillopen.sim.vendors import Greenhouse
+from stillopen.store import claims, due
 from stillopen.store.occasions import Occasion
-from stillopen.store.probing import record_probe
 
 
-@pytest.fixture
-def site(world):
+class Freezer:
+    """A database on which evidence waits for the thaw, and claims are no longer renewed."""
+
+    def __init__(self, db):
+        self._db = db
+        self.frozen, self.thawed = asyncio.Event(), asyncio.Event()
+
+    def __getattr__(self, name):
+        found = getattr(self._db, name)
+
+        async def write(work, *args, **kwargs):
+            if work is claims.renew or any(isinstance(each, Occasion) for each in args):
+                self.frozen.set()
+                await self.thawed.wait()
+            return await found(work, *args, **kwargs)
+
+        return write if asyncio.iscoroutinefunction(found) else found
+
+
+def freeze(world):
+    """Returns the function that thaws it."""
+    context = world.context()
+    freezer = context.db = Freezer(world.db)
+    world.wait(60)
+    world.db.transact(due.wake_all, world.now(), 0)
+    sweeping = world.loop.create_task(Sweep(context).run())
+    world.run(freezer.frozen.wait())
+    world.run(asyncio.sleep(3))
+
+    def thaw():
+        world.wait(HOUR)
+        freezer.thawed.set()
+        world.run(sweeping)
+        world.assert_consistent()
+
+    return thaw
+
+
+def comings_and_goings(world, title):
+    return [change for change, of in world.events() if of == title and change != "updated"]
+
+
+def tracked_site(world):
     site = CareerSite(world.web, "www.acme.example", "Cook", "Baker")
     world.track(*map(site.url_of, site.jobs))
     world.sweep()
-    world.wait(60)
     return site
 
 
-def thaw(world, started_at, outcome):
-    [job] = [row for row in world.rows("jobs") if row.title == "Cook"]
-    world.wait(HOUR)
-    occasion = Occasion(job.board_id, started_at, world.now(), world.settings.timing, True, False)
-    with world.db.writing() as conn:
-        record_probe(conn, occasion, job.id, Probe(Observation(outcome, "status", "")), None)
-    world.assert_consistent()
+def test_an_old_listing_does_not_reopen_a_job_that_has_closed_since(world):
+    vendor = Greenhouse(world.web)
+    world.add(vendor.open_board("acme", "Cook", "Baker"))
+    world.sweep()
+    vendor.post("acme", "Driver")
+    thaw = freeze(world)
+    del vendor.boards["acme"][0]
+    world.sweep_after(60, HOUR)
+    thaw()
+    assert comings_and_goings(world, "Cook") == ["created", "delisted"]
 
 
-def test_an_old_open_does_not_reopen_a_job_that_has_closed_since(world, site):
-    started_at = world.now()
+def test_nor_does_an_old_probe(world):
+    site = tracked_site(world)
+    thaw = freeze(world)
     del site.jobs[0]
     world.sweep_after(60, HOUR)
-    thaw(world, started_at, Outcome.OPEN)
-    assert world.titles("closed") == ["Cook"]
+    thaw()
+    assert comings_and_goings(world, "Cook") == ["created", "delisted"]
 
 
-def test_an_old_gone_does_not_confirm_a_newer_one(world, site):
-    del site.jobs[0]
-    started_at = world.now()
-    world.sweep_after(20)
-    thaw(world, started_at, Outcome.GONE)
-    assert world.titles() == ["Baker", "Cook"]
+def test_an_old_gone_casts_no_doubt_on_a_job_seen_open_since(world):
+    site = tracked_site(world)
+    cook = site.jobs.pop(0)
+    thaw = freeze(world)
+    site.jobs.append(cook)
+    world.sweep_after(60)
+    thaw()
+    assert [row.gone for row in world.rows("jobs")] == [0, 0]

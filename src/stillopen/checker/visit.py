@@ -289,6 +289,7 @@ class Visit:
 
     def _occasion(self, started_at: float) -> Occasion:
         timing, trusted = self._context.settings.timing, self._source.trusted_probe
+        clock, lists_jobs = self._clock, self._source.lists_jobs
         return Occasion(
-            self._claim.id, started_at, self._clock(), timing, trusted, self._source.lists_jobs
+            self._claim.id, started_at, clock(), timing, trusted, lists_jobs, clock=clock
         )

@@ -7,6 +7,7 @@ from sqlalchemy import bindparam, select, update
 from stillopen.model.observations import Observation
 from stillopen.model.schedule import Timing, next_probe, next_revival_probe
 from stillopen.model.sharing import Share
+from stillopen.model.times import Clock
 from stillopen.store.evidence import Entry, Look
 from stillopen.store.prepared import Prepared
 from stillopen.store.statements import AnyRow
@@ -36,6 +37,14 @@ class Occasion:
     lists_jobs: bool = True
     requests: int = 1
     share: Share = field(default_factory=Share)
+    clock: Clock | None = None
+
+    def is_overtaken_by(self, other_at: float) -> bool:
+        """A newer look stands, unless it lies in the future because the clock was set back.
+
+        The clock is read afresh: a worker can freeze between making a look and storing it.
+        """
+        return self.started_at < other_at <= (self.clock() if self.clock else self.at)
 
 
 def entry_of(kind: Look, board: AnyRow, occasion: Occasion, observation: Observation) -> Entry:

@@ -32,9 +32,7 @@ def record_probe(
     # Another worker's listing has vouched for the job while this probe was under way.
     if board is None or record.watch is Watch.BOARD:
         return []
-    # A newer look stands: this one may have lain for hours in the hands of a frozen worker.
-    newest = max(record.state.probed_at or 0, record.state.verified_at or 0)
-    if occasion.started_at < newest <= occasion.at:
+    if occasion.is_overtaken_by(max(record.state.probed_at or 0, record.state.verified_at or 0)):
         return []
     if _retire_if_moved(conn, record, probe, occasion.at):
         return [Change.WITHDRAWN]

@@ -39,8 +39,7 @@ def record_reading(
 ) -> list[Change]:
     """`contents` describes the listing's new and changed postings, by their ids."""
     board = _FOLLOWED.first(conn, {"board": occasion.board_id})
-    # A newer listing stands, unless it lies in the future because the clock was set back.
-    if board is None or occasion.started_at < (board.listing_started_at or 0) <= occasion.at:
+    if board is None or occasion.is_overtaken_by(board.listing_started_at or 0):
         return []
     records = watched(conn, board.id, Watch.OWN)
     moved: list[JobRecord] = []
