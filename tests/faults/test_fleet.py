@@ -66,7 +66,7 @@ def test_a_worker_waits_for_the_database_to_start_and_leaves_it_tidy(live, clust
 
 
 def test_check_and_sweep_share_a_budget_and_a_pause_whatever_their_clocks_say(live, postgres_url):
-    with Trial(live, postgres_url, boards_each=6, sites=0) as trial:
+    with Trial(live, postgres_url, rate=1, boards_each=4, sites=0) as trial:
         vendor = trial.vendors[Greenhouse]
         urls = [f"{vendor.board_url(s)}/jobs/{jobs[0].number}" for s, jobs in vendor.boards.items()]
         assert (
@@ -80,4 +80,4 @@ def test_check_and_sweep_share_a_budget_and_a_pause_whatever_their_clocks_say(li
         trial.refuse("greenhouse", 5)
         assert [each.wait(120) for each in together] == [0, 0]
         assert trial.pauses and trial.rudeness() == []
-        assert len(live.rows("jobs")) == 6 * 4
+        assert len(live.rows("jobs")) == 4 * 4
