@@ -7,6 +7,7 @@ import pytest
 
 from stillopen.checker.admission import Admission
 from stillopen.gate.gate import Caller
+from stillopen.gate.lag import Lag
 from stillopen.model.http import Request
 from stillopen.sim.web import Reply, busiest
 
@@ -51,3 +52,25 @@ def test_lanes_are_taken_on_slowly_while_writes_queue_up_but_never_shut_out(worl
     assert world.run(seconds_for_forty()) < 0.1
     world.db.queued = 100
     assert 5 < world.run(seconds_for_forty()) < 15
+
+
+@pytest.mark.parametrize(("answer_takes", "gap"), [(0.1, 0.1), (5.0, 0.4)])
+def test_a_lagging_loop_overlaps_requests_only_if_the_server_is_slower_still(
+    world, answer_takes, gap
+):
+    lag, starts = Lag(world.now), []
+
+    async def request():
+        async with lag.one_by_one("acme.example"):
+            starts.append(world.now())
+            await asyncio.sleep(answer_takes)
+
+    async def work():
+        assert not lag.matters()
+        world.wait(0.05)
+        await asyncio.gather(request(), request())
+        world.wait(10)
+        assert not lag.matters()
+
+    world.run(work())
+    assert starts[1] - starts[0] == pytest.approx(gap, abs=0.001)

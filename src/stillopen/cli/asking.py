@@ -1,5 +1,6 @@
 """`check`."""
 
+import sys
 from collections import Counter
 
 import typer
@@ -10,9 +11,12 @@ from stillopen.cli.options import From, Invocation, Json, Urls
 from stillopen.cli.output import print_json, printable, progress, tell
 from stillopen.model.links import CheckResult
 
+_FLUSH_EVERY = 0.1
+
 
 def check(call: Invocation, urls: Urls = None, from_: From = None, json: Json = False) -> None:
     """Are these jobs open now? Exits 0 if all are, 1 if some are gone, 3 if some are unknown."""
+    from stillopen.checker.tasks import side_by_side
     from stillopen.cli.running import run_until_stopped
     from stillopen.service.checking import Check
 
@@ -23,19 +27,29 @@ def check(call: Invocation, urls: Urls = None, from_: From = None, json: Json = 
         verdicts[result.verdict] += 1
         advance()
         if json:
-            print_json([result], flush=True)
+            print_json([result])
         else:
             cells = (result.url, result.verdict, result.outcome, result.reason, result.id)
-            print("\t".join(printable(cell) for cell in cells if cell is not None), flush=True)
+            print("\t".join(printable(cell) for cell in cells if cell is not None))
 
     async def work() -> None:
         async with call.open_network() as network:
-            await Check(db, network, call.settings, show).run(links)
+            await side_by_side(Check(db, network, call.settings, show).run(links), _keep_flushing())
 
     with call.open_database() as db, progress("Checked") as advance:
         warn_without_contact(call)
         signal = run_until_stopped(work())
+    sys.stdout.flush()
     tell(", ".join(f"{verdicts[name]:,} {name}" for name in ("open", "gone", "unknown")))
     if signal:
         raise typer.Exit(128 + signal)
     raise typer.Exit(1 if verdicts["gone"] else 3 if verdicts["unknown"] else 0)
+
+
+async def _keep_flushing() -> None:
+    """Rows reach a pipe promptly, without a system call for each."""
+    import asyncio
+
+    while True:
+        await asyncio.sleep(_FLUSH_EVERY)
+        sys.stdout.flush()

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
+from stillopen.gate.lag import Lag
 from stillopen.gate.ledger import Ledger
 from stillopen.model.budget import (
     HORIZON,
@@ -48,6 +49,7 @@ class Pacer:
         self._in_flight: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
         self._queued_until: dict[str, float] = {}
+        self._lag = Lag(clock)
         self._last_host: dict[str, str] = {}
         self._queues_kept = 0
 
@@ -80,7 +82,11 @@ class Pacer:
             is_connected = self._last_host.get(server[0].key) == host
             self._last_host[server[0].key] = host
             await self._queue(turn, server, 0.0 if is_connected else HORIZON)
-            async with self._connections:
+            is_behind = self._lag.matters()
+            async with (
+                self._lag.one_by_one(host) if is_behind else nullcontext(),
+                self._connections,
+            ):
                 yield turn
 
     async def start_crawl_delay(self, lane: str, host: str, delay: float) -> None:
