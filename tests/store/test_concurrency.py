@@ -22,7 +22,7 @@ from stillopen.model.times import DAY
 from stillopen.model.urls import parse_url
 from stillopen.service import boards, repair, tracking
 from stillopen.sources.lookup import locate_board
-from stillopen.store import budgets, claims, feeds, following, locks, summaries, tables
+from stillopen.store import budgets, claims, details, feeds, following, locks, summaries, tables
 from stillopen.store.database import Database
 from stillopen.store.job_query import Facet
 from stillopen.store.occasions import Occasion
@@ -162,6 +162,23 @@ def test_a_job_that_is_being_verified_is_not_withdrawn_as_stale(world):
 
     overlapping(world, verify, withdraw)
     assert world.titles() == ["Role a"]
+
+
+def test_a_detail_that_comes_late_does_not_replace_a_newer_one(world):
+    def queue(title):
+        row = Posting(external_id="a", title=title, url=f"{url}/a", partial=True)
+        world.db.transact(details.queue, 1, [row], {"a": title})
+        return world.db.peek(details.due, 1, world.now(), 1)[0]
+
+    def settle(wanted):
+        content = describe(wanted.row, board_at(url), world.now())
+        world.db.transact(details.settle, wanted, content, TIMING, world.now())
+        return world.titles()
+
+    [url] = follow(world, 1)
+    world.db.transact(reading(world, url, "a", world.now()))
+    old, new = queue("Old"), queue("New")
+    assert [settle(old), settle(new), settle(old)] == [["Role a"], ["New"], ["New"]]
 
 
 def test_workers_and_the_operator_together_lose_and_double_nothing(world):

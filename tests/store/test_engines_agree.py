@@ -76,6 +76,8 @@ def test_the_index_gives_the_highest_matching_keys(world, order):
         if not depth or chance.random() < 0.3:
             return chance.choice([*shares, "absent"])
         parts = [any_match(depth - 1) for _ in range(chance.randint(1, 3))]
+        if chance.random() < 0.2:
+            return AnyOf([*parts, *(f"absent{number}" for number in range(40))])
         return AnyOf(parts) if chance.random() < 0.5 else AllOf(parts[:2], parts[2:])
 
     def matching(match):

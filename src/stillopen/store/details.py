@@ -70,6 +70,10 @@ def settle(
 ) -> list[Change]:
     """A detail is no evidence: if it fails, the job stays as its listing has it."""
     locks.lock_boards_of(conn, jobs.c.id == wanted.job_id)
+    queued = conn.scalar(select(details.c.row).where(details.c.job_id == wanted.job_id))
+    # A newer listing or another worker has dealt with it while this one was under way.
+    if queued is None or msgspec.json.decode(queued, type=Posting) != wanted.row:
+        return []
     [record] = load_records(conn, jobs.c.id == wanted.job_id)
     this, failures = details.c.job_id == wanted.job_id, wanted.failures + 1
     if content is None and failures < _MOST_FAILURES and record.wanted and not record.state.closed:

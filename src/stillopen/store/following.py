@@ -60,9 +60,10 @@ def add_boards(
         ):
             conn.execute(update(boards).where(boards.c.id == row.id).values(values))
             read_afresh(conn, boards.c.id == row.id, now, due_at)
-    if new:
-        # In the index's order, so that each of its pages is read and written once.
-        conn.execute(insert(boards), sorted(new, key=itemgetter("source", "key")))
+    # In the index's order, so that each of its pages is read and written once. In pieces, since
+    # a writer that takes long over preparing one statement passes for frozen.
+    for rows in batches(sorted(new, key=itemgetter("source", "key")), 5000):
+        conn.execute(insert(boards), rows)
     for batch in batches((row.id for row in known.values() if by_operator), 5000):
         asked_for = discoveries.c.board_id.in_(batch)
         conn.execute(update(discoveries).where(asked_for).values(is_only_reason=False))

@@ -27,6 +27,7 @@ _LONGEST_VECTOR = 1_000_000
 # From seconds to weeks. The first for `sort_id` parts the many jobs that are posted at midnight.
 _SHIFTS = {Order.POSTED: (12, 34, 38, 42, 46, 50), Order.CLOSED: (10, 14, 18, 22, 26, 30)}
 _MOST_BUCKETS = 32
+_WIDEST_OR = 32
 _LEAST_WINDOW, _WIDEST_WINDOW = 200, 200_000
 # The planner does not know what it costs to read a row's terms, and would rather scan them all.
 _PLANNING = """
@@ -94,8 +95,19 @@ def _first(conn: Connection, search: Search, limit: int) -> Sequence[int]:
 def _keys(search: Search) -> AnySelect:
     index = _INDEXES[search.order]
     key = index.c.key + 0  # The sum leaves GIN as the only index that fits.
-    matches = index.c.terms.bool_op("@@")(cast(_written(search.match), TSQUERY))
-    return select(key.label("key")).where(matches, key >= search.least, key < search.below)
+    # GIN weighs a whole query for each candidate. A long list that is a query of its own is
+    # weighed only for what the rest lets through.
+    parts = [_written(part) for part in _conjuncts(search.match)]
+    short = " & ".join(part for part in parts if part.count("|") < _WIDEST_OR)
+    queries = filter(None, [short, *(part for part in parts if part.count("|") >= _WIDEST_OR)])
+    matches = (index.c.terms.bool_op("@@")(cast(query, TSQUERY)) for query in queries)
+    return select(key.label("key")).where(*matches, key >= search.least, key < search.below)
+
+
+def _conjuncts(match: Match) -> list[Match]:
+    if isinstance(match, AllOf) and match.parts and not match.but_not:
+        return [each for part in match.parts for each in _conjuncts(part)]
+    return [match]
 
 
 def _bucket(shift: int, number: int) -> str:
