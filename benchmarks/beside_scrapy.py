@@ -10,9 +10,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import employers
-from benchmarks.processes import require, run, stillopen
+from benchmarks.processes import QuickLive, require, run, stillopen
 from stillopen.model.times import format_time
-from tests.support.live import Live
 
 _JOBS_A_BOARD = 100
 _PAGES_A_SITE = 40
@@ -156,7 +155,7 @@ def main():
         with tempfile.TemporaryDirectory() as temporary:
             folder = (options.keep or Path(temporary)).resolve()
             folder.mkdir(exist_ok=True)
-            with Live(folder) as live:
+            with QuickLive(folder) as live:
                 work = workloads[name](live, options.scale)
                 if options.profile:
                     work.ours(options.profile.resolve())

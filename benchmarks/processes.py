@@ -3,11 +3,15 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import uvloop
+
 from stillopen.sim.web import ADDRESSES
+from tests.support.live import Live
 
 ROOT = Path(__file__).parent.parent
 _NOT_INHERITED = ("STILLOPEN", "SCRAPY", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
@@ -21,6 +25,16 @@ class Run:
     code: int
     out: str
     err: str
+
+
+class QuickLive(Live):
+    """Servers that keep up with a client at full speed."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        self._loop.close()
+        self._loop = uvloop.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever)
 
 
 def environment(live):

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from benchmarks.multiplying import multiply
 from benchmarks.multitude import MODEL, Multitude, boards_of
-from benchmarks.processes import require, start, stillopen
-from tests.support.live import Live
+from benchmarks.processes import QuickLive, require, start, stillopen
+from stillopen.cli.collector import collect_seldom
 
 _RATE = ("--rate", 50)
 _DUE_A_SECOND = 40
@@ -150,11 +150,12 @@ def main():
     parser.add_argument("--profile", type=Path, help="write the last stretch's profile here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        live = Live((options.keep or Path(temporary)).resolve())
+        live = QuickLive((options.keep or Path(temporary)).resolve())
         live.folder.mkdir(exist_ok=True)
         live.web = Multitude()
         with live:
             gc.enable()
+            collect_seldom()
             sizes = [measure(live, firms, options) for firms in options.lanes]
     for name in sizes[0] if len(sizes) > 1 else ():
         growth = sizes[-1][name].per_check / sizes[0][name].per_check

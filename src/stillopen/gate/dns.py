@@ -12,6 +12,8 @@ from stillopen.gate.network import NetworkError, Resolution
 from stillopen.model.urls import is_address
 
 _MAX_CHAIN = 16
+# A resolver drops what it cannot queue, and the boards would be blamed for it.
+_NAMES_AT_ONCE = 64
 _NO_SUCH_NAME = (aiodns.error.ARES_ENOTFOUND, aiodns.error.ARES_ENODATA)
 
 
@@ -20,6 +22,7 @@ class SystemResolver:
         self, nameservers: Sequence[str] | None = None, hosts_file: Path = Path("/etc/hosts")
     ) -> None:
         self._dns = aiodns.DNSResolver(nameservers, timeout=2.0, tries=2)
+        self._places = asyncio.Semaphore(_NAMES_AT_ONCE)
         self._fixed = _read_hosts(hosts_file)
 
     async def __aenter__(self) -> Self:
@@ -55,9 +58,9 @@ class SystemResolver:
         raise NetworkError("no_such_host", f"{host} has no address in DNS")
 
     async def _records(self, name: str) -> list[pycares.DNSRecord]:
-        answers = await asyncio.gather(
-            *(self._dns.query_dns(name, kind) for kind in ("A", "AAAA")), return_exceptions=True
-        )
+        async with self._places:
+            queries = (self._dns.query_dns(name, kind) for kind in ("A", "AAAA"))
+            answers = await asyncio.gather(*queries, return_exceptions=True)
         records = [
             r for each in answers if isinstance(each, pycares.DNSResult) for r in each.answer
         ]

@@ -13,7 +13,7 @@ from stillopen.store.database import Database
 
 log = logging.getLogger(__name__)
 
-_RECENT = 0.25
+_RECENT = 1.5
 _MOST_REMEMBERED = 4096
 
 

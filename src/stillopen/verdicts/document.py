@@ -18,6 +18,7 @@ MOUNT_POINT = (
 )
 """Selects the empty element that a script will fill."""
 
+_SIGNATURES_WITHIN = 1000
 _CONTROL_CHARACTER = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _END = re.compile("</(?:body|html)", re.IGNORECASE)
 _REFRESH = re.compile(r"\s*\d{1,2}\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
@@ -61,6 +62,7 @@ class Document:
             detail = f"the page is nested more than {MAX_DEPTH} deep"
             raise UnreadableError("too_complex", detail) from None
         self.lines: list[Line] = self._layout.lines
+        self.content: list[Line] = self._layout.content
         self.styles = self._layout.styles
         self.ends_in_text = "<" in source[:200] and not source[-200:].rstrip().endswith(">")
         """Markup that stops outside a tag may have been cut short."""
@@ -70,13 +72,16 @@ class Document:
 
     @cached_property
     def title(self) -> str:
-        node = self.tree.css_first("title:not(svg title)")
+        node = next(iter(self.tree.tags("title")), None)
+        if node and (node.parent is None or node.parent.tag != "head"):
+            node = self.tree.css_first("title:not(svg title)")
         return " ".join(node.text()[:1000].split()) if node else ""
 
     @cached_property
-    def content(self) -> list[Line]:
-        """The lines that are neither the site's frame, nor controls, nor about other things."""
-        return [line for line in self.lines if line.zone is Zone.MAIN or line.zone is Zone.FOLDED]
+    def signatures(self) -> list[str]:
+        """The folded lines in which a site names itself: its home link and its copyright."""
+        lines = self.lines[:_SIGNATURES_WITHIN]
+        return [line.folded for line in lines if line.href == "/" or "©" in line.text]
 
     @cached_property
     def base(self) -> str:

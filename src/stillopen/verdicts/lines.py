@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from stillopen.verdicts.complexity import MAX_DEPTH
 from stillopen.verdicts.text import fold, one_line, word_set
-from stillopen.verdicts.traits import Traits, traits_of
+from stillopen.verdicts.traits import Traits, bare_traits, traits_of
 from stillopen.verdicts.visibility import Styles, Zone
 from stillopen.verdicts.vocabulary import OTHER_SECTION
 
@@ -60,6 +60,8 @@ class Layout:
 
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.lines: list[Line] = []
+        self.content: list[Line] = []
+        """The lines that are neither the site's frame, nor controls, nor about other things."""
         self.anchors: list[tuple[str, str, Zone]] = []
         """Each visible link's address as written, its text and its zone."""
         self.styles = Styles(tree)
@@ -101,8 +103,12 @@ class Layout:
                     self._break(node, context, depth)
                 continue
             attributes = node.attributes
-            traits = traits_of(tag, attributes)
-            if traits.hidden or (traits.names and styles.hide(node, traits.names)):
+            traits = traits_of(tag, attributes) if attributes else bare_traits(tag)
+            if traits.hidden or (
+                (names := traits.names)
+                and (styles.matched or not styles.names.isdisjoint(names))
+                and styles.hide(node, names)
+            ):
                 if depth == 0 and "style" in attributes and node.css_first("main, [role=main]"):
                     # Some sites hide the whole page until their script has run.
                     self._end_line(context, depth)
@@ -206,7 +212,10 @@ class Layout:
         ):
             self._section = _Section(heading or 3, depth, len(self.lines))
         zone = _CONTROL if is_choice else _ELSEWHERE if self._section else zone
-        self.lines.append(Line(text, folded, zone, heading, href, context.in_list, context.block))
+        line = Line(text, folded, zone, heading, href, context.in_list, context.block)
+        self.lines.append(line)
+        if zone is _MAIN or zone is _FOLDED:
+            self.content.append(line)
 
     def _leave(self, section: _Section, depth: int) -> None:
         """A section ends with the first element that holds both its heading and something more."""

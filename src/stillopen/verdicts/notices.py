@@ -63,15 +63,17 @@ class _Search:
 
     def notices(self) -> Iterator[Notice]:
         # Each claim is weighed against the whole page, so only so many are.
-        allowance = _MOST_CLAIMS
+        allowance, main = _MOST_CLAIMS, Zone.MAIN
         for index, line in enumerate(self._lines):
             if allowance <= 0:
                 break
-            if line.zone is not Zone.MAIN or len(line.text) > _LONGEST_LINE:
+            if line.zone is not main or len(line.text) > _LONGEST_LINE:
                 continue
             if self._is_badge(index, line):
                 allowance -= 1
                 yield Notice(line.text, final=True, doubtful=self._is_doubtful_badge(index, line))
+            if self._shown and not may_claim(line.folded):
+                continue
             for sentence, claim in self._claims(line.text, line.folded):
                 allowance -= 1
                 if self._counts(claim, index, line) and not self._is_to_come(sentence):

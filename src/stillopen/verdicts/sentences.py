@@ -45,7 +45,7 @@ _REWRITTEN = tuple(
     for old, new in language.rewrites
     if _STATES.isdisjoint(words(old)) and not _STATES.isdisjoint(words(new))
 )
-_ANY_REWRITTEN = re.compile("|".join(re.escape(old) for old, _ in _REWRITTEN))
+_OLD_WORDS = tuple(old for old, _ in _REWRITTEN)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ def may_claim(folded: str) -> bool:
     """A quick test that spares most lines the full reading."""
     return (
         not _STATES.isdisjoint(words(folded))
-        or _ANY_REWRITTEN.search(folded) is not None
+        or any(map(folded.__contains__, _OLD_WORDS))
         or (not folded.isascii() and WHOLE_NOTICE_KEYS.search(folded) is not None)
     )
 

@@ -2,6 +2,7 @@
 
 import html
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby
 
 from stillopen.model.jobs import Posting
@@ -102,9 +103,10 @@ def job_links(document: Document) -> list[Line]:
 
 def has_apply_control(document: Document) -> bool:
     """Whether a button or a link outside the site's frame offers to apply."""
+    frame, control = Zone.FRAME, Zone.CONTROL
     return any(
-        line.zone is not Zone.FRAME
-        and (line.zone is Zone.CONTROL or line.href)
+        line.zone is not frame
+        and (line.zone is control or line.href)
         and len(line.text) <= _LONGEST_CONTROL
         and vocabulary.APPLY.search(f"{line.folded} {(line.href or '')[-_LONGEST_CONTROL:]}")
         and "disabled" not in (line.node.attributes.get("class") or "")
@@ -141,7 +143,12 @@ def _own_posting(
 
 
 def _is_role(text: str) -> bool:
-    return len(text) <= LONGEST_TITLE // 2 and vocabulary.ROLE.search(fold(text)) is not None
+    return len(text) <= LONGEST_TITLE // 2 and _names_role(text)
+
+
+@lru_cache(maxsize=1024)
+def _names_role(text: str) -> bool:
+    return vocabulary.ROLE.search(fold(text)) is not None
 
 
 def _unlabelled(line: Line) -> str:
@@ -280,10 +287,7 @@ def _heads_own_page(name: str, document: Document, route: Route) -> bool:
 
 def _is_site_name(name: str, document: Document) -> bool:
     folded = fold(name)
-    return any(
-        folded in line.folded and (line.href == "/" or "©" in line.text)
-        for line in document.lines[:_CONTROLS_SEARCHED]
-    )
+    return any(folded in signature for signature in document.signatures)
 
 
 def _rivals_of(shown: Shown) -> list[Line]:

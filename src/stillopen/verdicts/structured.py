@@ -25,9 +25,10 @@ class Items:
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.postings: list[Item] = []
         self._by_id: dict[str, Item] = {}
-        for script in tree.css('script[type*="ld+json" i]'):
-            text = script.text()
-            if _WORTH_READING.search(text):
+        for script in tree.tags("script"):
+            if "ld+json" not in (script.attributes.get("type") or "").lower():
+                continue
+            if _WORTH_READING.search(text := script.text()):
                 self._normalise(read_json(text), 0)
         if tree.css_first('[itemtype*="JobPosting" i]'):
             self.postings += _microdata(tree)

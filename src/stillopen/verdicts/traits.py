@@ -41,8 +41,6 @@ class Traits(Struct, frozen=True):
 
 
 def traits_of(tag: str, attributes: Attributes) -> Traits:
-    if not attributes:
-        return _of_bare(tag)
     classes = attributes.get("class") or ""
     if len(classes) <= _LONGEST_REMEMBERED and _TELLING.isdisjoint(attributes):
         return _of_classed(tag, classes)
@@ -50,7 +48,7 @@ def traits_of(tag: str, attributes: Attributes) -> Traits:
 
 
 @lru_cache(maxsize=256)
-def _of_bare(tag: str) -> Traits:
+def bare_traits(tag: str) -> Traits:
     return _read(tag, {})
 
 

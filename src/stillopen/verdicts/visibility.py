@@ -136,26 +136,26 @@ class Styles:
     def __init__(self, tree: LexborHTMLParser) -> None:
         self._tree = tree
         self._queries = 0
-        self._matched: set[int] = set()
+        self.matched: set[int] = set()
         # A query walks the whole tree, so each waits until its last class or id turns up.
         self._turned_up: set[str] = set()
         css = "".join(style.text() for style in tree.tags("style") if _is_for_screens(style))
         read = _remembered_rules if len(css) <= _MOST_CSS_REMEMBERED else _read_rules
         self._rules = read(css[:_MOST_CSS])
+        self.names = self._rules.all_names
+        """While nothing is `matched`, only an element with one of these can be hidden."""
         for selector in self._rules.others:
             self._query(selector)
 
     def hide(self, node: LexborNode, names: tuple[str, ...]) -> bool:
-        rules = self._rules
-        if not rules.all_names.isdisjoint(names):
-            for name in names:
-                if name in rules.names:
-                    return True
-                if name not in self._turned_up:
-                    self._turned_up.add(name)
-                    for selector in rules.by_last_name.get(name, ()):
-                        self._query(selector)
-        return node.mem_id in self._matched if self._matched else False
+        for name in filter(self.names.__contains__, names):
+            if name in self._rules.names:
+                return True
+            if name not in self._turned_up:
+                self._turned_up.add(name)
+                for selector in self._rules.by_last_name[name]:
+                    self._query(selector)
+        return node.mem_id in self.matched if self.matched else False
 
     def may_hide(self, node: LexborNode) -> bool:
         """Whether a rule fades it out, or would hide it under a class that a script may set."""
@@ -171,7 +171,7 @@ class Styles:
         if len(steps) > 2:
             selector = " ".join(steps[-2:])
         try:
-            self._matched.update(node.mem_id for node in self._tree.css(selector))
+            self.matched.update(node.mem_id for node in self._tree.css(selector))
         except SelectolaxError:
             return
 
