@@ -61,6 +61,9 @@ class _Model:
         self._last = {table: max(row["id"] for row in rows[table]) for table in _NUMBERED.values()}
         urls = [job["url"] for job in rows["jobs"] if "sites.example" in job["url"]]
         self._postings = [asyncio.run(self._posting_at(url)) for url in urls]
+        self._public, self._external = map(
+            rows["jobs"][0].keys().index, ("public_id", "external_id")
+        )
         self._words = self._words_of(0)
         self._word = re.compile("|".join(map(re.escape, self._words)))
         self._plans = {table: [self._plan(table, row) for row in rows[table]] for table in _TABLES}
@@ -110,8 +113,8 @@ class _Model:
                 for at, step in steps:
                     values[at] += step * number
                 if table == "jobs":
-                    board, names = self._boards[row["board_id"]], row.keys()
-                    key, job = board["key"].replace(MODEL, words[0]), names.index("external_id")
-                    values[names.index("public_id")] = public_id(board["source"], key, values[job])
+                    board = self._boards[row["board_id"]]
+                    key = board["key"].replace(MODEL, words[0])
+                    values[self._public] = public_id(board["source"], key, values[self._external])
                 copies[table].append(values)
         return copies

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import math
 import os
 import sqlite3
 import tempfile
@@ -51,29 +52,41 @@ def build(live, path, firms):
     multiply(path, live.web, firms)
 
 
-def make_due(db, gap):
-    """Boards come due `gap` apart from now. With each site, so does the probe of one job."""
+def make_due(db, gap, checks):
+    """Boards come due `gap` apart from now, or else are all overdue."""
+    _schedule(db, 3600 if gap else -600, gap or 0.001, math.inf)
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    # That took a while, so the boards that the stretch will reach get their times last.
+    if gap:
+        _schedule(db, 0, gap, checks)
+
+
+def _schedule(db, wait, gap, first):
+    """With each site, the probe of one job comes due too."""
     [count] = db.execute("SELECT count(*) FROM boards").fetchone()
-    now = time.time()
+    place = f"(id * {_SHUFFLE} % {count})"
+    values = {"at": time.time() + wait, "gap": gap, "first": first}
     with db:
         db.execute(
-            "UPDATE boards SET read_due_at = :now + :gap * (id * :shuffle % :count), "
-            "read_by = :now + 36000 + id * :shuffle % :count / 1000.0",
-            {"now": now, "gap": gap or -1e-3, "shuffle": _SHUFFLE, "count": count},
+            f"UPDATE boards SET read_due_at = :at + :gap * {place}, "
+            f"read_by = :at + :gap * {place} + 36000, "
+            f"probe_due_at = CASE source WHEN 'site' THEN :at + :gap * {place} END "
+            f"WHERE {place} < :first",
+            values,
         )
-        db.execute("UPDATE boards SET probe_due_at = read_due_at WHERE source = 'site'")
         db.execute(
             "UPDATE jobs SET probe_due_at = "
             "(SELECT probe_due_at FROM boards WHERE id = board_id) WHERE id IN "
             "(SELECT (SELECT min(id) FROM jobs WHERE board_id = boards.id) "
-            "FROM boards WHERE source = 'site')"
+            f"FROM boards WHERE source = 'site' AND {place} < :first)",
+            values,
         )
-    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def run_worker(live, path, gap, checks, profile):
     with closing(sqlite3.connect(path, timeout=60)) as db:
-        make_due(db, gap)
+        db.execute("PRAGMA cache_size = -500000")
+        make_due(db, gap, checks)
 
         def newest():
             query = "SELECT (SELECT max(id) FROM observations), last_event FROM counter"
