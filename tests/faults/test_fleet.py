@@ -26,6 +26,7 @@ def test_a_fleet_keeps_its_promises_through_a_kill_a_freeze_and_a_crash(live, cl
         trial.serve()
         trial.begin()
         until(lambda: cluster.execute(BUSY_WORKERS, url) == [(3,)])
+        until(lambda: cluster.execute("SELECT id FROM reviews", url))
 
         frozen.send_signal(signal.SIGUSR1)
         until(lambda: is_stopped(frozen))
