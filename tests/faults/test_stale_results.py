@@ -2,8 +2,6 @@
 
 import asyncio
 
-import pytest
-
 from stillopen.checker.sweep import Sweep
 from stillopen.model.times import HOUR
 from stillopen.sim.sites import CareerSite
