@@ -46,6 +46,23 @@ def test_the_vendor_behind_nine_tenths_of_the_429s_is_named(world, tmp_path, day
     assert world.settings.rate_of("recruitee") == 0.5
 
 
+@pytest.mark.parametrize("is_install_old", [False, True])
+def test_a_vendor_that_throttles_from_its_first_hour_is_not_its_own_excuse(world, is_install_old):
+    if is_install_old:
+        follow(world, Greenhouse(world.web), 1)
+        world.sweep_after(0, 3 * DAY)
+    vendor = Recruitee(world.web)
+    follow(world, vendor, 12, jobs=0)
+    for _ in range(9):
+        vendor.server.fail(Reply(429, headers={"Retry-After": "5"}), times=1)
+        world.sweep()
+        world.wait(2.9 * HOUR)
+
+    [found] = findings(world, "refusal_spike")
+
+    assert "100% from recruitee" in found.summary
+
+
 def test_a_vendor_s_share_is_summed_over_its_lanes(world):
     lanes = {f"part{n}": LaneSetting(hosts=(f"firm{n}.recruitee.com",)) for n in range(3)}
     world.configure(lanes=lanes, min_interval=6 * HOUR)
@@ -91,6 +108,9 @@ def at_sites(number, **counts):
         (at_vendor(answered=1000, throttled=35), at_vendor(answered=7000, throttled=70), True),
         # Ten times the requests, after an import.
         (at_vendor(answered=10_000, throttled=90), at_vendor(answered=7000, throttled=70), None),
+        # A vendor first read just before the day began, and one that has always throttled us.
+        (at_vendor(answered=1000, throttled=30), at_vendor(answered=40, throttled=3), True),
+        (at_vendor(answered=180, throttled=20), at_vendor(answered=1260, throttled=140), True),
         (at_vendor(answered=80_000, refused=200), {}, None),
         (at_vendor(answered=100, failed=24), {}, None),
         (at_vendor(answered=100, failed=25), {}, False),
@@ -103,6 +123,13 @@ def test_what_counts_as_a_spike(today, week, serious):
     found = spikes.spikes(today, week, 7.0 if week else 0.0, {}, Settings())
 
     assert [each.serious for each in found] == ([] if serious is None else [serious])
+
+
+@pytest.mark.parametrize(("rate", "advised"), [(1, "0.5"), (0.008, "0.005")])
+def test_the_advised_rate_is_lower_and_allowed(rate, advised):
+    [found] = spikes.spikes(at_vendor(throttled=9), {}, 0.0, {}, Settings(rate=rate))
+
+    assert found.setting.endswith(f"rate = {advised}")
 
 
 @pytest.fixture

@@ -1,9 +1,11 @@
 """A day with many more refusals than the days before, and whose they were.
 
 The penalty box stops a lane at its first 429, so a bad day holds tens of them, not thousands.
-They are therefore counted, and not taken as a share of all requests.
+They are therefore counted, and not taken as a share of all requests. Trouble that was there from
+the start would pass for usual, so earlier days excuse only so much.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -19,8 +21,10 @@ Counts = Mapping[tuple[str, str], Traffic]
 """By lane and source."""
 
 _TIMES_USUAL = 3
+# A few earlier requests, scaled up to a day's, say nothing about what is usual.
+_MOST_SCALED = 2.0
 _SHARES_KEPT = 20
-_LEAST_RATE = 0.01
+_LEAST_RATE = 0.005
 # One employer's own site that turns us away is no threat to the rest.
 _BOARDS_THAT_MATTER = 5
 
@@ -33,10 +37,12 @@ class _Sign:
     least_share: float
     """Of one vendor's or lane's requests."""
     least_share_of_all: float
+    never_usual_share: float = math.inf
+    """Of one vendor's or lane's requests, whatever the earlier days were like."""
 
 
 _SIGNS = (
-    _Sign("throttled", "throttled (429)", 8, 0.0, 0.01),
+    _Sign("throttled", "throttled (429)", 8, 0.0, 0.01, never_usual_share=0.10),
     _Sign("refused", "refused (403 or a bot wall)", 15, 0.02, 0.10),
     _Sign("failed", "failed (5xx or a timeout)", 25, 0.10, 0.20),
 )
@@ -46,12 +52,15 @@ def spikes(
     today: Counts, before: Counts, days_before: float, boards: Mapping[str, int], settings: Settings
 ) -> Iterator[Finding]:
     """`boards` is by lane."""
+    if days_before < 1:
+        before, days_before = {}, 0.0
     for sign in _SIGNS:
         now, then = _Tally(today, sign.column), _Tally(before, sign.column)
         culprits = [
             party
             for party, count in now.by_party.most_common()
-            if _is_spike(
+            if count >= max(sign.least, sign.never_usual_share * now.requests[party])
+            or _is_spike(
                 sign.least,
                 sign.least_share,
                 (count, now.requests[party]),
@@ -69,7 +78,7 @@ def spikes(
                 each in VENDOR_DOMAINS or boards.get(each, 0) >= _BOARDS_THAT_MATTER
                 for each in culprits
             )
-            usual = then.by_party.total() / max(days_before, 1.0) if days_before else None
+            usual = then.by_party.total() / days_before if days_before else None
             yield _finding(sign, now, culprits, usual, matters, settings)
 
 
@@ -97,7 +106,7 @@ def _is_spike(
     """`now` and `then` are refusals and requests."""
     (count, requests), (earlier, earlier_requests) = now, then
     # After an import, more requests bring more refusals with nothing amiss.
-    usual = earlier and max(earlier / max(days, 1.0), earlier * requests / earlier_requests)
+    usual = earlier and earlier * max(1 / days, min(requests / earlier_requests, _MOST_SCALED))
     return count >= max(least, least_share * requests, _TIMES_USUAL * usual)
 
 
