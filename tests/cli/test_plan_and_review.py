@@ -41,6 +41,25 @@ def test_urls_are_planned_as_add_would_take_them(cli, world, tmp_path):
     assert len(world.rows("boards")) == 1
 
 
+def test_urls_of_other_lanes_are_said_to_be_left_out(cli):
+    done = cli("plan", "--lane", "lever", "jobs.lever.co/new", "acme.example", "--json")
+
+    assert [row["boards"] for row in done.rows] == [1]
+    assert "2 boards were added; 1 in other lanes" in done.err
+
+
+def test_no_latency_and_no_limit_are_what_ifs_too(cli, world):
+    world.wait(time.time() - EPOCH - HOUR)
+    vendor = Greenhouse(world.web)
+    vendor.server.latency = 6.0
+    follow(world, vendor, 2, jobs=0)
+    world.sweep()
+
+    assert cli("plan", "--json").rows[0]["limited_by"] != "rate"
+    [lane] = cli("plan", "--latency", 0, "--rate", "1e308", "--json").rows
+    assert (lane["latency"], lane["limited_by"], lane["meets_target"]) == (0, "rate", True)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -50,6 +69,10 @@ def test_urls_are_planned_as_add_would_take_them(cli, world, tmp_path):
         ("plan --vendor lever --boards -1", "--boards"),
         ("plan --latency fast", "--latency"),
         ("plan ftp://acme.example", "ftp"),
+        ("plan --lane caf\udce9", "not UTF-8"),
+        ("release caf\udce9", "not UTF-8"),
+        ("keys revoke caf\udce9", "not UTF-8"),
+        (f"jobs --limit {10**30}", "--limit"),
         ("review --last --history", "only one"),
     ],
 )

@@ -16,7 +16,10 @@ def jobs(
     call: Invocation,
     status: Literal["live", "closed", "any"] = "live",
     limit: Annotated[
-        int | None, typer.Option(min=1, help="Default: 50 in a table, all with --json.")
+        int | None,
+        typer.Option(
+            min=1, max=10**12, metavar="N", help="Default: 50 in a table, all with --json."
+        ),
     ] = None,
     json: Json = False,
 ) -> None:

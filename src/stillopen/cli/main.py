@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _KEYS: dict[str, Command] = {
     "create": keys.create,
     "list": keys.list_keys,
@@ -115,6 +117,12 @@ def main(argv: list[str] | None = None, network: "OpenNetwork | None" = None) ->
     except StillopenError as error:
         tell(f"stillopen: {error}", level="error")
         return 2 if isinstance(error, BadInputError) else 1
+    except UnicodeEncodeError:
+        # Such bytes are fine in most files' names, so they are not refused beforehand.
+        if not (odd := next(filter(_UNDECODED.search, arguments), None)):
+            raise
+        tell(f"stillopen: the argument {odd!r} is not UTF-8 text", level="error")
+        return 2
     except BrokenPipeError:
         # The reader has had enough, as `head` does. Keep Python's last flush quiet.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

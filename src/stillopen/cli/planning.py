@@ -56,7 +56,7 @@ def plan(
             settings = _with_flag_for(lane, call)
         if urls or from_ is not None:
             given = planning.candidates(conn, settings, links_given(urls, from_))
-            _tell_of(given, strict=from_ is None)
+            _tell_of(given, lane, strict=from_ is None)
             what_if = replace(what_if, named=given.new)
         plans = planning.plan(conn, settings, db.clock(), lane, what_if)
     if json:
@@ -83,14 +83,18 @@ def _with_flag_for(lane: str, call: Invocation) -> "Settings":
     return replace(settings, lanes={**settings.lanes, lane: own})
 
 
-def _tell_of(given: "Candidates", *, strict: bool) -> None:
+def _tell_of(given: "Candidates", lane: str | None, *, strict: bool) -> None:
     from stillopen.service.wording import counted
 
     for reason in given.refused[:_REFUSALS_SHOWN]:
         tell(f"stillopen: {reason}")
     if given.refused and (strict or not (given.new or given.already_followed)):
         raise typer.Exit(2)
-    others = {"already followed": given.already_followed, "unusable": len(given.refused)}
+    others = {
+        "in other lanes": sum(each.boards for each in given.new if lane not in (None, each.lane)),
+        "already followed": given.already_followed,
+        "unusable": len(given.refused),
+    }
     notes = "".join(f"; {count:,} {words}" for words, count in others.items() if count)
     tell(f"As if {counted(sum(each.boards for each in given.new), 'board')} were added{notes}.")
 

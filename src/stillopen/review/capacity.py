@@ -11,6 +11,7 @@ from stillopen.checker.shift import SPARE_VISITS
 from stillopen.gate.robots import FRESH_FOR
 from stillopen.model.budget import quota_charge
 from stillopen.model.loads import Load, SlowHost
+from stillopen.model.plurals import counted
 from stillopen.model.times import HOUR, format_duration
 from stillopen.model.vendors import PUBLISHED_LIMITS
 from stillopen.review.advice import lane_table
@@ -19,6 +20,7 @@ from stillopen.settings import Settings
 _MOST_IN_FLIGHT = 256
 # A pass that only just fits leaves nothing for confirmations, retries and pauses.
 _MARGIN = 1.25
+_INSTANT = 1e-9
 
 
 class Limit(StrEnum):
@@ -128,8 +130,8 @@ def overrun(plan: LanePlan) -> str:
     took, target = (format_duration(hours * HOUR) for hours in (plan.hours, plan.target_hours))
     limit = _LIMITS[plan.limited_by].format(plan=plan)
     return (
-        f"Lane {plan.lane} cannot meet its target of {target}: a pass of {plan.requests:,} "
-        f"requests takes {took}, held back by {limit}."
+        f"Lane {plan.lane} cannot meet its target of {target}: a pass of "
+        f"{counted(plan.requests, 'request')} takes {took}, held back by {limit}."
     )
 
 
@@ -183,7 +185,7 @@ def _at_host(host: SlowHost, robots: int) -> _Pass:
 
 def _passes_per_fetch(cold: float, warm: float) -> int:
     """A robots.txt is fetched again by the first pass that finds it a day old."""
-    return 1 + max(math.ceil((FRESH_FOR - cold) / warm), 0) if warm else 1
+    return 1 + max(math.ceil((FRESH_FOR - cold) / max(warm, _INSTANT)), 0) if warm else 1
 
 
 def _pace_needed(requests: float, origins: int, target: float) -> float:

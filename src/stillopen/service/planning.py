@@ -3,7 +3,7 @@
 import difflib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
@@ -51,8 +51,8 @@ def plan(
     what_if: WhatIf | None = None,
 ) -> list[LanePlan]:
     """The fullest lane first. More boards or jobs need a `lane` to go to."""
-    # Other lanes matter if they queue at the same machine, or show what new boards will cost.
     what_if = what_if or WhatIf()
+    # Other lanes matter if they queue at the same machine, or show what new boards will cost.
     lanes = loads.with_neighbours(lane) if lane and not (what_if.boards or what_if.named) else None
     workload = Workload(loads.crawl_delays(conn), loads.shared_endpoints(conn, lanes))
     workload.follow(loads.board_loads(conn, lanes))
@@ -60,16 +60,12 @@ def plan(
         workload.imagine(more)
     if lane and (what_if.boards or what_if.jobs):
         _imagine_on(workload, lane, what_if)
-    return sorted(
-        (
-            plan_lane(
-                name, replace(load, latency=what_if.latency) if what_if.latency else load, settings
-            )
-            for name, load in workload.loads(loads.latencies(conn, now - DAY, lane)).items()
-            if lane in (None, name)
-        ),
-        key=lambda each: (each.headroom, each.lane),
-    )
+    plans = []
+    for name, load in workload.loads(loads.latencies(conn, now - DAY, lane)).items():
+        if lane in (None, name):
+            load.latency = load.latency if what_if.latency is None else what_if.latency
+            plans.append(plan_lane(name, load, settings))
+    return sorted(plans, key=lambda each: (each.headroom, each.lane))
 
 
 def lane_named(conn: Connection, settings: Settings, text: str) -> str:
