@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillopen.cli.export import unwinding_on_sigterm
 from stillopen.cli.options import Invocation, Json
 from stillopen.cli.output import print_json, progress, tell
+from stillopen.cli.unwinding import unwinding_on_sigterm
 from stillopen.model.errors import BadInputError
+from stillopen.model.plurals import counted
 
 if TYPE_CHECKING:
     from stillopen.service.backups import Copied
@@ -47,7 +48,6 @@ def restore(
 
 
 def _report(verb: str, done: "Copied", json: bool) -> None:
-    from stillopen.service.wording import counted
 
     tell(f"{verb} {counted(done.boards, 'board')} and {counted(done.jobs, 'job')} to {done.to}.")
     if json:

@@ -42,8 +42,8 @@ async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> Non
 
     from stillopen.checker.context import Context
     from stillopen.checker.runner import Runner
+    from stillopen.checker.tasks import side_by_side
     from stillopen.cli.demo_story import Story
-    from stillopen.cli.running import side_by_side
     from stillopen.model.quotas import Scope
     from stillopen.service.heartbeat import beating
     from stillopen.service.reviewing import review_for_ever

@@ -14,15 +14,15 @@ import aiohttp
 
 from stillopen.checker.context import Context
 from stillopen.checker.runner import Runner
+from stillopen.checker.tasks import side_by_side
 from stillopen.cli.output import say
-from stillopen.cli.running import side_by_side
 from stillopen.gate.network import Network
 from stillopen.model.errors import StillopenError
+from stillopen.model.plurals import counted
 from stillopen.model.times import HOUR, MINUTE, format_duration
 from stillopen.service import boards, overview, reviewing, story
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import Job, all_jobs
-from stillopen.service.wording import counted
 from stillopen.settings import Settings
 from stillopen.sim.fast_forward import FastForward
 from stillopen.sim.memory import MemoryTransport

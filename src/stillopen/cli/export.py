@@ -1,9 +1,7 @@
 """`export`."""
 
-import signal
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +10,9 @@ import typer
 from stillopen.cli.filter_flags import WithFilters, flag_of, given_filters
 from stillopen.cli.options import Invocation, with_settings
 from stillopen.cli.output import tell
+from stillopen.cli.unwinding import unwinding_on_sigterm
 from stillopen.model.errors import BadInputError, StillopenError
+from stillopen.model.plurals import counted
 
 if TYPE_CHECKING:
     from stillopen.service.export.formats import Format
@@ -37,7 +37,6 @@ def export(
     from stillopen.service.export.files import write_whole
     from stillopen.service.export.formats import choose_format
     from stillopen.service.export.snapshot import open_export
-    from stillopen.service.wording import counted
 
     path = None if output == "-" else Path(output)
     form = choose_format(format_name, path)
@@ -79,13 +78,3 @@ def _print(pieces: Iterable[bytes]) -> None:
         raise
     except OSError as error:
         raise StillopenError(f"cannot write to standard output: {error.strerror}") from None
-
-
-@contextmanager
-def unwinding_on_sigterm() -> Iterator[None]:
-    """As on Ctrl-C, so that the unfinished file is cleared away."""
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

@@ -9,6 +9,7 @@ from stillopen.cli.following import database_for, links_given
 from stillopen.cli.options import From, Invocation, Json, Urls
 from stillopen.cli.output import print_json, print_table, say, tell
 from stillopen.model.errors import BadInputError
+from stillopen.model.plurals import counted
 from stillopen.model.times import parse_duration
 
 if TYPE_CHECKING:
@@ -84,7 +85,6 @@ def _with_flag_for(lane: str, call: Invocation) -> "Settings":
 
 
 def _tell_of(given: "Candidates", lane: str | None, *, strict: bool) -> None:
-    from stillopen.service.wording import counted
 
     for reason in given.refused[:_REFUSALS_SHOWN]:
         tell(f"stillopen: {reason}")

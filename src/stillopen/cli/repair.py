@@ -9,6 +9,7 @@ from stillopen.cli.options import Invocation, Json
 from stillopen.cli.output import print_json, say, tell
 from stillopen.model.errors import BadInputError
 from stillopen.model.observations import Outcome
+from stillopen.model.plurals import counted
 from stillopen.model.times import parse_duration, parse_time
 
 _REOPENED_SHOWN = 20
@@ -32,7 +33,6 @@ def retract(
 ) -> None:
     """Void the observations that match all that is given, and reopen what they wrongly closed."""
     from stillopen.service import boards, repair
-    from stillopen.service.wording import counted
     from stillopen.store.repair import Selection
 
     with call.open_database() as db:
@@ -65,7 +65,6 @@ def release(
 ) -> None:
     """Lift holds, and end a lane's incident. The next check closes what is still gone."""
     from stillopen.service import boards, repair
-    from stillopen.service.wording import counted
     from stillopen.store.overview import is_lane
 
     if sum(each is not None for each in (what, lane, board)) != 1:

@@ -8,6 +8,7 @@ import typer
 from stillopen.cli.options import Invocation, Json
 from stillopen.cli.output import print_json, print_table, say, tell
 from stillopen.model.errors import BadInputError
+from stillopen.model.plurals import counted
 from stillopen.model.times import format_time
 
 if TYPE_CHECKING:
@@ -54,7 +55,6 @@ def review(
 
 
 def _show(made: "Review", json: bool) -> None:
-    from stillopen.service.wording import counted
 
     if json:
         print_json({"at": format_time(made.at), **asdict(each)} for each in made.findings)

@@ -7,10 +7,6 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from stillopen.checker.tasks import side_by_side
-
-__all__ = ["run_until_stopped", "side_by_side"]
-
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 

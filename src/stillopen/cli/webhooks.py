@@ -7,6 +7,7 @@ import typer
 
 from stillopen.cli.options import Invocation, Json, with_settings
 from stillopen.cli.output import print_json, print_table, say, tell
+from stillopen.model.plurals import counted
 
 if TYPE_CHECKING:
     from stillopen.gate.network import Network
@@ -98,7 +99,6 @@ def replay(
 ) -> None:
     """Queue an endpoint's failed messages again."""
     from stillopen.service import webhooks
-    from stillopen.service.wording import counted
 
     with call.open_database() as db, db.writing() as conn:
         after = webhooks.replay(conn, which, since, db.clock())

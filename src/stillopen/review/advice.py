@@ -5,6 +5,9 @@ import re
 import shlex
 from collections.abc import Mapping
 
+BOARDS_NAMED = 10
+"""In the facts of one finding."""
+
 
 def command(*words: str) -> str:
     return f"`stillopen {shlex.join(words)}`"
@@ -23,7 +26,3 @@ def as_toml(value: str | list[str]) -> str:
 def first_few(names: list[str], most: int = 5) -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

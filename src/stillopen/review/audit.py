@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from stillopen.model.closing import HELD_FOR, Evidence, Hold, Kind
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.observations import Outcome
+from stillopen.model.plurals import counted
 from stillopen.model.times import format_duration, format_time
-from stillopen.review.advice import command, counted
+from stillopen.review.advice import command
 from stillopen.store.audit import ClosedJob
 
 _JOBS_KEPT = 100

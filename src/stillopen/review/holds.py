@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterable, Iterator
 
 from stillopen.model.closing import Hold
 from stillopen.model.findings import Finding, Topic
+from stillopen.model.plurals import counted
 from stillopen.model.times import HOUR, format_time
-from stillopen.review.advice import command, counted
+from stillopen.review.advice import BOARDS_NAMED, command
 from stillopen.store.holds import HeldBoard
 from stillopen.store.incidents import Incident
 
 _MANY_JOBS = 10
 # By then a passing error has been retried several times.
 _PERSISTS = 6 * HOUR
-_BOARDS_KEPT = 10
 
 
 def incidents(ongoing: Iterable[Incident]) -> Iterator[Finding]:
@@ -59,5 +59,5 @@ def holds(
             advice=f"{command('why', worst.job_id)} gives the evidence for one. If they are really "
             f"gone: {command('release', '--board', worst.url)}.",
             lane=lane,
-            facts={"jobs": jobs, "boards": urls[:_BOARDS_KEPT]},
+            facts={"jobs": jobs, "boards": urls[:BOARDS_NAMED]},
         )

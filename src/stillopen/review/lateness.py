@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.penalties import Penalty
+from stillopen.model.plurals import counted
 from stillopen.model.times import format_duration, format_time
-from stillopen.review.advice import command, counted
+from stillopen.review.advice import BOARDS_NAMED, command
 from stillopen.review.capacity import LanePlan, overrun, remedy
 from stillopen.store.freshness import LaneFreshness, LateBoard
 
@@ -14,7 +15,6 @@ LONG = 4
 """Targets, after which a job is long unverified."""
 _LATE_SHARE = 0.05
 _MANY = 100
-_BOARDS_KEPT = 10
 
 
 def why_late(board: LateBoard, penalty: Penalty, now: float) -> str:
@@ -124,7 +124,7 @@ def long_unverified(boards: Iterable[LateBoard], target: float, now: float) -> I
             advice=f"{command('boards')} and {command('why', 'JOB')} show what fails. To stop "
             f"serving that board's jobs: {command('remove', worst.url)}.",
             lane=lane,
-            facts={"jobs": jobs, "boards": [board.url for board in late[:_BOARDS_KEPT]]},
+            facts={"jobs": jobs, "boards": [board.url for board in late[:BOARDS_NAMED]]},
         )
 
 

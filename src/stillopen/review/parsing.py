@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from stillopen.model.findings import Finding, Topic
-from stillopen.review.advice import command, counted
+from stillopen.model.plurals import counted
+from stillopen.review.advice import BOARDS_NAMED, command
 from stillopen.store.parsing import Probes, Unreadable
 
 _LEAST_BOARDS, _BOARD_SHARE = 3, 0.3
 _TRIES = 3
 _LEAST_PROBES, _PROBE_SHARE = 10, 0.5
-_BOARDS_KEPT = 10
 _ADVICE = "Look for a newer stillopen, or report the address and what {} says of it."
 
 
@@ -31,7 +31,7 @@ def listings(
                     "vendor": vendor,
                     "unreadable": len(boards),
                     "read": read[vendor],
-                    "boards": [board.url for board in boards[:_BOARDS_KEPT]],
+                    "boards": [board.url for board in boards[:BOARDS_NAMED]],
                 },
             )
 

@@ -12,10 +12,11 @@ from dataclasses import dataclass
 
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.lanes import LaneSetting, find_lane
+from stillopen.model.plurals import counted
 from stillopen.model.times import DAY
 from stillopen.model.traffic import PERIOD, Traffic
 from stillopen.model.vendors import VENDOR_DOMAINS
-from stillopen.review.advice import as_toml, counted, first_few, lane_table
+from stillopen.review.advice import as_toml, first_few, lane_table
 from stillopen.settings import Settings
 from stillopen.store.hosts import HostRecord
 

@@ -4,8 +4,9 @@ A job lives about a month, so an ordinary day closes some 3% of a lane's.
 """
 
 from stillopen.model.findings import Finding, Topic
+from stillopen.model.plurals import counted
 from stillopen.model.times import format_time
-from stillopen.review.advice import command, counted
+from stillopen.review.advice import command
 from stillopen.store.turnover import Moves
 
 _LEAST_CLOSED, _CLOSED_SHARE = 20, 0.25

@@ -19,6 +19,8 @@ from stillopen.store import keys, usage
 from stillopen.store.database import Database, UnavailableError
 
 ONE_REQUEST = {Meter.MINUTE: 1, Meter.DAY: 1}
+SIGNED_UP = "sign-up"
+"""Begins the name of a stranger's key, so that it cannot pass for one of the operator's own."""
 
 
 class InvalidKeyError(StillopenError):
@@ -41,6 +43,17 @@ class LimitError(StillopenError):
         )
 
 
+def key_of(db: Database, secret: str | None) -> keys.ApiKey:
+    """It is read every time, so revoking works at once."""
+    if not secret:
+        raise InvalidKeyError("send `Authorization: Bearer <key>`")
+    with db.reading() as conn:
+        key = keys.authenticate(conn, secret)
+    if key is None:
+        raise InvalidKeyError("unknown or revoked key")
+    return key
+
+
 class Doorkeeper:
     """One for each server. Safe to share between threads."""
 
@@ -52,13 +65,8 @@ class Doorkeeper:
         self._writing = threading.Lock()
 
     def admit(self, secret: str | None, scope: Scope = Scope.READ) -> "Access":
-        """Counts one request. The key is read every time, so revoking works at once."""
-        if not secret:
-            raise InvalidKeyError("send `Authorization: Bearer <key>`")
-        with self.db.reading() as conn:
-            key = keys.authenticate(conn, secret)
-        if key is None:
-            raise InvalidKeyError("unknown or revoked key")
+        """Counts one request."""
+        key = key_of(self.db, secret)
         if scope is Scope.ADMIN and key.scope is not Scope.ADMIN:
             raise ScopeError("this needs an admin key: `stillopen keys create NAME --scope admin`")
         access = Access(self, key, Counter())

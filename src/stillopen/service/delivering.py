@@ -11,9 +11,9 @@ from yarl import URL
 from stillopen.checker.tasks import stop_all
 from stillopen.gate.deliveries import post
 from stillopen.gate.network import Network
+from stillopen.model.plurals import counted
 from stillopen.model.webhooks import Answer, after_failure, message_id, signed_headers
 from stillopen.service.webhooks import message_body
-from stillopen.service.wording import counted
 from stillopen.settings import Settings
 from stillopen.store import feeds, outbox
 from stillopen.store.claims import LEASE

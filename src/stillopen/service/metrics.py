@@ -13,7 +13,8 @@ from stillopen.model.findings import Topic
 from stillopen.model.labels import OTHER, LaneLabels
 from stillopen.model.standing import Standing
 from stillopen.model.traffic import Traffic
-from stillopen.service.monitoring import Survey, pace_of, sum_of, troubles
+from stillopen.service.monitoring import Survey, sum_of, troubles
+from stillopen.service.wording import pace_of
 from stillopen.settings import Settings
 from stillopen.store import checkers, reviews, summaries, totals
 from stillopen.store.freshness import LaneFreshness

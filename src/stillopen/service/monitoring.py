@@ -52,19 +52,20 @@ def survey(conn: Connection, target: float, now: float, lane: str | None = None)
     limits = (*[age for age in _ROUND_AGES if age < target][-4:], target, 2 * target)
     lanes = freshness.by_lane(conn, now, target, lane)
     total = sum_of(lanes.values())
-    late = total.overdue_boards and freshness.overdue_boards(
-        conn, now, target, lane, MOST_LATE_BOARDS
-    )
+    late: list[LateBoard] = []
+    late_alone: Sequence[AnyRow] = ()
+    if total.overdue_boards:
+        late = freshness.overdue_boards(conn, now, target, lane, MOST_LATE_BOARDS)
+    if total.overdue_jobs and lane is None:
+        late_alone = freshness.late_alone(conn, now - target, MOST_LATE_BOARDS // 4)
     return Survey(
         at=now,
         age_limits=limits,
         ages=freshness.ages(conn, now, limits, lane),
         lanes=lanes,
         total=total,
-        late=late or [],
-        late_alone=lane_details.late_alone(conn, now - target, MOST_LATE_BOARDS // 4)
-        if total.overdue_jobs and lane is None
-        else [],
+        late=late,
+        late_alone=late_alone,
         held=holds.held_boards(conn, lane) if total.held_jobs else [],
     )
 
@@ -91,14 +92,6 @@ def sum_of(lanes: Iterable[LaneFreshness]) -> LaneFreshness:
     some = list(lanes)
     names = (field.name for field in fields(LaneFreshness))
     return LaneFreshness(*(sum(getattr(each, name) for each in some) for name in names))
-
-
-def pace_of(penalty: Penalty, now: float) -> str:
-    if penalty.paused_until > now:
-        return "paused"
-    if penalty.on_trial:
-        return "on_trial"
-    return "recovering" if penalty.slowdown > 1 else "ok"
 
 
 class Monitor:

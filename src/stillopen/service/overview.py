@@ -10,6 +10,7 @@ from stillopen.model.budget import Budget
 from stillopen.model.observations import Outcome
 from stillopen.model.standing import Standing
 from stillopen.model.times import format_optional_time, format_time
+from stillopen.service.wording import pace_of
 from stillopen.settings import Settings
 from stillopen.sources.careers import site
 from stillopen.sources.registry import SOURCES
@@ -70,7 +71,7 @@ def lanes(conn: Connection, settings: Settings, now: float) -> Iterator[Summary]
         paused, total = penalty.paused_until > now, totals.get(lane, LaneFreshness())
         yield {
             "lane": lane,
-            "state": "paused" if paused else _pace_of(budget),
+            "state": pace_of(penalty, now),
             "rate": settings.rate_of(lane),
             "hosts": hosts.get(lane, 0),
             **{name: getattr(total, name) for name in ("boards", "live_jobs", "overdue_boards")},
@@ -105,12 +106,6 @@ def _discovery_of(board: AnyRow, found: list[str], jobs: int) -> str | None:
 def _is_overdue(board: AnyRow, settings: Settings, now: float) -> bool:
     since: float = board.verified_at or board.added_at
     return board.read_due_at is not None and now - since > settings.target
-
-
-def _pace_of(budget: Budget) -> str:
-    if budget.penalty.on_trial:
-        return "on_trial"
-    return "recovering" if budget.penalty.slowdown > 1 else "ok"
 
 
 def _holds(held: list[HeldBoard]) -> Summary:

@@ -8,10 +8,10 @@ from sqlalchemy import Connection
 
 from stillopen.gate.network import Network
 from stillopen.model.findings import Finding, Review
+from stillopen.model.plurals import counted
 from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.review.arranging import arranged
 from stillopen.service.review_webhook import post_due
-from stillopen.service.wording import counted
 from stillopen.settings import Settings
 from stillopen.store import chores, reviews
 from stillopen.store.database import Database, StorageError

@@ -1,6 +1,8 @@
 """The model's terms in plain words, for pages and commands."""
 
 from stillopen.model.closing import ClosedReason, Hold
+from stillopen.model.penalties import Penalty
+from stillopen.model.plurals import counted as counted
 
 CLOSED_BECAUSE = {
     ClosedReason.EXPIRED_UPSTREAM: "its own address at the employer says that it is gone",
@@ -17,5 +19,9 @@ HELD_BECAUSE = {
 }
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def pace_of(penalty: Penalty, now: float) -> str:
+    if penalty.paused_until > now:
+        return "paused"
+    if penalty.on_trial:
+        return "on_trial"
+    return "recovering" if penalty.slowdown > 1 else "ok"

@@ -23,9 +23,14 @@ from sqlalchemy import (
 )
 
 from stillopen.model.standing import Standing
-from stillopen.store.statements import AnySelect
+from stillopen.store.statements import AnyRow, AnySelect
 from stillopen.store.states import Watch
 from stillopen.store.tables import boards, jobs
+
+BOARD_NAME = func.coalesce(boards.c.company, boards.c.name).label("name")
+# What was never verified counts from when it was added.
+BOARD_SINCE = func.coalesce(boards.c.verified_at, boards.c.added_at)
+_JOB_SINCE = func.coalesce(jobs.c.verified_at, jobs.c.first_seen_at)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +83,11 @@ def followed(lane: Lanes) -> ColumnElement[bool]:
     return boards.c.removed_at.is_(None) & in_lanes(boards.c.lane, lane)
 
 
+def stands(standing: Standing) -> ColumnElement[bool]:
+    """As an expression, or SQLite would walk every such job by the index on it."""
+    return jobs.c.standing.concat("") == standing.value
+
+
 def listed_counts(lane: Lanes) -> AnySelect:
     """By board, the jobs that its newest listing vouches for. All of them are live."""
     query = select(jobs.c.board_id, func.count().label("jobs")).where(jobs.c.watch == Watch.BOARD)
@@ -90,8 +100,7 @@ def watched_alone(lane: Lanes, *columns: Any, standing: Standing = Standing.LIVE
     return select(*columns).where(
         jobs.c.board_id.in_(select(boards.c.id).where(followed(lane))),
         jobs.c.watch == Watch.OWN,
-        # As an expression, or SQLite would walk every live job by the index on it.
-        jobs.c.standing.concat("") == standing.value,
+        stands(standing),
     )
 
 
@@ -133,24 +142,40 @@ def overdue_boards(
     conn: Connection, now: float, target: float, lane: str | None = None, limit: int = 50
 ) -> list[LateBoard]:
     """Boards whose listing is over the target, the oldest first."""
-    since = func.coalesce(boards.c.verified_at, boards.c.added_at)
     is_live = jobs.c.watch.in_([Watch.BOARD, Watch.OWN]) & jobs.c.closed_at_ms.is_(None)
     query = select(boards.c.id).where(followed(lane), _is_overdue(now - target))
     count = select(func.count()).where(jobs.c.board_id == boards.c.id, is_live).scalar_subquery()
-    oldest = boards.c.id.in_(query.order_by(since, boards.c.id).limit(limit))
-    rows = conn.execute(_late_boards(since, count).where(oldest).order_by(since, boards.c.id))
+    order = (BOARD_SINCE, boards.c.id)
+    oldest = boards.c.id.in_(query.order_by(*order).limit(limit))
+    rows = conn.execute(_late_boards(BOARD_SINCE, count).where(oldest).order_by(*order))
     return [LateBoard(*row) for row in rows]
+
+
+def late_alone(conn: Connection, before: float, limit: int) -> Sequence[AnyRow]:
+    """Boards that are not overdue themselves, with the `jobs` that are and are not held."""
+    sums = (func.count().label("jobs"), func.min(_JOB_SINCE).label("since"))
+    late = (
+        watched_alone(None, jobs.c.board_id, *sums)
+        .where(before > _JOB_SINCE, jobs.c.hold.is_(None))
+        .group_by(jobs.c.board_id)
+        .subquery()
+    )
+    query = (
+        select(boards.c.url, boards.c.lane, BOARD_NAME, late.c.jobs, late.c.since)
+        .join_from(late, boards, boards.c.id == late.c.board_id)
+        .where(~_is_overdue(before))
+    )
+    return conn.execute(query.order_by(late.c.since, boards.c.id).limit(limit)).all()
 
 
 def unverified_since(conn: Connection, before: float) -> list[LateBoard]:
     """Boards with jobs last verified before then, or withdrawn as stale. Held jobs are left out."""
     live = _live(None)
-    since = func.coalesce(jobs.c.verified_at, jobs.c.first_seen_at)
     late = union_all(
         select(live.c.board_id, live.c.since, live.c.jobs).where(
             live.c.since < before, live.c.hold.is_(None)
         ),
-        watched_alone(None, jobs.c.board_id, since, literal(1), standing=Standing.STALE),
+        watched_alone(None, jobs.c.board_id, _JOB_SINCE, literal(1), standing=Standing.STALE),
     ).subquery()
     sums = (func.min(late.c.since).label("since"), func.sum(late.c.jobs).label("jobs"))
     each = select(late.c.board_id, *sums).group_by(late.c.board_id).subquery()
@@ -161,7 +186,7 @@ def unverified_since(conn: Connection, before: float) -> list[LateBoard]:
 def _late_boards(since: ColumnElement[Any], count: ColumnElement[Any]) -> AnySelect:
     return select(
         boards.c.url,
-        func.coalesce(boards.c.company, boards.c.name),
+        BOARD_NAME,
         boards.c.lane,
         since,
         cast(count, Integer),
@@ -173,8 +198,7 @@ def _late_boards(since: ColumnElement[Any], count: ColumnElement[Any]) -> AnySel
 
 
 def _is_overdue(limit: float) -> ColumnElement[bool]:
-    since = func.coalesce(boards.c.verified_at, boards.c.added_at)
-    return boards.c.read_due_at.is_not(None) & (since < limit)
+    return boards.c.read_due_at.is_not(None) & (limit > BOARD_SINCE)
 
 
 def _live(lane: str | None) -> Subquery:
@@ -184,7 +208,7 @@ def _live(lane: str | None) -> Subquery:
         boards.c.lane,
         listed.c.board_id,
         boards.c.verified_at,
-        func.coalesce(boards.c.verified_at, boards.c.added_at).label("since"),
+        BOARD_SINCE.label("since"),
         literal(None, jobs.c.hold.type).label("hold"),
         listed.c.jobs,
     ).join_from(listed, boards, boards.c.id == listed.c.board_id)
@@ -193,7 +217,7 @@ def _live(lane: str | None) -> Subquery:
         boards.c.lane,
         jobs.c.board_id,
         jobs.c.verified_at,
-        func.coalesce(jobs.c.verified_at, jobs.c.first_seen_at),
+        _JOB_SINCE,
         jobs.c.hold,
         literal(1),
     ).join_from(jobs, boards)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, case, func, select
 
 from stillopen.model.closing import HELD_FOR, Hold
-from stillopen.store.freshness import watched_alone
+from stillopen.store.freshness import BOARD_NAME, watched_alone
 from stillopen.store.tables import boards, jobs
 
 
@@ -44,8 +44,7 @@ def held_boards(conn: Connection, lane: str | None = None) -> list[HeldBoard]:
         .group_by(jobs.c.board_id, jobs.c.hold)
         .subquery()
     )
-    name = func.coalesce(boards.c.company, boards.c.name).label("name")
-    query = select(boards.c.url, name, boards.c.lane, held).join_from(
+    query = select(boards.c.url, BOARD_NAME, boards.c.lane, held).join_from(
         held, boards, boards.c.id == held.c.board_id
     )
     return [

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, literal, select
 from stillopen.model.penalties import Penalty
 from stillopen.model.standing import Standing
 from stillopen.store.budgets import endpoint_key, lane_key
-from stillopen.store.freshness import followed, watched_alone
+from stillopen.store.freshness import BOARD_SINCE, followed, stands
 from stillopen.store.statements import AnyRow
 from stillopen.store.tables import boards, budgets, hosts, jobs
 
@@ -26,40 +26,15 @@ def penalties(conn: Connection, now: float) -> dict[str, Penalty]:
     }
 
 
-def late_alone(conn: Connection, before: float, limit: int) -> Sequence[AnyRow]:
-    """Boards that are not overdue themselves, with the `jobs` that are and are not held."""
-    verified = func.coalesce(jobs.c.verified_at, jobs.c.first_seen_at)
-    sums = (func.count().label("jobs"), func.min(verified).label("since"))
-    late = (
-        watched_alone(None, jobs.c.board_id, *sums)
-        .where(verified < before, jobs.c.hold.is_(None))
-        .group_by(jobs.c.board_id)
-        .subquery()
-    )
-    name = func.coalesce(boards.c.company, boards.c.name).label("name")
-    is_fresh = func.coalesce(boards.c.verified_at, boards.c.added_at) >= before
-    query = (
-        select(boards.c.url, boards.c.lane, name, late.c.jobs, late.c.since)
-        .join_from(late, boards, boards.c.id == late.c.board_id)
-        .where(boards.c.read_due_at.is_(None) | is_fresh)
-    )
-    return conn.execute(query.order_by(late.c.since, boards.c.id).limit(limit)).all()
-
-
 def boards_of(conn: Connection, lane: str, words: str, offset: int, limit: int) -> Sequence[AnyRow]:
     """Those that are failing first, then the longest unverified. Each has its `live_jobs`."""
-    order = (
-        boards.c.failures == 0,
-        func.coalesce(boards.c.verified_at, boards.c.added_at),
-        boards.c.id,
-    )
+    order = (boards.c.failures == 0, BOARD_SINCE, boards.c.id)
     page = select(boards.c.id).where(followed(lane))
     if words:
         columns = (boards.c.url, boards.c.name, boards.c.company)
         text = sum((func.coalesce(each, "") + " " for each in columns), literal(""))
         page = page.where(text.icontains(words, autoescape=True))
-    # As an expression, or SQLite would walk every live job by the index on it.
-    is_live = jobs.c.standing.concat("") == Standing.LIVE.value
+    is_live = stands(Standing.LIVE)
     live = select(func.count()).where(jobs.c.board_id == boards.c.id, is_live).scalar_subquery()
     query = select(boards, live.label("live_jobs")).where(
         boards.c.id.in_(page.order_by(*order).offset(offset).limit(limit))

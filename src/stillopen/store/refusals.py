@@ -9,37 +9,32 @@ from stillopen.model.observations import Outcome
 from stillopen.model.traffic import Traffic
 from stillopen.store.freshness import followed
 from stillopen.store.hosts import HostRecord
-from stillopen.store.statements import AnyRow, batches
+from stillopen.store.statements import batches
 from stillopen.store.tables import boards, hosts, observations, traffic
-
-_SUMS = [
-    func.sum(traffic.c[name]) for name in ("answered", "throttled", "refused", "failed", "robots")
-]
+from stillopen.store.traffic_series import SUMS, Series, traffic_of
 
 
 def by_lane_and_source(
     conn: Connection, since: float, until: float
 ) -> dict[tuple[str, str], Traffic]:
     keys = (traffic.c.lane, traffic.c.source)
-    query = select(*keys, *_SUMS).where(traffic.c.at >= since, traffic.c.at < until)
-    return {(row[0], row[1]): _traffic(row) for row in conn.execute(query.group_by(*keys))}
+    query = select(*keys, *SUMS).where(traffic.c.at >= since, traffic.c.at < until)
+    return {(row[0], row[1]): traffic_of(row) for row in conn.execute(query.group_by(*keys))}
 
 
 def first_period(conn: Connection, since: float) -> float | None:
     return conn.execute(select(func.min(traffic.c.at)).where(traffic.c.at >= since)).scalar()
 
 
-def by_period(
-    conn: Connection, lanes: Collection[str], since: float
-) -> dict[str, dict[float, Traffic]]:
+def by_period(conn: Connection, lanes: Collection[str], since: float) -> dict[str, Series]:
     """For those of the lanes that still have boards, each period in order."""
     keys = (traffic.c.lane, traffic.c.at)
     has_boards = exists().where(boards.c.lane == traffic.c.lane, followed(None))
-    query = select(*keys, *_SUMS).where(traffic.c.at >= since, has_boards).group_by(*keys)
-    periods: defaultdict[str, dict[float, Traffic]] = defaultdict(dict)
+    query = select(*keys, *SUMS).where(traffic.c.at >= since, has_boards).group_by(*keys)
+    periods: defaultdict[str, Series] = defaultdict(dict)
     for batch in batches(lanes):
         for row in conn.execute(query.where(traffic.c.lane.in_(batch)).order_by(*keys)):
-            periods[row[0]][row[1]] = _traffic(row)
+            periods[row[0]][row[1]] = traffic_of(row)
     return periods
 
 
@@ -66,7 +61,3 @@ def hosts_of(conn: Connection, lanes: Collection[str]) -> dict[str, list[HostRec
             record = HostRecord(row.host, row.lane, row.why, row.chain, row.addresses, row.endpoint)
             found[row.lane].append(record)
     return found
-
-
-def _traffic(row: AnyRow) -> Traffic:
-    return Traffic(*map(int, row[2:]))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, select
 
 from stillopen.model.standing import Standing
+from stillopen.store.freshness import stands
 from stillopen.store.statements import AnyRow
 from stillopen.store.tables import jobs
 
@@ -23,6 +24,4 @@ def parts(conn: Connection) -> list[int]:
 def jobs_in(conn: Connection, part: int) -> Sequence[AnyRow]:
     columns = select(jobs.c.public_id, jobs.c.title, jobs.c.listed_at, jobs.c.updated_at)
     within = jobs.c.id.between(part * PART_SIZE, (part + 1) * PART_SIZE - 1)
-    # Joined to nothing, so that the range of ids is what is read, not the index of all live jobs.
-    live = jobs.c.standing.concat("") == Standing.LIVE
-    return conn.execute(columns.where(within, live).order_by(jobs.c.id)).all()
+    return conn.execute(columns.where(within, stands(Standing.LIVE)).order_by(jobs.c.id)).all()

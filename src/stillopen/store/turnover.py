@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, exists, func, or_, select
 
 from stillopen.model.standing import Change
-from stillopen.store.statements import AnySelect, batches
+from stillopen.store.statements import batches
 from stillopen.store.tables import boards, events, jobs, observations
 
 _MOVES: tuple[Any, ...] = (
@@ -30,10 +30,11 @@ def closed(conn: Connection, since: float, seen_within: float) -> dict[str, Move
 
     The others are tracked URLs that were dead from the start, or a backlog after time switched off.
     """
+    lately = select(events.c.job_id).where(events.c.change == Change.DELISTED, events.c.at >= since)
     query = (
         select(boards.c.lane, *_MOVES)
         .join_from(jobs, boards)
-        .where(jobs.c.id.in_(_moved(Change.DELISTED, since)))
+        .where(jobs.c.id.in_(lately))
         .where(jobs.c.first_missed_at - jobs.c.verified_at <= seen_within)
     )
     return {lane: Moves(*counts) for lane, *counts in conn.execute(query.group_by(boards.c.lane))}
@@ -80,7 +81,3 @@ def reopened(
         [query] if lanes is None else [query.where(boards.c.lane.in_(x)) for x in batches(lanes)]
     )
     return {lane: Moves(*counts) for part in parts for lane, *counts in conn.execute(part)}
-
-
-def _moved(change: Change, since: float) -> AnySelect:
-    return select(events.c.job_id).where(events.c.change == change, events.c.at >= since)

@@ -42,7 +42,6 @@ def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> Fa
         docs_url=None,
         redoc_url=None,
     )
-    app.state.db, app.state.settings = db, settings
     app.state.site = Site(db, settings, clock, Doorkeeper(db, clock), Monitor(db, settings, clock))
     app.state.prober = health.Prober(app.state.site)
     errors.install(app)

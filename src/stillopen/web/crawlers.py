@@ -10,7 +10,7 @@ from stillopen.model.jobs import job_slug
 from stillopen.model.times import format_time
 from stillopen.store import sitemap
 from stillopen.web.access import Here, Site
-from stillopen.web.rendering import HEADERS
+from stillopen.web.rendering import GET_OR_HEAD, HEADERS
 
 _NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
 # Filters combine without end, and the sitemap already names every job.
@@ -23,14 +23,14 @@ def public_address(site: Site, request: Request) -> str:
     return site.settings.public_url or str(request.base_url).rstrip("/")
 
 
-@router.api_route("/robots.txt", methods=["GET", "HEAD"])
+@router.api_route("/robots.txt", methods=GET_OR_HEAD)
 async def robots(site: Here, request: Request) -> Response:
     rules = "".join(f"Disallow: {path}\n" for path in _NOT_FOR_CRAWLERS)
     text = f"User-agent: *\n{rules}\nSitemap: {public_address(site, request)}/sitemap.xml\n"
     return Response(text, 200, HEADERS, "text/plain")
 
 
-@router.api_route("/sitemap.xml", methods=["GET", "HEAD"])
+@router.api_route("/sitemap.xml", methods=GET_OR_HEAD)
 def index(site: Here, request: Request) -> Response:
     base = escape(public_address(site, request))
     with site.db.reading() as conn:
@@ -39,7 +39,7 @@ def index(site: Here, request: Request) -> Response:
     return _document("sitemapindex", entries)
 
 
-@router.api_route("/sitemap-{number}.xml", methods=["GET", "HEAD"])
+@router.api_route("/sitemap-{number}.xml", methods=GET_OR_HEAD)
 def part(site: Here, request: Request, number: str) -> Response:
     if not re.fullmatch("0|[1-9][0-9]{0,8}", number):
         raise HTTPException(404)

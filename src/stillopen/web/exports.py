@@ -7,12 +7,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, BackgroundTasks, Depends, Request, Response
 from typing_extensions import TypedDict
 
+from stillopen.model.plurals import counted
 from stillopen.service.export import links
 from stillopen.service.export.formats import FORMATS, Format, MissingExtraError
 from stillopen.service.export.snapshot import open_export, query_for
 from stillopen.service.filters import FILTERS, parse_filters, query_of
 from stillopen.service.parameters import Parameter, one_of
-from stillopen.service.wording import counted
 from stillopen.store.job_lists import JobQuery
 from stillopen.web.access import Caller, Here, Reader, Site
 from stillopen.web.download import Content, Download

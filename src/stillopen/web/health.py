@@ -12,9 +12,9 @@ from stillopen.service.parameters import BadParameterError
 from stillopen.store import checkers
 from stillopen.store.database import StorageError
 from stillopen.web.access import Site
+from stillopen.web.rendering import GET_OR_HEAD
 
 PATIENCE = 3.0
-_METHODS = ["GET", "HEAD"]
 
 router = APIRouter(include_in_schema=False)
 
@@ -49,18 +49,18 @@ async def _prober(request: Request) -> Prober:
 _Prober = Annotated[Prober, Depends(_prober)]
 
 
-@router.api_route("/healthz", methods=_METHODS)
+@router.api_route("/healthz", methods=GET_OR_HEAD)
 async def alive() -> JSONResponse:
     """Not about the database: restarting this process would not mend that."""
     return _answer("ok")
 
 
-@router.api_route("/readyz", methods=_METHODS)
+@router.api_route("/readyz", methods=GET_OR_HEAD)
 async def ready(prober: _Prober) -> JSONResponse:
     return _answer("ok" if await prober.pulse() else "no_database")
 
 
-@router.api_route("/healthz/checker", methods=_METHODS)
+@router.api_route("/healthz/checker", methods=GET_OR_HEAD)
 async def checking(prober: _Prober, within: str = "0") -> JSONResponse:
     """With `within`, a checker that ran lately will do: `sweep` is not running most of the time."""
     try:

@@ -28,13 +28,12 @@ from stillopen.web import crawlers, job_display, rendering
 from stillopen.web.access import Here, Site
 from stillopen.web.job_markup import job_posting
 from stillopen.web.query import joined
-from stillopen.web.rendering import HEADERS, TEMPLATES, notice, render
+from stillopen.web.rendering import GET_OR_HEAD, HEADERS, TEMPLATES, notice, render
 from stillopen.web.search_form import CLOSED_FIELDS, LABELS, SEARCH_FIELDS, Form
 
 _JOBS_A_PAGE = 25
 _COMPANIES_A_PAGE = 48
 _OTHER_JOBS = 5
-_READ = ["GET", "HEAD"]
 
 TEMPLATES.filters |= {
     "apply_link": job_display.apply_link,
@@ -57,7 +56,7 @@ router.include_router(rendering.router)
 router.include_router(crawlers.router)
 
 
-@router.api_route("/", methods=_READ)
+@router.api_route("/", methods=GET_OR_HEAD)
 def search(site: Here, request: Request) -> HTMLResponse:
     form = Form.of("/", SEARCH_FIELDS, joined(request))
     with site.db.reading() as conn:
@@ -66,7 +65,7 @@ def search(site: Here, request: Request) -> HTMLResponse:
     return _list("search.html", site, request, form, found, countries=countries)
 
 
-@router.api_route("/closed", methods=_READ)
+@router.api_route("/closed", methods=GET_OR_HEAD)
 def closed_list(site: Here, request: Request) -> HTMLResponse:
     form = Form.of("/closed", CLOSED_FIELDS, joined(request))
     with site.db.reading() as conn:
@@ -74,7 +73,7 @@ def closed_list(site: Here, request: Request) -> HTMLResponse:
     return _list("closed_list.html", site, request, form, found)
 
 
-@router.api_route("/companies", methods=_READ)
+@router.api_route("/companies", methods=GET_OR_HEAD)
 def company_list(site: Here, request: Request) -> HTMLResponse:
     form = Form.of("/companies", ("q", "country"), joined(request))
     with site.db.reading() as conn:
@@ -87,7 +86,7 @@ def company_list(site: Here, request: Request) -> HTMLResponse:
     return _list("companies.html", site, request, form, page, countries=countries)
 
 
-@router.api_route("/companies/{slug}", methods=_READ)
+@router.api_route("/companies/{slug}", methods=GET_OR_HEAD)
 def company_page(site: Here, request: Request, slug: str) -> HTMLResponse:
     with site.db.reading() as conn:
         if (company := find_company(conn, slug)) is None:
@@ -98,7 +97,7 @@ def company_page(site: Here, request: Request, slug: str) -> HTMLResponse:
     return _list("company.html", site, request, form, found, company=company, website=website)
 
 
-@router.api_route("/jobs/{id_or_slug}", methods=_READ)
+@router.api_route("/jobs/{id_or_slug}", methods=GET_OR_HEAD)
 def job_page(site: Here, request: Request, id_or_slug: str) -> Response:
     with site.db.reading() as conn:
         if (row := find_job(conn, id_or_slug)) is None:

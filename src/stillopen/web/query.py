@@ -1,6 +1,7 @@
-"""Query strings, read and described from one table of parameters."""
+"""Query strings, read and described from one table of parameters, and posted forms."""
 
 from typing import Any
+from urllib.parse import parse_qs
 
 from fastapi import Request
 
@@ -45,3 +46,8 @@ def joined(request: Request) -> dict[str, str]:
     for name, value in request.query_params.multi_items():
         given.setdefault(name, {})[value] = None
     return {name: ",".join(values) for name, values in given.items()}
+
+
+async def posted_fields(request: Request) -> dict[str, str]:
+    fields = parse_qs((await request.body()).decode(errors="replace"))
+    return {name: values[0] for name, values in fields.items()}

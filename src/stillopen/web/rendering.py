@@ -11,9 +11,10 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from stillopen.model.plurals import counted
 from stillopen.model.times import DAY, HOUR, MINUTE, format_duration, format_time, parse_time
-from stillopen.service.wording import counted
 
+GET_OR_HEAD = ["GET", "HEAD"]
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
@@ -48,7 +49,7 @@ def notice(status: int, heading: str, text: str) -> HTMLResponse:
     return render("notice.html", status, code=status, heading=heading, text=text)
 
 
-@router.api_route("/static/{name}", methods=["GET", "HEAD"])
+@router.api_route("/static/{name}", methods=GET_OR_HEAD)
 async def static_file(name: str, v: str = "") -> Response:
     if name not in _assets():
         raise HTTPException(404)

@@ -1,7 +1,6 @@
 """Free keys, handed out at once. These routes exist only when `sign_up` is set."""
 
 from typing import Annotated
-from urllib.parse import parse_qs
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse
@@ -9,14 +8,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
 from stillopen.model.quotas import Limits, Meter, Scope
-from stillopen.service.access import LimitError
+from stillopen.service.access import SIGNED_UP, LimitError
 from stillopen.service.parameters import BadParameterError
 from stillopen.store import keys
 from stillopen.web.access import Here, Site, address_of
 from stillopen.web.errors import documented
 from stillopen.web.meta_api import KeyLimits, limits_of
-from stillopen.web.query import NOTHING
-from stillopen.web.rendering import render
+from stillopen.web.query import NOTHING, posted_fields
+from stillopen.web.rendering import GET_OR_HEAD, render
 
 _LONGEST_NAME = 80
 _NOT_KEPT = {"Cache-Control": "no-store"}
@@ -35,10 +34,6 @@ class NewKey(TypedDict):
     limits: KeyLimits
 
 
-async def _name_in_form(request: Request) -> str:
-    return parse_qs((await request.body()).decode(errors="replace")).get("name", [""])[0]
-
-
 @router.post(
     "/public/keys",
     summary="Get a free key",
@@ -54,17 +49,18 @@ def create_key(
     return NewKey(key=key, limits=limits_of(site.settings.free_limits))
 
 
-@router.api_route("/signup", methods=["GET", "HEAD"], include_in_schema=False)
+@router.api_route("/signup", methods=GET_OR_HEAD, include_in_schema=False)
 def form(site: Here) -> HTMLResponse:
     return _page(site, 200)
 
 
 @router.post("/signup", include_in_schema=False)
 def submit(
-    site: Here, request: Request, name: Annotated[str, Depends(_name_in_form)]
+    site: Here, request: Request, fields: Annotated[dict[str, str], Depends(posted_fields)]
 ) -> HTMLResponse:
     try:
-        return _page(site, 201, key=_hand_out(site, request, name), base=request.base_url)
+        key = _hand_out(site, request, fields.get("name", ""))
+        return _page(site, 201, key=key, base=request.base_url)
     except BadParameterError as error:
         return _page(site, 422, problem=str(error))
     except LimitError as error:
@@ -78,8 +74,7 @@ def _hand_out(site: Site, request: Request, name: str) -> str:
         raise BadParameterError("name", f"give at most {_LONGEST_NAME} printable characters")
     per_address = Limits(per_day=site.settings.sign_ups_per_address)
     site.doorkeeper.spend(f"sign-up:{address_of(request)}", per_address, {Meter.DAY: 1})
-    # Marked, so that a stranger's key cannot pass for one of the operator's own.
-    name = f"sign-up: {name.strip()}".removesuffix(": ")
+    name = f"{SIGNED_UP}: {name.strip()}".removesuffix(": ")
     return site.db.transact(keys.create, name, site.clock(), Scope.READ, site.settings.free_limits)
 
 

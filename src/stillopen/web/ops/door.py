@@ -1,7 +1,7 @@
 """Signing in and out. The cookie opens these pages and nothing else."""
 
 from typing import Annotated, Any
-from urllib.parse import parse_qs, quote, urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -9,10 +9,10 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from stillopen.service import signing_in
 from stillopen.service.access import InvalidKeyError, ScopeError
 from stillopen.web.access import Bearer, Here, Site
-from stillopen.web.rendering import HEADERS, render
+from stillopen.web.query import posted_fields
+from stillopen.web.rendering import GET_OR_HEAD, HEADERS, render
 
 HOME = "/ops"
-METHODS = ["GET", "HEAD"]
 _PRIVATE = {"Cache-Control": "no-store", "X-Robots-Tag": "noindex"}
 
 router = APIRouter(prefix=HOME, include_in_schema=False)
@@ -63,14 +63,13 @@ async def _own_form(site: Here, request: Request) -> dict[str, str]:
         is_ours = origin is None or origin.partition("://")[2] in filter(None, hosts)
     if not is_ours:
         raise TurnedAwayError(_form(403, "That form came from another site. Use this one."))
-    fields = parse_qs((await request.body()).decode(errors="replace"))
-    return {name: values[0] for name, values in fields.items()}
+    return await posted_fields(request)
 
 
 _Form = Annotated[dict[str, str], Depends(_own_form)]
 
 
-@router.api_route("/sign-in", methods=METHODS)
+@router.api_route("/sign-in", methods=GET_OR_HEAD)
 def follow_link(site: Here, request: Request, token: str = "", failed: str = "") -> Response:
     """Whatever becomes of a link, a redirect takes it out of the address bar."""
     # A link checker's HEAD must not use it up.

@@ -11,8 +11,9 @@ from stillopen.service import monitoring, planning, story
 from stillopen.service.verification import verification_of
 from stillopen.store import checkers, job_lists, lane_details, overview, reviews, traffic_series
 from stillopen.web.access import Here, Site
-from stillopen.web.ops.door import HOME, METHODS, private, redirect, require_operator
+from stillopen.web.ops.door import HOME, private, redirect, require_operator
 from stillopen.web.ops.views import HELPERS, Asked, Query, lane_order
+from stillopen.web.rendering import GET_OR_HEAD
 
 _MOST_HOSTS = 10
 _LANES_AT_HOME = 6
@@ -20,7 +21,7 @@ _LANES_AT_HOME = 6
 router = APIRouter(prefix=HOME, include_in_schema=False, dependencies=[Depends(require_operator)])
 
 
-@router.api_route("", methods=METHODS)
+@router.api_route("", methods=GET_OR_HEAD)
 def home(site: Here, asked: Query) -> Response:
     survey, now, length = site.monitor.survey(), site.clock(), asked.window.length
     values: dict[str, Any] = {"survey": survey, "series": site.monitor.traffic(length)}
@@ -35,7 +36,7 @@ def home(site: Here, asked: Query) -> Response:
     return _page(site, asked, "home", troubles=troubles, names=names, **values)
 
 
-@router.api_route("/lanes", methods=METHODS)
+@router.api_route("/lanes", methods=GET_OR_HEAD)
 def lanes(site: Here, asked: Query) -> Response:
     survey, now, words = site.monitor.survey(), site.clock(), asked.text("q").lower()
     with site.db.reading() as conn:
@@ -49,7 +50,7 @@ def lanes(site: Here, asked: Query) -> Response:
     return _page(site, asked, "lanes", shown=shown, found=len(names), **values)
 
 
-@router.api_route("/lanes/{name:path}", methods=METHODS)
+@router.api_route("/lanes/{name:path}", methods=GET_OR_HEAD)
 def lane(site: Here, asked: Query, name: str) -> Response:
     now, settings = site.clock(), site.settings
     with site.db.reading() as conn:
@@ -68,22 +69,22 @@ def lane(site: Here, asked: Query, name: str) -> Response:
     return _page(site, asked, "lane", name=name, **values)
 
 
-@router.api_route("/overdue", methods=METHODS)
+@router.api_route("/overdue", methods=GET_OR_HEAD)
 def overdue(site: Here, asked: Query) -> Response:
     return _page_of_troubles(site, asked, "overdue")
 
 
-@router.api_route("/pauses", methods=METHODS)
+@router.api_route("/pauses", methods=GET_OR_HEAD)
 def pauses(site: Here, asked: Query) -> Response:
     return _page_of_troubles(site, asked, "pauses")
 
 
-@router.api_route("/holds", methods=METHODS)
+@router.api_route("/holds", methods=GET_OR_HEAD)
 def holds(site: Here, asked: Query) -> Response:
     return _page_of_troubles(site, asked, "holds")
 
 
-@router.api_route("/review", methods=METHODS)
+@router.api_route("/review", methods=GET_OR_HEAD)
 def review(site: Here, asked: Query) -> Response:
     with site.db.reading() as conn:
         recent, number = reviews.recent(conn), asked.text("id")
@@ -93,7 +94,7 @@ def review(site: Here, asked: Query) -> Response:
     return _page(site, asked, "review", review=chosen, recent=recent)
 
 
-@router.api_route("/board", methods=METHODS)
+@router.api_route("/board", methods=GET_OR_HEAD)
 def board(site: Here, asked: Query) -> Response:
     with site.db.reading() as conn:
         if (row := lane_details.board(conn, asked.text("lane"), asked.text("url"))) is None:
@@ -104,7 +105,7 @@ def board(site: Here, asked: Query) -> Response:
     return _page(site, asked, "board", board=row, shown=asked.cut(jobs))
 
 
-@router.api_route("/jobs", methods=METHODS)
+@router.api_route("/jobs", methods=GET_OR_HEAD)
 def find_job(site: Here, asked: Query) -> Response:
     if not (name := asked.text("q")):
         return _page(site, asked, "find", name=name)
@@ -115,7 +116,7 @@ def find_job(site: Here, asked: Query) -> Response:
     return _page(site, asked, "find", 404, name=name)
 
 
-@router.api_route("/jobs/{id_or_slug}", methods=METHODS)
+@router.api_route("/jobs/{id_or_slug}", methods=GET_OR_HEAD)
 def job(site: Here, asked: Query, id_or_slug: str) -> Response:
     with site.db.reading() as conn:
         if (row := job_lists.find_job(conn, id_or_slug)) is None:

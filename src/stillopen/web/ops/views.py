@@ -14,8 +14,8 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.times import HOUR, format_duration
 from stillopen.review.capacity import remedy
 from stillopen.review.lateness import why_late
-from stillopen.service.monitoring import Survey, Troubles, pace_of
-from stillopen.service.wording import HELD_BECAUSE
+from stillopen.service.monitoring import Survey, Troubles
+from stillopen.service.wording import HELD_BECAUSE, pace_of
 from stillopen.store.freshness import LaneFreshness
 from stillopen.web.ops import charts
 from stillopen.web.ops.door import HOME
