@@ -1,8 +1,12 @@
+import gc
+import shutil
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from stillopen.store.database import Database
 from tests.support.live import Live
 from tests.support.needs import lacking
 from tests.support.postgres import Cluster, programs
@@ -28,6 +32,11 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "engines(*names): the databases that the test runs on")
+
+
+def pytest_collection_finish():
+    # Or else every full collection would walk all that the tests import.
+    gc.freeze()
 
 
 def pytest_generate_tests(metafunc):
@@ -75,8 +84,18 @@ def location(engine, request, tmp_path):
     return str(tmp_path / "test.db")
 
 
+@pytest.fixture(scope="session")
+def migrated_file(tmp_path_factory):
+    """Copying it costs far less than migrating for each test."""
+    path = tmp_path_factory.mktemp("migrated") / "template.db"
+    Database(str(path)).close()
+    return path
+
+
 @pytest.fixture
-def world(location):
+def world(engine, location, migrated_file):
+    if engine == "sqlite" and not Path(location).exists():
+        shutil.copy(migrated_file, location)
     with World(location) as world:
         yield world
 
