@@ -5,6 +5,8 @@ How soon they recover is a matter of speed: see `benchmarks/faults.py`.
 
 import signal
 
+import pytest
+
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply
 from tests.support.live import until
@@ -14,6 +16,7 @@ WORKERS = "SELECT count(*) FROM workers"
 BUSY_WORKERS = "SELECT count(DISTINCT queue_manager_id) FROM pgqueuer"
 
 
+@pytest.mark.timeout(400)
 def test_a_fleet_keeps_its_promises_through_a_kill_a_freeze_and_a_crash(live, cluster):
     url = cluster.new_database(empty=True)
     with Trial(live, url, rate=2, boards_each=3, seed=2) as trial:

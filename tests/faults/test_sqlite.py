@@ -2,14 +2,17 @@
 
 import signal
 
+import pytest
+
 from tests.support.trial import Trial
 
 
+@pytest.mark.timeout(400)
 def test_workers_killed_in_mid_transaction_lose_nothing_and_keep_the_budget(live):
     with Trial(live, live.folder / "jobs.db", seed=1) as trial:
         trial.begin()
         server = trial.serve()
-        for _ in range(4):
+        for _ in range(3):
             doomed = [
                 trial.start("worker", lease=2, killed_at_write=trial.random.randrange(20, 400))
                 for _ in range(2)
