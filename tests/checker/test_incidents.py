@@ -48,6 +48,25 @@ def test_recovery_ends_an_incident_and_what_really_went_then_closes(world):
     world.assert_consistent()
 
 
+def test_a_listing_that_answers_is_not_held_for_want_of_a_control(world):
+    vendor = follow_many(world, Greenhouse, 6)
+    empty(vendor, 6)
+    world.check_for(12 * HOUR)
+    assert world.lanes()["greenhouse"]["incident_until"]
+    assert [board["hold"] for board in world.boards()] == [None] * 6
+    world.assert_consistent()
+
+
+def test_what_really_went_closes_as_soon_as_a_long_incident_ends(world):
+    vendor = follow_many(world, Greenhouse, 6)
+    taken = empty(vendor, 6)
+    world.check_for(20 * HOUR)
+    taken["firm-0"].pop()
+    vendor.boards |= taken
+    world.check_for(1.5 * HOUR)
+    assert world.titles("closed") == ["Driver"]
+
+
 def test_an_incident_that_never_recovers_ends_after_three_days(world):
     vendor = follow_many(world, Greenhouse, 6)
     empty(vendor, 6)

@@ -179,10 +179,13 @@ def _after_read(state: JobState, read: Evidence, deadline: float | None) -> JobS
         hold = Hold.BOARD_GONE
     elif not read.trusted_probe:
         hold = Hold.COLLAPSE if read.collapsed else None
-    elif state.probed_since_missed:
-        hold = Hold.NO_CONTROL if state.own_word else Hold.PROBE_INCONCLUSIVE
-    else:
+    elif not state.probed_since_missed:
         hold = None  # It merely awaits its second look, which is the probe.
+    elif state.own_word is None:
+        hold = Hold.PROBE_INCONCLUSIVE
+    else:
+        # Whether that word had a control was settled when it was given.
+        hold = Hold.NO_CONTROL if state.hold is Hold.BOARD_GONE else state.hold
     return _count_gone(replace(state, absent=True), read, hold, deadline)
 
 
@@ -213,7 +216,10 @@ def _count_gone(
         hold=None if state.released else hold,
     )
     since = first_missed_at if about_board or doubted_since is None else doubted_since
-    wait = max(evidence.confirm_after, HELD_FOR[state.hold] if state.hold else 0.0)
+    # Where a probe can be trusted, closing is left to it for as long as any hold lasts.
+    left_to_probe = evidence.kind is Kind.ABSENT and evidence.trusted_probe and not state.released
+    weakness = Hold.PROBE_INCONCLUSIVE if left_to_probe else state.hold
+    wait = max(evidence.confirm_after, HELD_FOR[weakness] if weakness else 0.0)
     stayed = evidence.in_incident and not state.released
     # Even a probe that cannot prove a job gone gets the chance to show it open.
     if state.gone < 2 or at < since + wait or not state.probed_since_missed or stayed:
