@@ -1,5 +1,6 @@
 """Paged listings and their details, through Workday's real source."""
 
+import asyncio
 import json
 
 import pytest
@@ -100,6 +101,31 @@ def test_big_boards_hold_up_neither_their_neighbours_nor_the_re_checks(world, wo
     reads = [hit.at for hit in workday.requests("list") if hit.host.startswith("small")]
     assert reads[0] - began_at < 2 * MINUTE and reads[1] - reads[0] < 7 * MINUTE
     assert len(world.rows("details")) > 3000
+
+
+def test_details_get_their_turn_while_every_board_is_due_for_a_read(world, workday):
+    """The lane's share-out dates from when it had one board, so it asks for far too much."""
+
+    async def add_more():
+        await asyncio.sleep(5)
+        world.add(*(workday.open_board(f"firm{n}", 1) for n in range(20)))
+
+    world.configure(min_interval=1, rate=2)
+    world.add(workday.open_board("first", 1))
+    world.check_for(3 * MINUTE, alongside=add_more(), poll=1)
+    assert world.rows("details") == []
+
+
+def test_details_get_their_turn_in_short_shifts(world, workday, monkeypatch):
+    world.configure(min_interval=1, rate=0.05)
+    world.add(*(workday.open_board(f"firm{n}", 1) for n in range(12)))
+    world.sweep()
+    workday.tenants["firm0"]["Role_R9"] = "New"
+    monkeypatch.setattr("stillopen.checker.runner._MAX_SHIFTS", 1)
+    # A neighbour on its endpoint would leave the lane less than its share-out expects.
+    monkeypatch.setattr("stillopen.checker.shares.usable_rate", lambda *_: 100)
+    world.check_for(20 * MINUTE, poll=1)
+    assert world.job("New")["has_description"]
 
 
 def test_a_short_pause_does_not_lose_the_pages_already_read(world, workday):

@@ -1,9 +1,14 @@
 from collections import Counter
 from itertools import pairwise
 
-from stillopen.model.times import HOUR, MINUTE
+import pytest
+from sqlalchemy import update
+
+from stillopen.model.times import DAY, HOUR, MINUTE
+from stillopen.service import boards
 from stillopen.sim.vendors import Ashby
 from stillopen.sim.web import busiest
+from stillopen.store import claims, tables
 
 # An hour stands for a day, so that a lane is full with few boards.
 BRISK = {"target": 45 * MINUTE, "min_interval": MINUTE, "confirm_after": MINUTE}
@@ -77,3 +82,49 @@ def test_a_confirmation_goes_before_a_backlog_even_on_a_very_slow_lane(world):
     world.check_for(1.5 * HOUR)
     assert world.titles("closed") == ["Role 1"]
     assert len(reads(vendor)) < 40
+
+
+def add_again(world, vendor):
+    list(boards.remove(world.db, [vendor.board_url("large-0")], world.now))
+    world.add(vendor.board_url("large-0"))
+
+
+def lose_all(world, vendor):
+    vendor.boards["large-0"] = []
+
+
+@pytest.mark.parametrize("burst", [add_again, lose_all])
+def test_one_boards_burst_of_changes_does_not_slow_a_lane_with_budget_to_spare(world, burst):
+    world.configure(rate=0.02, confirm_after=DAY)
+    vendor = Ashby(world.web)
+    open_boards(world, vendor, "large", 1, 200)
+    open_boards(world, vendor, "small", 1, 1)
+    world.sweep()
+    burst(world, vendor)
+    world.sweep()
+    world.sweep()
+    since = world.now()
+    world.check_for(1.1 * HOUR)
+    assert reads(vendor, since).keys() == {"large-0", "small-0"}
+
+
+def test_a_crawl_gets_every_second_turn_on_a_lane_that_cannot_keep_up(world):
+    open_boards(world, Ashby(world.web), "firm", 3, 1)
+    now, timing = world.now(), world.settings.timing
+    crawling = {"read_due_at": now - DAY, "read_by": now + timing.longest}
+
+    def next_board(conn, turn):
+        conn.execute(update(tables.boards).values(read_due_at=now - HOUR, read_by=now - HOUR))
+        conn.execute(update(tables.boards).where(tables.boards.c.id == 1).values(crawling))
+        claims.release_all(conn, "worker")
+        return claims.claim(conn, claims.Wish("ashby", "worker", now, timing, turn), now).id
+
+    assert [world.db.transact(next_board, turn) == 1 for turn in range(4)].count(True) == 2
+
+
+def test_a_removed_board_is_no_longer_among_the_urgent(world):
+    vendor = Ashby(world.web)
+    open_boards(world, vendor, "firm", 1, 1)
+    world.sweep()
+    list(boards.remove(world.db, [vendor.board_url("firm-0")], world.now))
+    assert [row.read_by for row in world.rows("boards")] == [None]

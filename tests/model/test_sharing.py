@@ -39,6 +39,16 @@ def test_a_boards_own_record_outweighs_its_size_in_time():
     assert seldom > 2 * often
 
 
+def test_a_burst_counts_for_little_and_a_large_boards_turnover_in_full():
+    assert after_read(Activity(500), HOUR, 0, 1, changes=500).changes == 10
+    assert after_read(Activity(9000), 12 * HOUR, 9000, 1, changes=400).changes == 400
+
+
+def test_an_outage_on_every_board_of_a_young_lane_leaves_a_fifth_of_its_budget_to_reads():
+    boards = [Activity(30, 1, 10, HOUR)] * 3000
+    assert requests_a_day(boards, intervals(boards, 86_400)) == pytest.approx(17_280, rel=0.05)
+
+
 def test_old_changes_fade():
     assert after_read(Activity(5, 1, 40, DAY), 28 * DAY, 5, 1, 0).changes == pytest.approx(10)
 

@@ -19,9 +19,13 @@ _JOBS_OF_AN_EMPTY_BOARD = 0.25
 # How many changes it takes for a record to count as much as the guess.
 _BOARD_DOUBT, _LANE_DOUBT = 3.0, 30.0
 _HALF_LIFE = 14 * DAY
+# A read that finds more than this met an outage, an import or a move, which foretells nothing.
+_ORDINARY_CHANGES, _MOST_CHANGES_PER_JOB = 10, 2 / DAY
 _COST_WEIGHT = 0.3
 # A closure takes a probe, an opening perhaps a detail. The control is a read like any other.
 _REQUESTS_PER_CHANGE = 1.0
+# Probes go first anyway, so too little set aside only makes a queue. Too much idles the lane.
+_MOST_FOR_CHANGES = 0.8
 # Boards with jobs get their second chance only while that leaves a fifth to the rule.
 _MOST_FOR_THE_TARGET = 0.8
 _STEPS_PER_DOUBLING = 16
@@ -52,12 +56,14 @@ def after_read(
     """`elapsed` is the time since the board's previous listing."""
     if before is None:
         return Activity(jobs, max(cost, 1))  # Its jobs are new only to us.
-    kept = 0.5 ** (max(elapsed, 0.0) / _HALF_LIFE)
+    elapsed = max(elapsed, 0.0)
+    kept = 0.5 ** (elapsed / _HALF_LIFE)
+    most = _ORDINARY_CHANGES + _MOST_CHANGES_PER_JOB * jobs * elapsed
     return Activity(
         jobs,
         before.read_cost + _COST_WEIGHT * (max(cost, 1) - before.read_cost),
-        before.changes * kept + changes,
-        before.watched_for * kept + max(elapsed, 0.0),
+        before.changes * kept + min(changes, most),
+        before.watched_for * kept + elapsed,
     )
 
 
@@ -79,7 +85,7 @@ def share_out(boards: Sequence[Activity], rate: float, timing: Timing, surge: fl
     changes = sum(each.changes for each in boards)
     per_job = (_LANE_DOUBT + changes) / (_LANE_DOUBT / _CHANGES_PER_JOB + exposure)
     rates = [_rate(each, per_job) for each in boards]
-    budget = rate - _REQUESTS_PER_CHANGE * sum(rates)
+    budget = rate - min(_REQUESTS_PER_CHANGE * sum(rates), _MOST_FOR_CHANGES * max(rate, 0.0))
 
     with_jobs = sum(each.read_cost for each in boards if each.jobs)
     empty = sum(each.read_cost for each in boards if not each.jobs)

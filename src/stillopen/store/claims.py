@@ -88,16 +88,18 @@ def board_of(row: AnyRow) -> Board:
 
 def claim(conn: Connection, wish: Wish, now: float) -> Claim | None:
     values = {"lane": wish.lane, "horizon": wish.horizon, "now": now}
-    row = _next(conn, wish, values)
+    row, for_details = _next(conn, wish, values)
     if row is None:
         return None
     if wish.trial_avoiding is not None:
-        row = _healthiest(conn, wish.trial_avoiding, values) or row
+        row, for_details = _healthiest(conn, wish.trial_avoiding, values) or row, False
     _UPDATE.run(conn, {"board": row.id, "claimed_by": wish.worker, "claimed_until": now + LEASE})
     probes_due, read_due, details_due = (
         at is not None and at <= now
         for at in (row.probe_due_at, row.read_due_at, row.detail_due_at)
     )
+    # Or a board that is always due for a read would never get its details.
+    read_due = read_due and not for_details
     return Claim(
         id=row.id,
         lane=wish.lane,
@@ -112,19 +114,23 @@ def claim(conn: Connection, wish: Wish, now: float) -> Claim | None:
     )
 
 
-def _next(conn: Connection, wish: Wish, values: dict[str, Any]) -> Any:
-    """Confirmations, then what would miss its target, then the longest due, then details."""
+def _next(conn: Connection, wish: Wish, values: dict[str, Any]) -> tuple[Any, bool]:
+    """Confirmations, then what would miss its target, then the longest due, then details.
+
+    Also says whether the board was picked for its details.
+    """
     if row := _PROBES.first(conn, values):
-        return row
+        return row, False
     longest_due = _READ.first(conn, values)
     if longest_due and (urgent := _URGENT_READ.first(conn, values)):
-        # A new board that has waited as long as any other may gets every second turn.
-        is_new = longest_due.read_by is None
-        waited = is_new and longest_due.read_due_at + wish.timing.longest < urgent.read_by
-        return longest_due if waited and wish.turn % 2 else urgent
-    if longest_due and (longest_due.read_by is None or wish.turn % _DETAILS_EVERY):
-        return longest_due
-    return _DETAILS.first(conn, values) or longest_due
+        # A new board or a crawl that has waited as long as any other may gets every second turn.
+        waited = longest_due.read_due_at + wish.timing.longest < urgent.read_by
+        return longest_due if waited and wish.turn % 2 else urgent, False
+    # The first of each dozen, as a shift in a crowd may never get to the last.
+    if longest_due and (longest_due.read_by is None or wish.turn % _DETAILS_EVERY != 1):
+        return longest_due, False
+    row = _DETAILS.first(conn, values)
+    return row or longest_due, row is not None
 
 
 def _healthiest(conn: Connection, avoiding: Collection[str], values: dict[str, Any]) -> Any:

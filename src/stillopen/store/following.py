@@ -119,13 +119,8 @@ def remove_board(conn: Connection, board_id: int, now: float) -> int:
     """Stop following. Its jobs are withdrawn, not closed: nobody said that they are gone."""
     locks.lock_boards(conn, [board_id])
     records = load_records(conn, jobs.c.board_id == board_id, jobs.c.closed_at_ms.is_(None))
-    conn.execute(
-        update(boards)
-        .where(boards.c.id == board_id)
-        .values(
-            removed_at=now, read_due_at=None, probe_due_at=None, detail_due_at=None, lost_since=None
-        )
-    )
+    unset = dict.fromkeys(("read_due_at", "read_by", "probe_due_at", "detail_due_at", "lost_since"))
+    conn.execute(update(boards).where(boards.c.id == board_id).values(removed_at=now, **unset))
     # Career sites crawl afresh: this one if it returns, and its neighbours for jobs that it had.
     lane = select(boards.c.lane).where(boards.c.id == board_id).scalar_subquery()
     conn.execute(

@@ -35,7 +35,7 @@ def after_listing(
     at, share, timing = occasion.at, occasion.share, occasion.timing
     activity = sharing.after_read(
         activity_of(board, live_jobs),
-        at - (board.listing_started_at or at),
+        at - (board.verified_at or at),
         live_jobs,
         occasion.requests,
         changes,
