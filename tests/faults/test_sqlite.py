@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from tests.support.live import until
 from tests.support.trial import Trial
 
 
@@ -12,7 +13,7 @@ def test_workers_killed_in_mid_transaction_lose_nothing_and_keep_the_budget(live
     with Trial(live, live.folder / "jobs.db", seed=1) as trial:
         trial.begin()
         server = trial.serve()
-        for _ in range(3):
+        for _ in range(4):
             doomed = [
                 trial.start("worker", lease=2, killed_at_write=trial.random.randrange(20, 400))
                 for _ in range(2)
@@ -20,6 +21,7 @@ def test_workers_killed_in_mid_transaction_lose_nothing_and_keep_the_budget(live
             assert [each.wait(60) for each in doomed] == [-signal.SIGKILL] * 2
         server.kill()
         trial.serve("run")
+        until(trial.closures, 120)
 
         assert trial.settle() == []
         assert {"created", "delisted"} == {each["change"] for each in trial.changes}
