@@ -2,6 +2,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from ipaddress import ip_network
 
+import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from stillopen.cli.main import main
@@ -101,6 +102,7 @@ def test_a_monthly_allowance_is_spent_to_the_last_job(serve, new_key, world):
     assert len(api.get("/v1/jobs").json()["data"]) == 3
 
 
+@pytest.mark.engines("sqlite")
 def test_nothing_is_open_to_strangers_by_default(serve):
     client = serve()
     assert (
@@ -128,6 +130,7 @@ def test_sign_up_hands_out_limited_read_keys_to_each_address(serve, world):
     assert client.post("/public/keys", json={"name": "again"}).status_code == 201
 
 
+@pytest.mark.engines("sqlite")
 def test_a_trusted_proxy_is_believed_only_about_its_own_peer(serve):
     client = serve(
         sign_up=True, sign_ups_per_address=1, trusted_proxies=[ip_network("127.0.0.0/8")]
@@ -150,6 +153,7 @@ def test_public_jobs_are_one_page_and_limited_by_address(serve, world):
     assert refusal(client.get("/v1/jobs")) == (401, "invalid_key")
 
 
+@pytest.mark.engines("sqlite")
 def test_cors_lets_in_the_named_origins(serve):
     client = serve(cors_origins=("https://a.example",))
     asking = {
@@ -167,6 +171,7 @@ def test_cors_lets_in_the_named_origins(serve):
             assert answer.headers.get("Access-Control-Allow-Origin") == allowed
 
 
+@pytest.mark.engines("sqlite")
 def test_a_body_over_a_megabyte_is_refused_announced_or_not(api):
     body, headers = b" " * 2**20 + b"{}", {"Content-Type": "application/json"}
     for content in (body, iter([body])):

@@ -156,6 +156,7 @@ def test_a_feed_that_breaks_off_is_neither_complete_nor_xml(api, world, before_b
     until(lambda: has_no_reader(world))
 
 
+@pytest.mark.engines("sqlite")
 def test_http_1_0_gets_a_length_or_an_error_since_it_cannot_show_a_cut(api, before_batch):
     def fetch():
         with ask_on_a_socket(api, "/v1/export?format=xml", "1.0") as c, c.makefile("rb") as answer:
@@ -184,6 +185,7 @@ def test_a_client_that_stops_reading_is_cut_off(api, world, endless, monkeypatch
         assert not answer.read().endswith(b"\r\n0\r\n\r\n")
 
 
+@pytest.mark.engines("sqlite")
 def test_only_so_many_exports_run_at_once(api, new_key, before_batch, monkeypatch):
     monkeypatch.setattr(download, "MOST_AT_ONCE", 2)
     other, go_on = {"Authorization": f"Bearer {new_key('other')}"}, threading.Event()
@@ -231,6 +233,7 @@ def test_a_feed_link_opens_one_export_within_its_keys_limits_and_life(serve, new
     assert api.get(link).status_code == 401
 
 
+@pytest.mark.engines("sqlite")
 def test_what_cannot_be_exported_is_refused_by_name(api, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     refusals = {

@@ -1,8 +1,6 @@
 import random
 from collections import Counter
 
-import pytest
-
 from stillopen.model.observations import Outcome
 from stillopen.model.times import DAY, HOUR, format_time
 from stillopen.service import changes, repair
@@ -63,9 +61,8 @@ def make_a_move(chance, world, employer):
     return 0
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_consumer_that_lags_behind_the_writer_ends_with_the_live_list(api, world, seed):
-    chance, reopened = random.Random(seed), 0
+def test_a_consumer_that_lags_behind_the_writer_ends_with_the_live_list(api, world, engine):
+    chance, reopened = random.Random(int(engine == "postgres")), 0
     employers = [Employer(world), Employer(world, "globex")]
     mirrors = [Mirror(api), Mirror(api, country="DE"), Mirror(api, country="FR,US")]
     for turn in range(1, 151):

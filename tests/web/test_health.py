@@ -67,14 +67,12 @@ def test_a_hung_database_is_not_ready_and_is_asked_once(serve, monkeypatch):
 
 
 @pytest.mark.engines("sqlite")
-@pytest.mark.parametrize(
-    ("path", "accept", "kind"),
-    [
+def test_only_a_browser_outside_the_api_gets_errors_as_pages(serve):
+    client = serve()
+    for path, accept, kind in (
         ("/nowhere", "text/html", "text/html"),
         ("/nowhere", "*/*", "application/json"),
         ("/v1/nowhere", "text/html", "application/json"),
-    ],
-)
-def test_only_a_browser_outside_the_api_gets_errors_as_pages(serve, path, accept, kind):
-    answer = serve().get(path, headers={"Accept": accept})
-    assert (answer.status_code, answer.headers["content-type"].split(";")[0]) == (404, kind)
+    ):
+        answer = client.get(path, headers={"Accept": accept})
+        assert (answer.status_code, answer.headers["content-type"].split(";")[0]) == (404, kind)

@@ -46,6 +46,7 @@ def test_a_cursor_is_not_upset_by_new_jobs(api, vendor, world):
     assert walk(api, "/v1/jobs", cursor=cursor) == "320"
 
 
+@pytest.mark.engines("sqlite")
 def test_too_large_a_limit_is_cut(api, world):
     world.add(Greenhouse(world.web).open_board("acme", *map(str, range(210))))
     world.sweep()
@@ -87,36 +88,37 @@ def test_a_withdrawn_job_is_410_even_with_include_closed(api, vendor, world):
     assert api.get(f"/jobs/{job_id}").status_code == 410
 
 
-@pytest.mark.parametrize(
-    ("path", "status", "error"),
-    [
-        ("/v1/jobs?status=open", 422, "bad_status"),
-        ("/v1/jobs?limit=0", 422, "bad_limit"),
-        ("/v1/jobs?cursor=UDk5OTk5OTk5OTk5OTk5OTk5OTk5OQ", 422, "bad_cursor"),
-        ("/v1/jobs?cursor=%C3%A9'", 422, "bad_cursor"),
-        ("/v1/jobs?remote=true", 422, "bad_remote"),
-        ("/v1/jobs?country=DE,UK", 422, "bad_country"),
-        ("/v1/jobs?min_salary=nan", 422, "bad_min_salary"),
-        ("/v1/jobs?posted_after=yesterday", 422, "bad_posted_after"),
-        ("/v1/jobs?q=" + "a+" * 33, 422, "bad_q"),
-        ("/v1/jobs/closed?status=live", 422, "bad_status"),
-        ("/v1/changes", 400, "bad_request"),
-        ("/v1/changes?since=c9", 422, "bad_since"),
-        ("/v1/jobs/expired?since=c0", 422, "bad_since"),
-        ("/v1/jobs/expired?since=2026-01-01&country=DE", 422, "unknown_parameter"),
-        ("/v1/companies?cursor=x", 422, "bad_cursor"),
-        ("/v1/jobs?colour=red", 422, "unknown_parameter"),
-        ("/v1/jobs/00000000-0000-0000-0000-000000000000", 404, "not_found"),
-        ("/v1/jobs/%00%25", 404, "not_found"),
-        ("/v1/nothing", 404, "not_found"),
-    ],
-)
-def test_errors_have_one_shape(api, path, status, error):
-    answer = api.get(path)
-    assert (answer.status_code, answer.json()["error"]) == (status, error)
-    assert answer.json().keys() == {"error", "message", "docs"}
+REFUSED = [
+    ("/v1/jobs?status=open", 422, "bad_status"),
+    ("/v1/jobs?limit=0", 422, "bad_limit"),
+    ("/v1/jobs?cursor=UDk5OTk5OTk5OTk5OTk5OTk5OTk5OQ", 422, "bad_cursor"),
+    ("/v1/jobs?cursor=%C3%A9'", 422, "bad_cursor"),
+    ("/v1/jobs?remote=true", 422, "bad_remote"),
+    ("/v1/jobs?country=DE,UK", 422, "bad_country"),
+    ("/v1/jobs?min_salary=nan", 422, "bad_min_salary"),
+    ("/v1/jobs?posted_after=yesterday", 422, "bad_posted_after"),
+    ("/v1/jobs?q=" + "a+" * 33, 422, "bad_q"),
+    ("/v1/jobs/closed?status=live", 422, "bad_status"),
+    ("/v1/changes", 400, "bad_request"),
+    ("/v1/changes?since=c9", 422, "bad_since"),
+    ("/v1/jobs/expired?since=c0", 422, "bad_since"),
+    ("/v1/jobs/expired?since=2026-01-01&country=DE", 422, "unknown_parameter"),
+    ("/v1/companies?cursor=x", 422, "bad_cursor"),
+    ("/v1/jobs?colour=red", 422, "unknown_parameter"),
+    ("/v1/jobs/00000000-0000-0000-0000-000000000000", 404, "not_found"),
+    ("/v1/jobs/%00%25", 404, "not_found"),
+    ("/v1/nothing", 404, "not_found"),
+]
 
 
+def test_errors_have_one_shape(api):
+    for path, status, error in REFUSED:
+        answer = api.get(path)
+        assert (answer.status_code, answer.json()["error"]) == (status, error), path
+        assert answer.json().keys() == {"error", "message", "docs"}, path
+
+
+@pytest.mark.engines("sqlite")
 def test_employers_text_stays_text_on_every_page(api, world):
     attack = '</title><script>alert(1)</script><img src=x onerror=alert(1)>"'
     row = {

@@ -101,6 +101,7 @@ def test_is_job_open_answers_from_evidence_and_fetches_nothing(api, world, vendo
     assert (stranger.log, len(vendor.server.log)) == ([], requests)
 
 
+@pytest.mark.engines("sqlite")
 def test_bad_arguments_are_named_to_the_model(api):
     assert call(api, "search_jobs", remote="sometimes")["error"] == "bad_remote"
     assert call(api, "search_jobs", q={"a": 1})["error"] == "bad_q"
@@ -109,6 +110,7 @@ def test_bad_arguments_are_named_to_the_model(api):
     assert call(api, "company_hiring", company="Globex")["error"] == "not_found"
 
 
+@pytest.mark.engines("sqlite")
 def test_without_a_key_only_what_is_public_answers(serve, world):
     closed, public = serve(), serve(public_jobs=True)
     assert call(closed, "coverage")["live_jobs"] == 3
@@ -137,6 +139,7 @@ def test_a_keys_allowance_limits_and_revocation_hold(serve, new_key, world):
         assert [each.status_code for each in answers] == [200, 429]
 
 
+@pytest.mark.engines("sqlite")
 def test_a_browser_needs_an_allowed_origin_and_get_opens_no_stream(serve):
     api = serve(cors_origins=("https://app.example",))
     for origin, status in (("https://app.example", 200), ("https://other.example", 403)):
@@ -144,6 +147,7 @@ def test_a_browser_needs_an_allowed_origin_and_get_opens_no_stream(serve):
     assert api.get("/mcp").status_code == 405
 
 
+@pytest.mark.engines("sqlite")
 def test_without_the_extra_it_says_what_to_install(api, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     answer = api.post("/mcp", json=LIST_TOOLS)
@@ -151,6 +155,7 @@ def test_without_the_extra_it_says_what_to_install(api, monkeypatch):
     assert "pip install 'stillopen[mcp]'" in answer.json()["message"]
 
 
+@pytest.mark.engines("sqlite")
 def test_the_server_starts_without_loading_the_extras():
     code = "import sys, stillopen.web.app; sys.exit(bool({'mcp', 'pyarrow'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
