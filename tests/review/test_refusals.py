@@ -180,6 +180,32 @@ def test_a_site_that_is_refused_with_a_vendor_joins_the_vendor_s_lane(world, sit
     }
 
 
+def limit(world, most):
+    """A server's own: so many requests in 20 seconds."""
+    seen = []
+
+    def answer(hit):
+        seen.append(world.now())
+        return Reply(429) if sum(at > world.now() - 20 for at in seen) > most else None
+
+    return answer
+
+
+@pytest.mark.engines("sqlite", "postgres")
+def test_a_shared_limit_that_every_sweep_meets_links_its_lanes_and_no_others(world):
+    sites = [CareerSite(world.web, f"{name}.example") for name in ("ash", "elm", "oak")]
+    world.track(*(site.url_of(site.post(f"Role {n}")) for site in sites for n in range(8)))
+    shared = limit(world, 6)
+    for site, its_limit in zip(sites, (shared, shared, limit(world, 7)), strict=True):
+        site.server.faults.append(its_limit)
+    world.sweep_after(0, HOUR, HOUR)
+
+    [found] = findings(world, "refused_together")
+
+    assert refusals(sites[2].server) >= 3
+    assert found.facts["lanes"] == ["ash.example", "elm.example"]
+
+
 def test_lanes_that_refuse_at_different_times_are_not_linked(world, sites):
     refuse_for_a_while(world, sites[:1], SLOW_DOWN)
     refuse_for_a_while(world, sites[1:2], SLOW_DOWN)

@@ -10,7 +10,7 @@ from stillopen.model.findings import Finding, Topic
 from stillopen.model.penalties import Penalty
 from stillopen.model.times import DAY
 from stillopen.model.traffic import PERIOD, period_of
-from stillopen.review import audit, holds, lateness, parsing, siblings, spikes, turnover
+from stillopen.review import audit, holds, in_step, lateness, parsing, siblings, spikes, turnover
 from stillopen.review.arranging import LANES_PER_TOPIC
 from stillopen.review.capacity import LanePlan
 from stillopen.settings import Settings
@@ -69,6 +69,8 @@ class _Examination:
             around = (group.periods[0] - PERIOD, group.periods[-1] + 2 * PERIOD)
             if not group.is_brief or siblings.overlap(group, refusals.blocked_spans(conn, *around)):
                 yield group
+        if len(always := in_step.always_throttled(periods)) > 1:
+            yield from in_step.groups(refusals.throttled_times(conn, always, self._since))
 
     def lateness(self) -> Iterator[Finding]:
         now, target, late = self._now, self._settings.target, lateness.late_lanes(self._lanes)

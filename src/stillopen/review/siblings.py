@@ -21,7 +21,7 @@ from stillopen.settings import Settings
 from stillopen.store.hosts import HostRecord
 
 LEAST_REFUSALS = 3
-_LEAST_PERIODS = 3
+LEAST_PERIODS = 3
 _LEAST_OVERLAP = 0.5
 _BY_CHANCE = 0.05
 _NEARLY_ALL = 0.9
@@ -46,7 +46,7 @@ class Group:
     @property
     def is_brief(self) -> bool:
         """Periods are then too coarse to show that they were refused at the same time."""
-        return len(self.periods) < _LEAST_PERIODS
+        return len(self.periods) < LEAST_PERIODS
 
 
 def groups(
@@ -117,7 +117,7 @@ def _history(
             if was_served or (is_served and traffic.throttled):
                 onsets.add(at)
         was_served = is_served and at not in refused
-    if len(refused) == len(periods) >= _LEAST_PERIODS:
+    if len(refused) == len(periods) >= LEAST_PERIODS:
         onsets.clear()  # Refused whenever it is asked, so the times are only our own schedule's.
     refusals = sum(periods[at].throttled + periods[at].refused for at in refused)
     return _History(lane, frozenset(refused), frozenset(onsets), refusals)

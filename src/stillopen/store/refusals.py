@@ -54,6 +54,19 @@ def blocked_spans(conn: Connection, since: float, until: float) -> dict[str, tup
     return {name: (first, last) for name, first, last in conn.execute(blocked)}
 
 
+def throttled_times(
+    conn: Connection, lanes: Collection[str], since: float
+) -> dict[str, list[float]]:
+    """By lane, of the looks that met a 429."""
+    at, lane = observations.c.at, observations.c.lane
+    query = select(lane, at).where(at >= since, observations.c.status == 429)
+    found = defaultdict(list)
+    for batch in batches(lanes):
+        for name, when in conn.execute(query.where(lane.in_(batch))):
+            found[name].append(when)
+    return found
+
+
 def hosts_of(conn: Connection, lanes: Collection[str]) -> dict[str, list[HostRecord]]:
     found = defaultdict(list)
     for batch in batches(lanes):
