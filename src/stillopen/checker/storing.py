@@ -9,13 +9,12 @@ from stillopen.enrich.describe import digest_of
 from stillopen.model.boards import Board, Listing, Reading
 from stillopen.model.content import Content
 from stillopen.model.jobs import Posting
-from stillopen.model.lanes import find_lane
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.standing import Change
 from stillopen.model.urls import parse_url
 from stillopen.settings import Settings
 from stillopen.sources.careers import site
-from stillopen.sources.lookup import hosted_by
+from stillopen.sources.lookup import hosted_by, likely_lane
 from stillopen.store import details, discoveries
 from stillopen.store.claims import Claim
 from stillopen.store.occasions import Occasion
@@ -65,4 +64,4 @@ def _employers_site(board: Board, settings: Settings) -> tuple[Board, str] | Non
 
 
 def _with_lane(board: Board, settings: Settings) -> tuple[Board, str]:
-    return board, find_lane([board.host], settings.lanes, hosted_by(board)).name
+    return board, likely_lane(board, settings.lanes)

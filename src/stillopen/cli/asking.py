@@ -7,8 +7,9 @@ import typer
 
 from stillopen.cli.checking import warn_without_contact
 from stillopen.cli.following import links_given
+from stillopen.cli.logs import printable
 from stillopen.cli.options import From, Invocation, Json, Urls
-from stillopen.cli.output import print_json, printable, progress, tell
+from stillopen.cli.output import print_json, progress, tell
 from stillopen.model.links import CheckResult
 
 _FLUSH_EVERY = 0.1

@@ -78,8 +78,8 @@ def warn_without_contact(call: Invocation) -> None:
 
 async def _sweep(context: "Context", tally: "Tally", everything: bool) -> None:
     from stillopen.checker.sweep import Sweep
+    from stillopen.model.plurals import counted
     from stillopen.model.times import format_time
-    from stillopen.service.wording import counted
 
     def on_report(report: "Report") -> None:
         before = tally.boards

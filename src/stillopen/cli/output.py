@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from stillopen.cli import logs
-from stillopen.cli.logs import printable as printable
+from stillopen.cli.logs import printable
 
 _PLAIN_PROGRESS_EVERY = 10.0
 

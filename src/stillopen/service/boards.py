@@ -11,7 +11,7 @@ from stillopen.model.aggregators import aggregator_of
 from stillopen.model.boards import Board
 from stillopen.model.edges import edge_of_name
 from stillopen.model.errors import BadInputError
-from stillopen.model.lanes import find_lane, registrable_domain
+from stillopen.model.lanes import registrable_domain
 from stillopen.model.page_ids import tracked_url
 from stillopen.model.times import Clock
 from stillopen.model.urls import parse_url
@@ -20,7 +20,7 @@ from stillopen.service.sheets.rows import SheetRow
 from stillopen.settings import Settings
 from stillopen.sources.careers import single
 from stillopen.sources.careers.scope import speaks_of_jobs
-from stillopen.sources.lookup import hosted_by, locate_board, locate_job
+from stillopen.sources.lookup import hosted_by, likely_lane, locate_board, locate_job
 from stillopen.store import discoveries, following, tracking
 from stillopen.store.database import Database
 from stillopen.store.evidence import storable
@@ -57,7 +57,7 @@ def add(
     for batch in _batches(SheetRow(row) if isinstance(row, str) else row for row in rows):
         found = [_board_or_reason(row) for row in batch]
         wanted = [
-            (board, find_lane([board.host], settings.lanes, hosted_by(board)).name)
+            (board, likely_lane(board, settings.lanes))
             for board in found
             if isinstance(board, Board)
         ]

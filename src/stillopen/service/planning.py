@@ -19,7 +19,7 @@ from stillopen.review.workload import More, Workload
 from stillopen.service.sheets.rows import SheetRow
 from stillopen.settings import Settings
 from stillopen.sources.careers import site
-from stillopen.sources.lookup import hosted_by, locate_board
+from stillopen.sources.lookup import likely_lane, locate_board
 from stillopen.sources.registry import SOURCES
 from stillopen.store import loads, overview
 from stillopen.store.statements import batches
@@ -96,8 +96,7 @@ def candidates(conn: Connection, settings: Settings, rows: Iterable[SheetRow]) -
                 found.already_followed += 1
                 continue
             seen.add((board.source, board.key))
-            lane = placed.get(board.host)
-            lane = lane or find_lane([board.host], settings.lanes, hosted_by(board)).name
+            lane = placed.get(board.host) or likely_lane(board, settings.lanes)
             counts[lane, board.source, board.host] += 1
     found.new = [More(lane, source, n, host=host) for (lane, source, host), n in counts.items()]
     return found

@@ -2,7 +2,6 @@
 
 from stillopen.model.closing import ClosedReason, Hold
 from stillopen.model.penalties import Penalty
-from stillopen.model.plurals import counted as counted
 
 CLOSED_BECAUSE = {
     ClosedReason.EXPIRED_UPSTREAM: "its own address at the employer says that it is gone",

@@ -1,10 +1,13 @@
 """Which source reads a URL or a board."""
 
+from collections.abc import Mapping
+
 from yarl import URL
 
 from stillopen.model.aggregators import refuse_aggregator
 from stillopen.model.boards import Board, Located
 from stillopen.model.errors import BadInputError
+from stillopen.model.lanes import LaneSetting, find_lane
 from stillopen.model.vendors import vendor_of
 from stillopen.sources.base import Source
 from stillopen.sources.careers import single, site
@@ -42,3 +45,8 @@ def source_of(board: Board) -> Source:
 
 def hosted_by(board: Board) -> str | None:
     return board.source if board.source in SOURCES else None
+
+
+def likely_lane(board: Board, settings: Mapping[str, LaneSetting]) -> str:
+    """By its host's name alone, for until DNS has been asked."""
+    return find_lane([board.host], settings, hosted_by(board)).name
