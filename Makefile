@@ -21,6 +21,7 @@ lint: .venv/dev.installed
 
 bench: .venv/dev.installed .venv/bench.installed
 	$(BIN)/python -m benchmarks.beside_scrapy $(ARGS)
+	$(BIN)/python -m benchmarks.scale
 
 bench-founding: .venv/dev.installed .venv/bench.installed
 	$(BIN)/python -m benchmarks.founding $(ARGS)

@@ -156,9 +156,9 @@ def _duration(value: object) -> float:
 
 
 def _positive_duration(value: object) -> float:
-    if seconds := _duration(value):
+    if (seconds := _duration(value)) >= 0.001:
         return seconds
-    raise ValueError("the duration must be above 0")
+    raise ValueError("the duration must be above 0, and at least 0.001s")
 
 
 def _whole_number(least: int, most: int) -> Callable[[object], int]:

@@ -71,3 +71,19 @@ def test_frames_feeds_scripts_and_the_canonical_address_are_found():
     assert document.feeds == (f"{SITE}/atom", f"{SITE}/jobs.rss")
     assert document.scripts == (f"{SITE}/embed.js",)
     assert document.canonical == f"{SITE}/c"
+
+
+@pytest.mark.parametrize(
+    ("item", "skipped"),
+    [
+        ('<a href="/prices">Prices</a>', True),
+        ('<a href="/">Acme</a>', False),
+        ("© Acme", False),
+        ("<main>This job is closed.</main>", False),
+    ],
+)
+def test_a_menu_is_laid_out_only_when_asked_for_unless_it_bears_on_the_verdict(item, skipped):
+    document = parsed(f"<body><nav><ul><li>{item}</li></ul></nav><h1>Cook</h1></body>")
+    assert len(document.lines_but_menus) == (1 if skipped else 2)
+    assert [line.text for line in document.lines][1:] == ["Cook"]
+    assert len(document.links) == item.count("<a ")

@@ -20,6 +20,8 @@ def test_a_page_gets_its_verdict_with_and_without_the_title(case):
     assert verdict(case.response, case.title) == case.verdict
     if not case.needs_title:
         assert verdict(case.response, None) == case.verdict
+    brief = judge(case.response, title=case.title, verdict_only=True)
+    assert brief.observation == judge(case.response, title=case.title).observation
 
 
 @pytest.mark.parametrize(

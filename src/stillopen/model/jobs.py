@@ -92,6 +92,8 @@ class JobRef:
     """The posting's handle if it has one, else its id."""
     url: str
     title: str | None = None
+    verdict_only: bool = False
+    """The asker will not use the posting, so a probe need not read it."""
 
 
 def public_id(source: str, board_key: str, external_id: str) -> str:

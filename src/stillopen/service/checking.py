@@ -107,7 +107,7 @@ class Check:
 
         async def check_job(key: tuple[str, str | None]) -> None:
             links = group.jobs[key]
-            job = JobRef(key[0], str(parse_url(links[0][1].url)), key[1])
+            job = JobRef(key[0], str(parse_url(links[0][1].url)), key[1], verdict_only=True)
 
             async def look() -> Observation:
                 return (await asker.ask(job)).observation

@@ -57,11 +57,11 @@ class Document:
         self.url = response.url
         self.tree = LexborHTMLParser(source)
         try:
-            self._layout = Layout(self.tree)
+            self._layout = Layout(self.tree, menus=False)
         except TooDeepError:
             detail = f"the page is nested more than {MAX_DEPTH} deep"
             raise UnreadableError("too_complex", detail) from None
-        self.lines: list[Line] = self._layout.lines
+        self.lines_but_menus: list[Line] = self._layout.lines
         self.content: list[Line] = self._layout.content
         self.styles = self._layout.styles
         self.ends_in_text = "<" in source[:200] and not source[-200:].rstrip().endswith(">")
@@ -69,6 +69,18 @@ class Document:
         self.is_unfinished = "<html" in source[:500].lower() and not (
             _END.search(source[-200:]) or _END.search(source)
         )
+
+    @property
+    def lines(self) -> list[Line]:
+        """All of them. Unlike `lines_but_menus`, they may be copies of those in `content`."""
+        return self._whole_layout.lines
+
+    @cached_property
+    def _whole_layout(self) -> Layout:
+        try:
+            return self._layout if self._layout.is_whole else Layout(self.tree)
+        except TooDeepError:
+            return self._layout
 
     @cached_property
     def title(self) -> str:
@@ -80,7 +92,7 @@ class Document:
     @cached_property
     def signatures(self) -> list[str]:
         """The folded lines in which a site names itself: its home link and its copyright."""
-        lines = self.lines[:_SIGNATURES_WITHIN]
+        lines = self.lines_but_menus[:_SIGNATURES_WITHIN]
         return [line.folded for line in lines if line.href == "/" or "©" in line.text]
 
     @cached_property
@@ -92,7 +104,7 @@ class Document:
         """The visible links, in order, without those that only jump within the page."""
         return tuple(
             Link(url, text, zone)
-            for href, text, zone in self._layout.anchors
+            for href, text, zone in self._whole_layout.anchors
             if not href.startswith("#") and (url := web_url(href, self.base))
         )
 
@@ -123,6 +135,9 @@ class Document:
         node = self.tree.css_first('meta[http-equiv="refresh" i]:not(noscript *)')
         found = _REFRESH.match(node.attributes.get("content") or "") if node else None
         return web_url(found[1], self.base) if found else None
+
+    def ends_with(self, line: Line) -> bool:
+        return line is self.lines_but_menus[-1] and line.text == self.lines[-1].text
 
     def has(self, selector: str) -> bool:
         return self.tree.css_first(selector) is not None

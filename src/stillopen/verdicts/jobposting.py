@@ -32,18 +32,19 @@ _MOST_VALUES = 200
 _OPENING_LINES = 20
 
 
-def read_postings(document: Document) -> tuple[Posting, ...]:
+def read_postings(document: Document, *, brief: bool = False) -> tuple[Posting, ...]:
     """The page's postings, in order, each once.
 
     `url` is the posting's own address: the one it states, else (among several) that of the
     visible link with its title, else the page's. `external_id` is its stated identifier, else
     `url`; sites often state one identifier for all their jobs, so it makes a poor key.
+    With `brief`, a lone posting has only what a verdict needs: its title and description.
     """
     items = Items(document.tree)
     postings: list[Posting] = []
     seen: dict[tuple[str, str, str | None], int] = {}
     for item in items.postings:
-        posting = _Reader(items, document).posting(item)
+        posting = _Reader(items, document).posting(item, brief and len(items.postings) == 1)
         if posting is None:
             continue
         index = seen.setdefault((posting.title, posting.url, posting.location), len(postings))
@@ -76,7 +77,7 @@ def _with_visible_links(postings: list[Posting], document: Document) -> Iterator
     # By line, not by link: a card's link holds the place and the date as well as the title.
     addresses: dict[str, dict[str, None]] = {}
     own = set()
-    for line in document.lines:
+    for line in document.lines_but_menus:
         if line.zone is Zone.FRAME:
             continue
         if line.heading == 1:
@@ -99,10 +100,13 @@ class _Reader:
         self._items = items
         self._document = document
 
-    def posting(self, item: Item) -> Posting | None:
+    def posting(self, item: Item, brief: bool) -> Posting | None:
         title = self._text(item, "title") or self._text(item, "name")
         if title is None:
             return None
+        if brief:
+            url, description = self._document.url, self._description(item)
+            return Posting(external_id=url, title=title, url=url, description_html=description)
         employer = self._object(item, "hiringorganization")
         company = self._text(item, "hiringorganization") or self._text(employer, "legalname")
         websites = [*self._urls(employer, "sameas"), *self._urls(employer, "url")]

@@ -58,7 +58,10 @@ class _Section:
 class Layout:
     """Walks the tree once."""
 
-    def __init__(self, tree: LexborHTMLParser) -> None:
+    def __init__(self, tree: LexborHTMLParser, *, menus: bool = True) -> None:
+        """Without `menus`, the lists in the site's frame are left out. They are most of a page."""
+        self._menus = menus
+        self.is_whole = True
         self.lines: list[Line] = []
         self.content: list[Line] = []
         """The lines that are neither the site's frame, nor controls, nor about other things."""
@@ -126,6 +129,9 @@ class Layout:
                 if pieces or self._is_choice:
                     self._end_line(context, depth)
                 inner = _enter(node, tag, traits, context)
+                if tag == "ul" and inner.zone is _FRAME and self._may_skip(node):
+                    self.is_whole = False
+                    continue
             if tag == "a" and (href := attributes.get("href")):
                 outer_href, self._href, self._link_pieces = self._href, href, []
                 self._walk(node, inner, depth + 1)
@@ -140,6 +146,13 @@ class Layout:
                     self._end_line(inner, depth + 1)
                 if self._section:
                     self._leave(self._section, depth + 1)
+
+    def _may_skip(self, menu: LexborNode) -> bool:
+        """Not if it could end a section, hold the content, or be where the site names itself."""
+        if self._menus or self._section or self._href:
+            return False
+        markup = menu.html or ""
+        return not ("<main" in markup or 'href="/"' in markup or "©" in markup)
 
     def _input(self, node: LexborNode, context: _Context, depth: int) -> None:
         attributes = node.attributes

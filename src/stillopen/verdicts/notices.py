@@ -108,7 +108,7 @@ class _Search:
         place = self._place
         if line.href and not _is_dead_button(line):
             return False
-        if self._document.ends_in_text and line is self._document.lines[-1]:
+        if self._document.ends_in_text and self._document.ends_with(line):
             return False
         if self._continues_previous(claim, index, line) or place.is_in_card(index):
             return False

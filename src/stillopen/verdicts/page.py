@@ -30,7 +30,9 @@ _CAPTCHA = "[class*=captcha], [id*=captcha], .cf-turnstile, iframe[src*=captcha]
 _PROGRAM = 'script:not([type*="json" i])'
 
 
-def judge(page: Response | Document, *, title: str | None = None) -> Probe:
+def judge(
+    page: Response | Document, *, title: str | None = None, verdict_only: bool = False
+) -> Probe:
     """Is the job at this address open? `title` is the job's title, if it is known."""
     response = page.response if isinstance(page, Document) else page
     title = " ".join((title or "").split())[:LONGEST_TITLE] or None
@@ -43,9 +45,9 @@ def judge(page: Response | Document, *, title: str | None = None) -> Probe:
         except UnreadableError as error:
             observation = Observation(Outcome.ERROR, error.rule, str(error))
         else:
-            reading = _Reading(document, route, title)
+            reading = _Reading(document, route, title, verdict_only)
             observation = reading.verdict()
-            if observation.outcome is Outcome.OPEN:
+            if observation.outcome is Outcome.OPEN and not verdict_only:
                 posting = reading.sighting.posting(response.url)
     return Probe(replace(observation, url=response.url, status=response.status), posting)
 
@@ -78,12 +80,12 @@ def _before_reading(response: Response, route: Route) -> Observation | None:
 
 
 class _Reading:
-    def __init__(self, document: Document, route: Route, title: str | None) -> None:
+    def __init__(self, document: Document, route: Route, title: str | None, brief: bool) -> None:
         self._document = document
         self._route = route
         self._title = title
         self._status = document.response.status
-        self.sighting: Sighting = find_job(document, route, title)
+        self.sighting: Sighting = find_job(document, route, title, brief)
         notice = find_notice(document, route, self.sighting, title)
         self._doubt = notice if notice and notice.doubtful else None
         self._notice = None if self._doubt else notice

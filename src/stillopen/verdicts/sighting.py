@@ -77,8 +77,8 @@ class Sighting:
         return replace(posting, external_id=url, url=url, description_html=description or None)
 
 
-def find_job(document: Document, route: Route, title: str | None) -> Sighting:
-    postings = read_postings(document)
+def find_job(document: Document, route: Route, title: str | None, brief: bool) -> Sighting:
+    postings = read_postings(document, brief=brief)
     marked_up = _own_posting(postings, document, route, title)
     shown = None
     for wanted in dict.fromkeys(filter(None, (title, marked_up.title if marked_up else None))):
@@ -110,7 +110,7 @@ def has_apply_control(document: Document) -> bool:
         and len(line.text) <= _LONGEST_CONTROL
         and vocabulary.APPLY.search(f"{line.folded} {(line.href or '')[-_LONGEST_CONTROL:]}")
         and "disabled" not in (line.node.attributes.get("class") or "")
-        for line in document.lines[:_CONTROLS_SEARCHED]
+        for line in document.lines_but_menus[:_CONTROLS_SEARCHED]
     )
 
 
@@ -176,7 +176,7 @@ def _is_only_linked(title: str, document: Document) -> bool:
         return False
     return any(
         line.zone is not Zone.FRAME and _leads_away(line, document) and same_title(title, line.text)
-        for line in document.lines[:_LINES_SEARCHED]
+        for line in document.lines_but_menus[:_LINES_SEARCHED]
     )
 
 

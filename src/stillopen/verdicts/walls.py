@@ -46,7 +46,7 @@ def find_wall(response: Response) -> str | None:
     is_html = opening.startswith(b"<") and (b"html" in opening or not opening.startswith(b"<?xml"))
     if not is_html and response.status < 400:
         return None
-    if body.count(b"<a ") > _MOST_LINKS or b"JobPosting" in body:
+    if b"JobPosting" in body or body.count(b"<a ") > _MOST_LINKS:
         return None
     return _wall_in_page(body.lower().decode(errors="replace"), refused=response.status >= 400)
 

@@ -50,7 +50,12 @@ class Look:
 
 
 async def look_at(
-    fetch: Fetch, url: str, title: str | None = None, follow: Follow | None = None
+    fetch: Fetch,
+    url: str,
+    title: str | None = None,
+    follow: Follow | None = None,
+    *,
+    verdict_only: bool = False,
 ) -> Look:
     try:
         response = await fetch(Request(url, _ACCEPT, follow=follow))
@@ -60,7 +65,9 @@ async def look_at(
         document = Document(response) if response.status == 200 else None
     except UnreadableError:
         document = None
-    return Look(judge(document or response, title=title), response, document)
+    return Look(
+        judge(document or response, title=title, verdict_only=verdict_only), response, document
+    )
 
 
 def as_probe(look: Look, job: JobRef) -> Probe:

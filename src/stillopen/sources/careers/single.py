@@ -57,7 +57,7 @@ async def _read(fetch: Fetch, board: Board) -> Reading:
 async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     from stillopen.sources.careers.looks import as_probe, look_at
 
-    look = await look_at(fetch, job.url, job.title)
+    look = await look_at(fetch, job.url, job.title, verdict_only=job.verdict_only)
     if located := _at_vendor(look, job):
         look = replace(look, probe=await _ask_vendor(fetch, located, job.title), response=None)
     return as_probe(look, job)
