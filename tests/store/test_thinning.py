@@ -12,8 +12,9 @@ from stillopen.service import repair, upkeep
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply
-from stillopen.store import audit, evidence, thinning
+from stillopen.store import evidence, thinning
 from stillopen.store.repair import Selection
+from stillopen.store.reports import audit
 from stillopen.store.states import load_records
 from tests.store.test_recording import URL, listing, play, read
 

@@ -65,7 +65,7 @@ def release(
 ) -> None:
     """Lift holds, and end a lane's incident. The next check closes what is still gone."""
     from stillopen.service import boards, repair
-    from stillopen.store.overview import is_lane
+    from stillopen.store.reports.overview import is_lane
 
     if sum(each is not None for each in (what, lane, board)) != 1:
         raise BadInputError("name one lane or one board to release")

@@ -13,7 +13,7 @@ from stillopen.model.observations import Outcome
 from stillopen.model.plurals import counted
 from stillopen.model.times import format_duration, format_time
 from stillopen.review.advice import command
-from stillopen.store.audit import ClosedJob
+from stillopen.store.reports.audit import ClosedJob
 
 _JOBS_KEPT = 100
 # `closed_at` is in whole milliseconds.

@@ -14,12 +14,13 @@ from stillopen.review import audit, holds, in_step, lateness, parsing, siblings,
 from stillopen.review.arranging import LANES_PER_TOPIC
 from stillopen.review.capacity import LanePlan
 from stillopen.settings import Settings
-from stillopen.store import audit as closed_jobs
-from stillopen.store import budgets, freshness, incidents, refusals, reviews
-from stillopen.store import holds as held_jobs
-from stillopen.store import parsing as answers
-from stillopen.store import turnover as moves
+from stillopen.store import budgets, incidents, reviews
 from stillopen.store.database import Database
+from stillopen.store.reports import audit as closed_jobs
+from stillopen.store.reports import freshness, refusals
+from stillopen.store.reports import holds as held_jobs
+from stillopen.store.reports import parsing as answers
+from stillopen.store.reports import turnover as moves
 from stillopen.store.statements import batches
 
 _DAYS_BEFORE = 7

@@ -8,8 +8,8 @@ from stillopen.model.findings import Finding, Topic
 from stillopen.model.plurals import counted
 from stillopen.model.times import HOUR, format_time
 from stillopen.review.advice import BOARDS_NAMED, command
-from stillopen.store.holds import HeldBoard
 from stillopen.store.incidents import Incident
+from stillopen.store.reports.holds import HeldBoard
 
 _MANY_JOBS = 10
 # By then a passing error has been retried several times.

@@ -9,7 +9,7 @@ from stillopen.model.plurals import counted
 from stillopen.model.times import format_duration, format_time
 from stillopen.review.advice import BOARDS_NAMED, command
 from stillopen.review.capacity import LanePlan, overrun, remedy
-from stillopen.store.freshness import LaneFreshness, LateBoard
+from stillopen.store.reports.freshness import LaneFreshness, LateBoard
 
 LONG = 4
 """Targets, after which a job is long unverified."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.plurals import counted
 from stillopen.review.advice import BOARDS_NAMED, command
-from stillopen.store.parsing import Probes, Unreadable
+from stillopen.store.reports.parsing import Probes, Unreadable
 
 _LEAST_BOARDS, _BOARD_SHARE = 3, 0.3
 _TRIES = 3

@@ -7,7 +7,7 @@ from stillopen.model.findings import Finding, Topic
 from stillopen.model.plurals import counted
 from stillopen.model.times import format_time
 from stillopen.review.advice import command
-from stillopen.store.turnover import Moves
+from stillopen.store.reports.turnover import Moves
 
 _LEAST_CLOSED, _CLOSED_SHARE = 20, 0.25
 _LEAST_REOPENED, _REOPENED_SHARE = 5, 0.10

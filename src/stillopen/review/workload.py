@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from stillopen.model.loads import Load, SlowHost
 from stillopen.model.vendors import PUBLISHED_LIMITS
 from stillopen.review.costs import Cost, fetches_details, guess, shape_of
-from stillopen.store.loads import BoardLoad
+from stillopen.store.reports.loads import BoardLoad
 
 
 @dataclass(frozen=True, slots=True)

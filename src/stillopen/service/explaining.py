@@ -11,8 +11,9 @@ from stillopen.model.http import UnreachableError
 from stillopen.model.times import format_time
 from stillopen.model.urls import parse_url
 from stillopen.settings import Settings
-from stillopen.store import budgets, hosts, overview
+from stillopen.store import budgets, hosts
 from stillopen.store.database import Database
+from stillopen.store.reports import overview
 
 
 async def explain(db: Database, network: Network, settings: Settings, name: str) -> dict[str, Any]:

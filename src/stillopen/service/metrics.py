@@ -17,8 +17,8 @@ from stillopen.service.monitoring import Survey, sum_of, troubles
 from stillopen.service.wording import pace_of
 from stillopen.settings import Settings
 from stillopen.store import checkers, reviews, summaries, totals
-from stillopen.store.freshness import LaneFreshness
 from stillopen.store.job_query import Facet
+from stillopen.store.reports.freshness import LaneFreshness
 from stillopen.version import __version__
 
 _OUTCOMES = ("answered", "throttled", "refused", "failed")

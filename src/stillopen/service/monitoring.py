@@ -11,14 +11,15 @@ from sqlalchemy import Connection
 from stillopen.model.penalties import Penalty
 from stillopen.model.times import HOUR, MINUTE, Clock
 from stillopen.settings import Settings
-from stillopen.store import freshness, holds, incidents, lane_details, summaries, traffic_series
+from stillopen.store import incidents, summaries
 from stillopen.store.database import Database
-from stillopen.store.freshness import Ages, LaneFreshness, LateBoard
-from stillopen.store.holds import HeldBoard
 from stillopen.store.incidents import Incident
 from stillopen.store.job_query import Facet
+from stillopen.store.reports import freshness, holds, lane_details, traffic_series
+from stillopen.store.reports.freshness import Ages, LaneFreshness, LateBoard
+from stillopen.store.reports.holds import HeldBoard
+from stillopen.store.reports.traffic_series import Series
 from stillopen.store.statements import AnyRow
-from stillopen.store.traffic_series import Series
 
 T = TypeVar("T")
 

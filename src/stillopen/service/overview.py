@@ -14,9 +14,10 @@ from stillopen.service.wording import pace_of
 from stillopen.settings import Settings
 from stillopen.sources.careers import site
 from stillopen.sources.registry import SOURCES
-from stillopen.store import budgets, discoveries, freshness, holds, incidents, overview
-from stillopen.store.freshness import LaneFreshness
-from stillopen.store.holds import HeldBoard
+from stillopen.store import budgets, discoveries, incidents
+from stillopen.store.reports import freshness, holds, overview
+from stillopen.store.reports.freshness import LaneFreshness
+from stillopen.store.reports.holds import HeldBoard
 from stillopen.store.statements import AnyRow
 
 Summary = dict[str, Any]

@@ -21,7 +21,7 @@ from stillopen.settings import Settings
 from stillopen.sources.careers import site
 from stillopen.sources.lookup import likely_lane, locate_board
 from stillopen.sources.registry import SOURCES
-from stillopen.store import loads, overview
+from stillopen.store.reports import loads, overview
 from stillopen.store.statements import batches
 
 

@@ -7,9 +7,10 @@ from sqlalchemy import Connection
 from stillopen.model.errors import BadInputError
 from stillopen.model.schedule import Timing
 from stillopen.model.times import Clock
-from stillopen.store import incidents, overview, repair, tracking
+from stillopen.store import incidents, repair, tracking
 from stillopen.store.database import Database
 from stillopen.store.repair import Selection
+from stillopen.store.reports import overview
 
 
 @dataclass(slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, select
 
 from stillopen.model.standing import Standing
-from stillopen.store.freshness import stands
+from stillopen.store.reports.freshness import stands
 from stillopen.store.statements import AnyRow
 from stillopen.store.tables import jobs
 

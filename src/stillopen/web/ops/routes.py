@@ -9,7 +9,8 @@ from fastapi import APIRouter, Depends, Response
 from stillopen.model.errors import BadInputError
 from stillopen.service import monitoring, planning, story
 from stillopen.service.verification import verification_of
-from stillopen.store import checkers, job_lists, lane_details, overview, reviews, traffic_series
+from stillopen.store import checkers, job_lists, reviews
+from stillopen.store.reports import lane_details, overview, traffic_series
 from stillopen.web.access import Here, Site
 from stillopen.web.ops.door import HOME, private, redirect, require_operator
 from stillopen.web.ops.views import HELPERS, Asked, Query, lane_order

@@ -16,7 +16,7 @@ from stillopen.review.capacity import remedy
 from stillopen.review.lateness import why_late
 from stillopen.service.monitoring import Survey, Troubles
 from stillopen.service.wording import HELD_BECAUSE, pace_of
-from stillopen.store.freshness import LaneFreshness
+from stillopen.store.reports.freshness import LaneFreshness
 from stillopen.web.ops import charts
 from stillopen.web.ops.door import HOME
 from stillopen.web.rendering import when

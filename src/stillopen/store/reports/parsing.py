@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 from stillopen.model.observations import Outcome
 from stillopen.model.vendors import VENDOR_DOMAINS
 from stillopen.store.evidence import Look
-from stillopen.store.freshness import followed
+from stillopen.store.reports.freshness import followed
 from stillopen.store.tables import boards, observations
 
 # These come with a 200, and say nothing of the format.

@@ -7,11 +7,11 @@ from sqlalchemy import Connection, exists, func, select
 
 from stillopen.model.observations import Outcome
 from stillopen.model.traffic import Traffic
-from stillopen.store.freshness import followed
 from stillopen.store.hosts import HostRecord
+from stillopen.store.reports.freshness import followed
+from stillopen.store.reports.traffic_series import SUMS, Series, traffic_of
 from stillopen.store.statements import batches
 from stillopen.store.tables import boards, hosts, observations, traffic
-from stillopen.store.traffic_series import SUMS, Series, traffic_of
 
 
 def by_lane_and_source(

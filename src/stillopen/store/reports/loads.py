@@ -6,7 +6,13 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, literal, select, union
 
 from stillopen.model.robots import parse_rules
-from stillopen.store.freshness import Lanes, followed, in_lanes, listed_counts, watched_alone
+from stillopen.store.reports.freshness import (
+    Lanes,
+    followed,
+    in_lanes,
+    listed_counts,
+    watched_alone,
+)
 from stillopen.store.tables import board_aliases, boards, details, hosts, jobs, robots, traffic
 
 

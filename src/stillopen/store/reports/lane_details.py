@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, literal, select
 from stillopen.model.penalties import Penalty
 from stillopen.model.standing import Standing
 from stillopen.store.budgets import endpoint_key, lane_key
-from stillopen.store.freshness import BOARD_SINCE, followed, stands
+from stillopen.store.reports.freshness import BOARD_SINCE, followed, stands
 from stillopen.store.statements import AnyRow
 from stillopen.store.tables import boards, budgets, hosts, jobs
 

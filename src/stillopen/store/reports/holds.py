@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, case, func, select
 
 from stillopen.model.closing import HELD_FOR, Hold
-from stillopen.store.freshness import BOARD_NAME, watched_alone
+from stillopen.store.reports.freshness import BOARD_NAME, watched_alone
 from stillopen.store.tables import boards, jobs
 
 
