@@ -11,7 +11,7 @@ install: .venv/run.installed
 
 # Many tests mostly wait on real clocks, so more workers than cores still helps.
 test: .venv/dev.installed
-	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -q -n 4 --dist worksteal $(ARGS)
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .

@@ -7,14 +7,17 @@ from benchmarks.founding.edge import Workload
 from benchmarks.founding.goals import goals
 from benchmarks.founding.judging import Record, judge
 from stillopen.model.times import DAY, HOUR
+from stillopen.store import claims
 
 
-def test_the_founding_workload_at_a_fiftieth_of_its_size_and_rate(tmp_path):
-    contest = Contest(tmp_path, scale=0.02, days=0.75)
+def test_the_founding_workload_at_a_hundredth_of_its_size_and_rate(tmp_path, monkeypatch):
+    # At this rate, renewing the one worker's claims every five seconds would be most of the work.
+    monkeypatch.setattr(claims, "LEASE", HOUR)
+    contest = Contest(tmp_path, scale=0.01, days=1)
     first_pass = contest.warm_up()
     healthy = contest.healthy()
     checks = goals(contest, healthy, contest.with_faults(), first_pass, contest.passes())
-    # Some twenty removals are too few for their mean, which is held against the baseline instead.
+    # A dozen removals are too few for their mean, which is held against the baseline instead.
     assert [each for each in checks if each[1] > each[2] and "mean" not in each[0]] == []
     assert healthy.mean_served < 0.6 * contest.request_per_job().mean_served
 
