@@ -28,7 +28,12 @@ _REQUESTS_PER_CHANGE = 1.0
 _MOST_FOR_CHANGES = 0.8
 # Boards with jobs get their second chance only while that leaves a fifth to the rule.
 _MOST_FOR_THE_TARGET = 0.8
+# A short queue is better than an idle lane, and the gate holds the rate whatever is booked.
+_OVERBOOKED = 1.08
 _STEPS_PER_DOUBLING = 16
+# Multiples of it spread evenly over a period.
+_GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
+_SHORTEST_STEP = 0.6
 
 
 class Activity(NamedTuple):
@@ -76,6 +81,17 @@ def interval(activity: Activity, share: Share, timing: Timing) -> float:
     return min(max(by_rule, timing.min_interval), longest_interval(activity, share, timing))
 
 
+def staggered(interval: float, board: int, now: float, share: Share, timing: Timing) -> float:
+    """Moves a board that is read as seldom as it may be toward a time of its own in that period.
+
+    Boards that were read together would otherwise stay together, and hold up the others for hours.
+    """
+    if not 0 < share.scale < math.inf or interval not in (timing.longest, timing.longest / 2):
+        return interval
+    until_its_time = (board * _GOLDEN_RATIO * interval - now) % interval
+    return max(until_its_time, _SHORTEST_STEP * interval, min(timing.min_interval, interval))
+
+
 def share_out(boards: Sequence[Activity], rate: float, timing: Timing, surge: float = 0.0) -> Share:
     """`rate` is the requests a second that robots.txt and routine probes leave over a whole day.
 
@@ -107,7 +123,7 @@ def share_out(boards: Sequence[Activity], rate: float, timing: Timing, surge: fl
     groups = [
         (2 ** (step / _STEPS_PER_DOUBLING), most, cost) for (step, most), cost in costs.items()
     ]
-    return Share(per_job, _scale_for(groups, budget, timing), longest)
+    return Share(per_job, _scale_for(groups, _OVERBOOKED * budget, timing), longest)
 
 
 def _scale_for(groups: list[tuple[float, float, float]], budget: float, timing: Timing) -> float:

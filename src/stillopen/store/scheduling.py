@@ -41,7 +41,10 @@ def after_listing(
         changes,
     )
     deadline = _NEXT_DEADLINE.first(conn, {"board": board.id, "now": at}).at
-    due_at = next_read(at, sharing.interval(activity, share, timing), deadline, timing)
+    interval = sharing.interval(activity, share, timing)
+    due_at = next_read(
+        at, sharing.staggered(interval, board.id, at, share, timing), deadline, timing
+    )
     return {
         "read_due_at": min(board.read_due_at, at) if more else due_at,
         "read_by": at + sharing.longest_interval(activity, share, timing),
