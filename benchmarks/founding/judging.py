@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from stillopen.model.times import HOUR
+from stillopen.sim.web import most_within
 
 WINDOWS = (1, 10, 60, 600, 3600)
 
@@ -59,9 +60,11 @@ def judge(workload, record, begins_at, removals_until, ends_at):
     closings = [closed_at.get(job.number, math.inf) for job in removed]
     return Result(
         per_second=len(within) / (ends_at - begins_at),
-        busiest_second=busiest(times, 1),
-        busiest_minute=busiest(times, 60),
-        over_budget=max(busiest(times, w) / (math.ceil(workload.rate * w) + 1) for w in WINDOWS),
+        busiest_second=most_within(times, 1),
+        busiest_minute=most_within(times, 60),
+        over_budget=max(
+            most_within(times, w) / (math.ceil(workload.rate * w) + 1) for w in WINDOWS
+        ),
         longest_unverified=max(
             _longest_gap(job, seen[job.number], begins_at, ends_at) for job in workload.jobs
         )
@@ -70,15 +73,6 @@ def judge(workload, record, begins_at, removals_until, ends_at):
         last_closed_at=max(closings),
         live_jobs_closed=len(wrongly),
     )
-
-
-def busiest(times, seconds):
-    most = first = 0
-    for last, at in enumerate(times):
-        while at - times[first] >= seconds:
-            first += 1
-        most = max(most, last - first + 1)
-    return most
 
 
 def _verifications(job, record):

@@ -1,7 +1,6 @@
 """The only way out: every request, redirect hop and robots.txt passes through `_exchange`."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from yarl import URL
 
@@ -25,7 +24,6 @@ from stillopen.verdicts.walls import find_wall
 MAX_REDIRECTS = 10
 _ADDRESSES_TRIED = 3
 _VALIDATORS = ("if-none-match", "if-modified-since")
-_endpoint_of = lru_cache(maxsize=4096)(find_endpoint)
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +112,7 @@ class Gate:
             outgoing = Outgoing(
                 url, addresses[0], headers, request.body, request.max_bytes, for_robots
             )
-            endpoint = _endpoint_of(placement.chain, outgoing.address)
+            endpoint = find_endpoint(placement.chain, outgoing.address)
             try:
                 async with self._pacer.turn(
                     placement.lane.name,

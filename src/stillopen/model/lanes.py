@@ -62,7 +62,7 @@ def find_lane(
     return Lane(registrable_domain(chain[-1]), f"{chain[-1]} is the name that answers")
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def find_endpoint(chain: tuple[str, ...], address: str) -> str | None:
     """What a request pays besides its lane. None where it would make strangers share a budget."""
     edges = [(name, edge[1]) for name in chain if (edge := edge_of_name(name))]

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address
 
@@ -149,7 +149,11 @@ class Web:
 
 def busiest(hits: Iterable[Hit], seconds: float = 1.0) -> int:
     """The most requests in any span of this length."""
-    times = sorted(hit.at for hit in hits)
+    return most_within(sorted(hit.at for hit in hits), seconds)
+
+
+def most_within(times: Sequence[float], seconds: float) -> int:
+    """`times` are in order."""
     most = first = 0
     for last, at in enumerate(times):
         while at - times[first] >= seconds:

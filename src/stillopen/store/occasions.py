@@ -17,7 +17,7 @@ from stillopen.store.states import (
 from stillopen.store.tables import boards
 
 # The board's row is the lock on all of its jobs.
-FOLLOWED = (
+FOLLOWED = Prepared(
     select(boards)
     .where(boards.c.id == bindparam("board"), boards.c.removed_at.is_(None))
     .with_for_update(key_share=True)

@@ -27,7 +27,7 @@ from stillopen.store.tables import boards, jobs
 def record_probe(
     conn: Connection, occasion: Occasion, job_id: int, probe: Probe, content: Content | None
 ) -> list[Change]:
-    board = conn.execute(FOLLOWED, {"board": occasion.board_id}).first()
+    board = FOLLOWED.first(conn, {"board": occasion.board_id})
     [record] = load_records(conn, jobs.c.id == job_id)
     # Another worker's listing has vouched for the job while this probe was under way.
     if board is None or record.watch is Watch.BOARD:

@@ -15,7 +15,6 @@ from stillopen.store import due, evidence, incidents, scheduling
 from stillopen.store.evidence import Entry, Look
 from stillopen.store.membership import take_in_listing, watched
 from stillopen.store.occasions import FOLLOWED, UPDATE_BOARD, Occasion, entry_of, probe_due
-from stillopen.store.prepared import Prepared
 from stillopen.store.probing import record_finds
 from stillopen.store.statements import AnyRow
 from stillopen.store.states import (
@@ -31,14 +30,12 @@ from stillopen.store.tables import jobs, memberships
 # Losing one or two jobs that were all that a board had is an everyday thing.
 _JOBS_LOST_FOR_CANARIES = 3
 
-_FOLLOWED = Prepared(FOLLOWED)
-
 
 def record_reading(
     conn: Connection, occasion: Occasion, reading: Reading, contents: Mapping[str, Content]
 ) -> list[Change]:
     """`contents` describes the listing's new and changed postings, by their ids."""
-    board = _FOLLOWED.first(conn, {"board": occasion.board_id})
+    board = FOLLOWED.first(conn, {"board": occasion.board_id})
     if board is None or occasion.is_overtaken_by(board.listing_started_at or 0):
         return []
     records = watched(conn, board.id, Watch.OWN)

@@ -1,22 +1,26 @@
 """What the operator looks at, and the chores that keep it current."""
 
+from typing import Any
+
 from sqlalchemy import Column, Double, Index, Table, Text
 
 from stillopen.store.tables.base import Id, Json, count, link, metadata, required
 
-# `model.traffic.Traffic`: the requests of one period, for one source's boards in one lane.
+
+def _traffic_columns() -> list[Column[Any]]:
+    """`model.traffic.Traffic`"""
+    names = ("answered", "throttled", "refused", "failed", "robots")
+    return [*map(count, names), required("seconds", Double)]
+
+
+# The requests of one period, for one source's boards in one lane.
 traffic = Table(
     "traffic",
     metadata,
     Column("lane", Text, primary_key=True),
     Column("at", Double, primary_key=True),
     Column("source", Text, primary_key=True),
-    count("answered"),
-    count("throttled"),
-    count("refused"),
-    count("failed"),
-    count("robots"),
-    required("seconds", Double),
+    *_traffic_columns(),
     Index(None, "at"),
     sqlite_with_rowid=False,
 )
@@ -26,12 +30,7 @@ traffic_totals = Table(
     "traffic_totals",
     metadata,
     Column("label", Text, primary_key=True),
-    count("answered"),
-    count("throttled"),
-    count("refused"),
-    count("failed"),
-    count("robots"),
-    required("seconds", Double),
+    *_traffic_columns(),
 )
 
 # When each checking process last said that it is running.
