@@ -2,9 +2,12 @@
 
 import asyncio
 import json
+import sys
 
 import pytest
 
+from stillopen.enrich.describe import digest_of
+from stillopen.model.jobs import Place, Posting, Salary
 from stillopen.model.times import HOUR, MINUTE
 from stillopen.sim.web import Reply, json_reply
 
@@ -71,6 +74,25 @@ def test_details_are_fetched_only_for_new_or_changed_jobs(world, workday):
     assert [event for event in world.events() if event[1] == "Renamed"][2:] == [
         ("updated", "Renamed")
     ]
+
+
+def test_an_upgrade_fetches_no_detail_again(world, workday, monkeypatch):
+    world.add(workday.open_board("acme", 10))
+    world.sweep()
+    workday.server.log.clear()
+    for name, module in list(sys.modules.items()):
+        if name.startswith("stillopen") and "__version__" in vars(module):
+            monkeypatch.setattr(module, "__version__", "99.0")
+    world.sweep_after(HOUR)
+    assert workday.requests("list") and workday.requests("detail") == []
+
+
+def test_a_row_has_the_digest_that_version_0_1_0_stored():
+    """A new field in `Posting`, `Place` or `Salary` must not change it either."""
+    salary = Salary(10.0, 12.0, "GBP", "hour")
+    extras = {"places": (Place(city="Leeds"),), "salary": salary, "partial": True}
+    row = Posting(external_id="R1", title="Cook", url="https://acme.example/R1", **extras)
+    assert digest_of(row) == "097697316e7ac0d551d6a185"
 
 
 def test_failing_details_lose_no_job_and_are_tried_again(world, workday):

@@ -11,15 +11,15 @@ from stillopen.model.boards import Board
 from stillopen.model.content import Content
 from stillopen.model.jobs import Place, Posting, slugify
 from stillopen.model.times import DAY
-from stillopen.version import __version__
 
 _EARLIEST_POSTING = 631_152_000  # 1990
 _PLACE_FIELDS = ("city", "region", "country")
+# Stored digests were made with this salt. Changing it would fetch every job's detail again.
+_DIGEST_SALT = "0.1.0"
 
 
 def digest_of(posting: Posting) -> str:
-    # With the version in it, an upgrade describes every job afresh.
-    salted = msgspec.msgpack.encode((__version__, posting))
+    salted = msgspec.msgpack.encode((_DIGEST_SALT, posting))
     return hashlib.blake2b(salted, digest_size=12).hexdigest()
 
 
