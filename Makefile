@@ -2,16 +2,25 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo install test lint bench bench-founding lock clean
+.PHONY: demo install test test-slow test-all lint bench bench-founding lock clean
 
 demo: install
 	$(BIN)/stillopen demo $(ARGS)
 
 install: .venv/run.installed
 
-# Many tests mostly wait on real clocks, so more workers than cores still helps.
+# Some tests wait on real clocks, so more workers than cores still helps.
+PYTEST := $(BIN)/pytest -q --dist worksteal
+
 test: .venv/dev.installed
-	$(BIN)/pytest -q -n 4 --dist worksteal $(ARGS)
+	$(PYTEST) -n 3 -m 'not slow' $(ARGS)
+
+# The tests that `make test` leaves out. tests/conftest.py says which they are.
+test-slow: .venv/dev.installed
+	$(PYTEST) -n 4 -m slow $(ARGS)
+
+test-all: .venv/dev.installed
+	$(PYTEST) -n 4 $(ARGS)
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .

@@ -1,4 +1,5 @@
 import gc
+import os
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from stillopen.store.database import Database
 from tests.support.live import Live
-from tests.support.needs import lacking
+from tests.support.needs import REQUIRE_ALL, lacking
 from tests.support.postgres import Cluster, programs
 from tests.support.world import World
 
@@ -24,14 +25,49 @@ settings.load_profile("seeded")
 ENGINES = ("sqlite", "postgres")
 ON_BOTH = ("store", "web")
 """The folders whose tests run on each engine."""
+QUICK_ON_POSTGRES = ("test_access", "test_exports", "test_feeds", "test_search")
+"""The web tests that `make test` runs on both engines. The others' PostgreSQL runs are slow."""
+NO_SKIPS = REQUIRE_ALL and bool(os.environ.get("SAMPLES"))
 
 
 def pytest_addoption(parser):
     parser.addoption("--engine", choices=ENGINES, help="run every test on this database")
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "engines(*names): the databases that the test runs on")
+def pytest_itemcollected(item):
+    if item.get_closest_marker("smoke"):
+        return
+    if starts_processes(item) or repeats_a_web_test_on_postgres(item):
+        item.add_marker(pytest.mark.slow)
+
+
+def parameters_of(item):
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
+def starts_processes(item):
+    # A plain parameter that happens to be called `live` is listed among the fixtures too.
+    return "live" in item.fixturenames and "live" not in parameters_of(item)
+
+
+def repeats_a_web_test_on_postgres(item):
+    return (
+        item.path.parent.name == "web"
+        and item.path.stem not in QUICK_ON_POSTGRES
+        and not item.get_closest_marker("engines")
+        and not item.config.getoption("engine")
+        and parameters_of(item).get("engine") == "postgres"
+    )
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if NO_SKIPS and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("")
+        reporter.write_line(
+            "No test may skip when SAMPLES and STILLOPEN_REQUIRE_ALL_TESTS are set.", red=True
+        )
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
 
 def pytest_collection_finish():

@@ -23,6 +23,7 @@ def test_the_exit_code_sums_up_the_verdicts(live, paths, code):
     assert sorted(row.split("\t")[0] for row in rows) == sorted(urls)
 
 
+@pytest.mark.smoke
 def test_rows_come_as_they_are_ready(live):
     quick, slow = (CareerSite(live.web, f"{name}.example", "Baker") for name in ("quick", "slow"))
     slow.server.fail(Reply(delay=600))

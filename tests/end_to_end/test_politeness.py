@@ -78,7 +78,9 @@ def test_a_frozen_worker_does_not_burst_when_it_thaws(live):
     assert busiest(edge.log) <= RATE + 1
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize(
+    "stop", [pytest.param(signal.SIGTERM, marks=pytest.mark.smoke), signal.SIGINT]
+)
 def test_run_stops_cleanly_in_the_middle_of_a_request_and_frees_its_boards(live, stop):
     vendor = Greenhouse(live.web)
     vendor.server.fail(Reply(delay=600), times=1)

@@ -5,11 +5,11 @@ import os
 import pytest
 
 # Read now, since tests of the commands clear our variables.
-_REQUIRED = bool(os.environ.get("STILLOPEN_REQUIRE_ALL_TESTS"))
+REQUIRE_ALL = bool(os.environ.get("STILLOPEN_REQUIRE_ALL_TESTS"))
 
 
 def lacking(what):
     """Skips the test, or fails it where every test must run."""
-    if _REQUIRED:
+    if REQUIRE_ALL:
         pytest.fail(f"needs {what}, and STILLOPEN_REQUIRE_ALL_TESTS is set", pytrace=False)
     pytest.skip(f"needs {what}")
