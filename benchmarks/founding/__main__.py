@@ -7,8 +7,8 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.founding.contest import Contest
-from benchmarks.founding.goals import goals
+from tests.support.founding.contest import Contest
+from tests.support.founding.goals import goals
 
 RUNS = {
     "healthy": "stillopen",

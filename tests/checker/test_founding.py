@@ -2,12 +2,12 @@ import math
 
 import pytest
 
-from benchmarks.founding.contest import Contest
-from benchmarks.founding.edge import Workload
-from benchmarks.founding.goals import goals
-from benchmarks.founding.judging import Record, judge
 from stillopen.model.times import DAY, HOUR
 from stillopen.store import claims
+from tests.support.founding.contest import Contest
+from tests.support.founding.edge import Workload
+from tests.support.founding.goals import goals
+from tests.support.founding.judging import Record, judge
 
 
 def test_the_founding_workload_at_a_hundredth_of_its_size_and_rate(tmp_path, monkeypatch):

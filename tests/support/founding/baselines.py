@@ -10,10 +10,10 @@ from collections import deque
 import looptime
 from yarl import URL
 
-from benchmarks.founding.edge import Edge, host_of
-from benchmarks.founding.judging import Record
 from stillopen.model.schedule import Timing
 from stillopen.sim.web import Hit, Web
+from tests.support.founding.edge import Edge, host_of
+from tests.support.founding.judging import Record
 
 TIMING = Timing()
 HOSTS_AT_ONCE = 16

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
-from benchmarks.founding.baselines import PerHostname, RequestPerJob
-from benchmarks.founding.edge import FAULTS_LAST, Edge, Workload, board_at, host_of
-from benchmarks.founding.judging import Record, judge
 from stillopen.model.times import DAY, HOUR
 from stillopen.service import planning
 from stillopen.store.tables import boards, events, jobs, observations
+from tests.support.founding.baselines import PerHostname, RequestPerJob
+from tests.support.founding.edge import FAULTS_LAST, Edge, Workload, board_at, host_of
+from tests.support.founding.judging import Record, judge
 from tests.support.world import EPOCH, World
 
 WARM_UP = 2.5 * DAY
