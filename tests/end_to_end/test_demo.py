@@ -1,14 +1,19 @@
+import logging
 import signal
+import tempfile
 
 import httpx
 
+from stillopen.cli.demo_story import Story
+from stillopen.cli.main import main
 from tests.support.live import line_with
 
 
-def test_the_demo_fills_the_pages_and_signs_the_operator_in(live):
+def test_the_demo_tells_its_story_fills_the_pages_and_signs_the_operator_in(live):
     demo = live.start("demo", "--port", 0)
+    line_with(demo.stdout, "410 Gone")
     address = line_with(demo.stdout, "Address:").split()[-1]
-    key = line_with(demo.stdout, "API key:").split()[-1]
+    key = line_with(demo.stdout, "API key: so_").split()[-1]
     link = line_with(demo.stdout, "Operator's pages:").split()[-1]
     with httpx.Client(base_url=address, trust_env=False, follow_redirects=True) as client:
         asked = {"status": "any", "limit": 200}
@@ -23,6 +28,23 @@ def test_the_demo_fills_the_pages_and_signs_the_operator_in(live):
         assert operators.status_code == 200 and "ashby" in operators.text
     demo.send_signal(signal.SIGTERM)
     live.finish(demo)
+    assert list(live.folder.iterdir()) == []
+
+
+def test_with_exit_the_demo_ends_after_its_story(tmp_path, monkeypatch, capfd, caplog):
+    async def chapter(*_):
+        print("A chapter.")
+
+    # The demo silences our logger, and this puts its level back afterwards.
+    caplog.set_level(logging.INFO, "stillopen")
+    monkeypatch.setattr(Story, "tell_the_past", chapter)
+    monkeypatch.setattr(Story, "tell_the_present", chapter)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    assert main(["demo", "--exit", "--port", "0"]) == 0
+    told = capfd.readouterr().out
+    assert told.count("A chapter.") == 2 and "API key: so_" in told
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_the_demo_can_be_stopped_in_the_midst_of_its_past(live):

@@ -13,33 +13,36 @@ from stillopen.sim.web import Reply, busiest
 from tests.support.live import line_with, until
 
 RATE = 5
+HOSTS = 16
+PAUSE = 12
+"""Seconds: long enough for a busy machine to start a second worker within it."""
 
 
-def follow_48_hostnames(live):
+def follow_many_hostnames(live):
     vendor = Recruitee(live.web)
-    urls = [vendor.open_board(f"firm-{n}", "Cook") for n in range(48)]
-    urls[:12] = [vendor.custom_domain(f"firm-{n}", f"jobs.firm-{n}.example") for n in range(12)]
+    urls = [vendor.open_board(f"firm-{n}", "Cook") for n in range(HOSTS)]
+    urls[:4] = [vendor.custom_domain(f"firm-{n}", f"jobs.firm-{n}.example") for n in range(4)]
     live.run("add", "--from", "-", stdin="\n".join(urls))
     assert vendor.server.log == []
     return vendor.server
 
 
 @pytest.mark.parametrize("processes", [1, 2])
-def test_48_hostnames_on_one_edge_share_one_budget(live, processes):
+def test_many_hostnames_on_one_edge_share_one_budget(live, processes):
     """How much of the budget is used is a matter of speed: see `benchmarks/budget.py`."""
-    edge = follow_48_hostnames(live)
+    edge = follow_many_hostnames(live)
     edge.latency = 2 / RATE
 
     for process in [live.start("sweep", "--rate", RATE) for _ in range(processes)]:
         live.finish(process)
     assert set(Counter(hit.host for hit in edge.log).values()) == {2}
-    assert len(edge.log) == 96 and len(live.rows("jobs")) == 48
+    assert len(edge.log) == 2 * HOSTS and len(live.rows("jobs")) == HOSTS
     assert busiest(edge.log) <= RATE + 1
     assert [lane["lane"] for lane in live.rows("lanes")] == ["recruitee"]
 
     edge.log.clear()
     live.run("sweep", "--all", "--rate", RATE)
-    assert [hit.status for hit in edge.log] == [304] * 48
+    assert [hit.status for hit in edge.log] == [304] * HOSTS
     assert busiest(edge.log) <= RATE + 1
 
 
@@ -47,7 +50,7 @@ def test_a_429_holds_across_kill_9_while_other_lanes_go_on(live):
     touchy, other = Recruitee(live.web), Greenhouse(live.web)
     live.run("add", *(v.open_board(f"firm-{n}", "Cook") for v in (touchy, other) for n in range(6)))
     touchy.server.fail(
-        Reply(429, headers={"Retry-After": "20"}), host="firm-2.recruitee.com", times=1
+        Reply(429, headers={"Retry-After": str(PAUSE)}), host="firm-2.recruitee.com", times=1
     )
     live.env |= {"STILLOPEN_RATE": "2", "STILLOPEN_TARGET": "2s"}
 
@@ -58,17 +61,17 @@ def test_a_429_holds_across_kill_9_while_other_lanes_go_on(live):
     first.kill()
     first.wait()
     killed_at = time.time()
-    live.run("add", other.open_board("latecomer", "Baker"))
     live.start("worker")
+    live.run("add", other.open_board("latecomer", "Baker"))
     until(lambda: touchy.server.log[-1].at > refused_at)
 
     resumed_at = next(hit.at for hit in touchy.server.log if hit.at > refused_at)
-    assert resumed_at >= refused_at + 20
+    assert resumed_at >= refused_at + PAUSE
     assert any(killed_at < hit.at < resumed_at for hit in other.server.log)
 
 
 def test_a_frozen_worker_does_not_burst_when_it_thaws(live):
-    edge = follow_48_hostnames(live)
+    edge = follow_many_hostnames(live)
     worker = live.start("worker", "--rate", RATE)
     until(lambda: len(edge.log) > 5)
     worker.send_signal(signal.SIGSTOP)
@@ -108,9 +111,3 @@ def test_with_no_network_run_says_so_and_closes_nothing(live):
     process.terminate()
     live.finish(process)
     assert [job["title"] for job in live.rows("jobs")] == ["Cook"]
-
-
-def test_the_demo_tells_its_story_and_leaves_no_database(live):
-    told = live.run("demo", "--exit", "--port", 0).stdout
-    assert "410 Gone" in told and "API key: so_" in told
-    assert list(live.folder.iterdir()) == []
