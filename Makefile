@@ -10,7 +10,8 @@ demo: install
 install: .venv/run.installed
 
 # Some tests wait on real clocks, so more workers than cores still helps.
-PYTEST := $(BIN)/pytest -q --dist worksteal
+# Many images forbid writing bytecode, and then every process would compile the sources again.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q --dist worksteal
 
 test: .venv/dev.installed
 	$(PYTEST) -n 3 -m 'not slow' $(ARGS)

@@ -26,7 +26,9 @@ ENGINES = ("sqlite", "postgres")
 ON_BOTH = ("store", "web")
 """The folders whose tests run on each engine."""
 QUICK_ON_POSTGRES = ("test_access", "test_exports", "test_feeds", "test_search")
-"""The web tests that `make test` runs on both engines. The others' PostgreSQL runs are slow."""
+"""With the store's, the tests that `make test` repeats on PostgreSQL. Other repeats are slow."""
+SLOW_FIXTURES = {"live", "browser"}
+"""A test that uses one of these waits on real processes, and is slow unless it is marked smoke."""
 NO_SKIPS = REQUIRE_ALL and bool(os.environ.get("SAMPLES"))
 
 
@@ -37,27 +39,13 @@ def pytest_addoption(parser):
 def pytest_itemcollected(item):
     if item.get_closest_marker("smoke"):
         return
-    if starts_processes(item) or repeats_a_web_test_on_postgres(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    # A plain parameter is listed among the fixtures too, and may share a name with one.
+    fixtures = set(item.fixturenames) - set(parameters)
+    is_repeat = parameters.get("engine") == "postgres" and len(engines_for(item)) > 1
+    needs_both = item.path.parent.name == "store" or item.path.stem in QUICK_ON_POSTGRES
+    if fixtures & SLOW_FIXTURES or (is_repeat and not needs_both):
         item.add_marker(pytest.mark.slow)
-
-
-def parameters_of(item):
-    return item.callspec.params if hasattr(item, "callspec") else {}
-
-
-def starts_processes(item):
-    # A plain parameter that happens to be called `live` is listed among the fixtures too.
-    return "live" in item.fixturenames and "live" not in parameters_of(item)
-
-
-def repeats_a_web_test_on_postgres(item):
-    return (
-        item.path.parent.name == "web"
-        and item.path.stem not in QUICK_ON_POSTGRES
-        and not item.get_closest_marker("engines")
-        and not item.config.getoption("engine")
-        and parameters_of(item).get("engine") == "postgres"
-    )
 
 
 def pytest_sessionfinish(session):
@@ -70,24 +58,33 @@ def pytest_sessionfinish(session):
         session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
 
-def pytest_collection_finish():
-    # Or else every full collection would walk all that the tests import.
-    gc.freeze()
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keeps the garbage collector from walking all that the tests import, again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_generate_tests(metafunc):
     if "engine" not in metafunc.fixturenames:
         return
-    marker = metafunc.definition.get_closest_marker("engines")
-    chosen = metafunc.config.getoption("engine")
-    if marker:
-        engines = [chosen] if chosen in marker.args else marker.args
-    elif chosen:
-        engines = [chosen]
-    else:
-        engines = ENGINES if metafunc.definition.path.parent.name in ON_BOTH else ["sqlite"]
-    if marker or list(engines) != ["sqlite"]:
+    engines = engines_for(metafunc.definition)
+    if metafunc.definition.get_closest_marker("engines") or engines != ["sqlite"]:
         metafunc.parametrize("engine", engines, indirect=True)
+
+
+def engines_for(test):
+    marker = test.get_closest_marker("engines")
+    chosen = test.config.getoption("engine")
+    if marker:
+        return [chosen] if chosen in marker.args else list(marker.args)
+    if chosen:
+        return [chosen]
+    return list(ENGINES) if test.path.parent.name in ON_BOTH else ["sqlite"]
 
 
 @pytest.fixture

@@ -264,6 +264,7 @@ with Database(sys.argv[1]) as db:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("when", ["between statements", "in a batch"])
 def test_a_frozen_writer_loses_its_locks_and_starts_over(world, monkeypatch, when):
     def state():

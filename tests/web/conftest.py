@@ -11,6 +11,18 @@ from stillopen.store import keys
 from stillopen.web.app import create_app
 from stillopen.web.server import address_of, config_for, listen
 
+_ROUTERS = {}
+
+
+def share_routers(app):
+    """FastAPI analyses an included router on its first request, which costs more than most tests.
+
+    The routes hold no state: they find the database and the settings through the request.
+    """
+    for position, route in enumerate(app.routes):
+        if router := getattr(route, "original_router", None):
+            app.routes[position] = _ROUTERS.setdefault(id(router), route)
+
 
 @pytest.fixture
 def new_key(world):
@@ -27,6 +39,7 @@ def serve(world):
 
     def start(key=None, **settings):
         app = create_app(world.db, replace(world.settings, **settings), world.now)
+        share_routers(app)
         server = uvicorn.Server(config_for(app))
         listener = stack.enter_context(listen("127.0.0.1", 0))
         headers = {"Authorization": f"Bearer {key}"} if key else {}

@@ -102,6 +102,7 @@ def test_the_keyboard_alone_gets_from_a_search_to_the_employer(visit, address):
     expect(apply).to_have_attribute("href", "https://acme.example/2")
 
 
+@pytest.mark.smoke
 def test_a_closed_job_answers_410_and_leads_to_open_ones(visit, address):
     page = visit(address, phone=True)
     page.goto("/closed")
