@@ -1,10 +1,11 @@
 import codecs
+from dataclasses import replace
 
 import pytest
 
 from stillopen.verdicts.decoding import decode
 from stillopen.verdicts.visibility import Zone
-from tests.verdicts.pages import SITE, page, parsed
+from tests.verdicts.pages import SITE, answer, job, page, parsed, verdict
 
 RUSSIAN = "Вакансия инженера в нашей компании открыта"
 JAPANESE = "この求人は東京での勤務となります"
@@ -19,8 +20,7 @@ JAPANESE = "この求人は東京での勤務となります"
         (JAPANESE, "cp932", b'<meta http-equiv=Content-Type content="a; charset=x-sjis">', ""),
         (JAPANESE, "iso2022_jp", b"", "text/html; charset=ISO-2022-JP"),
         ("€ “Métreur”", "cp1252", b"", "text/html; charset=iso-8859-1"),
-        ("Métreur", "utf-8", b"", "text/html; charset=iso-8859-1"),
-        ("Métreur", "cp1252", b"", "text/html; charset=utf-8"),
+        ("Métreur", "utf-8", b"", "text/html"),
         ("Métreur", "utf-8", b'<meta charset="utf-16">', "text/html; charset=nonsense"),
         (r"a\nb", "ascii", b"", "text/html; charset=unicode_escape"),
         ("Größe für Bäcker", "cp1252", b"", ""),
@@ -32,12 +32,20 @@ JAPANESE = "この求人は東京での勤務となります"
         ("우리는 개발자를 찾고 있습니다", "cp949", b"", ""),
     ],
 )
-def test_text_is_read_whatever_the_page_declares(text, codec, start, header):
+def test_text_is_read_as_a_browser_reads_it(text, codec, start, header):
     assert decode(start + text.encode(codec), header).endswith(text)
 
 
 def test_one_stray_byte_does_not_spoil_a_utf8_page():
-    assert decode(RUSSIAN.encode() + b"\x92") == RUSSIAN + "\ufffd"
+    assert decode(RUSSIAN.encode() + b"\x92", "text/html; charset=utf-8") == RUSSIAN + "\ufffd"
+
+
+@pytest.mark.parametrize("title", ["Métreur", RUSSIAN])
+def test_a_page_that_declares_the_wrong_encoding_is_never_gone(title):
+    response = answer(job(title=title).encode())
+    response = replace(response, headers={"content-type": "text/html; charset=iso-8859-1"})
+
+    assert verdict(response, title) in ("open", "unknown")
 
 
 def test_links_are_the_visible_ones_made_absolute_against_the_base():
