@@ -126,6 +126,32 @@ def test_a_file_that_cannot_be_used_is_explained(read, content, cause):
         read(content)
 
 
+WESTERN = ["Müller", "Ørsted", "€ Bank", "ÅÄÖ AB", "„Gruß“", "«\xa0Société\xa0»", "Škoda"]
+OTHER = ["🍳 Cook", "株式会社メルカリ", "Яндекс", "Łódź", "Nguyễn"]
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le"]
+
+
+def ending_in(title, rows):
+    return "url,title\n" + "https://a.example/1,Cook\n" * rows + f"https://a.example/2,{title}\n"
+
+
+@pytest.mark.parametrize("rows", [0, 200])
+@pytest.mark.parametrize("title", WESTERN + OTHER)
+def test_a_title_is_the_same_in_every_encoding(read, title, rows):
+    codecs = [*UNICODE, "cp1252"] if title in WESTERN else UNICODE
+
+    titles = {codec: read(ending_in(title, rows).encode(codec))[-1].title for codec in codecs}
+
+    assert titles == dict.fromkeys(codecs, title)
+
+
+@pytest.mark.parametrize("stray", [b"\xe9", b"\x81"])
+@pytest.mark.parametrize("title", WESTERN + OTHER)
+def test_utf8_with_a_stray_byte_is_refused_with_its_line(read, title, stray):
+    with pytest.raises(BadInputError, match=r"mixes UTF-8 .* line 203; .* save the file as UTF-8"):
+        read(ending_in(title, 200).encode() + b"b.example,Caf" + stray + b"\n")
+
+
 PIECES = [
     CSV.encode(),
     json.dumps(ROWS).encode(),

@@ -1,6 +1,5 @@
 """From a file to rows of cells. The content tells the format, whatever the file is called."""
 
-import codecs
 import csv
 import io
 import json
@@ -32,6 +31,15 @@ _LISTED = re.compile(
     r"((?:https?://)?(?:[\w-]+\.)+[a-z]{2,}(?:/\S*)?)"
 )
 _JSON_START = re.compile(r'(?:[\ufeff\x1e\s]*(?:#|//|```)[^\n]*\n)*[\ufeff\x1e\s]*[{\[]\s*["{\[\]]')
+_NOT_TEXT = "is not text, CSV, xlsx or JSON Lines; save it as .xlsx or as UTF-8 text"
+# Latin-1 takes the five bytes that Windows-1252 leaves undefined.
+_PREFERRED = ["utf_8", "cp1252", "latin_1"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+# Characters whose UTF-8 bytes do not turn up by chance in Windows-1252: a Latin letter, a symbol,
+# an emoji, a byte-order mark, or any two in a row.
+_SURELY_UTF8 = re.compile(
+    r"[\x80-\u021b\u1e00-\u27bf\ufeff\U0001f000-\U0001faff]|[^\x00-\x7f\udc80-\udcff]{2}"
+)
 _REFUSED = {
     b"\xd0\xcf\x11\xe0": "is an old or password-protected Excel file; save it as .xlsx or .csv",
     b"%PDF": "is a PDF; save the list as .xlsx, .csv or text",
@@ -49,11 +57,12 @@ def tables_in(file: IO[bytes]) -> Iterator[Iterator[Cells]]:
     if head.startswith(b"PK\x03\x04"):
         yield from _workbook(file)
         return
-    encoding = _encoding_of(head, file)
+    encoding = _encoding_of(file.read())
+    file.seek(0)
     text = io.TextIOWrapper(file, encoding, errors="replace", newline="")
     sample = head.decode(encoding, "replace")
     if sample.count("\0") > 10:
-        raise BadInputError("is not text, CSV, xlsx or JSON Lines")
+        raise BadInputError(_NOT_TEXT)
     try:
         yield _json_rows(text) if _JSON_START.match(sample) else _delimited_rows(text)
     finally:
@@ -66,23 +75,32 @@ def link_target(cell: str) -> str:
     return link[1] or link[2] if link else cell
 
 
-def _encoding_of(head: bytes, file: IO[bytes]) -> str:
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    for encoding, high_bytes in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
-        if high_bytes.count(0) > 0.8 * len(high_bytes) and head.count(0) < 0.6 * len(head):
-            return encoding
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    try:
-        while block := file.read(1 << 20):
-            decoder.decode(block)
-    except UnicodeDecodeError:
-        return "cp1252"
-    finally:
-        file.seek(0)
-    return "utf-8-sig"
+def _encoding_of(content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # A list of URLs looks like noise beside prose. So the threshold rules out only readings that
+    # are full of control characters, and our order counts for more than the library's ranking.
+    matches = from_bytes(
+        content, cp_isolation=_PREFERRED + _WIDE, threshold=2.5, preemptive_behaviour=False
+    )
+    if not matches:
+        raise BadInputError(_NOT_TEXT)
+    found = [match.encoding for match in matches]
+    encoding = next(each for each in _PREFERRED + found if each in found)
+    if encoding in ("cp1252", "latin_1"):
+        _refuse_damaged_utf8(content)
+    return encoding
+
+
+def _refuse_damaged_utf8(content: bytes) -> None:
+    """Read as Windows-1252 for the sake of one stray byte, `Müller` would become `MÃ¼ller`."""
+    text = content.decode(errors="surrogateescape")
+    if _SURELY_UTF8.search(text) and (stray := re.search(r"[\udc80-\udcff]", text)):
+        line = len(text[: stray.end()].splitlines())
+        raise BadInputError(
+            f"mixes UTF-8 with another encoding, first at line {line}; "
+            "retype the odd character there and save the file as UTF-8"
+        )
 
 
 def _delimited_rows(text: Iterable[str]) -> Iterator[Cells]:
