@@ -43,6 +43,7 @@ def at(moment: str) -> float:
         BAKER.replace("Bake.", "Bake.\n\t"),
         f"//<![CDATA[\n{BAKER}\n//]]>",
         f"/*<![CDATA[*/{BAKER}/*]]>*/",
+        f"<![CDATA[{BAKER}]]>",
         f"<!-- {BAKER} -->",
         f"{BAKER};",
         f'{{"@type": "WebSite"}}{BAKER}',
@@ -163,3 +164,20 @@ def test_jobs_on_a_list_take_their_links_in_order_even_with_one_title():
 
 def test_endlessly_nested_json_yields_nothing():
     assert read_postings(parsed(block('["JobPosting",' + "[" * 100_000))) == ()
+
+
+def test_a_repair_keeps_escaped_characters_and_every_posting():
+    cook = r'{"@type": "JobPosting", "title": "Cook \/ Chef \ud83c\udf73", "description":undefined}'
+
+    postings = read_postings(parsed(block(f"{cook}{BAKER};")))
+
+    assert [posting.title for posting in postings] == ["Cook / Chef 🍳", "Baker"]
+    assert not postings[0].description_html
+
+
+@pytest.mark.parametrize("filler", ["word " * 10_000, "(" * 500], ids=["long", "brackets"])
+def test_markup_that_would_be_slow_to_repair_is_read_only_when_it_needs_no_repair(filler):
+    text = BAKER.replace("Bake.", f"Bake.\n{filler}")
+
+    assert len(read_postings(parsed(block(text)))) == 1
+    assert not read_postings(parsed(block(text[:-1])))
