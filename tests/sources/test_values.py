@@ -87,3 +87,20 @@ def test_an_odd_feed_is_malformed_rather_than_empty(body, problem):
 def test_a_feed_may_have_a_namespace_and_its_own_encoding():
     feed = '<?xml version="1.0" encoding="ISO-8859-1"?><a xmlns="urn:x"><b><c>Köln</c></b></a>'
     assert xml_rows(feed.encode("latin-1"), "a", "b") == [{"c": "Köln"}]
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16", "iso-8859-1", "iso-8859-2", "windows-1252"])
+def test_xml_is_read_in_its_declared_encoding_despite_a_forbidden_character(codec):
+    body = f'<?xml version="1.0" encoding="{codec}"?><a><b>Köln\x0b</b></a>'.encode(codec)
+
+    assert xml_rows(body, "a", "b") == ["Köln"]
+
+
+def test_xml_that_declares_no_encoding_stays_utf8_despite_a_stray_byte():
+    assert xml_rows("<a><b>Köln".encode() + b"\x92</b></a>", "a", "b") == ["Köln\ufffd"]
+
+
+@pytest.mark.parametrize("body", [b'[{"id": 1}, {"id": 2}', b'[{"id": 1},]', b'[{"id": 1}] [2]'])
+def test_a_broken_listing_is_never_repaired(body):
+    with pytest.raises(MalformedError, match="not JSON"):
+        parse_json(body)

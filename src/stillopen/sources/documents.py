@@ -4,7 +4,7 @@ import json
 import re
 from typing import TYPE_CHECKING
 
-import msgspec
+from stillopen.verdicts.decoding import decode
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -22,12 +22,9 @@ class MalformedError(Exception):
 
 
 def parse_json(body: bytes) -> object:
+    """A broken document is never repaired, since a list that was cut off would look complete."""
     try:
-        try:
-            return msgspec.json.decode(body)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            # msgspec refuses a BOM, NaN, lone surrogates, bad UTF-8 and raw control characters.
-            return _LENIENT.decode(body.decode("utf-8-sig", "replace"))
+        return _JSON.decode(body.decode("utf-8-sig", "replace"))
     except RecursionError:
         raise MalformedError("is nested too deeply") from None
     except ValueError:
@@ -39,7 +36,7 @@ def embedded_json(body: bytes, variable: str) -> object:
     page = body.decode("utf-8", "replace")
     assignment = re.search(re.escape(variable) + r"\s*=\s*(?=\{)", page)
     try:
-        return _LENIENT.raw_decode(page, assignment.end())[0] if assignment else None
+        return _JSON.raw_decode(page, assignment.end())[0] if assignment else None
     except (ValueError, RecursionError):
         return None
 
@@ -86,15 +83,14 @@ def _parse_xml(body: bytes) -> "Element":
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import fromstring
 
+    # XML that declares no encoding is UTF-8, whereas a page's encoding would be guessed.
+    text = decode(body.lstrip(), "" if b"encoding" in body[:100] else "text/xml; charset=utf-8")
     try:
-        try:
-            return fromstring(body)
-        except ParseError:
-            # Text pasted from a word processor brings characters that XML forbids.
-            return fromstring(_CONTROLS.sub("", body.decode("utf-8-sig", "replace")).lstrip())
+        # Text pasted from a word processor brings characters that XML forbids.
+        return fromstring(_CONTROLS.sub("", text).lstrip())
     except DefusedXmlException:
         raise MalformedError("declares XML entities") from None
-    except (ParseError, ValueError, LookupError):
+    except (ParseError, ValueError):
         raise MalformedError("is not XML, or is cut off") from None
 
 
@@ -118,4 +114,5 @@ def _integer(digits: str) -> int | None:
     return int(digits) if len(digits) < 100 else None
 
 
-_LENIENT = json.JSONDecoder(strict=False, parse_int=_integer)
+# Unlike msgspec, this accepts the NaN, lone surrogates and control characters that vendors send.
+_JSON = json.JSONDecoder(strict=False, parse_int=_integer)
