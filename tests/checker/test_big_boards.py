@@ -8,7 +8,7 @@ import pytest
 
 from stillopen.enrich.describe import digest_of
 from stillopen.model.jobs import Place, Posting, Salary
-from stillopen.model.times import HOUR, MINUTE
+from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.sim.web import Reply, json_reply
 
 
@@ -49,6 +49,7 @@ class Workday:
         info = {
             "title": jobs[name],
             "jobPostingId": name,
+            "timeType": "Part time",
             "jobDescription": f"<p>About {jobs[name]}</p>",
         }
         return json_reply({"jobPostingInfo": info})
@@ -103,6 +104,24 @@ def test_failing_details_lose_no_job_and_are_tried_again(world, workday):
     workday.server.faults.remove(fault)
     world.check_for(HOUR)
     assert all(job["has_description"] for job in world.jobs())
+
+
+def test_an_edit_is_served_while_its_detail_fails_and_after_giving_up(world, workday):
+    world.add(workday.open_board("acme", 1))
+    world.sweep()
+    before, events = world.job("acme 0"), len(world.events())
+    assert before["employment_type"] == "Part-time"
+    workday.tenants["acme"] |= {"Role_R0": "Renamed", "Role_R1": "New"}
+    workday.server.fail(Reply(500), path="/wday/cxs/acme/Jobs/job/")
+    world.sweep_after(HOUR)
+    assert world.titles() == ["New", "Renamed"]
+    world.sweep_after(*[DAY] * 12)
+    assert world.rows("details") == []
+    after = world.job("Renamed")
+    assert {name for name in before if before[name] != after[name]} == {
+        *("title", "slug", "last_verified_at")
+    }
+    assert sorted(world.events()[events:]) == [("created", "New"), ("updated", "Renamed")]
 
 
 def test_a_row_that_names_no_site_is_resolved_from_robots_txt(world, workday):

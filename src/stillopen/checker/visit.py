@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from stillopen.checker import storing
-from stillopen.checker.contents import changed, completed
+from stillopen.checker.contents import changed, completed, without_detail
 from stillopen.checker.context import Context
 from stillopen.checker.patience import patient
 from stillopen.checker.tasks import for_each
@@ -239,8 +239,13 @@ class Visit:
         job = JobRef(row.handle or row.external_id, row.url, row.title)
         probe = await self._ask(self._source.detail or self._source.probe, job)
         now, timing = self._clock(), self._context.settings.timing
-        content = completed(row, probe.posting, self._board, now) if probe.posting else None
-        await self._db.write_small(details.settle, wanted, content, timing, now)
+        if probe.posting:
+            content = completed(row, probe.posting, self._board, now)
+        else:
+            stored = self._db.peek(contents.load, wanted.job_id)
+            content = without_detail(row, stored, self._board, now)
+        failed = probe.posting is None
+        await self._db.write_small(details.settle, wanted, content, timing, now, failed=failed)
         return probe.observation.outcome
 
     async def _ask(

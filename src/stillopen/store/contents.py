@@ -31,6 +31,12 @@ def digests(conn: Connection, board_id: int) -> dict[str, str]:
     return {row.external_id: row.digest for row in conn.execute(query)}
 
 
+def load(conn: Connection, job_id: int) -> Content:
+    columns = [*(jobs.c[name] for name in _COLUMNS), *(descriptions.c[name] for name in _TEXTS)]
+    query = select(*columns).join_from(jobs, descriptions).where(jobs.c.id == job_id)
+    return Content(**conn.execute(query).one()._asdict())
+
+
 def create_jobs(
     conn: Connection, board_id: int, board: Board, contents: Mapping[str, Content], now: float
 ) -> list[JobRecord]:

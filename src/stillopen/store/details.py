@@ -66,9 +66,9 @@ def due(conn: Connection, board_id: int, now: float, limit: int) -> list[Wanted]
 
 
 def settle(
-    conn: Connection, wanted: Wanted, content: Content | None, timing: Timing, now: float
+    conn: Connection, wanted: Wanted, content: Content, timing: Timing, now: float, *, failed: bool
 ) -> list[Change]:
-    """A detail is no evidence: if it fails, the job stays as its listing has it."""
+    """A detail is no evidence: if it fails, the job is stored as its listing has it."""
     locks.lock_boards_of(conn, jobs.c.id == wanted.job_id)
     queued = conn.scalar(select(details.c.row).where(details.c.job_id == wanted.job_id))
     # A newer listing or another worker has dealt with it while this one was under way.
@@ -76,14 +76,12 @@ def settle(
         return []
     [record] = load_records(conn, jobs.c.id == wanted.job_id)
     this, failures = details.c.job_id == wanted.job_id, wanted.failures + 1
-    if content is None and failures < _MOST_FAILURES and record.wanted and not record.state.closed:
+    if failed and failures < _MOST_FAILURES and record.wanted and not record.state.closed:
         retry = {"failures": failures, "due_at": next_try(now, failures, timing)}
         conn.execute(update(details).where(this).values(retry))
     else:
         conn.execute(delete(details).where(this))
     conn.execute(_REFRESH, {"board": record.board_id})
-    if content is None:
-        return []
     edit_jobs(conn, [(record, content)])
     return save_records(conn, [record], now)
 
