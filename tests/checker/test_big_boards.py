@@ -9,6 +9,7 @@ import pytest
 from stillopen.enrich.describe import digest_of
 from stillopen.model.jobs import Place, Posting, Salary
 from stillopen.model.times import DAY, HOUR, MINUTE
+from stillopen.service import boards
 from stillopen.sim.web import Reply, json_reply
 
 
@@ -122,6 +123,18 @@ def test_an_edit_is_served_while_its_detail_fails_and_after_giving_up(world, wor
         *("title", "slug", "last_verified_at")
     }
     assert sorted(world.events()[events:]) == [("created", "New"), ("updated", "Renamed")]
+
+
+def test_queued_details_are_fetched_when_a_removed_board_is_added_again(world, workday):
+    url = workday.open_board("acme", 3)
+    world.add(url)
+    fault = workday.server.fail(Reply(500), path="/wday/cxs/acme/Jobs/job/")
+    world.sweep()
+    workday.server.faults.remove(fault)
+    list(boards.remove(world.db, [url], world.now))
+    world.add(url)
+    world.check_for(HOUR)
+    assert [job["has_description"] for job in world.jobs()] == [True] * 3
 
 
 def test_a_row_that_names_no_site_is_resolved_from_robots_txt(world, workday):

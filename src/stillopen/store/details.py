@@ -19,11 +19,14 @@ from stillopen.store.tables import boards, details, jobs
 # With the gaps doubling, this many tries span some days.
 _MOST_FAILURES = 12
 _UPSERT = upsert(details)
-_FIRST_DUE = select(func.min(details.c.due_at)).where(details.c.board_id == boards.c.id)
+FIRST_DUE = (
+    select(func.min(details.c.due_at)).where(details.c.board_id == boards.c.id).scalar_subquery()
+)
+"""A board's `detail_due_at`."""
 _REFRESH = (
     update(boards)
     .where(boards.c.id == bindparam("board"), boards.c.removed_at.is_(None))
-    .values(detail_due_at=_FIRST_DUE.scalar_subquery())
+    .values(detail_due_at=FIRST_DUE)
 )
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 from stillopen.model.boards import Board
 from stillopen.model.schedule import UNVERIFIED_LIMIT
 from stillopen.model.standing import Standing
-from stillopen.store import locks
+from stillopen.store import details, locks
 from stillopen.store.statements import AnyRow, batches
 from stillopen.store.states import (
     JobRecord,
@@ -106,6 +106,8 @@ def read_afresh(
         "validator": None,
         "listing_started_at": now,
         "read_due_at": now if due_at is None else due_at,
+        # Removing a board clears this, but leaves its details queued.
+        "detail_due_at": details.FIRST_DUE,
     }
     conn.execute(update(boards).where(which, boards.c.removed_at.is_(None)).values(afresh))
 
