@@ -220,7 +220,7 @@ def keep_writing(path, reads_a_second, stop, reads, changes):
             occasion = Occasion(busy, now, now, timing, True)
             listing = Listing(url=board.url, status=200, postings=tuple(listed))
             with db.writing() as conn:
-                changes.value += len(record_reading(conn, occasion, listing, contents))
+                changes.value += len(record_reading(conn, occasion, listing, contents) or [])
             changes.value += _close_missing(db, occasion)
 
 

@@ -137,6 +137,24 @@ def test_queued_details_are_fetched_when_a_removed_board_is_added_again(world, w
     assert [job["has_description"] for job in world.jobs()] == [True] * 3
 
 
+def test_a_discarded_listing_queues_no_detail_and_changes_no_digest(world, workday):
+    url = workday.open_board("acme", 2)
+    world.add(url)
+    world.sweep()
+    digests = [row.digest for row in world.rows("jobs")]
+    workday.tenants["acme"]["Role_R0"] = "Renamed"
+
+    def remove_during_the_read(hit):
+        if hit.method == "POST":
+            list(boards.remove(world.db, [url], world.now))
+
+    workday.server.faults.append(remove_during_the_read)
+    world.sweep_after(HOUR)
+    assert len(workday.requests("list")) == 2
+    assert world.rows("details") == []
+    assert [row.digest for row in world.rows("jobs")] == digests
+
+
 def test_a_row_that_names_no_site_is_resolved_from_robots_txt(world, workday):
     workday.open_board("acme", 2)
     world.add("https://acme.wd1.myworkdayjobs.com/en-us")

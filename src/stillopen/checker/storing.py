@@ -34,6 +34,8 @@ def record(
     if isinstance(reading, Listing):
         discoveries.lock_family(conn, claim.id, reading.boards)
     changes = record_reading(conn, occasion, reading, contents)
+    if changes is None:
+        return []
     if rows:
         details.queue(conn, claim.id, rows, {row.external_id: digest_of(row) for row in rows})
     if isinstance(reading, Listing) and reading.boards:

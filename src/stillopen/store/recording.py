@@ -33,11 +33,14 @@ _JOBS_LOST_FOR_CANARIES = 3
 
 def record_reading(
     conn: Connection, occasion: Occasion, reading: Reading, contents: Mapping[str, Content]
-) -> list[Change]:
-    """`contents` describes the listing's new and changed postings, by their ids."""
+) -> list[Change] | None:
+    """`contents` describes the listing's new and changed postings, by their ids.
+
+    Returns None if the reading is discarded, because the board was removed or read again meanwhile.
+    """
     board = FOLLOWED.first(conn, {"board": occasion.board_id})
     if board is None or occasion.is_overtaken_by(board.listing_started_at or 0):
-        return []
+        return None
     records = watched(conn, board.id, Watch.OWN)
     moved: list[JobRecord] = []
     if isinstance(reading, Listing):
