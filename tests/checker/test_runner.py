@@ -3,10 +3,15 @@ import random
 from dataclasses import replace
 from itertools import pairwise
 
+import pytest
+from sqlalchemy import update
+
 from stillopen.model.times import DAY, HOUR, MINUTE, parse_time
+from stillopen.service import boards, planning, reviewing
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Personio, Recruitee
 from stillopen.sim.web import Reply, bot_wall, busiest
 from stillopen.sources import registry
+from stillopen.store import tables
 
 
 def test_a_day_of_checking_with_churn_and_faults(world):
@@ -73,6 +78,49 @@ def test_a_bug_on_one_board_stops_nothing_and_does_not_loop(world, monkeypatch):
     assert world.titles() == ["Cook"]
     assert 2 <= calls.count("bad") <= 5
     assert "ZeroDivisionError: oops" in world.boards()[0]["detail"]
+
+
+@pytest.mark.parametrize("tracked", [False, True])
+def test_a_board_whose_source_this_version_lacks_waits_and_says_why(world, tracked):
+    def set_source(name):
+        with world.db.writing() as conn:
+            conn.execute(update(tables.boards).where(tables.boards.c.id == 1).values(source=name))
+
+    vendor = Lever(world.web)
+    url = vendor.open_board("newer", "Baker", "Welder")
+    world.add(url)
+    world.sweep()
+    if tracked:
+        links = [job["url"] for job in world.jobs()]
+        list(boards.remove(world.db, [url], world.now))
+        world.track(*links)
+        world.sweep()
+    vendor.open_board("newer", "Baker")
+    world.sweep_after(HOUR)  # Welder is now missed once, and its probe is to come.
+    set_source("hirewell")
+    world.add(vendor.open_board("good", "Cook"))
+    vendor.server.log.clear()
+    world.check_for(HOUR)
+    world.sweep_after(*[DAY] * 4)
+
+    assert world.titles() == ["Baker", "Cook", "Welder"]
+    assert not [hit for hit in vendor.server.log if "newer" in hit.path]
+    assert all(row.strikes == 0 for row in world.rows("budgets"))
+    reason = "this version of stillopen has no source named 'hirewell'"
+    [board] = [board for board in world.boards() if board["source"] == "hirewell"]
+    assert reason in board["detail"] and board["failures"] < 25
+    assert reason in world.why("Baker").evidence[-1].says
+    assert world.job("Baker")["source_type"] == "ats"
+    findings = reviewing.review(world.db, world.settings, world.now()).findings
+    assert {each.kind for each in findings} <= {"over_target", "long_unverified"}
+    assert any(reason in each.summary for each in findings)
+    with world.db.reading() as conn:
+        assert [plan.lane for plan in planning.plan(conn, world.settings, world.now())] == ["lever"]
+
+    set_source("lever")
+    world.sweep_after(HOUR, HOUR)
+    assert world.titles() == ["Baker", "Cook"]
+    world.assert_consistent()
 
 
 def test_lanes_run_side_by_side(world):

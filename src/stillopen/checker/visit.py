@@ -23,7 +23,8 @@ from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import next_try
 from stillopen.model.standing import Change
 from stillopen.model.urls import parse_url
-from stillopen.sources.lookup import hosted_by, locate_custom, source_of
+from stillopen.sources.base import Source
+from stillopen.sources.lookup import UnknownSourceError, hosted_by, locate_custom, source_of
 from stillopen.store import contents, details, due, following
 from stillopen.store.claims import Claim
 from stillopen.store.database import StorageError
@@ -59,11 +60,15 @@ class Report:
 
 
 class Visit:
+    _source: Source
+    """Looked up in `run`, where a failure stops only this visit."""
+
     def __init__(self, context: Context, claim: Claim) -> None:
         self._context, self._claim = context, claim
         self._db, self._clock = context.db, context.clock
         self._board = claim.board
-        self._source = source_of(claim.board)
+        # Without its source, a board is taken for a vendor's whose probes prove nothing.
+        self._trusted_probe, self._lists_jobs = False, True
         is_failing = claim.last_outcome is not None and claim.last_outcome.is_failure
         board = claim.board
         self._caller = Caller(str(claim.id), board.host, hosted_by(board), is_failing, board.source)
@@ -74,6 +79,8 @@ class Visit:
 
     async def run(self) -> Report:
         try:
+            self._source = source = source_of(self._board)
+            self._trusted_probe, self._lists_jobs = source.trusted_probe, source.lists_jobs
             self._report.moved = await self._moved()
             if not self._report.moved:
                 await self._look()
@@ -81,8 +88,12 @@ class Visit:
             self._report.paused = error
         except StorageError:
             raise
+        except UnknownSourceError as error:
+            await self._set_aside("unknown_source", str(error))
         except Exception as error:
-            await self._set_aside(error)
+            url = self._board.url
+            log.exception("a bug stopped the check of %s", url, extra=self._about("bug"))
+            await self._set_aside("bug", f"a bug in stillopen: {type(error).__name__}: {error}")
         return self._report
 
     async def _moved(self) -> bool:
@@ -279,12 +290,10 @@ class Visit:
         fresh = changed([posting], {posting.external_id: job.digest}, self._board)
         return describe(fresh[0], self._board, self._clock()) if fresh else None
 
-    async def _set_aside(self, error: Exception) -> None:
+    async def _set_aside(self, rule: str, detail: str) -> None:
         """A fault of ours on one board must neither stop the checker nor loop."""
-        log.exception("a bug stopped the check of %s", self._board.url, extra=self._about("bug"))
         now = self._clock()
-        detail = f"a bug in stillopen: {type(error).__name__}: {error}"
-        await self._record(self._occasion(now), Observation(Outcome.ERROR, "bug", detail))
+        await self._record(self._occasion(now), Observation(Outcome.ERROR, rule, detail))
         until = next_try(now, 1, self._context.settings.timing)
         await self._db.write(due.postpone, self._claim.id, until, read=True)
         await self._db.write(details.postpone, self._claim.id, until)
@@ -293,8 +302,8 @@ class Visit:
         return {"event": event, "lane": self._claim.lane, "board": self._board.url}
 
     def _occasion(self, started_at: float) -> Occasion:
-        timing, trusted = self._context.settings.timing, self._source.trusted_probe
-        clock, lists_jobs = self._clock, self._source.lists_jobs
+        timing, trusted = self._context.settings.timing, self._trusted_probe
+        clock, lists_jobs = self._clock, self._lists_jobs
         return Occasion(
             self._claim.id, started_at, clock(), timing, trusted, lists_jobs, clock=clock
         )

@@ -14,7 +14,7 @@ from stillopen.model.standing import Standing
 from stillopen.model.times import format_optional_time, format_time
 from stillopen.service.parameters import BadParameterError
 from stillopen.service.verification import Verification, verification_of
-from stillopen.sources.registry import SOURCES
+from stillopen.sources.lookup import OWN_PAGES
 from stillopen.store.database import Database
 from stillopen.store.job_lists import JobQuery, JobRow, Order, jobs_with_keys
 from stillopen.store.search import find_keys, reads_rows
@@ -142,7 +142,7 @@ def job_of(row: JobRow, *, with_description: bool = False, fresh_since: float | 
 
 
 def source_type_of(source: str) -> Literal["ats", "career_site"]:
-    return "ats" if source in SOURCES else "career_site"
+    return "career_site" if source in OWN_PAGES else "ats"
 
 
 def page_of_jobs(

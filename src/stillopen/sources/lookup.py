@@ -6,14 +6,19 @@ from yarl import URL
 
 from stillopen.model.aggregators import refuse_aggregator
 from stillopen.model.boards import Board, Located
-from stillopen.model.errors import BadInputError
+from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.model.lanes import LaneSetting, find_lane
 from stillopen.model.vendors import vendor_of
 from stillopen.sources.base import Source
 from stillopen.sources.careers import single, site
 from stillopen.sources.registry import SOURCES, locate
 
-_OWN_PAGES = {site.NAME: site.SOURCE, single.NAME: single.SOURCE}
+OWN_PAGES = {site.NAME: site.SOURCE, single.NAME: single.SOURCE}
+"""Every other source is a vendor's, including one that only a newer version has."""
+
+
+class UnknownSourceError(StillopenError):
+    """A newer version stored the board. A new vendor needs no migration, so the schema is ours."""
 
 
 def locate_board(url: URL) -> Located:
@@ -40,11 +45,16 @@ def locate_custom(vendor: str | None, url: URL) -> Located | None:
 
 
 def source_of(board: Board) -> Source:
-    return SOURCES.get(board.source) or _OWN_PAGES[board.source]
+    source = SOURCES.get(board.source) or OWN_PAGES.get(board.source)
+    if source is None:
+        raise UnknownSourceError(
+            f"this version of stillopen has no source named {board.source!r}; upgrade it"
+        )
+    return source
 
 
 def hosted_by(board: Board) -> str | None:
-    return board.source if board.source in SOURCES else None
+    return None if board.source in OWN_PAGES else board.source
 
 
 def likely_lane(board: Board, settings: Mapping[str, LaneSetting]) -> str:
