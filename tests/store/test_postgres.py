@@ -8,7 +8,7 @@ import sys
 import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
+from threading import Barrier, Event
 
 import pytest
 from sqlalchemy import func, select, update
@@ -307,3 +307,23 @@ def test_the_clock_is_the_servers_even_while_it_is_down(cluster, postgres_url, m
         cluster.stop()
         monkeypatch.setattr(time, "time", lambda: true_time() + 7200)
         assert true_time() - 60 < db.clock() < true_time() + 60
+
+
+def test_asking_the_time_never_waits_for_the_server(postgres_url, monkeypatch):
+    true_time, set_clock = time.time, postgres.Postgres.set_clock
+    may_answer, asked = Event(), []
+
+    def slowly(engine, conn):
+        asked.append(conn)
+        may_answer.wait(5)
+        set_clock(engine, conn)
+
+    with Database(postgres_url) as db:
+        monkeypatch.setattr(postgres.Postgres, "set_clock", slowly)
+        # As after an hour's sleep, in which the steady clock stood still.
+        db._engine._offset -= 3600
+        monkeypatch.setattr(time, "time", lambda: true_time() + 3600)
+        assert all(db.clock() < true_time() - 3000 for _ in range(3))
+        may_answer.set()
+        until(lambda: abs(db.clock() - true_time()) < 60)
+    assert len(asked) == 1

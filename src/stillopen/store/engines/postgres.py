@@ -2,6 +2,7 @@
 
 import math
 import time
+from threading import Lock, Thread
 from typing import Any
 
 import psycopg
@@ -65,6 +66,7 @@ class Postgres(Engine):
         self._frozen_ended_at = -math.inf
         self._offset = time.time() - time.monotonic()
         self._clock_due_at = (-math.inf, -math.inf)
+        self._refreshing_clock = Lock()
 
     def begin(self, mode: Mode, disconnections: int = 0) -> Connection:
         try:
@@ -87,16 +89,21 @@ class Postgres(Engine):
         return self._address.explain(driver_error(error))
 
     def clock(self) -> float:
-        steady, wall = time.monotonic(), time.time()
+        """Never waits for the server, because the event loop asks it too."""
         # The steady clock stands still while a machine sleeps, and the wall's can be set.
-        if steady > self._clock_due_at[0] or wall > self._clock_due_at[1]:
-            self._clock_due_at = (steady + _CLOCK_KEEPS, wall + _CLOCK_KEEPS)
-            try:
-                with self._pool.connect() as conn:
-                    self.set_clock(conn)
-            except (StorageError, psycopg.Error, sqlalchemy.exc.SQLAlchemyError):
-                self._clock_due_at = (time.monotonic() + 2, time.time() + 2)
+        is_due = time.monotonic() > self._clock_due_at[0] or time.time() > self._clock_due_at[1]
+        if is_due and self._refreshing_clock.acquire(blocking=False):
+            Thread(target=self._refresh_clock, name="stillopen-clock", daemon=True).start()
         return time.monotonic() + self._offset
+
+    def _refresh_clock(self) -> None:
+        try:
+            with self._pool.connect() as conn:
+                self.set_clock(conn)
+        except (StorageError, psycopg.Error, sqlalchemy.exc.SQLAlchemyError):
+            self._clock_due_at = (time.monotonic() + 2, time.time() + 2)
+        finally:
+            self._refreshing_clock.release()
 
     def set_clock(self, conn: Connection) -> None:
         least, most = -math.inf, math.inf
@@ -110,6 +117,10 @@ class Postgres(Engine):
         self._clock_due_at = (time.monotonic() + _CLOCK_KEEPS, time.time() + _CLOCK_KEEPS)
 
     def close(self) -> None:
+        # A refresh that is under way gets a moment to return its connection to the pool.
+        if self._refreshing_clock.acquire(timeout=1):
+            self._clock_due_at = (math.inf, math.inf)
+            self._refreshing_clock.release()
         self._pool.dispose()
         self._impatient.dispose()
 
