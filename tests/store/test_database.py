@@ -100,3 +100,15 @@ def test_a_read_that_stopped_early_does_not_keep_its_snapshot(world):
         with world.db.writing() as conn:
             keys.create(conn, name, 0)
     assert len(world.rows("api_keys")) == 7
+
+
+@pytest.mark.engines("sqlite", "postgres")
+def test_keys_from_before_the_metrics_flag_keep_the_access_that_they_had(location):
+    allowed = ["prometheus", "sign-ups", "Sign-up: me", "sign-up desk", "my sign-up: key"]
+    with Database(str(location)) as db, db.writing() as conn:
+        for name in ("sign-up", "sign-up: Ada", "sign-up:", *allowed):
+            keys.create(conn, name, 0)
+        conn.exec_driver_sql("ALTER TABLE api_keys DROP COLUMN may_read_metrics")
+        conn.exec_driver_sql(f"UPDATE {schema.VERSION_TABLE} SET version_num = '0007'")
+    with Database(str(location)) as db, db.reading() as conn:
+        assert [key.name for key in keys.list_all(conn) if key.may_read_metrics] == allowed

@@ -136,6 +136,7 @@ def test_it_takes_one_of_the_operators_keys_and_uses_up_no_limit(world, serve, n
     assert client.get("/metrics").status_code == status("so_wrong") == 401
     for applicant in ({}, {"name": "prometheus"}):
         assert status(client.post("/public/keys", json=applicant).json()["key"]) == 403
+    assert status(new_key("sign-up")) == status(new_key("sign-up: monitoring")) == 200
     key = new_key("prometheus", per_day=1)
     assert [status(key), status(key)] == [200, 200]
     with world.db.writing() as conn:

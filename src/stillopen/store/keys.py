@@ -26,17 +26,26 @@ class ApiKey:
     revoked_at: float | None
     scope: Scope
     limits: Limits
+    may_read_metrics: bool
+    """False for a key that a stranger got by signing up."""
 
 
 def create(
-    conn: Connection, name: str, now: float, scope: Scope = Scope.READ, limits: Limits = _NO_LIMITS
+    conn: Connection,
+    name: str,
+    now: float,
+    scope: Scope = Scope.READ,
+    limits: Limits = _NO_LIMITS,
+    *,
+    may_read_metrics: bool = True,
 ) -> str:
     name = name.strip()
     if not 0 < len(name) <= 100 or not name.isprintable():
         raise BadInputError("a key's name must be 1 to 100 printable characters")
     secret = "so_" + secrets.token_hex(24)
     row = {"name": name, "prefix": secret[:_PREFIX_LENGTH], "hash": _hash(secret)}
-    conn.execute(insert(api_keys), {**row, **asdict(limits), "scope": scope, "created_at": now})
+    access = {"scope": scope, "may_read_metrics": may_read_metrics, **asdict(limits)}
+    conn.execute(insert(api_keys), {**row, **access, "created_at": now})
     return secret
 
 
@@ -68,7 +77,14 @@ def revoke(conn: Connection, which: str, now: float) -> ApiKey:
 def _key_of(row: AnyRow) -> ApiKey:
     limits = Limits(row.per_minute, row.per_day, row.per_month)
     return ApiKey(
-        row.id, row.name, row.prefix, row.created_at, row.revoked_at, Scope(row.scope), limits
+        row.id,
+        row.name,
+        row.prefix,
+        row.created_at,
+        row.revoked_at,
+        Scope(row.scope),
+        limits,
+        row.may_read_metrics,
     )
 
 

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from stillopen.service.access import SIGNED_UP, ScopeError, key_of
+from stillopen.service.access import ScopeError, key_of
 from stillopen.service.metrics import exposition
 from stillopen.web.access import Bearer, Here
 from stillopen.web.rendering import GET_OR_HEAD
@@ -19,7 +19,7 @@ def metrics(site: Here, given: Bearer) -> Response:
     A scrape is not counted against the key: it must work when nothing can be written.
     """
     key = key_of(site.db, given.credentials if given else None)
-    if key.name.partition(":")[0] == SIGNED_UP:
+    if not key.may_read_metrics:
         raise ScopeError("this needs a key from the operator: `stillopen keys create NAME`")
     survey = site.monitor.survey()
     with site.db.reading() as conn:

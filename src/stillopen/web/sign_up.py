@@ -75,7 +75,14 @@ def _hand_out(site: Site, request: Request, name: str) -> str:
     per_address = Limits(per_day=site.settings.sign_ups_per_address)
     site.doorkeeper.spend(f"sign-up:{address_of(request)}", per_address, {Meter.DAY: 1})
     name = f"{SIGNED_UP}: {name.strip()}".removesuffix(": ")
-    return site.db.transact(keys.create, name, site.clock(), Scope.READ, site.settings.free_limits)
+    return site.db.transact(
+        keys.create,
+        name,
+        site.clock(),
+        Scope.READ,
+        site.settings.free_limits,
+        may_read_metrics=False,
+    )
 
 
 def _page(site: Site, status: int, **values: object) -> HTMLResponse:

@@ -15,7 +15,7 @@ from sqlalchemy import (
     text,
 )
 
-from stillopen.store.tables.base import Id, count, link, metadata, required, where_set
+from stillopen.store.tables.base import Id, count, flag, link, metadata, required, where_set
 from stillopen.store.tables.checking import boards, events, jobs
 
 api_keys = Table(
@@ -32,6 +32,7 @@ api_keys = Table(
     Column("per_minute", BigInteger),
     Column("per_day", BigInteger),
     Column("per_month", BigInteger),
+    flag("may_read_metrics"),
 )
 
 # What a key or an address has used of one limit, in that limit's newest window.
