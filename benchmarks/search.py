@@ -48,7 +48,7 @@ def answer(db, path, params):
     with db.reading() as conn:
         server = conn.connection.driver_connection.info.backend_pid if db.url else None
         before = cpu_seconds(server)
-        page = page_of_jobs(conn, query, None, limit, with_total=with_total)
+        page = page_of_jobs(conn, query, None, limit, with_total=with_total, fresh_since=0)
         return (cpu_seconds(server) - before) * 1000, page
 
 

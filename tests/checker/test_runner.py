@@ -123,6 +123,17 @@ def test_a_board_whose_source_this_version_lacks_waits_and_says_why(world, track
     world.assert_consistent()
 
 
+def test_a_job_is_fresh_by_the_clock_and_the_target_in_use(world):
+    world.configure(target=2 * HOUR)
+    world.add(Lever(world.web).open_board("acme", "Cook"))
+    world.sweep()
+    states = []
+    for _ in range(2):
+        world.wait(1.5 * HOUR)
+        states.append(world.job("Cook")["verification"]["state"])
+    assert states == ["fresh", "overdue"]
+
+
 def test_lanes_run_side_by_side(world):
     vendors = [kind(world.web) for kind in (Greenhouse, Lever, Ashby)]
     world.add(*(vendor.open_board(f"firm-{n}", "Cook") for vendor in vendors for n in range(30)))

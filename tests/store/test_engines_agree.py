@@ -26,7 +26,7 @@ def noise(length, letters=string.ascii_lowercase):
 
 
 def titles(world, **params):
-    return [job["title"] for job in all_jobs(world.db, parse_filters(params))]
+    return [job["title"] for job in all_jobs(world.db, parse_filters(params), world.now())]
 
 
 def test_the_longest_urls_are_followed_tracked_and_told_apart(world):

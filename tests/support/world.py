@@ -116,7 +116,8 @@ class World:
         self.run(work())
 
     def jobs(self, status="live"):
-        return list(all_jobs(self.db, JobQuery(Status(status), with_description=True)))
+        query = JobQuery(Status(status), with_description=True)
+        return list(all_jobs(self.db, query, self.now() - self.settings.target))
 
     def titles(self, status="live"):
         return sorted(job["title"] for job in self.jobs(status))

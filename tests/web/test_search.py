@@ -199,7 +199,7 @@ def test_ranges_agree_with_the_jobs_own_values(world, monkeypatch):
             [{"status": s} for s in ("live", "any")] + [{"closed_after": "2020-01-01"}]
         )
         query = parse_filters({**{name: str(least[name]) for name in names}, **scope})
-        assert {job["id"] for job in jobs.all_jobs(world.db, query)} == {
+        assert {job["id"] for job in jobs.all_jobs(world.db, query, world.now())} == {
             job["id"]
             for job in everything
             if scope.get("status", "closed") in ("any", job["status"])

@@ -188,7 +188,8 @@ class Story:
         say(f"   Added {url}; its {jobs[0]['title']} job was live after {took}.")
 
     def _jobs(self, **filters: str) -> list[Job]:
-        return list(all_jobs(self._db, parse_filters(filters)))
+        fresh_since = self.town.web.clock() - self._settings.target
+        return list(all_jobs(self._db, parse_filters(filters), fresh_since))
 
     async def _until(self, look: Callable[[], T | None], what: str) -> T:
         give_up_at = self._now() + _PATIENCE

@@ -75,7 +75,7 @@ def changes_since(
     countries: Sequence[str] = (),
     *,
     with_description: bool = False,
-    fresh_since: float | None = None,
+    fresh_since: float,
 ) -> ChangeFeed:
     events = feeds.events_after(conn, event_number_of(conn, since), limit, countries)
     rows = jobs_by_id(conn, (each.job_id for each in events), with_description=with_description)

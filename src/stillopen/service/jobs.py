@@ -1,7 +1,6 @@
 """Jobs in the shape that the API and `jobs --json` share."""
 
 import base64
-import time
 from collections.abc import Iterator
 from typing import Literal, NotRequired
 
@@ -9,7 +8,6 @@ from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
 from stillopen.model.jobs import job_slug
-from stillopen.model.schedule import Timing
 from stillopen.model.standing import Standing
 from stillopen.model.times import format_optional_time, format_time
 from stillopen.service.parameters import BadParameterError
@@ -21,7 +19,6 @@ from stillopen.store.search import find_keys, reads_rows
 
 MOST_COUNTED = 10_000
 MOST_COUNTED_IN_A_RANGE = 1000
-_DEFAULT_TARGET = Timing().target
 
 
 class Job(TypedDict):
@@ -84,10 +81,8 @@ class JobPage(TypedDict):
     total_estimate_status: NotRequired[Literal["exact", "at_least"]]
 
 
-def job_of(row: JobRow, *, with_description: bool = False, fresh_since: float | None = None) -> Job:
-    """`fresh_since` is now less the target; without it, the default target applies."""
-    if fresh_since is None:
-        fresh_since = time.time() - _DEFAULT_TARGET
+def job_of(row: JobRow, *, with_description: bool = False, fresh_since: float) -> Job:
+    """`fresh_since` is now less the target."""
     job = Job(
         id=row.public_id,
         slug=job_slug(row.title, row.public_id),
@@ -152,7 +147,7 @@ def page_of_jobs(
     limit: int,
     *,
     with_total: bool = False,
-    fresh_since: float | None = None,
+    fresh_since: float,
 ) -> JobPage:
     before = _read_cursor(cursor, query.order) if cursor else None
     most = MOST_COUNTED_IN_A_RANGE if with_total and reads_rows(query) else MOST_COUNTED
@@ -177,7 +172,7 @@ def page_of_jobs(
     return page
 
 
-def all_jobs(db: Database, query: JobQuery, fresh_since: float | None = None) -> Iterator[Job]:
+def all_jobs(db: Database, query: JobQuery, fresh_since: float) -> Iterator[Job]:
     """Page by page, so that a slow reader never pins the database's log."""
     cursor = None
     while True:
