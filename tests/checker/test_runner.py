@@ -8,6 +8,8 @@ from sqlalchemy import update
 
 from stillopen.model.times import DAY, HOUR, MINUTE, parse_time
 from stillopen.service import boards, planning, reviewing
+from stillopen.service.filters import parse_filters
+from stillopen.service.jobs import all_jobs
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Personio, Recruitee
 from stillopen.sim.web import Reply, bot_wall, busiest
 from stillopen.sources import registry
@@ -95,7 +97,7 @@ def test_a_board_whose_source_this_version_lacks_waits_and_says_why(world, track
         list(boards.remove(world.db, [url], world.now))
         world.track(*links)
         world.sweep()
-    vendor.open_board("newer", "Baker")
+    vendor.boards["newer"].pop()
     world.sweep_after(HOUR)  # Welder is now missed once, and its probe is to come.
     set_source("hirewell")
     world.add(vendor.open_board("good", "Cook"))
@@ -111,6 +113,11 @@ def test_a_board_whose_source_this_version_lacks_waits_and_says_why(world, track
     assert reason in board["detail"] and board["failures"] < 25
     assert reason in world.why("Baker").evidence[-1].says
     assert world.job("Baker")["source_type"] == "ats"
+    for source_type, count in (("ats", 3), ("career_site", 0)):
+        query = parse_filters({"source_type": source_type})
+        assert len(list(all_jobs(world.db, query, world.now()))) == count
+    with world.db.reading() as conn:
+        assert boards.find(conn, url) == 1
     findings = reviewing.review(world.db, world.settings, world.now()).findings
     assert {each.kind for each in findings} <= {"over_target", "long_unverified"}
     assert any(reason in each.summary for each in findings)

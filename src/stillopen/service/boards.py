@@ -20,7 +20,8 @@ from stillopen.service.sheets.rows import SheetRow
 from stillopen.settings import Settings
 from stillopen.sources.careers import single
 from stillopen.sources.careers.scope import speaks_of_jobs
-from stillopen.sources.lookup import hosted_by, likely_lane, locate_board, locate_job
+from stillopen.sources.lookup import OWN_PAGES, hosted_by, likely_lane, locate_board, locate_job
+from stillopen.sources.registry import SOURCES
 from stillopen.store import discoveries, following, tracking
 from stillopen.store.database import Database
 from stillopen.store.evidence import storable
@@ -122,6 +123,8 @@ def find(conn: Connection, text: str) -> int:
     for board in named:
         if board_id := following.find_board(conn, board):
             return board_id
+    if board_id := following.find_of_unknown_source(conn, str(url), [*SOURCES, *OWN_PAGES]):
+        return board_id
     raise BadInputError(f"{named[0].url} is not followed; see `stillopen boards`")
 
 

@@ -21,7 +21,7 @@ from stillopen.service.parameters import (
     one_of,
     read,
 )
-from stillopen.sources.registry import SOURCES
+from stillopen.sources.lookup import OWN_PAGES
 from stillopen.store.choices import simplified
 from stillopen.store.job_query import (
     NOT_STATED,
@@ -141,9 +141,9 @@ def query_of(values: Mapping[str, Any], *, closed: bool = False) -> JobQuery:
 
 
 def providers_of(source_types: tuple[str, ...]) -> Choice:
-    if "career_site" not in source_types:
-        return Choice(Facet.PROVIDER, tuple(SOURCES) if "ats" in source_types else ())
-    return Choice(Facet.PROVIDER, () if "ats" in source_types else tuple(SOURCES), exclude=True)
+    wants_ats, wants_sites = "ats" in source_types, "career_site" in source_types
+    named = () if wants_ats == wants_sites else tuple(OWN_PAGES)
+    return Choice(Facet.PROVIDER, named, exclude=wants_ats)
 
 
 def _choices(values: Mapping[str, Any]) -> Iterator[Choice]:

@@ -1,6 +1,6 @@
 """Which boards are followed: adding, removing, and correcting what one is."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from operator import itemgetter
@@ -115,6 +115,12 @@ def read_afresh(
 def find_board(conn: Connection, board: Board, *, removed_too: bool = False) -> int | None:
     row = _find_all(conn, [board]).get((board.source, board.key))
     return None if row is None or (row.removed_at and not removed_too) else int(row.id)
+
+
+def find_of_unknown_source(conn: Connection, url: str, known: Collection[str]) -> int | None:
+    """By its stored URL, because only its source could work out its key."""
+    query = select(boards.c.id).where(boards.c.url == url, boards.c.source.not_in(known))
+    return conn.execute(query.where(boards.c.removed_at.is_(None))).scalar()
 
 
 def remove_board(conn: Connection, board_id: int, now: float) -> int:
