@@ -205,11 +205,19 @@ def test_workers_and_the_operator_together_lose_and_double_nothing(world):
         repair.release_board(db, board_id, TIMING, clock)
         repair.retract(db, Selection(board_id=board_id, outcome=Outcome.GONE), clock, dry_run=False)
 
+    def has_closed_a_job():
+        return any(event.change == "delisted" for event in feed)
+
     def repeating(step, name, times):
         def work(db):
+            chance = random.Random(name)
             try:
-                for chance in [random.Random(name)] * times:
+                for _ in range(times):
                     step(db, chance)
+                # In some orders the operator undoes every doubt, so the workers go on for longer.
+                for _ in range(200 if step is check else 0):
+                    if not has_closed_a_job():
+                        step(db, chance)
             finally:
                 busy.remove(name)
 
