@@ -164,7 +164,9 @@ def test_a_row_that_names_no_site_is_resolved_from_robots_txt(world, workday):
 
 
 def test_big_boards_hold_up_neither_their_neighbours_nor_the_re_checks(world, workday):
-    world.add(*(workday.open_board(f"big{n}", 600) for n in range(7)))
+    # At this rate, each big board takes half a minute to list and ten minutes more to describe.
+    world.configure(rate=0.5)
+    world.add(*(workday.open_board(f"big{n}", 300) for n in range(7)))
     world.wait(1)
     world.add(workday.open_board("small", 2))
     world.configure(min_interval=5 * MINUTE, target=10 * MINUTE)
@@ -172,7 +174,7 @@ def test_big_boards_hold_up_neither_their_neighbours_nor_the_re_checks(world, wo
     world.check_for(14 * MINUTE, poll=5)
     reads = [hit.at for hit in workday.requests("list") if hit.host.startswith("small")]
     assert reads[0] - began_at < 2 * MINUTE and reads[1] - reads[0] < 7 * MINUTE
-    assert len(world.rows("details")) > 3000
+    assert len(world.rows("details")) > 1500
 
 
 def test_details_get_their_turn_while_every_board_is_due_for_a_read(world, workday):

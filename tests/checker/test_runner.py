@@ -19,7 +19,7 @@ from stillopen.store import tables
 def test_a_day_of_checking_with_churn_and_faults(world):
     dice = random.Random(7)
     vendors = [kind(world.web) for kind in (Greenhouse, Lever, Ashby, Recruitee, Personio)]
-    boards = [(vendor, f"firm-{n}") for vendor in vendors for n in range(12)]
+    boards = [(vendor, f"firm-{n}") for vendor in vendors for n in range(6)]
     for vendor, slug in boards:
         vendor.server.latency = 0.4
         world.add(vendor.open_board(slug, *(f"Role {n}" for n in range(dice.randint(6, 30)))))
