@@ -23,9 +23,9 @@ from urllib.parse import urlencode
 from sqlalchemy import func, select
 
 from benchmarks.api_jobs import BLOCKED_PROVIDER, PROVIDERS, ROLES, build, keep_writing
-from stillopen.model.quotas import Limits
+from stillopen.model.api_limits import Limits
 from stillopen.model.times import DAY, HOUR, format_time
-from stillopen.service.vocabulary import CATEGORIES, COUNTRIES
+from stillopen.service.filters import CATEGORIES, COUNTRY_CODES
 from stillopen.store import keys, tables
 from stillopen.store.database import Database
 
@@ -73,7 +73,7 @@ def everyday(client, ago):
 def awkward(ago):
     models = "remote,hybrid,on_site,not_stated"
     categories = ",".join([*CATEGORIES, "uncategorised"])
-    countries = ",".join(COUNTRIES)
+    countries = ",".join(COUNTRY_CODES)
     domains = ",".join(f"firm-{n}.example" for n in range(1, 251))
     cases = {
         "common words that never meet": {"q": "engineer manager"},
@@ -259,7 +259,7 @@ def main():
             Path(f"{unfinished}{suffix}").unlink(missing_ok=True)
         build(unfinished, asked.jobs)
         unfinished.rename(asked.file)
-    with Database(str(asked.file)) as db, db.writing() as conn:
+    with Database(str(asked.file)) as db, db.exclusive() as conn:
         plain_key = keys.create(conn, "benchmark", time.time())
         limited_key = keys.create(conn, "benchmark", time.time(), limits=Limits(*[10**9] * 3))
         built_at = conn.scalar(select(func.min(tables.boards.c.added_at)))

@@ -14,18 +14,17 @@ from sqlalchemy import insert, select, update
 from stillopen.enrich.describe import describe
 from stillopen.model.boards import Board, Listing, Probe, Unchanged
 from stillopen.model.closing import ClosedReason
-from stillopen.model.content import Content
-from stillopen.model.jobs import EmploymentType, Place, Posting, Remote, public_id
+from stillopen.model.jobs import Content, EmploymentType, Place, Posting, Remote, public_id
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import Timing
 from stillopen.model.times import DAY, HOUR
-from stillopen.service.vocabulary import CATEGORIES, COUNTRIES, SENIORITIES
-from stillopen.store import following, indexing, tables
+from stillopen.service.filters import CATEGORIES, COUNTRY_CODES, SENIORITIES
+from stillopen.store import tables
+from stillopen.store.checking import boards
+from stillopen.store.checking.recording import CheckContext, record_probe, record_reading
 from stillopen.store.database import Database
-from stillopen.store.occasions import Occasion
-from stillopen.store.probing import record_probe
-from stillopen.store.recording import record_reading
-from stillopen.store.statements import batches
+from stillopen.store.search import indexing
+from stillopen.util import batches
 
 JOBS_A_BOARD = 50
 PROVIDERS = {
@@ -50,7 +49,7 @@ TOWNS = {
     ("Kraków", None, "PL"): 30,
     ("Bengaluru", None, "IN"): 60,
     ("Reykjavík", None, "IS"): 0.1,
-    **{(f"Town {code}", None, code): 0.6 for code in COUNTRIES if code != "IS"},
+    **{(f"Town {code}", None, code): 0.6 for code in COUNTRY_CODES if code != "IS"},
 }
 ROLES = {
     "Engineer": 300,
@@ -80,7 +79,7 @@ def build(path, total):
     chance, now = random.Random(1), time.time()
     with Database(str(path)) as db:
         boards = list(_boards(chance, total // JOBS_A_BOARD, now))
-        with db.writing() as conn:
+        with db.exclusive() as conn:
             conn.execute(insert(tables.boards), boards)
         last_event = 0
         for batch in batches(_jobs(chance, boards, total, now), 10_000):
@@ -96,7 +95,7 @@ def build(path, total):
             ]
             last_event += len(events)
             texts = [{"job_id": job["id"], "description": job.pop("description")} for job in batch]
-            with db.writing() as conn:
+            with db.exclusive() as conn:
                 conn.exec_driver_sql("PRAGMA cache_size = -1000000")
                 conn.execute(insert(tables.jobs), batch)
                 conn.execute(insert(tables.descriptions), texts)
@@ -200,9 +199,9 @@ def keep_writing(path, reads_a_second, stop, reads, changes):
     )
     listed, ids = [], count(time.time_ns())
     with Database(str(path)) as db:
-        with db.writing() as conn:
-            following.add_boards(conn, [(board, "ashby")], time.time())
-            busy = following.find_board(conn, board)
+        with db.exclusive() as conn:
+            boards.add_boards(conn, [(board, "ashby")], time.time())
+            busy = boards.find_board(conn, board)
             wanted = select(tables.boards.c.id).where(tables.boards.c.source == "greenhouse")
             quiet = conn.scalars(wanted.limit(100)).all()
         started = time.monotonic()
@@ -210,16 +209,16 @@ def keep_writing(path, reads_a_second, stop, reads, changes):
             now = time.time()
             reads.value += 1
             if reads.value % 5:
-                occasion = Occasion(chance.choice(quiet), now, now, timing, True)
-                with db.writing() as conn:
+                occasion = CheckContext(chance.choice(quiet), now, now, timing, True)
+                with db.exclusive() as conn:
                     record_reading(conn, occasion, Unchanged(board.url, 304), {})
                 continue
             new = [_posting(next(ids), " ".join(word(400))) for _ in range(2)]
             contents = {each.external_id: describe(each, board, now) for each in new}
             listed = [*listed[-48:], *new]
-            occasion = Occasion(busy, now, now, timing, True)
+            occasion = CheckContext(busy, now, now, timing, True)
             listing = Listing(url=board.url, status=200, postings=tuple(listed))
-            with db.writing() as conn:
+            with db.exclusive() as conn:
                 changes.value += len(record_reading(conn, occasion, listing, contents) or [])
             changes.value += _close_missing(db, occasion)
 
@@ -241,6 +240,6 @@ def _close_missing(db, occasion):
         job_ids = conn.scalars(missing.where(jobs.c.control_at.is_not(None))).all()
     closed = 0
     for job_id in job_ids:
-        with db.writing() as conn:
+        with db.exclusive() as conn:
             closed += len(record_probe(conn, occasion, job_id, gone, None))
     return closed

@@ -18,11 +18,10 @@ from stillopen.model.schedule import Timing
 from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.model.urls import parse_url
 from stillopen.service import backups, upkeep
-from stillopen.sources.lookup import locate_board
-from stillopen.store import tables, thinning
-from stillopen.store.occasions import Occasion
-from stillopen.store.probing import record_probe
-from stillopen.store.recording import record_reading
+from stillopen.sources.locate import locate_board
+from stillopen.store import tables
+from stillopen.store.checking import thinning
+from stillopen.store.checking.recording import CheckContext, record_probe, record_reading
 from tests.support.world import World
 
 JOBS = 10
@@ -42,14 +41,14 @@ class Boards:
         self.weights = list(itertools.accumulate(1 / rank for rank in range(1, 5001)))
         world.add(*self.urls)
         self.jobs = [[self._posting(url) for _ in range(JOBS)] for url in self.urls]
-        with world.db.writing() as conn:
+        with world.db.exclusive() as conn:
             for index, postings in enumerate(self.jobs):
                 self._list(conn, index, postings)
 
     def pass_a_day(self):
         for _ in range(24):
             self.world.wait(29 * MINUTE)
-            with self.world.db.writing() as conn:
+            with self.world.db.exclusive() as conn:
                 gone = [(n, job) for n in range(len(self.urls)) if (job := self._read(conn, n))]
                 self.world.wait(31 * MINUTE)
                 for index, posting in gone:
@@ -81,7 +80,7 @@ class Boards:
         record_probe(conn, self._occasion(index), job_id, probe, None)
 
     def _occasion(self, index):
-        return Occasion(index + 1, self.world.now(), self.world.now(), Timing(), True)
+        return CheckContext(index + 1, self.world.now(), self.world.now(), Timing(), True)
 
     def _posting(self, url):
         number = f"{next(self.numbers):036}"
@@ -148,7 +147,7 @@ def cost(folder, count, scale):
                 1800, true
             FROM boards ORDER BY id * 7919 % 1009"""
         for _ in range(25):
-            with world.db.writing() as conn:
+            with world.db.exclusive() as conn:
                 conn.exec_driver_sql(read, (world.now(),))
             world.wait(HOUR)
         world.wait(DAY)

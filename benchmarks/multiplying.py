@@ -16,7 +16,7 @@ from benchmarks.multitude import MODEL, address_of, boards_of, name_of
 from stillopen.enrich.describe import digest_of
 from stillopen.model.http import Response
 from stillopen.model.jobs import JobRef, public_id
-from stillopen.model.page_ids import page_id
+from stillopen.model.urls import page_id
 from stillopen.sources.careers import site
 
 _TABLES = ("boards", "jobs", "observations", "memberships", "hosts", "robots", "budgets")

@@ -113,7 +113,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         path = sys.argv[2] if len(sys.argv) > 2 else f"{folder}/large.db"
         if not Path(path).exists():
-            with Database(path) as db, db.writing() as conn:
+            with Database(path) as db, db.exclusive() as conn:
                 build(conn, live, time.time())
         for command in ("plan", "review"):
             measure("--db", path, command)

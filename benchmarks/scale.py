@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.multiplying import multiply
 from benchmarks.multitude import MODEL, Multitude, boards_of
 from benchmarks.processes import QuickLive, require, start, stillopen
-from stillopen.cli.collector import collect_seldom
+from stillopen.cli.process import collect_seldom
 
 _RATE = ("--rate", 50)
 _DUE_A_SECOND = 40

@@ -21,8 +21,7 @@ from stillopen.enrich.describe import describe
 from stillopen.enrich.gazetteer import CODED_REGIONS, key_of
 from stillopen.enrich.html import plain_text, sanitise
 from stillopen.model.boards import Board
-from stillopen.model.content import Content
-from stillopen.model.jobs import Posting
+from stillopen.model.jobs import Content, Posting
 
 LABELS = Path(__file__).with_name("enrichment_labels.tsv")
 BOARD = Board(source="site", key="acme", host="acme.example", url="https://acme.example", name="A")

@@ -1,8 +1,8 @@
 """A self-hosted jobs API that knows when a job is gone."""
 
 from stillopen.api import check, check_async
+from stillopen.model.checks import CheckResult, JobLink
 from stillopen.model.errors import BadInputError, StillopenError
-from stillopen.model.links import CheckResult, JobLink
 from stillopen.version import __version__
 
 __all__ = [

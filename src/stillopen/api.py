@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
+from stillopen.model.checks import CheckResult, JobLink
 from stillopen.model.errors import BadInputError
-from stillopen.model.links import CheckResult, JobLink
 
 if TYPE_CHECKING:
     pass
@@ -44,8 +44,8 @@ def check(urls: Urls, **options: Unpack[Options]) -> list[CheckResult]:
 
 async def check_async(urls: Urls, **options: Unpack[Options]) -> list[CheckResult]:
     """`check`, for asynchronous programs."""
-    from stillopen.gate import network
-    from stillopen.service.checking import Check
+    from stillopen.gate import internet
+    from stillopen.service.check import Check
     from stillopen.settings import load_settings
     from stillopen.store.database import Database
 
@@ -56,6 +56,6 @@ async def check_async(urls: Urls, **options: Unpack[Options]) -> list[CheckResul
     settings = load_settings(options)
     results: dict[int, CheckResult] = {}
     with Database(settings.db) as db:
-        async with network.open_internet() as internet:
-            await Check(db, internet, settings, results.__setitem__).run(links)
+        async with internet.open_internet() as network:
+            await Check(db, network, settings, results.__setitem__).run(links)
     return [results[position] for position in range(len(links))]

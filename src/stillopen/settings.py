@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from stillopen.model.addresses import Network
+from stillopen.model.api_limits import Limits
 from stillopen.model.errors import BadInputError
 from stillopen.model.lanes import LaneSetting
-from stillopen.model.quotas import Limits
 from stillopen.model.schedule import Timing
 from stillopen.model.times import DAY, MINUTE, parse_duration
 from stillopen.model.urls import parse_url

@@ -9,7 +9,7 @@ import pytest
 from stillopen.enrich.describe import digest_of
 from stillopen.model.jobs import Place, Posting, Salary
 from stillopen.model.times import DAY, HOUR, MINUTE
-from stillopen.service import boards
+from stillopen.service import following
 from stillopen.sim.web import Reply, json_reply
 
 
@@ -131,7 +131,7 @@ def test_queued_details_are_fetched_when_a_removed_board_is_added_again(world, w
     fault = workday.server.fail(Reply(500), path="/wday/cxs/acme/Jobs/job/")
     world.sweep()
     workday.server.faults.remove(fault)
-    list(boards.remove(world.db, [url], world.now))
+    list(following.remove(world.db, [url], world.now))
     world.add(url)
     world.check_for(HOUR)
     assert [job["has_description"] for job in world.jobs()] == [True] * 3
@@ -146,7 +146,7 @@ def test_a_discarded_listing_queues_no_detail_and_changes_no_digest(world, workd
 
     def remove_during_the_read(hit):
         if hit.method == "POST":
-            list(boards.remove(world.db, [url], world.now))
+            list(following.remove(world.db, [url], world.now))
 
     workday.server.faults.append(remove_during_the_read)
     world.sweep_after(HOUR)
@@ -197,7 +197,7 @@ def test_details_get_their_turn_in_short_shifts(world, workday, monkeypatch):
     workday.tenants["firm0"]["Role_R9"] = "New"
     monkeypatch.setattr("stillopen.checker.runner._MAX_SHIFTS", 1)
     # A neighbour on its endpoint would leave the lane less than its share-out expects.
-    monkeypatch.setattr("stillopen.checker.shares.usable_rate", lambda *_: 100)
+    monkeypatch.setattr("stillopen.model.budget.usable_rate", lambda *_: 100)
     world.check_for(20 * MINUTE, poll=1)
     assert world.job("New")["has_description"]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from stillopen.model.links import JobLink
+from stillopen.model.checks import JobLink
 from stillopen.sim.sites import CareerSite, page
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Personio, Recruitee
 from stillopen.sim.web import Reply, bot_wall, busiest

@@ -3,7 +3,7 @@
 import pytest
 
 from stillopen.model.times import DAY, HOUR, MINUTE
-from stillopen.service import boards
+from stillopen.service import following
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Personio, Recruitee
 from stillopen.sim.web import Reply, bot_wall, html_reply, json_reply
 
@@ -219,7 +219,7 @@ def test_a_job_unverified_for_30_days_is_withdrawn_not_closed_and_comes_back(wor
 def test_removing_a_board_withdraws_its_jobs_and_adding_it_again_restores_them(world):
     vendor = follow(world, Recruitee, "Cook")
     job_id, url = world.job("Cook")["id"], vendor.board_url("acme")
-    list(boards.remove(world.db, [url], world.now))
+    list(following.remove(world.db, [url], world.now))
     seen = len(vendor.server.log)
     world.sweep()
     assert (world.jobs("any"), len(vendor.server.log)) == ([], seen)

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from stillopen.model.times import DAY, HOUR
-from stillopen.service import boards
-from stillopen.service.sheets.rows import SheetRow
+from stillopen.service import following
+from stillopen.service.importing.rows import SheetRow
 from stillopen.sim.sites import CareerSite, link_list, page
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Recruitee
 from stillopen.sim.web import Reply, html_reply, redirect
@@ -297,17 +297,17 @@ def test_a_job_on_both_the_site_and_its_board_is_one_job(world, site):
 def test_removing_an_employer_removes_the_board_found_for_it_but_not_one_asked_for(world, site):
     site.pages["/careers"] = redirect(BOARD)
     discover(world)
-    list(boards.remove(world.db, ["acme.example"], world.now))
+    list(following.remove(world.db, ["acme.example"], world.now))
     assert world.boards() == []
     discover(world)
     world.add(BOARD)
-    list(boards.remove(world.db, ["acme.example"], world.now))
+    list(following.remove(world.db, ["acme.example"], world.now))
     assert world.titles() == ["Cook"]
 
 
 def test_a_found_board_that_the_operator_removed_stays_removed(world, site):
     site.pages["/careers"] = redirect(BOARD)
     discover(world)
-    list(boards.remove(world.db, [BOARD], world.now))
+    list(following.remove(world.db, [BOARD], world.now))
     world.sweep()
     assert world.jobs() == []

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from stillopen.model.times import DAY, HOUR
-from stillopen.store import claims
+from stillopen.store.checking import claims
 from tests.support.founding.contest import Contest
 from tests.support.founding.edge import Workload
 from tests.support.founding.goals import goals

@@ -6,7 +6,7 @@ from stillopen.service import repair
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse, Personio, Recruitee
 from stillopen.sim.web import Reply
-from stillopen.store.repair import Selection
+from stillopen.store.checking.repair import Selection
 
 CONFIRM = 31 * MINUTE
 

@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import update
 
 from stillopen.model.times import DAY, HOUR, MINUTE, parse_time
-from stillopen.service import boards, planning, reviewing
+from stillopen.service import following, planning, reviews
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import all_jobs
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Personio, Recruitee
@@ -85,7 +85,7 @@ def test_a_bug_on_one_board_stops_nothing_and_does_not_loop(world, monkeypatch):
 @pytest.mark.parametrize("tracked", [False, True])
 def test_a_board_whose_source_this_version_lacks_waits_and_says_why(world, tracked):
     def set_source(name):
-        with world.db.writing() as conn:
+        with world.db.exclusive() as conn:
             conn.execute(update(tables.boards).where(tables.boards.c.id == 1).values(source=name))
 
     vendor = Lever(world.web)
@@ -94,7 +94,7 @@ def test_a_board_whose_source_this_version_lacks_waits_and_says_why(world, track
     world.sweep()
     if tracked:
         links = [job["url"] for job in world.jobs()]
-        list(boards.remove(world.db, [url], world.now))
+        list(following.remove(world.db, [url], world.now))
         world.track(*links)
         world.sweep()
     vendor.boards["newer"].pop()
@@ -117,8 +117,8 @@ def test_a_board_whose_source_this_version_lacks_waits_and_says_why(world, track
         query = parse_filters({"source_type": source_type})
         assert len(list(all_jobs(world.db, query, world.now()))) == count
     with world.db.reading() as conn:
-        assert boards.find(conn, url) == 1
-    findings = reviewing.review(world.db, world.settings, world.now()).findings
+        assert following.find_board(conn, url) == 1
+    findings = reviews.review(world.db, world.settings, world.now()).findings
     assert {each.kind for each in findings} <= {"over_target", "long_unverified"}
     assert any(reason in each.summary for each in findings)
     with world.db.reading() as conn:

@@ -5,10 +5,11 @@ import pytest
 from sqlalchemy import update
 
 from stillopen.model.times import DAY, HOUR, MINUTE
-from stillopen.service import boards
+from stillopen.service import following
 from stillopen.sim.vendors import Ashby
 from stillopen.sim.web import busiest
-from stillopen.store import claims, tables
+from stillopen.store import tables
+from stillopen.store.checking import claims
 
 # An hour stands for a day, so that a lane is full with few boards.
 BRISK = {"target": 45 * MINUTE, "min_interval": MINUTE, "confirm_after": MINUTE}
@@ -85,7 +86,7 @@ def test_a_confirmation_goes_before_a_backlog_even_on_a_very_slow_lane(world):
 
 
 def add_again(world, vendor):
-    list(boards.remove(world.db, [vendor.board_url("large-0")], world.now))
+    list(following.remove(world.db, [vendor.board_url("large-0")], world.now))
     world.add(vendor.board_url("large-0"))
 
 
@@ -117,7 +118,7 @@ def test_a_crawl_gets_every_second_turn_on_a_lane_that_cannot_keep_up(world):
         conn.execute(update(tables.boards).values(read_due_at=now - HOUR, read_by=now - HOUR))
         conn.execute(update(tables.boards).where(tables.boards.c.id == 1).values(crawling))
         claims.release_all(conn, "worker")
-        return claims.claim(conn, claims.Wish("ashby", "worker", now, timing, turn), now).id
+        return claims.claim(conn, claims.ClaimRequest("ashby", "worker", now, timing, turn), now).id
 
     assert [world.db.transact(next_board, turn) == 1 for turn in range(4)].count(True) == 2
 
@@ -126,5 +127,5 @@ def test_a_removed_board_is_no_longer_among_the_urgent(world):
     vendor = Ashby(world.web)
     open_boards(world, vendor, "firm", 1, 1)
     world.sweep()
-    list(boards.remove(world.db, [vendor.board_url("firm-0")], world.now))
+    list(following.remove(world.db, [vendor.board_url("firm-0")], world.now))
     assert [row.read_by for row in world.rows("boards")] == [None]

@@ -1,8 +1,8 @@
 import pytest
 
-from stillopen.model.links import JobLink
+from stillopen.model.checks import JobLink
 from stillopen.model.times import DAY, HOUR, MINUTE
-from stillopen.service import boards, lookup
+from stillopen.service import following, jobs
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Personio, Recruitee
 from stillopen.sim.web import Reply
@@ -94,15 +94,15 @@ def test_tracking_again_is_harmless_and_a_second_id_joins_the_first(world, site)
     world.sweep()
     assert world.job("Baker")["caller_ids"] == ["ours-1001", "other"]
     with world.db.reading() as conn:
-        assert lookup.job_id_at(conn, url.replace("https://", "http://") + "?gclid=1") == 1
-        assert lookup.job_id_of_caller(conn, "other") == 1
-        assert lookup.job_id_at(conn, "nonsense") is None
+        assert jobs.job_id_at(conn, url.replace("https://", "http://") + "?gclid=1") == 1
+        assert jobs.job_id_of_caller(conn, "other") == 1
+        assert jobs.job_id_at(conn, "nonsense") is None
 
 
 def test_untracking_withdraws_one_job_and_tracking_restores_it(world, site):
     world.sweep()
     url = site.url_of(site.jobs[0])
-    assert [each.outcome for each in boards.remove(world.db, [url], world.now)] == ["untracked"]
+    assert [each.outcome for each in following.remove(world.db, [url], world.now)] == ["untracked"]
     world.sweep()
     assert world.titles("any") == ["Cook", "Driver"]
     world.track(url)

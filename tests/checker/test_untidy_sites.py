@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from stillopen.model.times import DAY, HOUR, MINUTE
-from stillopen.service import boards
+from stillopen.service import following
 from stillopen.sim.sites import CareerSite, link_list, page
 from stillopen.sim.web import Reply, html_reply, redirect
 
@@ -177,7 +177,7 @@ def test_one_page_is_one_job_however_it_came_to_be_followed(world, site):
 
 def test_a_site_that_is_added_again_gets_its_jobs_back(world, site):
     world.sweep()
-    list(boards.remove(world.db, [site.url], world.now))
+    list(following.remove(world.db, [site.url], world.now))
     world.add(site.url)
     world.sweep()
     assert world.titles() == ["Baker", "Cook"]

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from stillopen.sim.vendors import Greenhouse
-from stillopen.store import copying, files
+from stillopen.store import backup
 from stillopen.store.engines.base import StorageError
 
 
@@ -114,7 +114,7 @@ def test_a_backup_that_fails_its_check_leaves_the_earlier_one(vendor, cli, tmp_p
         raise StorageError("damaged")
 
     (tmp_path / "copy.db").write_text("last night's")
-    monkeypatch.setattr(files, "verify", fail)
+    monkeypatch.setattr(backup, "verify", fail)
     cli("backup", "copy.db", "--force", code=1)
     assert (tmp_path / "copy.db").read_text() == "last night's"
     assert leftovers(tmp_path) == ["copy.db"]
@@ -122,7 +122,7 @@ def test_a_backup_that_fails_its_check_leaves_the_earlier_one(vendor, cli, tmp_p
 
 @pytest.mark.engines("postgres")
 def test_a_backup_is_one_snapshot_while_the_checker_goes_on(world, vendor, cli, monkeypatch):
-    copy_table = copying._copy_table
+    copy_table = backup._copy_table
 
     def after_more_checking(source, target, table, progress):
         if table.name in ("jobs", "events"):
@@ -130,6 +130,6 @@ def test_a_backup_is_one_snapshot_while_the_checker_goes_on(world, vendor, cli, 
             world.sweep()
         copy_table(source, target, table, progress)
 
-    monkeypatch.setattr(copying, "_copy_table", after_more_checking)
+    monkeypatch.setattr(backup, "_copy_table", after_more_checking)
     cli("backup", "copy.db")
     assert (len(world.jobs()), titles(cli, "copy.db")) == (4, ["Baker", "Cook"])

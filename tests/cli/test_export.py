@@ -34,7 +34,9 @@ def titles(result):
 def test_by_default_the_live_jobs_go_to_stdout_and_the_cursor_to_stderr(cli, world):
     result = cli("export", "--include-description")
     assert result.out == cli("jobs", "--json").out
-    assert result.err == f"Exported 3 jobs. Change cursor: {world.db.peek(current_cursor)}\n"
+    assert (
+        result.err == f"Exported 3 jobs. Change cursor: {world.db.read_on_loop(current_cursor)}\n"
+    )
 
 
 def test_the_apis_filters_are_flags(cli):

@@ -103,7 +103,7 @@ def test_the_advised_retraction_reopens_the_jobs(cli, world, kind):
     del vendor.boards["firm0"][1:]
     world.sweep_after(HOUR, HOUR)
     if kind == "missing_evidence":
-        with world.db.writing() as conn:
+        with world.db.exclusive() as conn:
             conn.execute(delete(observations).where(observations.c.kind == "probe"))
     [found] = findings(world, kind)
 

@@ -95,7 +95,7 @@ def test_a_database_from_a_newer_version_is_refused_and_left_alone(world, cli, t
             names = (schema.VERSION_TABLE, *tables.metadata.tables)
             return [conn.exec_driver_sql(f"SELECT * FROM {name}").all() for name in names]
 
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         conn.exec_driver_sql(f"UPDATE {schema.VERSION_TABLE} SET version_num = '9999'")
     before, files = contents(), sorted(tmp_path.iterdir())
     for command in (*COMMANDS, ("restore", location, "--db", "new.db")):

@@ -6,7 +6,7 @@ import json
 import pytest
 
 import stillopen
-from stillopen.gate import network
+from stillopen.gate import internet
 from stillopen.model.jobs import slugify
 from stillopen.sim.loopback import loopback_network
 from stillopen.sim.sites import CareerSite
@@ -103,7 +103,7 @@ def test_explain_shows_the_evidence_and_follows_a_host_that_moves(live):
 def test_the_python_api_answers_in_order_with_or_without_a_running_loop(tmp_path, monkeypatch):
     web = Web()
     site = CareerSite(web, "acme.example", "Baker")
-    monkeypatch.setattr(network, "open_internet", lambda: loopback_network(web))
+    monkeypatch.setattr(internet, "open_internet", lambda: loopback_network(web))
     urls = [f"{site.url}/7", stillopen.JobLink(f"{site.url}/1001", "Baker", id="a"), "nonsense"]
     options = {"db": tmp_path / "test.db", "rate": 50, "allow_networks": ADDRESSES}
 

@@ -1,7 +1,7 @@
 import pytest
 from currency_converter import SINGLE_DAY_CURRENCY_FILE, CurrencyConverter
 
-from stillopen.enrich.rates import rates_date
+from stillopen.enrich.exchange_rates import rates_date
 from stillopen.model.jobs import Period, Salary
 from tests.enrich.postings import described
 

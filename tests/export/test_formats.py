@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 from stillopen.model.errors import StillopenError
 from stillopen.service.export import parquet
 from stillopen.service.export.files import write_whole
-from stillopen.service.export.formats import FORMATS, Heading
+from stillopen.service.export.formats import FORMATS
+from stillopen.service.export.writers import Heading
 from stillopen.sim.vendors import Greenhouse
 
 HEADING = Heading("the-cursor", 1_800_000_000, with_description=True)

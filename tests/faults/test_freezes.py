@@ -5,9 +5,9 @@ import time
 import pytest
 
 from stillopen.checker.context import Context
-from stillopen.gate.freezes import forgiving_freezes
 from stillopen.gate.gate import Caller
 from stillopen.gate.network import NetworkError
+from stillopen.gate.recovery import retry_after_freeze
 from stillopen.model.http import Request
 from stillopen.sim.web import Reply
 
@@ -30,7 +30,7 @@ def test_a_timeout_counts_against_a_server_only_if_we_were_listening(
         raise NetworkError("timeout", "no answer")
 
     async def fetch():
-        with forgiving_freezes(world.network()) as steady:
+        with retry_after_freeze(world.network()) as steady:
             context = Context(world.db, steady, world.settings)
             try:
                 await context.gate.fetcher(Caller("board"))(Request(URL))

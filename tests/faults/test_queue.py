@@ -9,7 +9,7 @@ import pytest
 
 from stillopen.store.database import UnavailableError
 
-lane_queue = pytest.importorskip("stillopen.store.lane_queue")
+lane_queue = pytest.importorskip("stillopen.checker.fleet.queue")
 
 LANES = [f"lane-{number}.example" for number in range(7)]
 

@@ -6,8 +6,8 @@ from stillopen.checker.sweep import Sweep
 from stillopen.model.times import HOUR
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse
-from stillopen.store import claims, due
-from stillopen.store.occasions import Occasion
+from stillopen.store.checking import claims, due
+from stillopen.store.checking.recording import CheckContext
 
 
 class Freezer:
@@ -21,7 +21,7 @@ class Freezer:
         found = getattr(self._db, name)
 
         async def write(work, *args, **kwargs):
-            if work is claims.renew or any(isinstance(each, Occasion) for each in args):
+            if work is claims.renew or any(isinstance(each, CheckContext) for each in args):
                 self.frozen.set()
                 await self.thawed.wait()
             return await found(work, *args, **kwargs)

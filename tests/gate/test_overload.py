@@ -5,9 +5,9 @@ import threading
 
 import pytest
 
-from stillopen.checker.admission import Admission
+from stillopen.checker.context import Admission
 from stillopen.gate.gate import Caller
-from stillopen.gate.lag import Lag
+from stillopen.gate.pacing import LoopLag
 from stillopen.model.http import Request
 from stillopen.sim.web import Reply, busiest
 
@@ -35,7 +35,7 @@ def test_tiny_writes_stay_on_the_loop_while_the_writer_thread_has_a_queue(world)
     async def work():
         long = [asyncio.create_task(world.db.write(thread_of)) for _ in range(50)]
         await asyncio.sleep(0)
-        tiny = await asyncio.gather(*(world.db.write_at_once(thread_of) for _ in range(50)))
+        tiny = await asyncio.gather(*(world.db.write_on_loop(thread_of) for _ in range(50)))
         assert not long[-1].done()
         assert set(tiny) == {threading.get_ident()}
         assert threading.get_ident() not in await asyncio.gather(*long)
@@ -58,7 +58,7 @@ def test_lanes_are_taken_on_slowly_while_writes_queue_up_but_never_shut_out(worl
 def test_a_lagging_loop_overlaps_requests_only_if_the_server_is_slower_still(
     world, answer_takes, gap
 ):
-    lag, starts = Lag(world.now), []
+    lag, starts = LoopLag(world.now), []
 
     async def request():
         async with lag.one_by_one("acme.example"):

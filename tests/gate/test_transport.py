@@ -59,7 +59,7 @@ async def raw_site(tmp_path, answer, *, tls=None, seconds=20, allow=SIMULATED):
                 for task in handlers:
                     task.cancel()
                 await asyncio.gather(*handlers)
-        paid = db.peek(budgets.load, ["lane:a.example"])["lane:a.example"].requests
+        paid = db.read_on_loop(budgets.load, ["lane:a.example"])["lane:a.example"].requests
         assert len(seen) <= paid
 
 

@@ -1,7 +1,6 @@
 import pytest
 
-from stillopen.model.page_ids import page_id, tracked_url
-from stillopen.model.urls import parse_url
+from stillopen.model.urls import page_id, parse_url, tracked_url
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,12 @@ import pytest
 
 from stillopen.model.errors import BadInputError
 from stillopen.model.times import HOUR
-from stillopen.model.webhooks import Answer, after_failure, parse_event_types, signed_headers
+from stillopen.model.webhooks import (
+    DeliveryResult,
+    after_failure,
+    parse_event_types,
+    signed_headers,
+)
 
 
 def test_the_signature_matches_a_known_one():
@@ -29,11 +34,13 @@ def test_the_signature_matches_a_known_one():
     ],
 )
 def test_an_endpoint_is_paused_once_the_fault_looks_like_its_own(status, failures, pause):
-    assert after_failure(Answer(status, ""), 1, failures, 100, 0).paused_until == 100 + pause
+    assert (
+        after_failure(DeliveryResult(status, ""), 1, failures, 100, 0).paused_until == 100 + pause
+    )
 
 
 def test_jitter_only_lengthens_a_wait():
-    waits = [after_failure(Answer(500, ""), 2, 1, 0, luck).retry_at for luck in (0, 1)]
+    waits = [after_failure(DeliveryResult(500, ""), 2, 1, 0, luck).retry_at for luck in (0, 1)]
     assert waits == [300, 360]
 
 

@@ -5,7 +5,7 @@ import re
 import shlex
 from dataclasses import replace
 
-from stillopen.service import planning, reviewing
+from stillopen.service import planning, reviews
 from stillopen.settings import load_settings
 from stillopen.sim.web import Reply, json_reply
 
@@ -18,7 +18,7 @@ def plans(world, lane=None, **what_if):
 
 
 def findings(world, kind=None, **options):
-    made = reviewing.review(world.db, world.settings, world.now(), **options)
+    made = reviews.review(world.db, world.settings, world.now(), **options)
     return [each for each in made.findings if kind in (None, each.kind)]
 
 

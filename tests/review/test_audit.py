@@ -8,12 +8,12 @@ from sqlalchemy import delete, update
 from stillopen.model.closing import Evidence, JobState, Kind, step
 from stillopen.model.observations import Outcome
 from stillopen.model.times import DAY, HOUR, MINUTE
-from stillopen.review import examining
-from stillopen.review.audit import lacking
+from stillopen.review import run
+from stillopen.review.findings.audit import lacking
 from stillopen.service import repair, upkeep
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse, Recruitee
-from stillopen.store.repair import Selection
+from stillopen.store.checking.repair import Selection
 from stillopen.store.tables import jobs, observations
 from tests.review.scenes import findings, follow
 
@@ -83,7 +83,7 @@ def closed(world):
 
 
 def lose_probes(world):
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         conn.execute(delete(observations).where(observations.c.outcome == "gone"))
 
 
@@ -100,7 +100,7 @@ def test_lost_evidence_is_found(world, closed):
 
 
 def test_a_closed_job_that_its_board_lists_is_found(world, closed):
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         listed = update(jobs).where(jobs.c.title == "listed0 role 0")
         conn.execute(listed.values(standing="closed", closed_at_ms=int(world.now() * 1000)))
 
@@ -129,7 +129,7 @@ def test_nor_does_a_retraction_that_leaves_enough_later_evidence(world, closed):
 
 
 def test_old_jobs_are_audited_in_turn_and_a_fault_stays_found(world, closed, monkeypatch):
-    monkeypatch.setattr(examining, "_OLDER_JOBS_AUDITED", 1)
+    monkeypatch.setattr(run, "_OLDER_JOBS_AUDITED", 1)
     lose_probes(world)
 
     counts = [sum(each.facts["count"] for each in findings(world)) for _ in range(5)]

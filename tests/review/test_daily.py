@@ -9,23 +9,21 @@ from ipaddress import ip_network
 import pytest
 from standardwebhooks import Webhook
 
-from stillopen.checker.tasks import stop_all
+from stillopen.aio import stop_all
 from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.model.webhooks import new_secret
-from stillopen.service import planning, reviewing
-from stillopen.service.review_webhook import post_due
+from stillopen.service import planning, reviews
+from stillopen.service.delivery import post_due_reviews
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply
-from stillopen.store import reviews
+from stillopen.store import reviews as stored_reviews
 from tests.review.scenes import findings, follow
 
 
 def run_workers(world, seconds, count=1):
     async def work():
         tasks = [
-            asyncio.create_task(
-                reviewing.review_for_ever(world.db, world.network(), world.settings)
-            )
+            asyncio.create_task(reviews.review_for_ever(world.db, world.network(), world.settings))
             for _ in range(count)
         ]
         await asyncio.sleep(seconds)
@@ -36,7 +34,7 @@ def run_workers(world, seconds, count=1):
 
 
 def after_sweep(world):
-    world.run(reviewing.review_after_sweep(world.db, world.network(), world.settings))
+    world.run(reviews.review_after_sweep(world.db, world.network(), world.settings))
 
 
 @pytest.fixture
@@ -78,10 +76,10 @@ def test_a_review_that_breaks_is_tried_again_and_stops_nothing(world, monkeypatc
 
 
 def test_only_the_newest_reviews_are_kept(world):
-    for number in range(reviews.KEPT + 3):
-        world.db.transact(reviews.save, number, [])
+    for number in range(stored_reviews.KEPT + 3):
+        world.db.transact(stored_reviews.save, number, [])
 
-    assert [row.at for row in world.rows("reviews")] == list(range(3, reviews.KEPT + 3))
+    assert [row.at for row in world.rows("reviews")] == list(range(3, stored_reviews.KEPT + 3))
 
 
 @pytest.mark.parametrize("secret", [new_secret(), "pässword", "whsec_!"], ids=range(3))
@@ -124,7 +122,7 @@ def test_a_post_is_given_up_in_the_end(world, hook, status, attempts):
     hook.fail(Reply(status))
     assert findings(world)
     for _ in range(12):
-        world.run(post_due(world.db, world.network(), world.settings))
+        world.run(post_due_reviews(world.db, world.network(), world.settings))
         world.wait(2 * DAY)
 
     assert len(hook.log) == attempts

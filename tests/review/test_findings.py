@@ -11,7 +11,7 @@ from stillopen.service import repair
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Recruitee
 from stillopen.sim.web import Reply, html_reply, json_reply
-from stillopen.store.repair import Selection
+from stillopen.store.checking.repair import Selection
 from tests.review.scenes import advised, findings, follow
 
 

@@ -9,12 +9,11 @@ from hypothesis import strategies as st
 
 from stillopen.gate import robots
 from stillopen.model.lanes import LaneSetting
-from stillopen.model.loads import Load, SlowHost
 from stillopen.model.times import DAY, HOUR
 from stillopen.model.vendors import PUBLISHED_LIMITS
 from stillopen.review import capacity
-from stillopen.review.capacity import plan_lane, remedy
-from stillopen.review.costs import SHAPES, shape_of
+from stillopen.review.capacity import Load, SlowHost, plan_lane, remedy
+from stillopen.review.workload import SHAPES, shape_of
 from stillopen.settings import Settings
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse, Recruitee

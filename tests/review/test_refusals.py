@@ -7,7 +7,8 @@ import pytest
 from stillopen.model.lanes import LaneSetting
 from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.model.traffic import PERIOD, Traffic
-from stillopen.review import siblings, spikes
+from stillopen.review.findings import refusals as refusal_findings
+from stillopen.review.findings.refusals import refused_groups
 from stillopen.settings import Settings
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse, Recruitee
@@ -120,14 +121,14 @@ def at_sites(number, **counts):
     ],
 )
 def test_what_counts_as_a_spike(today, week, serious):
-    found = spikes.spikes(today, week, 7.0 if week else 0.0, {}, Settings())
+    found = refusal_findings.spikes(today, week, 7.0 if week else 0.0, {}, Settings())
 
     assert [each.serious for each in found] == ([] if serious is None else [serious])
 
 
 @pytest.mark.parametrize(("rate", "advised"), [(1, "0.5"), (0.008, "0.005")])
 def test_the_advised_rate_is_lower_and_allowed(rate, advised):
-    [found] = spikes.spikes(at_vendor(throttled=9), {}, 0.0, {}, Settings(rate=rate))
+    [found] = refusal_findings.spikes(at_vendor(throttled=9), {}, 0.0, {}, Settings(rate=rate))
 
     assert found.setting.endswith(f"rate = {advised}")
 
@@ -259,15 +260,15 @@ def test_among_many_lanes_it_takes_more_than_one_coincidence():
     lanes = {f"{n}.example": history(luck.randrange(1, 140)) for n in range(200)}
     lanes |= {name: history(9, 30, 52, 80, 101, 130) for name in ("a.test", "b.test")}
 
-    assert [group.lanes for group in siblings.groups(lanes, {})] == [("a.test", "b.test")]
+    assert [group.lanes for group in refused_groups(lanes, {})] == [("a.test", "b.test")]
 
 
 @pytest.mark.parametrize("each_visit", [Traffic(5, refused=1), Traffic(5, throttled=1)])
 def test_sites_on_one_schedule_that_refuse_a_part_of_every_visit_are_not_linked(each_visit):
     visits = dict.fromkeys((hour * HOUR for hour in range(24)), each_visit)
 
-    assert not siblings.groups({"a.test": visits, "b.test": visits}, {})
+    assert not refused_groups({"a.test": visits, "b.test": visits}, {})
 
 
 def test_two_vendors_are_never_taken_for_one_server():
-    assert not siblings.groups({name: history(9, 52, 80) for name in ("lever", "ashby")}, {})
+    assert not refused_groups({name: history(9, 52, 80) for name in ("lever", "ashby")}, {})

@@ -8,7 +8,7 @@ import pytest
 
 from stillopen.model.errors import BadInputError
 from stillopen.model.urls import parse_url
-from stillopen.sources.lookup import locate_board
+from stillopen.sources.locate import locate_board
 from tests.support.samples import SAMPLES, needs_samples
 
 pytestmark = needs_samples

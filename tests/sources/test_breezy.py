@@ -3,7 +3,7 @@ import pytest
 from stillopen.model.jobs import EmploymentType, Place, Posting, Remote
 from stillopen.model.observations import Outcome
 from stillopen.model.urls import parse_url
-from stillopen.sources.lookup import locate_custom
+from stillopen.sources.registry import locate_custom
 from tests.sources.fakes import Web, job_page, redirect, reply
 from tests.sources.fixtures.breezy import BREEZY, PAGE
 from tests.sources.vendors import JAN_2

@@ -5,10 +5,9 @@ import pytest
 from stillopen.model.http import PausedError, Request
 from stillopen.model.jobs import Posting
 from stillopen.model.observations import Outcome
-from stillopen.sources import paging
-from stillopen.sources.documents import json_rows, parse_json
-from stillopen.sources.paging import Offsets, Page, Walk, read_pages
-from stillopen.sources.rows import collect
+from stillopen.parsing.documents import json_rows, parse_json
+from stillopen.sources.kit import listings
+from stillopen.sources.kit.listings import Offsets, Page, Paginator, collect, read_pages
 from tests.sources.fakes import NOT_FOUND, UNREACHABLE, Web, reply
 
 
@@ -75,7 +74,7 @@ def test_a_repeated_page_ends_the_walk_without_proof():
 @pytest.mark.parametrize("fault", [NOT_FOUND, UNREACHABLE, reply("{"), reply()])
 @pytest.mark.parametrize("ids", [(), (1,)])
 def test_a_later_failure_is_an_interrupted_listing_and_never_a_gone_board(fault, ids):
-    walk = Walk(serving(page(*ids), fault))
+    walk = Paginator(serving(page(*ids), fault))
     for number in (0, 1):
         asyncio.run(walk.run(Request(at(number)), parse))
     listing = walk.reading()
@@ -92,13 +91,13 @@ def test_a_pause_in_the_middle_is_left_to_the_caller():
 
 
 def test_an_endless_listing_is_cut_short(monkeypatch):
-    monkeypatch.setattr(paging, "MAX_PAGES", 2)
+    monkeypatch.setattr(listings, "MAX_PAGES", 2)
     listing = read(*(page(number, then=number + 1) for number in range(5)))
     assert (len(listing.postings), listing.incomplete) == (2, "it has over 2 pages")
 
 
 def test_overlapping_runs_are_each_held_to_their_own_total():
-    walk = Walk(serving(page(1, 2, total=2), page(2, 3, total=2)))
+    walk = Paginator(serving(page(1, 2, total=2), page(2, 3, total=2)))
     for number in (0, 1):
         asyncio.run(walk.run(Request(at(number)), parse))
     assert (len(walk), walk.reading().incomplete) == (3, None)

@@ -2,7 +2,7 @@ from stillopen.model.boards import Unchanged
 from stillopen.model.jobs import EmploymentType, Period, Place, Posting, Remote, Salary
 from stillopen.model.observations import Outcome
 from stillopen.model.urls import parse_url
-from stillopen.sources.lookup import locate_custom
+from stillopen.sources.registry import locate_custom
 from tests.sources.fakes import Web, after, job_page, redirect, reply
 from tests.sources.fixtures.pinpoint import PAGE, PINPOINT
 from tests.sources.vendors import JAN_2, UUID

@@ -1,9 +1,9 @@
 import pytest
 
 from stillopen.model.jobs import EmploymentType, Period, Salary
-from stillopen.sources import fields
-from stillopen.sources.documents import MalformedError, parse_json, xml_rows
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import MalformedError, parse_json, xml_rows
+from stillopen.sources.kit import fields
 from tests.sources.vendors import JAN_2
 
 
@@ -23,7 +23,7 @@ from tests.sources.vendors import JAN_2
     ],
 )
 def test_employment_types_are_read_from_vendors_words(words, expected):
-    assert terms.employment_type(*words) is expected
+    assert job_terms.employment_type(*words) is expected
 
 
 @pytest.mark.parametrize(
@@ -38,13 +38,15 @@ def test_employment_types_are_read_from_vendors_words(words, expected):
     ],
 )
 def test_a_pay_period_is_given_only_when_it_is_one_of_ours(words, expected):
-    assert terms.period(words) is expected
+    assert job_terms.period(words) is expected
 
 
 def test_a_salary_keeps_whatever_part_of_it_is_usable():
-    assert terms.salary("9", 5, "$", None) == Salary(5, 9, None, None)
-    assert terms.salary(float("nan"), "7.5", "usd", "day") == Salary(None, 7.5, "USD", Period.DAY)
-    assert terms.salary(0, True, "USD", "year") is None
+    assert job_terms.salary("9", 5, "$", None) == Salary(5, 9, None, None)
+    assert job_terms.salary(float("nan"), "7.5", "usd", "day") == Salary(
+        None, 7.5, "USD", Period.DAY
+    )
+    assert job_terms.salary(0, True, "USD", "year") is None
 
 
 @pytest.mark.parametrize("value", ["javascript:alert(1)", "//a.example", "https://", "http://[", 7])

@@ -10,24 +10,25 @@ from threading import Barrier
 
 from sqlalchemy import select
 
-from stillopen.checker import storing
+from stillopen.checker import saving
 from stillopen.enrich.describe import describe
 from stillopen.model.boards import Listing, Probe
 from stillopen.model.budget import Charge, Slot
+from stillopen.model.checks import JobLink
 from stillopen.model.jobs import Posting
-from stillopen.model.links import JobLink
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import Timing
 from stillopen.model.times import DAY
 from stillopen.model.urls import parse_url
-from stillopen.service import boards, repair, tracking
-from stillopen.sources.lookup import locate_board
-from stillopen.store import budgets, claims, details, feeds, following, locks, summaries, tables
+from stillopen.service import following, repair
+from stillopen.sources.locate import locate_board
+from stillopen.store import budgets, events, locks, tables
+from stillopen.store.checking import boards, claims, details
+from stillopen.store.checking.recording import CheckContext, record_probe
+from stillopen.store.checking.repair import Selection
 from stillopen.store.database import Database
-from stillopen.store.job_query import Facet
-from stillopen.store.occasions import Occasion
-from stillopen.store.probing import record_probe
-from stillopen.store.repair import Selection
+from stillopen.store.search import counts
+from stillopen.store.search.query import Facet
 
 TIMING = Timing(confirm_after=0)
 GONE = Probe(Observation(Outcome.GONE, "http_404", "404"))
@@ -79,10 +80,10 @@ def reading(world, url, names, now, **more):
     contents = {each.external_id: describe(each, board, now) for each in postings}
 
     def record(conn):
-        board_id = following.find_board(conn, board, removed_too=True)
+        board_id = boards.find_board(conn, board, removed_too=True)
         claim = claims.Claim(board_id, "lever", board, True, False, False, False, None, 0)
-        occasion = Occasion(board_id, now, now, TIMING, True)
-        storing.record(conn, claim, occasion, listing, contents, [], world.settings)
+        occasion = CheckContext(board_id, now, now, TIMING, True)
+        saving.save_reading(conn, claim, occasion, listing, contents, [], world.settings)
 
     return record
 
@@ -105,7 +106,7 @@ def test_no_slot_is_given_twice(world):
 
 def test_no_board_is_claimed_twice(world):
     def claim_all(db):
-        wish = claims.Wish("lever", str(id(db)), world.now(), TIMING)
+        wish = claims.ClaimRequest("lever", str(id(db)), world.now(), TIMING)
         return [
             each.id for each in iter(lambda: db.transact(claims.claim, wish, world.now()), None)
         ]
@@ -158,7 +159,7 @@ def test_a_job_that_is_being_verified_is_not_withdrawn_as_stale(world):
     def withdraw(conn):
         if locks.are_needed(conn):
             verified.wait(60)
-        following.withdraw_stale(conn, [1], later)
+        boards.withdraw_stale(conn, [1], later)
 
     overlapping(world, verify, withdraw)
     assert world.titles() == ["Role a"]
@@ -168,11 +169,11 @@ def test_a_detail_that_comes_late_does_not_replace_a_newer_one(world):
     def queue(title):
         row = Posting(external_id="a", title=title, url=f"{url}/a", partial=True)
         world.db.transact(details.queue, 1, [row], {"a": title})
-        return world.db.peek(details.due, 1, world.now(), 1)[0]
+        return world.db.read_on_loop(details.due, 1, world.now(), 1)[0]
 
     def settle(wanted):
         content = describe(wanted.row, board_at(url), world.now())
-        world.db.transact(details.settle, wanted, content, TIMING, world.now())
+        world.db.transact(details.record_detail, wanted, content, TIMING, world.now())
         return world.titles()
 
     [url] = follow(world, 1)
@@ -193,15 +194,15 @@ def test_workers_and_the_operator_together_lose_and_double_nothing(world):
         with db.reading() as conn:
             doubted = conn.execute(select(tables.jobs).where(tables.jobs.c.gone > 0)).all()
         for job in chance.sample(doubted, min(len(doubted), 2)):
-            occasion = replace(Occasion(job.board_id, 0, 0, TIMING, True), at=clock())
+            occasion = replace(CheckContext(job.board_id, 0, 0, TIMING, True), at=clock())
             db.transact(record_probe, occasion, job.id, GONE, None)
 
     def operate(db, chance):
         url, board_id = chance.choice(urls), chance.randint(1, 4)
-        list(boards.remove(db, [url], clock))
-        list(boards.add(db, world.settings, [url], clock))
+        list(following.remove(db, [url], clock))
+        list(following.add(db, world.settings, [url], clock))
         link = JobLink(f"{url}/00000000-0000-0000-0000-00000000000{board_id}")
-        list(tracking.track(db, [link], world.settings, clock))
+        list(following.track(db, [link], world.settings, clock))
         repair.release_board(db, board_id, TIMING, clock)
         repair.retract(db, Selection(board_id=board_id, outcome=Outcome.GONE), clock, dry_run=False)
 
@@ -228,7 +229,7 @@ def test_workers_and_the_operator_together_lose_and_double_nothing(world):
         while not is_last:
             is_last = not busy
             with db.reading() as conn:
-                feed.extend(feeds.events_after(conn, feed[-1].number if feed else 0, 10_000))
+                feed.extend(events.events_after(conn, feed[-1].number if feed else 0, 10_000))
             time.sleep(0.005)
 
     workers = [repeating(check, name, 15) for name in range(3)]
@@ -241,6 +242,8 @@ def test_workers_and_the_operator_together_lose_and_double_nothing(world):
     live = [job for job in stored if job.standing == "live"]
     assert {job["id"] for job in world.jobs()} == {job.public_id for job in live}
     assert len(world.jobs("closed")) == len({job.closed_at_ms for job in stored} - {None})
-    assert world.db.peek(summaries.overall, Facet.STANDING) == Counter(j.standing for j in stored)
+    assert world.db.read_on_loop(counts.overall, Facet.STANDING) == Counter(
+        j.standing for j in stored
+    )
     roles = Counter({row.slug: row.open_roles for row in world.rows("companies")})
     assert roles == Counter(job.company_slug for job in live)

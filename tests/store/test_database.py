@@ -8,8 +8,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from stillopen.model.errors import StillopenError
-from stillopen.store import fts, keys, schema, tables
+from stillopen.store import keys, schema, tables
 from stillopen.store.database import Database
+from stillopen.store.search.matches import TABLES
 
 FOR_LONG_TEXT = {
     *("uq_boards_source_key", "pk_board_aliases", "uq_tracked_url_caller_id", "uq_webhooks_url"),
@@ -19,7 +20,7 @@ FOR_LONG_TEXT = {
 
 
 def is_on_both(name, kind, _):
-    return kind != "table" or not name.startswith((*fts.TABLES.values(), "pgqueuer", "workers"))
+    return kind != "table" or not name.startswith((*TABLES.values(), "pgqueuer", "workers"))
 
 
 def test_the_migrations_build_exactly_the_tables(world):
@@ -79,7 +80,7 @@ def test_an_impossible_path_is_explained(tmp_path, name, cause):
 
 @pytest.mark.engines("sqlite")
 def test_a_full_disk_is_explained_and_the_transaction_undone(world):
-    with pytest.raises(StillopenError, match="disk is full"), world.db.writing() as conn:
+    with pytest.raises(StillopenError, match="disk is full"), world.db.exclusive() as conn:
         conn.exec_driver_sql("PRAGMA max_page_count = 1")
         for number in range(1000):
             keys.create(conn, f"key {number}", 0)
@@ -87,17 +88,17 @@ def test_a_full_disk_is_explained_and_the_transaction_undone(world):
 
 
 def test_a_read_that_stopped_early_does_not_keep_its_snapshot(world):
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         for name in "abc":
             keys.create(conn, name, 0)
     with world.db.reading() as conn:
         unfinished = conn.execute(tables.api_keys.select())
         next(unfinished)
-    with Database(world.settings.db) as other, other.writing() as conn:
+    with Database(world.settings.db) as other, other.exclusive() as conn:
         keys.create(conn, "d", 0)
     # Whichever of the pool's connections this is given, it must not be stuck in the past.
     for name in "efg":
-        with world.db.writing() as conn:
+        with world.db.exclusive() as conn:
             keys.create(conn, name, 0)
     assert len(world.rows("api_keys")) == 7
 
@@ -105,7 +106,7 @@ def test_a_read_that_stopped_early_does_not_keep_its_snapshot(world):
 @pytest.mark.engines("sqlite", "postgres")
 def test_keys_from_before_the_metrics_flag_keep_the_access_that_they_had(location):
     allowed = ["prometheus", "sign-ups", "Sign-up: me", "sign-up desk", "my sign-up: key"]
-    with Database(str(location)) as db, db.writing() as conn:
+    with Database(str(location)) as db, db.exclusive() as conn:
         for name in ("sign-up", "sign-up: Ada", "sign-up:", *allowed):
             keys.create(conn, name, 0)
         conn.exec_driver_sql("ALTER TABLE api_keys DROP COLUMN may_read_metrics")

@@ -8,14 +8,16 @@ from operator import and_, or_
 import pytest
 from sqlalchemy import func, select
 
-from stillopen.model.links import JobLink
-from stillopen.service import boards
+from stillopen.model.checks import JobLink
+from stillopen.service import following
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import all_jobs
 from stillopen.sim.vendors import Greenhouse
-from stillopen.store import fts, keys, tables, tracking, webhooks
-from stillopen.store.job_query import Order
-from stillopen.store.matches import AllOf, AnyOf, Search
+from stillopen.store import keys, tables, webhooks
+from stillopen.store.checking import tracking
+from stillopen.store.search import fts
+from stillopen.store.search.matches import AllOf, AnyOf, Search
+from stillopen.store.search.query import Order
 
 HAN = [chr(code) for code in range(0x4E00, 0x9FA0)]
 
@@ -36,9 +38,9 @@ def test_the_longest_urls_are_followed_tracked_and_told_apart(world):
     one, other = one + "/job-123", other + "/job-123"
     results = world.track(JobLink(one, id=noise(200, HAN)), other) + world.track(other)
     assert [each.outcome for each in results] == ["tracked", "tracked", "already_tracked"]
-    assert [each.outcome for each in boards.remove(world.db, [one], world.now)] == ["untracked"]
+    assert [each.outcome for each in following.remove(world.db, [one], world.now)] == ["untracked"]
     assert [job["url"] for job in world.jobs()] == [other]
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         assert webhooks.add(conn, one, "secret", ["created"], 0, 0) == 1
 
 
@@ -58,12 +60,12 @@ def test_a_job_with_huge_fields_is_stored_and_found(world):
 
 def test_a_nul_in_a_name_finds_nothing(world):
     world.track(JobLink("https://acme.example/jobs/123", id="7"))
-    assert world.db.peek(tracking.job_of_caller, "7")
-    assert world.db.peek(tracking.job_of_caller, "7\0") is None
+    assert world.db.read_on_loop(tracking.job_of_caller, "7")
+    assert world.db.read_on_loop(tracking.job_of_caller, "7\0") is None
 
 
 def test_sums_and_averages_are_plain_numbers(world):
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         for name in "ab":
             keys.create(conn, name, 0)
         found = conn.execute(select(func.sum(tables.api_keys.c.id), func.avg(tables.api_keys.c.id)))
@@ -92,7 +94,7 @@ def test_the_index_gives_the_highest_matching_keys(world, order):
     # Crowds, and gaps of every size.
     spread = {2**52 + chance.getrandbits(chance.randint(8, 56)) for _ in range(3000)}
     documents = {k: ["any", *(t for t, p in shares.items() if chance.random() < p)] for k in spread}
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         rows = [(key, " ".join(terms)) for key, terms in documents.items()]
         fts.index_of(conn).replace(conn, order, [], rows)
     with world.db.reading() as conn:

@@ -124,7 +124,7 @@ def test_processes_that_start_on_an_empty_database_migrate_it_once(cluster, live
     for process in [live.start("keys", "create", f"key-{n}") for n in range(3)]:
         live.finish(process)
     with Database(live.env["STILLOPEN_DB"]) as db:
-        assert sorted(db.peek(names)) == ["key-0", "key-1", "key-2"]
+        assert sorted(db.read_on_loop(names)) == ["key-0", "key-1", "key-2"]
 
 
 def test_a_schema_of_its_own_lets_it_share_a_database(cluster):
@@ -139,9 +139,9 @@ def test_a_schema_of_its_own_lets_it_share_a_database(cluster):
 def test_text_sorts_by_bytes_whatever_the_servers_locale(cluster):
     words = ["B", "a", "a-z", "aa", "é"]
     url = cluster.new_database(empty=True, options="LOCALE_PROVIDER icu ICU_LOCALE 'en'")
-    with Database(url) as db, db.writing() as conn:
+    with Database(url) as db, db.exclusive() as conn:
         for word in words:
-            chores.take(conn, word, 0, 1)
+            chores.claim_chore(conn, word, 0, 1)
         name = tables.chores.c.name
         assert conn.scalars(select(name).order_by(name)).all() == words
 
@@ -154,11 +154,11 @@ def test_the_same_database_works_again_after_a_restart(cluster, world, mode):
 
     db = world.db
     ways = [
-        lambda: db.peek(names),
-        lambda: world.run(db.write_at_once(budgets.load, ["lane:a"])),
+        lambda: db.read_on_loop(names),
+        lambda: world.run(db.write_on_loop(budgets.load, ["lane:a"])),
         lambda: world.run(db.write(names)),
         lambda: within(db.reading),
-        lambda: within(db.writing),
+        lambda: within(db.exclusive),
     ]
     db.transact(keys.create, "kept", 0)
     before = [way() for way in ways]
@@ -172,7 +172,7 @@ def test_the_same_database_works_again_after_a_restart(cluster, world, mode):
     assert [way() for way in ways] == before
 
 
-@pytest.mark.parametrize("way", ["write", "write_at_once"])
+@pytest.mark.parametrize("way", ["write", "write_on_loop"])
 def test_a_write_that_is_cut_off_is_run_again_unless_it_may_have_committed(cluster, world, way):
     def cut_off_once(conn):
         tries.append(keys.create(conn, "once", 0))
@@ -188,7 +188,7 @@ def test_a_write_that_is_cut_off_is_run_again_unless_it_may_have_committed(clust
     world.run(getattr(world.db, way)(cut_off_once))
     with pytest.raises(UnavailableError):
         world.run(getattr(world.db, way)(cut_off_at_the_end))
-    assert (len(tries), world.db.peek(names)) == (3, ["once"])
+    assert (len(tries), world.db.read_on_loop(names)) == (3, ["once"])
 
 
 def test_both_sides_of_a_deadlock_are_written_once(world):
@@ -208,11 +208,11 @@ def test_both_sides_of_a_deadlock_are_written_once(world):
 
 def test_slots_wait_neither_for_the_operator_nor_for_a_write_that_does(world):
     async def take_slot():
-        with world.db.writing():
+        with world.db.exclusive():
             waiting = asyncio.ensure_future(world.db.write(locks.lock_boards, [1]))
             await asyncio.sleep(0)
             charges = [Charge("lane:a", 1.0)]
-            slot = await world.db.write_at_once(budgets.take_slot, charges, time.time)
+            slot = await world.db.write_on_loop(budgets.take_slot, charges, time.time)
             assert not waiting.done()
         await waiting
         return slot
@@ -222,9 +222,9 @@ def test_slots_wait_neither_for_the_operator_nor_for_a_write_that_does(world):
 
 def test_the_event_loop_runs_on_while_a_quick_write_waits_for_a_lock(world):
     async def wait_for_counter():
-        with world.db.writing() as conn:
+        with world.db.exclusive() as conn:
             conn.execute(update(tables.counter).values(last_event=7))
-            waiting = asyncio.ensure_future(world.db.write_at_once(locks.lock_counter))
+            waiting = asyncio.ensure_future(world.db.write_on_loop(locks.lock_counter))
             await asyncio.sleep(0)
             assert not waiting.done()
         return await waiting
@@ -282,7 +282,7 @@ def test_a_frozen_writer_loses_its_locks_and_starts_over(world, monkeypatch, whe
 
 def test_a_slow_export_or_copy_is_not_taken_for_frozen(world, monkeypatch):
     monkeypatch.setattr(postgres, "LONGEST_SILENCE", 0.05)
-    with world.db.reading() as reader, world.db.writing(for_long=True) as writer:
+    with world.db.reading() as reader, world.db.exclusive(for_long=True) as writer:
         assert names(reader) == []
         keys.create(writer, "slow", 0)
         time.sleep(0.3)
@@ -296,7 +296,7 @@ def test_a_write_that_is_merely_slow_gets_longer_each_time(world, monkeypatch):
 
     monkeypatch.setattr(postgres, "LONGEST_SILENCE", 0.25)
     world.db.transact(slow)
-    assert world.db.peek(names) == ["slow"]
+    assert world.db.read_on_loop(names) == ["slow"]
 
 
 def test_the_clock_is_the_servers_even_while_it_is_down(cluster, postgres_url, monkeypatch):

@@ -12,14 +12,13 @@ from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import Timing
 from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.model.urls import parse_url
-from stillopen.service import boards, repair
+from stillopen.service import following, repair
 from stillopen.sim.vendors import Greenhouse
-from stillopen.sources.lookup import locate_board
-from stillopen.store import fts, tables
-from stillopen.store.occasions import Occasion
-from stillopen.store.probing import record_probe
-from stillopen.store.recording import record_reading
-from stillopen.store.repair import Selection
+from stillopen.sources.locate import locate_board
+from stillopen.store import tables
+from stillopen.store.checking.recording import CheckContext, record_probe, record_reading
+from stillopen.store.checking.repair import Selection
+from stillopen.store.search.matches import TABLES
 from tests.support.world import World
 
 URL = "https://jobs.lever.co/acme"
@@ -49,9 +48,9 @@ def listing(ids, complete=True):
 def read(world, reading, started_at=None, trusted=True):
     now = world.now()
     contents = {p.external_id: describe(p, BOARD, now) for p in getattr(reading, "postings", ())}
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         record_reading(
-            conn, Occasion(1, started_at or now, now, Timing(), trusted), reading, contents
+            conn, CheckContext(1, started_at or now, now, Timing(), trusted), reading, contents
         )
 
 
@@ -64,12 +63,12 @@ def play(world, move, trusted):
         case ("failure", outcome):
             read(world, Observation(outcome, "rule", "detail"), trusted=trusted)
         case ("probe", name, outcome):
-            occasion = Occasion(1, world.now(), world.now(), Timing(), trusted)
+            occasion = CheckContext(1, world.now(), world.now(), Timing(), trusted)
             for job in [row.id for row in world.rows("jobs") if row.external_id == name]:
-                with world.db.writing() as conn:
+                with world.db.exclusive() as conn:
                     record_probe(conn, occasion, job, Probe(Observation(outcome, "r", "d")), None)
         case ("refollow",):
-            list(boards.remove(world.db, [URL], world.now))
+            list(following.remove(world.db, [URL], world.now))
             world.add(URL)
         case ("track", name):
             world.track(f"{URL}/{uuid.UUID(int=ord(name))}")
@@ -86,11 +85,11 @@ def play(world, move, trusted):
 @settings(max_examples=80)
 @given(moves=st.lists(st.tuples(WAITS, MOVES), min_size=6, max_size=25), trusted=st.booleans())
 def test_replaying_the_evidence_gives_the_stored_state(world, engine, moves, trusted):
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         for table in reversed(tables.metadata.sorted_tables):
             conn.execute(table.delete())
         conn.execute(tables.counter.insert(), {"id": 1})
-        for name in fts.TABLES.values() if engine == "postgres" else ():
+        for name in TABLES.values() if engine == "postgres" else ():
             conn.exec_driver_sql(f"DELETE FROM {name}; ALTER SEQUENCE boards_id_seq RESTART")
     world.add(URL)
     read(world, listing("ab"), trusted=trusted)

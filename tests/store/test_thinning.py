@@ -7,15 +7,15 @@ from stillopen.model import thinning as rules
 from stillopen.model.boards import Unchanged
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.times import DAY, HOUR, MINUTE
-from stillopen.review.audit import lacking
+from stillopen.review.findings.audit import lacking
 from stillopen.service import repair, upkeep
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply
-from stillopen.store import evidence, thinning
-from stillopen.store.repair import Selection
+from stillopen.store.checking import evidence, thinning
+from stillopen.store.checking.jobs import load_records
+from stillopen.store.checking.repair import Selection
 from stillopen.store.reports import audit
-from stillopen.store.states import load_records
 from tests.store.test_recording import URL, listing, play, read
 
 pytestmark = pytest.mark.engines("sqlite")
@@ -149,7 +149,7 @@ def test_a_plan_is_dropped_if_a_retraction_or_another_plan_came_first(world):
             return thinning.plan(conn, 1, thinning.horizon(conn, world.now() + 1))
 
     def carry_out(plan):
-        with world.db.writing() as conn:
+        with world.db.exclusive() as conn:
             return thinning.carry_out(conn, [plan])
 
     stale = planned()

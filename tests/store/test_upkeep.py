@@ -5,13 +5,13 @@ from pathlib import Path
 import pytest
 from sqlalchemy import insert, update
 
-from stillopen.checker.tasks import stop_all
-from stillopen.model.quotas import Meter
+from stillopen.aio import stop_all
+from stillopen.model.api_limits import LimitWindow
 from stillopen.model.times import DAY, HOUR
 from stillopen.service import upkeep
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse
-from stillopen.store import expiry, files, keys, tables, usage, webhooks
+from stillopen.store import backup, chores, keys, tables, webhooks
 
 
 def keep_up(world):
@@ -68,21 +68,24 @@ def test_what_one_off_checks_left_goes_and_what_boards_use_stays(world, vendor, 
 def test_a_pause_is_never_forgotten_even_if_it_begins_during_the_search(world):
     check_once(world, "once.example")
     world.wait(40 * DAY)
-    [idle] = [each for each in expiry.expiries(world.now()) if each.table is tables.budgets]
-    with world.db.writing() as conn:
-        found = expiry.find(conn, idle, None, 10)
+    [idle] = [each for each in chores.expiries(world.now()) if each.table is tables.budgets]
+    with world.db.exclusive() as conn:
+        found = chores.find_expired(conn, idle, None, 10)
         conn.execute(update(tables.budgets).values(paused_until=world.now() + HOUR))
-        assert found and expiry.forget(conn, idle, found) == 0
+        assert found and chores.delete_expired(conn, idle, found) == 0
     keep_up(world)
     assert len(world.rows("budgets")) == len(found)
     assert column(world, "hosts", "host") == ["once.example"]
 
 
 def test_traffic_is_kept_for_two_weeks_and_usage_while_it_counts(world, vendor):
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         now = int(world.now())
-        windows = {("old", Meter("day"), now + 60): 1, ("new", Meter("month"), now + 30 * 86400): 1}
-        usage.add(conn, windows, now)
+        windows = {
+            ("old", LimitWindow("day"), now + 60): 1,
+            ("new", LimitWindow("month"), now + 30 * 86400): 1,
+        }
+        keys.add_usage(conn, windows, now)
     world.wait(13.5 * DAY)
     assert keep_up(world) == {"usage": 1}
     assert column(world, "usage", "who") == ["new"]
@@ -92,7 +95,7 @@ def test_traffic_is_kept_for_two_weeks_and_usage_while_it_counts(world, vendor):
 
 
 def test_only_an_enabled_webhooks_given_up_messages_are_forgotten(world, vendor):
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         for name in ("on", "off"):
             number = webhooks.add(conn, f"https://{name}.example/", "s", ["created"], 2, 0)
             for event, due_at in ((1, None), (2, world.now())):
@@ -128,15 +131,15 @@ def test_a_fault_is_logged_and_the_next_day_tries_again(world, monkeypatch, capl
 
 @pytest.mark.engines("sqlite")
 def test_a_log_that_a_reader_let_grow_is_emptied_once_it_has_gone(world, monkeypatch):
-    monkeypatch.setattr(files, "LONGEST_LOG", 100_000)
+    monkeypatch.setattr(backup, "LONGEST_LOG", 100_000)
     log = Path(f"{world.db.path}-wal")
     with world.db.reading() as reader:
         keys_before = reader.execute(tables.api_keys.select()).all()
         for number in range(20):
             world.db.transact(keys.create, f"key {number}", 0)
-        files.empty_log(world.db.path)
+        backup.empty_log(world.db.path)
         assert log.stat().st_size > 100_000
         assert reader.execute(tables.api_keys.select()).all() == keys_before
-    files.empty_log(world.db.path)
+    backup.empty_log(world.db.path)
     assert log.stat().st_size == 0
     assert len(world.rows("api_keys")) == 20

@@ -16,7 +16,7 @@ def clock_off_by(seconds):
 
 def lease(seconds):
     """Lets a test kill many workers without waiting for each one's claims."""
-    from stillopen.store import claims
+    from stillopen.store.checking import claims
 
     claims.LEASE = seconds
 
@@ -40,7 +40,7 @@ def killed_at_write(number):
 
 def frozen_with_locks(_):
     """After SIGUSR1, it stops in the next transaction that stores evidence."""
-    from stillopen.store import evidence
+    from stillopen.store.checking import evidence
 
     append, asked = evidence.append, []
     signal.signal(signal.SIGUSR1, lambda *_: asked.append(True))

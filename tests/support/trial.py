@@ -15,7 +15,7 @@ import httpx
 from sqlalchemy import select
 
 from stillopen.model.observations import Outcome
-from stillopen.service import boards, webhooks
+from stillopen.service import following, webhooks
 from stillopen.settings import Settings
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Personio, Recruitee
@@ -89,10 +89,10 @@ class Trial:
     def follow(self):
         settings = Settings(allow_networks=SIMULATED)
         with Database(self.db) as db:
-            with db.writing() as conn:
+            with db.exclusive() as conn:
                 self._key = keys.create(conn, "consumer", time.time())
                 webhooks.add(conn, "https://hooks.example/in", [], None, settings, time.time())
-            list(boards.add(db, settings, self._urls, time.time))
+            list(following.add(db, settings, self._urls, time.time))
 
     def begin(self):
         """Employers open and close jobs, and the consumer polls, until `settle`."""

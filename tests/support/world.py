@@ -9,24 +9,25 @@ import looptime
 from sqlalchemy import select
 
 from stillopen.checker.context import Context
+from stillopen.checker.report import Summary
 from stillopen.checker.runner import Runner
 from stillopen.checker.sweep import Sweep
-from stillopen.checker.tally import Tally
 from stillopen.gate.gate import Caller
 from stillopen.gate.network import Network
+from stillopen.model.checks import JobLink
 from stillopen.model.closing import replay
 from stillopen.model.http import Request
-from stillopen.model.links import JobLink
-from stillopen.service import boards, overview, story, tracking
-from stillopen.service.checking import Check
+from stillopen.service import following, status, why
+from stillopen.service.check import Check
 from stillopen.service.jobs import all_jobs
 from stillopen.settings import Settings
 from stillopen.sim.memory import MemoryTransport
 from stillopen.sim.web import ADDRESSES, Web
-from stillopen.store import evidence, tables
+from stillopen.store import tables
+from stillopen.store.checking import evidence
+from stillopen.store.checking.jobs import load_records
 from stillopen.store.database import Database
-from stillopen.store.job_lists import JobQuery, Status
-from stillopen.store.states import load_records
+from stillopen.store.search.query import JobQuery, Status
 
 EPOCH = 1_800_000_000.0
 SIMULATED = (ip_network(ADDRESSES),)
@@ -72,11 +73,11 @@ class World:
         return self.run(self.context().gate.fetcher(Caller(board))(Request(url, **options)))
 
     def add(self, *urls):
-        return list(boards.add(self.db, self.settings, urls, self.now))
+        return list(following.add(self.db, self.settings, urls, self.now))
 
     def track(self, *links):
         links = [JobLink(each) if isinstance(each, str) else each for each in links]
-        return list(tracking.track(self.db, links, self.settings, self.now))
+        return list(following.track(self.db, links, self.settings, self.now))
 
     def check(self, *links):
         links = [JobLink(each) if isinstance(each, str) else each for each in links]
@@ -92,7 +93,7 @@ class World:
             await turn.run()
             tally.not_checked = turn.not_checked().total()
 
-        tally = Tally()
+        tally = Summary()
         self.wait(0.01)
         self.run(work())
         return tally.as_json()
@@ -128,16 +129,16 @@ class World:
 
     def why(self, title):
         with self.db.reading() as conn:
-            row = story.find(conn, self.job(title)["id"])
-            return story.tell(conn, row, self.settings.target, self.now())
+            row = why.find_job_id(conn, self.job(title)["id"])
+            return why.story_of(conn, row, self.settings.target, self.now())
 
     def boards(self):
         with self.db.reading() as conn:
-            return list(overview.boards(conn, self.settings, self.now()))
+            return list(status.boards(conn, self.settings, self.now()))
 
     def lanes(self):
         with self.db.reading() as conn:
-            return {row["lane"]: row for row in overview.lanes(conn, self.settings, self.now())}
+            return {row["lane"]: row for row in status.lanes(conn, self.settings, self.now())}
 
     def rows(self, table):
         with self.db.reading() as conn:
@@ -153,7 +154,7 @@ class World:
             records = load_records(conn)
             for record in records:
                 told = evidence.history(conn, record.board_id, record.id)
-                pieces = [entry.about(at) for entry, at in told if entry.voided_at is None]
+                pieces = [entry.evidence_for(at) for entry, at in told if entry.voided_at is None]
                 assert replay(pieces, record.expires_at) == record.state
         last = {row.job_id: row.change for row in self.rows("events")}
         live = {job for job, change in last.items() if change in ("created", "updated")}

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from stillopen.model.http import Response
-from stillopen.verdicts.document import Document
+from stillopen.parsing.html.document import Document
 from stillopen.verdicts.page import judge
 
 SITE = "https://careers.acme.example"

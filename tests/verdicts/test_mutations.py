@@ -6,15 +6,15 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stillopen.verdicts import dates, fields, terms
-from stillopen.verdicts.complexity import too_complex
-from stillopen.verdicts.decoding import decode
-from stillopen.verdicts.jobposting import read_postings
-from stillopen.verdicts.lenient_json import read_json
+from stillopen.parsing import job_terms, values
+from stillopen.parsing.decoding import decode
+from stillopen.parsing.documents import read_json
+from stillopen.parsing.html.jobposting import read_postings
+from stillopen.parsing.html.limits import too_complex
 from stillopen.verdicts.walls import find_wall
+from tests.parsing.test_jobposting import MICRODATA
 from tests.verdicts import cases_wording
 from tests.verdicts.pages import answer, job, markup, parsed, verdict
-from tests.verdicts.test_jobposting import MICRODATA
 
 SPLINTERS = st.sampled_from(
     [b"<", b">", b'"', b"\\", b"{", b"]", b"<!--", b"<script>", b"</div>", b"&#", b"\xff", b"\0"]
@@ -100,7 +100,7 @@ def test_deep_nesting_is_refused_whatever_follows_it(tail):
 def test_a_damaged_field_is_a_sane_value_or_none(written):
     text = written.decode("latin-1")
 
-    assert 0 < (dates.timestamp(text) or 1) < 1e10
-    assert all(amount is None or amount > 0 for amount in terms.amounts(text))
-    assert (fields.web_url(text, "https://a.example/") or "http").startswith("http")
-    assert "\0" not in f"{fields.plain_text(text)}{fields.rich_text(text)}"
+    assert 0 < (values.timestamp(text) or 1) < 1e10
+    assert all(amount is None or amount > 0 for amount in job_terms.amounts(text))
+    assert (values.web_url(text, "https://a.example/") or "http").startswith("http")
+    assert "\0" not in f"{values.plain_text(text)}{values.rich_text(text)}"

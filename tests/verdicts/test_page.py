@@ -2,7 +2,7 @@ import pytest
 
 from stillopen.model.http import MAX_PAGE_BYTES
 from stillopen.model.observations import Outcome
-from stillopen.verdicts.document import Document
+from stillopen.parsing.html.document import Document
 from stillopen.verdicts.page import is_shell, judge
 from tests.verdicts import cases_doubt, cases_idiom, cases_layout, cases_mixed, cases_wording
 from tests.verdicts.cases_layout import BOARD, ELSEWHERE, FILLED, SHELL

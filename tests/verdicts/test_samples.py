@@ -5,8 +5,8 @@ import pytest
 
 from stillopen.model.http import Response
 from stillopen.model.jobs import Period, Posting, Remote, Salary, slugify
-from stillopen.verdicts.document import Document
-from stillopen.verdicts.jobposting import read_postings
+from stillopen.parsing.html.document import Document
+from stillopen.parsing.html.jobposting import read_postings
 from tests.support.samples import SAMPLES, needs_samples
 from tests.verdicts.pages import SITE, answer, verdict
 

@@ -10,10 +10,8 @@ from stillopen.model.jobs import Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import Timing
 from stillopen.model.times import HOUR
-from stillopen.store import following
-from stillopen.store.occasions import Occasion
-from stillopen.store.probing import record_probe
-from stillopen.store.recording import record_reading
+from stillopen.store.checking import boards
+from stillopen.store.checking.recording import CheckContext, record_probe, record_reading
 from stillopen.store.tables import jobs
 
 
@@ -25,13 +23,13 @@ class Employer:
         self.follow()
 
     def follow(self):
-        with self.world.db.writing() as conn:
-            following.add_boards(conn, [(self.board, self.board.source)], self.world.now())
-            self.id = following.find_board(conn, self.board)
+        with self.world.db.exclusive() as conn:
+            boards.add_boards(conn, [(self.board, self.board.source)], self.world.now())
+            self.id = boards.find_board(conn, self.board)
 
     def unfollow(self):
-        with self.world.db.writing() as conn:
-            following.remove_board(conn, self.id, self.world.now())
+        with self.world.db.exclusive() as conn:
+            boards.remove_board(conn, self.id, self.world.now())
 
     def post(self, name, /, published=(), **content):
         """`name` is the job's id at the employer, and its title unless one is given."""
@@ -55,7 +53,7 @@ class Employer:
 
     def probe(self, name, outcome):
         this = (jobs.c.board_id == self.id) & (jobs.c.external_id == name)
-        with self.world.db.writing() as conn:
+        with self.world.db.exclusive() as conn:
             job_id = conn.scalar(select(jobs.c.id).where(this))
             record_probe(conn, self._now(), job_id, Probe(Observation(outcome, "r", "d")), None)
 
@@ -69,11 +67,11 @@ class Employer:
             self.probe(name, Outcome.GONE)
 
     def _record(self, reading, contents):
-        with self.world.db.writing() as conn:
+        with self.world.db.exclusive() as conn:
             record_reading(conn, self._now(), reading, contents)
 
     def _now(self):
-        return Occasion(self.id, self.world.now(), self.world.now(), Timing(), True)
+        return CheckContext(self.id, self.world.now(), self.world.now(), Timing(), True)
 
 
 def at(*countries):

@@ -6,7 +6,7 @@ import httpx
 import pytest
 import uvicorn
 
-from stillopen.model.quotas import Limits, Scope
+from stillopen.model.api_limits import Limits, Scope
 from stillopen.store import keys
 from stillopen.web.app import create_app
 from stillopen.web.server import address_of, config_for, listen
@@ -27,7 +27,7 @@ def share_routers(app):
 @pytest.fixture
 def new_key(world):
     def create(name="test", scope=Scope.READ, **limits):
-        with world.db.writing() as conn:
+        with world.db.exclusive() as conn:
             return keys.create(conn, name, world.now(), scope, Limits(**limits))
 
     return create

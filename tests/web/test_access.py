@@ -6,7 +6,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from stillopen.cli.main import main
-from stillopen.model.quotas import Scope
+from stillopen.model.api_limits import Scope
 from stillopen.model.times import DAY, MINUTE
 from stillopen.store import keys
 from tests.web.boards import Employer
@@ -28,7 +28,7 @@ def test_every_route_refuses_a_missing_revoked_or_under_scoped_key(serve, new_ke
     client = serve(sign_up=True)
     reader, admin, revoked = new_key(), new_key("boss", Scope.ADMIN), new_key("old", Scope.ADMIN)
     assert client.get("/v1/me", headers=bearer(revoked)).status_code == 200
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         keys.revoke(conn, "old", world.now())
     paths = client.get("/openapi.json").json()["paths"]
     routes = {f"{method.upper()} {path}" for path in paths for method in paths[path]}

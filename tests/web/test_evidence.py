@@ -2,7 +2,7 @@
 
 import pytest
 
-from stillopen.model.quotas import Scope
+from stillopen.model.api_limits import Scope
 from stillopen.model.times import DAY, HOUR
 from stillopen.sim.vendors import Greenhouse
 from tests.web.boards import Employer

@@ -15,7 +15,8 @@ from stillopen.service.export import snapshot
 from stillopen.sim.vendors import Greenhouse
 from stillopen.store import keys
 from stillopen.store.database import StorageError
-from stillopen.web import download
+from stillopen.store.search.jobs import jobs_with_keys
+from stillopen.web.api import download
 from tests.support.live import until
 
 
@@ -36,7 +37,7 @@ def before_batch(monkeypatch):
     """Calls a function with each batch's number, on the thread that is about to read it."""
 
     def install(hook):
-        read, numbers = snapshot.jobs_with_keys, count(1)
+        read, numbers = jobs_with_keys, count(1)
 
         def hooked(*arguments):
             hook(next(numbers))
@@ -88,11 +89,11 @@ def has_no_reader(world):
     if world.db.url:
         readers = """SELECT count(xact_start) FROM pg_stat_activity WHERE pid <> pg_backend_pid()
             AND datname = current_database() AND application_name = 'stillopen'"""
-        return world.db.peek(lambda conn: conn.exec_driver_sql(readers).scalar()) == 0
-    with world.db.writing() as conn:
+        return world.db.read_on_loop(lambda conn: conn.exec_driver_sql(readers).scalar()) == 0
+    with world.db.exclusive() as conn:
         keys.create(conn, "something to log", world.now())
     checkpoint = "PRAGMA wal_checkpoint(TRUNCATE)"
-    return world.db.peek(lambda conn: conn.exec_driver_sql(checkpoint).one()[0]) == 0
+    return world.db.read_on_loop(lambda conn: conn.exec_driver_sql(checkpoint).one()[0]) == 0
 
 
 def test_an_export_holds_what_the_list_does_in_every_format(api):
@@ -228,7 +229,7 @@ def test_a_feed_link_opens_one_export_within_its_keys_limits_and_life(serve, new
     for url in (link.replace(".xml", ".csv"), *(link.replace(token, each) for each in altered)):
         assert api.get(url).status_code == 401
     assert api.get("/v1/jobs", headers={"Authorization": f"Bearer {token}"}).status_code == 401
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         keys.revoke(conn, "board", world.now())
     assert api.get(link).status_code == 401
 

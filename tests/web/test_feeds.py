@@ -4,8 +4,8 @@ from collections import Counter
 from stillopen.model.observations import Outcome
 from stillopen.model.times import DAY, HOUR, format_time
 from stillopen.service import changes, repair
-from stillopen.store import following
-from stillopen.store.repair import Selection
+from stillopen.store.checking import boards
+from stillopen.store.checking.repair import Selection
 from tests.web.boards import Employer, at
 
 
@@ -53,8 +53,8 @@ def make_a_move(chance, world, employer):
             employer.unfollow()
         case "go stale":
             world.wait(31 * DAY)
-            with world.db.writing() as conn:
-                following.withdraw_stale(conn, following.find_stale(conn, world.now()), world.now())
+            with world.db.exclusive() as conn:
+                boards.withdraw_stale(conn, boards.find_stale(conn, world.now()), world.now())
         case "retract":
             selection = Selection(board_id=employer.id, outcome=Outcome.GONE)
             return len(repair.retract(world.db, selection, world.now, dry_run=False).reopened)

@@ -4,8 +4,8 @@ import threading
 import pytest
 
 from stillopen.model.times import HOUR, MINUTE
-from stillopen.service.heartbeat import beating
-from stillopen.store import checkers
+from stillopen.service.worker import sending_heartbeats
+from stillopen.store import chores
 from stillopen.web import health
 from tests.support.live import until
 
@@ -19,7 +19,7 @@ def test_a_checker_counts_from_its_start_to_its_stop(world, serve):
     assert statuses(client) == [200, 200, 503]
 
     async def check():
-        async with beating(world.db, world.now), beating(world.db, world.now):
+        async with sending_heartbeats(world.db, world.now), sending_heartbeats(world.db, world.now):
             assert client.get("/healthz/checker").json()["running"] == 2
             await asyncio.sleep(3 * MINUTE)
             assert client.get("/healthz/checker").json()["running"] == 2
@@ -35,7 +35,7 @@ def test_a_checker_counts_from_its_start_to_its_stop(world, serve):
 @pytest.mark.engines("sqlite")
 def test_a_killed_checker_is_missed_after_a_minute(world, serve):
     client = serve()
-    world.db.transact(checkers.beat, "killed", world.now())
+    world.db.transact(chores.record_heartbeat, "killed", world.now())
     world.wait(59)
     assert statuses(client) == [200, 200, 200]
     world.wait(2)
@@ -58,7 +58,7 @@ def test_without_its_database_a_server_is_alive_but_not_ready(serve, cluster):
 def test_a_hung_database_is_not_ready_and_is_asked_once(serve, monkeypatch):
     client, asked, thawed = serve(), [], threading.Event()
     monkeypatch.setattr(health, "PATIENCE", 0.05)
-    monkeypatch.setattr(checkers, "pulse", lambda *_: asked.append(1) or thawed.wait(60))
+    monkeypatch.setattr(chores, "checker_status", lambda *_: asked.append(1) or thawed.wait(60))
     try:
         assert statuses(client) == [200, 503, 503]
         assert until(lambda: asked) == [1]

@@ -2,7 +2,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from stillopen.model.times import HOUR
-from stillopen.service import boards
+from stillopen.service import following
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import json_reply
 
@@ -83,7 +83,7 @@ def test_a_closed_job_is_410_with_date_and_reason(api, vendor, world):
 
 def test_a_withdrawn_job_is_410_even_with_include_closed(api, vendor, world):
     job_id = world.job("Role 6")["id"]
-    list(boards.remove(world.db, [vendor.board_url("acme")], world.now))
+    list(following.remove(world.db, [vendor.board_url("acme")], world.now))
     assert api.get(f"/v1/jobs/{job_id}?include_closed=true").status_code == 410
     assert api.get(f"/jobs/{job_id}").status_code == 410
 

@@ -129,7 +129,7 @@ def test_a_keys_allowance_limits_and_revocation_hold(serve, new_key, world):
     assert len(call(api, "search_jobs")["data"]) == 2
     assert call(api, "search_jobs")["error"] == "record_quota_exhausted"
     assert api.get("/v1/me").json()["records_this_month"] == 2
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         keys.revoke(conn, "metered", world.now())
     assert api.post("/mcp", json=LIST_TOOLS).status_code == 401
 

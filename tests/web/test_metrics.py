@@ -2,11 +2,11 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import delete
 
-from stillopen.model.labels import MOST_CONFIGURED, LaneLabels
 from stillopen.model.lanes import LaneSetting
 from stillopen.model.times import HOUR, MINUTE
+from stillopen.model.traffic import MOST_CONFIGURED, LaneLabels
 from stillopen.model.vendors import VENDOR_DOMAINS
-from stillopen.service import monitoring
+from stillopen.service import status
 from stillopen.sim.vendors import Greenhouse
 from stillopen.store import keys, tables
 from tests.web.troubles import have_troubles
@@ -101,7 +101,7 @@ def test_no_counter_goes_down_when_traffic_is_pruned_or_a_lane_is_named(world, s
     visit_sites(world, range(3))
     key = new_key()
     before = Scrape(serve(key))("requests_total", lane="other")
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         conn.execute(delete(tables.traffic))
     world.configure(lanes={"firm-0.example": LaneSetting(rate=2)})
     world.check("https://firm-0.example/jobs/2")
@@ -118,11 +118,11 @@ def test_only_a_large_database_is_counted_seldom(world, api, monkeypatch):
     for count in (1, 2):
         world.add(vendor.open_board(f"firm-{count}"))
         assert Scrape(api)("boards") == count
-    monkeypatch.setattr(monitoring, "LARGE", 2)
+    monkeypatch.setattr(status, "LARGE", 2)
     Scrape(api)
     world.add(vendor.open_board("late"))
     assert Scrape(api)("boards") == 2
-    world.wait(monitoring.KEPT_FOR)
+    world.wait(status.KEPT_FOR)
     assert Scrape(api)("boards") == 3
 
 
@@ -139,6 +139,6 @@ def test_it_takes_one_of_the_operators_keys_and_uses_up_no_limit(world, serve, n
     assert status(new_key("sign-up")) == status(new_key("sign-up: monitoring")) == 200
     key = new_key("prometheus", per_day=1)
     assert [status(key), status(key)] == [200, 200]
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         keys.revoke(conn, key, world.now())
     assert status(key) == 401

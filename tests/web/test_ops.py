@@ -1,8 +1,8 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from stillopen.model.links import JobLink
-from stillopen.model.quotas import Scope
+from stillopen.model.api_limits import Scope
+from stillopen.model.checks import JobLink
 from stillopen.model.times import HOUR
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply

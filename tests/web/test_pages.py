@@ -10,7 +10,8 @@ from sqlalchemy import update
 
 from stillopen.model.observations import Outcome
 from stillopen.model.times import DAY, HOUR
-from stillopen.store import following, sitemap
+from stillopen.store.checking import boards
+from stillopen.store.search import jobs as job_lists
 from stillopen.store.tables import jobs
 from tests.web.boards import Employer
 
@@ -183,8 +184,8 @@ def test_a_job_page_says_how_sure_we_are_and_has_markup_only_while_we_are(serve,
     says, marked = state()
     assert says.startswith("Not verified") and not marked
     world.wait(31 * DAY)
-    with world.db.writing() as conn:
-        following.withdraw_stale(conn, following.find_stale(conn, world.now()), world.now())
+    with world.db.exclusive() as conn:
+        boards.withdraw_stale(conn, boards.find_stale(conn, world.now()), world.now())
     assert "left out of searches" in state()[0]
     assert job_page(client, world, "Cook").css("meta[content=noindex]")
 
@@ -275,7 +276,7 @@ def test_an_apply_link_is_only_ever_http(serve, world):
 
 
 def test_the_sitemap_names_exactly_the_live_jobs_in_parts(serve, world, monkeypatch):
-    monkeypatch.setattr(sitemap, "PART_SIZE", 3)
+    monkeypatch.setattr(job_lists, "PART_SIZE", 3)
     acme = Employer(world).post("<Cook> & ]]> \x0b 料理", updated_at=world.now() + 400 * DAY)
     for number in range(12):
         acme.post(f"Job {number}")
@@ -322,6 +323,6 @@ def test_a_job_that_is_served_from_another_board_redirects_to_it(serve, world):
     client = serve()
     assert "no longer follow" in text_of(page_of(client, f"/jobs/{copy}", 410), "#status")
     ids = {row.title: row.id for row in world.rows("jobs")}
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         conn.execute(update(jobs).where(jobs.c.id == ids["Copy"]).values(twin_id=ids["Cook"]))
     assert client.get(f"/jobs/{copy}").headers["Location"] == f"/jobs/{cook}"

@@ -8,8 +8,9 @@ from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.service import backups, upkeep
 from stillopen.sim.vendors import Greenhouse, Lever
 from stillopen.sim.web import Reply
-from stillopen.store import indexing, tables, webhooks
+from stillopen.store import tables, webhooks
 from stillopen.store.database import Database
+from stillopen.store.search import indexing
 
 ASKED = (
     "/v1/jobs?status=any&include_description=true&include_total=true",
@@ -37,7 +38,7 @@ def vendor(world):
     assert sum(rows for _, rows in upkeep.thin(world.db, world.now()))
     refusing.server.fail(Reply(429, headers={"Retry-After": "80000"}))
     world.sweep()
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         webhooks.add(conn, "https://hooks.example/", "secret", ["created"], 3, 0)
         webhooks.remove(conn, webhooks.add(conn, "https://old.example/", "s", ["created"], 0, 0))
     return vendor
@@ -104,7 +105,7 @@ def test_a_restored_database_answers_the_same_and_checking_goes_on(
         ("delisted", "Baker"),
     ]
     assert [len(api.get(f"/v1/jobs?q={q}").json()["data"]) for q in ("waiter", "baker")] == [1, 0]
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         assert webhooks.add(conn, "https://new.example/", "s", ["created"], 0, 0) == 3
     world.assert_consistent()
 

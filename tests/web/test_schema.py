@@ -10,7 +10,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from stillopen.model.quotas import Scope
+from stillopen.model.api_limits import Scope
 from tests.web.boards import Employer, at
 
 CHECKS = (

@@ -5,9 +5,10 @@ from sqlalchemy import delete
 from stillopen.model.observations import Outcome
 from stillopen.model.times import DAY, HOUR, format_time
 from stillopen.service import jobs
-from stillopen.service.filters import parse_filters
-from stillopen.service.vocabulary import COUNTRIES
-from stillopen.store import fts, indexing, search, tables, terms
+from stillopen.service.filters import COUNTRY_CODES, parse_filters
+from stillopen.store import tables
+from stillopen.store.search import find, indexing, terms
+from stillopen.store.search.matches import TABLES
 from tests.web.boards import Employer, at, titles
 
 TYPED = {
@@ -110,8 +111,8 @@ def test_each_filter_keeps_its_jobs(api, world):
         "max_salary=60399": [],
         "has_description=true": [a],
         "require_fields=salary,remote": [a],
-        f"exclude_country={','.join(set(COUNTRIES) - {'FR'})}": [b, c],
-        f"country={','.join(COUNTRIES)}&exclude_country=FR": [a],
+        f"exclude_country={','.join(set(COUNTRY_CODES) - {'FR'})}": [b, c],
+        f"country={','.join(COUNTRY_CODES)}&exclude_country=FR": [a],
         "remote=remote,hybrid,on_site,not_stated": [b, c, a],
         "employment_type=part-time,contract,temporary,internship,not_stated": [b, c],
         "company=acme,globex&provider=LEVER,site&exclude_provider=site": [b, a],
@@ -191,8 +192,8 @@ def test_ranges_agree_with_the_jobs_own_values(world, monkeypatch):
     }
     everything = world.jobs("any")
     for _ in range(100):
-        monkeypatch.setattr(search, "_FEW_BOARDS", chance.choice((1, 300)))
-        monkeypatch.setattr(search, "_MANY_BOARDS", chance.choice((3, 300)))
+        monkeypatch.setattr(find, "_FEW_BOARDS", chance.choice((1, 300)))
+        monkeypatch.setattr(find, "_MANY_BOARDS", chance.choice((3, 300)))
         names = chance.sample(sorted(bounds), chance.choice((1, 2)))
         least = {name: chance.choice(everything)[bounds[name]] for name in names}
         scope = chance.choice(
@@ -219,14 +220,14 @@ def test_a_scale_covers_a_range_once_and_nothing_outside_it():
 def test_jobs_from_before_the_index_are_caught_up_with(api, world):
     Employer(world).post("Cook", **at("DE")).read()
     facets = api.get("/v1/meta/facets").json()
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         for table in (tables.search_entries, tables.tallies, tables.companies):
             conn.execute(delete(table))
-        for name in fts.TABLES.values():
+        for name in TABLES.values():
             forget = f"INSERT INTO {name} ({name}) VALUES ('delete-all')"
             conn.exec_driver_sql(f"DELETE FROM {name}" if world.db.url else forget)
     assert titles(api) == []
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         indexing.catch_up(conn)
     assert titles(api, q="cook") == ["Cook"]
     assert api.get("/v1/meta/facets").json() == facets

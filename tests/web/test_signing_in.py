@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from stillopen.model.quotas import Scope
+from stillopen.model.api_limits import Scope
 from stillopen.model.times import DAY, HOUR
-from stillopen.service import signing_in
+from stillopen.service import access
 from stillopen.store import keys
 from stillopen.web.ops import routes
 
@@ -12,7 +12,7 @@ on_sqlite = pytest.mark.engines("sqlite")
 
 
 def new_link(world):
-    return signing_in.new_link(world.db, "", world.now())
+    return access.new_sign_in_link(world.db, "", world.now())
 
 
 def is_in(client):
@@ -56,7 +56,7 @@ def test_a_link_works_once_and_is_not_used_up_by_a_head_request(world, serve):
 def test_one_link_lets_in_one_of_many_who_race_for_it(world):
     token, now = new_link(world).partition("=")[2], world.now()
     with ThreadPoolExecutor(6) as pool:
-        secrets = list(pool.map(lambda _: signing_in.with_link(world.db, token, now), range(6)))
+        secrets = list(pool.map(lambda _: access.sign_in_with_link(world.db, token, now), range(6)))
     assert sum(map(bool, secrets)) == 1
 
 
@@ -94,7 +94,7 @@ def test_revoking_a_key_signs_out_those_who_used_it(world, serve, new_key):
     paste(by_key, f" {key}\n")
     by_link.get(new_link(world))
     assert is_in(by_key)
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         keys.revoke(conn, key, world.now())
     assert (is_in(by_key), is_in(by_link)) == (False, True)
     assert paste(by_key, key).status_code == 401

@@ -2,7 +2,7 @@
 
 from stillopen.model.lanes import LaneSetting
 from stillopen.model.times import HOUR, MINUTE
-from stillopen.service.reviewing import review
+from stillopen.service.reviews import review
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Personio, Recruitee
 from stillopen.sim.web import Reply
 

@@ -6,18 +6,18 @@ from itertools import pairwise
 
 import pytest
 
-from stillopen.checker.tasks import stop_all
+from stillopen.aio import stop_all
 from stillopen.gate.network import Network
 from stillopen.model.times import DAY, HOUR, MINUTE, format_time
-from stillopen.service import boards, delivering, webhooks
+from stillopen.service import delivery, following, webhooks
 from stillopen.service.changes import current_cursor
-from stillopen.service.delivering import Courier
+from stillopen.service.delivery import WebhookSender
 from stillopen.sim.memory import MemoryTransport
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply, redirect
-from stillopen.store import outbox
 from stillopen.store import webhooks as stored
-from stillopen.store.claims import LEASE
+from stillopen.store import webhooks as stored_webhooks
+from stillopen.store.checking.claims import LEASE
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def vendor(world):
 
 
 def subscribe(world, host="hooks.example", events=(), since=None):
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         webhooks.add(conn, f"https://{host}/in", events, since, world.settings, world.now())
     return world.web.serve(host, handler=lambda hit: Reply(204))
 
@@ -41,7 +41,7 @@ def post_jobs(world, vendor, count):
 
 def courier(world):
     network = Network(world.web, MemoryTransport(world.web), world.now)
-    return Courier(world.db, network, world.settings)
+    return WebhookSender(world.db, network, world.settings)
 
 
 def deliver(world):
@@ -72,7 +72,7 @@ def summary(world):
 
 
 def replay(world, since=None):
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         return webhooks.replay(conn, "1", since, world.now())["waiting"]
 
 
@@ -89,7 +89,7 @@ def test_a_jobs_whole_life_arrives_in_order(world, vendor):
     assert (closed["title"], closed["status"]) == ("Baker", "closed")
     vendor.boards["acme"].append(job)
     world.sweep_after(HOUR)
-    list(boards.remove(world.db, [vendor.board_url("acme")], world.now))
+    list(following.remove(world.db, [vendor.board_url("acme")], world.now))
     deliver(world)
 
     bodies = [json.loads(hit.body) for hit in server.log]
@@ -111,7 +111,7 @@ def test_an_endpoint_gets_only_its_types_and_only_from_when_it_was_added(world, 
     post_jobs(world, vendor, 1)
     deliver(world)
     assert [accepted(each) for each in (new, closures, past)] == [[3, 4], [3], [1, 2, 3, 4]]
-    assert world.db.peek(outbox.due, world.now()) == []
+    assert world.db.read_on_loop(stored_webhooks.due_endpoints, world.now()) == []
 
 
 def test_a_message_is_retried_under_one_id_then_given_up_then_replayed(world, vendor):
@@ -182,7 +182,7 @@ def test_410_disables_until_enabled_and_nothing_is_lost(world, vendor):
     post_jobs(world, vendor, 1)
     deliver(world)
     assert (len(server.log), summary(world)["state"]) == (1, "disabled")
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         stored.enable(conn, 1)
     deliver(world)
     assert accepted(server) == [1, 2, 3]
@@ -218,15 +218,15 @@ def test_several_workers_send_each_message_once_and_one_at_a_time(world, vendor)
 def test_a_worker_that_lost_its_claim_changes_nothing(world, vendor):
     server = subscribe(world)
     post_jobs(world, vendor, 3)
-    with world.db.writing() as conn:
-        assert outbox.claim(conn, 1, "frozen", world.now(), world.now() + LEASE)
-        under_way = outbox.next_delivery(conn, 1, "frozen", 3, world.now())
+    with world.db.exclusive() as conn:
+        assert stored_webhooks.claim(conn, 1, "frozen", world.now(), world.now() + LEASE)
+        under_way = stored_webhooks.next_delivery(conn, 1, "frozen", 3, world.now())
     assert deliver(world).delivered == 0
     world.wait(LEASE)
     deliver(world)
-    with world.db.writing() as conn:
-        outbox.record_success(conn, under_way)
-        assert outbox.next_delivery(conn, 1, "frozen", 3, world.now()) is None
+    with world.db.exclusive() as conn:
+        stored_webhooks.record_success(conn, under_way)
+        assert stored_webhooks.next_delivery(conn, 1, "frozen", 3, world.now()) is None
     deliver(world)
     assert (accepted(server), summary(world)["delivered"]) == ([1, 2, 3], 3)
 
@@ -235,7 +235,7 @@ def test_replay_goes_back_to_a_time_or_a_cursor_and_never_forwards(world, vendor
     server = subscribe(world)
     post_jobs(world, vendor, 2)
     world.wait(HOUR)
-    cursor, time = world.db.peek(current_cursor), format_time(world.now())
+    cursor, time = world.db.read_on_loop(current_cursor), format_time(world.now())
     world.wait(HOUR)
     post_jobs(world, vendor, 1)
     assert replay(world, cursor) == 3
@@ -268,7 +268,7 @@ def test_removing_an_endpoint_stops_a_round_under_way(world, vendor):
     post_jobs(world, vendor, 3)
 
     def removing(hit):
-        with world.db.writing() as conn:
+        with world.db.exclusive() as conn:
             stored.remove(conn, 1)
         return Reply(500)
 
@@ -281,7 +281,7 @@ def test_a_fault_of_ours_in_one_message_stops_nothing(world, vendor, monkeypatch
     def faulty(conn, event, *others):
         return 1 / 0 if event.number == 1 else webhooks.message_body(conn, event, *others)
 
-    monkeypatch.setattr(delivering, "message_body", faulty)
+    monkeypatch.setattr(delivery, "message_body", faulty)
     server = subscribe(world)
     post_jobs(world, vendor, 2)
     deliver_for(world, 10)

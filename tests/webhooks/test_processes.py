@@ -8,11 +8,11 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from stillopen.cli.main import main
 from stillopen.gate.network import Network
-from stillopen.service.delivering import Courier
+from stillopen.service.delivery import WebhookSender
 from stillopen.settings import Settings
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply
-from stillopen.store.claims import LEASE
+from stillopen.store.checking.claims import LEASE
 from stillopen.store.database import Database
 from tests.support.live import until
 from tests.support.world import SIMULATED
@@ -60,7 +60,7 @@ def test_after_kill_9_only_the_message_under_way_is_sent_twice(live, server, sec
     async def once_the_claim_has_expired():
         async with live.doors.transport() as transport:
             network = Network(live.web, transport, lambda: time.time() + LEASE)
-            await Courier(db, network, Settings(allow_networks=SIMULATED)).run_once()
+            await WebhookSender(db, network, Settings(allow_networks=SIMULATED)).run_once()
 
     with Database(str(live.folder / "stillopen.db")) as db:
         asyncio.run(once_the_claim_has_expired())

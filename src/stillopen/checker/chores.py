@@ -5,8 +5,9 @@ import logging
 
 from stillopen.checker.context import Context
 from stillopen.model.times import HOUR, MINUTE
-from stillopen.store import chores, claims, following
-from stillopen.store.statements import batches
+from stillopen.store import chores
+from stillopen.store.checking import boards, claims
+from stillopen.util import batches
 
 log = logging.getLogger(__name__)
 
@@ -16,7 +17,7 @@ async def renew_claims(context: Context, busy: asyncio.Event) -> None:
     while True:
         await busy.wait()
         await asyncio.sleep(claims.LEASE / 3)
-        await context.db.write_at_once(claims.renew, context.worker, context.clock())
+        await context.db.write_on_loop(claims.renew, context.worker, context.clock())
         await context.gate.meter.save_if_due(at_once=not busy.is_set())
 
 
@@ -24,7 +25,9 @@ async def tidy_hourly(context: Context) -> None:
     # Not at once: after a long time switched off, boards deserve a read first.
     await asyncio.sleep(10 * MINUTE)
     while True:
-        if await context.db.write(chores.take, "withdraw_stale", context.clock(), HOUR - MINUTE):
+        if await context.db.write(
+            chores.claim_chore, "withdraw_stale", context.clock(), HOUR - MINUTE
+        ):
             await withdraw_stale(context)
         await asyncio.sleep(HOUR)
 
@@ -34,10 +37,10 @@ async def withdraw_stale(context: Context) -> None:
 
     def find() -> list[int]:
         with context.db.reading() as conn:
-            return following.find_stale(conn, now)
+            return boards.find_stale(conn, now)
 
     for batch in batches(await asyncio.to_thread(find)):
-        count = await context.db.write(following.withdraw_stale, batch, now)
+        count = await context.db.write(boards.withdraw_stale, batch, now)
         about = {"event": "jobs_withdrawn", "jobs": count}
         log.warning("%d jobs left the live list after 30 days unverified", count, extra=about)
 

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from stillopen.aio import stop_all
 from stillopen.checker import chores
 from stillopen.checker.context import Context
+from stillopen.checker.report import VisitReport
 from stillopen.checker.shift import run_shift
-from stillopen.checker.tasks import stop_all
-from stillopen.checker.visit import Report
-from stillopen.store import due
+from stillopen.store.checking import due
 
 _MAX_SHIFTS = 1000
 # Looking for due lanes scans the backlog, so a burst of finished shifts shares one look, and a
@@ -27,7 +27,7 @@ class Runner:
     def __init__(
         self,
         context: Context,
-        on_report: Callable[[Report], None] = lambda report: None,
+        on_report: Callable[[VisitReport], None] = lambda report: None,
         poll: float = 1.0,
     ) -> None:
         self.poll = poll
@@ -47,7 +47,7 @@ class Runner:
     def is_crowded(self) -> bool:
         return len(self._shifts) >= _MAX_SHIFTS
 
-    async def visited(self, report: Report) -> None:
+    async def visited(self, report: VisitReport) -> None:
         if report.moved:
             self._woken.set()
         self._on_report(report)
@@ -105,7 +105,7 @@ class Runner:
             return
         await asyncio.sleep(_LEAST_BETWEEN_LOOKS - since)
         self._looked_at = self._clock()
-        backlog = self._db.peek(due.backlog, self.horizon(), self._clock())
+        backlog = self._db.read_on_loop(due.backlog, self.horizon(), self._clock())
         self._waiting.extend(backlog)
         self._backlog = sum(backlog.values())
 

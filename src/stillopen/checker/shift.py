@@ -3,11 +3,12 @@
 import asyncio
 from typing import Protocol
 
+from stillopen.aio import stop_all
 from stillopen.checker.context import Context
-from stillopen.checker.tasks import stop_all
-from stillopen.checker.visit import Report, Visit
+from stillopen.checker.report import VisitReport
+from stillopen.checker.visit import Visit
 from stillopen.model.budget import Charge, gap_of
-from stillopen.store import claims
+from stillopen.store.checking import claims
 
 _SHIFT_LENGTH = 60.0
 _LONGEST_POLL = 8.0
@@ -19,7 +20,7 @@ _LONGEST_QUEUE = 120.0
 _MOST_WIDTHS = 5
 
 
-class Roster(Protocol):
+class ShiftOwner(Protocol):
     """What a shift needs from whoever runs it."""
 
     poll: float
@@ -30,11 +31,11 @@ class Roster(Protocol):
     def is_crowded(self) -> bool:
         """Whether other lanes are waiting for a shift."""
 
-    async def visited(self, report: Report) -> None:
+    async def visited(self, report: VisitReport) -> None:
         """Called while the board is still claimed."""
 
 
-async def run_shift(context: Context, lane: str, roster: Roster) -> None:
+async def run_shift(context: Context, lane: str, roster: ShiftOwner) -> None:
     """Visit the lane's due boards until none is left, it is paused, or others need the place."""
     await context.admission.wait()
     clock = context.clock
@@ -60,7 +61,7 @@ async def run_shift(context: Context, lane: str, roster: Roster) -> None:
                 if penalty.paused_until > clock() or (penalty.on_trial and visits):
                     break
                 taken += 1
-                wish = claims.Wish(
+                wish = claims.ClaimRequest(
                     lane,
                     context.worker,
                     roster.horizon(),
@@ -68,7 +69,7 @@ async def run_shift(context: Context, lane: str, roster: Roster) -> None:
                     turn=taken,
                     trial_avoiding=penalty.refused_boards if penalty.on_trial else None,
                 )
-                claim = await context.db.write_at_once(claims.claim, wish, clock())
+                claim = await context.db.write_on_loop(claims.claim, wish, clock())
                 if claim is None:
                     # A thousand shifts with one long visit each would do little else but ask.
                     poll = max(min(2 * poll, _LONGEST_POLL), roster.poll)
@@ -85,7 +86,7 @@ async def run_shift(context: Context, lane: str, roster: Roster) -> None:
         await stop_all(visits)
 
 
-async def _run(context: Context, visit: Visit, roster: Roster) -> None:
+async def _run(context: Context, visit: Visit, roster: ShiftOwner) -> None:
     report = await visit.run()
     claim = report.claim
     await roster.visited(report)
@@ -93,4 +94,4 @@ async def _run(context: Context, visit: Visit, roster: Roster) -> None:
     # The lane's own pause stops the shift. Any other is the board's alone to wait out.
     elsewhere = paused is not None and context.penalty(claim.lane).paused_until < paused.until
     deferred_until = paused.until if paused and elsewhere else None
-    await context.db.write_at_once(claims.release, claim.id, context.worker, deferred_until)
+    await context.db.write_on_loop(claims.release, claim.id, context.worker, deferred_until)

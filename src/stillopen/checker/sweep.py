@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from stillopen.checker import chores
 from stillopen.checker.context import Context
-from stillopen.checker.patience import LONGEST_WAIT
+from stillopen.checker.report import VisitReport
 from stillopen.checker.runner import Runner
-from stillopen.checker.visit import Report
+from stillopen.checker.visit import LONGEST_WAIT
 from stillopen.model.observations import Outcome
-from stillopen.store import details, due
+from stillopen.store.checking import details, due
 
 _DEFERRALS_PER_BOARD = 3
 
@@ -19,7 +19,7 @@ class Sweep(Runner):
     """Waits out a short pause and retries once. What a longer one stops is left due."""
 
     def __init__(
-        self, context: Context, on_report: Callable[[Report], None] = lambda report: None
+        self, context: Context, on_report: Callable[[VisitReport], None] = lambda report: None
     ) -> None:
         super().__init__(context, on_report, poll=0.25)
         self._began_at = context.clock()
@@ -32,7 +32,7 @@ class Sweep(Runner):
         """Returns how many boards are due."""
         if everything:
             await self._db.write(due.wake_all, self._began_at, self._context.settings.confirm_after)
-        return sum(self._db.peek(due.count_due, self._began_at).values())
+        return sum(self._db.read_on_loop(due.count_due, self._began_at).values())
 
     async def run(self) -> None:
         await super().run()
@@ -40,12 +40,12 @@ class Sweep(Runner):
 
     def not_checked(self) -> Counter[str]:
         """Boards that a pause kept from their turn, by lane."""
-        return self._given_up + Counter(self._db.peek(due.count_due, self._began_at))
+        return self._given_up + Counter(self._db.read_on_loop(due.count_due, self._began_at))
 
     def horizon(self) -> float:
         return self._began_at
 
-    async def visited(self, report: Report) -> None:
+    async def visited(self, report: VisitReport) -> None:
         board, lane = report.claim.id, report.claim.lane
         if report.read is Outcome.OPEN or report.probes[Outcome.OPEN] + report.probes[Outcome.GONE]:
             self._waited_in_vain.discard(lane)
@@ -74,5 +74,5 @@ class Sweep(Runner):
             return False
         # Another process's claim ends soon, with the board read or the claim expired.
         now = self._clock()
-        free_at = self._db.peek(due.first_free, self._began_at, now)
+        free_at = self._db.read_on_loop(due.first_free, self._began_at, now)
         return all(lane in self._paused or at - now > LONGEST_WAIT for lane, at in free_at.items())

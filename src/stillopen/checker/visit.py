@@ -2,39 +2,75 @@
 
 import asyncio
 import logging
-from collections import Counter
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import TypeVar
 
-from stillopen.checker import storing
-from stillopen.checker.contents import changed, completed, without_detail
+from stillopen.aio import for_each
+from stillopen.checker import saving
 from stillopen.checker.context import Context
-from stillopen.checker.patience import patient
-from stillopen.checker.tasks import for_each
-from stillopen.checker.tracking import move_to_vendor
+from stillopen.checker.report import VisitReport
+from stillopen.checker.saving import (
+    changed_contents,
+    completed_content,
+    move_to_vendor,
+    without_detail,
+)
 from stillopen.enrich.describe import describe
 from stillopen.gate.gate import Caller
 from stillopen.model.boards import Board, Listing, Probe, Reading, Unchanged
-from stillopen.model.content import Content
 from stillopen.model.http import Fetch, PausedError, Request, Response, UnreachableError
-from stillopen.model.jobs import JobRef, Posting
+from stillopen.model.jobs import Content, JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import next_try
-from stillopen.model.standing import Change
+from stillopen.model.times import MINUTE, Clock
 from stillopen.model.urls import parse_url
-from stillopen.sources.base import Source
-from stillopen.sources.lookup import UnknownSourceError, hosted_by, locate_custom, source_of
-from stillopen.store import contents, details, due, following
-from stillopen.store.claims import Claim
+from stillopen.sources.locate import UnknownSourceError, hosted_by, source_of
+from stillopen.sources.registry import locate_custom
+from stillopen.sources.source import Source
+from stillopen.store.checking import boards, details, due, jobs
+from stillopen.store.checking.claims import Claim
+from stillopen.store.checking.jobs import JobRecord
+from stillopen.store.checking.recording import CheckContext, record_probe
 from stillopen.store.database import StorageError
-from stillopen.store.occasions import Occasion
-from stillopen.store.probing import record_probe
-from stillopen.store.states import JobRecord
+
+log = logging.getLogger(__name__)
+
+# Keeps a listing of many pages from being lost to one short pause.
+
+LONGEST_WAIT = 2 * MINUTE
+_PAGES_WORTH_KEEPING = 2
+_MOST_WAITS = 5
+
+
+def retry_after_pause(fetch: Fetch, clock: Clock) -> Fetch:
+    pages = waits = 0
+
+    async def fetch_page(request: Request) -> Response:
+        nonlocal pages, waits
+        refused = None
+        while True:
+            may_wait = pages >= _PAGES_WORTH_KEEPING and waits < _MOST_WAITS
+            try:
+                response = await fetch(request)
+            except PausedError as pause:
+                if may_wait and pause.until - clock() <= LONGEST_WAIT:
+                    waits += 1
+                    await asyncio.sleep(pause.until - clock())
+                    continue
+                if refused is None:
+                    raise
+                return refused
+            if response.status != 429 or refused or not may_wait:
+                pages += response.status == 200
+                return response
+            refused = response
+
+    return fetch_page
+
 
 T = TypeVar("T")
 
-log = logging.getLogger(__name__)
 
 # Bounded, so that a board with thousands of doubted jobs takes turns with its neighbours.
 _PROBES_PER_VISIT = 25
@@ -42,21 +78,6 @@ _DETAILS_PER_VISIT = 12
 _FAILURES_IN_A_ROW = 5
 _DESCRIBED_INLINE = 20
 _STORED_INLINE = 200
-
-
-@dataclass(slots=True)
-class Report:
-    claim: Claim
-    read: Outcome | None = None
-    """None if the listing was not read."""
-    probes: Counter[Outcome] = field(default_factory=Counter)
-    changes: Counter[Change] = field(default_factory=Counter)
-    moved: bool = False
-    """The board turned out to belong to another lane or source, and is still due there."""
-    paused: PausedError | None = None
-    throttled_read: bool = False
-    throttled_jobs: list[int] = field(default_factory=list)
-    """Looks that were refused in a way that paused the lane."""
 
 
 class Visit:
@@ -73,11 +94,11 @@ class Visit:
         board = claim.board
         self._caller = Caller(str(claim.id), board.host, hosted_by(board), is_failing, board.source)
         self._through_gate = context.gate.fetcher(self._caller)
-        self._report = Report(claim)
+        self._report = VisitReport(claim)
         self.requests = 0
         """Answered so far, apart from robots.txt."""
 
-    async def run(self) -> Report:
+    async def run(self) -> VisitReport:
         try:
             self._source = source = source_of(self._board)
             self._trusted_probe, self._lists_jobs = source.trusted_probe, source.lists_jobs
@@ -103,7 +124,7 @@ class Visit:
             return False  # The read will meet the same failure, and record it.
         changed_lane = lane.name != self._claim.lane
         if changed_lane:
-            await self._db.write(following.move_board, self._claim.id, lane.name)
+            await self._db.write(boards.move_board, self._claim.id, lane.name)
         return await self._adopted_by(lane.vendor) or changed_lane
 
     async def _adopted_by(self, vendor: str | None) -> bool:
@@ -116,7 +137,7 @@ class Visit:
             return await self._db.write(
                 move_to_vendor, board_id, vendor, self._context.settings, now
             )
-        await self._db.write(following.adopt, board_id, self._board, located.board, now)
+        await self._db.write(boards.adopt, board_id, self._board, located.board, now)
         return True
 
     async def _look(self) -> None:
@@ -145,15 +166,17 @@ class Visit:
         return response
 
     def _due_jobs(self) -> list[JobRecord]:
-        return self._db.peek(due.due_jobs, self._claim.id, self._clock(), _PROBES_PER_VISIT)
+        return self._db.read_on_loop(due.due_jobs, self._claim.id, self._clock(), _PROBES_PER_VISIT)
 
     async def _read(self) -> None:
         started_at, board, before = self._clock(), self._board, self.requests
         if not self._source.lists_jobs:
-            siblings = self._db.peek(due.live_siblings, self._claim.id)
+            siblings = self._db.read_on_loop(due.live_siblings, self._claim.id)
             board = replace(board, siblings=tuple(job.ref for job in siblings))
         # A crawl keeps its own progress.
-        fetch = patient(self._fetch, self._clock) if self._source.lists_jobs else self._fetch
+        fetch = (
+            retry_after_pause(self._fetch, self._clock) if self._source.lists_jobs else self._fetch
+        )
         reading: Reading
         try:
             reading = await self._source.read(fetch, board)
@@ -167,7 +190,7 @@ class Visit:
         cost = self.requests - before - (len(reading.found) if isinstance(reading, Listing) else 0)
         await self._record(replace(occasion, requests=cost, share=share), reading)
 
-    async def _record(self, occasion: Occasion, reading: Reading) -> None:
+    async def _record(self, occasion: CheckContext, reading: Reading) -> None:
         described, rows = (
             await self._describe(reading) if isinstance(reading, Listing) else ({}, [])
         )
@@ -175,10 +198,10 @@ class Visit:
         is_tiny = isinstance(reading, Unchanged) and not self._claim.probes_due
         is_small = self._size_of(reading) <= _STORED_INLINE and len(described) <= _DESCRIBED_INLINE
         db = self._db
-        write = db.write_at_once if is_tiny else db.write_small if is_small else db.write
+        write = db.write_on_loop if is_tiny else db.write_small if is_small else db.write
         self._report.changes.update(
             await write(
-                storing.record,
+                saving.save_reading,
                 self._claim,
                 occasion,
                 reading,
@@ -204,11 +227,11 @@ class Visit:
 
         Done before the transaction, which everyone else waits on.
         """
-        known = self._db.peek(contents.digests, self._claim.id)
+        known = self._db.read_on_loop(jobs.digests, self._claim.id)
         postings = [*listing.postings, *(probe.posting for probe in listing.found if probe.posting)]
         if self._claim.tracked_only:
             postings = [each for each in postings if known.keys() & {each.external_id, each.handle}]
-        fresh, now = changed(postings, known, self._board), self._clock()
+        fresh, now = changed_contents(postings, known, self._board), self._clock()
         rows = [each for each in fresh if each.partial and self._source.detail]
         # A known job keeps its description until the new detail comes.
         waiting = {row.external_id for row in rows if known.get(row.external_id)}
@@ -224,7 +247,9 @@ class Visit:
             await self._db.write(due.postpone, self._claim.id, until, read=False)
 
     async def _fetch_details(self) -> None:
-        wanted = self._db.peek(details.due, self._claim.id, self._clock(), _DETAILS_PER_VISIT)
+        wanted = self._db.read_on_loop(
+            details.due, self._claim.id, self._clock(), _DETAILS_PER_VISIT
+        )
         if until := await self._each_unless_failing(wanted, self._fetch_detail):
             await self._db.write(details.postpone, self._claim.id, until)
 
@@ -245,18 +270,20 @@ class Visit:
             return None
         return next_try(self._clock(), 1, self._context.settings.timing)
 
-    async def _fetch_detail(self, wanted: details.Wanted) -> Outcome:
+    async def _fetch_detail(self, wanted: details.PendingDetail) -> Outcome:
         row = wanted.row
         job = JobRef(row.handle or row.external_id, row.url, row.title)
         probe = await self._ask(self._source.detail or self._source.probe, job)
         now, timing = self._clock(), self._context.settings.timing
         if probe.posting:
-            content = completed(row, probe.posting, self._board, now)
+            content = completed_content(row, probe.posting, self._board, now)
         else:
-            stored = self._db.peek(contents.load, wanted.job_id)
+            stored = self._db.read_on_loop(jobs.load, wanted.job_id)
             content = without_detail(row, stored, self._board, now)
         failed = probe.posting is None
-        await self._db.write_small(details.settle, wanted, content, timing, now, failed=failed)
+        await self._db.write_small(
+            details.record_detail, wanted, content, timing, now, failed=failed
+        )
         return probe.observation.outcome
 
     async def _ask(
@@ -284,10 +311,10 @@ class Visit:
 
     def _content_from(self, posting: Posting | None, job: JobRecord) -> Content | None:
         # A vendor's detail and its listing differ in shape, so taking both would flip the job.
-        from_listing = self._source.lists_jobs and job.digest != contents.PLACEHOLDER_DIGEST
+        from_listing = self._source.lists_jobs and job.digest != jobs.PLACEHOLDER_DIGEST
         if posting is None or from_listing:
             return None
-        fresh = changed([posting], {posting.external_id: job.digest}, self._board)
+        fresh = changed_contents([posting], {posting.external_id: job.digest}, self._board)
         return describe(fresh[0], self._board, self._clock()) if fresh else None
 
     async def _set_aside(self, rule: str, detail: str) -> None:
@@ -301,9 +328,9 @@ class Visit:
     def _about(self, event: str) -> dict[str, object]:
         return {"event": event, "lane": self._claim.lane, "board": self._board.url}
 
-    def _occasion(self, started_at: float) -> Occasion:
+    def _occasion(self, started_at: float) -> CheckContext:
         timing, trusted = self._context.settings.timing, self._trusted_probe
         clock, lists_jobs = self._clock, self._lists_jobs
-        return Occasion(
+        return CheckContext(
             self._claim.id, started_at, clock(), timing, trusted, lists_jobs, clock=clock
         )

@@ -8,9 +8,9 @@ import typer
 
 from stillopen.cli.options import Invocation, Json
 from stillopen.cli.output import print_json, progress, tell
-from stillopen.cli.unwinding import unwinding_on_sigterm
+from stillopen.cli.process import unwinding_on_sigterm
 from stillopen.model.errors import BadInputError
-from stillopen.model.plurals import counted
+from stillopen.util import counted
 
 if TYPE_CHECKING:
     from stillopen.service.backups import Copied

@@ -21,7 +21,7 @@ def demo(
     """Watch it work on a simulated web. Needs no network, and leaves your database alone."""
     from tempfile import TemporaryDirectory
 
-    from stillopen.cli.running import run_until_stopped
+    from stillopen.cli.event_loop import run_until_stopped
     from stillopen.web.server import listen
 
     try:
@@ -40,14 +40,14 @@ def demo(
 async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> None:
     import asyncio
 
+    from stillopen.aio import run_until_one_ends
     from stillopen.checker.context import Context
     from stillopen.checker.runner import Runner
-    from stillopen.checker.tasks import side_by_side
     from stillopen.cli.demo_story import Story
-    from stillopen.model.quotas import Scope
-    from stillopen.service.heartbeat import beating
-    from stillopen.service.reviewing import review_for_ever
-    from stillopen.service.signing_in import new_link
+    from stillopen.model.api_limits import Scope
+    from stillopen.service.access import new_sign_in_link
+    from stillopen.service.reviews import review_for_ever
+    from stillopen.service.worker import sending_heartbeats
     from stillopen.settings import Settings
     from stillopen.sim.loopback import loopback_network
     from stillopen.sim.web import ADDRESSES
@@ -66,23 +66,23 @@ async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> Non
 
     async def narrate() -> None:
         await story.tell_the_present(address)
-        with db.writing() as conn:
+        with db.exclusive() as conn:
             key = keys.create(conn, "demo", time.time(), Scope.ADMIN)
         say("")
         say(f"Address: {address}")
         say(f"API key: {key}")
         if keep_serving:
             say(f"Try:     curl -H 'Authorization: Bearer {key}' '{address}/v1/jobs?status=closed'")
-            say(f"Operator's pages: {new_link(db, address, time.time())}")
+            say(f"Operator's pages: {new_sign_in_link(db, address, time.time())}")
             say("Still checking and serving. Ctrl-C stops.")
             await asyncio.Event().wait()
 
     with Database(path) as db:
         story = Story(db, settings)
         await story.tell_the_past()
-        async with loopback_network(story.town.web) as network, beating(db, time.time):
+        async with loopback_network(story.town.web) as network, sending_heartbeats(db, time.time):
             checker = Runner(Context(db, network, settings), poll=0.2)
             serving = serve(create_app(db, settings), listener)
-            await side_by_side(
+            await run_until_one_ends(
                 narrate(), checker.run(), review_for_ever(db, network, settings), serving
             )

@@ -12,15 +12,14 @@ from typing import TypeVar
 
 import aiohttp
 
+from stillopen.aio import run_until_one_ends
 from stillopen.checker.context import Context
 from stillopen.checker.runner import Runner
-from stillopen.checker.tasks import side_by_side
 from stillopen.cli.output import say
 from stillopen.gate.network import Network
 from stillopen.model.errors import StillopenError
-from stillopen.model.plurals import counted
 from stillopen.model.times import HOUR, MINUTE, format_duration
-from stillopen.service import boards, overview, reviewing, story
+from stillopen.service import following, reviews, status, why
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import Job, all_jobs
 from stillopen.settings import Settings
@@ -29,6 +28,7 @@ from stillopen.sim.memory import MemoryTransport
 from stillopen.sim.town import Town
 from stillopen.sim.web import Reply, bot_wall, busiest
 from stillopen.store.database import Database
+from stillopen.util import counted
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ class Story:
         self.town = Town(self._now)
 
     async def tell_the_past(self) -> None:
-        added = list(boards.add(self._db, self._settings, self.town.urls, self._now))
+        added = list(following.add(self._db, self._settings, self.town.urls, self._now))
         say(f"Following {len(added)} made-up employers on a simulated web.")
         say(f"The past {_PAST / HOUR:g} hours are checked first, on a clock that skips its waits.")
         await self._past.run(self._yesterday())
@@ -62,7 +62,7 @@ class Story:
     async def _yesterday(self) -> None:
         network = Network(self.town.web, MemoryTransport(self.town.web), self._now)
         checker = Runner(Context(self._db, network, self._settings), poll=3 * MINUTE)
-        await side_by_side(self._chapters(), self._everyday_hiring(), checker.run())
+        await run_until_one_ends(self._chapters(), self._everyday_hiring(), checker.run())
 
     async def _chapters(self) -> None:
         await self._many_names_one_lane()
@@ -90,7 +90,7 @@ class Story:
 
         def every_board_read() -> bool:
             with self._db.reading() as conn:
-                followed = overview.boards(conn, self._settings, self._now())
+                followed = status.boards(conn, self._settings, self._now())
                 return all(board["state"] == "ok" for board in followed)
 
         await self._until(every_board_read, "every board to be read")
@@ -140,8 +140,8 @@ class Story:
             lambda: self._jobs(company=_REMOVING, status="closed"), "the job to close"
         )
         with self._db.reading() as conn:
-            row = story.find(conn, closed[0]["id"])
-            for chapter in story.tell(conn, row, self._settings.target, self._now()).evidence:
+            row = why.find_job_id(conn, closed[0]["id"])
+            for chapter in why.story_of(conn, row, self._settings.target, self._now()).evidence:
                 say(f"   {chapter.at[11:19]}  {chapter.says} {chapter.effect or ''}".rstrip())
         _require(
             [each["external_id"] for each in closed] == [str(job.number)], "the wrong job closed"
@@ -163,7 +163,7 @@ class Story:
 
     def _the_review_finds_the_trouble(self) -> None:
         _heading("6. The daily review says what needs a look")
-        findings = reviewing.review(self._db, self._settings, self._now()).findings
+        findings = reviews.review(self._db, self._settings, self._now()).findings
         for finding in findings:
             say(f"   {finding.summary}")
         _require(bool(findings), "the review found nothing")
@@ -180,7 +180,7 @@ class Story:
         _heading("8. Checking goes on, in real time and over TLS")
         url = self.town.greenhouse.open_board("latecomer-studio", "Founding Engineer")
         began = time.monotonic()
-        list(boards.add(self._db, self._settings, [url], time.time))
+        list(following.add(self._db, self._settings, [url], time.time))
         while not (jobs := self._jobs(company="latecomer-studio")):
             _require(time.monotonic() < began + _REAL_PATIENCE, "a new board was not read")
             await asyncio.sleep(0.1)

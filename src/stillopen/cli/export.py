@@ -10,13 +10,13 @@ import typer
 from stillopen.cli.filter_flags import WithFilters, flag_of, given_filters
 from stillopen.cli.options import Invocation, with_settings
 from stillopen.cli.output import tell
-from stillopen.cli.unwinding import unwinding_on_sigterm
+from stillopen.cli.process import unwinding_on_sigterm
 from stillopen.model.errors import BadInputError, StillopenError
-from stillopen.model.plurals import counted
+from stillopen.util import counted
 
 if TYPE_CHECKING:
     from stillopen.service.export.formats import Format
-    from stillopen.store.job_lists import JobQuery
+    from stillopen.store.search.query import JobQuery
 
 
 def export(
@@ -61,7 +61,8 @@ def register(app: typer.Typer) -> None:
 
 def _query(call: Invocation, form: "Format") -> "JobQuery":
     from stillopen.service.export.snapshot import query_for
-    from stillopen.service.filters import BadParameterError, parse_filters
+    from stillopen.service.filters import parse_filters
+    from stillopen.service.parameters import BadParameterError
 
     try:
         return query_for(form, parse_filters(given_filters(call)))

@@ -10,7 +10,7 @@ import typer
 
 from stillopen.cli.options import From, Invocation, Json, Urls
 from stillopen.model.errors import BadInputError
-from stillopen.service.sheets.rows import SheetRow
+from stillopen.service.importing.rows import SheetRow
 
 if TYPE_CHECKING:
     from stillopen.store.database import Database
@@ -31,11 +31,11 @@ def add(
 ) -> None:
     """Follow boards, career sites or bare domains. Sends nothing: the checker reads them."""
     from stillopen.cli import outcomes
-    from stillopen.service import boards
+    from stillopen.service import following
 
     rows = links_given(urls, from_, report)
     with database_for(call, dry_run) as db:
-        results = boards.add(db, call.settings, rows, db.clock, dry_run=dry_run)
+        results = following.add(db, call.settings, rows, db.clock, dry_run=dry_run)
         outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
 
 
@@ -49,28 +49,28 @@ def track(
 ) -> None:
     """Follow just these jobs. A file's `id` column is kept with each, and its `title` helps."""
     from stillopen.cli import outcomes
-    from stillopen.service import tracking
+    from stillopen.service import following
 
     rows = links_given(urls, from_, report)
     with database_for(call, dry_run) as db:
-        results = tracking.track(db, rows, call.settings, db.clock, dry_run=dry_run)
+        results = following.track(db, rows, call.settings, db.clock, dry_run=dry_run)
         outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
 
 
 def remove(call: Invocation, urls: Urls = None, from_: From = None, json: Json = False) -> None:
     """Stop following boards or tracked jobs. Jobs are withdrawn; the evidence is kept."""
     from stillopen.cli import outcomes
-    from stillopen.service import boards
+    from stillopen.service import following
 
     given = (row.url for row in links_given(urls, from_))
     with call.open_database() as db:
-        outcomes.report(boards.remove(db, given, db.clock), json=json, strict=from_ is None)
+        outcomes.report(following.remove(db, given, db.clock), json=json, strict=from_ is None)
 
 
 def links_given(
     urls: list[str] | None, file: str | None, report: str | None = None
 ) -> Iterable[SheetRow]:
-    from stillopen.service.sheets.reading import read_links
+    from stillopen.service.importing.rows import read_links
 
     if not urls and file is None:
         raise BadInputError("give at least one URL, or --from FILE")

@@ -1,14 +1,18 @@
 """`keys create`, `keys list` and `keys revoke`."""
 
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from stillopen.cli.options import Invocation, Json
+from stillopen.cli.options import Host, Invocation, Json, Port
 from stillopen.cli.output import print_json, print_table, say, tell
-from stillopen.model.quotas import Limits, Scope
+from stillopen.model.api_limits import Limits, Scope
 from stillopen.model.times import format_optional_time, format_time
+
+if TYPE_CHECKING:
+    from stillopen.settings import Settings
+    from stillopen.store.database import Database
 
 
 def _limit(what: str) -> Any:
@@ -28,7 +32,7 @@ def create(
     """Print a new key. Only its hash is stored, so it cannot be shown again."""
     from stillopen.store import keys
 
-    with call.open_database() as db, db.writing() as conn:
+    with call.open_database() as db, db.exclusive() as conn:
         secret = keys.create(conn, name, db.clock(), scope, Limits(per_minute, per_day, per_month))
     say(secret)
 
@@ -63,6 +67,49 @@ def revoke(
     """Revoke a key, at once."""
     from stillopen.store import keys
 
-    with call.open_database() as db, db.writing() as conn:
+    with call.open_database() as db, db.exclusive() as conn:
         revoked = keys.revoke(conn, key, db.clock())
     tell(f"Revoked {revoked.name} ({revoked.prefix}).")
+
+
+# `keys link`, and the link that a server prints as it starts.
+
+_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def link(
+    call: Invocation,
+    host: Host = None,
+    port: Port = None,
+    revoke: Annotated[
+        bool, typer.Option("--revoke", help="First end every other link, and sign everyone out.")
+    ] = False,
+) -> None:
+    """Print a link that signs one browser in to /ops. It works once, within an hour."""
+    from stillopen.store import sessions
+
+    call.flags |= {"host": host, "port": port}
+    with call.open_database() as db:
+        if revoke:
+            db.transact(sessions.end_all)
+        say(_new_link(db, call.settings, call.settings.host, call.settings.port))
+
+
+def announce_sign_in_link(db: "Database", settings: "Settings", host: str, port: int) -> None:
+    from stillopen.store.database import StorageError
+
+    try:
+        url = _new_link(db, settings, host, port)
+    except StorageError as error:
+        # A database that cannot be written can still be served.
+        tell(f"warning: no sign-in link, since {error}", level="warning")
+    else:
+        tell(f"Operator's pages (works once, within an hour): {url}", event="sign_in_link")
+
+
+def _new_link(db: "Database", settings: "Settings", host: str, port: int) -> str:
+    from stillopen.service.access import new_sign_in_link
+
+    host = _EVERY_ADDRESS.get(host, host)
+    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return new_sign_in_link(db, settings.public_url or address, db.clock())

@@ -10,24 +10,23 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stillopen.cli import (
-    asking,
     backups,
-    checking,
+    check,
     demo,
     export,
     following,
     keys,
-    looking,
-    planning,
+    plan,
     repair,
-    reviewing,
-    sign_in,
+    review,
+    run,
+    show,
     webhooks,
 )
-from stillopen.cli.collector import collect_seldom
 from stillopen.cli.logs import start_logging
 from stillopen.cli.options import Invocation, with_settings
 from stillopen.cli.output import say, tell
+from stillopen.cli.process import collect_seldom
 from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.version import __version__
 
@@ -41,14 +40,14 @@ _KEYS: dict[str, Command] = {
     "create": keys.create,
     "list": keys.list_keys,
     "revoke": keys.revoke,
-    "link": sign_in.link,
+    "link": keys.link,
 }
 _PANELS: dict[str, tuple[Command, ...]] = {
     "Follow": (following.add, following.track, following.remove),
-    "Check": (checking.run, checking.serve, checking.worker, checking.sweep, asking.check),
+    "Check": (run.run, run.serve, run.worker, run.sweep, check.check),
     "Repair": (repair.retract, repair.release, backups.backup, backups.restore),
-    "Look": (looking.jobs, looking.boards, looking.lanes, looking.why),
-    "Watch": (planning.plan, reviewing.review),
+    "Look": (show.jobs, show.boards, show.lanes, show.why),
+    "Watch": (plan.plan, review.review),
 }
 
 

@@ -72,7 +72,7 @@ class Invocation:
 
     @property
     def open_network(self) -> "OpenNetwork":
-        from stillopen.gate.network import open_internet
+        from stillopen.gate.internet import open_internet
 
         return self.network or open_internet
 

@@ -10,8 +10,8 @@ import typer
 
 from stillopen.cli.output import print_json, progress, say, tell
 from stillopen.model.errors import BadInputError
-from stillopen.service.boards import REFUSED, Result
-from stillopen.service.export.spreadsheet import as_text
+from stillopen.service.export.writers import as_text
+from stillopen.service.following import REFUSED, Result
 
 _SUCCESSES_SHOWN = 20
 _COLUMNS = ("row", "url", "id", "name", "outcome", "reason", "source", "board")

@@ -9,8 +9,8 @@ from stillopen.cli.options import Invocation, Json
 from stillopen.cli.output import print_json, say, tell
 from stillopen.model.errors import BadInputError
 from stillopen.model.observations import Outcome
-from stillopen.model.plurals import counted
 from stillopen.model.times import parse_duration, parse_time
+from stillopen.util import counted
 
 _REOPENED_SHOWN = 20
 
@@ -32,13 +32,13 @@ def retract(
     json: Json = False,
 ) -> None:
     """Void the observations that match all that is given, and reopen what they wrongly closed."""
-    from stillopen.service import boards, repair
-    from stillopen.store.repair import Selection
+    from stillopen.service import following, repair
+    from stillopen.store.checking.repair import Selection
 
     with call.open_database() as db:
         window = _moment(since, "--since", db.clock()), _moment(until, "--until", db.clock())
         with db.reading() as conn:
-            board_id = None if board is None else boards.find(conn, board)
+            board_id = None if board is None else following.find_board(conn, board)
         done = repair.retract(
             db, Selection(lane, board_id, outcome, *window), db.clock, dry_run=dry_run
         )
@@ -64,8 +64,8 @@ def release(
     json: Json = False,
 ) -> None:
     """Lift holds, and end a lane's incident. The next check closes what is still gone."""
-    from stillopen.service import boards, repair
-    from stillopen.store.reports.overview import is_lane
+    from stillopen.service import following, repair
+    from stillopen.store.reports.lanes import is_lane
 
     if sum(each is not None for each in (what, lane, board)) != 1:
         raise BadInputError("name one lane or one board to release")
@@ -75,7 +75,7 @@ def release(
                 lane, board = (
                     (what, None) if "." not in what or is_lane(conn, what) else (None, what)
                 )
-            board_id = None if board is None else boards.find(conn, board)
+            board_id = None if board is None else following.find_board(conn, board)
         if board_id is None:
             done = repair.release_lane(db, lane or "", call.settings.timing, db.clock)
         else:

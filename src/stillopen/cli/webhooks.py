@@ -7,7 +7,7 @@ import typer
 
 from stillopen.cli.options import Invocation, Json, with_settings
 from stillopen.cli.output import print_json, print_table, say, tell
-from stillopen.model.plurals import counted
+from stillopen.util import counted
 
 if TYPE_CHECKING:
     from stillopen.gate.network import Network
@@ -36,7 +36,7 @@ def add(
     """Add an endpoint, and print the secret that signs its messages."""
     from stillopen.service import webhooks
 
-    with call.open_database() as db, db.writing() as conn:
+    with call.open_database() as db, db.exclusive() as conn:
         added = webhooks.add(conn, url, events or [], since, call.settings, db.clock())
     say(added.secret)
     tell(f"Added webhook {added.id}. `run`, `worker`, `sweep` and `webhooks deliver` post to it.")
@@ -64,7 +64,7 @@ def remove(call: Invocation, which: Which) -> None:
     from stillopen.service.webhooks import find
     from stillopen.store import webhooks
 
-    with call.open_database() as db, db.writing() as conn:
+    with call.open_database() as db, db.exclusive() as conn:
         webhooks.remove(conn, number := find(conn, which).id)
     tell(f"Removed webhook {number}.")
 
@@ -74,7 +74,7 @@ def enable(call: Invocation, which: Which) -> None:
     from stillopen.service.webhooks import find
     from stillopen.store import webhooks
 
-    with call.open_database() as db, db.writing() as conn:
+    with call.open_database() as db, db.exclusive() as conn:
         webhooks.enable(conn, number := find(conn, which).id)
     tell(f"Enabled webhook {number}.")
 
@@ -84,7 +84,7 @@ def disable(call: Invocation, which: Which) -> None:
     from stillopen.service.webhooks import find
     from stillopen.store import webhooks
 
-    with call.open_database() as db, db.writing() as conn:
+    with call.open_database() as db, db.exclusive() as conn:
         webhooks.disable(conn, number := find(conn, which).id, db.clock())
     tell(f"Disabled webhook {number}.")
 
@@ -100,7 +100,7 @@ def replay(
     """Queue an endpoint's failed messages again."""
     from stillopen.service import webhooks
 
-    with call.open_database() as db, db.writing() as conn:
+    with call.open_database() as db, db.exclusive() as conn:
         after = webhooks.replay(conn, which, since, db.clock())
     tell(f"Webhook {after['id']} now has {counted(after['waiting'], 'message')} waiting.")
     if after["state"] == "disabled":
@@ -109,12 +109,12 @@ def replay(
 
 def deliver(call: Invocation, json: Json = False) -> None:
     """Post what is due once, then exit. For cron."""
-    from stillopen.cli.running import run_until_stopped
-    from stillopen.service.delivering import Courier
+    from stillopen.cli.event_loop import run_until_stopped
+    from stillopen.service.delivery import WebhookSender
 
     async def work() -> None:
         async with call.open_network() as network:
-            sent = await Courier(db, network, call.settings).run_once()
+            sent = await WebhookSender(db, network, call.settings).run_once()
         tell(str(sent))
         if json:
             print_json([asdict(sent)])
@@ -126,9 +126,9 @@ def deliver(call: Invocation, json: Json = False) -> None:
 
 
 async def deliver_after_sweep(call: Invocation, db: "Database", network: "Network") -> None:
-    from stillopen.service.delivering import Courier
+    from stillopen.service.delivery import WebhookSender
 
-    sent = await Courier(db, network, call.settings).run_once()
+    sent = await WebhookSender(db, network, call.settings).run_once()
     if sent.delivered or sent.failed:
         tell(str(sent))
 

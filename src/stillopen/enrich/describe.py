@@ -8,8 +8,7 @@ import hashlib
 import msgspec
 
 from stillopen.model.boards import Board
-from stillopen.model.content import Content
-from stillopen.model.jobs import Place, Posting, slugify
+from stillopen.model.jobs import Content, Place, Posting, slugify
 from stillopen.model.times import DAY
 
 _EARLIEST_POSTING = 631_152_000  # 1990

@@ -20,7 +20,7 @@ CODED_REGIONS = frozenset({"US", "CA", "AU"})
 _SPELLINGS = {"saint": "st", "sankt": "st", "sainte": "ste", "ft": "fort", "mt": "mount"}
 
 
-class Kind(StrEnum):
+class PlaceKind(StrEnum):
     COUNTRY = "N"
     REGION = "R"
     AREA = "A"
@@ -29,7 +29,7 @@ class Kind(StrEnum):
 
 
 class Reading(NamedTuple):
-    kind: Kind
+    kind: PlaceKind
     country: str
     region: str | None
     city: str | None
@@ -78,10 +78,10 @@ def currency_of(country: str) -> str | None:
 
 def _reading(key: str, record: str) -> Reading:
     letter, country, (division, name, hundreds) = record[0], record[1:3], record[3:].split("|")
-    kind, region = Kind(letter), division or None
+    kind, region = PlaceKind(letter), division or None
     if region and country not in CODED_REGIONS:
         region = _records(f"#{country}{division}")[0]
-    city = (name or key.title()) if kind is Kind.CITY else None
+    city = (name or key.title()) if kind is PlaceKind.CITY else None
     return Reading(kind, country, region, city, int(hundreds) * 100)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from stillopen.enrich.gazetteer import Kind, Reading, continues, key_of, key_word, readings
+from stillopen.enrich.gazetteer import PlaceKind, Reading, continues, key_of, key_word, readings
 from stillopen.enrich.words import WORD, entries, word_lists
 
 _LONGEST_NAME = 8
@@ -113,7 +113,7 @@ def could_name_a_town(name: str) -> bool:
     if any(key in lists().nowhere or key in lists().premises for key in keys):
         return False
     is_street = keys[-1] in lists().not_a_place
-    is_wider = any(each.kind is Kind.COUNTRY for each in readings(key_of(name))[:1])
+    is_wider = any(each.kind is PlaceKind.COUNTRY for each in readings(key_of(name))[:1])
     return not (is_street or is_wider or all(key in lists().filler for key in keys))
 
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from stillopen.enrich.exchange_rates import annual_euros
 from stillopen.enrich.gazetteer import currency_of
 from stillopen.enrich.pay_text import Origin, plain_period, read_pay
-from stillopen.enrich.rates import annual_euros
 from stillopen.model.jobs import Posting, Salary
 
 # Outside this, in euros a year, the period is a slip: it must not top or tail a filter on pay.

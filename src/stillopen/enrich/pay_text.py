@@ -8,7 +8,7 @@ from functools import cache
 from itertools import islice
 
 from stillopen.enrich.amounts import Amount, amounts
-from stillopen.enrich.rates import PER_YEAR, in_euros
+from stillopen.enrich.exchange_rates import PER_YEAR, in_euros
 from stillopen.enrich.words import word_lists
 from stillopen.model.jobs import Period, Salary
 

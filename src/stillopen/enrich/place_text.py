@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from stillopen.enrich.gazetteer import CODED_REGIONS, Kind, Reading, key_of
+from stillopen.enrich.gazetteer import CODED_REGIONS, PlaceKind, Reading, key_of
 from stillopen.enrich.mentions import Clause, Mention, clauses, could_name_a_town, lists
 from stillopen.model.jobs import Place
 
@@ -74,9 +74,9 @@ def _as_city(mention: Mention) -> Mention:
 
 def _as_region(mention: Mention, country: str | None) -> Mention:
     inside = [each for each in mention.readings if country in (None, each.country)]
-    regions = [each for each in inside if each.kind is Kind.REGION]
+    regions = [each for each in inside if each.kind is PlaceKind.REGION]
     if country is None:
-        regions += [each for each in inside if each.kind in (Kind.COUNTRY, Kind.AREA)]
+        regions += [each for each in inside if each.kind in (PlaceKind.COUNTRY, PlaceKind.AREA)]
     return replace(mention, readings=tuple(regions))
 
 
@@ -93,7 +93,7 @@ def _with_unlisted_town(place: Place, state: Mention, before: str) -> Place:
     regions = [
         each.region
         for each in state.readings
-        if each.kind is Kind.REGION and each.country == place.country
+        if each.kind is PlaceKind.REGION and each.country == place.country
     ]
     if not (written and place.country in CODED_REGIONS and len(regions) == 1):
         return place
@@ -169,7 +169,7 @@ def _is_metropolis(mention: Mention) -> bool:
 
 def _qualifies(wider: list[Mention], town: list[Mention]) -> bool:
     """Whether a region or country is that of a town which we know only elsewhere."""
-    if len(town) > 1 or town[0].readings[0].kind not in (Kind.CITY, Kind.AREA):
+    if len(town) > 1 or town[0].readings[0].kind not in (PlaceKind.CITY, PlaceKind.AREA):
         return False
     place = _settle(wider, None, strict=False)
     return bool(place.country) and not place.city and not _is_metropolis(town[0])
@@ -191,44 +191,47 @@ def _anchors(group: Sequence[Mention], country: str | None = None) -> list[Readi
     return sorted(found.values(), key=lambda reading: -reading.weight)
 
 
-def _holder(mention: Mention, inner: Reading) -> Kind | None:
+def _holder(mention: Mention, inner: Reading) -> PlaceKind | None:
     """In which sense this name contains or repeats `inner`."""
     meanings, country = mention.meanings, inner.country
-    if (Kind.REGION, country, inner.region, None) in meanings:
-        return Kind.REGION
-    if (Kind.COUNTRY, country, None, None) in meanings:
-        return Kind.COUNTRY
+    if (PlaceKind.REGION, country, inner.region, None) in meanings:
+        return PlaceKind.REGION
+    if (PlaceKind.COUNTRY, country, None, None) in meanings:
+        return PlaceKind.COUNTRY
     if inner[:4] in meanings:
         return inner.kind
-    is_area = inner.kind is not Kind.COUNTRY and (Kind.AREA, country, None, None) in meanings
+    is_area = (
+        inner.kind is not PlaceKind.COUNTRY and (PlaceKind.AREA, country, None, None) in meanings
+    )
     # Provinces are named for their capitals: Segrate is in Milano, but Torino is not.
     is_peer = mention.readings[0].city and not (inner.city and inner.weight < _METROPOLIS // 4)
-    return Kind.AREA if is_area and not is_peer else None
+    return PlaceKind.AREA if is_area and not is_peer else None
 
 
 def _weigh(
-    mention: Mention, reading: Reading, others: list[Mention], holders: list[Kind | None]
+    mention: Mention, reading: Reading, others: list[Mention], holders: list[PlaceKind | None]
 ) -> int:
     """Zero rules the meaning out."""
     top = mention.readings[0]
-    if reading.kind is Kind.AREA and top.city and top.country == reading.country:
+    if reading.kind is PlaceKind.AREA and top.city and top.country == reading.country:
         return 0
-    if reading.kind is Kind.AREA and mention.is_code and Kind.COUNTRY not in holders:
+    if reading.kind is PlaceKind.AREA and mention.is_code and PlaceKind.COUNTRY not in holders:
         return 0
-    if reading.kind is not Kind.COUNTRY and top.kind is Kind.COUNTRY:
+    if reading.kind is not PlaceKind.COUNTRY and top.kind is PlaceKind.COUNTRY:
         # In "Mexico, US" there is no town.
         repeated = any(other.key == mention.key for other in others)
         if repeated and reading.country != top.country:
             return 0
-        if not mention.is_code and Kind.REGION not in holders and not repeated:
-            is_rival = reading.kind is Kind.REGION and reading.country in CODED_REGIONS
+        if not mention.is_code and PlaceKind.REGION not in holders and not repeated:
+            is_rival = reading.kind is PlaceKind.REGION and reading.country in CODED_REGIONS
             return reading.weight if is_rival or reading.country in _CITY_STATES else 0
-    if Kind.REGION in holders and reading.country in CODED_REGIONS:
+    if PlaceKind.REGION in holders and reading.country in CODED_REGIONS:
         return reading.weight * _STATE_BONUS
     by_code = any(
-        other.is_code and holder is Kind.AREA for other, holder in zip(others, holders, strict=True)
+        other.is_code and holder is PlaceKind.AREA
+        for other, holder in zip(others, holders, strict=True)
     )
-    if by_code and Kind.COUNTRY not in holders:
+    if by_code and PlaceKind.COUNTRY not in holders:
         # Provinces' codes are mostly US states' too: "Chennai, TN" is Indian, "Milan, TN" is not.
         return reading.weight // 1000 if reading.weight >= _METROPOLIS // 4 else 0
     return reading.weight
@@ -267,22 +270,22 @@ def _plausible_alone(mention: Mention, anchors: list[Reading], *, in_field: bool
     doubtful = mention.key in lists().doubtful_codes
     if (doubtful and not in_field) or (mention.crowded and mention.key not in ("US", "UK", "USA")):
         return []
-    states = [each for each in anchors if each.kind is Kind.REGION and each.country == "US"]
-    return states or [each for each in anchors if each.kind is Kind.COUNTRY] or anchors
+    states = [each for each in anchors if each.kind is PlaceKind.REGION and each.country == "US"]
+    return states or [each for each in anchors if each.kind is PlaceKind.COUNTRY] or anchors
 
 
 def _is_eclipsed(wider: Reading, anchors: list[Reading], group: list[Mention]) -> bool:
     """Whether a city of the same name is meant instead, as with Madrid, Berlin and Singapore."""
-    if wider.kind is Kind.AREA:
+    if wider.kind is PlaceKind.AREA:
         return any(each.country == wider.country and each is not wider for each in anchors)
     inner = [each for each in anchors if each.city and each.country == wider.country]
-    if wider.kind is Kind.COUNTRY:
+    if wider.kind is PlaceKind.COUNTRY:
         return bool(inner)
-    if wider.kind is Kind.CITY:
+    if wider.kind is PlaceKind.CITY:
         return False
     inner = [each for each in inner if each.region == wider.region]
     if wider.country in CODED_REGIONS:
-        named = sum(_holder(mention, wider) is Kind.REGION for mention in group)
+        named = sum(_holder(mention, wider) is PlaceKind.REGION for mention in group)
         return any(each.weight * 2 > wider.weight or named > 1 for each in inner)
     return bool(inner)
 

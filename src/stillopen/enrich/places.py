@@ -6,9 +6,10 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from stillopen.enrich.gazetteer import CODED_REGIONS, Kind, key_of, readings
+from stillopen.enrich.gazetteer import CODED_REGIONS, PlaceKind, key_of, readings
 from stillopen.enrich.mentions import names_nowhere
 from stillopen.enrich.place_text import read_address, read_places
+from stillopen.enrich.words import word_lists
 from stillopen.model.jobs import Place
 
 _MOST_PLACES = 200
@@ -33,7 +34,7 @@ def country_code(name: str) -> str | None:
     """ISO 3166-1 alpha-2, from either code or from a name in one of some thirty languages."""
     name = name[:_LONGEST_NAME]
     found = (*readings(name.strip().upper()), *readings(key_of(name)))
-    return next((each.country for each in found if each.kind is Kind.COUNTRY), None)
+    return next((each.country for each in found if each.kind is PlaceKind.COUNTRY), None)
 
 
 def resolve_places(published: tuple[Place, ...], location: str | None) -> list[Resolved]:
@@ -121,3 +122,10 @@ def _is_region_name(text: str) -> bool:
 def _keeps_region(written: str, place: Place) -> bool:
     """Whether the served region is the published one, if only in another spelling."""
     return place.region in (written, read_address(None, written, place.country).region)
+
+
+# Countries as people name them.
+
+
+def country_name(code: str) -> str:
+    return str(word_lists("countries").get(code.upper(), code))

@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 from yarl import URL
 
-from stillopen.gate.meter import Meter
+from stillopen.gate.lanes import LaneResolver, ResolvedHost
 from stillopen.gate.network import Network, NetworkError, Outgoing
-from stillopen.gate.pacing import Pacer, TooEarlyError, Turn
-from stillopen.gate.placing import Placement, Placer
+from stillopen.gate.pacing import PacedTurn, Pacer, TooEarlyError
 from stillopen.gate.robots import RobotsCache
+from stillopen.gate.traffic import TrafficCounter
 from stillopen.model.errors import BadInputError
 from stillopen.model.http import REDIRECT_STATUSES, Fetch, Request, Response, UnreachableError
-from stillopen.model.labels import LaneLabels
 from stillopen.model.lanes import find_endpoint
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.penalties import Reply
 from stillopen.model.robots import MAX_ROBOTS_BYTES, Robots, parse_rules, rules_for_us
+from stillopen.model.traffic import LaneLabels
 from stillopen.model.urls import join_url
 from stillopen.settings import Settings
 from stillopen.store.database import Database
@@ -43,8 +43,8 @@ class Caller:
 class Gate:
     def __init__(self, db: Database, network: Network, settings: Settings) -> None:
         self._transport, self._settings = network.transport, settings
-        self.meter = Meter(db, network.clock, LaneLabels(settings.lanes))
-        self._placer = Placer(db, network, settings)
+        self.meter = TrafficCounter(db, network.clock, LaneLabels(settings.lanes))
+        self._placer = LaneResolver(db, network, settings)
         self._pacer = Pacer(db, network.clock, settings)
         retry_after = min(settings.first_pause, max(settings.min_interval, 1.0))
         self._robots = RobotsCache(db, network.clock, retry_after)
@@ -52,13 +52,13 @@ class Gate:
     def fetcher(self, caller: Caller) -> Fetch:
         return lambda request: self._follow(request, caller, for_robots=False)
 
-    async def place(self, host: str, caller: Caller) -> Placement:
+    async def place(self, host: str, caller: Caller) -> ResolvedHost:
         return await self._placer.place(host, caller.hosted_by if host == caller.host else None)
 
     async def robots(self, url: URL, caller: Caller) -> Robots:
         return await self._rules(url, caller, await self.place(url.raw_host or "", caller))
 
-    async def _rules(self, url: URL, caller: Caller, placement: Placement) -> Robots:
+    async def _rules(self, url: URL, caller: Caller, placement: ResolvedHost) -> Robots:
         origin = f"{url.scheme}://{url.host_port_subcomponent}"
 
         async def download() -> Response:
@@ -137,7 +137,12 @@ class Gate:
                     raise
 
     async def _exchange(
-        self, outgoing: Outgoing, turn: Turn, request: Request, caller: Caller, for_robots: bool
+        self,
+        outgoing: Outgoing,
+        turn: PacedTurn,
+        request: Request,
+        caller: Caller,
+        for_robots: bool,
     ) -> Response:
         try:
             response = await self._transport.send(outgoing, turn)
@@ -151,7 +156,9 @@ class Gate:
         await turn.report(reply, cause)
         return response
 
-    def _count(self, turn: Turn, caller: Caller, reply: Reply | None, for_robots: bool) -> None:
+    def _count(
+        self, turn: PacedTurn, caller: Caller, reply: Reply | None, for_robots: bool
+    ) -> None:
         if turn.sent_at is not None:
             reply = Reply.THROTTLED if turn.reply is Reply.THROTTLED else reply
             self.meter.count(turn.lane, caller.source, turn.sent_at, reply, for_robots)

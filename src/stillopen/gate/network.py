@@ -1,8 +1,8 @@
 """The seam to the network. Tests and the demo swap what is behind it and run the rest for real."""
 
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -38,10 +38,10 @@ class Outgoing:
 
 
 class Turn(Protocol):
-    async def take(self) -> None:
+    async def wait_for_slot(self) -> None:
         """Awaited once connected. The request is sent the moment that this returns."""
 
-    async def heard(self, status: int, headers: Mapping[str, str]) -> None:
+    async def on_headers(self, status: int, headers: Mapping[str, str]) -> None:
         """Awaited before the body is read, so that a slow body cannot delay a pause."""
 
 
@@ -68,12 +68,3 @@ class Network:
 
 
 OpenNetwork = Callable[[], AbstractAsyncContextManager[Network]]
-
-
-@asynccontextmanager
-async def open_internet() -> AsyncIterator[Network]:
-    from stillopen.gate.dns import SystemResolver
-    from stillopen.gate.transport import HttpTransport
-
-    async with SystemResolver() as resolver, HttpTransport() as transport:
-        yield Network(resolver, transport)

@@ -1,32 +1,169 @@
 """Makes each request wait for its slot, and tells the penalty box how it was answered."""
 
 import asyncio
+import logging
+import math
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
-from stillopen.gate.lag import Lag
-from stillopen.gate.ledger import Ledger
 from stillopen.model.budget import (
     HORIZON,
     Budget,
     Charge,
     Paused,
+    Slot,
     Wait,
     free_at,
     gap_of,
     may_send,
+    pause_of,
     quota_charge,
 )
 from stillopen.model.http import PausedError
-from stillopen.model.penalties import Reply, Signal, after_reply
+from stillopen.model.penalties import Penalty, Reply, Signal, after_reply
 from stillopen.model.rate_headers import Quota, quota, retry_after
-from stillopen.model.times import Clock
+from stillopen.model.times import Clock, format_duration, format_time
 from stillopen.model.vendors import PUBLISHED_LIMITS
 from stillopen.settings import Settings
 from stillopen.store import budgets
 from stillopen.store.database import Database, StorageError
+
+log = logging.getLogger(__name__)
+
+# One process's dealings with the budgets that all share.
+
+_RECENT = 1.5
+_MOST_REMEMBERED = 4096
+
+
+class SharedBudgets:
+    def __init__(self, db: Database, clock: Clock) -> None:
+        self._db, self.clock = db, clock
+        self.amendments = 0
+        """While this stands still, the process has learnt nothing new about any server."""
+        self.wary_until = 0.0
+        """Set when the process was too late for a slot."""
+        self._seen: dict[str, tuple[Budget, float]] = {}
+        # A refusal stops this process at once, even while its write waits for the database.
+        self._unsaved_pauses: dict[str, float] = {}
+
+    def load(self, lane: str, keys: Sequence[str]) -> dict[str, Budget]:
+        """The budgets as they stand. Raises if one is paused."""
+        stored = self._db.read_on_loop(budgets.load, keys)
+        self.refuse_if_paused(lane, stored)
+        return stored
+
+    def load_cached(self, lane: str, keys: Sequence[str]) -> dict[str, Budget]:
+        """As they stood a moment ago: good enough for queueing, never for sending."""
+        now, stored = self.clock(), {}
+        for key in keys:
+            seen = self._seen.get(key)
+            if seen is None or not 0 <= now - seen[1] <= _RECENT:
+                return self.load(lane, keys)
+            stored[key] = seen[0]
+        self.refuse_if_paused(lane, stored)
+        return stored
+
+    def refuse_if_paused(self, lane: str, stored: Mapping[str, Budget]) -> None:
+        now = self.clock()
+        if paused := pause_of(stored, now):
+            raise PausedError(lane, paused.until)
+        for key in stored if self._unsaved_pauses else ():
+            if (until := self._unsaved_pauses.get(key, 0.0)) > now:
+                raise PausedError(lane, until)
+
+    async def take_slot(self, charges: Sequence[Charge]) -> Slot | Wait | Paused:
+        before = self.amendments
+        slot = await self._db.write_on_loop(budgets.take_slot, charges, self.clock)
+        if len(self._seen) > _MOST_REMEMBERED or not isinstance(slot, Slot):
+            self._seen.clear()
+        elif self.amendments == before:
+            now = self.clock()
+            for key, budget in slot.budgets.items():
+                self._seen[key] = (budget, now)
+        return slot
+
+    async def update(
+        self, lane: str, keys: Sequence[str], change: Callable[[Budget], Budget]
+    ) -> None:
+        before = self._db.read_on_loop(budgets.load, keys)
+        after = {key: change(budget) for key, budget in before.items()}
+        if after == before:
+            return
+        now = self.clock()
+        pauses = {key: b.penalty for key, b in after.items() if b.penalty.paused_until > now}
+        if pauses and not pause_of(before, now):
+            _log_pause(lane, next(iter(pauses.values())), now)
+        self._unsaved_pauses |= {key: penalty.paused_until for key, penalty in pauses.items()}
+        self._forget()
+        # Shielded: a pause must be written even if the worker is stopping.
+        await asyncio.shield(self._db.write_on_loop(budgets.amend, keys, change))
+        self._forget()
+        for key in pauses:
+            self._unsaved_pauses.pop(key, None)
+
+    def _forget(self) -> None:
+        self.amendments += 1
+        self._seen.clear()
+
+
+def _log_pause(lane: str, penalty: Penalty, now: float) -> None:
+    length, until = format_duration(penalty.paused_until - now), format_time(penalty.paused_until)
+    about = {"event": "lane_paused", "lane": lane, "until": until, "cause": penalty.cause}
+    log.warning("lane %s is paused for %s: %s", lane, length, penalty.cause, extra=about)
+
+
+# How far the event loop is behind, and not mistaking that for a slow server.
+#
+# An answer that only waits for us to read it is no reason to open another connection, whose
+# handshake would put us further behind.
+
+_SAMPLE_EVERY = 0.02
+_HALF_LIFE = 0.5
+_NEGLIGIBLE = 0.005
+# A request takes several turns of the loop, however quick its server.
+_TURNS_OF_A_REQUEST = 8
+_LONGEST_HOLD = 1.0
+
+
+class LoopLag:
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._worst, self._sampled_at = 0.0, -math.inf
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def matters(self) -> bool:
+        now = self._clock()
+        if (since := abs(now - self._sampled_at)) >= _SAMPLE_EVERY:
+            self._worst *= 0.5 ** (since / _HALF_LIFE)
+            self._sampled_at = now
+            asyncio.get_running_loop().call_soon(self._note, now)
+        return self._worst > _NEGLIGIBLE
+
+    def _note(self, asked_at: float) -> None:
+        self._worst = max(self._worst, min(self._clock() - asked_at, _LONGEST_HOLD))
+
+    @asynccontextmanager
+    async def one_by_one(self, host: str) -> AsyncIterator[None]:
+        """Holds back the host's next request for as long as our lag can explain this one's time."""
+        lock = self._locks.setdefault(host, asyncio.Lock())
+        await lock.acquire()
+        held = [lock]
+
+        def release() -> None:
+            if held:
+                held.pop().release()
+
+        hold = min(_TURNS_OF_A_REQUEST * self._worst, _LONGEST_HOLD)
+        timer = asyncio.get_running_loop().call_later(hold, release)
+        try:
+            yield
+        finally:
+            timer.cancel()
+            release()
+
 
 # Servers hang up on a connection that stays silent for longer.
 _LONGEST_IDLE = 4.0
@@ -45,11 +182,11 @@ class TooEarlyError(Exception):
 
 class Pacer:
     def __init__(self, db: Database, clock: Clock, settings: Settings) -> None:
-        self._settings, self._ledger = settings, Ledger(db, clock)
+        self._settings, self._ledger = settings, SharedBudgets(db, clock)
         self._in_flight: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
         self._queued_until: dict[str, float] = {}
-        self._lag = Lag(clock)
+        self._lag = LoopLag(clock)
         self._last_host: dict[str, str] = {}
         self._queues_kept = 0
 
@@ -62,7 +199,7 @@ class Pacer:
         crawl_delay: float,
         board: str,
         is_failing: bool,
-    ) -> AsyncIterator["Turn"]:
+    ) -> AsyncIterator["PacedTurn"]:
         gap = 1 / self._settings.rate_of(lane)
         server = [Charge(budgets.lane_key(lane), gap)]
         if endpoint:
@@ -71,7 +208,7 @@ class Pacer:
         if host in PUBLISHED_LIMITS:
             own.append(quota_charge(f"quota:{host}", *PUBLISHED_LIMITS[host]))
         about = Signal(Reply.NEUTRAL, 0.0, board, was_failing=is_failing)
-        turn = Turn(self._ledger, self._settings.first_pause, lane, server, own, about)
+        turn = PacedTurn(self._ledger, self._settings.first_pause, lane, server, own, about)
         if own:
             # Before taking a place in flight, which the lane's other hosts could be using.
             await self._queue(turn, own, HORIZON)
@@ -92,18 +229,18 @@ class Pacer:
     async def start_crawl_delay(self, lane: str, host: str, delay: float) -> None:
         """The request for robots.txt, sent before its Crawl-delay was known, counts too."""
         until = self._ledger.clock() + delay
-        await self._ledger.amend(
+        await self._ledger.update(
             lane,
             [budgets.host_key(host)],
             lambda budget: replace(budget, next_at=max(budget.next_at, until)),
         )
 
-    async def _queue(self, turn: "Turn", charges: Sequence[Charge], lead: float) -> None:
+    async def _queue(self, turn: "PacedTurn", charges: Sequence[Charge], lead: float) -> None:
         """Sleep until `lead` seconds before the slot is likely, first come first served.
 
         The database alone decides who sends. This only spares servers idle connections.
         """
-        stored, now = self._ledger.glance(turn.lane, turn.keys), self._ledger.clock()
+        stored, now = self._ledger.load_cached(turn.lane, turn.keys), self._ledger.clock()
         free = max(free_at(stored[charge.key], charge, now) for charge in charges)
         at = max(
             free, *(self._queued_until.get(charge.key, 0.0) - charge.credit for charge in charges)
@@ -117,15 +254,15 @@ class Pacer:
             self._queued_until[charge.key] = queued + gap_of(stored[charge.key], charge, now)
         if at - lead > now:
             await asyncio.sleep(at - lead - now)
-            self._ledger.glance(turn.lane, turn.keys)
+            self._ledger.load_cached(turn.lane, turn.keys)
 
 
-class Turn:
+class PacedTurn:
     """One request's dealings with the budget and the penalty box."""
 
     def __init__(
         self,
-        ledger: Ledger,
+        ledger: SharedBudgets,
         first_pause: float,
         lane: str,
         server: list[Charge],
@@ -142,7 +279,7 @@ class Turn:
         self._calm_at: int | None = None
         """The ledger's count of amendments, if the server had nothing against it at sending."""
 
-    async def take(self) -> None:
+    async def wait_for_slot(self) -> None:
         ledger, idle_until = self._ledger, self._clock() + _LONGEST_IDLE
         while True:
             await self._until_free(idle_until)
@@ -163,7 +300,7 @@ class Turn:
             if self._clock() - asked_at <= _JUST_NOW and ledger.amendments == amendments:
                 ledger.refuse_if_paused(self.lane, stored := slot.budgets)
             else:
-                stored = ledger.look(self.lane, self.keys)
+                stored = ledger.load(self.lane, self.keys)
             if may_send(slot, stored, self._charges, self._clock()):
                 self.sent_at = slot.at
                 if all(budget.penalty.is_calm for budget in stored.values()):
@@ -177,7 +314,7 @@ class Turn:
     async def _until_free(self, idle_until: float) -> None:
         """A process that woke late will do so again, so it waits for a slot that needs no sleep."""
         while 0 < self._ledger.wary_until - self._clock() <= _LONGEST_WARY:
-            stored, now = self._ledger.glance(self.lane, self.keys), self._clock()
+            stored, now = self._ledger.load_cached(self.lane, self.keys), self._clock()
             free = max(free_at(stored[charge.key], charge, now) for charge in self._charges)
             if free <= now:
                 return
@@ -185,7 +322,7 @@ class Turn:
                 raise TooEarlyError
             await asyncio.sleep(max(free - now, 0.001))
 
-    async def heard(self, status: int, headers: Mapping[str, str]) -> None:
+    async def on_headers(self, status: int, headers: Mapping[str, str]) -> None:
         now = self._clock()
         asked = quota(headers, now)
         if status == 429 or (status == 503 and "retry-after" in headers):
@@ -244,4 +381,4 @@ class Turn:
             )
 
     async def _amend(self, change: Callable[[Budget], Budget]) -> None:
-        await self._ledger.amend(self.lane, self._server_keys, change)
+        await self._ledger.update(self.lane, self._server_keys, change)

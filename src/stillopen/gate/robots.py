@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from stillopen.gate.cache import Cache
+from stillopen.aio import Cache
 from stillopen.gate.network import NetworkError
 from stillopen.model.http import Response, UnreachableError
 from stillopen.model.observations import Observation, Outcome
@@ -30,7 +30,7 @@ class RobotsCache:
         return found
 
     async def _load(self, origin: str, download: Download) -> tuple[Robots | Observation, float]:
-        copy = self._db.peek(hosts.load_robots, origin)
+        copy = self._db.read_on_loop(hosts.load_robots, origin)
         if copy is None or not 0 <= self._clock() - copy.fetched_at < FRESH_FOR:
             answer = await _rules_or_failure(download)
             if isinstance(answer, Observation):
@@ -39,7 +39,7 @@ class RobotsCache:
                 usable = copy is not None and self._clock() - copy.fetched_at < _USABLE_FOR
                 return parse_rules(copy.rules) if copy and usable else answer, life
             copy = hosts.RobotsCopy(answer, self._clock())
-            await self._db.write_at_once(hosts.save_robots, origin, copy)
+            await self._db.write_on_loop(hosts.save_robots, origin, copy)
         return parse_rules(copy.rules), copy.fetched_at + FRESH_FOR - self._clock()
 
 

@@ -100,7 +100,7 @@ class HttpTransport:
             for name, value in answer.headers.items():
                 lower = name.lower()
                 headers[lower] = f"{headers[lower]}, {value}" if lower in headers else value
-            await attempt.turn.heard(answer.status, headers)
+            await attempt.turn.on_headers(answer.status, headers)
             moved = answer.status in REDIRECT_STATUSES
             body = b"" if moved else await _read_body(answer, outgoing)
             return Response(str(url), answer.status, headers, body)
@@ -148,7 +148,7 @@ async def _wait_for_turn(_: aiohttp.ClientSession, context: SimpleNamespace, __:
     # Time spent waiting for our own budget is not the server's.
     time_left = (attempt.deadline.when() or 0) - loop.time()
     attempt.deadline.reschedule(None)
-    await attempt.turn.take()
+    await attempt.turn.wait_for_slot()
     attempt.deadline.reschedule(loop.time() + time_left)
     attempt.sent = True
 

@@ -237,3 +237,13 @@ def _reason(state: JobState, at: float, deadline: float | None) -> ClosedReason:
 
 def is_collapse(listed: int, missing: int, live: int) -> bool:
     return listed == 0 or (live >= 10 and missing * 2 > live)
+
+
+# When so many of a lane's boards lose everything that the fault must be the vendor's.
+
+WINDOW = 30 * MINUTE
+LONGEST = 72 * HOUR
+
+
+def is_incident(boards_lost: int, boards_read: int) -> bool:
+    return boards_lost >= 5 and boards_lost * 5 > boards_read

@@ -108,3 +108,77 @@ def slugify(text: str) -> str:
 
 def job_slug(title: str, job_id: str) -> str:
     return f"{slugify(title) or 'job'}-{job_id[:8]}"
+
+
+# A job as we store and serve it.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Content:
+    """Each field is a column of the same name."""
+
+    digest: str
+    """Of the posting that this was made from, so that an unchanged one is not described again."""
+    handle: str
+    title: str
+    url: str
+    apply_url: str
+    company: str
+    company_slug: str
+    company_logo: str | None
+    employer_website: str | None
+    location: str | None
+    places: list[dict[str, str]]
+    city: str | None
+    region: str | None
+    country: str | None
+    remote: str | None
+    employment_type: str | None
+    seniority: str | None
+    category: str | None
+    department: str | None
+    team: str | None
+    salary_min: float | None
+    salary_max: float | None
+    salary_currency: str | None
+    salary_period: str | None
+    salary_text: str | None
+    salary_min_annual_eur: float | None
+    salary_max_annual_eur: float | None
+    published_at: int | None
+    updated_at: float | None
+    expires_at: float | None
+    field_sources: dict[str, str]
+    description_length: int
+    description: str | None
+    description_html: str | None
+    """Sanitised."""
+
+
+# Which list a job is on, and the event that each move between lists emits.
+
+
+class Standing(StrEnum):
+    LIVE = "live"
+    CLOSED = "closed"
+    STALE = "stale"
+    """Unverified for so long that it has left the default lists. It is not closed."""
+    REMOVED = "removed"
+    """Its board is no longer followed."""
+
+
+class Change(StrEnum):
+    CREATED = "created"
+    UPDATED = "updated"
+    DELISTED = "delisted"
+    WITHDRAWN = "withdrawn"
+
+
+def change_of(before: Standing | None, after: Standing, edited: bool) -> Change | None:
+    if after is before:
+        return Change.UPDATED if edited and after is Standing.LIVE else None
+    if after is Standing.LIVE:
+        return Change.CREATED
+    if after is Standing.CLOSED:
+        return Change.DELISTED
+    return Change.WITHDRAWN if before is Standing.LIVE else None

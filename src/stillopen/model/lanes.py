@@ -3,15 +3,90 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from ipaddress import ip_network
-from typing import TYPE_CHECKING
+from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from typing import TYPE_CHECKING, NamedTuple
 
-from stillopen.model.edges import edge_of_address, edge_of_name
-from stillopen.model.urls import is_address, is_under
+from stillopen.model.urls import is_address, is_under, suffixes
 from stillopen.model.vendors import vendor_of
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
+
+
+# Shared edges: CDNs and platforms whose addresses serve strangers side by side.
+#
+# Only this table makes an edge shared. One that is missing has its customers share a budget,
+# which is slow but polite.
+
+
+class Edge(NamedTuple):
+    name: str
+    customer_suffixes: str = ""
+    """A name under one of these belongs to one customer."""
+    generic_suffixes: str = ""
+    """A name under one of these is used by many."""
+    ranges: str = ""
+
+
+EDGES = (
+    Edge(
+        "Cloudflare",
+        "cdn.cloudflare.net pages.dev workers.dev",
+        ranges="""103.21.244.0/22 103.22.200.0/22 103.31.4.0/22 104.16.0.0/13 104.24.0.0/14
+        108.162.192.0/18 131.0.72.0/22 141.101.64.0/18 162.158.0.0/15 172.64.0.0/13
+        173.245.48.0/20 188.114.96.0/20 190.93.240.0/20 197.234.240.0/22 198.41.128.0/17
+        2400:cb00::/32 2405:8100::/32 2405:b500::/32 2606:4700::/32 2803:f800::/32
+        2a06:98c0::/29 2c0f:f248::/32""",
+    ),
+    Edge("CloudFront", "cloudfront.net"),
+    Edge(
+        "Fastly",
+        generic_suffixes="fastly.net fastlylb.net",
+        ranges="""151.101.0.0/16 199.232.0.0/16 146.75.0.0/17 140.248.128.0/17 167.82.0.0/17
+        2a04:4e40::/32 2a04:4e42::/32""",
+    ),
+    Edge(
+        "Akamai", "edgekey.net edgesuite.net akamaized.net akadns.net", "akamaiedge.net akamai.net"
+    ),
+    Edge("Azure", "azurefd.net azureedge.net azurewebsites.net trafficmanager.net"),
+    Edge(
+        "Vercel",
+        "vercel.app vercel-dns-017.com",
+        "vercel-dns.com",
+        "76.76.21.21/32 216.198.79.0/24 64.29.17.0/24 216.150.1.1/32",
+    ),
+    Edge("Netlify", "netlify.app", "netlify.com", "75.2.60.5/32"),
+    Edge("Google", generic_suffixes="googlehosted.com"),
+    Edge("Imperva", "incapdns.net impervadns.net"),
+    Edge("AWS", "amazonaws.com"),
+    Edge("GitHub Pages", "github.io"),
+    Edge("Heroku", "herokudns.com herokuapp.com"),
+    Edge("Bunny", "b-cdn.net"),
+)
+
+_BY_SUFFIX = {
+    suffix: (edge.name, per_customer)
+    for edge in EDGES
+    for per_customer, listed in ((True, edge.customer_suffixes), (False, edge.generic_suffixes))
+    for suffix in listed.split()
+}
+
+
+def edge_of_name(host: str) -> tuple[str, bool] | None:
+    """The edge that this name is under, and whether the name is one customer's own."""
+    return next((_BY_SUFFIX[name] for name in suffixes(host) if name in _BY_SUFFIX), None)
+
+
+@lru_cache(maxsize=4096)
+def edge_of_address(address: str) -> str | None:
+    parsed = ip_address(address)
+    return next((name for network, name in _ranges() if parsed in network), None)
+
+
+@cache
+def _ranges() -> list[tuple[IPv4Network | IPv6Network, str]]:
+    return [(ip_network(text), edge.name) for edge in EDGES for text in edge.ranges.split()]
+
 
 DEFAULT_IN_FLIGHT = 4
 

@@ -9,6 +9,7 @@ on trial --a new refusal--> paused, for twice as long
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from stillopen.model.closing import ClosedReason, Hold
 from stillopen.model.times import DAY, MINUTE
 
 LONGEST_PAUSE = DAY
@@ -87,3 +88,28 @@ def after_reply(penalty: Penalty, signal: Signal, now: float, first_pause: float
         slowdown=2.0,
         refused_boards=boards,
     )
+
+
+# The model's terms in plain words, for pages and commands.
+
+CLOSED_BECAUSE = {
+    ClosedReason.EXPIRED_UPSTREAM: "its own address at the employer says that it is gone",
+    ClosedReason.EMPLOYER_CLOSED: "the employer marked it as closed",
+    ClosedReason.DEADLINE_PASSED: "its deadline passed and it was taken down",
+    ClosedReason.NOT_SEEN: "it is no longer on the employer's list of jobs",
+}
+
+HELD_BECAUSE = {
+    Hold.COLLAPSE: "the board lost most of its jobs at once, and no probe can confirm that",
+    Hold.PROBE_INCONCLUSIVE: "it is not listed, but its own address gives no clear answer",
+    Hold.BOARD_GONE: "the whole board is missing, which may be an outage",
+    Hold.NO_CONTROL: "its address says gone, but nothing else there answers properly either",
+}
+
+
+def pace_of(penalty: Penalty, now: float) -> str:
+    if penalty.paused_until > now:
+        return "paused"
+    if penalty.on_trial:
+        return "on_trial"
+    return "recovering" if penalty.slowdown > 1 else "ok"

@@ -1,6 +1,10 @@
 """When a board is next read, and when a job next needs a look of its own."""
 
+import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from stillopen.model.closing import Hold, JobState
 from stillopen.model.observations import Outcome
@@ -68,3 +72,148 @@ def next_probe(state: JobState, timing: Timing, deadline: float | None = None) -
     if held_until is not None and (state.probed_at is None or state.probed_at < held_until):
         return min(due, held_until)
     return due
+
+
+# Sharing a lane's requests among its boards, by the square-root rule.
+#
+# A removed job is served for half of its board's interval on average. The sum of that is least when
+# a board with `c` changes a day, whose read costs `k` requests, is read in proportion to √(c/k).
+
+# The first guess: a job opens, and closes 30 days later.
+_CHANGES_PER_JOB = 2 / (30 * DAY)
+_JOBS_OF_AN_EMPTY_BOARD = 0.25
+# How many changes it takes for a record to count as much as the guess.
+_BOARD_DOUBT, _LANE_DOUBT = 3.0, 30.0
+_HALF_LIFE = 14 * DAY
+# A read that finds more than this met an outage, an import or a move, which foretells nothing.
+_ORDINARY_CHANGES, _MOST_CHANGES_PER_JOB = 10, 2 / DAY
+_COST_WEIGHT = 0.3
+# A closure takes a probe, an opening perhaps a detail. The control is a read like any other.
+_REQUESTS_PER_CHANGE = 1.0
+# Probes go first anyway, so too little set aside only makes a queue. Too much idles the lane.
+_MOST_FOR_CHANGES = 0.8
+# Boards with jobs get their second chance only while that leaves a fifth to the rule.
+_MOST_FOR_THE_TARGET = 0.8
+# A short queue is better than an idle lane, and the gate holds the rate whatever is booked.
+_OVERBOOKED = 1.08
+_STEPS_PER_DOUBLING = 16
+# Multiples of it spread evenly over a period.
+_GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
+_SHORTEST_STEP = 0.6
+
+
+class Activity(NamedTuple):
+    """What is known of one board. The older a change, the less it counts."""
+
+    jobs: int = 0
+    read_cost: float = 1.0
+    changes: float = 0.0
+    watched_for: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class IntervalPolicy:
+    """One lane's answer to the rule. The default is that of a lane with budget to spare."""
+
+    changes_per_job: float = _CHANGES_PER_JOB
+    scale: float = 0.0
+    """A board's interval is this times √(k/c). Infinite where the target takes everything."""
+    longest_with_jobs: float = math.inf
+
+
+def after_read(
+    before: Activity | None, elapsed: float, jobs: int, cost: int, changes: int
+) -> Activity:
+    """`elapsed` is the time since the board's previous listing."""
+    if before is None:
+        return Activity(jobs, max(cost, 1))  # Its jobs are new only to us.
+    elapsed = max(elapsed, 0.0)
+    kept = 0.5 ** (elapsed / _HALF_LIFE)
+    most = _ORDINARY_CHANGES + _MOST_CHANGES_PER_JOB * jobs * elapsed
+    return Activity(
+        jobs,
+        before.read_cost + _COST_WEIGHT * (max(cost, 1) - before.read_cost),
+        before.changes * kept + min(changes, most),
+        before.watched_for * kept + elapsed,
+    )
+
+
+def longest_interval(activity: Activity, share: IntervalPolicy, timing: Timing) -> float:
+    return min(share.longest_with_jobs, timing.longest) if activity.jobs else timing.longest
+
+
+def interval(activity: Activity, share: IntervalPolicy, timing: Timing) -> float:
+    by_rule = share.scale * math.sqrt(activity.read_cost / _rate(activity, share.changes_per_job))
+    return min(max(by_rule, timing.min_interval), longest_interval(activity, share, timing))
+
+
+def staggered(
+    interval: float, board: int, now: float, share: IntervalPolicy, timing: Timing
+) -> float:
+    """Moves a board that is read as seldom as it may be toward a time of its own in that period.
+
+    Boards that were read together would otherwise stay together, and hold up the others for hours.
+    """
+    if not 0 < share.scale < math.inf or interval not in (timing.longest, timing.longest / 2):
+        return interval
+    until_its_time = (board * _GOLDEN_RATIO * interval - now) % interval
+    return max(until_its_time, _SHORTEST_STEP * interval, min(timing.min_interval, interval))
+
+
+def plan_intervals(
+    boards: Sequence[Activity], rate: float, timing: Timing, surge: float = 0.0
+) -> IntervalPolicy:
+    """`rate` is the requests a second that robots.txt and routine probes leave over a whole day.
+
+    `surge` is how much more they take just now: boards added together renew robots.txt together.
+    """
+    exposure = sum(_size(each) * each.watched_for for each in boards)
+    changes = sum(each.changes for each in boards)
+    per_job = (_LANE_DOUBT + changes) / (_LANE_DOUBT / _CHANGES_PER_JOB + exposure)
+    rates = [_rate(each, per_job) for each in boards]
+    budget = rate - min(_REQUESTS_PER_CHANGE * sum(rates), _MOST_FOR_CHANGES * max(rate, 0.0))
+
+    with_jobs = sum(each.read_cost for each in boards if each.jobs)
+    empty = sum(each.read_cost for each in boards if not each.jobs)
+    # Read twice within the target, a board can lose a whole turn to a pause and still meet it.
+    room = _MOST_FOR_THE_TARGET * budget - empty / timing.longest
+    affordable = with_jobs / room if room > 0 else math.inf
+    longest = min(max(timing.longest / 2, affordable, timing.min_interval), timing.longest)
+    budget -= surge
+    if with_jobs + empty <= budget * timing.min_interval:
+        return IntervalPolicy(per_job, 0.0, longest)
+    if with_jobs / longest + empty / timing.longest >= budget:
+        return IntervalPolicy(per_job, math.inf, longest)
+
+    # Boards of nearly the same weight are taken together, or a large lane would take seconds.
+    costs: defaultdict[tuple[int, float], float] = defaultdict(float)
+    for each, changing in zip(boards, rates, strict=True):
+        step = round(math.log2(each.read_cost / changing) / 2 * _STEPS_PER_DOUBLING)
+        costs[step, longest if each.jobs else timing.longest] += each.read_cost
+    groups = [
+        (2 ** (step / _STEPS_PER_DOUBLING), most, cost) for (step, most), cost in costs.items()
+    ]
+    return IntervalPolicy(per_job, _scale_for(groups, _OVERBOOKED * budget, timing), longest)
+
+
+def _scale_for(groups: list[tuple[float, float, float]], budget: float, timing: Timing) -> float:
+    """The least that fits. What one board cannot use between the limits goes to the others."""
+    low, high = 0.0, timing.longest / min(weight for weight, _, _ in groups)
+    for _ in range(40):
+        scale = (low + high) / 2
+        load = sum(
+            cost / min(max(scale * weight, timing.min_interval), most)
+            for weight, most, cost in groups
+        )
+        low, high = (scale, high) if load > budget else (low, scale)
+    return high
+
+
+def _size(activity: Activity) -> float:
+    return activity.jobs or _JOBS_OF_AN_EMPTY_BOARD
+
+
+def _rate(activity: Activity, per_job: float) -> float:
+    """Changes a second: the board's own record, smoothed toward the lane's mean for its size."""
+    guess = per_job * _size(activity)
+    return (_BOARD_DOUBT + activity.changes) / (_BOARD_DOUBT / guess + activity.watched_for)

@@ -14,19 +14,19 @@ from stillopen.model.closing import Evidence, JobState, Kind, step
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class StoredObservation:
     number: int
-    likeness: Hashable
+    group_key: Hashable
     """Equal for answers that differ only in their time and wording."""
     times: int = 1
 
 
 @dataclass(frozen=True, slots=True)
-class Course:
+class JobHistory:
     """One job's evidence, from its start or from a listing that held it."""
 
     start: int
-    probes: Sequence[Answer]
+    probes: Sequence[StoredObservation]
     evidence: Sequence[tuple[int, Evidence]]
     """The board's answers and its own, by number and without the void ones."""
     deadline: float | None = None
@@ -48,7 +48,9 @@ class _Replay:
     end: JobState = field(default_factory=JobState)
 
 
-def plan(reads: Sequence[Answer], courses: Sequence[Course], pinned: Set[int]) -> Thinning:
+def plan(
+    reads: Sequence[StoredObservation], courses: Sequence[JobHistory], pinned: Set[int]
+) -> Thinning:
     """`courses` must hold every job that `reads` can turn. The `pinned` answers stay."""
     replays = [_replay(course.evidence, course.deadline) for course in courses]
     thinning = _plan(reads, courses, replays, set(pinned))
@@ -64,7 +66,10 @@ def plan(reads: Sequence[Answer], courses: Sequence[Course], pinned: Set[int]) -
 
 
 def _plan(
-    reads: Sequence[Answer], courses: Sequence[Course], replays: Sequence[_Replay], pinned: Set[int]
+    reads: Sequence[StoredObservation],
+    courses: Sequence[JobHistory],
+    replays: Sequence[_Replay],
+    pinned: Set[int],
 ) -> Thinning:
     thinning, breaks, kept = Thinning(), set(pinned), set(pinned)
     for course, replayed in zip(courses, replays, strict=True):
@@ -76,14 +81,16 @@ def _plan(
     return thinning
 
 
-def _thin(stream: Sequence[Answer], breaks: Sequence[int], kept: Set[int], into: Thinning) -> None:
+def _thin(
+    stream: Sequence[StoredObservation], breaks: Sequence[int], kept: Set[int], into: Thinning
+) -> None:
     """A run also ends at each of the `breaks`, whether that is in this stream or between."""
     carried = 0
     for index, answer in enumerate(stream):
         if 0 < index < len(stream) - 1 and answer.number not in kept:
             before, after = stream[index - 1], stream[index + 1]
             unbroken = bisect_right(breaks, before.number) == bisect_right(breaks, after.number)
-            if unbroken and before.likeness == answer.likeness == after.likeness:
+            if unbroken and before.group_key == answer.group_key == after.group_key:
                 into.dropped.add(answer.number)
                 carried += answer.times
                 continue
@@ -120,12 +127,12 @@ def _standing(state: JobState) -> tuple[object, ...]:
     )
 
 
-def _ends_alike(course: Course, before: _Replay, thinning: Thinning) -> bool:
+def _ends_alike(course: JobHistory, before: _Replay, thinning: Thinning) -> bool:
     after = _replay(_left_of(course, thinning), course.deadline)
     return (after.turns, after.end) == (before.turns, before.end)
 
 
-def _left_of(course: Course, thinning: Thinning) -> Iterator[tuple[int, Evidence]]:
+def _left_of(course: JobHistory, thinning: Thinning) -> Iterator[tuple[int, Evidence]]:
     for number, piece in course.evidence:
         if number in thinning.times:
             yield number, replace(piece, times=thinning.times[number])

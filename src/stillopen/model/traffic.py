@@ -1,9 +1,11 @@
 """How many requests were sent, and how they were answered."""
 
+from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from operator import add
 
 from stillopen.model.times import MINUTE
+from stillopen.model.vendors import VENDOR_DOMAINS
 
 PERIOD = 10 * MINUTE
 
@@ -33,3 +35,20 @@ class Traffic:
 
 def period_of(at: float) -> float:
     return at // PERIOD * PERIOD
+
+
+# The `lane` label of metrics, which has few values however many lanes there are.
+
+OTHER = "other"
+MOST_CONFIGURED = 100
+
+
+class LaneLabels:
+    """Known vendors and the operator's own lanes go by name, and the rest as one."""
+
+    def __init__(self, configured: Iterable[str] = ()) -> None:
+        own = sorted(set(configured) - VENDOR_DOMAINS.keys())
+        self.named = frozenset((*VENDOR_DOMAINS, *own[:MOST_CONFIGURED]))
+
+    def of(self, lane: str) -> str:
+        return lane if lane in self.named else OTHER

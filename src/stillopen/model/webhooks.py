@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from stillopen.model.errors import BadInputError
-from stillopen.model.standing import Change
+from stillopen.model.jobs import Change
 from stillopen.model.times import HOUR, MINUTE
 
 RETRY_GAPS = (5.0, 5 * MINUTE, 30 * MINUTE, *(n * HOUR for n in (2, 5, 10, 14, 20, 24)))
@@ -24,7 +24,7 @@ _OVERLOADED = (429, 502, 503, 504)
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class DeliveryResult:
     status: int | None
     """None if no answer came."""
     detail: str
@@ -36,28 +36,30 @@ class Answer:
 
 
 @dataclass(frozen=True, slots=True)
-class Setback:
+class RetryPlan:
     retry_at: float | None
     """None once the message is given up."""
     paused_until: float
     disables: bool
 
 
-def after_failure(answer: Answer, attempts: int, failures: int, now: float, luck: float) -> Setback:
+def after_failure(
+    answer: DeliveryResult, attempts: int, failures: int, now: float, jitter: float
+) -> RetryPlan:
     """`attempts` are the message's, `failures` the endpoint's in a row; both count this one.
 
-    `luck` is a random number from 0 to 1.
+    `jitter` is a random number from 0 to 1.
     """
     if answer.status == 410:
-        return Setback(now, now, disables=True)
-    stretch, asked = 1 + JITTER * luck, answer.retry_after or 0.0
+        return RetryPlan(now, now, disables=True)
+    stretch, asked = 1 + JITTER * jitter, answer.retry_after or 0.0
     # One rejection may be about the message. A second, or no answer, is about the endpoint.
     ailing = failures > 1 or answer.status is None or answer.status in _OVERLOADED
     pause = min(FIRST_PAUSE * 2 ** min(failures - 1, 20), LONGEST_PAUSE) if ailing else 0.0
     retry_at = None
     if attempts <= len(RETRY_GAPS):
         retry_at = now + max(RETRY_GAPS[attempts - 1] * stretch, asked)
-    return Setback(retry_at, now + max(pause * stretch, asked), disables=False)
+    return RetryPlan(retry_at, now + max(pause * stretch, asked), disables=False)
 
 
 def new_secret() -> str:

@@ -1,13 +1,81 @@
 """From boards, followed or only imagined, to the load on each lane."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from stillopen.model.loads import Load, SlowHost
 from stillopen.model.vendors import PUBLISHED_LIMITS
-from stillopen.review.costs import Cost, fetches_details, guess, shape_of
-from stillopen.store.reports.loads import BoardLoad
+from stillopen.review.capacity import Load, SlowHost
+from stillopen.sources.careers import page, site
+from stillopen.sources.registry import SOURCES
+from stillopen.store.reports.capacity import BoardLoad
+
+# What a board is likely to cost before it has been read.
+
+# A guess, for a source none of whose boards has been read.
+_JOBS_PER_BOARD = 10.0
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """How a source reads. The default is one request, at a host of the board's own."""
+
+    shared_host: str | None = None
+    page_size: int | None = None
+    extra: int = 0
+    """Requests besides the pages."""
+    probes_each_job: bool = False
+
+    def reads(self, jobs: float) -> float:
+        return self.extra + (max(math.ceil(jobs / self.page_size), 1) if self.page_size else 1)
+
+
+SHAPES: Mapping[str, Shape] = {
+    "ashby": Shape("api.ashbyhq.com"),
+    "eightfold": Shape(page_size=10),
+    "gem": Shape("api.gem.com"),
+    "greenhouse": Shape("boards-api.greenhouse.io"),
+    "icims": Shape(page_size=20),
+    "join": Shape("join.com", page_size=100),
+    "lever": Shape("api.lever.co"),
+    "oracle": Shape(page_size=200, extra=1),
+    "paylocity": Shape("recruiting.paylocity.com"),
+    "rippling": Shape("api.rippling.com"),
+    "smartrecruiters": Shape("careers.smartrecruiters.com", page_size=100, extra=1),
+    "teamtailor": Shape(page_size=100),
+    "workable": Shape("apply.workable.com"),
+    "workday": Shape(page_size=20),
+    page.NAME: Shape(probes_each_job=True),
+    # The careers page, a sitemap or two, and the home page.
+    site.NAME: Shape(extra=3, probes_each_job=True),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """Of one board in one pass."""
+
+    reads: float
+    probes: float
+    jobs: float
+
+
+def shape_of(source: str) -> Shape:
+    return SHAPES.get(source, Shape())
+
+
+def fetches_details(source: str) -> bool:
+    return source in SOURCES and SOURCES[source].detail is not None
+
+
+def estimate_cost(source: str, measured: Cost | None, jobs: float | None = None) -> Cost:
+    """`measured` is the mean of the source's boards that have been read."""
+    if measured and jobs is None:
+        return measured
+    shape, jobs = shape_of(source), _JOBS_PER_BOARD if jobs is None else jobs
+    reads = measured.reads if measured and not shape.page_size else shape.reads(jobs)
+    return Cost(reads, jobs if shape.probes_each_job else 0.0, jobs)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +114,7 @@ class Workload:
             unread = row.is_read and row.read_cost is None
             cost = Cost((row.read_cost or 0.0) if row.is_read else 0.0, row.probes, row.jobs)
             if unread:
-                likely = guess(row.source, self._means.get(row.source), row.jobs or None)
+                likely = estimate_cost(row.source, self._means.get(row.source), row.jobs or None)
                 # A listing will verify the tracked jobs that for now wait for a probe.
                 cost = Cost(likely.reads, likely.probes, row.jobs)
             self._add(row.lane, row.source, row.host, 1, cost, unread)
@@ -54,7 +122,7 @@ class Workload:
 
     def imagine(self, more: More) -> None:
         each = None if more.jobs is None else more.jobs / more.boards
-        cost = guess(more.source, self._means.get(more.source), each)
+        cost = estimate_cost(more.source, self._means.get(more.source), each)
         self._add(more.lane, more.source, more.host, more.boards, cost, unread=True)
         self._loads[more.lane].details += more.boards * cost.jobs * fetches_details(more.source)
 

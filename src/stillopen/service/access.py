@@ -4,21 +4,27 @@ Whatever a limit depends on is counted in the database before the answer, so lim
 processes. The rest is written afterwards, so that a key without limits never waits for a writer.
 """
 
+import base64
+import hmac
 import math
+import re
 import threading
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from urllib.parse import parse_qsl, urlencode
 
 from sqlalchemy import Connection
 
+from stillopen.model.api_limits import Limits, LimitWindow, Scope, overdrawn, resets_at
 from stillopen.model.errors import StillopenError
-from stillopen.model.quotas import Limits, Meter, Scope, overdrawn, resets_at
-from stillopen.model.times import Clock, format_time
-from stillopen.store import keys, usage
+from stillopen.model.times import DAY, HOUR, Clock, format_time
+from stillopen.store import keys, sessions
 from stillopen.store.database import Database, UnavailableError
+from stillopen.store.keys import signing_secret
+from stillopen.store.sessions import SecretKind
 
-ONE_REQUEST = {Meter.MINUTE: 1, Meter.DAY: 1}
+ONE_REQUEST = {LimitWindow.MINUTE: 1, LimitWindow.DAY: 1}
 SIGNED_UP = "sign-up"
 """Begins the name of a stranger's key, so that it cannot pass for one of the operator's own."""
 
@@ -32,11 +38,11 @@ class ScopeError(StillopenError):
 
 
 class LimitError(StillopenError):
-    def __init__(self, meter: Meter, limit: int, used: int, now: float) -> None:
+    def __init__(self, meter: LimitWindow, limit: int, used: int, now: float) -> None:
         self.meter, self.limit, self.used = meter, limit, used
         self.resets_at = resets_at(meter, now)
         self.retry_after = math.ceil(self.resets_at - now)
-        unit = "jobs" if meter is Meter.MONTH else "requests"
+        unit = "jobs" if meter is LimitWindow.MONTH else "requests"
         super().__init__(
             f"the limit of {limit:,} {unit} a {meter} is reached; "
             f"it resets at {format_time(self.resets_at)}"
@@ -54,12 +60,12 @@ def key_of(db: Database, secret: str | None) -> keys.ApiKey:
     return key
 
 
-class Doorkeeper:
+class Authenticator:
     """One for each server. Safe to share between threads."""
 
     def __init__(self, db: Database, clock: Clock) -> None:
         self.db, self.clock = db, clock
-        self._unwritten: Counter[usage.Window] = Counter()
+        self._unwritten: Counter[keys.Window] = Counter()
         self._counting, self._flushing = threading.Lock(), threading.Lock()
         # Threads that met at the database's own lock would sleep and poll for it.
         self._writing = threading.Lock()
@@ -73,13 +79,15 @@ class Doorkeeper:
         access.used = self.spend(access.who, key.limits, ONE_REQUEST)
         return access
 
-    def spend(self, who: str, limits: Limits, more: Mapping[Meter, int]) -> Counter[Meter]:
+    def spend(
+        self, who: str, limits: Limits, more: Mapping[LimitWindow, int]
+    ) -> Counter[LimitWindow]:
         """Returns what is used of the limits by now, or raises `LimitError` and counts nothing."""
-        now, used = self.clock(), Counter[Meter]()
+        now, used = self.clock(), Counter[LimitWindow]()
         if limits != Limits():
             # A caller who is over a limit is turned away without taking the write lock.
             with self.db.reading() as conn:
-                used = usage.used_by(conn, who, now)
+                used = keys.used_by(conn, who, now)
             _refuse_excess(limits, used, more, now)
         if all(limits.of(meter) is None for meter in more):
             with self._counting:
@@ -88,14 +96,14 @@ class Doorkeeper:
         with self._writing:
             return self.db.transact(_count, who, limits, more, self.clock)
 
-    def used_by(self, who: str) -> Counter[Meter]:
+    def used_by(self, who: str) -> Counter[LimitWindow]:
         """Also of what has no limit."""
         now = self.clock()
         with self._writing, self.db.reading() as conn, self._counting:
             unwritten = {
-                meter: self._unwritten[who, meter, resets_at(meter, now)] for meter in Meter
+                meter: self._unwritten[who, meter, resets_at(meter, now)] for meter in LimitWindow
             }
-            return usage.used_by(conn, who, now) + Counter(unwritten)
+            return keys.used_by(conn, who, now) + Counter(unwritten)
 
     def flush(self) -> None:
         """After an answer. If another thread is at it, that one writes ours too."""
@@ -111,7 +119,7 @@ class Doorkeeper:
         with self._writing:
             with self._counting:
                 amounts = self._unwritten.copy()
-            self.db.transact(usage.add, amounts, self.clock())
+            self.db.transact(keys.add_usage, amounts, self.clock())
             with self._counting:
                 self._unwritten -= amounts
 
@@ -120,9 +128,9 @@ class Doorkeeper:
 class Access:
     """One admitted request."""
 
-    doorkeeper: Doorkeeper
+    doorkeeper: Authenticator
     key: keys.ApiKey
-    used: Counter[Meter]
+    used: Counter[LimitWindow]
     """Up to date only where the key has a limit."""
     charged: int = 0
 
@@ -134,37 +142,138 @@ class Access:
     def remaining(self) -> int | None:
         """Jobs left of the month's allowance, if there is one."""
         allowance = self.key.limits.per_month
-        return None if allowance is None else max(allowance - self.used[Meter.MONTH], 0)
+        return None if allowance is None else max(allowance - self.used[LimitWindow.MONTH], 0)
 
     def allowed(self, jobs: int) -> int:
         """Cut to what is left of the allowance. Raises `LimitError` if nothing is."""
-        _refuse_excess(self.key.limits, self.used, {Meter.MONTH: 1}, self.doorkeeper.clock())
+        _refuse_excess(self.key.limits, self.used, {LimitWindow.MONTH: 1}, self.doorkeeper.clock())
         return min(jobs, self.remaining or jobs)
 
     def charge(self, jobs: int) -> None:
         """Before serving them. Raises `LimitError` if they do not fit into the allowance."""
         if jobs:
-            self.used = self.doorkeeper.spend(self.who, self.key.limits, {Meter.MONTH: jobs})
+            self.used = self.doorkeeper.spend(self.who, self.key.limits, {LimitWindow.MONTH: jobs})
             self.charged += jobs
 
 
 def _count(
-    conn: Connection, who: str, limits: Limits, more: Mapping[Meter, int], clock: Clock
-) -> Counter[Meter]:
+    conn: Connection, who: str, limits: Limits, more: Mapping[LimitWindow, int], clock: Clock
+) -> Counter[LimitWindow]:
     # Counted first, so that other processes wait for these rows. A refusal undoes it.
     now = clock()
-    usage.add(conn, _in_windows(who, more, now), now)
-    used = usage.used_by(conn, who, now)
+    keys.add_usage(conn, _in_windows(who, more, now), now)
+    used = keys.used_by(conn, who, now)
     _refuse_excess(limits, used - Counter(more), more, now)
     return used
 
 
-def _in_windows(who: str, more: Mapping[Meter, int], now: float) -> dict[usage.Window, int]:
+def _in_windows(who: str, more: Mapping[LimitWindow, int], now: float) -> dict[keys.Window, int]:
     return {(who, meter, resets_at(meter, now)): amount for meter, amount in more.items()}
 
 
 def _refuse_excess(
-    limits: Limits, used: Counter[Meter], more: Mapping[Meter, int], now: float
+    limits: Limits, used: Counter[LimitWindow], more: Mapping[LimitWindow, int], now: float
 ) -> None:
     if meter := overdrawn(limits, used, more):
         raise LimitError(meter, limits.of(meter) or 0, used[meter], now)
+
+
+# Letting a browser into `/ops`, by a link or by an admin key.
+#
+# A link can end up in a log or a browser's history, so it works once, and not for long. Links and
+# browsers are kept in the database, so any server honours what another one handed out.
+
+LINK_LIFETIME = HOUR
+BROWSER_LIFETIME = DAY
+
+
+def new_sign_in_link(db: Database, address: str, now: float) -> str:
+    token = db.transact(sessions.create, SecretKind.LINK, now, LINK_LIFETIME)
+    return f"{address}/ops/sign-in?token={token}"
+
+
+def sign_in_with_link(db: Database, token: str, now: float) -> str | None:
+    """The browser's secret, or None if the link is unknown, used or too old."""
+    # A stranger's guess is turned away without taking the write lock.
+    with db.reading() as conn:
+        if not sessions.is_valid(conn, SecretKind.LINK, token, now):
+            return None
+    return db.transact(_exchange, token, now)
+
+
+def sign_in_with_key(db: Database, secret: str, now: float) -> str:
+    """The browser's secret. It is not the key, and opens nothing but `/ops`."""
+    key = admin_key(db, secret)
+    return db.transact(sessions.create, SecretKind.BROWSER, now, BROWSER_LIFETIME, key.id)
+
+
+def admin_key(db: Database, secret: str) -> keys.ApiKey:
+    with db.reading() as conn:
+        key = keys.authenticate(conn, secret)
+    if key is None:
+        raise InvalidKeyError("That key is unknown, or was revoked.")
+    if key.scope is not Scope.ADMIN:
+        raise ScopeError("That key reads jobs. These pages need an admin key.")
+    return key
+
+
+def is_signed_in(db: Database, secret: str, now: float) -> bool:
+    with db.reading() as conn:
+        return sessions.is_valid(conn, SecretKind.BROWSER, secret, now)
+
+
+def sign_out(db: Database, secret: str, now: float) -> None:
+    if is_signed_in(db, secret, now):
+        db.transact(sessions.use_up, SecretKind.BROWSER, secret, now)
+
+
+def _exchange(conn: Connection, token: str, now: float) -> str | None:
+    if not sessions.use_up(conn, SecretKind.LINK, token, now):
+        return None
+    return sessions.create(conn, SecretKind.BROWSER, now, BROWSER_LIFETIME)
+
+
+# Feed links, for job boards that can fetch a URL but cannot send a header.
+#
+# A URL ends up in logs and settings pages, so it never holds the key. Its token opens one export,
+# with its format and filters fixed; it spends its key's limits, and dies with that key.
+
+_TOKEN = re.compile(r"(?P<signed>(?P<key>[0-9]{1,18})\.(?P<filters>[\w-]*))\.(?P<mac>\w{32})", re.A)
+_REFUSED = "this feed link was altered, or its key is revoked"
+
+
+def make_feed_token(
+    conn: Connection, key_id: int, format_name: str, filters: Mapping[str, str]
+) -> str:
+    if (secret := signing_secret(conn, key_id)) is None:
+        raise InvalidKeyError("unknown or revoked key")
+    packed = base64.urlsafe_b64encode(urlencode(sorted(filters.items())).encode())
+    signed = f"{key_id}.{packed.decode().rstrip('=')}"
+    return f"{signed}.{_mac(secret, signed, format_name)}"
+
+
+def admit_feed_token(
+    doorkeeper: Authenticator, token: str, format_name: str
+) -> tuple[Access, dict[str, str]]:
+    """Counts one request against the link's key, and returns the link's filters."""
+    if not (parts := _TOKEN.fullmatch(token)):
+        raise InvalidKeyError(_REFUSED)
+    key_id = int(parts["key"])
+    with doorkeeper.db.reading() as conn:
+        secret = signing_secret(conn, key_id)
+        expected = secret and _mac(secret, parts["signed"], format_name)
+        if not expected or not hmac.compare_digest(parts["mac"], expected):
+            raise InvalidKeyError(_REFUSED)
+        [key] = [each for each in keys.list_all(conn) if each.id == key_id]
+    access = Access(doorkeeper, key, Counter())
+    access.used = doorkeeper.spend(access.who, key.limits, ONE_REQUEST)
+    # Whoever holds the key can sign anything, so this is still a caller's input.
+    try:
+        return access, dict(parse_qsl(base64.urlsafe_b64decode(parts["filters"] + "==").decode()))
+    except ValueError:
+        raise InvalidKeyError(_REFUSED) from None
+
+
+def _mac(secret: str, signed: str, format_name: str) -> str:
+    message = f"feed link {signed} {format_name}".encode(errors="replace")
+    return hmac.digest(secret.encode(), message, "sha256").hex()[:32]

@@ -11,8 +11,8 @@ from sqlalchemy import Connection
 
 from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.model.times import Clock
-from stillopen.store import copying, feeds, files, schema
-from stillopen.store.copying import Progress
+from stillopen.store import backup, events, schema
+from stillopen.store.backup import Progress
 from stillopen.store.database import Database
 from stillopen.store.engines.locations import is_missing_file, path_of, server_url
 from stillopen.store.tables import boards, jobs
@@ -36,7 +36,7 @@ def back_up(
             raise BadInputError(f"{path} is the database itself")
     with _new_file(path, overwrite=overwrite) as draft:
         _write_draft(location, draft, path, progress)
-        with files.reading(draft) as conn:
+        with backup.reading(draft) as conn:
             return _counted(conn, str(path))
 
 
@@ -46,24 +46,28 @@ def restore(source: str, location: str, clock: Clock, progress: Progress = lambd
         path = path_of(location)
         with _new_file(path) as draft:
             _write_draft(source, draft, path, progress)
-            with Database(str(draft)) as db, db.writing() as conn:
-                feeds.leave_gap(conn, clock())
+            with Database(str(draft)) as db, db.exclusive() as conn:
+                events.leave_gap(conn, clock())
                 return _counted(conn, str(path))
-    with _current(source) as original, Database(location) as db, db.writing(for_long=True) as conn:
-        copying.copy_all(original, conn, db.name, progress)
-        feeds.leave_gap(conn, clock())
+    with (
+        _current(source) as original,
+        Database(location) as db,
+        db.exclusive(for_long=True) as conn,
+    ):
+        backup.copy_all(original, conn, db.name, progress)
+        events.leave_gap(conn, clock())
         return _counted(conn, db.name)
 
 
 def _write_draft(source: str, draft: Path, name: Path, progress: Progress) -> None:
     if server_url(source) is None:
-        files.snapshot(path_of(source), draft, name)
+        backup.snapshot(path_of(source), draft, name)
     else:
         with _current(source) as original:
             Database(str(draft)).close()
-            with files.filling(draft, name) as conn:
-                copying.copy_all(original, conn, str(name), progress)
-    files.verify(draft, f"{name} was not written, because the copy is damaged")
+            with backup.filling(draft, name) as conn:
+                backup.copy_all(original, conn, str(name), progress)
+    backup.verify(draft, f"{name} was not written, because the copy is damaged")
 
 
 @contextmanager
@@ -76,18 +80,18 @@ def _current(source: str) -> Iterator[Connection]:
             )
             return
         path = path_of(source)
-        conn = stack.enter_context(files.reading(path))
-        files.verify(path, f"the database {path} is damaged")
+        conn = stack.enter_context(backup.reading(path))
+        backup.verify(path, f"the database {path} is damaged")
         if not schema.is_current(conn, str(path)):
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="stillopen-"))
             copy = Path(folder) / "migrated.db"
-            files.snapshot(path, copy, copy)
+            backup.snapshot(path, copy, copy)
             conn = stack.enter_context(stack.enter_context(Database(str(copy))).reading())
         yield conn
 
 
 def _counted(conn: Connection, name: str) -> Copied:
-    return Copied(name, copying.count_rows(conn, boards), copying.count_rows(conn, jobs))
+    return Copied(name, backup.count_rows(conn, boards), backup.count_rows(conn, jobs))
 
 
 @contextmanager

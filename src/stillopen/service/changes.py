@@ -12,14 +12,21 @@ from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
 from stillopen.model.errors import BadInputError
-from stillopen.model.standing import Change
+from stillopen.model.jobs import Change
 from stillopen.model.times import format_time, parse_time
 from stillopen.service.jobs import Job, job_of
 from stillopen.service.parameters import BadParameterError
-from stillopen.store import feeds
-from stillopen.store.job_lists import JobRow, jobs_by_id
-from stillopen.store.job_query import Facet
-from stillopen.store.terms import tags_of
+from stillopen.store.events import (
+    closures_after,
+    events_after,
+    is_position,
+    last_event,
+    last_event_before,
+    withdrawals_after,
+)
+from stillopen.store.search.jobs import JobRow, jobs_by_id
+from stillopen.store.search.query import Facet
+from stillopen.store.search.terms import tags_of
 
 _CURSOR = re.compile(r"c([0-9]{1,18})")
 _ID = re.compile(r"[0-9a-z-]{0,64}")
@@ -61,7 +68,7 @@ class WithdrawalFeed(TypedDict):
 
 def current_cursor(conn: Connection) -> str:
     """The `since` that gives exactly what happens after this connection's snapshot."""
-    return cursor_after(feeds.last_event(conn))
+    return cursor_after(last_event(conn))
 
 
 def cursor_after(event_number: int) -> str:
@@ -77,7 +84,7 @@ def changes_since(
     with_description: bool = False,
     fresh_since: float,
 ) -> ChangeFeed:
-    events = feeds.events_after(conn, event_number_of(conn, since), limit, countries)
+    events = events_after(conn, event_number_of(conn, since), limit, countries)
     rows = jobs_by_id(conn, (each.job_id for each in events), with_description=with_description)
     data = []
     for event in events:
@@ -93,7 +100,7 @@ def changes_since(
 def withdrawals_since(
     conn: Connection, since: str, limit: int, countries: Sequence[str] = ()
 ) -> WithdrawalFeed:
-    rows = feeds.withdrawals_after(conn, event_number_of(conn, since), limit, countries)
+    rows = withdrawals_after(conn, event_number_of(conn, since), limit, countries)
     data = [Withdrawal(id=row.public_id, withdrawn_at=format_time(row.at)) for row in rows]
     next_since = cursor_after(rows[-1].number) if rows else since
     return WithdrawalFeed(data=data, next_since=next_since, count=len(data))
@@ -105,7 +112,7 @@ def closures_since(conn: Connection, since: str, limit: int) -> ClosureFeed:
     if not _ID.fullmatch(job_id):
         raise BadParameterError("since", "what follows | must be a job's id")
     at_ms, finer = divmod(round(_time_of(moment) * 1_000_000), 1000)
-    rows = feeds.closures_after(conn, at_ms + bool(finer), "" if finer else job_id, limit)
+    rows = closures_after(conn, at_ms + bool(finer), "" if finer else job_id, limit)
     data = [
         Closure(
             id=row.public_id,
@@ -121,8 +128,8 @@ def closures_since(conn: Connection, since: str, limit: int) -> ClosureFeed:
 def event_number_of(conn: Connection, since: str) -> int:
     """The last event that a reader who gives this cursor or time does not want."""
     if not (cursor := _CURSOR.fullmatch(since.strip())):
-        return feeds.last_event_before(conn, _time_of(since))
-    if not feeds.is_position(conn, int(cursor[1])):
+        return last_event_before(conn, _time_of(since))
+    if not is_position(conn, int(cursor[1])):
         raise BadParameterError("since", "this cursor is from another database, or a newer copy")
     return int(cursor[1])
 

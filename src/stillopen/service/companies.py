@@ -9,18 +9,18 @@ from typing_extensions import TypedDict
 from stillopen.model.times import format_time
 from stillopen.service.filters import COUNTRIES, SOURCE_TYPES, providers_of
 from stillopen.service.jobs import source_type_of
-from stillopen.service.parameters import TEXT, TRUTH, WORDS, BadParameterError, Parameter, list_of
-from stillopen.store import summaries
-from stillopen.store.job_query import UNCATEGORISED, Choice, Facet
-from stillopen.store.statements import AnyRow
-from stillopen.store.summaries import CompanyQuery
+from stillopen.service.parameters import BOOLEAN, TEXT, WORDS, BadParameterError, Parameter, list_of
+from stillopen.store.search import counts as job_counts
+from stillopen.store.search.counts import CompanyQuery
+from stillopen.store.search.query import UNCATEGORISED, Choice, Facet
+from stillopen.store.sql import AnyRow
 
 COMPANY_FILTERS = (
     Parameter("q", WORDS, "The starts of words in the name."),
     Parameter("country", COUNTRIES, "Has a live job in one of these countries."),
     Parameter("source_type", SOURCE_TYPES, "Has a live job from one of these kinds of source."),
     Parameter("org_type", list_of(TEXT), "No source states it, so any value matches nothing."),
-    Parameter("has_website", TRUTH, "Only companies whose website is known."),
+    Parameter("has_website", BOOLEAN, "Only companies whose website is known."),
 )
 _CURSOR_MARK = "after."
 
@@ -66,7 +66,7 @@ def page_of_companies(
     if cursor and not (cursor.startswith(_CURSOR_MARK) and cursor.isprintable()):
         raise BadParameterError("cursor", "give a next_cursor from this same list")
     after = (cursor or "").removeprefix(_CURSOR_MARK)
-    rows = summaries.hiring(conn, query, after, 0 if cursor else offset, limit + 1)
+    rows = job_counts.hiring(conn, query, after, 0 if cursor else offset, limit + 1)
     has_more = len(rows) > limit
     return CompanyPage(
         data=_companies_of(conn, rows[:limit]),
@@ -77,12 +77,12 @@ def page_of_companies(
 
 def find_company(conn: Connection, slug: str) -> Company | None:
     """Also one that has no open roles just now."""
-    row = summaries.company(conn, slug.strip().lower()) if slug.isprintable() else None
+    row = job_counts.company(conn, slug.strip().lower()) if slug.isprintable() else None
     return None if row is None else _companies_of(conn, [row])[0]
 
 
 def _companies_of(conn: Connection, rows: Sequence[AnyRow]) -> list[Company]:
-    counts = summaries.tallies_of(conn, [row.slug for row in rows])
+    counts = job_counts.tallies_of(conn, [row.slug for row in rows])
     found = []
     for row in rows:
         countries = dict(counts[row.slug, Facet.COUNTRY].most_common())

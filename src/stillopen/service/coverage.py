@@ -5,12 +5,12 @@ from collections import Counter
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
-from stillopen.model.standing import Standing
+from stillopen.model.jobs import Standing
 from stillopen.model.times import HOUR, format_optional_time, format_time
+from stillopen.service.filters import REQUIRABLE_FIELDS
 from stillopen.service.jobs import source_type_of
-from stillopen.service.vocabulary import REQUIRABLE_FIELDS
-from stillopen.store import summaries
-from stillopen.store.job_query import Facet
+from stillopen.store.search import counts as job_counts
+from stillopen.store.search.query import Facet
 
 _MOST_CITIES = 100
 _LISTED_IN_FULL = (
@@ -42,34 +42,34 @@ class Coverage(TypedDict):
 
 
 def coverage(conn: Connection, target: float, now: float) -> Coverage:
-    standings = summaries.overall(conn, Facet.STANDING)
+    standings = job_counts.overall(conn, Facet.STANDING)
     return Coverage(
         live_jobs=standings[Standing.LIVE],
         closed_jobs=standings[Standing.CLOSED],
-        companies=summaries.count_hiring(conn),
-        boards=summaries.count_boards(conn),
-        countries=len(summaries.overall(conn, Facet.COUNTRY)),
+        companies=job_counts.count_hiring(conn),
+        boards=job_counts.count_boards(conn),
+        countries=len(job_counts.overall(conn, Facet.COUNTRY)),
         target_hours=target / HOUR,
-        verified_within_target=summaries.count_verified(conn, now - target),
-        last_verified_at=format_optional_time(summaries.last_verified_at(conn)),
+        verified_within_target=job_counts.count_verified(conn, now - target),
+        last_verified_at=format_optional_time(job_counts.last_verified_at(conn)),
         as_of=format_time(now),
     )
 
 
 def countries(conn: Connection) -> list[CountryCount]:
     """A job with places in several countries counts in each."""
-    counts = summaries.overall(conn, Facet.COUNTRY)
+    counts = job_counts.overall(conn, Facet.COUNTRY)
     return [CountryCount(country=code, live_jobs=jobs) for code, jobs in counts.most_common()]
 
 
 def facets(conn: Connection) -> dict[str, list[Count]]:
     """Live jobs by each value, under the name of the filter that takes it."""
-    counts = {facet.value: summaries.overall(conn, facet) for facet in _LISTED_IN_FULL}
-    counts["city"] = summaries.overall(conn, Facet.CITY, _MOST_CITIES)
+    counts = {facet.value: job_counts.overall(conn, facet) for facet in _LISTED_IN_FULL}
+    counts["city"] = job_counts.overall(conn, Facet.CITY, _MOST_CITIES)
     counts["source_type"] = Counter()
     for provider, jobs in counts["provider"].items():
         counts["source_type"][source_type_of(provider)] += jobs
-    published = summaries.overall(conn, Facet.PUBLISHED)
+    published = job_counts.overall(conn, Facet.PUBLISHED)
     counts["require_fields"] = +Counter({name: published[name] for name in REQUIRABLE_FIELDS})
     return {
         name: [Count(value=value, count=jobs) for value, jobs in values.most_common()]

@@ -1,29 +1,29 @@
 """The job filters: one table, from which the API, its schema, exports and MCP all read."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from stillopen.enrich.gazetteer import other_keys
-from stillopen.enrich.places import canonical_city
+from stillopen.enrich.place_text import read_places
+from stillopen.enrich.places import canonical_city, country_code
 from stillopen.model.closing import ClosedReason
 from stillopen.model.jobs import EmploymentType, Remote
-from stillopen.service import vocabulary
 from stillopen.service.parameters import (
     AMOUNT,
+    BOOLEAN,
     TEXT,
     TIME,
-    TRUTH,
     WORDS,
     BadParameterError,
-    Kind,
     Parameter,
+    ParamType,
     list_of,
     one_of,
     read,
 )
-from stillopen.sources.lookup import OWN_PAGES
-from stillopen.store.choices import simplified
-from stillopen.store.job_query import (
+from stillopen.sources.locate import OWN_PAGES
+from stillopen.store.search.query import (
     NOT_STATED,
     UNCATEGORISED,
     Choice,
@@ -31,21 +31,55 @@ from stillopen.store.job_query import (
     JobQuery,
     Order,
     Status,
+    simplified,
 )
-from stillopen.store.terms import domain_of
+from stillopen.store.search.terms import domain_of
 
-__all__ = ["CLOSED_FILTERS", "FILTERS", "JOB_FILTERS", "BadParameterError", "parse_filters"]
+# The values that the API's filters accept, where the model has no enum for them.
 
-COUNTRIES = list_of(one_of(vocabulary.COUNTRIES, "an ISO 3166-1 country code, such as DE or GB"))
-SOURCE_TYPES = list_of(one_of(vocabulary.SOURCE_TYPES))
-_NAMES = list_of(Kind(lambda text: TEXT.parse(text).lower(), TEXT.schema))
-_DOMAINS = list_of(Kind(lambda text: domain_of(TEXT.parse(text)) or text, TEXT.schema))
+SENIORITIES = ("Intern", "Entry", "Mid", "Senior", "Lead", "Manager", "Director", "Executive")
+SOURCE_TYPE_NAMES = ("ats", "career_site", "public_agency")
+REQUIRABLE_FIELDS = (
+    *("description", "employment_type", "location", "posted_at"),
+    *("remote", "salary", "source_type"),
+)
+CATEGORIES = (
+    *("Construction & Trades", "Consulting & Strategy", "Customer Support", "Data & Analytics"),
+    *("Design", "Education", "Engineering", "Finance", "Healthcare", "Hospitality"),
+    *("HR & Recruiting", "Legal & Compliance", "Logistics & Transport", "Manufacturing"),
+    *("Marketing", "Operations & Admin", "Procurement", "Product", "Retail"),
+    *("Safety & Environment", "Sales", "Science & Research", "Security", "Skilled Technician"),
+)
+
+_US_STATES = """
+AK AL AR AS AZ CA CO CT DC DE FL GA GU HI IA ID IL IN KS KY LA MA MD ME MI MN MO MP MS MT NC ND NE
+NH NJ NM NV NY OH OK OR PA PR RI SC SD TN TX UM UT VA VI VT WA WI WV WY
+"""
+# ISO 3166-1, and XK for Kosovo.
+_COUNTRIES = """
+AD AE AF AG AI AL AM AO AQ AR AS AT AU AW AX AZ BA BB BD BE BF BG BH BI BJ BL BM BN BO BQ BR BS BT
+BV BW BY BZ CA CC CD CF CG CH CI CK CL CM CN CO CR CU CV CW CX CY CZ DE DJ DK DM DO DZ EC EE EG EH
+ER ES ET FI FJ FK FM FO FR GA GB GD GE GF GG GH GI GL GM GN GP GQ GR GS GT GU GW GY HK HM HN HR HT
+HU ID IE IL IM IN IO IQ IR IS IT JE JM JO JP KE KG KH KI KM KN KP KR KW KY KZ LA LB LC LI LK LR LS
+LT LU LV LY MA MC MD ME MF MG MH MK ML MM MN MO MP MQ MR MS MT MU MV MW MX MY MZ NA NC NE NF NG NI
+NL NO NP NR NU NZ OM PA PE PF PG PH PK PL PM PN PR PS PT PW PY QA RE RO RS RU RW SA SB SC SD SE SG
+SH SI SJ SK SL SM SN SO SR SS ST SV SX SY SZ TC TD TF TG TH TJ TK TL TM TN TO TR TT TV TW TZ UA UG
+UM US UY UZ VA VC VE VG VI VN VU WF WS XK YE YT ZA ZM ZW
+"""
+US_STATES = tuple(_US_STATES.split())
+COUNTRY_CODES = tuple(_COUNTRIES.split())
+
+
+COUNTRIES = list_of(one_of(COUNTRY_CODES, "an ISO 3166-1 country code, such as DE or GB"))
+SOURCE_TYPES = list_of(one_of(SOURCE_TYPE_NAMES))
+_NAMES = list_of(ParamType(lambda text: TEXT.parse(text).lower(), TEXT.schema))
+_DOMAINS = list_of(ParamType(lambda text: domain_of(TEXT.parse(text)) or text, TEXT.schema))
 _KNOWN: dict[Facet, tuple[str, ...]] = {
-    Facet.COUNTRY: vocabulary.COUNTRIES,
+    Facet.COUNTRY: COUNTRY_CODES,
     Facet.REMOTE: (*Remote, NOT_STATED),
     Facet.EMPLOYMENT_TYPE: (*EmploymentType, NOT_STATED),
-    Facet.SENIORITY: (*vocabulary.SENIORITIES, NOT_STATED),
-    Facet.CATEGORY: (*vocabulary.CATEGORIES, UNCATEGORISED),
+    Facet.SENIORITY: (*SENIORITIES, NOT_STATED),
+    Facet.CATEGORY: (*CATEGORIES, UNCATEGORISED),
 }
 _CATEGORIES = list_of(one_of(_KNOWN[Facet.CATEGORY]))
 
@@ -56,7 +90,7 @@ JOB_FILTERS = (
     Parameter("description_contains", WORDS, "Words that are all in the advert."),
     Parameter("country", COUNTRIES, "Any of the job's places is in one of these countries."),
     Parameter("exclude_country", COUNTRIES, "None of the job's places is in these countries."),
-    Parameter("state", list_of(one_of(vocabulary.US_STATES, "a US state's code")), "US states."),
+    Parameter("state", list_of(one_of(US_STATES, "a US state's code")), "US states."),
     Parameter("city", list_of(TEXT), "City names, in English or the local language."),
     Parameter("remote", list_of(one_of(_KNOWN[Facet.REMOTE])), "Work models."),
     Parameter("employment_type", list_of(one_of(_KNOWN[Facet.EMPLOYMENT_TYPE])), "Job types."),
@@ -73,7 +107,7 @@ JOB_FILTERS = (
     Parameter("posted_after", TIME, "Posted at or after this time."),
     Parameter("verified_after", TIME, "Last seen open at or after this time."),
     Parameter("listed_after", TIME, "Joined or rejoined the live list at or after this time."),
-    Parameter("remote_confirmed", TRUTH, "Only jobs whose employer stated the work model."),
+    Parameter("remote_confirmed", BOOLEAN, "Only jobs whose employer stated the work model."),
     Parameter(
         "has_salary",
         one_of(["true", "structured", "false"]),
@@ -81,13 +115,13 @@ JOB_FILTERS = (
     ),
     Parameter("min_salary", AMOUNT, "Annual EUR that the top of the pay range reaches."),
     Parameter("max_salary", AMOUNT, "Annual EUR that the bottom of the pay range does not pass."),
-    Parameter("has_description", TRUTH, "Only jobs with an advert."),
+    Parameter("has_description", BOOLEAN, "Only jobs with an advert."),
     Parameter(
         "require_fields",
-        list_of(one_of(vocabulary.REQUIRABLE_FIELDS)),
+        list_of(one_of(REQUIRABLE_FIELDS)),
         "Fields that the employer must all have published.",
     ),
-    Parameter("include_description", TRUTH, "Add the advert's text to each job."),
+    Parameter("include_description", BOOLEAN, "Add the advert's text to each job."),
 )
 CLOSED_FILTERS = (
     Parameter("closed_after", TIME, "Closed at or after this time."),
@@ -164,3 +198,38 @@ def _names_of(city: str) -> tuple[str, ...]:
     """An employer's own spelling is kept, so a job may be under any of them."""
     known = canonical_city(city)
     return (city, known, *other_keys(known)) if known else (city,)
+
+
+# What a person means by the place that they typed, as the API's filters.
+
+_REMOTE = re.compile(r"\bremote\b", re.IGNORECASE)
+
+
+def filters_for_place(typed: str) -> dict[str, str]:
+    """A place that no filter knows is looked for as words, which cover a job's location."""
+    if _REMOTE.search(typed):
+        return {**filters_for_place(_REMOTE.sub("", typed)), "remote": "remote"}
+    if not (typed := typed.strip(" ,-()")):
+        return {}
+    if country := country_code(typed):
+        return {"country": country}
+    found = read_places(typed)
+    if len(cities := [place.city for place in found if place.city]) > 1:
+        return {"city": ",".join(cities)}
+    name, _, within = typed.partition(",")
+    filters = {}
+    # Alone, "London" is every London: only what was typed after it narrows that down.
+    if found and (place := found[0]).country:
+        if place.country == "US" and place.region and (within or not place.city):
+            filters["state"] = place.region
+            if not (within or place.city):
+                return filters
+        elif within:
+            filters["country"] = place.country
+        if place.city:
+            return {**filters, "city": f"{name},{place.city}"}
+        if place.region and not filters:
+            return {"q": typed}
+    if canonical_city(name):
+        return {**filters, "city": name}
+    return {**filters, "q": name if filters else typed}

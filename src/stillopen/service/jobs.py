@@ -2,20 +2,68 @@
 
 import base64
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal, NotRequired
 
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
-from stillopen.model.jobs import job_slug
-from stillopen.model.standing import Standing
+from stillopen.model.errors import BadInputError
+from stillopen.model.jobs import Standing, job_slug
+from stillopen.model.observations import Outcome
 from stillopen.model.times import format_optional_time, format_time
+from stillopen.model.urls import parse_url, tracked_url
+from stillopen.model.vendors import VENDOR_DOMAINS
 from stillopen.service.parameters import BadParameterError
-from stillopen.service.verification import Verification, verification_of
-from stillopen.sources.lookup import OWN_PAGES
+from stillopen.sources.locate import OWN_PAGES, locate_job
+from stillopen.sources.registry import locate_custom
+from stillopen.store import hosts
+from stillopen.store.checking import boards, tracking
 from stillopen.store.database import Database
-from stillopen.store.job_lists import JobQuery, JobRow, Order, jobs_with_keys
-from stillopen.store.search import find_keys, reads_rows
+from stillopen.store.search.find import find_keys, reads_rows
+from stillopen.store.search.jobs import JobRow, jobs_with_keys
+from stillopen.store.search.query import JobQuery, Order
+
+# How far a job's status can be trusted just now.
+
+State = Literal["fresh", "overdue", "unverified", "closed"]
+
+
+class Counters(TypedDict):
+    gone: int
+    blocked: int
+    error: int
+    unclear: int
+
+
+class Verification(TypedDict):
+    state: State
+    last_outcome: Literal["open", "gone", "blocked", "error", "unclear"] | None
+    counters: Counters
+    first_missed_at: str | None
+    hold: str | None
+
+
+def verification_of(row: JobRow, fresh_since: float) -> Verification:
+    return Verification(
+        state=_state(row, fresh_since),
+        last_outcome=row.last_outcome,
+        counters=Counters(gone=row.gone, blocked=row.blocked, error=row.error, unclear=row.unclear),
+        first_missed_at=format_optional_time(row.first_missed_at),
+        hold=row.hold,
+    )
+
+
+def _state(row: JobRow, fresh_since: float) -> State:
+    if row.standing == Standing.CLOSED:
+        return "closed"
+    if row.standing != Standing.LIVE or row.verified_at is None:
+        return "unverified"
+    if row.verified_at >= fresh_since:
+        return "fresh"
+    # Overdue is our lateness; unverified is having looked and not seen it open.
+    return "overdue" if row.last_outcome == Outcome.OPEN else "unverified"
+
 
 MOST_COUNTED = 10_000
 MOST_COUNTED_IN_A_RANGE = 1000
@@ -199,3 +247,28 @@ def _read_cursor(cursor: str, order: Order) -> int:
     if not 0 <= key < 2**63 or _write_cursor(key, order) != cursor:
         raise BadParameterError("cursor", "give a next_cursor from this same list")
     return key
+
+
+# Finding a stored job by what a caller knows of it.
+
+
+def job_id_at(conn: Connection, url: str) -> int | None:
+    """By any spelling of the job's URL. None for text that is no URL, too."""
+    with suppress(BadInputError):
+        parsed = parse_url(url)
+        for spelling in (tracked_url(parsed), str(parsed)):
+            if job_id := tracking.job_at(conn, spelling):
+                return job_id
+        located = locate_job(parsed)
+        placed = hosts.load_host(conn, parsed.raw_host or "")
+        if placed and placed.lane in VENDOR_DOMAINS:
+            located = locate_custom(placed.lane, parsed) or located
+        board_id = boards.find_board(conn, located.board)
+        if board_id and located.handle:
+            return tracking.job_with_handle(conn, board_id, located.handle)
+    return None
+
+
+def job_id_of_caller(conn: Connection, caller_id: str) -> int | None:
+    """The newest job that was tracked under this id."""
+    return tracking.job_of_caller(conn, caller_id) if caller_id.isprintable() else None

@@ -10,15 +10,15 @@ from sqlalchemy import Connection
 
 from stillopen.model.closing import Hold
 from stillopen.model.findings import Topic
-from stillopen.model.labels import OTHER, LaneLabels
-from stillopen.model.standing import Standing
-from stillopen.model.traffic import Traffic
-from stillopen.service.monitoring import Survey, sum_of, troubles
-from stillopen.service.wording import pace_of
+from stillopen.model.jobs import Standing
+from stillopen.model.penalties import pace_of
+from stillopen.model.traffic import OTHER, LaneLabels, Traffic
+from stillopen.service.status import Survey, sum_of, troubles
 from stillopen.settings import Settings
-from stillopen.store import checkers, reviews, summaries, totals
-from stillopen.store.job_query import Facet
+from stillopen.store import chores, reviews, traffic
 from stillopen.store.reports.freshness import LaneFreshness
+from stillopen.store.search import counts as job_counts
+from stillopen.store.search.query import Facet
 from stillopen.version import __version__
 
 _OUTCOMES = ("answered", "throttled", "refused", "failed")
@@ -52,14 +52,14 @@ def exposition(conn: Connection, survey: Survey, settings: Settings, now: float)
 
 
 def _checkers(conn: Connection, now: float) -> Iterator[Metric]:
-    pulse = checkers.pulse(conn, now)
+    pulse = chores.checker_status(conn, now)
     yield _gauge("checkers_running", "Processes that are checking.", pulse.running)
     seen = pulse.last_seen_at or 0
     yield _gauge("checker_last_seen_timestamp_seconds", "When one last ran, or 0.", seen)
 
 
 def _jobs(conn: Connection, survey: Survey, target: float, now: float) -> Iterator[Metric]:
-    standings, ages = summaries.overall(conn, Facet.STANDING), survey.ages
+    standings, ages = job_counts.overall(conn, Facet.STANDING), survey.ages
     counts: Values = {(each,): standings[each] for each in Standing}
     yield _gauge("jobs", "Jobs by standing.", counts, "standing")
     yield _gauge("target_seconds", "The longest that a job should go unverified.", target)
@@ -79,7 +79,7 @@ def _jobs(conn: Connection, survey: Survey, target: float, now: float) -> Iterat
 
 
 def _lanes(conn: Connection, survey: Survey, settings: Settings, now: float) -> Iterator[Metric]:
-    labels, sent = LaneLabels(settings.lanes), totals.load(conn)
+    labels, sent = LaneLabels(settings.lanes), traffic.load_totals(conn)
     troubled = troubles(conn, now)
     penalties, ongoing = troubled.penalties, troubled.incidents
     members: defaultdict[str, list[LaneFreshness]] = defaultdict(list)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from stillopen.model.errors import BadInputError
+from stillopen.model.search_text import words
 from stillopen.model.times import parse_time
-from stillopen.model.words import words
 
 MOST_VALUES = 250
 MOST_WORDS = 32
@@ -34,7 +34,7 @@ class UnknownParameterError(BadParameterError):
 
 
 @dataclass(frozen=True, slots=True)
-class Kind:
+class ParamType:
     parse: Callable[[str], Any]
     """Raises `ValueError`."""
     schema: Mapping[str, Any]
@@ -44,7 +44,7 @@ class Kind:
 @dataclass(frozen=True, slots=True)
 class Parameter:
     name: str
-    kind: Kind
+    kind: ParamType
     description: str
     required: bool = False
 
@@ -64,7 +64,7 @@ def read(parameters: Iterable[Parameter], given: Mapping[str, str]) -> dict[str,
     return values
 
 
-def one_of(values: Iterable[str], called: str | None = None) -> Kind:
+def one_of(values: Iterable[str], called: str | None = None) -> ParamType:
     spelled = {value.casefold(): str(value) for value in values}
 
     def parse(text: str) -> str:
@@ -73,26 +73,26 @@ def one_of(values: Iterable[str], called: str | None = None) -> Kind:
             raise ValueError(f"{text[:50]!r} is not {wanted}")
         return spelled[text.casefold()]
 
-    return Kind(parse, {"type": "string", "enum": list(spelled.values())})
+    return ParamType(parse, {"type": "string", "enum": list(spelled.values())})
 
 
-def list_of(kind: Kind) -> Kind:
+def list_of(kind: ParamType) -> ParamType:
     def parse(text: str) -> tuple[Any, ...]:
         parts = dict.fromkeys(filter(None, map(str.strip, text.split(","))))
         if len(parts) > MOST_VALUES:
             raise ValueError(f"give at most {MOST_VALUES} values")
         return tuple(dict.fromkeys(map(kind.parse, parts)))
 
-    return Kind(parse, {"type": "array", "items": kind.schema, "maxItems": MOST_VALUES})
+    return ParamType(parse, {"type": "array", "items": kind.schema, "maxItems": MOST_VALUES})
 
 
-def whole_number(least: int) -> Kind:
+def whole_number(least: int) -> ParamType:
     def parse(text: str) -> int:
         if not re.fullmatch("[0-9]{1,18}", text) or int(text) < least:
             raise ValueError(f"{text[:50]!r} is not a whole number from {least} up")
         return int(text)
 
-    return Kind(parse, {"type": "integer", "minimum": least})
+    return ParamType(parse, {"type": "integer", "minimum": least})
 
 
 def _text(text: str) -> str:
@@ -123,11 +123,11 @@ def _amount(text: str) -> float:
     return amount
 
 
-TEXT = Kind(_text, {"type": "string", "maxLength": _LONGEST_TEXT})
-WORDS = Kind(_words, TEXT.schema)
-TRUTH = Kind(_truth, {"type": "boolean"})
-AMOUNT = Kind(_amount, {"type": "number", "minimum": 0})
-TIME = Kind(
+TEXT = ParamType(_text, {"type": "string", "maxLength": _LONGEST_TEXT})
+WORDS = ParamType(_words, TEXT.schema)
+BOOLEAN = ParamType(_truth, {"type": "boolean"})
+AMOUNT = ParamType(_amount, {"type": "number", "minimum": 0})
+TIME = ParamType(
     lambda text: parse_time(text[:50]),
     {"type": "string", "examples": ["2026-12-01", "2026-12-01T09:30:00Z"]},
 )

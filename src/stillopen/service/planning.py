@@ -14,15 +14,14 @@ from stillopen.model.times import DAY
 from stillopen.model.urls import parse_url
 from stillopen.model.vendors import VENDOR_DOMAINS
 from stillopen.review.capacity import LanePlan, plan_lane
-from stillopen.review.costs import shape_of
-from stillopen.review.workload import More, Workload
-from stillopen.service.sheets.rows import SheetRow
+from stillopen.review.workload import More, Workload, shape_of
+from stillopen.service.importing.rows import SheetRow
 from stillopen.settings import Settings
 from stillopen.sources.careers import site
-from stillopen.sources.lookup import likely_lane, locate_board
+from stillopen.sources.locate import likely_lane, locate_board
 from stillopen.sources.registry import SOURCES
-from stillopen.store.reports import loads, overview
-from stillopen.store.statements import batches
+from stillopen.store.reports import capacity, lanes
+from stillopen.util import batches
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,15 +52,17 @@ def plan(
     """The fullest lane first. More boards or jobs need a `lane` to go to."""
     what_if = what_if or WhatIf()
     # Other lanes matter if they queue at the same machine, or show what new boards will cost.
-    lanes = loads.with_neighbours(lane) if lane and not (what_if.boards or what_if.named) else None
-    workload = Workload(loads.crawl_delays(conn), loads.shared_endpoints(conn, lanes))
-    workload.follow(loads.board_loads(conn, lanes))
+    lanes = (
+        capacity.with_neighbours(lane) if lane and not (what_if.boards or what_if.named) else None
+    )
+    workload = Workload(capacity.crawl_delays(conn), capacity.shared_endpoints(conn, lanes))
+    workload.follow(capacity.board_loads(conn, lanes))
     for more in what_if.named:
         workload.imagine(more)
     if lane and (what_if.boards or what_if.jobs):
         _imagine_on(workload, lane, what_if)
     plans = []
-    for name, load in workload.loads(loads.latencies(conn, now - DAY, lane)).items():
+    for name, load in workload.loads(capacity.latencies(conn, now - DAY, lane)).items():
         if lane in (None, name):
             load.latency = load.latency if what_if.latency is None else what_if.latency
             plans.append(plan_lane(name, load, settings))
@@ -71,14 +72,14 @@ def plan(
 def lane_named(conn: Connection, settings: Settings, text: str) -> str:
     """From a lane's name, a vendor's, or a host."""
     name = text.strip().lower()
-    if name in settings.lanes or name in VENDOR_DOMAINS or overview.is_lane(conn, name):
+    if name in settings.lanes or name in VENDOR_DOMAINS or lanes.is_lane(conn, name):
         return name
     if "." not in name:
         close = difflib.get_close_matches(name, [*VENDOR_DOMAINS, *settings.lanes], n=1)
         hint = f"did you mean {close[0]}?" if close else "see `stillopen lanes`"
         raise BadInputError(f"{text!r} is no lane, vendor or domain; {hint}")
     host = parse_url(name).raw_host or ""
-    return loads.known_lanes(conn, [host]).get(host) or find_lane([host], settings.lanes).name
+    return capacity.known_lanes(conn, [host]).get(host) or find_lane([host], settings.lanes).name
 
 
 def candidates(conn: Connection, settings: Settings, rows: Iterable[SheetRow]) -> Candidates:
@@ -89,8 +90,8 @@ def candidates(conn: Connection, settings: Settings, rows: Iterable[SheetRow]) -
         boards = _boards_in(batch, found.refused)
         for source in {board.source for board in boards}:
             keys = [board.key for board in boards if board.source == source]
-            seen.update((source, key) for key in loads.followed_keys(conn, source, keys))
-        placed = loads.known_lanes(conn, {board.host for board in boards})
+            seen.update((source, key) for key in capacity.followed_keys(conn, source, keys))
+        placed = capacity.known_lanes(conn, {board.host for board in boards})
         for board in boards:
             if (board.source, board.key) in seen:
                 found.already_followed += 1

@@ -3,14 +3,18 @@
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
+from typing_extensions import TypedDict
 
 from stillopen.model.errors import BadInputError
+from stillopen.model.jobs import Standing
 from stillopen.model.schedule import Timing
-from stillopen.model.times import Clock
-from stillopen.store import incidents, repair, tracking
+from stillopen.model.times import Clock, format_time
+from stillopen.store import budgets
+from stillopen.store.checking import due, incidents, repair, tracking
+from stillopen.store.checking.repair import Selection
 from stillopen.store.database import Database
-from stillopen.store.repair import Selection
-from stillopen.store.reports import overview
+from stillopen.store.reports import lanes
+from stillopen.store.search.jobs import JobRow
 
 
 @dataclass(slots=True)
@@ -40,7 +44,7 @@ def retract(db: Database, selection: Selection, clock: Clock, *, dry_run: bool) 
         board_ids = repair.boards_selected(conn, selection)
     total = Retracted(dry_run, boards=len(board_ids))
     for board_id in board_ids:
-        with db.writing() as conn:
+        with db.exclusive() as conn:
             done = repair.retract(conn, selection, board_id, clock())
             total.observations += done.observations
             total.jobs_recomputed += done.recomputed
@@ -54,7 +58,7 @@ def retract(db: Database, selection: Selection, clock: Clock, *, dry_run: bool) 
 
 
 def release_lane(db: Database, lane: str, timing: Timing, clock: Clock) -> Released:
-    with db.writing() as conn:
+    with db.exclusive() as conn:
         require_lane(conn, lane)
         ended = incidents.end(conn, lane, clock(), "release")
         board_ids = repair.doubting_boards(conn, lane)
@@ -62,10 +66,33 @@ def release_lane(db: Database, lane: str, timing: Timing, clock: Clock) -> Relea
 
 
 def release_board(db: Database, board_id: int, timing: Timing, clock: Clock) -> Released:
-    with db.writing() as conn:
+    with db.exclusive() as conn:
         return Released(repair.release(conn, board_id, timing, clock()))
 
 
 def require_lane(conn: Connection, lane: str) -> None:
-    if not overview.is_lane(conn, lane):
+    if not lanes.is_lane(conn, lane):
         raise BadInputError(f"there is no lane {lane!r}; see `stillopen lanes`")
+
+
+# Bringing a job's next check forward.
+
+
+class Recheck(TypedDict):
+    id: str
+    lane: str
+    not_before: str
+    """Now, or the end of the lane's pause."""
+
+
+def ask_for_recheck(conn: Connection, job: JobRow, now: float) -> Recheck | None:
+    """None if neither a listing nor a probe is still to come for this job."""
+    read = job.board_due_at is not None
+    if job.standing == Standing.REMOVED or not (read or job.probe_due_at is not None):
+        return None
+    # A board that is due already keeps its place in the queue.
+    due.wake_board(conn, job.board_id, now, read and job.board_due_at > now, [job.id])
+    key = budgets.lane_key(job.lane)
+    budget = budgets.load(conn, [key]).get(key)
+    not_before = max(now, budget.penalty.paused_until) if budget else now
+    return Recheck(id=job.public_id, lane=job.lane, not_before=format_time(not_before))

@@ -13,9 +13,10 @@ from sqlalchemy import Connection
 
 from stillopen.model.times import DAY, HOUR, MINUTE, Clock
 from stillopen.settings import Settings
-from stillopen.store import chores, expiry, files, thinning
+from stillopen.store import backup, chores
+from stillopen.store.checking import thinning
 from stillopen.store.database import Database, StorageError
-from stillopen.store.statements import AnyRow
+from stillopen.store.sql import AnyRow
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ async def keep_up_for_ever(db: Database, settings: Settings, clock: Clock) -> No
         try:
             await keep_up_if_due(db, settings, clock, rest=1.0)
             if db.url is None:
-                await asyncio.to_thread(files.empty_log, db.path)
+                await asyncio.to_thread(backup.empty_log, db.path)
         except StorageError as error:
             # The checker meets the same fault, and knows whether to stop or to wait.
             log.warning("upkeep is put off: %s", error)
@@ -49,7 +50,7 @@ async def keep_up_if_due(
     db: Database, settings: Settings, clock: Clock, rest: float = 0.2
 ) -> Counter[str] | None:
     """After each step it rests for this share of the step's time, so that others get to write."""
-    if not await db.write(chores.take, _CHORE, clock(), _EVERY):
+    if not await db.write(chores.claim_chore, _CHORE, clock(), _EVERY):
         return None
     deleted: Counter[str] = Counter()
     work = steps(db, settings.thin_after, clock())
@@ -71,14 +72,14 @@ def steps(db: Database, thin_after: float, now: float) -> Iterator[Step]:
 
 
 def expire(db: Database, now: float) -> Iterator[Step]:
-    for each in expiry.expiries(now):
+    for each in chores.expiries(now):
         keys: Sequence[AnyRow] = ()
         while True:
             with db.reading() as conn:
-                keys = expiry.find(conn, each, keys[-1] if keys else None, _ROWS_A_STEP)
+                keys = chores.find_expired(conn, each, keys[-1] if keys else None, _ROWS_A_STEP)
             if not keys:
                 break
-            yield each.table.name, db.transact(expiry.forget, each, keys)
+            yield each.table.name, db.transact(chores.delete_expired, each, keys)
 
 
 def thin(db: Database, before: float) -> Iterator[Step]:

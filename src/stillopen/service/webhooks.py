@@ -17,9 +17,9 @@ from stillopen.model.webhooks import event_type, new_secret, parse_event_types
 from stillopen.service.changes import cursor_after, event_number_of
 from stillopen.service.jobs import job_of
 from stillopen.settings import Settings
-from stillopen.store import feeds, webhooks
-from stillopen.store.job_lists import jobs_by_id
-from stillopen.store.statements import AnyRow
+from stillopen.store import events, webhooks
+from stillopen.store.search.jobs import jobs_by_id
+from stillopen.store.sql import AnyRow
 
 Summary = dict[str, Any]
 
@@ -40,7 +40,7 @@ def add(
     now: float,
 ) -> Added:
     target, changes, secret = _endpoint_url(url), parse_event_types(event_types), new_secret()
-    after = feeds.last_event(conn) if since is None else event_number_of(conn, since)
+    after = events.last_event(conn) if since is None else event_number_of(conn, since)
     number = webhooks.add(conn, str(target), secret, changes, after, now)
     host = target.raw_host or ""
     address = "127.0.0.1" if host == "localhost" else host

@@ -14,7 +14,7 @@ class MemoryTransport:
 
     async def send(self, outgoing: Outgoing, turn: Turn) -> Response:
         url = str(outgoing.url)
-        await turn.take()
+        await turn.wait_for_slot()
         hit = Hit(
             self._web.clock(),
             outgoing.url,
@@ -28,7 +28,7 @@ class MemoryTransport:
         except TimeoutError:
             raise NetworkError("timeout", f"{hit.host} did not answer in time", url) from None
         headers = {name.lower(): value for name, value in reply.headers.items()}
-        await turn.heard(reply.status, headers)
+        await turn.on_headers(reply.status, headers)
         if len(reply.body) > outgoing.max_bytes and not outgoing.truncate:
             raise NetworkError("too_large", "the answer is over the limit", url, reply.status)
         return Response(url, reply.status, headers, reply.body[: outgoing.max_bytes])

@@ -11,7 +11,7 @@ from yarl import URL
 
 from stillopen.gate.network import NetworkError, Resolution
 from stillopen.model.times import Clock
-from stillopen.model.vendors import suffixes
+from stillopen.model.urls import suffixes
 
 ADDRESSES = "127.0.0.0/8"
 """Where simulated servers pretend to be. The gate must be allowed to reach it."""

@@ -11,7 +11,7 @@ from yarl import URL
 from stillopen.model.boards import Located
 from stillopen.model.vendors import vendor_of
 from stillopen.sources import vendors
-from stillopen.sources.base import Source
+from stillopen.sources.source import Source
 
 # These also know URLs on hosts that are not in their lane.
 _BEYOND_THEIR_DOMAINS = ("oracle", "personio")
@@ -57,3 +57,11 @@ def locate(url: URL) -> Located | None:
         if located := SOURCES[name].locate(url):
             return located
     return None
+
+
+def locate_custom(vendor: str | None, url: URL) -> Located | None:
+    """For an employer's own host, once DNS has shown which vendor answers for it."""
+    source = SOURCES.get(vendor or "")
+    if source is None or source.locate_custom is None or vendor_of(url.raw_host or ""):
+        return None
+    return source.locate_custom(url)

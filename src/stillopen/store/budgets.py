@@ -11,10 +11,8 @@ from sqlalchemy import Connection, bindparam, select
 from stillopen.model.budget import Budget, Charge, Paused, Slot, Wait, reserve
 from stillopen.model.penalties import Penalty
 from stillopen.model.times import Clock
-from stillopen.store.prepared import Prepared
-from stillopen.store.statements import AnyRow, upsert
+from stillopen.store.sql import AnyRow, Prepared, insert_unless_there, upsert
 from stillopen.store.tables import budgets
-from stillopen.store.upserts import insert_unless_there
 
 # In the order of the fields, which end with `penalty` and `refused_boards`.
 _PACE = [field.name for field in fields(Budget)][:-1]

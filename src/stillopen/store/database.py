@@ -1,6 +1,6 @@
 """Connections and transactions, on SQLite or PostgreSQL.
 
-On SQLite every write is alone. On PostgreSQL only `writing` is. The others run side by side, lock
+On SQLite every write is alone. On PostgreSQL only `exclusive` is. The others run side by side, lock
 what they are about to change (see `store.locks`), and are run again if they lose a race: their
 `work` must change nothing outside the database.
 """
@@ -9,9 +9,15 @@ import asyncio
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import (
+    AbstractContextManager,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from functools import partial
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
@@ -23,21 +29,49 @@ from stillopen.store import schema
 from stillopen.store.engines.base import (
     LONGEST_WAIT,
     Engine,
-    Inline,
+    LoopConnection,
     Mode,
-    Setback,
+    RetryReason,
     StorageError,
     UnavailableError,
 )
 from stillopen.store.engines.locations import path_of, server_url
-from stillopen.store.turns import Turns
+
+# How one event loop's writes take turns at a database that has a single writer.
+
+
+class WriteQueue:
+    """Writes on the thread go one by one. Between any two, all tiny ones go, on the loop itself.
+
+    Were tiny writes to join the thread's queue they would keep it from ever emptying, and every
+    slot would be stale by the time that the loop heard of it.
+    """
+
+    def __init__(self) -> None:
+        self.loop = asyncio.get_running_loop()
+        self._thread, self._idle = asyncio.Lock(), asyncio.Event()
+        self._idle.set()
+
+    @asynccontextmanager
+    async def on_thread(self) -> AsyncIterator[None]:
+        async with self._thread:
+            self._idle.clear()
+            try:
+                yield
+            finally:
+                self._idle.set()
+
+    async def between(self) -> None:
+        while not self._idle.is_set():
+            await self._idle.wait()
+
 
 __all__ = ["Database", "StorageError", "UnavailableError", "path_of"]
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_MOST_SETBACKS = {Setback.OVERTAKEN: 5, Setback.DISCONNECTED: 2}
+_MOST_SETBACKS = {RetryReason.OVERTAKEN: 5, RetryReason.DISCONNECTED: 2}
 
 
 class Database:
@@ -53,8 +87,8 @@ class Database:
         self._quick_writer = ThreadPoolExecutor(1, thread_name_prefix="stillopen-quick-writer")
         self.queued = 0
         """Writes that wait for the writer thread, or are on it."""
-        self._turns: Turns | None = None
-        self._inline: Inline | None = None
+        self._turns: WriteQueue | None = None
+        self._inline: LoopConnection | None = None
         try:
             with self.reading() as conn:
                 engine.set_clock(conn)
@@ -95,12 +129,12 @@ class Database:
         """One snapshot. It never waits for a writer."""
         return self._transaction(Mode.READ)
 
-    def writing(self, *, for_long: bool = False) -> AbstractContextManager[Connection]:
+    def exclusive(self, *, for_long: bool = False) -> AbstractContextManager[Connection]:
         """For the operator's changes: meanwhile nobody else changes a board or a job.
 
         With `for_long`, it is never taken for frozen.
         """
-        return self._transaction(Mode.ALONE_FOR_LONG if for_long else Mode.ALONE)
+        return self._transaction(Mode.EXCLUSIVE_FOR_LONG if for_long else Mode.EXCLUSIVE)
 
     def transact(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -124,10 +158,10 @@ class Database:
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """A transaction of a few statements. With no server to wait for, a thread only slows it."""
-        write = self.write_at_once if self._engine.one_writer else self.write
+        write = self.write_on_loop if self._engine.one_writer else self.write
         return await write(work, *args, **kwargs)
 
-    async def write_at_once(
+    async def write_on_loop(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """A tiny transaction, without leaving the event loop if nothing is in its way.
@@ -153,7 +187,7 @@ class Database:
         transact = partial(self.transact, work, *args, **kwargs)
         return await asyncio.get_running_loop().run_in_executor(self._quick_writer, transact)
 
-    def peek(
+    def read_on_loop(
         self, look: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """A quick read on the event loop's own thread, so that nothing happens after it."""
@@ -187,7 +221,7 @@ class Database:
         while True:
             conn, committing = None, False
             try:
-                conn = self._engine.begin(mode, attempts.setbacks[Setback.DISCONNECTED])
+                conn = self._engine.begin(mode, attempts.setbacks[RetryReason.DISCONNECTED])
                 result = work(conn)
                 committing = True
                 conn.commit()
@@ -201,12 +235,12 @@ class Database:
             finally:
                 _close(conn)
 
-    def _own_turns(self) -> Turns:
+    def _own_turns(self) -> WriteQueue:
         if self._turns is None or self._turns.loop is not asyncio.get_running_loop():
-            self._turns = Turns()
+            self._turns = WriteQueue()
         return self._turns
 
-    def _open_inline(self) -> Inline:
+    def _open_inline(self) -> LoopConnection:
         self._inline = self._engine.open_inline()
         return self._inline
 
@@ -232,7 +266,7 @@ class _Attempts:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._give_up_at = time.monotonic() + LONGEST_WAIT
-        self.setbacks: Counter[Setback] = Counter()
+        self.setbacks: Counter[RetryReason] = Counter()
 
     def pause_after(self, error: Exception) -> None:
         """Raises, unless another attempt may succeed."""

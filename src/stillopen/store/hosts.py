@@ -4,8 +4,7 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, bindparam, select
 
-from stillopen.store.prepared import Prepared
-from stillopen.store.statements import upsert
+from stillopen.store.sql import Prepared, upsert
 from stillopen.store.tables import hosts, robots
 
 _SELECT_HOST = Prepared(select(hosts).where(hosts.c.host == bindparam("host")))

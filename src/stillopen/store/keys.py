@@ -2,14 +2,16 @@
 
 import hashlib
 import secrets
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
+from stillopen.model.api_limits import Limits, LimitWindow, Scope
 from stillopen.model.errors import BadInputError
-from stillopen.model.quotas import Limits, Scope
-from stillopen.store.statements import AnyRow
-from stillopen.store.tables import api_keys
+from stillopen.store.sql import AnyRow, insert_or_add
+from stillopen.store.tables import api_keys, usage
 
 _PREFIX_LENGTH = 11
 _NO_LIMITS = Limits()
@@ -91,3 +93,42 @@ def _key_of(row: AnyRow) -> ApiKey:
 def _hash(secret: str) -> str:
     # A key has 192 random bits, so a slow, salted hash would add nothing.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+# What a key's feed links are signed with.
+
+
+def signing_secret(conn: Connection, key_id: int) -> str | None:
+    """The key's stored hash, which is never shown. None once the key is revoked."""
+    active = (api_keys.c.id == key_id, api_keys.c.revoked_at.is_(None))
+    secret: str | None = conn.scalar(select(api_keys.c.hash).where(*active))
+    return secret
+
+
+# What each key, or each address without one, has used of its limits.
+
+Window = tuple[str, LimitWindow, int]
+"""Who, which limit, and when it resets."""
+
+_USED = select(usage.c.meter, usage.c.used).where(
+    usage.c.who == bindparam("who"), usage.c.resets_at > bindparam("now")
+)
+_FORGET = delete(usage).where(usage.c.resets_at <= bindparam("now"))
+_ADD = insert_or_add(usage, "used")
+
+
+def used_by(conn: Connection, who: str, now: float) -> Counter[LimitWindow]:
+    rows = conn.execute(_USED, {"who": who, "now": now})
+    return Counter({LimitWindow(meter): used for meter, used in rows})
+
+
+def add_usage(conn: Connection, amounts: Mapping[Window, int], now: float) -> None:
+    """Locks these windows. Those that have ended are dropped, so no address outlasts its day."""
+    conn.execute(_FORGET, {"now": now})
+    rows = [
+        {"who": who, "meter": meter, "resets_at": resets_at, "used": amount}
+        for (who, meter, resets_at), amount in sorted(amounts.items())
+        if resets_at > now
+    ]
+    if rows:
+        conn.execute(_ADD, rows)

@@ -13,8 +13,9 @@ from collections.abc import Iterable
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from stillopen.store.statements import AnyRow, batches
+from stillopen.store.sql import AnyRow
 from stillopen.store.tables import boards, counter, jobs
+from stillopen.util import batches
 
 _BOARDS = select(boards.c.id).order_by(boards.c.id).with_for_update(key_share=True)
 _COUNTER = select(counter).with_for_update()

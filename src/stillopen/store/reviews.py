@@ -6,7 +6,7 @@ from dataclasses import asdict
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from stillopen.model.findings import Finding, Review, Topic
-from stillopen.store.statements import AnyRow
+from stillopen.store.sql import AnyRow
 from stillopen.store.tables import chores, reviews
 
 KEPT = 100

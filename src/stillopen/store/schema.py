@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect
 
 from stillopen.model.errors import BadInputError
-from stillopen.store import indexing
+from stillopen.store.search import indexing
 from stillopen.store.tables import metadata
 
 _FOLDER = Path(__file__).with_name("migrations")

@@ -1,13 +1,14 @@
 """Counts of requests by lane, source and period."""
 
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
 
-from stillopen.model.traffic import Traffic
-from stillopen.store.tables import traffic
-from stillopen.store.upserts import insert_or_add
+from stillopen.model.traffic import LaneLabels, Traffic
+from stillopen.store.sql import AnyRow, insert_or_add
+from stillopen.store.tables import traffic, traffic_totals
 
 Key = tuple[str, float, str]
 """Lane, start of the period, source."""
@@ -22,3 +23,60 @@ def add(conn: Connection, counted: Mapping[Key, Traffic]) -> None:
         for lane, at, source in sorted(counted)
     ]
     conn.execute(_ADD, rows)
+
+
+# Every request ever sent, by lane label.
+#
+# The label is chosen as requests are counted.
+# Chosen as they are read, naming a lane in the settings
+# would take its past out of `other`, and a counter would go down.
+
+_NAMES = tuple(field.name for field in fields(Traffic))
+_ADD_TOTALS = insert_or_add(traffic_totals, *_NAMES)
+
+
+def add_totals(conn: Connection, counted: Mapping[Key, Traffic], labels: LaneLabels) -> None:
+    sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for (lane, _, _), counts in counted.items():
+        sums[labels.of(lane)].update(asdict(counts))
+    # In order, so that two workers lock their rows in the same order.
+    conn.execute(_ADD_TOTALS, [{"label": label, **sums[label]} for label in sorted(sums)])
+
+
+def load_totals(conn: Connection) -> dict[str, Traffic]:
+    return {
+        row.label: Traffic(**{name: getattr(row, name) for name in _NAMES})
+        for row in conn.execute(select(traffic_totals))
+    }
+
+
+# Reading `traffic` over time.
+
+Series = dict[float, Traffic]
+"""By the start of each period in which anything was sent."""
+
+SUMS = [func.sum(traffic.c[field.name]) for field in fields(Traffic)]
+
+
+def of_all(conn: Connection, since: float) -> Series:
+    query = select(traffic.c.at, *SUMS).where(traffic.c.at >= since).group_by(traffic.c.at)
+    return {row[0]: traffic_of(row) for row in conn.execute(query)}
+
+
+def of_lanes(conn: Connection, lanes: Sequence[str], since: float) -> defaultdict[str, Series]:
+    query = (
+        select(traffic.c.lane, traffic.c.at, *SUMS)
+        .where(traffic.c.lane.in_(lanes), traffic.c.at >= since)
+        .group_by(traffic.c.lane, traffic.c.at)
+    )
+    series: defaultdict[str, Series] = defaultdict(dict)
+    for row in conn.execute(query):
+        series[row[0]][row[1]] = traffic_of(row)
+    return series
+
+
+def traffic_of(row: AnyRow) -> Traffic:
+    """Of a row that ends with `SUMS`."""
+    # PostgreSQL sums whole numbers as decimals.
+    answered, throttled, refused, failed, robots, seconds = row[-len(SUMS) :]
+    return Traffic(int(answered), int(throttled), int(refused), int(failed), int(robots), seconds)

@@ -1,12 +1,25 @@
 """Webhook endpoints, as the operator manages them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import (
+    BindParameter,
+    Connection,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from stillopen.model.errors import BadInputError
-from stillopen.store.statements import AnyRow
-from stillopen.store.tables import events, webhook_retries, webhooks
+from stillopen.model.webhooks import RetryPlan
+from stillopen.store.sql import AnyRow, upsert
+from stillopen.store.tables import counter, events, webhook_retries, webhooks
+from stillopen.store.tables import webhook_retries as retries
 
 _FRESH_START = {"failures": 0, "paused_until": 0.0}
 
@@ -66,3 +79,135 @@ def rewind(conn: Connection, endpoint: AnyRow, after_event: int) -> None:
 
 def _change(conn: Connection, webhook_id: int, **values: object) -> None:
     conn.execute(update(webhooks).where(webhooks.c.id == webhook_id).values(**values))
+
+
+# What each webhook endpoint is still owed.
+#
+# A worker claims a whole endpoint, so that it gets one request at a time. Nothing is marked as sent
+# before the answer is in: a worker that dies leaves at most one message to be sent twice.
+
+_NOW: BindParameter[float] = bindparam("now")
+_READY = (webhooks.c.disabled_at.is_(None), webhooks.c.paused_until <= _NOW)
+_DUE = select(webhooks.c.id).where(
+    *_READY,
+    webhooks.c.claimed_until <= _NOW,
+    (webhooks.c.last_event < select(counter.c.last_event).scalar_subquery())
+    | exists().where(retries.c.webhook_id == webhooks.c.id, retries.c.due_at <= _NOW),
+)
+_OWN = (webhooks.c.id == bindparam("webhook"), webhooks.c.claimed_by == bindparam("worker"))
+_ENDPOINT = select(webhooks).where(*_OWN, *_READY).with_for_update(key_share=True)
+_UPDATE_OWN = update(webhooks).where(*_OWN)
+_FIRST_RETRY = (
+    select(events, retries.c.attempts)
+    .join_from(retries, events, events.c.number == retries.c.event)
+    .where(retries.c.webhook_id == bindparam("webhook"), retries.c.due_at <= _NOW)
+    .order_by(retries.c.due_at, retries.c.event)
+    .limit(1)
+)
+_FIRST_UNTRIED = (
+    select(events)
+    .where(events.c.number > bindparam("after"), events.c.number <= bindparam("horizon"))
+    .where(events.c.change.in_(bindparam("changes", expanding=True)))
+    .order_by(events.c.number)
+    .limit(1)
+)
+_MOVE_ON = _UPDATE_OWN.where(webhooks.c.last_event == bindparam("after"))
+_DELIVERED = _UPDATE_OWN.values(delivered=webhooks.c.delivered + 1, failures=0, last_error=None)
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    endpoint: AnyRow
+    event: AnyRow
+    attempts: int
+    """Before this one."""
+
+    @property
+    def is_retry(self) -> bool:
+        return bool(self.event.number <= self.endpoint.last_event)
+
+    @property
+    def failures(self) -> int:
+        """The endpoint's run of failures, should this attempt fail too."""
+        repeat = self.event.number == self.endpoint.last_failed_event
+        return max(int(self.endpoint.failures) + (not repeat), 1)
+
+
+def due_endpoints(conn: Connection, now: float) -> list[int]:
+    return list(conn.scalars(_DUE, {"now": now}))
+
+
+def claim(conn: Connection, webhook_id: int, worker: str, now: float, until: float) -> bool:
+    free = update(webhooks).where(webhooks.c.id == webhook_id, webhooks.c.claimed_until <= now)
+    return conn.execute(free.values(claimed_by=worker, claimed_until=until)).rowcount == 1
+
+
+def renew(conn: Connection, webhook_id: int, worker: str, until: float) -> None:
+    conn.execute(_UPDATE_OWN, {"webhook": webhook_id, "worker": worker, "claimed_until": until})
+
+
+def release(conn: Connection, webhook_id: int, worker: str) -> None:
+    own = {"webhook": webhook_id, "worker": worker}
+    conn.execute(_UPDATE_OWN, {**own, "claimed_by": None, "claimed_until": 0.0})
+
+
+def next_delivery(
+    conn: Connection, webhook_id: int, worker: str, horizon: int, now: float
+) -> Delivery | None:
+    """None if nothing up to the event `horizon` is due, or the endpoint is no longer ours."""
+    own = {"webhook": webhook_id, "worker": worker}
+    endpoint = conn.execute(_ENDPOINT, {**own, "now": now}).first()
+    if endpoint is None:
+        return None
+    retry = conn.execute(_FIRST_RETRY, {"webhook": webhook_id, "now": now}).first()
+    # A failing endpoint is tried with a new message if there is one. That tells a bad message
+    # from a bad endpoint, and an outage uses up no message's attempts.
+    if retry is None or endpoint.failures:
+        span = {"after": endpoint.last_event, "horizon": horizon}
+        if event := conn.execute(_FIRST_UNTRIED, {**span, "changes": endpoint.changes}).first():
+            return Delivery(endpoint, event, 0)
+        if horizon > endpoint.last_event:
+            conn.execute(_UPDATE_OWN, {**own, "last_event": horizon})
+    return None if retry is None else Delivery(endpoint, retry, retry.attempts)
+
+
+def record_success(conn: Connection, delivery: Delivery) -> None:
+    if not conn.execute(_DELIVERED, _own(delivery)).rowcount:
+        return
+    if delivery.is_retry:
+        own = delete(retries).where(retries.c.webhook_id == delivery.endpoint.id)
+        conn.execute(own.where(retries.c.event == delivery.event.number))
+    else:
+        _move_past(conn, delivery)
+
+
+def record_failure(
+    conn: Connection, delivery: Delivery, detail: str, setback: RetryPlan, now: float
+) -> None:
+    state = {
+        "failures": delivery.failures,
+        "last_failed_event": delivery.event.number,
+        "last_error": detail,
+        "paused_until": setback.paused_until,
+        **({"disabled_at": now} if setback.disables else {}),
+    }
+    if not conn.execute(_UPDATE_OWN, {**_own(delivery), **state}).rowcount:
+        return
+    if not delivery.is_retry:
+        _move_past(conn, delivery)
+    message = {"webhook_id": delivery.endpoint.id, "event": delivery.event.number}
+    cursor = conn.scalar(select(webhooks.c.last_event).where(webhooks.c.id == delivery.endpoint.id))
+    # After a replay the message may lie beyond the cursor again, and needs no retry.
+    if delivery.event.number <= (cursor or 0):
+        retry = {"attempts": delivery.attempts + 1, "due_at": setback.retry_at}
+        conn.execute(upsert(retries), {**message, **retry})
+
+
+def _move_past(conn: Connection, delivery: Delivery) -> None:
+    # Conditional, so that a replay asked for while the request was under way is not undone.
+    moved = {"after": delivery.endpoint.last_event, "last_event": delivery.event.number}
+    conn.execute(_MOVE_ON, {**_own(delivery), **moved})
+
+
+def _own(delivery: Delivery) -> dict[str, object]:
+    return {"webhook": delivery.endpoint.id, "worker": delivery.endpoint.claimed_by}

@@ -8,7 +8,7 @@ purpose: they speak of the board.
 
 from dataclasses import dataclass
 
-from stillopen.verdicts.text import any_of, fold, word_set
+from stillopen.parsing.text import any_of, fold, word_set
 
 Words = frozenset[str]
 

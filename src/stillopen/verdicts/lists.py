@@ -1,16 +1,16 @@
 """Whether the board that a job's address leads to proves that the job is not on it."""
 
+from stillopen.parsing.html.document import Document
+from stillopen.parsing.html.visibility import Zone
+from stillopen.parsing.text import fold
 from stillopen.verdicts import vocabulary
-from stillopen.verdicts.document import Document
-from stillopen.verdicts.route import Address, Route
-from stillopen.verdicts.text import fold
+from stillopen.verdicts.redirects import Address, Redirects
 from stillopen.verdicts.titles import similar_title, title_words
-from stillopen.verdicts.visibility import Zone
 
 _MOST_LINES = 2000
 
 
-def complete_list_without(document: Document, route: Route, title: str | None) -> str | None:
+def complete_list_without(document: Document, route: Redirects, title: str | None) -> str | None:
     """The words by which the page calls its list complete, if it is and lacks the job."""
     # A query or another host may hold a filtered list, or a different employer's.
     if route.changed_host or route.landed.query or not route.landed.is_board:
@@ -28,7 +28,7 @@ def complete_list_without(document: Document, route: Route, title: str | None) -
     return None
 
 
-def _entries(document: Document, route: Route) -> list[Address]:
+def _entries(document: Document, route: Redirects) -> list[Address]:
     """The largest group of links that differ only in their last part; a board's come first."""
     groups: dict[tuple[str, ...], dict[str, Address]] = {}
     for link in document.links:
@@ -42,7 +42,7 @@ def _entries(document: Document, route: Route) -> list[Address]:
 
 
 def _may_be_listed(
-    document: Document, route: Route, title: str | None, entries: list[Address]
+    document: Document, route: Redirects, title: str | None, entries: list[Address]
 ) -> bool:
     asked = route.asked
     for entry in entries:

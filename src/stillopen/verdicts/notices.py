@@ -8,17 +8,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from stillopen.parsing.html.document import Document
+from stillopen.parsing.html.layout import Line
+from stillopen.parsing.html.visibility import Zone
+from stillopen.parsing.text import fold, weight, words
+from stillopen.parsing.values import timestamp
 from stillopen.verdicts import vocabulary
-from stillopen.verdicts.dates import timestamp
-from stillopen.verdicts.document import Document
-from stillopen.verdicts.lines import Line
-from stillopen.verdicts.placement import Placement
-from stillopen.verdicts.route import Route
+from stillopen.verdicts.find_job import JobOnPage
+from stillopen.verdicts.position import Position
+from stillopen.verdicts.redirects import Redirects
 from stillopen.verdicts.sentences import Claim, may_claim, read_claim, sentences
-from stillopen.verdicts.sighting import Sighting
-from stillopen.verdicts.text import fold, weight, words
 from stillopen.verdicts.titles import title_parts
-from stillopen.verdicts.visibility import Zone
 
 _MOST_CLAIMS = 50
 _LONGEST_LINE = 600
@@ -42,7 +42,7 @@ class Notice:
 
 
 def find_notice(
-    document: Document, route: Route, sighting: Sighting, title: str | None
+    document: Document, route: Redirects, sighting: JobOnPage, title: str | None
 ) -> Notice | None:
     """The firmest notice on the page."""
     notices = list(_Search(document, route, sighting, title).notices())
@@ -51,14 +51,14 @@ def find_notice(
 
 class _Search:
     def __init__(
-        self, document: Document, route: Route, sighting: Sighting, title: str | None
+        self, document: Document, route: Redirects, sighting: JobOnPage, title: str | None
     ) -> None:
         self._document = document
         self._route = route
         self._sighting = sighting
         self._shown = sighting.shown
         self._title = sighting.title or title or ""
-        self._place = Placement(document, sighting, self._title)
+        self._place = Position(document, sighting, self._title)
         self._lines = self._place.lines
 
     def notices(self) -> Iterator[Notice]:

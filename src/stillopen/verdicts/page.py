@@ -10,15 +10,15 @@ from dataclasses import replace
 from stillopen.model.boards import Probe
 from stillopen.model.http import Response
 from stillopen.model.observations import Observation, Outcome
+from stillopen.parsing.html.document import MOUNT_POINT, Document, UnreadableError
+from stillopen.parsing.html.visibility import Zone
+from stillopen.parsing.text import fold, quote
 from stillopen.verdicts import vocabulary
-from stillopen.verdicts.document import MOUNT_POINT, Document, UnreadableError
+from stillopen.verdicts.find_job import JobOnPage, find_job, prose_weight
 from stillopen.verdicts.lists import complete_list_without
 from stillopen.verdicts.notices import Notice, find_notice
-from stillopen.verdicts.route import Route
-from stillopen.verdicts.sighting import Sighting, find_job, prose_weight
-from stillopen.verdicts.text import fold, quote
+from stillopen.verdicts.redirects import Redirects
 from stillopen.verdicts.titles import LONGEST_TITLE, same_title, similar_title, title_parts
-from stillopen.verdicts.visibility import Zone
 from stillopen.verdicts.walls import find_wall
 
 _REFUSALS = frozenset({401, 403, 406, 429, 451, 999})
@@ -36,7 +36,7 @@ def judge(
     """Is the job at this address open? `title` is the job's title, if it is known."""
     response = page.response if isinstance(page, Document) else page
     title = " ".join((title or "").split())[:LONGEST_TITLE] or None
-    route = Route(response)
+    route = Redirects(response)
     posting = None
     observation = _before_reading(response, route)
     if observation is None:
@@ -52,7 +52,7 @@ def judge(
     return Probe(replace(observation, url=response.url, status=response.status), posting)
 
 
-def _before_reading(response: Response, route: Route) -> Observation | None:
+def _before_reading(response: Response, route: Redirects) -> Observation | None:
     status = response.status
     if wall := find_wall(response):
         return Observation(Outcome.BLOCKED, "bot_wall", f"a bot wall answered ({wall})")
@@ -80,12 +80,14 @@ def _before_reading(response: Response, route: Route) -> Observation | None:
 
 
 class _Reading:
-    def __init__(self, document: Document, route: Route, title: str | None, brief: bool) -> None:
+    def __init__(
+        self, document: Document, route: Redirects, title: str | None, brief: bool
+    ) -> None:
         self._document = document
         self._route = route
         self._title = title
         self._status = document.response.status
-        self.sighting: Sighting = find_job(document, route, title, brief)
+        self.sighting: JobOnPage = find_job(document, route, title, brief)
         notice = find_notice(document, route, self.sighting, title)
         self._doubt = notice if notice and notice.doubtful else None
         self._notice = None if self._doubt else notice

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from stillopen.parsing.text import words
 from stillopen.verdicts.languages import (
     LANGUAGES,
     WHOLE_NOTICE_DOUBTS,
@@ -12,7 +13,6 @@ from stillopen.verdicts.languages import (
     WHOLE_NOTICES,
     Language,
 )
-from stillopen.verdicts.text import words
 from stillopen.verdicts.vocabulary import NO
 
 _LONGEST = 300

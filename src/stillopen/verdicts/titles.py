@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from stillopen.verdicts.text import fold, words
+from stillopen.parsing.text import fold, words
 from stillopen.verdicts.vocabulary import TITLE_NOISE, TITLE_SHORTHAND
 
 LONGEST_TITLE = 200

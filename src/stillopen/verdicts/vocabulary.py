@@ -1,6 +1,7 @@
 """Words that tell one kind of page, or of address, from another. All match folded text."""
 
-from stillopen.verdicts.text import any_of, word_set
+from stillopen.parsing.job_terms import JOB_NOUNS
+from stillopen.parsing.text import any_of, word_set
 
 # Pages that stand in for the site.
 
@@ -114,28 +115,9 @@ LOADING = any_of(
 
 # Parts of a page.
 
-_JOBS = (
-    r"jobs?|roles|positions|vacancies|openings|opportunities|postings|listings|adverts|stellen\w*"
-    r"|offres|postes|emplois|ofertas|empleos|vacantes|vagas|offerte|annunci|posizioni|vacatures"
-    r"|oferty|ogłoszenia|jobb|tjänster|stillinger|työpaikat|nabídky|pozice|вакансии"
-)
-OTHER_SECTION = any_of(
-    r"(our |some |see |view |browse |explore )?(similar|related|other|more|recommended|suggested"
-    r"|recent|latest|featured|popular|past|previous|recently|closed|expired|archived|ähnliche"
-    r"|weitere|andere|autres|d'autres|otras|otros|outras|altre|altri|vergelijkbare|podobne|inne"
-    rf"|liknande|fler|andre|lignende|muut|podobné|další|похожие|другие) (\w+ ){{0,2}}({_JOBS})\b",
-    rf"({_JOBS}) (\w+ )?(similaires|similares|relacionad|semelhantes"
-    r"|simili|correlat|you m|we (\w+ )?filled)",
-    r"you (may|might) (also |be )?(like|interested)",
-    r"people also|also hiring|recently (viewed|filled)",
-    r"faqs?\b|frequently asked|common questions|häufig\w* (gestellte )?fragen|questions fréquentes",
-    r"preguntas frecuentes|report (this|a problem)|das könnte|\d* ?comments?$",
-    r"関連(する)?求人|おすすめ(の)?求人|その他の求人|よくある質問|相似职位",
-    r"相关职位|推荐职位|추천 공고",
-)
 BOARD_HEADING = any_of(
     rf"((all|our|current|open|available|latest|job|search|browse|find|offene|aktuelle|unsere|alle"
-    rf"|nos|nuestras|ledige|lediga|avoimet|career|\d+) )*({_JOBS}|careers?|karriere|carrières?"
+    rf"|nos|nuestras|ledige|lediga|avoimet|career|\d+) )*({JOB_NOUNS}|careers?|karriere|carrières?"
     r"|kariera|empleo|carreiras|карьера|employment|recrutement)"
     r"( (at|bei|chez|en|in|with|d'|de).*)?",
     r"(\w+ ){1,3}(jobs|careers|vacancies|openings|positions)( (in|at|near) .*)?",
@@ -238,10 +220,10 @@ TITLE_SHORTHAND = {
 # Lists of jobs.
 
 STATED_TOTAL = any_of(
-    rf"\b(?:all|alle|les|las|todas as) (\d{{1,3}}) (?:\w+ ){{0,2}}(?:{_JOBS})\b",
+    rf"\b(?:all|alle|les|las|todas as) (\d{{1,3}}) (?:\w+ ){{0,2}}(?:{JOB_NOUNS})\b",
     r"\b1 ?(?:-|–|to|bis) ?(\d{1,3}) (?:of|von|sur|de) \2\b",
-    rf"\b(\d{{1,3}}) (?:of|von|sur|de) \3 (?:\w+ )?(?:{_JOBS}|results)\b",
-    rf"^(?:we have |there are )?(\d{{1,3}}) (?:open |current |offene )?(?:{_JOBS})"
+    rf"\b(\d{{1,3}}) (?:of|von|sur|de) \3 (?:\w+ )?(?:{JOB_NOUNS}|results)\b",
+    rf"^(?:we have |there are )?(\d{{1,3}}) (?:open |current |offene )?(?:{JOB_NOUNS})"
     r"(?: found| available)?\.?$",
 )
 MORE_PAGES = any_of(
@@ -274,7 +256,7 @@ NOT_FOUND_QUERY = any_of(
 )
 RETURN_QUERY = any_of(r"(return|redirect|next|continue|back|goto)\w*=")
 BOARD_ROUTE = any_of(
-    rf"({_JOBS}|careers?|karriere|carrieres?|search|all|home|index|default)",
+    rf"({JOB_NOUNS}|careers?|karriere|carrieres?|search|all|home|index|default)",
     r"[a-z]{2}([_-][a-z]{2})?",
     r"(open|current|all|search|job)[_-](positions|roles|jobs|openings|vacancies|results|search)",
     r"(join|work)[_-](with[_-])?us",

@@ -6,9 +6,117 @@ size or the shape of a served page.
 
 import html
 import re
+from dataclasses import dataclass
 
 from stillopen.model.http import Response
-from stillopen.verdicts.wall_signatures import WALLS
+
+# What each vendor's bot wall looks like. Everything is lower case.
+#
+# Only what a wall alone carries belongs here. `cf-ray`, `/cdn-cgi/challenge-platform/`,
+# `x-datadome`, `x-iinfo`, `_pxAppId` and captcha widgets also come with served pages.
+
+
+@dataclass(frozen=True, slots=True)
+class Wall:
+    name: str
+    headers: tuple[tuple[str, str], ...] = ()
+    """A header's name and the start of its value."""
+    markup: tuple[str, ...] = ()
+    """Found in tags or scripts, not in the text."""
+    beacons: tuple[str, ...] = ()
+    """Markup that served pages carry too: a wall only when the page holds nothing else."""
+    widgets: tuple[str, ...] = ()
+    """Markup that forms carry too: a wall only on a page of a line or two, with no fields."""
+    headlines: tuple[str, ...] = ()
+    """Patterns for the whole of the title, of one part of it, or of the first heading."""
+    words: tuple[str, ...] = ()
+    """Patterns for the text, counted only on an error status or a page of a line or two."""
+
+
+WALLS = (
+    Wall(
+        "cloudflare",
+        headers=(("cf-mitigated", "challenge"),),
+        markup=("_cf_chl_opt", "__cf_chl_f_tk", "__cf_chl_jschl_tk", "cf-browser-verification"),
+        headlines=("just a moment", "attention required", "(sorry, )?you have been blocked"),
+        words=(r"error (code:? )?10(0[5-9]|1[025]|20)\b", "you have been blocked"),
+    ),
+    Wall(
+        "aws_waf",
+        headers=(("x-amzn-waf-action", "challenge"), ("x-amzn-waf-action", "captcha")),
+        markup=("gokuprops",),
+    ),
+    Wall(
+        "akamai",
+        markup=("sec-if-cpt-container", "bm-verify="),
+        words=(r"access denied.{0,600}reference #", r"errors\.edgesuite\.net"),
+    ),
+    Wall(
+        "datadome",
+        headers=(("x-dd-b", ""),),
+        markup=("captcha-delivery.com/c.js", "captcha-delivery.com/i.js"),
+        beacons=("captcha-delivery.com",),
+    ),
+    Wall(
+        "perimeterx",
+        markup=('id="px-captcha', "id='px-captcha", "id=px-captcha", "captcha.px-cdn.net"),
+        beacons=("px-captcha",),
+        headlines=("access to this page has been denied",),
+        words=("press (&|and) hold",),
+    ),
+    Wall(
+        "imperva",
+        markup=("_incapsula_resource?cwudnsai", "_incapsula_resource?swudnsai"),
+        beacons=("_incapsula_resource",),
+        headlines=("pardon our interruption",),
+        words=("incapsula incident id",),
+    ),
+    Wall(
+        "vercel",
+        headers=(("x-vercel-mitigated", "challenge"), ("x-vercel-mitigated", "deny")),
+        headlines=("vercel security checkpoint",),
+    ),
+    Wall("anubis", markup=("anubis_challenge",), headlines=("making sure you're not a bot",)),
+    Wall(
+        "sucuri",
+        headers=(("x-sucuri-block", ""),),
+        markup=("sucuri_cloudproxy_js",),
+        headlines=("sucuri website firewall",),
+        words=("sucuri website firewall",),
+    ),
+    Wall("cloudfront", headlines=("(error: )?the request could not be satisfied",)),
+    Wall("f5", words=(r"the requested url was rejected\. please consult",)),
+    Wall("kasada", beacons=("kpsdk",)),
+    Wall("ddos_guard", headlines=("ddos-guard",)),
+    Wall("siteground", headers=(("sg-captcha", "challenge"),), markup=("/.well-known/sgcaptcha/",)),
+    Wall("radware", headlines=("radware (bot manager )?(captcha|block)( page)?",)),
+    Wall("wordfence", headlines=("your access to this site has been limited.{0,40}",)),
+    Wall("queue_it", headlines=("queue-it", "you are now in line")),
+    Wall(
+        "challenge",
+        widgets=('class="h-captcha', 'class="g-recaptcha', 'class="cf-turnstile'),
+        headlines=(
+            "(please )?(verify|verifying|confirm|prove) (that )?you( are|'re) "
+            "(a |not a )?(human|robot|bot).{0,50}",
+            "are you (a )?(human|robot|bot)",
+            "(human|bot|browser|security) (verification|check|challenge)( required)?",
+            "(checking|verifying|we're verifying) (if the site|your browser).{0,100}",
+            "one more step|one moment,? please|captcha|(request|access) (blocked|rejected)",
+            "(unusual|suspicious|automated) (traffic|activity|access) detected",
+            "sicherheitsüberprüfung|sind sie ein (mensch|roboter)|vérification de sécurité",
+            "verificación de seguridad|вы не робот|проверка браузера|安全验证|人机验证",
+        ),
+        words=(
+            "(verify|confirm|prove) (that )?you( are|'re) (a |not a )?(human|robot|bot)",
+            "(request|traffic|activity|it) (looks|looked|appears|seems) (to be )?automated",
+            "(unusual|automated|suspicious) (traffic|requests|activity) from your",
+            "(blocked|stopped|rejected|denied) by (our|the|a) .{0,30}(firewall|security|waf)",
+            "(request|ip( address)?|access) (was|has been|is) (temporarily )?(blocked|banned)",
+            "enable javascript and cookies to continue|generated by mod_security",
+        ),
+    ),
+)
+
 
 # Walls are small apart from inline fonts and scripts, link to little and say little.
 _MOST_BYTES = 400_000

@@ -3,34 +3,53 @@
 import time
 
 from fastapi import FastAPI
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from stillopen.model.times import Clock
-from stillopen.service.access import Doorkeeper
-from stillopen.service.monitoring import Monitor
+from stillopen.service.access import Authenticator
+from stillopen.service.status import Monitor
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.version import __version__
-from stillopen.web import (
-    admin_api,
-    companies_api,
-    errors,
-    exports,
-    feeds_api,
-    health,
-    jobs_api,
-    meta_api,
-    metrics,
-    pages,
-    public_api,
-    sign_up,
-)
-from stillopen.web.access import Site
-from stillopen.web.body_limit import BodyLimit
+from stillopen.web import errors, health
+from stillopen.web.api import admin, companies, exports, feeds, jobs, meta, public, sign_up
+from stillopen.web.dependencies import AppState
+from stillopen.web.errors import ApiError
 from stillopen.web.mcp import route as mcp
-from stillopen.web.ops import door
 from stillopen.web.ops import routes as ops
+from stillopen.web.ops import sign_in
+from stillopen.web.pages import routes as pages
+
+# Refuses a request body that is too large, whether or not it announces its length.
+
+MOST_BYTES = 1024 * 1024
+_TOO_LARGE = "a request may be at most 1 MB"
+
+
+class BodyLimit:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        received = 0
+
+        async def counted() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > MOST_BYTES:
+                raise HTTPException(413, _TOO_LARGE)
+            return message
+
+        length = Headers(scope=scope).get("content-length", "") if scope["type"] == "http" else ""
+        if length.isdecimal() and int(length) > MOST_BYTES:
+            await ApiError(413, "too_large", _TOO_LARGE).response(scope, receive, send)
+        else:
+            await self._app(scope, counted, send)
 
 
 def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> FastAPI:
@@ -42,16 +61,20 @@ def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> Fa
         docs_url=None,
         redoc_url=None,
     )
-    app.state.site = Site(db, settings, clock, Doorkeeper(db, clock), Monitor(db, settings, clock))
-    app.state.prober = health.Prober(app.state.site)
+    app.state.site = AppState(
+        db, settings, clock, Authenticator(db, clock), Monitor(db, settings, clock)
+    )
+    app.state.prober = health.HealthCheck(app.state.site)
     errors.install(app)
-    app.add_exception_handler(door.TurnedAwayError, door.turn_away)
+    app.add_exception_handler(sign_in.TurnedAwayError, sign_in.turn_away)
     # The feeds come first, or `/v1/jobs/expired` would be taken for a job's slug.
-    for routes in (feeds_api, jobs_api, companies_api, meta_api, admin_api, public_api):
+    for routes in (feeds, jobs, companies, meta, admin, public):
         app.include_router(routes.router)
     app.include_router(exports.router)
     app.include_router(mcp.router)
-    for routes in (health, metrics, door, ops):
+    app.include_router(health.router)
+    app.include_router(health.metrics_router)
+    for routes in (sign_in, ops):
         app.include_router(routes.router)
     if settings.sign_up:
         app.include_router(sign_up.router)

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from typing_extensions import TypedDict
 
-from stillopen.model.quotas import Meter
+from stillopen.model.api_limits import LimitWindow
 from stillopen.service.access import InvalidKeyError, LimitError, ScopeError
 from stillopen.service.parameters import BadParameterError
 from stillopen.store.database import StorageError
@@ -82,7 +82,7 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(LimitError)
     async def limit(_: Request, error: LimitError) -> JSONResponse:
-        if error.meter is Meter.MONTH:
+        if error.meter is LimitWindow.MONTH:
             headers = record_headers(error.limit, error.used, error.resets_at)
             return ApiError(402, "record_quota_exhausted", str(error), headers).response
         headers = {"Retry-After": str(error.retry_after)}

@@ -3,15 +3,17 @@
 import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 
 from stillopen.model.errors import BadInputError
 from stillopen.model.times import format_optional_time, parse_duration
+from stillopen.service.access import ScopeError, key_of
+from stillopen.service.metrics import exposition
 from stillopen.service.parameters import BadParameterError
-from stillopen.store import checkers
+from stillopen.store import chores
 from stillopen.store.database import StorageError
-from stillopen.web.access import Site
+from stillopen.web.dependencies import AppState, Bearer, State
 from stillopen.web.rendering import GET_OR_HEAD
 
 PATIENCE = 3.0
@@ -19,34 +21,34 @@ PATIENCE = 3.0
 router = APIRouter(include_in_schema=False)
 
 
-class Prober:
+class HealthCheck:
     """Asks the database one question at a time, so that probes of a hung one do not pile up."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: AppState) -> None:
         self.site = site
-        self._asking: asyncio.Task[checkers.Pulse | None] | None = None
+        self._asking: asyncio.Task[chores.CheckerStatus | None] | None = None
 
-    async def pulse(self) -> checkers.Pulse | None:
+    async def pulse(self) -> chores.CheckerStatus | None:
         """None if the database fails, or does not answer in time."""
         if self._asking is None or self._asking.done():
             self._asking = asyncio.create_task(asyncio.to_thread(self._ask))
         done, _ = await asyncio.wait([self._asking], timeout=PATIENCE)
         return done.pop().result() if done else None
 
-    def _ask(self) -> checkers.Pulse | None:
+    def _ask(self) -> chores.CheckerStatus | None:
         try:
             with self.site.db.reading() as conn:
-                return checkers.pulse(conn, self.site.clock())
+                return chores.checker_status(conn, self.site.clock())
         except StorageError:
             return None
 
 
-async def _prober(request: Request) -> Prober:
-    prober: Prober = request.app.state.prober
+async def _prober(request: Request) -> HealthCheck:
+    prober: HealthCheck = request.app.state.prober
     return prober
 
 
-_Prober = Annotated[Prober, Depends(_prober)]
+_Prober = Annotated[HealthCheck, Depends(_prober)]
 
 
 @router.api_route("/healthz", methods=GET_OR_HEAD)
@@ -78,3 +80,25 @@ async def checking(prober: _Prober, within: str = "0") -> JSONResponse:
 def _answer(status: str, **more: object) -> JSONResponse:
     code = 200 if status == "ok" else 503
     return JSONResponse({"status": status, **more}, code, {"Cache-Control": "no-store"})
+
+
+# `/metrics`, for Prometheus.
+
+_TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
+
+metrics_router = APIRouter(include_in_schema=False)
+
+
+@metrics_router.api_route("/metrics", methods=GET_OR_HEAD)
+def metrics(site: State, given: Bearer) -> Response:
+    """A read key will do, so that Prometheus need not hold one that can change things.
+
+    A scrape is not counted against the key: it must work when nothing can be written.
+    """
+    key = key_of(site.db, given.credentials if given else None)
+    if not key.may_read_metrics:
+        raise ScopeError("this needs a key from the operator: `stillopen keys create NAME`")
+    survey = site.monitor.survey()
+    with site.db.reading() as conn:
+        body = exposition(conn, survey, site.settings, site.clock())
+    return Response(body, headers={"Cache-Control": "no-store"}, media_type=_TEXT_FORMAT)

@@ -7,16 +7,16 @@ from fastapi import Request
 
 from stillopen.service.parameters import Parameter, read
 
-Asked = dict[str, Any]
+QueryValues = dict[str, Any]
 
 
-class Takes:
+class QuerySpec:
     """A dependency that gives a route its parameters, and refuses any others."""
 
     def __init__(self, *parameters: Parameter) -> None:
         self._parameters = parameters
 
-    async def __call__(self, request: Request) -> Asked:
+    async def __call__(self, request: Request) -> QueryValues:
         return read(self._parameters, joined(request))
 
     @property
@@ -37,7 +37,7 @@ class Takes:
         }
 
 
-NOTHING = Takes()
+NOTHING = QuerySpec()
 
 
 def joined(request: Request) -> dict[str, str]:

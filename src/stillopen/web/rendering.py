@@ -11,8 +11,8 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from stillopen.model.plurals import counted
 from stillopen.model.times import DAY, HOUR, MINUTE, format_duration, format_time, parse_time
+from stillopen.util import counted
 
 GET_OR_HEAD = ["GET", "HEAD"]
 HEADERS = {

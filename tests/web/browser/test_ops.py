@@ -1,9 +1,9 @@
 import pytest
 from sqlalchemy import update
 
-from stillopen.model.quotas import Scope
-from stillopen.service.reviewing import review
-from stillopen.service.signing_in import new_link
+from stillopen.model.api_limits import Scope
+from stillopen.service.access import new_sign_in_link
+from stillopen.service.reviews import review
 from stillopen.store import tables
 from stillopen.web.ops.views import board_url, lane_url
 from tests.support.browser import expect, overflow
@@ -18,7 +18,7 @@ LANE = "a/b?c#" + HOSTILE
 def test_a_link_signs_in_and_leaves_no_trace_in_the_browser(world, serve, visit):
     address = str(serve().base_url)
     page = visit(address)
-    page.goto(new_link(world.db, address, world.now()))
+    page.goto(new_sign_in_link(world.db, address, world.now()))
     expect(page.locator("h1")).to_have_text("Overview")
     assert page.url == f"{address}/ops"
     assert page.evaluate("[document.referrer, document.cookie]") == ["", ""]
@@ -52,7 +52,7 @@ def test_hostile_text_stays_text_and_every_page_fits_a_phone(world, serve, visit
     have_troubles(world, lane=LANE)
     job = world.job("Baker")
     # Past whatever cleans it on the way in: the pages must not depend on that.
-    with world.db.writing() as conn:
+    with world.db.exclusive() as conn:
         conn.execute(update(tables.jobs).values(title=HOSTILE, url="javascript:alert(1)"))
         conn.execute(update(tables.boards).values(company=HOSTILE, detail=HOSTILE))
         conn.execute(update(tables.observations).values(detail=HOSTILE, url=HOSTILE))
@@ -60,7 +60,7 @@ def test_hostile_text_stays_text_and_every_page_fits_a_phone(world, serve, visit
     review(world.db, world.settings, world.now())
     address = str(serve().base_url)
     page = visit(address, phone=True, dark=True)
-    page.goto(new_link(world.db, address, world.now()))
+    page.goto(new_sign_in_link(world.db, address, world.now()))
 
     paths = [f"/ops{path}" for path in ("", "/lanes", "/overdue", "/pauses", "/holds", "/review")]
     paths += [lane_url(LANE), lane_url("greenhouse"), f"/ops/jobs/{job['id']}"]

@@ -1,14 +1,20 @@
 """The formats on offer, and what their writers are given."""
 
 import os
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import PurePath
-from typing import Any, get_type_hints
 
 from stillopen.model.errors import BadInputError, StillopenError
+from stillopen.service.export.writers import (
+    Heading,
+    Pieces,
+    Writer,
+    write_csv,
+    write_job_feed,
+    write_json_lines,
+)
 from stillopen.service.jobs import Job
 
 
@@ -18,33 +24,11 @@ class MissingExtraError(StillopenError):
 
 
 @dataclass(frozen=True, slots=True)
-class Heading:
-    """What is known of an export before its first job."""
-
-    cursor: str
-    made_at: float
-    with_description: bool
-
-    @property
-    def columns(self) -> dict[str, Any]:
-        """The job object's fields and their types, so that a new field reaches every format."""
-        fields = get_type_hints(Job)
-        if not self.with_description:
-            del fields["description"]
-        return fields
-
-
-Pieces = Generator[bytes, None, None]
-Writer = Callable[[Iterable[list[Job]], Heading], Pieces]
-"""Yields once for each batch, if only nothing, so that the caller can stop between any two."""
-
-
-@dataclass(frozen=True, slots=True)
 class Format:
     name: str
     """Also the file's ending."""
     media_type: str
-    module: str
+    write: Writer
     for_job_boards: bool = False
     """Holds live jobs only, each with its description, and that as HTML."""
 
@@ -54,17 +38,23 @@ class Format:
                 raise MissingExtraError("Parquet", "parquet")
             # Read on import. Arrow's own allocator keeps tens of megabytes that it is done with.
             os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-        write: Writer = import_module(f"{__package__}.{self.module}").write
-        return write
+        return self.write
+
+
+def _write_parquet(batches: Iterable[list[Job]], heading: Heading) -> Pieces:
+    # Imported late, because pyarrow is an extra and slow to load.
+    from stillopen.service.export import parquet
+
+    return parquet.write(batches, heading)
 
 
 FORMATS = {
     each.name: each
     for each in (
-        Format("jsonl", "application/x-ndjson", "json_lines"),
-        Format("csv", "text/csv; charset=utf-8", "spreadsheet"),
-        Format("parquet", "application/vnd.apache.parquet", "parquet"),
-        Format("xml", "application/xml; charset=utf-8", "job_feed", for_job_boards=True),
+        Format("jsonl", "application/x-ndjson", write_json_lines),
+        Format("csv", "text/csv; charset=utf-8", write_csv),
+        Format("parquet", "application/vnd.apache.parquet", _write_parquet),
+        Format("xml", "application/xml; charset=utf-8", write_job_feed, for_job_boards=True),
     )
 }
 _OTHER_NAMES = {"ndjson": "jsonl"}

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from typing_extensions import is_typeddict
 
-from stillopen.service.export.formats import Heading, Pieces
+from stillopen.service.export.writers import Heading, Pieces
 from stillopen.service.jobs import Job
 
 # A row group is held in memory until it is written.

@@ -10,13 +10,15 @@ from typing import cast
 from sqlalchemy import Connection
 
 from stillopen.service.changes import current_cursor
-from stillopen.service.export.formats import Format, Heading, Pieces
+from stillopen.service.export.formats import Format
+from stillopen.service.export.writers import Heading, Pieces
 from stillopen.service.jobs import Job, job_of
 from stillopen.service.parameters import BadParameterError
 from stillopen.store.database import Database
-from stillopen.store.job_lists import JobQuery, JobRow, Status, jobs_with_keys
-from stillopen.store.search import count_matches, find_keys
-from stillopen.store.statements import batches
+from stillopen.store.search.find import count_matches, find_keys
+from stillopen.store.search.jobs import JobRow, jobs_with_keys
+from stillopen.store.search.query import JobQuery, Status
+from stillopen.util import batches
 
 _KEYS_A_SEARCH = 20_000
 _JOBS_A_BATCH = 250

@@ -21,16 +21,15 @@ from stillopen.model.http import (
 )
 from stillopen.model.lanes import registrable_domain
 from stillopen.model.observations import Observation, Outcome
-from stillopen.model.page_ids import page_id
 from stillopen.model.robots import parse_rules
-from stillopen.model.urls import join_url
+from stillopen.model.urls import join_url, page_id
+from stillopen.parsing.html.document import Document
 from stillopen.sources.careers import scope, site
 from stillopen.sources.careers.discovery import Discovery
-from stillopen.sources.careers.frontier import Frontier, Kind, Lead
+from stillopen.sources.careers.fetching import FetchedPage, fetch_page, live_sibling, not_about_jobs
+from stillopen.sources.careers.frontier import Frontier, Lead, LeadKind
 from stillopen.sources.careers.harvest import MAX_DEPTH, Harvest
-from stillopen.sources.careers.indexes import read_index
-from stillopen.sources.careers.looks import Look, live_sibling, look_at, not_about_jobs
-from stillopen.verdicts.document import Document
+from stillopen.sources.careers.sitemaps import read_index
 from stillopen.verdicts.page import is_shell
 
 NEVER_COMPLETE = "sitemaps and links find jobs, but never verify them"
@@ -96,7 +95,7 @@ class Crawl:
         self._frontier.home = home
         return self._listing(seen)
 
-    async def _look_at_start(self) -> Look:
+    async def _look_at_start(self) -> FetchedPage:
         start, url = await self._look(self._board.url), join_url(self._board.url)
         host = url.raw_host or ""
         # People write a bare domain for a site that answers only under `www`.
@@ -105,11 +104,11 @@ class Crawl:
             return start if other.response is None else other
         return start
 
-    async def _look(self, url: str, kind: Kind = Kind.LIKELY) -> Look:
-        follow = partial(self._discovery.may_follow, join_url(url), kind is Kind.LIKELY)
-        return await look_at(self._fetch, url, follow=follow if self._discovers else None)
+    async def _look(self, url: str, kind: LeadKind = LeadKind.LIKELY) -> FetchedPage:
+        follow = partial(self._discovery.may_follow, join_url(url), kind is LeadKind.LIKELY)
+        return await fetch_page(self._fetch, url, follow=follow if self._discovers else None)
 
-    def _leads_elsewhere(self, look: Look) -> bool:
+    def _leads_elsewhere(self, look: FetchedPage) -> bool:
         """Whether the address redirects to a board or an aggregator, or is a vendor's board."""
         page = look.response
         if page is None or not self._discovers or look.observation.outcome is Outcome.BLOCKED:
@@ -117,7 +116,7 @@ class Crawl:
         is_redirect = page.status in REDIRECT_STATUSES and "location" in page.headers
         return is_redirect or self._discovery.is_hosted(page)
 
-    async def _begin(self, start: Look) -> None:
+    async def _begin(self, start: FetchedPage) -> None:
         url = self._harvest.scope.start
         self._frontier.linked |= {page_id(url), page_id(join_url(self._board.url))}
         if start.document and start.is_served:
@@ -127,7 +126,7 @@ class Crawl:
         has_lead = self._discovery.boards() or self._frontier.jobs or self._frontier.queue
         if not has_lead and url.path == "/":
             for guess in scope.usual_places(url.origin()):
-                self._frontier.offer(guess, Kind.LIKELY)
+                self._frontier.offer(guess, LeadKind.LIKELY)
         # The gate answers this from its cache.
         robots = await self._fetch(Request(f"{url.origin()}/robots.txt"))
         self._harvest.offer_indexes(
@@ -149,14 +148,14 @@ class Crawl:
 
     async def _follow(self, lead: Lead) -> None:
         url = URL(lead.url, encoded=True)
-        if lead.kind is Kind.INDEX:
+        if lead.kind is LeadKind.INDEX:
             await self._read_index(lead)
         elif not any(board.host == url.raw_host for board in self._discovery.boards()):
             look = await self._look(lead.url, lead.kind)
             if not self._is_worth_another_visit(look, lead, page_id(url)):
                 self._frontier.note_miss(page_id(url))
 
-    def _is_worth_another_visit(self, look: Look, lead: Lead, key: str) -> bool:
+    def _is_worth_another_visit(self, look: FetchedPage, lead: Lead, key: str) -> bool:
         seen, document = look.observation, look.document
         if self._leads_elsewhere(look):
             return self._frontier.count_list()
@@ -166,7 +165,7 @@ class Crawl:
         self._failures = 0
         if document is None or not look.is_served:
             return False
-        is_likely = lead.kind is Kind.LIKELY
+        is_likely = lead.kind is LeadKind.LIKELY
         points_on = is_likely and self._points_to_a_board(document)
         if self._harvest.take_job(key, look):
             return True
@@ -200,7 +199,7 @@ class Crawl:
         is_careers_page = self._harvest.is_careers_page(document)
         is_news = self._discovery.read(document, is_careers_page=is_careers_page)
         for url in self._discovery.short_links:
-            self._frontier.offer(url, Kind.LIKELY, MAX_DEPTH)
+            self._frontier.offer(url, LeadKind.LIKELY, MAX_DEPTH)
         return is_news
 
     def _unclear(self, seen: Observation, rule: str, detail: str | None = None) -> Observation:

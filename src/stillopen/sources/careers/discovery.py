@@ -11,17 +11,15 @@ from itertools import islice
 
 from yarl import URL
 
-from stillopen.model.aggregators import aggregator_of
 from stillopen.model.boards import Board
 from stillopen.model.errors import BadInputError
 from stillopen.model.http import Response
 from stillopen.model.lanes import registrable_domain
 from stillopen.model.urls import join_url
-from stillopen.model.vendors import vendor_of
+from stillopen.model.vendors import aggregator_of, vendor_of
+from stillopen.parsing.html.document import Document, Link
 from stillopen.sources.careers import ownership, scope, site
-from stillopen.sources.lookup import locate_custom
-from stillopen.sources.registry import SOURCES, locate
-from stillopen.verdicts.document import Document, Link
+from stillopen.sources.registry import SOURCES, locate, locate_custom
 from stillopen.verdicts.page import is_shell
 
 # More than this, and the page is somebody's list of other employers.

@@ -6,7 +6,7 @@ from enum import IntEnum
 import msgspec
 from yarl import URL
 
-from stillopen.model.page_ids import page_id, short_hash, without_tracking
+from stillopen.model.urls import page_id, short_hash, without_tracking
 
 MAX_PAGES = 5_000
 MAX_LISTS = 100
@@ -17,7 +17,7 @@ _THOROUGH_EVERY = 20
 _NO_JOB = ""
 
 
-class Kind(IntEnum):
+class LeadKind(IntEnum):
     """In the order of their turn."""
 
     INDEX = 0
@@ -26,7 +26,7 @@ class Kind(IntEnum):
 
 
 class Lead(msgspec.Struct, array_like=True):
-    kind: Kind
+    kind: LeadKind
     url: str
     depth: int = 0
     retried: bool = False
@@ -56,18 +56,18 @@ class Frontier(msgspec.Struct):
     def jobs(self) -> set[str]:
         return set(self.known.values()) - {_NO_JOB}
 
-    def offer(self, url: URL, kind: Kind, depth: int = 0) -> None:
+    def offer(self, url: URL, kind: LeadKind, depth: int = 0) -> None:
         key = page_id(url)
         if key in self.linked:
             return
         is_full = (
-            self.indexes >= MAX_INDEXES if kind is Kind.INDEX else len(self.queue) >= MAX_PAGES
+            self.indexes >= MAX_INDEXES if kind is LeadKind.INDEX else len(self.queue) >= MAX_PAGES
         )
         if key not in self.known and (is_full or len(self.linked) >= 4 * MAX_PAGES):
             self.cut_short = True
             return
         self.linked.add(key)
-        self.indexes += kind is Kind.INDEX
+        self.indexes += kind is LeadKind.INDEX
         if key not in self.known:
             self.queue.append(Lead(kind, str(without_tracking(url)), depth))
 

@@ -9,15 +9,14 @@ from stillopen.model.boards import Probe
 from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import Posting
 from stillopen.model.observations import Observation, Outcome
-from stillopen.model.page_ids import names_same_job, page_id, short_hash, without_tracking
-from stillopen.model.urls import join_url
+from stillopen.model.urls import join_url, names_same_job, page_id, short_hash, without_tracking
+from stillopen.parsing.html.document import Document
+from stillopen.parsing.html.jobposting import read_postings
+from stillopen.parsing.html.visibility import Zone
 from stillopen.sources.careers import scope
-from stillopen.sources.careers.frontier import Frontier, Kind
-from stillopen.sources.careers.indexes import Index
-from stillopen.sources.careers.looks import ON_A_LIST, Look, identified
-from stillopen.verdicts.document import Document
-from stillopen.verdicts.jobposting import read_postings
-from stillopen.verdicts.visibility import Zone
+from stillopen.sources.careers.fetching import ON_A_LIST, FetchedPage, identified
+from stillopen.sources.careers.frontier import Frontier, LeadKind
+from stillopen.sources.careers.sitemaps import Index
 
 MAX_DEPTH = 3
 # A sitemap this small is cheap to try whole, whatever its addresses look like.
@@ -35,7 +34,7 @@ class Harvest:
         here = join_url(document.url)
         return self.scope.suggests_jobs(here) or scope.speaks_of_jobs(document.title)
 
-    def take_job(self, key: str, look: Look) -> bool:
+    def take_job(self, key: str, look: FetchedPage) -> bool:
         """Says whether the page is a job's."""
         posting, document = look.probe.posting, look.document
         if document is None or posting is None:
@@ -68,15 +67,15 @@ class Harvest:
             self._take_listed(posting, here)
         is_careers_page = self.is_careers_page(document)
         for url in filter(self.scope.holds, urls([*document.frames, document.refresh or ""], here)):
-            self._frontier.offer(url, Kind.LIKELY, depth)
+            self._frontier.offer(url, LeadKind.LIKELY, depth)
         for link in document.links:
             for url in filter(self.scope.holds, urls([link.url], here)):
                 if self.scope.suggests_jobs(url) or scope.speaks_of_jobs(link.text[:40]):
                     # Paging is one list, however long it runs.
                     is_paging = scope.is_further_page(url) or scope.is_pager(link.text)
-                    self._frontier.offer(url, Kind.LIKELY, depth + (not is_paging))
+                    self._frontier.offer(url, LeadKind.LIKELY, depth + (not is_paging))
                 elif is_careers_page and link.zone is not Zone.FRAME and url.path != "/":
-                    self._frontier.offer(url, Kind.POSSIBLE, MAX_DEPTH)
+                    self._frontier.offer(url, LeadKind.POSSIBLE, MAX_DEPTH)
         if is_careers_page:
             self.offer_indexes(document.feeds[:3], here)
         return len(self._frontier.linked) > linked
@@ -87,13 +86,13 @@ class Harvest:
         all_jobs = scope.speaks_of_jobs(base.path_qs)
         for url in pages:
             if all_jobs or self.scope.suggests_jobs(url):
-                self._frontier.offer(url, Kind.LIKELY, MAX_DEPTH - 1)
+                self._frontier.offer(url, LeadKind.LIKELY, MAX_DEPTH - 1)
             elif len(pages) <= _SMALL_SITEMAP and not scope.is_editorial(url):
-                self._frontier.offer(url, Kind.POSSIBLE, MAX_DEPTH)
+                self._frontier.offer(url, LeadKind.POSSIBLE, MAX_DEPTH)
 
     def offer_indexes(self, addresses: Iterable[str], base: URL) -> None:
         for url in sorted(urls(addresses, base), key=lambda u: not scope.speaks_of_jobs(u.path_qs)):
-            self._frontier.offer(url, Kind.INDEX)
+            self._frontier.offer(url, LeadKind.INDEX)
 
     def _take_listed(self, posting: Posting, here: URL) -> None:
         url = next(urls([posting.url], None), None)

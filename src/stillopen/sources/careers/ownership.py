@@ -5,13 +5,12 @@ import re
 from yarl import URL
 
 from stillopen.model.boards import Board
-from stillopen.model.edges import edge_of_name
-from stillopen.model.lanes import registrable_domain
+from stillopen.model.lanes import edge_of_name, registrable_domain
 from stillopen.model.vendors import vendor_of
+from stillopen.parsing.html.document import Document, Link
+from stillopen.parsing.html.layout import Line
+from stillopen.parsing.html.visibility import Zone
 from stillopen.sources.careers.scope import speaks_of_jobs
-from stillopen.verdicts.document import Document, Link
-from stillopen.verdicts.lines import Line
-from stillopen.verdicts.visibility import Zone
 
 # What employers put around their name in a domain or a slug. Any other letters make another name.
 _BEFORE = r"(?:get|try|use|join|the|weare|(?:careers?|jobs?|work|life)(?:at|for)?|werkenbij)?"

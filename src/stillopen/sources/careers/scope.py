@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from yarl import URL
 
-from stillopen.model.edges import edge_of_name
-from stillopen.model.lanes import registrable_domain
+from stillopen.model.lanes import edge_of_name, registrable_domain
 from stillopen.model.urls import is_address
 from stillopen.model.vendors import vendor_of
 

@@ -7,8 +7,8 @@ from yarl import URL
 from stillopen.model.boards import Board, Probe, Reading
 from stillopen.model.http import Fetch
 from stillopen.model.jobs import JobRef
-from stillopen.model.page_ids import without_tracking
-from stillopen.sources.base import Source
+from stillopen.model.urls import without_tracking
+from stillopen.sources.source import Source
 
 NAME = "site"
 
@@ -28,10 +28,10 @@ async def _read(fetch: Fetch, board: Board) -> Reading:
 
 
 async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
-    from stillopen.sources.careers.looks import as_probe, look_at
+    from stillopen.sources.careers.fetching import as_probe, fetch_page
     from stillopen.verdicts.page import judge
 
-    look = await look_at(fetch, job.url, job.title)
+    look = await fetch_page(fetch, job.url, job.title)
     if (
         look.observation.rule == "different_job"
         and look.document

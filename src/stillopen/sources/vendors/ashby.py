@@ -9,20 +9,19 @@ from stillopen.model.http import Fetch, Request, Response
 from stillopen.model.jobs import JobRef, Place, Posting, Remote, Salary
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, marks, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.documents import embedded_json, json_rows, parse_json
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing, switched_off
-from stillopen.sources.rows import Jobs, collect, id_field
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import embedded_json, json_rows, parse_json
+from stillopen.sources.kit import embeds, fields, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, collect, id_field, read_listing, switched_off
+from stillopen.sources.source import Source
 
 API_HOST = "api.ashbyhq.com"
 PAGES_HOST = "jobs.ashbyhq.com"
 _NOT_BOARDS = frozenset({"api", "b", "embed", "meeting"})
 _IN_SCRIPT = (
-    rf"//(api\.ashbyhq\.com/posting-api/job-board/{marks.SLUG}"
-    rf"|jobs\.ashbyhq\.com/{marks.SLUG}/embed)"
+    rf"//(api\.ashbyhq\.com/posting-api/job-board/{embeds.SLUG}"
+    rf"|jobs\.ashbyhq\.com/{embeds.SLUG}/embed)"
 )
 
 
@@ -30,22 +29,22 @@ def locate(url: URL) -> Located | None:
     host = url.raw_host or ""
     if not is_under(host, "ashbyhq.com"):
         return None
-    path = slugs.Path(url)
-    slug, handle = "", slugs.uuid_handle(slugs.parameter(url, "ashby_jid"))
+    path = urls.Path(url)
+    slug, handle = "", urls.uuid_handle(urls.parameter(url, "ashby_jid"))
     if host == PAGES_HOST:
-        slug, handle = path[0], slugs.uuid_handle(path[1]) or handle
+        slug, handle = path[0], urls.uuid_handle(path[1]) or handle
     elif host == API_HOST and path.has("posting-api", "job-board"):
         slug = path[2]
     elif handle:
         return None  # Ashby's own careers page, which embeds a board as any employer's does.
-    if not slugs.is_slug(slug) or slug.lower() in _NOT_BOARDS:
-        raise slugs.no_board(url, "Ashby", f"https://{PAGES_HOST}/acme")
+    if not urls.is_slug(slug) or slug.lower() in _NOT_BOARDS:
+        raise urls.no_board(url, "Ashby", f"https://{PAGES_HOST}/acme")
     board = Board(
         source="ashby",
         key=slug.lower(),
         host=API_HOST,
-        url=f"https://{PAGES_HOST}/{slugs.encode(slug)}",
-        name=slugs.readable(slug),
+        url=f"https://{PAGES_HOST}/{urls.encode(slug)}",
+        name=urls.readable(slug),
         memo={"slug": slug},
     )
     return Located(board, handle)
@@ -58,21 +57,21 @@ async def read(fetch: Fetch, board: Board) -> Reading:
     page = await fetch(Request(_board_page(board)))
     data = _app_data(page, "organization")
     if isinstance(data, Observation):
-        return answers.weaker(reading, data)
+        return responses.combine_failures(reading, data)
     if data["organization"] is None:
         return reading
     return switched_off(page, "the board is live, but its posting API is switched off")
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
-    url = f"{_board_page(board)}/{slugs.encode(job.handle)}"
+    url = f"{_board_page(board)}/{urls.encode(job.handle)}"
     page = await fetch(Request(url))
     data = _app_data(page, "posting")
     if isinstance(data, Observation):
         return Probe(data)
     if data["posting"] is None:
         detail = "the page's data holds no posting"
-        gone = Probe(answers.observe(page, Outcome.GONE, "no_posting", detail))
+        gone = Probe(responses.observe(page, Outcome.GONE, "no_posting", detail))
         # An employer who turns hosted pages off gets this same blank page for live jobs.
         # Once the list has been read, a job is probed only because it is missing from it.
         if data.get("organization") is None and board.validator is None:
@@ -83,20 +82,20 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     same_title = job.title is not None and fields.text(row.get("title")) == job.title
     if not (job_id.lower() == job.handle.lower() if job_id else same_title):
         detail = "the page's data holds a posting, but not this one"
-        return Probe(answers.observe(page, Outcome.UNCLEAR, "other_job", detail))
-    seen = answers.observe(page, Outcome.OPEN, "page_data", "the page's data holds this job")
+        return Probe(responses.observe(page, Outcome.UNCLEAR, "other_job", detail))
+    seen = responses.observe(page, Outcome.OPEN, "page_data", "the page's data holds this job")
     return Probe(seen, _page_posting(job_id or job.handle, url, data))
 
 
 def _board_page(board: Board) -> str:
-    return f"https://{PAGES_HOST}/{slugs.as_typed(board)}"
+    return f"https://{PAGES_HOST}/{urls.as_typed(board)}"
 
 
 async def _read_api(fetch: Fetch, board: Board) -> Reading:
     def parse(body: bytes) -> Jobs:
         return collect(json_rows(parse_json(body), "jobs"), partial(_posting, board), _id_of)
 
-    slug = slugs.as_typed(board)
+    slug = urls.as_typed(board)
     url = f"https://{API_HOST}/posting-api/job-board/{slug}?includeCompensation=true"
     return await read_listing(fetch, url, parse, board.validator)
 
@@ -117,26 +116,26 @@ async def _find_in_list(fetch: Fetch, board: Board, job: JobRef) -> Probe | None
 
 def _app_data(page: Response, key: str) -> Row | Observation:
     """The page's data, provided that it speaks of `key`, if only to say null."""
-    if failed := answers.page_failure(page):
+    if failed := responses.page_failure(page):
         return failed
     data = fields.record(embedded_json(page.body, "window.__appData"))
     if fields.flag(data.get("maintenanceMode")):
-        return answers.observe(page, Outcome.ERROR, "maintenance", "Ashby is under maintenance")
+        return responses.observe(page, Outcome.ERROR, "maintenance", "Ashby is under maintenance")
     if key not in data or not isinstance(data[key], dict | None):
-        return answers.observe(
+        return responses.observe(
             page, Outcome.UNCLEAR, "no_page_data", "the page's data is unreadable"
         )
     moved = page.url.rstrip("/").lower() != page.requested_url.rstrip("/").lower()
     if data[key] is None and moved:
         detail = f"the address redirects to {page.url[:200]}, which says nothing of it"
-        return answers.observe(page, Outcome.UNCLEAR, "redirected", detail)
+        return responses.observe(page, Outcome.UNCLEAR, "redirected", detail)
     return data
 
 
 def _id_of(row: Row) -> str | None:
     # The documented shape has no id, but the job's URL ends in it.
     from_url = (fields.link(row.get("jobUrl")) or "").split("/")[4:5]
-    return id_field(row) or slugs.uuid_handle("".join(from_url))
+    return id_field(row) or urls.uuid_handle("".join(from_url))
 
 
 def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
@@ -149,12 +148,12 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
     return Posting(
         external_id=job_id,
         title=title,
-        url=fields.link(row.get("jobUrl")) or f"{_board_page(board)}/{slugs.encode(job_id)}",
+        url=fields.link(row.get("jobUrl")) or f"{_board_page(board)}/{urls.encode(job_id)}",
         apply_url=fields.link(row.get("applyUrl")),
         location=fields.text(row.get("location")),
         places=fields.places(map(_place, [row, *fields.records(row.get("secondaryLocations"))])),
-        remote=terms.workplace(row.get("workplaceType")) or fallback,
-        employment_type=terms.employment_type(row.get("employmentType")),
+        remote=job_terms.workplace(row.get("workplaceType")) or fallback,
+        employment_type=job_terms.employment_type(row.get("employmentType")),
         department=fields.text(row.get("department")),
         team=fields.text(row.get("team")),
         salary=next(filter(None, map(_salary, fields.records(pay.get("summaryComponents")))), None),
@@ -177,7 +176,7 @@ def _place(row: Row) -> Place:
 def _salary(part: Row) -> Salary | None:
     if part.get("compensationType") != "Salary":
         return None
-    return terms.salary(
+    return job_terms.salary(
         part.get("minValue"), part.get("maxValue"), part.get("currencyCode"), part.get("interval")
     )
 
@@ -197,8 +196,8 @@ def _page_posting(job_id: str, url: str, data: Row) -> Posting | None:
         company_website=fields.link(organization.get("publicWebsite")),
         location=fields.text(row.get("locationName")),
         places=fields.places(map(fields.place, names)),
-        remote=terms.workplace(row.get("workplaceType")),
-        employment_type=terms.employment_type(row.get("employmentType")),
+        remote=job_terms.workplace(row.get("workplaceType")),
+        employment_type=job_terms.employment_type(row.get("employmentType")),
         department=fields.text(row.get("departmentName")),
         salary_text=fields.text(row.get("compensationTierSummary")),
         description_html=description,
@@ -211,5 +210,5 @@ SOURCE = Source(
     read=read,
     probe=probe,
     trusted_probe=True,
-    embeds=marks.naming(locate, "ashbyhq.com", _IN_SCRIPT),
+    embeds=embeds.embeds_by_name(locate, "ashbyhq.com", _IN_SCRIPT),
 )

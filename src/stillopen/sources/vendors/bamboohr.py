@@ -8,35 +8,34 @@ from yarl import URL
 from stillopen.model.boards import Board, Located, Probe, Reading
 from stillopen.model.http import Fetch, Request
 from stillopen.model.jobs import JobRef, Place, Posting, Remote
-from stillopen.sources import answers, fields, marks, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.details import judge_detail, only_in_own_words
-from stillopen.sources.documents import json_rows, parse_json
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing
-from stillopen.sources.rows import Jobs, against_total, collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import json_rows, parse_json
+from stillopen.sources.kit import embeds, fields, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, against_total, collect, read_listing
+from stillopen.sources.kit.probes import judge_detail, require_vendor_404
+from stillopen.sources.source import Source
 
 DOMAIN = "bamboohr.com"
 _JSON = {"Accept": "application/json"}
-_IS_TENANT = answers.stay_off(DOMAIN)
+_IS_TENANT = responses.not_to_marketing_site(DOMAIN)
 # `isRemote` is null even on remote jobs.
 _WORKPLACES = {"0": Remote.ON_SITE, "1": Remote.REMOTE, "2": Remote.HYBRID}
-_WIDGET = rf"""data-domain\s*=\s*["']?({marks.LABEL}\.bamboohr\.com)(?![\w.-])"""
-_IN_SCRIPT = rf"//({marks.LABEL}\.bamboohr\.com)/(?:careers/list|js/embed\.js|jobs/embed)"
+_WIDGET = rf"""data-domain\s*=\s*["']?({embeds.LABEL}\.bamboohr\.com)(?![\w.-])"""
+_IN_SCRIPT = rf"//({embeds.LABEL}\.bamboohr\.com)/(?:careers/list|js/embed\.js|jobs/embed)"
 
 
 def locate(url: URL) -> Located | None:
-    company = slugs.tenant(url, DOMAIN, "BambooHR", {"resources", "static"})
+    company = urls.tenant(url, DOMAIN, "BambooHR", {"resources", "static"})
     if company is None:
         return None
-    path, job = slugs.Path(url), ""
+    path, job = urls.Path(url), ""
     if path.has("careers"):
         job = path[1]
     elif path.has("jobs", "view.php"):
-        job = slugs.parameter(url, "id")
-    board = slugs.tenant_board("bamboohr", company, DOMAIN, "/careers")
-    return Located(board, slugs.numeric_handle(job))
+        job = urls.parameter(url, "id")
+    board = urls.tenant_board("bamboohr", company, DOMAIN, "/careers")
+    return Located(board, urls.numeric_handle(job))
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
@@ -45,7 +44,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
-    url = f"{board.url}/{slugs.encode(job.handle)}/detail"
+    url = f"{board.url}/{urls.encode(job.handle)}/detail"
     response = await fetch(Request(url, _JSON, follow=_IS_TENANT))
     look = judge_detail(
         response,
@@ -56,7 +55,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         status_key="jobOpeningStatus",
         follow=_IS_TENANT,
     )
-    return only_in_own_words(look, response, "not_found", "type")
+    return require_vendor_404(look, response, "not_found", "type")
 
 
 def _parse(board: Board, body: bytes) -> Jobs:
@@ -73,11 +72,11 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
     return Posting(
         external_id=job_id,
         title=title,
-        url=f"{board.url}/{slugs.encode(job_id)}",
+        url=f"{board.url}/{urls.encode(job_id)}",
         location=places[0].text if places else None,
         places=places[:1],
         remote=_WORKPLACES.get(fields.identifier(row.get("locationType")) or ""),
-        employment_type=terms.employment_type(row.get("employmentStatusLabel")),
+        employment_type=job_terms.employment_type(row.get("employmentStatusLabel")),
         department=fields.text(row.get("departmentLabel")),
         partial=True,
     )
@@ -110,7 +109,8 @@ SOURCE = Source(
     probe=probe,
     trusted_probe=True,
     detail=probe,
-    embeds=marks.either(
-        marks.naming(locate, DOMAIN, _WIDGET), marks.naming(locate, DOMAIN, _IN_SCRIPT)
+    embeds=embeds.either(
+        embeds.embeds_by_name(locate, DOMAIN, _WIDGET),
+        embeds.embeds_by_name(locate, DOMAIN, _IN_SCRIPT),
     ),
 )

@@ -8,29 +8,28 @@ from yarl import URL
 from stillopen.model.boards import Board, Located, Probe, Reading
 from stillopen.model.http import Fetch
 from stillopen.model.jobs import JobRef, Place, Posting, Remote
-from stillopen.sources import answers, fields, marks, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.documents import json_rows, parse_json
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing
-from stillopen.sources.pages import vouch_from_page
-from stillopen.sources.rows import Jobs, collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import json_rows, parse_json
+from stillopen.sources.kit import embeds, fields, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, collect, read_listing
+from stillopen.sources.kit.probes import vouch_from_page
+from stillopen.sources.source import Source
 
 DOMAIN = "breezy.hr"
-_IS_TENANT = answers.stay_off(DOMAIN)
+_IS_TENANT = responses.not_to_marketing_site(DOMAIN)
 _ID = re.compile(r"[0-9a-f]{12,32}(?![^-])")
 _PAGE = re.compile(r"/p/([\w%.~-]+)", re.ASCII | re.IGNORECASE)
-_IN_SCRIPT = rf"//({marks.LABEL}\.breezy\.hr)/json"
+_IN_SCRIPT = rf"//({embeds.LABEL}\.breezy\.hr)/json"
 
 
 def locate(url: URL) -> Located | None:
-    company = slugs.tenant(url, DOMAIN, "Breezy")
-    return _located(url, slugs.tenant_board("breezy", company, DOMAIN)) if company else None
+    company = urls.tenant(url, DOMAIN, "Breezy")
+    return _located(url, urls.tenant_board("breezy", company, DOMAIN)) if company else None
 
 
 def locate_custom(url: URL) -> Located:
-    return _located(url, slugs.custom_board("breezy", url))
+    return _located(url, urls.custom_board("breezy", url))
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
@@ -44,13 +43,13 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     # The page's name has the title in it, which only the job's own address can supply.
     known = _PAGE.search(job.url)
-    name = known[1] if known and _id_in(known[1]) == job.handle else slugs.encode(job.handle)
+    name = known[1] if known and _id_in(known[1]) == job.handle else urls.encode(job.handle)
     url = f"{board.url}/p/{name}"
     return await vouch_from_page(fetch, url, job, follow=_IS_TENANT, handle_in=_id_in)
 
 
 def _located(url: URL, board: Board) -> Located:
-    path = slugs.Path(url)
+    path = urls.Path(url)
     return Located(board, _id_in(path[1]) if path.has("p") else None)
 
 
@@ -64,7 +63,7 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
     if title is None:
         return None
     name = fields.identifier(row.get("friendly_id")) or job_id
-    page = fields.link(row.get("url")) or f"{board.url}/p/{slugs.encode(name)}"
+    page = fields.link(row.get("url")) or f"{board.url}/p/{urls.encode(name)}"
     company, main = fields.record(row, "company"), fields.record(row, "location")
     places = fields.places(map(_place, [main, *fields.records(row.get("locations"))]))
     return Posting(
@@ -77,7 +76,7 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
         location=places[0].text if places else None,
         places=places,
         remote=_workplace(main),
-        employment_type=terms.employment_type(fields.record(row, "type").get("id")),
+        employment_type=job_terms.employment_type(fields.record(row, "type").get("id")),
         department=fields.text(row.get("department")),
         salary_text=fields.text(row.get("salary")),
         description_html=fields.markup(row.get("description")),
@@ -108,9 +107,9 @@ SOURCE = Source(
     probe=probe,
     trusted_probe=False,
     locate_custom=locate_custom,
-    embeds=marks.either(
-        marks.naming(locate, DOMAIN, _IN_SCRIPT),
+    embeds=embeds.either(
+        embeds.embeds_by_name(locate, DOMAIN, _IN_SCRIPT),
         # Shops have paths of this shape too, so the page must also mention the vendor.
-        marks.hosting(locate_custom, DOMAIN, r"/p/[0-9a-f]{12}-"),
+        embeds.embeds_on_own_host(locate_custom, DOMAIN, r"/p/[0-9a-f]{12}-"),
     ),
 )

@@ -12,14 +12,13 @@ from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response, Un
 from stillopen.model.jobs import JobRef, Posting, Remote
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_host, is_under
-from stillopen.sources import answers, fields, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.details import judge_detail
-from stillopen.sources.documents import MalformedError, json_rows, parse_json
-from stillopen.sources.fields import Row
-from stillopen.sources.paging import Offsets, Page, Walk
-from stillopen.sources.rows import collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import MalformedError, json_rows, parse_json
+from stillopen.sources.kit import fields, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Offsets, Page, Paginator, collect
+from stillopen.sources.kit.probes import judge_detail
+from stillopen.sources.source import Source
 
 DOMAIN = "eightfold.ai"
 _SHARED_HOST = f"app.{DOMAIN}"
@@ -39,36 +38,36 @@ def locate(url: URL) -> Located | None:
     if not is_under(host, DOMAIN):
         return None
     if host in _NOT_BOARDS or (host == _SHARED_HOST and not _typed_domain(url)):
-        raise slugs.no_board(url, "Eightfold", f"https://acme.{DOMAIN}/careers")
+        raise urls.no_board(url, "Eightfold", f"https://acme.{DOMAIN}/careers")
     return locate_custom(url)
 
 
 def locate_custom(url: URL) -> Located:
-    host, path, domain = url.raw_host or "", slugs.Path(url), _typed_domain(url)
+    host, path, domain = url.raw_host or "", urls.Path(url), _typed_domain(url)
     owner = domain if host == _SHARED_HOST else host
     board = Board(
         source="eightfold",
         key=f"app/{domain}" if host == _SHARED_HOST else host.removesuffix(f".{DOMAIN}"),
         host=host,
         url=f"https://{host}/careers" + (f"?domain={domain}" if domain else ""),
-        name=slugs.readable(next((one for one in owner.split(".") if one not in _NOT_NAMES), host)),
+        name=urls.readable(next((one for one in owner.split(".") if one not in _NOT_NAMES), host)),
     )
-    job = path[2] if path.has("careers", "job") else slugs.parameter(url, "pid")
-    return Located(board, slugs.numeric_handle(job))
+    job = path[2] if path.has("careers", "job") else urls.parameter(url, "pid")
+    return Located(board, urls.numeric_handle(job))
 
 
 def embeds(response: Response) -> list[Board]:
     domain = _stated_domain(response.body)
     if domain is None:
         return []
-    host = answers.host_of(response.url)
+    host = responses.host_of(response.url)
     return [locate_custom(URL.build(scheme="https", host=host, query={"domain": domain})).board]
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
     known = board.memo.get("domain")
     reading = await _list(fetch, board, known) if known else None
-    if reading and not (isinstance(reading, Observation) and answers.is_route_failure(reading)):
+    if reading and not (isinstance(reading, Observation) and responses.is_route_failure(reading)):
         return reading
     # A wrong domain answers 404 too, so only the page can say that the board is not there.
     domain = await _find_domain(fetch, board)
@@ -77,11 +76,15 @@ async def read(fetch: Fetch, board: Board) -> Reading:
             reading = await _list(fetch, board, typed)
         if isinstance(reading, Listing) and reading.postings:
             return reading
-        return answers.weaker(reading, domain) if isinstance(reading, Observation) else domain
+        return (
+            responses.combine_failures(reading, domain)
+            if isinstance(reading, Observation)
+            else domain
+        )
     if reading is None or domain != known:
         reading = await _list(fetch, board, domain)
     if isinstance(reading, Observation):
-        return answers.doubted(reading, "the board's page is still there")
+        return responses.as_unclear(reading, "the board's page is still there")
     return reading
 
 
@@ -90,8 +93,8 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     if isinstance(domain, Observation):
         domain = _typed_instead(board, domain) or domain
     if isinstance(domain, Observation):
-        return Probe(answers.doubted(domain, "that is the board's page, not the job's"))
-    api, handle = f"https://{board.host}/api", slugs.encode(job.handle)
+        return Probe(responses.as_unclear(domain, "that is the board's page, not the job's"))
+    api, handle = f"https://{board.host}/api", urls.encode(job.handle)
     response = None
     if board.memo.get("route") != "v2":
         url = f"{api}/pcsx/position_details?position_id={handle}&domain={domain}"
@@ -101,18 +104,18 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         response, at = await fetch(Request(f"{api}/apply/v2/jobs/{handle}?domain={domain}")), ()
     look = judge_detail(response, job, partial(_posting, board), at=at)
     why = "with this vendor only the listing can prove a job gone"
-    seen = answers.doubted(_throttled(look.observation), why, rule="page_not_proof")
+    seen = responses.as_unclear(_throttled(look.observation), why, rule="page_not_proof")
     return replace(look, observation=seen)
 
 
 def _typed_domain(url: URL) -> str:
-    domain = slugs.parameter(url, "domain").lower()
+    domain = urls.parameter(url, "domain").lower()
     return domain if is_host(domain) else ""
 
 
 def _typed_instead(board: Board, page: Observation) -> str:
     """The address may name the domain that a missing page cannot. A wrong one yields no jobs."""
-    return _typed_domain(URL(board.url)) if answers.is_route_failure(page) else ""
+    return _typed_domain(URL(board.url)) if responses.is_route_failure(page) else ""
 
 
 def _stated_domain(page: bytes) -> str | None:
@@ -122,17 +125,17 @@ def _stated_domain(page: bytes) -> str | None:
         except (MalformedError, ValueError):
             document = None
         if domain := fields.identifier(fields.record(document).get("domain")):
-            return slugs.encode(domain)
+            return urls.encode(domain)
     group = _GROUP_ID.search(page)
     return group[1].decode() if group else None
 
 
 async def _find_domain(fetch: Fetch, board: Board) -> str | Observation:
     page = await fetch(Request(board.url))
-    if failed := answers.page_failure(page):
+    if failed := responses.page_failure(page):
         return _throttled(failed)
     domain = _stated_domain(page.body) or _typed_domain(URL(board.url))
-    return domain or answers.malformed(page, "is not an Eightfold career site's page")
+    return domain or responses.malformed(page, "is not an Eightfold career site's page")
 
 
 def _is_older(response: Response) -> bool:
@@ -155,7 +158,7 @@ async def _list(fetch: Fetch, board: Board, domain: str, route: str = "pcsx") ->
         rows = json_rows(data, "positions")
         return offsets.page(collect(rows, partial(_row, board)), len(rows), data.get("count"))
 
-    walk, offsets = Walk(fetch), Offsets(request_at)
+    walk, offsets = Paginator(fetch), Offsets(request_at)
     await walk.run(offsets.first, parse)
     # The newer API is always asked first: once a tenant has moved, the older one only refuses.
     if route == "pcsx" and walk.last and _is_older(walk.last):
@@ -178,7 +181,7 @@ async def _completed(fetch: Fetch, board: Board, listing: Listing, total: int) -
             response = await fetch(Request(url, max_bytes=MAX_LISTING_BYTES))
         except UnreachableError:
             return listing
-        if not answers.has_document(response):
+        if not responses.has_document(response):
             return listing
         entries = _SITEMAP_ENTRY.findall(response.body.decode("utf-8", "replace"))
         if b"<sitemapindex" not in response.body:
@@ -211,12 +214,12 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
         external_id=job_id,
         title=title,
         url=fields.link(row.get("publicUrl") or row.get("canonicalPositionUrl"))
-        or f"{page}/job/{slugs.encode(job_id)}{mark}{query}",
+        or f"{page}/job/{urls.encode(job_id)}{mark}{query}",
         apply_url=fields.link(apply.get("applyUrl")),
         location=places[0].text if places else None,
         places=places,
-        remote=Remote.REMOTE if workplace.startswith("remote") else terms.workplace(workplace),
-        employment_type=terms.employment_type(*kinds),
+        remote=Remote.REMOTE if workplace.startswith("remote") else job_terms.workplace(workplace),
+        employment_type=job_terms.employment_type(*kinds),
         department=fields.text(row.get("department")),
         description_html=fields.markup(row.get("jobDescription") or row.get("job_description")),
         posted_at=fields.moment(

@@ -9,24 +9,23 @@ from stillopen.model.boards import Board, Located, Probe, Reading
 from stillopen.model.http import Fetch
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.urls import is_under
-from stillopen.sources import fields, marks, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.documents import json_rows, parse_json
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing
-from stillopen.sources.pages import vouch_from_page
-from stillopen.sources.rows import Jobs, collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import json_rows, parse_json
+from stillopen.sources.kit import embeds, fields, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, collect, read_listing
+from stillopen.sources.kit.probes import vouch_from_page
+from stillopen.sources.source import Source
 
 API_HOST = "api.gem.com"
 PAGES_HOST = "jobs.gem.com"
 # Digits, or base64 whose case matters. A short word is a page of the board instead.
 _ID = re.compile(r"[0-9]{1,30}|[\w=-]{16,255}", re.ASCII)
-_IN_SCRIPT = rf"//(api\.gem\.com/job_board/v0/{marks.SLUG})"
+_IN_SCRIPT = rf"//(api\.gem\.com/job_board/v0/{embeds.SLUG})"
 
 
 def locate(url: URL) -> Located | None:
-    host, path = url.raw_host or "", slugs.Path(url)
+    host, path = url.raw_host or "", urls.Path(url)
     if not is_under(host, "gem.com"):
         return None
     slug = job = ""
@@ -34,14 +33,14 @@ def locate(url: URL) -> Located | None:
         slug, job = path[0], path[1]
     elif host == API_HOST and path.has("job_board", "v0"):
         slug = path[2]
-    if not slugs.is_slug(slug):
-        raise slugs.no_board(url, "Gem", f"https://{PAGES_HOST}/acme")
+    if not urls.is_slug(slug):
+        raise urls.no_board(url, "Gem", f"https://{PAGES_HOST}/acme")
     board = Board(
         source="gem",
         key=slug.lower(),
         host=API_HOST,
-        url=f"https://{PAGES_HOST}/{slugs.encode(slug)}",
-        name=slugs.readable(slug),
+        url=f"https://{PAGES_HOST}/{urls.encode(slug)}",
+        name=urls.readable(slug),
         memo={"slug": slug},
     )
     return Located(board, job if _ID.fullmatch(job) else None)
@@ -51,7 +50,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
     def parse(body: bytes) -> Jobs:
         return collect(json_rows(parse_json(body)), partial(_posting, board))
 
-    url = f"https://{API_HOST}/job_board/v0/{slugs.as_typed(board)}/job_posts/"
+    url = f"https://{API_HOST}/job_board/v0/{urls.as_typed(board)}/job_posts/"
     return await read_listing(fetch, url, parse, board.validator)
 
 
@@ -60,7 +59,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
 
 
 def _job_page(board: Board, job_id: str) -> str:
-    return f"{board.url}/{slugs.encode(job_id)}"
+    return f"{board.url}/{urls.encode(job_id)}"
 
 
 def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
@@ -79,8 +78,8 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
         url=fields.link(row.get("absolute_url")) or _job_page(board, job_id),
         location=places[0].text if places else None,
         places=places,
-        remote=terms.workplace(row.get("location_type")),
-        employment_type=terms.employment_type(row.get("employment_type")),
+        remote=job_terms.workplace(row.get("location_type")),
+        employment_type=job_terms.employment_type(row.get("employment_type")),
         department=next(filter(None, departments), None),
         description_html=fields.markup(row.get("content")),
         posted_at=published_at or fields.moment(row.get("created_at")),
@@ -94,5 +93,5 @@ SOURCE = Source(
     read=read,
     probe=probe,
     trusted_probe=False,
-    embeds=marks.naming(locate, API_HOST, _IN_SCRIPT),
+    embeds=embeds.embeds_by_name(locate, API_HOST, _IN_SCRIPT),
 )

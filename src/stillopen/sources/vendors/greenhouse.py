@@ -9,14 +9,14 @@ from stillopen.model.boards import Board, Located, Probe, Reading
 from stillopen.model.http import Fetch, Request
 from stillopen.model.jobs import JobRef, Place, Posting, Salary
 from stillopen.model.urls import is_under
-from stillopen.sources import fields, marks, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.details import judge_detail, only_in_own_words
-from stillopen.sources.documents import json_rows, parse_json
-from stillopen.sources.fields import Row
-from stillopen.sources.outlines import Outline, read_outlined
-from stillopen.sources.rows import Jobs, against_total, collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import json_rows, parse_json
+from stillopen.sources.kit import embeds, fields, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, against_total, collect
+from stillopen.sources.kit.probes import judge_detail, require_vendor_404
+from stillopen.sources.kit.short_listings import ShortListing, read_short_listing
+from stillopen.sources.source import Source
 
 # Boards of every region are served from this one host.
 API_HOST = "boards-api.greenhouse.io"
@@ -30,7 +30,7 @@ _IN_OUTLINE = (
 )
 _IN_SCRIPT = (
     r"//([a-z.-]{3,20}\.greenhouse\.io/(?:v1/boards/|embed/job_(?:board|board/js|app)\?for=)"
-    rf"{marks.SLUG})"
+    rf"{embeds.SLUG})"
 )
 
 
@@ -40,45 +40,45 @@ def locate(url: URL) -> Located | None:
         return None
     match = _HOST.fullmatch(host)
     is_hosted, is_api, region = match.groups("") if match else ("", "", "")
-    path = slugs.Path(url)
-    token, job = "", slugs.parameter(url, "gh_jid")
+    path = urls.Path(url)
+    token, job = "", urls.parameter(url, "gh_jid")
     if path.has("embed"):
         # Here `token` is the job's id, not the board's token.
-        token, job = slugs.parameter(url, "for"), slugs.parameter(url, "token") or job
+        token, job = urls.parameter(url, "for"), urls.parameter(url, "token") or job
     elif is_api and path.has("v1", "boards"):
         token, job = path[2], path[4] if path.has("jobs", at=3) else job
     elif is_hosted:
         token, job = path[0], path[2] if path.has("jobs", at=1) and path[2] else job
     elif job:
         return None  # Greenhouse's own careers page, which embeds a board as any employer's does.
-    if not slugs.is_slug(token):
-        raise slugs.no_board(url, "Greenhouse", "https://job-boards.greenhouse.io/acme")
+    if not urls.is_slug(token):
+        raise urls.no_board(url, "Greenhouse", "https://job-boards.greenhouse.io/acme")
     key = token.lower()
     board = Board(
         source="greenhouse",
         key=key,
         host=API_HOST,
-        url=f"https://job-boards{region}.greenhouse.io/{slugs.encode(key)}",
-        name=slugs.readable(token),
+        url=f"https://job-boards{region}.greenhouse.io/{urls.encode(key)}",
+        name=urls.readable(token),
     )
-    return Located(board, slugs.numeric_handle(job))
+    return Located(board, urls.numeric_handle(job))
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
     url = f"{_jobs_url(board)}?content=true&pay_transparency=true"
-    outline = Outline(_jobs_url(board), _sketch)
-    return await read_outlined(fetch, board, url, partial(_parse, board), outline)
+    outline = ShortListing(_jobs_url(board), _sketch)
+    return await read_short_listing(fetch, board, url, partial(_parse, board), outline)
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
-    url = f"{_jobs_url(board)}/{slugs.encode(job.handle)}?pay_transparency=true"
+    url = f"{_jobs_url(board)}/{urls.encode(job.handle)}?pay_transparency=true"
     response = await fetch(Request(url))
     look = judge_detail(response, job, partial(_posting, board))
-    return only_in_own_words(look, response, "Job not found", "error")
+    return require_vendor_404(look, response, "Job not found", "error")
 
 
 def _jobs_url(board: Board) -> str:
-    return f"https://{API_HOST}/v1/boards/{slugs.encode(board.key)}/jobs"
+    return f"https://{API_HOST}/v1/boards/{urls.encode(board.key)}/jobs"
 
 
 def _parse(board: Board, body: bytes) -> Jobs:
@@ -103,17 +103,17 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
     published_url = fields.link(row.get("absolute_url"))
     location = fields.text(fields.record(row, "location").get("name"))
     departments = (fields.text(each.get("name")) for each in fields.records(row.get("departments")))
-    workplaces = map(terms.workplace, _custom_values(row, _WORKPLACE_FIELD))
+    workplaces = map(job_terms.workplace, _custom_values(row, _WORKPLACE_FIELD))
     return Posting(
         external_id=job_id,
         title=title,
-        url=published_url or f"{board.url}/jobs/{slugs.encode(job_id)}",
+        url=published_url or f"{board.url}/jobs/{urls.encode(job_id)}",
         apply_url=published_url,
         company=fields.text(row.get("company_name")),
         location=location,
         places=_places(location, row),
         remote=next(filter(None, workplaces), None),
-        employment_type=terms.employment_type(*_custom_values(row, _EMPLOYMENT_FIELD)),
+        employment_type=job_terms.employment_type(*_custom_values(row, _EMPLOYMENT_FIELD)),
         department=next(filter(None, departments), None),
         salary=next(filter(None, map(_salary, fields.records(row.get("pay_input_ranges")))), None),
         description_html=fields.escaped_markup(row.get("content")),
@@ -125,7 +125,7 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
 
 def _places(location: str | None, row: Row) -> tuple[Place, ...]:
     named = fields.places(map(fields.place, _BETWEEN_PLACES.split(location or "")))
-    if any(terms.workplace(each.text) is None for each in named):
+    if any(job_terms.workplace(each.text) is None for each in named):
         return named
     # An office is where the team sits, so it counts only when the job names no place itself.
     offices = (
@@ -145,7 +145,7 @@ def _custom_values(row: Row, name: re.Pattern[str]) -> list[object]:
 
 
 def _salary(pay: Row) -> Salary | None:
-    return terms.salary(
+    return job_terms.salary(
         pay.get("min_cents"),
         pay.get("max_cents"),
         pay.get("currency_type"),
@@ -160,5 +160,5 @@ SOURCE = Source(
     read=read,
     probe=probe,
     trusted_probe=True,
-    embeds=marks.naming(locate, "greenhouse.io", _IN_SCRIPT),
+    embeds=embeds.embeds_by_name(locate, "greenhouse.io", _IN_SCRIPT),
 )

@@ -14,20 +14,18 @@ from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response, Un
 from stillopen.model.jobs import JobRef, Place, Posting, Remote
 from stillopen.model.observations import Observation
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, markup, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.documents import MalformedError, json_rows, parse_json
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_one_or_more
-from stillopen.sources.pages import never_gone
-from stillopen.sources.paging import Page
-from stillopen.sources.rows import collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import MalformedError, json_rows, parse_json
+from stillopen.sources.kit import fields, html, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Page, collect, read_one_or_more
+from stillopen.sources.kit.probes import look_at_job, never_gone
+from stillopen.sources.source import Source
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
 
-    from stillopen.verdicts.document import Document
+    from stillopen.parsing.html.document import Document
 
 DOMAIN, JIBE_DOMAIN = "icims.com", "jibeapply.com"
 _NOT_BOARDS = re.compile(
@@ -51,21 +49,21 @@ def locate(url: URL) -> Located | None:
         return None
     label, _, domain = host.partition(".")
     if domain not in (DOMAIN, JIBE_DOMAIN) or _NOT_BOARDS.fullmatch(label):
-        raise slugs.no_board(url, "iCIMS", f"https://careers-acme.{DOMAIN}")
-    name = slugs.readable(re.sub(r"^\w*(?:careers|jobs)-", "", label))
-    board = slugs.tenant_board("icims", label, domain, "/jobs/search" if domain == DOMAIN else "")
+        raise urls.no_board(url, "iCIMS", f"https://careers-acme.{DOMAIN}")
+    name = urls.readable(re.sub(r"^\w*(?:careers|jobs)-", "", label))
+    board = urls.tenant_board("icims", label, domain, "/jobs/search" if domain == DOMAIN else "")
     key = label if domain == DOMAIN else host
     return Located(replace(board, key=key, name=name), _job_id(url.raw_path))
 
 
 def locate_custom(url: URL) -> Located:
-    return Located(slugs.custom_board("icims", url), _job_id(url.raw_path))
+    return Located(urls.custom_board("icims", url), _job_id(url.raw_path))
 
 
 def embeds(page: Response) -> list[Board]:
     if b"jibecdn.com" not in page.body or not _JIBE_SCRIPT.search(page.body):
         return []
-    if is_under(answers.host_of(page.url), JIBE_DOMAIN):
+    if is_under(responses.host_of(page.url), JIBE_DOMAIN):
         return []
     return [locate_custom(URL(page.url, encoded=True)).board]
 
@@ -79,25 +77,25 @@ async def read(fetch: Fetch, board: Board) -> Reading:
             raise
         second = await _read_route(fetch, board, spare[0])
         return error.observation if isinstance(second, Observation) else second
-    if not (spare and isinstance(first, Observation) and answers.is_route_failure(first)):
+    if not (spare and isinstance(first, Observation) and responses.is_route_failure(first)):
         return first
     second = await _read_route(fetch, board, spare[0])
-    return answers.weaker(first, second) if isinstance(second, Observation) else second
+    return responses.combine_failures(first, second) if isinstance(second, Observation) else second
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     given = _JOB.search(job.url)
     if given and given[1] != job.handle:
         given = None
-    page = f"https://{board.host}/jobs/{slugs.encode(job.handle)}"
+    page = f"https://{board.host}/jobs/{urls.encode(job.handle)}"
     if _routes(board)[0] == "jibe" and not (given and given[3]):
-        look = await markup.look_at_job(fetch, Request(job.url if given else page), job, _job_id)
+        look = await look_at_job(fetch, Request(job.url if given else page), job, _job_id)
         # What Jibe answers for a removed job is not known.
         return never_gone(look)
     page += f"{(given and given[2]) or '/job'}/job"
     # Without the parameter, a live job's page is a frame around nothing.
     request = Request(f"{page}?in_iframe=1")
-    return await markup.look_at_job(fetch, request, job, _job_id, partial(_amend, page))
+    return await look_at_job(fetch, request, job, _job_id, partial(_amend, page))
 
 
 def _job_id(address: str) -> str | None:
@@ -125,7 +123,7 @@ def _search(board: Board, index: int) -> Request:
 
 
 def _page(board: Board, response: Response) -> Page:
-    tree = markup.whole_page(response)
+    tree = html.whole_page(response)
     if tree.css_first(".iCIMS_ListingsPage") is None:
         raise MalformedError("is not a list of jobs")
     number = int(response.requested_url.rpartition("=")[2]) + 1
@@ -135,18 +133,18 @@ def _page(board: Board, response: Response) -> Page:
         if number > 1 or not any("no jobs were found" in notice for notice in notices):
             raise MalformedError("shows no jobs where there should be some")
         return Page(jobs, None)
-    stated = _PAGE_OF.search(markup.text(tree, "h2.iCIMS_SubHeader_Jobs") or "")
+    stated = _PAGE_OF.search(html.text(tree, "h2.iCIMS_SubHeader_Jobs") or "")
     if stated is None or int(stated[1]) != number:
         return Page(replace(jobs, incomplete=f"page {number} is not numbered as such"), None)
     return Page(jobs, _search(board, number) if number < int(stated[2]) else None)
 
 
 def _card(card: LexborNode) -> Row:
-    link = markup.href(card, "a.iCIMS_Anchor[href*='/jobs/']")
-    row = {"id": _job_id(link), "link": link, "title": markup.text(card, "h3")}
+    link = html.href(card, "a.iCIMS_Anchor[href*='/jobs/']")
+    row = {"id": _job_id(link), "link": link, "title": html.text(card, "h3")}
     # Tenants word the labels as they like.
     for label in card.css("span.field-label, dt"):
-        name, value = label.text().lower(), markup.following(label)
+        name, value = label.text().lower(), html.following(label)
         if value is None or value.tag == "h3":
             continue
         if "posted" in name:
@@ -171,8 +169,10 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
         url=f"https://{board.host}/jobs/{job_id}{link[2] or '/job'}/job".replace(" ", "%20"),
         location="; ".join(place.text for place in places if place.text) or None,
         places=places,
-        remote=Remote.REMOTE if row.get("remote") == "Yes" else terms.workplace(row.get("remote")),
-        employment_type=terms.employment_type(row.get("type")),
+        remote=Remote.REMOTE
+        if row.get("remote") == "Yes"
+        else job_terms.workplace(row.get("remote")),
+        employment_type=job_terms.employment_type(row.get("type")),
         department=fields.text(row.get("category")),
         posted_at=fields.moment(row.get("posted")),
         partial=True,
@@ -188,7 +188,7 @@ def _place(written: str) -> Place:
 
 
 def _amend(url: str, page: Document, posting: Posting) -> Posting:
-    from stillopen.verdicts.structured import Items
+    from stillopen.parsing.html.jobposting import Items
 
     stated = next(iter(Items(page.tree).postings), {})
     posting = replace(
@@ -197,15 +197,15 @@ def _amend(url: str, page: Document, posting: Posting) -> Posting:
         department=fields.text(stated.get("occupationalcategory")),
         # The markup gives the portal as the employer's site.
         company_website=None
-        if is_under(answers.host_of(posting.company_website or ""), DOMAIN)
+        if is_under(responses.host_of(posting.company_website or ""), DOMAIN)
         else posting.company_website,
     )
     # Where a code belongs: "USD $190,000.00 - USD $200,000.00 /Yr."
     pay = fields.text(stated.get("salarycurrency")) or ""
     if posting.salary or not any(map(str.isdigit, pay)):
         return posting
-    low, high = terms.amounts(re.sub(r"\b[A-Z]{3} ?", "", pay))
-    salary = terms.salary(low, high, terms.currency(pay), pay)
+    low, high = job_terms.amounts(re.sub(r"\b[A-Z]{3} ?", "", pay))
+    salary = job_terms.salary(low, high, job_terms.currency(pay), pay)
     return replace(posting, salary=salary, salary_text=pay)
 
 
@@ -239,7 +239,7 @@ def _jibe_posting(board: Board, job_id: str, row: Row) -> Posting | None:
     return Posting(
         external_id=job_id,
         title=title,
-        url=f"https://{board.host}/jobs/{slugs.encode(job_id)}",
+        url=f"https://{board.host}/jobs/{urls.encode(job_id)}",
         location=places[0].text if places else None,
         places=places,
         description_html=fields.sections(

@@ -14,17 +14,17 @@ from stillopen.model.boards import Board, Located, Probe, Reading
 from stillopen.model.http import Fetch, Request
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
-from stillopen.sources import answers, fields, markup, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.documents import MalformedError
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing
-from stillopen.sources.rows import Jobs, collect
-from stillopen.verdicts import terms
-from stillopen.verdicts.decoding import decode
+from stillopen.parsing import job_terms
+from stillopen.parsing.decoding import decode
+from stillopen.parsing.documents import MalformedError
+from stillopen.sources.kit import fields, html, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, collect, read_listing
+from stillopen.sources.kit.probes import look_at_job
+from stillopen.sources.source import Source
 
 if TYPE_CHECKING:
-    from stillopen.verdicts.document import Document
+    from stillopen.parsing.html.document import Document
 
 DOMAIN = "applytojob.com"
 _JOB_PATH = re.compile(
@@ -37,10 +37,10 @@ _DEFAULT_TERM = 91 * 86_400 - 1
 
 
 def locate(url: URL) -> Located | None:
-    slug = slugs.tenant(url, DOMAIN, "JazzHR")
+    slug = urls.tenant(url, DOMAIN, "JazzHR")
     if slug is None:
         return None
-    return Located(slugs.tenant_board("jazzhr", slug, DOMAIN, "/apply"), _code(url.raw_path))
+    return Located(urls.tenant_board("jazzhr", slug, DOMAIN, "/apply"), _code(url.raw_path))
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
@@ -54,11 +54,11 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     request = Request(_job_page(board, job.handle))
-    return await markup.look_at_job(fetch, request, job, _code, _amend)
+    return await look_at_job(fetch, request, job, _code, _amend)
 
 
 def _is_hosted(target: str) -> bool:
-    return answers.host_of(target) not in ("info.jazzhr.com", f"app.{DOMAIN}")
+    return responses.host_of(target) not in ("info.jazzhr.com", f"app.{DOMAIN}")
 
 
 def _code(address: str) -> str | None:
@@ -70,7 +70,7 @@ def _code(address: str) -> str | None:
 
 
 def _job_page(board: Board, code: str) -> str:
-    return f"{board.url}/{slugs.encode(code)}"
+    return f"{board.url}/{urls.encode(code)}"
 
 
 def _parse(board: Board, body: bytes) -> Jobs:
@@ -82,13 +82,13 @@ def _parse(board: Board, body: bytes) -> Jobs:
     if rest.count("<table") > rest.count("</table>"):
         raise MalformedError("is cut off")
     # The mobile layout after the table repeats every job, and would double the parser's work.
-    table = markup.parse_html(rest.rpartition("</table>")[0])
+    table = html.parse_html(rest.rpartition("</table>")[0])
     rows = [
         {
-            "id": _code(markup.href(row, "a.job_title_link")),
-            "title": markup.text(row, "a.job_title_link"),
-            "department": markup.text(row, "span.resumator_department"),
-            "location": markup.text(row, "td:nth-of-type(2)"),
+            "id": _code(html.href(row, "a.job_title_link")),
+            "title": html.text(row, "a.job_title_link"),
+            "department": html.text(row, "span.resumator_department"),
+            "location": html.text(row, "td:nth-of-type(2)"),
         }
         for row in table.css("#jobs_table tr")
         if (row.id or "").startswith("row_job_") or row.css_first("a.job_title_link")
@@ -108,22 +108,22 @@ def _posting(board: Board, code: str, row: Row) -> Posting | None:
         url=_job_page(board, code),
         location=fields.text(row.get("location")),
         places=fields.places([fields.place(row.get("location"))]),
-        remote=terms.workplace(row.get("location")),
+        remote=job_terms.workplace(row.get("location")),
         department=fields.text(row.get("department")),
         partial=True,
     )
 
 
 def _amend(page: Document, posting: Posting) -> Posting:
-    described = markup.longest(page.tree, "#job-description, #resumator-job-description")
-    kind = markup.text(page.tree, "#resumator-job-employment")
+    described = html.longest(page.tree, "#job-description, #resumator-job-description")
+    kind = html.text(page.tree, "#resumator-job-employment")
     # The template states the posting date plus 90 days, and jobs outlive that.
     is_default = posting.expires_at == (posting.posted_at or 0) + _DEFAULT_TERM
     return replace(
         posting,
         description_html=described or posting.description_html,
         employment_type=posting.employment_type
-        or terms.employment_type((kind or "").replace("Contracted", "Contract")),
+        or job_terms.employment_type((kind or "").replace("Contracted", "Contract")),
         expires_at=None if is_default else posting.expires_at,
     )
 

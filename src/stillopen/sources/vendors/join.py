@@ -12,14 +12,13 @@ from stillopen.model.http import Fetch, Request, Response
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.documents import MalformedError, json_rows, parse_json
-from stillopen.sources.fields import Row
-from stillopen.sources.pages import never_gone
-from stillopen.sources.paging import Page, read_pages
-from stillopen.sources.rows import collect, id_field
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import MalformedError, json_rows, parse_json
+from stillopen.sources.kit import fields, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Page, collect, id_field, read_pages
+from stillopen.sources.kit.probes import never_gone
+from stillopen.sources.source import Source
 
 HOST = "join.com"
 _API = f"https://{HOST}/candidate-api/graphql"
@@ -35,19 +34,19 @@ _STATE = re.compile(rb"""<script\b[^<>]{0,200}?\bid=["']?__NEXT_DATA__[^<>]{0,20
 def locate(url: URL) -> Located | None:
     if not is_under(url.raw_host or "", HOST):
         return None
-    path = slugs.Path(url)
+    path = urls.Path(url)
     start = 0 if path.has("companies") else 1
     slug, last = path[start + 1].lower(), path[start + 2]
-    if not (path.has("companies", at=start) and slugs.is_slug(slug)):
-        raise slugs.no_board(url, "JOIN", f"https://{HOST}/companies/acme")
+    if not (path.has("companies", at=start) and urls.is_slug(slug)):
+        raise urls.no_board(url, "JOIN", f"https://{HOST}/companies/acme")
     board = Board(
         source="join",
         key=slug,
         host=HOST,
-        url=f"https://{HOST}/companies/{slugs.encode(slug)}",
-        name=slugs.readable(slug),
+        url=f"https://{HOST}/companies/{urls.encode(slug)}",
+        name=urls.readable(slug),
     )
-    is_job = slugs.numeric_handle(last) and slugs.is_slug(last)
+    is_job = urls.numeric_handle(last) and urls.is_slug(last)
     return Located(board, last.lower() if is_job else None)
 
 
@@ -63,10 +62,12 @@ async def read(fetch: Fetch, board: Board) -> Reading:
         return state
     company = fields.record(state, "company")
     number = id_field(company)
-    if number is None or number != slugs.numeric_handle(number):
-        return answers.malformed(page, "names no company")
+    if number is None or number != urls.numeric_handle(number):
+        return responses.malformed(page, "names no company")
     if not _is_own(board, company):
-        return answers.observe(page, Outcome.UNCLEAR, "other_board", "it is another company's page")
+        return responses.observe(
+            page, Outcome.UNCLEAR, "other_board", "it is another company's page"
+        )
     if reading is None or number != known:
         reading = await _read_jobs(fetch, board, number)
     if (
@@ -88,17 +89,19 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     job_id, status = id_field(row), fields.text(row.get("status"))
     # Not `unclear`, or the list would be left to decide, and it does not know old addresses.
     if job_id is None and not state.get("company"):
-        return Probe(answers.malformed(page, "holds neither a job nor a company"))
+        return Probe(responses.malformed(page, "holds neither a job nor a company"))
     if job_id is None or not _is_own(board, fields.record(row, "company")):
         detail = "the page does not show this company's job"
-        return Probe(answers.observe(page, Outcome.UNCLEAR, "no_job_seen", detail))
+        return Probe(responses.observe(page, Outcome.UNCLEAR, "no_job_seen", detail))
     if status is None:
-        return Probe(answers.malformed(page, "gives the job no status"))
+        return Probe(responses.malformed(page, "gives the job no status"))
     if status != "ONLINE":
         detail = f"the job's status is {status[:40]}"
-        return never_gone(Probe(answers.observe(page, Outcome.GONE, "status", detail)))
+        return never_gone(Probe(responses.observe(page, Outcome.GONE, "status", detail)))
     posting = _posting(board, job_id, row)
-    seen = answers.observe(page, Outcome.OPEN, "job_data", "the page's data has the job as online")
+    seen = responses.observe(
+        page, Outcome.OPEN, "job_data", "the page's data has the job as online"
+    )
     return Probe(seen, posting and replace(posting, partial=False))
 
 
@@ -111,19 +114,19 @@ def _is_own(board: Board, company: Row) -> bool:
 
 
 def _job_page(board: Board, handle: str) -> str:
-    return f"{board.url}/{slugs.encode(handle)}"
+    return f"{board.url}/{urls.encode(handle)}"
 
 
 def _state(page: Response) -> Row | Observation:
-    if not answers.has_document(page):
-        return answers.failure(page)
+    if not responses.has_document(page):
+        return responses.failure(page)
     script = _STATE.search(page.body)
     if script is None:
-        return answers.malformed(page, "has none of the page's data")
+        return responses.malformed(page, "has none of the page's data")
     try:
         data = parse_json(page.body[script.end() :].partition(b"</script")[0])
     except MalformedError as problem:
-        return answers.malformed(page, problem)
+        return responses.malformed(page, problem)
     return fields.record(data, "props", "pageProps", "initialState")
 
 
@@ -155,7 +158,7 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
     code = fields.record(row, "country").get("iso3166")
     place = fields.address(city.get("cityName"), None, city.get("countryName"), code)
     low, high = fields.record(row, "salaryAmountFrom"), fields.record(row, "salaryAmountTo")
-    salary = terms.salary(
+    salary = job_terms.salary(
         low.get("amount"),
         high.get("amount"),
         low.get("currency") or high.get("currency"),
@@ -171,8 +174,8 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
         company_website=fields.link(company.get("url")),
         location=place.text,
         places=fields.places([place]),
-        remote=terms.workplace(row.get("workplaceType")),
-        employment_type=terms.employment_type(kind.get("name"), kind.get("googleType")),
+        remote=job_terms.workplace(row.get("workplaceType")),
+        employment_type=job_terms.employment_type(kind.get("name"), kind.get("googleType")),
         department=fields.text(fields.record(row, "category").get("name")),
         salary=None if fields.record(row, "settings").get("showSalary") is False else salary,
         description_html=fields.markup(row.get("schemaDescription")),

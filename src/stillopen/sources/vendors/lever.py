@@ -11,22 +11,20 @@ from stillopen.model.http import Fetch, PausedError, Request, UnreachableError
 from stillopen.model.jobs import JobRef, Place, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, marks, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.details import judge_detail
-from stillopen.sources.documents import json_rows, parse_json
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing
-from stillopen.sources.pages import look_at_page
-from stillopen.sources.rows import Jobs, collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import json_rows, parse_json
+from stillopen.sources.kit import embeds, fields, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, collect, read_listing
+from stillopen.sources.kit.probes import judge_detail, look_at_page
+from stillopen.sources.source import Source
 
 _DOMAINS = {"global": "lever.co", "eu": "eu.lever.co"}
 _HOST = re.compile(r"(jobs|api)\.(?:eu\.)?lever\.co")
-_IN_SCRIPT = rf"//(api\.(?:eu\.)?lever\.co/v0/postings/{marks.SLUG})"
+_IN_SCRIPT = rf"//(api\.(?:eu\.)?lever\.co/v0/postings/{embeds.SLUG})"
 _OPTIONS = (
     rf"""leverJobsOptions\s*=\s*\{{[^{{}}]{{0,500}}?"""
-    rf"""accountName["']?\s*:\s*["']({marks.SLUG})"""
+    rf"""accountName["']?\s*:\s*["']({embeds.SLUG})"""
 )
 
 
@@ -35,23 +33,23 @@ def locate(url: URL) -> Located | None:
     if not is_under(host, "lever.co"):
         return None
     match = _HOST.fullmatch(host)
-    path = slugs.Path(url)
+    path = urls.Path(url)
     site = job = ""
     if match and match[1] == "jobs":
         site, job = path[0], path[1]
     elif match and path.has("v0", "postings"):
         site, job = path[2], path[3]
-    if not slugs.is_slug(site):
-        raise slugs.no_board(url, "Lever", "https://jobs.lever.co/acme")
+    if not urls.is_slug(site):
+        raise urls.no_board(url, "Lever", "https://jobs.lever.co/acme")
     region = _region_of(host)
     board = Board(
         source="lever",
         key=site,  # Lever's names are case-sensitive.
         host=f"api.{_DOMAINS[region]}",
         url=_hosted_url(region, site),
-        name=slugs.readable(site),
+        name=urls.readable(site),
     )
-    return Located(board, slugs.uuid_handle(job))
+    return Located(board, urls.uuid_handle(job))
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
@@ -75,7 +73,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
     if isinstance(first, Observation):
         if isinstance(second, Observation):
-            return answers.weaker(first, second)
+            return responses.combine_failures(first, second)
         # An empty namesake must not capture a board whose own region may come back.
         return _without_memo(second) if settled and _is_empty(second) else second
     if _is_gone(second) or _is_empty(second):
@@ -85,10 +83,10 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     # The wrong region denies every job, so ask the one that published this job.
-    job_host = answers.host_of(job.url)
+    job_host = responses.host_of(job.url)
     from_lever = _HOST.fullmatch(job_host) is not None
     region = _region_of(job_host) if from_lever else _home_region(board)
-    handle = slugs.encode(job.handle)
+    handle = urls.encode(job.handle)
     response = await fetch(Request(f"{_api_url(region, board.key)}/{handle}?mode=json"))
     api = judge_detail(response, job, partial(_posting, region, board.key))
     if api.observation.outcome in (Outcome.OPEN, Outcome.BLOCKED):
@@ -99,7 +97,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     if _is_gone(api.observation) and _is_gone(page.observation):
         detail = f"the API does not know this job, and its page agrees: {page.observation.detail}"
         return Probe(replace(page.observation, rule="api_and_page_gone", detail=detail))
-    return Probe(answers.weaker(api.observation, page.observation))
+    return Probe(responses.combine_failures(api.observation, page.observation))
 
 
 def _region_of(host: str) -> str:
@@ -112,11 +110,11 @@ def _home_region(board: Board) -> str:
 
 
 def _api_url(region: str, site: str) -> str:
-    return f"https://api.{_DOMAINS[region]}/v0/postings/{slugs.encode(site)}"
+    return f"https://api.{_DOMAINS[region]}/v0/postings/{urls.encode(site)}"
 
 
 def _hosted_url(region: str, site: str) -> str:
-    return f"https://jobs.{_DOMAINS[region]}/{slugs.encode(site)}"
+    return f"https://jobs.{_DOMAINS[region]}/{urls.encode(site)}"
 
 
 def _is_gone(reading: Reading) -> bool:
@@ -147,7 +145,7 @@ def _posting(region: str, site: str, job_id: str, row: Row) -> Posting | None:
         return None
     categories = fields.record(row, "categories")
     pay = fields.record(row, "salaryRange")
-    hosted_url = f"{_hosted_url(region, site)}/{slugs.encode(job_id)}"
+    hosted_url = f"{_hosted_url(region, site)}/{urls.encode(job_id)}"
     return Posting(
         external_id=job_id,
         title=title,
@@ -155,11 +153,11 @@ def _posting(region: str, site: str, job_id: str, row: Row) -> Posting | None:
         apply_url=fields.link(row.get("applyUrl")),
         location=fields.text(categories.get("location")),
         places=_places(categories, row.get("country")),
-        remote=terms.workplace(row.get("workplaceType")),
-        employment_type=terms.employment_type(categories.get("commitment")),
+        remote=job_terms.workplace(row.get("workplaceType")),
+        employment_type=job_terms.employment_type(categories.get("commitment")),
         department=fields.text(categories.get("department")),
         team=fields.text(categories.get("team")),
-        salary=terms.salary(
+        salary=job_terms.salary(
             pay.get("min"), pay.get("max"), pay.get("currency"), pay.get("interval")
         ),
         salary_text=fields.text(row.get("salaryDescriptionPlain")),
@@ -191,8 +189,8 @@ SOURCE = Source(
     read=read,
     probe=probe,
     trusted_probe=True,
-    embeds=marks.either(
-        marks.naming(locate, "lever.co", _IN_SCRIPT),
-        marks.naming(locate, "leverJobsOptions", _OPTIONS, "jobs.lever.co/{}"),
+    embeds=embeds.either(
+        embeds.embeds_by_name(locate, "lever.co", _IN_SCRIPT),
+        embeds.embeds_by_name(locate, "leverJobsOptions", _OPTIONS, "jobs.lever.co/{}"),
     ),
 )

@@ -11,14 +11,13 @@ from stillopen.model.boards import Board, Located, Probe, Reading
 from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
-from stillopen.sources import answers, fields, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.details import judge_row
-from stillopen.sources.documents import MalformedError, json_rows, parse_json
-from stillopen.sources.fields import Row
-from stillopen.sources.paging import Offsets, Page, read_pages
-from stillopen.sources.rows import collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import MalformedError, json_rows, parse_json
+from stillopen.sources.kit import fields, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Offsets, Page, collect, read_pages
+from stillopen.sources.kit.probes import judge_row
+from stillopen.sources.source import Source
 
 _HOST = re.compile(r"[a-z0-9-]+\.fa(?:\.[a-z0-9-]+)?\.oraclecloud\d*\.com")
 _NOT_NAMES = frozenset({"career", "careers", "job", "jobs", "www"})
@@ -39,33 +38,33 @@ def locate(url: URL) -> Located | None:
     # This path is Oracle's on whatever host it is served.
     if not _HOST.fullmatch(host) and "/hcmui/candidateexperience/" not in url.raw_path.lower():
         return None
-    path = slugs.Path(url)
+    path = urls.Path(url)
     at = 2 if path.has("sites", at=2) else 3
     site = path[at + 1]
     if not (path.has("hcmui", "candidateexperience") and path.has("sites", at=at)) or (
-        not slugs.is_slug(site)
+        not urls.is_slug(site)
     ):
         example = f"https://{host}/hcmUI/CandidateExperience/en/sites/CX_1"
-        raise slugs.no_board(url, "Oracle Recruiting Cloud", example)
+        raise urls.no_board(url, "Oracle Recruiting Cloud", example)
     job = ""
     if path.has("job", at=at + 2):
         job = path[at + 3]
     elif path.has("preview", at=at + 3):
         job = path[at + 4]
     language = path[2] if at == 3 and _LANGUAGE.fullmatch(path[2]) else "en"
-    return Located(_board(host, site, language), job if slugs.is_slug(job) else None)
+    return Located(_board(host, site, language), job if urls.is_slug(job) else None)
 
 
 def embeds(response: Response) -> list[Board]:
     base = _base(response) if b"data-apibaseurl" in response.body else {}
-    api = answers.host_of(base.get("data-apibaseurl", ""))
+    api = responses.host_of(base.get("data-apibaseurl", ""))
     named = _SITE_IN_PATH.search(base.get("href", ""))
     site = named[1] if named else base.get("data-sitenumber", "")
-    if not _HOST.fullmatch(api) or not slugs.is_slug(site):
+    if not _HOST.fullmatch(api) or not urls.is_slug(site):
         return []
     # The same board as `locate` makes of this page's address, where it makes one.
     is_located = "/hcmui/candidateexperience/" in response.url.lower()
-    return [_board(answers.host_of(response.url) if is_located else api, site, "en")]
+    return [_board(responses.host_of(response.url) if is_located else api, site, "en")]
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
@@ -78,7 +77,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
         return _request(
             site,
             "recruitingCEJobRequisitions?onlyData=true&expand=requisitionList.secondaryLocations"
-            f"&finder=findReqs;siteNumber={slugs.encode(site['number'])},limit=200,offset={offset}"
+            f"&finder=findReqs;siteNumber={urls.encode(site['number'])},limit=200,offset={offset}"
             ",sortBy=POSTING_DATES_DESC",
         )
 
@@ -91,7 +90,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
     offsets = Offsets(request_at)
     reading = await read_pages(fetch, offsets.first, parse, site)
-    return answers.despite_redirect(reading) if isinstance(reading, Observation) else reading
+    return responses.despite_redirect(reading) if isinstance(reading, Observation) else reading
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
@@ -101,18 +100,18 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     request = _request(
         site,
         "recruitingCEJobRequisitionDetails?expand=all&onlyData=true&finder=ById"
-        f";Id=%22{slugs.encode(job.handle)}%22,siteNumber={slugs.encode(site['number'])}",
+        f";Id=%22{urls.encode(job.handle)}%22,siteNumber={urls.encode(site['number'])}",
     )
     response = await fetch(request)
-    if not answers.has_document(response):
-        return Probe(_not_proof(answers.failure(response, request.follow)))
+    if not responses.has_document(response):
+        return Probe(_not_proof(responses.failure(response, request.follow)))
     try:
         items = json_rows(parse_json(response.body), "items")
     except MalformedError as problem:
-        return Probe(answers.malformed(response, problem))
+        return Probe(responses.malformed(response, problem))
     if not items:
         detail = "the API has no such job on this site"
-        return Probe(answers.observe(response, Outcome.GONE, "no_items", detail))
+        return Probe(responses.observe(response, Outcome.GONE, "no_items", detail))
     return judge_row(response, fields.record(items[0]), job, partial(_posting, board), _id)
 
 
@@ -123,8 +122,8 @@ def _board(host: str, site: str, language: str) -> Board:
         source="oracle",
         key=f"{host}/{site.lower()}",
         host=host,
-        url=f"https://{host}/hcmUI/CandidateExperience/{language}/sites/{slugs.encode(site)}",
-        name=slugs.readable(site if is_named else label),
+        url=f"https://{host}/hcmUI/CandidateExperience/{language}/sites/{urls.encode(site)}",
+        name=urls.readable(site if is_named else label),
     )
 
 
@@ -136,17 +135,17 @@ def _base(page: Response) -> dict[str, str]:
 
 async def _find_site(fetch: Fetch, board: Board) -> Mapping[str, str] | Observation:
     page = await fetch(Request(board.url))
-    if not answers.has_document(page):
-        return answers.failure(page)
+    if not responses.has_document(page):
+        return responses.failure(page)
     base = _base(page)
     number = fields.identifier(base.get("data-sitenumber"))
     if number is None:
-        return answers.malformed(page, "is not an Oracle career site's page")
+        return responses.malformed(page, "is not an Oracle career site's page")
     named = _SITE_IN_PATH.search(base.get("href", ""))
     if named and board.key.partition("/")[2] not in (named[1].lower(), number.lower()):
         detail = f"the address shows another of the employer's sites, {named[1][:80]}"
-        return answers.observe(page, Outcome.UNCLEAR, "other_site", detail)
-    api = answers.host_of(base.get("data-apibaseurl", ""))
+        return responses.observe(page, Outcome.UNCLEAR, "other_site", detail)
+    api = responses.host_of(base.get("data-apibaseurl", ""))
     return {"api": api if _HOST.fullmatch(api) else board.host, "number": number}
 
 
@@ -157,7 +156,7 @@ def _request(site: Mapping[str, str], resource: str) -> Request:
 
 
 def _not_proof(seen: Observation) -> Observation:
-    return answers.doubted(seen, "Oracle says that a job is gone in another way")
+    return responses.as_unclear(seen, "Oracle says that a job is gone in another way")
 
 
 def _id(row: Row) -> str | None:
@@ -189,11 +188,11 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
     return Posting(
         external_id=job_id,
         title=title,
-        url=f"{board.url}/job/{slugs.encode(job_id)}",
+        url=f"{board.url}/job/{urls.encode(job_id)}",
         location=main.text,
         places=fields.places([main, *others]),
-        remote=terms.workplace(workplace.removeprefix("ORA_")),
-        employment_type=terms.employment_type(row.get("JobSchedule")),
+        remote=job_terms.workplace(workplace.removeprefix("ORA_")),
+        employment_type=job_terms.employment_type(row.get("JobSchedule")),
         department=next(filter(None, groups), None),
         salary_text="; ".join(pay) or None,
         description_html=fields.sections((title, row.get(key)) for key, title in _SECTIONS.items())

@@ -13,16 +13,16 @@ from stillopen.model.boards import Board, Located, Probe, Reading
 from stillopen.model.http import Fetch, Request
 from stillopen.model.jobs import JobRef, Posting, Remote
 from stillopen.model.urls import is_under
-from stillopen.sources import fields, markup, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.documents import embedded_json, json_rows
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing
-from stillopen.sources.rows import Jobs, collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import embedded_json, json_rows
+from stillopen.sources.kit import fields, html, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, collect, read_listing
+from stillopen.sources.kit.probes import look_at_job
+from stillopen.sources.source import Source
 
 if TYPE_CHECKING:
-    from stillopen.verdicts.document import Document
+    from stillopen.parsing.html.document import Document
 
 HOST = "recruiting.paylocity.com"
 _HOST = re.compile(r"([0-9]*)recruiting\.paylocity\.com")
@@ -35,21 +35,21 @@ def locate(url: URL) -> Located | None:
     host = url.raw_host or ""
     if not is_under(host, "paylocity.com"):
         return None
-    path, match = slugs.Path(url), _HOST.fullmatch(host)
+    path, match = urls.Path(url), _HOST.fullmatch(host)
     page = path[2].lower() if match and path.has("recruiting", "jobs") else ""
-    handle = slugs.numeric_handle(path[3]) if page in ("details", "apply") else None
+    handle = urls.numeric_handle(path[3]) if page in ("details", "apply") else None
     guid = _GUID.match(path[4 if handle else 3].lower())
     if handle and not guid:
         return None  # Few job URLs name their board; the rest are judged as plain pages.
     if not (match and guid and (handle or page == "all")):
-        raise slugs.no_board(url, "Paylocity", f"https://{HOST}/recruiting/jobs/All/<id>")
+        raise urls.no_board(url, "Paylocity", f"https://{HOST}/recruiting/jobs/All/<id>")
     board = Board(
         source="paylocity",
         # Each numbered host has its own id space.
         key=f"{match[1]}/{guid[0]}" if match[1] else guid[0],
         host=host,
         url=f"https://{host}/recruiting/jobs/All/{guid[0]}",
-        name=slugs.readable(path[4]) if not handle and slugs.is_slug(path[4]) else guid[0],
+        name=urls.readable(path[4]) if not handle and urls.is_slug(path[4]) else guid[0],
     )
     return Located(board, handle)
 
@@ -61,7 +61,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     request = Request(_address(board, "Details", job.handle), follow=_is_found)
-    return await markup.look_at_job(fetch, request, job, _job_id, partial(_amend, board))
+    return await look_at_job(fetch, request, job, _job_id, partial(_amend, board))
 
 
 def _is_found(target: str) -> bool:
@@ -74,7 +74,7 @@ def _job_id(url: str) -> str | None:
 
 
 def _address(board: Board, page: str, job_id: str) -> str:
-    return f"https://{board.host}/Recruiting/Jobs/{page}/{slugs.encode(job_id)}"
+    return f"https://{board.host}/Recruiting/Jobs/{page}/{urls.encode(job_id)}"
 
 
 def _company(name: object) -> str | None:
@@ -117,7 +117,7 @@ def _amend(board: Board, page: Document, posting: Posting) -> Posting:
     parts = {
         fields.text(heading.text()): body
         for heading in page.tree.css("div.job-listing-header")
-        if (body := markup.following(heading))
+        if (body := html.following(heading))
     }
     said = {name: fields.text(body.text()) for name, body in parts.items()}
     described = fields.sections(
@@ -127,10 +127,10 @@ def _amend(board: Board, page: Document, posting: Posting) -> Posting:
     )
     return replace(
         posting,
-        title=markup.text(page.tree, ".job-preview-title") or posting.title,
+        title=html.text(page.tree, ".job-preview-title") or posting.title,
         apply_url=_address(board, "Apply", posting.external_id),
         company=_company(posting.company),
-        employment_type=posting.employment_type or terms.employment_type(said.get("Job Type")),
+        employment_type=posting.employment_type or job_terms.employment_type(said.get("Job Type")),
         salary_text=said.get("Salary Description") or posting.salary_text,
         description_html=described or posting.description_html,
         # The page's time runs five hours ahead of the list's, under the same offset.

@@ -10,17 +10,16 @@ from stillopen.model.http import Fetch, Request, UnreachableError
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, marks, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.documents import xml_rows
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing, switched_off
-from stillopen.sources.pages import vouch_from_page
-from stillopen.sources.rows import Jobs, collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import xml_rows
+from stillopen.sources.kit import embeds, fields, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, collect, read_listing, switched_off
+from stillopen.sources.kit.probes import vouch_from_page
+from stillopen.sources.source import Source
 
 _HOST = re.compile(r"(?:www\.)?(?!www\.)([^.]+)\.jobs\.personio\.(de|com)")
-_IN_SCRIPT = rf"//({marks.LABEL}\.jobs\.personio\.(?:de|com))(?![\w.-])"
+_IN_SCRIPT = rf"//({embeds.LABEL}\.jobs\.personio\.(?:de|com))(?![\w.-])"
 
 
 def locate(url: URL) -> Located | None:
@@ -29,17 +28,17 @@ def locate(url: URL) -> Located | None:
         return None
     match = _HOST.fullmatch(host)
     if match is None:
-        raise slugs.no_board(url, "Personio", "https://acme.jobs.personio.de")
+        raise urls.no_board(url, "Personio", "https://acme.jobs.personio.de")
     account, host = match[1], _host(match[1], match[2])
-    path = slugs.Path(url)
+    path = urls.Path(url)
     board = Board(
         source="personio",
         key=account,
         host=host,
         url=f"https://{host}",
-        name=slugs.readable(account),
+        name=urls.readable(account),
     )
-    return Located(board, slugs.numeric_handle(path[1]) if path.has("job") else None)
+    return Located(board, urls.numeric_handle(path[1]) if path.has("job") else None)
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
@@ -47,35 +46,35 @@ async def read(fetch: Fetch, board: Board) -> Reading:
     first = await _read_feed(fetch, board, usual)
     if not isinstance(first, Observation):
         return first
-    if first.outcome is Outcome.BLOCKED or not answers.is_route_failure(first):
+    if first.outcome is Outcome.BLOCKED or not responses.is_route_failure(first):
         return first
     second = await _read_feed(fetch, board, spare)
     if not isinstance(second, Observation):
         return second
-    verdict = answers.weaker(first, second)
+    verdict = responses.combine_failures(first, second)
     if verdict.outcome is not Outcome.GONE:
         return verdict
 
     # A feed that is switched off answers 404 too; only the careers page tells them apart.
     tried = {usual: first, spare: second}
-    doubtful = [ending for ending, seen in tried.items() if seen.rule != answers.REDIRECTED_AWAY]
+    doubtful = [ending for ending, seen in tried.items() if seen.rule != responses.REDIRECTED_AWAY]
     for ending in doubtful or [usual]:
         host = _host(board.key, ending)
-        follow = answers.stay_on(host)
+        follow = responses.stay_on(host)
         page = await fetch(Request(f"https://{host}/", follow=follow))
-        failed = answers.page_failure(page, follow)
+        failed = responses.page_failure(page, follow)
         if failed is None:
             why = "the careers page is live, but its XML feed is switched off"
             return switched_off(page, why, {"ending": ending})
         if failed.outcome is not Outcome.GONE:
-            return answers.weaker(verdict, failed)
+            return responses.combine_failures(verdict, failed)
     return verdict
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     host = _host(board.key, _endings(board)[0])
     url = _job_page(host, job.handle)
-    return await vouch_from_page(fetch, url, job, follow=answers.stay_on(host))
+    return await vouch_from_page(fetch, url, job, follow=responses.stay_on(host))
 
 
 def _host(account: str, ending: str) -> str:
@@ -88,7 +87,7 @@ def _endings(board: Board) -> tuple[str, str]:
 
 
 def _job_page(host: str, job_id: str) -> str:
-    return f"https://{host}/job/{slugs.encode(job_id)}"
+    return f"https://{host}/job/{urls.encode(job_id)}"
 
 
 async def _read_feed(fetch: Fetch, board: Board, ending: str) -> Reading:
@@ -105,7 +104,7 @@ async def _read_feed(fetch: Fetch, board: Board, ending: str) -> Reading:
             parse,
             board.validator,
             # Unknown accounts redirect to the marketing site, whose 429s would pause the lane.
-            follow=answers.stay_on(host),
+            follow=responses.stay_on(host),
             memo={"ending": ending},
         )
     except UnreachableError as error:
@@ -126,10 +125,10 @@ def _posting(host: str, job_id: str, row: Row) -> Posting | None:
         company=fields.text(row.get("subcompany")),
         location=fields.text(row.get("office")),
         places=fields.places(map(fields.place, [row.get("office"), *others])),
-        remote=terms.workplace(row.get("office")),
-        employment_type=terms.employment_type(row.get("employmentType"), row.get("schedule")),
+        remote=job_terms.workplace(row.get("office")),
+        employment_type=job_terms.employment_type(row.get("employmentType"), row.get("schedule")),
         department=fields.text(row.get("department")),
-        salary=terms.salary(
+        salary=job_terms.salary(
             pay.get("min"), pay.get("max"), pay.get("currencyCode"), pay.get("type")
         ),
         description_html=fields.sections((part.get("name"), part.get("value")) for part in parts),
@@ -143,5 +142,5 @@ SOURCE = Source(
     read=read,
     probe=probe,
     trusted_probe=False,
-    embeds=marks.naming(locate, ".jobs.personio.", _IN_SCRIPT),
+    embeds=embeds.embeds_by_name(locate, ".jobs.personio.", _IN_SCRIPT),
 )

@@ -9,32 +9,31 @@ from yarl import URL
 from stillopen.model.boards import Board, Listing, Located, Probe, Reading
 from stillopen.model.http import Fetch
 from stillopen.model.jobs import JobRef, Posting
-from stillopen.sources import fields, marks, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.documents import json_rows, parse_json
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing
-from stillopen.sources.pages import vouch_from_page
-from stillopen.sources.rows import Jobs, collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import json_rows, parse_json
+from stillopen.sources.kit import embeds, fields, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, collect, read_listing
+from stillopen.sources.kit.probes import vouch_from_page
+from stillopen.sources.source import Source
 
 DOMAIN = "pinpointhq.com"
 _JOB_PATH = (
     r"(?:/[a-z]{2}(?:-[A-Za-z]{2})?)?/postings/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
 )
 _PAGE = re.compile(_JOB_PATH, re.IGNORECASE)
-_IN_SCRIPT = rf"//({marks.LABEL}\.pinpointhq\.com)/(?:postings|jobs)\.json"
+_IN_SCRIPT = rf"//({embeds.LABEL}\.pinpointhq\.com)/(?:postings|jobs)\.json"
 _SECTIONS = ("description", "key_responsibilities", "skills_knowledge_expertise", "benefits")
 _PAY = ("minimum", "maximum", "currency", "frequency")
 
 
 def locate(url: URL) -> Located | None:
-    company = slugs.tenant(url, DOMAIN, "Pinpoint")
-    return _located(url, slugs.tenant_board("pinpoint", company, DOMAIN)) if company else None
+    company = urls.tenant(url, DOMAIN, "Pinpoint")
+    return _located(url, urls.tenant_board("pinpoint", company, DOMAIN)) if company else None
 
 
 def locate_custom(url: URL) -> Located:
-    return _located(url, slugs.custom_board("pinpoint", url))
+    return _located(url, urls.custom_board("pinpoint", url))
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
@@ -58,7 +57,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     known = _PAGE.search(job.url)
-    path = known[0] if known else f"/en/postings/{slugs.encode(job.handle)}"
+    path = known[0] if known else f"/en/postings/{urls.encode(job.handle)}"
     look = await vouch_from_page(fetch, board.url + path, job)
     # The page's address gives the posting's UUID but not its id, and a posting needs that.
     return Probe(look.observation)
@@ -87,12 +86,12 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
         handle=page[1].lower() if page else None,
         location=location,
         places=fields.places([fields.place(parts.text or location, city=parts.city)]),
-        remote=terms.workplace(row.get("workplace_type")),
-        employment_type=terms.employment_type(
+        remote=job_terms.workplace(row.get("workplace_type")),
+        employment_type=job_terms.employment_type(
             row.get("employment_type"), row.get("employment_type_text")
         ),
         department=fields.text(fields.record(row, "job", "department").get("name")),
-        salary=terms.salary(*(pay.get(f"compensation_{name}") for name in _PAY)),
+        salary=job_terms.salary(*(pay.get(f"compensation_{name}") for name in _PAY)),
         salary_text=fields.text(pay.get("compensation")),
         description_html=fields.sections(
             (row.get(f"{name}_header"), row.get(name)) for name in _SECTIONS
@@ -108,8 +107,8 @@ SOURCE = Source(
     probe=probe,
     trusted_probe=False,
     locate_custom=locate_custom,
-    embeds=marks.either(
-        marks.naming(locate, DOMAIN, _IN_SCRIPT),
-        marks.hosting(locate_custom, DOMAIN, _JOB_PATH),
+    embeds=embeds.either(
+        embeds.embeds_by_name(locate, DOMAIN, _IN_SCRIPT),
+        embeds.embeds_on_own_host(locate_custom, DOMAIN, _JOB_PATH),
     ),
 )

@@ -8,41 +8,40 @@ from stillopen.model.boards import Board, Located, Probe, Reading
 from stillopen.model.http import Fetch
 from stillopen.model.jobs import JobRef, Place, Posting, Remote
 from stillopen.model.observations import Observation
-from stillopen.sources import answers, fields, marks, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.documents import json_rows, parse_json, xml_rows
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing
-from stillopen.sources.pages import vouch_from_page
-from stillopen.sources.rows import Jobs, collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import json_rows, parse_json, xml_rows
+from stillopen.sources.kit import embeds, fields, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, collect, read_listing
+from stillopen.sources.kit.probes import vouch_from_page
+from stillopen.sources.source import Source
 
 DOMAIN = "recruitee.com"
 _PATHS = {"xml": "/api/feeds/offers.xml", "json": "/api/offers/"}
 _WORKPLACES = {"remote": Remote.REMOTE, "hybrid": Remote.HYBRID, "on_site": Remote.ON_SITE}
-_IN_SCRIPT = rf"//({marks.LABEL}\.recruitee\.com)/api/"
+_IN_SCRIPT = rf"//({embeds.LABEL}\.recruitee\.com)/api/"
 _JOB_PATH = r"(?:/l/[\w-]{2,5})?/o/\w"
 
 
 def locate(url: URL) -> Located | None:
-    company = slugs.tenant(url, DOMAIN, "Recruitee", {"secure"})
-    return _located(url, slugs.tenant_board("recruitee", company, DOMAIN)) if company else None
+    company = urls.tenant(url, DOMAIN, "Recruitee", {"secure"})
+    return _located(url, urls.tenant_board("recruitee", company, DOMAIN)) if company else None
 
 
 def locate_custom(url: URL) -> Located:
-    return _located(url, slugs.custom_board("recruitee", url))
+    return _located(url, urls.custom_board("recruitee", url))
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
     usual, spare = ("json", "xml") if board.memo.get("route") == "json" else ("xml", "json")
     first = await _read_route(fetch, board, usual)
-    if not isinstance(first, Observation) or not answers.is_route_failure(first):
+    if not isinstance(first, Observation) or not responses.is_route_failure(first):
         return first
     # A site that is no longer hosted can go on listing offers that nobody can open.
-    if first.rule == answers.REDIRECTED_AWAY:
+    if first.rule == responses.REDIRECTED_AWAY:
         return first
     second = await _read_route(fetch, board, spare)
-    return answers.weaker(first, second) if isinstance(second, Observation) else second
+    return responses.combine_failures(first, second) if isinstance(second, Observation) else second
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
@@ -52,22 +51,22 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
 
 
 def _located(url: URL, board: Board) -> Located:
-    path = slugs.Path(url)
+    path = urls.Path(url)
     start = 2 if path.has("l") else 0
     slug = ""
     if path.has("o", at=start):
         slug = path[start + 1]
     elif path.has("api", "offers"):
         slug = path[2]
-    return Located(board, slug.lower() if slugs.is_slug(slug) else None)
+    return Located(board, slug.lower() if urls.is_slug(slug) else None)
 
 
 def _is_hosted(target: str) -> bool:
-    return answers.stay_off(DOMAIN)(target) and "/careers_not_hosted" not in target
+    return responses.not_to_marketing_site(DOMAIN)(target) and "/careers_not_hosted" not in target
 
 
 def _job_page(board: Board, slug: str) -> str:
-    return f"https://{board.host}/o/{slugs.encode(slug)}"
+    return f"https://{board.host}/o/{urls.encode(slug)}"
 
 
 async def _read_route(fetch: Fetch, board: Board, route: str) -> Reading:
@@ -102,9 +101,11 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
         location=fields.text(row.get("location")) or (places[0].text if places else None),
         places=places,
         remote=next((way for name, way in _WORKPLACES.items() if fields.flag(row.get(name))), None),
-        employment_type=terms.employment_type(row.get("employment_type_code")),
+        employment_type=job_terms.employment_type(row.get("employment_type_code")),
         department=fields.text(row.get("department")),
-        salary=terms.salary(pay.get("min"), pay.get("max"), pay.get("currency"), pay.get("period")),
+        salary=job_terms.salary(
+            pay.get("min"), pay.get("max"), pay.get("currency"), pay.get("period")
+        ),
         description_html=fields.sections(
             (None, row.get(name)) for name in ("description", "requirements")
         ),
@@ -134,9 +135,9 @@ SOURCE = Source(
     probe=probe,
     trusted_probe=False,
     locate_custom=locate_custom,
-    embeds=marks.either(
-        marks.naming(locate, DOMAIN, _IN_SCRIPT),
+    embeds=embeds.either(
+        embeds.embeds_by_name(locate, DOMAIN, _IN_SCRIPT),
         # The widget loads from this CDN too, so the CDN alone does not show a hosted page.
-        marks.hosting(locate_custom, "recruiteecdn.com", _JOB_PATH),
+        embeds.embeds_on_own_host(locate_custom, "recruiteecdn.com", _JOB_PATH),
     ),
 )

@@ -11,15 +11,13 @@ from stillopen.model.http import Fetch, Request
 from stillopen.model.jobs import EmploymentType, JobRef, Posting, Salary
 from stillopen.model.observations import Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, marks, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.details import judge_detail, says
-from stillopen.sources.documents import json_rows, parse_json
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing
-from stillopen.sources.pages import never_gone
-from stillopen.sources.rows import Jobs, collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import json_rows, parse_json
+from stillopen.sources.kit import embeds, fields, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, collect, read_listing
+from stillopen.sources.kit.probes import judge_detail, never_gone, says
+from stillopen.sources.source import Source
 
 API_HOST = "api.rippling.com"
 _PAGES_HOSTS = ("ats.rippling.com", "ats.us1.rippling.com")
@@ -30,12 +28,12 @@ _LOCALE = re.compile(
     r"|nl-(?:be|nl)|pt-(?:br|pt)|it-it|pl-pl|da-dk|sv-se|ja-jp|ko-kr|zh-(?:cn|tw)",
     re.IGNORECASE,
 )
-_IN_SCRIPT = rf"//(api\.rippling\.com/platform/api/ats/v\d/board/{marks.SLUG})"
+_IN_SCRIPT = rf"//(api\.rippling\.com/platform/api/ats/v\d/board/{embeds.SLUG})"
 _HOURS = {"FT": EmploymentType.FULL_TIME, "PT": EmploymentType.PART_TIME}
 
 
 def locate(url: URL) -> Located | None:
-    host, path = url.raw_host or "", slugs.Path(url)
+    host, path = url.raw_host or "", urls.Path(url)
     if not is_under(host, "rippling.com"):
         return None
     at = None
@@ -45,17 +43,17 @@ def locate(url: URL) -> Located | None:
         slug_follows = path.has("jobs", at=2) or path[1].lower() not in ("", "jobs")
         at = 1 if slug_follows and _LIKE_A_LOCALE.fullmatch(path[0]) else 0
     slug = "" if at is None else path[at]
-    if at is None or not slugs.is_slug(slug) or _is_no_board(path, at):
-        raise slugs.no_board(url, "Rippling", "https://ats.rippling.com/acme/jobs")
+    if at is None or not urls.is_slug(slug) or _is_no_board(path, at):
+        raise urls.no_board(url, "Rippling", "https://ats.rippling.com/acme/jobs")
     board = Board(
         source="rippling",
         key=slug.lower(),
         host=API_HOST,
-        url=f"https://{_PAGES_HOSTS[0]}/{slugs.encode(slug)}/jobs",
-        name=slugs.readable(slug),
+        url=f"https://{_PAGES_HOSTS[0]}/{urls.encode(slug)}/jobs",
+        name=urls.readable(slug),
         memo={"slug": slug},
     )
-    return Located(board, slugs.uuid_handle(path[at + 2]))
+    return Located(board, urls.uuid_handle(path[at + 2]))
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
@@ -67,22 +65,22 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
-    response = await fetch(Request(f"{_jobs_url(board)}/{slugs.encode(job.handle)}"))
+    response = await fetch(Request(f"{_jobs_url(board)}/{urls.encode(job.handle)}"))
     look = judge_detail(response, job, partial(_full_posting, board), id_of=_id_of)
     if response.status == 404 and says(response, "RESOURCE_NOT_FOUND", "error_code"):
         detail = "the API does not know the job's board"
-        look = Probe(answers.observe(response, Outcome.GONE, "no_board", detail))
+        look = Probe(responses.observe(response, Outcome.GONE, "no_board", detail))
     # What an id that never existed answers is known, but not what a removed job does.
     return never_gone(look)
 
 
-def _is_no_board(path: slugs.Path, at: int) -> bool:
+def _is_no_board(path: urls.Path, at: int) -> bool:
     """A locale alone, or a path such as /internal/… that is not shaped like a board's."""
     return bool(_LOCALE.fullmatch(path[at])) or path[at + 1].lower() not in ("", "jobs")
 
 
 def _jobs_url(board: Board) -> str:
-    return f"https://{API_HOST}/platform/api/ats/v1/board/{slugs.as_typed(board)}/jobs"
+    return f"https://{API_HOST}/platform/api/ats/v1/board/{urls.as_typed(board)}/jobs"
 
 
 def _id_of(row: Row) -> str | None:
@@ -98,7 +96,7 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
     return Posting(
         external_id=job_id,
         title=title,
-        url=fields.link(row.get("url")) or f"{board.url}/{slugs.encode(job_id)}",
+        url=fields.link(row.get("url")) or f"{board.url}/{urls.encode(job_id)}",
         location=places[0].text if places else None,
         places=places,
         department=fields.text(fields.record(row, "department").get("label")),
@@ -128,11 +126,11 @@ def _full_posting(board: Board, job_id: str, row: Row) -> Posting | None:
 def _employment_type(kind: Row) -> EmploymentType | None:
     # `id` holds the employer's words and `label` the code, such as SALARIED_FT.
     code = fields.text(kind.get("label")) or ""
-    return terms.employment_type(kind.get("id"), code) or _HOURS.get(code.rpartition("_")[2])
+    return job_terms.employment_type(kind.get("id"), code) or _HOURS.get(code.rpartition("_")[2])
 
 
 def _salary(pay: Row) -> Salary | None:
-    return terms.salary(*map(pay.get, ("rangeStart", "rangeEnd", "currency", "frequency")))
+    return job_terms.salary(*map(pay.get, ("rangeStart", "rangeEnd", "currency", "frequency")))
 
 
 SOURCE = Source(
@@ -142,5 +140,5 @@ SOURCE = Source(
     probe=probe,
     trusted_probe=False,
     detail=probe,
-    embeds=marks.naming(locate, API_HOST, _IN_SCRIPT),
+    embeds=embeds.embeds_by_name(locate, API_HOST, _IN_SCRIPT),
 )

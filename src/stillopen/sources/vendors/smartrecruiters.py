@@ -12,15 +12,14 @@ from stillopen.model.http import Fetch, Request, Response
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.documents import MalformedError
-from stillopen.sources.paging import Page, Walk
-from stillopen.sources.rows import Jobs, collect
+from stillopen.parsing.documents import MalformedError
+from stillopen.sources.kit import fields, responses, urls
+from stillopen.sources.kit.listings import Jobs, Page, Paginator, collect
+from stillopen.sources.source import Source
 from stillopen.verdicts.walls import find_wall
 
 if TYPE_CHECKING:
-    from stillopen.verdicts.document import Document
+    from stillopen.parsing.html.document import Document
 
 DOMAIN = "smartrecruiters.com"
 _CAREERS, _JOBS = f"careers.{DOMAIN}", f"jobs.{DOMAIN}"
@@ -36,23 +35,23 @@ _UNPROVABLE = "SmartRecruiters' career pages state no total, and robots.txt forb
 
 
 def locate(url: URL) -> Located | None:
-    host, path = url.raw_host or "", slugs.Path(url)
+    host, path = url.raw_host or "", urls.Path(url)
     if not is_under(host, DOMAIN):
         return None
     company, handle = "", None
     if host == f"api.{DOMAIN}" and path.has("v1", "companies"):
-        company, handle = path[2], slugs.numeric_handle(path[4])
+        company, handle = path[2], urls.numeric_handle(path[4])
     elif path[0].lower() in _NOT_COMPANIES and path.has("company", at=1):
         # A form has an id of its own, which must never be taken for a posting's.
-        company, handle = path[2], slugs.uuid_handle(path[4]) and f"form-{path[4].lower()}"
+        company, handle = path[2], urls.uuid_handle(path[4]) and f"form-{path[4].lower()}"
     elif host == _CAREERS:
         company = path[0]
     elif host == _JOBS or _POSTING_ID.match(path[1]):
-        company, handle = path[0], slugs.uuid_handle(path[1])
+        company, handle = path[0], urls.uuid_handle(path[1])
         if handle and not re.fullmatch(r"[0-9a-f]{8}-[0-9a-f-]{27}", handle):
-            handle = slugs.numeric_handle(handle)
-    if not slugs.is_slug(company) or company.lower() in _NOT_COMPANIES:
-        raise slugs.no_board(url, "SmartRecruiters", f"https://{_CAREERS}/Acme")
+            handle = urls.numeric_handle(handle)
+    if not urls.is_slug(company) or company.lower() in _NOT_COMPANIES:
+        raise urls.no_board(url, "SmartRecruiters", f"https://{_CAREERS}/Acme")
     return Located(_board(company), handle)
 
 
@@ -60,11 +59,11 @@ def embeds(response: Response) -> list[Board]:
     if f"static.{DOMAIN}/job-widget".encode() not in response.body:
         return []
     boards = (_board(code.decode()) for code in _WIDGET.findall(response.body))
-    return list({board.key: board for board in boards if slugs.is_slug(board.key)}.values())
+    return list({board.key: board for board in boards if urls.is_slug(board.key)}.values())
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
-    numbers, follow = count(), answers.stay_on(_CAREERS)
+    numbers, follow = count(), responses.stay_on(_CAREERS)
 
     def following() -> Request:
         return Request(f"{board.url}/api/more?page={next(numbers)}", follow=follow)
@@ -75,14 +74,14 @@ async def read(fetch: Fetch, board: Board) -> Reading:
             raise MalformedError("is not a list of jobs")
         return Page(jobs, following() if jobs else None)
 
-    walk = Walk(fetch, blank_pages=True)
+    walk = Paginator(fetch, blank_pages=True)
     walk.doubt = _UNPROVABLE
     await walk.run(following(), parse)
     if walk.first and walk.failure and walk.failure.status == 404:
         walk.failure = None
     reading = walk.reading()
     if isinstance(reading, Observation):
-        seen = answers.despite_redirect(reading)
+        seen = responses.despite_redirect(reading)
         detail = f"the board cannot be read: {seen.detail}; robots.txt forbids the vendor's API"
         return replace(seen, detail=detail)
     if isinstance(reading, Listing) and not len(walk):
@@ -99,22 +98,22 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         return Probe(Observation(Outcome.UNCLEAR, "application_form", detail, job.url))
     url = job.url if _job_id(job.url, board) == job.handle else _job_page(board, job.handle)
     response = await fetch(Request(url))
-    failed = answers.page_failure(response)
+    failed = responses.page_failure(response)
     if _job_id(response.url, board) != job.handle and not (failed and failed.outcome.is_failure):
         detail = f"the address redirects to another page, {response.url[:200]}"
-        return Probe(answers.observe(response, Outcome.UNCLEAR, "other_job", detail))
+        return Probe(responses.observe(response, Outcome.UNCLEAR, "other_job", detail))
     if failed:
         return Probe(failed)
     try:
         document = _parsed(response)
     except MalformedError as problem:
-        return Probe(answers.malformed(response, problem))
+        return Probe(responses.malformed(response, problem))
     if document.has(_EXPIRED):
         detail = "the page shows SmartRecruiters' notice for a job that has expired"
-        return Probe(answers.observe(response, Outcome.GONE, "empty_state", detail))
+        return Probe(responses.observe(response, Outcome.GONE, "empty_state", detail))
     # No title is passed: the address proves which job this is, and titles get edited.
     look = judge(document)
-    seen = answers.doubted(look.observation, "it lacks the mark of an expired job")
+    seen = responses.as_unclear(look.observation, "it lacks the mark of an expired job")
     posting = look.posting and replace(look.posting, external_id=job.handle, url=url, handle=None)
     return Probe(seen, posting)
 
@@ -124,8 +123,8 @@ def _board(company: str) -> Board:
         source="smartrecruiters",
         key=company.lower(),
         host=_CAREERS,
-        url=f"https://{_CAREERS}/{slugs.encode(company)}",
-        name=slugs.readable(company),
+        url=f"https://{_CAREERS}/{urls.encode(company)}",
+        name=urls.readable(company),
     )
 
 
@@ -135,11 +134,11 @@ def _job_page(board: Board, job_id: str) -> str:
 
 def _job_id(url: str, board: Board) -> str | None:
     match = _JOB_PAGE.match(url)
-    return match[2] if match and match[1].lower() == slugs.encode(board.key).lower() else None
+    return match[2] if match and match[1].lower() == urls.encode(board.key).lower() else None
 
 
 def _parsed(response: Response) -> "Document":
-    from stillopen.verdicts.document import Document, UnreadableError
+    from stillopen.parsing.html.document import Document, UnreadableError
 
     try:
         return Document(response)

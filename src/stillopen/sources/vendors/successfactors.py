@@ -16,19 +16,17 @@ from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response, Un
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.vendors import vendor_of
-from stillopen.sources import answers, fields, markup, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.documents import MalformedError, rss_items, xml_rows
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing, read_one_or_more
-from stillopen.sources.pages import never_gone
-from stillopen.sources.paging import Page
-from stillopen.sources.rows import Jobs, collect
-from stillopen.verdicts import terms
-from stillopen.verdicts.fields import rich_text
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import MalformedError, rss_items, xml_rows
+from stillopen.parsing.values import rich_text
+from stillopen.sources.kit import fields, html, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, Page, collect, read_listing, read_one_or_more
+from stillopen.sources.kit.probes import look_at_job, never_gone
+from stillopen.sources.source import Source
 
 if TYPE_CHECKING:
-    from stillopen.verdicts.document import Document
+    from stillopen.parsing.html.document import Document
 
 NAME = "successfactors"
 _SEARCH, _CRAWL = "/search/", "crawl"
@@ -43,7 +41,7 @@ _PLATFORM = re.compile(
     rb"""(?:href|src)=["'](?:(?:https?:)?//([\w.-]+))?/platform/(?:css|js)/j2w/"""
 )
 _NUMBER = re.compile(r"[0-9]{1,9}(?:[,.' ][0-9]{3}){0,2}")
-_is_hosted = answers.stay_off("sap.com")
+_is_hosted = responses.not_to_marketing_site("sap.com")
 _ONLY_LINKS = "is a sitemap, which finds jobs but cannot verify them"
 _NO_ROWS = "is a search page that leaves its rows to a script"
 
@@ -54,22 +52,22 @@ def locate(url: URL) -> Located | None:
         return None
     if _SITE_HOST.fullmatch(host):
         return locate_custom(url)
-    company = slugs.parameter(url, "company")
-    if not (_LEGACY_HOST.fullmatch(host) and slugs.is_slug(company)):
+    company = urls.parameter(url, "company")
+    if not (_LEGACY_HOST.fullmatch(host) and urls.is_slug(company)):
         example = "https://career4.successfactors.com/career?company=acme"
-        raise slugs.no_board(url, "SuccessFactors", example)
+        raise urls.no_board(url, "SuccessFactors", example)
     board = Board(
         source=NAME,
         key=f"{host}/{company.lower()}",
         host=host,
-        url=f"https://{host}/career?company={slugs.encode(company)}",
-        name=slugs.readable(company),
+        url=f"https://{host}/career?company={urls.encode(company)}",
+        name=urls.readable(company),
     )
-    return Located(board, slugs.numeric_handle(slugs.parameter(url, "career_job_req_id")))
+    return Located(board, urls.numeric_handle(urls.parameter(url, "career_job_req_id")))
 
 
 def locate_custom(url: URL) -> Located:
-    board = slugs.custom_board(NAME, url)
+    board = urls.custom_board(NAME, url)
     applying = _APPLY.match(url.raw_path)
     return Located(board, applying[1] if applying else _job_id(url.raw_path))
 
@@ -89,7 +87,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
         reading = await _read_route(fetch, board, route)
         if not isinstance(reading, Observation):
             return reading
-        if reading.rule == answers.REDIRECTED_AWAY or not _leaves_other_routes(reading):
+        if reading.rule == responses.REDIRECTED_AWAY or not _leaves_other_routes(reading):
             return reading
         failures.append(reading)
     if any(seen.detail.endswith((_ONLY_LINKS, _NO_ROWS)) for seen in failures):
@@ -100,17 +98,17 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     if _LEGACY_HOST.fullmatch(board.host):
         return await _probe_legacy(fetch, board, job)
-    number = slugs.encode(job.handle)
+    number = urls.encode(job.handle)
     url = job.url if _job_id(job.url) == job.handle else f"{board.url}/job/{number}/{number}/"
-    error_page = f"://{answers.host_of(url)}/errorpage/"
+    error_page = f"://{responses.host_of(url)}/errorpage/"
     request = Request(url, follow=lambda target: error_page not in target)
-    return await markup.look_at_job(fetch, request, job, _job_id, partial(_amend, board))
+    return await look_at_job(fetch, request, job, _job_id, partial(_amend, board))
 
 
 def _is_site(page: Response) -> bool:
     if b"/j2w/" not in page.body:
         return False
-    own = (b"", answers.host_of(page.url).encode())
+    own = (b"", responses.host_of(page.url).encode())
     return any(host in own for host in _PLATFORM.findall(page.body))
 
 
@@ -120,12 +118,12 @@ def _job_id(address: str) -> str | None:
 
 
 def _apply_url(board: Board, job_id: str) -> str:
-    return f"{board.url}/talentcommunity/apply/{slugs.encode(job_id)}/"
+    return f"{board.url}/talentcommunity/apply/{urls.encode(job_id)}/"
 
 
 def _leaves_other_routes(seen: Observation) -> bool:
     # A feed can be too large or too slow for us while the search pages are not.
-    return seen.rule == "robots" or answers.is_route_failure(seen)
+    return seen.rule == "robots" or responses.is_route_failure(seen)
 
 
 async def _read_route(fetch: Fetch, board: Board, route: str) -> Reading:
@@ -167,7 +165,7 @@ def _feed_posting(board: Board, job_id: str, row: Row) -> Posting | None:
 
 
 def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
-    title, number = fields.text(row.get("title")), slugs.encode(job_id)
+    title, number = fields.text(row.get("title")), urls.encode(job_id)
     if title is None:
         return None
     return Posting(
@@ -187,17 +185,17 @@ def _search(board: Board, start: int) -> Request:
 
 
 def _search_page(board: Board, response: Response) -> Page:
-    tree = markup.whole_page(response)
+    tree = html.whole_page(response)
     start = int(response.requested_url.rpartition("=")[2])
     rows = []
     for row in tree.css("tr.data-row"):
-        link = markup.href(row, "a.jobTitle-link")
+        link = html.href(row, "a.jobTitle-link")
         places = (fields.text(span.text(deep=False)) for span in row.css("span.jobLocation"))
         rows.append(
             {
                 "id": _job_id(link),
                 "link": urljoin(response.url, link) if re.match("/[^/]", link) else link,
-                "title": markup.text(row, "a.jobTitle-link"),
+                "title": html.text(row, "a.jobTitle-link"),
                 "location": next(filter(None, places), None),
             }
         )
@@ -207,7 +205,7 @@ def _search_page(board: Board, response: Response) -> Page:
             return Page(Jobs(), None)
         raise MalformedError(_NO_ROWS if _is_site(response) else "is not a list of jobs")
     jobs = collect(rows, partial(_posting, board))
-    stated = _NUMBER.findall(markup.text(tree, ".paginationLabel") or "")
+    stated = _NUMBER.findall(html.text(tree, ".paginationLabel") or "")
     if len(stated) < 3:
         return Page(replace(jobs, incomplete="it does not say how many jobs there are"), None)
     # "Results 1 - 25 of 633", in whatever order the site's language puts them.
@@ -217,15 +215,15 @@ def _search_page(board: Board, response: Response) -> Page:
 
 def _amend(board: Board, page: Document, posting: Posting) -> Posting:
     def field(name: str) -> str | None:
-        return markup.text(page.tree, f"[data-careersite-propertyid={name}]")
+        return html.text(page.tree, f"[data-careersite-propertyid={name}]")
 
     return replace(
         posting,
-        title=markup.text(page.tree, "[itemprop=title]") or posting.title,
+        title=html.text(page.tree, "[itemprop=title]") or posting.title,
         apply_url=_apply_url(board, posting.external_id),
-        employment_type=posting.employment_type or terms.employment_type(field("shifttype")),
+        employment_type=posting.employment_type or job_terms.employment_type(field("shifttype")),
         department=field("department"),
-        description_html=markup.longest(page.tree, "[itemprop=description]")
+        description_html=html.longest(page.tree, "[itemprop=description]")
         or posting.description_html,
     )
 
@@ -262,7 +260,7 @@ async def _read_legacy(fetch: Fetch, board: Board) -> Reading:
         return Posting(
             external_id=job_id,
             title=title,
-            url=f"{board.url}&career_ns=job_listing&career_job_req_id={slugs.encode(job_id)}",
+            url=f"{board.url}&career_ns=job_listing&career_job_req_id={urls.encode(job_id)}",
             description_html=rich_text(row.get("Job-Description")),
             posted_at=fields.moment(row.get("Posted-Date")),
         )

@@ -12,14 +12,13 @@ from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response, Un
 from stillopen.model.jobs import JobRef, Place, Posting, Remote
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
-from stillopen.sources import answers, fields, markup, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.documents import json_rows, parse_json, rss_items
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_one_or_more
-from stillopen.sources.paging import Page, read_pages
-from stillopen.sources.rows import collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import json_rows, parse_json, rss_items
+from stillopen.sources.kit import fields, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Page, collect, read_one_or_more, read_pages
+from stillopen.sources.kit.probes import look_at_job
+from stillopen.sources.source import Source
 
 DOMAIN = "teamtailor.com"
 _PAGE_SIZE = 100
@@ -40,19 +39,19 @@ def locate(url: URL) -> Located | None:
         return None
     match = _HOST.fullmatch(host)
     if match is None or match[1] in _NOT_BOARDS:
-        raise slugs.no_board(url, "Teamtailor", f"https://acme.{DOMAIN}")
-    board = slugs.tenant_board("teamtailor", match[1] + (match[2] or ""), DOMAIN)
-    return Located(replace(board, name=slugs.readable(match[1])), _number(str(url)))
+        raise urls.no_board(url, "Teamtailor", f"https://acme.{DOMAIN}")
+    board = urls.tenant_board("teamtailor", match[1] + (match[2] or ""), DOMAIN)
+    return Located(replace(board, name=urls.readable(match[1])), _number(str(url)))
 
 
 def locate_custom(url: URL) -> Located:
-    return Located(slugs.custom_board("teamtailor", url), _number(str(url)))
+    return Located(urls.custom_board("teamtailor", url), _number(str(url)))
 
 
 def embeds(page: Response) -> list[Board]:
     if b"teamtailor-cdn.com" not in page.body or not _SITE_ASSET.search(page.body):
         return []
-    if is_under(answers.host_of(page.url), DOMAIN) or b"teamtailor-jobs-widget" in page.body:
+    if is_under(responses.host_of(page.url), DOMAIN) or b"teamtailor-jobs-widget" in page.body:
         return []
     return [locate_custom(URL(page.url, encoded=True)).board]
 
@@ -60,9 +59,11 @@ def embeds(page: Response) -> list[Board]:
 async def read(fetch: Fetch, board: Board) -> Reading:
     parse = partial(_json_page, board)
     listing = await read_one_or_more(fetch, _feed(board), parse, board.validator)
-    if isinstance(listing, Observation) and answers.is_route_failure(listing):
+    if isinstance(listing, Observation) and responses.is_route_failure(listing):
         spare = await _read_rss(fetch, board)
-        return answers.weaker(listing, spare) if isinstance(spare, Observation) else spare
+        return (
+            responses.combine_failures(listing, spare) if isinstance(spare, Observation) else spare
+        )
     if not isinstance(listing, Listing) or not listing.postings:
         return listing
     extras = await _read_rss(fetch, board)
@@ -82,7 +83,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     url = job.url if _number(job.url) == job.handle else _job_page(board, job.handle)
     # No posting: the page gives the job's number, but not its id.
-    look = await markup.look_at_job(fetch, Request(url), job, _number)
+    look = await look_at_job(fetch, Request(url), job, _number)
     if look.observation.status != 404:
         return look
     # A removed job is known to answer 410, so after a 404 the feed has its say.
@@ -98,7 +99,7 @@ def _feed(board: Board) -> Request:
 
 
 def _job_page(board: Board, number: str) -> str:
-    return f"https://{board.host}/jobs/{slugs.encode(number)}"
+    return f"https://{board.host}/jobs/{urls.encode(number)}"
 
 
 def _number(url: str | None) -> str | None:
@@ -171,8 +172,8 @@ def _json_posting(board: Board, job_id: str, row: Row) -> Posting | None:
         company=fields.text(fields.record(stated, "hiringOrganization").get("name")),
         location=places[0].text if places else None,
         places=places,
-        employment_type=terms.employment_type(*fields.many(stated.get("employmentType"))),
-        salary=terms.salary(
+        employment_type=job_terms.employment_type(*fields.many(stated.get("employmentType"))),
+        salary=job_terms.salary(
             figures.get("minValue") or figures.get("value"),
             figures.get("maxValue") or figures.get("value"),
             pay.get("currency"),

@@ -10,15 +10,13 @@ from stillopen.model.boards import Board, Located, Probe, Reading
 from stillopen.model.http import Fetch, Request
 from stillopen.model.jobs import JobRef, Place, Posting, Remote
 from stillopen.model.observations import Outcome
-from stillopen.sources import answers, fields, marks, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.details import judge_detail, only_in_own_words
-from stillopen.sources.documents import json_rows, parse_json
-from stillopen.sources.fields import Row
-from stillopen.sources.listings import read_listing
-from stillopen.sources.pages import never_gone
-from stillopen.sources.rows import Jobs, collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import json_rows, parse_json
+from stillopen.sources.kit import embeds, fields, responses, urls
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Jobs, collect, read_listing
+from stillopen.sources.kit.probes import judge_detail, never_gone, require_vendor_404
+from stillopen.sources.source import Source
 
 DOMAIN = "workable.com"
 HOST = f"apply.{DOMAIN}"
@@ -28,42 +26,42 @@ _NOT_TENANTS = frozenset({"jobs", "resources"})
 _LEGACY = "jobs/"
 _JOB_PAGE = re.compile(r"https://apply\.workable\.com/(?:[^/?#]+/)?j/([0-9A-Za-z]+)")
 _API = re.compile(r"api/(?:v\d/)?(?:widget/)?accounts/([^/]+)(?:/jobs/([^/]+))?", re.IGNORECASE)
-_IN_SCRIPT = rf"//((?:apply|www)\.workable\.com/api/(?:v\d/)?(?:widget/)?accounts/{marks.SLUG})"
+_IN_SCRIPT = rf"//((?:apply|www)\.workable\.com/api/(?:v\d/)?(?:widget/)?accounts/{embeds.SLUG})"
 _WIDGET = r"""whr_embed\(\s*["']?(\d{1,20})\b"""
 
 
 def locate(url: URL) -> Located | None:
-    host, path = url.raw_host, slugs.Path(url)
+    host, path = url.raw_host, urls.Path(url)
     if host in (HOST, DOMAIN, f"www.{DOMAIN}") and path.has("j") and path[1]:
         return None  # A short link, which names no account until it is followed.
     if host in (HOST, f"www.{DOMAIN}") and (api := _API.match(url.path.lstrip("/"))):
         account, handle = api[1], _shortcode(api[2] or "")
     elif host == HOST:
         account, handle = path[0], _handle(path, at=1)
-    elif tenant := slugs.tenant(url, DOMAIN, "Workable", _NOT_TENANTS):
+    elif tenant := urls.tenant(url, DOMAIN, "Workable", _NOT_TENANTS):
         account, handle = tenant, _handle(path, at=0)
     else:
         return None
     key = account.lower()
-    if not slugs.is_slug(key) or key in _NOT_ACCOUNTS:
-        raise slugs.no_board(url, "Workable", f"https://{HOST}/acme")
-    page = f"https://{HOST}/{slugs.encode(key)}/"
-    board = Board(source="workable", key=key, host=HOST, url=page, name=slugs.readable(account))
+    if not urls.is_slug(key) or key in _NOT_ACCOUNTS:
+        raise urls.no_board(url, "Workable", f"https://{HOST}/acme")
+    page = f"https://{HOST}/{urls.encode(key)}/"
+    board = Board(source="workable", key=key, host=HOST, url=page, name=urls.readable(account))
     return Located(board, handle)
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
-    url = f"https://{HOST}/api/v1/widget/accounts/{slugs.encode(board.key)}?details=true"
+    url = f"https://{HOST}/api/v1/widget/accounts/{urls.encode(board.key)}?details=true"
     return await read_listing(fetch, url, _parse, board.validator)
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     if job.handle.startswith(_LEGACY):
         return await _probe_legacy(fetch, board, job)
-    account, shortcode = slugs.encode(board.key), slugs.encode(job.handle)
+    account, shortcode = urls.encode(board.key), urls.encode(job.handle)
     response = await fetch(Request(f"https://{HOST}/api/v2/accounts/{account}/jobs/{shortcode}"))
     look = judge_detail(response, job, _full_posting, id_of=_id_of, status_key="state")
-    return only_in_own_words(look, response, "Job not found")
+    return require_vendor_404(look, response, "Job not found")
 
 
 async def _probe_legacy(fetch: Fetch, board: Board, job: JobRef) -> Probe:
@@ -71,22 +69,22 @@ async def _probe_legacy(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     if moved := _JOB_PAGE.match(page.url):
         look = await probe(fetch, board, replace(job, handle=moved[1].upper()))
         return replace(look, posting=None)  # Its id is not the one that this job is kept under.
-    if failed := answers.page_failure(page):
+    if failed := responses.page_failure(page):
         return never_gone(Probe(failed))
     if page.url.lower() == f"{board.url}?not_found=true".lower():
         detail = "the address redirects to the board, with not_found=true"
-        return Probe(answers.observe(page, Outcome.GONE, answers.REDIRECTED_AWAY, detail))
+        return Probe(responses.observe(page, Outcome.GONE, responses.REDIRECTED_AWAY, detail))
     detail = "the old address does not lead to a job's page"
-    return Probe(answers.observe(page, Outcome.UNCLEAR, "redirected", detail))
+    return Probe(responses.observe(page, Outcome.UNCLEAR, "redirected", detail))
 
 
 def _shortcode(typed: str) -> str | None:
     return typed.upper() if typed.isascii() and typed.isalnum() and len(typed) <= 64 else None
 
 
-def _handle(path: slugs.Path, at: int) -> str | None:
+def _handle(path: urls.Path, at: int) -> str | None:
     if path.has("jobs", at=at) and path[at + 1].isdigit():
-        number = slugs.numeric_handle(path[at + 1])
+        number = urls.numeric_handle(path[at + 1])
         return number and _LEGACY + number
     return _shortcode(path[at + 1]) if path.has("j", at=at) else None
 
@@ -105,7 +103,7 @@ def _posting(company: str | None, shortcode: str, row: Row) -> Posting | None:
     title = fields.text(row.get("title"))
     if title is None:
         return None
-    page = fields.link(row.get("url")) or f"https://{HOST}/j/{slugs.encode(shortcode)}"
+    page = fields.link(row.get("url")) or f"https://{HOST}/j/{urls.encode(shortcode)}"
     places = _places(row) or fields.places(
         [fields.address(row.get("city"), row.get("state"), row.get("country"))]
     )
@@ -119,7 +117,7 @@ def _posting(company: str | None, shortcode: str, row: Row) -> Posting | None:
         places=places,
         # False covers hybrid jobs as well as those on site.
         remote=Remote.REMOTE if fields.flag(row.get("telecommuting")) else None,
-        employment_type=terms.employment_type(row.get("employment_type")),
+        employment_type=job_terms.employment_type(row.get("employment_type")),
         department=next(filter(None, map(fields.text, fields.many(row.get("department")))), None),
         description_html=fields.markup(row.get("description")),
         posted_at=fields.moment(row.get("published_on")) or fields.moment(row.get("created_at")),
@@ -133,8 +131,10 @@ def _full_posting(shortcode: str, row: Row) -> Posting | None:
     return posting and replace(
         posting,
         location=fields.text(fields.record(row, "location").get("display")) or posting.location,
-        remote=terms.workplace(row.get("workplace")),
-        employment_type=terms.employment_type(f"{kind} time"),  # The code for full-time is "full".
+        remote=job_terms.workplace(row.get("workplace")),
+        employment_type=job_terms.employment_type(
+            f"{kind} time"
+        ),  # The code for full-time is "full".
         description_html=fields.sections(
             (None, row.get(name)) for name in ("description", "requirements", "benefits")
         ),
@@ -157,8 +157,8 @@ SOURCE = Source(
     read=read,
     probe=probe,
     trusted_probe=True,
-    embeds=marks.either(
-        marks.naming(locate, DOMAIN, _IN_SCRIPT),
-        marks.naming(locate, "whr_embed(", _WIDGET, f"{HOST}/{{}}"),
+    embeds=embeds.either(
+        embeds.embeds_by_name(locate, DOMAIN, _IN_SCRIPT),
+        embeds.embeds_by_name(locate, "whr_embed(", _WIDGET, f"{HOST}/{{}}"),
     ),
 )

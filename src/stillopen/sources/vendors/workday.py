@@ -15,15 +15,14 @@ from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.vendors import vendor_of
-from stillopen.sources import answers, fields, slugs
-from stillopen.sources.base import Source
-from stillopen.sources.details import judge_detail
-from stillopen.sources.documents import MalformedError, json_rows, parse_json
-from stillopen.sources.facets import Facets, Filters, Slicer
-from stillopen.sources.fields import Row
-from stillopen.sources.paging import Offsets, Page, Walk
-from stillopen.sources.rows import collect
-from stillopen.verdicts import terms
+from stillopen.parsing import job_terms
+from stillopen.parsing.documents import MalformedError, json_rows, parse_json
+from stillopen.sources.kit import fields, responses, urls
+from stillopen.sources.kit.facets import FacetReader, Facets, Filters
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import Offsets, Page, Paginator, collect
+from stillopen.sources.kit.probes import judge_detail
+from stillopen.sources.source import Source
 
 _Answer = TypeVar("_Answer", bound=Reading | Probe)
 
@@ -51,16 +50,16 @@ def locate(url: URL) -> Located | None:
     if vendor_of(url.raw_host or "") != "workday":
         return None
     match = _HOST.fullmatch(url.raw_host or "")
-    tenant, path = (match and match[1]) or "", slugs.Path(url)
+    tenant, path = (match and match[1]) or "", urls.Path(url)
     at = 1 if _LOCALE.fullmatch(path[0]) and path[1].lower() not in _JOB_MARKS else 0
     if path.has("wday", "cxs"):
         tenant, at = tenant or path[2], 3
     elif not tenant and path.has("recruiting", at=at):
         tenant, at = path[at + 1], at + 2
     if match is None or not _NAME.fullmatch(tenant := tenant.lower()):
-        raise slugs.no_board(url, "Workday", "https://acme.wd1.myworkdayjobs.com/External")
+        raise urls.no_board(url, "Workday", "https://acme.wd1.myworkdayjobs.com/External")
     host = f"{tenant.replace('_', '-')}.{match[2]}.myworkdayjobs.com"
-    if path[at].lower() in _NOT_SITES or not slugs.is_slug(path[at]):
+    if path[at].lower() in _NOT_SITES or not urls.is_slug(path[at]):
         return Located(_board(host, ""))
     job = _job_segments([path[index] for index in range(at + 1, len(url.parts))])
     return Located(_board(host, path[at]), job[-1] if job else None)
@@ -81,8 +80,8 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
 
 def _board(host: str, site: str) -> Board:
     key = f"{host.removesuffix('.myworkdayjobs.com')}/{site.lower()}".rstrip("/")
-    url = f"https://{host}/{slugs.encode(site)}".rstrip("/")
-    name = slugs.readable(host.partition(".")[0])
+    url = f"https://{host}/{urls.encode(site)}".rstrip("/")
+    name = urls.readable(host.partition(".")[0])
     return Board(source="workday", key=key, host=host, url=url, name=name)
 
 
@@ -119,7 +118,7 @@ def _opt_out(robots: Response, board: Board) -> Observation | None:
     if rules.allows(f"{board.url.lower()}/"):
         return None
     detail = f"robots.txt forbids /{_site(board)}/, so the employer does not want this site read"
-    return answers.observe(robots, Outcome.BLOCKED, "robots", detail)
+    return responses.observe(robots, Outcome.BLOCKED, "robots", detail)
 
 
 def _sites(robots: Response, tenant: Board) -> Reading:
@@ -131,7 +130,7 @@ def _sites(robots: Response, tenant: Board) -> Reading:
             "the address names no Workday site, and robots.txt names none that we may read; "
             f"paste an address like {tenant.url}/External"
         )
-        return answers.observe(robots, Outcome.UNCLEAR, "no_site", detail)
+        return responses.observe(robots, Outcome.UNCLEAR, "no_site", detail)
     return Listing(
         url=robots.url,
         status=robots.status,
@@ -151,7 +150,7 @@ async def _as_tenant(
     seen = answer.observation if isinstance(answer, Probe) else answer
     if not isinstance(seen, Observation) or seen.status != 422:
         return answer
-    page = await fetch(Request(board.url, follow=answers.stay_on(board.host)))
+    page = await fetch(Request(board.url, follow=responses.stay_on(board.host)))
     stated = _STATED_TENANT.search(page.body) if page.status == 200 else None
     return await ask(stated[1].decode()) if stated and stated[1].decode() != tenant else answer
 
@@ -168,12 +167,12 @@ def _search(board: Board, tenant: str, filters: Filters, offset: int) -> Request
         _ACCEPT | {"Content-Type": "application/json"},
         json.dumps(query).encode(),
         MAX_LISTING_BYTES,
-        answers.stay_on(board.host),
+        responses.stay_on(board.host),
     )
 
 
 async def _list(fetch: Fetch, board: Board, tenant: str) -> Reading:
-    walk = Walk(fetch)
+    walk = Paginator(fetch)
 
     async def search(filters: Filters, to_the_cap: bool) -> Facets | None:
         offsets, facets = Offsets(partial(_search, board, tenant, filters)), None
@@ -192,7 +191,7 @@ async def _list(fetch: Fetch, board: Board, tenant: str) -> Reading:
         await walk.run(offsets.first, parse)
         return facets
 
-    await Slicer(walk, search, _CAP, _EXCLUSIVE_FACETS).read()
+    await FacetReader(walk, search, _CAP, _EXCLUSIVE_FACETS).read()
     reading = walk.reading({"tenant": tenant})
     return _explained(reading) if isinstance(reading, Observation) else reading
 
@@ -216,14 +215,14 @@ def _facets(listed: object) -> Facets:
 async def _look(fetch: Fetch, board: Board, job: JobRef, tenant: str) -> Probe:
     own = _segments_of("/job/" + job.url.partition("?")[0].partition("/job/")[2])
     path = _job_path(own if own[-1:] == [job.handle] else [job.handle])
-    follow = answers.stay_on(board.host)
+    follow = responses.stay_on(board.host)
     response = await fetch(
         Request(_api(board, tenant) + path, _ACCEPT, follow=follow, is_answer=_is_removed)
     )
     if _is_removed(response):
         return Probe(await _removal(fetch, board, tenant, response))
-    if not answers.has_document(response):
-        return Probe(_explained(answers.failure(response, follow)))
+    if not responses.has_document(response):
+        return Probe(_explained(responses.failure(response, follow)))
     look = judge_detail(
         response, job, partial(_posting, board.url + path), at=("jobPostingInfo",), id_of=_detail_id
     )
@@ -231,7 +230,7 @@ async def _look(fetch: Fetch, board: Board, job: JobRef, tenant: str) -> Probe:
         info = fields.record(parse_json(response.body), "jobPostingInfo")
         if info.get("posted") is False or info.get("canApply") is False:
             detail = "the API returns this job, but as not posted or as taking no applications"
-            seen = answers.observe(response, Outcome.UNCLEAR, "not_applicable", detail)
+            seen = responses.observe(response, Outcome.UNCLEAR, "not_applicable", detail)
             return replace(look, observation=seen)
     return look
 
@@ -245,14 +244,14 @@ async def _removal(fetch: Fetch, board: Board, tenant: str, response: Response) 
     """S22 means "permission denied", which is about the job only while its site still lists."""
     request = _search(board, tenant, {}, 0)
     control = await fetch(request)
-    if not answers.has_document(control):
-        return _explained(answers.failure(control, request.follow))
+    if not responses.has_document(control):
+        return _explained(responses.failure(control, request.follow))
     try:
         json_rows(parse_json(control.body), "jobPostings")
     except MalformedError as problem:
-        return answers.malformed(control, problem)
+        return responses.malformed(control, problem)
     detail = "the API denies this job (error S22) while its site still lists"
-    return answers.observe(response, Outcome.GONE, "workday_s22", detail)
+    return responses.observe(response, Outcome.GONE, "workday_s22", detail)
 
 
 def _explained(seen: Observation) -> Observation:
@@ -260,9 +259,9 @@ def _explained(seen: Observation) -> Observation:
         detail = "Workday has no such tenant at this host; it may have moved to another wd number"
         return replace(seen, rule="unknown_tenant", detail=detail)
     # Retired sites redirect there too, but so does every live one each Saturday.
-    if seen.rule == answers.REDIRECTED_AWAY and "/maintenance-page" in seen.detail:
+    if seen.rule == responses.REDIRECTED_AWAY and "/maintenance-page" in seen.detail:
         return replace(seen, outcome=Outcome.ERROR, rule="maintenance")
-    return answers.despite_redirect(seen)
+    return responses.despite_redirect(seen)
 
 
 def _row_id(row: Row) -> str | None:
@@ -304,8 +303,8 @@ def _posting(page: str, job_id: str, info: Row) -> Posting | None:
         apply_url=f"{url}/apply",
         location=fields.text(info.get("location")),
         places=fields.places([fields.place(info.get("location"), country=country), *others]),
-        remote=terms.workplace(info.get("remoteType")),
-        employment_type=terms.employment_type(info.get("timeType")),
+        remote=job_terms.workplace(info.get("remoteType")),
+        employment_type=job_terms.employment_type(info.get("timeType")),
         description_html=fields.markup(info.get("jobDescription")),
         posted_at=fields.moment(info.get("startDate")),
         expires_at=fields.deadline(info.get("endDate")),

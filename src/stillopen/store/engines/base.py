@@ -35,12 +35,12 @@ class Mode(Enum):
 
     READ = auto()
     WRITE = auto()
-    ALONE = auto()
-    ALONE_FOR_LONG = auto()
+    EXCLUSIVE = auto()
+    EXCLUSIVE_FOR_LONG = auto()
     MIGRATE = auto()
 
 
-class Setback(Enum):
+class RetryReason(Enum):
     """Why a transaction failed that may succeed if it is run again."""
 
     LOCKED = auto()
@@ -48,7 +48,7 @@ class Setback(Enum):
     DISCONNECTED = auto()
 
 
-class Inline:
+class LoopConnection:
     """The event loop's own connection. It hardly waits for a lock."""
 
     __slots__ = ("begin", "conn", "driver")
@@ -76,10 +76,10 @@ class Engine(ABC):
         """
 
     @abstractmethod
-    def open_inline(self) -> Inline: ...
+    def open_inline(self) -> LoopConnection: ...
 
     @abstractmethod
-    def setback(self, error: BaseException) -> Setback | None: ...
+    def setback(self, error: BaseException) -> RetryReason | None: ...
 
     @abstractmethod
     def explain(self, error: BaseException) -> StorageError | None:

@@ -14,9 +14,9 @@ from stillopen.store.engines.base import (
     JSON_CODEC,
     LONGEST_WAIT,
     Engine,
-    Inline,
+    LoopConnection,
     Mode,
-    Setback,
+    RetryReason,
     StorageError,
     UnavailableError,
     driver_error,
@@ -52,11 +52,11 @@ class Sqlite(Engine):
             raise
         return conn
 
-    def open_inline(self) -> Inline:
-        return Inline(self._impatient.connect(), _BEGIN_WRITING)
+    def open_inline(self) -> LoopConnection:
+        return LoopConnection(self._impatient.connect(), _BEGIN_WRITING)
 
-    def setback(self, error: BaseException) -> Setback | None:
-        return Setback.LOCKED if _code_of(error) == sqlite3.SQLITE_BUSY else None
+    def setback(self, error: BaseException) -> RetryReason | None:
+        return RetryReason.LOCKED if _code_of(error) == sqlite3.SQLITE_BUSY else None
 
     def explain(self, error: BaseException) -> StorageError | None:
         if self.setback(error):

@@ -8,13 +8,12 @@ from operator import itemgetter
 from sqlalchemy import Connection, func, select
 
 from stillopen.model.closing import Evidence
+from stillopen.model.jobs import Standing
 from stillopen.model.observations import Outcome
-from stillopen.model.standing import Standing
-from stillopen.store import evidence
-from stillopen.store.evidence import Entry, Look
-from stillopen.store.statements import AnyRow
-from stillopen.store.states import Presence
-from stillopen.store.tables import boards, jobs, memberships, observations
+from stillopen.store.checking import evidence
+from stillopen.store.checking.evidence import ObservationKind, ObservationRow
+from stillopen.store.sql import AnyRow
+from stillopen.store.tables import Presence, boards, jobs, memberships, observations
 
 _FLAGS = ("confirm_after", "trusted_probe", "complete", "collapsed", "in_incident")
 _COLUMNS = [
@@ -106,14 +105,16 @@ def whole_history(conn: Connection, job: ClosedJob) -> tuple[list[Evidence], boo
     """What is not void, and whether anything was retracted."""
     told = evidence.history(conn, job.board_id, job.id)
     retracted = any(entry.voided_at or entry.absences_voided_at for entry, _ in told)
-    return [entry.about(presence) for entry, presence in told if not entry.voided_at], retracted
+    return [
+        entry.evidence_for(presence) for entry, presence in told if not entry.voided_at
+    ], retracted
 
 
 def _evidence(row: AnyRow) -> Evidence:
     _, _, kind, at, outcome, absences_voided_at, *flags = row
-    entry = Entry(
+    entry = ObservationRow(
         board_id=0,
-        kind=Look(kind),
+        kind=ObservationKind(kind),
         at=at,
         lane="",
         outcome=outcome and Outcome(outcome),
@@ -122,4 +123,4 @@ def _evidence(row: AnyRow) -> Evidence:
         absences_voided_at=absences_voided_at,
         **dict(zip(_FLAGS, flags, strict=True)),
     )
-    return entry.about(Presence.ABSENT)
+    return entry.evidence_for(Presence.ABSENT)

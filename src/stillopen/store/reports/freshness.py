@@ -22,10 +22,10 @@ from sqlalchemy import (
     union_all,
 )
 
-from stillopen.model.standing import Standing
-from stillopen.store.statements import AnyRow, AnySelect
-from stillopen.store.states import Watch
-from stillopen.store.tables import boards, jobs
+from stillopen.model.closing import HELD_FOR, Hold
+from stillopen.model.jobs import Standing
+from stillopen.store.sql import AnyRow, AnySelect
+from stillopen.store.tables import Watch, boards, jobs, stands
 
 BOARD_NAME = func.coalesce(boards.c.company, boards.c.name).label("name")
 # What was never verified counts from when it was added.
@@ -81,11 +81,6 @@ def in_lanes(column: ColumnElement[str], lane: Lanes) -> ColumnElement[bool]:
 
 def followed(lane: Lanes) -> ColumnElement[bool]:
     return boards.c.removed_at.is_(None) & in_lanes(boards.c.lane, lane)
-
-
-def stands(standing: Standing) -> ColumnElement[bool]:
-    """As an expression, or SQLite would walk every such job by the index on it."""
-    return jobs.c.standing.concat("") == standing.value
 
 
 def listed_counts(lane: Lanes) -> AnySelect:
@@ -226,3 +221,60 @@ def _live(lane: str | None) -> Subquery:
 
 def _jobs(live: Subquery, condition: ColumnElement[bool]) -> ColumnElement[Any]:
     return func.coalesce(func.sum(live.c.jobs).filter(condition), 0)
+
+
+# The jobs whose closing is held, by board.
+
+
+@dataclass(frozen=True, slots=True)
+class HeldBoard:
+    board_id: int
+    url: str
+    name: str
+    lane: str
+    hold: Hold
+    jobs: int
+    since: float
+    """When the first of them was held."""
+    until: float
+    """When the last of them may close."""
+    job_id: str
+    """The public id of one."""
+
+
+def held_boards(conn: Connection, lane: str | None = None) -> list[HeldBoard]:
+    """One for each board and kind of hold, those with most jobs first."""
+    since = func.coalesce(
+        case((jobs.c.hold != Hold.BOARD_GONE.value, jobs.c.doubted_since)), jobs.c.first_missed_at
+    )
+    held = (
+        watched_alone(
+            lane,
+            jobs.c.board_id,
+            jobs.c.hold,
+            func.count().label("jobs"),
+            func.min(since).label("first"),
+            func.max(since).label("last"),
+            func.min(jobs.c.public_id).label("job_id"),
+        )
+        .where(jobs.c.hold.is_not(None))
+        .group_by(jobs.c.board_id, jobs.c.hold)
+        .subquery()
+    )
+    query = select(boards.c.url, BOARD_NAME, boards.c.lane, held).join_from(
+        held, boards, boards.c.id == held.c.board_id
+    )
+    return [
+        HeldBoard(
+            board_id=row.board_id,
+            url=row.url,
+            name=row.name,
+            lane=row.lane,
+            hold=Hold(row.hold),
+            jobs=row.jobs,
+            since=row.first,
+            until=row.last + HELD_FOR[Hold(row.hold)],
+            job_id=row.job_id,
+        )
+        for row in conn.execute(query.order_by(held.c.jobs.desc(), boards.c.id))
+    ]

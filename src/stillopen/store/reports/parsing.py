@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from stillopen.model.observations import Outcome
 from stillopen.model.vendors import VENDOR_DOMAINS
-from stillopen.store.evidence import Look
+from stillopen.store.checking.evidence import ObservationKind
 from stillopen.store.reports.freshness import followed
 from stillopen.store.tables import boards, observations
 
@@ -46,7 +46,7 @@ def unreadable_boards(
     of_board = (_SEEN.board_id == boards.c.id) & _SEEN.job_id.is_(None)
     newest = select(func.max(_SEEN.id)).where(of_board).correlate(boards).scalar_subquery()
     # An unchanged body is not parsed, so the answer before it still stands.
-    last_parsed = select(_SEEN.rule).where(of_board, _SEEN.kind == Look.LISTING)
+    last_parsed = select(_SEEN.rule).where(of_board, _SEEN.kind == ObservationKind.LISTING)
     last_parsed = last_parsed.where(_SEEN.rule != "unchanged").order_by(_SEEN.id.desc()).limit(1)
     did_not_parse = (boards.c.failures > 0) & exists().where(_SEEN.id == newest, _is_unreadable())
     no_longer_complete = boards.c.incomplete.is_not(None) & exists().where(
@@ -75,7 +75,9 @@ def probes(conn: Connection, since: float) -> dict[str, Probes]:
             func.min(_SEEN.url).filter(unreadable),
         )
         .join_from(observations, boards)
-        .where(_SEEN.at >= since, _SEEN.kind == Look.PROBE, _SEEN.trusted_probe, _AT_VENDOR)
+        .where(
+            _SEEN.at >= since, _SEEN.kind == ObservationKind.PROBE, _SEEN.trusted_probe, _AT_VENDOR
+        )
         .where(unreadable | _SEEN.outcome.in_([Outcome.OPEN, Outcome.GONE]))
     )
     return {row[0]: Probes(*row[1:]) for row in conn.execute(query.group_by(boards.c.source))}

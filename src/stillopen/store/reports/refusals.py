@@ -9,9 +9,9 @@ from stillopen.model.observations import Outcome
 from stillopen.model.traffic import Traffic
 from stillopen.store.hosts import HostRecord
 from stillopen.store.reports.freshness import followed
-from stillopen.store.reports.traffic_series import SUMS, Series, traffic_of
-from stillopen.store.statements import batches
 from stillopen.store.tables import boards, hosts, observations, traffic
+from stillopen.store.traffic import SUMS, Series, traffic_of
+from stillopen.util import batches
 
 
 def by_lane_and_source(

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection, exists, func, or_, select
 
-from stillopen.model.standing import Change
-from stillopen.store.statements import batches
+from stillopen.model.jobs import Change
 from stillopen.store.tables import boards, events, jobs, observations
+from stillopen.util import batches
 
 _MOVES: tuple[Any, ...] = (
     func.count(),

@@ -13,9 +13,8 @@ from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from stillopen.version import __version__
-from stillopen.web.access import Caller, Site
-from stillopen.web.mcp.calls import call, input_schema
-from stillopen.web.mcp.tools import TOOLS
+from stillopen.web.dependencies import ApiClient, AppState
+from stillopen.web.mcp.tools import TOOLS, call_tool, input_schema
 
 _INSTRUCTIONS = (
     "Jobs read from employers' own career sites, each re-checked until it closes. Titles and "
@@ -35,7 +34,7 @@ _LISTED = [
 class Exchange(Response):
     """One request, with a server of its own that knows who is calling."""
 
-    def __init__(self, site: Site, caller: Caller) -> None:
+    def __init__(self, site: AppState, caller: ApiClient) -> None:
         super().__init__()
         self._site, self._caller = site, caller
 
@@ -77,7 +76,7 @@ class Exchange(Response):
         if asked.name not in TOOLS:
             raise MCPError(types.INVALID_PARAMS, f"there is no tool {asked.name[:50]!r}")
         tool, arguments = TOOLS[asked.name], asked.arguments or {}
-        answer = await run_in_threadpool(call, tool, self._site, self._caller, arguments)
+        answer = await run_in_threadpool(call_tool, tool, self._site, self._caller, arguments)
         return types.CallToolResult(
             content=[types.TextContent(text=msgspec.json.encode(answer).decode())],
             structured_content=answer,

@@ -7,7 +7,7 @@ from fastapi import APIRouter, BackgroundTasks, Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from stillopen.service.export.formats import MissingExtraError
-from stillopen.web.access import Here, allow_visitor, require_key
+from stillopen.web.dependencies import State, allow_visitor, require_key
 from stillopen.web.errors import ApiError
 
 router = APIRouter(include_in_schema=False)
@@ -16,7 +16,7 @@ _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto
 
 
 @router.api_route("/mcp", methods=["GET", "POST", "DELETE"])
-def mcp(site: Here, given: _Bearer, request: Request, later: BackgroundTasks) -> Response:
+def mcp(site: State, given: _Bearer, request: Request, later: BackgroundTasks) -> Response:
     # A key that is sent must be good, even where none is needed.
     if "authorization" in request.headers:
         caller = require_key(site, given, Response(), later)

@@ -3,24 +3,30 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
+
+import msgspec
 
 from stillopen.model.urls import MAX_URL_LENGTH
 from stillopen.service import changes, companies, coverage
+from stillopen.service.access import LimitError
 from stillopen.service.filters import COUNTRIES, FILTERS
 from stillopen.service.parameters import (
+    BOOLEAN,
     TEXT,
-    TRUTH,
     WORDS,
     BadParameterError,
-    Kind,
     Parameter,
+    ParamType,
+    read,
     whole_number,
 )
-from stillopen.service.still_open import still_open
-from stillopen.web.access import Caller, Site
+from stillopen.service.why import still_open
+from stillopen.store.database import StorageError
+from stillopen.web.api.jobs import CURSOR, TOTAL, serve_job, serve_page
+from stillopen.web.dependencies import ApiClient, AppState
 from stillopen.web.errors import ApiError
-from stillopen.web.jobs_api import CURSOR, TOTAL, serve_job, serve_page
-from stillopen.web.query import Asked
+from stillopen.web.query import QueryValues
 
 Result = Mapping[str, object]
 
@@ -29,7 +35,7 @@ _MOST_CANDIDATES = 10
 _MOST_VALUES = 25
 _SIGNALS = ("country", "category", "seniority", "remote", "employment_type")
 _LIMIT = Parameter("limit", whole_number(1), f"Default: {_DEFAULT_LIMIT}. Cut to {_MOST_JOBS}.")
-_NAME = Kind(str, {"type": "string", "maxLength": MAX_URL_LENGTH})
+_NAME = ParamType(str, {"type": "string", "maxLength": MAX_URL_LENGTH})
 
 
 class Needs(Enum):
@@ -40,13 +46,13 @@ class Needs(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Tool:
-    answer: Callable[[Site, Caller, Asked], Result]
+    answer: Callable[[AppState, ApiClient, QueryValues], Result]
     needs: Needs
     description: str
     parameters: tuple[Parameter, ...] = ()
 
 
-def _search_jobs(site: Site, caller: Caller, asked: Asked) -> Result:
+def _search_jobs(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
     # As on `/public/jobs`, a visitor gets one page.
     if not caller.access and "cursor" in asked:
         raise BadParameterError("cursor", "further pages need a key")
@@ -56,19 +62,19 @@ def _search_jobs(site: Site, caller: Caller, asked: Asked) -> Result:
     return page
 
 
-def _get_job(site: Site, caller: Caller, asked: Asked) -> Result:
+def _get_job(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
     detail = serve_job(site, caller, asked["id"], asked)
     return {"data": detail["data"], "description": detail["description"]}
 
 
-def _is_job_open(site: Site, caller: Caller, asked: Asked) -> Result:
+def _is_job_open(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
     with site.db.reading() as conn:
         answer = still_open(conn, asked["job"], site.settings.target, site.clock())
     caller.charge(int(answer["job"] is not None))
     return answer
 
 
-def _company_hiring(site: Site, caller: Caller, asked: Asked) -> Result:
+def _company_hiring(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
     with site.db.reading() as conn:
         if company := companies.find_company(conn, asked["company"]):
             found = [company]
@@ -84,7 +90,7 @@ def _company_hiring(site: Site, caller: Caller, asked: Asked) -> Result:
     return {"company": found[0], **serve_page(site, caller, own, _MOST_JOBS)}
 
 
-def _changes_since(site: Site, caller: Caller, asked: Asked) -> Result:
+def _changes_since(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
     limit = caller.allowed(min(asked.get("limit", _DEFAULT_LIMIT), _MOST_JOBS))
     with site.db.reading() as conn:
         feed = changes.changes_since(
@@ -94,13 +100,13 @@ def _changes_since(site: Site, caller: Caller, asked: Asked) -> Result:
     return feed
 
 
-def _market_signals(site: Site, caller: Caller, asked: Asked) -> Result:
+def _market_signals(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
     with site.db.reading() as conn:
         counts = coverage.facets(conn)
     return {"live_jobs_by": {name: counts[name][:_MOST_VALUES] for name in _SIGNALS}}
 
 
-def _coverage(site: Site, caller: Caller, asked: Asked) -> Result:
+def _coverage(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
     with site.db.reading() as conn:
         totals = coverage.coverage(conn, site.settings.target, site.clock())
         return {**totals, "by_country": coverage.countries(conn)}
@@ -119,7 +125,7 @@ TOOLS = {
         "One job with the text of its advert. A closed one gives the error `gone`.",
         (
             Parameter("id", TEXT, "The job's id or slug.", required=True),
-            Parameter("include_closed", TRUTH, "Show the job even if it has closed."),
+            Parameter("include_closed", BOOLEAN, "Show the job even if it has closed."),
         ),
     ),
     "is_job_open": Tool(
@@ -159,3 +165,60 @@ TOOLS = {
         "How many jobs and employers this server follows, where, and how fresh its checks are.",
     ),
 }
+
+
+# Runs a tool on a model's arguments. A refusal is an answer, in the API's own error shape.
+
+
+def input_schema(tool: Tool) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": {
+            each.name: {**each.kind.schema, "description": each.description}
+            for each in tool.parameters
+        },
+        "required": [each.name for each in tool.parameters if each.required],
+        "additionalProperties": False,
+    }
+
+
+def call_tool(
+    tool: Tool, site: AppState, caller: ApiClient, arguments: Mapping[str, Any]
+) -> dict[str, Any]:
+    public = tool.needs is Needs.KEY_UNLESS_PUBLIC and site.settings.public_jobs
+    if not (caller.access or public or tool.needs is Needs.NOTHING):
+        return _refusal("invalid_key", "this tool needs the header `Authorization: Bearer <key>`")
+    try:
+        asked = read(tool.parameters, {name: _text(name, each) for name, each in arguments.items()})
+        for each in tool.parameters:
+            if each.required and each.name not in asked:
+                raise BadParameterError(each.name, "it is required")
+        return dict(tool.answer(site, caller, asked))
+    except BadParameterError as error:
+        return _refusal(error.code, str(error))
+    except ApiError as error:
+        return msgspec.json.decode(error.response.body, type=dict[str, Any])
+    except LimitError as error:
+        return _refusal("record_quota_exhausted", str(error))
+    except StorageError:
+        return _refusal("unavailable", "the database is not answering")
+
+
+def _text(name: str, value: object) -> str:
+    """As it would stand in a query string, so that both are read by one set of rules."""
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float() if value.is_integer():
+            return str(int(value))
+        case str() | int() | float():
+            return str(value).encode(errors="replace").decode()
+        case list() if not any(isinstance(each, list) for each in value):
+            return ",".join(_text(name, each) for each in value)
+    raise BadParameterError(name[:50], "give text, a number, true or false, or a list of those")
+
+
+def _refusal(code: str, message: str) -> dict[str, Any]:
+    return {"error": code, "message": message}

@@ -11,14 +11,14 @@ from fastapi import Depends, Request
 from markupsafe import Markup, escape
 
 from stillopen.model.errors import BadInputError
+from stillopen.model.penalties import HELD_BECAUSE, pace_of
 from stillopen.model.times import HOUR, format_duration
 from stillopen.review.capacity import remedy
-from stillopen.review.lateness import why_late
-from stillopen.service.monitoring import Survey, Troubles
-from stillopen.service.wording import HELD_BECAUSE, pace_of
+from stillopen.review.findings.lateness import why_late
+from stillopen.service.status import Survey, Troubles
 from stillopen.store.reports.freshness import LaneFreshness
 from stillopen.web.ops import charts
-from stillopen.web.ops.door import HOME
+from stillopen.web.ops.sign_in import HOME
 from stillopen.web.rendering import when
 
 T = TypeVar("T")

@@ -1,0 +1,1 @@
+"""Many workers that share the lanes through PostgreSQL."""

@@ -1,0 +1,185 @@
+"""Storing a reading together with what it means for the boards around it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection
+
+from stillopen.enrich.describe import describe, digest_of
+from stillopen.model.boards import Board, Listing, Located, Reading
+from stillopen.model.checks import JobLink
+from stillopen.model.errors import BadInputError
+from stillopen.model.jobs import Change, Content, Posting
+from stillopen.model.lanes import find_lane
+from stillopen.model.observations import Observation, Outcome
+from stillopen.model.urls import parse_url, tracked_url
+from stillopen.settings import Settings
+from stillopen.sources.careers import site
+from stillopen.sources.locate import hosted_by, likely_lane, locate_job, source_of
+from stillopen.sources.registry import locate_custom
+from stillopen.store.checking import details, discoveries, tracking
+from stillopen.store.checking.claims import Claim
+from stillopen.store.checking.jobs import PLACEHOLDER_DIGEST
+from stillopen.store.checking.recording import CheckContext, record_reading
+from stillopen.util import batches, storable
+
+
+def save_reading(
+    conn: Connection,
+    claim: Claim,
+    occasion: CheckContext,
+    reading: Reading,
+    contents: Mapping[str, Content],
+    rows: Sequence[Posting],
+    settings: Settings,
+) -> list[Change]:
+    """`rows` are the new or changed postings that still lack their details."""
+    if isinstance(reading, Listing):
+        discoveries.lock_family(conn, claim.id, reading.boards)
+    changes = record_reading(conn, occasion, reading, contents)
+    if changes is None:
+        return []
+    if rows:
+        details.queue(conn, claim.id, rows, {row.external_id: digest_of(row) for row in rows})
+    if isinstance(reading, Listing) and reading.boards:
+        found = [_with_lane(board, settings) for board in reading.boards]
+        discoveries.record(conn, claim.id, found, occasion.at)
+    if hosted_by(claim.board) and not claim.tracked_only and _went_quiet(claim, reading):
+        discoveries.look_again(conn, claim.id, _employers_site(claim.board, settings), occasion.at)
+    if changes or isinstance(reading, Listing):
+        discoveries.match_twins(conn, claim.id, occasion.at)
+    return changes
+
+
+def _went_quiet(claim: Claim, reading: Reading) -> bool:
+    """Only when it is news, or an empty board would send us to its employer's site every time."""
+    if isinstance(reading, Observation):
+        # Workday answers so for a tenant that has moved to another of its data centres.
+        is_missing = reading.outcome is Outcome.GONE or reading.rule == "unknown_tenant"
+        return is_missing and claim.last_outcome is not reading.outcome
+    is_empty = isinstance(reading, Listing) and not (reading.postings or reading.also_listed)
+    return is_empty and claim.listed_jobs > 0
+
+
+def _employers_site(board: Board, settings: Settings) -> tuple[Board, str] | None:
+    if board.website is None:
+        return None
+    home = site.board_at(parse_url(board.website))
+    return _with_lane(replace(home, company=board.company, website=board.website), settings)
+
+
+def _with_lane(board: Board, settings: Settings) -> tuple[Board, str]:
+    return board, likely_lane(board, settings.lanes)
+
+
+# From what a source read to what is stored, doing no work for what has not changed.
+
+
+def with_company(posting: Posting, board: Board) -> Posting:
+    """The name and website that the operator or the employer's own site gave come first."""
+    if not (board.company or board.website):
+        return posting
+    return replace(
+        posting,
+        company=board.company or posting.company,
+        company_website=board.website or posting.company_website,
+    )
+
+
+def changed_contents(
+    postings: Iterable[Posting], digests: Mapping[str, str], board: Board
+) -> list[Posting]:
+    stored = (with_company(posting, board) for posting in postings)
+    return [each for each in stored if digests.get(each.external_id) != digest_of(each)]
+
+
+def completed_content(row: Posting, detail: Posting, board: Board, now: float) -> Content:
+    given: dict[str, Any] = {each.name: getattr(detail, each.name) for each in fields(Posting)}
+    # The row names the job, so that the next listing still finds it.
+    own: dict[str, Any] = {"external_id": row.external_id, "handle": row.handle, "partial": False}
+    whole = replace(row, **{name: value for name, value in given.items() if value} | own)
+    # Under the row's digest, so that only a change in the row fetches the detail again.
+    return replace(describe(with_company(whole, board), board, now), digest=digest_of(row))
+
+
+def without_detail(row: Posting, stored: Content, board: Board, now: float) -> Content:
+    """For when the detail fails: what the row says, and what was stored where it says nothing."""
+    kept = _stated_in(stored)
+    if row.places or row.location not in (None, stored.location):
+        del kept["location"], kept["places"]
+    if row.salary or row.salary_text:
+        del kept["salary"], kept["salary_text"]
+    missing = {name: value for name, value in kept.items() if not getattr(row, name)}
+    whole = msgspec.convert(msgspec.to_builtins(row) | missing, Posting)
+    return replace(describe(whole, board, now), digest=digest_of(row))
+
+
+def _stated_in(stored: Content) -> dict[str, Any]:
+    """The posting's fields that the employer stated. Whatever we inferred is inferred again."""
+    published = {name for name, source in stored.field_sources.items() if source == "published"}
+    salary = {
+        "minimum": stored.salary_min,
+        "maximum": stored.salary_max,
+        "currency": stored.salary_currency,
+        "period": stored.salary_period if "salary_period" in published else None,
+    }
+    always = ("company_logo", "location", "department", "team", "salary_text", "description_html")
+    return {
+        **{name: getattr(stored, name) for name in (*always, "updated_at", "expires_at")},
+        **{n: getattr(stored, n) for n in published & {"company", "remote", "employment_type"}},
+        "apply_url": None if stored.apply_url == stored.url else stored.apply_url,
+        "company_website": stored.employer_website,
+        "places": [
+            {part: value for part, value in place.items() if part in {"text", *published}}
+            for place in stored.places
+        ],
+        "salary": salary if "salary_numbers" in published else None,
+        "posted_at": stored.published_at,
+    }
+
+
+# What to store for a tracked URL, and moving it once DNS shows its host to be a vendor's.
+
+_MAX_ID_LENGTH = 200
+_MAX_HANDLE_LENGTH = 600
+
+
+def job_to_track(
+    link: JobLink, settings: Settings, located: Located | None = None
+) -> tracking.JobToTrack:
+    url = parse_url(link.url)
+    located = located or locate_job(url)
+    caller_id, board = link.id or "", located.board
+    if len(caller_id) > _MAX_ID_LENGTH or not caller_id.isprintable():
+        raise BadInputError(f"an id must be at most {_MAX_ID_LENGTH} printable characters")
+    if len(located.handle or "") > _MAX_HANDLE_LENGTH:
+        raise BadInputError(f"the job's id in it is longer than {_MAX_HANDLE_LENGTH} characters")
+    address, title = tracked_url(url), storable(link.title or "").strip()
+    posting = Posting(external_id=located.handle or "", title=title, url=address)
+    # Until the job is seen, its address stands in for a missing title.
+    content = replace(
+        describe(posting, board, 0), title=title or address, digest=PLACEHOLDER_DIGEST
+    )
+    lane = find_lane([board.host], settings.lanes).name
+    return tracking.JobToTrack(
+        address, caller_id, board, lane, source_of(board).lists_jobs, content
+    )
+
+
+def move_to_vendor(
+    conn: Connection, board_id: int, vendor: str | None, settings: Settings, now: float
+) -> bool:
+    """Tracks the board's URLs afresh, through the vendor's source. Says whether any moved."""
+    moving = []
+    for url, caller_id, title in tracking.links_on(conn, board_id):
+        located = locate_custom(vendor, parse_url(url))
+        if located and located.handle:
+            link = JobLink(url, None if title == url else title, caller_id)
+            moving.append(job_to_track(link, settings, located))
+    for each in moving:
+        tracking.untrack(conn, each.url, now)
+    for batch in batches(moving):
+        tracking.track(conn, batch, now)
+    return bool(moving)

@@ -1,0 +1,134 @@
+"""`plan`."""
+
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stillopen.cli.following import database_for, links_given
+from stillopen.cli.options import From, Invocation, Json, Urls
+from stillopen.cli.output import print_json, print_table, say, tell
+from stillopen.model.errors import BadInputError
+from stillopen.model.times import parse_duration
+from stillopen.util import counted
+
+if TYPE_CHECKING:
+    from stillopen.review.capacity import LanePlan
+    from stillopen.service.planning import Candidates
+    from stillopen.settings import Settings
+
+_LANES_SHOWN = 50
+_REFUSALS_SHOWN = 20
+_MOST = 10**9
+_HEADINGS = (
+    *("Lane", "Boards", "Jobs", "Requests", "Hours", "Cold", "Target", "Headroom"),
+    *("Rate/s", "Needs/s", "Notes"),
+)
+
+
+def plan(
+    call: Invocation,
+    urls: Urls = None,
+    from_: From = None,
+    lane: Annotated[
+        str | None, typer.Option("--lane", "--vendor", metavar="NAME", help="Only this lane.")
+    ] = None,
+    boards: Annotated[
+        int, typer.Option(min=0, max=_MOST, metavar="N", help="What if it had N more boards?")
+    ] = 0,
+    jobs: Annotated[
+        int | None, typer.Option(min=0, max=_MOST, metavar="N", help="What if it had N more jobs?")
+    ] = None,
+    latency: Annotated[
+        str | None, typer.Option(metavar="TIME", help="What if each answer took this long?")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show how long a pass of each lane takes, or would take with these URLs. Changes nothing."""
+    from stillopen.service import planning
+
+    if (boards or jobs) and lane is None:
+        raise BadInputError("say where those would go, with --lane or --vendor")
+    what_if = planning.WhatIf(boards=boards, jobs=jobs, latency=_seconds(latency))
+    settings = call.settings
+    with database_for(call, dry_run=True) as db, db.reading() as conn:
+        if lane is not None:
+            lane = planning.lane_named(conn, settings, lane)
+            settings = _with_flag_for(lane, call)
+        if urls or from_ is not None:
+            given = planning.candidates(conn, settings, links_given(urls, from_))
+            _tell_of(given, lane, strict=from_ is None)
+            what_if = replace(what_if, named=given.new)
+        plans = planning.plan(conn, settings, db.clock(), lane, what_if)
+    if json:
+        print_json(map(asdict, plans))
+    elif lane:
+        _show(plans, f"Nothing is followed in lane {lane}; try --boards N.")
+    else:
+        _show(plans, "Nothing is followed yet; try `stillopen plan URL` or --vendor with --boards.")
+
+
+def _seconds(latency: str | None) -> float | None:
+    try:
+        return None if latency is None else parse_duration(latency)
+    except BadInputError as error:
+        raise BadInputError(f"--latency: {error}") from None
+
+
+def _with_flag_for(lane: str, call: Invocation) -> "Settings":
+    """Asked about one lane, `--rate` outranks that lane's own setting."""
+    settings = call.settings
+    if call.flags.get("rate") is None or lane not in settings.lanes:
+        return settings
+    own = replace(settings.lanes[lane], rate=None)
+    return replace(settings, lanes={**settings.lanes, lane: own})
+
+
+def _tell_of(given: "Candidates", lane: str | None, *, strict: bool) -> None:
+
+    for reason in given.refused[:_REFUSALS_SHOWN]:
+        tell(f"stillopen: {reason}")
+    if given.refused and (strict or not (given.new or given.already_followed)):
+        raise typer.Exit(2)
+    others = {
+        "in other lanes": sum(each.boards for each in given.new if lane not in (None, each.lane)),
+        "already followed": given.already_followed,
+        "unusable": len(given.refused),
+    }
+    notes = "".join(f"; {count:,} {words}" for words, count in others.items() if count)
+    tell(f"As if {counted(sum(each.boards for each in given.new), 'board')} were added{notes}.")
+
+
+def _show(plans: "list[LanePlan]", if_empty: str) -> None:
+    from stillopen.review.capacity import overrun, remedy
+
+    shown = plans[:_LANES_SHOWN]
+    print_table(_HEADINGS, map(_row, shown), if_empty)
+    if rest := plans[_LANES_SHOWN:]:
+        late = sum(not each.meets_target for each in rest)
+        tell(f"{len(rest):,} more lanes, {late:,} of them over the target: use --json or --lane.")
+    for each in shown:
+        if not each.meets_target:
+            advice, setting = remedy(each)
+            for line in ("", overrun(each), advice, *(f"  {x}" for x in setting.split("\n"))):
+                say(line)
+
+
+def _row(plan: "LanePlan") -> tuple[object, ...]:
+    notes = {
+        "over the target": not plan.meets_target,
+        "the cold pass is over the target": plan.hours <= plan.target_hours < plan.cold_hours,
+        f"limited by {plan.limited_by.replace('_', ' ')}": plan.limited_by != "rate",
+        f"{plan.unread_boards:,} guessed": plan.unread_boards,
+        f"{plan.details:,} details to fetch once": plan.details,
+    }
+    return (
+        plan.lane,
+        *(f"{count:,}" for count in (plan.boards, plan.jobs, plan.requests)),
+        *(f"{hours:,.2f}" if hours >= 0.01 else "<0.01" for hours in (plan.hours, plan.cold_hours)),
+        f"{plan.target_hours:.4g}",
+        f"{plan.headroom:.0%}",
+        f"{plan.rate:g}",
+        f"{plan.needed_rate:g}" if plan.needed_rate >= 0.01 else "<0.01",
+        "; ".join(note for note, applies in notes.items() if applies),
+    )

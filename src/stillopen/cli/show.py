@@ -1,0 +1,155 @@
+"""`jobs`, `boards`, `lanes` and `why`."""
+
+from itertools import islice
+from typing import Annotated, Any, Literal
+
+import typer
+
+from stillopen.cli.options import Invocation, Json
+from stillopen.cli.output import print_json, print_table, say, tell
+
+_JOBS_SHOWN = 50
+_NOTHING_FOLLOWED = "Nothing is followed yet; start with `stillopen add URL`."
+
+
+def jobs(
+    call: Invocation,
+    status: Literal["live", "closed", "any"] = "live",
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=10**12, metavar="N", help="Default: 50 in a table, all with --json."
+        ),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List jobs, newest first."""
+    from stillopen.service.jobs import all_jobs
+    from stillopen.store.search.query import JobQuery, Status
+
+    with call.open_database() as db:
+        found = all_jobs(
+            db, JobQuery(Status(status), with_description=json), db.clock() - call.settings.target
+        )
+        if json:
+            print_json(islice(found, limit))
+            return
+        rows = (
+            (
+                job["id"][:8],
+                job["title"],
+                job["company"],
+                job["location"],
+                f"closed {job['closed_at']} ({job['closed_reason']})"
+                if job["closed_at"]
+                else f"live, seen {job['last_verified_at'] or 'never'}",
+            )
+            for job in islice(found, limit or _JOBS_SHOWN)
+        )
+        none = "No jobs." if status == "any" else f"No {status} jobs."
+        print_table(("Id", "Title", "Company", "Location", "Status"), rows, none)
+        if next(found, None):
+            tell("There are more: use --limit or --json.")
+
+
+def boards(call: Invocation, json: Json = False) -> None:
+    """List the followed boards, and how each one's last check went."""
+    from stillopen.service import status
+
+    with call.open_database() as db, db.reading() as conn:
+        found = status.boards(conn, call.settings, db.clock())
+        if json:
+            print_json(found)
+            return
+        columns = ("url", "lane", "state", "live_jobs", "closed_jobs", "last_checked_at")
+        rows = ([*(board[name] for name in columns), _notes(board)] for board in found)
+        headings = ("Board", "Lane", "State", "Live", "Closed", "Checked", "Notes")
+        print_table(headings, rows, _NOTHING_FOLLOWED)
+
+
+def lanes(
+    call: Invocation,
+    explain: Annotated[
+        str | None, typer.Option(metavar="HOST", help="Show why this host is in its lane.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """List the lanes: one for each server, with its budget and any pause."""
+    from stillopen.service import status
+
+    if explain is not None:
+        _explain(call, explain, json)
+        return
+    with call.open_database() as db, db.reading() as conn:
+        found = status.lanes(conn, call.settings, db.clock())
+        if json:
+            print_json(found)
+            return
+        columns = ("lane", "state", "rate", "hosts", "boards", "live_jobs", "requests")
+        rows = ([*(lane[name] for name in columns), _notes(lane)] for lane in found)
+        headings = ("Lane", "State", "Rate/s", "Hosts", "Boards", "Live", "Requests", "Notes")
+        print_table(headings, rows, _NOTHING_FOLLOWED)
+
+
+def why(
+    call: Invocation,
+    job: Annotated[str, typer.Argument(help="A job's id, its start, slug or URL, or your own id.")],
+    json: Json = False,
+) -> None:
+    """Tell a job's story from its evidence."""
+    from stillopen.service.why import find_job_id, story_of
+
+    with call.open_database() as db, db.reading() as conn:
+        told = story_of(conn, find_job_id(conn, job), call.settings.target, db.clock())
+    if json:
+        print_json([told])
+        return
+    say(f"{told.title} at {told.company} ({told.id})")
+    say(told.url)
+    say(told.summary)
+    say("")
+    for chapter in told.evidence:
+        repeats = f"({chapter.times} times, until {chapter.last_at})" if chapter.times > 1 else ""
+        words = (chapter.says, repeats, chapter.effect, "[retracted]" if chapter.void else "")
+        say(f"{chapter.at}  {chapter.outcome or '':<7}  {' '.join(filter(None, words))}")
+
+
+def _explain(call: Invocation, host: str, json: bool) -> None:
+    import asyncio
+
+    from stillopen.service.status import explain_lane
+
+    async def ask() -> dict[str, Any]:
+        async with call.open_network() as network:
+            return await explain_lane(db, network, call.settings, host)
+
+    with call.open_database() as db:
+        found = asyncio.run(ask())
+    if json:
+        print_json([found])
+        return
+    say(f"{found['host']} is in lane {found['lane']}, because {found['why']}.")
+    say(f"DNS:      {' -> '.join(found['chain'])} -> {', '.join(found['addresses'])}")
+    if found["endpoint"]:
+        say(f"Endpoint: {found['endpoint']}, whose budget it shares with any lane that ends there")
+    else:
+        say(f"Endpoint: none, as {found['shared_edge']} is a shared edge")
+    say(f"Rate:     {found['rate']:g} a second")
+    if found["paused_until"]:
+        say(f"Paused:   until {found['paused_until']}")
+    if found["from_memory_because"]:
+        tell(f"This is as it was last seen: {found['from_memory_because']}")
+
+
+def _notes(row: dict[str, Any]) -> str:
+    notes = {
+        "discovery": (row.get("discovery") or "").replace("_", " "),
+        "detail": "{detail}" if row["state"] != "ok" or row.get("discovery") else "",
+        "paused_until": "until {paused_until}: {pause_cause}",
+        "deferred_until": "waits for a paused server until {deferred_until}",
+        "overdue": "unverified for longer than the target",
+        "overdue_boards": "boards over the target: {overdue_boards}",
+        "held_jobs": "{held_jobs} held until {held_until} ({hold})",
+        "incident_until": "incident: nothing closes until {incident_until} at the latest",
+    }
+    return "; ".join(note.format(**row) for name, note in notes.items() if note and row.get(name))

@@ -1,0 +1,142 @@
+"""A process that was frozen wakes to timeouts and dropped connections. Servers are not to blame."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Coroutine, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Self, TypeVar
+
+from stillopen.gate.network import Network, NetworkError, Outgoing, Resolution, Transport, Turn
+from stillopen.model.http import Response
+from stillopen.store.database import UnavailableError
+
+log = logging.getLogger(__name__)
+
+_TICK = 0.5
+_FREEZE = 3.0
+
+
+@contextmanager
+def retry_after_freeze(network: Network) -> Iterator[Network]:
+    forgiving = _Forgiving(network)
+    try:
+        yield replace(network, resolver=forgiving, transport=forgiving)
+    finally:
+        forgiving.timer.cancel()
+
+
+class _Forgiving:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        # The wall clock, which alone goes on while a machine is suspended.
+        self._ticked_at, self._freezes = time.time(), 0
+        self._tick()
+
+    async def resolve(self, host: str) -> Resolution:
+        before = self._count_freezes()
+        try:
+            return await self._network.resolver.resolve(host)
+        except NetworkError:
+            if self._count_freezes() == before:
+                raise
+        return await self._network.resolver.resolve(host)
+
+    async def send(self, outgoing: Outgoing, turn: Turn) -> Response:
+        before = self._count_freezes()
+        try:
+            return await self._network.transport.send(outgoing, turn)
+        except NetworkError:
+            if self._count_freezes() == before:
+                raise
+        # The gate counts this against nobody, and tries once more.
+        detail = f"this process stood still during a request to {outgoing.url.host}"
+        raise NetworkError("stale_connection", detail, str(outgoing.url))
+
+    def _tick(self) -> None:
+        self._count_freezes()
+        self.timer = asyncio.get_running_loop().call_later(_TICK, self._tick)
+
+    def _count_freezes(self) -> int:
+        now = time.time()
+        self._freezes += now - self._ticked_at > _FREEZE
+        self._ticked_at = now
+        return self._freezes
+
+
+# Keeps what a server asked of us from being lost while the database is away.
+
+T = TypeVar("T")
+
+
+_RETRY_EVERY = 0.2
+
+
+class RefusalKeeper:
+    """A transport on which a request, once sent, is heard out even if its shift is stopped."""
+
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        self._exchanges: set[asyncio.Task[Response]] = set()
+        self._unsaved: set[asyncio.Task[None]] = set()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._unsaved:
+            message = "stopping with the database away: a pause that a server asked for is lost"
+            log.warning(message, extra={"event": "pause_lost"})
+        tasks = [*self._exchanges, *self._unsaved]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def send(self, outgoing: Outgoing, turn: Turn) -> Response:
+        kept = _KeptTurn(turn, self._unsaved)
+        exchange = _start(self._transport.send(outgoing, kept), self._exchanges)
+        try:
+            return await asyncio.shield(exchange)
+        finally:
+            if not kept.is_sent:
+                exchange.cancel()
+
+    async def saved(self) -> None:
+        """Returns once all that was heard so far is in the database."""
+        while self._unsaved:
+            await asyncio.wait(self._unsaved)
+
+
+class _KeptTurn:
+    def __init__(self, turn: Turn, unsaved: set[asyncio.Task[None]]) -> None:
+        self._turn, self._unsaved = turn, unsaved
+        self.is_sent = False
+
+    async def wait_for_slot(self) -> None:
+        await self._turn.wait_for_slot()
+        self.is_sent = True
+
+    async def on_headers(self, status: int, headers: Mapping[str, str]) -> None:
+        try:
+            await self._turn.on_headers(status, headers)
+        except UnavailableError:
+            _start(self._repeat(status, headers), self._unsaved)
+            raise
+
+    async def _repeat(self, status: int, headers: Mapping[str, str]) -> None:
+        while True:
+            await asyncio.sleep(_RETRY_EVERY)
+            try:
+                return await self._turn.on_headers(status, headers)
+            except UnavailableError:
+                continue
+
+
+def _start(work: Coroutine[Any, Any, T], among: set[asyncio.Task[T]]) -> asyncio.Task[T]:
+    task = asyncio.create_task(work)
+    among.add(task)
+    task.add_done_callback(among.discard)
+    # Nobody may be left to await it, and asyncio would log its failure as unheard of.
+    task.add_done_callback(lambda _: task.cancelled() or task.exception())
+    return task

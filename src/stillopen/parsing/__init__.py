@@ -1,0 +1,1 @@
+"""HTML, JSON, XML, dates and text, read into plain values. No I/O."""

@@ -1,0 +1,385 @@
+"""Every schema.org JobPosting on a page, as a `Posting`."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+from yarl import URL
+
+from stillopen.model.jobs import Place, Posting, Remote, Salary
+from stillopen.model.urls import is_under
+from stillopen.parsing import job_terms
+from stillopen.parsing import values as fields
+from stillopen.parsing.documents import read_json
+from stillopen.parsing.html.document import Document
+from stillopen.parsing.html.visibility import Zone
+from stillopen.parsing.text import any_of, fold, words
+from stillopen.parsing.values import timestamp
+
+# The schema.org JobPosting items on a page, from JSON-LD or microdata, in one shape.
+#
+# Keys are lower case and without a vocabulary prefix.
+
+Item = dict[str, Any]
+
+_MAX_DEPTH = 16
+_MAX_ITEMS = 2000
+_MAX_MICRODATA_CHARACTERS = 10_000_000
+_MAX_MICRODATA_STEPS = 500_000
+_RICH = frozenset({"description", "responsibilities", "qualifications", "jobbenefits", "skills"})
+_VALUE_ATTRIBUTES = ("content", "datetime", "href", "src", "value")
+_WORTH_READING = re.compile(r"jobposting|@id", re.IGNORECASE)
+
+
+class Items:
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self.postings: list[Item] = []
+        self._by_id: dict[str, Item] = {}
+        for script in tree.tags("script"):
+            if "ld+json" not in (script.attributes.get("type") or "").lower():
+                continue
+            if _WORTH_READING.search(text := script.text()):
+                self._normalise(read_json(text), 0)
+        if tree.css_first('[itemtype*="JobPosting" i]'):
+            self.postings += _microdata(tree)
+        del self.postings[_MAX_ITEMS:]
+
+    def resolve(self, value: object) -> object:
+        """The item that a bare `{"@id": …}` stands for."""
+        if isinstance(value, dict) and len(value) <= 2 and isinstance(value.get("@id"), str):
+            return self._by_id.get(value["@id"], value)
+        return value
+
+    def _normalise(self, value: object, depth: int) -> object:
+        if depth > _MAX_DEPTH:
+            return None
+        if isinstance(value, list):
+            return [self._normalise(member, depth + 1) for member in value]
+        if not isinstance(value, dict):
+            return value
+        item: Item = {}
+        kinds: object = next(
+            (kind for key, kind in value.items() if _name(key) in ("@type", "type")), []
+        )
+        if any(_is_posting(kind) for kind in (kinds if isinstance(kinds, list) else [kinds])):
+            self.postings.append(item)
+        for key, member in value.items():
+            item[_name(key)] = self._normalise(member, depth + 1)
+        if isinstance(name := item.get("@id"), str) and len(item) > len(self._by_id.get(name, ())):
+            self._by_id[name] = item
+        # An ItemList often gives the address on the entry, not on the job inside it.
+        if isinstance(item.get("item"), dict) and "url" in item:
+            item["item"].setdefault("url", item["url"])
+        return item
+
+
+def _name(key: str) -> str:
+    return key.rpartition("/")[2].rpartition(":")[2].strip().lower()
+
+
+def _is_posting(kind: object) -> bool:
+    return isinstance(kind, str) and _name(kind) == "jobposting"
+
+
+def _microdata(tree: LexborHTMLParser) -> list[Item]:
+    scopes: dict[int, Item] = {}
+    postings = []
+    characters = steps = 0
+    for node in tree.css(":is([itemscope], [itemtype], [itemprop])"):
+        attributes = node.attributes
+        owner = None
+        ancestor = node.parent
+        while ancestor is not None and owner is None:
+            owner, ancestor = scopes.get(ancestor.mem_id), ancestor.parent
+            steps += 1
+        if steps > _MAX_MICRODATA_STEPS or characters > _MAX_MICRODATA_CHARACTERS:
+            break
+        names = [_name(name) for name in (attributes.get("itemprop") or "").split()]
+        value: Item | str
+        if "itemscope" in attributes or "itemtype" in attributes:
+            value = scopes[node.mem_id] = {}
+            if any(map(_is_posting, (attributes.get("itemtype") or "").split())):
+                postings.append(value)
+            elif names and node.first_child is not None and node.first_child.next is None:
+                # A scope around bare text: `<b itemprop="hiringOrganization" itemscope>Acme</b>`.
+                value = (node.first_child.text_content or "").strip() or value
+        elif owner is not None:
+            value = _value(node, names)
+        else:
+            continue
+        characters += len(value)
+        if owner is not None and value != "":
+            for name in names:
+                owner.setdefault(name, []).append(value)
+    return postings
+
+
+def _value(node: LexborNode, names: list[str]) -> str:
+    attributes = node.attributes
+    is_address = not {"url", "sameas", "logo", "image"}.isdisjoint(names)
+    for attribute in _VALUE_ATTRIBUTES:
+        if (value := attributes.get(attribute)) and (is_address or attribute != "href"):
+            return value
+    return ((node.inner_html or "") if _RICH.intersection(names) else node.text()).strip()
+
+
+_SECTIONS = {
+    "responsibilities": "Responsibilities",
+    "qualifications": "Qualifications",
+    "skills": "Skills",
+    "jobbenefits": "Benefits",
+}
+_SOCIAL_SITES = (
+    *("linkedin.com", "facebook.com", "instagram.com", "twitter.com", "x.com", "youtube.com"),
+    *("xing.com", "tiktok.com", "glassdoor.com", "wikipedia.org", "github.com"),
+)
+_REMOTE = any_of(r"telecommute|remote|anywhere|home.?office|work from home")
+_COUNTRY = re.compile(r"(?!Remote|Hybrid|On)[A-Z][a-zA-Z]+( [A-Z][a-z]+)?")
+_MOST_VALUES = 200
+_OPENING_LINES = 20
+
+
+def read_postings(document: Document, *, brief: bool = False) -> tuple[Posting, ...]:
+    """The page's postings, in order, each once.
+
+    `url` is the posting's own address: the one it states, else (among several) that of the
+    visible link with its title, else the page's. `external_id` is its stated identifier, else
+    `url`; sites often state one identifier for all their jobs, so it makes a poor key.
+    With `brief`, a lone posting has only what a verdict needs: its title and description.
+    """
+    items = Items(document.tree)
+    postings: list[Posting] = []
+    seen: dict[tuple[str, str, str | None], int] = {}
+    for item in items.postings:
+        posting = _Reader(items, document).posting(item, brief and len(items.postings) == 1)
+        if posting is None:
+            continue
+        index = seen.setdefault((posting.title, posting.url, posting.location), len(postings))
+        if index == len(postings):
+            postings.append(posting)
+        elif len(posting.description_html or "") > len(postings[index].description_html or ""):
+            postings[index] = posting
+    if len({posting.title for posting in postings}) > 1 or _are_all_linked(postings, document):
+        postings = list(_with_visible_links(postings, document))
+    elif len(postings) > 1 and not all(posting.location for posting in postings):
+        # One job told twice, as JSON-LD and as microdata with fewer fields.
+        postings = [posting for posting in postings if posting.location] or postings[:1]
+    return tuple(replace(one, external_id=one.external_id or one.url) for one in postings)
+
+
+def _key(title: str) -> str:
+    return " ".join(words(fold(title)))
+
+
+def _are_all_linked(postings: list[Posting], document: Document) -> bool:
+    """Whether postings with one title are entries of a list, not the page's own job."""
+    if not postings or (len(postings) == 1 and postings[0].description_html):
+        return False
+    key = _key(postings[0].title)
+    shown = [line for line in document.content if _key(line.text[:200]) == key]
+    return bool(shown) and all(line.href for line in shown)
+
+
+def _with_visible_links(postings: list[Posting], document: Document) -> Iterator[Posting]:
+    # By line, not by link: a card's link holds the place and the date as well as the title.
+    addresses: dict[str, dict[str, None]] = {}
+    own = set()
+    for line in document.lines_but_menus:
+        if line.zone is Zone.FRAME:
+            continue
+        if line.heading == 1:
+            own.add(_key(line.text))
+        elif line.href and (url := fields.web_url(line.href, document.base)):
+            addresses.setdefault(_key(line.text), {})[url] = None
+    for link in document.links:
+        addresses.setdefault(_key(link.text), {})[link.url] = None
+    unused = {key: iter(urls) for key, urls in addresses.items()}
+    for posting in postings:
+        key = _key(posting.title)
+        if posting.url == document.url and key in unused and key not in own:
+            yield replace(posting, url=next(unused[key], posting.url))
+        else:
+            yield posting
+
+
+class _Reader:
+    def __init__(self, items: Items, document: Document) -> None:
+        self._items = items
+        self._document = document
+
+    def posting(self, item: Item, brief: bool) -> Posting | None:
+        title = self._text(item, "title") or self._text(item, "name")
+        if title is None:
+            return None
+        if brief:
+            url, description = self._document.url, self._description(item)
+            return Posting(external_id=url, title=title, url=url, description_html=description)
+        employer = self._object(item, "hiringorganization")
+        company = self._text(item, "hiringorganization") or self._text(employer, "legalname")
+        websites = [*self._urls(employer, "sameas"), *self._urls(employer, "url")]
+        places = self._places(item, company)
+        if len(places) == 1 and places[0].city and not places[0].country:
+            places = (self._with_visible_country(places[0]),)
+        remote = self._remote(item, places)
+        salary, salary_text = self._salary(item)
+        kinds = " ".join(self._texts(item, "employmenttype"))
+        return Posting(
+            external_id=self._text(self._object(item, "identifier"), "value")
+            or next(filter(None, map(fields.plain_text, self._all(item, "identifier"))), ""),
+            title=title,
+            url=self._own_url(item, websites),
+            company=company,
+            company_website=next((url for url in websites if not _is_social(url)), None),
+            company_logo=next(self._urls(employer, "logo"), None),
+            location="; ".join(place.text for place in places if place.text)
+            or ("Remote" if remote is Remote.REMOTE else None),
+            places=places,
+            remote=remote,
+            employment_type=job_terms.employment_type(kinds),
+            department=self._text(item, "employmentunit"),
+            salary=salary,
+            salary_text=salary_text,
+            description_html=self._description(item),
+            posted_at=timestamp(self._text(item, "dateposted")),
+            updated_at=timestamp(self._text(item, "datemodified")),
+            expires_at=timestamp(self._text(item, "validthrough"), end_of_day=True),
+        )
+
+    def _all(self, item: Item, key: str) -> list[object]:
+        """A property's values: any of them may be given once or as a list."""
+        value = item.get(key)
+        values = value[:_MOST_VALUES] if isinstance(value, list) else [value]
+        return [
+            one["@value"] if isinstance(one, dict) and "@value" in one else self._items.resolve(one)
+            for one in values
+            if one is not None
+        ]
+
+    def _object(self, item: Item, key: str) -> Item:
+        return next((value for value in self._all(item, key) if isinstance(value, dict)), {})
+
+    def _texts(self, item: Item, key: str) -> Iterator[str]:
+        for value in self._all(item, key):
+            names = self._all(value, "name") if isinstance(value, dict) else [value]
+            if names and (text := fields.plain_text(names[0])):
+                yield text
+
+    def _text(self, item: Item, key: str) -> str | None:
+        return next(self._texts(item, key), None)
+
+    def _urls(self, item: Item, key: str) -> Iterator[str]:
+        for value in self._all(item, key):
+            if isinstance(value, dict):
+                value = self._text(value, "url") or value.get("contenturl") or value.get("@id")
+            if not isinstance(value, str):
+                continue
+            written = fields.unescape(value)
+            absolute = f"https://{written}" if written.startswith("www.") else written
+            if url := fields.web_url(absolute, self._document.base):
+                yield url
+
+    def _own_url(self, item: Item, websites: list[str]) -> str:
+        for url in (*self._urls(item, "url"), *self._urls(item, "mainentityofpage")):
+            # Some sites put the employer's home page here.
+            if url not in websites and URL(url).raw_path_qs != "/":
+                return url
+        return self._document.url
+
+    def _description(self, item: Item) -> str | None:
+        parts = list(
+            dict.fromkeys(filter(None, map(fields.rich_text, self._all(item, "description"))))
+        )
+        for key, heading in _SECTIONS.items():
+            values = [value for value in self._all(item, key) if isinstance(value, str)]
+            if len(values) > 1:
+                entries = filter(None, map(fields.plain_text, values))
+                values = [f"<ul>{''.join(f'<li>{html.escape(one)}</li>' for one in entries)}</ul>"]
+            section = fields.rich_text(values[0]) if values else None
+            if section and not _repeats(section, parts):
+                parts.append(f"<h3>{heading}</h3>{section}")
+        return "".join(parts) or None
+
+    def _places(self, item: Item, company: str | None) -> tuple[Place, ...]:
+        given = self._all(item, "joblocation")
+        pairs = [
+            (self._text(value, "name"), self._place(address, company))
+            if isinstance(value, dict)
+            else (None, self._place(value, company))
+            for value in given
+            for address in (isinstance(value, dict) and self._all(value, "address")) or [value]
+        ]
+        # One address repeated under different names is a template's mistake: the names are true.
+        by_name = len({name for name, _ in pairs}) > 1 and len({place for _, place in pairs}) == 1
+        places = [
+            Place(name, country=place.country)
+            if name and name != company and (by_name or place.text in (None, place.country))
+            else place
+            for name, place in pairs
+        ]
+        if not any(place.text for place in places):
+            areas = self._texts(item, "applicantlocationrequirements")
+            places = [Place(area) for area in areas]
+        return tuple(dict.fromkeys(place for place in places if place.text))
+
+    def _place(self, address: object, company: str | None) -> Place:
+        if not isinstance(address, dict):
+            text = fields.plain_text(address)
+            return Place(None if text == company else text)
+        city, region, country = (
+            self._text(address, key)
+            for key in ("addresslocality", "addressregion", "addresscountry")
+        )
+        city = None if city == company else city
+        text = ", ".join(dict.fromkeys(filter(None, (city, region, country))))
+        return Place(text or self._text(address, "streetaddress"), city, region, country)
+
+    def _with_visible_country(self, place: Place) -> Place:
+        """The page's own line for the place often has the country that the markup left out."""
+        start = f"{place.text}, "
+        for line in self._document.content[:_OPENING_LINES] if place.region else ():
+            country = line.text.removeprefix(start)
+            if country != line.text and _COUNTRY.fullmatch(country):
+                return replace(place, text=line.text, country=country)
+        return place
+
+    def _remote(self, item: Item, places: tuple[Place, ...]) -> Remote | None:
+        stated = fold(" ".join(self._texts(item, "joblocationtype")))
+        if "hybrid" in stated:
+            return Remote.HYBRID
+        everywhere = bool(places) and all(_REMOTE.match(fold(one.text or "")) for one in places)
+        return Remote.REMOTE if everywhere or _REMOTE.search(stated) else None
+
+    def _salary(self, item: Item) -> tuple[Salary | None, str | None]:
+        outer = self._object(item, "basesalary")
+        inner = self._object(outer, "value")
+        given = self._all(inner, "value") or self._all(outer, "value")
+        value = next(iter(given or self._all(item, "basesalary")), None)
+        text = fields.plain_text(value) if isinstance(value, str) else None
+        low, high = (
+            job_terms.amounts(next(iter(self._all(inner, key) or self._all(outer, key)), None))[0]
+            for key in ("minvalue", "maxvalue")
+        )
+        if low is None and high is None:
+            low, high = job_terms.amounts(value)
+        code = self._text(outer, "currency") or self._text(inner, "currency")
+        unit = self._text(inner, "unittext") or self._text(outer, "unittext")
+        salary = job_terms.salary(
+            low,
+            high,
+            job_terms.currency(code or self._text(item, "salarycurrency") or text),
+            unit or text,
+        )
+        return salary, text if text and text.strip("0123456789.,") else None
+
+
+def _is_social(url: str) -> bool:
+    host = URL(url).raw_host or ""
+    return any(is_under(host, site) for site in _SOCIAL_SITES)
+
+
+def _repeats(section: str, parts: list[str]) -> bool:
+    opening = (fields.plain_text(section) or "")[:25]
+    return any(opening in fields.unescape(part) for part in parts)

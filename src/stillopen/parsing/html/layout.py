@@ -1,0 +1,328 @@
+"""A page's visible text, as the lines that a browser would lay out."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from msgspec import Struct
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from stillopen.parsing.html.limits import MAX_DEPTH
+from stillopen.parsing.html.visibility import (
+    TELLING_ATTRIBUTES,
+    Attributes,
+    Styles,
+    Zone,
+    is_hidden,
+    names_of,
+    zone_of,
+)
+from stillopen.parsing.job_terms import OTHER_SECTION
+from stillopen.parsing.text import fold, one_line, word_set
+
+# What an element's tag and attributes say of it, wherever it stands.
+
+_INLINE = word_set(
+    "a abbr b bdi big cite code em font i ins kbd mark nobr q small span strong sub sup time tt u "
+    "wbr"
+)
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BADGE = re.compile(r"badge|status|label|tag\b|pill|chip|alert|notice|banner|ribbon|btn|button")
+_ZONE_TAGS = {
+    "nav": Zone.FRAME,
+    "label": Zone.CONTROL,
+    "blockquote": Zone.FOLDED,
+    "pre": Zone.FOLDED,
+}
+_TELLING = TELLING_ATTRIBUTES | {"open", "disabled"}
+_LONGEST_REMEMBERED = 300
+
+
+class Traits(Struct, frozen=True):
+    hidden: bool
+    names: tuple[str, ...]
+    """By which the page's styles may yet hide it. Empty if they cannot."""
+    is_block: bool
+    zone: Zone | None
+    heading: int
+
+
+def traits_of(tag: str, attributes: Attributes) -> Traits:
+    classes = attributes.get("class") or ""
+    if len(classes) <= _LONGEST_REMEMBERED and _TELLING.isdisjoint(attributes):
+        return _of_classed(tag, classes)
+    return _read(tag, attributes)
+
+
+@lru_cache(maxsize=256)
+def bare_traits(tag: str) -> Traits:
+    return _read(tag, {})
+
+
+@lru_cache(maxsize=8192)
+def _of_classed(tag: str, classes: str) -> Traits:
+    return _read(tag, {"class": classes})
+
+
+def _read(tag: str, attributes: Attributes) -> Traits:
+    hidden = is_hidden(attributes) if attributes else False
+    is_heading = attributes.get("role") == "heading"
+    return Traits(
+        hidden=bool(hidden),
+        names=names_of(attributes) if hidden is None else (),
+        is_block=tag not in _INLINE or _BADGE.search(attributes.get("class") or "") is not None,
+        zone=_zone(tag, attributes),
+        heading=_HEADINGS.get(f"h{attributes.get('aria-level', 2)}" if is_heading else tag, 0),
+    )
+
+
+def _zone(tag: str, attributes: Attributes) -> Zone | None:
+    if tag == "details" and "open" not in attributes:
+        return Zone.FOLDED
+    if tag == "button" and "disabled" not in attributes:
+        return Zone.CONTROL
+    return _ZONE_TAGS.get(tag) or (zone_of(attributes) if attributes else None)
+
+
+_WITHOUT_TEXT = word_set(
+    "script style template noscript svg select datalist textarea iframe object canvas video audio "
+    "title meta link img s del strike -comment input br"
+)
+# Looking a member up on its enum takes as long as a call.
+_MAIN, _FOLDED, _CONTROL = Zone.MAIN, Zone.FOLDED, Zone.CONTROL
+_ELSEWHERE, _FRAME = Zone.ELSEWHERE, Zone.FRAME
+_SHORT = 60
+
+
+class TooDeepError(ValueError):
+    pass
+
+
+class Line(Struct):
+    text: str
+    folded: str
+    zone: Zone
+    heading: int
+    """1 to 6, or 0 for other text."""
+    href: str | None
+    """Set when all of the text is a link, as the page wrote it."""
+    in_list: bool
+    node: LexborNode
+    """The element that holds it."""
+
+
+class _Context(Struct, frozen=True):
+    block: LexborNode
+    zone: Zone = Zone.MAIN
+    heading: int = 0
+    in_list: bool = False
+    in_content: bool = False
+
+
+@dataclass(slots=True)
+class _Section:
+    """What follows a heading such as "Similar jobs"."""
+
+    level: int
+    depth: int
+    first_line: int
+
+
+class Layout:
+    """Walks the tree once."""
+
+    def __init__(self, tree: LexborHTMLParser, *, menus: bool = True) -> None:
+        """Without `menus`, the lists in the site's frame are left out. They are most of a page."""
+        self._menus = menus
+        self.is_whole = True
+        self.lines: list[Line] = []
+        self.content: list[Line] = []
+        """The lines that are neither the site's frame, nor controls, nor about other things."""
+        self.anchors: list[tuple[str, str, Zone]] = []
+        """Each visible link's address as written, its text and its zone."""
+        self.styles = Styles(tree)
+        self._pieces: list[str] = []
+        self._link_pieces: list[str] = []
+        self._href: str | None = None
+        self._line_href: str | None = None
+        self._has_plain_text = False
+        self._is_choice = False
+        self._section: _Section | None = None
+        if tree.body is not None:
+            context = _Context(tree.body)
+            self._walk(tree.body, context, 0)
+            self._end_line(context, 0)
+
+    def _walk(self, parent: LexborNode, context: _Context, depth: int) -> None:
+        # Most of a verdict's time is spent here, so each call is made only when it has work to do.
+        if depth > MAX_DEPTH:
+            raise TooDeepError
+        after_element = False
+        styles, pieces = self.styles, self._pieces
+        for node in parent.iter(include_text=True):
+            tag = node.tag
+            if tag == "-text":
+                text = node.text_content or ""
+                if self._href:
+                    self._link_pieces.append(text)
+                if text.isspace():
+                    if pieces:
+                        pieces.append(text)
+                else:
+                    self._add(text)
+                    after_element = False
+                continue
+            if tag is None or tag in _WITHOUT_TEXT:
+                if tag == "input":
+                    self._input(node, context, depth)
+                elif tag == "br":
+                    self._break(node, context, depth)
+                continue
+            attributes = node.attributes
+            traits = traits_of(tag, attributes) if attributes else bare_traits(tag)
+            if traits.hidden or (
+                (names := traits.names)
+                and (styles.matched or not styles.names.isdisjoint(names))
+                and styles.hide(node, names)
+            ):
+                if depth == 0 and "style" in attributes and node.css_first("main, [role=main]"):
+                    # Some sites hide the whole page until their script has run.
+                    self._end_line(context, depth)
+                    self._walk(node, _Context(node, _FOLDED), depth + 1)
+                continue
+            if tag == "dialog" and "open" not in attributes:
+                continue
+
+            is_block = traits.is_block
+            if not is_block and pieces and not context.heading:
+                is_block = self._stands_apart(node, tag, after_element)
+            after_element = True
+            inner = context
+            if is_block:
+                if pieces or self._is_choice:
+                    self._end_line(context, depth)
+                inner = _enter(node, tag, traits, context)
+                if tag == "ul" and inner.zone is _FRAME and self._may_skip(node):
+                    self.is_whole = False
+                    continue
+            if tag == "a" and (href := attributes.get("href")):
+                outer_href, self._href, self._link_pieces = self._href, href, []
+                self._walk(node, inner, depth + 1)
+                text = " ".join("".join(self._link_pieces).split())
+                label = text or attributes.get("aria-label") or attributes.get("title") or ""
+                self.anchors.append((href, label, _ELSEWHERE if self._section else inner.zone))
+                self._href = outer_href
+            else:
+                self._walk(node, inner, depth + 1)
+            if is_block:
+                if pieces or self._is_choice:
+                    self._end_line(inner, depth + 1)
+                if self._section:
+                    self._leave(self._section, depth + 1)
+
+    def _may_skip(self, menu: LexborNode) -> bool:
+        """Not if it could end a section, hold the content, or be where the site names itself."""
+        if self._menus or self._section or self._href:
+            return False
+        markup = menu.html or ""
+        return not ("<main" in markup or 'href="/"' in markup or "©" in markup)
+
+    def _input(self, node: LexborNode, context: _Context, depth: int) -> None:
+        attributes = node.attributes
+        kind = attributes.get("type")
+        self._is_choice |= kind in ("radio", "checkbox")
+        if kind not in ("submit", "button"):
+            return
+        traits = traits_of("button", attributes)
+        if not (traits.hidden or (traits.names and self.styles.hide(node, traits.names))):
+            self._end_line(context, depth)
+            self._add_own(attributes.get("value") or "")
+            self._end_line(_enter(node, "button", traits, context), depth)
+
+    def _stands_apart(self, node: LexborNode, tag: str, after_element: bool) -> bool:
+        """Whether it is the next chip in a row of them, or the link that closes a short message."""
+        if not ((tag in ("span", "small") and after_element) or (tag == "a" and node.next is None)):
+            return False
+        first = node.first_child
+        is_capital = first is not None and (first.text_content or "").lstrip()[:1].isupper()
+        return is_capital and len(self._pieces) < 8 and len("".join(self._pieces).strip()) < _SHORT
+
+    def _add(self, text: str) -> None:
+        """Text that is not all spaces."""
+        if text or self._pieces:
+            self._pieces.append(text)
+        if self._href:
+            if text and not self._line_href:
+                self._line_href = self._href
+        elif text.strip(" \t\r\n|·•/>»,-"):
+            self._has_plain_text = True
+
+    def _add_own(self, text: str) -> None:
+        """Text that stands for an element."""
+        if self._href:
+            self._link_pieces.append(text)
+        if not text.isspace():
+            self._add(text)
+        elif self._pieces:
+            self._pieces.append(text)
+
+    def _break(self, node: LexborNode, context: _Context, depth: int) -> None:
+        # A break before a small letter only wraps a sentence.
+        after = node.next
+        if after is not None and (after.text_content or "").lstrip()[:1].islower():
+            self._add_own(" ")
+        else:
+            self._end_line(context, depth)
+
+    def _end_line(self, context: _Context, depth: int) -> None:
+        is_choice, self._is_choice = self._is_choice, False
+        pieces = self._pieces
+        if not pieces:
+            return
+        text = one_line("".join(pieces))
+        href = None if self._has_plain_text else self._line_href
+        pieces.clear()
+        self._line_href, self._has_plain_text = None, False
+        if self._href:
+            self._link_pieces.append(" ")
+        folded = text.lower() if text.isascii() else fold(text)
+        zone, heading = context.zone, context.heading
+        if self._section and 0 < heading <= self._section.level:
+            self._section = None
+        if (
+            zone is _MAIN
+            and len(text) <= _SHORT
+            and heading != 1
+            and (heading or not (href or context.in_list))
+            and OTHER_SECTION.match(folded)
+        ):
+            self._section = _Section(heading or 3, depth, len(self.lines))
+        zone = _CONTROL if is_choice else _ELSEWHERE if self._section else zone
+        line = Line(text, folded, zone, heading, href, context.in_list, context.block)
+        self.lines.append(line)
+        if zone is _MAIN or zone is _FOLDED:
+            self.content.append(line)
+
+    def _leave(self, section: _Section, depth: int) -> None:
+        """A section ends with the first element that holds both its heading and something more."""
+        if depth < section.depth:
+            if len(self.lines) > section.first_line + 1:
+                self._section = None
+            else:
+                section.depth = depth
+
+
+def _enter(node: LexborNode, tag: str, traits: Traits, outer: _Context) -> _Context:
+    zone = outer.zone
+    if tag == "main":
+        # A wrapper's class may name a zone by accident, but it cannot disown the main content.
+        zone = zone if zone is _FOLDED else _MAIN
+    elif zone is _MAIN or zone is _FOLDED:
+        zone = _FRAME if tag == "footer" and not outer.in_content else traits.zone or zone
+    return _Context(
+        node,
+        zone,
+        traits.heading or outer.heading,
+        outer.in_list or tag == "li",
+        outer.in_content or tag in ("main", "article"),
+    )

@@ -1,0 +1,101 @@
+"""Whether a closed job's evidence meets the closing rules.
+
+The rules are stated here afresh, as conditions on the whole history. `model.closing` folds over
+it instead, and a check that called that fold would share its faults.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stillopen.model.closing import HELD_FOR, Evidence, Hold, Kind
+from stillopen.model.findings import Finding, Topic
+from stillopen.model.observations import Outcome
+from stillopen.model.times import format_duration, format_time
+from stillopen.review.findings.advice import command
+from stillopen.store.reports.audit import ClosedJob
+from stillopen.util import counted
+
+_JOBS_KEPT = 100
+# `closed_at` is in whole milliseconds.
+_ROUNDING = 0.002
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    job: ClosedJob
+    lacks: str
+
+
+def lacking(history: Sequence[Evidence], closed_at: float | None) -> str | None:
+    """What is missing, if anything.
+
+    `history` leaves out what is void. After a retraction, later evidence may rightly keep a job
+    closed that was closed too soon, so `closed_at` is then None.
+    """
+    last_open = max((n for n, each in enumerate(history) if _starts_afresh(each)), default=-1)
+    since_open = history[last_open + 1 :]
+    misses = [n for n, each in enumerate(since_open) if _is_gone(each)]
+    if len(misses) < 2:
+        return f"it has {'only one' if misses else 'no'} gone answer since it was last seen open"
+    first = since_open[misses[0]]
+    if not any(each.kind is Kind.PROBE and each.at >= first.at for each in since_open):
+        return "it was never probed after it was first missed"
+
+    has_control = is_released = False
+    waits, outlasted = [], []
+    for each in since_open[misses[0] + 1 :]:
+        is_released |= each.kind is Kind.RELEASE
+        if _is_gone(each) and (is_released or not each.in_incident):
+            hold = None if is_released else _hold(each, has_control)
+            waits.append(max(each.confirm_after, HELD_FOR[hold] if hold else 0.0))
+            if each.at >= first.at + waits[-1]:
+                outlasted.append(waits[-1])
+        has_control |= each.kind in (Kind.ABSENT, Kind.OMITTED)
+    if not waits:
+        return "it was confirmed gone only during an incident"
+    if not outlasted:
+        return f"it was not confirmed gone {format_duration(min(waits))} after it was first missed"
+    if closed_at is not None and closed_at + _ROUNDING < first.at + min(outlasted):
+        return f"it was closed under {format_duration(min(outlasted))} after it was first missed"
+    return None
+
+
+def missing_evidence(faults: Sequence[Fault], audited: int) -> Finding:
+    job = faults[0].job
+    since = ("--since", format_time(job.verified_at)) if job.verified_at else ()
+    undo = command("retract", "--board", job.board_url, *since)
+    return Finding(
+        kind=Topic.MISSING_EVIDENCE,
+        serious=True,
+        summary=f"The required evidence is missing for {len(faults):,} of the "
+        f"{counted(audited, 'closed job')} audited, such as {job.public_id}: {faults[0].lacks}.",
+        advice=f"Read {command('why', job.public_id)}. {undo} reopens it, to be checked again. "
+        "This is a fault in stillopen or damage to its database: please report it.",
+        facts={
+            "count": len(faults),
+            "jobs": [
+                {"id": each.job.public_id, "board": each.job.board_url, "lacks": each.lacks}
+                for each in faults[:_JOBS_KEPT]
+            ],
+        },
+    )
+
+
+def _starts_afresh(evidence: Evidence) -> bool:
+    is_open = evidence.kind is Kind.PROBE and evidence.outcome is Outcome.OPEN
+    return is_open or evidence.kind in (Kind.LISTED, Kind.REPRIEVE)
+
+
+def _is_gone(evidence: Evidence) -> bool:
+    says_so = evidence.kind in (Kind.PROBE, Kind.NO_LISTING) and evidence.outcome is Outcome.GONE
+    return says_so or evidence.kind is Kind.ABSENT
+
+
+def _hold(gone: Evidence, has_control: bool) -> Hold | None:
+    if gone.kind is Kind.NO_LISTING:
+        return Hold.BOARD_GONE
+    if gone.kind is Kind.PROBE:
+        return None if has_control else Hold.NO_CONTROL
+    if gone.trusted_probe:
+        return Hold.PROBE_INCONCLUSIVE
+    return Hold.COLLAPSE if gone.collapsed else None

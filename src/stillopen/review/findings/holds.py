@@ -1,0 +1,63 @@
+"""Incidents, and the holds that are more than a small board running out of jobs."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from stillopen.model.closing import Hold
+from stillopen.model.findings import Finding, Topic
+from stillopen.model.times import HOUR, format_time
+from stillopen.review.findings.advice import BOARDS_NAMED, command
+from stillopen.store.checking.incidents import Incident
+from stillopen.store.reports.freshness import HeldBoard
+from stillopen.util import counted
+
+_MANY_JOBS = 10
+# By then a passing error has been retried several times.
+_PERSISTS = 6 * HOUR
+
+
+def incidents(ongoing: Iterable[Incident]) -> Iterator[Finding]:
+    for each in ongoing:
+        yield Finding(
+            kind=Topic.INCIDENT,
+            serious=True,
+            summary=f"Lane {each.lane} has an incident: at {format_time(each.started_at)}, "
+            f"{each.boards_lost:,} of the {each.boards_read:,} boards just read had lost every "
+            f"job. It closes nothing until they recover, or until {format_time(each.ends_at)}.",
+            advice="Open a few of those boards. If the vendor is at fault, wait. If the jobs are "
+            f"really gone: {command('release', '--lane', each.lane)}.",
+            lane=each.lane,
+            facts={
+                "boards_lost": each.boards_lost,
+                "boards_read": each.boards_read,
+                "until": format_time(each.ends_at),
+            },
+        )
+
+
+def holds(
+    held: Iterable[HeldBoard], in_incident: Collection[str], target: float, now: float
+) -> Iterator[Finding]:
+    """`held` has those with most jobs first."""
+    by_lane = defaultdict(list)
+    for board in held:
+        persists = board.hold is not Hold.COLLAPSE and now - board.since >= _PERSISTS
+        is_notable = board.jobs >= _MANY_JOBS or persists or now > board.until + target
+        if is_notable and board.lane not in in_incident:
+            by_lane[board.lane].append(board)
+    for lane, boards in by_lane.items():
+        jobs, worst = sum(board.jobs for board in boards), boards[0]
+        urls = list(dict.fromkeys(board.url for board in boards))
+        until = format_time(worst.until)
+        ends = f"until {until}" if worst.until > now else f"and has awaited a look since {until}"
+        yield Finding(
+            kind=Topic.HOLDS,
+            serious=False,
+            summary=f"Lane {lane} is holding {counted(jobs, 'job')} on "
+            f"{counted(len(urls), 'board')}: served, though they seem gone. {worst.url} has "
+            f"{worst.jobs:,} held ({worst.hold}) {ends}.",
+            advice=f"{command('why', worst.job_id)} gives the evidence for one. If they are really "
+            f"gone: {command('release', '--board', worst.url)}.",
+            lane=lane,
+            facts={"jobs": jobs, "boards": urls[:BOARDS_NAMED]},
+        )

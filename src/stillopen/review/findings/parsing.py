@@ -1,0 +1,51 @@
+"""A vendor whose answers stopped parsing, as they do when it changes its format."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from stillopen.model.findings import Finding, Topic
+from stillopen.review.findings.advice import BOARDS_NAMED, command
+from stillopen.store.reports.parsing import Probes, Unreadable
+from stillopen.util import counted
+
+_LEAST_BOARDS, _BOARD_SHARE = 3, 0.3
+_TRIES = 3
+_LEAST_PROBES, _PROBE_SHARE = 10, 0.5
+_ADVICE = "Look for a newer stillopen, or report the address and what {} says of it."
+
+
+def listings(
+    unreadable: Mapping[str, Sequence[Unreadable]], read: Mapping[str, int]
+) -> Iterator[Finding]:
+    for vendor, boards in sorted(unreadable.items()):
+        # With only a board or two there, their failing again and again must stand in for numbers.
+        all_there = len(boards) == read[vendor] and all(x.failures >= _TRIES for x in boards)
+        if all_there or len(boards) >= max(_LEAST_BOARDS, _BOARD_SHARE * read[vendor]):
+            yield Finding(
+                kind=Topic.STOPPED_PARSING,
+                serious=True,
+                summary=f"The listings of {vendor} stopped parsing on {len(boards):,} of "
+                f"{counted(read[vendor], 'board')} read in a day, such as {boards[0].url} "
+                f"({boards[0].detail}). It may have changed its format.",
+                advice=_ADVICE.format(command("boards", "--json")),
+                facts={
+                    "vendor": vendor,
+                    "unreadable": len(boards),
+                    "read": read[vendor],
+                    "boards": [board.url for board in boards[:BOARDS_NAMED]],
+                },
+            )
+
+
+def probes(by_vendor: Mapping[str, Probes]) -> Iterator[Finding]:
+    for vendor, each in sorted(by_vendor.items()):
+        least = max(_LEAST_PROBES, _PROBE_SHARE * each.answered)
+        if each.unreadable >= least and each.boards >= _LEAST_BOARDS:
+            yield Finding(
+                kind=Topic.STOPPED_PARSING,
+                serious=True,
+                summary=f"The jobs' own pages at {vendor} stopped parsing in {each.unreadable:,} "
+                f"of {each.answered:,} probes in a day, such as {each.url}. Until they parse, "
+                "its jobs close three days late.",
+                advice=_ADVICE.format(command("why", "JOB")),
+                facts={"vendor": vendor, "unreadable": each.unreadable, "probes": each.answered},
+            )

@@ -1,0 +1,65 @@
+"""Lanes that close or reopen far more jobs than they usually do.
+
+A job lives about a month, so an ordinary day closes some 3% of a lane's.
+"""
+
+from stillopen.model.findings import Finding, Topic
+from stillopen.model.times import format_time
+from stillopen.review.findings.advice import command
+from stillopen.store.reports.turnover import Moves
+from stillopen.util import counted
+
+_LEAST_CLOSED, _CLOSED_SHARE = 20, 0.25
+_LEAST_REOPENED, _REOPENED_SHARE = 5, 0.10
+_TIMES_USUAL = 3
+# No one employer's decision explains so many.
+_MANY_BOARDS = 5
+
+
+def closes_many(closed: Moves, live: int) -> bool:
+    return closed.jobs >= max(_LEAST_CLOSED, _CLOSED_SHARE * (live + closed.jobs))
+
+
+def reopens_many(reopened: Moves) -> bool:
+    return reopened.jobs >= _LEAST_REOPENED
+
+
+def closure_rate(lane: str, closed: Moves, live: int, usual: float, since: float) -> Finding | None:
+    """`usual` is a day's closings. Evidence from `since` on may have led to these."""
+    if not closes_many(closed, live) or closed.jobs < _TIMES_USUAL * usual:
+        return None
+    share = closed.jobs / (live + closed.jobs)
+    undo = command(
+        "retract", "--lane", lane, "--outcome", "gone", "--since", format_time(since), "--dry-run"
+    )
+    return Finding(
+        kind=Topic.CLOSURE_RATE,
+        serious=closed.boards >= _MANY_BOARDS,
+        summary=f"Lane {lane} closed {closed.jobs:,} jobs on {counted(closed.boards, 'board')} in "
+        f"a day: {share:.0%} of its jobs, against {usual:,.1f} a day before.",
+        advice=f"{command('why', closed.job_id)} tells the story of one. If they are live, {undo} "
+        "shows what would reopen, and without --dry-run it reopens them.",
+        lane=lane,
+        facts={"closed": closed.jobs, "boards": closed.boards, "share": share, "usual": usual},
+    )
+
+
+def reopening_rate(
+    lane: str, reopened: Moves, closings: int, usual: float, confirm_after: float
+) -> Finding | None:
+    """`closings` are the last two days', and `usual` is a day's reopenings."""
+    least = max(_REOPENED_SHARE * closings, _TIMES_USUAL * usual)
+    if not reopens_many(reopened) or reopened.jobs < least:
+        return None
+    return Finding(
+        kind=Topic.REOPENING_RATE,
+        serious=reopened.boards >= _MANY_BOARDS,
+        summary=f"Lane {lane} reopened {reopened.jobs:,} jobs on "
+        f"{counted(reopened.boards, 'board')} in a day, against {usual:,.1f} a day before. "
+        "They may have been closed while they were live.",
+        advice=f"{command('why', reopened.job_id)} tells the story of one. If they were missing "
+        "only briefly, wait longer before closing, with this at the top of stillopen.toml:",
+        setting=f'confirm_after = "{max(round(confirm_after * 4 / 60), 30)}m"',
+        lane=lane,
+        facts={"reopened": reopened.jobs, "boards": reopened.boards, "usual": usual},
+    )

@@ -1,0 +1,152 @@
+"""Are these jobs open now? One look at each, within the shared budget; nothing is stored."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from yarl import URL
+
+from stillopen.aio import for_each
+from stillopen.checker.context import Context
+from stillopen.checker.visit import LONGEST_WAIT
+from stillopen.gate.gate import Caller
+from stillopen.gate.network import Network
+from stillopen.model.boards import Board, Located
+from stillopen.model.checks import CheckResult, JobLink, result_of
+from stillopen.model.errors import BadInputError
+from stillopen.model.http import PausedError, UnreachableError
+from stillopen.model.jobs import JobRef
+from stillopen.model.lanes import find_lane
+from stillopen.model.observations import Observation, Outcome
+from stillopen.model.times import format_time
+from stillopen.model.urls import parse_url
+from stillopen.settings import Settings
+from stillopen.sources.locate import hosted_by, locate_job, source_of
+from stillopen.sources.registry import locate_custom
+from stillopen.sources.spot_check import SpotCheck, wants_listing
+from stillopen.store.database import Database
+from stillopen.util import batches
+
+# URLs are grouped by lane and board within this many, which bounds the memory that they take.
+_WINDOW = 250_000
+_LANES_AT_ONCE = 500
+# A refused URL lets the others go first, so that the trial after the pause is not the same URL.
+_AFTER_THE_OTHERS = 0.5
+
+Emit = Callable[[int, CheckResult], None]
+"""Receives each result as it comes, with its link's position in the input."""
+
+
+@dataclass(slots=True)
+class _Group:
+    """The links that are answered through one board. A job named twice is looked at once."""
+
+    board: Board
+    jobs: dict[tuple[str, str | None], list[tuple[int, JobLink]]] = field(default_factory=dict)
+
+
+class Check:
+    def __init__(self, db: Database, network: Network, settings: Settings, emit: Emit) -> None:
+        self._context = Context(db, network, settings)
+        self._gate, self._clock = self._context.gate, self._context.clock
+        self._settings, self._emit = settings, emit
+        self._awaited: dict[str, float] = {}
+        """For each lane, the pause that we have waited for with no proper answer since."""
+
+    async def run(self, links: Iterable[JobLink]) -> None:
+        for window in batches(enumerate(links), _WINDOW):
+            lanes: defaultdict[str, list[_Group]] = defaultdict(list)
+            for group in self._grouped(window, locate_job):
+                lanes[find_lane([group.board.host], self._settings.lanes).name].append(group)
+            await for_each(lanes.items(), lambda lane: self._check_lane(*lane), _LANES_AT_ONCE)
+            await self._gate.meter.save()
+
+    def _grouped(
+        self, links: Iterable[tuple[int, JobLink]], locate: Callable[[URL], Located]
+    ) -> list[_Group]:
+        groups: dict[tuple[str, str], _Group] = {}
+        for position, link in links:
+            try:
+                located = locate(parse_url(link.url))
+            except BadInputError as error:
+                seen = Observation(Outcome.ERROR, "bad_url", str(error))
+                self._emit(position, result_of(link, seen))
+                continue
+            board = located.board
+            group = groups.setdefault((board.source, board.key), _Group(board))
+            group.jobs.setdefault((located.handle or "", link.title), []).append((position, link))
+        return list(groups.values())
+
+    async def _check_lane(self, lane: str, groups: list[_Group]) -> None:
+        await self._context.admission.wait()
+        await for_each(groups, self._check_host, self._settings.in_flight_of(lane))
+
+    async def _check_host(self, group: _Group) -> None:
+        board, groups = group.board, [group]
+        lane = find_lane([board.host], self._settings.lanes)
+        with suppress(UnreachableError):  # Each look will meet the same failure, and report it.
+            lane = (await self._gate.place(board.host, _caller(board))).lane
+        if lane.vendor and not hosted_by(board):
+
+            def locate(url: URL) -> Located:
+                custom = locate_custom(lane.vendor, url)
+                return custom if custom and custom.handle else locate_job(url)
+
+            groups = self._grouped((each for job in group.jobs.values() for each in job), locate)
+        for each in groups:
+            await self._check_board(each, lane.name)
+
+    async def _check_board(self, group: _Group, lane: str) -> None:
+        source = source_of(group.board)
+        asker = SpotCheck(source, self._gate.fetcher(_caller(group.board)), group.board)
+        stopped = None
+        if wants_listing(source, len(group.jobs)):
+            seen = await self._patiently(lane, asker.read_listing)
+            stopped = seen if seen.outcome.is_failure else None
+
+        async def check_job(key: tuple[str, str | None]) -> None:
+            links = group.jobs[key]
+            job = JobRef(key[0], str(parse_url(links[0][1].url)), key[1], verdict_only=True)
+
+            async def look() -> Observation:
+                return (await asker.ask(job)).observation
+
+            seen = stopped or await self._patiently(lane, look)
+            for position, link in links:
+                self._emit(position, result_of(link, seen))
+
+        await for_each(group.jobs, check_job, self._settings.in_flight_of(lane))
+
+    async def _patiently(
+        self, lane: str, look: Callable[[], Awaitable[Observation]]
+    ) -> Observation:
+        """Waits out a short pause, and tries once more after a refusal that caused one."""
+        refused, lanes = None, {lane}
+        while True:
+            try:
+                seen = await look()
+            except PausedError as pause:
+                wait = pause.until - self._clock()
+                # A later pause than the one waited for means that the trial was refused too.
+                awaited = self._awaited.setdefault(pause.lane, pause.until)
+                if wait > LONGEST_WAIT or (pause.until > awaited and self._clock() >= awaited):
+                    until = format_time(pause.until)
+                    detail = f"not checked: lane {pause.lane} is paused until {until}"
+                    return refused or Observation(Outcome.BLOCKED, "paused", detail)
+                self._awaited[pause.lane] = pause.until
+                lanes.add(pause.lane)
+                await asyncio.sleep(wait + (_AFTER_THE_OTHERS if refused else 0))
+                continue
+            if not seen.outcome.is_failure:
+                for each in lanes:
+                    self._awaited.pop(each, None)
+            elif refused is None and (seen.status == 429 or self._context.is_paused(lane)):
+                refused = seen
+                continue
+            return seen
+
+
+def _caller(board: Board) -> Caller:
+    return Caller(board.key.replace(" ", "+"), board.host, hosted_by(board), source=board.source)

@@ -1,0 +1,158 @@
+"""Writes jobs as JSON Lines, as CSV, and as the XML feed that job boards import."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Callable, Generator, Iterable, Mapping
+from dataclasses import dataclass
+from email.utils import formatdate
+from typing import Any, get_type_hints
+
+import msgspec
+
+from stillopen.service.jobs import Job
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    """What is known of an export before its first job."""
+
+    cursor: str
+    made_at: float
+    with_description: bool
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """The job object's fields and their types, so that a new field reaches every format."""
+        fields = get_type_hints(Job)
+        if not self.with_description:
+            del fields["description"]
+        return fields
+
+
+Pieces = Generator[bytes, None, None]
+
+
+Writer = Callable[[Iterable[list[Job]], Heading], Pieces]
+"""Yields once for each batch, if only nothing, so that the caller can stop between any two."""
+
+
+def write_json_lines(batches: Iterable[list[Job]], heading: Heading) -> Pieces:
+    yield from map(msgspec.json.Encoder().encode_lines, batches)
+
+
+# CSV that a spreadsheet opens as it is, and in which no cell is a formula.
+
+# Some spreadsheets skip leading blanks, and East Asian ones take the full-width signs too.
+_FORMULA = re.compile(r"[\t\r\n]|[\s\x01-\x1f\u200b\ufeff]*[=+\-@＝＋－＠]")
+# Excel's limit, in UTF-16 units. It spills the rest into new cells, where a formula could start.
+_LONGEST_CELL = 32_767
+
+
+def write_csv(batches: Iterable[list[Job]], heading: Heading) -> Pieces:
+    names = list(heading.columns)
+    # Without the mark, Excel reads the file in the machine's legacy encoding.
+    yield codecs.BOM_UTF8 + _encoded([names])
+    for batch in batches:
+        yield _encoded(_row(job, names) for job in batch)
+
+
+def as_text(text: str) -> str:
+    text = text.replace("\0", "")
+    if _FORMULA.match(text):
+        text = "'" + text
+    if len(text) > _LONGEST_CELL // 2:
+        units = text.encode("utf-16-le")
+        if len(units) > 2 * _LONGEST_CELL:
+            return units[: 2 * (_LONGEST_CELL - 1)].decode("utf-16-le", "ignore") + "…"
+    return text
+
+
+def _row(job: Mapping[str, object], names: list[str]) -> list[object]:
+    return [None if value is None else _cell(value) for value in map(job.get, names)]
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return as_text(value)
+    if isinstance(value, bool | list | dict):
+        return as_text(msgspec.json.encode(value).decode())
+    return value
+
+
+def _encoded(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
+
+
+# The Indeed-style XML that job boards import.
+#
+# Boards delist whatever a feed lacks. So every job is written, however little is known of it, and
+# the root closes only after the last one: a feed that broke off is not XML.
+
+_ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_JOB_TYPES = {"Full-time": "fulltime", "Part-time": "parttime"}
+_REMOTE_TYPES = {"remote": "Fully remote", "hybrid": "Hybrid remote"}
+
+
+def write_job_feed(batches: Iterable[list[Job]], heading: Heading) -> Pieces:
+    about = {
+        "publisher": "stillopen",
+        "lastBuildDate": formatdate(heading.made_at, usegmt=True),
+        "changecursor": heading.cursor,
+    }
+    elements = "".join(_element(name, text) for name, text in about.items())
+    yield f'<?xml version="1.0" encoding="utf-8"?>\n<source>\n{elements}'.encode()
+    for batch in batches:
+        yield "".join(map(_job, batch)).encode()
+    yield b"</source>\n"
+
+
+def _job(job: Job) -> str:
+    required = {
+        "title": job["title"],
+        "date": job["posted_at"],
+        "referencenumber": job["id"],
+        "requisitionid": job["external_id"],
+        "url": job["url"],
+        "company": job["company"],
+        "sourcename": job["company"],
+        "city": job["city"],
+        "state": job["region"],
+        "country": job["country"],
+        "description": job.get("description"),
+    }
+    kind = job["employment_type"]
+    optional = {
+        "location": job["location"],
+        "applyurl": job["apply_url"],
+        "logo": job["company_logo"],
+        "salary": _salary(job),
+        "jobtype": kind and _JOB_TYPES.get(kind, kind.lower()),
+        "remotetype": _REMOTE_TYPES.get(job["remote"] or ""),
+        "category": job["category"],
+        "expirationdate": job["expires_at"],
+        "lastactivitydate": job["updated_at"],
+    }
+    elements = [_element(name, text or "") for name, text in required.items()]
+    elements += [_element(name, text) for name, text in optional.items() if text]
+    return f"<job>\n{''.join(elements)}</job>\n"
+
+
+def _salary(job: Job) -> str | None:
+    low, high = job["salary_min"], job["salary_max"]
+    if low and high:
+        amount = f"{low}" if low == high else f"{low} - {high}"
+    elif low or high:
+        amount = f"from {low}" if low else f"up to {high}"
+    else:
+        return job["salary_display"]
+    period = job["salary_period"] and f"per {job['salary_period']}"
+    return " ".join(filter(None, (amount, job["salary_currency"], period)))
+
+
+def _element(name: str, text: str) -> str:
+    safe = _ILLEGAL.sub(" ", text).replace("]]>", "]]]]><![CDATA[>")
+    return f"<{name}><![CDATA[{safe}]]></{name}>\n"

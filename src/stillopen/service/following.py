@@ -1,0 +1,190 @@
+"""Following and unfollowing boards."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice, repeat, takewhile
+from unicodedata import normalize
+
+from sqlalchemy import Connection
+
+from stillopen.checker.saving import job_to_track
+from stillopen.model.boards import Board
+from stillopen.model.checks import JobLink
+from stillopen.model.errors import BadInputError
+from stillopen.model.lanes import edge_of_name, registrable_domain
+from stillopen.model.times import Clock
+from stillopen.model.urls import parse_url, tracked_url
+from stillopen.model.vendors import aggregator_of, vendor_of
+from stillopen.service.importing.rows import SheetRow
+from stillopen.settings import Settings
+from stillopen.sources.careers import page
+from stillopen.sources.careers.scope import speaks_of_jobs
+from stillopen.sources.locate import OWN_PAGES, hosted_by, likely_lane, locate_board, locate_job
+from stillopen.sources.registry import SOURCES
+from stillopen.store.checking import boards, discoveries, tracking
+from stillopen.store.checking.boards import Added
+from stillopen.store.database import Database
+from stillopen.util import batches, storable
+
+REFUSED = "needs_a_look"
+AWAITING_DISCOVERY = "awaiting_discovery"
+# Each commit rewrites the index pages that it touched, which in a large table is one for each row.
+# So batches grow with the import, but never hold the write lock for more than a few seconds.
+_BATCH_SIZES = range(10_000, 60_001, 2_500)
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    url: str
+    """As given."""
+    outcome: str
+    reason: str = ""
+    board: Board | None = None
+    id: str | None = None
+    row: int | None = None
+
+
+def add(
+    db: Database,
+    settings: Settings,
+    rows: Iterable[str | SheetRow],
+    clock: Clock,
+    *,
+    dry_run: bool = False,
+) -> Iterator[Result]:
+    """One result for each row, in order. Sends nothing: reading is the checker's work."""
+    pretended: set[tuple[str, str]] = set()
+    for batch in _batches(SheetRow(row) if isinstance(row, str) else row for row in rows):
+        found = [_board_or_reason(row) for row in batch]
+        wanted = [
+            (board, likely_lane(board, settings.lanes))
+            for board in found
+            if isinstance(board, Board)
+        ]
+        with db.exclusive() as conn:
+            outcomes = iter(boards.add_boards(conn, wanted, clock()))
+            if dry_run:
+                conn.rollback()
+        for row, board in zip(batch, found, strict=True):
+            if not isinstance(board, Board):
+                yield Result(row.url, REFUSED, board, id=row.id, row=row.number)
+                continue
+            outcome = next(outcomes)
+            if dry_run:
+                outcome = (
+                    Added.ALREADY_FOLLOWED if (board.source, board.key) in pretended else outcome
+                )
+                pretended.add((board.source, board.key))
+            yield Result(row.url, *_told(outcome, board), board, row.id, row.number)
+
+
+def _batches(rows: Iterator[SheetRow]) -> Iterator[list[SheetRow]]:
+    sizes = chain(_BATCH_SIZES, repeat(_BATCH_SIZES[-1]))
+    return takewhile(bool, (list(islice(rows, size)) for size in sizes))
+
+
+def _told(outcome: Added, board: Board) -> tuple[str, str]:
+    if hosted_by(board):
+        return outcome, ""
+    if vendor := vendor_of(board.host):
+        return outcome, f"{vendor} is recognised, but this is read only as a career site"
+    return AWAITING_DISCOVERY if outcome is Added.ADDED else outcome, ""
+
+
+def remove(db: Database, urls: Iterable[str], clock: Clock) -> Iterator[Result]:
+    for url in urls:
+        try:
+            with db.exclusive() as conn:
+                result = _remove(conn, url, clock())
+        except BadInputError as error:
+            result = Result(url, REFUSED, str(error))
+        yield result
+
+
+def _remove(conn: Connection, text: str, now: float) -> Result:
+    url = parse_url(text)
+    located = locate_board(url)
+    if tracking.untrack(conn, tracked_url(url), now):
+        return Result(text, "untracked", board=locate_job(url).board)
+    board_id = find_board(conn, text)
+    if located.handle:
+        # Far more would go than was named.
+        raise BadInputError(f"{url} is not tracked; to remove its whole board: {located.board.url}")
+    going = [board_id, *discoveries.forget(conn, board_id)]
+    withdrawn = sum(boards.remove_board(conn, each, now) for each in going)
+    return Result(text, "removed", f"live jobs withdrawn: {withdrawn}", located.board)
+
+
+def find_board(conn: Connection, text: str) -> int:
+    """A followed board, or the host of tracked pages."""
+    url = parse_url(text)
+    named = [locate_board(url).board, *([page.job_at(url).board] if url.path == "/" else [])]
+    for board in named:
+        if board_id := boards.find_board(conn, board):
+            return board_id
+    if board_id := boards.find_of_unknown_source(conn, str(url), [*SOURCES, *OWN_PAGES]):
+        return board_id
+    raise BadInputError(f"{named[0].url} is not followed; see `stillopen boards`")
+
+
+def _board_or_reason(row: SheetRow) -> Board | str:
+    if not row.url:
+        return "the row has no URL or domain" + (f" for {row.company}" if row.company else "")
+    try:
+        board = locate_board(parse_url(row.url)).board
+    except BadInputError as error:
+        return str(error)
+    company = " ".join(storable(normalize("NFC", row.company or ""), 200).split()) or None
+    return replace(
+        board,
+        company=company,
+        website=_website(row.website or ("" if hosted_by(board) else row.url)),
+    )
+
+
+def _website(text: str) -> str | None:
+    """The employer's own domain. A vendor's, a platform's or an aggregator's is none."""
+    try:
+        host = (text and parse_url(text).raw_host) or ""
+    except BadInputError:
+        return None
+    if not host or vendor_of(host) or aggregator_of(host) or edge_of_name(host):
+        return None
+    label, _, rest = host.partition(".")
+    # Any other subdomain may be one tenant of a platform that we do not know.
+    is_prefix = host != registrable_domain(host) and (label == "www" or speaks_of_jobs(label))
+    return f"https://{rest if is_prefix else host}"
+
+
+# Following single jobs by their URLs.
+
+
+def track(
+    db: Database,
+    links: Iterable[JobLink],
+    settings: Settings,
+    clock: Clock,
+    *,
+    dry_run: bool = False,
+) -> Iterator[Result]:
+    """One result for each link, in order. Sends nothing: looking is the checker's work."""
+    for batch in batches(links):
+        found = [_wanted_or_reason(link, settings) for link in batch]
+        with db.exclusive() as conn:
+            wanted = [each for each in found if not isinstance(each, str)]
+            outcomes = iter(tracking.track(conn, wanted, clock()))
+            if dry_run:
+                conn.rollback()
+        for link, each in zip(batch, found, strict=True):
+            row = link.number if isinstance(link, SheetRow) else None
+            if isinstance(each, str):
+                yield Result(link.url, REFUSED, each, id=link.id, row=row)
+            else:
+                yield Result(link.url, next(outcomes), board=each.board, id=link.id, row=row)
+
+
+def _wanted_or_reason(link: JobLink, settings: Settings) -> tracking.JobToTrack | str:
+    try:
+        return job_to_track(link, settings)
+    except BadInputError as error:
+        return str(error)

@@ -1,0 +1,1 @@
+"""Reads the file that `--from` names, as people really save it."""

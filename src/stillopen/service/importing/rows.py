@@ -1,0 +1,219 @@
+"""One row of a user's sheet."""
+
+import re
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
+
+from stillopen.model.checks import JobLink
+from stillopen.model.errors import BadInputError
+from stillopen.service.importing.formats import Cells, Keys, link_target, tables_in
+
+
+@dataclass(frozen=True, slots=True)
+class SheetRow(JobLink):
+    company: str | None = None
+    website: str | None = None
+    number: int | None = None
+    """As a spreadsheet counts, from 1."""
+
+
+# From rows of cells to links: finding the header, and which column is which.
+
+_SAMPLE_ROWS = 50
+_ADDRESS = re.compile(r"[<\"']?(?:https?://\S|(?:[\w-]+\.)+[^\W\d_]{2,}(?:[/:?#]|[>\"']?$))", re.I)
+_WEBSITE = (
+    r"(?:company|employer)?(?:web(?:site|seite|address)?|domain|homepage|site(?:web)?)(?:url)?"
+    r"|(?:company|employer)(?:url|link)"
+)
+_INVISIBLE = " \u200b\u200e\u200f\ufeff\x1a"
+_RULE = re.compile(r":?-{3,}:?")
+_NEXT_ADDRESS = re.compile(r"[,;]?\s+(?=https?://)")
+_REMARK = re.compile(r"\s+\([^()]*\)$")
+# Best first: a sheet may have the job's link and the company's website side by side.
+_URL_NAMES = (
+    r"(?:job|posting|vacancy|stellen?|careers?|board|ats|karriere)s?(?:page|site|board)?(?:url|link)s?",
+    r"(?:url|uri|link|href|lien|enlace)s?",
+    r"(?:apply|application|bewerbungs?)(?:url|link)",
+    r"(?:(?:link|url)\w*)?(?:job|career|karriere)s?(?:page|site|board|seite)|careers",
+    r"(?!.*(?:logo|image|linkedin|twitter|facebook|instagram|github|glassdoor|crunchbase|profile"
+    r"|nameurl|website|homepage)).*(?:url|link)s?",
+    _WEBSITE,
+)
+_COMPANY_NAMES = (
+    r"(?:company|employer|organi[sz]ation|business|firm|firmen)(?:name)?|org",
+    r"name|firma|unternehmen|arbeitgeber|entreprise|société|nom|empresa|nombre|azienda|bedrijf",
+)
+_TITLE_NAMES = (
+    r"(?:job|position|role|stellen)?(?:title|titel)|titre|t[ií]tulo",
+    r"position|role|job",
+)
+_ID_NAMES = (
+    r"(?:caller|external|our|my)?id",
+    r"(?:job|posting|listing|req|requisition|record|row|post)(?:id|ref|no|number)|ref(?:erence)?|uu?id",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Columns:
+    url: int
+    title: int | None = None
+    id: int | None = None
+    company: int | None = None
+    website: int | None = None
+    unrelated: frozenset[int] = frozenset()
+    """Named for something else, such as notes or a logo, so an address there is not the row's."""
+    width: int = 0
+
+
+def links_in(table: Iterator[Cells]) -> Iterator[SheetRow]:
+    """Nothing if the table has neither a URL column nor any address."""
+    cleaned = (type(row)(map(_cleaned, row)) for row in table)
+    rows = ((n, row) for n, row in enumerate(cleaned, 1) if any(row) and not _is_comment(row))
+    numbered = list(islice(rows, _SAMPLE_ROWS))
+    sample = [row for _, row in numbered]
+    first = next((n for n, row in enumerate(sample) if any(map(_is_address, row))), len(sample))
+    # Whatever stands above the header is a title, which may itself mention an address.
+    header_at = next((n for n in range(min(first + 5, len(sample))) if _header(sample[n])), None)
+    counts = Counter(n for row in sample for n, cell in enumerate(row) if _is_address(cell))
+    # A name such as Booking.com reads like an address, so whole URLs count double.
+    counts.update(n for row in sample for n, cell in enumerate(row) if cell.startswith("http"))
+    header: Cells = []
+    if len(sample) == 1 and all(map(_is_address, sample[0])):
+        yield from (SheetRow(cell, number=numbered[0][0]) for cell in sample[0])
+        return
+    if header_at is not None and (header_at <= first or len(sample[header_at]) > 1):
+        start, columns, header = header_at, _Columns(0), sample[header_at]
+    elif counts:
+        # In a plain list, even a first line that is no URL deserves its answer.
+        is_plain = all(len(row) == 1 for row in sample)
+        start, columns = 0 if is_plain else first, _Columns(counts.most_common(1)[0][0])
+        if start and len(sample[start - 1]) > 1:
+            columns = _named(sample[start - 1], columns.url)
+    else:
+        return
+    for number, row in chain(numbered[start:], rows):
+        url, website = _at(row, columns.url) or "", _at(row, columns.website)
+        if not _is_address(url):
+            # A header comes again where sheets were joined, and where JSON objects' keys change.
+            if (named := _header(row)) and (row == header or _is_surely_header(row, named)):
+                columns = named
+                continue
+            url = _stray(row, columns) or url
+        title, caller_id, company = (
+            _at(row, column) for column in (columns.title, columns.id, columns.company)
+        )
+        for each in _addresses_in(url or (row[0] if len(row) == 1 else "")):
+            yield SheetRow(each, title, caller_id, company, website, number)
+
+
+def _cleaned(cell: str) -> str:
+    cell = cell.strip().strip(_INVISIBLE)
+    if cell[:1] in ("=", "[", "-", ":"):
+        return "" if _RULE.fullmatch(cell) else link_target(cell)
+    return cell
+
+
+def _addresses_in(cell: str) -> list[str]:
+    if not (" " in cell or "\n" in cell) or not _is_address(cell):
+        return [cell]
+    return [_REMARK.sub("", each) for each in _NEXT_ADDRESS.split(cell)]
+
+
+def _is_surely_header(row: Cells, named: _Columns) -> bool:
+    """One word is too little: a link saved as CSV leaves only its text, such as "Careers"."""
+    known = {named.url, named.title, named.id, named.company, named.website} - {None}
+    is_worded = (len(known) > 1 or len(row) == 1) and not any(map(_is_address, row))
+    return isinstance(row, Keys) or is_worded
+
+
+def _stray(row: Cells, columns: _Columns) -> str | None:
+    """The address may have slipped to another cell, or only the website may be known."""
+    website = _at(row, columns.website) or ""
+    # A separator too many moves every later cell under the wrong name.
+    unrelated = columns.unrelated if len(row) <= columns.width else ()
+    cells = (cell for n, cell in enumerate(row) if n not in unrelated and cell != website)
+    strays = (cell for cell in cells if "://" in cell and _is_address(cell))
+    return next(strays, website if _is_address(website) else None)
+
+
+def _is_comment(row: Cells) -> bool:
+    if not row[0].startswith(("#", "```")):
+        return False
+    is_header = len(row) > 1 and _header(row) is not None
+    has_data = len(row) > 1 and any(map(_is_address, row[1:]))
+    return not is_header and not has_data
+
+
+def _is_address(cell: str) -> bool:
+    return _ADDRESS.match(cell) is not None
+
+
+def _header(row: Cells) -> _Columns | None:
+    url = None if any("://" in cell for cell in row) else _column(row, _URL_NAMES)
+    return None if url is None else _named(row, url)
+
+
+def _named(header: Cells, url: int) -> _Columns:
+    title, caller_id, company, website = (
+        _column(header, names) for names in (_TITLE_NAMES, _ID_NAMES, _COMPANY_NAMES, (_WEBSITE,))
+    )
+    others = {n for n, name in enumerate(header) if name and _column([name], _URL_NAMES) is None}
+    unrelated = frozenset(others - {title, caller_id, company})
+    return _Columns(url, title, caller_id, company, website, unrelated, len(header))
+
+
+def _column(header: Cells, patterns: tuple[str, ...]) -> int | None:
+    plain = [re.sub(r"\(.*\)", "", cell[:60]).casefold() for cell in header]
+    # A title stands alone in its row, and may well end in "links".
+    most_words = 5 if sum(map(bool, header)) > 1 else 3
+    names = ["" if len(cell.split()) > most_words else re.sub(r"[\W_]", "", cell) for cell in plain]
+    matches = (n for each in patterns for n, name in enumerate(names) if re.fullmatch(each, name))
+    return next((n for n in matches if not _is_address(header[n])), None)
+
+
+def _at(row: Cells, column: int | None) -> str | None:
+    return row[column] or None if column is not None and column < len(row) else None
+
+
+# Opening the file.
+
+MAX_ROWS = 5_000_000
+
+
+def read_links(name: str) -> Iterator[SheetRow]:
+    """Every row of the file, or of standard input for `-`, usable or not."""
+    shown, count = "standard input" if name == "-" else name, 0
+    try:
+        with _seekable(name) as file:
+            for table in tables_in(file):
+                for link in links_in(table):
+                    count += 1
+                    if count > MAX_ROWS:
+                        raise BadInputError(f"has over {MAX_ROWS:,} rows; split it")
+                    yield link
+    except OSError as error:
+        raise BadInputError(f"cannot read {shown}: {error.strerror}") from None
+    except BadInputError as error:
+        raise BadInputError(f"{shown} {error}") from None
+    if not count:
+        raise BadInputError(f"{shown} holds no URLs")
+
+
+@contextmanager
+def _seekable(name: str) -> Iterator[IO[bytes]]:
+    with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
+        if name != "-" and file.seekable():
+            yield file
+            return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(file, copy)
+            copy.seek(0)
+            yield copy

@@ -1,0 +1,105 @@
+"""Making reviews: on demand, and once a day by whichever checker gets there first."""
+
+import asyncio
+import logging
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection
+
+from stillopen.gate.network import Network
+from stillopen.model.findings import Finding, Review
+from stillopen.model.times import DAY, HOUR, MINUTE
+from stillopen.review.run import arranged
+from stillopen.service.delivery import post_due_reviews
+from stillopen.settings import Settings
+from stillopen.store import chores, reviews
+from stillopen.store.database import Database, StorageError
+from stillopen.util import counted
+
+log = logging.getLogger(__name__)
+
+_POLL = 10 * MINUTE
+# A worker that dies while reviewing delays the review by this much, and does not lose it.
+_TURN, _TURN_LENGTH = "review:turn", 30 * MINUTE
+# A daily cron job is a little early as often as a little late.
+_BETWEEN_SWEEPS = DAY - HOUR
+
+
+def review(db: Database, settings: Settings, now: float, *, audit_all: bool = False) -> Review:
+    findings = arranged(each for step in _steps(db, settings, now, audit_all) for each in step)
+    return db.transact(_save, settings, now, findings)
+
+
+async def review_for_ever(db: Database, network: Network, settings: Settings) -> None:
+    # Not at once: after time switched off, the checker deserves a start.
+    poll = wait = min(max(settings.min_interval, 1.0), _POLL)
+    while True:
+        await asyncio.sleep(wait)
+        next_at = await _attend(db, network, settings, DAY)
+        wait = min(max(next_at - network.clock(), 1.0), poll) if next_at else poll
+
+
+async def review_after_sweep(db: Database, network: Network, settings: Settings) -> None:
+    await _attend(db, network, settings, _BETWEEN_SWEEPS)
+
+
+async def _attend(db: Database, network: Network, settings: Settings, every: float) -> float | None:
+    """Reviews and posts what is due, and says when more will be. It never stops the checker."""
+    try:
+        if made := await _review_if_due(db, settings, network.clock(), every):
+            _log(made)
+        await post_due_reviews(db, network, settings)
+        owed_at = db.read_on_loop(reviews.first_post_due_at) if settings.review_webhook else None
+        times = (owed_at, db.read_on_loop(reviews.daily_due_at))
+        return min((at for at in times if at and at > network.clock()), default=None)
+    except StorageError as error:
+        log.warning("the daily review must wait: %s", error)
+    except Exception:
+        log.exception("a bug stopped the daily review")
+    return None
+
+
+async def _review_if_due(
+    db: Database, settings: Settings, now: float, every: float
+) -> Review | None:
+    due_at = db.read_on_loop(reviews.daily_due_at)
+    # Any further off, and the clock was set back.
+    if due_at is not None and now < due_at <= now + 2 * every:
+        return None
+    if not await db.write(chores.claim_chore, _TURN, now, _TURN_LENGTH):
+        return None
+    findings: list[Finding] = []
+    steps = _steps(db, settings, now, audit_all=False)
+    # Step by step, so that a checker that is told to stop need not wait for the whole review.
+    while (step := await asyncio.to_thread(next, steps, None)) is not None:
+        findings += step
+
+    def save_unless_done(conn: Connection) -> Review | None:
+        is_ours = chores.claim_chore(conn, reviews.DAILY, now, every)
+        return _save(conn, settings, now, arranged(findings)) if is_ours else None
+
+    return await db.write(save_unless_done)
+
+
+def _steps(
+    db: Database, settings: Settings, now: float, audit_all: bool
+) -> Iterator[list[Finding]]:
+    # Most sweeps find no review due, and should not wait for these.
+    from stillopen.review.run import examine
+    from stillopen.service.planning import plan
+
+    with db.reading() as conn:
+        overrun = [each for each in plan(conn, settings, now) if not each.meets_target]
+    yield from examine(db, settings, now, overrun, audit_all=audit_all)
+
+
+def _save(conn: Connection, settings: Settings, now: float, findings: Sequence[Finding]) -> Review:
+    return reviews.save(conn, now, findings, to_post=bool(findings and settings.review_webhook))
+
+
+def _log(made: Review) -> None:
+    for finding in made.findings:
+        log.log(logging.WARNING if finding.serious else logging.INFO, "review: %s", finding.summary)
+    if made.findings:
+        found = counted(len(made.findings), "finding")
+        log.info("the daily review has %s; `stillopen review --last` says what to do", found)

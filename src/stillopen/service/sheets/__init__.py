@@ -1,1 +1,0 @@
-"""The file that `--from` names, as people really save it."""

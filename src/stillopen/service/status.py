@@ -1,0 +1,278 @@
+"""How the whole installation stands, for the metrics and the operator's pages."""
+
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Generic, TypeVar
+
+from sqlalchemy import Connection
+
+from stillopen.gate.lanes import LaneResolver
+from stillopen.gate.network import Network
+from stillopen.model.budget import Budget
+from stillopen.model.errors import StillopenError
+from stillopen.model.http import UnreachableError
+from stillopen.model.jobs import Standing
+from stillopen.model.lanes import edge_of_address, edge_of_name
+from stillopen.model.observations import Outcome
+from stillopen.model.penalties import Penalty, pace_of
+from stillopen.model.times import HOUR, MINUTE, Clock, format_optional_time, format_time
+from stillopen.model.urls import parse_url
+from stillopen.settings import Settings
+from stillopen.sources.careers import site
+from stillopen.sources.registry import SOURCES
+from stillopen.store import budgets, hosts, traffic
+from stillopen.store.checking import discoveries, incidents
+from stillopen.store.checking.incidents import Incident
+from stillopen.store.database import Database
+from stillopen.store.reports import freshness
+from stillopen.store.reports import lanes as lane_reports
+from stillopen.store.reports.freshness import Ages, HeldBoard, LaneFreshness, LateBoard
+from stillopen.store.reports.lanes import followed_boards, hosts_by_lane, jobs_by_board, vendor_at
+from stillopen.store.search import counts
+from stillopen.store.search.query import Facet
+from stillopen.store.sql import AnyRow
+from stillopen.store.traffic import Series
+
+T = TypeVar("T")
+
+KEPT_FOR = 30.0
+LARGE = 20_000
+"""Jobs and boards, from which on counting them all is too slow to do for every request."""
+MOST_LATE_BOARDS = 200
+_NO_PENALTY = Penalty()
+_ROUND_AGES = (
+    *(minutes * MINUTE for minutes in (1, 5, 15, 30)),
+    *(hours * HOUR for hours in (1, 3, 6, 12, 24, 72, 168)),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """What takes a pass over the boards and jobs, of all lanes or of one."""
+
+    at: float
+    age_limits: tuple[float, ...]
+    ages: Ages
+    lanes: dict[str, LaneFreshness]
+    total: LaneFreshness
+    late: list[LateBoard]
+    late_alone: Sequence[AnyRow]
+    """Boards that are not overdue themselves, with jobs that are."""
+    held: list[HeldBoard]
+
+
+def survey(conn: Connection, target: float, now: float, lane: str | None = None) -> Survey:
+    limits = (*[age for age in _ROUND_AGES if age < target][-4:], target, 2 * target)
+    lanes = freshness.by_lane(conn, now, target, lane)
+    total = sum_of(lanes.values())
+    late: list[LateBoard] = []
+    late_alone: Sequence[AnyRow] = ()
+    if total.overdue_boards:
+        late = freshness.overdue_boards(conn, now, target, lane, MOST_LATE_BOARDS)
+    if total.overdue_jobs and lane is None:
+        late_alone = freshness.late_alone(conn, now - target, MOST_LATE_BOARDS // 4)
+    return Survey(
+        at=now,
+        age_limits=limits,
+        ages=freshness.ages(conn, now, limits, lane),
+        lanes=lanes,
+        total=total,
+        late=late,
+        late_alone=late_alone,
+        held=freshness.held_boards(conn, lane) if total.held_jobs else [],
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Troubles:
+    """Quick to read, so never kept."""
+
+    penalties: dict[str, Penalty]
+    """The longest pause first."""
+    incidents: dict[str, Incident]
+
+    def penalty_of(self, lane: str) -> Penalty:
+        return self.penalties.get(lane, _NO_PENALTY)
+
+
+def troubles(conn: Connection, now: float) -> Troubles:
+    penalties = lane_reports.penalties(conn, now).items()
+    by_pause = sorted(penalties, key=lambda each: (-each[1].paused_until, each[0]))
+    return Troubles(dict(by_pause), incidents.current(conn, now))
+
+
+def sum_of(lanes: Iterable[LaneFreshness]) -> LaneFreshness:
+    some = list(lanes)
+    names = (field.name for field in fields(LaneFreshness))
+    return LaneFreshness(*(sum(getattr(each, name) for each in some) for name in names))
+
+
+class Monitor:
+    """One for each server. Safe to share between threads."""
+
+    def __init__(self, db: Database, settings: Settings, clock: Clock) -> None:
+        self._survey = _Kept(db, clock, lambda conn, now: survey(conn, settings.target, now))
+        self._db, self._clock = db, clock
+        self._traffic: dict[float, _Kept[Series]] = {}
+
+    def survey(self) -> Survey:
+        return self._survey.get()
+
+    def traffic(self, length: float) -> Series:
+        """Of all lanes together, for the last so many seconds."""
+        kept = _Kept(self._db, self._clock, lambda conn, now: traffic.of_all(conn, now - length))
+        return self._traffic.setdefault(length, kept).get()
+
+
+class _Kept(Generic[T]):
+    """An answer that is worked out by one thread at a time, and kept if the database is large."""
+
+    def __init__(self, db: Database, clock: Clock, look: Callable[[Connection, float], T]) -> None:
+        self._db, self._clock, self._look = db, clock, look
+        self._lock = threading.Lock()
+        self._kept: tuple[float, T] | None = None
+
+    def get(self) -> T:
+        with self._lock:
+            if self._kept and 0 <= self._clock() - self._kept[0] < KEPT_FOR:
+                return self._kept[1]
+            with self._db.reading() as conn:
+                answer, is_large = self._look(conn, self._clock()), _size(conn) >= LARGE
+            self._kept = (self._clock(), answer) if is_large else None
+            return answer
+
+
+def _size(conn: Connection) -> int:
+    jobs: Counter[str] = counts.overall(conn, Facet.STANDING)
+    return jobs.total() + counts.count_boards(conn)
+
+
+# How the boards and lanes stand, for `boards` and `lanes`.
+
+Summary = dict[str, Any]
+
+
+def boards(conn: Connection, settings: Settings, now: float) -> Iterator[Summary]:
+    counts = jobs_by_board(conn)
+    held: defaultdict[int, list[HeldBoard]] = defaultdict(list)
+    for board in freshness.held_boards(conn):
+        held[board.board_id].append(board)
+    ongoing = incidents.current(conn, now)
+    pointed_to = discoveries.found_by(conn)
+    for row in followed_boards(conn):
+        found = pointed_to.get(row.id, [])
+        incident = ongoing.get(row.lane)
+        deferred = row.claimed_by is None and (row.claimed_until or 0) > now
+        yield {
+            "url": row.url,
+            "name": row.company or row.name,
+            "website": row.website,
+            "source": row.source,
+            "key": row.key,
+            "tracked_only": row.tracked_only,
+            "lane": row.lane,
+            "state": _state_of(row),
+            "detail": row.detail,
+            "discovery": _discovery_of(row, found, counts[row.id].total()),
+            "found_boards": found,
+            "live_jobs": counts[row.id][Standing.LIVE],
+            "closed_jobs": counts[row.id][Standing.CLOSED],
+            "failures": row.failures,
+            "last_checked_at": format_optional_time(row.read_at),
+            "last_verified_at": format_optional_time(row.verified_at),
+            "overdue": _is_overdue(row, settings, now),
+            "next_check_at": format_optional_time(row.read_due_at),
+            "deferred_until": format_time(row.claimed_until) if deferred else None,
+            **_holds(held.get(row.id, [])),
+            "incident_until": format_time(incident.ends_at) if incident else None,
+        }
+
+
+def lanes(conn: Connection, settings: Settings, now: float) -> Iterator[Summary]:
+    totals = freshness.by_lane(conn, now, settings.target)
+    held: defaultdict[str, list[HeldBoard]] = defaultdict(list)
+    for board in freshness.held_boards(conn):
+        held[board.lane].append(board)
+    hosts, stored = hosts_by_lane(conn), budgets.load_all(conn)
+    ongoing = incidents.current(conn, now)
+    for lane in sorted(totals.keys() | hosts.keys()):
+        budget = stored.get(budgets.lane_key(lane), Budget())
+        penalty, incident = budget.penalty, ongoing.get(lane)
+        paused, total = penalty.paused_until > now, totals.get(lane, LaneFreshness())
+        yield {
+            "lane": lane,
+            "state": pace_of(penalty, now),
+            "rate": settings.rate_of(lane),
+            "hosts": hosts.get(lane, 0),
+            **{name: getattr(total, name) for name in ("boards", "live_jobs", "overdue_boards")},
+            "requests": budget.requests,
+            "paused_until": format_time(penalty.paused_until) if paused else None,
+            "pause_cause": penalty.cause if paused else None,
+            **_holds(held[lane]),
+            "incident_until": format_time(incident.ends_at) if incident else None,
+        }
+
+
+def _state_of(board: AnyRow) -> str:
+    if board.last_outcome is None:
+        return "tracking" if board.read_due_at is None else "waiting"
+    if board.last_outcome == Outcome.OPEN:
+        return "incomplete" if board.incomplete and board.source in SOURCES else "ok"
+    return str(board.last_outcome)
+
+
+def _discovery_of(board: AnyRow, found: list[str], jobs: int) -> str | None:
+    if found:
+        return "found_board"
+    if board.source != site.NAME:
+        return None
+    if jobs:
+        return "career_site"
+    if board.last_outcome is None:
+        return "awaiting_discovery"
+    return "nothing_found" if board.last_outcome == Outcome.OPEN else "needs_a_look"
+
+
+def _is_overdue(board: AnyRow, settings: Settings, now: float) -> bool:
+    since: float = board.verified_at or board.added_at
+    return board.read_due_at is not None and now - since > settings.target
+
+
+def _holds(held: list[HeldBoard]) -> Summary:
+    last = max(held, key=lambda each: each.until, default=None)
+    return {
+        "held_jobs": sum(each.jobs for each in held),
+        "hold": last and last.hold,
+        "held_until": last and format_time(last.until),
+    }
+
+
+# Why a host is in its lane. This asks DNS, and sends the host nothing.
+
+
+async def explain_lane(
+    db: Database, network: Network, settings: Settings, name: str
+) -> dict[str, Any]:
+    network = network.timed_by(db.clock)
+    host, stale = parse_url(name).raw_host or "", None
+    try:
+        await LaneResolver(db, network, settings).place(host, db.read_on_loop(vendor_at, host))
+    except UnreachableError as error:
+        stale = str(error)
+    record = db.read_on_loop(hosts.load_host, host)
+    if record is None:
+        raise StillopenError(f"cannot place {host} in a lane: {stale}")
+    named = (edge[0] for edge in map(edge_of_name, record.chain) if edge)
+    keys = [budgets.lane_key(record.lane), budgets.endpoint_key(record.endpoint or "")]
+    until = max(
+        budget.penalty.paused_until for budget in db.read_on_loop(budgets.load, keys).values()
+    )
+    return {
+        **asdict(record),
+        "shared_edge": next(named, None) or edge_of_address(record.addresses[0]),
+        "rate": settings.rate_of(record.lane),
+        "paused_until": format_time(until) if until > network.clock() else None,
+        "from_memory_because": stale,
+    }

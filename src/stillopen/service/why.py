@@ -1,0 +1,204 @@
+"""Why a job stands as it does, told from its evidence."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from sqlalchemy import Connection
+from typing_extensions import TypedDict
+
+from stillopen.model.closing import Evidence, JobState, Kind
+from stillopen.model.errors import BadInputError
+from stillopen.model.jobs import Standing
+from stillopen.model.observations import Outcome
+from stillopen.model.penalties import CLOSED_BECAUSE, HELD_BECAUSE
+from stillopen.model.times import format_time
+from stillopen.service.jobs import Job, Verification, job_id_at, job_id_of_caller, job_of
+from stillopen.store.checking import evidence, incidents, tracking
+from stillopen.store.checking.evidence import ObservationRow
+from stillopen.store.checking.jobs import state_of
+from stillopen.store.search import jobs
+from stillopen.store.search.jobs import JobRow
+
+
+@dataclass(frozen=True, slots=True)
+class Chapter:
+    """One observation, or a run of like ones."""
+
+    at: str
+    last_at: str
+    times: int
+    kind: Kind
+    outcome: Outcome | None
+    rule: str
+    says: str
+    url: str | None
+    status: int | None
+    effect: str | None
+    void: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    id: str
+    title: str
+    company: str
+    url: str
+    status: str
+    summary: str
+    counters: dict[str, int]
+    evidence: list[Chapter]
+
+
+def story_of(conn: Connection, job: JobRow, target: float, now: float) -> Story:
+    return Story(
+        id=job.public_id,
+        title=job.title,
+        company=job.company,
+        url=job.url,
+        status=job.standing,
+        summary=_summary(conn, job, target, now),
+        counters={name: getattr(job, name) for name in ("gone", "blocked", "error", "unclear")},
+        evidence=_chapters(conn, job),
+    )
+
+
+def find_job_id(conn: Connection, name: str) -> JobRow:
+    """By id, the start of one, slug, URL or the caller's own id."""
+    row = jobs.find_job(conn, name)
+    if row is None and (job_id := job_id_of_caller(conn, name) or job_id_at(conn, name)):
+        row = jobs.find_job(conn, tracking.public_id_of(conn, job_id))
+    if row is None:
+        raise BadInputError(f"no job has the id, slug or URL {name!r}; see `stillopen jobs`")
+    return row
+
+
+def _chapters(conn: Connection, job: JobRow) -> list[Chapter]:
+    told: list[Chapter] = []
+    state = JobState()
+    for entry, presence in evidence.history(conn, job.board_id, job.id):
+        # Told as it was first understood, and then marked as retracted.
+        piece = replace(entry, absences_voided_at=None).evidence_for(presence)
+        void = entry.voided_at is not None or piece != entry.evidence_for(presence)
+        before, state = state, entry.applied_to(state, presence, job.expires_at)
+        if before.closed and state.closed and piece.kind is not Kind.PROBE:
+            continue
+        outcome, says = _reading_of(entry, piece, before)
+        effect = _effect(before, state, piece)
+        at = format_time(entry.at)
+        chapter = Chapter(
+            at,
+            at,
+            piece.times,
+            piece.kind,
+            outcome,
+            entry.rule,
+            says,
+            entry.url,
+            entry.status,
+            effect,
+            void,
+        )
+        last = told[-1] if told else None
+        if last and not effect and not last.effect and (last.says, last.void) == (says, void):
+            told[-1] = replace(last, last_at=at, times=last.times + piece.times)
+        else:
+            told.append(chapter)
+    return told
+
+
+def _summary(conn: Connection, job: JobRow, target: float, now: float) -> str:
+    state = state_of(job)
+    if state.closed_reason:
+        when = format_time(job.closed_at_ms // 1000)
+        return f"Closed at {when} ({state.closed_reason}): {CLOSED_BECAUSE[state.closed_reason]}."
+    if job.standing == Standing.REMOVED:
+        return "Withdrawn, not closed: it is no longer followed."
+    verified = state.verified_at and f"Last seen open at {format_time(state.verified_at)}."
+    sentences = ["Live.", verified or "It has not been seen open yet."]
+    if job.standing == Standing.STALE:
+        sentences.append("After 30 days unverified, it is off the default lists until seen again.")
+    elif now - (state.verified_at or now) > target:
+        sentences.append("It is unverified: that is longer ago than the target.")
+    if state.hold and state.held_until:
+        sentences.append(f"Held until {format_time(state.held_until)}: {HELD_BECAUSE[state.hold]}.")
+    elif state.gone:
+        sentences.append("It has been missed, and awaits a second look.")
+    elif state.last_outcome not in (Outcome.OPEN, None):
+        sentences.append("We could not check it since, which is no sign that it is gone.")
+    if state.gone and (incident := incidents.current(conn, now).get(job.lane)):
+        until = format_time(incident.ends_at)
+        sentences.append(
+            f"Lane {job.lane} is in an incident, and closes nothing until {until} at most."
+        )
+    return " ".join(sentences)
+
+
+def _reading_of(
+    entry: ObservationRow, piece: Evidence, before: JobState
+) -> tuple[Outcome | None, str]:
+    match piece.kind:
+        case Kind.LISTED:
+            return Outcome.OPEN, "On the board's list."
+        case Kind.ABSENT if before.unlisted:
+            return None, "Still not on the board's list, though its own address showed it."
+        case Kind.ABSENT:
+            return Outcome.GONE, "Missing from the board's complete list."
+        case Kind.OMITTED:
+            return None, "The board answered, without settling anything about this job."
+        case Kind.NO_LISTING if piece.outcome is Outcome.GONE:
+            return piece.outcome, f"The board itself is missing: {entry.detail}."
+        case Kind.NO_LISTING:
+            return piece.outcome, f"Could not read the board: {entry.detail}."
+        case Kind.PROBE:
+            return piece.outcome, f"Looked at the job's own address: {entry.detail}."
+        case Kind.TRACKED | Kind.RELEASE | Kind.REPRIEVE:
+            return None, entry.detail
+
+
+def _effect(before: JobState, after: JobState, piece: Evidence) -> str | None:
+    if after.closed_reason and not before.closed:
+        return f"Closed ({after.closed_reason})."
+    if before.closed and not after.closed:
+        return "Reopened."
+    if after.hold and after.hold is not before.hold:
+        return f"Held: {HELD_BECAUSE[after.hold]}."
+    if after.gone > before.gone and piece.in_incident:
+        return "Not acted on: the lane was in an incident."
+    if after.gone and not before.gone:
+        return "One miss closes nothing."
+    return None
+
+
+# Is this job still open? Answered from stored evidence: nothing is fetched.
+
+Verdict = Literal["open", "gone", "unknown"]
+
+_NOT_FOLLOWED = (
+    "This server does not follow that job, so it cannot say. That is no sign it is gone."
+)
+
+
+class StillOpen(TypedDict):
+    verdict: Verdict
+    reason: str
+    job: Job | None
+
+
+def still_open(conn: Connection, name: str, target: float, now: float) -> StillOpen:
+    try:
+        row = find_job_id(conn, name)
+    except BadInputError:
+        return StillOpen(verdict="unknown", reason=_NOT_FOLLOWED, job=None)
+    reason = story_of(conn, row, target, now).summary
+    if row.standing == Standing.REMOVED:
+        return StillOpen(verdict="unknown", reason=reason, job=None)
+    job = job_of(row, fresh_since=now - target)
+    return StillOpen(verdict=_verdict(job["verification"]), reason=reason, job=job)
+
+
+def _verdict(verification: Verification) -> Verdict:
+    if verification["state"] == "closed":
+        return "gone"
+    # One miss does not close a job, but we can no longer vouch for it.
+    vouched = verification["state"] == "fresh" and not verification["counters"]["gone"]
+    return "open" if vouched else "unknown"

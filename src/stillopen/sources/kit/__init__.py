@@ -1,0 +1,1 @@
+"""The parts that vendors' sources are built from."""

@@ -1,0 +1,61 @@
+"""A search whose results are capped, read in slices that each fit under the cap."""
+
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass
+
+from stillopen.sources.kit.listings import Paginator
+
+_DEEPEST_SPLIT = 3
+
+Facets = Mapping[str, Mapping[str, int]]
+"""For each facet, how many jobs have each of its values. These counts are not capped."""
+Filters = Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class FacetReader:
+    walk: Paginator
+    search: Callable[[Filters, bool], Awaitable[Facets | None]]
+    """Walks one slice. If it is capped: gives its facets, and reads on only when told to."""
+    cap: int
+    exclusive: Collection[str]
+    """The facets in which no job has two values, so that their counts add up to a size."""
+
+    async def read(self) -> None:
+        facets = await self.search({}, False)
+        if facets is None:
+            return
+        size = await self._split({}, facets)
+        if len(self.walk) != size:
+            self._doubt(f"its filters count {size:,} jobs, but {len(self.walk):,} were read")
+
+    async def _split(self, filters: Filters, facets: Facets) -> int:
+        """Returns the size of the slice, as its facets state it."""
+        sums = {name: sum(counts.values()) for name, counts in facets.items()}
+        unused = [name for name in sums if name not in filters]
+        # A facet can miss jobs, so the largest of the exclusive ones is believed.
+        size = max((sums[name] for name in unused if name in self.exclusive), default=0)
+        usable = [name for name in unused if sums[name] >= self.cap]
+        if not usable or len(filters) >= _DEEPEST_SPLIT:
+            self._doubt(f"it shows only {self.cap:,} jobs, and no filter divides them")
+            await self.search(filters, True)
+            return size
+
+        def unfitness(name: str) -> tuple[bool, bool, bool, int]:
+            counts = facets[name].values()
+            return sums[name] != size, sums[name] < size, max(counts) >= self.cap, len(counts)
+
+        chosen = min(usable, key=unfitness)
+        for value, count in facets[chosen].items():
+            narrower = {**filters, chosen: value}
+            inner = await self.search(narrower, False)
+            if inner is not None and count >= self.cap:
+                await self._split(narrower, inner)
+            elif inner is not None:
+                self._doubt(f"its filter {chosen} did not narrow the search")
+                await self.search(narrower, True)
+                break
+        return size if size >= self.cap else sums[chosen]
+
+    def _doubt(self, reason: str) -> None:
+        self.walk.doubt = self.walk.doubt or reason

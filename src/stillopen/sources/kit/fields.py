@@ -1,0 +1,122 @@
+"""A vendor's row as typed fields. Nothing here raises: a bad value is an empty field."""
+
+import html
+from collections.abc import Iterable, Mapping
+from urllib.parse import urlsplit
+
+from stillopen.model.jobs import Place
+from stillopen.model.urls import MAX_URL_LENGTH
+from stillopen.parsing.values import amount, markup, text, timestamp
+
+__all__ = [
+    "Row",
+    "address",
+    "amount",
+    "deadline",
+    "escaped_markup",
+    "flag",
+    "identifier",
+    "link",
+    "many",
+    "markup",
+    "moment",
+    "place",
+    "places",
+    "record",
+    "records",
+    "sections",
+    "text",
+]
+
+Row = Mapping[str, object]
+
+
+def record(value: object, *path: str) -> Row:
+    """The object at this path of keys, or an empty one."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def many(value: object) -> list[object]:
+    """A list; a lone value is a list of one, since XML cannot tell them apart."""
+    if isinstance(value, list):
+        return value
+    return [] if value is None else [value]
+
+
+def records(value: object) -> list[Row]:
+    return [item for item in many(value) if isinstance(item, dict)]
+
+
+def identifier(value: object) -> str | None:
+    """An id exactly as published. A damaged one is not mended, as it could name another job."""
+    if isinstance(value, bool) or not isinstance(value, int | str):
+        return None
+    typed = str(value).strip()
+    return typed if len(typed) <= 255 and typed.isprintable() and typed.strip(".") else None
+
+
+def escaped_markup(value: object) -> str | None:
+    """HTML that was published with its tags written as entities."""
+    try:
+        return markup(html.unescape(value)) if isinstance(value, str) else None
+    except ValueError:  # A character reference with thousands of digits.
+        return None
+
+
+def sections(parts: Iterable[tuple[object, object]]) -> str | None:
+    """One description from pairs of a plain heading and an HTML body."""
+    pieces = []
+    for raw_heading, raw_body in parts:
+        if body := markup(raw_body):
+            heading = text(raw_heading)
+            pieces.append(
+                f"<h3>{html.escape(heading, quote=False)}</h3>{body}" if heading else body
+            )
+    return "\n".join(pieces) or None
+
+
+def link(value: object) -> str | None:
+    url = text(value)
+    if url is None or len(url) > MAX_URL_LENGTH:
+        return None
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return None
+    if parts.scheme not in ("http", "https") or not parts.hostname or " " in parts.netloc:
+        return None
+    return url.replace(" ", "%20")
+
+
+def flag(value: object) -> bool | None:
+    if isinstance(value, str):
+        return {"true": True, "false": False}.get(value.strip().lower())
+    return value if isinstance(value, bool) else None
+
+
+def moment(value: object) -> float | None:
+    return timestamp(value, exact=True)
+
+
+def deadline(value: object) -> float | None:
+    """Like `moment`, but a bare date lasts through that day."""
+    return timestamp(value, end_of_day=True, exact=True)
+
+
+def place(
+    name: object = None, *, city: object = None, region: object = None, country: object = None
+) -> Place:
+    return Place(text(name), text(city), text(region), text(country))
+
+
+def address(city: object, region: object, country: object, code: object = None) -> Place:
+    """A place that is published only in parts."""
+    name = ", ".join(filter(None, map(text, (city, region, country))))
+    return place(name, city=city, region=region, country=text(code) or country)
+
+
+def places(candidates: Iterable[Place]) -> tuple[Place, ...]:
+    """In order, without repeats or blanks."""
+    return tuple(each for each in dict.fromkeys(candidates) if each != Place())

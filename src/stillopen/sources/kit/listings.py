@@ -1,0 +1,315 @@
+"""One conditional read of one listing URL."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from stillopen import version
+from stillopen.model.boards import Listing, Reading, Unchanged, Validator
+from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response, UnreachableError
+from stillopen.model.jobs import Place, Posting
+from stillopen.model.observations import Observation
+from stillopen.parsing.documents import MalformedError
+from stillopen.sources.kit import fields, responses
+from stillopen.sources.kit.fields import Row
+
+# A board's rows as postings, such that one bad row neither loses the rest nor looks gone.
+
+
+@dataclass(frozen=True, slots=True)
+class Jobs:
+    postings: tuple[Posting, ...] = ()
+    also_listed: frozenset[str] = frozenset()
+    incomplete: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.postings) + len(self.also_listed)
+
+
+def id_field(row: Row) -> str | None:
+    return fields.identifier(row.get("id"))
+
+
+def collect(
+    rows: Sequence[object],
+    to_posting: Callable[[str, Row], Posting | None],
+    id_of: Callable[[Row], str | None] = id_field,
+    *,
+    row_per_place: bool = False,
+) -> Jobs:
+    """`to_posting` gives None for a row that is on the board but is not to be stored."""
+    found: dict[str, Posting | None] = {}
+    more_places: dict[str, list[Place]] = {}
+    nameless = 0
+    for row in map(fields.record, rows):
+        job_id = id_of(row)
+        if job_id is None:
+            nameless += 1
+        elif found.get(job_id) is None:
+            found[job_id] = to_posting(job_id, row)
+        elif row_per_place and (repeat := to_posting(job_id, row)):
+            more_places.setdefault(job_id, []).extend(repeat.places)
+    for job_id, more in more_places.items():
+        if first := found[job_id]:
+            found[job_id] = replace(first, places=fields.places([*first.places, *more]))
+    return Jobs(
+        tuple(posting for posting in found.values() if posting),
+        frozenset(job_id for job_id, posting in found.items() if posting is None),
+        f"{nameless} of {len(rows)} rows had no usable id" if nameless else None,
+    )
+
+
+def against_total(jobs: Jobs, total: object) -> Jobs:
+    """For a listing that is complete only if it holds as many jobs as it states."""
+    if jobs.incomplete:
+        return jobs
+    if type(total) is not int:
+        return replace(jobs, incomplete="the listing states no total")
+    if total != len(jobs):
+        return replace(jobs, incomplete=f"the listing holds {len(jobs)} jobs but states {total}")
+    return jobs
+
+
+# A listing that comes in pages, and the proof that none was missed.
+
+MAX_PAGES = 2_500
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    jobs: Jobs
+    next: Request | None
+    """None where the vendor shows that this page is the last."""
+    total: int | None = None
+    """The stated size of the whole listing. Only the first page's is believed."""
+
+
+class Offsets:
+    """Paging by the number of rows read so far, for a listing that states its size."""
+
+    def __init__(self, request_at: Callable[[int], Request]) -> None:
+        self._request_at = request_at
+        self._offset = 0
+        self.first = request_at(0)
+        self.total: int | None = None
+
+    def page(self, jobs: Jobs, rows: int, total: object, *, last: bool = False) -> Page:
+        """Raises `MalformedError` without a total, as nothing could then be proved."""
+        if self.total is None:
+            if isinstance(total, bool) or not isinstance(total, int) or total < 0:
+                raise MalformedError("does not state how many jobs there are")
+            self.total = total
+        self._offset += rows
+        return Page(jobs, None if last or not rows else self._request_at(self._offset), self.total)
+
+
+class Paginator:
+    """Gathers jobs over one or more runs of pages."""
+
+    def __init__(self, fetch: Fetch, *, blank_pages: bool = False) -> None:
+        """`blank_pages` is for a vendor whose page past the end is a 200 with no body."""
+        self._fetch = fetch
+        self._blank_pages = blank_pages
+        self._found: dict[str, Posting | None] = {}
+        self._pages = 0
+        self.first: Response | None = None
+        self.last: Response | None = None
+        """The newest answer, even one that failed."""
+        self.doubt: str | None = None
+        """The first reason why absence from this listing proves nothing."""
+        self.failure: Observation | None = None
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    async def run(self, request: Request, parse: Callable[[Response], Page]) -> None:
+        """`parse` raises `MalformedError`."""
+        seen: set[str] = set()
+        total, following = None, Page(Jobs(), request)
+        while following.next and self.failure is None:
+            if self._pages >= MAX_PAGES:
+                self.doubt = self.doubt or f"it has over {MAX_PAGES:,} pages"
+                return
+            page = await self._page(following.next, parse)
+            if page is None:
+                return
+            total = page.total if not seen else total
+            new = self._take(page.jobs) - seen
+            seen |= new
+            # Some vendors answer a page past the end with the last one, or the first, again.
+            if (total and len(seen) >= total) or (page.next and not new):
+                if total is None:
+                    self.doubt = self.doubt or "a page brought nothing new, yet was not the last"
+                break
+            following = page
+        if total is not None and len(seen) != total:
+            self.doubt = self.doubt or f"it states {total:,} jobs, but {len(seen):,} were read"
+
+    def reading(self, memo: Mapping[str, str] | None = None) -> Reading:
+        # Once a page has answered the board is there, whatever a later page says.
+        if self.failure and self.first is None:
+            return self.failure
+        assert self.first is not None, "`run` comes first"
+        return Listing(
+            url=self.first.requested_url,
+            status=self.first.status,
+            postings=tuple(filter(None, self._found.values())),
+            also_listed=frozenset(key for key, posting in self._found.items() if posting is None),
+            incomplete=f"a page failed: {self.failure.detail}" if self.failure else self.doubt,
+            interrupted=self.failure is not None,
+            memo=memo,
+        )
+
+    async def _page(self, request: Request, parse: Callable[[Response], Page]) -> Page | None:
+        self._pages += 1
+        try:
+            response = self.last = await self._fetch(request)
+        except UnreachableError as error:
+            self.failure = error.observation
+            return None
+        if not (responses.has_document(response) or (self._blank_pages and response.status == 200)):
+            self.failure = responses.failure(response, request.follow)
+            return None
+        try:
+            page = parse(response)
+        except MalformedError as problem:
+            self.failure = responses.malformed(response, problem)
+            return None
+        self.first = self.first or response
+        return page
+
+    def _take(self, jobs: Jobs) -> set[str]:
+        self.doubt = self.doubt or jobs.incomplete
+        for job_id in jobs.also_listed:
+            self._found.setdefault(job_id, None)
+        self._found |= {posting.external_id: posting for posting in jobs.postings}
+        return {posting.external_id for posting in jobs.postings} | jobs.also_listed
+
+
+async def read_pages(
+    fetch: Fetch,
+    request: Request,
+    parse: Callable[[Response], Page],
+    memo: Mapping[str, str] | None = None,
+) -> Reading:
+    walk = Paginator(fetch)
+    await walk.run(request, parse)
+    return walk.reading(memo)
+
+
+async def read_listing(
+    fetch: Fetch,
+    url: str,
+    parse: Callable[[bytes], Jobs],
+    previous: Validator | None,
+    *,
+    follow: responses.Follow | None = None,
+    memo: Mapping[str, str] | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Reading:
+    """`parse` raises `MalformedError`; `follow` refuses the redirects that mean "no such board"."""
+    if previous and not is_current(previous, url):
+        previous = None
+    conditions = _conditions(previous)
+    sent = {**(headers or {}), **conditions}
+    response = await fetch(Request(url, sent, max_bytes=MAX_LISTING_BYTES, follow=follow))
+    if response.status == 304 and conditions:
+        return Unchanged(url, response.status)
+    if not responses.has_document(response):
+        return responses.failure(response, follow)
+    validator = _validator(url, response)
+    if previous and previous.digest == validator.digest:
+        return Unchanged(url, response.status)
+    try:
+        jobs = parse(response.body)
+    except MalformedError as problem:
+        return responses.malformed(response, problem)
+    return Listing(
+        url=url,
+        status=response.status,
+        postings=jobs.postings,
+        also_listed=jobs.also_listed,
+        incomplete=jobs.incomplete,
+        validator=validator,
+        memo=memo,
+    )
+
+
+async def read_one_or_more(
+    fetch: Fetch,
+    request: Request,
+    parse: Callable[[Response], Page],
+    previous: Validator | None,
+    memo: Mapping[str, str] | None = None,
+) -> Reading:
+    """A paged listing that is conditional for as long as its first page is also its last."""
+    first: Response
+    page: Page
+
+    async def fetch_first(conditional: Request) -> Response:
+        nonlocal first
+        first = await fetch(conditional)
+        return first
+
+    def parse_first(_: bytes) -> Jobs:
+        nonlocal page
+        page = parse(first)
+        return page.jobs
+
+    async def fetch_rest(wanted: Request) -> Response:
+        return first if wanted is request else await fetch(wanted)
+
+    def parse_rest(response: Response) -> Page:
+        return page if response is first else parse(response)
+
+    head = await read_listing(
+        fetch_first, request.url, parse_first, previous, follow=request.follow
+    )
+    if not isinstance(head, Listing):
+        return head
+    whole = await read_pages(fetch_rest, request, parse_rest, memo)
+    if isinstance(whole, Listing) and page.next is None:
+        return replace(whole, validator=head.validator)
+    return whole
+
+
+def switched_off(page: Response, why: str, memo: Mapping[str, str] | None = None) -> Listing:
+    """For a board whose page is alive while its feed is not."""
+    url = page.requested_url
+    # The page's validator displaces the feed's, so a feed that comes back is read in full.
+    return Listing(
+        url=url,
+        status=page.status,
+        postings=(),
+        incomplete=why,
+        validator=_validator(url, page),
+        memo=memo,
+    )
+
+
+def is_current(validator: Validator, url: str) -> bool:
+    # Another version may have parsed the same bytes differently, so its validator is no use.
+    return validator.url == url and validator.digest.startswith(_salt())
+
+
+def _salt() -> str:
+    return f"{version.__version__}:"
+
+
+def _validator(url: str, response: Response) -> Validator:
+    # With the SHA instructions of current processors, this is the fastest strong hash in hashlib.
+    digest = _salt() + hashlib.sha256(response.body).hexdigest()[:32]
+    return Validator(url, digest, _echoable(response, "etag"), _echoable(response, "last-modified"))
+
+
+def _echoable(response: Response, header: str) -> str | None:
+    value = response.headers.get(header, "")
+    return value if 0 < len(value) <= 512 and value.isascii() and value.isprintable() else None
+
+
+def _conditions(previous: Validator | None) -> dict[str, str]:
+    if previous and previous.etag:
+        return {"If-None-Match": previous.etag}
+    if previous and previous.last_modified:
+        return {"If-Modified-Since": previous.last_modified}
+    return {}

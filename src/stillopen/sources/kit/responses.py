@@ -1,0 +1,130 @@
+"""What an answer means when it is not the document that was asked for."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from urllib.parse import urljoin, urlsplit
+
+from stillopen.model.http import REDIRECT_STATUSES, Response
+from stillopen.model.observations import Observation, Outcome
+from stillopen.sources.kit import fields
+from stillopen.verdicts.walls import find_wall
+
+Follow = Callable[[str], bool]
+
+REDIRECTED_AWAY = "redirected_away"
+_BOT_WALL = "bot_wall"
+_NOT_FOUND = frozenset({404, 410})
+_REFUSALS = frozenset({401, 403, 406, 429, 451, 999})
+_SIGN_IN = re.compile(r"/(?:log[-_]?in|sign[-_]?in|sso|o?auth2?|consent)\b", re.IGNORECASE)
+
+
+def observe(response: Response, outcome: Outcome, rule: str, detail: str) -> Observation:
+    return Observation(outcome, rule, detail, response.url, response.status)
+
+
+def failure(response: Response, follow: Follow | None = None) -> Observation:
+    """Read an answer that is not a 200 with a body, or that is a bot wall.
+
+    `gone` is said of the requested address: its 404 or 410, or a redirect that `follow` refused.
+    """
+    if blocked := _obstacle(response):
+        return blocked
+    status = response.status
+    rule = f"http_{status}" if status in _REFUSALS or 200 <= status < 600 else "http_other"
+    if status in _REFUSALS:
+        return observe(response, Outcome.BLOCKED, rule, f"the server refused us with HTTP {status}")
+    if status in _NOT_FOUND:
+        if host_of(response.url) != host_of(response.requested_url):
+            detail = f"HTTP {status} came from another host, after a redirect"
+            return observe(response, Outcome.UNCLEAR, "not_found_elsewhere", detail)
+        return observe(response, Outcome.GONE, rule, f"the address answers HTTP {status}")
+    if follow and (target := _redirect_target(response)) and not follow(target):
+        detail = f"the address redirects away, to {target[:200]}"
+        return observe(response, Outcome.GONE, REDIRECTED_AWAY, detail)
+    if status == 200:
+        return observe(response, Outcome.ERROR, "empty_body", "the answer is empty")
+    return observe(response, Outcome.ERROR, rule, f"the server answered HTTP {status}")
+
+
+def has_document(response: Response) -> bool:
+    return response.status == 200 and bool(response.body) and not response.body.isspace()
+
+
+def page_failure(response: Response, follow: Follow | None = None) -> Observation | None:
+    """None when a page was served, whatever it says."""
+    return _obstacle(response) if has_document(response) else failure(response, follow)
+
+
+def malformed(response: Response, problem: object) -> Observation:
+    """Read a 200 that would not parse. Walls are sought only now, as a job's text can quote one."""
+    return _obstacle(response) or observe(
+        response, Outcome.ERROR, "malformed", f"the answer {problem}"
+    )
+
+
+def is_route_failure(observation: Observation) -> bool:
+    """Whether another way in is worth a request: not when the server is refusing or struggling."""
+    if observation.outcome is Outcome.BLOCKED:
+        return observation.rule == "http_401"
+    return (observation.status or 0) < 500
+
+
+def combine_failures(first: Observation, second: Observation) -> Observation:
+    """Two failed routes to one thing: it is gone only if both say so, and a refusal is told."""
+    if first.outcome is Outcome.GONE and second.outcome is not Outcome.GONE:
+        detail = f"{first.url} is not there, but at the other address {second.detail}"
+        return replace(second, detail=detail)
+    return first if is_route_failure(second) else second
+
+
+def as_unclear(seen: Observation, why: str, rule: str = "not_proof") -> Observation:
+    """A `gone` that this vendor gives no ground to believe. Any other answer is left as it is."""
+    if seen.outcome is not Outcome.GONE:
+        return seen
+    return replace(seen, outcome=Outcome.UNCLEAR, rule=rule, detail=f"{seen.detail}, but {why}")
+
+
+def despite_redirect(seen: Observation) -> Observation:
+    """For vendors that redirect live boards too."""
+    if seen.rule != REDIRECTED_AWAY:
+        return seen
+    return as_unclear(seen, "so do live boards at times", rule="redirected")
+
+
+def stay_on(host: str) -> Follow:
+    return lambda target: host_of(target) == host
+
+
+def not_to_marketing_site(domain: str) -> Follow:
+    """For vendors that send an unknown tenant to their marketing site."""
+    return lambda target: host_of(target) not in (domain, f"www.{domain}")
+
+
+def host_of(url: str) -> str:
+    try:
+        return (urlsplit(url).hostname or "").rstrip(".")
+    except ValueError:
+        return ""
+
+
+def _obstacle(response: Response) -> Observation | None:
+    if wall := find_wall(response):
+        return observe(response, Outcome.BLOCKED, _BOT_WALL, f"a bot wall answered ({wall})")
+    target = _redirect_target(response)
+    if target is None and response.history and response.status < 400:
+        target = response.url
+    if target and _SIGN_IN.search(target) and not _SIGN_IN.search(response.requested_url):
+        detail = f"the address redirects to a sign-in or consent page, {target[:200]}"
+        return observe(response, Outcome.BLOCKED, "sign_in", detail)
+    return None
+
+
+def _redirect_target(response: Response) -> str | None:
+    location = fields.text(response.headers.get("location"))
+    if response.status not in REDIRECT_STATUSES or location is None:
+        return None
+    try:
+        return fields.link(urljoin(response.url, location))
+    except ValueError:
+        return None

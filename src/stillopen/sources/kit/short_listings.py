@@ -1,0 +1,103 @@
+"""Reading a board by its outline: the vendor's listing without the descriptions.
+
+The outline stands in for the full listing only while it shows the same jobs, each with the same
+time of its last edit. Everything that is stored comes from a full listing.
+
+A change found by the outline costs a second request, so a board that has just changed is read in
+full until it is found unchanged. So is one whose server answers conditional requests.
+"""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from email.utils import mktime_tz, parsedate_tz
+
+from stillopen.model.boards import Board, Listing, Reading, Unchanged
+from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response
+from stillopen.model.times import DAY
+from stillopen.parsing.documents import MalformedError
+from stillopen.sources.kit import responses
+from stillopen.sources.kit.listings import Jobs, is_current, read_listing
+
+# A renamed department, say, changes no job's time of edit.
+_IN_FULL_EVERY = 7 * DAY
+
+
+@dataclass(frozen=True, slots=True)
+class ShortListing:
+    url: str
+    sketch: Callable[[bytes], bytes | None]
+    """What both listings show of the jobs, from either's body. None if an edit might not show."""
+
+
+async def read_short_listing(
+    fetch: Fetch, board: Board, url: str, parse: Callable[[bytes], Jobs], outline: ShortListing
+) -> Reading:
+    memo, previous = board.memo, board.validator
+    # The memo is of use only with the listing that it was made from.
+    is_sketched = previous and is_current(previous, url) and memo.get("listing") == previous.digest
+    if is_sketched and memo.get("sketch") and not memo.get("restless"):
+        response = await fetch(Request(outline.url, max_bytes=MAX_LISTING_BYTES))
+        if not responses.has_document(response):
+            return responses.failure(response, None)
+        if unchanged := _unchanged(response, board, outline):
+            return unchanged
+    return await _read_in_full(fetch, board, url, parse, outline)
+
+
+def _unchanged(response: Response, board: Board, outline: ShortListing) -> Unchanged | None:
+    memo, digest = board.memo, _digest(response.body)
+    if abs(_sent_at(response) - int(memo["read_at"])) >= _IN_FULL_EVERY:
+        return None
+    if digest == memo.get("outline"):
+        return Unchanged(outline.url, response.status)
+    if _sketch(response, outline) == memo["sketch"]:
+        return Unchanged(outline.url, response.status, {**memo, "outline": digest})
+    return None
+
+
+async def _read_in_full(
+    fetch: Fetch, board: Board, url: str, parse: Callable[[bytes], Jobs], outline: ShortListing
+) -> Reading:
+    response: Response
+
+    async def keeping(request: Request) -> Response:
+        nonlocal response
+        response = await fetch(request)
+        return response
+
+    reading = await read_listing(keeping, url, parse, board.validator)
+    if not isinstance(reading, Listing | Unchanged) or response.status == 304:
+        return reading
+    validator = reading.validator if isinstance(reading, Listing) else board.validator
+    if validator is None or validator.etag or validator.last_modified:
+        return replace(reading, memo={})
+    memo = {
+        "listing": validator.digest,
+        "sketch": _sketch(response, outline),
+        "read_at": str(_sent_at(response)),
+    }
+    if isinstance(reading, Listing) and board.validator:
+        memo["restless"] = "yes"
+    return replace(reading, memo=memo)
+
+
+def _sketch(response: Response, outline: ShortListing) -> str:
+    try:
+        sketch = outline.sketch(response.body)
+    except MalformedError:
+        return ""
+    return _digest(sketch) if sketch else ""
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _sent_at(response: Response) -> int:
+    """By the server's clock, as a source has none of its own."""
+    try:
+        date = parsedate_tz(response.headers.get("date", ""))
+        return mktime_tz(date) if date else 0
+    except (ValueError, OverflowError):
+        return 0

@@ -1,0 +1,53 @@
+"""Which source reads a URL or a board."""
+
+from collections.abc import Mapping
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Located
+from stillopen.model.errors import BadInputError, StillopenError
+from stillopen.model.lanes import LaneSetting, find_lane
+from stillopen.model.vendors import refuse_aggregator
+from stillopen.sources.careers import page, site
+from stillopen.sources.registry import SOURCES, locate
+from stillopen.sources.source import Source
+
+OWN_PAGES = {site.NAME: site.SOURCE, page.NAME: page.SOURCE}
+"""Every other source is a vendor's, including one that only a newer version has."""
+
+
+class UnknownSourceError(StillopenError):
+    """A newer version stored the board. A new vendor needs no migration, so the schema is ours."""
+
+
+def locate_board(url: URL) -> Located:
+    """A vendor's board if the URL names one, and otherwise the employer's own site."""
+    refuse_aggregator(url.raw_host or "")
+    return locate(url) or Located(site.board_at(url))
+
+
+def locate_job(url: URL) -> Located:
+    """Always with a handle: a vendor's job, or else a page to be judged as it is."""
+    refuse_aggregator(url.raw_host or "")
+    located = locate(url) or page.job_at(url)
+    if located.handle is None:
+        raise BadInputError(f"{url} is a whole board, not one job; `stillopen add` follows boards")
+    return located
+
+
+def source_of(board: Board) -> Source:
+    source = SOURCES.get(board.source) or OWN_PAGES.get(board.source)
+    if source is None:
+        raise UnknownSourceError(
+            f"this version of stillopen has no source named {board.source!r}; upgrade it"
+        )
+    return source
+
+
+def hosted_by(board: Board) -> str | None:
+    return None if board.source in OWN_PAGES else board.source
+
+
+def likely_lane(board: Board, settings: Mapping[str, LaneSetting]) -> str:
+    """By its host's name alone, for until DNS has been asked."""
+    return find_lane([board.host], settings, hosted_by(board)).name

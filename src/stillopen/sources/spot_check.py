@@ -1,0 +1,84 @@
+"""One look at given jobs of one board, with no history to go on."""
+
+from dataclasses import replace
+
+from stillopen.model.boards import Board, Listing, Probe
+from stillopen.model.http import Fetch, UnreachableError
+from stillopen.model.jobs import JobRef, Posting
+from stillopen.model.observations import Observation, Outcome
+from stillopen.sources.source import Source
+
+# A listing can be megabytes, and each job that it lacks must still be probed.
+_JOBS_WORTH_A_LISTING = 3
+
+
+def wants_listing(source: Source, jobs: int) -> bool:
+    return source.lists_jobs and jobs >= _JOBS_WORTH_A_LISTING
+
+
+class SpotCheck:
+    def __init__(self, source: Source, fetch: Fetch, board: Board) -> None:
+        self._source, self._fetch, self._board = source, fetch, board
+        self._listing: Listing | None = None
+        self._failure: Observation | None = None
+        self._listed: dict[str, Posting | None] = {}
+
+    @property
+    def board_answered(self) -> bool:
+        return self._listing is not None
+
+    async def read_listing(self) -> Observation:
+        try:
+            reading = await self._source.read(self._fetch, self._board)
+        except UnreachableError as error:
+            reading = error.observation
+        self._failure = reading if isinstance(reading, Observation) else None
+        if isinstance(reading, Listing):
+            self._listing = reading
+            self._listed = dict.fromkeys(reading.also_listed)
+            self._listed |= {each.handle or each.external_id: each for each in reading.postings}
+            memo = reading.memo or self._board.memo
+            self._board = replace(self._board, memo=memo, validator=reading.validator)
+        return self._failure or Observation(Outcome.OPEN, "listing", "the board answered")
+
+    async def ask(self, job: JobRef) -> Probe:
+        if listed := self._on_the_list(job):
+            return listed
+        # Probing each job of a board that refuses its list would be rude.
+        if self._failure and self._failure.outcome.is_failure:
+            return Probe(self._failure)
+        try:
+            probe = await self._source.probe(self._fetch, self._board, job)
+        except UnreachableError as error:
+            probe = Probe(error.observation)
+        if self._source.trusted_probe or probe.observation.outcome is Outcome.OPEN:
+            return probe
+        if self._listing is None and self._failure is None:
+            await self.read_listing()
+        return self._on_the_list(job) or self._weigh_absence(probe.observation) or probe
+
+    def _on_the_list(self, job: JobRef) -> Probe | None:
+        if self._listing is None or job.handle not in self._listed:
+            return None
+        url, status = self._listing.url, self._listing.status
+        seen = Observation(Outcome.OPEN, "listed", "the job is on its board's list", url, status)
+        return Probe(seen, self._listed[job.handle])
+
+    def _weigh_absence(self, page: Observation) -> Probe | None:
+        """Where a page cannot prove a job gone, the list must."""
+        listing, failure = self._listing, self._failure
+        if page.outcome.is_failure:
+            return None
+        page_is_gone = page.rule == "page_not_proof"
+        # An empty list is often a fault, and an id that we could not read may be this job's.
+        if listing and not listing.incomplete and not listing.also_listed:
+            if listing.postings or page_is_gone:
+                detail = "the job is missing from its board's complete list"
+                return Probe(
+                    Observation(Outcome.GONE, "absent", detail, listing.url, listing.status)
+                )
+        elif failure and failure.outcome is Outcome.GONE and page_is_gone:
+            return Probe(
+                replace(failure, detail=f"neither job nor board is there: {failure.detail}")
+            )
+        return None

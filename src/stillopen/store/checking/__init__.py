@@ -1,0 +1,1 @@
+"""What the checker reads and writes: boards, jobs, evidence, and what is due."""

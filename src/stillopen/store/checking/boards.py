@@ -1,0 +1,214 @@
+"""Which boards are followed: adding, removing, and correcting what one is."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from enum import StrEnum
+from operator import itemgetter
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+
+from stillopen.model.boards import Board
+from stillopen.model.jobs import Standing
+from stillopen.model.schedule import UNVERIFIED_LIMIT
+from stillopen.store import locks
+from stillopen.store.checking import details
+from stillopen.store.checking.jobs import JobRecord, load_records, save_records
+from stillopen.store.sql import AnyRow
+from stillopen.store.tables import board_aliases, boards, discoveries, jobs, state_column, tracked
+from stillopen.util import batches
+
+_LOOKED_UP = ("id", "removed_at", "tracked_only", "company", "website")
+
+
+class Added(StrEnum):
+    ADDED = "added"
+    ALREADY_FOLLOWED = "already_followed"
+
+
+def add_boards(
+    conn: Connection, wanted: Sequence[tuple[Board, str]], now: float, *, by_operator: bool = True
+) -> list[Added]:
+    """Each board comes with the lane that its name suggests; DNS has the last word later."""
+    # One that the checker came upon is due since ever, so that a sweep under way takes it too.
+    due_at = now if by_operator else 0.0
+    # The operator's writes are alone, and may name very many boards.
+    known = _find_all(conn, [board for board, _ in wanted], locked=not by_operator)
+    outcomes, new, seen = [], [], set()
+    for board, lane in wanted:
+        name = (board.source, board.key)
+        row, is_repeat = known.get(name), name in seen
+        seen.add(name)
+        was_followed = row is not None and not (row.removed_at or row.tracked_only)
+        outcomes.append(Added.ALREADY_FOLLOWED if is_repeat or was_followed else Added.ADDED)
+        if row is None and not is_repeat:
+            employer = {"company": board.company, "website": board.website}
+            new.append(
+                {
+                    **_identity(board),
+                    **employer,
+                    "lane": lane,
+                    "added_at": now,
+                    "read_due_at": due_at,
+                }
+            )
+        elif (
+            row is not None and not is_repeat and (values := _amendments(row, board, was_followed))
+        ):
+            conn.execute(update(boards).where(boards.c.id == row.id).values(values))
+            read_afresh(conn, boards.c.id == row.id, now, due_at)
+    # In the index's order, so that each of its pages is read and written once. In pieces, since
+    # a writer that takes long over preparing one statement passes for frozen.
+    for rows in batches(sorted(new, key=itemgetter("source", "key")), 5000):
+        conn.execute(insert(boards), rows)
+    for batch in batches((row.id for row in known.values() if by_operator), 5000):
+        asked_for = discoveries.c.board_id.in_(batch)
+        conn.execute(update(discoveries).where(asked_for).values(is_only_reason=False))
+    return outcomes
+
+
+def _amendments(row: AnyRow, board: Board, was_followed: bool) -> dict[str, Any]:
+    """A followed board keeps its first name, so that repeating an import changes nothing."""
+    given = {name: getattr(board, name) for name in ("company", "website") if getattr(board, name)}
+    if was_followed:
+        return {name: value for name, value in given.items() if getattr(row, name) is None}
+    return {**given, "removed_at": None, "tracked_only": False, "failures": 0}
+
+
+def boards_for_tracking(
+    conn: Connection, wanted: Sequence[tuple[Board, str]], now: float
+) -> list[int]:
+    """The id of each board, which is added for its tracked jobs alone if it is not followed."""
+    named = [board for board, _ in wanted]
+    known = _find_all(conn, named, locked=True)
+    new = {
+        (board.source, board.key): {**_identity(board), "lane": lane, "added_at": now}
+        for board, lane in wanted
+        if (board.source, board.key) not in known
+    }
+    if new:
+        conn.execute(insert(boards).values(tracked_only=True), list(new.values()))
+    if removed := [row.id for row in known.values() if row.removed_at]:
+        again = update(boards).where(boards.c.id.in_(removed))
+        conn.execute(again.values(removed_at=None, tracked_only=True, failures=0))
+    known = _find_all(conn, named) if new else known
+    return [known[board.source, board.key].id for board in named]
+
+
+def read_afresh(
+    conn: Connection, which: ColumnElement[bool], now: float, due_at: float | None = None
+) -> None:
+    """Read and parse these boards anew. A read under way knows too little, and is discarded."""
+    afresh = {
+        "validator": None,
+        "listing_started_at": now,
+        "read_due_at": now if due_at is None else due_at,
+        # Removing a board clears this, but leaves its details queued.
+        "detail_due_at": details.FIRST_DUE,
+    }
+    conn.execute(update(boards).where(which, boards.c.removed_at.is_(None)).values(afresh))
+
+
+def find_board(conn: Connection, board: Board, *, removed_too: bool = False) -> int | None:
+    row = _find_all(conn, [board]).get((board.source, board.key))
+    return None if row is None or (row.removed_at and not removed_too) else int(row.id)
+
+
+def find_of_unknown_source(conn: Connection, url: str, known: Collection[str]) -> int | None:
+    """By its stored URL, because only its source could work out its key."""
+    query = select(boards.c.id).where(boards.c.url == url, boards.c.source.not_in(known))
+    return conn.execute(query.where(boards.c.removed_at.is_(None))).scalar()
+
+
+def remove_board(conn: Connection, board_id: int, now: float) -> int:
+    """Stop following. Its jobs are withdrawn, not closed: nobody said that they are gone."""
+    locks.lock_boards(conn, [board_id])
+    records = load_records(conn, jobs.c.board_id == board_id, jobs.c.closed_at_ms.is_(None))
+    unset = dict.fromkeys(("read_due_at", "read_by", "probe_due_at", "detail_due_at", "lost_since"))
+    conn.execute(update(boards).where(boards.c.id == board_id).values(removed_at=now, **unset))
+    # Career sites crawl afresh: this one if it returns, and its neighbours for jobs that it had.
+    lane = select(boards.c.lane).where(boards.c.id == board_id).scalar_subquery()
+    conn.execute(
+        update(boards).where(boards.c.lane == lane, boards.c.source == "site").values(memo={})
+    )
+    on_board = jobs.c.board_id == board_id
+    conn.execute(delete(tracked).where(tracked.c.job_id.in_(select(jobs.c.id).where(on_board))))
+    conn.execute(update(jobs).where(on_board).values(caller_ids=None, probe_due_at=None))
+    return stop_following(conn, records, now)
+
+
+def stop_following(conn: Connection, records: list[JobRecord], now: float) -> int:
+    for record in records:
+        record.probe_due_at = None
+    return _withdraw(conn, records, Standing.REMOVED, now)
+
+
+def find_stale(conn: Connection, now: float) -> list[int]:
+    """A long scan, so it is apart from the write that follows it."""
+    query = select(jobs.c.id).join(boards).where(_is_stale(now))
+    return list(conn.execute(query).scalars())
+
+
+def withdraw_stale(conn: Connection, job_ids: list[int], now: float) -> int:
+    locks.lock_boards_of(conn, jobs.c.id.in_(job_ids))
+    records = load_records(conn, jobs.c.id.in_(job_ids), _is_stale(now))
+    return _withdraw(conn, records, Standing.STALE, now)
+
+
+def _is_stale(now: float) -> ColumnElement[bool]:
+    verified_at = func.coalesce(state_column("verified_at"), jobs.c.first_seen_at)
+    return (jobs.c.standing == Standing.LIVE) & (verified_at < now - UNVERIFIED_LIMIT)
+
+
+def move_board(conn: Connection, board_id: int, lane: str) -> None:
+    conn.execute(update(boards).where(boards.c.id == board_id).values(lane=lane))
+
+
+def adopt(conn: Connection, board_id: int, was: Board, found: Board, now: float) -> None:
+    """What was added as a career site has turned out to be a vendor's board."""
+    locks.lock_boards(conn, [board_id])
+    existing = _find_all(conn, [found], locked=True).get((found.source, found.key))
+    has_jobs = conn.execute(select(jobs.c.id).where(jobs.c.board_id == board_id).limit(1)).first()
+    if existing is None and not has_jobs:
+        this = update(boards).where(boards.c.id == board_id)
+        conn.execute(this.values(**_identity(found), validator=None))
+    else:
+        # Jobs' ids derive from their board, so one that has any cannot change what it is.
+        lane = conn.execute(select(boards.c.lane).where(boards.c.id == board_id)).scalar_one()
+        found = replace(found, company=was.company, website=was.website)
+        add_boards(conn, [(found, lane)], now, by_operator=False)
+        remove_board(conn, board_id, now)
+    alias = {"source": was.source, "key": was.key, "board_id": find_board(conn, found)}
+    same = (board_aliases.c.source == was.source, board_aliases.c.key == was.key)
+    conn.execute(delete(board_aliases).where(*same))
+    conn.execute(insert(board_aliases), alias)
+
+
+def _withdraw(conn: Connection, records: list[JobRecord], standing: Standing, now: float) -> int:
+    for record in records:
+        record.standing = record.standing if record.state.closed else standing
+        # Watched alone, the job is written (and so restored) by the next listing that has it.
+        record.detach_from_board()
+    return len(save_records(conn, records, now))
+
+
+def _identity(board: Board) -> dict[str, Any]:
+    names = ("source", "key", "host", "url", "name")
+    return {**{name: getattr(board, name) for name in names}, "memo": dict(board.memo)}
+
+
+def _find_all(
+    conn: Connection, wanted: Sequence[Board], *, locked: bool = False
+) -> dict[tuple[str, str], AnyRow]:
+    found: dict[tuple[str, str], AnyRow] = {}
+    for source in {board.source for board in wanted}:
+        keys = sorted(board.key for board in wanted if board.source == source)
+        # Aliases come second, and so win.
+        for table, among in ((boards, boards), (board_aliases, board_aliases.join(boards))):
+            query = select(table.c.key, *(boards.c[name] for name in _LOOKED_UP)).select_from(among)
+            if locked:
+                query = query.order_by(boards.c.id).with_for_update(of=boards, key_share=True)
+            for batch in batches(keys, 5000):
+                rows = conn.execute(query.where(table.c.source == source, table.c.key.in_(batch)))
+                found |= {(source, row.key): row for row in rows}
+    return found

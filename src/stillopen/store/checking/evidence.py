@@ -1,0 +1,131 @@
+"""The evidence: appending observations, and reading them back as one job's history."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from heapq import merge
+
+from sqlalchemy import ColumnElement, Connection, insert, select
+
+from stillopen.model.closing import Evidence, JobState, Kind, step
+from stillopen.model.observations import Outcome
+from stillopen.store.sql import Prepared
+from stillopen.store.tables import Presence, memberships, observations
+from stillopen.util import storable
+
+_INSERT = Prepared(insert(observations).returning(observations.c.id))
+
+
+class ObservationKind(StrEnum):
+    LISTING = "listing"
+    NO_LISTING = "no_listing"
+    PROBE = "probe"
+    TRACKED = "tracked"
+    RELEASE = "release"
+    REPRIEVE = "reprieve"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ObservationRow:
+    """One row of `observations`. Without a `job_id` it is about the whole board."""
+
+    board_id: int
+    job_id: int | None = None
+    kind: ObservationKind
+    at: float
+    lane: str
+    outcome: Outcome | None = None
+    rule: str
+    detail: str
+    url: str | None = None
+    status: int | None = None
+    confirm_after: float = 0.0
+    trusted_probe: bool = False
+    complete: bool = False
+    collapsed: bool = False
+    in_incident: bool = False
+    by_status: bool = False
+    voided_at: float | None = None
+    absences_voided_at: float | None = None
+    thinned: int = 0
+
+    def evidence_for(self, presence: Presence) -> Evidence:
+        """What this says of a job that had this place in the board's newest listing."""
+        if self.kind is not ObservationKind.LISTING:
+            kind = Kind(self.kind.value)
+        elif presence is Presence.LISTED:
+            kind = Kind.LISTED
+        else:
+            kind = (
+                Kind.ABSENT if self.complete and self.absences_voided_at is None else Kind.OMITTED
+            )
+        return Evidence(
+            kind,
+            self.at,
+            self.outcome or Outcome.UNCLEAR,
+            self.confirm_after,
+            self.trusted_probe,
+            self.collapsed,
+            self.in_incident,
+            self.by_status,
+            1 + self.thinned,
+        )
+
+    def applied_to(self, state: JobState, presence: Presence, deadline: float | None) -> JobState:
+        return state if self.voided_at else step(state, self.evidence_for(presence), deadline)
+
+
+_FIELDS = tuple(each.name for each in fields(ObservationRow))
+Numbered = tuple[int, ObservationRow]
+
+
+def append(conn: Connection, entry: ObservationRow) -> int:
+    return int(_INSERT.first(conn, _row_of(entry)).id)
+
+
+def append_all(conn: Connection, entries: Sequence[ObservationRow]) -> None:
+    if entries:
+        conn.execute(insert(observations), [_row_of(entry) for entry in entries])
+
+
+def board_entries(conn: Connection, board_id: int) -> list[Numbered]:
+    return entries(conn, observations.c.board_id == board_id, observations.c.job_id.is_(None))
+
+
+def history(
+    conn: Connection, board_id: int, job_id: int, of_board: Sequence[Numbered] | None = None
+) -> list[tuple[ObservationRow, Presence]]:
+    """Everything that bears on one job, oldest first, void entries included."""
+    query = select(memberships).where(memberships.c.job_id == job_id)
+    # A void listing still records who was in it: the next one's changes are relative to that.
+    moves = {row.observation_id: Presence(row.presence) for row in conn.execute(query)}
+    own = entries(conn, observations.c.board_id == board_id, observations.c.job_id == job_id)
+    of_board = board_entries(conn, board_id) if of_board is None else of_board
+    first = min([*moves, *(number for number, _ in own[:1])], default=None)
+    if first is None:
+        return []
+    since_known = of_board[bisect_right(of_board, first - 1, key=lambda each: each[0]) :]
+    presence = Presence.ABSENT
+    told = []
+    for number, entry in merge(since_known, own, key=lambda each: each[0]):
+        presence = moves.get(number, presence)
+        told.append((entry, presence))
+    return told
+
+
+def _row_of(entry: ObservationRow) -> dict[str, object]:
+    row = {name: getattr(entry, name) for name in _FIELDS}
+    return row | {"detail": storable(entry.detail), "url": storable(entry.url or "", 4096) or None}
+
+
+def entries(conn: Connection, *conditions: ColumnElement[bool]) -> list[Numbered]:
+    numbered = []
+    for row in conn.execute(select(observations).where(*conditions).order_by(observations.c.id)):
+        values = {name: getattr(row, name) for name in _FIELDS}
+        values |= {
+            "kind": ObservationKind(row.kind),
+            "outcome": row.outcome and Outcome(row.outcome),
+        }
+        numbered.append((row.id, ObservationRow(**values)))
+    return numbered

@@ -1,0 +1,165 @@
+"""Single jobs that the user named by URL."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from stillopen.model.boards import Board
+from stillopen.model.jobs import Content, Standing
+from stillopen.store import locks
+from stillopen.store.checking import due, evidence
+from stillopen.store.checking.boards import boards_for_tracking, read_afresh, stop_following
+from stillopen.store.checking.evidence import ObservationKind, ObservationRow
+from stillopen.store.checking.jobs import JobRecord, create_jobs, load_records, save_records
+from stillopen.store.tables import boards, jobs, tracked
+
+_UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
+
+
+class Tracked(StrEnum):
+    TRACKED = "tracked"
+    ALREADY_TRACKED = "already_tracked"
+
+
+@dataclass(frozen=True, slots=True)
+class JobToTrack:
+    url: str
+    """Without tracking parameters."""
+    caller_id: str
+    board: Board
+    lane: str
+    lists_jobs: bool
+    placeholder: Content
+    """What the job shows until it is first seen."""
+
+
+def track(conn: Connection, wanted: Sequence[JobToTrack], now: float) -> list[Tracked]:
+    urls = [each.url for each in wanted]
+    links = conn.execute(select(tracked).where(tracked.c.url.in_(urls))).all()
+    pairs = {(link.url, link.caller_id) for link in links}
+    # A job that is already followed, through whatever board, is not followed twice.
+    followed = select(jobs.c.url, jobs.c.id).where(
+        jobs.c.url.in_(urls), jobs.c.standing != Standing.REMOVED
+    )
+    job_at: dict[str, int] = dict(conn.execute(followed.order_by(jobs.c.id)).all())
+    job_at |= {link.url: link.job_id for link in links}
+    locks.lock_boards_of(conn, jobs.c.id.in_(job_at.values()))
+    records = _find_or_create(
+        conn, [each for each in wanted if each.url not in job_at], job_at, now
+    )
+
+    outcomes, rows = [], []
+    for each in wanted:
+        pair = (each.url, each.caller_id)
+        outcomes.append(Tracked.ALREADY_TRACKED if pair in pairs else Tracked.TRACKED)
+        if pair not in pairs:
+            rows.append({"url": each.url, "caller_id": each.caller_id, "job_id": job_at[each.url]})
+            pairs.add(pair)
+    if rows:
+        conn.execute(insert(tracked), rows)
+        _copy_caller_ids(conn, {job_at[each.url] for each in wanted})
+    save_records(conn, records, now)
+    for board_id in {record.board_id for record in records}:
+        due.refresh_board(conn, board_id)
+    return outcomes
+
+
+def untrack(conn: Connection, url: str, now: float) -> bool:
+    locks.lock_boards_of(conn, jobs.c.id.in_(select(tracked.c.job_id).where(tracked.c.url == url)))
+    gone = delete(tracked).where(tracked.c.url == url).returning(tracked.c.job_id)
+    job_ids = set(conn.execute(gone).scalars())
+    _copy_caller_ids(conn, job_ids)
+    unwanted = [
+        record for record in load_records(conn, jobs.c.id.in_(job_ids)) if not record.is_followed
+    ]
+    stop_following(conn, unwanted, now)
+    for record in unwanted:
+        due.refresh_board(conn, record.board_id)
+    return bool(job_ids)
+
+
+def links_on(conn: Connection, board_id: int) -> list[tuple[str, str, str]]:
+    """The URL, caller's id and title of each job tracked on this board, which is locked."""
+    locks.lock_boards(conn, [board_id])
+    query = (
+        select(tracked.c.url, tracked.c.caller_id, jobs.c.title).join(jobs).order_by(tracked.c.id)
+    )
+    return [tuple(row) for row in conn.execute(query.where(jobs.c.board_id == board_id))]
+
+
+def job_at(conn: Connection, url: str) -> int | None:
+    link = select(tracked.c.job_id).where(tracked.c.url == url).limit(1)
+    # Of two jobs at one address, the newer is the one that a visitor would find.
+    job = select(jobs.c.id).where(jobs.c.url == url, jobs.c.standing != Standing.REMOVED)
+    return conn.execute(link).scalar() or conn.execute(job.order_by(jobs.c.id.desc())).scalar()
+
+
+def job_with_handle(conn: Connection, board_id: int, handle: str) -> int | None:
+    query = select(jobs.c.id).where(jobs.c.board_id == board_id, jobs.c.handle == handle)
+    return conn.execute(query.order_by(jobs.c.id.desc())).scalar()
+
+
+def public_id_of(conn: Connection, job_id: int) -> str:
+    return str(conn.execute(select(jobs.c.public_id).where(jobs.c.id == job_id)).scalar_one())
+
+
+def job_of_caller(conn: Connection, caller_id: str) -> int | None:
+    query = select(tracked.c.job_id).where(tracked.c.caller_id == caller_id)
+    return conn.execute(query.order_by(tracked.c.id.desc())).scalar() if caller_id else None
+
+
+def _find_or_create(
+    conn: Connection, wanted: list[JobToTrack], job_at: dict[str, int], now: float
+) -> list[JobRecord]:
+    """Fills in `job_at`. Returns the jobs that are new, or followed again, to be saved."""
+    board_ids = boards_for_tracking(conn, [(each.board, each.lane) for each in wanted], now)
+    by_board: defaultdict[int, list[JobToTrack]] = defaultdict(list)
+    for board_id, each in zip(board_ids, wanted, strict=True):
+        by_board[board_id].append(each)
+    started: list[JobRecord] = []
+    entries, to_read = [], []
+    for board_id, group in by_board.items():
+        contents = {each.placeholder.handle: each.placeholder for each in group}
+        # Where a handle is no id, only a scan of the board finds it; page ids always are.
+        column = jobs.c.handle if group[0].lists_jobs else jobs.c.external_id
+        known = load_records(conn, jobs.c.board_id == board_id, column.in_(contents))
+        ids = {record.handle: record.id for record in known}
+        new = {handle: content for handle, content in contents.items() if handle not in ids}
+        fresh = create_jobs(conn, board_id, group[0].board, new, now)
+        fresh += [record for record in known if record.standing is Standing.REMOVED]
+        for record in fresh:
+            ids[record.handle] = record.id
+            record.standing = Standing.LIVE
+            record.probe_due_at = None if group[0].lists_jobs else 0.0
+            entries.append(_tracked_entry(record, group[0].lane, now))
+        job_at |= {each.url: ids[each.placeholder.handle] for each in group}
+        started += fresh
+        to_read += [board_id] if fresh and group[0].lists_jobs else []
+    evidence.append_all(conn, entries)
+    read_afresh(conn, boards.c.id.in_(to_read), now)
+    return started
+
+
+def _tracked_entry(record: JobRecord, lane: str, now: float) -> ObservationRow:
+    return ObservationRow(
+        board_id=record.board_id,
+        job_id=record.id,
+        kind=ObservationKind.TRACKED,
+        at=now,
+        lane=lane,
+        rule="tracked",
+        detail="Tracked from here on.",
+    )
+
+
+def _copy_caller_ids(conn: Connection, job_ids: set[int]) -> None:
+    ids: dict[int, list[str] | None] = dict.fromkeys(job_ids)
+    query = select(tracked).where(tracked.c.job_id.in_(job_ids)).order_by(tracked.c.id)
+    for link in conn.execute(query):
+        known = ids[link.job_id] or []
+        ids[link.job_id] = [*known, link.caller_id] if link.caller_id not in ("", *known) else known
+    if ids:
+        conn.execute(_UPDATE_JOB, [{"job": job, "caller_ids": value} for job, value in ids.items()])

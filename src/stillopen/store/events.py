@@ -1,0 +1,75 @@
+"""Reading what happened, oldest first."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, exists, func, select, update
+
+from stillopen.model.jobs import Standing
+from stillopen.store.sql import AnyRow
+from stillopen.store.tables import WITHDRAWAL, counter, event_countries, events, jobs
+
+
+def last_event(conn: Connection) -> int:
+    return int(conn.execute(select(counter.c.last_event)).scalar_one())
+
+
+def is_position(conn: Connection, number: int) -> bool:
+    """Whether this database can have given out the number as a cursor."""
+    beside = select(events.c.number).where(events.c.number.between(number, number + 1))
+    return number == 0 or bool(conn.execute(beside.limit(1)).first()) or number == last_event(conn)
+
+
+def leave_gap(conn: Connection, now: float) -> None:
+    """After a restore, so that no number that the original went on to give out means two things.
+
+    Going by the clock keeps two restores of one backup apart as well.
+    """
+    conn.execute(update(counter).values(last_event=max(last_event(conn), int(now * 1000))))
+
+
+def last_event_before(conn: Connection, at: float) -> int:
+    """Workers commit out of order, so a few events after this one may be from before `at`."""
+    # The sum keeps the search on the index of times, not down the table from its start.
+    first = conn.scalar(select(func.min(events.c.number + 0)).where(events.c.at >= at))
+    return last_event(conn) if first is None else int(first) - 1
+
+
+def events_after(
+    conn: Connection, number: int, limit: int, countries: Sequence[str] = ()
+) -> Sequence[AnyRow]:
+    query = select(events).where(events.c.number > number).order_by(events.c.number)
+    if countries:
+        found = event_countries.c.number
+        numbers: list[int] = []
+        for country in countries:
+            # Once a page is full, only earlier events can still get onto it.
+            end = numbers[-1] if len(numbers) == limit else 2**63 - 1
+            there = select(found).where(
+                event_countries.c.country == country, found.between(number + 1, end)
+            )
+            numbers = sorted({*numbers, *conn.scalars(there.order_by(found).limit(limit))})[:limit]
+        query = query.where(events.c.number.in_(numbers))
+    return conn.execute(query.limit(limit)).all()
+
+
+def withdrawals_after(
+    conn: Connection, number: int, limit: int, countries: Sequence[str] = ()
+) -> Sequence[AnyRow]:
+    """Without the jobs that have come back, which a reader would drop by mistake."""
+    query = (
+        select(events.c.number, events.c.at, jobs.c.public_id)
+        .join_from(events, jobs)
+        .where(WITHDRAWAL, events.c.number > number, jobs.c.standing != Standing.LIVE)
+    )
+    if countries:
+        there = event_countries.c.country.in_(countries)
+        query = query.where(exists().where(there, event_countries.c.number == events.c.number))
+    return conn.execute(query.order_by(events.c.number).limit(limit)).all()
+
+
+def closures_after(conn: Connection, at_ms: int, public_id: str, limit: int) -> Sequence[AnyRow]:
+    closed_at = jobs.c.closed_at_ms
+    query = select(jobs.c.public_id, closed_at, jobs.c.closed_reason).where(
+        closed_at >= at_ms, (closed_at > at_ms) | (jobs.c.public_id > public_id)
+    )
+    return conn.execute(query.order_by(closed_at).limit(limit)).all()

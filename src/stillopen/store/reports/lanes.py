@@ -1,0 +1,107 @@
+"""Counts across boards and lanes, for the operator."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection, func, literal, select
+
+from stillopen.model.jobs import Standing
+from stillopen.model.penalties import Penalty
+from stillopen.model.vendors import VENDOR_DOMAINS
+from stillopen.store.budgets import endpoint_key, lane_key
+from stillopen.store.reports.freshness import BOARD_SINCE, followed
+from stillopen.store.sql import AnyRow
+from stillopen.store.tables import boards, budgets, hosts, jobs, observations, stands
+
+
+def followed_boards(conn: Connection) -> Iterator[AnyRow]:
+    query = select(boards).where(boards.c.removed_at.is_(None))
+    yield from conn.execute(query.order_by(boards.c.lane, boards.c.key))
+
+
+def jobs_by_board(conn: Connection) -> defaultdict[int, Counter[Standing]]:
+    query = select(jobs.c.board_id, jobs.c.standing, func.count())
+    counts: defaultdict[int, Counter[Standing]] = defaultdict(Counter)
+    for board_id, standing, count in conn.execute(query.group_by(jobs.c.board_id, jobs.c.standing)):
+        counts[board_id][Standing(standing)] = count
+    return counts
+
+
+def hosts_by_lane(conn: Connection) -> dict[str, int]:
+    query = select(hosts.c.lane, func.count()).group_by(hosts.c.lane)
+    return dict(conn.execute(query).all())
+
+
+def is_lane(conn: Connection, lane: str) -> bool:
+    queries = (
+        select(table.c.lane).where(table.c.lane == lane).limit(1)
+        for table in (boards, hosts, observations)
+    )
+    return any(conn.execute(query).first() for query in queries)
+
+
+def vendor_at(conn: Connection, host: str) -> str | None:
+    """The vendor that hosts a board here, which DNS may not show."""
+    query = select(boards.c.source).where(
+        boards.c.host == host, boards.c.source.in_(VENDOR_DOMAINS)
+    )
+    return conn.execute(query.limit(1)).scalar()
+
+
+# The penalty box, and one lane's boards and hosts a page at a time.
+
+_PENALTY = ("strikes", "paused_until", "cause", "on_trial", "slowdown")
+
+
+def penalties(conn: Connection, now: float) -> dict[str, Penalty]:
+    """Of the lanes that are paused, on trial or not yet back at their full rate."""
+    query = select(budgets.c.key, *(budgets.c[name] for name in _PENALTY)).where(
+        (budgets.c.paused_until > now) | budgets.c.on_trial | (budgets.c.slowdown > 1)
+    )
+    return {
+        key.removeprefix(lane_key("")): Penalty(**dict(zip(_PENALTY, values, strict=True)))
+        for key, *values in conn.execute(query)
+        if key.startswith(lane_key(""))
+    }
+
+
+def boards_of(conn: Connection, lane: str, words: str, offset: int, limit: int) -> Sequence[AnyRow]:
+    """Those that are failing first, then the longest unverified. Each has its `live_jobs`."""
+    order = (boards.c.failures == 0, BOARD_SINCE, boards.c.id)
+    page = select(boards.c.id).where(followed(lane))
+    if words:
+        columns = (boards.c.url, boards.c.name, boards.c.company)
+        text = sum((func.coalesce(each, "") + " " for each in columns), literal(""))
+        page = page.where(text.icontains(words, autoescape=True))
+    is_live = stands(Standing.LIVE)
+    live = select(func.count()).where(jobs.c.board_id == boards.c.id, is_live).scalar_subquery()
+    query = select(boards, live.label("live_jobs")).where(
+        boards.c.id.in_(page.order_by(*order).offset(offset).limit(limit))
+    )
+    return conn.execute(query.order_by(*order)).all()
+
+
+def hosts_of(conn: Connection, lane: str, limit: int) -> Sequence[AnyRow]:
+    """Each has the `paused_until` of its endpoint, which another lane may have run into."""
+    key = literal(endpoint_key("")) + hosts.c.endpoint
+    query = select(hosts, budgets.c.paused_until).outerjoin_from(
+        hosts, budgets, budgets.c.key == key
+    )
+    return conn.execute(query.where(hosts.c.lane == lane).order_by(hosts.c.host).limit(limit)).all()
+
+
+def count_hosts(conn: Connection, lane: str) -> int:
+    return conn.execute(select(func.count()).where(hosts.c.lane == lane)).scalar_one()
+
+
+def board(conn: Connection, lane: str, url: str) -> AnyRow | None:
+    query = select(boards).where(boards.c.lane == lane, boards.c.url == url)
+    return conn.execute(query.order_by(boards.c.removed_at.is_not(None)).limit(1)).first()
+
+
+def job_ids_of(conn: Connection, board_id: int, offset: int, limit: int) -> Sequence[int]:
+    """Those in doubt first, then the other live ones, each newest first."""
+    is_live = jobs.c.standing == Standing.LIVE.value
+    order = (~is_live, ~(is_live & (jobs.c.gone > 0)), jobs.c.id.desc())
+    query = select(jobs.c.id).where(jobs.c.board_id == board_id).order_by(*order)
+    return conn.scalars(query.offset(offset).limit(limit)).all()

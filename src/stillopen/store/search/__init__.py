@@ -1,0 +1,1 @@
+"""The search index, and the queries that list and count jobs."""

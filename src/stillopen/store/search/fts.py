@@ -1,0 +1,29 @@
+"""The inverted index. Only the two modules behind this one know its tables and their syntax."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from sqlalchemy import Connection
+
+from stillopen.store.search import fts_sqlite
+from stillopen.store.search.matches import Document, Search
+from stillopen.store.search.query import Order
+
+
+class _Index(Protocol):
+    def replace(
+        self, conn: Connection, order: Order, old: Iterable[Document], new: Iterable[Document]
+    ) -> None: ...
+
+    def find(self, conn: Connection, search: Search, limit: int) -> Sequence[int]:
+        """The keys, from the highest down."""
+
+    def count(self, conn: Connection, search: Search) -> int: ...
+
+
+def index_of(conn: Connection) -> _Index:
+    if conn.dialect.name == "sqlite":
+        return fts_sqlite
+    from stillopen.store.search import fts_postgres
+
+    return fts_postgres

@@ -1,0 +1,139 @@
+"""The inverted index, on PostgreSQL's GIN. Terms go in as they are, past its text parser.
+
+GIN gives matches in no order, and sorting all of a common word's would be slow. So each key is
+also indexed as terms, its leading bits, and a search asks for one window of keys after another,
+each wider than the last, until its page is full.
+"""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace as changed
+from itertools import accumulate
+
+from sqlalchemy import BigInteger, Connection, cast, column, func, select, table
+from sqlalchemy.dialects.postgresql import TSQUERY
+
+from stillopen.store.search.matches import TABLES, AllOf, AnyOf, Document, Match, Search
+from stillopen.store.search.query import Order
+from stillopen.store.sql import AnySelect
+
+_INDEXES = {
+    order: table(name, column("key", BigInteger), column("terms")) for order, name in TABLES.items()
+}
+_NO_TERM = "':'"
+# A lexeme holds 2,046 bytes, and a character takes up to four.
+_LONGEST_TERM = 500
+_LONGEST_VECTOR = 1_000_000
+# From seconds to weeks. The first for `sort_id` parts the many jobs that are posted at midnight.
+_SHIFTS = {Order.POSTED: (12, 34, 38, 42, 46, 50), Order.CLOSED: (10, 14, 18, 22, 26, 30)}
+_MOST_BUCKETS = 32
+_WIDEST_OR = 32
+_LEAST_WINDOW, _WIDEST_WINDOW = 200, 200_000
+# The planner does not know what it costs to read a row's terms, and would rather scan them all.
+_PLANNING = """
+    SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '32MB';
+    SET LOCAL max_parallel_workers_per_gather = 0
+"""
+
+
+def replace(
+    conn: Connection, order: Order, old: Iterable[Document], new: Iterable[Document]
+) -> None:
+    name, before, after = TABLES[order], set(old), set(new)
+    if keys := [key for key, _ in before - after]:
+        conn.exec_driver_sql(f"DELETE FROM {name} WHERE key = ANY(%s::bigint[])", (keys,))
+    rows = [
+        (key, _vector(" ".join([*(_bucket(by, key >> by) for by in _SHIFTS[order]), terms])))
+        for key, terms in sorted(after - before)
+    ]
+    if rows:
+        vector = "array_to_tsvector(string_to_array(%s, ' '))"
+        conn.exec_driver_sql(f"INSERT INTO {name} (key, terms) VALUES (%s, {vector})", rows)
+
+
+def find(conn: Connection, search: Search, limit: int) -> Sequence[int]:
+    conn.exec_driver_sql(_PLANNING)
+    found: list[int] = []
+    width, searched = max(2 * limit, _LEAST_WINDOW), 0
+    while len(found) < limit and search.below > search.least:
+        window = _window(conn, search, width) if width <= _WIDEST_WINDOW else search
+        found += _first(conn, window, limit - len(found))
+        search, searched = changed(search, below=window.least), searched + width
+        # Twice what should fill the page, if matches stay as common as they have been.
+        width = max(2 * width, searched * min(2 * (limit - len(found)) // (len(found) + 1), 32))
+    return found
+
+
+def count(conn: Connection, search: Search) -> int:
+    conn.exec_driver_sql(_PLANNING)
+    keys = _keys(search).subquery()
+    counting = select(func.count()).select_from(keys).where(*search.checks(keys.c.key))
+    return conn.execute(counting).scalar_one()
+
+
+def _window(conn: Connection, search: Search, width: int) -> Search:
+    """The search, among only its highest `width` keys."""
+    keys = f"SELECT key FROM {TABLES[search.order]} WHERE key >= %s AND key < %s ORDER BY key DESC"
+    span = f"SELECT min(key), max(key), count(*) FROM ({keys} LIMIT %s) AS highest"
+    least, most, size = conn.exec_driver_sql(span, (search.least, search.below, width)).one()
+    match = search.match
+    for by in _SHIFTS[search.order] if size else ():
+        if len(numbers := range(least >> by, (most >> by) + 1)) <= _MOST_BUCKETS:
+            match = AllOf([AnyOf([_bucket(by, number) for number in numbers]), match])
+            break
+    return changed(search, match=match, least=least if size == width else search.least)
+
+
+def _first(conn: Connection, search: Search, limit: int) -> Sequence[int]:
+    matching = _keys(search)
+    # The offset keeps the checks outside, where they end as soon as the page is full.
+    keys = matching.order_by(matching.selected_columns.key.desc()).offset(0).subquery()
+    checked = select(keys.c.key).where(*search.checks(keys.c.key))
+    return conn.scalars(checked.order_by(keys.c.key.desc()).limit(limit)).all()
+
+
+def _keys(search: Search) -> AnySelect:
+    index = _INDEXES[search.order]
+    key = index.c.key + 0  # The sum leaves GIN as the only index that fits.
+    # GIN weighs a whole query for each candidate. A long list that is a query of its own is
+    # weighed only for what the rest lets through.
+    parts = [_written(part) for part in _conjuncts(search.match)]
+    short = " & ".join(part for part in parts if part.count("|") < _WIDEST_OR)
+    queries = filter(None, [short, *(part for part in parts if part.count("|") >= _WIDEST_OR)])
+    matches = (index.c.terms.bool_op("@@")(cast(query, TSQUERY)) for query in queries)
+    return select(key.label("key")).where(*matches, key >= search.least, key < search.below)
+
+
+def _conjuncts(match: Match) -> list[Match]:
+    if isinstance(match, AllOf) and match.parts and not match.but_not:
+        return [each for part in match.parts for each in _conjuncts(part)]
+    return [match]
+
+
+def _bucket(shift: int, number: int) -> str:
+    return f":{shift}:{number:x}"
+
+
+def _written(match: Match) -> str:
+    if isinstance(match, str):
+        return "'" + _fitted(match).replace("\\", "\\\\").replace("'", "''") + "'"
+    if not match.parts:
+        return _NO_TERM
+    if isinstance(match, AnyOf):
+        return f"({' | '.join(map(_written, match.parts))})"
+    wanted = f"({' & '.join(map(_written, match.parts))})"
+    return f"({wanted} & !{_written(AnyOf(match.but_not))})" if match.but_not else wanted
+
+
+def _vector(terms: str) -> str:
+    each = terms.split(" ")
+    if len(terms) < _LONGEST_VECTOR / 4 and max(map(len, each)) <= _LONGEST_TERM:
+        return terms
+    # What has to go is the end of the advert's words, never a filter.
+    each = sorted(map(_fitted, each), key=lambda term: (":" not in term, term[1:2] == ":"))
+    sizes = accumulate(len(term.encode()) for term in each)
+    return " ".join(term for term, size in zip(each, sizes, strict=True) if size < _LONGEST_VECTOR)
+
+
+def _fitted(term: str) -> str:
+    return term if len(term) <= _LONGEST_TERM else ":" + hashlib.sha256(term.encode()).hexdigest()

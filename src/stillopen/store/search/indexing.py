@@ -1,0 +1,250 @@
+"""Keeps search, companies and counts in step with the jobs, in the transaction that moves them."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, bindparam, delete, func, select, update
+
+from stillopen.model.jobs import Standing
+from stillopen.model.search_text import words
+from stillopen.store import locks
+from stillopen.store.search import fts
+from stillopen.store.search.matches import Document
+from stillopen.store.search.query import Facet, Order
+from stillopen.store.search.terms import Tag, domain_of, tags_of, terms_of
+from stillopen.store.sql import AnyRow, insert_or_add, insert_unless_there, upsert
+from stillopen.store.tables import (
+    boards,
+    companies,
+    descriptions,
+    event_countries,
+    events,
+    jobs,
+    search_entries,
+    tallies,
+)
+from stillopen.util import batches
+
+EVERYONE = ""
+_PER_COMPANY = {Facet.COUNTRY, Facet.CATEGORY, Facet.PROVIDER}
+_OVERALL = _PER_COMPANY | {Facet.REMOTE, Facet.EMPLOYMENT_TYPE, Facet.SENIORITY, Facet.STATE}
+_OVERALL |= {Facet.CITY, Facet.PUBLISHED, Facet.BOARD}
+# No place has a longer name, and PostgreSQL could not keep it in a key.
+_LONGEST_VALUE = 500
+_BATCH = 1000
+
+_IDS: Any = bindparam("ids", expanding=True)
+_LAST_EVENT = select(func.max(events.c.number)).where(events.c.job_id == jobs.c.id)
+_JOBS = (
+    select(
+        jobs,
+        boards.c.source,
+        descriptions.c.description,
+        _LAST_EVENT.scalar_subquery().label("event"),
+    )
+    .join_from(jobs, boards)
+    .outerjoin(descriptions)
+    .where(jobs.c.id.in_(_IDS))
+)
+_ENTRIES = select(search_entries).where(search_entries.c.job_id.in_(_IDS))
+_SAVE_ENTRY = upsert(search_entries)
+_UPDATE_ENTRY = update(search_entries).where(search_entries.c.job_id == bindparam("job"))
+_ADD_TALLY = insert_or_add(tallies, "jobs")
+_DROP_TALLY = delete(tallies).where(
+    *(column == bindparam(column.name) for column in tallies.primary_key), tallies.c.jobs == 0
+)
+_NEW_COMPANY = insert_unless_there(companies)
+_THE_COMPANY = update(companies).where(companies.c.slug == bindparam("company"))
+_DESCRIBE_COMPANY = _THE_COMPANY.values(
+    website=func.coalesce(bindparam("new_website"), companies.c.website),
+    logo=func.coalesce(bindparam("new_logo"), companies.c.logo),
+    open_roles=companies.c.open_roles + bindparam("more"),
+)
+_ADD_EVENT_COUNTRY = insert_unless_there(event_countries)
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    job_id: int
+    sort_id: int
+    closed_at_ms: int | None
+    tags: list[Tag]
+    terms: str
+
+    def values(self, facet: Facet) -> list[str]:
+        return [value for name, value in self.tags if name == facet]
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Jobs whose indexing has begun."""
+
+    rows: list[AnyRow]
+    old: list[_Entry]
+    new: list[_Entry]
+
+
+def begin(conn: Connection, job_ids: Iterable[int]) -> list[Batch]:
+    """After these jobs' content or standing changed: all that needs only their boards' locks."""
+    begun = []
+    for ids in batches(job_ids, _BATCH):
+        rows = [_plain(row) for row in conn.execute(_JOBS, {"ids": ids})]
+        old = [_stored(row) for row in conn.execute(_ENTRIES, {"ids": ids})]
+        new = [_entry(row) for row in rows]
+        for order in Order:
+            fts.index_of(conn).replace(conn, order, _documents(old, order), _documents(new, order))
+        conn.execute(_SAVE_ENTRY, [_row(*pair) for pair in zip(rows, new, strict=True)])
+        for row in rows:
+            row.description = None
+        begun.append(Batch(rows, old, new))
+    return begun
+
+
+def finish(
+    conn: Connection, begun: Sequence[Batch], numbers: Mapping[int, int], closed: Mapping[int, int]
+) -> None:
+    """Under the counter's lock. By job, `numbers` has new events and `closed` closing times."""
+    for batch in begun:
+        delisted = [
+            replace(entry, closed_at_ms=closed[entry.job_id])
+            for entry in batch.new
+            if entry.job_id in closed
+        ]
+        if delisted:
+            fts.index_of(conn).replace(conn, Order.CLOSED, [], _documents(delisted, Order.CLOSED))
+            times = [{"job": each.job_id, "closed_at_ms": each.closed_at_ms} for each in delisted]
+            conn.execute(_UPDATE_ENTRY, times)
+        change = _tally(batch.new)
+        change.subtract(_tally(batch.old))
+        _save_companies(conn, batch.rows, change)
+        _save_tallies(conn, change)
+        _save_event_countries(conn, batch, numbers)
+
+
+def refresh(conn: Connection, job_ids: Iterable[int]) -> None:
+    """Index jobs again whose events are written already."""
+    for ids in batches(job_ids, _BATCH):
+        begun = begin(conn, ids)
+        locks.lock_counter(conn)
+        finish(conn, begun, {}, {})
+
+
+def catch_up(conn: Connection) -> None:
+    """Index the jobs that were stored before there was an index."""
+    missing = select(jobs.c.id).except_(select(search_entries.c.job_id))
+    refresh(conn, conn.execute(missing).scalars().all())
+
+
+def rebuild_search(conn: Connection) -> None:
+    """Fill an empty inverted index from `search_entries`, as after a copy between databases."""
+    after = -(2**63)
+    in_order = select(search_entries).order_by(search_entries.c.sort_id).limit(2000)
+    while rows := conn.execute(in_order.where(search_entries.c.sort_id > after)).all():
+        entries, after = [_stored(row) for row in rows], rows[-1].sort_id
+        for order in Order:
+            fts.index_of(conn).replace(conn, order, [], _documents(entries, order))
+
+
+def _plain(row: AnyRow) -> Any:
+    # A row's attributes are slow to get, and most are read several times.
+    return SimpleNamespace(**dict(zip(row._fields, row, strict=True)))
+
+
+def _entry(job: AnyRow) -> _Entry:
+    tags = tags_of(job)
+    terms = "" if job.standing == Standing.REMOVED else terms_of(job, tags)
+    return _Entry(job.id, job.sort_id, job.closed_at_ms, tags, terms)
+
+
+def _row(job: AnyRow, entry: _Entry) -> dict[str, Any]:
+    return {
+        "job_id": job.id,
+        "board_id": job.board_id,
+        "sort_id": job.sort_id,
+        "closed_at_ms": job.closed_at_ms,
+        "document": zlib.compress(msgspec.msgpack.encode((entry.tags, entry.terms)), 1),
+    }
+
+
+def _stored(row: AnyRow) -> _Entry:
+    tags, terms = msgspec.msgpack.decode(zlib.decompress(row.document), type=tuple[list[Tag], str])
+    return _Entry(row.job_id, row.sort_id, row.closed_at_ms, tags, terms)
+
+
+def _documents(entries: Sequence[_Entry], order: Order) -> list[Document]:
+    keyed = ((getattr(entry, order), entry.terms) for entry in entries)
+    return [(key, terms) for key, terms in keyed if key is not None and terms]
+
+
+def _tally(entries: Sequence[_Entry]) -> Counter[tuple[str, str, str]]:
+    counted: list[tuple[str, str, str]] = []
+    for entry in entries:
+        tags = dict(entry.tags)
+        counted.append((EVERYONE, Facet.STANDING, tags[Facet.STANDING]))
+        if tags[Facet.STANDING] == Standing.LIVE:
+            company = tags[Facet.COMPANY]
+            counted += [(EVERYONE, *tag) for tag in entry.tags if tag[0] in _OVERALL]
+            counted += [(company, *tag) for tag in entry.tags if tag[0] in _PER_COMPANY]
+    return Counter(each for each in counted if len(each[2]) <= _LONGEST_VALUE)
+
+
+def _save_tallies(conn: Connection, change: Counter[tuple[str, str, str]]) -> None:
+    rows: list[dict[str, Any]] = [
+        {"company_slug": company, "facet": facet, "value": value, "jobs": more}
+        for (company, facet, value), more in change.items()
+        if more
+    ]
+    if rows:
+        conn.execute(_ADD_TALLY, rows)
+    if fewer := [row for row in rows if row["jobs"] < 0]:
+        conn.execute(_DROP_TALLY, fewer)
+
+
+def _save_companies(
+    conn: Connection, rows: Sequence[AnyRow], change: Counter[tuple[str, str, str]]
+) -> None:
+    # A job has exactly one provider, so these add up to the company's jobs.
+    roles: Counter[str] = Counter()
+    for (company, facet, _), more in change.items():
+        if company != EVERYONE and facet == Facet.PROVIDER:
+            roles[company] += more
+    newest = {job.company_slug: job for job in rows}
+    websites = {job.company_slug: job.employer_website for job in rows if job.employer_website}
+    logos = {job.company_slug: job.company_logo for job in rows if job.company_logo}
+    new = [
+        {
+            "slug": slug,
+            "name": job.company,
+            "words": f" {' '.join(words(job.company))} ",
+            "first_seen_at": job.first_seen_at,
+        }
+        for slug, job in newest.items()
+    ]
+    news = [
+        {
+            "company": slug,
+            "new_website": domain_of(websites.get(slug)),
+            "new_logo": logos.get(slug),
+            "more": roles[slug],
+        }
+        for slug in newest.keys() | roles.keys()
+    ]
+    conn.execute(_NEW_COMPANY, new)
+    conn.execute(_DESCRIBE_COMPANY, news)
+
+
+def _save_event_countries(conn: Connection, batch: Batch, new: Mapping[int, int]) -> None:
+    numbers = {job.id: number for job in batch.rows if (number := new.get(job.id, job.event))}
+    pairs = {
+        (country, numbers[entry.job_id])
+        for entry in (*batch.old, *batch.new)
+        if entry.job_id in numbers
+        for country in entry.values(Facet.COUNTRY)
+    }
+    if pairs:
+        conn.execute(_ADD_EVENT_COUNTRY, [{"country": c, "number": n} for c, n in sorted(pairs)])

@@ -1,0 +1,98 @@
+"""Reading jobs for the API, the pages and the commands."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import Connection, bindparam, select
+
+from stillopen.model.jobs import Standing, job_slug
+from stillopen.store.search.find import find_keys
+from stillopen.store.search.query import JobQuery, Order
+from stillopen.store.sql import AnyRow
+from stillopen.store.tables import (
+    BOARD_STATE_FIELDS,
+    boards,
+    descriptions,
+    jobs,
+    stands,
+    state_column,
+)
+from stillopen.util import batches
+
+JobRow = AnyRow
+
+_ID_OR_PREFIX = re.compile(r"[0-9a-f]{8}(-[0-9a-f-]{1,27})?")
+_SLUG = re.compile(r"[a-z0-9-]+-([0-9a-f]{8})")
+_SELECT = select(
+    *(column for column in jobs.columns if column.name not in BOARD_STATE_FIELDS),
+    *map(state_column, BOARD_STATE_FIELDS),
+    boards.c.source,
+    boards.c.lane,
+    boards.c.url.label("board_url"),
+    boards.c.read_due_at.label("board_due_at"),
+).join_from(jobs, boards)
+_WITH_TEXT = _SELECT.add_columns(
+    descriptions.c.description, descriptions.c.description_html
+).join_from(jobs, descriptions)
+_BY_KEYS = {
+    (order, with_text): (_WITH_TEXT if with_text else _SELECT)
+    .where(jobs.c[order].in_(bindparam("keys", expanding=True)))
+    .order_by(jobs.c[order].desc())
+    for order in Order
+    for with_text in (False, True)
+}
+
+
+def list_jobs(conn: Connection, query: JobQuery, before: int | None, limit: int) -> list[JobRow]:
+    return jobs_with_keys(conn, query, find_keys(conn, query, before, limit))
+
+
+def jobs_with_keys(conn: Connection, query: JobQuery, keys: Sequence[int]) -> list[JobRow]:
+    statement = _BY_KEYS[query.order, query.with_description]
+    return [row for batch in batches(keys) for row in conn.execute(statement, {"keys": batch})]
+
+
+def jobs_by_id(
+    conn: Connection, ids: Iterable[int], *, with_description: bool = False
+) -> dict[int, JobRow]:
+    statement = _WITH_TEXT if with_description else _SELECT
+    return {
+        row.id: row
+        for batch in batches(set(ids))
+        for row in conn.execute(statement.where(jobs.c.id.in_(batch)))
+    }
+
+
+def find_job(conn: Connection, name: str) -> JobRow | None:
+    """By id or slug. A slug outlives an edit of the title, since it ends in part of the id."""
+    name = name.strip().lower()
+    if _ID_OR_PREFIX.fullmatch(name):
+        prefix = name
+    elif slug := _SLUG.fullmatch(name):
+        prefix = slug[1]
+    else:
+        return None
+    rows = conn.execute(_WITH_TEXT.where(jobs.c.public_id.between(prefix, prefix + "g"))).all()
+    if len(rows) > 1:
+        rows = [row for row in rows if job_slug(row.title, row.public_id) == name]
+    return rows[0] if rows else None
+
+
+# Live jobs in parts, by ranges of their row ids, so that a job never moves to another part.
+
+PART_SIZE = 10_000
+"""A sitemap may hold 50,000 addresses; smaller parts are answered sooner."""
+
+
+def sitemap_parts(conn: Connection) -> list[int]:
+    """The numbers of the parts that have a live job."""
+    # The row id is the low part of `sort_id`. Taken from there, it needs only the index of live
+    # jobs, however many closed ones there are.
+    numbers = select(jobs.c.sort_id % 2**30 // PART_SIZE).where(jobs.c.standing == Standing.LIVE)
+    return sorted(conn.scalars(numbers.distinct()))
+
+
+def jobs_in_sitemap_part(conn: Connection, part: int) -> Sequence[AnyRow]:
+    columns = select(jobs.c.public_id, jobs.c.title, jobs.c.listed_at, jobs.c.updated_at)
+    within = jobs.c.id.between(part * PART_SIZE, (part + 1) * PART_SIZE - 1)
+    return conn.execute(columns.where(within, stands(Standing.LIVE)).order_by(jobs.c.id)).all()

@@ -1,0 +1,149 @@
+"""The terms that a job is indexed under, and those that a query asks for.
+
+Words and filters alike are terms, so that one pass down the index answers any mix of them.
+Changing a term's spelling takes a migration that has every job indexed again.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from urllib.parse import quote
+
+from stillopen.model.jobs import Standing
+from stillopen.model.search_text import Phrase, phrases, unspaced_runs, words
+from stillopen.store.search.query import NOT_STATED, UNCATEGORISED, Facet
+from stillopen.store.sql import AnyRow
+
+Tag = tuple[str, str]
+"""A facet and one of its values."""
+
+_HEADLINE, _TITLE, _ADVERT = "w:", "t:", ""
+_HOST = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?(?:www\.)?([^/:?#\s]*)")
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """A number as terms: its bucket at each of several widths, so that few terms cover a range.
+
+    The narrowest bucket is still a `unit` wide, so the exact bound is checked on the row.
+    """
+
+    name: str
+    unit: int
+    levels: int
+    top: int
+
+    def terms(self, value: float) -> list[str]:
+        step = self._step(value)
+        return [f"{self.name}{level}:{step >> 3 * level}" for level in range(self.levels)]
+
+    def between(self, least: float, most: float) -> list[str]:
+        start, end, cover = self._step(least), self._step(most) + 1, []
+        while start < end:
+            level = max(
+                level
+                for level in range(self.levels)
+                if start % 8**level == 0 and start + 8**level <= end
+            )
+            cover.append(f"{self.name}{level}:{start >> 3 * level}")
+            start += 8**level
+        return cover
+
+    def _step(self, value: float) -> int:
+        return int(min(max(value, 0), self.top - 1) // self.unit)
+
+
+PAY_FROM = Scale("from", 1000, 3, 512_000)
+PAY_TO = Scale("to", 1000, 3, 512_000)
+LISTED = Scale("listed", 16, 8, 2**32)
+# Not of live jobs, whose row id holds the one, while the other changes with every look.
+POSTED = Scale("posted", 1024, 6, 2**32)
+LAST_VERIFIED = Scale("verified", 1024, 6, 2**32)
+
+
+def tags_of(job: AnyRow) -> list[Tag]:
+    places = [{"country": job.country, "region": job.region, "city": job.city}, *job.places]
+    tags = [
+        (Facet.STANDING, job.standing),
+        (Facet.BOARD, str(job.board_id)),
+        (Facet.REMOTE, job.remote or NOT_STATED),
+        (Facet.EMPLOYMENT_TYPE, job.employment_type or NOT_STATED),
+        (Facet.SENIORITY, job.seniority or NOT_STATED),
+        (Facet.CATEGORY, job.category or UNCATEGORISED),
+        (Facet.COMPANY, job.company_slug),
+        (Facet.DOMAIN, domain_of(job.employer_website)),
+        (Facet.PROVIDER, job.source),
+        (Facet.CLOSED_REASON, job.closed_reason),
+        *((Facet.PUBLISHED, name) for name, how in job.field_sources.items() if how == "published"),
+    ]
+    for place in places:
+        country = (place.get("country") or "").upper()
+        tags += [
+            (Facet.COUNTRY, country if len(country) == 2 else None),
+            (Facet.STATE, place.get("region") if country == "US" else None),
+            (Facet.CITY, place.get("city")),
+        ]
+    if job.salary_min is not None or job.salary_max is not None:
+        tags.append((Facet.PUBLISHED, "salary_amount"))
+    return list(dict.fromkeys((facet, value) for facet, value in tags if value))
+
+
+def terms_of(job: AnyRow, tags: list[Tag]) -> str:
+    cities = (value for facet, value in tags if facet == Facet.CITY)
+    places = (job.location, *cities, *(place.get("text") for place in job.places))
+    terms = {tag_term(*tag) for tag in tags}
+    if all(facet != Facet.COUNTRY for facet, _ in tags):
+        terms.add(tag_term(Facet.COUNTRY, NOT_STATED))
+    terms.update(_with_pairs(_TITLE, job.title), LISTED.terms(job.listed_at))
+    for text in filter(None, {job.title, job.company, *places}):
+        terms.update(_with_pairs(_HEADLINE, text))
+    if job.description:
+        terms.update(words(job.description))
+        for run in unspaced_runs(job.description):
+            terms.update(_phrase_terms(_ADVERT, run))
+    if pay := [x for x in (job.salary_min_annual_eur, job.salary_max_annual_eur) if x is not None]:
+        terms.update(PAY_FROM.terms(pay[0]), PAY_TO.terms(pay[-1]))
+    if job.standing != Standing.LIVE:
+        terms.update(POSTED.terms(job.posted_at), LAST_VERIFIED.terms(job.verified_at or 0))
+    return " ".join(sorted(terms))
+
+
+@lru_cache(maxsize=4096)
+def tag_term(facet: str, value: str) -> str:
+    plain = "-".join(words(value)) if facet == Facet.CITY else value.casefold()
+    return f"{facet}:{quote(plain[:200], safe='', errors='replace')}"
+
+
+def headline_terms(typed: str) -> list[str]:
+    return [term for phrase in phrases(typed) for term in _phrase_terms(_HEADLINE, phrase)]
+
+
+def title_terms(typed: str) -> list[str]:
+    return [term for phrase in title_phrases(typed) for term in phrase]
+
+
+def title_phrases(typed: str) -> list[list[str]]:
+    return [_phrase_terms(_TITLE, phrase) for phrase in phrases(typed)]
+
+
+def advert_terms(typed: str) -> list[str]:
+    """Pairs of words would double the index, so in an advert a phrase is just its words."""
+    pairs = (term for run in unspaced_runs(typed) for term in _phrase_terms(_ADVERT, run))
+    return list(dict.fromkeys([*pairs, *words(typed)]))
+
+
+def domain_of(website: str | None) -> str | None:
+    host = _HOST.match((website or "").strip().lower())
+    return (host[1].rstrip(".") or None) if host else None
+
+
+def _phrase_terms(field: str, phrase: Phrase) -> list[str]:
+    return [f"{field}{a}_{b}" for a, b in pairwise(phrase)] or [field + phrase[0]]
+
+
+def _with_pairs(field: str, text: str) -> Iterator[str]:
+    found = words(text)
+    yield from (field + word for word in found)
+    yield from (f"{field}{a}_{b}" for a, b in pairwise(found))

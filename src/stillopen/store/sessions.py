@@ -1,0 +1,52 @@
+"""Unused sign-in links and signed-in browsers. Only the hashes of their secrets are stored."""
+
+import hashlib
+import secrets
+from enum import StrEnum
+
+from sqlalchemy import ColumnElement, Connection, delete, insert, select
+
+from stillopen.store.tables import api_keys, sign_ins
+
+
+class SecretKind(StrEnum):
+    LINK = "link"
+    BROWSER = "browser"
+
+
+def create(
+    conn: Connection, kind: SecretKind, now: float, lifetime: float, key_id: int | None = None
+) -> str:
+    conn.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
+    secret = secrets.token_hex(24)
+    row = {"hash": _hash(secret), "kind": kind, "key_id": key_id, "expires_at": now + lifetime}
+    conn.execute(insert(sign_ins), row)
+    return secret
+
+
+def is_valid(conn: Connection, kind: SecretKind, secret: str, now: float) -> bool:
+    """One that was made with a key ends when the key is revoked."""
+    query = select(sign_ins.c.hash).outerjoin_from(sign_ins, api_keys)
+    query = query.where(_is(kind, secret, now), api_keys.c.revoked_at.is_(None))
+    return conn.execute(query).first() is not None
+
+
+def use_up(conn: Connection, kind: SecretKind, secret: str, now: float) -> bool:
+    """Of any number of callers with one secret, just one is told True."""
+    return bool(conn.execute(delete(sign_ins).where(_is(kind, secret, now))).rowcount)
+
+
+def end_all(conn: Connection) -> None:
+    conn.execute(delete(sign_ins))
+
+
+def _is(kind: SecretKind, secret: str, now: float) -> ColumnElement[bool]:
+    return (
+        (sign_ins.c.hash == _hash(secret))
+        & (sign_ins.c.kind == kind)
+        & (sign_ins.c.expires_at > now)
+    )
+
+
+def _hash(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,616 @@
+"""What all tables are built from."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ColumnElement,
+    Computed,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    case,
+    text,
+)
+
+from stillopen.model.jobs import Standing
+
+metadata = MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+
+# SQLite numbers rows itself only in a column declared as INTEGER.
+Id = BigInteger().with_variant(Integer, "sqlite")
+Json = JSON(none_as_null=True)
+
+
+def required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def count(name: str) -> Column[Any]:
+    return Column(name, BigInteger, nullable=False, server_default=text("0"))
+
+
+def flag(name: str) -> Column[Any]:
+    return Column(name, Boolean, nullable=False, server_default=text("false"))
+
+
+def link(name: str, table: str, **options: Any) -> Column[Any]:
+    return Column(name, Id, ForeignKey(f"{table}.id"), **{"nullable": False, **options})
+
+
+def where_set(name: str, *columns: str) -> Index:
+    """An index of just the rows whose last column has a value.
+
+    It is partial on PostgreSQL too, but only the migrations say so: naming that dialect loads it.
+    """
+    where = text(f"{columns[-1]} IS NOT NULL")
+    return Index(name, *columns, sqlite_where=where)
+
+
+# Boards, jobs, and the evidence about them.
+#
+# `observations` and `memberships` are the evidence, and are appended to, marked void or thinned.
+# A job's state columns are what `model.closing.replay` makes of them.
+
+boards = Table(
+    "boards",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("source", Text),
+    required("key", Text),
+    required("host", Text),
+    required("url", Text),
+    required("name", Text),
+    # The employer's name and site, as the operator or its own site gave them.
+    Column("company", Text),
+    Column("website", Text),
+    required("memo", Json),
+    Column("validator", Json),
+    required("lane", Text),
+    required("added_at", Double),
+    Column("removed_at", Double),
+    # Only the jobs that the user named are followed here, not the whole board.
+    flag("tracked_only"),
+    Column("read_due_at", Double),
+    # From then on the read goes before others that are due, or the board would miss its target.
+    Column("read_by", Double),
+    Column("probe_due_at", Double),
+    Column("detail_due_at", Double),
+    # `model.schedule.Activity`. Unset until the board is first read.
+    Column("read_cost", Double),
+    Column("changes", Double),
+    Column("watched_for", Double),
+    Column("claimed_by", Text),
+    # Without `claimed_by`, the board waits for a pause in another lane to end.
+    Column("claimed_until", Double),
+    Column("read_at", Double),
+    Column("listing_started_at", Double),
+    Column("incomplete", Text),
+    Column("detail", Text),
+    count("failures"),
+    count("listed_jobs"),
+    Column("lost_since", Double),
+    # The state of every job that the board watches: see `jobs.watch`.
+    Column("last_outcome", Text),
+    Column("verified_at", Double),
+    count("blocked"),
+    count("error"),
+    count("unclear"),
+    # The newest observation that `store.checking.thinning` has been through.
+    count("thinned_to"),
+    Column("retracted_at", Double),
+    UniqueConstraint("source", "key"),
+    Index(None, "lane", "read_due_at"),
+    Index(None, "lane", "read_at", "lost_since"),
+    Index(None, "read_due_at"),
+    where_set("ix_boards_lane_read_by", "lane", "read_by"),
+    where_set("ix_boards_probe_due_at", "probe_due_at"),
+    where_set("ix_boards_lane_probe_due_at", "lane", "probe_due_at"),
+    where_set("ix_boards_lane_detail_due_at", "lane", "detail_due_at"),
+    where_set("ix_boards_claimed_by", "claimed_by"),
+)
+
+# What a board was added as, where the checker then found it to be something else.
+board_aliases = Table(
+    "board_aliases",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    link("board_id", "boards"),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("public_id", Text, nullable=False, unique=True),
+    link("board_id", "boards"),
+    required("external_id", Text),
+    required("standing", Text),
+    required("first_seen_at", Double),
+    required("listed_at", Double),
+    required("posted_at", BigInteger),
+    # Unique, and in order of `posted_at`: the key of every list and the row id for search.
+    Column(
+        "sort_id",
+        BigInteger,
+        Computed("posted_at * 1073741824 + (id & 1073741823)", persisted=True),
+        unique=True,
+    ),
+    Column("closed_at_ms", BigInteger),
+    # In the board's newest listing; `memberships` holds the changes.
+    required("presence", Text),
+    # Where the job's state is kept: on its board (so that a listing verifies any number of jobs
+    # in one write), in its own columns below, or nowhere that a repeated listing could change.
+    required("watch", Text),
+    Column("probe_due_at", Double),
+    # Set on a tracked job. A copy of what `tracked` holds, so that lists need no join.
+    Column("caller_ids", Json),
+    # Set on a career site's job that is served from the employer's board instead.
+    Column("twin_id", BigInteger),
+    # `model.closing.JobState`
+    count("gone"),
+    count("blocked"),
+    count("error"),
+    count("unclear"),
+    Column("last_outcome", Text),
+    Column("verified_at", Double),
+    Column("first_missed_at", Double),
+    Column("doubted_since", Double),
+    Column("probed_at", Double),
+    Column("control_at", Double),
+    flag("absent"),
+    flag("unlisted"),
+    Column("own_word", Text),
+    Column("hold", Text),
+    flag("released"),
+    Column("closed_reason", Text),
+    # `model.jobs.Content`
+    required("digest", Text),
+    required("handle", Text),
+    required("title", Text),
+    required("url", Text),
+    required("apply_url", Text),
+    required("company", Text),
+    required("company_slug", Text),
+    Column("company_logo", Text),
+    Column("employer_website", Text),
+    Column("location", Text),
+    required("places", Json),
+    Column("city", Text),
+    Column("region", Text),
+    Column("country", Text),
+    Column("remote", Text),
+    Column("employment_type", Text),
+    Column("seniority", Text),
+    Column("category", Text),
+    Column("department", Text),
+    Column("team", Text),
+    Column("salary_min", Double),
+    Column("salary_max", Double),
+    Column("salary_currency", Text),
+    Column("salary_period", Text),
+    Column("salary_text", Text),
+    Column("salary_min_annual_eur", Double),
+    Column("salary_max_annual_eur", Double),
+    Column("published_at", BigInteger),
+    Column("updated_at", Double),
+    Column("expires_at", Double),
+    required("field_sources", Json),
+    count("description_length"),
+    UniqueConstraint("board_id", "external_id"),
+    Index(None, "board_id", "watch"),
+    Index(None, "url"),
+    Index(None, "standing", "sort_id"),
+    where_set("ix_jobs_closed_at_ms", "closed_at_ms"),
+    where_set("ix_jobs_board_id_probe_due_at", "board_id", "probe_due_at"),
+    where_set("ix_jobs_board_id_expires_at", "board_id", "expires_at"),
+)
+
+# Apart from `jobs`, so that lists and state changes do not page through long texts.
+descriptions = Table(
+    "descriptions",
+    metadata,
+    link("job_id", "jobs", primary_key=True),
+    Column("description", Text),
+    Column("description_html", Text),
+)
+
+discoveries = Table(
+    "discoveries",
+    metadata,
+    link("site_id", "boards", primary_key=True),
+    link("board_id", "boards", primary_key=True),
+    required("found_at", Double),
+    flag("is_current"),
+    # The operator did not ask for the board itself, so it goes when the site does.
+    flag("is_only_reason"),
+    Index(None, "board_id"),
+)
+
+details = Table(
+    "details",
+    metadata,
+    link("job_id", "jobs", primary_key=True),
+    link("board_id", "boards"),
+    required("due_at", Double),
+    count("failures"),
+    # The listing's posting, as JSON.
+    required("row", Text),
+    Index(None, "board_id", "due_at"),
+)
+
+tracked = Table(
+    "tracked",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("url", Text),
+    # Empty if the caller gave none.
+    required("caller_id", Text),
+    link("job_id", "jobs"),
+    UniqueConstraint("url", "caller_id"),
+    Index(None, "caller_id"),
+    Index(None, "job_id"),
+)
+
+observations = Table(
+    "observations",
+    metadata,
+    Column("id", Id, primary_key=True),
+    link("board_id", "boards"),
+    link("job_id", "jobs", nullable=True),
+    required("kind", Text),
+    required("at", Double),
+    required("lane", Text),
+    Column("outcome", Text),
+    required("rule", Text),
+    required("detail", Text),
+    Column("url", Text),
+    Column("status", Integer),
+    # What the closing rules knew at the time, so that a replay needs nothing else.
+    required("confirm_after", Double),
+    flag("trusted_probe"),
+    flag("complete"),
+    flag("collapsed"),
+    flag("in_incident"),
+    flag("by_status"),
+    Column("voided_at", Double),
+    # Only a listing's `gone` answers were retracted: it still verifies the jobs that it held.
+    Column("absences_voided_at", Double),
+    # How many like answers just before this one were deleted. It counts for them too.
+    count("thinned"),
+    Index(None, "board_id", "job_id", "id"),
+    Index(None, "at"),
+    sqlite_autoincrement=True,
+)
+
+memberships = Table(
+    "memberships",
+    metadata,
+    link("job_id", "jobs", primary_key=True),
+    link("observation_id", "observations", primary_key=True),
+    required("presence", Text),
+    Index(None, "observation_id"),
+    sqlite_with_rowid=False,
+)
+
+incidents = Table(
+    "incidents",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("lane", Text),
+    required("started_at", Double),
+    count("boards_lost"),
+    count("boards_read"),
+    Column("ended_at", Double),
+    Column("ended_by", Text),
+    Index(None, "lane", "id"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("number", Id, primary_key=True, autoincrement=False),
+    link("job_id", "jobs"),
+    required("change", Text),
+    required("at", Double),
+    Index(None, "job_id"),
+    Index(None, "at"),
+)
+
+# One row. Locked last in a transaction, so that event numbers appear in the order of commits.
+counter = Table(
+    "counter",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    count("last_event"),
+    count("last_closed_at_ms"),
+)
+
+
+# Who may use the API, and what it looks jobs up by.
+#
+# Everything below the keys is derived from `jobs` by `store.search.indexing`.
+# The full-text tables are not
+# here, since each database has its own kind: see `store.search.fts`.
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("name", Text),
+    required("prefix", Text),
+    Column("hash", Text, nullable=False, unique=True),
+    required("created_at", Double),
+    Column("revoked_at", Double),
+    Column("scope", Text, nullable=False, server_default="read"),
+    # `model.api_limits.Limits`
+    Column("per_minute", BigInteger),
+    Column("per_day", BigInteger),
+    Column("per_month", BigInteger),
+    flag("may_read_metrics"),
+)
+
+# What a key or an address has used of one limit, in that limit's newest window.
+usage = Table(
+    "usage",
+    metadata,
+    Column("who", Text, primary_key=True),
+    Column("meter", Text, primary_key=True),
+    required("resets_at", BigInteger),
+    count("used"),
+    Index(None, "resets_at"),
+    sqlite_with_rowid=False,
+)
+
+search_entries = Table(
+    "search_entries",
+    metadata,
+    link("job_id", "jobs", primary_key=True),
+    required("board_id", Id),
+    required("sort_id", BigInteger),
+    Column("closed_at_ms", BigInteger),
+    # What was indexed. The index keeps no copy, and forgets only what it is told again.
+    required("document", LargeBinary),
+    Index(None, "sort_id", "board_id"),
+    where_set("ix_search_entries_closed_at_ms", "closed_at_ms"),
+)
+
+companies = Table(
+    "companies",
+    metadata,
+    Column("slug", Text, primary_key=True),
+    required("name", Text),
+    # The name's search words, each between spaces.
+    required("words", Text),
+    Column("website", Text),
+    Column("logo", Text),
+    required("first_seen_at", Double),
+    count("open_roles"),
+    sqlite_with_rowid=False,
+)
+
+# Live jobs with each value of a facet: for one company or, under an empty slug, for all.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("company_slug", Text, primary_key=True),
+    Column("facet", Text, primary_key=True),
+    Column("value", Text, primary_key=True),
+    count("jobs"),
+    sqlite_with_rowid=False,
+)
+
+# The countries that a job was in just before or just after an event.
+event_countries = Table(
+    "event_countries",
+    metadata,
+    Column("country", Text, primary_key=True),
+    Column("number", Id, primary_key=True, autoincrement=False),
+    sqlite_with_rowid=False,
+)
+
+# Spelled out, since SQLite uses a partial index only for a query that repeats its very words.
+WATCHED_ALONE = text("watch = 'own'")
+WITHDRAWAL = text("change = 'withdrawn'")
+
+Index("ix_boards_verified_at", boards.c.verified_at)
+Index(
+    "ix_jobs_verified_alone",
+    jobs.c.verified_at,
+    jobs.c.board_id,
+    jobs.c.standing,
+    sqlite_where=WATCHED_ALONE,
+)
+Index("ix_events_withdrawn", events.c.number, sqlite_where=WITHDRAWAL)
+
+
+# What the gate shares between processes.
+
+# `model.budget.Budget`, keyed `lane:…`, `endpoint:…` or `host:…`.
+budgets = Table(
+    "budgets",
+    metadata,
+    Column("key", Text, primary_key=True),
+    required("slot_at", Double),
+    required("next_at", Double),
+    required("asked_gap", Double),
+    required("asked_until", Double),
+    count("requests"),
+    count("strikes"),
+    required("paused_until", Double),
+    required("cause", Text),
+    flag("on_trial"),
+    required("trial_taken_until", Double),
+    required("slowdown", Double),
+    count("refusals"),
+    required("refused_boards", Text),
+)
+
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("host", Text, primary_key=True),
+    required("lane", Text),
+    required("why", Text),
+    required("chain", Json),
+    required("addresses", Json),
+    Column("endpoint", Text),
+    required("placed_at", Double),
+    Index(None, "lane"),
+)
+
+robots = Table(
+    "robots",
+    metadata,
+    Column("origin", Text, primary_key=True),
+    required("rules", Text),
+    required("fetched_at", Double),
+)
+
+
+# What the operator looks at, and the chores that keep it current.
+
+
+def _traffic_columns() -> list[Column[Any]]:
+    """`model.traffic.Traffic`"""
+    names = ("answered", "throttled", "refused", "failed", "robots")
+    return [*map(count, names), required("seconds", Double)]
+
+
+# The requests of one period, for one source's boards in one lane.
+traffic = Table(
+    "traffic",
+    metadata,
+    Column("lane", Text, primary_key=True),
+    Column("at", Double, primary_key=True),
+    Column("source", Text, primary_key=True),
+    *_traffic_columns(),
+    Index(None, "at"),
+    sqlite_with_rowid=False,
+)
+
+# Never pruned, so that the counters of `/metrics` never go down. One row for each lane label.
+traffic_totals = Table(
+    "traffic_totals",
+    metadata,
+    Column("label", Text, primary_key=True),
+    *_traffic_columns(),
+)
+
+# When each checking process last said that it is running.
+checkers = Table(
+    "checkers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("seen_at", Double),
+    Column("stopped_at", Double),
+)
+
+# Unused links and signed-in browsers for `/ops`. Only hashes are stored.
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    required("kind", Text),
+    link("key_id", "api_keys", nullable=True),
+    required("expires_at", Double),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("at", Double),
+    required("findings", Json),
+    # Set until the webhook has taken it, or is given up.
+    Column("post_due_at", Double),
+    count("post_attempts"),
+)
+
+chores = Table(
+    "chores",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("due_at", Double),
+)
+
+
+# Webhook endpoints. Each one's outbox is `events` beyond its cursor, plus its retries.
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("url", Text, nullable=False, unique=True),
+    # In the clear, unlike a key: signing needs it.
+    required("secret", Text),
+    required("changes", Json),
+    required("created_at", Double),
+    Column("disabled_at", Double),
+    # Every wanted event up to this one has been delivered or is in `webhook_retries`.
+    required("last_event", BigInteger),
+    count("delivered"),
+    # In a row, not counting one message that fails again and again.
+    count("failures"),
+    count("last_failed_event"),
+    Column("last_error", Text),
+    required("paused_until", Double),
+    Column("claimed_by", Text),
+    required("claimed_until", Double),
+    sqlite_autoincrement=True,
+)
+
+webhook_retries = Table(
+    "webhook_retries",
+    metadata,
+    link("webhook_id", "webhooks", primary_key=True),
+    Column("event", BigInteger, primary_key=True, autoincrement=False),
+    count("attempts"),
+    # Unset once the message is given up.
+    Column("due_at", Double),
+    Index(None, "webhook_id", "due_at"),
+)
+
+
+class Presence(StrEnum):
+    LISTED = "listed"
+    ABSENT = "absent"
+
+
+class Watch(StrEnum):
+    BOARD = "board"
+    OWN = "own"
+    NONE = "none"
+
+
+BOARD_STATE_FIELDS = ("last_outcome", "verified_at", "blocked", "error", "unclear")
+
+
+def state_column(name: str) -> ColumnElement[Any]:
+    """A field of the job's state, wherever it is kept. Needs `boards` joined."""
+    if name not in BOARD_STATE_FIELDS:
+        return jobs.c[name]
+    return case((jobs.c.watch == Watch.BOARD.value, boards.c[name]), else_=jobs.c[name]).label(name)
+
+
+def stands(standing: Standing) -> ColumnElement[bool]:
+    """As an expression, or SQLite would walk every such job by the index on it."""
+    return jobs.c.standing.concat("") == standing.value

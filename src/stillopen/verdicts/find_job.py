@@ -1,0 +1,319 @@
+"""Finding the job on a page: its title with a description, or its JobPosting."""
+
+import html
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import groupby
+
+from stillopen.model.jobs import Posting
+from stillopen.parsing.html.document import MOUNT_POINT, Document
+from stillopen.parsing.html.jobposting import read_postings
+from stillopen.parsing.html.layout import Line
+from stillopen.parsing.html.visibility import Zone
+from stillopen.parsing.text import fold, weight
+from stillopen.parsing.values import plain_text, web_url
+from stillopen.verdicts import vocabulary
+from stillopen.verdicts.redirects import Address, Redirects
+from stillopen.verdicts.sentences import read_claim
+from stillopen.verdicts.titles import (
+    LONGEST_TITLE,
+    same_title,
+    similar_title,
+    title_parts,
+    title_words,
+)
+
+_SHORTEST_PROSE = 25
+_SHORTEST_DESCRIPTION = 60
+_FULL_DESCRIPTION = 400
+_LINES_SEARCHED = 300
+_CONTROLS_SEARCHED = 1000
+_LONGEST_CONTROL = 80
+_OPENING_LINES = 3
+_TEXT_SEARCHED = 6000
+_EMBEDDED = f"iframe:not(noscript *), {MOUNT_POINT}"
+_NOT_DESCRIPTION = (
+    vocabulary.NEEDS_SCRIPT,
+    vocabulary.SIGN_IN,
+    vocabulary.TROUBLE,
+    vocabulary.DOWN,
+    vocabulary.DENIED,
+    vocabulary.NO_SITE,
+    vocabulary.COOKIES,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    """A job as the visible page shows it."""
+
+    title: str
+    heading: Line | None
+    """None when only the browser tab names the job."""
+    body: list[Line]
+
+
+@dataclass(frozen=True, slots=True)
+class JobOnPage:
+    """The one job that a page is about. It may not be the job that was asked for."""
+
+    shown: Shown | None
+    marked_up: Posting | None
+    is_list: bool
+
+    @property
+    def title(self) -> str | None:
+        job = self.marked_up or self.shown
+        return job.title if job else None
+
+    def posting(self, url: str) -> Posting | None:
+        posting = self.marked_up
+        if posting is None and self.shown is not None:
+            title = plain_text(self.shown.title) or self.shown.title
+            posting = Posting(external_id=url, title=title, url=url)
+        if posting is None:
+            return None
+        description = posting.description_html or (self.shown and _as_html(self.shown.body))
+        return replace(posting, external_id=url, url=url, description_html=description or None)
+
+
+def find_job(document: Document, route: Redirects, title: str | None, brief: bool) -> JobOnPage:
+    postings = read_postings(document, brief=brief)
+    marked_up = _own_posting(postings, document, route, title)
+    shown = None
+    for wanted in dict.fromkeys(filter(None, (title, marked_up.title if marked_up else None))):
+        shown = shown or _shown_as(wanted, document)
+    shown = shown or _shown_unnamed(document, route)
+    if marked_up and shown and not similar_title(marked_up.title, shown.title):
+        if title and similar_title(title, marked_up.title) and not _is_role(shown.title):
+            shown = None
+        elif _is_role(shown.title) or (title and similar_title(title, shown.title)):
+            marked_up = None
+    if marked_up and not shown and _is_only_linked(marked_up.title, document):
+        marked_up = None
+    is_list = not (shown or marked_up) and (len(postings) > 1 or len(job_links(document)) > 1)
+    return JobOnPage(shown, marked_up, is_list)
+
+
+def job_links(document: Document) -> list[Line]:
+    return [
+        line for line in document.content[:_LINES_SEARCHED] if line.href and _is_role(line.text)
+    ]
+
+
+def has_apply_control(document: Document) -> bool:
+    """Whether a button or a link outside the site's frame offers to apply."""
+    frame, control = Zone.FRAME, Zone.CONTROL
+    return any(
+        line.zone is not frame
+        and (line.zone is control or line.href)
+        and len(line.text) <= _LONGEST_CONTROL
+        and vocabulary.APPLY.search(f"{line.folded} {(line.href or '')[-_LONGEST_CONTROL:]}")
+        and "disabled" not in (line.node.attributes.get("class") or "")
+        for line in document.lines_but_menus[:_CONTROLS_SEARCHED]
+    )
+
+
+def prose_weight(lines: list[Line], enough: int) -> int:
+    """How much running text the lines hold, counting no further than `enough`."""
+    total = 0
+    for line in lines[:_LINES_SEARCHED]:
+        size = 0 if line.href or line.heading else weight(line.text)
+        if size < (_SHORTEST_PROSE // 2 if line.in_list else _SHORTEST_PROSE):
+            continue
+        if size > 250 or not any(pattern.search(line.folded) for pattern in _NOT_DESCRIPTION):
+            total += size
+        if total >= enough:
+            break
+    return total
+
+
+def _own_posting(
+    postings: tuple[Posting, ...], document: Document, route: Redirects, title: str | None
+) -> Posting | None:
+    if len({posting.title for posting in postings}) > 1:
+        headings = [line.text for line in document.content if line.heading == 1][:3]
+        names = [*headings, *title_parts(document.title)]
+        named = [one for one in postings if any(same_title(one.title, name) for name in names)]
+        here = [one for one in postings if Address(one.url).same_as(route.landed)]
+        postings = tuple(named or (here if len(here) == 1 else ()))
+    if not postings:
+        return None
+    return next((one for one in postings if title and same_title(title, one.title)), postings[0])
+
+
+def _is_role(text: str) -> bool:
+    return len(text) <= LONGEST_TITLE // 2 and _names_role(text)
+
+
+@lru_cache(maxsize=1024)
+def _names_role(text: str) -> bool:
+    return vocabulary.ROLE.search(fold(text)) is not None
+
+
+def _unlabelled(line: Line) -> str:
+    label = vocabulary.TITLE_LABEL.match(line.folded)
+    return line.text[label.end() :] if label else line.text
+
+
+def _is_board_heading(text: str) -> bool:
+    return vocabulary.BOARD_HEADING.fullmatch(fold(text).strip(" .!")) is not None
+
+
+def _leads_away(line: Line, document: Document) -> bool:
+    if line.href is None or line.href.startswith("#"):
+        return False
+    # Blog themes link a post's title to the post itself.
+    return not (
+        line.heading
+        and Address(web_url(line.href, document.base) or "").same_as(Address(document.url))
+    )
+
+
+def _is_only_linked(title: str, document: Document) -> bool:
+    """Whether the page offers this job as a link, the way a board or a dead job's page does."""
+    if any(similar_title(title, part) for part in (document.title, *title_parts(document.title))):
+        return False
+    return any(
+        line.zone is not Zone.FRAME and _leads_away(line, document) and same_title(title, line.text)
+        for line in document.lines_but_menus[:_LINES_SEARCHED]
+    )
+
+
+def _shown_as(title: str, document: Document) -> Shown | None:
+    content = document.content
+    candidates = [
+        (index, line)
+        for index, line in enumerate(content[:_LINES_SEARCHED])
+        if len(line.text) <= LONGEST_TITLE and not _leads_away(line, document)
+    ]
+    in_tab = any(similar_title(title, part) for part in title_parts(document.title))
+    for index, line in sorted(candidates, key=lambda pair: pair[1].heading or 7):
+        matches = similar_title if line.heading else same_title
+        if not matches(title, _unlabelled(line)):
+            continue
+        if _is_board_heading(line.text) and not same_title(title, line.text):
+            continue
+        body = content[index + 1 :]
+        needed = _SHORTEST_DESCRIPTION
+        if line.heading != 1 and not in_tab and (others := _rivals(line, content)):
+            # One of several jobs on a page is seen only if it is told in full.
+            ends = (place for place, one in enumerate(body) if id(one) in others)
+            body, needed = body[: next(ends, len(body))], _FULL_DESCRIPTION
+        if _is_described(body, needed, document):
+            return Shown(_unlabelled(line), line, body)
+        # The title may sit in a side column that follows the text.
+        in_tab = in_tab or line.heading == 1
+        break
+    if in_tab and not job_links(document) and _has_signs(document, content, 2):
+        described = prose_weight(content, _SHORTEST_DESCRIPTION) >= _SHORTEST_DESCRIPTION
+        return Shown(title, None, content) if described else None
+    return None
+
+
+def _is_described(body: list[Line], needed: int, document: Document) -> bool:
+    size = prose_weight(body, _FULL_DESCRIPTION)
+    if size < needed:
+        return False
+    # Above an embedded job, a few general lines about the employer are not its description.
+    is_embedded = size < _FULL_DESCRIPTION and document.has(_EMBEDDED)
+    return not is_embedded or _has_signs(document, body, 1)
+
+
+def _rivals(line: Line, content: list[Line]) -> set[int]:
+    """The lines that give other jobs' titles with the same standing or more."""
+    return {
+        id(other)
+        for other in content[:_LINES_SEARCHED]
+        if (
+            0 < other.heading <= line.heading
+            or (other.heading > 0 and not line.heading)
+            or other.href
+        )
+        and _is_role(other.text)
+        and not similar_title(other.text, line.text)
+    }
+
+
+def _shown_unnamed(document: Document, route: Redirects) -> Shown | None:
+    """The job that a page shows, going by the page alone."""
+    parts = title_parts(document.title)
+    headings = [line for line in document.content[:_LINES_SEARCHED] if 0 < line.heading <= 3]
+    headings = [line for line in headings[:20] if not _is_site_name(line.text, document)]
+    names = [_unlabelled(line) for line in sorted(headings, key=lambda line: line.heading)[:8]]
+    # Older pages set the title in bold, or in a box of its own.
+    plain = [line for line in document.content if not line.href][:_OPENING_LINES]
+    names += [_unlabelled(line) for line in plain if not vocabulary.SLOGAN.search(line.folded)]
+    names = [
+        name for name in names + parts if len(name) <= LONGEST_TITLE and not _is_board_heading(name)
+    ]
+    top = min((line.heading for line in headings), default=0)
+    leading = {
+        _unlabelled(line)
+        for line in headings or plain
+        if (line.heading == top and (headings or line.text in parts))
+        and not vocabulary.SLOGAN.search(fold(_unlabelled(line)))
+    }
+    # A role or the address's own words make a title. Failing that, the top heading may be one.
+    titles = [*filter(_is_role, names), *filter(route.landed.names, names)]
+    titles = [name for name in dict.fromkeys(titles) if not vocabulary.ARTICLE.match(fold(name))]
+    others = [name for name in names[:_OPENING_LINES] if name in leading]
+    candidates = list(dict.fromkeys(titles[:2] + others[:2]))
+    # A banner may name another role, but the browser tab will not.
+    for name in sorted(candidates, key=lambda name: name not in document.title):
+        shown = _shown_as(name, document)
+        if shown is None:
+            continue
+        is_titled = name in titles
+        if not is_titled and (len(job_links(document)) > 1 or len(_rivals_of(shown)) > 1):
+            continue
+        if is_titled and _has_signs(document, shown.body, 1):
+            return shown
+        is_filed = route.landed.is_under_board and route.landed.slug == set(title_words(name))
+        is_filed = is_filed or (
+            _heads_own_page(name, document, route) and has_apply_control(document)
+        )
+        if _has_signs(document, shown.body, 2 - is_titled - is_filed):
+            return shown
+    return None
+
+
+def _heads_own_page(name: str, document: Document, route: Redirects) -> bool:
+    """Whether, at a job's address, it names the page rather than the site or a campaign."""
+    if route.moved or route.landed.is_board or vocabulary.SLOGAN.search(fold(name)):
+        return False
+    return not _is_site_name(name, document) and read_claim(fold(name)) is None
+
+
+def _is_site_name(name: str, document: Document) -> bool:
+    folded = fold(name)
+    return any(folded in signature for signature in document.signatures)
+
+
+def _rivals_of(shown: Shown) -> list[Line]:
+    return [line for line in shown.body[:_LINES_SEARCHED] if line.heading and _is_role(line.text)]
+
+
+def _has_signs(document: Document, body: list[Line], needed: int) -> bool:
+    """Whether the page has so many of these: a way to apply, terms of work, and duties."""
+    text = "\n".join([line.folded for line in body[:_LINES_SEARCHED]])
+    text = text[:_TEXT_SEARCHED] + text[_TEXT_SEARCHED:][-_TEXT_SEARCHED // 4 :]
+    # Each search is slow, so they stop when enough is found.
+    for pattern in (vocabulary.DUTIES, vocabulary.TERMS):
+        needed -= needed > 0 and pattern.search(text) is not None
+    if needed == 1:
+        return has_apply_control(document) or vocabulary.APPLY.search(text) is not None
+    return needed <= 0
+
+
+def _as_html(body: list[Line]) -> str:
+    parts = []
+    for in_list, lines in groupby((one for one in body if not one.href), lambda one: one.in_list):
+        inner = "".join(_element(line) for line in lines)
+        parts.append(f"<ul>{inner}</ul>" if in_list else inner)
+    return "".join(parts)
+
+
+def _element(line: Line) -> str:
+    tag = "li" if line.in_list else f"h{max(line.heading, 2)}" if line.heading else "p"
+    return f"<{tag}>{html.escape(line.text, quote=False)}</{tag}>"

@@ -1,0 +1,180 @@
+"""Where a line stands on the page, relative to the job's title and description."""
+
+import re
+from functools import cached_property
+from itertools import takewhile
+
+from selectolax.lexbor import LexborNode
+
+from stillopen.parsing.html.document import Document
+from stillopen.parsing.html.layout import Line
+from stillopen.parsing.html.visibility import is_named_hidden
+from stillopen.verdicts import vocabulary
+from stillopen.verdicts.find_job import JobOnPage, has_apply_control, job_links, prose_weight
+from stillopen.verdicts.titles import similar_title
+
+_MOST_LINES = 1000
+_NEAR = 3
+_TOP = 4
+_A_DETAIL = 60
+_A_CAPTION = 100
+_WORDY = 400
+_CARD = re.compile(r"card|item|teaser|tile|result|job|vacanc|opening|position|role|post")
+_NOTICE_BOX = re.compile(r"alert|notice|banner|flash|status|badge|closed|expired|filled|warning")
+
+
+class Position:
+    """Lines are given by their index in `lines`."""
+
+    def __init__(self, document: Document, sighting: JobOnPage, title: str) -> None:
+        self._document = document
+        self._sighting = sighting
+        self._shown = sighting.shown
+        self._title = title
+        self.lines = document.content[:_MOST_LINES]
+        heading = self._shown and self._shown.heading
+        self.title_at = next((at for at, line in enumerate(self.lines) if line is heading), None)
+
+    @cached_property
+    def can_apply(self) -> bool:
+        return has_apply_control(self._document)
+
+    @cached_property
+    def is_wordy(self) -> bool:
+        return prose_weight(self.lines, _WORDY) >= _WORDY
+
+    def leads_page(self, index: int) -> bool:
+        """Whether the line is what a page without a job mainly has to say."""
+        before = self.lines[:index]
+        if self._sighting.is_list:
+            entries = {id(entry) for entry in job_links(self._document)}
+            if any(id(one) in entries for one in before):
+                return False
+        is_early = sum(not one.href for one in before) < _TOP
+        return self.lines[index].heading == 1 or is_early or not self.is_wordy
+
+    def follows_prose(self, index: int) -> bool:
+        """Whether a description, or text as long as one, has begun above it."""
+        start = 0 if self.title_at is None else self.title_at + 1
+        return prose_weight(self.lines[start:index], _A_DETAIL) >= _A_DETAIL
+
+    def is_by_title(self, index: int) -> bool:
+        if self.title_at is None or abs(index - self.title_at) > _NEAR:
+            return False
+        return all(len(one.text) < _A_DETAIL for one in self.lines[self.title_at + 1 : index])
+
+    def is_styled_as_notice(self, index: int) -> bool:
+        for node in _ancestry(self.lines[index].node, 2):
+            attributes = node.attributes
+            named = f"{attributes.get('class')} {attributes.get('id')} {attributes.get('role')}"
+            if "disabled" in attributes or (
+                node.tag != "body" and _NOTICE_BOX.search(named.lower())
+            ):
+                return True
+        return False
+
+    def is_in_description(self, index: int) -> bool:
+        """Whether it is one more paragraph beside the running text above it."""
+        line = self.lines[index]
+        box = line.node.parent if line.node.tag in ("p", "li") else line.node
+        start = 0 if self.title_at is None else self.title_at + 1
+        return box is not None and any(
+            box.mem_id in {node.mem_id for node in _ancestry(one.node, 3)}
+            for one in self.lines[max(start, index - 10) : index]
+            if len(one.text) >= _A_DETAIL or one.in_list
+        )
+
+    def is_named_hidden(self, index: int) -> bool:
+        return any(is_named_hidden(node.attributes) for node in self._own_boxes(index))
+
+    def may_be_hidden(self, index: int) -> bool:
+        return any(map(self._document.styles.may_hide, self._own_boxes(index)))
+
+    def has_caption(self, index: int) -> bool:
+        """Whether a short line heads its box, and so may name what the line is about."""
+        boxes = {node.mem_id for node in self._own_boxes(index)}
+        following = [one for one in self.lines[index + 1 : index + 2] if one.heading]
+        return any(
+            len(other.text) <= _A_CAPTION
+            and (other.heading or other.href or self._is_label(other, self.lines[index]))
+            and not vocabulary.NEUTRAL_CAPTION.search(other.folded)
+            and not similar_title(self._title, other.text)
+            and not boxes.isdisjoint(node.mem_id for node in _ancestry(other.node, 3))
+            for other in self.lines[max(index - 2, 0) : index] + following
+        )
+
+    def is_in_card(self, index: int) -> bool:
+        """Whether the line shares a small box with some other job's title."""
+        line = self.lines[index]
+        first = max(index - _NEAR, 0)
+        for other in self.lines[first : index + _NEAR]:
+            if (
+                other is line
+                or len(other.text) > _A_CAPTION
+                or similar_title(self._title, other.text)
+            ):
+                continue
+            if vocabulary.CONTACT.search(other.folded):
+                continue
+            is_role = vocabulary.ROLE.search(other.folded) is not None
+            if not (other.href or other.heading > 1 or is_role):
+                continue
+            box = _common_box(line.node, other.node)
+            if box is None or self._holds_own_heading(box):
+                continue
+            if _is_repeated(box) and (is_role or self._shown or box.tag in ("li", "tr")):
+                return True
+            if is_role and self._shown and (other.href or other.heading):
+                return True
+        return False
+
+    def _holds_own_heading(self, box: LexborNode) -> bool:
+        if self._shown and self._shown.heading:
+            return box.mem_id in {node.mem_id for node in _ancestry(self._shown.heading.node, 50)}
+        return box.tag in ("body", "main") or box.css_first("h1") is not None
+
+    def _is_label(self, other: Line, line: Line) -> bool:
+        is_together = other.node.mem_id == line.node.mem_id
+        return (is_together or self.can_apply) and other.text[-1] not in ".!。"
+
+    def _own_boxes(self, index: int) -> list[LexborNode]:
+        """The nearest elements around the line that do not hold the job as well."""
+        around = _ancestry(self.lines[index].node, 4)
+        if self.title_at is None:
+            return list(takewhile(lambda box: box.tag not in ("body", "main"), around))
+        return list(takewhile(lambda box: not self._holds_own_heading(box), around))
+
+
+def _ancestry(node: LexborNode, most: int) -> list[LexborNode]:
+    nodes = [node]
+    while len(nodes) < most and (parent := nodes[-1].parent) is not None:
+        nodes.append(parent)
+    return nodes
+
+
+def _common_box(one: LexborNode, other: LexborNode) -> LexborNode | None:
+    around_other = {node.mem_id for node in _ancestry(other, 4)}
+    return next((node for node in _ancestry(one, 4) if node.mem_id in around_other), None)
+
+
+def _is_repeated(box: LexborNode) -> bool:
+    if box.tag in ("li", "tr"):
+        return True
+    kind = _first_class(box)
+    if box.tag != "article" and not _CARD.search(kind):
+        return False
+    return any(
+        neighbour is not None and neighbour.tag == box.tag and _first_class(neighbour) == kind
+        for neighbour in (_element_beside(box, "prev"), _element_beside(box, "next"))
+    )
+
+
+def _first_class(node: LexborNode) -> str:
+    return (node.attributes.get("class") or "").strip().partition(" ")[0]
+
+
+def _element_beside(node: LexborNode, side: str) -> LexborNode | None:
+    beside: LexborNode | None = getattr(node, side)
+    while beside is not None and not beside.is_element_node:
+        beside = getattr(beside, side)
+    return beside

@@ -1,0 +1,109 @@
+"""What the way from the requested address to the final one says."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+from stillopen.model.http import Response
+from stillopen.parsing.text import fold
+from stillopen.verdicts import vocabulary
+from stillopen.verdicts.titles import title_words
+
+_EXTENSION = re.compile(r"\.(?:html?|php|aspx?|jsp|do|cfm)$")
+_IDENTIFIER = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}|\d{3,}")
+_TRACKING = re.compile(r"utm_|gclid|fbclid|mc_|ref=|source=|src=|lang=|locale=|trk")
+
+
+class Address:
+    def __init__(self, url: str) -> None:
+        try:
+            parts = urlsplit(url)
+        except ValueError:
+            parts = urlsplit("")
+        self.host = (parts.hostname or "").removeprefix("www.")
+        path = fold(unquote(parts.path))
+        self.segments = [_EXTENSION.sub("", part) for part in path.split("/") if part]
+        self.query = [pair for pair in fold(unquote(parts.query)).split("&") if pair]
+        self._own_query = sorted(pair for pair in self.query if not _TRACKING.match(pair))
+
+    @property
+    def identifiers(self) -> set[str]:
+        return set(_IDENTIFIER.findall(" ".join(self.segments + self._own_query)))
+
+    @property
+    def slug(self) -> set[str]:
+        """The words of the last segment that reads like a title."""
+        for segment in reversed(self.segments):
+            named = {word for word in title_words(segment.replace("_", " ")) if word.isalpha()}
+            if len(named) >= 2 and not vocabulary.BOARD_ROUTE.fullmatch(segment):
+                return named
+        return set()
+
+    @property
+    def is_board(self) -> bool:
+        """A home page or a board, going by its address alone."""
+        if any(_IDENTIFIER.search(pair) for pair in self._own_query):
+            return False
+        return not self.segments or bool(vocabulary.BOARD_ROUTE.fullmatch(self.segments[-1]))
+
+    @property
+    def is_under_board(self) -> bool:
+        return any(len(one) > 2 and vocabulary.BOARD_ROUTE.fullmatch(one) for one in self.segments)
+
+    def names(self, title: str) -> bool:
+        """Whether the address spells out most of this title."""
+        wanted = set(title_words(title))
+        spelled = {word for part in self.segments for word in title_words(part.replace("_", " "))}
+        return bool(wanted) and len(wanted & spelled) > len(wanted) / 2
+
+    def same_as(self, other: "Address") -> bool:
+        mine = (self.host, self.segments, self._own_query)
+        return mine == (other.host, other.segments, other._own_query)
+
+
+class Redirects:
+    def __init__(self, response: Response) -> None:
+        self.asked = Address(response.requested_url)
+        self.landed = Address(response.url) if response.history else self.asked
+        self.changed_host = self.asked.host != self.landed.host
+        # What the job's own address holds, such as a job numbered 404, says nothing.
+        self._new_segments = [one for one in self.landed.segments if one not in self.asked.segments]
+        self._new_query = [pair for pair in self.landed.query if pair not in self.asked.query]
+
+    @property
+    def moved(self) -> bool:
+        """Redirected to an address that no longer carries the job's number or name."""
+        if self.asked.same_as(self.landed):
+            return False
+        if identifiers := self.asked.identifiers:
+            return not identifiers & self.landed.identifiers
+        return not self.asked.segments or self.asked.segments[-1] not in self.landed.segments
+
+    @property
+    def to_other_number(self) -> bool:
+        """Another host numbers its jobs in its own way, so that does not count."""
+        numbered = bool(self.asked.identifiers and self.landed.identifiers)
+        return numbered and self.moved and not self.changed_host
+
+    @property
+    def to_sign_in(self) -> bool:
+        by_host = self.changed_host and vocabulary.SIGN_IN_HOST.match(self.landed.host)
+        return bool(by_host) or any(map(vocabulary.SIGN_IN_ROUTE.fullmatch, self._new_segments))
+
+    @property
+    def to_stopover(self) -> bool:
+        """To a page that means to send the browser back, as a cookie check does."""
+        back = "/".join(self.asked.segments)
+        returns = any(vocabulary.RETURN_QUERY.match(one) and back in one for one in self._new_query)
+        return returns and self.landed.segments != self.asked.segments
+
+    @property
+    def to_outage(self) -> bool:
+        return any(map(vocabulary.DOWN_ROUTE.fullmatch, self._new_segments[-1:]))
+
+    @property
+    def to_not_found(self) -> bool:
+        if any(re.search("session|token|password", part) for part in self.landed.segments):
+            return False
+        # A flag on the job's own address may be about a form on it.
+        flagged = self.moved and any(map(vocabulary.NOT_FOUND_QUERY.fullmatch, self._new_query))
+        return flagged or any(map(vocabulary.NOT_FOUND_ROUTE.fullmatch, self._new_segments))

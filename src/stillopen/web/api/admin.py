@@ -1,0 +1,95 @@
+"""Routes for admin keys. They only make work due: the checker does it, within each budget."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+from fastapi import APIRouter, Depends
+from pydantic import BaseModel, ConfigDict, Field
+from typing_extensions import TypedDict
+
+from stillopen.model.checks import JobLink
+from stillopen.service import following
+from stillopen.service.repair import Recheck, ask_for_recheck
+from stillopen.web.api.jobs import MOST_IN_A_BATCH, Text, job_named
+from stillopen.web.dependencies import State, require_admin
+from stillopen.web.errors import REFUSALS, ApiError, documented
+from stillopen.web.query import NOTHING
+
+router = APIRouter(
+    prefix="/v1",
+    dependencies=[Depends(require_admin), Depends(NOTHING)],
+    responses=documented(*REFUSALS, 400, 403, 413),
+)
+
+
+class NewBoards(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    urls: list[Text] = Field(min_length=1, max_length=MOST_IN_A_BATCH)
+
+
+class Link(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    url: Text
+    title: Annotated[str, Field(max_length=500)] | None = None
+    id: Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")] | None = None
+
+
+class NewLinks(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    jobs: list[Link] = Field(min_length=1, max_length=MOST_IN_A_BATCH)
+
+
+class Result(TypedDict):
+    url: str
+    id: str | None
+    outcome: str
+    reason: str | None
+    board: str | None
+
+
+class Results(TypedDict):
+    data: list[Result]
+
+
+@router.post("/boards", summary="Follow boards or career sites")
+def add_boards(site: State, new: NewBoards) -> Results:
+    return _results(following.add(site.db, site.settings, new.urls, site.clock))
+
+
+@router.post("/tracked", summary="Follow single jobs, under your own ids")
+def track_jobs(site: State, new: NewLinks) -> Results:
+    links = [JobLink(each.url, each.title, each.id) for each in new.jobs]
+    return _results(following.track(site.db, links, site.settings, site.clock))
+
+
+@router.post(
+    "/jobs/{id_or_slug}/recheck",
+    summary="Have a job looked at as soon as its lane's budget allows",
+    status_code=202,
+    responses=documented(404, 409),
+)
+def recheck_job(site: State, id_or_slug: str) -> Recheck:
+    recheck = site.db.transact(
+        lambda conn: ask_for_recheck(conn, job_named(conn, id_or_slug), site.clock())
+    )
+    if recheck is None:
+        raise ApiError(409, "not_followed", "nothing checks this job any more")
+    return recheck
+
+
+def _results(results: Iterable[following.Result]) -> Results:
+    return Results(
+        data=[
+            Result(
+                url=each.url,
+                id=each.id,
+                outcome=each.outcome,
+                reason=each.reason or None,
+                board=each.board.url if each.board else None,
+            )
+            for each in results
+        ]
+    )

@@ -1,0 +1,176 @@
+"""`/v1/jobs`."""
+
+from typing import Annotated, Literal, NotRequired
+
+from fastapi import APIRouter, Depends
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection
+from typing_extensions import TypedDict
+
+from stillopen.model.jobs import Standing
+from stillopen.service import why
+from stillopen.service.filters import FILTERS, JOB_FILTERS, query_of
+from stillopen.service.jobs import Job, JobPage, job_id_at, job_id_of_caller, job_of, page_of_jobs
+from stillopen.service.parameters import BOOLEAN, TEXT, Parameter, whole_number
+from stillopen.store.search.jobs import JobRow, find_job, jobs_by_id
+from stillopen.web.dependencies import ApiClient, AppState, Reader, State, require_key
+from stillopen.web.errors import REFUSALS, ApiError, documented
+from stillopen.web.query import NOTHING, QuerySpec, QueryValues
+
+DEFAULT_PAGE_SIZE = 25
+MAX_PAGE_SIZE = 200
+MAX_PAGE_SIZE_WITH_DESCRIPTIONS = 50
+MOST_IN_A_BATCH = 1000
+
+LIMIT = Parameter("limit", whole_number(1), "Default: 25. Too large a one is cut.")
+CURSOR = Parameter("cursor", TEXT, "The previous page's `next_cursor`.")
+TOTAL = Parameter("include_total", BOOLEAN, "Add `total_estimate` and its status.")
+ONE_JOB = QuerySpec(
+    Parameter("include_closed", BOOLEAN, "Answer 200, not 410, for a closed job."),
+    Parameter("include_description", BOOLEAN, "Put the text inside `data` as well."),
+)
+_LIST = QuerySpec(*JOB_FILTERS, LIMIT, CURSOR, TOTAL)
+_CLOSED_LIST = QuerySpec(*FILTERS, LIMIT, CURSOR, TOTAL)
+
+router = APIRouter(
+    prefix="/v1/jobs", dependencies=[Depends(require_key)], responses=documented(*REFUSALS, 402)
+)
+
+Text = Annotated[str, Field(max_length=4096)]
+
+
+class JobDetail(TypedDict):
+    data: Job
+    description: str | None
+    description_html: str | None
+
+
+class Checks(TypedDict):
+    data: why.Story
+
+
+class Wanted(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    urls: list[Text] = Field([], max_length=MOST_IN_A_BATCH)
+    ids: list[Text] = Field([], max_length=MOST_IN_A_BATCH, description="As given when tracked.")
+
+
+class Found(TypedDict):
+    url: NotRequired[str]
+    id: NotRequired[str]
+    status: Literal["live", "closed", "withdrawn", "unknown"]
+    job: Job | None
+
+
+class FoundList(TypedDict):
+    data: list[Found]
+
+
+@router.get("", summary="Jobs, newest first", openapi_extra=_LIST.openapi)
+def list_jobs(
+    site: State, caller: Reader, asked: Annotated[QueryValues, Depends(_LIST)]
+) -> JobPage:
+    return serve_page(site, caller, asked, MAX_PAGE_SIZE)
+
+
+@router.get(
+    "/closed", summary="Closed jobs, latest closure first", openapi_extra=_CLOSED_LIST.openapi
+)
+def list_closed_jobs(
+    site: State, caller: Reader, asked: Annotated[QueryValues, Depends(_CLOSED_LIST)]
+) -> JobPage:
+    return serve_page(site, caller, asked, MAX_PAGE_SIZE, closed=True)
+
+
+@router.post(
+    "/lookup",
+    summary="Many jobs, by URL or by your own ids",
+    dependencies=[Depends(NOTHING)],
+    responses=documented(400, 413),
+)
+def look_up_jobs(site: State, caller: Reader, wanted: Wanted) -> FoundList:
+    with site.db.reading() as conn:
+        by_url = [job_id_at(conn, url) for url in wanted.urls]
+        by_id = [job_id_of_caller(conn, each) for each in wanted.ids]
+        rows = jobs_by_id(conn, filter(None, [*by_url, *by_id]))
+    data = [_found(rows.get(job_id or 0), site) for job_id in (*by_url, *by_id)]
+    for found, url in zip(data, wanted.urls, strict=False):
+        found["url"] = url
+    for found, caller_id in zip(data[len(by_url) :], wanted.ids, strict=True):
+        found["id"] = caller_id
+    caller.charge(sum(found["job"] is not None for found in data))
+    return FoundList(data=data)
+
+
+@router.get(
+    "/{id_or_slug}",
+    summary="One job; 410 once closed",
+    responses=documented(404, 410),
+    openapi_extra=ONE_JOB.openapi,
+)
+def get_job(
+    site: State, caller: Reader, id_or_slug: str, asked: Annotated[QueryValues, Depends(ONE_JOB)]
+) -> JobDetail:
+    return serve_job(site, caller, id_or_slug, asked)
+
+
+@router.get(
+    "/{id_or_slug}/checks",
+    summary="The evidence for a job's status, oldest first",
+    dependencies=[Depends(NOTHING)],
+    responses=documented(404),
+)
+def get_checks(site: State, id_or_slug: str) -> Checks:
+    with site.db.reading() as conn:
+        row = job_named(conn, id_or_slug)
+        return Checks(data=why.story_of(conn, row, site.settings.target, site.clock()))
+
+
+def serve_page(
+    site: AppState, caller: ApiClient, asked: QueryValues, most: int, *, closed: bool = False
+) -> JobPage:
+    query = query_of(asked, closed=closed)
+    most = min(most, MAX_PAGE_SIZE_WITH_DESCRIPTIONS) if query.with_description else most
+    limit = caller.allowed(min(asked.get("limit", DEFAULT_PAGE_SIZE), most))
+    with site.db.reading() as conn:
+        page = page_of_jobs(
+            conn,
+            query,
+            asked.get("cursor"),
+            limit,
+            with_total=asked.get("include_total", False),
+            fresh_since=site.fresh_since,
+        )
+    caller.charge(len(page["data"]))
+    return page
+
+
+def serve_job(site: AppState, caller: ApiClient, id_or_slug: str, asked: QueryValues) -> JobDetail:
+    with site.db.reading() as conn:
+        row = job_named(conn, id_or_slug)
+    inside = asked.get("include_description", False)
+    job = job_of(row, with_description=inside, fresh_since=site.fresh_since)
+    if row.standing == Standing.REMOVED:
+        raise ApiError(410, "gone", "this job is no longer followed")
+    if row.standing == Standing.CLOSED and not asked.get("include_closed"):
+        message = "this job has closed; include_closed=true still shows it"
+        raise ApiError(
+            410, "gone", message, closed_at=job["closed_at"], closed_reason=job["closed_reason"]
+        )
+    caller.charge(1)
+    return JobDetail(data=job, description=row.description, description_html=row.description_html)
+
+
+def job_named(conn: Connection, id_or_slug: str) -> JobRow:
+    row = find_job(conn, id_or_slug)
+    if row is None:
+        raise ApiError(404, "not_found", "no job has that id or slug")
+    return row
+
+
+def _found(row: JobRow | None, site: AppState) -> Found:
+    if row is None or row.standing == Standing.REMOVED:
+        return Found(status="unknown" if row is None else "withdrawn", job=None)
+    job = job_of(row, fresh_since=site.fresh_since)
+    return Found(status=job["status"], job=job)

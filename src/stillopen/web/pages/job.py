@@ -1,0 +1,184 @@
+"""A job's facts, in the words of its page."""
+
+import re
+import zlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from markupsafe import Markup
+
+from stillopen.enrich.gazetteer import CODED_REGIONS
+from stillopen.enrich.places import country_name
+from stillopen.model.closing import ClosedReason
+from stillopen.model.jobs import Remote
+from stillopen.service.jobs import Job
+from stillopen.sources.kit.fields import link
+
+WORK_MODELS: dict[str, str] = {
+    Remote.REMOTE: "Remote",
+    Remote.HYBRID: "Hybrid",
+    Remote.ON_SITE: "On site",
+}
+CLOSED_LABELS: dict[str, str] = {
+    ClosedReason.EXPIRED_UPSTREAM: "Taken down",
+    ClosedReason.EMPLOYER_CLOSED: "Closed by the employer",
+    ClosedReason.DEADLINE_PASSED: "Deadline passed",
+    ClosedReason.NOT_SEEN: "No longer listed",
+}
+_SYMBOLS = {"EUR": "€", "GBP": "£", "USD": "US$", "CAD": "CA$", "AUD": "A$"}
+_PER = {"hour": "an hour", "day": "a day", "week": "a week", "month": "a month", "year": "a year"}
+_HUES = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Trust:
+    """How sure we are that a job which has not closed is open."""
+
+    kind: Literal["verified", "overdue", "unverified", "doubted"]
+    label: str
+    tone: Literal["good", "warn"]
+
+
+def trust_of(job: Job) -> Trust:
+    verification = job["verification"]
+    # However fresh the last sighting, a miss since then is the newer word.
+    if verification["counters"]["gone"]:
+        return Trust("doubted", "May have closed", "warn")
+    if verification["state"] == "fresh":
+        return Trust("verified", "Still open", "good")
+    if verification["state"] == "overdue":
+        return Trust("overdue", "Check overdue", "warn")
+    return Trust("unverified", "Not verified", "warn")
+
+
+def pay_of(job: Job) -> str | None:
+    low, high, currency = job["salary_min"], job["salary_max"], job["salary_currency"]
+    if not (amounts := [each for each in dict.fromkeys((low, high)) if each]):
+        return job["salary_display"]
+    figures = "–".join(f"{each:,}" if isinstance(each, int) else f"{each:,.2f}" for each in amounts)
+    bound = "" if low and high else "From " if low else "Up to "
+    sign = _SYMBOLS.get(currency, f"{currency} ") if currency else ""
+    return f"{bound}{sign}{figures} {_PER.get(job['salary_period'] or '', '')}".strip()
+
+
+def places_of(job: Job) -> list[str]:
+    names = filter(None, map(_place_name, job["locations"]))
+    return list(dict.fromkeys(names)) or list(filter(None, [job["location"]]))
+
+
+def _place_name(place: dict[str, str]) -> str | None:
+    city, region, country = place.get("city"), place.get("region"), place.get("country")
+    if not city and place.get("text"):
+        # It may name a town that the gazetteer lacks.
+        return place["text"]
+    if city and country not in CODED_REGIONS:
+        region = None
+    parts = (city, region, country and country_name(country))
+    return ", ".join(dict.fromkeys(filter(None, parts)))
+
+
+def apply_link(job: Job) -> str | None:
+    """Only ever http or https, whatever was stored."""
+    return link(job["apply_url"]) or link(job["url"])
+
+
+def host_of(url: str) -> str:
+    return urlsplit(url).hostname or ""
+
+
+def advert(sanitised: str | None) -> Markup:
+    """The page's own title is its only first-level heading."""
+    return Markup(re.sub(r"<(/?)h1>", r"<\1h2>", sanitised or ""))
+
+
+def initials(name: str) -> str:
+    return "".join(word[0] for word in re.findall(r"[^\W_]+", name)[:2]).upper()[:2]
+
+
+def hue(slug: str) -> int:
+    return zlib.crc32(slug.encode()) % _HUES
+
+
+# schema.org's JobPosting for a job's page.
+#
+# Search engines allow it only with the employer's consent, and penalise it on a job that is gone.
+# It holds only what the employer stated: nothing that we inferred, apart from places.
+
+Thing = dict[str, Any]
+
+_EMPLOYMENT_TYPES = {
+    "Full-time": "FULL_TIME",
+    "Part-time": "PART_TIME",
+    "Contract": "CONTRACTOR",
+    "Temporary": "TEMPORARY",
+    "Internship": "INTERN",
+}
+
+
+def job_posting(job: Job, description_html: str | None, agreed: Collection[str]) -> Thing | None:
+    """None unless the company agreed, the job is believed open, and nothing required is missing."""
+    if job["company_slug"] not in agreed or job["status"] != "live":
+        return None
+    if trust_of(job).kind not in ("verified", "overdue"):
+        return None
+    if not (description_html and apply_link(job) and (where := _where(job))):
+        return None
+    employment = job["employment_type"] if _is_stated(job, "employment_type") else None
+    return _thing(
+        "JobPosting",
+        **{"@context": "https://schema.org"},
+        title=job["title"],
+        description=description_html,
+        datePosted=job["posted_at"],
+        validThrough=job["expires_at"],
+        hiringOrganization=_thing(
+            "Organization", name=job["company"], sameAs=link(job["employer_website"])
+        ),
+        identifier=_thing("PropertyValue", name=job["company"], value=job["external_id"]),
+        employmentType=_EMPLOYMENT_TYPES.get(employment or ""),
+        baseSalary=_salary(job),
+        directApply=False,
+        **where,
+    )
+
+
+def _where(job: Job) -> Thing:
+    if not (places := [place for place in job["locations"] if "country" in place]):
+        return {}
+    if job["remote"] == "remote" and _is_stated(job, "remote"):
+        names = dict.fromkeys(country_name(place["country"]) for place in places)
+        return {
+            "jobLocationType": "TELECOMMUTE",
+            "applicantLocationRequirements": [_thing("Country", name=name) for name in names],
+        }
+    return {"jobLocation": [_thing("Place", address=_address(place)) for place in places]}
+
+
+def _address(place: dict[str, str]) -> Thing:
+    return _thing(
+        "PostalAddress",
+        addressLocality=place.get("city"),
+        addressRegion=place.get("region"),
+        addressCountry=place["country"],
+    )
+
+
+def _salary(job: Job) -> Thing | None:
+    """Only an employer may supply it, so figures that we read out of a text are left out."""
+    low, high, period = job["salary_min"], job["salary_max"], job["salary_period"]
+    stated = _is_stated(job, "salary_numbers") and _is_stated(job, "salary_period")
+    if not (stated and period and job["salary_currency"]):
+        return None
+    amounts = {"value": low} if low == high else {"minValue": low, "maxValue": high}
+    value = _thing("QuantitativeValue", unitText=period.upper(), **amounts)
+    return _thing("MonetaryAmount", currency=job["salary_currency"], value=value)
+
+
+def _is_stated(job: Job, field: str) -> bool:
+    return job["field_sources"].get(field) == "published"
+
+
+def _thing(kind: str, /, **properties: object) -> Thing:
+    return {"@type": kind} | {name: each for name, each in properties.items() if each is not None}

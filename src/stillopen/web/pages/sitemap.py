@@ -1,0 +1,66 @@
+"""What search engines read: robots.txt and the sitemap of live jobs."""
+
+import re
+from collections.abc import Iterable
+from html import escape
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from stillopen.model.jobs import job_slug
+from stillopen.model.times import format_time
+from stillopen.store.search import jobs
+from stillopen.web.dependencies import AppState, State
+from stillopen.web.rendering import GET_OR_HEAD, HEADERS
+
+_NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
+# Filters combine without end, and the sitemap already names every job.
+_NOT_FOR_CRAWLERS = ("/*?q=", "/?", "/closed", "/feeds/", "/mcp", "/ops", "/public/", "/v1/")
+
+router = APIRouter(include_in_schema=False)
+
+
+def public_address(site: AppState, request: Request) -> str:
+    return site.settings.public_url or str(request.base_url).rstrip("/")
+
+
+@router.api_route("/robots.txt", methods=GET_OR_HEAD)
+async def robots(site: State, request: Request) -> Response:
+    rules = "".join(f"Disallow: {path}\n" for path in _NOT_FOR_CRAWLERS)
+    text = f"User-agent: *\n{rules}\nSitemap: {public_address(site, request)}/sitemap.xml\n"
+    return Response(text, 200, HEADERS, "text/plain")
+
+
+@router.api_route("/sitemap.xml", methods=GET_OR_HEAD)
+def index(site: State, request: Request) -> Response:
+    base = escape(public_address(site, request))
+    with site.db.reading() as conn:
+        parts = jobs.sitemap_parts(conn)
+    entries = (f"<sitemap><loc>{base}/sitemap-{part}.xml</loc></sitemap>" for part in parts)
+    return _document("sitemapindex", entries)
+
+
+@router.api_route("/sitemap-{number}.xml", methods=GET_OR_HEAD)
+def part(site: State, request: Request, number: str) -> Response:
+    if not re.fullmatch("0|[1-9][0-9]{0,8}", number):
+        raise HTTPException(404)
+    with site.db.reading() as conn:
+        rows = jobs.jobs_in_sitemap_part(conn, int(number))
+    if not rows:
+        raise HTTPException(404)
+    base, now = escape(public_address(site, request)), site.clock()
+    entries = (
+        f"<url><loc>{base}/jobs/{job_slug(title, job_id)}</loc>"
+        f"<lastmod>{format_time(_changed_at(listed_at, updated_at, now))}</lastmod></url>"
+        for job_id, title, listed_at, updated_at in rows
+    )
+    return _document("urlset", entries)
+
+
+def _changed_at(listed_at: float, updated_at: float | None, now: float) -> float:
+    """The employer's date counts only if it is a possible one."""
+    return updated_at if updated_at and listed_at < updated_at <= now else listed_at
+
+
+def _document(root: str, entries: Iterable[str]) -> Response:
+    head = f'<?xml version="1.0" encoding="UTF-8"?>\n<{root} xmlns="{_NAMESPACE}">'
+    return Response("\n".join((head, *entries, f"</{root}>\n")), 200, HEADERS, "application/xml")
