@@ -173,7 +173,7 @@ def test_a_detail_that_comes_late_does_not_replace_a_newer_one(world):
 
     def settle(wanted):
         content = describe(wanted.row, board_at(url), world.now())
-        world.db.transact(details.record_detail, wanted, content, TIMING, world.now())
+        world.db.transact(details.record_detail, wanted, content, TIMING, world.now(), failed=False)
         return world.titles()
 
     [url] = follow(world, 1)
