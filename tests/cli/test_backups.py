@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
+from stillopen.model.errors import StorageError
 from stillopen.sim.vendors import Greenhouse
 from stillopen.store import backup
-from stillopen.store.engines.base import StorageError
 
 
 @pytest.fixture

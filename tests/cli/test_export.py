@@ -6,11 +6,11 @@ from xml.etree import ElementTree
 import pyarrow.parquet as pq
 import pytest
 
+from stillopen.model.errors import StorageError
 from stillopen.model.times import HOUR
 from stillopen.service.changes import current_cursor
 from stillopen.service.export import snapshot
 from stillopen.sim.vendors import Greenhouse
-from stillopen.store.database import StorageError
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from stillopen.store.database import UnavailableError
+from stillopen.model.errors import UnavailableError
 
 lane_queue = pytest.importorskip("stillopen.checker.fleet.queue")
 

@@ -17,6 +17,7 @@ from stillopen.model.budget import Charge, Slot
 from stillopen.model.checks import JobLink
 from stillopen.model.jobs import Posting
 from stillopen.model.observations import Observation, Outcome
+from stillopen.model.query import Facet
 from stillopen.model.schedule import Timing
 from stillopen.model.times import DAY
 from stillopen.model.urls import parse_url
@@ -28,7 +29,6 @@ from stillopen.store.checking.recording import CheckContext, record_probe
 from stillopen.store.checking.repair import Selection
 from stillopen.store.database import Database
 from stillopen.store.search import counts
-from stillopen.store.search.query import Facet
 
 TIMING = Timing(confirm_after=0)
 GONE = Probe(Observation(Outcome.GONE, "http_404", "404"))

@@ -9,6 +9,7 @@ import pytest
 from sqlalchemy import func, select
 
 from stillopen.model.checks import JobLink
+from stillopen.model.query import Order
 from stillopen.service import following
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import all_jobs
@@ -17,7 +18,6 @@ from stillopen.store import keys, tables, webhooks
 from stillopen.store.checking import tracking
 from stillopen.store.search import fts
 from stillopen.store.search.matches import AllOf, AnyOf, Search
-from stillopen.store.search.query import Order
 
 HAN = [chr(code) for code in range(0x4E00, 0x9FA0)]
 

@@ -14,9 +14,9 @@ import pytest
 from sqlalchemy import func, select, update
 
 from stillopen.model.budget import Charge, Slot
-from stillopen.model.errors import BadInputError, StillopenError
+from stillopen.model.errors import BadInputError, StillopenError, StorageError, UnavailableError
 from stillopen.store import budgets, chores, keys, locks, tables
-from stillopen.store.database import Database, StorageError, UnavailableError
+from stillopen.store.database import Database
 from stillopen.store.engines import postgres
 from tests.support.live import until
 from tests.support.world import World

@@ -17,6 +17,7 @@ from stillopen.gate.network import Network
 from stillopen.model.checks import JobLink
 from stillopen.model.closing import replay
 from stillopen.model.http import Request
+from stillopen.model.query import JobQuery, Status
 from stillopen.service import following, status, why
 from stillopen.service.check import Check
 from stillopen.service.jobs import all_jobs
@@ -27,7 +28,6 @@ from stillopen.store import tables
 from stillopen.store.checking import evidence
 from stillopen.store.checking.jobs import load_records
 from stillopen.store.database import Database
-from stillopen.store.search.query import JobQuery, Status
 
 EPOCH = 1_800_000_000.0
 SIMULATED = (ip_network(ADDRESSES),)

@@ -10,11 +10,11 @@ import httpx
 import pyarrow.parquet as pq
 import pytest
 
+from stillopen.model.errors import StorageError
 from stillopen.model.times import HOUR
 from stillopen.service.export import snapshot
 from stillopen.sim.vendors import Greenhouse
 from stillopen.store import keys
-from stillopen.store.database import StorageError
 from stillopen.store.search.jobs import jobs_with_keys
 from stillopen.web.api import download
 from tests.support.live import until

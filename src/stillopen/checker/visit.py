@@ -19,6 +19,7 @@ from stillopen.checker.saving import (
 from stillopen.enrich.describe import describe
 from stillopen.gate.gate import Caller
 from stillopen.model.boards import Board, Listing, Probe, Reading, Unchanged
+from stillopen.model.errors import StorageError
 from stillopen.model.http import Fetch, PausedError, Request, Response, UnreachableError
 from stillopen.model.jobs import Content, JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
@@ -32,7 +33,6 @@ from stillopen.store.checking import boards, details, due, jobs
 from stillopen.store.checking.claims import Claim
 from stillopen.store.checking.jobs import JobRecord
 from stillopen.store.checking.recording import CheckContext, record_probe
-from stillopen.store.database import StorageError
 
 log = logging.getLogger(__name__)
 

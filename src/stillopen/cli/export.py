@@ -15,8 +15,8 @@ from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.util import counted
 
 if TYPE_CHECKING:
+    from stillopen.model.query import JobQuery
     from stillopen.service.export.formats import Format
-    from stillopen.store.search.query import JobQuery
 
 
 def export(

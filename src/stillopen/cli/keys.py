@@ -96,7 +96,7 @@ def link(
 
 
 def announce_sign_in_link(db: "Database", settings: "Settings", host: str, port: int) -> None:
-    from stillopen.store.database import StorageError
+    from stillopen.model.errors import StorageError
 
     try:
         url = _new_link(db, settings, host, port)

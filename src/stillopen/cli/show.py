@@ -24,8 +24,8 @@ def jobs(
     json: Json = False,
 ) -> None:
     """List jobs, newest first."""
+    from stillopen.model.query import JobQuery, Status
     from stillopen.service.jobs import all_jobs
-    from stillopen.store.search.query import JobQuery, Status
 
     with call.open_database() as db:
         found = all_jobs(

@@ -21,6 +21,7 @@ from stillopen.model.budget import (
     pause_of,
     quota_charge,
 )
+from stillopen.model.errors import StorageError
 from stillopen.model.http import PausedError
 from stillopen.model.penalties import Penalty, Reply, Signal, after_reply
 from stillopen.model.rate_headers import Quota, quota, retry_after
@@ -28,7 +29,7 @@ from stillopen.model.times import Clock, format_duration, format_time
 from stillopen.model.vendors import PUBLISHED_LIMITS
 from stillopen.settings import Settings
 from stillopen.store import budgets
-from stillopen.store.database import Database, StorageError
+from stillopen.store.database import Database
 
 log = logging.getLogger(__name__)
 

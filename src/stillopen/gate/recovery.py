@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 from stillopen.gate.network import Network, NetworkError, Outgoing, Resolution, Transport, Turn
+from stillopen.model.errors import UnavailableError
 from stillopen.model.http import Response
-from stillopen.store.database import UnavailableError
 
 log = logging.getLogger(__name__)
 

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection
 
+from stillopen.model.errors import StorageError
 from stillopen.model.penalties import Reply
 from stillopen.model.times import Clock
 from stillopen.model.traffic import LaneLabels, Traffic, period_of
 from stillopen.store import traffic
-from stillopen.store.database import Database, StorageError
+from stillopen.store.database import Database
 
 _SAVE_EVERY = 30.0
 

@@ -7,3 +7,14 @@ class StillopenError(Exception):
 
 class BadInputError(StillopenError, ValueError):
     """A URL, file, setting or argument cannot be used as given."""
+
+
+class StorageError(StillopenError):
+    """The database itself is failing, so no work can go on."""
+
+
+class UnavailableError(StorageError):
+    """A temporary failure: the same `Database` works again once the cause has passed.
+
+    A write that raised this was either made whole or not at all.
+    """

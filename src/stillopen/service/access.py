@@ -17,10 +17,10 @@ from urllib.parse import parse_qsl, urlencode
 from sqlalchemy import Connection
 
 from stillopen.model.api_limits import Limits, LimitWindow, Scope, overdrawn, resets_at
-from stillopen.model.errors import StillopenError
+from stillopen.model.errors import StillopenError, UnavailableError
 from stillopen.model.times import DAY, HOUR, Clock, format_time
 from stillopen.store import keys, sessions
-from stillopen.store.database import Database, UnavailableError
+from stillopen.store.database import Database
 from stillopen.store.keys import signing_secret
 from stillopen.store.sessions import SecretKind
 

@@ -13,6 +13,7 @@ from typing_extensions import TypedDict
 
 from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import Change
+from stillopen.model.query import Facet
 from stillopen.model.times import format_time, parse_time
 from stillopen.service.jobs import Job, job_of
 from stillopen.service.parameters import BadParameterError
@@ -25,7 +26,6 @@ from stillopen.store.events import (
     withdrawals_after,
 )
 from stillopen.store.search.jobs import JobRow, jobs_by_id
-from stillopen.store.search.query import Facet
 from stillopen.store.search.terms import tags_of
 
 _CURSOR = re.compile(r"c([0-9]{1,18})")

@@ -6,13 +6,13 @@ from typing import Any
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
+from stillopen.model.query import UNCATEGORISED, Choice, Facet
 from stillopen.model.times import format_time
 from stillopen.service.filters import COUNTRIES, SOURCE_TYPES, providers_of
 from stillopen.service.jobs import source_type_of
 from stillopen.service.parameters import BOOLEAN, TEXT, WORDS, BadParameterError, Parameter, list_of
 from stillopen.store.search import counts as job_counts
 from stillopen.store.search.counts import CompanyQuery
-from stillopen.store.search.query import UNCATEGORISED, Choice, Facet
 from stillopen.store.sql import AnyRow
 
 COMPANY_FILTERS = (

@@ -6,11 +6,11 @@ from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
 from stillopen.model.jobs import Standing
+from stillopen.model.query import Facet
 from stillopen.model.times import HOUR, format_optional_time, format_time
 from stillopen.service.filters import REQUIRABLE_FIELDS
 from stillopen.service.jobs import source_type_of
 from stillopen.store.search import counts as job_counts
-from stillopen.store.search.query import Facet
 
 _MOST_CITIES = 100
 _LISTED_IN_FULL = (

@@ -15,6 +15,7 @@ from yarl import URL
 from stillopen.aio import stop_all
 from stillopen.gate.network import Network
 from stillopen.gate.webhooks import post
+from stillopen.model.errors import StorageError
 from stillopen.model.findings import Review
 from stillopen.model.times import MINUTE, format_time
 from stillopen.model.webhooks import DeliveryResult, after_failure, message_id, signed_headers
@@ -22,7 +23,7 @@ from stillopen.service.webhooks import message_body
 from stillopen.settings import Settings
 from stillopen.store import events, reviews, webhooks
 from stillopen.store.checking.claims import LEASE
-from stillopen.store.database import Database, StorageError
+from stillopen.store.database import Database
 from stillopen.store.webhooks import Delivery
 from stillopen.util import counted
 

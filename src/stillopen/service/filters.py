@@ -9,6 +9,16 @@ from stillopen.enrich.place_text import read_places
 from stillopen.enrich.places import canonical_city, country_code
 from stillopen.model.closing import ClosedReason
 from stillopen.model.jobs import EmploymentType, Remote
+from stillopen.model.query import (
+    NOT_STATED,
+    UNCATEGORISED,
+    Choice,
+    Facet,
+    JobQuery,
+    Order,
+    Status,
+    simplified,
+)
 from stillopen.service.parameters import (
     AMOUNT,
     BOOLEAN,
@@ -23,16 +33,6 @@ from stillopen.service.parameters import (
     read,
 )
 from stillopen.sources.locate import OWN_PAGES
-from stillopen.store.search.query import (
-    NOT_STATED,
-    UNCATEGORISED,
-    Choice,
-    Facet,
-    JobQuery,
-    Order,
-    Status,
-    simplified,
-)
 from stillopen.store.search.terms import domain_of
 
 # The values that the API's filters accept, where the model has no enum for them.

@@ -11,6 +11,7 @@ from typing_extensions import TypedDict
 from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import Standing, job_slug
 from stillopen.model.observations import Outcome
+from stillopen.model.query import JobQuery, Order
 from stillopen.model.times import format_optional_time, format_time
 from stillopen.model.urls import parse_url, tracked_url
 from stillopen.model.vendors import VENDOR_DOMAINS
@@ -22,7 +23,6 @@ from stillopen.store.checking import boards, tracking
 from stillopen.store.database import Database
 from stillopen.store.search.find import find_keys, reads_rows
 from stillopen.store.search.jobs import JobRow, jobs_with_keys
-from stillopen.store.search.query import JobQuery, Order
 
 # How far a job's status can be trusted just now.
 

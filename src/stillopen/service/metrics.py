@@ -12,13 +12,13 @@ from stillopen.model.closing import Hold
 from stillopen.model.findings import Topic
 from stillopen.model.jobs import Standing
 from stillopen.model.penalties import pace_of
+from stillopen.model.query import Facet
 from stillopen.model.traffic import OTHER, LaneLabels, Traffic
 from stillopen.service.status import Survey, sum_of, troubles
 from stillopen.settings import Settings
 from stillopen.store import chores, reviews, traffic
 from stillopen.store.reports.freshness import LaneFreshness
 from stillopen.store.search import counts as job_counts
-from stillopen.store.search.query import Facet
 from stillopen.version import __version__
 
 _OUTCOMES = ("answered", "throttled", "refused", "failed")

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import Connection
 
 from stillopen.gate.network import Network
+from stillopen.model.errors import StorageError
 from stillopen.model.findings import Finding, Review
 from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.review.run import arranged
 from stillopen.service.delivery import post_due_reviews
 from stillopen.settings import Settings
 from stillopen.store import chores, reviews
-from stillopen.store.database import Database, StorageError
+from stillopen.store.database import Database
 from stillopen.util import counted
 
 log = logging.getLogger(__name__)

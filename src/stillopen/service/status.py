@@ -17,6 +17,7 @@ from stillopen.model.jobs import Standing
 from stillopen.model.lanes import edge_of_address, edge_of_name
 from stillopen.model.observations import Outcome
 from stillopen.model.penalties import Penalty, pace_of
+from stillopen.model.query import Facet
 from stillopen.model.times import HOUR, MINUTE, Clock, format_optional_time, format_time
 from stillopen.model.urls import parse_url
 from stillopen.settings import Settings
@@ -31,7 +32,6 @@ from stillopen.store.reports import lanes as lane_reports
 from stillopen.store.reports.freshness import Ages, HeldBoard, LaneFreshness, LateBoard
 from stillopen.store.reports.lanes import followed_boards, hosts_by_lane, jobs_by_board, vendor_at
 from stillopen.store.search import counts
-from stillopen.store.search.query import Facet
 from stillopen.store.sql import AnyRow
 from stillopen.store.traffic import Series
 

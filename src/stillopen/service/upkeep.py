@@ -11,11 +11,12 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection
 
+from stillopen.model.errors import StorageError
 from stillopen.model.times import DAY, HOUR, MINUTE, Clock
 from stillopen.settings import Settings
 from stillopen.store import backup, chores
 from stillopen.store.checking import thinning
-from stillopen.store.database import Database, StorageError
+from stillopen.store.database import Database
 from stillopen.store.sql import AnyRow
 
 log = logging.getLogger(__name__)

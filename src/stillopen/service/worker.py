@@ -15,13 +15,14 @@ from stillopen.checker.report import Summary, VisitReport
 from stillopen.checker.runner import Runner
 from stillopen.gate.network import Network, OpenNetwork
 from stillopen.gate.recovery import RefusalKeeper, retry_after_freeze
+from stillopen.model.errors import StorageError
 from stillopen.model.times import Clock
 from stillopen.service.delivery import WebhookSender
 from stillopen.service.reviews import review_for_ever
 from stillopen.service.upkeep import keep_up_for_ever
 from stillopen.settings import Settings
 from stillopen.store import chores
-from stillopen.store.database import Database, StorageError
+from stillopen.store.database import Database
 from stillopen.store.outages import restart_after_outage
 
 if TYPE_CHECKING:

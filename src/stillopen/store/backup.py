@@ -24,9 +24,9 @@ from sqlalchemy import (
 )
 from sqlalchemy.pool import NullPool
 
-from stillopen.model.errors import BadInputError, StillopenError
+from stillopen.model.errors import BadInputError, StillopenError, StorageError
 from stillopen.store import schema
-from stillopen.store.engines.base import JSON_CODEC, LONGEST_WAIT, StorageError, driver_error
+from stillopen.store.engines.base import JSON_CODEC, LONGEST_WAIT, driver_error
 from stillopen.store.search import indexing
 from stillopen.store.tables import metadata
 

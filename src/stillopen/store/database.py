@@ -24,17 +24,9 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from sqlalchemy import Connection
 
-from stillopen.model.errors import BadInputError
+from stillopen.model.errors import BadInputError, StorageError
 from stillopen.store import schema
-from stillopen.store.engines.base import (
-    LONGEST_WAIT,
-    Engine,
-    LoopConnection,
-    Mode,
-    RetryReason,
-    StorageError,
-    UnavailableError,
-)
+from stillopen.store.engines.base import LONGEST_WAIT, Engine, LoopConnection, Mode, RetryReason
 from stillopen.store.engines.locations import path_of, server_url
 
 # How one event loop's writes take turns at a database that has a single writer.
@@ -66,7 +58,7 @@ class WriteQueue:
             await self._idle.wait()
 
 
-__all__ = ["Database", "StorageError", "UnavailableError", "path_of"]
+__all__ = ["Database", "path_of"]
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -6,8 +6,9 @@ import math
 import time
 from collections.abc import Awaitable, Callable
 
+from stillopen.model.errors import UnavailableError
 from stillopen.model.times import MINUTE, format_duration
-from stillopen.store.database import Database, UnavailableError
+from stillopen.store.database import Database
 
 log = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from starlette.exceptions import HTTPException
 from typing_extensions import TypedDict
 
 from stillopen.model.api_limits import LimitWindow
+from stillopen.model.errors import StorageError
 from stillopen.service.access import InvalidKeyError, LimitError, ScopeError
 from stillopen.service.parameters import BadParameterError
-from stillopen.store.database import StorageError
 from stillopen.web.rendering import notice
 
 log = logging.getLogger(__name__)

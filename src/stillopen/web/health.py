@@ -6,13 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 
-from stillopen.model.errors import BadInputError
+from stillopen.model.errors import BadInputError, StorageError
 from stillopen.model.times import format_optional_time, parse_duration
 from stillopen.service.access import ScopeError, key_of
 from stillopen.service.metrics import exposition
 from stillopen.service.parameters import BadParameterError
 from stillopen.store import chores
-from stillopen.store.database import StorageError
 from stillopen.web.dependencies import AppState, Bearer, State
 from stillopen.web.rendering import GET_OR_HEAD
 

@@ -22,10 +22,10 @@ from stillopen.checker.fleet.balance import LaneShare, next_room
 from stillopen.checker.fleet.queue import ENTRYPOINT, SILENCE, LaneQueue
 from stillopen.checker.report import VisitReport
 from stillopen.checker.shift import run_shift
+from stillopen.model.errors import UnavailableError
 from stillopen.model.times import MINUTE
 from stillopen.store.checking import due
 from stillopen.store.chores import claim_chore as take_chore
-from stillopen.store.database import UnavailableError
 
 # Whatever it has to complain of, the queue's driver raises to us as well.
 logging.getLogger("pgqueuer").propagate = False

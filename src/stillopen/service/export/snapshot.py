@@ -9,6 +9,7 @@ from typing import cast
 
 from sqlalchemy import Connection
 
+from stillopen.model.query import JobQuery, Status
 from stillopen.service.changes import current_cursor
 from stillopen.service.export.formats import Format
 from stillopen.service.export.writers import Heading, Pieces
@@ -17,7 +18,6 @@ from stillopen.service.parameters import BadParameterError
 from stillopen.store.database import Database
 from stillopen.store.search.find import count_matches, find_keys
 from stillopen.store.search.jobs import JobRow, jobs_with_keys
-from stillopen.store.search.query import JobQuery, Status
 from stillopen.util import batches
 
 _KEYS_A_SEARCH = 20_000

@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from stillopen.model.errors import StillopenError
+from stillopen.model.errors import StorageError
 
 LONGEST_WAIT = 60.0
 """For a lock."""
@@ -17,17 +17,6 @@ JSON_CODEC: dict[str, Any] = {
     "json_serializer": lambda value: msgspec.json.encode(value).decode(),
     "json_deserializer": msgspec.json.decode,
 }
-
-
-class StorageError(StillopenError):
-    """The database itself is failing, so no work can go on."""
-
-
-class UnavailableError(StorageError):
-    """For now: the same `Database` works again once the cause has passed.
-
-    A write that raised this was either made whole or not at all.
-    """
 
 
 class Mode(Enum):

@@ -15,15 +15,13 @@ from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Connection, create_engine
 from sqlalchemy.pool import NullPool
 
-from stillopen.model.errors import BadInputError
+from stillopen.model.errors import BadInputError, StorageError, UnavailableError
 from stillopen.store.engines.base import (
     JSON_CODEC,
     Engine,
     LoopConnection,
     Mode,
     RetryReason,
-    StorageError,
-    UnavailableError,
     driver_error,
 )
 from stillopen.store.engines.locations import EXAMPLE

@@ -10,6 +10,7 @@ import sqlalchemy
 from sqlalchemy import Connection, create_engine
 from sqlalchemy.pool import QueuePool
 
+from stillopen.model.errors import StorageError, UnavailableError
 from stillopen.store.engines.base import (
     JSON_CODEC,
     LONGEST_WAIT,
@@ -17,8 +18,6 @@ from stillopen.store.engines.base import (
     LoopConnection,
     Mode,
     RetryReason,
-    StorageError,
-    UnavailableError,
     driver_error,
 )
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, Text, case, cast, exists, false, func, select
 
 from stillopen.model.jobs import Standing
+from stillopen.model.query import Choice, Facet
 from stillopen.model.search_text import words
 from stillopen.store.search.indexing import EVERYONE
-from stillopen.store.search.query import Choice, Facet
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import WATCHED_ALONE, boards, companies, jobs, tallies
 

@@ -13,9 +13,9 @@ from itertools import chain
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from stillopen.model.jobs import Standing
+from stillopen.model.query import Choice, Facet, JobQuery, Order, Status, simplified
 from stillopen.store.search import fts, terms
 from stillopen.store.search.matches import AllOf, AnyOf, Match, Search
-from stillopen.store.search.query import Choice, Facet, JobQuery, Order, Status, simplified
 from stillopen.store.tables import WATCHED_ALONE, boards, events, jobs, search_entries, state_column
 
 _END = 2**63 - 1

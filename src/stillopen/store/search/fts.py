@@ -5,9 +5,9 @@ from typing import Protocol
 
 from sqlalchemy import Connection
 
+from stillopen.model.query import Order
 from stillopen.store.search import fts_sqlite
 from stillopen.store.search.matches import Document, Search
-from stillopen.store.search.query import Order
 
 
 class _Index(Protocol):

@@ -13,8 +13,8 @@ from itertools import accumulate
 from sqlalchemy import BigInteger, Connection, cast, column, func, select, table
 from sqlalchemy.dialects.postgresql import TSQUERY
 
+from stillopen.model.query import Order
 from stillopen.store.search.matches import TABLES, AllOf, AnyOf, Document, Match, Search
-from stillopen.store.search.query import Order
 from stillopen.store.sql import AnySelect
 
 _INDEXES = {

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import BigInteger, Connection, column, func, select, table
 
+from stillopen.model.query import Order
 from stillopen.store.search.matches import TABLES, AllOf, AnyOf, Document, Match, Search
-from stillopen.store.search.query import Order
 from stillopen.store.sql import AnySelect
 from stillopen.util import batches
 

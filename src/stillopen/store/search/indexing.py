@@ -11,11 +11,11 @@ import msgspec
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from stillopen.model.jobs import Standing
+from stillopen.model.query import Facet, Order
 from stillopen.model.search_text import words
 from stillopen.store import locks
 from stillopen.store.search import fts
 from stillopen.store.search.matches import Document
-from stillopen.store.search.query import Facet, Order
 from stillopen.store.search.terms import Tag, domain_of, tags_of, terms_of
 from stillopen.store.sql import AnyRow, insert_or_add, insert_unless_there, upsert
 from stillopen.store.tables import (

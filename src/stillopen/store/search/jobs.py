@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import Connection, bindparam, select
 
 from stillopen.model.jobs import Standing, job_slug
+from stillopen.model.query import JobQuery, Order
 from stillopen.store.search.find import find_keys
-from stillopen.store.search.query import JobQuery, Order
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import (
     BOARD_STATE_FIELDS,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement
 
-from stillopen.store.search.query import Order
+from stillopen.model.query import Order
 
 TABLES = {Order.POSTED: "fts_posted", Order.CLOSED: "fts_closed"}
 

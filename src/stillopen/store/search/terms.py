@@ -12,8 +12,8 @@ from itertools import pairwise
 from urllib.parse import quote
 
 from stillopen.model.jobs import Standing
+from stillopen.model.query import NOT_STATED, UNCATEGORISED, Facet
 from stillopen.model.search_text import Phrase, phrases, unspaced_runs, words
-from stillopen.store.search.query import NOT_STATED, UNCATEGORISED, Facet
 from stillopen.store.sql import AnyRow
 
 Tag = tuple[str, str]

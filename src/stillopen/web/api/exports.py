@@ -7,12 +7,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, BackgroundTasks, Depends, Request, Response
 from typing_extensions import TypedDict
 
+from stillopen.model.query import JobQuery
 from stillopen.service.access import admit_feed_token, make_feed_token
 from stillopen.service.export.formats import FORMATS, Format, MissingExtraError
 from stillopen.service.export.snapshot import open_export, query_for
 from stillopen.service.filters import FILTERS, parse_filters, query_of
 from stillopen.service.parameters import Parameter, one_of
-from stillopen.store.search.query import JobQuery
 from stillopen.util import counted
 from stillopen.web.api.download import Content, Download
 from stillopen.web.dependencies import ApiClient, AppState, Reader, State

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from stillopen.model.errors import StorageError
 from stillopen.model.urls import MAX_URL_LENGTH
 from stillopen.service import changes, companies, coverage
 from stillopen.service.access import LimitError
@@ -22,7 +23,6 @@ from stillopen.service.parameters import (
     whole_number,
 )
 from stillopen.service.why import still_open
-from stillopen.store.database import StorageError
 from stillopen.web.api.jobs import CURSOR, TOTAL, serve_job, serve_page
 from stillopen.web.dependencies import ApiClient, AppState
 from stillopen.web.errors import ApiError

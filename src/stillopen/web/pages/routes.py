@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from stillopen.enrich.places import country_name
 from stillopen.model.jobs import Standing, job_slug
 from stillopen.model.penalties import CLOSED_BECAUSE
+from stillopen.model.query import Facet
 from stillopen.model.urls import is_host
 from stillopen.service.companies import (
     COMPANY_FILTERS,
@@ -22,7 +23,6 @@ from stillopen.service.jobs import Job, JobPage, job_of, page_of_jobs
 from stillopen.service.parameters import BadParameterError, read
 from stillopen.store.search import counts
 from stillopen.store.search.jobs import find_job, jobs_by_id
-from stillopen.store.search.query import Facet
 from stillopen.web import rendering
 from stillopen.web.dependencies import AppState, State
 from stillopen.web.pages import job as job_display

@@ -8,11 +8,11 @@ from urllib.parse import urlencode
 from stillopen.enrich.places import country_name
 from stillopen.model.closing import ClosedReason
 from stillopen.model.jobs import EmploymentType
+from stillopen.model.query import JobQuery
 from stillopen.model.times import DAY
 from stillopen.service import filters
 from stillopen.service.filters import filters_for_place, parse_filters
 from stillopen.service.parameters import WORDS, BadParameterError, Parameter, one_of, read
-from stillopen.store.search.query import JobQuery
 from stillopen.web.pages.job import CLOSED_LABELS, WORK_MODELS
 
 LABELS = {
