@@ -117,7 +117,7 @@ def describe(installation):
         spec = client.get("/openapi.json").json()
         http = _routes(client.app) | _openapi(spec) | _pages(client) | _mcp(client)
         http |= _metrics(client)
-    return http | _commands() | _printed(installation) | _settings() | _exports()
+    return http | commands() | _printed(installation) | _settings() | _exports()
 
 
 def _routes(app):
@@ -246,7 +246,7 @@ def _metrics(client):
     return {"metrics": facts}
 
 
-def _commands():
+def commands():
     with patch.object(typer.Typer, "__call__", autospec=True) as run:
         command("--help")
     return dict(_command_tree("stillopen", typer.main.get_command(run.call_args.args[0])))
