@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from stillopen.parsing import job_terms, values
 from stillopen.parsing.decoding import decode
-from stillopen.parsing.documents import read_json
+from stillopen.parsing.documents import parse_json_ld
 from stillopen.parsing.html.jobposting import read_postings
 from stillopen.parsing.html.limits import too_complex
 from stillopen.verdicts.walls import find_wall
@@ -80,7 +80,7 @@ def test_damaged_json_is_read_as_far_as_it_goes(value, data):
     text = json.dumps([{"title": "Baker"}, 1, value])
     broken = text[:22] + data.draw(damaged(text[22:].encode())).decode("latin-1")
 
-    assert read_json(broken)[0][0] == {"title": "Baker"}
+    assert parse_json_ld(broken)[0][0] == {"title": "Baker"}
 
 
 @given(st.binary(max_size=100), st.text(max_size=12))

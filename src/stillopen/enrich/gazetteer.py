@@ -11,7 +11,7 @@ from enum import StrEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from stillopen.enrich.words import DATA, WORD, fold
+from stillopen.enrich.words import DATA, WORD, fold_for_lookup
 
 FILE = DATA / "gazetteer.tsv.gz"
 CODED_REGIONS = frozenset({"US", "CA", "AU"})
@@ -38,7 +38,7 @@ class Reading(NamedTuple):
 
 
 def key_word(word: str) -> str:
-    folded = fold(word)
+    folded = fold_for_lookup(word)
     return _SPELLINGS.get(folded, folded)
 
 

@@ -5,12 +5,35 @@ from collections.abc import Collection
 
 import nh3
 
-# Rewrites markup so that an HTML parser reads it in linear time.
-#
-# A parser's work grows with the square of the nesting, and of one tag's attributes. Counting tags
-# cannot bound either, since comments and mismatched tags fool a count. So the parser is given only
-# tags that we wrote ourselves. This is for speed alone: the sanitiser still runs afterwards.
+# Longer than any real advert.
+_MAX_CHARACTERS = 200_000
+# Up to here, even the worst markup costs the sanitiser under a tenth of a second.
+_HARMLESS_CHARACTERS, _HARMLESS_TAGS = 30_000, 400
 
+_BLOCK_NAMES = "blockquote dd div dl dt h1 h2 h3 h4 h5 h6 hr li ol p pre table tr ul"
+_INLINE_NAMES = "a b br code em i s strong sub sup tbody td tfoot th thead u"
+_BLOCKS, _INLINE = frozenset(_BLOCK_NAMES.split()), frozenset(_INLINE_NAMES.split())
+_HIDDEN = {"script", "style", "noscript", "template", "title", "iframe"}
+# No images: they would tell the employer who reads our pages.
+_CLEANER = nh3.Cleaner(
+    tags={*_BLOCKS, *_INLINE},
+    attributes={"a": {"href"}, "*": set()},
+    clean_content_tags=_HIDDEN,
+    url_schemes={"http", "https", "mailto", "tel"},
+    url_relative="deny",
+    link_rel="nofollow noopener noreferrer",
+)
+_TAG = re.compile(r"""<(/?[a-z0-9]+)(?:[^>"]++|"[^"]*+")*+>""")
+# NUL marks a bullet until its text is found: sanitised HTML never holds one.
+_BREAKS = {
+    slash + name: "\n\n" if name in _BLOCKS else {"br": "\n", "td": " ", "th": " "}.get(name, "")
+    for name in (*_BLOCKS, *_INLINE)
+    for slash in ("", "/")
+} | {"li": "\n\0"}
+# The sanitiser writes no others.
+_ENTITIES = (("&nbsp;", " "), ("&lt;", "<"), ("&gt;", ">"), ("&amp;", "&"))
+
+# Limits and tag sets for `_flatten`.
 _DEEPEST = 32
 _VOID = frozenset({"br", "hr"})
 # Each of these ends an open one of its kind, when nothing but inline tags lie between.
@@ -19,10 +42,49 @@ _WITHIN_LINKS = frozenset({"b", "br", "code", "em", "i", "s", "strong", "sub", "
 _HREF = re.compile(r"""\shref\s?=\s?(?:"([^"]*)"|'([^'"]*)'|([^\s"']+))""", re.IGNORECASE)
 
 
+def sanitise(markup: str) -> str:
+    markup = markup[:_MAX_CHARACTERS]
+    if len(markup) <= _HARMLESS_CHARACTERS and markup.count("<") <= _HARMLESS_TAGS:
+        clean = _CLEANER.clean(markup)
+        # More means that the parser has copied unclosed tags over and over.
+        if len(clean) <= _HARMLESS_CHARACTERS * 2:
+            return clean.strip()
+    return _CLEANER.clean(flattened(markup, _BLOCKS, _INLINE, _HIDDEN)).strip()
+
+
+def plain_text(sanitised: str) -> str:
+    """Takes the output of `sanitise`, whose tags are regular enough for a pattern."""
+    pieces = _TAG.split(sanitised.replace("\n", " "))
+    pieces[1::2] = [_BREAKS.get(tag, "") for tag in pieces[1::2]]
+    text = "".join(pieces)
+    for entity, character in _ENTITIES:
+        text = text.replace(entity, character)
+    lines: list[str] = []
+    gap, bullet = False, ""
+    for raw in text.split("\n"):
+        if raw.startswith("\0"):
+            raw, bullet = raw[1:], "- "
+        line = raw and " ".join(raw.split())
+        if not line:
+            gap = True
+            continue
+        line = bullet + line
+        if gap and lines and not (line.startswith("- ") and lines[-1].startswith("- ")):
+            lines.append("")
+        lines.append(line)
+        gap, bullet = False, ""
+    return "\n".join(lines)
+
+
 def flattened(
     markup: str, blocks: Collection[str], inline: Collection[str], hidden: Collection[str]
 ) -> str:
-    """Well nested and shallow, with only the given tags and no attribute but `href`."""
+    """Rewrite markup to be well nested and shallow, with only the given tags and `href`.
+
+    A parser's work grows with the square of the nesting depth, and of one tag's attributes.
+    Counting tags cannot bound either, since comments and mismatched tags fool a count, so the
+    parser is given only tags that we wrote. This is for speed: the sanitiser still runs afterwards.
+    """
     # No branch can fail after a long scan: each runs to the end, or stops at the next "<".
     token = re.compile(
         rf"<!--.*?(?:-->|\Z)|<({'|'.join(sorted(hidden))})[\s>].*?(?:</\1[^<>]*+>|\Z)"
@@ -59,66 +121,3 @@ def flattened(
         return f'{ended}<a href="{"".join(link.groups(""))}">' if link else f"{ended}<{name}>"
 
     return token.sub(rewrite, markup)
-
-
-# Longer than any real advert.
-_MAX_CHARACTERS = 200_000
-# Up to here, even the worst markup costs the sanitiser under a tenth of a second.
-_HARMLESS_CHARACTERS, _HARMLESS_TAGS = 30_000, 400
-
-_BLOCK_NAMES = "blockquote dd div dl dt h1 h2 h3 h4 h5 h6 hr li ol p pre table tr ul"
-_INLINE_NAMES = "a b br code em i s strong sub sup tbody td tfoot th thead u"
-_BLOCKS, _INLINE = frozenset(_BLOCK_NAMES.split()), frozenset(_INLINE_NAMES.split())
-_HIDDEN = {"script", "style", "noscript", "template", "title", "iframe"}
-# No images: they would tell the employer who reads our pages.
-_CLEANER = nh3.Cleaner(
-    tags={*_BLOCKS, *_INLINE},
-    attributes={"a": {"href"}, "*": set()},
-    clean_content_tags=_HIDDEN,
-    url_schemes={"http", "https", "mailto", "tel"},
-    url_relative="deny",
-    link_rel="nofollow noopener noreferrer",
-)
-_TAG = re.compile(r"""<(/?[a-z0-9]+)(?:[^>"]++|"[^"]*+")*+>""")
-# NUL marks a bullet until its text is found: sanitised HTML never holds one.
-_BREAKS = {
-    slash + name: "\n\n" if name in _BLOCKS else {"br": "\n", "td": " ", "th": " "}.get(name, "")
-    for name in (*_BLOCKS, *_INLINE)
-    for slash in ("", "/")
-} | {"li": "\n\0"}
-# The sanitiser writes no others.
-_ENTITIES = (("&nbsp;", " "), ("&lt;", "<"), ("&gt;", ">"), ("&amp;", "&"))
-
-
-def sanitise(markup: str) -> str:
-    markup = markup[:_MAX_CHARACTERS]
-    if len(markup) <= _HARMLESS_CHARACTERS and markup.count("<") <= _HARMLESS_TAGS:
-        clean = _CLEANER.clean(markup)
-        # More means that the parser has copied unclosed tags over and over.
-        if len(clean) <= _HARMLESS_CHARACTERS * 2:
-            return clean.strip()
-    return _CLEANER.clean(flattened(markup, _BLOCKS, _INLINE, _HIDDEN)).strip()
-
-
-def plain_text(sanitised: str) -> str:
-    """Takes the output of `sanitise`, whose tags are regular enough for a pattern."""
-    pieces = _TAG.split(sanitised.replace("\n", " "))
-    pieces[1::2] = [_BREAKS.get(tag, "") for tag in pieces[1::2]]
-    text = "".join(pieces)
-    for entity, character in _ENTITIES:
-        text = text.replace(entity, character)
-    lines: list[str] = []
-    gap, bullet = False, ""
-    for raw in text.split("\n"):
-        if raw.startswith("\0"):
-            raw, bullet = raw[1:], "- "
-        line = raw and " ".join(raw.split())
-        if not line:
-            gap = True
-            continue
-        line = bullet + line
-        if gap and lines and not (line.startswith("- ") and lines[-1].startswith("- ")):
-            lines.append("")
-        lines.append(line)
-        gap, bullet = False, ""
-    return "\n".join(lines)

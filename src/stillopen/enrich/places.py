@@ -37,6 +37,10 @@ def country_code(name: str) -> str | None:
     return next((each.country for each in found if each.kind is PlaceKind.COUNTRY), None)
 
 
+def country_name(code: str) -> str:
+    return str(word_lists("countries").get(code.upper(), code))
+
+
 def resolve_places(published: tuple[Place, ...], location: str | None) -> list[Resolved]:
     """The main place first, and no place twice."""
     lengths = accumulate(len(place.text or "") for place in published)
@@ -122,10 +126,3 @@ def _is_region_name(text: str) -> bool:
 def _keeps_region(written: str, place: Place) -> bool:
     """Whether the served region is the published one, if only in another spelling."""
     return place.region in (written, read_address(None, written, place.country).region)
-
-
-# Countries as people name them.
-
-
-def country_name(code: str) -> str:
-    return str(word_lists("countries").get(code.upper(), code))

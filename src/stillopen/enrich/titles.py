@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-from stillopen.enrich.words import Phrases, word_lists, words
+from stillopen.enrich.words import Phrases, lookup_words, word_lists
 
 LONGEST = 300
 _PART_END = re.compile(r"[,;:|()\[\]–—•]| [-/]|- ")
@@ -19,7 +19,7 @@ _GENDER = re.compile(
 def parts_of(title: str) -> list[list[str]]:
     """The words of each part, as punctuation divides them. Callers share the lists."""
     parts = _PART_END.split(_GENDER.sub("", title[:LONGEST]))
-    return [found for part in parts if (found := words(part))]
+    return [found for part in parts if (found := lookup_words(part))]
 
 
 @cache

@@ -18,15 +18,19 @@ _MARKS = re.compile("[\u0300-\u036f]")
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 
-def fold(text: str) -> str:
-    """In lower case and without accents."""
+def fold_for_lookup(text: str) -> str:
+    """The text in lower case and without accents, as the gazetteer and word lists are keyed.
+
+    The packaged gazetteer was built with this function, so a change here means building it again.
+    It cannot be `parsing.text.fold`, which keeps "æ" and "đ" and recomposes kana and hangul.
+    """
     if text.isascii():
         return text.lower()
     return _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_LETTERS)
 
 
-def words(text: str) -> list[str]:
-    return WORD.findall(fold(text))
+def lookup_words(text: str) -> list[str]:
+    return WORD.findall(fold_for_lookup(text))
 
 
 @cache
@@ -60,7 +64,7 @@ class Phrases(Generic[T]):
                 self._add(entry, meaning)
 
     def _add(self, entry: str, meaning: T) -> None:
-        parts = words(entry)
+        parts = lookup_words(entry)
         table = self._whole
         if "*" in entry:
             if len(parts) > 1 or not self._SHORTEST_STEM <= len(parts[0]) <= self._LONGEST_STEM:

@@ -10,6 +10,29 @@ from stillopen.parsing.values import amount, plain_text
 
 T = TypeVar("T")
 
+# The word "jobs" in many languages, as part of a pattern.
+JOB_NOUNS = (
+    r"jobs?|roles|positions|vacancies|openings|opportunities|postings|listings|adverts|stellen\w*"
+    r"|offres|postes|emplois|ofertas|empleos|vacantes|vagas|offerte|annunci|posizioni|vacatures"
+    r"|oferty|ogłoszenia|jobb|tjänster|stillinger|työpaikat|nabídky|pozice|вакансии"
+)
+# A heading that starts a part of the page which is not about its own job, such as "Similar jobs".
+OTHER_SECTION = any_of(
+    r"(our |some |see |view |browse |explore )?(similar|related|other|more|recommended|suggested"
+    r"|recent|latest|featured|popular|past|previous|recently|closed|expired|archived|ähnliche"
+    r"|weitere|andere|autres|d'autres|otras|otros|outras|altre|altri|vergelijkbare|podobne|inne"
+    rf"|liknande|fler|andre|lignende|muut|podobné|další|похожие|другие)"
+    rf" (\w+ ){{0,2}}({JOB_NOUNS})\b",
+    rf"({JOB_NOUNS}) (\w+ )?(similaires|similares|relacionad|semelhantes"
+    r"|simili|correlat|you m|we (\w+ )?filled)",
+    r"you (may|might) (also |be )?(like|interested)",
+    r"people also|also hiring|recently (viewed|filled)",
+    r"faqs?\b|frequently asked|common questions|häufig\w* (gestellte )?fragen|questions fréquentes",
+    r"preguntas frecuentes|report (this|a problem)|das könnte|\d* ?comments?$",
+    r"関連(する)?求人|おすすめ(の)?求人|その他の求人|よくある質問|相似职位",
+    r"相关职位|推荐职位|추천 공고",
+)
+
 
 def _table(*rows: tuple[str, T]) -> Sequence[tuple[re.Pattern[str], T]]:
     return [(any_of(rf"\b(?:{pattern})\b"), meaning) for pattern, meaning in rows]
@@ -130,27 +153,3 @@ def _words(value: object) -> str:
 
 def _first_match(table: Sequence[tuple[re.Pattern[str], T]], words: str) -> T | None:
     return next((meaning for pattern, meaning in table if pattern.search(words)), None)
-
-
-JOB_NOUNS = (
-    r"jobs?|roles|positions|vacancies|openings|opportunities|postings|listings|adverts|stellen\w*"
-    r"|offres|postes|emplois|ofertas|empleos|vacantes|vagas|offerte|annunci|posizioni|vacatures"
-    r"|oferty|ogłoszenia|jobb|tjänster|stillinger|työpaikat|nabídky|pozice|вакансии"
-)
-
-
-OTHER_SECTION = any_of(
-    r"(our |some |see |view |browse |explore )?(similar|related|other|more|recommended|suggested"
-    r"|recent|latest|featured|popular|past|previous|recently|closed|expired|archived|ähnliche"
-    r"|weitere|andere|autres|d'autres|otras|otros|outras|altre|altri|vergelijkbare|podobne|inne"
-    rf"|liknande|fler|andre|lignende|muut|podobné|další|похожие|другие)"
-    rf" (\w+ ){{0,2}}({JOB_NOUNS})\b",
-    rf"({JOB_NOUNS}) (\w+ )?(similaires|similares|relacionad|semelhantes"
-    r"|simili|correlat|you m|we (\w+ )?filled)",
-    r"you (may|might) (also |be )?(like|interested)",
-    r"people also|also hiring|recently (viewed|filled)",
-    r"faqs?\b|frequently asked|common questions|häufig\w* (gestellte )?fragen|questions fréquentes",
-    r"preguntas frecuentes|report (this|a problem)|das könnte|\d* ?comments?$",
-    r"関連(する)?求人|おすすめ(の)?求人|その他の求人|よくある質問|相似职位",
-    r"相关职位|推荐职位|추천 공고",
-)

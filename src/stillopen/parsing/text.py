@@ -12,6 +12,11 @@ _ONLY_WORDS = bytes(code if _WORD.match(chr(code)) else ord(" ") for code in ran
 
 
 def fold(text: str) -> str:
+    """The text in lower case, without accents or invisible characters, for matching patterns.
+
+    Two similar functions stay separate because stored data depends on their exact output: the
+    search index on the one in `model.search_text`, and the gazetteer on the one in `enrich.words`.
+    """
     if text.isascii():
         return text.lower()
     # Often the only thing beyond ASCII in an English text.

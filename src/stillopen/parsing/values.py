@@ -17,6 +17,37 @@ _UNSTORABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 # `html.unescape` alone would also read the `&reg` in `?a=1&region=2`, and fails on huge numbers.
 _ENTITY = re.compile(r"&(?:\w{2,32}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});", re.ASCII)
 
+_MONTHS = {
+    name: number
+    for number, names in enumerate(
+        (
+            "jan january januar janvier enero janeiro gennaio januari",
+            "feb february februar février febrero fevereiro febbraio februari",
+            "mar march märz mars marzo março maart",
+            "apr april avril abril aprile",
+            "may mai mayo maio maggio mei maj",
+            "jun june juni juin junio junho giugno",
+            "jul july juli juillet julio julho luglio",
+            "aug august août agosto augustus augusti",
+            "sep sept september septembre septiembre setembro settembre",
+            "oct october oktober octobre octubre outubro ottobre",
+            "nov november novembre noviembre novembro",
+            "dec december dezember décembre diciembre dezembro dicembre",
+        ),
+        1,
+    )
+    for name in word_set(names)
+}
+_ZONE_HOURS = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8}
+_ZONE_HOURS |= {"pdt": -7, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
+_CLOCK = re.compile(
+    r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap]m)? ?([a-z]{1,4}\b)? ?(?:([+-]\d\d):?(\d\d)?)?"
+)
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})|^(\d{4})(\d\d)(\d\d)$")
+_YEAR_LAST = re.compile(r"(?<!\d)(\d{1,2})([-/.]) ?(\d{1,2})[-/.] ?(\d{4})")
+_EPOCH = re.compile(r"(\d{10})(?:(\d{3})|\.\d+)?")
+_YEARS = range(1990, 2200)
+
 
 def markup(value: object) -> str | None:
     """A string that any database and encoder will take, with its inner spacing kept."""
@@ -80,40 +111,6 @@ def amount(value: object, *, per_unit: int = 1) -> float | None:
     except (ValueError, OverflowError):
         return None
     return number if 0 < number < 1e12 else None
-
-
-# Times, however they are written, as Unix seconds. What cannot be read is None.
-
-_MONTHS = {
-    name: number
-    for number, names in enumerate(
-        (
-            "jan january januar janvier enero janeiro gennaio januari",
-            "feb february februar février febrero fevereiro febbraio februari",
-            "mar march märz mars marzo março maart",
-            "apr april avril abril aprile",
-            "may mai mayo maio maggio mei maj",
-            "jun june juni juin junio junho giugno",
-            "jul july juli juillet julio julho luglio",
-            "aug august août agosto augustus augusti",
-            "sep sept september septembre septiembre setembro settembre",
-            "oct october oktober octobre octubre outubro ottobre",
-            "nov november novembre noviembre novembro",
-            "dec december dezember décembre diciembre dezembro dicembre",
-        ),
-        1,
-    )
-    for name in word_set(names)
-}
-_ZONE_HOURS = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8}
-_ZONE_HOURS |= {"pdt": -7, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
-_CLOCK = re.compile(
-    r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap]m)? ?([a-z]{1,4}\b)? ?(?:([+-]\d\d):?(\d\d)?)?"
-)
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})|^(\d{4})(\d\d)(\d\d)$")
-_YEAR_LAST = re.compile(r"(?<!\d)(\d{1,2})([-/.]) ?(\d{1,2})[-/.] ?(\d{4})")
-_EPOCH = re.compile(r"(\d{10})(?:(\d{3})|\.\d+)?")
-_YEARS = range(1990, 2200)
 
 
 def timestamp(value: object, *, end_of_day: bool = False, exact: bool = False) -> float | None:

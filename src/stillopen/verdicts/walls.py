@@ -10,11 +10,6 @@ from dataclasses import dataclass
 
 from stillopen.model.http import Response
 
-# What each vendor's bot wall looks like. Everything is lower case.
-#
-# Only what a wall alone carries belongs here. `cf-ray`, `/cdn-cgi/challenge-platform/`,
-# `x-datadome`, `x-iinfo`, `_pxAppId` and captcha widgets also come with served pages.
-
 
 @dataclass(frozen=True, slots=True)
 class Wall:
@@ -33,6 +28,9 @@ class Wall:
     """Patterns for the text, counted only on an error status or a page of a line or two."""
 
 
+# The signs of each vendor's bot wall, in lower case. List only signs that ordinary pages lack:
+# `cf-ray`, `/cdn-cgi/challenge-platform/`, `x-datadome`, `x-iinfo`, `_pxAppId` and captcha widgets
+# also come with pages that were served normally.
 WALLS = (
     Wall(
         "cloudflare",

@@ -12,18 +12,14 @@ from yarl import URL
 from stillopen.model.jobs import Place, Posting, Remote, Salary
 from stillopen.model.urls import is_under
 from stillopen.parsing import job_terms
-from stillopen.parsing import values as fields
-from stillopen.parsing.documents import read_json
+from stillopen.parsing.documents import parse_json_ld
 from stillopen.parsing.html.document import Document
 from stillopen.parsing.html.visibility import Zone
 from stillopen.parsing.text import any_of, fold, words
-from stillopen.parsing.values import timestamp
-
-# The schema.org JobPosting items on a page, from JSON-LD or microdata, in one shape.
-#
-# Keys are lower case and without a vocabulary prefix.
+from stillopen.parsing.values import plain_text, rich_text, timestamp, unescape, web_url
 
 Item = dict[str, Any]
+"""A schema.org item. Its keys are in lower case and have no vocabulary prefix."""
 
 _MAX_DEPTH = 16
 _MAX_ITEMS = 2000
@@ -32,6 +28,83 @@ _MAX_MICRODATA_STEPS = 500_000
 _RICH = frozenset({"description", "responsibilities", "qualifications", "jobbenefits", "skills"})
 _VALUE_ATTRIBUTES = ("content", "datetime", "href", "src", "value")
 _WORTH_READING = re.compile(r"jobposting|@id", re.IGNORECASE)
+_SECTIONS = {
+    "responsibilities": "Responsibilities",
+    "qualifications": "Qualifications",
+    "skills": "Skills",
+    "jobbenefits": "Benefits",
+}
+_SOCIAL_SITES = (
+    *("linkedin.com", "facebook.com", "instagram.com", "twitter.com", "x.com", "youtube.com"),
+    *("xing.com", "tiktok.com", "glassdoor.com", "wikipedia.org", "github.com"),
+)
+_REMOTE = any_of(r"telecommute|remote|anywhere|home.?office|work from home")
+_COUNTRY = re.compile(r"(?!Remote|Hybrid|On)[A-Z][a-zA-Z]+( [A-Z][a-z]+)?")
+_MOST_VALUES = 200
+_OPENING_LINES = 20
+
+
+def read_postings(document: Document, *, brief: bool = False) -> tuple[Posting, ...]:
+    """The page's postings, in order, each once.
+
+    `url` is the posting's own address: the one it states, else (among several) that of the
+    visible link with its title, else the page's. `external_id` is its stated identifier, else
+    `url`; sites often state one identifier for all their jobs, so it makes a poor key.
+    With `brief`, a lone posting has only what a verdict needs: its title and description.
+    """
+    items = Items(document.tree)
+    postings: list[Posting] = []
+    seen: dict[tuple[str, str, str | None], int] = {}
+    for item in items.postings:
+        posting = _Reader(items, document).posting(item, brief and len(items.postings) == 1)
+        if posting is None:
+            continue
+        index = seen.setdefault((posting.title, posting.url, posting.location), len(postings))
+        if index == len(postings):
+            postings.append(posting)
+        elif len(posting.description_html or "") > len(postings[index].description_html or ""):
+            postings[index] = posting
+    if len({posting.title for posting in postings}) > 1 or _are_all_linked(postings, document):
+        postings = list(_with_visible_links(postings, document))
+    elif len(postings) > 1 and not all(posting.location for posting in postings):
+        # One job told twice, as JSON-LD and as microdata with fewer fields.
+        postings = [posting for posting in postings if posting.location] or postings[:1]
+    return tuple(replace(one, external_id=one.external_id or one.url) for one in postings)
+
+
+def _key(title: str) -> str:
+    return " ".join(words(fold(title)))
+
+
+def _are_all_linked(postings: list[Posting], document: Document) -> bool:
+    """Whether postings with one title are entries of a list, not the page's own job."""
+    if not postings or (len(postings) == 1 and postings[0].description_html):
+        return False
+    key = _key(postings[0].title)
+    shown = [line for line in document.content if _key(line.text[:200]) == key]
+    return bool(shown) and all(line.href for line in shown)
+
+
+def _with_visible_links(postings: list[Posting], document: Document) -> Iterator[Posting]:
+    # By line, not by link: a card's link holds the place and the date as well as the title.
+    addresses: dict[str, dict[str, None]] = {}
+    own = set()
+    for line in document.lines_but_menus:
+        if line.zone is Zone.FRAME:
+            continue
+        if line.heading == 1:
+            own.add(_key(line.text))
+        elif line.href and (url := web_url(line.href, document.base)):
+            addresses.setdefault(_key(line.text), {})[url] = None
+    for link in document.links:
+        addresses.setdefault(_key(link.text), {})[link.url] = None
+    unused = {key: iter(urls) for key, urls in addresses.items()}
+    for posting in postings:
+        key = _key(posting.title)
+        if posting.url == document.url and key in unused and key not in own:
+            yield replace(posting, url=next(unused[key], posting.url))
+        else:
+            yield posting
 
 
 class Items:
@@ -42,7 +115,7 @@ class Items:
             if "ld+json" not in (script.attributes.get("type") or "").lower():
                 continue
             if _WORTH_READING.search(text := script.text()):
-                self._normalise(read_json(text), 0)
+                self._normalise(parse_json_ld(text), 0)
         if tree.css_first('[itemtype*="JobPosting" i]'):
             self.postings += _microdata(tree)
         del self.postings[_MAX_ITEMS:]
@@ -126,85 +199,6 @@ def _value(node: LexborNode, names: list[str]) -> str:
     return ((node.inner_html or "") if _RICH.intersection(names) else node.text()).strip()
 
 
-_SECTIONS = {
-    "responsibilities": "Responsibilities",
-    "qualifications": "Qualifications",
-    "skills": "Skills",
-    "jobbenefits": "Benefits",
-}
-_SOCIAL_SITES = (
-    *("linkedin.com", "facebook.com", "instagram.com", "twitter.com", "x.com", "youtube.com"),
-    *("xing.com", "tiktok.com", "glassdoor.com", "wikipedia.org", "github.com"),
-)
-_REMOTE = any_of(r"telecommute|remote|anywhere|home.?office|work from home")
-_COUNTRY = re.compile(r"(?!Remote|Hybrid|On)[A-Z][a-zA-Z]+( [A-Z][a-z]+)?")
-_MOST_VALUES = 200
-_OPENING_LINES = 20
-
-
-def read_postings(document: Document, *, brief: bool = False) -> tuple[Posting, ...]:
-    """The page's postings, in order, each once.
-
-    `url` is the posting's own address: the one it states, else (among several) that of the
-    visible link with its title, else the page's. `external_id` is its stated identifier, else
-    `url`; sites often state one identifier for all their jobs, so it makes a poor key.
-    With `brief`, a lone posting has only what a verdict needs: its title and description.
-    """
-    items = Items(document.tree)
-    postings: list[Posting] = []
-    seen: dict[tuple[str, str, str | None], int] = {}
-    for item in items.postings:
-        posting = _Reader(items, document).posting(item, brief and len(items.postings) == 1)
-        if posting is None:
-            continue
-        index = seen.setdefault((posting.title, posting.url, posting.location), len(postings))
-        if index == len(postings):
-            postings.append(posting)
-        elif len(posting.description_html or "") > len(postings[index].description_html or ""):
-            postings[index] = posting
-    if len({posting.title for posting in postings}) > 1 or _are_all_linked(postings, document):
-        postings = list(_with_visible_links(postings, document))
-    elif len(postings) > 1 and not all(posting.location for posting in postings):
-        # One job told twice, as JSON-LD and as microdata with fewer fields.
-        postings = [posting for posting in postings if posting.location] or postings[:1]
-    return tuple(replace(one, external_id=one.external_id or one.url) for one in postings)
-
-
-def _key(title: str) -> str:
-    return " ".join(words(fold(title)))
-
-
-def _are_all_linked(postings: list[Posting], document: Document) -> bool:
-    """Whether postings with one title are entries of a list, not the page's own job."""
-    if not postings or (len(postings) == 1 and postings[0].description_html):
-        return False
-    key = _key(postings[0].title)
-    shown = [line for line in document.content if _key(line.text[:200]) == key]
-    return bool(shown) and all(line.href for line in shown)
-
-
-def _with_visible_links(postings: list[Posting], document: Document) -> Iterator[Posting]:
-    # By line, not by link: a card's link holds the place and the date as well as the title.
-    addresses: dict[str, dict[str, None]] = {}
-    own = set()
-    for line in document.lines_but_menus:
-        if line.zone is Zone.FRAME:
-            continue
-        if line.heading == 1:
-            own.add(_key(line.text))
-        elif line.href and (url := fields.web_url(line.href, document.base)):
-            addresses.setdefault(_key(line.text), {})[url] = None
-    for link in document.links:
-        addresses.setdefault(_key(link.text), {})[link.url] = None
-    unused = {key: iter(urls) for key, urls in addresses.items()}
-    for posting in postings:
-        key = _key(posting.title)
-        if posting.url == document.url and key in unused and key not in own:
-            yield replace(posting, url=next(unused[key], posting.url))
-        else:
-            yield posting
-
-
 class _Reader:
     def __init__(self, items: Items, document: Document) -> None:
         self._items = items
@@ -228,7 +222,7 @@ class _Reader:
         kinds = " ".join(self._texts(item, "employmenttype"))
         return Posting(
             external_id=self._text(self._object(item, "identifier"), "value")
-            or next(filter(None, map(fields.plain_text, self._all(item, "identifier"))), ""),
+            or next(filter(None, map(plain_text, self._all(item, "identifier"))), ""),
             title=title,
             url=self._own_url(item, websites),
             company=company,
@@ -264,7 +258,7 @@ class _Reader:
     def _texts(self, item: Item, key: str) -> Iterator[str]:
         for value in self._all(item, key):
             names = self._all(value, "name") if isinstance(value, dict) else [value]
-            if names and (text := fields.plain_text(names[0])):
+            if names and (text := plain_text(names[0])):
                 yield text
 
     def _text(self, item: Item, key: str) -> str | None:
@@ -276,9 +270,9 @@ class _Reader:
                 value = self._text(value, "url") or value.get("contenturl") or value.get("@id")
             if not isinstance(value, str):
                 continue
-            written = fields.unescape(value)
+            written = unescape(value)
             absolute = f"https://{written}" if written.startswith("www.") else written
-            if url := fields.web_url(absolute, self._document.base):
+            if url := web_url(absolute, self._document.base):
                 yield url
 
     def _own_url(self, item: Item, websites: list[str]) -> str:
@@ -289,15 +283,13 @@ class _Reader:
         return self._document.url
 
     def _description(self, item: Item) -> str | None:
-        parts = list(
-            dict.fromkeys(filter(None, map(fields.rich_text, self._all(item, "description"))))
-        )
+        parts = list(dict.fromkeys(filter(None, map(rich_text, self._all(item, "description")))))
         for key, heading in _SECTIONS.items():
             values = [value for value in self._all(item, key) if isinstance(value, str)]
             if len(values) > 1:
-                entries = filter(None, map(fields.plain_text, values))
+                entries = filter(None, map(plain_text, values))
                 values = [f"<ul>{''.join(f'<li>{html.escape(one)}</li>' for one in entries)}</ul>"]
-            section = fields.rich_text(values[0]) if values else None
+            section = rich_text(values[0]) if values else None
             if section and not _repeats(section, parts):
                 parts.append(f"<h3>{heading}</h3>{section}")
         return "".join(parts) or None
@@ -326,7 +318,7 @@ class _Reader:
 
     def _place(self, address: object, company: str | None) -> Place:
         if not isinstance(address, dict):
-            text = fields.plain_text(address)
+            text = plain_text(address)
             return Place(None if text == company else text)
         city, region, country = (
             self._text(address, key)
@@ -357,7 +349,7 @@ class _Reader:
         inner = self._object(outer, "value")
         given = self._all(inner, "value") or self._all(outer, "value")
         value = next(iter(given or self._all(item, "basesalary")), None)
-        text = fields.plain_text(value) if isinstance(value, str) else None
+        text = plain_text(value) if isinstance(value, str) else None
         low, high = (
             job_terms.amounts(next(iter(self._all(inner, key) or self._all(outer, key)), None))[0]
             for key in ("minvalue", "maxvalue")
@@ -381,5 +373,5 @@ def _is_social(url: str) -> bool:
 
 
 def _repeats(section: str, parts: list[str]) -> bool:
-    opening = (fields.plain_text(section) or "")[:25]
-    return any(opening in fields.unescape(part) for part in parts)
+    opening = (plain_text(section) or "")[:25]
+    return any(opening in unescape(part) for part in parts)

@@ -20,8 +20,6 @@ from stillopen.parsing.html.visibility import (
 from stillopen.parsing.job_terms import OTHER_SECTION
 from stillopen.parsing.text import fold, one_line, word_set
 
-# What an element's tag and attributes say of it, wherever it stands.
-
 _INLINE = word_set(
     "a abbr b bdi big cite code em font i ins kbd mark nobr q small span strong sub sup time tt u "
     "wbr"
@@ -36,6 +34,14 @@ _ZONE_TAGS = {
 }
 _TELLING = TELLING_ATTRIBUTES | {"open", "disabled"}
 _LONGEST_REMEMBERED = 300
+_WITHOUT_TEXT = word_set(
+    "script style template noscript svg select datalist textarea iframe object canvas video audio "
+    "title meta link img s del strike -comment input br"
+)
+# Looking a member up on its enum takes as long as a call.
+_MAIN, _FOLDED, _CONTROL = Zone.MAIN, Zone.FOLDED, Zone.CONTROL
+_ELSEWHERE, _FRAME = Zone.ELSEWHERE, Zone.FRAME
+_SHORT = 60
 
 
 class Traits(Struct, frozen=True):
@@ -45,53 +51,6 @@ class Traits(Struct, frozen=True):
     is_block: bool
     zone: Zone | None
     heading: int
-
-
-def traits_of(tag: str, attributes: Attributes) -> Traits:
-    classes = attributes.get("class") or ""
-    if len(classes) <= _LONGEST_REMEMBERED and _TELLING.isdisjoint(attributes):
-        return _of_classed(tag, classes)
-    return _read(tag, attributes)
-
-
-@lru_cache(maxsize=256)
-def bare_traits(tag: str) -> Traits:
-    return _read(tag, {})
-
-
-@lru_cache(maxsize=8192)
-def _of_classed(tag: str, classes: str) -> Traits:
-    return _read(tag, {"class": classes})
-
-
-def _read(tag: str, attributes: Attributes) -> Traits:
-    hidden = is_hidden(attributes) if attributes else False
-    is_heading = attributes.get("role") == "heading"
-    return Traits(
-        hidden=bool(hidden),
-        names=names_of(attributes) if hidden is None else (),
-        is_block=tag not in _INLINE or _BADGE.search(attributes.get("class") or "") is not None,
-        zone=_zone(tag, attributes),
-        heading=_HEADINGS.get(f"h{attributes.get('aria-level', 2)}" if is_heading else tag, 0),
-    )
-
-
-def _zone(tag: str, attributes: Attributes) -> Zone | None:
-    if tag == "details" and "open" not in attributes:
-        return Zone.FOLDED
-    if tag == "button" and "disabled" not in attributes:
-        return Zone.CONTROL
-    return _ZONE_TAGS.get(tag) or (zone_of(attributes) if attributes else None)
-
-
-_WITHOUT_TEXT = word_set(
-    "script style template noscript svg select datalist textarea iframe object canvas video audio "
-    "title meta link img s del strike -comment input br"
-)
-# Looking a member up on its enum takes as long as a call.
-_MAIN, _FOLDED, _CONTROL = Zone.MAIN, Zone.FOLDED, Zone.CONTROL
-_ELSEWHERE, _FRAME = Zone.ELSEWHERE, Zone.FRAME
-_SHORT = 60
 
 
 class TooDeepError(ValueError):
@@ -326,3 +285,40 @@ def _enter(node: LexborNode, tag: str, traits: Traits, outer: _Context) -> _Cont
         outer.in_list or tag == "li",
         outer.in_content or tag in ("main", "article"),
     )
+
+
+def traits_of(tag: str, attributes: Attributes) -> Traits:
+    classes = attributes.get("class") or ""
+    if len(classes) <= _LONGEST_REMEMBERED and _TELLING.isdisjoint(attributes):
+        return _of_classed(tag, classes)
+    return _read(tag, attributes)
+
+
+@lru_cache(maxsize=256)
+def bare_traits(tag: str) -> Traits:
+    return _read(tag, {})
+
+
+@lru_cache(maxsize=8192)
+def _of_classed(tag: str, classes: str) -> Traits:
+    return _read(tag, {"class": classes})
+
+
+def _read(tag: str, attributes: Attributes) -> Traits:
+    hidden = is_hidden(attributes) if attributes else False
+    is_heading = attributes.get("role") == "heading"
+    return Traits(
+        hidden=bool(hidden),
+        names=names_of(attributes) if hidden is None else (),
+        is_block=tag not in _INLINE or _BADGE.search(attributes.get("class") or "") is not None,
+        zone=_zone(tag, attributes),
+        heading=_HEADINGS.get(f"h{attributes.get('aria-level', 2)}" if is_heading else tag, 0),
+    )
+
+
+def _zone(tag: str, attributes: Attributes) -> Zone | None:
+    if tag == "details" and "open" not in attributes:
+        return Zone.FOLDED
+    if tag == "button" and "disabled" not in attributes:
+        return Zone.CONTROL
+    return _ZONE_TAGS.get(tag) or (zone_of(attributes) if attributes else None)

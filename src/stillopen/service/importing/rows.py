@@ -1,4 +1,4 @@
-"""One row of a user's sheet."""
+"""Reads job links from a user's file, finding its header row and what each column holds."""
 
 import re
 import shutil
@@ -16,17 +16,7 @@ from stillopen.model.checks import JobLink
 from stillopen.model.errors import BadInputError
 from stillopen.service.importing.formats import Cells, Keys, link_target, tables_in
 
-
-@dataclass(frozen=True, slots=True)
-class SheetRow(JobLink):
-    company: str | None = None
-    website: str | None = None
-    number: int | None = None
-    """As a spreadsheet counts, from 1."""
-
-
-# From rows of cells to links: finding the header, and which column is which.
-
+MAX_ROWS = 5_000_000
 _SAMPLE_ROWS = 50
 _ADDRESS = re.compile(r"[<\"']?(?:https?://\S|(?:[\w-]+\.)+[^\W\d_]{2,}(?:[/:?#]|[>\"']?$))", re.I)
 _WEBSITE = (
@@ -62,6 +52,14 @@ _ID_NAMES = (
 
 
 @dataclass(frozen=True, slots=True)
+class SheetRow(JobLink):
+    company: str | None = None
+    website: str | None = None
+    number: int | None = None
+    """As a spreadsheet counts, from 1."""
+
+
+@dataclass(frozen=True, slots=True)
 class _Columns:
     url: int
     title: int | None = None
@@ -71,6 +69,37 @@ class _Columns:
     unrelated: frozenset[int] = frozenset()
     """Named for something else, such as notes or a logo, so an address there is not the row's."""
     width: int = 0
+
+
+def read_links(name: str) -> Iterator[SheetRow]:
+    """Every row of the file, or of standard input for `-`, usable or not."""
+    shown, count = "standard input" if name == "-" else name, 0
+    try:
+        with _seekable(name) as file:
+            for table in tables_in(file):
+                for link in links_in(table):
+                    count += 1
+                    if count > MAX_ROWS:
+                        raise BadInputError(f"has over {MAX_ROWS:,} rows; split it")
+                    yield link
+    except OSError as error:
+        raise BadInputError(f"cannot read {shown}: {error.strerror}") from None
+    except BadInputError as error:
+        raise BadInputError(f"{shown} {error}") from None
+    if not count:
+        raise BadInputError(f"{shown} holds no URLs")
+
+
+@contextmanager
+def _seekable(name: str) -> Iterator[IO[bytes]]:
+    with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
+        if name != "-" and file.seekable():
+            yield file
+            return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(file, copy)
+            copy.seek(0)
+            yield copy
 
 
 def links_in(table: Iterator[Cells]) -> Iterator[SheetRow]:
@@ -181,39 +210,3 @@ def _column(header: Cells, patterns: tuple[str, ...]) -> int | None:
 
 def _at(row: Cells, column: int | None) -> str | None:
     return row[column] or None if column is not None and column < len(row) else None
-
-
-# Opening the file.
-
-MAX_ROWS = 5_000_000
-
-
-def read_links(name: str) -> Iterator[SheetRow]:
-    """Every row of the file, or of standard input for `-`, usable or not."""
-    shown, count = "standard input" if name == "-" else name, 0
-    try:
-        with _seekable(name) as file:
-            for table in tables_in(file):
-                for link in links_in(table):
-                    count += 1
-                    if count > MAX_ROWS:
-                        raise BadInputError(f"has over {MAX_ROWS:,} rows; split it")
-                    yield link
-    except OSError as error:
-        raise BadInputError(f"cannot read {shown}: {error.strerror}") from None
-    except BadInputError as error:
-        raise BadInputError(f"{shown} {error}") from None
-    if not count:
-        raise BadInputError(f"{shown} holds no URLs")
-
-
-@contextmanager
-def _seekable(name: str) -> Iterator[IO[bytes]]:
-    with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
-        if name != "-" and file.seekable():
-            yield file
-            return
-        with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(file, copy)
-            copy.seek(0)
-            yield copy
