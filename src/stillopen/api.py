@@ -2,13 +2,10 @@
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from stillopen.model.checks import CheckResult, JobLink
 from stillopen.model.errors import BadInputError
-
-if TYPE_CHECKING:
-    pass
 
 Urls = str | Iterable[str | JobLink]
 

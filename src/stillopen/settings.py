@@ -6,17 +6,17 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from ipaddress import ip_network
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from stillopen.model.addresses import Network
+from stillopen.model.addresses import IPNetwork
 from stillopen.model.api_limits import Limits
 from stillopen.model.errors import BadInputError
 from stillopen.model.lanes import LaneSetting
 from stillopen.model.schedule import Timing
-from stillopen.model.times import DAY, MINUTE, parse_duration
+from stillopen.model.times import DAY, HOUR, MINUTE, parse_duration
 from stillopen.model.urls import parse_url
 from stillopen.version import __version__
 
@@ -25,96 +25,57 @@ _TIMING = Timing()
 _SWITCHES = dict.fromkeys(("true", "1", "yes", "on"), True)
 _SWITCHES |= dict.fromkeys(("false", "0", "no", "off"), False)
 
+Parser = Callable[[object], Any]
+Group = Literal["general", "api", "listen", "file"]
+"""Which commands offer a setting as a flag.
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    db: str = field(default="stillopen.db", repr=False)
-    contact: str | None = None
-    rate: float = 1.0
-    target: float = _TIMING.target
-    min_interval: float = _TIMING.min_interval
-    confirm_after: float = _TIMING.confirm_after
-    first_pause: float = MINUTE
-    allow_networks: tuple[Network, ...] = ()
-    host: str = "127.0.0.1"
-    port: int = 8000
-    sign_up: bool = False
-    sign_ups_per_address: int = 3
-    free_per_minute: int = 60
-    free_per_day: int = 5000
-    free_per_month: int | None = None
-    public_jobs: bool = False
-    cors_origins: tuple[str, ...] = ()
-    trusted_proxies: tuple[Network, ...] = ()
-    public_url: str | None = None
-    job_markup: tuple[str, ...] = ()
-    review_webhook: str | None = None
-    review_secret: str | None = field(default=None, repr=False)
-    log_format: str = "text"
-    thin_after: float = 7 * DAY
-    lanes: Mapping[str, LaneSetting] = field(default_factory=dict)
-
-    @property
-    def timing(self) -> Timing:
-        return Timing(self.target, self.min_interval, self.confirm_after)
-
-    @property
-    def free_limits(self) -> Limits:
-        return Limits(self.free_per_minute, self.free_per_day, self.free_per_month)
-
-    @property
-    def user_agent(self) -> str:
-        return f"stillopen/{__version__}" + (f" (+{self.contact})" if self.contact else "")
-
-    def rate_of(self, lane: str) -> float:
-        return self.lanes.get(lane, LaneSetting()).rate or self.rate
-
-    def in_flight_of(self, lane: str) -> int:
-        return self.lanes.get(lane, LaneSetting()).in_flight
+Every command takes the `general` and `api` flags, but only the servers list the `api` ones.
+A command that needs the `listen` flags declares them itself. A `file` setting has no flag.
+"""
 
 
-def load_settings(flags: Mapping[str, object], config: str | None = None) -> Settings:
-    config = config or os.environ.get("STILLOPEN_CONFIG")
-    path = Path(config or FILE_NAME)
-    in_file = _read_file(path) if config or path.exists() else {}
-    _refuse_unknown(in_file, _PARSERS, str(path))
-    values = {}
-    for name, parse in _PARSERS.items():
-        variable = f"STILLOPEN_{name.upper()}"
-        given = (
-            ("--" + name.replace("_", "-"), flags.get(name)),
-            (variable, os.environ.get(variable) or None),
-            (f"{name} in {path}", in_file.get(name)),
-        )
-        for origin, value in given:
-            if value is not None:
-                try:
-                    values[name] = parse(value)
-                except ValueError as error:
-                    raise BadInputError(f"{origin}: {error}") from None
-                break
-    return Settings(**values)
+@dataclass(frozen=True, slots=True)
+class Option:
+    """How one setting is parsed, and how `--help` describes it."""
+
+    parse: Parser
+    metavar: str | None
+    help: str
+    group: Group
+    if_unset: str
+    """What `--help` gives as the default, where the default is None."""
+
+    def help_with(self, default: object) -> str:
+        match default:
+            case None | ():
+                shown = self.if_unset
+            case bool():
+                shown = "on" if default else "off"
+            case float():
+                shown = _exact_duration(default) if self.metavar == "TIME" else f"{default:g}"
+            case _:
+                shown = str(default)
+        return f"{self.help} Default: {shown}".strip() if shown else self.help
 
 
-def _read_file(path: Path) -> dict[str, Any]:
-    try:
-        return _underscored(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except OSError as error:
-        raise BadInputError(f"cannot read {path}: {error.strerror}") from None
-    except ValueError as error:
-        raise BadInputError(f"{path} is not valid UTF-8 TOML: {error}") from None
+def _option(
+    parse: Parser,
+    metavar: str | None = None,
+    help: str = "",
+    group: Group = "general",
+    if_unset: str = "",
+) -> dict[str, Option]:
+    return {"option": Option(parse, metavar, help, group, if_unset)}
 
 
-def _underscored(table: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.replace("-", "_"): value for key, value in table.items()}
+def _exact_duration(seconds: float) -> str:
+    for unit, length in (("d", DAY), ("h", HOUR), ("m", MINUTE)):
+        if seconds > MINUTE and seconds % length == 0:
+            return f"{seconds / length:g}{unit}"
+    return f"{seconds:g}s"
 
 
-def _refuse_unknown(keys: Iterable[str], known: Iterable[str], where: str) -> None:
-    for key in keys:
-        if key not in known:
-            close = difflib.get_close_matches(key, list(known), n=1)
-            hint = f"; did you mean {close[0]}?" if close else ""
-            raise BadInputError(f"{where} has no setting {key!r}{hint}")
+# Each parser takes a value from a flag, a variable or the file, and raises ValueError if it is bad.
 
 
 def _text(value: object) -> str:
@@ -183,7 +144,7 @@ def _words(value: object) -> list[str]:
     return [word for part in parts for word in str(part).replace(",", " ").split()]
 
 
-def _networks(value: object) -> tuple[Network, ...]:
+def _networks(value: object) -> tuple[IPNetwork, ...]:
     return tuple(ip_network(word, strict=False) for word in _words(value))
 
 
@@ -232,36 +193,185 @@ def _lane_tables(name: str, table: object) -> Iterator[tuple[str, dict[str, Any]
         yield from _lane_tables(f"{name}.{key.lower()}".lstrip("."), table[key])
 
 
-_LANE_PARSERS: dict[str, Callable[[object], Any]] = {
+def _public_url(value: object) -> str:
+    return _web_address(value).rstrip("/")
+
+
+def _slugs(value: object) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _words(value))
+
+
+_count = _whole_number(1, 10**12)
+
+_LANE_PARSERS: dict[str, Parser] = {
     "rate": _rate,
     "in_flight": _whole_number(1, 256),
     "hosts": _hosts,
 }
 
-_PARSERS: dict[str, Callable[[object], Any]] = {
-    "db": _location,
-    "contact": _contact,
-    "rate": _rate,
-    "target": _positive_duration,
-    "min_interval": _duration,
-    "confirm_after": _duration,
-    "first_pause": _positive_duration,
-    "allow_networks": _networks,
-    "host": _text,
-    "port": _whole_number(0, 65535),
-    "sign_up": _switch,
-    "sign_ups_per_address": _whole_number(1, 10**12),
-    "free_per_minute": _whole_number(1, 10**12),
-    "free_per_day": _whole_number(1, 10**12),
-    "free_per_month": _whole_number(1, 10**12),
-    "public_jobs": _switch,
-    "cors_origins": _origins,
-    "trusted_proxies": _networks,
-    "public_url": lambda value: _web_address(value).rstrip("/"),
-    "job_markup": lambda value: tuple(word.lower() for word in _words(value)),
-    "review_webhook": _web_address,
-    "review_secret": _text,
-    "log_format": _log_format,
-    "thin_after": _positive_duration,
-    "lanes": _lanes,
-}
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """To add a setting, add a field. Its flag, variable, key and help all come from that."""
+
+    db: str = field(
+        default="stillopen.db",
+        repr=False,
+        metadata=_option(_location, "PATH", "The database: a file or a postgresql:// URL."),
+    )
+    contact: str | None = field(
+        default=None,
+        metadata=_option(_contact, "URL", "A URL or e-mail address for the User-Agent."),
+    )
+    rate: float = field(default=1.0, metadata=_option(_rate, "N", "Requests a second per lane."))
+    target: float = field(
+        default=_TIMING.target,
+        metadata=_option(_positive_duration, "TIME", "Longest time between checks of a board."),
+    )
+    min_interval: float = field(
+        default=_TIMING.min_interval,
+        metadata=_option(_duration, "TIME", "Shortest time between checks of a board."),
+    )
+    confirm_after: float = field(
+        default=_TIMING.confirm_after,
+        metadata=_option(_duration, "TIME", "Least time between the two misses that close a job."),
+    )
+    first_pause: float = field(
+        default=MINUTE,
+        metadata=_option(_positive_duration, "TIME", "The first pause after a refusal."),
+    )
+    allow_networks: tuple[IPNetwork, ...] = field(
+        default=(), metadata=_option(_networks, "CIDRS", "Non-public networks that may be reached.")
+    )
+    review_webhook: str | None = field(
+        default=None,
+        metadata=_option(_web_address, "URL", "Where each review that finds something is posted."),
+    )
+    review_secret: str | None = field(
+        default=None,
+        repr=False,
+        metadata=_option(_text, "SECRET", "Signs what is posted to the review's webhook."),
+    )
+    thin_after: float = field(
+        default=7 * DAY,
+        metadata=_option(_positive_duration, "TIME", "When repeated evidence is thinned."),
+    )
+    log_format: str = field(
+        default="text", metadata=_option(_log_format, "FORMAT", "text or json.")
+    )
+    lanes: Mapping[str, LaneSetting] = field(
+        default_factory=dict, metadata=_option(_lanes, group="file")
+    )
+
+    host: str = field(default="127.0.0.1", metadata=_option(_text, "ADDRESS", group="listen"))
+    port: int = field(default=8000, metadata=_option(_whole_number(0, 65535), "N", group="listen"))
+
+    sign_up: bool = field(
+        default=False, metadata=_option(_switch, None, "Hand out free keys at /signup.", "api")
+    )
+    sign_ups_per_address: int = field(
+        default=3, metadata=_option(_count, "N", "Free keys a day for one address.", "api")
+    )
+    free_per_minute: int = field(
+        default=60, metadata=_option(_count, "N", "Requests a minute for a free key.", "api")
+    )
+    free_per_day: int = field(
+        default=5000, metadata=_option(_count, "N", "Requests a day for a free key.", "api")
+    )
+    free_per_month: int | None = field(
+        default=None,
+        metadata=_option(
+            _count, "N", "Jobs served a month to a free key.", "api", if_unset="no limit"
+        ),
+    )
+    public_jobs: bool = field(
+        default=False, metadata=_option(_switch, None, "Serve /public/jobs without a key.", "api")
+    )
+    cors_origins: tuple[str, ...] = field(
+        default=(),
+        metadata=_option(_origins, "ORIGINS", "Sites whose scripts may call the API, or *.", "api"),
+    )
+    trusted_proxies: tuple[IPNetwork, ...] = field(
+        default=(),
+        metadata=_option(_networks, "CIDRS", "Proxies whose X-Forwarded-For is believed.", "api"),
+    )
+    public_url: str | None = field(
+        default=None,
+        metadata=_option(
+            _public_url, "URL", "Where visitors reach the pages, for the sitemap and links.", "api"
+        ),
+    )
+    job_markup: tuple[str, ...] = field(
+        default=(),
+        metadata=_option(
+            _slugs,
+            "SLUGS",
+            "Companies that agreed to JobPosting markup on their jobs' pages.",
+            "api",
+        ),
+    )
+
+    @property
+    def timing(self) -> Timing:
+        return Timing(self.target, self.min_interval, self.confirm_after)
+
+    @property
+    def free_limits(self) -> Limits:
+        return Limits(self.free_per_minute, self.free_per_day, self.free_per_month)
+
+    @property
+    def user_agent(self) -> str:
+        return f"stillopen/{__version__}" + (f" (+{self.contact})" if self.contact else "")
+
+    def rate_of(self, lane: str) -> float:
+        return self.lanes.get(lane, LaneSetting()).rate or self.rate
+
+    def in_flight_of(self, lane: str) -> int:
+        return self.lanes.get(lane, LaneSetting()).in_flight
+
+
+OPTIONS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}
+
+
+def load_settings(flags: Mapping[str, object], config: str | None = None) -> Settings:
+    config = config or os.environ.get("STILLOPEN_CONFIG")
+    path = Path(config or FILE_NAME)
+    in_file = _read_file(path) if config or path.exists() else {}
+    _refuse_unknown(in_file, OPTIONS, str(path))
+    values = {}
+    for name, option in OPTIONS.items():
+        variable = f"STILLOPEN_{name.upper()}"
+        given = (
+            ("--" + name.replace("_", "-"), flags.get(name)),
+            (variable, os.environ.get(variable) or None),
+            (f"{name} in {path}", in_file.get(name)),
+        )
+        for origin, value in given:
+            if value is not None:
+                try:
+                    values[name] = option.parse(value)
+                except ValueError as error:
+                    raise BadInputError(f"{origin}: {error}") from None
+                break
+    return Settings(**values)
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        return _underscored(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise BadInputError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise BadInputError(f"{path} is not valid UTF-8 TOML: {error}") from None
+
+
+def _underscored(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in table.items()}
+
+
+def _refuse_unknown(keys: Iterable[str], known: Iterable[str], where: str) -> None:
+    for key in keys:
+        if key not in known:
+            close = difflib.get_close_matches(key, list(known), n=1)
+            hint = f"; did you mean {close[0]}?" if close else ""
+            raise BadInputError(f"{where} has no setting {key!r}{hint}")

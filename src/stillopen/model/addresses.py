@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
-Network = IPv4Network | IPv6Network
+IPNetwork = IPv4Network | IPv6Network
 
 _NAT64 = ip_network("64:ff9b::/96")
 # Not public, though some versions of `ipaddress` say that they are.
@@ -11,7 +11,7 @@ _SPECIAL = tuple(map(ip_network, ("192.0.0.0/24", "192.88.99.0/24", "3fff::/20")
 _GLOBAL_UNICAST = ip_network("2000::/3")
 
 
-def may_connect(address: str, allowed: Iterable[Network] = ()) -> bool:
+def may_connect(address: str, allowed: Iterable[IPNetwork] = ()) -> bool:
     parsed = _unwrapped(ip_address(address))
     if any(parsed in network for network in allowed):
         return True
