@@ -39,7 +39,7 @@ class QuickLive(Live):
 
 def environment(live):
     authority = live.folder / "authority.pem"
-    authority.write_text(live.doors.authority)
+    authority.write_text(live.loopback.authority)
     inherited = {
         name: value
         for name, value in os.environ.items()
@@ -48,7 +48,7 @@ def environment(live):
     return inherited | {
         "PYTHONPATH": str(ROOT),
         "SIMULATED_DNS": live.dns.address,
-        "SIMULATED_PORT": str(live.doors.https_port),
+        "SIMULATED_PORT": str(live.loopback.https_port),
         "SSL_CERT_FILE": str(authority),
         "STILLOPEN_ALLOW_NETWORKS": ADDRESSES,
         "STILLOPEN_CONTACT": "ops@jobs.example",

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stillopen.model.budget import Budget, Charge, Slot, Wait, may_send, reserve
-from stillopen.model.penalties import LONGEST_PAUSE, Penalty, Reply, Signal, after_reply
+from stillopen.model.penalties import LONGEST_PAUSE, Penalty, ReplyKind, Signal, after_reply
 
 # When a worker asks, which lane it is in, and by how many gaps it oversleeps its slot.
 ASKS = st.tuples(
@@ -46,7 +46,7 @@ def test_a_clock_set_back_does_not_stall_the_lane():
     assert isinstance(reserve(budgets, [Charge("lane", 1)], now=1400), Slot)
 
 
-def refused(penalty, now, reply=Reply.THROTTLED, board="a", retry_after=None, sent_at=None):
+def refused(penalty, now, reply=ReplyKind.THROTTLED, board="a", retry_after=None, sent_at=None):
     return after_reply(penalty, Signal(reply, sent_at or now, board, "why", retry_after), now, 60)
 
 
@@ -62,13 +62,13 @@ def test_pauses_double_up_to_a_day():
 def test_requests_in_flight_are_one_strike_but_may_lengthen_the_pause():
     penalty = refused(Penalty(), 10)
     assert refused(penalty, 11, sent_at=9) == penalty
-    assert refused(penalty, 80, Reply.SERVED, sent_at=9).on_trial
+    assert refused(penalty, 80, ReplyKind.SERVED, sent_at=9).on_trial
     longer = refused(penalty, 11, retry_after=500, sent_at=9)
     assert (longer.strikes, longer.paused_until) == (1, 511)
 
 
 def test_strikes_are_forgiven_after_a_quiet_half_hour():
-    recovered = refused(refused(Penalty(), 10), 100, Reply.SERVED)
+    recovered = refused(refused(Penalty(), 10), 100, ReplyKind.SERVED)
     assert refused(recovered, 200).paused_until == 200 + 120
     assert refused(recovered, 5000).paused_until == 5000 + 60
 
@@ -77,7 +77,7 @@ def test_a_run_is_five_refusals_in_a_row_over_three_boards():
     def pauses(run):
         penalty = Penalty()
         for now, board in enumerate(run, 1):
-            reply = {"+": Reply.SERVED, ".": Reply.NEUTRAL}.get(board, Reply.REFUSED)
+            reply = {"+": ReplyKind.SERVED, ".": ReplyKind.NEUTRAL}.get(board, ReplyKind.REFUSED)
             penalty = refused(penalty, now, reply, board)
         return penalty.strikes == 1
 

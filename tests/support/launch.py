@@ -13,11 +13,11 @@ from stillopen.cli.main import main
 async def open_simulated_web():
     from stillopen.gate.dns import SystemResolver
     from stillopen.gate.network import Network
-    from stillopen.sim.loopback import Doors
+    from stillopen.sim.loopback import LoopbackServers
 
-    doors = json.loads(os.environ["SIMULATED_WEB"])
-    resolver = SystemResolver([doors.pop("dns")], hosts_file=Path(os.devnull))
-    async with resolver, Doors(**doors).transport() as transport:
+    loopback = json.loads(os.environ["SIMULATED_WEB"])
+    resolver = SystemResolver([loopback.pop("dns")], hosts_file=Path(os.devnull))
+    async with resolver, LoopbackServers(**loopback).transport() as transport:
         yield Network(resolver, transport)
 
 

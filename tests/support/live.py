@@ -81,7 +81,7 @@ class Live:
         gc.enable()
 
     async def _start(self):
-        self.doors = await self._stack.enter_async_context(serve_on_loopback(self.web))
+        self.loopback = await self._stack.enter_async_context(serve_on_loopback(self.web))
         transport, self.dns = await self._loop.create_datagram_endpoint(
             lambda: DnsServer(self.web), local_addr=("127.0.0.1", 0)
         )
@@ -97,7 +97,7 @@ class Live:
         }
         env |= {
             "PYTHONPATH": str(ROOT),
-            "SIMULATED_WEB": json.dumps({**asdict(self.doors), "dns": self.dns.address}),
+            "SIMULATED_WEB": json.dumps({**asdict(self.loopback), "dns": self.dns.address}),
             "STILLOPEN_ALLOW_NETWORKS": ADDRESSES,
             "STILLOPEN_CONTACT": "ops@jobs.example",
             "STILLOPEN_RATE": "50",

@@ -58,7 +58,7 @@ def test_after_kill_9_only_the_message_under_way_is_sent_twice(live, server, sec
     process.wait()
 
     async def once_the_claim_has_expired():
-        async with live.doors.transport() as transport:
+        async with live.loopback.transport() as transport:
             network = Network(live.web, transport, lambda: time.time() + LEASE)
             await WebhookSender(db, network, Settings(allow_networks=SIMULATED)).run_once()
 

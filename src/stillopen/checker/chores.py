@@ -18,7 +18,7 @@ async def renew_claims(context: Context, busy: asyncio.Event) -> None:
         await busy.wait()
         await asyncio.sleep(claims.LEASE / 3)
         await context.db.write_on_loop(claims.renew, context.worker, context.clock())
-        await context.gate.meter.save_if_due(at_once=not busy.is_set())
+        await context.gate.traffic.save_if_due(at_once=not busy.is_set())
 
 
 async def tidy_hourly(context: Context) -> None:
@@ -48,4 +48,4 @@ async def withdraw_stale(context: Context) -> None:
 async def hand_over(context: Context) -> None:
     """After the last shift, so that other workers need not wait for the claims to expire."""
     await context.db.write(claims.release_all, context.worker)
-    await context.gate.meter.save()
+    await context.gate.traffic.save()

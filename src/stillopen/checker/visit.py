@@ -119,7 +119,7 @@ class Visit:
 
     async def _moved(self) -> bool:
         try:
-            lane = (await self._context.gate.place(self._board.host, self._caller)).lane
+            lane = (await self._context.gate.resolve(self._board.host, self._caller)).lane
         except UnreachableError:
             return False  # The read will meet the same failure, and record it.
         changed_lane = lane.name != self._claim.lane
@@ -161,7 +161,7 @@ class Visit:
 
     async def _fetch(self, request: Request) -> Response:
         response = await self._through_gate(request)
-        if not request.url.endswith("/robots.txt"):  # The gate answers that from its copy.
+        if not response.from_cache:
             self.requests += 1 + len(response.history)
         return response
 

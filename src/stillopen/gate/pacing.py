@@ -23,7 +23,7 @@ from stillopen.model.budget import (
 )
 from stillopen.model.errors import StorageError
 from stillopen.model.http import PausedError
-from stillopen.model.penalties import Penalty, Reply, Signal, after_reply
+from stillopen.model.penalties import Penalty, ReplyKind, Signal, after_reply
 from stillopen.model.rate_headers import Quota, quota, retry_after
 from stillopen.model.times import Clock, format_duration, format_time
 from stillopen.model.vendors import PUBLISHED_LIMITS
@@ -208,7 +208,7 @@ class Pacer:
         own = [Charge(budgets.host_key(host), crawl_delay)] if crawl_delay > gap else []
         if host in PUBLISHED_LIMITS:
             own.append(quota_charge(f"quota:{host}", *PUBLISHED_LIMITS[host]))
-        about = Signal(Reply.NEUTRAL, 0.0, board, was_failing=is_failing)
+        about = Signal(ReplyKind.NEUTRAL, 0.0, board, was_failing=is_failing)
         turn = PacedTurn(self._ledger, self._settings.first_pause, lane, server, own, about)
         if own:
             # Before taking a place in flight, which the lane's other hosts could be using.
@@ -276,7 +276,7 @@ class PacedTurn:
         self.keys = [charge.key for charge in self._charges]
         self._server_keys = self.keys[: len(server)]
         self.sent_at: float | None = None
-        self.reply: Reply | None = None
+        self.reply: ReplyKind | None = None
         self._calm_at: int | None = None
         """The ledger's count of amendments, if the server had nothing against it at sending."""
 
@@ -308,7 +308,7 @@ class PacedTurn:
                     self._calm_at = ledger.amendments
                 return
             # Forfeited. If it was the trial, let the next request be that.
-            await self._tell(Signal(Reply.NEUTRAL, slot.at))
+            await self._tell(Signal(ReplyKind.NEUTRAL, slot.at))
             wary_for = min(max(_WARY_GAPS * self._charges[0].gap, 1.0), _LONGEST_WARY)
             ledger.wary_until = self._clock() + wary_for
 
@@ -329,16 +329,19 @@ class PacedTurn:
         if status == 429 or (status == 503 and "retry-after" in headers):
             wait = retry_after(headers, now)
             spent = asked.seconds if asked and asked.remaining < 1 else None
-            await self.report(Reply.THROTTLED, f"HTTP {status}", wait or spent)
+            await self.report(ReplyKind.THROTTLED, f"HTTP {status}", wait or spent)
         elif asked:
             await self._slow_down(asked, now)
 
-    async def report(self, reply: Reply, cause: str = "", wait: float | None = None) -> None:
+    async def report(self, reply: ReplyKind, cause: str = "", wait: float | None = None) -> None:
         """Only the first report counts."""
-        if self.reply or (self.sent_at is None and reply is not Reply.REFUSED):
+        if self.reply or (self.sent_at is None and reply is not ReplyKind.REFUSED):
             return
         self.reply = reply
-        if reply in (Reply.SERVED, Reply.NEUTRAL) and self._calm_at == self._ledger.amendments:
+        if (
+            reply in (ReplyKind.SERVED, ReplyKind.NEUTRAL)
+            and self._calm_at == self._ledger.amendments
+        ):
             return  # There is no trial to end and no run of refusals to break.
         sent_at = self._clock() if self.sent_at is None else self.sent_at
         try:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from sqlalchemy import Connection
 
 from stillopen.model.errors import StorageError
-from stillopen.model.penalties import Reply
+from stillopen.model.penalties import ReplyKind
 from stillopen.model.times import Clock
 from stillopen.model.traffic import LaneLabels, Traffic, period_of
 from stillopen.store import traffic
@@ -22,13 +22,13 @@ class TrafficCounter:
         self._saved_at = clock()
 
     def count(
-        self, lane: str, source: str, sent_at: float, reply: Reply | None, for_robots: bool
+        self, lane: str, source: str, sent_at: float, reply: ReplyKind | None, for_robots: bool
     ) -> None:
         """`reply` is None for a request that failed."""
         counts = self._counted[lane, period_of(sent_at), source]
-        counts.answered += reply in (Reply.SERVED, Reply.NEUTRAL)
-        counts.throttled += reply is Reply.THROTTLED
-        counts.refused += reply is Reply.REFUSED
+        counts.answered += reply in (ReplyKind.SERVED, ReplyKind.NEUTRAL)
+        counts.throttled += reply is ReplyKind.THROTTLED
+        counts.refused += reply is ReplyKind.REFUSED
         counts.failed += reply is None
         counts.robots += for_robots
         counts.seconds += max(self._clock() - sent_at, 0.0)

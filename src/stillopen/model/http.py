@@ -20,7 +20,8 @@ class Response:
     body: bytes = b""
     history: tuple[str, ...] = ()
     """The URLs that redirected here, the requested one first."""
-
+    from_cache: bool = False
+    """The gate answered without sending a request, as it does for robots.txt."""
     vendor: str | None = None
     """Whose server answered, where DNS shows it."""
 

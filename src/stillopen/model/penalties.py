@@ -9,7 +9,6 @@ on trial --a new refusal--> paused, for twice as long
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from stillopen.model.closing import ClosedReason, Hold
 from stillopen.model.times import DAY, MINUTE
 
 LONGEST_PAUSE = DAY
@@ -18,7 +17,7 @@ _RUN_LENGTH = 5
 _RUN_BOARDS = 3
 
 
-class Reply(Enum):
+class ReplyKind(Enum):
     SERVED = auto()
     NEUTRAL = auto()
     """No sign either way, such as a robots.txt served by a vendor that refuses its listings."""
@@ -30,7 +29,7 @@ class Reply(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Signal:
-    reply: Reply
+    reply: ReplyKind
     sent_at: float
     board: str = ""
     cause: str = ""
@@ -57,29 +56,29 @@ class Penalty:
 def after_reply(penalty: Penalty, signal: Signal, now: float, first_pause: float) -> Penalty:
     if signal.sent_at < penalty.paused_until:
         # Already in flight when the pause began: no new strike, and no trial either.
-        if signal.reply is Reply.THROTTLED and signal.retry_after:
+        if signal.reply is ReplyKind.THROTTLED and signal.retry_after:
             until = now + min(signal.retry_after, LONGEST_PAUSE)
             if until > penalty.paused_until:
                 return replace(penalty, paused_until=until, on_trial=True, trial_taken_until=0.0)
         return penalty
     # A tenant that was failing anyway is no fair trial, or a few could keep a lane paused for days.
-    is_unfair = penalty.on_trial and signal.was_failing and signal.reply is Reply.REFUSED
-    if signal.reply is Reply.NEUTRAL or is_unfair:
+    is_unfair = penalty.on_trial and signal.was_failing and signal.reply is ReplyKind.REFUSED
+    if signal.reply is ReplyKind.NEUTRAL or is_unfair:
         return replace(penalty, trial_taken_until=0.0)
-    if signal.reply is Reply.SERVED:
+    if signal.reply is ReplyKind.SERVED:
         return replace(
             penalty, on_trial=False, trial_taken_until=0.0, refusals=0, refused_boards=()
         )
 
     boards = tuple(dict.fromkeys((signal.board, *penalty.refused_boards)))[:_RUN_BOARDS]
     is_run = penalty.refusals + 1 >= _RUN_LENGTH and len(boards) >= _RUN_BOARDS
-    if signal.reply is Reply.REFUSED and not is_run and not penalty.on_trial:
+    if signal.reply is ReplyKind.REFUSED and not is_run and not penalty.on_trial:
         return replace(penalty, refusals=penalty.refusals + 1, refused_boards=boards)
 
     forgiven = not penalty.on_trial and now - penalty.paused_until > _FORGIVEN_AFTER
     strikes = 0 if forgiven else penalty.strikes
     pause = signal.retry_after or first_pause * 2.0 ** min(strikes, 30)
-    in_run = signal.reply is Reply.REFUSED and is_run
+    in_run = signal.reply is ReplyKind.REFUSED and is_run
     return Penalty(
         strikes=strikes + 1,
         paused_until=now + min(pause, LONGEST_PAUSE),
@@ -88,23 +87,6 @@ def after_reply(penalty: Penalty, signal: Signal, now: float, first_pause: float
         slowdown=2.0,
         refused_boards=boards,
     )
-
-
-# The model's terms in plain words, for pages and commands.
-
-CLOSED_BECAUSE = {
-    ClosedReason.EXPIRED_UPSTREAM: "its own address at the employer says that it is gone",
-    ClosedReason.EMPLOYER_CLOSED: "the employer marked it as closed",
-    ClosedReason.DEADLINE_PASSED: "its deadline passed and it was taken down",
-    ClosedReason.NOT_SEEN: "it is no longer on the employer's list of jobs",
-}
-
-HELD_BECAUSE = {
-    Hold.COLLAPSE: "the board lost most of its jobs at once, and no probe can confirm that",
-    Hold.PROBE_INCONCLUSIVE: "it is not listed, but its own address gives no clear answer",
-    Hold.BOARD_GONE: "the whole board is missing, which may be an outage",
-    Hold.NO_CONTROL: "its address says gone, but nothing else there answers properly either",
-}
 
 
 def pace_of(penalty: Penalty, now: float) -> str:

@@ -61,7 +61,7 @@ class Check:
             for group in self._grouped(window, locate_job):
                 lanes[find_lane([group.board.host], self._settings.lanes).name].append(group)
             await for_each(lanes.items(), lambda lane: self._check_lane(*lane), _LANES_AT_ONCE)
-            await self._gate.meter.save()
+            await self._gate.traffic.save()
 
     def _grouped(
         self, links: Iterable[tuple[int, JobLink]], locate: Callable[[URL], Located]
@@ -87,7 +87,7 @@ class Check:
         board, groups = group.board, [group]
         lane = find_lane([board.host], self._settings.lanes)
         with suppress(UnreachableError):  # Each look will meet the same failure, and report it.
-            lane = (await self._gate.place(board.host, _caller(board))).lane
+            lane = (await self._gate.resolve(board.host, _caller(board))).lane
         if lane.vendor and not hosted_by(board):
 
             def locate(url: URL) -> Located:

@@ -258,7 +258,7 @@ async def explain_lane(
     network = network.timed_by(db.clock)
     host, stale = parse_url(name).raw_host or "", None
     try:
-        await LaneResolver(db, network, settings).place(host, db.read_on_loop(vendor_at, host))
+        await LaneResolver(db, network, settings).resolve(host, db.read_on_loop(vendor_at, host))
     except UnreachableError as error:
         stale = str(error)
     record = db.read_on_loop(hosts.load_host, host)

@@ -8,9 +8,9 @@ from typing_extensions import TypedDict
 
 from stillopen.model.closing import Evidence, JobState, Kind
 from stillopen.model.errors import BadInputError
+from stillopen.model.explanations import CLOSED_BECAUSE, HELD_BECAUSE
 from stillopen.model.jobs import Standing
 from stillopen.model.observations import Outcome
-from stillopen.model.penalties import CLOSED_BECAUSE, HELD_BECAUSE
 from stillopen.model.times import format_time
 from stillopen.service.jobs import Job, Verification, job_id_at, job_id_of_caller, job_of
 from stillopen.store.checking import evidence, incidents, tracking

@@ -20,7 +20,7 @@ _TENANT = re.compile(r"^[a-z0-9]+(?:-[a-z0-9]+)*(?=\.[a-z]+\.[a-z]+$)")
 
 
 @dataclass(frozen=True)
-class Doors:
+class LoopbackServers:
     """All that a client, in this process or another, needs in order to reach the servers."""
 
     http_port: int
@@ -37,7 +37,7 @@ class Doors:
 
 
 @asynccontextmanager
-async def serve_on_loopback(web: Web) -> AsyncIterator[Doors]:
+async def serve_on_loopback(web: Web) -> AsyncIterator[LoopbackServers]:
     async def handle(request: server.BaseRequest) -> server.Response:
         url = URL(f"{request.scheme}://{request.host}{request.raw_path}", encoded=True)
         headers = {name.lower(): value for name, value in request.headers.items()}
@@ -56,14 +56,14 @@ async def serve_on_loopback(web: Web) -> AsyncIterator[Doors]:
             listener = socket.create_server(("127.0.0.1", 0))
             ports.append(listener.getsockname()[1])
             await server.SockSite(runner, listener, ssl_context=tls, backlog=1024).start()
-        yield Doors(ports[0], ports[1], authority.cert_pem.bytes().decode())
+        yield LoopbackServers(ports[0], ports[1], authority.cert_pem.bytes().decode())
     finally:
         await runner.cleanup()
 
 
 @asynccontextmanager
 async def loopback_network(web: Web) -> AsyncIterator[Network]:
-    async with serve_on_loopback(web) as doors, doors.transport() as transport:
+    async with serve_on_loopback(web) as servers, servers.transport() as transport:
         yield Network(web, transport)
 
 

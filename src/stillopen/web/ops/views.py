@@ -11,7 +11,8 @@ from fastapi import Depends, Request
 from markupsafe import Markup, escape
 
 from stillopen.model.errors import BadInputError
-from stillopen.model.penalties import HELD_BECAUSE, pace_of
+from stillopen.model.explanations import HELD_BECAUSE
+from stillopen.model.penalties import pace_of
 from stillopen.model.times import HOUR, format_duration
 from stillopen.review.capacity import remedy
 from stillopen.review.findings.lateness import why_late

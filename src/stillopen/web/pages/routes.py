@@ -7,8 +7,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from sqlalchemy import Connection
 
 from stillopen.enrich.places import country_name
+from stillopen.model.explanations import CLOSED_BECAUSE
 from stillopen.model.jobs import Standing, job_slug
-from stillopen.model.penalties import CLOSED_BECAUSE
 from stillopen.model.query import Facet
 from stillopen.model.urls import is_host
 from stillopen.service.companies import (
