@@ -44,14 +44,14 @@ async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> Non
     from stillopen.checker.context import Context
     from stillopen.checker.runner import Runner
     from stillopen.cli.demo_story import Story
-    from stillopen.model.api_limits import Scope
+    from stillopen.model.api_limits import Limits, Scope
+    from stillopen.service import keys
     from stillopen.service.access import new_sign_in_link
     from stillopen.service.reviews import review_for_ever
     from stillopen.service.worker import sending_heartbeats
     from stillopen.settings import Settings
     from stillopen.sim.loopback import loopback_network
     from stillopen.sim.web import ADDRESSES
-    from stillopen.store import keys
     from stillopen.store.database import Database
     from stillopen.web.app import create_app
     from stillopen.web.server import address_of, serve
@@ -66,8 +66,7 @@ async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> Non
 
     async def narrate() -> None:
         await story.tell_the_present(address)
-        with db.exclusive() as conn:
-            key = keys.create(conn, "demo", time.time(), Scope.ADMIN)
+        key = keys.create(db, "demo", Scope.ADMIN, Limits())
         say("")
         say(f"Address: {address}")
         say(f"API key: {key}")

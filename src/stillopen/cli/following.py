@@ -1,7 +1,7 @@
 """`add`, `track` and `remove`."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -79,17 +79,8 @@ def links_given(
     return chain(map(SheetRow, urls or ()), () if file is None else read_links(file))
 
 
-@contextmanager
-def database_for(call: Invocation, dry_run: bool) -> Iterator["Database"]:
-    """A dry run does not even create the database."""
-    from tempfile import TemporaryDirectory
+def database_for(call: Invocation, dry_run: bool) -> AbstractContextManager["Database"]:
+    """A dry run must not create the database file."""
+    from stillopen.service.databases import open_without_creating
 
-    from stillopen.store.database import Database
-    from stillopen.store.engines.locations import is_missing_file
-
-    if dry_run and is_missing_file(call.settings.db):
-        with TemporaryDirectory() as folder, Database(f"{folder}/empty.db") as db:
-            yield db
-    else:
-        with call.open_database() as db:
-            yield db
+    return open_without_creating(call.settings.db) if dry_run else call.open_database()

@@ -1,6 +1,5 @@
 """`keys create`, `keys list` and `keys revoke`."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -8,7 +7,6 @@ import typer
 from stillopen.cli.options import Host, Invocation, Json, Port
 from stillopen.cli.output import print_json, print_table, say, tell
 from stillopen.model.api_limits import Limits, Scope
-from stillopen.model.times import format_optional_time, format_time
 
 if TYPE_CHECKING:
     from stillopen.settings import Settings
@@ -30,29 +28,19 @@ def create(
     per_month: Annotated[int | None, _limit("Jobs served a month")] = None,
 ) -> None:
     """Print a new key. Only its hash is stored, so it cannot be shown again."""
-    from stillopen.store import keys
+    from stillopen.service import keys
 
-    with call.open_database() as db, db.exclusive() as conn:
-        secret = keys.create(conn, name, db.clock(), scope, Limits(per_minute, per_day, per_month))
+    with call.open_database() as db:
+        secret = keys.create(db, name, scope, Limits(per_minute, per_day, per_month))
     say(secret)
 
 
 def list_keys(call: Invocation, json: Json = False) -> None:
     """List the keys with their scopes and limits."""
-    from stillopen.store import keys
+    from stillopen.service import keys
 
-    with call.open_database() as db, db.reading() as conn:
-        rows = [
-            {
-                "name": key.name,
-                "prefix": key.prefix,
-                "scope": key.scope,
-                **asdict(key.limits),
-                "created_at": format_time(key.created_at),
-                "revoked_at": format_optional_time(key.revoked_at),
-            }
-            for key in keys.list_all(conn)
-        ]
+    with call.open_database() as db:
+        rows = keys.summaries(db)
     if json:
         print_json(rows)
     else:
@@ -65,10 +53,10 @@ def revoke(
     call: Invocation, key: Annotated[str, typer.Argument(help="Its name, its prefix or the key.")]
 ) -> None:
     """Revoke a key, at once."""
-    from stillopen.store import keys
+    from stillopen.service import keys
 
-    with call.open_database() as db, db.exclusive() as conn:
-        revoked = keys.revoke(conn, key, db.clock())
+    with call.open_database() as db:
+        revoked = keys.revoke(db, key)
     tell(f"Revoked {revoked.name} ({revoked.prefix}).")
 
 
@@ -86,12 +74,12 @@ def link(
     ] = False,
 ) -> None:
     """Print a link that signs one browser in to /ops. It works once, within an hour."""
-    from stillopen.store import sessions
+    from stillopen.service import keys
 
     call.flags |= {"host": host, "port": port}
     with call.open_database() as db:
         if revoke:
-            db.transact(sessions.end_all)
+            keys.sign_everyone_out(db)
         say(_new_link(db, call.settings, call.settings.host, call.settings.port))
 
 

@@ -32,16 +32,12 @@ def retract(
     json: Json = False,
 ) -> None:
     """Void the observations that match all that is given, and reopen what they wrongly closed."""
-    from stillopen.service import following, repair
-    from stillopen.store.checking.repair import Selection
+    from stillopen.service import repair
 
     with call.open_database() as db:
         window = _moment(since, "--since", db.clock()), _moment(until, "--until", db.clock())
-        with db.reading() as conn:
-            board_id = None if board is None else following.find_board(conn, board)
-        done = repair.retract(
-            db, Selection(lane, board_id, outcome, *window), db.clock, dry_run=dry_run
-        )
+        selection = repair.select_observations(db, lane, board, outcome, *window)
+        done = repair.retract(db, selection, db.clock, dry_run=dry_run)
     if json:
         print_json([done])
         return
@@ -64,22 +60,17 @@ def release(
     json: Json = False,
 ) -> None:
     """Lift holds, and end a lane's incident. The next check closes what is still gone."""
-    from stillopen.service import following, repair
-    from stillopen.store.reports.lanes import is_lane
+    from stillopen.service import repair
 
     if sum(each is not None for each in (what, lane, board)) != 1:
         raise BadInputError("name one lane or one board to release")
     with call.open_database() as db:
-        with db.reading() as conn:
-            if what is not None:
-                lane, board = (
-                    (what, None) if "." not in what or is_lane(conn, what) else (None, what)
-                )
-            board_id = None if board is None else following.find_board(conn, board)
-        if board_id is None:
+        if what is not None:
+            lane, board = (what, None) if repair.names_a_lane(db, what) else (None, what)
+        if board is None:
             done = repair.release_lane(db, lane or "", call.settings.timing, db.clock)
         else:
-            done = repair.release_board(db, board_id, call.settings.timing, db.clock)
+            done = repair.release_board_at(db, board, call.settings.timing, db.clock)
     if json:
         print_json([done])
     elif done.jobs or done.incident_ended:

@@ -28,26 +28,22 @@ def review(
     json: Json = False,
 ) -> None:
     """Look for trouble in the last day's checking. Exits 1 if any is serious."""
-    from stillopen.store import reviews
+    from stillopen.service import reviews
 
     if last + history + audit_all > 1:
         raise BadInputError("give only one of --last, --history and --all")
     with call.open_database() as db:
         if history:
-            with db.reading() as conn:
-                _list(reviews.recent(conn), json)
+            _list(reviews.history(db), json)
             return
         if last:
-            with db.reading() as conn:
-                made = reviews.latest(conn)
+            made = reviews.latest(db)
             if made is None:
                 tell(_NONE_YET)
                 return
             _show(made, json)
         else:
-            from stillopen.service import reviews as reviewing
-
-            made = reviewing.review(db, call.settings, db.clock(), audit_all=audit_all)
+            made = reviews.review(db, call.settings, db.clock(), audit_all=audit_all)
             _show(made, json)
             _post(call, db)
     if made.serious:

@@ -1,18 +1,20 @@
 """`run`, `serve`, `worker` and `sweep`."""
 
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillopen.cli import following, logs, webhooks
+from stillopen.cli import following, logs
 from stillopen.cli.keys import announce_sign_in_link
 from stillopen.cli.options import Host, Invocation, Json, Port, Urls
 from stillopen.cli.output import print_json, progress, tell
+from stillopen.model.times import format_time
+from stillopen.util import counted
 
 if TYPE_CHECKING:
-    from stillopen.checker.context import Context
-    from stillopen.checker.report import Summary, VisitReport
+    from stillopen.service.delivery import Sent
 
 
 def run(call: Invocation, urls: Urls = None, host: Host = None, port: Port = None) -> None:
@@ -40,32 +42,23 @@ def sweep(
     json: Json = False,
 ) -> None:
     """Check what is due once, then exit. For cron."""
-    from stillopen.checker.context import Context
     from stillopen.checker.report import Summary
     from stillopen.cli.event_loop import run_until_stopped
-    from stillopen.service.reviews import review_after_sweep
-    from stillopen.service.upkeep import keep_up_if_due
-    from stillopen.service.worker import sending_heartbeats
+    from stillopen.service.worker import sweep_once
 
     logs.use_format(call.settings.log_format)
-    tally = Summary()
-
-    async def work() -> None:
-        async with call.open_network() as network:
-            context = Context(db, network, call.settings)
-            async with sending_heartbeats(db, context.clock):
-                await _sweep(context, tally, everything)
-            await webhooks.deliver_after_sweep(call, db, network)
-            await review_after_sweep(db, network.timed_by(db.clock), call.settings)
-            await keep_up_if_due(db, call.settings, context.clock)
-
     warn_without_contact(call)
+    summary, reporter = Summary(), _SweepOutput()
     with call.open_database() as db:
-        signal = run_until_stopped(work())
-    summary = f"Stopped early. {tally}" if signal else str(tally)
-    tell(summary, level="info", event="summary", **tally.as_json())
+        signal = run_until_stopped(
+            sweep_once(
+                db, call.open_network, call.settings, summary, reporter, everything=everything
+            )
+        )
+    message = f"Stopped early. {summary}" if signal else str(summary)
+    tell(message, level="info", event="summary", **summary.as_json())
     if json:
-        print_json([tally.as_json()])
+        print_json([summary.as_json()])
     if signal:
         raise typer.Exit(128 + signal)
 
@@ -76,35 +69,29 @@ def warn_without_contact(call: Invocation) -> None:
         tell(f"warning: {advice}", level="warning")
 
 
-async def _sweep(context: "Context", tally: "Summary", everything: bool) -> None:
-    from stillopen.checker.sweep import Sweep
-    from stillopen.model.times import format_time
-    from stillopen.util import counted
+class _SweepOutput:
+    """The `SweepReporter` that writes to standard error."""
 
-    def on_report(report: "VisitReport") -> None:
-        before = tally.boards
-        tally.count(report)
-        if tally.boards > before:
-            advance()
+    def progress(self, boards_due: int) -> AbstractContextManager[Callable[[], None]]:
+        return progress("Boards", boards_due)
 
-    turn = Sweep(context, on_report)
-    with progress("Boards", await turn.prepare(everything=everything)) as advance:
-        await turn.run()
-    for lane, count in turn.not_checked().items():
-        tally.not_checked += count
-        until = context.penalty(lane).paused_until
-        why = f"is paused until {format_time(until)}" if until > context.clock() else "met a pause"
-        message = f"{counted(count, 'board')} not checked: lane {lane} {why}"
-        tell(message, level="warning", event="not_checked", lane=lane, boards=count)
+    def not_checked(self, lane: str, boards: int, paused_until: float | None) -> None:
+        why = f"is paused until {format_time(paused_until)}" if paused_until else "met a pause"
+        message = f"{counted(boards, 'board')} not checked: lane {lane} {why}"
+        tell(message, level="warning", event="not_checked", lane=lane, boards=boards)
+
+    def webhooks_sent(self, sent: "Sent") -> None:
+        if sent.delivered or sent.failed:
+            tell(str(sent))
 
 
 def _keep_running(call: Invocation, urls: Urls = None, *, checker: bool, server: bool) -> None:
     from stillopen.aio import run_until_one_ends
     from stillopen.cli.event_loop import run_until_stopped
-    from stillopen.store.outages import open_with_retries
+    from stillopen.service.databases import open_when_available
 
     logs.use_format(call.settings.log_format)
-    with open_with_retries(call.open_database) as db, ExitStack() as stack:
+    with open_when_available(call.settings.db) as db, ExitStack() as stack:
         if urls:
             following.add(call, urls)
         work = []

@@ -1,17 +1,13 @@
 """`webhooks add`, `list`, `remove`, `enable`, `disable`, `replay` and `deliver`."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from stillopen.cli.options import Invocation, Json, with_settings
 from stillopen.cli.output import print_json, print_table, say, tell
 from stillopen.util import counted
-
-if TYPE_CHECKING:
-    from stillopen.gate.network import Network
-    from stillopen.store.database import Database
 
 Which = Annotated[str, typer.Argument(metavar="WEBHOOK", help="Its number or its URL.")]
 
@@ -61,31 +57,28 @@ def list_webhooks(call: Invocation, json: Json = False) -> None:
 
 def remove(call: Invocation, which: Which) -> None:
     """Remove an endpoint, and drop what it was still owed."""
-    from stillopen.service.webhooks import find
-    from stillopen.store import webhooks
+    from stillopen.service import webhooks
 
     with call.open_database() as db, db.exclusive() as conn:
-        webhooks.remove(conn, number := find(conn, which).id)
+        number = webhooks.remove(conn, which)
     tell(f"Removed webhook {number}.")
 
 
 def enable(call: Invocation, which: Which) -> None:
     """Resume a disabled or paused endpoint, with everything that it missed."""
-    from stillopen.service.webhooks import find
-    from stillopen.store import webhooks
+    from stillopen.service import webhooks
 
     with call.open_database() as db, db.exclusive() as conn:
-        webhooks.enable(conn, number := find(conn, which).id)
+        number = webhooks.enable(conn, which)
     tell(f"Enabled webhook {number}.")
 
 
 def disable(call: Invocation, which: Which) -> None:
     """Stop posting to an endpoint. Its messages wait for `enable`."""
-    from stillopen.service.webhooks import find
-    from stillopen.store import webhooks
+    from stillopen.service import webhooks
 
     with call.open_database() as db, db.exclusive() as conn:
-        webhooks.disable(conn, number := find(conn, which).id, db.clock())
+        number = webhooks.disable(conn, which, db.clock())
     tell(f"Disabled webhook {number}.")
 
 
@@ -123,14 +116,6 @@ def deliver(call: Invocation, json: Json = False) -> None:
         if signal := run_until_stopped(work()):
             tell("Stopped early.")
             raise typer.Exit(128 + signal)
-
-
-async def deliver_after_sweep(call: Invocation, db: "Database", network: "Network") -> None:
-    from stillopen.service.delivery import WebhookSender
-
-    sent = await WebhookSender(db, network, call.settings).run_once()
-    if sent.delivered or sent.failed:
-        tell(str(sent))
 
 
 def commands() -> typer.Typer:

@@ -9,7 +9,6 @@ import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 
-import msgspec
 from yarl import URL
 
 from stillopen.aio import stop_all
@@ -19,7 +18,7 @@ from stillopen.model.errors import StorageError
 from stillopen.model.findings import Review
 from stillopen.model.times import MINUTE, format_time
 from stillopen.model.webhooks import DeliveryResult, after_failure, message_id, signed_headers
-from stillopen.service.webhooks import message_body
+from stillopen.service.webhooks import encode_message, message_body
 from stillopen.settings import Settings
 from stillopen.store import events, reviews, webhooks
 from stillopen.store.checking.claims import LEASE
@@ -38,6 +37,15 @@ class Sent:
     def __str__(self) -> str:
         failed = f"; {counted(self.failed, 'attempt')} failed" if self.failed else ""
         return f"Delivered {counted(self.delivered, 'webhook message')}{failed}."
+
+
+@dataclass(frozen=True, slots=True)
+class _Message:
+    url: str
+    secret: str | None
+    """Without one, the message is sent unsigned."""
+    id: str
+    body: bytes
 
 
 class WebhookSender:
@@ -100,15 +108,16 @@ class WebhookSender:
         try:
             with self._db.reading() as conn:
                 body = message_body(conn, event, self._settings, now)
-            headers = signed_headers(endpoint.secret, message_id(event.number, event.at), body, now)
-            url = URL(endpoint.url, encoded=True)
-            return await post(self._network, self._settings, url, headers, body)
+            message = _Message(
+                endpoint.url, endpoint.secret, message_id(event.number, event.at), body
+            )
+            return await _send(self._network, self._settings, message)
         except StorageError:
             raise
         except Exception as error:
             # Retried like any failure, so that one message cannot stop the checker beside us.
-            message = "webhook %d: event %d could not be sent"
-            log.exception(message, endpoint.id, event.number, extra=_about(delivery))
+            text = "webhook %d: event %d could not be sent"
+            log.exception(text, endpoint.id, event.number, extra=_about(delivery))
             return DeliveryResult(None, f"a fault in stillopen: {type(error).__name__}")
 
     async def _record(self, delivery: Delivery, answer: DeliveryResult) -> None:
@@ -152,7 +161,8 @@ async def post_due_reviews(db: Database, network: Network, settings: Settings) -
         if taken is None:
             return
         review, attempt = taken
-        answer = await _post(network, settings, settings.review_webhook, review)
+        message = _review_message(review, settings.review_webhook, settings.review_secret)
+        answer = await _send(network, settings, message)
         setback = after_failure(answer, attempt, attempt, clock(), random.random())
         again_at = None if answer.accepted or setback.disables else setback.retry_at
         await db.write(reviews.post_again_at, review.id, again_at)
@@ -163,14 +173,21 @@ async def post_due_reviews(db: Database, network: Network, settings: Settings) -
             return
 
 
-async def _post(network: Network, settings: Settings, url: str, review: Review) -> DeliveryResult:
-    message = f"msg_review_{int(review.at * 1000)}_{review.id}"
+async def _send(network: Network, settings: Settings, message: _Message) -> DeliveryResult:
+    headers = {"webhook-id": message.id}
+    if message.secret:
+        headers = signed_headers(message.secret, message.id, message.body, network.clock())
+    return await post(network, settings, URL(message.url, encoded=True), headers, message.body)
+
+
+def _review_message(review: Review, url: str, secret: str | None) -> _Message:
     data = review.as_json()
-    body = msgspec.json.encode({"type": "review.completed", "timestamp": data["at"], "data": data})
-    headers = {"webhook-id": message}
-    if settings.review_secret:
-        headers = signed_headers(_as_whsec(settings.review_secret), message, body, network.clock())
-    return await post(network, settings, URL(url, encoded=True), headers, body)
+    return _Message(
+        url,
+        secret and _as_whsec(secret),
+        f"msg_review_{int(review.at * 1000)}_{review.id}",
+        encode_message("review.completed", data["at"], data),
+    )
 
 
 def _as_whsec(secret: str) -> str:

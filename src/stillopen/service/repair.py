@@ -7,8 +7,10 @@ from typing_extensions import TypedDict
 
 from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import Standing
+from stillopen.model.observations import Outcome
 from stillopen.model.schedule import Timing
 from stillopen.model.times import Clock, format_time
+from stillopen.service.following import find_board
 from stillopen.store import budgets
 from stillopen.store.checking import due, incidents, repair, tracking
 from stillopen.store.checking.repair import Selection
@@ -30,6 +32,18 @@ class Retracted:
 class Released:
     jobs: int
     incident_ended: bool = False
+
+
+def select_observations(
+    db: Database,
+    lane: str | None,
+    board_url: str | None,
+    outcome: Outcome | None,
+    since: float | None,
+    until: float | None,
+) -> Selection:
+    board_id = None if board_url is None else _board_id(db, board_url)
+    return Selection(lane, board_id, outcome, since, until)
 
 
 def retract(db: Database, selection: Selection, clock: Clock, *, dry_run: bool) -> Retracted:
@@ -57,12 +71,22 @@ def retract(db: Database, selection: Selection, clock: Clock, *, dry_run: bool) 
     return total
 
 
+def names_a_lane(db: Database, text: str) -> bool:
+    """Whether to read the text as a lane's name, and not as a board's URL."""
+    with db.reading() as conn:
+        return "." not in text or lanes.is_lane(conn, text)
+
+
 def release_lane(db: Database, lane: str, timing: Timing, clock: Clock) -> Released:
     with db.exclusive() as conn:
         require_lane(conn, lane)
         ended = incidents.end(conn, lane, clock(), "release")
         board_ids = repair.doubting_boards(conn, lane)
     return Released(sum(release_board(db, each, timing, clock).jobs for each in board_ids), ended)
+
+
+def release_board_at(db: Database, url: str, timing: Timing, clock: Clock) -> Released:
+    return release_board(db, _board_id(db, url), timing, clock)
 
 
 def release_board(db: Database, board_id: int, timing: Timing, clock: Clock) -> Released:
@@ -96,3 +120,8 @@ def ask_for_recheck(conn: Connection, job: JobRow, now: float) -> Recheck | None
     budget = budgets.load(conn, [key]).get(key)
     not_before = max(now, budget.penalty.paused_until) if budget else now
     return Recheck(id=job.public_id, lane=job.lane, not_before=format_time(not_before))
+
+
+def _board_id(db: Database, url: str) -> int:
+    with db.reading() as conn:
+        return find_board(conn, url)

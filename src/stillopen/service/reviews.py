@@ -31,6 +31,16 @@ def review(db: Database, settings: Settings, now: float, *, audit_all: bool = Fa
     return db.transact(_save, settings, now, findings)
 
 
+def latest(db: Database) -> Review | None:
+    with db.reading() as conn:
+        return reviews.latest(conn)
+
+
+def history(db: Database) -> list[Review]:
+    with db.reading() as conn:
+        return reviews.recent(conn)
+
+
 async def review_for_ever(db: Database, network: Network, settings: Settings) -> None:
     # Not at once: after time switched off, the checker deserves a start.
     poll = wait = min(max(settings.min_interval, 1.0), _POLL)

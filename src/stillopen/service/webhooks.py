@@ -61,6 +61,25 @@ def find(conn: Connection, which: str) -> AnyRow:
     raise BadInputError("no webhook has that number or URL; see `stillopen webhooks list`")
 
 
+def remove(conn: Connection, which: str) -> int:
+    """Returns the endpoint's number, as `enable` and `disable` do."""
+    number: int = find(conn, which).id
+    webhooks.remove(conn, number)
+    return number
+
+
+def enable(conn: Connection, which: str) -> int:
+    number: int = find(conn, which).id
+    webhooks.enable(conn, number)
+    return number
+
+
+def disable(conn: Connection, which: str, now: float) -> int:
+    number: int = find(conn, which).id
+    webhooks.disable(conn, number, now)
+    return number
+
+
 def replay(conn: Connection, which: str, since: str | None, now: float) -> Summary:
     endpoint = find(conn, which)
     if since is None:
@@ -83,10 +102,12 @@ def message_body(conn: Connection, event: AnyRow, settings: Settings, now: float
         "change": event.change,
         "job": job_of(row, fresh_since=now - settings.target),
     }
-    timestamp = format_time(event.at, "milliseconds")
-    return msgspec.json.encode(
-        {"type": event_type(event.change), "timestamp": timestamp, "data": data}
-    )
+    return encode_message(event_type(event.change), format_time(event.at, "milliseconds"), data)
+
+
+def encode_message(kind: str, timestamp: object, data: object) -> bytes:
+    """The body of any message, in the form that Standard Webhooks recommends."""
+    return msgspec.json.encode({"type": kind, "timestamp": timestamp, "data": data})
 
 
 def _endpoint_url(text: str) -> URL:

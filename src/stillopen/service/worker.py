@@ -3,23 +3,24 @@
 import asyncio
 import logging
 import uuid
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from stillopen.aio import run_until_one_ends, stop_all
 from stillopen.checker.chores import hand_over
 from stillopen.checker.context import Context
 from stillopen.checker.report import Summary, VisitReport
 from stillopen.checker.runner import Runner
+from stillopen.checker.sweep import Sweep
 from stillopen.gate.network import Network, OpenNetwork
 from stillopen.gate.recovery import RefusalKeeper, retry_after_freeze
 from stillopen.model.errors import StorageError
 from stillopen.model.times import Clock
-from stillopen.service.delivery import WebhookSender
-from stillopen.service.reviews import review_for_ever
-from stillopen.service.upkeep import keep_up_for_ever
+from stillopen.service.delivery import Sent, WebhookSender
+from stillopen.service.reviews import review_after_sweep, review_for_ever
+from stillopen.service.upkeep import keep_up_for_ever, keep_up_if_due
 from stillopen.settings import Settings
 from stillopen.store import chores
 from stillopen.store.database import Database
@@ -30,7 +31,46 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# Tells the database that this process is checking, for the health route and the metrics.
+_FIRST_SUMMARY, _SUMMARY_EVERY = 5.0, 60.0
+
+
+class SweepReporter(Protocol):
+    """Shows how a sweep is going."""
+
+    def progress(self, boards_due: int) -> AbstractContextManager[Callable[[], None]]:
+        """Yields a function that is called after each board."""
+
+    def not_checked(self, lane: str, boards: int, paused_until: float | None) -> None:
+        """A pause kept these boards from being checked. The time is None if it has ended."""
+
+    def webhooks_sent(self, sent: Sent) -> None: ...
+
+
+async def check_for_ever(db: Database, open_network: OpenNetwork, settings: Settings) -> None:
+    async with open_network() as network, _checking(db, network, settings) as (context, keeper):
+        worker = _Worker(context, network.timed_by(db.clock))
+        await restart_after_outage(db, worker.run, keeper.saved)
+
+
+async def sweep_once(
+    db: Database,
+    open_network: OpenNetwork,
+    settings: Settings,
+    summary: Summary,
+    reporter: SweepReporter,
+    *,
+    everything: bool,
+) -> None:
+    """Checks the due boards, then does the chores that are due.
+
+    It counts into the caller's `summary`, so that the counts survive a cancellation.
+    """
+    async with open_network() as network:
+        async with _checking(db, network, settings) as (context, _):
+            await _sweep_boards(context, summary, reporter, everything)
+        reporter.webhooks_sent(await WebhookSender(db, network, settings).run_once())
+        await review_after_sweep(db, network.timed_by(db.clock), settings)
+        await keep_up_if_due(db, settings, context.clock)
 
 
 @asynccontextmanager
@@ -56,15 +96,38 @@ async def sending_heartbeats(db: Database, clock: Clock) -> AsyncIterator[None]:
             await db.write(chores.record_stop, name, clock())
 
 
-_FIRST_SUMMARY, _SUMMARY_EVERY = 5.0, 60.0
+@asynccontextmanager
+async def _checking(
+    db: Database, network: Network, settings: Settings
+) -> AsyncIterator[tuple[Context, RefusalKeeper]]:
+    """Sets up what every checking process needs.
+
+    It sends heartbeats, keeps refusals that arrive during a database outage, and does not blame
+    a server for a request that failed while this process was frozen.
+    """
+    async with RefusalKeeper(network.transport) as keeper:
+        with retry_after_freeze(replace(network, transport=keeper)) as guarded:
+            context = Context(db, guarded, settings)
+            async with sending_heartbeats(db, context.clock):
+                yield context, keeper
 
 
-async def check_for_ever(db: Database, open_network: OpenNetwork, settings: Settings) -> None:
-    async with open_network() as network, RefusalKeeper(network.transport) as keeper:
-        with retry_after_freeze(replace(network, transport=keeper)) as steady:
-            worker = _Worker(Context(db, steady, settings), network.timed_by(db.clock))
-            async with sending_heartbeats(db, worker.context.clock):
-                await restart_after_outage(db, worker.run, keeper.saved)
+async def _sweep_boards(
+    context: Context, summary: Summary, reporter: SweepReporter, everything: bool
+) -> None:
+    def on_report(report: VisitReport) -> None:
+        before = summary.boards
+        summary.count(report)
+        if summary.boards > before:
+            advance()
+
+    sweep = Sweep(context, on_report)
+    with reporter.progress(await sweep.prepare(everything=everything)) as advance:
+        await sweep.run()
+    for lane, boards in sweep.not_checked().items():
+        summary.not_checked += boards
+        until = context.penalty(lane).paused_until
+        reporter.not_checked(lane, boards, until if until > context.clock() else None)
 
 
 class _Worker:
