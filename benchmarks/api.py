@@ -22,7 +22,7 @@ from urllib.parse import urlencode
 
 from sqlalchemy import func, select
 
-from benchmarks.api_jobs import BLOCKED_PROVIDER, PROVIDERS, ROLES, build, keep_writing
+from benchmarks.api_database import BLOCKED_PROVIDER, PROVIDERS, ROLES, build, keep_writing
 from stillopen.model.api_limits import Limits
 from stillopen.model.times import DAY, HOUR, format_time
 from stillopen.service.filters import CATEGORIES, COUNTRY_CODES
@@ -252,21 +252,21 @@ def main():
     parser.add_argument("--jobs", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=200)
     parser.add_argument("--reads-a-second", type=float, default=20)
-    asked = parser.parse_args()
-    if not asked.file.exists():
-        unfinished = asked.file.with_suffix(".building")
+    options = parser.parse_args()
+    if not options.file.exists():
+        unfinished = options.file.with_suffix(".building")
         for suffix in ("", "-wal", "-shm"):
             Path(f"{unfinished}{suffix}").unlink(missing_ok=True)
-        build(unfinished, asked.jobs)
-        unfinished.rename(asked.file)
-    with Database(str(asked.file)) as db, db.exclusive() as conn:
+        build(unfinished, options.jobs)
+        unfinished.rename(options.file)
+    with Database(str(options.file)) as db, db.exclusive() as conn:
         plain_key = keys.create(conn, "benchmark", time.time())
         limited_key = keys.create(conn, "benchmark", time.time(), limits=Limits(*[10**9] * 3))
         built_at = conn.scalar(select(func.min(tables.boards.c.added_at)))
         print(f"{conn.scalar(select(func.max(tables.jobs.c.id))):,} jobs")
-    with server(asked.file) as port, writer(asked.file, asked.reads_a_second):
+    with server(options.file) as port, writer(options.file, options.reads_a_second):
         met = measure(
-            port, plain_key, limited_key, lambda back: format_time(built_at - back), asked.repeats
+            port, plain_key, limited_key, lambda back: format_time(built_at - back), options.repeats
         )
     print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.")
     return 0 if met else 1

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measuring import measure
+from benchmarks.processes import measure
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse
 from tests.support.live import Live

@@ -91,16 +91,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--only", nargs="+", choices=CASES, default=CASES)
-    asked = parser.parse_args()
-    if not asked.file.is_file():
-        parser.error(f"there is no database {asked.file}")
+    options = parser.parse_args()
+    if not options.file.is_file():
+        parser.error(f"there is no database {options.file}")
     met = True
     print(f"{'':13}{'jobs':>10}{'file MB':>9}{'wall s':>8}{'CPU s':>7}{'peak MB':>9}")
-    for case in asked.only:
+    for case in options.only:
         way, name = case.split()
-        with TemporaryDirectory(dir=asked.file.parent) as folder:
+        with TemporaryDirectory(dir=options.file.parent) as folder:
             path, cost, started = Path(folder, f"jobs.{name}"), Cost(), time.monotonic()
-            promised = (by_cli if way == "cli" else by_http)(asked.file, name, path, cost)
+            promised = (by_cli if way == "cli" else by_http)(options.file, name, path, cost)
             seconds, size = time.monotonic() - started, path.stat().st_size / 1e6
             found = jobs_in(name, path)
         met &= found == promised and cost.peak_mb < LIMIT_MB

@@ -13,9 +13,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.support.fault_scenario import FaultScenario, is_stopped
 from tests.support.live import Live, until
 from tests.support.postgres import Cluster
-from tests.support.trial import Trial, is_stopped
 
 RATE = 2
 LONGEST_TAKEOVER = 30
@@ -29,11 +29,11 @@ _LATEST_TO_FALL_SILENT = """
 
 
 @contextmanager
-def trial_on(url, seed):
+def scenario_on(url, seed):
     with tempfile.TemporaryDirectory() as folder, Live(Path(folder)) as live:
         db = url or Path(folder, "jobs.db")
-        with Trial(live, db, rate=RATE, boards_each=12, sites=1, seed=seed) as trial:
-            yield trial
+        with FaultScenario(live, db, rate=RATE, boards_each=12, sites=1, seed=seed) as scenario:
+            yield scenario
 
 
 def budget(options):
@@ -42,69 +42,71 @@ def budget(options):
     with Cluster(durable=True) as cluster:
         for count in (1, 3):
             url = cluster.new_database(empty=True)
-            with trial_on(url, options.seed) as trial:
-                for server in trial.servers.values():
+            with scenario_on(url, options.seed) as scenario:
+                for server in scenario.servers.values():
                     server.latency = 2 / RATE
-                workers = [trial.start("worker") for _ in range(count)]
+                workers = [scenario.start("worker") for _ in range(count)]
                 wait_for_workers(cluster, url, count)
-                trial.serve()
-                trial.begin()
-                noticed = trial.wait_for_requests(1)
+                scenario.serve()
+                scenario.begin()
+                noticed = scenario.wait_for_requests(1)
                 time.sleep(10)
                 since = time.time()
                 time.sleep(30)
                 used = [
-                    sum(since <= each.at < since + 30 for each in trial.arrivals[lane]) / RATE / 30
-                    for lane in trial.vendor_lanes
+                    sum(since <= each.at < since + 30 for each in scenario.arrivals[lane])
+                    / RATE
+                    / 30
+                    for lane in scenario.vendor_lanes
                 ]
                 print(
                     f"{len(workers)} workers: new boards noticed in {noticed:.1f} s, "
                     f"budget used {sum(used) / len(used):.1%} (least {min(used):.1%}), "
                     f"lanes each {[n for (n,) in cluster.execute(_LANES_OF_WORKERS, url)]}"
                 )
-                complaints += trial.settle()
+                complaints += scenario.settle()
     return complaints
 
 
 def fleet(options):
     with Cluster(durable=True) as cluster:
         url = cluster.new_database(empty=True)
-        with trial_on(url, options.seed) as trial:
-            scene = _Fleet(trial, cluster, url)
+        with scenario_on(url, options.seed) as scenario:
+            scene = _Fleet(scenario, cluster, url)
             faults = (scene.kill, scene.freeze, scene.freeze_with_locks, scene.restart, scene.crash)
             took = {fault.__name__: [] for fault in faults}
             for _ in range(options.rounds):
                 for fault in faults:
                     wait_for_workers(cluster, url, len(scene.workers), busy=True)
-                    time.sleep(trial.random.uniform(1, 4))
+                    time.sleep(scenario.random.uniform(1, 4))
                     took[fault.__name__].append(fault())
             slow = []
             for name, times in took.items():
                 lanes, boards = map(max, zip(*times, strict=True))
                 print(f"{name:>17}: at worst, lanes in {lanes:.1f} s and boards in {boards:.1f} s")
                 slow += [f"{name} took too long"] * (max(lanes, boards) > LONGEST_TAKEOVER)
-            return verdict(trial) + slow
+            return verdict(scenario) + slow
 
 
 class _Fleet:
     """Each fault returns how long every lane, and every board, took to be checked again."""
 
-    def __init__(self, trial, cluster, url):
-        self.trial, self.cluster, self.url = trial, cluster, url
+    def __init__(self, scenario, cluster, url):
+        self.scenario, self.cluster, self.url = scenario, cluster, url
         self.workers = [self._start() for _ in range(3)]
         wait_for_workers(cluster, url, 3)
-        trial.serve()
-        trial.begin()
+        scenario.serve()
+        scenario.begin()
 
     def kill(self):
-        self.trial.random.shuffle(self.workers)
+        self.scenario.random.shuffle(self.workers)
         self.workers.pop().kill()
         took = self._takeover()
         self.workers.append(self._start())
         return took
 
     def freeze(self, how=signal.SIGSTOP):
-        worker = self.trial.random.choice(self.workers)
+        worker = self.scenario.random.choice(self.workers)
         worker.send_signal(how)
         until(lambda: is_stopped(worker))
         frozen_at = time.time()
@@ -119,20 +121,20 @@ class _Fleet:
 
     def restart(self, mode="fast"):
         """Counted from when the database is back. One lane was refused just as it went."""
-        refused, *others = self.trial.random.sample(self.trial.vendor_lanes, 5)
-        self.trial.refuse(refused, 20, meanwhile=lambda: self.cluster.stop(mode))
-        time.sleep(self.trial.random.uniform(0, 10))
+        refused, *others = self.scenario.random.sample(self.scenario.vendor_lanes, 5)
+        self.scenario.refuse(refused, 20, meanwhile=lambda: self.cluster.stop(mode))
+        time.sleep(self.scenario.random.uniform(0, 10))
         self.cluster.start()
-        seconds = self.trial.wait_for_requests(1, others)
-        self.trial.wait_for_requests(5)
+        seconds = self.scenario.wait_for_requests(1, others)
+        self.scenario.wait_for_requests(5)
         return seconds, seconds
 
     def crash(self):
         return self.restart("immediate")
 
     def _start(self):
-        off_by = self.trial.random.uniform(-600, 600)
-        return self.trial.start("worker", frozen_with_locks=True, clock_off_by=off_by)
+        off_by = self.scenario.random.uniform(-600, 600)
+        return self.scenario.start("worker", frozen_with_locks=True, clock_off_by=off_by)
 
     def _takeover(self):
         """The boards that the worker had claimed wait longer than the rest of its lanes."""
@@ -142,23 +144,25 @@ class _Fleet:
         claimed = f"SELECT id FROM boards WHERE claimed_by = '{silent.hex}'"
         while self.cluster.execute(claimed, self.url) and time.time() < began_at + 90:
             time.sleep(0.25)
-        lanes = max(self.trial.longest_gap(lane, began_at) for lane in self.trial.vendor_lanes)
+        lanes = max(
+            self.scenario.longest_gap(lane, began_at) for lane in self.scenario.vendor_lanes
+        )
         return lanes, time.time() - began_at
 
 
 def sqlite(options):
     """Half of the kills come at a random write, and half at a random moment."""
-    with trial_on(None, options.seed) as trial:
-        trial.begin()
+    with scenario_on(None, options.seed) as scenario:
+        scenario.begin()
         for _ in range(8 * options.rounds):
-            server = trial.serve("run")
-            doomed = trial.start("worker", killed_at_write=trial.random.randrange(1, 600))
-            time.sleep(trial.random.uniform(0.5, 4))
+            server = scenario.serve("run")
+            doomed = scenario.start("worker", killed_at_write=scenario.random.randrange(1, 600))
+            time.sleep(scenario.random.uniform(0.5, 4))
             server.kill()
-            assert doomed.wait(120) == -signal.SIGKILL, trial.said[doomed]
-        trial.serve("run")
+            assert doomed.wait(120) == -signal.SIGKILL, scenario.stderr_lines[doomed]
+        scenario.serve("run")
         print(f"{16 * options.rounds} kills")
-        return verdict(trial)
+        return verdict(scenario)
 
 
 def wait_for_workers(cluster, url, count, *, busy=False):
@@ -172,12 +176,12 @@ def wait_for_workers(cluster, url, count, *, busy=False):
     until(are_there)
 
 
-def verdict(trial):
-    complaints = trial.settle()
-    requests, closed = sum(map(len, trial.arrivals.values())), trial.closures()
+def verdict(scenario):
+    complaints = scenario.settle()
+    requests, closed = sum(map(len, scenario.arrivals.values())), scenario.closures()
     print(
-        f"{requests:,} requests, {len(trial.changes):,} events, {closed:,} jobs closed, "
-        f"{trial.deliveries().total() - len(trial.changes)} webhook messages repeated"
+        f"{requests:,} requests, {len(scenario.changes):,} events, {closed:,} jobs closed, "
+        f"{scenario.deliveries().total() - len(scenario.changes)} webhook messages repeated"
     )
     return complaints
 

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measuring import measure
+from benchmarks.processes import measure
 from tests.support.live import Live
 
 FORMS = (

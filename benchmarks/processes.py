@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,6 +83,30 @@ def stillopen(live, *arguments, codes=(0,), profile=None):
     done = run(live, "benchmarks.launch", *arguments, profile=profile)
     require(profile or done.code in codes, f"{arguments[0]} exited {done.code}: {done.err[-2000:]}")
     return done
+
+
+def measure(live, *arguments):
+    """Linux only. The peak is read from /proc, as `ru_maxrss` would include this process's own."""
+    began_at = time.monotonic()
+    process = live.start(*arguments)
+    errors = []
+    readers = [
+        threading.Thread(target=deque, args=(process.stdout, 0)),
+        threading.Thread(target=errors.extend, args=(process.stderr,)),
+    ]
+    for reader in readers:
+        reader.start()
+    peak = cpu = 0
+    while process.poll() is None:
+        status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()
+        ticks = Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]
+        peak, cpu = int(status[0]) if status else peak, sum(map(int, ticks)) / 100
+        time.sleep(0.05)
+    for reader in readers:
+        reader.join()
+    seconds = time.monotonic() - began_at
+    print(f"{arguments[0]}: {seconds:.1f} s, {cpu:.1f} s of CPU, {peak / 1024:.0f} MB")
+    print(" ", errors[-1].strip())
 
 
 def require(condition, complaint):

@@ -11,9 +11,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.multiplying import multiply
-from benchmarks.multitude import MODEL, Multitude, boards_of
 from benchmarks.processes import QuickLive, require, start, stillopen
+from benchmarks.scale_database import copy_firms
+from benchmarks.scale_web import MODEL, ScaleWeb, boards_of
 from stillopen.cli.process import collect_seldom
 
 _RATE = ("--rate", 50)
@@ -49,7 +49,7 @@ def build(live, path, firms):
     stillopen(live, "add", *boards_of(MODEL), "--db", path)
     for _ in range(2):
         stillopen(live, "sweep", "--all", *_RATE, "--db", path)
-    multiply(path, live.web, firms)
+    copy_firms(path, live.web, firms)
 
 
 def make_due(db, gap, checks):
@@ -165,7 +165,7 @@ def main():
     with tempfile.TemporaryDirectory() as temporary:
         live = QuickLive((options.keep or Path(temporary)).resolve())
         live.folder.mkdir(exist_ok=True)
-        live.web = Multitude()
+        live.web = ScaleWeb()
         with live:
             gc.enable()
             collect_seldom()

@@ -16,7 +16,7 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from benchmarks.api import CLOSED, LIVE, awkward, random_mixes
-from benchmarks.api_jobs import build
+from benchmarks.api_database import build
 from stillopen.model.times import format_time
 from stillopen.service import backups
 from stillopen.service.filters import parse_filters
@@ -92,14 +92,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--jobs", type=int, default=300_000)
-    asked = parser.parse_args()
-    if not asked.file.exists():
-        build(asked.file, asked.jobs)
+    options = parser.parse_args()
+    if not options.file.exists():
+        build(options.file, options.jobs)
     with Cluster(shared_buffers="1GB") as cluster:
         url = cluster.new_database()
-        backups.restore(str(asked.file), url, time.time)
+        backups.restore(str(options.file), url, time.time)
         cluster.execute("VACUUM", url)
-        with Database(str(asked.file)) as file, Database(url) as server:
+        with Database(str(options.file)) as file, Database(url) as server:
             compare((file, server))
 
 

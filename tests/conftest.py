@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, settings
 
 from stillopen.store.database import Database
 from tests.support.live import Live
-from tests.support.needs import REQUIRE_ALL, lacking
 from tests.support.postgres import Cluster, programs
+from tests.support.skipping import REQUIRE_ALL, skip_or_fail
 from tests.support.world import World
 
 settings.register_profile(
@@ -97,7 +97,7 @@ def engine(request):
 def cluster():
     """Shared by the tests of one process. Whoever stops it must start it again."""
     if programs() is None or find_spec("psycopg") is None:
-        lacking("PostgreSQL's server and the extra `postgres`")
+        skip_or_fail("PostgreSQL's server and the extra `postgres`")
     with Cluster() as cluster:
         yield cluster
 

@@ -7,8 +7,8 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from tests.support.founding.contest import Contest
-from tests.support.founding.goals import goals
+from tests.support.founding.comparison import Comparison
+from tests.support.founding.scoring import goals
 
 RUNS = {
     "healthy": "stillopen",
@@ -26,8 +26,8 @@ def main():
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        contest = Contest(Path(folder), options.scale, options.days, options.seed)
-        first_pass, results = run(contest)
+        comparison = Comparison(Path(folder), options.scale, options.days, options.seed)
+        first_pass, results = run(comparison)
     warm_pass = results.pop("passes")
     print(
         "run                     requests/s  busiest s  of budget  unverified h  served h  removed"
@@ -41,8 +41,8 @@ def main():
     if options.plot:
         from benchmarks.founding.plot import plot
 
-        plot(results, contest.workload.rate, options.plot)
-    checks = goals(contest, results["healthy"], results["with_faults"], first_pass, warm_pass)
+        plot(results, comparison.workload.rate, options.plot)
+    checks = goals(comparison, results["healthy"], results["with_faults"], first_pass, warm_pass)
     for what, measured, most in checks:
         print(
             f"{'ok    ' if measured <= most else 'MISSED'} {what}: {measured:.3g} (at most {most})"
@@ -52,14 +52,14 @@ def main():
     return any(measured > most for _, measured, most in checks)
 
 
-def run(contest):
+def run(comparison):
     quiet = {"initializer": logging.disable, "initargs": (logging.WARNING,)}
     logging.disable(logging.WARNING)
     with ProcessPoolExecutor(2, **quiet) as pool:
-        started = {name: pool.submit(getattr(contest, name)) for name in list(RUNS)[2:]}
-        first_pass = contest.warm_up()
+        started = {name: pool.submit(getattr(comparison, name)) for name in list(RUNS)[2:]}
+        first_pass = comparison.warm_up()
         for name in ("healthy", "with_faults", "passes"):
-            started[name] = pool.submit(getattr(contest, name))
+            started[name] = pool.submit(getattr(comparison, name))
         return first_pass, {name: future.result() for name, future in started.items()}
 
 

@@ -4,22 +4,21 @@ import pytest
 
 from stillopen.model.times import DAY, HOUR
 from stillopen.store.checking import claims
-from tests.support.founding.contest import Contest
-from tests.support.founding.edge import Workload
-from tests.support.founding.goals import goals
-from tests.support.founding.judging import Record, judge
+from tests.support.founding.comparison import Comparison
+from tests.support.founding.scoring import Record, goals, score
+from tests.support.founding.workload import Workload
 
 
 def test_the_founding_workload_at_a_hundredth_of_its_size_and_rate(tmp_path, monkeypatch):
     # At this rate, renewing the one worker's claims every five seconds would be most of the work.
     monkeypatch.setattr(claims, "LEASE", HOUR)
-    contest = Contest(tmp_path, scale=0.01, days=1)
-    first_pass = contest.warm_up()
-    healthy = contest.healthy()
-    checks = goals(contest, healthy, contest.with_faults(), first_pass, contest.passes())
+    comparison = Comparison(tmp_path, scale=0.01, days=1)
+    first_pass = comparison.warm_up()
+    healthy = comparison.healthy()
+    checks = goals(comparison, healthy, comparison.with_faults(), first_pass, comparison.passes())
     # A dozen removals are too few for their mean, which is held against the baseline instead.
     assert [each for each in checks if each[1] > each[2] and "mean" not in each[0]] == []
-    assert healthy.mean_served < 0.6 * contest.request_per_job().mean_served
+    assert healthy.mean_served < 0.6 * comparison.request_per_job().mean_served
 
 
 def test_the_judge_notices_a_burst_a_long_gap_a_live_job_closed_and_a_dead_one_served():
@@ -28,6 +27,6 @@ def test_the_judge_notices_a_burst_a_long_gap_a_live_job_closed_and_a_dead_one_s
     record = Record([10.0, 10.1, 10.2], closings=[(live.number, HOUR)])
     for board in workload.boards:
         record.listings[board] += [0, 5 * HOUR, 16 * HOUR]
-    result = judge(workload, record, 0, DAY, DAY)
+    result = score(workload, record, 0, DAY, DAY)
     assert (result.over_budget, result.live_jobs_closed, result.mean_served) == (1.5, 1, math.inf)
     assert result.longest_unverified == pytest.approx(11)

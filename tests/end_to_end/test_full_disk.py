@@ -1,5 +1,6 @@
 """Real processes that run out of room, and what they leave."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -38,8 +39,8 @@ def make_room(stored):
 
 def without_room(live, *arguments, room=200_000):
     """The one line that says why it stopped."""
-    roomy, live.launcher = live.launcher, "tests.support.cramped"
-    live.env["ROOM"] = str(room)
+    roomy, live.launcher = live.launcher, "tests.support.faulty_launch"
+    live.env["INJECTED_FAULTS"] = json.dumps({"file_size_limit": room})
     *earlier, last = live.run(*arguments, code=1).stderr.splitlines()
     live.launcher = roomy
     assert last.startswith("stillopen: ")

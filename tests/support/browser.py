@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from playwright import sync_api
 
-from tests.support.needs import lacking
+from tests.support.skipping import skip_or_fail
 
 DESKTOP = {"width": 1280, "height": 860}
 PHONE = {"width": 360, "height": 760}
@@ -110,7 +110,7 @@ def overflow(page):
 @pytest.fixture(scope="session")
 def browser():
     if not (path := find_chromium()):
-        lacking("chromium on PATH")
+        skip_or_fail("chromium on PATH")
     with launched(path) as browser:
         yield browser
 

@@ -12,8 +12,8 @@ from yarl import URL
 
 from stillopen.model.schedule import Timing
 from stillopen.sim.web import Hit, Web
-from tests.support.founding.edge import Edge, host_of
-from tests.support.founding.judging import Record
+from tests.support.founding.scoring import Record
+from tests.support.founding.workload import Edge, host_of
 
 TIMING = Timing()
 HOSTS_AT_ONCE = 16

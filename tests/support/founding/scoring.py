@@ -42,7 +42,7 @@ class Result:
         return sum(self.served) / len(self.served)
 
 
-def judge(workload, record, begins_at, removals_until, ends_at):
+def score(workload, record, begins_at, removals_until, ends_at):
     """Jobs removed after `removals_until` are left out, having had too little time to close."""
     times = record.requests
     within = times[bisect_left(times, begins_at) : bisect_left(times, ends_at)]
@@ -87,3 +87,23 @@ def _longest_gap(job, verified, begins_at, ends_at):
         verified = [begins_at] if job.opened_at == -math.inf else []
     spans = pairwise([*verified, min(job.removed_at, ends_at)])
     return max((end - start for start, end in spans if begins_at <= end <= ends_at), default=0)
+
+
+def goals(comparison, healthy, faulty, first_pass, warm_pass):
+    """What is measured, its value, and the most that it may be."""
+    return [
+        ("the busiest window, as a share of its budget", healthy.over_budget, 1),
+        ("live jobs closed", healthy.live_jobs_closed, 0),
+        ("hours that a live job went unverified", healthy.longest_unverified, 8),
+        ("mean hours that a removed job was served", healthy.mean_served, 2.5),
+        ("with faults, the busiest window", faulty.over_budget, 1),
+        ("with faults, live jobs closed", faulty.live_jobs_closed, 0),
+        ("with faults, hours that a live job went unverified", faulty.longest_unverified, 18),
+        (
+            "hours from the faults' end until the last job removed before it closed",
+            (faulty.last_closed_at - comparison.faults_end_at) / HOUR,
+            24,
+        ),
+        ("the plan's error on the first pass", first_pass.error, 0.05),
+        ("the plan's error on warm passes", warm_pass.error, 0.05),
+    ]

@@ -23,7 +23,7 @@ from stillopen.sim.web import Reply
 from stillopen.store import keys
 from stillopen.store.database import Database
 from stillopen.store.tables import observations
-from tests.support import judging
+from tests.support import invariants
 from tests.support.live import until
 from tests.support.world import SIMULATED
 
@@ -31,11 +31,11 @@ CONFIRM_AFTER = 2
 _FEWEST_JOBS, _MOST_JOBS = 3, 7
 
 
-class Trial:
+class FaultScenario:
     def __init__(self, live, db, *, rate=4, boards_each=6, sites=1, seed=0):
         self.live, self.db, self.rate = live, str(db), rate
         self.random = random.Random(seed)
-        self.removed_at, self.changes, self.pauses, self.said = {}, [], [], {}
+        self.removed_at, self.changes, self.pauses, self.stderr_lines = {}, [], [], {}
         self.arrivals, self.servers, self.vendors = {}, {}, {}
         self.hooks = live.web.serve("hooks.example", handler=lambda hit: Reply(204))
         self._ticks = deque([time.time()], maxlen=3)
@@ -44,7 +44,7 @@ class Trial:
         self._employing, self._over = Event(), Event()
         self._address = self._key = None
         self._build_web(boards_each, sites)
-        live.launcher = "tests.support.afflicted"
+        live.launcher = "tests.support.faulty_launch"
         live.env |= {
             "STILLOPEN_DB": self.db,
             "STILLOPEN_RATE": str(rate),
@@ -61,29 +61,29 @@ class Trial:
     def __exit__(self, *_):
         self._over.set()
         self._ticking.result(30)
-        for process in self.said:
+        for process in self.stderr_lines:
             process.kill()
         for thread in self._threads:
             thread.join()
 
-    def start(self, *arguments, **affliction):
-        self.live.env["AFFLICTION"] = json.dumps(affliction)
+    def start(self, *arguments, **faults):
+        self.live.env["INJECTED_FAULTS"] = json.dumps(faults)
         process = self.live.start(*arguments)
-        del self.live.env["AFFLICTION"]
-        self.said[process] = []
-        self._in_thread(self.said[process].extend, process.stderr)
+        del self.live.env["INJECTED_FAULTS"]
+        self.stderr_lines[process] = []
+        self._in_thread(self.stderr_lines[process].extend, process.stderr)
         return process
 
-    def wait_to_hear(self, process, text):
+    def wait_for_line(self, process, text):
         def heard():
-            assert process.poll() is None, self.said[process]
-            return next((line for line in self.said[process] if text in line), None)
+            assert process.poll() is None, self.stderr_lines[process]
+            return next((line for line in self.stderr_lines[process] if text in line), None)
 
         return until(heard)
 
-    def serve(self, command="serve", **affliction):
-        process = self.start(command, "--port", 0, **affliction)
-        self._address = self.wait_to_hear(process, "Serving on").split()[2]
+    def serve(self, command="serve", **faults):
+        process = self.start(command, "--port", 0, **faults)
+        self._address = self.wait_for_line(process, "Serving on").split()[2]
         return process
 
     def follow(self):
@@ -130,21 +130,28 @@ class Trial:
         finally:
             done.set()
 
-    def settle(self, patience=45):
+    def settle(self, timeout=45):
         """The employers rest. Returns all that is wrong once the workers make no more progress."""
         self._employing.clear()
         best, best_at = math.inf, time.monotonic()
-        while time.monotonic() < best_at + patience:
+        while time.monotonic() < best_at + timeout:
             time.sleep(0.5)
             if not (left := len(self._unsettled())):
                 break
             if left < best:
                 best, best_at = left, time.monotonic()
-        return self._unsettled() + self._disagreements() + self.rudeness() + self._blame()
+        return (
+            self._unsettled()
+            + self._disagreements()
+            + self.politeness_violations()
+            + self._wrongly_blamed()
+        )
 
-    def rudeness(self):
-        found = [judging.over_budget(n, list(log), self.rate) for n, log in self.arrivals.items()]
-        found += [judging.during_pause(n, self.arrivals[n], *span) for n, *span in self.pauses]
+    def politeness_violations(self):
+        found = [
+            invariants.over_budget(n, list(log), self.rate) for n, log in self.arrivals.items()
+        ]
+        found += [invariants.during_pause(n, self.arrivals[n], *span) for n, *span in self.pauses]
         return [complaint for complaints in found for complaint in complaints]
 
     def deliveries(self):
@@ -163,11 +170,11 @@ class Trial:
 
     def _unsettled(self):
         changes = list(self.changes)
-        held = judging.live_list(changes).values()
+        held = invariants.live_list(changes).values()
         unsent = sorted({*range(1, len(changes) + 1)} - self.deliveries().keys())
         return [
-            *judging.wrong_events(changes, self.removed_at, CONFIRM_AFTER),
-            *judging.differences("the consumer", held, self._truth()),
+            *invariants.wrong_events(changes, self.removed_at, CONFIRM_AFTER),
+            *invariants.differences("the consumer", held, self._truth()),
             *(f"the webhook never got event {number}" for number in unsent),
         ]
 
@@ -178,17 +185,21 @@ class Trial:
         with self._client() as client:
             feed = client.get(f"{self._address}/v1/changes?since=c0&limit=5000").json()["data"]
         served = [job["title"] for job in self.live.rows("jobs")]
-        complaints = judging.differences("the live list", served, self._truth())
+        complaints = invariants.differences("the live list", served, self._truth())
         if told(feed) != told(self.changes):
             complaints.append("the consumer was told other events than the feed now has")
         return complaints
 
-    def _blame(self):
+    def _wrongly_blamed(self):
         """The servers never fail, so nothing that happens to us may be held against them."""
         failed = observations.c.outcome == Outcome.ERROR
         with Database(self.db) as db, db.reading() as conn:
             details = conn.scalars(select(observations.c.detail).where(failed)).all()
-        crashes = ["".join(said) for said in self.said.values() if "Traceback" in "".join(said)]
+        crashes = [
+            "".join(stderr_lines)
+            for stderr_lines in self.stderr_lines.values()
+            if "Traceback" in "".join(stderr_lines)
+        ]
         return [f"a board was blamed: {detail}" for detail in details] + crashes
 
     def _build_web(self, boards_each, sites):
@@ -197,15 +208,17 @@ class Trial:
             self._watch(kind.__name__.lower(), vendor.server)
             for slug in (f"{kind.__name__.lower()}-firm-{n}" for n in range(boards_each)):
                 self._urls.append(vendor.open_board(slug))
-                self._hire(vendor.boards[slug], lambda title, v=vendor, s=slug: v.post(s, title))
+                self._add_employer(
+                    vendor.boards[slug], lambda title, v=vendor, s=slug: v.post(s, title)
+                )
         self.vendor_lanes = list(self.servers)
         for number in range(sites):
             site = CareerSite(self.live.web, f"www.works-{number}.example")
             self._watch(f"works-{number}.example", site.server)
             self._urls.append(site.url)
-            self._hire(site.jobs, site.post)
+            self._add_employer(site.jobs, site.post)
 
-    def _hire(self, jobs, post):
+    def _add_employer(self, jobs, post):
         self._employers.append((jobs, post))
         for _ in range(_FEWEST_JOBS + 1):
             self._post(post)
@@ -218,7 +231,7 @@ class Trial:
     def _watch(self, name, server):
         log = self.arrivals[name] = []
         self.servers[name] = server
-        server.faults.append(lambda hit: log.append(judging.Arrival(self._ticks[0], hit.at)))
+        server.faults.append(lambda hit: log.append(invariants.Arrival(self._ticks[0], hit.at)))
 
     async def _tick(self):
         while not self._over.is_set():

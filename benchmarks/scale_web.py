@@ -40,7 +40,7 @@ def boards_of(name):
     ]
 
 
-class Multitude(Web):
+class ScaleWeb(Web):
     def __init__(self):
         super().__init__()
         self.requests = Counter()

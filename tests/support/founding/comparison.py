@@ -9,8 +9,8 @@ from stillopen.model.times import DAY, HOUR
 from stillopen.service import planning
 from stillopen.store.tables import boards, events, jobs, observations
 from tests.support.founding.baselines import PerHostname, RequestPerJob
-from tests.support.founding.edge import FAULTS_LAST, Edge, Workload, board_at, host_of
-from tests.support.founding.judging import Record, judge
+from tests.support.founding.scoring import Record, score
+from tests.support.founding.workload import FAULTS_LAST, Edge, Workload, board_at, host_of
 from tests.support.world import EPOCH, World
 
 WARM_UP = 2.5 * DAY
@@ -31,7 +31,7 @@ class Pass:
         return abs(self.planned / self.measured - 1)
 
 
-class Contest:
+class Comparison:
     """Every run starts from the same warm database, and is judged over the same period."""
 
     def __init__(self, folder, scale=1.0, days=2.0, seed=1):
@@ -60,7 +60,7 @@ class Contest:
     def healthy(self):
         with self._from_warm("healthy") as world:
             record = self._check(world, Edge(world.web, self.workload), self.ends_at)
-        return judge(self.workload, record, self.begins_at, self.removals_until, self.ends_at)
+        return score(self.workload, record, self.begins_at, self.removals_until, self.ends_at)
 
     def with_faults(self):
         """Judged on the jobs removed until the faults' end, and for a day after it."""
@@ -69,7 +69,7 @@ class Contest:
             edge = Edge(world.web, self.workload, faults_from=self.begins_at)
             record = self._check(world, edge, ends_at)
         assert edge.faulted, "no request met a fault"
-        return judge(self.workload, record, self.begins_at, self.faults_end_at, ends_at)
+        return score(self.workload, record, self.begins_at, self.faults_end_at, ends_at)
 
     def passes(self):
         """Every board, back to back, for long enough to take in a whole round of robots.txt."""
@@ -88,7 +88,7 @@ class Contest:
 
     def _baseline(self, kind, warm_up):
         record = kind(self.workload, self.begins_at - warm_up).run(self.ends_at)
-        return judge(self.workload, record, self.begins_at, self.removals_until, self.ends_at)
+        return score(self.workload, record, self.begins_at, self.removals_until, self.ends_at)
 
     def _world(self, name):
         return World(self._folder / f"{name}.db", rate=self.workload.rate)

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from yarl import URL
 
-from benchmarks.multitude import MODEL, address_of, boards_of, name_of
+from benchmarks.scale_web import MODEL, address_of, boards_of, name_of
 from stillopen.enrich.describe import digest_of
 from stillopen.model.http import Response
 from stillopen.model.jobs import JobRef, public_id
@@ -24,7 +24,7 @@ _NUMBERED = {"board_id": "boards", "job_id": "jobs", "observation_id": "observat
 _FIRMS_AT_ONCE = 1000
 
 
-def multiply(path, web, firms):
+def copy_firms(path, web, firms):
     with closing(sqlite3.connect(path)) as db:
         db.row_factory = sqlite3.Row
         db.executescript(

@@ -1,6 +1,6 @@
 """Time and memory of `plan` and `review` on a large database, written directly as SQL.
 
-Usage: python benchmarks/reviewing.py [LIVE_JOBS] [FILE]    (a FILE that exists is used again)
+Usage: python -m benchmarks.review [LIVE_JOBS] [FILE]    (a FILE that exists is used again)
 
 Ten jobs to a board and four boards to a lane, as a mean: three quarters of the boards are at ten
 vendors, and the rest are career sites. A tenth as many jobs closed in the last three days.

@@ -8,7 +8,7 @@ import pytest
 REQUIRE_ALL = bool(os.environ.get("STILLOPEN_REQUIRE_ALL_TESTS"))
 
 
-def lacking(what):
+def skip_or_fail(what):
     """Skips the test, or fails it where every test must run."""
     if REQUIRE_ALL:
         pytest.fail(f"needs {what}, and STILLOPEN_REQUIRE_ALL_TESTS is set", pytrace=False)

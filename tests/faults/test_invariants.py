@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stillopen.model.times import format_time
-from tests.support import judging
-from tests.support.judging import Arrival
+from tests.support import invariants
+from tests.support.invariants import Arrival
 
 REMOVED_AT = 1_800_000_000
 
@@ -25,18 +25,18 @@ def test_the_budget_is_judged_in_every_window(sixteenths):
         for last in range(len(times))
         for first in range(last)
     )
-    assert bool(judging.over_budget("lane", [Arrival(at, at) for at in times], rate)) == is_over
+    assert bool(invariants.over_budget("lane", [Arrival(at, at) for at in times], rate)) == is_over
 
 
 def test_a_request_during_a_pause_is_noticed():
     arrivals = [Arrival(at, at) for at in (1, 5, 9)]
-    assert judging.during_pause("lane", arrivals, 2, 8)
-    assert not judging.during_pause("lane", arrivals, 6, 8)
+    assert invariants.during_pause("lane", arrivals, 2, 8)
+    assert not invariants.during_pause("lane", arrivals, 6, 8)
 
 
 def test_lost_doubled_and_false_events_are_noticed():
     def complaints(*changes):
-        return judging.wrong_events(changes, {"Cook": None, "Baker": REMOVED_AT}, 30)
+        return invariants.wrong_events(changes, {"Cook": None, "Baker": REMOVED_AT}, 30)
 
     cook, baker = change("created", "Cook"), change("created", "Baker")
     closed = change("delisted", "Baker", REMOVED_AT + 30)

@@ -1,10 +1,16 @@
-"""The real command, in a process with something wrong with it. `AFFLICTION` says what, as JSON."""
+"""Runs the real command with faults injected into its process.
+
+The variable `INJECTED_FAULTS` holds a JSON object. Each key names a function below, and its value
+is that function's argument.
+"""
 
 import json
 import os
+import resource
 import runpy
 import signal
 import sqlite3
+import sys
 import time
 from itertools import count
 
@@ -12,6 +18,13 @@ from itertools import count
 def clock_off_by(seconds):
     true_time = time.time
     time.time = lambda: true_time() + seconds
+
+
+def file_size_limit(size):
+    """Simulates a full disk: no file can be written beyond this many bytes."""
+    # Python would otherwise leave truncated bytecode files, which break the next process.
+    sys.dont_write_bytecode = True
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 def lease(seconds):
@@ -56,6 +69,6 @@ def frozen_with_locks(_):
 
 
 if __name__ == "__main__":
-    for name, value in json.loads(os.environ.get("AFFLICTION", "{}")).items():
+    for name, value in json.loads(os.environ.get("INJECTED_FAULTS", "{}")).items():
         globals()[name](value)
     runpy.run_module("tests.support.launch", run_name="__main__")
