@@ -13,12 +13,12 @@ from stillopen.model.boards import Listing, Unchanged
 from stillopen.model.http import MAX_LISTING_BYTES, PausedError
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import parse_url
-from stillopen.model.vendors import VENDOR_DOMAINS
+from stillopen.model.vendors import VENDORS
 from stillopen.sources.registry import SOURCES
 from tests.sources.fakes import UNREACHABLE, WALL, Web, after, redirect, reply
 from tests.sources.vendors import all_vendors
 
-VENDORS = all_vendors()
+FIXTURES = all_vendors()
 GARBAGE = {
     "empty": b"",
     "blank": b" \n",
@@ -59,7 +59,7 @@ def pytest_generate_tests(metafunc):
     if "vendor" in metafunc.fixturenames:
         test = metafunc.function
         applies = getattr(test, "applies", lambda vendor: True)
-        chosen = [each for each in VENDORS if applies(each) and test.__name__ not in each.waived]
+        chosen = [each for each in FIXTURES if applies(each) and test.__name__ not in each.waived]
         metafunc.parametrize("vendor", chosen, ids=lambda vendor: vendor.name)
 
 
@@ -112,15 +112,24 @@ def assert_storable(listing):
 
 
 def test_every_source_is_under_contract():
-    assert {vendor.board.source for vendor in VENDORS} == set(SOURCES)
+    assert {vendor.board.source for vendor in FIXTURES} == set(SOURCES)
 
 
 def test_every_source_is_in_the_lane_table_under_its_own_name():
-    assert all(name == source.name and name in VENDOR_DOMAINS for name, source in SOURCES.items())
+    assert all(name == source.name and name in VENDORS for name, source in SOURCES.items())
+
+
+def test_the_vendor_records_are_in_alphabetical_order():
+    assert list(VENDORS) == sorted(VENDORS)
+
+
+def test_no_domain_belongs_to_two_vendors():
+    domains = [domain for vendor in VENDORS.values() for domain in vendor.domains]
+    assert len(domains) == len(set(domains))
 
 
 def test_a_waiver_names_a_test_and_gives_a_reason():
-    assert all(name in globals() and why for each in VENDORS for name, why in each.waived.items())
+    assert all(name in globals() and why for each in FIXTURES for name, why in each.waived.items())
 
 
 def test_a_healthy_board_costs_its_stated_requests_cold_and_warm(vendor):

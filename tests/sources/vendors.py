@@ -18,7 +18,7 @@ DAY = 86_400
 
 
 @dataclass(frozen=True)
-class Vendor:
+class VendorFixture:
     name: str
     board: Board
     list_url: str
@@ -36,6 +36,8 @@ class Vendor:
     """A row's external id, where that is not the value under `id_key`."""
     handle: str | None = None
     """What a probe calls `row`, where that is not its id."""
+    own_host: bool = False
+    """Set where the vendor has no one host for all listings, yet this host's name lacks "acme"."""
     conditional: bool = True
     """Whether it is read through `read_listing`, and so can answer `Unchanged`."""
     markup: bool = False
@@ -94,7 +96,7 @@ def all_vendors():
         value.name: value
         for module in pkgutil.iter_modules(fixtures.__path__)
         for value in vars(import_module(f"{fixtures.__name__}.{module.name}")).values()
-        if isinstance(value, Vendor)
+        if isinstance(value, VendorFixture)
     }
     return list(found.values())
 

@@ -5,7 +5,7 @@ from sqlalchemy import delete
 from stillopen.model.lanes import LaneSetting
 from stillopen.model.times import HOUR, MINUTE
 from stillopen.model.traffic import MOST_CONFIGURED, LaneLabels
-from stillopen.model.vendors import VENDOR_DOMAINS
+from stillopen.model.vendors import VENDORS
 from stillopen.service import status
 from stillopen.sim.vendors import Greenhouse
 from stillopen.store import keys, tables
@@ -94,7 +94,7 @@ def test_more_lanes_make_no_more_series(world, api):
 
 def test_even_configured_lanes_have_a_limit():
     labels = LaneLabels(f"lane-{number}" for number in range(50_000))
-    assert len(labels.named) == MOST_CONFIGURED + len(VENDOR_DOMAINS)
+    assert len(labels.named) == MOST_CONFIGURED + len(VENDORS)
 
 
 def test_no_counter_goes_down_when_traffic_is_pruned_or_a_lane_is_named(world, serve, new_key):

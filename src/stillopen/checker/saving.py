@@ -15,6 +15,7 @@ from stillopen.model.jobs import Change, Content, Posting
 from stillopen.model.lanes import find_lane
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import parse_url, tracked_url
+from stillopen.model.vendors import VENDORS
 from stillopen.settings import Settings
 from stillopen.sources.careers import site
 from stillopen.sources.locate import hosted_by, likely_lane, locate_job, source_of
@@ -56,8 +57,9 @@ def save_reading(
 def _went_quiet(claim: Claim, reading: Reading) -> bool:
     """Only when it is news, or an empty board would send us to its employer's site every time."""
     if isinstance(reading, Observation):
-        # Workday answers so for a tenant that has moved to another of its data centres.
-        is_missing = reading.outcome is Outcome.GONE or reading.rule == "unknown_tenant"
+        vendor = VENDORS.get(claim.board.source)
+        has_moved = vendor is not None and reading.rule == vendor.moved_board_rule
+        is_missing = reading.outcome is Outcome.GONE or has_moved
         return is_missing and claim.last_outcome is not reading.outcome
     is_empty = isinstance(reading, Listing) and not (reading.postings or reading.also_listed)
     return is_empty and claim.listed_jobs > 0

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 from operator import add
 
 from stillopen.model.times import MINUTE
-from stillopen.model.vendors import VENDOR_DOMAINS
+from stillopen.model.vendors import VENDORS
 
 PERIOD = 10 * MINUTE
 
@@ -47,8 +47,8 @@ class LaneLabels:
     """Known vendors and the operator's own lanes go by name, and the rest as one."""
 
     def __init__(self, configured: Iterable[str] = ()) -> None:
-        own = sorted(set(configured) - VENDOR_DOMAINS.keys())
-        self.named = frozenset((*VENDOR_DOMAINS, *own[:MOST_CONFIGURED]))
+        own = sorted(set(configured) - VENDORS.keys())
+        self.named = frozenset((*VENDORS, *own[:MOST_CONFIGURED]))
 
     def of(self, lane: str) -> str:
         return lane if lane in self.named else OTHER

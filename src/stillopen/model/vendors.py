@@ -1,65 +1,200 @@
-"""The domains of applicant-tracking systems. Every host under one vendor shares one lane."""
+"""What we know about each vendor without importing its source, and which sites are aggregators.
+
+Every host under a vendor's domains shares one lane. A vendor can have a record here and no module
+in `sources/vendors`, and its boards are then read as career sites.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from stillopen.model.errors import BadInputError
 from stillopen.model.urls import suffixes
 
-VENDOR_DOMAINS: dict[str, tuple[str, ...]] = {
-    "adp": ("workforcenow.adp.com", "workforcenow.cloud.adp.com"),
-    "ashby": ("ashbyhq.com",),
-    "bamboohr": ("bamboohr.com",),
-    "breezy": ("breezy.hr",),
-    "dayforce": ("dayforcehcm.com",),
-    "eightfold": ("eightfold.ai",),
-    "gem": ("gem.com",),
-    "greenhouse": ("greenhouse.io", "grnh.se"),
-    "homerun": ("homerun.co",),
-    "icims": ("icims.com", "jibeapply.com"),
-    "jazzhr": ("applytojob.com",),
-    "jobvite": ("jobvite.com",),
-    "join": ("join.com",),
-    "lever": ("lever.co",),
-    "manatal": ("careers-page.com",),
-    "oracle": ("oraclecloud.com",),
-    "paylocity": ("paylocity.com",),
-    # Not the whole domain: its marketing site answers 429, which says nothing about the boards.
-    "personio": ("jobs.personio.de", "jobs.personio.com"),
-    "pinpoint": ("pinpointhq.com",),
-    "recruitee": ("recruitee.com",),
-    "rippling": ("rippling.com",),
-    "smartrecruiters": ("smartrecruiters.com",),
-    "softgarden": ("softgarden.io", "softgarden.de"),
-    "successfactors": (
-        "successfactors.com",
-        "successfactors.eu",
-        "sapsf.com",
-        "sapsf.eu",
-        "sapsf.cn",
-        "jobs2web.com",
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RequestPattern:
+    """The requests that reading a board takes, for estimating the load of boards not yet read.
+
+    The default is a single request, to a host that serves only that board.
+    """
+
+    shared_host: str | None = None
+    """The host that serves the listings of all the vendor's boards, if there is one."""
+    page_size: int | None = None
+    """The number of jobs on a page of the listing, if it is paged."""
+    extra_requests: int = 0
+    """The number of requests that a read makes besides those for the pages."""
+    probes_each_job: bool = False
+    """Whether every job needs a probe, because no listing verifies it."""
+
+    def reads(self, jobs: float) -> float:
+        """The number of requests that one read of a board with this many jobs takes."""
+        pages = max(math.ceil(jobs / self.page_size), 1) if self.page_size else 1
+        return self.extra_requests + pages
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Vendor:
+    domains: tuple[str, ...]
+    """A host at or under one of these, or with one in its CNAME chain, is in the vendor's lane."""
+    requests: RequestPattern = RequestPattern()
+    published_limits: Mapping[str, tuple[int, float]] = field(default_factory=dict)
+    """By host, the most requests allowed in so many seconds, whatever the lane's rate is."""
+    locates_other_hosts: bool = False
+    """Whether its source also recognises URLs on hosts outside `domains`."""
+    job_parameter: str | None = None
+    """The query parameter that holds a job's id on an employer's page that embeds the board."""
+    short_link_prefix: str | None = None
+    """What precedes the code in a short link, which names its board only once it is followed."""
+    boards_on_main_site: bool = False
+    """Whether paths on its bare domain are employers' boards rather than marketing pages."""
+    several_boards_per_host: bool = False
+    """Whether all the boards on one host belong to one employer, who often has several."""
+    moved_board_rule: str | None = None
+    """The rule of a failed read which suggests that the board now has another address."""
+
+
+# Keep these in alphabetical order. A vendor's name is also its lane's and its source's.
+VENDORS: Mapping[str, Vendor] = {
+    "adp": Vendor(
+        domains=("workforcenow.adp.com", "workforcenow.cloud.adp.com"),
     ),
-    "taleo": ("taleo.net",),
-    "teamtailor": ("teamtailor.com",),
-    "trakstar": ("hire.trakstar.com", "recruiterbox.com"),
-    "ukg": ("ultipro.com", "ultipro.ca"),
-    "workable": ("workable.com",),
-    "workday": ("myworkdayjobs.com", "myworkdaysite.com"),
+    "ashby": Vendor(
+        domains=("ashbyhq.com",),
+        requests=RequestPattern(shared_host="api.ashbyhq.com"),
+        job_parameter="ashby_jid",
+    ),
+    "bamboohr": Vendor(
+        domains=("bamboohr.com",),
+    ),
+    "breezy": Vendor(
+        domains=("breezy.hr",),
+    ),
+    "dayforce": Vendor(
+        domains=("dayforcehcm.com",),
+    ),
+    "eightfold": Vendor(
+        domains=("eightfold.ai",),
+        requests=RequestPattern(page_size=10),
+    ),
+    "gem": Vendor(
+        domains=("gem.com",),
+        requests=RequestPattern(shared_host="api.gem.com"),
+    ),
+    "greenhouse": Vendor(
+        domains=("greenhouse.io", "grnh.se"),
+        requests=RequestPattern(shared_host="boards-api.greenhouse.io"),
+        job_parameter="gh_jid",
+        short_link_prefix="grnh.se/",
+    ),
+    "homerun": Vendor(
+        domains=("homerun.co",),
+    ),
+    "icims": Vendor(
+        domains=("icims.com", "jibeapply.com"),
+        requests=RequestPattern(page_size=20),
+    ),
+    "jazzhr": Vendor(
+        domains=("applytojob.com",),
+    ),
+    "jobvite": Vendor(
+        domains=("jobvite.com",),
+    ),
+    "join": Vendor(
+        domains=("join.com",),
+        requests=RequestPattern(shared_host="join.com", page_size=100),
+    ),
+    "lever": Vendor(
+        domains=("lever.co",),
+        requests=RequestPattern(shared_host="api.lever.co"),
+    ),
+    "manatal": Vendor(
+        domains=("careers-page.com",),
+        boards_on_main_site=True,
+    ),
+    "oracle": Vendor(
+        domains=("oraclecloud.com",),
+        requests=RequestPattern(page_size=200, extra_requests=1),
+        locates_other_hosts=True,
+        several_boards_per_host=True,
+    ),
+    "paylocity": Vendor(
+        domains=("paylocity.com",),
+        requests=RequestPattern(shared_host="recruiting.paylocity.com"),
+    ),
+    "personio": Vendor(
+        # Not the whole domain: its marketing site answers 429, even while the boards work.
+        domains=("jobs.personio.de", "jobs.personio.com"),
+        locates_other_hosts=True,
+    ),
+    "pinpoint": Vendor(
+        domains=("pinpointhq.com",),
+    ),
+    "recruitee": Vendor(
+        domains=("recruitee.com",),
+    ),
+    "rippling": Vendor(
+        domains=("rippling.com",),
+        requests=RequestPattern(shared_host="api.rippling.com"),
+        published_limits={"api.rippling.com": (100, 600.0)},
+    ),
+    "smartrecruiters": Vendor(
+        domains=("smartrecruiters.com",),
+        requests=RequestPattern(
+            shared_host="careers.smartrecruiters.com", page_size=100, extra_requests=1
+        ),
+    ),
+    "softgarden": Vendor(
+        domains=("softgarden.io", "softgarden.de"),
+    ),
+    "successfactors": Vendor(
+        domains=(
+            "successfactors.com",
+            "successfactors.eu",
+            "sapsf.com",
+            "sapsf.eu",
+            "sapsf.cn",
+            "jobs2web.com",
+        ),
+    ),
+    "taleo": Vendor(
+        domains=("taleo.net",),
+    ),
+    "teamtailor": Vendor(
+        domains=("teamtailor.com",),
+        requests=RequestPattern(page_size=100),
+    ),
+    "trakstar": Vendor(
+        domains=("hire.trakstar.com", "recruiterbox.com"),
+    ),
+    "ukg": Vendor(
+        domains=("ultipro.com", "ultipro.ca"),
+    ),
+    "workable": Vendor(
+        domains=("workable.com",),
+        requests=RequestPattern(shared_host="apply.workable.com"),
+        short_link_prefix="apply.workable.com/j/",
+    ),
+    "workday": Vendor(
+        domains=("myworkdayjobs.com", "myworkdaysite.com"),
+        requests=RequestPattern(page_size=20),
+        several_boards_per_host=True,
+        # A tenant that has moved to another of Workday's data centres is unknown at the old one.
+        moved_board_rule="unknown_tenant",
+    ),
 }
 
-PUBLISHED_LIMITS = {"api.rippling.com": (100, 600.0)}
-"""So many requests in so many seconds, which the host gets at most whatever the lane's rate."""
+PUBLISHED_LIMITS = {
+    host: limit for vendor in VENDORS.values() for host, limit in vendor.published_limits.items()
+}
+"""Every vendor's `published_limits`, by host."""
 
-_VENDOR_OF = {domain: name for name, domains in VENDOR_DOMAINS.items() for domain in domains}
+_VENDOR_BY_DOMAIN = {domain: name for name, vendor in VENDORS.items() for domain in vendor.domains}
 
-
-def vendor_of(host: str) -> str | None:
-    while host and host not in _VENDOR_OF:
-        host = host.partition(".")[2]
-    return _VENDOR_OF.get(host)
-
-
-# Sites that republish other employers' jobs. They keep dead ones, and we read only the source.
-
-# These have a site under many countries' endings.
-_BRANDS = {
+# Aggregators republish employers' jobs and keep dead ones, so we never read them.
+# These brands have a site under many countries' domain endings.
+_AGGREGATOR_BRANDS = {
     "adzuna": "Adzuna",
     "careerbuilder": "CareerBuilder",
     "careerjet": "Careerjet",
@@ -75,7 +210,7 @@ _BRANDS = {
     "stepstone": "StepStone",
     "ziprecruiter": "ZipRecruiter",
 }
-_DOMAINS = {
+_AGGREGATOR_DOMAINS = {
     "angel.co": "Wellfound",
     "builtin.com": "Built In",
     "cv-library.co.uk": "CV-Library",
@@ -92,20 +227,28 @@ _DOMAINS = {
     "wellfound.com": "Wellfound",
     "xing.com": "XING",
 }
-_ENDINGS = ("com", "co", "net", "org")
+_GENERIC_ENDINGS = ("com", "co", "net", "org")
+
+
+def vendor_of(host: str) -> str | None:
+    """The name of the vendor whose domain the host is at or under."""
+    while host and host not in _VENDOR_BY_DOMAIN:
+        host = host.partition(".")[2]
+    return _VENDOR_BY_DOMAIN.get(host)
 
 
 def aggregator_of(host: str) -> str | None:
+    """The display name of the aggregator that the host belongs to."""
     for suffix in suffixes(host):
         name, _, ending = suffix.partition(".")
-        if suffix in _DOMAINS:
-            return _DOMAINS[suffix]
+        if suffix in _AGGREGATOR_DOMAINS:
+            return _AGGREGATOR_DOMAINS[suffix]
         if (
-            name in _BRANDS
+            name in _AGGREGATOR_BRANDS
             and ending
-            and all(len(e) == 2 or e in _ENDINGS for e in ending.split("."))
+            and all(len(e) == 2 or e in _GENERIC_ENDINGS for e in ending.split("."))
         ):
-            return _BRANDS[name]
+            return _AGGREGATOR_BRANDS[name]
     return None
 
 

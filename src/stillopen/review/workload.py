@@ -1,11 +1,10 @@
 """From boards, followed or only imagined, to the load on each lane."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from stillopen.model.vendors import PUBLISHED_LIMITS
+from stillopen.model.vendors import PUBLISHED_LIMITS, VENDORS, RequestPattern
 from stillopen.review.capacity import Load, SlowHost
 from stillopen.sources.careers import page, site
 from stillopen.sources.registry import SOURCES
@@ -17,38 +16,10 @@ from stillopen.store.reports.capacity import BoardLoad
 _JOBS_PER_BOARD = 10.0
 
 
-@dataclass(frozen=True, slots=True)
-class Shape:
-    """How a source reads. The default is one request, at a host of the board's own."""
-
-    shared_host: str | None = None
-    page_size: int | None = None
-    extra: int = 0
-    """Requests besides the pages."""
-    probes_each_job: bool = False
-
-    def reads(self, jobs: float) -> float:
-        return self.extra + (max(math.ceil(jobs / self.page_size), 1) if self.page_size else 1)
-
-
-SHAPES: Mapping[str, Shape] = {
-    "ashby": Shape("api.ashbyhq.com"),
-    "eightfold": Shape(page_size=10),
-    "gem": Shape("api.gem.com"),
-    "greenhouse": Shape("boards-api.greenhouse.io"),
-    "icims": Shape(page_size=20),
-    "join": Shape("join.com", page_size=100),
-    "lever": Shape("api.lever.co"),
-    "oracle": Shape(page_size=200, extra=1),
-    "paylocity": Shape("recruiting.paylocity.com"),
-    "rippling": Shape("api.rippling.com"),
-    "smartrecruiters": Shape("careers.smartrecruiters.com", page_size=100, extra=1),
-    "teamtailor": Shape(page_size=100),
-    "workable": Shape("apply.workable.com"),
-    "workday": Shape(page_size=20),
-    page.NAME: Shape(probes_each_job=True),
-    # The careers page, a sitemap or two, and the home page.
-    site.NAME: Shape(extra=3, probes_each_job=True),
+_OWN_PAGES = {
+    page.NAME: RequestPattern(probes_each_job=True),
+    # A crawl also requests the home page and a sitemap or two.
+    site.NAME: RequestPattern(extra_requests=3, probes_each_job=True),
 }
 
 
@@ -61,8 +32,10 @@ class Cost:
     jobs: float
 
 
-def shape_of(source: str) -> Shape:
-    return SHAPES.get(source, Shape())
+def shape_of(source: str) -> RequestPattern:
+    if source in VENDORS:
+        return VENDORS[source].requests
+    return _OWN_PAGES.get(source, RequestPattern())
 
 
 def fetches_details(source: str) -> bool:

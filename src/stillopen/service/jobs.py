@@ -14,7 +14,7 @@ from stillopen.model.observations import Outcome
 from stillopen.model.query import JobQuery, Order
 from stillopen.model.times import format_optional_time, format_time
 from stillopen.model.urls import parse_url, tracked_url
-from stillopen.model.vendors import VENDOR_DOMAINS
+from stillopen.model.vendors import VENDORS
 from stillopen.service.parameters import BadParameterError
 from stillopen.sources.locate import OWN_PAGES, locate_job
 from stillopen.sources.registry import locate_custom
@@ -261,7 +261,7 @@ def job_id_at(conn: Connection, url: str) -> int | None:
                 return job_id
         located = locate_job(parsed)
         placed = hosts.load_host(conn, parsed.raw_host or "")
-        if placed and placed.lane in VENDOR_DOMAINS:
+        if placed and placed.lane in VENDORS:
             located = locate_custom(placed.lane, parsed) or located
         board_id = boards.find_board(conn, located.board)
         if board_id and located.handle:

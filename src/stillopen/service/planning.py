@@ -12,7 +12,7 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.lanes import find_lane
 from stillopen.model.times import DAY
 from stillopen.model.urls import parse_url
-from stillopen.model.vendors import VENDOR_DOMAINS
+from stillopen.model.vendors import VENDORS
 from stillopen.review.capacity import LanePlan, plan_lane
 from stillopen.review.workload import More, Workload, shape_of
 from stillopen.service.importing.rows import SheetRow
@@ -72,10 +72,10 @@ def plan(
 def lane_named(conn: Connection, settings: Settings, text: str) -> str:
     """From a lane's name, a vendor's, or a host."""
     name = text.strip().lower()
-    if name in settings.lanes or name in VENDOR_DOMAINS or lanes.is_lane(conn, name):
+    if name in settings.lanes or name in VENDORS or lanes.is_lane(conn, name):
         return name
     if "." not in name:
-        close = difflib.get_close_matches(name, [*VENDOR_DOMAINS, *settings.lanes], n=1)
+        close = difflib.get_close_matches(name, [*VENDORS, *settings.lanes], n=1)
         hint = f"did you mean {close[0]}?" if close else "see `stillopen lanes`"
         raise BadInputError(f"{text!r} is no lane, vendor or domain; {hint}")
     host = parse_url(name).raw_host or ""

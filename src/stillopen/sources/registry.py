@@ -9,12 +9,11 @@ from types import ModuleType
 from yarl import URL
 
 from stillopen.model.boards import Located
-from stillopen.model.vendors import vendor_of
+from stillopen.model.vendors import VENDORS, vendor_of
 from stillopen.sources import vendors
 from stillopen.sources.source import Source
 
-# These also know URLs on hosts that are not in their lane.
-_BEYOND_THEIR_DOMAINS = ("oracle", "personio")
+_LOCATE_OTHER_HOSTS = tuple(name for name, vendor in VENDORS.items() if vendor.locates_other_hosts)
 
 
 class _Sources(Mapping[str, Source]):
@@ -53,7 +52,7 @@ def locate(url: URL) -> Located | None:
     Raises `BadInputError` for a vendor's own URL that names no board. Does no I/O.
     """
     vendor = vendor_of(url.raw_host or "") or ""
-    for name in (vendor,) if vendor in SOURCES else _BEYOND_THEIR_DOMAINS:
+    for name in (vendor,) if vendor in SOURCES else _LOCATE_OTHER_HOSTS:
         if located := SOURCES[name].locate(url):
             return located
     return None

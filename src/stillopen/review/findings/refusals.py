@@ -15,7 +15,7 @@ from stillopen.model.findings import Finding, Topic
 from stillopen.model.lanes import LaneSetting, find_lane
 from stillopen.model.times import DAY
 from stillopen.model.traffic import PERIOD, Traffic, period_of
-from stillopen.model.vendors import VENDOR_DOMAINS
+from stillopen.model.vendors import VENDORS
 from stillopen.review.findings.advice import as_toml, command, first_few, lane_table
 from stillopen.settings import Settings
 from stillopen.store.hosts import HostRecord
@@ -79,8 +79,7 @@ def spikes(
         if culprits or is_general:
             matters = is_general and len(now.by_party) > 1
             matters |= any(
-                each in VENDOR_DOMAINS or boards.get(each, 0) >= _BOARDS_THAT_MATTER
-                for each in culprits
+                each in VENDORS or boards.get(each, 0) >= _BOARDS_THAT_MATTER for each in culprits
             )
             usual = then.by_party.total() / days_before if days_before else None
             yield _finding(sign, now, culprits, usual, matters, settings)
@@ -95,7 +94,7 @@ class _Tally:
         self.by_lane: Counter[str] = Counter()
         self.lanes_of: dict[str, Counter[str]] = {}
         for (lane, source), traffic in counts.items():
-            party = source if source in VENDOR_DOMAINS else lane
+            party = source if source in VENDORS else lane
             self.requests[party] += traffic.requests
             if count := getattr(traffic, column):
                 self.by_party[party] += count
@@ -133,7 +132,7 @@ def _finding(
         parts = ", ".join(f"{name} {n / total:.0%}" for name, n in lanes.most_common(3))
         summary += f" {culprits[0]} is spread over {len(lanes):,} lanes: {parts}."
     advice, setting = _advice(sign, lane, settings)
-    vendors = Counter({name: n for name, n in now.by_party.items() if name in VENDOR_DOMAINS})
+    vendors = Counter({name: n for name, n in now.by_party.items() if name in VENDORS})
     return Finding(
         kind=Topic.REFUSAL_SPIKE,
         serious=matters and sign.column != "failed",
@@ -217,7 +216,7 @@ def refused_groups(
     everywhere = {at for at, share in troubled.items() if share >= _NEARLY_ALL}
     vendors = Counter(
         at
-        for lane in periods.keys() & VENDOR_DOMAINS.keys()
+        for lane in periods.keys() & VENDORS.keys()
         for at, traffic in periods[lane].items()
         if traffic.throttled
     )
@@ -250,7 +249,7 @@ def refused_together(
         endpoints = {host.endpoint for host in records}
         if is_merged or (len(endpoints) == 1 and None not in endpoints):
             continue  # They share a budget and a penalty box already.
-        name = min(lanes, key=lambda x: (x not in VENDOR_DOMAINS, x not in settings.lanes))
+        name = min(lanes, key=lambda x: (x not in VENDORS, x not in settings.lanes))
         replaced = [lane for lane in lanes if lane in settings.lanes]
         instead = f", in place of the settings for {first_few(replaced)}" if replaced else ""
         yield Finding(
@@ -290,7 +289,7 @@ def _clusters(histories: list[_History]) -> list[list[_History]]:
     refused_at: defaultdict[float, list[int]] = defaultdict(list)
     with_vendor: set[int] = set()
     for each in sorted(histories, key=lambda each: (-len(each.refused), each.lane)):
-        is_vendor = each.lane in VENDOR_DOMAINS
+        is_vendor = each.lane in VENDORS
         shared = Counter(number for at in each.refused for number in refused_at[at])
         likeness, best = max(
             (
@@ -339,7 +338,7 @@ def _log_tail(onsets: frozenset[float], times: frozenset[float]) -> float:
 
 
 def _lane_now(host: HostRecord, settings: Settings) -> str:
-    vendor = host.lane if host.lane in VENDOR_DOMAINS else None
+    vendor = host.lane if host.lane in VENDORS else None
     return find_lane(host.chain, settings.lanes, vendor).name
 
 
@@ -350,7 +349,7 @@ def _merging(
     covered = {host for own in owns for host in own.hosts}
     for lane in lanes:
         names = [each.host for each in hosts[lane]]
-        if lane not in VENDOR_DOMAINS:
+        if lane not in VENDORS:
             # A domain also covers its other subdomains, which may be at other servers.
             covered.update(names if len(names) <= _HOSTS_NAMED or "." not in lane else [lane])
     values = {"hosts": as_toml(sorted(covered))}
@@ -388,7 +387,7 @@ def throttled_in_step(times: Mapping[str, Sequence[float]]) -> list[Group]:
     for lane in sorted(seconds, key=lambda lane: (-len(seconds[lane]), lane)):
         shared = Counter(first for at in seconds[lane] for first in sorted(firsts_near[at]))
         for first, count in shared.most_common(1):
-            vendors = VENDOR_DOMAINS.keys() & {lane, *members[first]}
+            vendors = VENDORS.keys() & {lane, *members[first]}
             if count >= _LEAST_SHARE * len(seconds[first]) and len(vendors) < 2:
                 members[first].append(lane)
                 break

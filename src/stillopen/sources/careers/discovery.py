@@ -16,7 +16,7 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.http import Response
 from stillopen.model.lanes import registrable_domain
 from stillopen.model.urls import join_url
-from stillopen.model.vendors import aggregator_of, vendor_of
+from stillopen.model.vendors import VENDORS, aggregator_of, vendor_of
 from stillopen.parsing.html.document import Document, Link
 from stillopen.sources.careers import ownership, scope, site
 from stillopen.sources.registry import SOURCES, locate, locate_custom
@@ -27,11 +27,13 @@ _MOST_EMBEDS = 3
 _MOST_LINKS = 200
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ADDRESS = re.compile(rb"https?://([\w.-]{4,100})(?:/[\w./%?=&~-]{0,300}+)?+(?![$<{])")
-_SHORT_LINK = re.compile(r"https?://(?:grnh\.se|apply\.workable\.com/j)/\w+/?(?:\?|$)")
+_SHORT_LINK_PREFIXES = filter(None, (vendor.short_link_prefix for vendor in VENDORS.values()))
+_SHORT_LINK = re.compile(
+    rf"https?://(?:{'|'.join(map(re.escape, _SHORT_LINK_PREFIXES))})\w+/?(?:\?|$)"
+)
 # A vendor's file server can look like one of its tenants.
 _FILE_SERVER = re.compile(r"(?:(?:cdn|static|assets?|scripts?|widgets?)\d*[.-])+")
 _FRONT_PAGE = re.compile(r"(?:/[a-z]{2}(?:[-_][a-z]{2})?){0,2}(?:/(?:home|index\.\w+))?/?", re.I)
-_TENANTS_BY_PATH = ("manatal",)
 
 Name = tuple[str, str]
 
@@ -202,7 +204,7 @@ class Discovery:
             return None
         domain = registrable_domain(host)
         if vendor:
-            has_tenants = vendor in _TENANTS_BY_PATH and url.path != "/"
+            has_tenants = VENDORS[vendor].boards_on_main_site and url.path != "/"
             is_marketing = host.removeprefix("www.") == domain and not has_tenants
             return None if is_marketing else site.board_at(url)
         is_own = domain != self._domain and self._names.own_host(host)
@@ -228,8 +230,9 @@ def _without_comments(body: bytes) -> bytes:
 
 
 def _tenant(board: Board) -> Name:
-    """With these vendors an employer has a host to itself, and often several sites on it."""
-    return board.source, board.host if board.source in ("workday", "oracle") else board.key
+    """Identifies the employer's account, which at some vendors holds several boards."""
+    vendor = VENDORS.get(board.source)
+    return board.source, board.host if vendor and vendor.several_boards_per_host else board.key
 
 
 def _stated_name(document: Document) -> str | None:

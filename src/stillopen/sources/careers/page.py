@@ -13,6 +13,7 @@ from stillopen.model.jobs import JobRef
 from stillopen.model.lanes import registrable_domain
 from stillopen.model.observations import Outcome
 from stillopen.model.urls import join_url, page_id
+from stillopen.model.vendors import VENDORS
 from stillopen.sources.kit.responses import host_of
 from stillopen.sources.registry import SOURCES, locate
 from stillopen.sources.source import Source
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from stillopen.sources.careers.fetching import FetchedPage
 
 NAME = "page"
-_EMBED_PARAMETERS = {"greenhouse": "gh_jid", "ashby": "ashby_jid"}
 
 
 def job_at(url: URL) -> Located:
@@ -88,7 +88,7 @@ def _at_vendor(look: "FetchedPage", job: JobRef) -> Located | None:
     for address in (look.document.url, *look.document.frames, *look.document.scripts):
         with suppress(BadInputError):
             if located := locate(join_url(address)):
-                parameter = _EMBED_PARAMETERS.get(located.board.source, "")
+                parameter = VENDORS[located.board.source].job_parameter or ""
                 if handle := located.handle or asked.get(parameter):
                     return Located(located.board, handle)
     return None

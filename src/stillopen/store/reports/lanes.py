@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, literal, select
 
 from stillopen.model.jobs import Standing
 from stillopen.model.penalties import Penalty
-from stillopen.model.vendors import VENDOR_DOMAINS
+from stillopen.model.vendors import VENDORS
 from stillopen.store.budgets import endpoint_key, lane_key
 from stillopen.store.reports.freshness import BOARD_SINCE, followed
 from stillopen.store.sql import AnyRow
@@ -42,9 +42,7 @@ def is_lane(conn: Connection, lane: str) -> bool:
 
 def vendor_at(conn: Connection, host: str) -> str | None:
     """The vendor that hosts a board here, which DNS may not show."""
-    query = select(boards.c.source).where(
-        boards.c.host == host, boards.c.source.in_(VENDOR_DOMAINS)
-    )
+    query = select(boards.c.source).where(boards.c.host == host, boards.c.source.in_(VENDORS))
     return conn.execute(query.limit(1)).scalar()
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from stillopen.model.observations import Outcome
-from stillopen.model.vendors import VENDOR_DOMAINS
+from stillopen.model.vendors import VENDORS
 from stillopen.store.checking.evidence import ObservationKind
 from stillopen.store.reports.freshness import followed
 from stillopen.store.tables import boards, observations
@@ -14,7 +14,7 @@ from stillopen.store.tables import boards, observations
 # These come with a 200, and say nothing of the format.
 _NOT_FORMAT = ("maintenance", "too_large", "timeout")
 _SEEN = observations.c
-_AT_VENDOR = followed(None) & boards.c.source.in_(VENDOR_DOMAINS)
+_AT_VENDOR = followed(None) & boards.c.source.in_(VENDORS)
 
 
 @dataclass(frozen=True, slots=True)
