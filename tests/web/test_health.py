@@ -4,9 +4,9 @@ import threading
 import pytest
 
 from stillopen.model.times import HOUR, MINUTE
+from stillopen.service import health
 from stillopen.service.worker import sending_heartbeats
 from stillopen.store import chores
-from stillopen.web import health
 from tests.support.live import until
 
 
@@ -57,7 +57,7 @@ def test_without_its_database_a_server_is_alive_but_not_ready(serve, cluster):
 @pytest.mark.engines("sqlite")
 def test_a_hung_database_is_not_ready_and_is_asked_once(serve, monkeypatch):
     client, asked, thawed = serve(), [], threading.Event()
-    monkeypatch.setattr(health, "PATIENCE", 0.05)
+    monkeypatch.setattr(health, "TIMEOUT", 0.05)
     monkeypatch.setattr(chores, "checker_status", lambda *_: asked.append(1) or thawed.wait(60))
     try:
         assert statuses(client) == [200, 503, 503]

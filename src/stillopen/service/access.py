@@ -19,11 +19,14 @@ from sqlalchemy import Connection
 from stillopen.model.api_limits import Limits, LimitWindow, Scope, overdrawn, resets_at
 from stillopen.model.errors import StillopenError, UnavailableError
 from stillopen.model.times import DAY, HOUR, Clock, format_time
+from stillopen.service.parameters import BadParameterError
+from stillopen.settings import Settings
 from stillopen.store import keys, sessions
 from stillopen.store.database import Database
 from stillopen.store.keys import signing_secret
 from stillopen.store.sessions import SecretKind
 
+LONGEST_KEY_NAME = 80
 ONE_REQUEST = {LimitWindow.MINUTE: 1, LimitWindow.DAY: 1}
 SIGNED_UP = "sign-up"
 """Begins the name of a stranger's key, so that it cannot pass for one of the operator's own."""
@@ -154,6 +157,23 @@ class Access:
         if jobs:
             self.used = self.doorkeeper.spend(self.who, self.key.limits, {LimitWindow.MONTH: jobs})
             self.charged += jobs
+
+
+def sign_up(doorkeeper: Authenticator, settings: Settings, address: str, name: str) -> str:
+    """Creates a free key and returns its secret. Each address gets only a few keys a day."""
+    if len(name) > LONGEST_KEY_NAME or not name.isprintable():
+        raise BadParameterError("name", f"give at most {LONGEST_KEY_NAME} printable characters")
+    per_address = Limits(per_day=settings.sign_ups_per_address)
+    doorkeeper.spend(f"sign-up:{address}", per_address, {LimitWindow.DAY: 1})
+    name = f"{SIGNED_UP}: {name.strip()}".removesuffix(": ")
+    return doorkeeper.db.transact(
+        keys.create,
+        name,
+        doorkeeper.clock(),
+        Scope.READ,
+        settings.free_limits,
+        may_read_metrics=False,
+    )
 
 
 def _count(

@@ -8,18 +8,36 @@ from typing_extensions import TypedDict
 
 from stillopen.model.query import UNCATEGORISED, Choice, Facet
 from stillopen.model.times import format_time
-from stillopen.service.filters import COUNTRIES, SOURCE_TYPES, providers_of
+from stillopen.service.filters import COUNTRIES, SOURCE_TYPES, facet_filter, source_type_choices
 from stillopen.service.jobs import source_type_of
-from stillopen.service.parameters import BOOLEAN, TEXT, WORDS, BadParameterError, Parameter, list_of
+from stillopen.service.parameters import (
+    BOOLEAN,
+    TEXT,
+    WORDS,
+    BadParameterError,
+    Parameter,
+    choices_of,
+    list_of,
+)
 from stillopen.store.search import counts as job_counts
 from stillopen.store.search.counts import CompanyQuery
 from stillopen.store.sql import AnyRow
 
 COMPANY_FILTERS = (
     Parameter("q", WORDS, "The starts of words in the name."),
-    Parameter("country", COUNTRIES, "Has a live job in one of these countries."),
-    Parameter("source_type", SOURCE_TYPES, "Has a live job from one of these kinds of source."),
-    Parameter("org_type", list_of(TEXT), "No source states it, so any value matches nothing."),
+    facet_filter("country", Facet.COUNTRY, "Has a live job in one of these countries.", COUNTRIES),
+    Parameter(
+        "source_type",
+        SOURCE_TYPES,
+        "Has a live job from one of these kinds of source.",
+        choices=source_type_choices,
+    ),
+    Parameter(
+        "org_type",
+        list_of(TEXT),
+        "No source states it, so any value matches nothing.",
+        choices=lambda _: [Choice(Facet.PROVIDER, ())],
+    ),
     Parameter("has_website", BOOLEAN, "Only companies whose website is known."),
 )
 _CURSOR_MARK = "after."
@@ -49,14 +67,8 @@ class CompanyPage(TypedDict):
 
 def company_query(values: Mapping[str, Any]) -> CompanyQuery:
     """`values` is what `parameters.read` made of `COMPANY_FILTERS`."""
-    choices = []
-    if "country" in values:
-        choices.append(Choice(Facet.COUNTRY, values["country"]))
-    if "source_type" in values:
-        choices.append(providers_of(values["source_type"]))
-    if "org_type" in values:
-        choices.append(Choice(Facet.PROVIDER, ()))
-    return CompanyQuery(values.get("q"), values.get("has_website", False), tuple(choices))
+    choices = tuple(choices_of(COMPANY_FILTERS, values))
+    return CompanyQuery(values.get("q"), values.get("has_website", False), choices)
 
 
 def page_of_companies(

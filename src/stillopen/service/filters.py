@@ -1,7 +1,7 @@
 """The job filters: one table, from which the API, its schema, exports and MCP all read."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from stillopen.enrich.gazetteer import other_keys
@@ -28,6 +28,7 @@ from stillopen.service.parameters import (
     BadParameterError,
     Parameter,
     ParamType,
+    choices_of,
     list_of,
     one_of,
     read,
@@ -81,78 +82,142 @@ _KNOWN: dict[Facet, tuple[str, ...]] = {
     Facet.SENIORITY: (*SENIORITIES, NOT_STATED),
     Facet.CATEGORY: (*CATEGORIES, UNCATEGORISED),
 }
-_CATEGORIES = list_of(one_of(_KNOWN[Facet.CATEGORY]))
+_REMOTE = re.compile(r"\bremote\b", re.IGNORECASE)
+
+
+def facet_filter(
+    name: str,
+    facet: Facet,
+    description: str,
+    kind: ParamType | None = None,
+    *,
+    exclude: bool = False,
+) -> Parameter:
+    """Keeps or drops the jobs with any of a list of values: by default, the facet's known ones."""
+    return Parameter(
+        name,
+        kind or list_of(one_of(_KNOWN[facet])),
+        description,
+        choices=lambda values: [Choice(facet, values, exclude)],
+    )
+
+
+def _field_filter(name: str, kind: ParamType, description: str) -> Parameter:
+    return Parameter(name, kind, description, is_query_field=True)
+
+
+def _published(fields: Mapping[Any, str]) -> Callable[[Any], list[Choice]]:
+    """For a switch. `fields` names, for each position, the field that the employer must state."""
+    # A switch that is off filters nothing: no-code tools send `false` for every unticked box.
+    return lambda value: _all_published((fields[value],) if value in fields else ())
+
+
+def _all_published(fields: tuple[str, ...]) -> list[Choice]:
+    return [Choice(Facet.PUBLISHED, (field,)) for field in fields]
+
+
+def source_type_choices(source_types: tuple[str, ...]) -> list[Choice]:
+    """The index has no source types, so this keeps or drops the sources that read career sites."""
+    wants_ats, wants_sites = "ats" in source_types, "career_site" in source_types
+    named = () if wants_ats == wants_sites else tuple(OWN_PAGES)
+    return [Choice(Facet.PROVIDER, named, exclude=wants_ats)]
+
+
+def _city_choices(cities: tuple[str, ...]) -> list[Choice]:
+    return [Choice(Facet.CITY, tuple(name for city in cities for name in _names_of(city)))]
+
+
+def _names_of(city: str) -> tuple[str, ...]:
+    """Every name of a city, since a job is stored under the one that its employer used."""
+    known = canonical_city(city)
+    return (city, known, *other_keys(known)) if known else (city,)
+
 
 JOB_FILTERS = (
-    Parameter("q", WORDS, "Words that are all in the title, company name or location."),
-    Parameter("title", WORDS, "Words that are all in the title."),
-    Parameter("title_exclude", WORDS, "Drop jobs with any of these words in the title."),
-    Parameter("description_contains", WORDS, "Words that are all in the advert."),
-    Parameter("country", COUNTRIES, "Any of the job's places is in one of these countries."),
-    Parameter("exclude_country", COUNTRIES, "None of the job's places is in these countries."),
-    Parameter("state", list_of(one_of(US_STATES, "a US state's code")), "US states."),
-    Parameter("city", list_of(TEXT), "City names, in English or the local language."),
-    Parameter("remote", list_of(one_of(_KNOWN[Facet.REMOTE])), "Work models."),
-    Parameter("employment_type", list_of(one_of(_KNOWN[Facet.EMPLOYMENT_TYPE])), "Job types."),
-    Parameter("seniority", list_of(one_of(_KNOWN[Facet.SENIORITY])), "Levels."),
-    Parameter("category", _CATEGORIES, "Categories to keep."),
-    Parameter("exclude_category", _CATEGORIES, "Categories to drop."),
-    Parameter("company", _NAMES, "Company slugs."),
-    Parameter("company_domain", _DOMAINS, "Domains of employers' websites to keep."),
-    Parameter("exclude_company_domain", _DOMAINS, "Domains of employers' websites to drop."),
-    Parameter("provider", _NAMES, "Sources to keep, such as greenhouse."),
-    Parameter("exclude_provider", _NAMES, "Sources to drop."),
-    Parameter("source_type", SOURCE_TYPES, "Kinds of source."),
+    _field_filter("q", WORDS, "Words that are all in the title, company name or location."),
+    _field_filter("title", WORDS, "Words that are all in the title."),
+    _field_filter("title_exclude", WORDS, "Drop jobs with any of these words in the title."),
+    _field_filter("description_contains", WORDS, "Words that are all in the advert."),
+    facet_filter(
+        "country", Facet.COUNTRY, "Any of the job's places is in one of these countries.", COUNTRIES
+    ),
+    facet_filter(
+        "exclude_country",
+        Facet.COUNTRY,
+        "None of the job's places is in these countries.",
+        COUNTRIES,
+        exclude=True,
+    ),
+    facet_filter(
+        "state", Facet.STATE, "US states.", list_of(one_of(US_STATES, "a US state's code"))
+    ),
+    Parameter(
+        "city",
+        list_of(TEXT),
+        "City names, in English or the local language.",
+        choices=_city_choices,
+    ),
+    facet_filter("remote", Facet.REMOTE, "Work models."),
+    facet_filter("employment_type", Facet.EMPLOYMENT_TYPE, "Job types."),
+    facet_filter("seniority", Facet.SENIORITY, "Levels."),
+    facet_filter("category", Facet.CATEGORY, "Categories to keep."),
+    facet_filter("exclude_category", Facet.CATEGORY, "Categories to drop.", exclude=True),
+    facet_filter("company", Facet.COMPANY, "Company slugs.", _NAMES),
+    facet_filter(
+        "company_domain", Facet.DOMAIN, "Domains of employers' websites to keep.", _DOMAINS
+    ),
+    facet_filter(
+        "exclude_company_domain",
+        Facet.DOMAIN,
+        "Domains of employers' websites to drop.",
+        _DOMAINS,
+        exclude=True,
+    ),
+    facet_filter("provider", Facet.PROVIDER, "Sources to keep, such as greenhouse.", _NAMES),
+    facet_filter("exclude_provider", Facet.PROVIDER, "Sources to drop.", _NAMES, exclude=True),
+    Parameter("source_type", SOURCE_TYPES, "Kinds of source.", choices=source_type_choices),
     Parameter("status", one_of(Status), "Default: live."),
-    Parameter("posted_after", TIME, "Posted at or after this time."),
-    Parameter("verified_after", TIME, "Last seen open at or after this time."),
-    Parameter("listed_after", TIME, "Joined or rejoined the live list at or after this time."),
-    Parameter("remote_confirmed", BOOLEAN, "Only jobs whose employer stated the work model."),
+    _field_filter("posted_after", TIME, "Posted at or after this time."),
+    _field_filter("verified_after", TIME, "Last seen open at or after this time."),
+    _field_filter("listed_after", TIME, "Joined or rejoined the live list at or after this time."),
+    Parameter(
+        "remote_confirmed",
+        BOOLEAN,
+        "Only jobs whose employer stated the work model.",
+        choices=_published({True: "remote"}),
+    ),
     Parameter(
         "has_salary",
         one_of(["true", "structured", "false"]),
         "true: the employer published pay. structured: as numbers. false: no filter.",
+        choices=_published({"true": "salary", "structured": "salary_amount"}),
     ),
-    Parameter("min_salary", AMOUNT, "Annual EUR that the top of the pay range reaches."),
-    Parameter("max_salary", AMOUNT, "Annual EUR that the bottom of the pay range does not pass."),
-    Parameter("has_description", BOOLEAN, "Only jobs with an advert."),
+    _field_filter("min_salary", AMOUNT, "Annual EUR that the top of the pay range reaches."),
+    _field_filter(
+        "max_salary", AMOUNT, "Annual EUR that the bottom of the pay range does not pass."
+    ),
+    Parameter(
+        "has_description",
+        BOOLEAN,
+        "Only jobs with an advert.",
+        choices=_published({True: "description"}),
+    ),
     Parameter(
         "require_fields",
         list_of(one_of(REQUIRABLE_FIELDS)),
         "Fields that the employer must all have published.",
+        choices=_all_published,
     ),
     Parameter("include_description", BOOLEAN, "Add the advert's text to each job."),
 )
 CLOSED_FILTERS = (
-    Parameter("closed_after", TIME, "Closed at or after this time."),
-    Parameter("closed_before", TIME, "Closed before this time."),
-    Parameter("closed_reason", list_of(one_of(ClosedReason)), "Why the job closed."),
+    _field_filter("closed_after", TIME, "Closed at or after this time."),
+    _field_filter("closed_before", TIME, "Closed before this time."),
+    facet_filter(
+        "closed_reason", Facet.CLOSED_REASON, "Why the job closed.", list_of(one_of(ClosedReason))
+    ),
 )
 FILTERS = (*JOB_FILTERS, *CLOSED_FILTERS)
-
-_AS_GIVEN = (
-    *("q", "title", "title_exclude", "description_contains", "min_salary", "max_salary"),
-    *("posted_after", "listed_after", "verified_after", "closed_after", "closed_before"),
-)
-_FACETS = {
-    "country": Facet.COUNTRY,
-    "state": Facet.STATE,
-    "remote": Facet.REMOTE,
-    "employment_type": Facet.EMPLOYMENT_TYPE,
-    "seniority": Facet.SENIORITY,
-    "category": Facet.CATEGORY,
-    "company": Facet.COMPANY,
-    "company_domain": Facet.DOMAIN,
-    "provider": Facet.PROVIDER,
-    "closed_reason": Facet.CLOSED_REASON,
-}
-# A switch that is off filters nothing: no-code tools send `false` for every unticked box.
-_PUBLISHED = {
-    ("remote_confirmed", True): "remote",
-    ("has_description", True): "description",
-    ("has_salary", "true"): "salary",
-    ("has_salary", "structured"): "salary_amount",
-}
 
 
 def parse_filters(params: Mapping[str, str]) -> JobQuery:
@@ -169,40 +234,13 @@ def query_of(values: Mapping[str, Any], *, closed: bool = False) -> JobQuery:
         status=Status.CLOSED if closed else Status(values.get("status", Status.LIVE)),
         order=Order.CLOSED if closed else Order.POSTED,
         with_description=values.get("include_description", False),
-        choices=simplified(_choices(values), _KNOWN),
-        **{name: values.get(name) for name in _AS_GIVEN},
+        choices=simplified(choices_of(FILTERS, values), _KNOWN),
+        **{
+            each.name: values[each.name]
+            for each in FILTERS
+            if each.is_query_field and each.name in values
+        },
     )
-
-
-def providers_of(source_types: tuple[str, ...]) -> Choice:
-    wants_ats, wants_sites = "ats" in source_types, "career_site" in source_types
-    named = () if wants_ats == wants_sites else tuple(OWN_PAGES)
-    return Choice(Facet.PROVIDER, named, exclude=wants_ats)
-
-
-def _choices(values: Mapping[str, Any]) -> Iterator[Choice]:
-    for name, value in values.items():
-        if name == "city":
-            yield Choice(Facet.CITY, tuple(each for city in value for each in _names_of(city)))
-        elif facet := _FACETS.get(name.removeprefix("exclude_")):
-            yield Choice(facet, value, exclude=name.startswith("exclude_"))
-        elif field := _PUBLISHED.get((name, value)):
-            yield Choice(Facet.PUBLISHED, (field,))
-    for field in values.get("require_fields", ()):
-        yield Choice(Facet.PUBLISHED, (field,))
-    if "source_type" in values:
-        yield providers_of(values["source_type"])
-
-
-def _names_of(city: str) -> tuple[str, ...]:
-    """An employer's own spelling is kept, so a job may be under any of them."""
-    known = canonical_city(city)
-    return (city, known, *other_keys(known)) if known else (city,)
-
-
-# What a person means by the place that they typed, as the API's filters.
-
-_REMOTE = re.compile(r"\bremote\b", re.IGNORECASE)
 
 
 def filters_for_place(typed: str) -> dict[str, str]:

@@ -1,14 +1,14 @@
 """Jobs in the shape that the API and `jobs --json` share."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Literal, NotRequired
 
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
-from stillopen.model.errors import BadInputError
+from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.model.jobs import Standing, job_slug
 from stillopen.model.observations import Outcome
 from stillopen.model.query import JobQuery, Order
@@ -21,12 +21,18 @@ from stillopen.sources.registry import locate_custom
 from stillopen.store import hosts
 from stillopen.store.checking import boards, tracking
 from stillopen.store.database import Database
-from stillopen.store.search.find import find_keys, reads_rows
-from stillopen.store.search.jobs import JobRow, jobs_with_keys
+from stillopen.store.search.find import count_matches, find_keys, reads_rows
+from stillopen.store.search.jobs import JobRow, find_job, jobs_by_id, jobs_with_keys
 
-# How far a job's status can be trusted just now.
+MOST_COUNTED = 10_000
+MOST_COUNTED_IN_A_RANGE = 1000
 
 State = Literal["fresh", "overdue", "unverified", "closed"]
+"""How far a job's status can be trusted just now."""
+
+
+class JobNotFoundError(StillopenError):
+    """No job has the id or slug that was given."""
 
 
 class Counters(TypedDict):
@@ -42,31 +48,6 @@ class Verification(TypedDict):
     counters: Counters
     first_missed_at: str | None
     hold: str | None
-
-
-def verification_of(row: JobRow, fresh_since: float) -> Verification:
-    return Verification(
-        state=_state(row, fresh_since),
-        last_outcome=row.last_outcome,
-        counters=Counters(gone=row.gone, blocked=row.blocked, error=row.error, unclear=row.unclear),
-        first_missed_at=format_optional_time(row.first_missed_at),
-        hold=row.hold,
-    )
-
-
-def _state(row: JobRow, fresh_since: float) -> State:
-    if row.standing == Standing.CLOSED:
-        return "closed"
-    if row.standing != Standing.LIVE or row.verified_at is None:
-        return "unverified"
-    if row.verified_at >= fresh_since:
-        return "fresh"
-    # Overdue is our lateness; unverified is having looked and not seen it open.
-    return "overdue" if row.last_outcome == Outcome.OPEN else "unverified"
-
-
-MOST_COUNTED = 10_000
-MOST_COUNTED_IN_A_RANGE = 1000
 
 
 class Job(TypedDict):
@@ -129,6 +110,13 @@ class JobPage(TypedDict):
     total_estimate_status: NotRequired[Literal["exact", "at_least"]]
 
 
+class Found(TypedDict):
+    url: NotRequired[str]
+    id: NotRequired[str]
+    status: Literal["live", "closed", "withdrawn", "unknown"]
+    job: Job | None
+
+
 def job_of(row: JobRow, *, with_description: bool = False, fresh_since: float) -> Job:
     """`fresh_since` is now less the target."""
     job = Job(
@@ -184,6 +172,27 @@ def job_of(row: JobRow, *, with_description: bool = False, fresh_since: float) -
     return job
 
 
+def verification_of(row: JobRow, fresh_since: float) -> Verification:
+    return Verification(
+        state=_state(row, fresh_since),
+        last_outcome=row.last_outcome,
+        counters=Counters(gone=row.gone, blocked=row.blocked, error=row.error, unclear=row.unclear),
+        first_missed_at=format_optional_time(row.first_missed_at),
+        hold=row.hold,
+    )
+
+
+def _state(row: JobRow, fresh_since: float) -> State:
+    if row.standing == Standing.CLOSED:
+        return "closed"
+    if row.standing != Standing.LIVE or row.verified_at is None:
+        return "unverified"
+    if row.verified_at >= fresh_since:
+        return "fresh"
+    # Overdue is our lateness; unverified is having looked and not seen it open.
+    return "overdue" if row.last_outcome == Outcome.OPEN else "unverified"
+
+
 def source_type_of(source: str) -> Literal["ats", "career_site"]:
     return "career_site" if source in OWN_PAGES else "ats"
 
@@ -231,6 +240,12 @@ def all_jobs(db: Database, query: JobQuery, fresh_since: float) -> Iterator[Job]
             return
 
 
+def count_jobs(db: Database, query: JobQuery) -> int:
+    """The exact number of matches, where a page's `total_estimate` stops at `MOST_COUNTED`."""
+    with db.reading() as conn:
+        return count_matches(conn, query)
+
+
 def _amount(value: float | None) -> int | float | None:
     return int(value) if value is not None and value.is_integer() else value
 
@@ -250,6 +265,34 @@ def _read_cursor(cursor: str, order: Order) -> int:
 
 
 # Finding a stored job by what a caller knows of it.
+
+
+def require_job(conn: Connection, id_or_slug: str) -> JobRow:
+    if (row := find_job(conn, id_or_slug)) is None:
+        raise JobNotFoundError("no job has that id or slug")
+    return row
+
+
+def look_up(
+    conn: Connection, urls: Sequence[str], caller_ids: Sequence[str], fresh_since: float
+) -> list[Found]:
+    """One result for each URL, then one for each id under which a job was tracked."""
+    by_url = [job_id_at(conn, url) for url in urls]
+    by_id = [job_id_of_caller(conn, each) for each in caller_ids]
+    rows = jobs_by_id(conn, filter(None, [*by_url, *by_id]))
+    results = [_found(rows.get(job_id or 0), fresh_since) for job_id in (*by_url, *by_id)]
+    for found, url in zip(results, urls, strict=False):
+        found["url"] = url
+    for found, caller_id in zip(results[len(urls) :], caller_ids, strict=True):
+        found["id"] = caller_id
+    return results
+
+
+def _found(row: JobRow | None, fresh_since: float) -> Found:
+    if row is None or row.standing == Standing.REMOVED:
+        return Found(status="unknown" if row is None else "withdrawn", job=None)
+    job = job_of(row, fresh_since=fresh_since)
+    return Found(status=job["status"], job=job)
 
 
 def job_id_at(conn: Connection, url: str) -> int | None:

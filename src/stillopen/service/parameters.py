@@ -3,11 +3,12 @@
 import difflib
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from stillopen.model.errors import BadInputError
+from stillopen.model.query import Choice
 from stillopen.model.search_text import words
 from stillopen.model.times import parse_time
 
@@ -47,6 +48,10 @@ class Parameter:
     kind: ParamType
     description: str
     required: bool = False
+    choices: Callable[[Any], Iterable[Choice]] | None = None
+    """For a filter on a facet: turns the parsed value into the query's choices."""
+    is_query_field: bool = False
+    """For a filter on words or a range: the value goes into the `JobQuery` field of this name."""
 
 
 def read(parameters: Iterable[Parameter], given: Mapping[str, str]) -> dict[str, Any]:
@@ -62,6 +67,13 @@ def read(parameters: Iterable[Parameter], given: Mapping[str, str]) -> dict[str,
             except ValueError as error:
                 raise BadParameterError(name, str(error)) from None
     return values
+
+
+def choices_of(parameters: Iterable[Parameter], values: Mapping[str, Any]) -> Iterator[Choice]:
+    """The choices that the given filters make. `values` is the result of `read`."""
+    for parameter in parameters:
+        if parameter.choices and parameter.name in values:
+            yield from parameter.choices(values[parameter.name])
 
 
 def one_of(values: Iterable[str], called: str | None = None) -> ParamType:

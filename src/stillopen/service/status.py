@@ -41,6 +41,7 @@ KEPT_FOR = 30.0
 LARGE = 20_000
 """Jobs and boards, from which on counting them all is too slow to do for every request."""
 MOST_LATE_BOARDS = 200
+_NO_BOARDS = LaneFreshness()
 _NO_PENALTY = Penalty()
 _ROUND_AGES = (
     *(minutes * MINUTE for minutes in (1, 5, 15, 30)),
@@ -61,6 +62,9 @@ class Survey:
     late_alone: Sequence[AnyRow]
     """Boards that are not overdue themselves, with jobs that are."""
     held: list[HeldBoard]
+
+    def of_lane(self, lane: str) -> LaneFreshness:
+        return self.lanes.get(lane, _NO_BOARDS)
 
 
 def survey(conn: Connection, target: float, now: float, lane: str | None = None) -> Survey:

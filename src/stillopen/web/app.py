@@ -11,6 +11,7 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from stillopen.model.times import Clock
 from stillopen.service.access import Authenticator
+from stillopen.service.health import HealthCheck
 from stillopen.service.status import Monitor
 from stillopen.settings import Settings
 from stillopen.store.database import Database
@@ -62,19 +63,17 @@ def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> Fa
         redoc_url=None,
     )
     app.state.site = AppState(
-        db, settings, clock, Authenticator(db, clock), Monitor(db, settings, clock)
+        db,
+        settings,
+        clock,
+        Authenticator(db, clock),
+        Monitor(db, settings, clock),
+        HealthCheck(db, clock),
     )
-    app.state.prober = health.HealthCheck(app.state.site)
     errors.install(app)
     app.add_exception_handler(sign_in.TurnedAwayError, sign_in.turn_away)
     # The feeds come first, or `/v1/jobs/expired` would be taken for a job's slug.
-    for routes in (feeds, jobs, companies, meta, admin, public):
-        app.include_router(routes.router)
-    app.include_router(exports.router)
-    app.include_router(mcp.router)
-    app.include_router(health.router)
-    app.include_router(health.metrics_router)
-    for routes in (sign_in, ops):
+    for routes in (feeds, jobs, companies, meta, admin, public, exports, mcp, health, sign_in, ops):
         app.include_router(routes.router)
     if settings.sign_up:
         app.include_router(sign_up.router)

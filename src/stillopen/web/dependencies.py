@@ -10,6 +10,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from stillopen.model.api_limits import Limits, LimitWindow, Scope, resets_at
 from stillopen.model.times import Clock
 from stillopen.service.access import ONE_REQUEST, Access, Authenticator
+from stillopen.service.health import HealthCheck
 from stillopen.service.status import Monitor
 from stillopen.settings import Settings
 from stillopen.store.database import Database
@@ -26,6 +27,7 @@ class AppState:
     clock: Clock
     doorkeeper: Authenticator
     monitor: Monitor
+    health: HealthCheck
 
     @property
     def fresh_since(self) -> float:

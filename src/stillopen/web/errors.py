@@ -14,6 +14,7 @@ from typing_extensions import TypedDict
 from stillopen.model.api_limits import LimitWindow
 from stillopen.model.errors import StorageError
 from stillopen.service.access import InvalidKeyError, LimitError, ScopeError
+from stillopen.service.jobs import JobNotFoundError
 from stillopen.service.parameters import BadParameterError
 from stillopen.web.rendering import notice
 
@@ -48,8 +49,12 @@ class ApiError(Exception):
         **more: str | None,
     ) -> None:
         super().__init__(message)
-        body = {"error": code, "message": message, "docs": DOCS, **more}
-        self.response = JSONResponse(body, status, headers)
+        self.status, self.headers = status, headers
+        self.body = {"error": code, "message": message, "docs": DOCS, **more}
+
+    @property
+    def response(self) -> JSONResponse:
+        return JSONResponse(self.body, self.status, self.headers)
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -71,6 +76,10 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(BadParameterError)
     async def parameter(_: Request, error: BadParameterError) -> JSONResponse:
         return ApiError(422, error.code, str(error)).response
+
+    @app.exception_handler(JobNotFoundError)
+    async def job(_: Request, error: JobNotFoundError) -> JSONResponse:
+        return ApiError(404, "not_found", str(error)).response
 
     @app.exception_handler(InvalidKeyError)
     async def key(_: Request, error: InvalidKeyError) -> JSONResponse:

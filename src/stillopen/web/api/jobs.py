@@ -1,18 +1,16 @@
 """`/v1/jobs`."""
 
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated
 
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
 from stillopen.model.jobs import Standing
 from stillopen.service import why
 from stillopen.service.filters import FILTERS, JOB_FILTERS, query_of
-from stillopen.service.jobs import Job, JobPage, job_id_at, job_id_of_caller, job_of, page_of_jobs
+from stillopen.service.jobs import Found, Job, JobPage, job_of, look_up, page_of_jobs, require_job
 from stillopen.service.parameters import BOOLEAN, TEXT, Parameter, whole_number
-from stillopen.store.search.jobs import JobRow, find_job, jobs_by_id
 from stillopen.web.dependencies import ApiClient, AppState, Reader, State, require_key
 from stillopen.web.errors import REFUSALS, ApiError, documented
 from stillopen.web.query import NOTHING, QuerySpec, QueryValues
@@ -56,13 +54,6 @@ class Wanted(BaseModel):
     ids: list[Text] = Field([], max_length=MOST_IN_A_BATCH, description="As given when tracked.")
 
 
-class Found(TypedDict):
-    url: NotRequired[str]
-    id: NotRequired[str]
-    status: Literal["live", "closed", "withdrawn", "unknown"]
-    job: Job | None
-
-
 class FoundList(TypedDict):
     data: list[Found]
 
@@ -91,14 +82,7 @@ def list_closed_jobs(
 )
 def look_up_jobs(site: State, caller: Reader, wanted: Wanted) -> FoundList:
     with site.db.reading() as conn:
-        by_url = [job_id_at(conn, url) for url in wanted.urls]
-        by_id = [job_id_of_caller(conn, each) for each in wanted.ids]
-        rows = jobs_by_id(conn, filter(None, [*by_url, *by_id]))
-    data = [_found(rows.get(job_id or 0), site) for job_id in (*by_url, *by_id)]
-    for found, url in zip(data, wanted.urls, strict=False):
-        found["url"] = url
-    for found, caller_id in zip(data[len(by_url) :], wanted.ids, strict=True):
-        found["id"] = caller_id
+        data = look_up(conn, wanted.urls, wanted.ids, site.fresh_since)
     caller.charge(sum(found["job"] is not None for found in data))
     return FoundList(data=data)
 
@@ -123,7 +107,7 @@ def get_job(
 )
 def get_checks(site: State, id_or_slug: str) -> Checks:
     with site.db.reading() as conn:
-        row = job_named(conn, id_or_slug)
+        row = require_job(conn, id_or_slug)
         return Checks(data=why.story_of(conn, row, site.settings.target, site.clock()))
 
 
@@ -148,7 +132,7 @@ def serve_page(
 
 def serve_job(site: AppState, caller: ApiClient, id_or_slug: str, asked: QueryValues) -> JobDetail:
     with site.db.reading() as conn:
-        row = job_named(conn, id_or_slug)
+        row = require_job(conn, id_or_slug)
     inside = asked.get("include_description", False)
     job = job_of(row, with_description=inside, fresh_since=site.fresh_since)
     if row.standing == Standing.REMOVED:
@@ -160,17 +144,3 @@ def serve_job(site: AppState, caller: ApiClient, id_or_slug: str, asked: QueryVa
         )
     caller.charge(1)
     return JobDetail(data=job, description=row.description, description_html=row.description_html)
-
-
-def job_named(conn: Connection, id_or_slug: str) -> JobRow:
-    row = find_job(conn, id_or_slug)
-    if row is None:
-        raise ApiError(404, "not_found", "no job has that id or slug")
-    return row
-
-
-def _found(row: JobRow | None, site: AppState) -> Found:
-    if row is None or row.standing == Standing.REMOVED:
-        return Found(status="unknown" if row is None else "withdrawn", job=None)
-    job = job_of(row, fresh_since=site.fresh_since)
-    return Found(status=job["status"], job=job)

@@ -10,7 +10,7 @@ from stillopen.model.times import format_time
 from stillopen.service import coverage
 from stillopen.service.access import Access
 from stillopen.service.filters import FILTERS, query_of
-from stillopen.store.search.find import count_matches
+from stillopen.service.jobs import count_jobs
 from stillopen.web.api.jobs import MAX_PAGE_SIZE
 from stillopen.web.dependencies import Db, Reader, State, require_key
 from stillopen.web.errors import REFUSALS, documented
@@ -87,8 +87,7 @@ def get_me(site: State, access: KeyAccess) -> Me:
 def estimate_export(
     db: Db, access: KeyAccess, asked: Annotated[QueryValues, Depends(_ESTIMATE)]
 ) -> Estimate:
-    with db.reading() as conn:
-        rows = count_matches(conn, query_of(asked))
+    rows = count_jobs(db, query_of(asked))
     return Estimate(
         estimated_rows=rows,
         remaining_this_month=_UNLIMITED if access.remaining is None else access.remaining,

@@ -7,17 +7,14 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
-from stillopen.model.api_limits import Limits, LimitWindow, Scope
-from stillopen.service.access import SIGNED_UP, LimitError
+from stillopen.service.access import LONGEST_KEY_NAME, LimitError, sign_up
 from stillopen.service.parameters import BadParameterError
-from stillopen.store import keys
 from stillopen.web.api.meta import KeyLimits, limits_of
 from stillopen.web.dependencies import AppState, State, address_of
 from stillopen.web.errors import documented
 from stillopen.web.query import NOTHING, posted_fields
 from stillopen.web.rendering import GET_OR_HEAD, render
 
-_LONGEST_NAME = 80
 _NOT_KEPT = {"Cache-Control": "no-store"}
 
 router = APIRouter()
@@ -26,7 +23,7 @@ router = APIRouter()
 class Applicant(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: str = Field("", max_length=_LONGEST_NAME, description="Shown to the operator.")
+    name: str = Field("", max_length=LONGEST_KEY_NAME, description="Shown to the operator.")
 
 
 class NewKey(TypedDict):
@@ -45,7 +42,9 @@ def create_key(
     site: State, request: Request, response: Response, applicant: Applicant | None = None
 ) -> NewKey:
     response.headers.update(_NOT_KEPT)
-    key = _hand_out(site, request, applicant.name if applicant else "")
+    key = sign_up(
+        site.doorkeeper, site.settings, address_of(request), applicant.name if applicant else ""
+    )
     return NewKey(key=key, limits=limits_of(site.settings.free_limits))
 
 
@@ -59,7 +58,7 @@ def submit(
     site: State, request: Request, fields: Annotated[dict[str, str], Depends(posted_fields)]
 ) -> HTMLResponse:
     try:
-        key = _hand_out(site, request, fields.get("name", ""))
+        key = sign_up(site.doorkeeper, site.settings, address_of(request), fields.get("name", ""))
         return _page(site, 201, key=key, base=request.base_url)
     except BadParameterError as error:
         return _page(site, 422, problem=str(error))
@@ -69,24 +68,8 @@ def submit(
         return page
 
 
-def _hand_out(site: AppState, request: Request, name: str) -> str:
-    if len(name) > _LONGEST_NAME or not name.isprintable():
-        raise BadParameterError("name", f"give at most {_LONGEST_NAME} printable characters")
-    per_address = Limits(per_day=site.settings.sign_ups_per_address)
-    site.doorkeeper.spend(f"sign-up:{address_of(request)}", per_address, {LimitWindow.DAY: 1})
-    name = f"{SIGNED_UP}: {name.strip()}".removesuffix(": ")
-    return site.db.transact(
-        keys.create,
-        name,
-        site.clock(),
-        Scope.READ,
-        site.settings.free_limits,
-        may_read_metrics=False,
-    )
-
-
 def _page(site: AppState, status: int, **values: object) -> HTMLResponse:
     values = {"key": None, "problem": None, "limits": site.settings.free_limits, **values}
-    page = render("sign_up.html", status, longest=_LONGEST_NAME, **values)
+    page = render("sign_up.html", status, longest=LONGEST_KEY_NAME, **values)
     page.headers.update(_NOT_KEPT)
     return page

@@ -1,22 +1,18 @@
 """Admits a caller as the other routes do, then hands the request to the SDK."""
 
 from importlib.util import find_spec
-from typing import Annotated
 
-from fastapi import APIRouter, BackgroundTasks, Depends, Request, Response
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi import APIRouter, BackgroundTasks, Request, Response
 
 from stillopen.service.export.formats import MissingExtraError
-from stillopen.web.dependencies import State, allow_visitor, require_key
+from stillopen.web.dependencies import Bearer, State, allow_visitor, require_key
 from stillopen.web.errors import ApiError
 
 router = APIRouter(include_in_schema=False)
 
-_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
-
 
 @router.api_route("/mcp", methods=["GET", "POST", "DELETE"])
-def mcp(site: State, given: _Bearer, request: Request, later: BackgroundTasks) -> Response:
+def mcp(site: State, given: Bearer, request: Request, later: BackgroundTasks) -> Response:
     # A key that is sent must be good, even where none is needed.
     if "authorization" in request.headers:
         caller = require_key(site, given, Response(), later)

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-import msgspec
-
 from stillopen.model.errors import StorageError
 from stillopen.model.urls import MAX_URL_LENGTH
 from stillopen.service import changes, companies, coverage
 from stillopen.service.access import LimitError
 from stillopen.service.filters import COUNTRIES, FILTERS
+from stillopen.service.jobs import JobNotFoundError
 from stillopen.service.parameters import (
     BOOLEAN,
     TEXT,
@@ -197,7 +196,9 @@ def call_tool(
     except BadParameterError as error:
         return _refusal(error.code, str(error))
     except ApiError as error:
-        return msgspec.json.decode(error.response.body, type=dict[str, Any])
+        return error.body
+    except JobNotFoundError as error:
+        return ApiError(404, "not_found", str(error)).body
     except LimitError as error:
         return _refusal("record_quota_exhausted", str(error))
     except StorageError:

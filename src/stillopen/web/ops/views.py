@@ -2,9 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 from urllib.parse import quote, urlencode
 
 from fastapi import Depends, Request
@@ -16,8 +16,7 @@ from stillopen.model.penalties import pace_of
 from stillopen.model.times import HOUR, format_duration
 from stillopen.review.capacity import remedy
 from stillopen.review.findings.lateness import why_late
-from stillopen.service.status import Survey, Troubles
-from stillopen.store.reports.freshness import LaneFreshness
+from stillopen.service.status import Survey
 from stillopen.web.ops import charts
 from stillopen.web.ops.sign_in import HOME
 from stillopen.web.rendering import when
@@ -28,7 +27,6 @@ PAGE_SIZE = 50
 SORTS = {"": "Trouble first", "jobs": "Most jobs", "boards": "Most boards", "name": "Name"}
 _LONGEST_WORDS = 4096
 _TIME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ)")
-_NO_BOARDS = LaneFreshness()
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,24 +107,6 @@ def _short(seconds: float) -> str:
     return "1h" if round(seconds) == HOUR else format_duration(seconds)
 
 
-def lane_order(sort: str, survey: Survey, troubles: Troubles, now: float) -> Callable[[str], Any]:
-    def key(lane: str) -> Any:
-        counts = survey.lanes.get(lane, _NO_BOARDS)
-        if sort in ("jobs", "boards"):
-            return -(counts.live_jobs if sort == "jobs" else counts.boards), lane
-        return (
-            lane not in troubles.incidents,
-            troubles.penalty_of(lane).paused_until <= now,
-            -counts.overdue_jobs,
-            -counts.overdue_boards,
-            -counts.held_jobs,
-            -counts.live_jobs,
-            lane,
-        )
-
-    return str if sort == "name" else key
-
-
 def percent(share: float) -> str:
     """Never rounded to all or to nothing."""
     if 0 < share < 0.001:
@@ -187,7 +167,6 @@ HELPERS = {
     "with_code": with_code,
     "with_times": with_times,
     "HELD_BECAUSE": HELD_BECAUSE,
-    "NO_BOARDS": _NO_BOARDS,
     "OUTCOMES": charts.OUTCOMES,
     "SORTS": SORTS,
     "TROUBLES": charts.TROUBLES,

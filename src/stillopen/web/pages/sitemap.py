@@ -6,9 +6,8 @@ from html import escape
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from stillopen.model.jobs import job_slug
 from stillopen.model.times import format_time
-from stillopen.store.search import jobs
+from stillopen.service.pages import sitemap_entries, sitemap_parts
 from stillopen.web.dependencies import AppState, State
 from stillopen.web.rendering import GET_OR_HEAD, HEADERS
 
@@ -33,8 +32,7 @@ async def robots(site: State, request: Request) -> Response:
 @router.api_route("/sitemap.xml", methods=GET_OR_HEAD)
 def index(site: State, request: Request) -> Response:
     base = escape(public_address(site, request))
-    with site.db.reading() as conn:
-        parts = jobs.sitemap_parts(conn)
+    parts = sitemap_parts(site.db)
     entries = (f"<sitemap><loc>{base}/sitemap-{part}.xml</loc></sitemap>" for part in parts)
     return _document("sitemapindex", entries)
 
@@ -43,22 +41,14 @@ def index(site: State, request: Request) -> Response:
 def part(site: State, request: Request, number: str) -> Response:
     if not re.fullmatch("0|[1-9][0-9]{0,8}", number):
         raise HTTPException(404)
-    with site.db.reading() as conn:
-        rows = jobs.jobs_in_sitemap_part(conn, int(number))
-    if not rows:
+    if not (jobs := sitemap_entries(site.db, int(number), site.clock())):
         raise HTTPException(404)
-    base, now = escape(public_address(site, request)), site.clock()
+    base = escape(public_address(site, request))
     entries = (
-        f"<url><loc>{base}/jobs/{job_slug(title, job_id)}</loc>"
-        f"<lastmod>{format_time(_changed_at(listed_at, updated_at, now))}</lastmod></url>"
-        for job_id, title, listed_at, updated_at in rows
+        f"<url><loc>{base}/jobs/{slug}</loc><lastmod>{format_time(changed_at)}</lastmod></url>"
+        for slug, changed_at in jobs
     )
     return _document("urlset", entries)
-
-
-def _changed_at(listed_at: float, updated_at: float | None, now: float) -> float:
-    """The employer's date counts only if it is a possible one."""
-    return updated_at if updated_at and listed_at < updated_at <= now else listed_at
 
 
 def _document(root: str, entries: Iterable[str]) -> Response:

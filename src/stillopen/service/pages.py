@@ -1,0 +1,70 @@
+"""What the job seekers' pages read beyond the API's lists: a job's own page, and the sitemap."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from stillopen.model.jobs import Standing, job_slug
+from stillopen.service.companies import Company, find_company
+from stillopen.service.filters import parse_filters
+from stillopen.service.jobs import Job, job_of, page_of_jobs
+from stillopen.store.database import Database
+from stillopen.store.search import jobs
+
+_MOST_OTHER_JOBS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class JobView:
+    job: Job
+    standing: Standing
+    description_html: str | None
+    company: Company | None
+    others: list[Job]
+    """The company's newest other live jobs."""
+
+
+@dataclass(frozen=True, slots=True)
+class MovedJob:
+    """A job that is no longer served because its twin is."""
+
+    twin_slug: str
+
+
+def view_job(conn: Connection, id_or_slug: str, fresh_since: float) -> JobView | MovedJob | None:
+    if (row := jobs.find_job(conn, id_or_slug)) is None:
+        return None
+    if row.standing == Standing.REMOVED and row.twin_id:
+        for twin in jobs.jobs_by_id(conn, [row.twin_id]).values():
+            return MovedJob(job_slug(twin.title, twin.public_id))
+    job = job_of(row, fresh_since=fresh_since)
+    query = parse_filters({"company": job["company_slug"]})
+    page = page_of_jobs(conn, query, None, _MOST_OTHER_JOBS + 1, fresh_since=fresh_since)
+    return JobView(
+        job=job,
+        standing=row.standing,
+        description_html=row.description_html,
+        company=find_company(conn, job["company_slug"]),
+        others=[other for other in page["data"] if other["id"] != job["id"]][:_MOST_OTHER_JOBS],
+    )
+
+
+def sitemap_parts(db: Database) -> list[int]:
+    """The numbers of the sitemap's parts that have a live job."""
+    with db.reading() as conn:
+        return jobs.sitemap_parts(conn)
+
+
+def sitemap_entries(db: Database, part: int, now: float) -> list[tuple[str, float]]:
+    """The slug of each live job in one part of the sitemap, and when the job last changed."""
+    with db.reading() as conn:
+        rows = jobs.jobs_in_sitemap_part(conn, part)
+    return [
+        (job_slug(title, job_id), _changed_at(listed_at, updated_at, now))
+        for job_id, title, listed_at, updated_at in rows
+    ]
+
+
+def _changed_at(listed_at: float, updated_at: float | None, now: float) -> float:
+    """The employer's date counts only if it lies between the job's listing and now."""
+    return updated_at if updated_at and listed_at < updated_at <= now else listed_at
