@@ -153,9 +153,8 @@ class World:
         with self.db.reading() as conn:
             records = load_records(conn)
             for record in records:
-                told = evidence.history(conn, record.board_id, record.id)
-                pieces = [entry.evidence_for(at) for entry, at in told if entry.voided_at is None]
-                assert replay(pieces, record.expires_at) == record.state
+                history = evidence.history(conn, record.board_id, record.id)
+                assert replay(evidence.in_force(history), record.expires_at) == record.state
         last = {row.job_id: row.change for row in self.rows("events")}
         live = {job for job, change in last.items() if change in ("created", "updated")}
         assert live == {record.id for record in records if record.standing == "live"}

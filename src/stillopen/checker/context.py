@@ -104,7 +104,7 @@ class Context:
         network = network.timed_by(db.clock)
         self.db, self.settings, self.clock = db, settings, network.clock
         self.gate = Gate(db, network, settings)
-        self.shares = IntervalPolicies(db, network.clock, settings)
+        self.interval_policies = IntervalPolicies(db, network.clock, settings)
         self.admission = Admission(db, network.clock)
         self.worker = uuid.uuid4().hex
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from stillopen.checker import chores
 from stillopen.checker.context import Context
+from stillopen.checker.pauses import is_short_wait
 from stillopen.checker.report import VisitReport
 from stillopen.checker.runner import Runner
-from stillopen.checker.visit import LONGEST_WAIT
 from stillopen.model.observations import Outcome
 from stillopen.store.checking import details, due
 
@@ -64,7 +64,7 @@ class Sweep(Runner):
         await super().visited(report)
 
     def _may_wait(self, lane: str, until: float) -> bool:
-        if lane in self._waited_in_vain or until - self._clock() > LONGEST_WAIT:
+        if lane in self._waited_in_vain or not is_short_wait(until, self._clock()):
             return False
         self._waited_in_vain.add(lane)
         return True
@@ -75,4 +75,6 @@ class Sweep(Runner):
         # Another process's claim ends soon, with the board read or the claim expired.
         now = self._clock()
         free_at = self._db.read_on_loop(due.first_free, self._began_at, now)
-        return all(lane in self._paused or at - now > LONGEST_WAIT for lane, at in free_at.items())
+        return all(
+            lane in self._paused or not is_short_wait(at, now) for lane, at in free_at.items()
+        )

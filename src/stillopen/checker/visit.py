@@ -9,6 +9,7 @@ from typing import TypeVar
 from stillopen.aio import for_each
 from stillopen.checker import saving
 from stillopen.checker.context import Context
+from stillopen.checker.pauses import retry_after_pause
 from stillopen.checker.report import VisitReport
 from stillopen.checker.saving import (
     changed_contents,
@@ -24,7 +25,6 @@ from stillopen.model.http import Fetch, PausedError, Request, Response, Unreacha
 from stillopen.model.jobs import Content, JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import next_try
-from stillopen.model.times import MINUTE, Clock
 from stillopen.model.urls import parse_url
 from stillopen.sources.locate import UnknownSourceError, hosted_by, source_of
 from stillopen.sources.registry import locate_custom
@@ -35,39 +35,6 @@ from stillopen.store.checking.jobs import JobRecord
 from stillopen.store.checking.recording import CheckContext, record_probe
 
 log = logging.getLogger(__name__)
-
-# Keeps a listing of many pages from being lost to one short pause.
-
-LONGEST_WAIT = 2 * MINUTE
-_PAGES_WORTH_KEEPING = 2
-_MOST_WAITS = 5
-
-
-def retry_after_pause(fetch: Fetch, clock: Clock) -> Fetch:
-    pages = waits = 0
-
-    async def fetch_page(request: Request) -> Response:
-        nonlocal pages, waits
-        refused = None
-        while True:
-            may_wait = pages >= _PAGES_WORTH_KEEPING and waits < _MOST_WAITS
-            try:
-                response = await fetch(request)
-            except PausedError as pause:
-                if may_wait and pause.until - clock() <= LONGEST_WAIT:
-                    waits += 1
-                    await asyncio.sleep(pause.until - clock())
-                    continue
-                if refused is None:
-                    raise
-                return refused
-            if response.status != 429 or refused or not may_wait:
-                pages += response.status == 200
-                return response
-            refused = response
-
-    return fetch_page
-
 
 T = TypeVar("T")
 
@@ -185,7 +152,7 @@ class Visit:
         failed = isinstance(reading, Observation) or getattr(reading, "interrupted", False)
         self._report.throttled_read = failed and self._context.is_paused(self._claim.lane)
         occasion = self._occasion(started_at)
-        share = await self._context.shares.of(self._claim.lane)
+        share = await self._context.interval_policies.of(self._claim.lane)
         # The job pages that a crawl came upon are probes, and no part of the next read.
         cost = self.requests - before - (len(reading.found) if isinstance(reading, Listing) else 0)
         await self._record(replace(occasion, requests=cost, share=share), reading)

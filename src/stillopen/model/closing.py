@@ -16,6 +16,9 @@ from stillopen.model.times import HOUR, MINUTE
 
 # An older control says little about whether the server was healthy when the probe was made.
 CONTROL_LIFE = 15 * MINUTE
+# Boards that lose all their jobs within this time of each other count toward one incident.
+INCIDENT_WINDOW = 30 * MINUTE
+MAX_INCIDENT_DURATION = 72 * HOUR
 
 
 class Kind(StrEnum):
@@ -239,11 +242,6 @@ def is_collapse(listed: int, missing: int, live: int) -> bool:
     return listed == 0 or (live >= 10 and missing * 2 > live)
 
 
-# When so many of a lane's boards lose everything that the fault must be the vendor's.
-
-WINDOW = 30 * MINUTE
-LONGEST = 72 * HOUR
-
-
 def is_incident(boards_lost: int, boards_read: int) -> bool:
+    """Whether so many of a lane's boards lost all their jobs that the vendor must be at fault."""
     return boards_lost >= 5 and boards_lost * 5 > boards_read

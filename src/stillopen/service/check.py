@@ -10,7 +10,7 @@ from yarl import URL
 
 from stillopen.aio import for_each
 from stillopen.checker.context import Context
-from stillopen.checker.visit import LONGEST_WAIT
+from stillopen.checker.pauses import is_short_wait
 from stillopen.gate.gate import Caller
 from stillopen.gate.network import Network
 from stillopen.model.boards import Board, Located
@@ -131,7 +131,8 @@ class Check:
                 wait = pause.until - self._clock()
                 # A later pause than the one waited for means that the trial was refused too.
                 awaited = self._awaited.setdefault(pause.lane, pause.until)
-                if wait > LONGEST_WAIT or (pause.until > awaited and self._clock() >= awaited):
+                is_long = not is_short_wait(pause.until, self._clock())
+                if is_long or (pause.until > awaited and self._clock() >= awaited):
                     until = format_time(pause.until)
                     detail = f"not checked: lane {pause.lane} is paused until {until}"
                     return refused or Observation(Outcome.BLOCKED, "paused", detail)

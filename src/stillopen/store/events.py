@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, exists, func, select, update
 
 from stillopen.model.jobs import Standing
-from stillopen.store.sql import AnyRow
+from stillopen.store.sql import AnyRow, unindexed_number
 from stillopen.store.tables import WITHDRAWAL, counter, event_countries, events, jobs
 
 
@@ -29,8 +29,10 @@ def leave_gap(conn: Connection, now: float) -> None:
 
 def last_event_before(conn: Connection, at: float) -> int:
     """Workers commit out of order, so a few events after this one may be from before `at`."""
-    # The sum keeps the search on the index of times, not down the table from its start.
-    first = conn.scalar(select(func.min(events.c.number + 0)).where(events.c.at >= at))
+    # The search must use the index of times, not walk the table from its start.
+    first = conn.scalar(
+        select(func.min(unindexed_number(events.c.number))).where(events.c.at >= at)
+    )
     return last_event(conn) if first is None else int(first) - 1
 
 

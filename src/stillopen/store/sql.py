@@ -8,6 +8,7 @@ from sqlalchemy import (
     JSON,
     Boolean,
     ClauseElement,
+    ColumnElement,
     Connection,
     Dialect,
     Insert,
@@ -21,6 +22,17 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql import SyntaxExtension
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.visitors import InternalTraversal
+
+
+def unindexed_number(column: ColumnElement[Any]) -> ColumnElement[Any]:
+    """`column + 0`: the same value, but the query planner cannot use an index on the column."""
+    return column + 0
+
+
+def unindexed_text(column: ColumnElement[str]) -> ColumnElement[str]:
+    """`column || ''`: the same text, but the query planner cannot use an index on the column."""
+    return column.concat("")
+
 
 # Inserts that expect to meet a row with the same primary key. Both databases spell them alike.
 

@@ -24,6 +24,7 @@ from sqlalchemy import (
 )
 
 from stillopen.model.jobs import Standing
+from stillopen.store.sql import unindexed_text
 
 metadata = MetaData(
     naming_convention={
@@ -612,5 +613,5 @@ def state_column(name: str) -> ColumnElement[Any]:
 
 
 def stands(standing: Standing) -> ColumnElement[bool]:
-    """As an expression, or SQLite would walk every such job by the index on it."""
-    return jobs.c.standing.concat("") == standing.value
+    """Avoids the index on `standing`, by which SQLite would walk every such job."""
+    return unindexed_text(jobs.c.standing) == standing.value

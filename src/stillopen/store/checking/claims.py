@@ -10,7 +10,7 @@ from stillopen.model.boards import Board, Validator
 from stillopen.model.observations import Outcome
 from stillopen.model.schedule import Timing
 from stillopen.store.checking.due import IS_DUE, UNCLAIMED
-from stillopen.store.sql import AnyRow, Prepared
+from stillopen.store.sql import AnyRow, Prepared, unindexed_number
 from stillopen.store.tables import boards
 
 LEASE = 15.0
@@ -30,8 +30,8 @@ _PROBES, _READ, _DETAILS = (
 )
 _URGENT_READ = Prepared(
     _IN_LANE.where(boards.c.read_by <= bindparam("horizon"))
-    # The sum keeps the planner to the index that gives the order.
-    .where(boards.c.read_due_at + 0 <= bindparam("horizon"))
+    # The planner must use the index on `read_by`, which gives the order.
+    .where(unindexed_number(boards.c.read_due_at) <= bindparam("horizon"))
     .order_by(boards.c.read_by)
 )
 _BOARD = update(boards).where(boards.c.id == bindparam("board"))

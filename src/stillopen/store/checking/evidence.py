@@ -1,7 +1,7 @@
 """The evidence: appending observations, and reading them back as one job's history."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from heapq import merge
@@ -112,6 +112,11 @@ def history(
         presence = moves.get(number, presence)
         told.append((entry, presence))
     return told
+
+
+def in_force(history: Iterable[tuple[ObservationRow, Presence]]) -> list[Evidence]:
+    """The evidence in a job's history, without the observations that were retracted."""
+    return [entry.evidence_for(presence) for entry, presence in history if not entry.voided_at]
 
 
 def _row_of(entry: ObservationRow) -> dict[str, object]:

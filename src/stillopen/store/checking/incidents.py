@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from stillopen.model.closing import LONGEST, WINDOW, is_incident
+from stillopen.model.closing import INCIDENT_WINDOW, MAX_INCIDENT_DURATION, is_incident
 from stillopen.store import locks
 from stillopen.store.checking.due import wake_jobs
 from stillopen.store.tables import boards, incidents, jobs
@@ -27,7 +27,7 @@ class Incident:
 
     @property
     def ends_at(self) -> float:
-        return self.started_at + LONGEST
+        return self.started_at + MAX_INCIDENT_DURATION
 
 
 def update_incident(conn: Connection, lane: str, now: float, *, board_lost: bool = False) -> bool:
@@ -38,11 +38,11 @@ def update_incident(conn: Connection, lane: str, now: float, *, board_lost: bool
         locks.lock_lane(conn, lane)
         newest = conn.execute(_NEWEST, {"lane": lane}).first()
     if newest is not None and newest.ended_at is None:
-        if now >= newest.started_at + LONGEST:
+        if now >= newest.started_at + MAX_INCIDENT_DURATION:
             end(conn, lane, now, "time")
             return False
         # The window stays open from the start, or a quiet half hour would pass for a recovery.
-        since = newest.started_at - WINDOW
+        since = newest.started_at - INCIDENT_WINDOW
         lost, read = _tally(conn, lane, since, since)
         if not is_incident(lost, read):
             end(conn, lane, now, "recovery")
@@ -51,7 +51,7 @@ def update_incident(conn: Connection, lane: str, now: float, *, board_lost: bool
         return False
     # Only fresh losses count. Confirmations re-read just the boards that lost, and a board that
     # outlasted one incident must not start the next.
-    since = now - WINDOW
+    since = now - INCIDENT_WINDOW
     lost, read = _tally(conn, lane, since, max(since, newest.ended_at) if newest else since)
     if is_incident(lost, read):
         row = {"lane": lane, "started_at": now, "boards_lost": lost, "boards_read": read}
@@ -76,7 +76,7 @@ def send_canaries(conn: Connection, lane: str, now: float, min_interval: float) 
     healthy = (
         select(boards.c.id)
         .where(boards.c.lane == lane, boards.c.read_due_at > now, boards.c.listed_jobs > 0)
-        .where(boards.c.read_at <= now - min(min_interval, WINDOW), boards.c.failures == 0)
+        .where(boards.c.read_at <= now - min(min_interval, INCIDENT_WINDOW), boards.c.failures == 0)
         .order_by(boards.c.read_due_at)
         .limit(_CANARIES)
         .with_for_update(skip_locked=True, key_share=True)
@@ -86,7 +86,7 @@ def send_canaries(conn: Connection, lane: str, now: float, min_interval: float) 
 
 def current(conn: Connection, now: float) -> dict[str, Incident]:
     query = select(incidents).where(
-        incidents.c.ended_at.is_(None), incidents.c.started_at > now - LONGEST
+        incidents.c.ended_at.is_(None), incidents.c.started_at > now - MAX_INCIDENT_DURATION
     )
     return {
         row.lane: Incident(row.lane, row.started_at, row.boards_lost, row.boards_read)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, Connection, and_, exists, or_, select, true, update
 
-from stillopen.model.closing import JobState
+from stillopen.model.closing import JobState, replay
 from stillopen.model.jobs import Standing
 from stillopen.model.observations import Outcome
 from stillopen.model.schedule import Timing
 from stillopen.store.checking import due, evidence
 from stillopen.store.checking.boards import read_afresh
-from stillopen.store.checking.evidence import Numbered, ObservationKind, ObservationRow
+from stillopen.store.checking.evidence import ObservationKind, ObservationRow
 from stillopen.store.checking.jobs import JobRecord, load_records, save_records
 from stillopen.store.tables import Presence, Watch, boards, jobs, observations
 
@@ -59,7 +59,8 @@ def retract(conn: Connection, selection: Selection, board_id: int, now: float) -
         # A later listing has vouched for it, and that wipes out all that went before.
         if record.watch is Watch.BOARD and (record.state.verified_at or 0) > newest:
             continue
-        state = _replayed(conn, record, of_board)
+        history = evidence.history(conn, board_id, record.id, of_board)
+        state = replay(evidence.in_force(history), record.expires_at)
         if state.closed and not record.state.closed:
             state = _reprieve(conn, record, state, lane, now)
         if state == record.state:
@@ -139,13 +140,6 @@ def _conditions(selection: Selection) -> dict[str, ColumnElement[bool]]:
         )
         conditions["absences_voided_at"] = chosen & complete & missed_by_then
     return conditions
-
-
-def _replayed(conn: Connection, record: JobRecord, of_board: list[Numbered]) -> JobState:
-    state = JobState()
-    for entry, presence in evidence.history(conn, record.board_id, record.id, of_board):
-        state = entry.applied_to(state, presence, record.expires_at)
-    return state
 
 
 def _reprieve(

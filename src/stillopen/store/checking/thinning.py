@@ -15,7 +15,7 @@ from stillopen.model.thinning import JobHistory, StoredObservation, Thinning
 from stillopen.store import locks
 from stillopen.store.checking import evidence
 from stillopen.store.checking.evidence import Numbered, ObservationKind, ObservationRow
-from stillopen.store.sql import AnyRow
+from stillopen.store.sql import AnyRow, unindexed_number
 from stillopen.store.tables import Presence, Watch, boards, jobs, memberships, observations
 from stillopen.util import batches
 
@@ -26,8 +26,8 @@ _ANSWERS = (ObservationKind.LISTING, ObservationKind.NO_LISTING, ObservationKind
 _NEVER = 2.0**40
 _NUMBER = itemgetter(0)
 
-# The sum keeps a search on the board's index, and off the table's own order.
-_id = observations.c.id + 0
+# Searches must use the index by board, not walk the table in order of id.
+_id = unindexed_number(observations.c.id)
 _OF_BOARD = observations.c.board_id == bindparam("board")
 _NEW = (
     select(observations.c.id, observations.c.job_id)

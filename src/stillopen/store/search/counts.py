@@ -10,7 +10,7 @@ from stillopen.model.jobs import Standing
 from stillopen.model.query import Choice, Facet
 from stillopen.model.search_text import words
 from stillopen.store.search.indexing import EVERYONE
-from stillopen.store.sql import AnyRow
+from stillopen.store.sql import AnyRow, unindexed_text
 from stillopen.store.tables import WATCHED_ALONE, boards, companies, jobs, tallies
 
 _HIRING = companies.c.open_roles > 0
@@ -34,8 +34,8 @@ def hiring(
     if query.has_website:
         statement = statement.where(companies.c.website.is_not(None))
     for choice in query.choices:
-        # Joined to nothing, so that the few tallies are looked up in the list, not the reverse.
-        among = tallies.c.value.concat("").in_(choice.values)
+        # A company has few tallies, so look each up in the list of values, not the reverse.
+        among = unindexed_text(tallies.c.value).in_(choice.values)
         own = (tallies.c.company_slug == companies.c.slug) & (tallies.c.facet == choice.facet)
         statement = statement.where(exists().where(own, ~among if choice.exclude else among))
     offset = min(offset, 2**31 - 1)  # It reaches PostgreSQL as a four-byte integer.
@@ -89,6 +89,6 @@ def count_verified(conn: Connection, since: float) -> int:
     by_board = select(func.sum(tally.scalar_subquery())).select_from(boards).where(verified)
     own = case((jobs.c.verified_at >= since, 1), else_=0) - case((verified, 1), else_=0)
     alone = select(func.sum(own)).join_from(jobs, boards)
-    # Joined to nothing, so that the index of all live jobs is not the one that is read.
-    live = jobs.c.standing.concat("") == Standing.LIVE
+    # The planner would otherwise scan the index of all live jobs.
+    live = unindexed_text(jobs.c.standing) == Standing.LIVE
     return int(conn.scalar(by_board) or 0) + int(conn.scalar(alone.where(WATCHED_ALONE, live)) or 0)

@@ -16,6 +16,7 @@ from stillopen.model.jobs import Standing
 from stillopen.model.query import Choice, Facet, JobQuery, Order, Status, simplified
 from stillopen.store.search import fts, terms
 from stillopen.store.search.matches import AllOf, AnyOf, Match, Search
+from stillopen.store.sql import unindexed_number, unindexed_text
 from stillopen.store.tables import WATCHED_ALONE, boards, events, jobs, search_entries, state_column
 
 _END = 2**63 - 1
@@ -67,7 +68,7 @@ def _search(conn: Connection, query: JobQuery, before: int) -> Search:
         found: list[ColumnElement[bool]] = []
         if verified is not None:
             # A narrow index in the list's own order: far cheaper than the job's row.
-            among = (search_entries.c.board_id + 0).in_(verified)
+            among = unindexed_number(search_entries.c.board_id).in_(verified)
             found.append(exists().where(search_entries.c.sort_id == key, among))
         if on_row := _checks(query):
             this = (jobs.c[query.order] == key, jobs.c.board_id == boards.c.id)
@@ -170,12 +171,12 @@ def _verified_boards(conn: Connection, query: JobQuery) -> list[int] | None:
         return None
     # Boards fail by vendor, so few of one vendor's may pass where many others do.
     of_provider = [
-        boards.c.source.concat("").in_(choice.values) != choice.exclude
+        unindexed_text(boards.c.source).in_(choice.values) != choice.exclude
         for choice in query.choices
         if choice.facet is Facet.PROVIDER
     ]
-    # The sum keeps DISTINCT from choosing the index of all jobs by board.
-    of_job = select(jobs.c.board_id + 0).distinct()
+    # DISTINCT would otherwise scan the index of all jobs by board.
+    of_job = select(unindexed_number(jobs.c.board_id)).distinct()
     if of_provider:
         of_job = of_job.where(exists().where(boards.c.id == jobs.c.board_id, *of_provider))
     ways = [

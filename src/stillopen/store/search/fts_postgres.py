@@ -15,7 +15,7 @@ from sqlalchemy.dialects.postgresql import TSQUERY
 
 from stillopen.model.query import Order
 from stillopen.store.search.matches import TABLES, AllOf, AnyOf, Document, Match, Search
-from stillopen.store.sql import AnySelect
+from stillopen.store.sql import AnySelect, unindexed_number
 
 _INDEXES = {
     order: table(name, column("key", BigInteger), column("terms")) for order, name in TABLES.items()
@@ -94,7 +94,7 @@ def _first(conn: Connection, search: Search, limit: int) -> Sequence[int]:
 
 def _keys(search: Search) -> AnySelect:
     index = _INDEXES[search.order]
-    key = index.c.key + 0  # The sum leaves GIN as the only index that fits.
+    key = unindexed_number(index.c.key)  # Only the GIN index may be used.
     # GIN weighs a whole query for each candidate. A long list that is a query of its own is
     # weighed only for what the rest lets through.
     parts = [_written(part) for part in _conjuncts(search.match)]
