@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 WINDOW = {"width": 1160, "height": 915}
-LARGEST = 150_000
+MAX_BYTES = 150_000
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
     command = [sys.executable, "-m", "stillopen", "demo", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
         try:
-            address, sign_in = told(demo, "Address:"), told(demo, "Operator's pages:")
+            address, sign_in = read_url(demo, "Address:"), read_url(demo, "Operator's pages:")
             with sync_playwright() as playwright:
                 page = playwright.chromium.launch(executable_path=chromium).new_page(
                     viewport=WINDOW
@@ -37,7 +37,7 @@ def main() -> None:
             demo.terminate()
 
 
-def told(demo: subprocess.Popen, label: str) -> str:
+def read_url(demo: subprocess.Popen, label: str) -> str:
     for line in demo.stdout:
         if line.startswith(label):
             return line.split()[-1]
@@ -45,8 +45,8 @@ def told(demo: subprocess.Popen, label: str) -> str:
 
 
 def save(path: Path, picture: bytes) -> None:
-    if len(picture) > LARGEST:
-        sys.exit(f"{path.name} would take {len(picture):,} bytes, over the limit of {LARGEST:,}")
+    if len(picture) > MAX_BYTES:
+        sys.exit(f"{path.name} would take {len(picture):,} bytes, over the limit of {MAX_BYTES:,}")
     path.write_bytes(picture)
     print(f"{path}: {len(picture):,} bytes")
 

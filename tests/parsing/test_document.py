@@ -92,6 +92,6 @@ def test_frames_feeds_scripts_and_the_canonical_address_are_found():
 )
 def test_a_menu_is_laid_out_only_when_asked_for_unless_it_bears_on_the_verdict(item, skipped):
     document = parsed(f"<body><nav><ul><li>{item}</li></ul></nav><h1>Cook</h1></body>")
-    assert len(document.lines_but_menus) == (1 if skipped else 2)
+    assert len(document.lines_without_menus) == (1 if skipped else 2)
     assert [line.text for line in document.lines][1:] == ["Cook"]
     assert len(document.links) == item.count("<a ")

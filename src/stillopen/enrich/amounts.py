@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from stillopen.enrich.words import word_lists
 
-_MOST_NUMBERS = 500
+_MAX_NUMBERS = 500
 _DIGITS = re.compile(r"[0-9][0-9.,'’]*")
 _SIGN_OR_WORD = re.compile(r"[^\W\d]{2,}|[^\s\x25-\x7e]")
 # Thousands in threes, or in India's twos; then at most two decimals.
@@ -42,7 +42,7 @@ class _Patterns(NamedTuple):
 def amounts(text: str, *, bare: bool = False) -> Iterator[Amount]:
     """With `bare`, numbers without a currency too."""
     at = 0
-    for _ in range(_MOST_NUMBERS):
+    for _ in range(_MAX_NUMBERS):
         digits = _DIGITS.search(text, at)
         if digits is None:
             return
@@ -86,8 +86,8 @@ def _amount_at(text: str, at: int) -> Amount | None:
         # In "120-150k" and "120 - 150,000" the thousands are written once.
         lower = low * _unit(second) if _unit(first) == 1 and low * _unit(second) <= upper else low
         lower = lower * 1000 if lower * 1000 <= upper else lower
-        is_share = "%" in text[second.end() : second.end() + 2]
-        if upper >= lower and not is_share:
+        is_percentage = "%" in text[second.end() : second.end() + 2]
+        if upper >= lower and not is_percentage:
             low, high, end, inside = lower, upper, second.end(), link["period"] or ""
             signs += [link["code"], link["sign"], *_signs(second)]
     named = [sign.lower() for sign in signs if sign]

@@ -24,7 +24,7 @@ _Clue = tuple[_Strength, str]
 
 @lru_cache(maxsize=4096)
 def category_of(title: str, department: str | None, team: str | None) -> str | None:
-    parts = [words for part in parts_of(title) for words in _at_prepositions(part)]
+    parts = [words for part in parts_of(title) for words in _split_at_prepositions(part)]
     # The first part is the job and later ones its setting: "Engineer, Marketing Tools".
     for part in parts:
         clues = _clues(part)
@@ -35,8 +35,8 @@ def category_of(title: str, department: str | None, team: str | None) -> str | N
     hinted = _hints(parts)
     if len(hinted) == 1:
         return hinted.pop()
-    filed = _of_unit(team) or _of_unit(department)
-    return filed if not hinted or filed in hinted else None
+    from_unit = _category_of_unit(team) or _category_of_unit(department)
+    return from_unit if not hinted or from_unit in hinted else None
 
 
 def _hints(parts: list[list[str]]) -> set[str]:
@@ -53,14 +53,14 @@ def _hints(parts: list[list[str]]) -> set[str]:
     return hinted
 
 
-def _of_unit(name: str | None) -> str | None:
+def _category_of_unit(name: str | None) -> str | None:
     clues = [clue for part in parts_of(name or "") for clue in _clues(part)]
     firm = {category for strength, category in clues if strength >= _Strength.FIELD}
     categories = firm or {category for _, category in clues}
     return categories.pop() if len(categories) == 1 else None
 
 
-def _at_prepositions(part: list[str]) -> list[list[str]]:
+def _split_at_prepositions(part: list[str]) -> list[list[str]]:
     inside = {at for start, end, _ in _phrases().find(part) for at in range(start, end)}
     cuts = [at for at, word in enumerate(part) if word in _PREPOSITIONS and at not in inside]
     return [part[start:end] for start, end in zip([0, *cuts], [*cuts, len(part)], strict=True)]

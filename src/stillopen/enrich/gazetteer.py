@@ -54,7 +54,7 @@ def readings(key: str) -> tuple[Reading, ...]:
 
 
 @lru_cache(maxsize=4096)
-def continues(key: str) -> bool:
+def is_name_prefix(key: str) -> bool:
     """Whether a longer name starts with these words."""
     start = _encode(f"{key} ")
     return _line_from(start).startswith(start)

@@ -34,7 +34,7 @@ _BREAKS = {
 _ENTITIES = (("&nbsp;", " "), ("&lt;", "<"), ("&gt;", ">"), ("&amp;", "&"))
 
 # Limits and tag sets for `_flatten`.
-_DEEPEST = 32
+_MAX_DEPTH = 32
 _VOID = frozenset({"br", "hr"})
 # Each of these ends an open one of its kind, when nothing but inline tags lie between.
 _SIBLINGS = frozenset({"p", "li", "dd", "dt", "td", "th", "tr"})
@@ -49,7 +49,7 @@ def sanitise(markup: str) -> str:
         # More means that the parser has copied unclosed tags over and over.
         if len(clean) <= _HARMLESS_CHARACTERS * 2:
             return clean.strip()
-    return _CLEANER.clean(flattened(markup, _BLOCKS, _INLINE, _HIDDEN)).strip()
+    return _CLEANER.clean(_flatten(markup, _BLOCKS, _INLINE, _HIDDEN)).strip()
 
 
 def plain_text(sanitised: str) -> str:
@@ -76,7 +76,7 @@ def plain_text(sanitised: str) -> str:
     return "\n".join(lines)
 
 
-def flattened(
+def _flatten(
     markup: str, blocks: Collection[str], inline: Collection[str], hidden: Collection[str]
 ) -> str:
     """Rewrite markup to be well nested and shallow, with only the given tags and `href`.
@@ -114,7 +114,7 @@ def flattened(
             return close(name) if name in stack else ""
         nearest = next((each for each in reversed(stack) if each == name or each in blocks), None)
         ended = close(name) if name in _SIBLINGS and nearest == name else ""
-        if len(stack) >= _DEEPEST:
+        if len(stack) >= _MAX_DEPTH:
             return ended + ("<br>" if name in blocks else "")
         stack.append(name)
         link = _HREF.search(attributes) if name == "a" else None

@@ -6,7 +6,14 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from stillopen.enrich.gazetteer import PlaceKind, Reading, continues, key_of, key_word, readings
+from stillopen.enrich.gazetteer import (
+    PlaceKind,
+    Reading,
+    is_name_prefix,
+    key_of,
+    key_word,
+    readings,
+)
 from stillopen.enrich.words import WORD, entries, word_lists
 
 _LONGEST_NAME = 8
@@ -15,7 +22,7 @@ _NEW_PHRASE = re.compile(r"[,()\[\]:>_–—-]")
 _ENDS_NAME = re.compile(r"[,|;\n•·]")
 
 
-class _Lists(NamedTuple):
+class _PlaceWords(NamedTuple):
     nowhere: frozenset[str]
     premises: frozenset[str]
     filler: frozenset[str]
@@ -34,7 +41,7 @@ class Mention:
     readings: tuple[Reading, ...]
     start: int
     end: int
-    crowded: bool = False
+    among_unknown_words: bool = False
     """Its phrase holds words that we do not know, so it may be part of another name."""
 
     @cached_property
@@ -68,12 +75,12 @@ class _Term(NamedTuple):
 
 
 @cache
-def lists() -> _Lists:
+def place_words() -> _PlaceWords:
     listed = word_lists("places")
-    return _Lists(
+    return _PlaceWords(
         *(
             frozenset(map(str if name.endswith("codes") else key_of, entries(listed[name])))
-            for name in _Lists._fields
+            for name in _PlaceWords._fields
         )
     )
 
@@ -94,7 +101,9 @@ def clauses(text: str) -> list[Clause]:
     excluding = False
     for clause, members in found:
         excluding &= clause.after_conjunction
-        cut = next((at for at, term in enumerate(members) if term.key in lists().exclusions), None)
+        cut = next(
+            (at for at, term in enumerate(members) if term.key in place_words().exclusions), None
+        )
         if not excluding:
             for phrase in _phrases(members[:cut]):
                 clause.mentions += _mentions(text, phrase)
@@ -102,24 +111,24 @@ def clauses(text: str) -> list[Clause]:
     return [clause for clause, members in found if members]
 
 
-def names_nowhere(text: str) -> bool:
+def names_no_place(text: str) -> bool:
     """Whether this is only words such as "Remote" or "Multiple locations"."""
     keys = {term.key for term in _terms(text)}
-    return bool(keys & lists().nowhere) and keys <= _skipped()
+    return bool(keys & place_words().nowhere) and keys <= _skipped()
 
 
 def could_name_a_town(name: str) -> bool:
     keys = [term.key for term in _terms(name)]
-    if any(key in lists().nowhere or key in lists().premises for key in keys):
+    if any(key in place_words().nowhere or key in place_words().premises for key in keys):
         return False
-    is_street = keys[-1] in lists().not_a_place
+    is_street = keys[-1] in place_words().not_a_place
     is_wider = any(each.kind is PlaceKind.COUNTRY for each in readings(key_of(name))[:1])
-    return not (is_street or is_wider or all(key in lists().filler for key in keys))
+    return not (is_street or is_wider or all(key in place_words().filler for key in keys))
 
 
 @cache
 def _skipped() -> frozenset[str]:
-    return lists().nowhere | lists().premises | lists().filler
+    return place_words().nowhere | place_words().premises | place_words().filler
 
 
 @cache
@@ -137,7 +146,7 @@ def _terms(text: str) -> Iterator[_Term]:
         last = at
         for ahead in range(at + 1, min(len(found), at + _LONGEST_NAME)):
             gap = text[found[ahead - 1].end() : found[ahead].start()]
-            if _ENDS_NAME.search(gap) or not (key in _skipped_starts() or continues(key)):
+            if _ENDS_NAME.search(gap) or not (key in _skipped_starts() or is_name_prefix(key)):
                 break
             key = f"{key} {keys[ahead]}"
             if key in _skipped() or readings(key):
@@ -148,7 +157,7 @@ def _terms(text: str) -> Iterator[_Term]:
 
 
 def _is_conjunction(terms: list[_Term], at: int) -> bool:
-    if terms[at].key not in lists().conjunctions or not 0 < at < len(terms) - 1:
+    if terms[at].key not in place_words().conjunctions or not 0 < at < len(terms) - 1:
         return False
     before, term, after = terms[at - 1 : at + 2]
     # "Portland, OR 97201", "US-OR-Salem" and "Bend OR or Boise" all mean Oregon.
@@ -156,7 +165,7 @@ def _is_conjunction(terms: list[_Term], at: int) -> bool:
         after.gap == " "
         and term.gap.endswith(" ")
         and not (after.key.isdigit() or (after.key in ("us", "usa") and "," in term.gap))
-        and not (after.key in lists().conjunctions or before.key.isdigit())
+        and not (after.key in place_words().conjunctions or before.key.isdigit())
     )
 
 
@@ -170,13 +179,13 @@ def _phrases(terms: list[_Term]) -> list[list[_Term]]:
 
 
 def _mentions(text: str, phrase: list[_Term]) -> list[Mention]:
-    mentions, crowded = [], False
+    mentions, among_unknown_words = [], False
     for at, term in enumerate(phrase):
         written = text[term.start : term.end]
         following = phrase[at + 1].key if at + 1 < len(phrase) else ""
-        is_part = following in lists().not_a_place or following in lists().town_endings
+        is_part = following in place_words().not_a_place or following in place_words().town_endings
         if is_part or (at and phrase[at - 1].key == "new"):
-            crowded = True
+            among_unknown_words = True
         elif key := _code(written, alone=len(phrase) == 1, following=following):
             mentions.append(Mention(key, readings(key), term.start, term.end))
         elif term.key in _skipped() or any(map(str.isdigit, written)):
@@ -184,9 +193,9 @@ def _mentions(text: str, phrase: list[_Term]) -> list[Mention]:
         elif found := readings(term.key):
             mentions.append(Mention(term.key, found, term.start, term.end))
         else:
-            crowded = True
+            among_unknown_words = True
     for mention in mentions:
-        mention.crowded = crowded
+        mention.among_unknown_words = among_unknown_words
     return mentions
 
 
@@ -195,6 +204,6 @@ def _code(written: str, *, alone: bool, following: str) -> str | None:
         return None
     code = written.upper()
     # In "REMOTE IN SPAIN" and "AT HOME" the capitals are only shouting.
-    if following.isalpha() and code.lower() in lists().filler and following != "usa":
+    if following.isalpha() and code.lower() in place_words().filler and following != "usa":
         return None
     return code if readings(code) else None

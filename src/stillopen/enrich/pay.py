@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from stillopen.enrich.exchange_rates import annual_euros
 from stillopen.enrich.gazetteer import currency_of
-from stillopen.enrich.pay_text import Origin, plain_period, read_pay
+from stillopen.enrich.pay_text import Origin, implied_period, read_pay
 from stillopen.model.jobs import Posting, Salary
 
 # Outside this, in euros a year, the period is a slip: it must not top or tail a filter on pay.
@@ -70,4 +70,4 @@ def _completed(given: Salary, quoted: Iterable[Salary]) -> Salary:
     figures = {given.minimum, given.maximum} - {None}
     same = next((each for each in quoted if figures & {each.minimum, each.maximum}), _NO_SALARY)
     given = replace(given, currency=given.currency or same.currency)
-    return replace(given, period=given.period or same.period or plain_period(given))
+    return replace(given, period=given.period or same.period or implied_period(given))

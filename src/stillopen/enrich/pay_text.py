@@ -12,11 +12,11 @@ from stillopen.enrich.exchange_rates import PER_YEAR, in_euros
 from stillopen.enrich.words import word_lists
 from stillopen.model.jobs import Period, Salary
 
-_MOST_AMOUNTS = 40
-_BEFORE, _AFTER = 220, 60
+_MAX_AMOUNTS = 40
+_CONTEXT_BEFORE, _CONTEXT_AFTER = 220, 60
 _WIDEST_RANGE = 10
 # Per year, in euros. Pay in the currencies of high-wage countries has the higher floor.
-_LEAST, _LEAST_HIGH_WAGE, _MOST = 1000, 4000, 2_000_000
+_MIN_PAY, _MIN_PAY_HIGH_WAGE, _MAX_PAY = 1000, 4000, 2_000_000
 _HIGH_WAGE = frozenset({"USD", "EUR", "GBP", "CAD", "AUD", "NZD", "CHF"})
 _PLAINLY_ANNUAL = 18_000
 _SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])(?<!\bca)(?<!\bmin)(?<!\bmax)[.!?]\s+(?![a-z0-9])|\n+")
@@ -50,43 +50,43 @@ def read_pay(text: str, origin: Origin, currencies: Collection[str]) -> Quote | 
     return quotes[0] if quotes else None
 
 
-def plain_period(salary: Salary) -> Period | None:
+def implied_period(salary: Salary) -> Period | None:
     """A year, for an amount that nobody is paid in a month."""
     euros = in_euros(salary.minimum or salary.maximum or 0, salary.currency)
     return Period.YEAR if euros and euros >= _PLAINLY_ANNUAL else None
 
 
 def _quotes(text: str, origin: Origin, currencies: Collection[str]) -> Iterator[Quote]:
-    for amount in islice(amounts(text, bare=origin is Origin.SALARY_FIELD), _MOST_AMOUNTS):
+    for amount in islice(amounts(text, bare=origin is Origin.SALARY_FIELD), _MAX_AMOUNTS):
         before = _words_before(text, amount.start)
-        after = text[amount.end : amount.end + _AFTER]
+        after = text[amount.end : amount.end + _CONTEXT_AFTER]
         after = after[: stop.start()] if (stop := _pattern("next_thing").search(after)) else after
-        is_pay = _is_called_pay(before, after)
+        is_pay = _is_labelled_pay(before, after)
         if is_pay is False:
             continue
         period, period_end = _period(text, amount, before)
-        is_called = is_pay or origin is Origin.SALARY_FIELD
-        if not is_called and not _needs_no_name(amount, period, origin):
+        is_labelled = is_pay or origin is Origin.SALARY_FIELD
+        if not is_labelled and not _is_pay_without_label(amount, period, origin):
             continue
         currency = _currency(amount, period, currencies)
         low, high, start = _bounds(text, amount)
         salary = Salary(low, high, currency, period)
         if period is None and not _pattern("other_period").search(f"{before[-40:]} {after}"):
-            salary = replace(salary, period=plain_period(salary))
+            salary = replace(salary, period=implied_period(salary))
         if _is_plausible(amount, salary):
             yield Quote(salary, start, period_end)
 
 
 def _words_before(text: str, at: int) -> str:
     """The amount's own sentence, and the heading above it if that sentence is only a label."""
-    *earlier, own = _SENTENCE_END.split(text[max(0, at - _BEFORE) : at])
+    *earlier, own = _SENTENCE_END.split(text[max(0, at - _CONTEXT_BEFORE) : at])
     if earlier and len(own) < 40 and (len(earlier[-1]) < 60 or earlier[-1].endswith(":")):
         is_sibling = own.startswith("- ") and earlier[-1].startswith("- ")
         return own if is_sibling else f"{earlier[-1]}\n{own}"
     return own
 
 
-def _is_called_pay(before: str, after: str) -> bool | None:
+def _is_labelled_pay(before: str, after: str) -> bool | None:
     """By the nearest word that says what the amount is. None if there is none."""
     pay, other = _pattern("pay").search(after), _pattern("not_pay").search(after)
     if other and not (pay and pay.start() < other.start()):
@@ -108,7 +108,7 @@ def _last(pattern: re.Pattern[str], text: str) -> int:
     return max((found.start() for found in pattern.finditer(text)), default=-1)
 
 
-def _needs_no_name(amount: Amount, period: Period | None, origin: Origin) -> bool:
+def _is_pay_without_label(amount: Amount, period: Period | None, origin: Origin) -> bool:
     if origin is Origin.TITLE:
         return period is not None or (amount.high is not None and amount.low >= 20_000)
     return period is not None and (amount.high is not None or period is Period.HOUR)
@@ -116,7 +116,7 @@ def _needs_no_name(amount: Amount, period: Period | None, origin: Origin) -> boo
 
 def _period(text: str, amount: Amount, before: str) -> tuple[Period | None, int]:
     """The period, and where the quotation ends."""
-    following = _periods(after=True).match(text, amount.end, amount.end + _AFTER)
+    following = _periods(after=True).match(text, amount.end, amount.end + _CONTEXT_AFTER)
     if following and following.lastgroup:
         return Period(following.lastgroup), following.end()
     if text[amount.start : amount.end].lower().endswith("lpa"):
@@ -165,8 +165,8 @@ def _is_plausible(amount: Amount, salary: Salary) -> bool:
     yearly = PER_YEAR[salary.period]
     euros = in_euros(high * yearly, salary.currency)
     if euros is None:
-        return high * yearly >= _LEAST_HIGH_WAGE
-    return (_LEAST_HIGH_WAGE if salary.currency in _HIGH_WAGE else _LEAST) <= euros <= _MOST
+        return high * yearly >= _MIN_PAY_HIGH_WAGE
+    return (_MIN_PAY_HIGH_WAGE if salary.currency in _HIGH_WAGE else _MIN_PAY) <= euros <= _MAX_PAY
 
 
 def _joined(first: Quote, second: Quote) -> Quote | None:

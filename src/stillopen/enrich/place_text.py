@@ -12,11 +12,11 @@ from dataclasses import replace
 from functools import lru_cache
 
 from stillopen.enrich.gazetteer import CODED_REGIONS, PlaceKind, Reading, key_of
-from stillopen.enrich.mentions import Clause, Mention, clauses, could_name_a_town, lists
+from stillopen.enrich.mentions import Clause, Mention, clauses, could_name_a_town, place_words
 from stillopen.model.jobs import Place
 
 _LONGEST_TEXT = 2000
-_MOST_MENTIONS = 150
+_MAX_MENTIONS = 150
 _LONGEST_ADDRESS = 5
 _CLEAR_LEAD = 3
 _SMALLEST_ALONE = 5000
@@ -36,11 +36,11 @@ def read_places(text: str, country: str | None = None) -> tuple[Place, ...]:
     parts = clauses(line)
     if _is_one_address(parts):
         parts = [Clause(0, len(line), mentions=[each for part in parts for each in part.mentions])]
-    spans = [span for part in parts for span in _spans(part)][:_MOST_MENTIONS]
+    spans = [span for part in parts for span in _spans(part)][:_MAX_MENTIONS]
     places: list[Place] = []
     for start, end, group in spans:
         hint = None if any(place.country for place in places) else country
-        place = _settle(group, hint, strict=sum(bool(span[2]) for span in spans) == 1)
+        place = _choose_place(group, hint, strict=sum(bool(span[2]) for span in spans) == 1)
         if group and not place.city:
             place = _with_unlisted_town(place, group[0], line[start : group[0].start])
         places.append(replace(place, text=_trim(line[start:end])))
@@ -53,13 +53,13 @@ def read_places(text: str, country: str | None = None) -> tuple[Place, ...]:
 
 def read_address(city: str | None, region: str | None, country: str | None) -> Place:
     """What can be told from fields that are known to describe one place."""
-    towns = [_as_city(each) for each in _mentions_in(city) if not each.crowded]
+    towns = [_as_city(each) for each in _mentions_in(city) if not each.among_unknown_words]
     areas = _mentions_in(region)
     areas = [narrowed for each in areas if (narrowed := _as_region(each, country)).readings]
     group = [*towns[:3], *areas[:2]]
-    if not _anchors(group, country):
+    if not _candidates(group, country):
         group = areas[:2] or towns[:1]
-    return _settle(group, country, strict=True, in_field=True)
+    return _choose_place(group, country, strict=True, in_field=True)
 
 
 def _mentions_in(text: str | None) -> list[Mention]:
@@ -111,17 +111,17 @@ def _is_one_address(parts: list[Clause]) -> bool:
         return False
     group = [part.mentions[0] for part in named]
     return any(
-        anchor.weight * _CLEAR_LEAD >= mention.readings[0].weight
+        candidate.weight * _CLEAR_LEAD >= mention.readings[0].weight
         for mention in group
-        for anchor in _anchors(group)
-        if anchor[:4] in mention.meanings
+        for candidate in _candidates(group)
+        if candidate[:4] in mention.meanings
     )
 
 
 def _spans(clause: Clause) -> Iterator[tuple[int, int, list[Mention]]]:
     starts: list[int] = []
     groups: list[list[Mention]] = []
-    for group in _groups(clause.mentions[:_MOST_MENTIONS]):
+    for group in _groups(clause.mentions[:_MAX_MENTIONS]):
         if groups and _qualifies(group, groups[-1]):
             groups[-1] = group
         elif not groups or not (_qualifies(groups[-1], group) or _is_noise(group, groups[-1])):
@@ -135,7 +135,7 @@ def _groups(mentions: list[Mention]) -> Iterator[list[Mention]]:
     at = 0
     while at < len(mentions):
         size, most = 1, min(_LONGEST_ADDRESS, len(mentions) - at)
-        while size < most and _anchors(mentions[at : at + size + 1]):
+        while size < most and _candidates(mentions[at : at + size + 1]):
             size += 1
         if size == 2 and _are_two_cities(*mentions[at : at + 2]):
             size = 1
@@ -144,12 +144,12 @@ def _groups(mentions: list[Mention]) -> Iterator[list[Mention]]:
 
 
 def _is_noise(group: list[Mention], previous: list[Mention]) -> bool:
-    place = _settle(group, None, strict=False)
+    place = _choose_place(group, None, strict=False)
     if place == Place():
-        return group[0].crowded or group[0].is_code
+        return group[0].among_unknown_words or group[0].is_code
     # "Leeds, West Yorkshire" does not go on to a village in Virginia.
     is_small = len(group) == 1 and place.city and group[0].readings[0].weight < _SMALL_TOWN
-    return bool(is_small) and _settle(previous, None, strict=False).country != place.country
+    return bool(is_small) and _choose_place(previous, None, strict=False).country != place.country
 
 
 def _are_two_cities(first: Mention, second: Mention) -> bool:
@@ -160,7 +160,7 @@ def _are_two_cities(first: Mention, second: Mention) -> bool:
         return True
     if not all(_is_metropolis(each) for each in (first, second)) or first.key == second.key:
         return False
-    return _anchors([first, second])[0].weight * 50 < first.readings[0].weight * _STATE_BONUS
+    return _candidates([first, second])[0].weight * 50 < first.readings[0].weight * _STATE_BONUS
 
 
 def _is_metropolis(mention: Mention) -> bool:
@@ -171,11 +171,11 @@ def _qualifies(wider: list[Mention], town: list[Mention]) -> bool:
     """Whether a region or country is that of a town which we know only elsewhere."""
     if len(town) > 1 or town[0].readings[0].kind not in (PlaceKind.CITY, PlaceKind.AREA):
         return False
-    place = _settle(wider, None, strict=False)
+    place = _choose_place(wider, None, strict=False)
     return bool(place.country) and not place.city and not _is_metropolis(town[0])
 
 
-def _anchors(group: Sequence[Mention], country: str | None = None) -> list[Reading]:
+def _candidates(group: Sequence[Mention], country: str | None = None) -> list[Reading]:
     """The meanings that every name in the group agrees with, the likeliest first."""
     found: dict[tuple[object, ...], Reading] = {}
     for mention in group:
@@ -183,15 +183,15 @@ def _anchors(group: Sequence[Mention], country: str | None = None) -> list[Readi
         for reading in mention.readings:
             if country not in (None, reading.country):
                 continue
-            holders = [_holder(other, reading) for other in others]
-            if all(holders) and (weight := _weigh(mention, reading, others, holders)):
+            containers = [_contains_as(other, reading) for other in others]
+            if all(containers) and (weight := _weigh(mention, reading, others, containers)):
                 known = found.get(reading[:4])
                 if known is None or known.weight < weight:
                     found[reading[:4]] = reading._replace(weight=weight)
     return sorted(found.values(), key=lambda reading: -reading.weight)
 
 
-def _holder(mention: Mention, inner: Reading) -> PlaceKind | None:
+def _contains_as(mention: Mention, inner: Reading) -> PlaceKind | None:
     """In which sense this name contains or repeats `inner`."""
     meanings, country = mention.meanings, inner.country
     if (PlaceKind.REGION, country, inner.region, None) in meanings:
@@ -209,83 +209,89 @@ def _holder(mention: Mention, inner: Reading) -> PlaceKind | None:
 
 
 def _weigh(
-    mention: Mention, reading: Reading, others: list[Mention], holders: list[PlaceKind | None]
+    mention: Mention, reading: Reading, others: list[Mention], containers: list[PlaceKind | None]
 ) -> int:
     """Zero rules the meaning out."""
     top = mention.readings[0]
     if reading.kind is PlaceKind.AREA and top.city and top.country == reading.country:
         return 0
-    if reading.kind is PlaceKind.AREA and mention.is_code and PlaceKind.COUNTRY not in holders:
+    if reading.kind is PlaceKind.AREA and mention.is_code and PlaceKind.COUNTRY not in containers:
         return 0
     if reading.kind is not PlaceKind.COUNTRY and top.kind is PlaceKind.COUNTRY:
         # In "Mexico, US" there is no town.
         repeated = any(other.key == mention.key for other in others)
         if repeated and reading.country != top.country:
             return 0
-        if not mention.is_code and PlaceKind.REGION not in holders and not repeated:
+        if not mention.is_code and PlaceKind.REGION not in containers and not repeated:
             is_rival = reading.kind is PlaceKind.REGION and reading.country in CODED_REGIONS
             return reading.weight if is_rival or reading.country in _CITY_STATES else 0
-    if PlaceKind.REGION in holders and reading.country in CODED_REGIONS:
+    if PlaceKind.REGION in containers and reading.country in CODED_REGIONS:
         return reading.weight * _STATE_BONUS
     by_code = any(
-        other.is_code and holder is PlaceKind.AREA
-        for other, holder in zip(others, holders, strict=True)
+        other.is_code and container is PlaceKind.AREA
+        for other, container in zip(others, containers, strict=True)
     )
-    if by_code and PlaceKind.COUNTRY not in holders:
+    if by_code and PlaceKind.COUNTRY not in containers:
         # Provinces' codes are mostly US states' too: "Chennai, TN" is Indian, "Milan, TN" is not.
         return reading.weight // 1000 if reading.weight >= _METROPOLIS // 4 else 0
     return reading.weight
 
 
-def _settle(
+def _choose_place(
     group: list[Mention], country: str | None, *, strict: bool, in_field: bool = False
 ) -> Place:
     """With `strict`, the place is in `country` if its names allow; else it only leans that way."""
-    anchors = _anchors(group)
-    inside = [each for each in anchors if each.country == country]
-    if inside and (strict or inside[0].weight * _STATE_BONUS >= anchors[0].weight):
-        anchors = inside
+    candidates = _candidates(group)
+    inside = [each for each in candidates if each.country == country]
+    if inside and (strict or inside[0].weight * _STATE_BONUS >= candidates[0].weight):
+        candidates = inside
     elif len(group) == 1:
-        anchors = _plausible_alone(group[0], anchors, in_field=in_field)
-    anchors = [each for each in anchors if not _is_eclipsed(each, anchors, group)]
-    if not anchors:
+        candidates = _plausible_alone(group[0], candidates, in_field=in_field)
+    candidates = [
+        each for each in candidates if not _is_city_meant_instead(each, candidates, group)
+    ]
+    if not candidates:
         return Place()
-    rivals = [each for each in anchors if each.weight * _CLEAR_LEAD > anchors[0].weight]
-    country = _shared([each.country for each in rivals])
-    city = rivals[0].city if _shared([key_of(each.city or "") for each in rivals]) else None
-    if len(group) == 1 and group[0].crowded and anchors[0].weight < _METROPOLIS:
+    likely = [each for each in candidates if each.weight * _CLEAR_LEAD > candidates[0].weight]
+    country = _shared([each.country for each in likely])
+    city = likely[0].city if _shared([key_of(each.city or "") for each in likely]) else None
+    if len(group) == 1 and group[0].among_unknown_words and candidates[0].weight < _METROPOLIS:
         city = None
-    return Place(None, city, country and _shared([each.region for each in rivals]), country)
+    return Place(None, city, country and _shared([each.region for each in likely]), country)
 
 
-def _plausible_alone(mention: Mention, anchors: list[Reading], *, in_field: bool) -> list[Reading]:
+def _plausible_alone(
+    mention: Mention, candidates: list[Reading], *, in_field: bool
+) -> list[Reading]:
     if not mention.is_code:
-        if mention.key in lists().ordinary and not in_field:
+        if mention.key in place_words().ordinary and not in_field:
             return []
-        least = 0 if in_field else _METROPOLIS if mention.crowded else _SMALLEST_ALONE
+        least = 0 if in_field else _METROPOLIS if mention.among_unknown_words else _SMALLEST_ALONE
         least = max(least, _SMALL_TOWN) if len(mention.key) < 4 else least
-        return anchors if anchors and anchors[0].weight >= least else []
-    if mention.key in lists().contested_codes:
+        return candidates if candidates and candidates[0].weight >= least else []
+    if mention.key in place_words().contested_codes:
         return []
-    doubtful = mention.key in lists().doubtful_codes
-    if (doubtful and not in_field) or (mention.crowded and mention.key not in ("US", "UK", "USA")):
+    doubtful = mention.key in place_words().doubtful_codes
+    if (doubtful and not in_field) or (
+        mention.among_unknown_words and mention.key not in ("US", "UK", "USA")
+    ):
         return []
-    states = [each for each in anchors if each.kind is PlaceKind.REGION and each.country == "US"]
-    return states or [each for each in anchors if each.kind is PlaceKind.COUNTRY] or anchors
+    states = [each for each in candidates if each.kind is PlaceKind.REGION and each.country == "US"]
+    return states or [each for each in candidates if each.kind is PlaceKind.COUNTRY] or candidates
 
 
-def _is_eclipsed(wider: Reading, anchors: list[Reading], group: list[Mention]) -> bool:
+def _is_city_meant_instead(wider: Reading, candidates: list[Reading], group: list[Mention]) -> bool:
     """Whether a city of the same name is meant instead, as with Madrid, Berlin and Singapore."""
     if wider.kind is PlaceKind.AREA:
-        return any(each.country == wider.country and each is not wider for each in anchors)
-    inner = [each for each in anchors if each.city and each.country == wider.country]
+        return any(each.country == wider.country and each is not wider for each in candidates)
+    inner = [each for each in candidates if each.city and each.country == wider.country]
     if wider.kind is PlaceKind.COUNTRY:
         return bool(inner)
     if wider.kind is PlaceKind.CITY:
         return False
     inner = [each for each in inner if each.region == wider.region]
     if wider.country in CODED_REGIONS:
-        named = sum(_holder(mention, wider) is PlaceKind.REGION for mention in group)
+        named = sum(_contains_as(mention, wider) is PlaceKind.REGION for mention in group)
         return any(each.weight * 2 > wider.weight or named > 1 for each in inner)
     return bool(inner)
 

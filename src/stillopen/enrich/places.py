@@ -7,13 +7,13 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from stillopen.enrich.gazetteer import CODED_REGIONS, PlaceKind, key_of, readings
-from stillopen.enrich.mentions import names_nowhere
+from stillopen.enrich.mentions import names_no_place
 from stillopen.enrich.place_text import read_address, read_places
 from stillopen.enrich.words import word_lists
 from stillopen.model.jobs import Place
 
-_MOST_PLACES = 200
-_MOST_TEXT = 10_000
+_MAX_PLACES = 200
+_MAX_TEXT = 10_000
 _LONGEST_NAME = 200
 
 
@@ -44,8 +44,8 @@ def country_name(code: str) -> str:
 def resolve_places(published: tuple[Place, ...], location: str | None) -> list[Resolved]:
     """The main place first, and no place twice."""
     lengths = accumulate(len(place.text or "") for place in published)
-    count = max(1, sum(length <= _MOST_TEXT for length in lengths))
-    found = [each for place in published[: min(count, _MOST_PLACES)] for each in _resolve(place)]
+    count = max(1, sum(length <= _MAX_TEXT for length in lengths))
+    found = [each for place in published[: min(count, _MAX_PLACES)] for each in _resolve(place)]
     if location and all(place.text != location for place in published):
         found = _with_display_text(found, location)
     main = next((each for each in found if each.place.country or each.place.city), None)
@@ -54,7 +54,7 @@ def resolve_places(published: tuple[Place, ...], location: str | None) -> list[R
         place = each.place
         located = place.country or place.city
         unique.setdefault(replace(place, text=None) if located else place, each)
-    return [each for each in unique.values() if each.place != Place()][:_MOST_PLACES]
+    return [each for each in unique.values() if each.place != Place()][:_MAX_PLACES]
 
 
 def _with_display_text(found: list[Resolved], location: str) -> list[Resolved]:
@@ -96,7 +96,7 @@ def _split(given: Place) -> Iterator[Resolved]:
 
 def _stated(given: Place) -> Place:
     city, region = (
-        None if not name or names_nowhere(name[:_LONGEST_NAME]) else name
+        None if not name or names_no_place(name[:_LONGEST_NAME]) else name
         for name in (given.city, given.region)
     )
     return Place(None, city, region, country_code(given.country) if given.country else None)

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from stillopen.enrich.titles import LONGEST, found_in, opens_with_stage, parts_of, phrases
+from stillopen.enrich.titles import LONGEST_TITLE, found_in, opens_with_stage, parts_of, phrases
 from stillopen.enrich.words import fold_for_lookup
 
 # The first that a title names wins: a senior director is a director.
@@ -18,7 +18,7 @@ _GRADE_RANGE = re.compile(r"\bii? ?(?:[/,&-]|or|to) ?i[iv]")
 
 @lru_cache(maxsize=4096)
 def seniority_of(title: str) -> str | None:
-    folded = fold_for_lookup(title[:LONGEST])
+    folded = fold_for_lookup(title[:LONGEST_TITLE])
     parts = _own_parts(parts_of(_OPTIONAL.sub("", _CHOICE.sub("", folded))))
     ranks = found_in("seniority", parts)
     if found_in("aides", parts):

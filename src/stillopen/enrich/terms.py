@@ -9,8 +9,8 @@ from stillopen.enrich.titles import found_alone, found_in, opens_with_stage, par
 from stillopen.enrich.words import word_lists
 from stillopen.model.jobs import EmploymentType, Remote
 
-_REACH = 90
-_MOST_LOOKS = 25
+_CONTEXT = 90
+_MAX_MATCHES_PER_ANCHOR = 25
 """Per anchor. It bounds the work on a text that repeats one word."""
 _SENTENCE_END = re.compile(r"[.!?;\n]")
 
@@ -22,12 +22,12 @@ _BEFORE_HOURS = (EmploymentType.INTERNSHIP, EmploymentType.TEMPORARY, Employment
 def work_model(title: str, location: str | None, lowered: str) -> Remote | None:
     """`lowered` is the description in lower case. Evidence that disagrees gives None."""
     found = _models_in_title(title) | _models_in_location(location or "")
-    found = found or frozenset(stated("remote", lowered))
+    found = found or frozenset(_stated_in_description("remote", lowered))
     return Remote(next(iter(found))) if len(found) == 1 else None
 
 
 def employment_type(title: str, lowered: str) -> EmploymentType | None:
-    found = _types_in_title(title) or stated("employment_type", lowered)
+    found = _types_in_title(title) or _stated_in_description("employment_type", lowered)
     if kind := next((kind for kind in _BEFORE_HOURS if kind in found), None):
         return kind
     return EmploymentType(next(iter(found))) if len(found) == 1 else None
@@ -63,14 +63,16 @@ def _types_in_title(title: str) -> frozenset[str]:
     return frozenset(found)
 
 
-def stated(topic: str, lowered: str) -> set[str]:
+def _stated_in_description(topic: str, lowered: str) -> set[str]:
     """Every value that the lower-case text states for `remote` or `employment_type`."""
     anchors, pattern, meanings, doubts = _rules(topic)
-    places = sorted(at for anchor in anchors for at in islice(_find(lowered, anchor), _MOST_LOOKS))
+    offsets = sorted(
+        at for anchor in anchors for at in islice(_find(lowered, anchor), _MAX_MATCHES_PER_ANCHOR)
+    )
     found = set()
-    for start, end in _windows(places):
+    for start, end in _windows(offsets):
         for match in pattern.finditer(lowered, start, end):
-            before = lowered[max(0, match.start() - _REACH) : match.start()]
+            before = lowered[max(0, match.start() - _CONTEXT) : match.start()]
             if match.lastgroup and not doubts.search(_SENTENCE_END.split(before)[-1]):
                 found.add(meanings[match.lastgroup])
     return found
@@ -83,11 +85,11 @@ def _find(text: str, anchor: str) -> Iterator[int]:
         at = text.find(anchor, at + len(anchor))
 
 
-def _windows(places: list[int]) -> list[tuple[int, int]]:
+def _windows(offsets: list[int]) -> list[tuple[int, int]]:
     windows: list[tuple[int, int]] = []
-    for at in places:
-        start = windows.pop()[0] if windows and windows[-1][1] >= at - _REACH else at - _REACH
-        windows.append((max(0, start), at + _REACH // 2))
+    for at in offsets:
+        start = windows.pop()[0] if windows and windows[-1][1] >= at - _CONTEXT else at - _CONTEXT
+        windows.append((max(0, start), at + _CONTEXT // 2))
     return windows
 
 

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 from stillopen.enrich.words import Phrases, lookup_words, word_lists
 
-LONGEST = 300
+LONGEST_TITLE = 300
 _PART_END = re.compile(r"[,;:|()\[\]–—•]| [-/]|- ")
 # "(m/w/d)", "H/F" and the like, and the feminine endings in "Entwickler:in" and "Chargé(e)".
 _GENDER = re.compile(
@@ -18,7 +18,7 @@ _GENDER = re.compile(
 @lru_cache(maxsize=8)
 def parts_of(title: str) -> list[list[str]]:
     """The words of each part, as punctuation divides them. Callers share the lists."""
-    parts = _PART_END.split(_GENDER.sub("", title[:LONGEST]))
+    parts = _PART_END.split(_GENDER.sub("", title[:LONGEST_TITLE]))
     return [found for part in parts if (found := lookup_words(part))]
 
 

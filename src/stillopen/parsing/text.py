@@ -6,7 +6,7 @@ import unicodedata
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
 _APOSTROPHES = re.compile("[’‘ʼ´`]")
 _WORD = re.compile(r"\w+")
-_DENSE = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _LONGEST_QUOTE = 160
 _ONLY_WORDS = bytes(code if _WORD.match(chr(code)) else ord(" ") for code in range(256))
 
@@ -51,7 +51,7 @@ def any_of(*patterns: str) -> re.Pattern[str]:
 
 def weight(text: str) -> int:
     """Length in Latin letters: a Chinese, Japanese or Korean character says about three."""
-    return len(text) if text.isascii() else len(text) + 2 * len(_DENSE.findall(text))
+    return len(text) if text.isascii() else len(text) + 2 * len(_CJK.findall(text))
 
 
 def quote(text: str) -> str:

@@ -13,7 +13,7 @@ from stillopen.parsing.html.visibility import Zone
 from stillopen.parsing.text import fold, weight
 from stillopen.parsing.values import plain_text, web_url
 from stillopen.verdicts import vocabulary
-from stillopen.verdicts.redirects import Address, Redirects
+from stillopen.verdicts.redirects import Redirects, UrlParts
 from stillopen.verdicts.sentences import read_claim
 from stillopen.verdicts.titles import (
     LONGEST_TITLE,
@@ -44,7 +44,7 @@ _NOT_DESCRIPTION = (
 
 
 @dataclass(frozen=True, slots=True)
-class Shown:
+class VisibleJob:
     """A job as the visible page shows it."""
 
     title: str
@@ -57,42 +57,44 @@ class Shown:
 class JobOnPage:
     """The one job that a page is about. It may not be the job that was asked for."""
 
-    shown: Shown | None
-    marked_up: Posting | None
+    visible: VisibleJob | None
+    markup: Posting | None
     is_list: bool
 
     @property
     def title(self) -> str | None:
-        job = self.marked_up or self.shown
-        return job.title if job else None
+        found = self.markup or self.visible
+        return found.title if found else None
 
     def posting(self, url: str) -> Posting | None:
-        posting = self.marked_up
-        if posting is None and self.shown is not None:
-            title = plain_text(self.shown.title) or self.shown.title
+        posting = self.markup
+        if posting is None and self.visible is not None:
+            title = plain_text(self.visible.title) or self.visible.title
             posting = Posting(external_id=url, title=title, url=url)
         if posting is None:
             return None
-        description = posting.description_html or (self.shown and _as_html(self.shown.body))
+        description = posting.description_html or (self.visible and _as_html(self.visible.body))
         return replace(posting, external_id=url, url=url, description_html=description or None)
 
 
-def find_job(document: Document, route: Redirects, title: str | None, brief: bool) -> JobOnPage:
-    postings = read_postings(document, brief=brief)
-    marked_up = _own_posting(postings, document, route, title)
-    shown = None
-    for wanted in dict.fromkeys(filter(None, (title, marked_up.title if marked_up else None))):
-        shown = shown or _shown_as(wanted, document)
-    shown = shown or _shown_unnamed(document, route)
-    if marked_up and shown and not similar_title(marked_up.title, shown.title):
-        if title and similar_title(title, marked_up.title) and not _is_role(shown.title):
-            shown = None
-        elif _is_role(shown.title) or (title and similar_title(title, shown.title)):
-            marked_up = None
-    if marked_up and not shown and _is_only_linked(marked_up.title, document):
-        marked_up = None
-    is_list = not (shown or marked_up) and (len(postings) > 1 or len(job_links(document)) > 1)
-    return JobOnPage(shown, marked_up, is_list)
+def find_job(
+    document: Document, redirects: Redirects, title: str | None, verdict_only: bool
+) -> JobOnPage:
+    postings = read_postings(document, verdict_only=verdict_only)
+    markup = _own_posting(postings, document, redirects, title)
+    visible = None
+    for known_title in dict.fromkeys(filter(None, (title, markup.title if markup else None))):
+        visible = visible or _find_by_title(known_title, document)
+    visible = visible or _find_without_title(document, redirects)
+    if markup and visible and not similar_title(markup.title, visible.title):
+        if title and similar_title(title, markup.title) and not _is_role(visible.title):
+            visible = None
+        elif _is_role(visible.title) or (title and similar_title(title, visible.title)):
+            markup = None
+    if markup and not visible and _is_only_linked(markup.title, document):
+        markup = None
+    is_list = not (visible or markup) and (len(postings) > 1 or len(job_links(document)) > 1)
+    return JobOnPage(visible, markup, is_list)
 
 
 def job_links(document: Document) -> list[Line]:
@@ -110,7 +112,7 @@ def has_apply_control(document: Document) -> bool:
         and len(line.text) <= _LONGEST_CONTROL
         and vocabulary.APPLY.search(f"{line.folded} {(line.href or '')[-_LONGEST_CONTROL:]}")
         and "disabled" not in (line.node.attributes.get("class") or "")
-        for line in document.lines_but_menus[:_CONTROLS_SEARCHED]
+        for line in document.lines_without_menus[:_CONTROLS_SEARCHED]
     )
 
 
@@ -129,13 +131,13 @@ def prose_weight(lines: list[Line], enough: int) -> int:
 
 
 def _own_posting(
-    postings: tuple[Posting, ...], document: Document, route: Redirects, title: str | None
+    postings: tuple[Posting, ...], document: Document, redirects: Redirects, title: str | None
 ) -> Posting | None:
     if len({posting.title for posting in postings}) > 1:
         headings = [line.text for line in document.content if line.heading == 1][:3]
         names = [*headings, *title_parts(document.title)]
         named = [one for one in postings if any(same_title(one.title, name) for name in names)]
-        here = [one for one in postings if Address(one.url).same_as(route.landed)]
+        here = [one for one in postings if UrlParts(one.url).same_as(redirects.destination)]
         postings = tuple(named or (here if len(here) == 1 else ()))
     if not postings:
         return None
@@ -151,7 +153,7 @@ def _names_role(text: str) -> bool:
     return vocabulary.ROLE.search(fold(text)) is not None
 
 
-def _unlabelled(line: Line) -> str:
+def _without_label(line: Line) -> str:
     label = vocabulary.TITLE_LABEL.match(line.folded)
     return line.text[label.end() :] if label else line.text
 
@@ -160,13 +162,13 @@ def _is_board_heading(text: str) -> bool:
     return vocabulary.BOARD_HEADING.fullmatch(fold(text).strip(" .!")) is not None
 
 
-def _leads_away(line: Line, document: Document) -> bool:
+def _links_elsewhere(line: Line, document: Document) -> bool:
     if line.href is None or line.href.startswith("#"):
         return False
     # Blog themes link a post's title to the post itself.
     return not (
         line.heading
-        and Address(web_url(line.href, document.base) or "").same_as(Address(document.url))
+        and UrlParts(web_url(line.href, document.base) or "").same_as(UrlParts(document.url))
     )
 
 
@@ -175,39 +177,41 @@ def _is_only_linked(title: str, document: Document) -> bool:
     if any(similar_title(title, part) for part in (document.title, *title_parts(document.title))):
         return False
     return any(
-        line.zone is not Zone.FRAME and _leads_away(line, document) and same_title(title, line.text)
-        for line in document.lines_but_menus[:_LINES_SEARCHED]
+        line.zone is not Zone.FRAME
+        and _links_elsewhere(line, document)
+        and same_title(title, line.text)
+        for line in document.lines_without_menus[:_LINES_SEARCHED]
     )
 
 
-def _shown_as(title: str, document: Document) -> Shown | None:
+def _find_by_title(title: str, document: Document) -> VisibleJob | None:
     content = document.content
     candidates = [
         (index, line)
         for index, line in enumerate(content[:_LINES_SEARCHED])
-        if len(line.text) <= LONGEST_TITLE and not _leads_away(line, document)
+        if len(line.text) <= LONGEST_TITLE and not _links_elsewhere(line, document)
     ]
     in_tab = any(similar_title(title, part) for part in title_parts(document.title))
     for index, line in sorted(candidates, key=lambda pair: pair[1].heading or 7):
         matches = similar_title if line.heading else same_title
-        if not matches(title, _unlabelled(line)):
+        if not matches(title, _without_label(line)):
             continue
         if _is_board_heading(line.text) and not same_title(title, line.text):
             continue
         body = content[index + 1 :]
         needed = _SHORTEST_DESCRIPTION
-        if line.heading != 1 and not in_tab and (others := _rivals(line, content)):
+        if line.heading != 1 and not in_tab and (others := _other_titles(line, content)):
             # One of several jobs on a page is seen only if it is told in full.
             ends = (place for place, one in enumerate(body) if id(one) in others)
             body, needed = body[: next(ends, len(body))], _FULL_DESCRIPTION
         if _is_described(body, needed, document):
-            return Shown(_unlabelled(line), line, body)
+            return VisibleJob(_without_label(line), line, body)
         # The title may sit in a side column that follows the text.
         in_tab = in_tab or line.heading == 1
         break
-    if in_tab and not job_links(document) and _has_signs(document, content, 2):
+    if in_tab and not job_links(document) and _has_job_signs(document, content, 2):
         described = prose_weight(content, _SHORTEST_DESCRIPTION) >= _SHORTEST_DESCRIPTION
-        return Shown(title, None, content) if described else None
+        return VisibleJob(title, None, content) if described else None
     return None
 
 
@@ -217,10 +221,10 @@ def _is_described(body: list[Line], needed: int, document: Document) -> bool:
         return False
     # Above an embedded job, a few general lines about the employer are not its description.
     is_embedded = size < _FULL_DESCRIPTION and document.has(_EMBEDDED)
-    return not is_embedded or _has_signs(document, body, 1)
+    return not is_embedded or _has_job_signs(document, body, 1)
 
 
-def _rivals(line: Line, content: list[Line]) -> set[int]:
+def _other_titles(line: Line, content: list[Line]) -> set[int]:
     """The lines that give other jobs' titles with the same standing or more."""
     return {
         id(other)
@@ -235,66 +239,68 @@ def _rivals(line: Line, content: list[Line]) -> set[int]:
     }
 
 
-def _shown_unnamed(document: Document, route: Redirects) -> Shown | None:
+def _find_without_title(document: Document, redirects: Redirects) -> VisibleJob | None:
     """The job that a page shows, going by the page alone."""
     parts = title_parts(document.title)
     headings = [line for line in document.content[:_LINES_SEARCHED] if 0 < line.heading <= 3]
     headings = [line for line in headings[:20] if not _is_site_name(line.text, document)]
-    names = [_unlabelled(line) for line in sorted(headings, key=lambda line: line.heading)[:8]]
+    names = [_without_label(line) for line in sorted(headings, key=lambda line: line.heading)[:8]]
     # Older pages set the title in bold, or in a box of its own.
     plain = [line for line in document.content if not line.href][:_OPENING_LINES]
-    names += [_unlabelled(line) for line in plain if not vocabulary.SLOGAN.search(line.folded)]
+    names += [_without_label(line) for line in plain if not vocabulary.SLOGAN.search(line.folded)]
     names = [
         name for name in names + parts if len(name) <= LONGEST_TITLE and not _is_board_heading(name)
     ]
     top = min((line.heading for line in headings), default=0)
     leading = {
-        _unlabelled(line)
+        _without_label(line)
         for line in headings or plain
         if (line.heading == top and (headings or line.text in parts))
-        and not vocabulary.SLOGAN.search(fold(_unlabelled(line)))
+        and not vocabulary.SLOGAN.search(fold(_without_label(line)))
     }
     # A role or the address's own words make a title. Failing that, the top heading may be one.
-    titles = [*filter(_is_role, names), *filter(route.landed.names, names)]
+    titles = [*filter(_is_role, names), *filter(redirects.destination.names, names)]
     titles = [name for name in dict.fromkeys(titles) if not vocabulary.ARTICLE.match(fold(name))]
     others = [name for name in names[:_OPENING_LINES] if name in leading]
     candidates = list(dict.fromkeys(titles[:2] + others[:2]))
     # A banner may name another role, but the browser tab will not.
     for name in sorted(candidates, key=lambda name: name not in document.title):
-        shown = _shown_as(name, document)
-        if shown is None:
+        visible = _find_by_title(name, document)
+        if visible is None:
             continue
         is_titled = name in titles
-        if not is_titled and (len(job_links(document)) > 1 or len(_rivals_of(shown)) > 1):
+        if not is_titled and (len(job_links(document)) > 1 or len(_role_headings(visible)) > 1):
             continue
-        if is_titled and _has_signs(document, shown.body, 1):
-            return shown
-        is_filed = route.landed.is_under_board and route.landed.slug == set(title_words(name))
-        is_filed = is_filed or (
-            _heads_own_page(name, document, route) and has_apply_control(document)
+        if is_titled and _has_job_signs(document, visible.body, 1):
+            return visible
+        has_job_url = redirects.destination.is_under_board and redirects.destination.slug == set(
+            title_words(name)
         )
-        if _has_signs(document, shown.body, 2 - is_titled - is_filed):
-            return shown
+        has_job_url = has_job_url or (
+            _is_page_heading(name, document, redirects) and has_apply_control(document)
+        )
+        if _has_job_signs(document, visible.body, 2 - is_titled - has_job_url):
+            return visible
     return None
 
 
-def _heads_own_page(name: str, document: Document, route: Redirects) -> bool:
+def _is_page_heading(name: str, document: Document, redirects: Redirects) -> bool:
     """Whether, at a job's address, it names the page rather than the site or a campaign."""
-    if route.moved or route.landed.is_board or vocabulary.SLOGAN.search(fold(name)):
+    if redirects.moved or redirects.destination.is_board or vocabulary.SLOGAN.search(fold(name)):
         return False
     return not _is_site_name(name, document) and read_claim(fold(name)) is None
 
 
 def _is_site_name(name: str, document: Document) -> bool:
     folded = fold(name)
-    return any(folded in signature for signature in document.signatures)
+    return any(folded in signature for signature in document.site_names)
 
 
-def _rivals_of(shown: Shown) -> list[Line]:
-    return [line for line in shown.body[:_LINES_SEARCHED] if line.heading and _is_role(line.text)]
+def _role_headings(visible: VisibleJob) -> list[Line]:
+    return [line for line in visible.body[:_LINES_SEARCHED] if line.heading and _is_role(line.text)]
 
 
-def _has_signs(document: Document, body: list[Line], needed: int) -> bool:
+def _has_job_signs(document: Document, body: list[Line], needed: int) -> bool:
     """Whether the page has so many of these: a way to apply, terms of work, and duties."""
     text = "\n".join([line.folded for line in body[:_LINES_SEARCHED]])
     text = text[:_TEXT_SEARCHED] + text[_TEXT_SEARCHED:][-_TEXT_SEARCHED // 4 :]

@@ -495,7 +495,7 @@ LANGUAGES = (
 
 # Languages written without spaces between words, or with much joined to each word, get patterns.
 # Each must reach the end of its clause, which leaves out "…した場合" and "…되면".
-WHOLE_NOTICES = any_of(
+NOTICE_PATTERNS = any_of(
     "(募集|掲載|受付|採用|公開|応募)(期間)?(は|を|が)?(すでに|既に)?(終了|締め?切り?)"
     "(しました|いたしました|致しました|しています|しております|となりました|させていただきました|ました|済み?)?",
     "(募集|応募を?受け?付け?)(して|を行って|て)(おりません|いません)",
@@ -504,11 +504,11 @@ WHOLE_NOTICES = any_of(
     "마감된 (채용 ?)?(공고|포지션)(입니다)?",
     "(공고|채용|모집|접수)(가|이|는|은)? ?(마감|종료)(되었습니다|됐습니다|됨)",
 )
-WHOLE_NOTICE_KEYS = any_of("終了|締|ません|已|结束|停止|마감|종료")
-WHOLE_NOTICE_LEADS = any_of(
+PATTERN_KEYWORDS = any_of("終了|締|ません|已|结束|停止|마감|종료")
+PATTERN_PREFIXES = any_of(
     "((この|本|当|こちらの|お探しの|該当の)(求人|ポジション|職種|お仕事|案件)?(情報)?(の|は|への)?)?"
     "(現在|既に|すでに)?(求人の?|応募の?)?",
     "该|此|本|当前|該|这个|(该|此|本)(职位|岗位)|您(访问|查看|浏览)的",
     "((이|본|해당|이미) )?((공고|포지션)(는|은|의) )?(채용 ?|지원 ?)?",
 )
-WHOLE_NOTICE_DOUBTS = any_of("場合|次第|たら|れば|如果|若|一旦|当(?!前)|如遇|경우|되면")
+PATTERN_DOUBTS = any_of("場合|次第|たら|れば|如果|若|一旦|当(?!前)|如遇|경우|되면")

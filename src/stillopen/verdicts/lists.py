@@ -4,22 +4,24 @@ from stillopen.parsing.html.document import Document
 from stillopen.parsing.html.visibility import Zone
 from stillopen.parsing.text import fold
 from stillopen.verdicts import vocabulary
-from stillopen.verdicts.redirects import Address, Redirects
+from stillopen.verdicts.redirects import Redirects, UrlParts
 from stillopen.verdicts.titles import similar_title, title_words
 
-_MOST_LINES = 2000
+_MAX_LINES = 2000
 
 
-def complete_list_without(document: Document, route: Redirects, title: str | None) -> str | None:
+def complete_list_without(
+    document: Document, redirects: Redirects, title: str | None
+) -> str | None:
     """The words by which the page calls its list complete, if it is and lacks the job."""
     # A query or another host may hold a filtered list, or a different employer's.
-    if route.changed_host or route.landed.query or not route.landed.is_board:
+    if redirects.changed_host or redirects.destination.query or not redirects.destination.is_board:
         return None
     lines = [line for line in document.lines if line.zone is not Zone.ELSEWHERE]
-    if len(lines) > _MOST_LINES or any(vocabulary.MORE_PAGES.search(one.folded) for one in lines):
+    if len(lines) > _MAX_LINES or any(vocabulary.MORE_PAGES.search(one.folded) for one in lines):
         return None
-    entries = _entries(document, route)
-    if not entries or _may_be_listed(document, route, title, entries):
+    entries = _entries(document, redirects)
+    if not entries or _may_be_listed(document, redirects, title, entries):
         return None
     for line in document.content:
         stated = vocabulary.STATED_TOTAL.search(line.folded[:200])
@@ -28,32 +30,38 @@ def complete_list_without(document: Document, route: Redirects, title: str | Non
     return None
 
 
-def _entries(document: Document, route: Redirects) -> list[Address]:
+def _entries(document: Document, redirects: Redirects) -> list[UrlParts]:
     """The largest group of links that differ only in their last part; a board's come first."""
-    groups: dict[tuple[str, ...], dict[str, Address]] = {}
+    groups: dict[tuple[str, ...], dict[str, UrlParts]] = {}
     for link in document.links:
-        address = Address(link.url)
-        if link.zone is not Zone.MAIN or address.is_board or address.same_as(route.landed):
+        parts = UrlParts(link.url)
+        if link.zone is not Zone.MAIN or parts.is_board or parts.same_as(redirects.destination):
             continue
         if not vocabulary.APPLY.match(fold(link.text)):
-            groups.setdefault((address.host, *address.segments[:-1]), {})[link.url] = address
+            groups.setdefault((parts.host, *parts.segments[:-1]), {})[link.url] = parts
     found = [list(group.values()) for group in groups.values()]
     return max(found, key=lambda group: (group[0].is_under_board, len(group)), default=[])
 
 
 def _may_be_listed(
-    document: Document, route: Redirects, title: str | None, entries: list[Address]
+    document: Document, redirects: Redirects, title: str | None, entries: list[UrlParts]
 ) -> bool:
-    asked = route.asked
+    requested = redirects.requested
     for entry in entries:
-        if entry.segments[-1:] == asked.segments[-1:] or entry.identifiers & asked.identifiers:
+        if (
+            entry.segments[-1:] == requested.segments[-1:]
+            or entry.identifiers & requested.identifiers
+        ):
             return True
-    names = [title] if title else [" ".join(asked.slug)] if asked.slug else []
+    names = [title] if title else [" ".join(requested.slug)] if requested.slug else []
     if not names:
         # With only a number to go by, the list must number its jobs in the same way.
-        return not asked.identifiers or not all(
-            entry.identifiers and entry.segments[:-1] == asked.segments[:-1] for entry in entries
+        return not requested.identifiers or not all(
+            entry.identifiers and entry.segments[:-1] == requested.segments[:-1]
+            for entry in entries
         )
-    wanted = set(title_words(names[0]))
+    name_words = set(title_words(names[0]))
     texts = [line.text for line in document.lines] + [link.text for link in document.links]
-    return any(similar_title(names[0], text) or wanted <= set(title_words(text)) for text in texts)
+    return any(
+        similar_title(names[0], text) or name_words <= set(title_words(text)) for text in texts
+    )

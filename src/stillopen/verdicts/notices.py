@@ -20,12 +20,12 @@ from stillopen.verdicts.redirects import Redirects
 from stillopen.verdicts.sentences import Claim, may_claim, read_claim, sentences
 from stillopen.verdicts.titles import title_parts
 
-_MOST_CLAIMS = 50
+_MAX_CLAIMS = 50
 _LONGEST_LINE = 600
 _LONGEST_NOTICE = 300
-_AN_APOLOGY = 40
+_LONGEST_APOLOGY = 40
 _MARKED_TITLE = re.compile(r"^[\[(](\w+)[\])]|^(\w+)(?::| [-–—|]) |[\[(](\w+)[\])]$| [-–—|] (\w+)$")
-_NOT_FOUND = Claim(about_page=True, final=False, pointed=False, qualified=False)
+_NOT_FOUND = Claim(about_page=True, final=False, definite=False, qualified=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,141 +36,143 @@ class Notice:
     doubtful: bool = False
 
     @property
-    def names_request(self) -> bool:
+    def mentions_request(self) -> bool:
         """It speaks of "the job you asked for", so it holds on another job's page too."""
         return vocabulary.ASKED_FOR.search(fold(self.text)) is not None
 
 
 def find_notice(
-    document: Document, route: Redirects, sighting: JobOnPage, title: str | None
+    document: Document, redirects: Redirects, job: JobOnPage, title: str | None
 ) -> Notice | None:
     """The firmest notice on the page."""
-    notices = list(_Search(document, route, sighting, title).notices())
+    notices = list(_NoticeFinder(document, redirects, job, title).notices())
     return max(notices, key=lambda one: (not one.doubtful, one.final), default=None)
 
 
-class _Search:
+class _NoticeFinder:
     def __init__(
-        self, document: Document, route: Redirects, sighting: JobOnPage, title: str | None
+        self, document: Document, redirects: Redirects, job: JobOnPage, title: str | None
     ) -> None:
         self._document = document
-        self._route = route
-        self._sighting = sighting
-        self._shown = sighting.shown
-        self._title = sighting.title or title or ""
-        self._place = Position(document, sighting, self._title)
-        self._lines = self._place.lines
+        self._redirects = redirects
+        self._job = job
+        self._visible = job.visible
+        self._title = job.title or title or ""
+        self._position = Position(document, job, self._title)
+        self._lines = self._position.lines
 
     def notices(self) -> Iterator[Notice]:
         # Each claim is weighed against the whole page, so only so many are.
-        allowance, main = _MOST_CLAIMS, Zone.MAIN
+        claims_left, main = _MAX_CLAIMS, Zone.MAIN
         for index, line in enumerate(self._lines):
-            if allowance <= 0:
+            if claims_left <= 0:
                 break
             if line.zone is not main or len(line.text) > _LONGEST_LINE:
                 continue
             if self._is_badge(index, line):
-                allowance -= 1
+                claims_left -= 1
                 yield Notice(line.text, final=True, doubtful=self._is_doubtful_badge(index, line))
-            if self._shown and not may_claim(line.folded):
+            if self._visible and not may_claim(line.folded):
                 continue
             for sentence, claim in self._claims(line.text, line.folded):
-                allowance -= 1
-                if self._counts(claim, index, line) and not self._is_to_come(sentence):
+                claims_left -= 1
+                if self._is_about_this_job(claim, index, line) and not self._names_future_date(
+                    sentence
+                ):
                     yield Notice(sentence, claim.final, self._is_doubtful(claim, sentence, index))
         # A shell's tab says "Not found" until its script has run.
-        if self._lines and self._sighting.title is None:
+        if self._lines and self._job.title is None:
             for part in title_parts(self._document.title):
                 for sentence, claim in self._claims(part, fold(part)):
                     if not claim.qualified:
                         yield Notice(sentence, claim.final)
 
     def _claims(self, text: str, folded: str) -> Iterator[tuple[str, Claim]]:
-        if not self._shown and vocabulary.NOT_FOUND.fullmatch(folded.rstrip(".!。")):
+        if not self._visible and vocabulary.NOT_FOUND.fullmatch(folded.rstrip(".!。")):
             yield text, _NOT_FOUND
         elif may_claim(folded):
             previous = ""
             for sentence in sentences(text):
-                said = fold(sentence)
-                if call := vocabulary.ATTENTION.match(said):
-                    said = said[call.end() :]
+                statement = fold(sentence)
+                if prefix := vocabulary.ATTENTION.match(statement):
+                    statement = statement[prefix.end() :]
                 if (
-                    not self._shown
-                    and said.startswith("it ")
+                    not self._visible
+                    and statement.startswith("it ")
                     and vocabulary.THIS_JOB.search(previous)
                 ):
-                    said = f"this job {said[3:]}"
-                if claim := read_claim(said, fold(self._title)):
+                    statement = f"this job {statement[3:]}"
+                if claim := read_claim(statement, fold(self._title)):
                     yield sentence, claim
-                previous = said
+                previous = statement
 
-    def _counts(self, claim: Claim, index: int, line: Line) -> bool:
-        place = self._place
-        if line.href and not _is_dead_button(line):
+    def _is_about_this_job(self, claim: Claim, index: int, line: Line) -> bool:
+        position = self._position
+        if line.href and not _is_disabled_button(line):
             return False
         if self._document.ends_in_text and self._document.ends_with(line):
             return False
-        if self._continues_previous(claim, index, line) or place.is_in_card(index):
+        if self._continues_previous(claim, index, line) or position.is_in_card(index):
             return False
-        if place.is_named_hidden(index):
+        if position.has_hidden_name(index):
             return False
-        if self._shown is None and place.leads_page(index):
+        if self._visible is None and position.leads_page(index):
             # The job may be in the part that never came, or in text that we could not make out.
             if self._document.is_unfinished and (claim.qualified or claim.about_period):
                 return False
-            if claim.qualified and place.is_wordy:
+            if claim.qualified and position.is_wordy:
                 return line.heading == 1
-            if self._sighting.is_list or self._route.moved:
-                return claim.pointed or not (claim.qualified or claim.about_period)
+            if self._job.is_list or self._redirects.moved:
+                return claim.definite or not (claim.qualified or claim.about_period)
             return True
-        if claim.about_page or not (claim.final or claim.pointed):
+        if claim.about_page or not (claim.final or claim.definite):
             return False
-        if self._shown is None:
-            return claim.pointed and not (claim.qualified or self._sighting.is_list)
-        if place.is_by_title(index) or place.is_styled_as_notice(index):
-            if claim.qualified and not claim.pointed:
+        if self._visible is None:
+            return claim.definite and not (claim.qualified or self._job.is_list)
+        if position.is_by_title(index) or position.is_styled_as_notice(index):
+            if claim.qualified and not claim.definite:
                 return False
-        elif claim.qualified or not claim.final or (not claim.pointed and self._is_an_aside(line)):
+        elif claim.qualified or not claim.final or (not claim.definite and self._is_an_aside(line)):
             return False
         nearby = " ".join(one.folded[:_LONGEST_LINE] for one in self._lines[index : index + 2])
         return not vocabulary.STILL_OPEN.search(nearby)
 
     def _is_doubtful(self, claim: Claim, sentence: str, index: int) -> bool:
-        place, line = self._place, self._lines[index]
-        if place.may_be_hidden(index):
+        position, line = self._position, self._lines[index]
+        if position.may_be_hidden(index):
             return True
         lead = line.text[: line.text.find(sentence)]
-        is_below = place.follows_prose(index)
-        if self._shown is None:
+        is_below = position.follows_prose(index)
+        if self._visible is None:
             # The text around it may be a job that we failed to recognise.
             if line.heading == 1 or vocabulary.ASKED_FOR.search(fold(sentence)):
                 return False
             if is_below:
-                return place.can_apply or not claim.pointed or place.has_caption(index)
-            return place.can_apply and (claim.qualified or (not claim.pointed and bool(lead)))
-        if (is_below or not claim.pointed) and place.has_caption(index):
+                return position.can_apply or not claim.definite or position.has_caption(index)
+            return position.can_apply and (claim.qualified or (not claim.definite and bool(lead)))
+        if (is_below or not claim.definite) and position.has_caption(index):
             return True
         # Without "this job", whatever was said just before may be the subject.
-        if not claim.pointed and lead and not vocabulary.NEUTRAL_CAPTION.search(fold(lead)):
+        if not claim.definite and lead and not vocabulary.NEUTRAL_CAPTION.search(fold(lead)):
             return True
-        if not place.can_apply:
+        if not position.can_apply:
             return False
-        if weight(lead) > _AN_APOLOGY or weight(line.text) > _LONGEST_NOTICE:
+        if weight(lead) > _LONGEST_APOLOGY or weight(line.text) > _LONGEST_NOTICE:
             return True
-        if place.is_styled_as_notice(index):
+        if position.is_styled_as_notice(index):
             return False
         if not is_below:
             return not claim.final
-        return not claim.pointed or place.is_in_description(index)
+        return not claim.definite or position.is_in_description(index)
 
     def _is_an_aside(self, line: Line) -> bool:
         """A bullet, or two words in the body of a page that still offers to apply."""
         if line.in_list or self._document.is_unfinished:
             return True
-        return len(words(line.folded)) <= 2 and self._place.can_apply
+        return len(words(line.folded)) <= 2 and self._position.can_apply
 
     def _is_badge(self, index: int, line: Line) -> bool:
-        title_at = self._place.title_at
+        title_at = self._position.title_at
         if title_at is None or line.href or len(line.text) > 200:
             return False
         if index == title_at:
@@ -179,9 +181,9 @@ class _Search:
                 vocabulary.BADGE.fullmatch("".join(marked.groups("")))
             )
         badge = vocabulary.BADGE.fullmatch(line.folded)
-        if badge is None or self._is_to_come(line.text):
+        if badge is None or self._names_future_date(line.text):
             return False
-        if self._place.is_in_card(index) or self._place.is_named_hidden(index):
+        if self._position.is_in_card(index) or self._position.has_hidden_name(index):
             return False
         previous = self._lines[index - 1].folded if index else ""
         if badge[1] or vocabulary.STATUS_LABEL.fullmatch(previous):
@@ -192,22 +194,24 @@ class _Search:
             line.text.endswith(":") or following in vocabulary.NO or line.node.tag in ("dt", "th")
         )
         is_set_off = (
-            abs(index - title_at) == 1 or bool(badge[2]) or self._place.is_styled_as_notice(index)
+            abs(index - title_at) == 1
+            or bool(badge[2])
+            or self._position.is_styled_as_notice(index)
         )
-        return not is_label and is_set_off and self._place.is_by_title(index)
+        return not is_label and is_set_off and self._position.is_by_title(index)
 
     def _is_doubtful_badge(self, index: int, line: Line) -> bool:
         """One word with no subject does not outweigh a working Apply button."""
-        place = self._place
+        position = self._position
         previous = self._lines[index - 1].folded if index else ""
         is_bare = len(words(line.folded)) == 1 and not vocabulary.STATUS_LABEL.fullmatch(previous)
-        return place.may_be_hidden(index) or (is_bare and place.can_apply)
+        return position.may_be_hidden(index) or (is_bare and position.can_apply)
 
     def _continues_previous(self, claim: Claim, index: int, line: Line) -> bool:
         """An answer to a question, an item under "if:", or a label whose value is "no"."""
         if index + 1 < len(self._lines) and self._lines[index + 1].folded in vocabulary.NO:
             return True
-        if self._shown is None or index == 0:
+        if self._visible is None or index == 0:
             return False
         while index > 1 and line.in_list and self._lines[index - 1].in_list:
             index -= 1
@@ -215,16 +219,16 @@ class _Search:
         if previous.text.endswith(":"):
             return len(words(previous.folded)) > 2
         if previous.text.endswith("?") and len(words(previous.folded)) > 3:
-            return not claim.pointed or vocabulary.OPEN_QUESTION.match(previous.folded) is not None
+            return not claim.definite or vocabulary.OPEN_QUESTION.match(previous.folded) is not None
         return line.text[0].islower() and not previous.heading and previous.text[-1].isalpha()
 
-    def _is_to_come(self, sentence: str) -> bool:
+    def _names_future_date(self, sentence: str) -> bool:
         """Whether it names a day that the server's own clock has not reached."""
         now = timestamp(self._document.response.headers.get("date"))
         day = timestamp(sentence[-80:])
         return now is not None and day is not None and day > now
 
 
-def _is_dead_button(line: Line) -> bool:
+def _is_disabled_button(line: Line) -> bool:
     attributes = line.node.attributes
     return "disabled" in (attributes.get("class") or "") or "aria-disabled" in attributes

@@ -27,7 +27,7 @@ _OPENING_LINES = 6
 _SHELL_TEXT = 200
 _PLACEHOLDER = f"{MOUNT_POINT}, :is([class*=skeleton], [class*=spinner], [aria-busy=true]):empty"
 _CAPTCHA = "[class*=captcha], [id*=captcha], .cf-turnstile, iframe[src*=captcha]"
-_PROGRAM = 'script:not([type*="json" i])'
+_SCRIPT = 'script:not([type*="json" i])'
 
 
 def judge(
@@ -36,29 +36,29 @@ def judge(
     """Is the job at this address open? `title` is the job's title, if it is known."""
     response = page.response if isinstance(page, Document) else page
     title = " ".join((title or "").split())[:LONGEST_TITLE] or None
-    route = Redirects(response)
+    redirects = Redirects(response)
     posting = None
-    observation = _before_reading(response, route)
+    observation = _verdict_without_parsing(response, redirects)
     if observation is None:
         try:
             document = page if isinstance(page, Document) else Document(response)
         except UnreadableError as error:
             observation = Observation(Outcome.ERROR, error.rule, str(error))
         else:
-            reading = _Reading(document, route, title, verdict_only)
-            observation = reading.verdict()
+            rules = _PageRules(document, redirects, title, verdict_only)
+            observation = rules.verdict()
             if observation.outcome is Outcome.OPEN and not verdict_only:
-                posting = reading.sighting.posting(response.url)
+                posting = rules.job.posting(response.url)
     return Probe(replace(observation, url=response.url, status=response.status), posting)
 
 
-def _before_reading(response: Response, route: Redirects) -> Observation | None:
+def _verdict_without_parsing(response: Response, redirects: Redirects) -> Observation | None:
     status = response.status
     if wall := find_wall(response):
         return Observation(Outcome.BLOCKED, "bot_wall", f"a bot wall answered ({wall})")
     if status in _REFUSALS:
         return Observation(Outcome.BLOCKED, f"http_{status}", f"the server refused with {status}")
-    if route.to_sign_in:
+    if redirects.to_sign_in:
         detail = f"redirected to a sign-in or consent page, {quote(response.url)}"
         return Observation(Outcome.BLOCKED, "sign_in", detail)
     if status in _MISSING:
@@ -79,30 +79,32 @@ def _before_reading(response: Response, route: Redirects) -> Observation | None:
     return None
 
 
-class _Reading:
+class _PageRules:
     def __init__(
-        self, document: Document, route: Redirects, title: str | None, brief: bool
+        self, document: Document, redirects: Redirects, title: str | None, verdict_only: bool
     ) -> None:
         self._document = document
-        self._route = route
+        self._redirects = redirects
         self._title = title
         self._status = document.response.status
-        self.sighting: JobOnPage = find_job(document, route, title, brief)
-        notice = find_notice(document, route, self.sighting, title)
-        self._doubt = notice if notice and notice.doubtful else None
-        self._notice = None if self._doubt else notice
+        self.job: JobOnPage = find_job(document, redirects, title, verdict_only)
+        notice = find_notice(document, redirects, self.job, title)
+        self._doubtful = notice if notice and notice.doubtful else None
+        self._notice = None if self._doubtful else notice
 
     def verdict(self) -> Observation:
         return (
-            self._stand_in()
-            or self._missing()
+            self._substitute_page()
+            or self._missing_status()
             or self._closed()
-            or self._doubted()
-            or self._seen()
+            or self._doubtful_notice()
+            or self._job_present()
             or self._no_job_here()
         )
 
-    def _opening(self, pattern: re.Pattern[str], *, headlines_only: bool = False) -> str | None:
+    def _opening_match(
+        self, pattern: re.Pattern[str], *, headlines_only: bool = False
+    ) -> str | None:
         """The first of the page's opening lines, or of its tab's words, that matches."""
         lines = [one for one in self._document.content if one.zone is Zone.MAIN and not one.href]
         texts = [one.text for one in lines[:_OPENING_LINES] if one.heading or not headlines_only]
@@ -110,29 +112,29 @@ class _Reading:
         found = (text for text in texts if pattern.search(fold(text[:600]).strip(" .!")))
         return next(found, None)
 
-    def _stand_in(self) -> Observation | None:
+    def _substitute_page(self) -> Observation | None:
         """A page that answers in place of the site, and so says nothing of the job."""
-        if self.sighting.shown or (self.sighting.marked_up and not self._notice):
+        if self.job.visible or (self.job.markup and not self._notice):
             return None
         final = self._notice is not None and self._notice.final
-        if said := self._opening(vocabulary.NO_SITE):
+        if said := self._opening_match(vocabulary.NO_SITE):
             detail = f"the site itself is parked or missing: {quote(said)}"
             return Observation(Outcome.UNCLEAR, "parked_domain", detail)
-        if said := self._opening(vocabulary.DENIED):
+        if said := self._opening_match(vocabulary.DENIED):
             return Observation(Outcome.BLOCKED, "access_denied", f"the page says {quote(said)}")
-        if said := self._opening(vocabulary.DOWN, headlines_only=final):
+        if said := self._opening_match(vocabulary.DOWN, headlines_only=final):
             return Observation(Outcome.ERROR, "maintenance", f"the page says {quote(said)}")
         if final:
             return None
-        if self._route.to_outage and not self.sighting.is_list:
+        if self._redirects.to_outage and not self.job.is_list:
             detail = f"redirected to an outage page, {quote(self._document.url)}"
             return Observation(Outcome.ERROR, "maintenance", detail)
         # Ordinary 404 pages apologise and offer a sign-in too.
         is_missing = self._status in _MISSING
-        said = self._opening(vocabulary.SIGN_IN, headlines_only=is_missing)
+        said = self._opening_match(vocabulary.SIGN_IN, headlines_only=is_missing)
         if said and not (self._notice and (is_missing or self._leads_with(self._notice))):
             return Observation(Outcome.BLOCKED, "sign_in", f"the page says {quote(said)}")
-        if not is_missing and (said := self._opening(vocabulary.TROUBLE)):
+        if not is_missing and (said := self._opening_match(vocabulary.TROUBLE)):
             return Observation(Outcome.ERROR, "error_page", f"the page says {quote(said)}")
         return None
 
@@ -141,25 +143,25 @@ class _Reading:
             line.heading == 1 and notice.text in line.text for line in self._document.content
         )
 
-    def _missing(self) -> Observation | None:
+    def _missing_status(self) -> Observation | None:
         if self._status not in _MISSING:
             return None
-        route = self._route
-        if route.changed_host:
+        redirects = self._redirects
+        if redirects.changed_host:
             return self._moved_host(f"answered {self._status}")
         if (
-            route.to_stopover or (route.moved and route.landed.is_board)
-        ) and not route.to_not_found:
+            redirects.to_interstitial or (redirects.moved and redirects.destination.is_board)
+        ) and not redirects.to_not_found:
             detail = f"redirected to {quote(self._document.url)}, itself a {self._status}"
             return Observation(Outcome.UNCLEAR, "redirect_to_board", detail)
-        if strange := self._strange_404():
-            detail = f"a 404 that challenges the visitor: {quote(strange)}"
+        if challenge := self._challenge_in_404():
+            detail = f"a 404 that challenges the visitor: {quote(challenge)}"
             return Observation(Outcome.UNCLEAR, "strange_404", detail)
         said = f": {quote(self._notice.text)}" if self._notice else ""
         detail = f"the address answered {self._status}{said}"
         return Observation(Outcome.GONE, f"http_{self._status}", detail)
 
-    def _strange_404(self) -> str | None:
+    def _challenge_in_404(self) -> str | None:
         """Some walls answer 404. They set the visitor a task, and say nothing of a missing page."""
         document = self._document
         if self._status != 404 or self._notice or not document.content:
@@ -173,109 +175,114 @@ class _Reading:
     def _closed(self) -> Observation | None:
         notice = None if self._is_still_loading() else self._notice
         if notice and notice.final:
-            if self._route.moved and self._other_job() and not notice.names_request:
+            if self._redirects.moved and self._shows_other_job() and not notice.mentions_request:
                 return None
             return Observation(
                 Outcome.GONE, "closing_notice", f"the page says {quote(notice.text)}"
             )
-        if self._route.to_not_found and not (self.sighting.title and not self._other_job()):
-            if self._route.changed_host:
+        if self._redirects.to_not_found and not (self.job.title and not self._shows_other_job()):
+            if self._redirects.changed_host:
                 return self._moved_host("has no such page")
             detail = f"redirected to the site's not-found address, {quote(self._document.url)}"
             return Observation(Outcome.GONE, "not_found_route", detail)
         if notice is None:
             return None
-        if self._route.changed_host:
+        if self._redirects.changed_host:
             return self._moved_host(f"says {quote(notice.text)}")
         if self._document.refresh or self._document.has(_PLACEHOLDER):
             return None
-        if excuse := self._opening(vocabulary.EXCUSE):
+        if excuse := self._opening_match(vocabulary.EXCUSE):
             detail = f"the page says {quote(excuse)}, which need not mean that the job closed"
             return Observation(Outcome.UNCLEAR, "doubtful_notice", detail)
         return Observation(Outcome.GONE, "soft_404", f"the page says {quote(notice.text)}")
 
-    def _doubted(self) -> Observation | None:
-        if self._doubt is None:
+    def _doubtful_notice(self) -> Observation | None:
+        if self._doubtful is None:
             return None
-        detail = f"the page says {quote(self._doubt.text)}, but not clearly as this job's notice"
+        detail = f"the page says {quote(self._doubtful.text)}, but not clearly as this job's notice"
         return Observation(Outcome.UNCLEAR, "doubtful_notice", detail)
 
     def _is_still_loading(self) -> bool:
         """A shell may hold every message it could show, until its script picks one."""
-        if self._notice is None or self.sighting.shown:
+        if self._notice is None or self.job.visible:
             return False
         if self._notice.final and len(self._document.content) > _OPENING_LINES:
             return False
-        return self._opening(vocabulary.LOADING) is not None
+        return self._opening_match(vocabulary.LOADING) is not None
 
     def _moved_host(self, answer: str) -> Observation:
-        detail = f"redirected to {self._route.landed.host}, which {answer}; the site may have moved"
+        host = self._redirects.destination.host
+        detail = f"redirected to {host}, which {answer}; the site may have moved"
         return Observation(Outcome.UNCLEAR, "moved_host", detail)
 
-    def _other_job(self) -> bool:
+    def _shows_other_job(self) -> bool:
         """Whether the page shows a job, but not the one asked for."""
-        seen = [job.title for job in (self.sighting.marked_up, self.sighting.shown) if job]
-        route = self._route
+        seen = [job.title for job in (self.job.markup, self.job.visible) if job]
+        redirects = self._redirects
         if not seen:
             return False
         if self._title:
             # Under another number, a title that is only much the same is another job's.
-            matches = same_title if route.to_other_number else similar_title
+            matches = same_title if redirects.to_other_number else similar_title
             return not any(matches(self._title, one) for one in seen)
-        if not route.moved or any(map(route.asked.names, seen)):
+        if not redirects.moved or any(map(redirects.requested.names, seen)):
             return False
-        return route.to_other_number or bool(route.asked.slug) or route.landed.is_board
+        return (
+            redirects.to_other_number
+            or bool(redirects.requested.slug)
+            or redirects.destination.is_board
+        )
 
-    def _seen(self) -> Observation | None:
-        seen = self.sighting.title
+    def _job_present(self) -> Observation | None:
+        seen = self.job.title
         if seen is None:
             return None
-        if self._other_job():
-            if self._route.moved and self._route.landed.is_board:
+        if self._shows_other_job():
+            if self._redirects.moved and self._redirects.destination.is_board:
                 return None
             return Observation(Outcome.UNCLEAR, "different_job", f"the page shows {quote(seen)}")
-        if self.sighting.marked_up:
+        if self.job.markup:
             detail = f"the page carries the JobPosting {quote(seen)}"
             return Observation(Outcome.OPEN, "job_markup", detail)
         detail = f"the page shows {quote(seen)} and its description"
         return Observation(Outcome.OPEN, "job_shown", detail)
 
     def _no_job_here(self) -> Observation:
-        document, route = self._document, self._route
-        if route.moved and (stated := complete_list_without(document, route, self._title)):
+        document, redirects = self._document, self._redirects
+        if redirects.moved and (stated := complete_list_without(document, redirects, self._title)):
             detail = f"redirected to a complete list without this job: {quote(stated)}"
             return Observation(Outcome.GONE, "absent_from_list", detail)
         rule, detail = self._why_unclear()
         return Observation(Outcome.UNCLEAR, rule, detail)
 
     def _why_unclear(self) -> tuple[str, str]:
-        document, route = self._document, self._route
-        if route.moved and (route.landed.is_board or self.sighting.is_list):
+        document, redirects = self._document, self._redirects
+        if redirects.moved and (redirects.destination.is_board or self.job.is_list):
             return "redirect_to_board", f"redirected to {quote(document.url)}, with no notice"
         if document.refresh:
             return "meta_refresh", f"the page sends browsers on to {quote(document.refresh)}"
-        if self.sighting.is_list:
+        if self.job.is_list:
             return "job_list", "the page is a list of jobs, not one job"
         is_thin = prose_weight(document.content, _SHELL_TEXT) < _SHELL_TEXT
         if is_thin and document.frames:
             return "embed_frame", f"the content is in a frame, {quote(document.frames[0])}"
         if is_shell(document):
             return "needs_javascript", "the page is an empty shell until its scripts run"
-        if route.moved:
+        if redirects.moved:
             return "redirect_to_board", f"redirected to {quote(document.url)}, with no notice"
         return "no_job_seen", "the page shows neither the job nor a notice about it"
 
 
 def is_shell(document: Document) -> bool:
     """Whether the page leaves its content to a script."""
-    if not document.has(_PROGRAM):
+    if not document.has(_SCRIPT):
         return False
     if document.has(MOUNT_POINT):
         return True
     if prose_weight(document.content, _SHELL_TEXT) >= _SHELL_TEXT:
         return False
-    pleas = [line.folded[:600] for line in document.content[:20]]
-    pleas += [fold(node.text()[:600]) for node in document.tree.tags("noscript")[:5]]
+    messages = [line.folded[:600] for line in document.content[:20]]
+    messages += [fold(node.text()[:600]) for node in document.tree.tags("noscript")[:5]]
     return len(document.content) <= 1 or any(
-        vocabulary.NEEDS_SCRIPT.search(text) or vocabulary.LOADING.match(text) for text in pleas
+        vocabulary.NEEDS_SCRIPT.search(text) or vocabulary.LOADING.match(text) for text in messages
     )

@@ -8,17 +8,17 @@ from selectolax.lexbor import LexborNode
 
 from stillopen.parsing.html.document import Document
 from stillopen.parsing.html.layout import Line
-from stillopen.parsing.html.visibility import is_named_hidden
+from stillopen.parsing.html.visibility import has_hidden_name
 from stillopen.verdicts import vocabulary
 from stillopen.verdicts.find_job import JobOnPage, has_apply_control, job_links, prose_weight
 from stillopen.verdicts.titles import similar_title
 
-_MOST_LINES = 1000
-_NEAR = 3
-_TOP = 4
-_A_DETAIL = 60
-_A_CAPTION = 100
-_WORDY = 400
+_MAX_LINES = 1000
+_NEARBY_LINES = 3
+_TOP_LINES = 4
+_SHORTEST_PROSE = 60
+_LONGEST_CAPTION = 100
+_WORDY_PAGE = 400
 _CARD = re.compile(r"card|item|teaser|tile|result|job|vacanc|opening|position|role|post")
 _NOTICE_BOX = re.compile(r"alert|notice|banner|flash|status|badge|closed|expired|filled|warning")
 
@@ -26,13 +26,13 @@ _NOTICE_BOX = re.compile(r"alert|notice|banner|flash|status|badge|closed|expired
 class Position:
     """Lines are given by their index in `lines`."""
 
-    def __init__(self, document: Document, sighting: JobOnPage, title: str) -> None:
+    def __init__(self, document: Document, job: JobOnPage, title: str) -> None:
         self._document = document
-        self._sighting = sighting
-        self._shown = sighting.shown
+        self._job = job
+        self._visible = job.visible
         self._title = title
-        self.lines = document.content[:_MOST_LINES]
-        heading = self._shown and self._shown.heading
+        self.lines = document.content[:_MAX_LINES]
+        heading = self._visible and self._visible.heading
         self.title_at = next((at for at, line in enumerate(self.lines) if line is heading), None)
 
     @cached_property
@@ -41,27 +41,27 @@ class Position:
 
     @cached_property
     def is_wordy(self) -> bool:
-        return prose_weight(self.lines, _WORDY) >= _WORDY
+        return prose_weight(self.lines, _WORDY_PAGE) >= _WORDY_PAGE
 
     def leads_page(self, index: int) -> bool:
         """Whether the line is what a page without a job mainly has to say."""
         before = self.lines[:index]
-        if self._sighting.is_list:
+        if self._job.is_list:
             entries = {id(entry) for entry in job_links(self._document)}
             if any(id(one) in entries for one in before):
                 return False
-        is_early = sum(not one.href for one in before) < _TOP
+        is_early = sum(not one.href for one in before) < _TOP_LINES
         return self.lines[index].heading == 1 or is_early or not self.is_wordy
 
     def follows_prose(self, index: int) -> bool:
         """Whether a description, or text as long as one, has begun above it."""
         start = 0 if self.title_at is None else self.title_at + 1
-        return prose_weight(self.lines[start:index], _A_DETAIL) >= _A_DETAIL
+        return prose_weight(self.lines[start:index], _SHORTEST_PROSE) >= _SHORTEST_PROSE
 
     def is_by_title(self, index: int) -> bool:
-        if self.title_at is None or abs(index - self.title_at) > _NEAR:
+        if self.title_at is None or abs(index - self.title_at) > _NEARBY_LINES:
             return False
-        return all(len(one.text) < _A_DETAIL for one in self.lines[self.title_at + 1 : index])
+        return all(len(one.text) < _SHORTEST_PROSE for one in self.lines[self.title_at + 1 : index])
 
     def is_styled_as_notice(self, index: int) -> bool:
         for node in _ancestry(self.lines[index].node, 2):
@@ -81,11 +81,11 @@ class Position:
         return box is not None and any(
             box.mem_id in {node.mem_id for node in _ancestry(one.node, 3)}
             for one in self.lines[max(start, index - 10) : index]
-            if len(one.text) >= _A_DETAIL or one.in_list
+            if len(one.text) >= _SHORTEST_PROSE or one.in_list
         )
 
-    def is_named_hidden(self, index: int) -> bool:
-        return any(is_named_hidden(node.attributes) for node in self._own_boxes(index))
+    def has_hidden_name(self, index: int) -> bool:
+        return any(has_hidden_name(node.attributes) for node in self._own_boxes(index))
 
     def may_be_hidden(self, index: int) -> bool:
         return any(map(self._document.styles.may_hide, self._own_boxes(index)))
@@ -95,7 +95,7 @@ class Position:
         boxes = {node.mem_id for node in self._own_boxes(index)}
         following = [one for one in self.lines[index + 1 : index + 2] if one.heading]
         return any(
-            len(other.text) <= _A_CAPTION
+            len(other.text) <= _LONGEST_CAPTION
             and (other.heading or other.href or self._is_label(other, self.lines[index]))
             and not vocabulary.NEUTRAL_CAPTION.search(other.folded)
             and not similar_title(self._title, other.text)
@@ -106,11 +106,11 @@ class Position:
     def is_in_card(self, index: int) -> bool:
         """Whether the line shares a small box with some other job's title."""
         line = self.lines[index]
-        first = max(index - _NEAR, 0)
-        for other in self.lines[first : index + _NEAR]:
+        first = max(index - _NEARBY_LINES, 0)
+        for other in self.lines[first : index + _NEARBY_LINES]:
             if (
                 other is line
-                or len(other.text) > _A_CAPTION
+                or len(other.text) > _LONGEST_CAPTION
                 or similar_title(self._title, other.text)
             ):
                 continue
@@ -122,15 +122,15 @@ class Position:
             box = _common_box(line.node, other.node)
             if box is None or self._holds_own_heading(box):
                 continue
-            if _is_repeated(box) and (is_role or self._shown or box.tag in ("li", "tr")):
+            if _is_repeated(box) and (is_role or self._visible or box.tag in ("li", "tr")):
                 return True
-            if is_role and self._shown and (other.href or other.heading):
+            if is_role and self._visible and (other.href or other.heading):
                 return True
         return False
 
     def _holds_own_heading(self, box: LexborNode) -> bool:
-        if self._shown and self._shown.heading:
-            return box.mem_id in {node.mem_id for node in _ancestry(self._shown.heading.node, 50)}
+        if self._visible and self._visible.heading:
+            return box.mem_id in {node.mem_id for node in _ancestry(self._visible.heading.node, 50)}
         return box.tag in ("body", "main") or box.css_first("h1") is not None
 
     def _is_label(self, other: Line, line: Line) -> bool:
@@ -145,9 +145,9 @@ class Position:
         return list(takewhile(lambda box: not self._holds_own_heading(box), around))
 
 
-def _ancestry(node: LexborNode, most: int) -> list[LexborNode]:
+def _ancestry(node: LexborNode, limit: int) -> list[LexborNode]:
     nodes = [node]
-    while len(nodes) < most and (parent := nodes[-1].parent) is not None:
+    while len(nodes) < limit and (parent := nodes[-1].parent) is not None:
         nodes.append(parent)
     return nodes
 

@@ -13,7 +13,7 @@ _IDENTIFIER = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}|\d{3,}")
 _TRACKING = re.compile(r"utm_|gclid|fbclid|mc_|ref=|source=|src=|lang=|locale=|trk")
 
 
-class Address:
+class UrlParts:
     def __init__(self, url: str) -> None:
         try:
             parts = urlsplit(url)
@@ -51,50 +51,57 @@ class Address:
 
     def names(self, title: str) -> bool:
         """Whether the address spells out most of this title."""
-        wanted = set(title_words(title))
-        spelled = {word for part in self.segments for word in title_words(part.replace("_", " "))}
-        return bool(wanted) and len(wanted & spelled) > len(wanted) / 2
+        in_title = set(title_words(title))
+        in_path = {word for part in self.segments for word in title_words(part.replace("_", " "))}
+        return bool(in_title) and len(in_title & in_path) > len(in_title) / 2
 
-    def same_as(self, other: "Address") -> bool:
+    def same_as(self, other: "UrlParts") -> bool:
         mine = (self.host, self.segments, self._own_query)
         return mine == (other.host, other.segments, other._own_query)
 
 
 class Redirects:
     def __init__(self, response: Response) -> None:
-        self.asked = Address(response.requested_url)
-        self.landed = Address(response.url) if response.history else self.asked
-        self.changed_host = self.asked.host != self.landed.host
+        self.requested = UrlParts(response.requested_url)
+        self.destination = UrlParts(response.url) if response.history else self.requested
+        self.changed_host = self.requested.host != self.destination.host
         # What the job's own address holds, such as a job numbered 404, says nothing.
-        self._new_segments = [one for one in self.landed.segments if one not in self.asked.segments]
-        self._new_query = [pair for pair in self.landed.query if pair not in self.asked.query]
+        self._new_segments = [
+            one for one in self.destination.segments if one not in self.requested.segments
+        ]
+        self._new_query = [
+            pair for pair in self.destination.query if pair not in self.requested.query
+        ]
 
     @property
     def moved(self) -> bool:
         """Redirected to an address that no longer carries the job's number or name."""
-        if self.asked.same_as(self.landed):
+        if self.requested.same_as(self.destination):
             return False
-        if identifiers := self.asked.identifiers:
-            return not identifiers & self.landed.identifiers
-        return not self.asked.segments or self.asked.segments[-1] not in self.landed.segments
+        if identifiers := self.requested.identifiers:
+            return not identifiers & self.destination.identifiers
+        return (
+            not self.requested.segments
+            or self.requested.segments[-1] not in self.destination.segments
+        )
 
     @property
     def to_other_number(self) -> bool:
         """Another host numbers its jobs in its own way, so that does not count."""
-        numbered = bool(self.asked.identifiers and self.landed.identifiers)
+        numbered = bool(self.requested.identifiers and self.destination.identifiers)
         return numbered and self.moved and not self.changed_host
 
     @property
     def to_sign_in(self) -> bool:
-        by_host = self.changed_host and vocabulary.SIGN_IN_HOST.match(self.landed.host)
+        by_host = self.changed_host and vocabulary.SIGN_IN_HOST.match(self.destination.host)
         return bool(by_host) or any(map(vocabulary.SIGN_IN_ROUTE.fullmatch, self._new_segments))
 
     @property
-    def to_stopover(self) -> bool:
+    def to_interstitial(self) -> bool:
         """To a page that means to send the browser back, as a cookie check does."""
-        back = "/".join(self.asked.segments)
+        back = "/".join(self.requested.segments)
         returns = any(vocabulary.RETURN_QUERY.match(one) and back in one for one in self._new_query)
-        return returns and self.landed.segments != self.asked.segments
+        return returns and self.destination.segments != self.requested.segments
 
     @property
     def to_outage(self) -> bool:
@@ -102,7 +109,7 @@ class Redirects:
 
     @property
     def to_not_found(self) -> bool:
-        if any(re.search("session|token|password", part) for part in self.landed.segments):
+        if any(re.search("session|token|password", part) for part in self.destination.segments):
             return False
         # A flag on the job's own address may be about a form on it.
         flagged = self.moved and any(map(vocabulary.NOT_FOUND_QUERY.fullmatch, self._new_query))

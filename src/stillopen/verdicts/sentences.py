@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from stillopen.parsing.text import words
 from stillopen.verdicts.languages import (
     LANGUAGES,
-    WHOLE_NOTICE_DOUBTS,
-    WHOLE_NOTICE_KEYS,
-    WHOLE_NOTICE_LEADS,
-    WHOLE_NOTICES,
+    NOTICE_PATTERNS,
+    PATTERN_DOUBTS,
+    PATTERN_KEYWORDS,
+    PATTERN_PREFIXES,
     Language,
 )
 from stillopen.verdicts.vocabulary import NO
 
-_LONGEST = 300
+_LONGEST_SENTENCE = 300
 _LONGEST_BADGE = 4
 _SENTENCE = re.compile(r"(?:[^.!?。！？]|[.!?](?=\w))++[.!?。！？]*+")
 _QUOTED = re.compile(r"""["“„«「][^"“”„«»「」]*+["”“»」]|(?<!\w)'[^']*+'(?!\w)""")
@@ -54,7 +54,7 @@ class Claim:
     """Its subject is the page, not a job."""
     final: bool
     """Filled, expired or "no longer", as opposed to "not found", which an outage also says."""
-    pointed: bool
+    definite: bool
     """It says "this job", or "the job you asked for"."""
     qualified: bool
     """Words that we do not know stand around it, so it may be about some other job or time."""
@@ -70,19 +70,19 @@ def may_claim(folded: str) -> bool:
     return (
         not _STATES.isdisjoint(words(folded))
         or any(map(folded.__contains__, _OLD_WORDS))
-        or (not folded.isascii() and WHOLE_NOTICE_KEYS.search(folded) is not None)
+        or (not folded.isascii() and PATTERN_KEYWORDS.search(folded) is not None)
     )
 
 
 def read_claim(folded: str, title: str = "") -> Claim | None:
     """`title` is the job's folded title, which may stand as the subject."""
-    if len(folded) > _LONGEST or "?" in folded or not may_claim(folded):
+    if len(folded) > _LONGEST_SENTENCE or "?" in folded or not may_claim(folded):
         return None
     if title and title in folded:
         folded = re.sub(rf"""["“„«']?\b{re.escape(title)}(?!\w)["”“»']?""", f" {_TITLE} ", folded)
     folded = _QUOTED.sub(" _quoted_ ", folded)
     claims = [claim for language in _languages_of(folded) for claim in _claims(folded, language)]
-    claims += _whole_claims(folded)
+    claims += _pattern_claims(folded)
     return min(claims, key=lambda one: (one.about_page, one.qualified, not one.final), default=None)
 
 
@@ -136,7 +136,7 @@ def _claim_at(tokens: list[str], state: int, language: Language) -> Claim | None
     is_page = not is_job and not is_period and not clause.isdisjoint(language.pages)
     if not (is_job or is_period or is_page):
         return None
-    pointed = is_job and not clause.isdisjoint(language.this)
+    definite = is_job and not clause.isdisjoint(language.this)
     negated = not clause.isdisjoint(language.nots)
     final = not clause.isdisjoint(language.anymore)
 
@@ -146,15 +146,15 @@ def _claim_at(tokens: list[str], state: int, language: Language) -> Claim | None
         if negated or is_page or not clause.isdisjoint(language.becoming):
             return None
         final = True
-    elif not negated or not (final or pointed or (word in language.found and not is_period)):
+    elif not negated or not (final or definite or (word in language.found and not is_period)):
         return None
-    names_employer = word in language.taking and pointed
+    names_employer = word in language.taking and definite
     if qualified and not names_employer and not _opens_with_subject(tokens[start:state], language):
         return None
     # "This page is no longer available" is also what a site says when it has moved.
     final = final and not is_page
     return Claim(
-        is_page, final, pointed, qualified or by_someone, about_period=is_period and not is_job
+        is_page, final, definite, qualified or by_someone, about_period=is_period and not is_job
     )
 
 
@@ -214,14 +214,14 @@ def _is_date(tokens: list[str], language: Language) -> bool:
     return has_number and len(named) <= 2 and (len(tokens) <= 3 or tokens[-1][0].isdigit())
 
 
-def _whole_claims(folded: str) -> Iterator[Claim]:
-    if not WHOLE_NOTICE_KEYS.search(folded) or WHOLE_NOTICE_DOUBTS.search(folded):
+def _pattern_claims(folded: str) -> Iterator[Claim]:
+    if not PATTERN_KEYWORDS.search(folded) or PATTERN_DOUBTS.search(folded):
         return
     for clause in _DENSE_CLAUSE.findall(folded):
-        found = WHOLE_NOTICES.search(clause)
+        found = NOTICE_PATTERNS.search(clause)
         if found and not clause[found.end() :].strip():
             lead = clause[: found.start()].replace(_TITLE, "").lstrip()
-            qualified = WHOLE_NOTICE_LEADS.fullmatch(lead) is None
+            qualified = PATTERN_PREFIXES.fullmatch(lead) is None
             yield Claim(
-                False, final=True, pointed=bool(lead) and not qualified, qualified=qualified
+                False, final=True, definite=bool(lead) and not qualified, qualified=qualified
             )

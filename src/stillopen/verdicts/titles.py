@@ -18,9 +18,9 @@ def title_words(title: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1024)
 def _title_words(title: str) -> tuple[str, ...]:
-    every = words(fold(title))
-    telling = [TITLE_SHORTHAND.get(word, word) for word in every if word not in TITLE_NOISE]
-    return tuple(telling or every)
+    all_words = words(fold(title))
+    significant = [TITLE_SHORTHAND.get(word, word) for word in all_words if word not in TITLE_NOISE]
+    return tuple(significant or all_words)
 
 
 def title_parts(tab_title: str) -> list[str]:

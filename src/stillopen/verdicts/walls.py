@@ -117,16 +117,16 @@ WALLS = (
 
 
 # Walls are small apart from inline fonts and scripts, link to little and say little.
-_MOST_BYTES = 400_000
-_MOST_LINKS = 30
-_MOST_TEXT = 1500
-_A_LINE_OR_TWO = 160
+_MAX_BYTES = 400_000
+_MAX_LINKS = 30
+_MAX_TEXT = 1500
+_TERSE_TEXT = 160
 
 _HEADERS = [(name, start, wall.name) for wall in WALLS for name, start in wall.headers]
 _HEADLINES = {wall.name: re.compile("|".join(wall.headlines)) for wall in WALLS if wall.headlines}
 _WORDS = {wall.name: re.compile("|".join(wall.words)) for wall in WALLS if wall.words}
 
-_UNSEEN = re.compile(r"<(script|style|template|svg)\b|<!--")
+_CODE_START = re.compile(r"<(script|style|template|svg)\b|<!--")
 _TAG = re.compile(r"<[^<>]*>")
 _TITLE = re.compile(r"<title[^<>]*>([^<]{1,200})<")
 _HEADING = re.compile(r"<h[12][^<>]*>(.{1,300}?)</h", re.DOTALL)
@@ -143,7 +143,7 @@ def find_wall(response: Response) -> str | None:
         return "akamai"
 
     body = response.body
-    if not body or len(body) > _MOST_BYTES:
+    if not body or len(body) > _MAX_BYTES:
         return None
     opening = body[:200].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
     if opening.startswith((b"{", b"[")):
@@ -152,26 +152,26 @@ def find_wall(response: Response) -> str | None:
     is_html = opening.startswith(b"<") and (b"html" in opening or not opening.startswith(b"<?xml"))
     if not is_html and response.status < 400:
         return None
-    if b"JobPosting" in body or body.count(b"<a ") > _MOST_LINKS:
+    if b"JobPosting" in body or body.count(b"<a ") > _MAX_LINKS:
         return None
     return _wall_in_page(body.lower().decode(errors="replace"), refused=response.status >= 400)
 
 
 def _wall_in_page(source: str, *, refused: bool) -> str | None:
-    shown = _without_code(source)
-    text = _plain(shown)
-    if len(text) > _MOST_TEXT:
+    page = _without_code(source)
+    text = _plain(page)
+    if len(text) > _MAX_TEXT:
         return None
     headlines = [
         part.strip(" .…!?")
         for pattern in (_TITLE, _HEADING)
-        if (found := pattern.search(shown))
+        if (found := pattern.search(page))
         for part in _TITLE_PARTS.split(_plain(found[1]))
     ]
     # A form with a captcha, or a shell that loads the site's own program, is a served page.
-    is_terse = len(text) <= _A_LINE_OR_TWO and "<input" not in shown
-    tags = shown.replace("'", '"') if is_terse else ""
-    is_bare = not text and source.count("<script") <= 2 and "<div" not in shown
+    is_terse = len(text) <= _TERSE_TEXT and "<input" not in page
+    tags = page.replace("'", '"') if is_terse else ""
+    is_bare = not text and source.count("<script") <= 2 and "<div" not in page
     for wall in WALLS:
         marks = wall.markup + wall.beacons if is_bare else wall.markup
         if any(mark in source and mark not in text for mark in marks):
@@ -188,7 +188,7 @@ def _wall_in_page(source: str, *, refused: bool) -> str | None:
 def _without_code(source: str) -> str:
     kept = []
     position = 0
-    while found := _UNSEEN.search(source, position):
+    while found := _CODE_START.search(source, position):
         kept.append(source[position : found.start()])
         closer = f"</{found[1]}>" if found[1] else "-->"
         end = source.find(closer, found.end())
@@ -198,5 +198,5 @@ def _without_code(source: str) -> str:
 
 def _plain(markup: str) -> str:
     # The cut spares work on long pages, and keeps a huge numeric entity from reaching int().
-    text = " ".join(_TAG.sub(" ", markup).split())[: 2 * _MOST_TEXT]
+    text = " ".join(_TAG.sub(" ", markup).split())[: 2 * _MAX_TEXT]
     return " ".join(html.unescape(text).lower().replace("’", "'").split())

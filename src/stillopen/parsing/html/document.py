@@ -18,12 +18,12 @@ MOUNT_POINT = (
 )
 """Selects the empty element that a script will fill."""
 
-_SIGNATURES_WITHIN = 1000
+_SITE_NAME_LINES = 1000
 _CONTROL_CHARACTER = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _END = re.compile("</(?:body|html)", re.IGNORECASE)
 _REFRESH = re.compile(r"\s*\d{1,2}\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
-_FEED_ADDRESS = re.compile(r"(?:[./](?:rss|atom)|/feed|(?:feed|rss|atom|jobs)\.xml)/?(?:\?|$)")
+_FEED_URL = re.compile(r"(?:[./](?:rss|atom)|/feed|(?:feed|rss|atom|jobs)\.xml)/?(?:\?|$)")
 
 
 class UnreadableError(ValueError):
@@ -61,7 +61,7 @@ class Document:
         except TooDeepError:
             detail = f"the page is nested more than {MAX_DEPTH} deep"
             raise UnreadableError("too_complex", detail) from None
-        self.lines_but_menus: list[Line] = self._layout.lines
+        self.lines_without_menus: list[Line] = self._layout.lines
         self.content: list[Line] = self._layout.content
         self.styles = self._layout.styles
         self.ends_in_text = "<" in source[:200] and not source[-200:].rstrip().endswith(">")
@@ -72,7 +72,7 @@ class Document:
 
     @property
     def lines(self) -> list[Line]:
-        """All of them. Unlike `lines_but_menus`, they may be copies of those in `content`."""
+        """All of them. Unlike `lines_without_menus`, they may be copies of those in `content`."""
         return self._whole_layout.lines
 
     @cached_property
@@ -90,14 +90,14 @@ class Document:
         return " ".join(node.text()[:1000].split()) if node else ""
 
     @cached_property
-    def signatures(self) -> list[str]:
+    def site_names(self) -> list[str]:
         """The folded lines in which a site names itself: its home link and its copyright."""
-        lines = self.lines_but_menus[:_SIGNATURES_WITHIN]
+        lines = self.lines_without_menus[:_SITE_NAME_LINES]
         return [line.folded for line in lines if line.href == "/" or "©" in line.text]
 
     @cached_property
     def base(self) -> str:
-        return next(iter(self._addresses("base[href]", "href", self.url)), self.url)
+        return next(iter(self._urls("base[href]", "href", self.url)), self.url)
 
     @cached_property
     def links(self) -> tuple[Link, ...]:
@@ -111,23 +111,23 @@ class Document:
     @cached_property
     def frames(self) -> tuple[str, ...]:
         """Addresses of embedded pages, lazily loaded ones included."""
-        eager = self._addresses("iframe[src]:not(noscript *), frame[src]", "src", self.base)
-        return tuple(dict.fromkeys(eager + self._addresses("iframe", "data-src", self.base)))
+        eager = self._urls("iframe[src]:not(noscript *), frame[src]", "src", self.base)
+        return tuple(dict.fromkeys(eager + self._urls("iframe", "data-src", self.base)))
 
     @cached_property
     def scripts(self) -> tuple[str, ...]:
         """Addresses of loaded scripts, by which an embedded board gives its vendor away."""
-        return self._addresses("script[src]", "src", self.base)
+        return self._urls("script[src]", "src", self.base)
 
     @cached_property
     def feeds(self) -> tuple[str, ...]:
         selector = ", ".join(f'link[type="{kind}" i]' for kind in _FEED_TYPES)
-        linked = tuple(link.url for link in self.links if _FEED_ADDRESS.search(link.url))
-        return tuple(dict.fromkeys(self._addresses(selector, "href", self.base) + linked))
+        linked = tuple(link.url for link in self.links if _FEED_URL.search(link.url))
+        return tuple(dict.fromkeys(self._urls(selector, "href", self.base) + linked))
 
     @cached_property
     def canonical(self) -> str | None:
-        return next(iter(self._addresses('link[rel="canonical" i]', "href", self.base)), None)
+        return next(iter(self._urls('link[rel="canonical" i]', "href", self.base)), None)
 
     @cached_property
     def refresh(self) -> str | None:
@@ -137,11 +137,11 @@ class Document:
         return web_url(found[1], self.base) if found else None
 
     def ends_with(self, line: Line) -> bool:
-        return line is self.lines_but_menus[-1] and line.text == self.lines[-1].text
+        return line is self.lines_without_menus[-1] and line.text == self.lines[-1].text
 
     def has(self, selector: str) -> bool:
         return self.tree.css_first(selector) is not None
 
-    def _addresses(self, selector: str, attribute: str, base: str) -> tuple[str, ...]:
+    def _urls(self, selector: str, attribute: str, base: str) -> tuple[str, ...]:
         found = (web_url(node.attributes.get(attribute), base) for node in self.tree.css(selector))
         return tuple(dict.fromkeys(filter(None, found)))

@@ -25,9 +25,11 @@ _MAX_DEPTH = 16
 _MAX_ITEMS = 2000
 _MAX_MICRODATA_CHARACTERS = 10_000_000
 _MAX_MICRODATA_STEPS = 500_000
-_RICH = frozenset({"description", "responsibilities", "qualifications", "jobbenefits", "skills"})
+_HTML_PROPERTIES = frozenset(
+    {"description", "responsibilities", "qualifications", "jobbenefits", "skills"}
+)
 _VALUE_ATTRIBUTES = ("content", "datetime", "href", "src", "value")
-_WORTH_READING = re.compile(r"jobposting|@id", re.IGNORECASE)
+_RELEVANT_JSON_LD = re.compile(r"jobposting|@id", re.IGNORECASE)
 _SECTIONS = {
     "responsibilities": "Responsibilities",
     "qualifications": "Qualifications",
@@ -40,23 +42,25 @@ _SOCIAL_SITES = (
 )
 _REMOTE = any_of(r"telecommute|remote|anywhere|home.?office|work from home")
 _COUNTRY = re.compile(r"(?!Remote|Hybrid|On)[A-Z][a-zA-Z]+( [A-Z][a-z]+)?")
-_MOST_VALUES = 200
+_MAX_VALUES = 200
 _OPENING_LINES = 20
 
 
-def read_postings(document: Document, *, brief: bool = False) -> tuple[Posting, ...]:
+def read_postings(document: Document, *, verdict_only: bool = False) -> tuple[Posting, ...]:
     """The page's postings, in order, each once.
 
     `url` is the posting's own address: the one it states, else (among several) that of the
     visible link with its title, else the page's. `external_id` is its stated identifier, else
     `url`; sites often state one identifier for all their jobs, so it makes a poor key.
-    With `brief`, a lone posting has only what a verdict needs: its title and description.
+    With `verdict_only`, a lone posting has only what a verdict needs: its title and description.
     """
     items = Items(document.tree)
     postings: list[Posting] = []
     seen: dict[tuple[str, str, str | None], int] = {}
     for item in items.postings:
-        posting = _Reader(items, document).posting(item, brief and len(items.postings) == 1)
+        posting = _PostingReader(items, document).posting(
+            item, verdict_only and len(items.postings) == 1
+        )
         if posting is None:
             continue
         index = seen.setdefault((posting.title, posting.url, posting.location), len(postings))
@@ -72,7 +76,7 @@ def read_postings(document: Document, *, brief: bool = False) -> tuple[Posting, 
     return tuple(replace(one, external_id=one.external_id or one.url) for one in postings)
 
 
-def _key(title: str) -> str:
+def _title_key(title: str) -> str:
     return " ".join(words(fold(title)))
 
 
@@ -80,8 +84,8 @@ def _are_all_linked(postings: list[Posting], document: Document) -> bool:
     """Whether postings with one title are entries of a list, not the page's own job."""
     if not postings or (len(postings) == 1 and postings[0].description_html):
         return False
-    key = _key(postings[0].title)
-    shown = [line for line in document.content if _key(line.text[:200]) == key]
+    key = _title_key(postings[0].title)
+    shown = [line for line in document.content if _title_key(line.text[:200]) == key]
     return bool(shown) and all(line.href for line in shown)
 
 
@@ -89,18 +93,18 @@ def _with_visible_links(postings: list[Posting], document: Document) -> Iterator
     # By line, not by link: a card's link holds the place and the date as well as the title.
     addresses: dict[str, dict[str, None]] = {}
     own = set()
-    for line in document.lines_but_menus:
+    for line in document.lines_without_menus:
         if line.zone is Zone.FRAME:
             continue
         if line.heading == 1:
-            own.add(_key(line.text))
+            own.add(_title_key(line.text))
         elif line.href and (url := web_url(line.href, document.base)):
-            addresses.setdefault(_key(line.text), {})[url] = None
+            addresses.setdefault(_title_key(line.text), {})[url] = None
     for link in document.links:
-        addresses.setdefault(_key(link.text), {})[link.url] = None
+        addresses.setdefault(_title_key(link.text), {})[link.url] = None
     unused = {key: iter(urls) for key, urls in addresses.items()}
     for posting in postings:
-        key = _key(posting.title)
+        key = _title_key(posting.title)
         if posting.url == document.url and key in unused and key not in own:
             yield replace(posting, url=next(unused[key], posting.url))
         else:
@@ -114,7 +118,7 @@ class Items:
         for script in tree.tags("script"):
             if "ld+json" not in (script.attributes.get("type") or "").lower():
                 continue
-            if _WORTH_READING.search(text := script.text()):
+            if _RELEVANT_JSON_LD.search(text := script.text()):
                 self._normalise(parse_json_ld(text), 0)
         if tree.css_first('[itemtype*="JobPosting" i]'):
             self.postings += _microdata(tree)
@@ -135,12 +139,12 @@ class Items:
             return value
         item: Item = {}
         kinds: object = next(
-            (kind for key, kind in value.items() if _name(key) in ("@type", "type")), []
+            (kind for key, kind in value.items() if _local_name(key) in ("@type", "type")), []
         )
         if any(_is_posting(kind) for kind in (kinds if isinstance(kinds, list) else [kinds])):
             self.postings.append(item)
         for key, member in value.items():
-            item[_name(key)] = self._normalise(member, depth + 1)
+            item[_local_name(key)] = self._normalise(member, depth + 1)
         if isinstance(name := item.get("@id"), str) and len(item) > len(self._by_id.get(name, ())):
             self._by_id[name] = item
         # An ItemList often gives the address on the entry, not on the job inside it.
@@ -149,12 +153,12 @@ class Items:
         return item
 
 
-def _name(key: str) -> str:
+def _local_name(key: str) -> str:
     return key.rpartition("/")[2].rpartition(":")[2].strip().lower()
 
 
 def _is_posting(kind: object) -> bool:
-    return isinstance(kind, str) and _name(kind) == "jobposting"
+    return isinstance(kind, str) and _local_name(kind) == "jobposting"
 
 
 def _microdata(tree: LexborHTMLParser) -> list[Item]:
@@ -170,7 +174,7 @@ def _microdata(tree: LexborHTMLParser) -> list[Item]:
             steps += 1
         if steps > _MAX_MICRODATA_STEPS or characters > _MAX_MICRODATA_CHARACTERS:
             break
-        names = [_name(name) for name in (attributes.get("itemprop") or "").split()]
+        names = [_local_name(name) for name in (attributes.get("itemprop") or "").split()]
         value: Item | str
         if "itemscope" in attributes or "itemtype" in attributes:
             value = scopes[node.mem_id] = {}
@@ -196,19 +200,21 @@ def _value(node: LexborNode, names: list[str]) -> str:
     for attribute in _VALUE_ATTRIBUTES:
         if (value := attributes.get(attribute)) and (is_address or attribute != "href"):
             return value
-    return ((node.inner_html or "") if _RICH.intersection(names) else node.text()).strip()
+    return (
+        (node.inner_html or "") if _HTML_PROPERTIES.intersection(names) else node.text()
+    ).strip()
 
 
-class _Reader:
+class _PostingReader:
     def __init__(self, items: Items, document: Document) -> None:
         self._items = items
         self._document = document
 
-    def posting(self, item: Item, brief: bool) -> Posting | None:
+    def posting(self, item: Item, verdict_only: bool) -> Posting | None:
         title = self._text(item, "title") or self._text(item, "name")
         if title is None:
             return None
-        if brief:
+        if verdict_only:
             url, description = self._document.url, self._description(item)
             return Posting(external_id=url, title=title, url=url, description_html=description)
         employer = self._object(item, "hiringorganization")
@@ -222,7 +228,7 @@ class _Reader:
         kinds = " ".join(self._texts(item, "employmenttype"))
         return Posting(
             external_id=self._text(self._object(item, "identifier"), "value")
-            or next(filter(None, map(plain_text, self._all(item, "identifier"))), ""),
+            or next(filter(None, map(plain_text, self._values(item, "identifier"))), ""),
             title=title,
             url=self._own_url(item, websites),
             company=company,
@@ -242,10 +248,10 @@ class _Reader:
             expires_at=timestamp(self._text(item, "validthrough"), end_of_day=True),
         )
 
-    def _all(self, item: Item, key: str) -> list[object]:
+    def _values(self, item: Item, key: str) -> list[object]:
         """A property's values: any of them may be given once or as a list."""
         value = item.get(key)
-        values = value[:_MOST_VALUES] if isinstance(value, list) else [value]
+        values = value[:_MAX_VALUES] if isinstance(value, list) else [value]
         return [
             one["@value"] if isinstance(one, dict) and "@value" in one else self._items.resolve(one)
             for one in values
@@ -253,11 +259,11 @@ class _Reader:
         ]
 
     def _object(self, item: Item, key: str) -> Item:
-        return next((value for value in self._all(item, key) if isinstance(value, dict)), {})
+        return next((value for value in self._values(item, key) if isinstance(value, dict)), {})
 
     def _texts(self, item: Item, key: str) -> Iterator[str]:
-        for value in self._all(item, key):
-            names = self._all(value, "name") if isinstance(value, dict) else [value]
+        for value in self._values(item, key):
+            names = self._values(value, "name") if isinstance(value, dict) else [value]
             if names and (text := plain_text(names[0])):
                 yield text
 
@@ -265,7 +271,7 @@ class _Reader:
         return next(self._texts(item, key), None)
 
     def _urls(self, item: Item, key: str) -> Iterator[str]:
-        for value in self._all(item, key):
+        for value in self._values(item, key):
             if isinstance(value, dict):
                 value = self._text(value, "url") or value.get("contenturl") or value.get("@id")
             if not isinstance(value, str):
@@ -283,9 +289,9 @@ class _Reader:
         return self._document.url
 
     def _description(self, item: Item) -> str | None:
-        parts = list(dict.fromkeys(filter(None, map(rich_text, self._all(item, "description")))))
+        parts = list(dict.fromkeys(filter(None, map(rich_text, self._values(item, "description")))))
         for key, heading in _SECTIONS.items():
-            values = [value for value in self._all(item, key) if isinstance(value, str)]
+            values = [value for value in self._values(item, key) if isinstance(value, str)]
             if len(values) > 1:
                 entries = filter(None, map(plain_text, values))
                 values = [f"<ul>{''.join(f'<li>{html.escape(one)}</li>' for one in entries)}</ul>"]
@@ -295,13 +301,13 @@ class _Reader:
         return "".join(parts) or None
 
     def _places(self, item: Item, company: str | None) -> tuple[Place, ...]:
-        given = self._all(item, "joblocation")
+        given = self._values(item, "joblocation")
         pairs = [
             (self._text(value, "name"), self._place(address, company))
             if isinstance(value, dict)
             else (None, self._place(value, company))
             for value in given
-            for address in (isinstance(value, dict) and self._all(value, "address")) or [value]
+            for address in (isinstance(value, dict) and self._values(value, "address")) or [value]
         ]
         # One address repeated under different names is a template's mistake: the names are true.
         by_name = len({name for name, _ in pairs}) > 1 and len({place for _, place in pairs}) == 1
@@ -347,11 +353,13 @@ class _Reader:
     def _salary(self, item: Item) -> tuple[Salary | None, str | None]:
         outer = self._object(item, "basesalary")
         inner = self._object(outer, "value")
-        given = self._all(inner, "value") or self._all(outer, "value")
-        value = next(iter(given or self._all(item, "basesalary")), None)
+        given = self._values(inner, "value") or self._values(outer, "value")
+        value = next(iter(given or self._values(item, "basesalary")), None)
         text = plain_text(value) if isinstance(value, str) else None
         low, high = (
-            job_terms.amounts(next(iter(self._all(inner, key) or self._all(outer, key)), None))[0]
+            job_terms.amounts(
+                next(iter(self._values(inner, key) or self._values(outer, key)), None)
+            )[0]
             for key in ("minvalue", "maxvalue")
         )
         if low is None and high is None:

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from stillopen.parsing.html.limits import MAX_DEPTH
 from stillopen.parsing.html.visibility import (
-    TELLING_ATTRIBUTES,
+    VISIBILITY_ATTRIBUTES,
     Attributes,
     Styles,
     Zone,
@@ -32,8 +32,8 @@ _ZONE_TAGS = {
     "blockquote": Zone.FOLDED,
     "pre": Zone.FOLDED,
 }
-_TELLING = TELLING_ATTRIBUTES | {"open", "disabled"}
-_LONGEST_REMEMBERED = 300
+_RELEVANT_ATTRIBUTES = VISIBILITY_ATTRIBUTES | {"open", "disabled"}
+_LONGEST_CACHED_CLASS = 300
 _WITHOUT_TEXT = word_set(
     "script style template noscript svg select datalist textarea iframe object canvas video audio "
     "title meta link img s del strike -comment input br"
@@ -41,7 +41,7 @@ _WITHOUT_TEXT = word_set(
 # Looking a member up on its enum takes as long as a call.
 _MAIN, _FOLDED, _CONTROL = Zone.MAIN, Zone.FOLDED, Zone.CONTROL
 _ELSEWHERE, _FRAME = Zone.ELSEWHERE, Zone.FRAME
-_SHORT = 60
+_SHORT_LINE = 60
 
 
 class Traits(Struct, frozen=True):
@@ -195,7 +195,7 @@ class Layout:
         traits = traits_of("button", attributes)
         if not (traits.hidden or (traits.names and self.styles.hide(node, traits.names))):
             self._end_line(context, depth)
-            self._add_own(attributes.get("value") or "")
+            self._add_element_text(attributes.get("value") or "")
             self._end_line(_enter(node, "button", traits, context), depth)
 
     def _stands_apart(self, node: LexborNode, tag: str, after_element: bool) -> bool:
@@ -204,7 +204,11 @@ class Layout:
             return False
         first = node.first_child
         is_capital = first is not None and (first.text_content or "").lstrip()[:1].isupper()
-        return is_capital and len(self._pieces) < 8 and len("".join(self._pieces).strip()) < _SHORT
+        return (
+            is_capital
+            and len(self._pieces) < 8
+            and len("".join(self._pieces).strip()) < _SHORT_LINE
+        )
 
     def _add(self, text: str) -> None:
         """Text that is not all spaces."""
@@ -216,7 +220,7 @@ class Layout:
         elif text.strip(" \t\r\n|·•/>»,-"):
             self._has_plain_text = True
 
-    def _add_own(self, text: str) -> None:
+    def _add_element_text(self, text: str) -> None:
         """Text that stands for an element."""
         if self._href:
             self._link_pieces.append(text)
@@ -229,7 +233,7 @@ class Layout:
         # A break before a small letter only wraps a sentence.
         after = node.next
         if after is not None and (after.text_content or "").lstrip()[:1].islower():
-            self._add_own(" ")
+            self._add_element_text(" ")
         else:
             self._end_line(context, depth)
 
@@ -250,7 +254,7 @@ class Layout:
             self._section = None
         if (
             zone is _MAIN
-            and len(text) <= _SHORT
+            and len(text) <= _SHORT_LINE
             and heading != 1
             and (heading or not (href or context.in_list))
             and OTHER_SECTION.match(folded)
@@ -289,22 +293,22 @@ def _enter(node: LexborNode, tag: str, traits: Traits, outer: _Context) -> _Cont
 
 def traits_of(tag: str, attributes: Attributes) -> Traits:
     classes = attributes.get("class") or ""
-    if len(classes) <= _LONGEST_REMEMBERED and _TELLING.isdisjoint(attributes):
-        return _of_classed(tag, classes)
-    return _read(tag, attributes)
+    if len(classes) <= _LONGEST_CACHED_CLASS and _RELEVANT_ATTRIBUTES.isdisjoint(attributes):
+        return _class_traits(tag, classes)
+    return _read_traits(tag, attributes)
 
 
 @lru_cache(maxsize=256)
 def bare_traits(tag: str) -> Traits:
-    return _read(tag, {})
+    return _read_traits(tag, {})
 
 
 @lru_cache(maxsize=8192)
-def _of_classed(tag: str, classes: str) -> Traits:
-    return _read(tag, {"class": classes})
+def _class_traits(tag: str, classes: str) -> Traits:
+    return _read_traits(tag, {"class": classes})
 
 
-def _read(tag: str, attributes: Attributes) -> Traits:
+def _read_traits(tag: str, attributes: Attributes) -> Traits:
     hidden = is_hidden(attributes) if attributes else False
     is_heading = attributes.get("role") == "heading"
     return Traits(

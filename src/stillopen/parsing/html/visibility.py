@@ -76,7 +76,7 @@ _SCRIPTED = frozenset(
     | {"data-ng-if", "data-ng-show", "ng-switch-when", "data-bind", "popover", "inert"}
     | {"x-if", "*ngif", "data-if", "data-show", "data-show-if", "data-show-when", "data-visible-if"}
 )
-TELLING_ATTRIBUTES = _SCRIPTED | {"id", "style", "hidden", "role", "aria-hidden"}
+VISIBILITY_ATTRIBUTES = _SCRIPTED | {"id", "style", "hidden", "role", "aria-hidden"}
 """All that `is_hidden` and `zone_of` read, besides the class."""
 
 _CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
@@ -92,9 +92,9 @@ _CSS_FADES = re.compile(
 )
 _STEP = re.compile(r"(?:\[[^\]]*+\]|[^\s>])++")
 _LAST_NAME = re.compile(r"[.#][\w-]+$")
-_MOST_QUERIES = 50
-_MOST_CSS = 1_000_000
-_MOST_CSS_REMEMBERED = 100_000
+_MAX_QUERIES = 50
+_MAX_CSS = 1_000_000
+_MAX_CACHED_CSS = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +127,7 @@ def _read_rules(css: str) -> _Rules:
 
 
 # A site's pages carry the same styles.
-_remembered_rules = lru_cache(maxsize=256)(_read_rules)
+_cached_rules = lru_cache(maxsize=256)(_read_rules)
 
 
 class Styles:
@@ -138,10 +138,10 @@ class Styles:
         self._queries = 0
         self.matched: set[int] = set()
         # A query walks the whole tree, so each waits until its last class or id turns up.
-        self._turned_up: set[str] = set()
+        self._queried_names: set[str] = set()
         css = "".join(style.text() for style in tree.tags("style") if _is_for_screens(style))
-        read = _remembered_rules if len(css) <= _MOST_CSS_REMEMBERED else _read_rules
-        self._rules = read(css[:_MOST_CSS])
+        read = _cached_rules if len(css) <= _MAX_CACHED_CSS else _read_rules
+        self._rules = read(css[:_MAX_CSS])
         self.names = self._rules.all_names
         """While nothing is `matched`, only an element with one of these can be hidden."""
         for selector in self._rules.others:
@@ -151,8 +151,8 @@ class Styles:
         for name in filter(self.names.__contains__, names):
             if name in self._rules.names:
                 return True
-            if name not in self._turned_up:
-                self._turned_up.add(name)
+            if name not in self._queried_names:
+                self._queried_names.add(name)
                 for selector in self._rules.by_last_name[name]:
                     self._query(selector)
         return node.mem_id in self.matched if self.matched else False
@@ -163,7 +163,7 @@ class Styles:
 
     def _query(self, selector: str) -> None:
         self._queries += 1
-        if self._queries > _MOST_QUERIES:
+        if self._queries > _MAX_QUERIES:
             return
         # Each step of a selector multiplies the cost of matching it in a deep tree. Dropping the
         # outer ones can only hide more.
@@ -210,24 +210,24 @@ def is_hidden(attributes: Attributes) -> bool | None:
         return False
     if "hidden" in attributes or (style and _HIDING_STYLE.search(style)):
         return True
-    hides, shows = _class_says((attributes.get("class") or "")[:1000])
+    hides, shows = _hides_and_shows((attributes.get("class") or "")[:1000])
     if shows or (style and "display" in style):
         return False
     return hides or None
 
 
-def is_named_hidden(attributes: Attributes) -> bool:
+def has_hidden_name(attributes: Attributes) -> bool:
     """Whether its names suggest that a stylesheet which we do not fetch hides it."""
     if any(attributes.get(name, "unset") in values for name, values in _HIDING_STATES.items()):
         return True
     classes = (attributes.get("class") or "")[:1000]
-    if _class_says(classes)[1] or "display" in (attributes.get("style") or ""):
+    if _hides_and_shows(classes)[1] or "display" in (attributes.get("style") or ""):
         return False
     return _HIDING_NAME.search(classes.lower()) is not None
 
 
 @lru_cache(maxsize=4096)
-def _class_says(classes: str) -> tuple[bool, bool]:
+def _hides_and_shows(classes: str) -> tuple[bool, bool]:
     names = classes.lower().split()
     return any(map(_HIDING_CLASS.fullmatch, names)), any(map(_SHOWING_CLASS.fullmatch, names))
 
@@ -253,7 +253,7 @@ def _zone_named(names: str) -> Zone | None:
     for zone, pattern in _ZONE_CLASSES:
         if pattern.search(names):
             return zone
-    if _class_says(names)[1]:
+    if _hides_and_shows(names)[1]:
         return None
     if _POP_UP.search(names):
         return Zone.ELSEWHERE

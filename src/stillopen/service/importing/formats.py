@@ -26,21 +26,21 @@ _SEPARATORS = ("\t", ";", ",", "|")
 _SMALL_WORKBOOK = 20_000_000
 _LINK = re.compile(r'=\s*HYPERLINK\(\s*"([^"]+)"|\[[^]]*]\((https?://\S+)\)$', re.IGNORECASE)
 # After a bullet, a number or a name.
-_LISTED = re.compile(
+_LIST_ITEM = re.compile(
     r"(?:[-*•]|\d+[.)]|[^/#]{1,100}(?::|\s[-–—]|\s|(?=\shttps?://)))\s+"
     r"((?:https?://)?(?:[\w-]+\.)+[a-z]{2,}(?:/\S*)?)"
 )
 _JSON_START = re.compile(r'(?:[\ufeff\x1e\s]*(?:#|//|```)[^\n]*\n)*[\ufeff\x1e\s]*[{\[]\s*["{\[\]]')
 _NOT_TEXT = "is not text, CSV, xlsx or JSON Lines; save it as .xlsx or as UTF-8 text"
 # Latin-1 takes the five bytes that Windows-1252 leaves undefined.
-_PREFERRED = ["utf_8", "cp1252", "latin_1"]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_PREFERRED_ENCODINGS = ["utf_8", "cp1252", "latin_1"]
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 # Characters whose UTF-8 bytes do not turn up by chance in Windows-1252: a Latin letter, a symbol,
 # an emoji, a byte-order mark, or any two in a row.
 _SURELY_UTF8 = re.compile(
     r"[\x80-\u021b\u1e00-\u27bf\ufeff\U0001f000-\U0001faff]|[^\x00-\x7f\udc80-\udcff]{2}"
 )
-_REFUSED = {
+_UNSUPPORTED_FORMATS = {
     b"\xd0\xcf\x11\xe0": "is an old or password-protected Excel file; save it as .xlsx or .csv",
     b"%PDF": "is a PDF; save the list as .xlsx, .csv or text",
     b"\x1f\x8b": "is compressed; unpack it first",
@@ -51,7 +51,7 @@ def tables_in(file: IO[bytes]) -> Iterator[Iterator[Cells]]:
     """Each sheet of a workbook, or the one table of any other file. `file` must be seekable."""
     head = file.read(_SAMPLE_BYTES)
     file.seek(0)
-    for magic, why in _REFUSED.items():
+    for magic, why in _UNSUPPORTED_FORMATS.items():
         if head.startswith(magic):
             raise BadInputError(why)
     if head.startswith(b"PK\x03\x04"):
@@ -80,13 +80,12 @@ def _encoding_of(content: bytes) -> str:
 
     # A list of URLs looks like noise beside prose. So the threshold rules out only readings that
     # are full of control characters, and our order counts for more than the library's ranking.
-    matches = from_bytes(
-        content, cp_isolation=_PREFERRED + _WIDE, threshold=2.5, preemptive_behaviour=False
-    )
+    encodings = _PREFERRED_ENCODINGS + _WIDE_ENCODINGS
+    matches = from_bytes(content, cp_isolation=encodings, threshold=2.5, preemptive_behaviour=False)
     if not matches:
         raise BadInputError(_NOT_TEXT)
     found = [match.encoding for match in matches]
-    encoding = next(each for each in _PREFERRED + found if each in found)
+    encoding = next(each for each in _PREFERRED_ENCODINGS + found if each in found)
     if encoding in ("cp1252", "latin_1"):
         _refuse_damaged_utf8(content)
     return encoding
@@ -119,7 +118,7 @@ def _delimited_rows(text: Iterable[str]) -> Iterator[Cells]:
             if several:
                 yield from ([word.rstrip(",")] for word in words)
             else:
-                listed = _LISTED.fullmatch(line.strip()) if len(words) > 1 else None
+                listed = _LIST_ITEM.fullmatch(line.strip()) if len(words) > 1 else None
                 yield [listed[1] if listed else line.strip()]
         return
     reader = csv.reader(
@@ -145,7 +144,7 @@ def _separator_of(sample: list[str]) -> str | None:
             return 0
         widths = [len(row) for row in rows if len(row) > 1]
         # Lines that are each one unbroken address, commas and all, are a plain list.
-        if separator != "\t" and all(_is_one_address(line, separator) for line in lines):
+        if separator != "\t" and all(_is_one_url(line, separator) for line in lines):
             return 0
         return max(map(widths.count, widths), default=0) if 2 * len(widths) >= len(rows) else 0
 
@@ -153,7 +152,7 @@ def _separator_of(sample: list[str]) -> str | None:
     return best if agreement(best) else None
 
 
-def _is_one_address(line: str, separator: str) -> bool:
+def _is_one_url(line: str, separator: str) -> bool:
     if separator not in line:
         return True
     before, _, after = line.strip().partition(separator)
@@ -204,8 +203,8 @@ def _unwrapped(value: object) -> Iterable[object]:
     """A list of rows may stand alone, or under one key of an object."""
     if isinstance(value, dict):
         lists = [each for each in value.values() if isinstance(each, list)]
-        has_address = any(isinstance(each, str) and "." in each for each in value.values())
-        return lists[0] if len(lists) == 1 and not has_address else [value]
+        has_url = any(isinstance(each, str) and "." in each for each in value.values())
+        return lists[0] if len(lists) == 1 and not has_url else [value]
     return value if isinstance(value, list) else [value]
 
 

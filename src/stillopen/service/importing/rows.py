@@ -18,14 +18,14 @@ from stillopen.service.importing.formats import Cells, Keys, link_target, tables
 
 MAX_ROWS = 5_000_000
 _SAMPLE_ROWS = 50
-_ADDRESS = re.compile(r"[<\"']?(?:https?://\S|(?:[\w-]+\.)+[^\W\d_]{2,}(?:[/:?#]|[>\"']?$))", re.I)
+_URL = re.compile(r"[<\"']?(?:https?://\S|(?:[\w-]+\.)+[^\W\d_]{2,}(?:[/:?#]|[>\"']?$))", re.I)
 _WEBSITE = (
     r"(?:company|employer)?(?:web(?:site|seite|address)?|domain|homepage|site(?:web)?)(?:url)?"
     r"|(?:company|employer)(?:url|link)"
 )
 _INVISIBLE = " \u200b\u200e\u200f\ufeff\x1a"
-_RULE = re.compile(r":?-{3,}:?")
-_NEXT_ADDRESS = re.compile(r"[,;]?\s+(?=https?://)")
+_MARKDOWN_RULE = re.compile(r":?-{3,}:?")
+_NEXT_URL = re.compile(r"[,;]?\s+(?=https?://)")
 _REMARK = re.compile(r"\s+\([^()]*\)$")
 # Best first: a sheet may have the job's link and the company's website side by side.
 _URL_NAMES = (
@@ -108,14 +108,14 @@ def links_in(table: Iterator[Cells]) -> Iterator[SheetRow]:
     rows = ((n, row) for n, row in enumerate(cleaned, 1) if any(row) and not _is_comment(row))
     numbered = list(islice(rows, _SAMPLE_ROWS))
     sample = [row for _, row in numbered]
-    first = next((n for n, row in enumerate(sample) if any(map(_is_address, row))), len(sample))
+    first = next((n for n, row in enumerate(sample) if any(map(_is_url, row))), len(sample))
     # Whatever stands above the header is a title, which may itself mention an address.
     header_at = next((n for n in range(min(first + 5, len(sample))) if _header(sample[n])), None)
-    counts = Counter(n for row in sample for n, cell in enumerate(row) if _is_address(cell))
+    counts = Counter(n for row in sample for n, cell in enumerate(row) if _is_url(cell))
     # A name such as Booking.com reads like an address, so whole URLs count double.
     counts.update(n for row in sample for n, cell in enumerate(row) if cell.startswith("http"))
     header: Cells = []
-    if len(sample) == 1 and all(map(_is_address, sample[0])):
+    if len(sample) == 1 and all(map(_is_url, sample[0])):
         yield from (SheetRow(cell, number=numbered[0][0]) for cell in sample[0])
         return
     if header_at is not None and (header_at <= first or len(sample[header_at]) > 1):
@@ -125,72 +125,72 @@ def links_in(table: Iterator[Cells]) -> Iterator[SheetRow]:
         is_plain = all(len(row) == 1 for row in sample)
         start, columns = 0 if is_plain else first, _Columns(counts.most_common(1)[0][0])
         if start and len(sample[start - 1]) > 1:
-            columns = _named(sample[start - 1], columns.url)
+            columns = _columns_from_header(sample[start - 1], columns.url)
     else:
         return
     for number, row in chain(numbered[start:], rows):
-        url, website = _at(row, columns.url) or "", _at(row, columns.website)
-        if not _is_address(url):
+        url, website = _cell_at(row, columns.url) or "", _cell_at(row, columns.website)
+        if not _is_url(url):
             # A header comes again where sheets were joined, and where JSON objects' keys change.
             if (named := _header(row)) and (row == header or _is_surely_header(row, named)):
                 columns = named
                 continue
-            url = _stray(row, columns) or url
+            url = _misplaced_url(row, columns) or url
         title, caller_id, company = (
-            _at(row, column) for column in (columns.title, columns.id, columns.company)
+            _cell_at(row, column) for column in (columns.title, columns.id, columns.company)
         )
-        for each in _addresses_in(url or (row[0] if len(row) == 1 else "")):
+        for each in _urls_in(url or (row[0] if len(row) == 1 else "")):
             yield SheetRow(each, title, caller_id, company, website, number)
 
 
 def _cleaned(cell: str) -> str:
     cell = cell.strip().strip(_INVISIBLE)
     if cell[:1] in ("=", "[", "-", ":"):
-        return "" if _RULE.fullmatch(cell) else link_target(cell)
+        return "" if _MARKDOWN_RULE.fullmatch(cell) else link_target(cell)
     return cell
 
 
-def _addresses_in(cell: str) -> list[str]:
-    if not (" " in cell or "\n" in cell) or not _is_address(cell):
+def _urls_in(cell: str) -> list[str]:
+    if not (" " in cell or "\n" in cell) or not _is_url(cell):
         return [cell]
-    return [_REMARK.sub("", each) for each in _NEXT_ADDRESS.split(cell)]
+    return [_REMARK.sub("", each) for each in _NEXT_URL.split(cell)]
 
 
 def _is_surely_header(row: Cells, named: _Columns) -> bool:
     """One word is too little: a link saved as CSV leaves only its text, such as "Careers"."""
     known = {named.url, named.title, named.id, named.company, named.website} - {None}
-    is_worded = (len(known) > 1 or len(row) == 1) and not any(map(_is_address, row))
+    is_worded = (len(known) > 1 or len(row) == 1) and not any(map(_is_url, row))
     return isinstance(row, Keys) or is_worded
 
 
-def _stray(row: Cells, columns: _Columns) -> str | None:
+def _misplaced_url(row: Cells, columns: _Columns) -> str | None:
     """The address may have slipped to another cell, or only the website may be known."""
-    website = _at(row, columns.website) or ""
+    website = _cell_at(row, columns.website) or ""
     # A separator too many moves every later cell under the wrong name.
     unrelated = columns.unrelated if len(row) <= columns.width else ()
     cells = (cell for n, cell in enumerate(row) if n not in unrelated and cell != website)
-    strays = (cell for cell in cells if "://" in cell and _is_address(cell))
-    return next(strays, website if _is_address(website) else None)
+    strays = (cell for cell in cells if "://" in cell and _is_url(cell))
+    return next(strays, website if _is_url(website) else None)
 
 
 def _is_comment(row: Cells) -> bool:
     if not row[0].startswith(("#", "```")):
         return False
     is_header = len(row) > 1 and _header(row) is not None
-    has_data = len(row) > 1 and any(map(_is_address, row[1:]))
+    has_data = len(row) > 1 and any(map(_is_url, row[1:]))
     return not is_header and not has_data
 
 
-def _is_address(cell: str) -> bool:
-    return _ADDRESS.match(cell) is not None
+def _is_url(cell: str) -> bool:
+    return _URL.match(cell) is not None
 
 
 def _header(row: Cells) -> _Columns | None:
     url = None if any("://" in cell for cell in row) else _column(row, _URL_NAMES)
-    return None if url is None else _named(row, url)
+    return None if url is None else _columns_from_header(row, url)
 
 
-def _named(header: Cells, url: int) -> _Columns:
+def _columns_from_header(header: Cells, url: int) -> _Columns:
     title, caller_id, company, website = (
         _column(header, names) for names in (_TITLE_NAMES, _ID_NAMES, _COMPANY_NAMES, (_WEBSITE,))
     )
@@ -205,8 +205,8 @@ def _column(header: Cells, patterns: tuple[str, ...]) -> int | None:
     most_words = 5 if sum(map(bool, header)) > 1 else 3
     names = ["" if len(cell.split()) > most_words else re.sub(r"[\W_]", "", cell) for cell in plain]
     matches = (n for each in patterns for n, name in enumerate(names) if re.fullmatch(each, name))
-    return next((n for n in matches if not _is_address(header[n])), None)
+    return next((n for n in matches if not _is_url(header[n])), None)
 
 
-def _at(row: Cells, column: int | None) -> str | None:
+def _cell_at(row: Cells, column: int | None) -> str | None:
     return row[column] or None if column is not None and column < len(row) else None
