@@ -54,6 +54,8 @@ class City:
 
 
 class Table:
+    """The gazetteer's lines while it is being built."""
+
     def __init__(self) -> None:
         self.readings: dict[str, dict[tuple[PlaceKind, str, str, str], float]] = defaultdict(dict)
         self.notes: dict[str, str] = {}
@@ -96,6 +98,7 @@ def extra_keys(listed: str) -> list[str]:
 
 
 def market_share(country: str) -> float:
+    """The factor that scales a country's populations by how many job ads it has."""
     return 1 if country in MAIN else 0.5 if country in OTHER else 0.15
 
 
@@ -144,7 +147,8 @@ def add_countries(table: Table, countries: dict[str, Any]) -> None:
         listed = extra_keys(EXTRA["countries"].get(code, ""))
         for key in (code, country["iso3"], *map(key_of, names), *listed):
             table.add(key, PlaceKind.COUNTRY, code, weight)
-        # Elsewhere "Granada" and "Salvador" are countries, but a big city of the name comes first.
+        # In some languages "Granada" and "Salvador" are countries, but a big city with the name
+        # comes first.
         for locale in locales:
             key = key_of(locale.territories.get(code, ""))
             table.add(key, PlaceKind.COUNTRY, code, weight if code in MAIN | OTHER else 20_000)
@@ -209,7 +213,8 @@ def add_cities(table: Table, cities: list[City]) -> None:
         if (short := key_of(QUALIFIER.sub("", city.name))) not in reserved:
             table.add_city(short, city, 0.5)
         for key in set(alternative_keys(city)) - reserved - {own}:
-            # "New Delhi" is its own city, and "Berlin-Mitte" is first of all in Berlin.
+            # Skip names that mean another city nearby: "New Delhi" is not Delhi, and "Berlin-Mitte"
+            # should give Berlin.
             whole, start = ((city.country, city.division, each) for each in (key, key.split()[0]))
             if neighbours.get(whole, 0) > 100_000 or neighbours.get(start, 0) > city.weight:
                 continue
@@ -225,6 +230,7 @@ def add_cities(table: Table, cities: list[City]) -> None:
 
 
 def alternative_keys(city: City) -> Iterator[str]:
+    """The keys of a large city's other names, such as translations."""
     if city.weight < 60_000:
         return
     for name in city.other_names:

@@ -89,7 +89,7 @@ def _in_json() -> Iterator[tuple[str, str]]:
 
 
 def _address(fields: dict[str, Any]) -> str | None:
-    """Joined into a line, which is harder to read than the fields."""
+    """The address fields joined into one line, which is the harder input for the parser."""
     values = [next((fields[key] for key in keys if fields.get(key)), "") for keys in ADDRESS_KEYS]
     names = [value.get("Name") if isinstance(value, dict) else value for value in values]
     return ", ".join(filter(None, names)) if names[0] else None

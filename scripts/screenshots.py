@@ -38,6 +38,7 @@ def main() -> None:
 
 
 def read_url(demo: subprocess.Popen, label: str) -> str:
+    """The URL on the next line of the demo's output that starts with `label`."""
     for line in demo.stdout:
         if line.startswith(label):
             return line.split()[-1]

@@ -11,7 +11,7 @@ from stillopen.enrich.words import word_lists
 _MAX_NUMBERS = 500
 _DIGITS = re.compile(r"[0-9][0-9.,'’]*")
 _SIGN_OR_WORD = re.compile(r"[^\W\d]{2,}|[^\s\x25-\x7e]")
-# Thousands in threes, or in India's twos; then at most two decimals.
+# Digits are grouped in threes, or in twos as in India, and have at most two decimals.
 _NUMBER = (
     r"(?:[0-9]{1,3}(?:,[0-9]{2}(?=,[0-9]{2})){0,2}(?:(?:[,.'’ ]|, )[0-9]{3}(?![0-9])){1,3}"
     r"|[0-9]{1,9})(?:[.,][0-9]{1,2})?(?![0-9])"
@@ -24,9 +24,9 @@ class Amount:
     end: int
     low: float
     high: float | None
-    """None unless it is a range."""
+    """The top of a range, or None for a single amount."""
     sign: str | None
-    """The most telling currency sign or code beside it, in lower case."""
+    """The least ambiguous currency sign or code beside it, in lower case."""
     inside: str
     """What follows the first figure of a range, as "/hr" does in "$20/hr - $25/hr"."""
 
@@ -40,13 +40,13 @@ class _Patterns(NamedTuple):
 
 
 def amounts(text: str, *, bare: bool = False) -> Iterator[Amount]:
-    """With `bare`, numbers without a currency too."""
+    """Each amount that has a currency. With `bare`, numbers without one are included."""
     at = 0
     for _ in range(_MAX_NUMBERS):
         digits = _DIGITS.search(text, at)
         if digits is None:
             return
-        # Most numbers are no money, and this is the cheap way to tell.
+        # Most numbers are not money, and looking for a nearby currency sign is a cheap filter.
         near = text[max(0, digits.start() - 9) : digits.end() + 28]
         amount = _amount_at(text, digits.start()) if bare or _has_sign(near) else None
         at = max(digits.end(), amount.end if amount else 0)

@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 from stillopen.enrich.titles import parts_of
 from stillopen.enrich.words import Phrases, word_lists
 
-# After one of these comes whom the job serves: "Recruiter for Engineers".
+# The words after one of these name whom the job serves, as in "Recruiter for Engineers".
 _PREPOSITIONS = frozenset({"for", "to", "at", "with", "fur", "im", "in", "pour", "para", "voor"})
-# Romance languages put the head first: "Technicien de laboratoire".
+# Romance languages put the main noun first, as in "Technicien de laboratoire".
 _AFTER_HEAD = frozenset({"de", "d", "di", "en", "em"})
 
 
@@ -25,12 +25,12 @@ _Clue = tuple[_Strength, str]
 @lru_cache(maxsize=4096)
 def category_of(title: str, department: str | None, team: str | None) -> str | None:
     parts = [words for part in parts_of(title) for words in _split_at_prepositions(part)]
-    # The first part is the job and later ones its setting: "Engineer, Marketing Tools".
+    # The first part names the job and later ones its context: "Engineer, Marketing Tools".
     for part in parts:
         clues = _clues(part)
         strongest = max((strength for strength, _ in clues), default=_Strength.NEUTRAL)
         if strongest >= _Strength.FIELD:
-            # English puts the head of a phrase last: a nurse recruiter recruits.
+            # English puts the main noun last, so a "nurse recruiter" is a recruiter.
             return [category for strength, category in clues if strength is strongest][-1]
     hinted = _hints(parts)
     if len(hinted) == 1:
@@ -40,7 +40,7 @@ def category_of(title: str, department: str | None, team: str | None) -> str | N
 
 
 def _hints(parts: list[list[str]]) -> set[str]:
-    """A weak word counts only at the head of the job's name, or as a short part of its own."""
+    """The categories of weak words, which count only as the main noun or in a short part."""
     hinted = set()
     for part in parts[:1] + [part for part in parts[1:] if len(part) <= 2]:
         for start, end, (strength, category) in _phrases().find(part):
@@ -54,6 +54,7 @@ def _hints(parts: list[list[str]]) -> set[str]:
 
 
 def _category_of_unit(name: str | None) -> str | None:
+    """The category of a department or team, if its name suggests exactly one."""
     clues = [clue for part in parts_of(name or "") for clue in _clues(part)]
     firm = {category for strength, category in clues if strength >= _Strength.FIELD}
     categories = firm or {category for _, category in clues}

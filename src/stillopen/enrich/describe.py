@@ -1,6 +1,7 @@
-"""From a posting to the content that we serve.
+"""Turns a posting into the content that we store and serve.
 
-An unchanged board needs none of it, so its modules, data and word lists load on first use.
+Checking an unchanged board needs only `digest_of`, so the other modules and their data are
+imported on first use.
 """
 
 import hashlib
@@ -18,6 +19,7 @@ _DIGEST_SALT = "0.1.0"
 
 
 def digest_of(posting: Posting) -> str:
+    """A hash of the posting, by which a change to it is detected."""
     salted = msgspec.msgpack.encode((_DIGEST_SALT, posting))
     return hashlib.blake2b(salted, digest_size=12).hexdigest()
 
@@ -104,6 +106,7 @@ def describe(posting: Posting, board: Board, now: float) -> Content:
 
 
 def _source(value: object, *, published: object) -> str:
+    """A field's entry in `field_sources`, which says where its value came from."""
     return "absent" if not value else "published" if published else "inferred"
 
 

@@ -1,4 +1,4 @@
-"""What a name can mean: countries, regions and cities, from GeoNames (CC BY 4.0).
+"""Looks up the countries, regions and cities that a name can mean, in GeoNames (CC BY 4.0).
 
 The file is sorted lines of `key<TAB>reading<TAB>…`, searched in place: as a dictionary it would
 take ten times the memory. Names are keyed in lower case and codes in upper case.
@@ -15,7 +15,7 @@ from stillopen.enrich.words import DATA, WORD, fold_for_lookup
 
 FILE = DATA / "gazetteer.tsv.gz"
 CODED_REGIONS = frozenset({"US", "CA", "AU"})
-"""The countries whose regions go by their postal codes."""
+"""The countries whose regions are served as postal abbreviations, such as "CA" or "NSW"."""
 
 _SPELLINGS = {"saint": "st", "sankt": "st", "sainte": "ste", "ft": "fort", "mt": "mount"}
 
@@ -29,12 +29,14 @@ class PlaceKind(StrEnum):
 
 
 class Reading(NamedTuple):
+    """One place that a name can mean."""
+
     kind: PlaceKind
     country: str
     region: str | None
     city: str | None
     weight: int
-    """About the population, less for a second name or a country with few adverts."""
+    """Roughly the population, reduced for an alternative name or a country with few job ads."""
 
 
 def key_word(word: str) -> str:
@@ -48,7 +50,7 @@ def key_of(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def readings(key: str) -> tuple[Reading, ...]:
-    """The weightiest first."""
+    """The places that this key can mean, the most likely first."""
     # Lines that start with a symbol hold regions' names and countries' currencies.
     return tuple(_reading(key, each) for each in _records(key)) if key[:1] not in "#$" else ()
 
@@ -62,7 +64,7 @@ def is_name_prefix(key: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def other_keys(city: str) -> tuple[str, ...]:
-    """The other names of which this is the largest city: "munchen" for "Munich"."""
+    """The keys whose largest city is this one, such as "munchen" for "Munich"."""
     lines, keys = _lines(), []
     for match in re.finditer(re.escape(_encode(f"|{city}|")), lines):
         start = lines.rfind(b"\n", 0, match.start()) + 1

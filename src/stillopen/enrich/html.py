@@ -1,20 +1,20 @@
-"""Employers' HTML, made safe to show and turned into plain text."""
+"""Sanitises employers' HTML so that it is safe to show, and converts it to plain text."""
 
 import re
 from collections.abc import Collection
 
 import nh3
 
-# Longer than any real advert.
+# This is longer than any real job description.
 _MAX_CHARACTERS = 200_000
-# Up to here, even the worst markup costs the sanitiser under a tenth of a second.
+# Within these limits, even the worst markup is sanitised in under a tenth of a second.
 _HARMLESS_CHARACTERS, _HARMLESS_TAGS = 30_000, 400
 
 _BLOCK_NAMES = "blockquote dd div dl dt h1 h2 h3 h4 h5 h6 hr li ol p pre table tr ul"
 _INLINE_NAMES = "a b br code em i s strong sub sup tbody td tfoot th thead u"
 _BLOCKS, _INLINE = frozenset(_BLOCK_NAMES.split()), frozenset(_INLINE_NAMES.split())
 _HIDDEN = {"script", "style", "noscript", "template", "title", "iframe"}
-# No images: they would tell the employer who reads our pages.
+# Images are removed, because loading them would tell the employer who reads our pages.
 _CLEANER = nh3.Cleaner(
     tags={*_BLOCKS, *_INLINE},
     attributes={"a": {"href"}, "*": set()},
@@ -24,13 +24,13 @@ _CLEANER = nh3.Cleaner(
     link_rel="nofollow noopener noreferrer",
 )
 _TAG = re.compile(r"""<(/?[a-z0-9]+)(?:[^>"]++|"[^"]*+")*+>""")
-# NUL marks a bullet until its text is found: sanitised HTML never holds one.
+# NUL marks a bullet until its text is found. Sanitised HTML never contains one.
 _BREAKS = {
     slash + name: "\n\n" if name in _BLOCKS else {"br": "\n", "td": " ", "th": " "}.get(name, "")
     for name in (*_BLOCKS, *_INLINE)
     for slash in ("", "/")
 } | {"li": "\n\0"}
-# The sanitiser writes no others.
+# These are the only entities that the sanitiser writes.
 _ENTITIES = (("&nbsp;", " "), ("&lt;", "<"), ("&gt;", ">"), ("&amp;", "&"))
 
 # Limits and tag sets for `_flatten`.
@@ -46,14 +46,14 @@ def sanitise(markup: str) -> str:
     markup = markup[:_MAX_CHARACTERS]
     if len(markup) <= _HARMLESS_CHARACTERS and markup.count("<") <= _HARMLESS_TAGS:
         clean = _CLEANER.clean(markup)
-        # More means that the parser has copied unclosed tags over and over.
+        # Longer output means that the parser has copied unclosed tags over and over.
         if len(clean) <= _HARMLESS_CHARACTERS * 2:
             return clean.strip()
     return _CLEANER.clean(_flatten(markup, _BLOCKS, _INLINE, _HIDDEN)).strip()
 
 
 def plain_text(sanitised: str) -> str:
-    """Takes the output of `sanitise`, whose tags are regular enough for a pattern."""
+    """Convert the output of `sanitise`, whose tags are regular enough for a regex."""
     pieces = _TAG.split(sanitised.replace("\n", " "))
     pieces[1::2] = [_BREAKS.get(tag, "") for tag in pieces[1::2]]
     text = "".join(pieces)

@@ -23,6 +23,8 @@ _ENDS_NAME = re.compile(r"[,|;\n•·]")
 
 
 class _PlaceWords(NamedTuple):
+    """The lists in `data/places.toml`, which explains each of them."""
+
     nowhere: frozenset[str]
     premises: frozenset[str]
     filler: frozenset[str]
@@ -37,6 +39,8 @@ class _PlaceWords(NamedTuple):
 
 @dataclass
 class Mention:
+    """A place name in the text, with every place that it can mean."""
+
     key: str
     readings: tuple[Reading, ...]
     start: int
@@ -56,7 +60,7 @@ class Mention:
 
 @dataclass(slots=True)
 class Clause:
-    """The text between two marks that part places, such as a bar or an "or"."""
+    """The text between two separators of places, such as "|" or "or"."""
 
     start: int
     end: int
@@ -71,7 +75,7 @@ class _Term(NamedTuple):
     start: int
     end: int
     gap: str
-    """What stands between it and the term before."""
+    """The text between it and the previous term."""
 
 
 @cache
@@ -86,6 +90,7 @@ def place_words() -> _PlaceWords:
 
 
 def clauses(text: str) -> list[Clause]:
+    """Split the text into clauses, each with the place names that it mentions."""
     terms = list(_terms(text))
     found: list[tuple[Clause, list[_Term]]] = [(Clause(0, len(text)), [])]
     for at, term in enumerate(terms):
@@ -200,10 +205,11 @@ def _mentions(text: str, phrase: list[_Term]) -> list[Mention]:
 
 
 def _code(written: str, *, alone: bool, following: str) -> str | None:
+    """The word as a country or region code, if it is written like one and is known."""
     if len(written) > 4 or not (written.isupper() or (alone and len(written) == 2)):
         return None
     code = written.upper()
-    # In "REMOTE IN SPAIN" and "AT HOME" the capitals are only shouting.
+    # In "REMOTE IN SPAIN" and "AT HOME", "IN" and "AT" are words, not codes.
     if following.isalpha() and code.lower() in place_words().filler and following != "usa":
         return None
     return code if readings(code) else None

@@ -1,4 +1,4 @@
-"""A job's pay: from the employer's fields, else from the employer's words, else nothing."""
+"""Finds a job's pay in the employer's salary fields or, failing that, in its text."""
 
 import math
 from collections.abc import Iterable
@@ -9,7 +9,8 @@ from stillopen.enrich.gazetteer import currency_of
 from stillopen.enrich.pay_text import Origin, implied_period, read_pay
 from stillopen.model.jobs import Posting, Salary
 
-# Outside this, in euros a year, the period is a slip: it must not top or tail a filter on pay.
+# Annual pay in euros outside this range probably has the wrong period, and would distort filtering
+# and sorting by pay.
 _BELIEVABLE = (100, 10_000_000)
 _NO_SALARY = Salary(None, None, None, None)
 
@@ -66,7 +67,7 @@ def _usable(salary: Salary | None) -> Salary | None:
 
 
 def _completed(given: Salary, quoted: Iterable[Salary]) -> Salary:
-    """The fields may lack a currency or a period that the text gives for the same figures."""
+    """Fill in a missing currency or period from text that quotes the same figures."""
     figures = {given.minimum, given.maximum} - {None}
     same = next((each for each in quoted if figures & {each.minimum, each.maximum}), _NO_SALARY)
     given = replace(given, currency=given.currency or same.currency)

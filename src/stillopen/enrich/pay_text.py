@@ -1,4 +1,4 @@
-"""Reads pay out of an employer's words, where they plainly state it."""
+"""Reads pay from an employer's text, where the text states it plainly."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -15,7 +15,7 @@ from stillopen.model.jobs import Period, Salary
 _MAX_AMOUNTS = 40
 _CONTEXT_BEFORE, _CONTEXT_AFTER = 220, 60
 _WIDEST_RANGE = 10
-# Per year, in euros. Pay in the currencies of high-wage countries has the higher floor.
+# The limits of plausible pay, in euros a year. High-wage currencies have a higher minimum.
 _MIN_PAY, _MIN_PAY_HIGH_WAGE, _MAX_PAY = 1000, 4000, 2_000_000
 _HIGH_WAGE = frozenset({"USD", "EUR", "GBP", "CAD", "AUD", "NZD", "CHF"})
 _PLAINLY_ANNUAL = 18_000
@@ -24,7 +24,7 @@ _SPACES = str.maketrans("\u00a0\u202f\u2009", "   ")
 
 
 class Origin(Enum):
-    """Where the words are from, which decides how much they must say."""
+    """Where the text is from, which decides how clearly it must label an amount as pay."""
 
     SALARY_FIELD = auto()
     TITLE = auto()
@@ -33,13 +33,15 @@ class Origin(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Quote:
+    """A salary, and the span of the text that states it."""
+
     salary: Salary
     start: int
     end: int
 
 
 def read_pay(text: str, origin: Origin, currencies: Collection[str]) -> Quote | None:
-    """The first pay stated, or the first in one of `currencies`, those of the job's countries."""
+    """The first pay stated, preferring `currencies`, which are those of the job's countries."""
     if origin is not Origin.DESCRIPTION:
         text = text[:1000].translate(_SPACES)
     quotes = list(_quotes(text, origin, currencies))
@@ -51,7 +53,7 @@ def read_pay(text: str, origin: Origin, currencies: Collection[str]) -> Quote | 
 
 
 def implied_period(salary: Salary) -> Period | None:
-    """A year, for an amount that nobody is paid in a month."""
+    """A year if the amount is too large to be monthly pay, otherwise None."""
     euros = in_euros(salary.minimum or salary.maximum or 0, salary.currency)
     return Period.YEAR if euros and euros >= _PLAINLY_ANNUAL else None
 
@@ -87,7 +89,7 @@ def _words_before(text: str, at: int) -> str:
 
 
 def _is_labelled_pay(before: str, after: str) -> bool | None:
-    """By the nearest word that says what the amount is. None if there is none."""
+    """Whether the nearest label calls the amount pay. None means that it has no label."""
     pay, other = _pattern("pay").search(after), _pattern("not_pay").search(after)
     if other and not (pay and pay.start() < other.start()):
         return False
@@ -123,7 +125,7 @@ def _period(text: str, amount: Amount, before: str) -> tuple[Period | None, int]
         return Period.YEAR, amount.end
     if _pattern("other_period").search(f"{before[-40:]} {text[amount.end : amount.end + 20]}"):
         return None, amount.end
-    # Hours worked are no period of pay: "40 hours per week at a salary of".
+    # Working hours are not a pay period, as in "40 hours per week at a salary of".
     label = re.sub(r"\d[\d.,]*[ -]?[^\W\d]+(?: (?:a|per|pro|par) \w+|/\w+)?", "", before)
     for words in (amount.inside, label):
         named = {found.lastgroup for found in _periods(after=False).finditer(words)}
@@ -144,7 +146,7 @@ def _currency(amount: Amount, period: Period | None, currencies: Collection[str]
 
 
 def _bounds(text: str, amount: Amount) -> tuple[float | None, float | None, int]:
-    """The least, the most, and where the quotation starts."""
+    """The minimum, the maximum, and where the quotation starts."""
     if amount.high is not None:
         return amount.low, amount.high, amount.start
     reach = max(0, amount.start - 40)
@@ -170,7 +172,7 @@ def _is_plausible(amount: Amount, salary: Salary) -> bool:
 
 
 def _joined(first: Quote, second: Quote) -> Quote | None:
-    """One range, from "Minimum: $50,000" and a "Maximum: $70,000" close behind."""
+    """Join "Minimum: $50,000" and a "Maximum: $70,000" soon after it into one range."""
     low, high = first.salary, second.salary
     if low.maximum or high.minimum or second.start - first.end > 80:
         return None

@@ -31,7 +31,10 @@ _TRIMMED = " \t\n,;|/•·&+:-–—"
 
 @lru_cache(maxsize=8192)
 def read_places(text: str, country: str | None = None) -> tuple[Place, ...]:
-    """At least one place, each with its part of the text. `country` is that of the first."""
+    """The places in the text, each with its part of it. There is always at least one.
+
+    `country` is the country of the first place, if that is known.
+    """
     line = unicodedata.normalize("NFC", text[:_LONGEST_TEXT])
     parts = clauses(line)
     if _is_one_address(parts):
@@ -46,13 +49,13 @@ def read_places(text: str, country: str | None = None) -> tuple[Place, ...]:
         places.append(replace(place, text=_trim(line[start:end])))
     located = [place for place in places if place.country or place.city]
     if len(located) > 1:
-        # The main place is the first that is somewhere, as in "Remote | Berlin | Paris".
+        # The main place is the first with a city or country: Berlin in "Remote | Berlin | Paris".
         return tuple(dict.fromkeys([located[0], *places]))
     return (replace(located[0], text=text) if located else Place(text),)
 
 
 def read_address(city: str | None, region: str | None, country: str | None) -> Place:
-    """What can be told from fields that are known to describe one place."""
+    """Resolve city, region and country fields that are known to describe one place."""
     towns = [_as_city(each) for each in _mentions_in(city) if not each.among_unknown_words]
     areas = _mentions_in(region)
     areas = [narrowed for each in areas if (narrowed := _as_region(each, country)).readings]
@@ -88,7 +91,7 @@ def _trim(text: str) -> str:
 
 
 def _with_unlisted_town(place: Place, state: Mention, before: str) -> Place:
-    """In "Wallula, WA" the form says that the first name is a town's, though we do not list it."""
+    """Accept a town that the gazetteer lacks before a state, as in "Wallula, WA"."""
     written = _BEFORE_STATE.search(before[-60:])
     regions = [
         each.region
@@ -103,7 +106,7 @@ def _with_unlisted_town(place: Place, state: Mention, before: str) -> Place:
 
 
 def _is_one_address(parts: list[Clause]) -> bool:
-    """As "USA | CA | San Jose" is, and "London | Canada" is not."""
+    """Whether the clauses are one place, as in "USA | CA | San Jose"."""
     named = [part for part in parts if part.mentions]
     if not 1 < len(named) <= 3 or any(len(part.mentions) > 1 for part in named):
         return False
@@ -119,6 +122,7 @@ def _is_one_address(parts: list[Clause]) -> bool:
 
 
 def _spans(clause: Clause) -> Iterator[tuple[int, int, list[Mention]]]:
+    """The start, end and mentions of each place in the clause."""
     starts: list[int] = []
     groups: list[list[Mention]] = []
     for group in _groups(clause.mentions[:_MAX_MENTIONS]):
@@ -132,6 +136,7 @@ def _spans(clause: Clause) -> Iterator[tuple[int, int, list[Mention]]]:
 
 
 def _groups(mentions: list[Mention]) -> Iterator[list[Mention]]:
+    """Group neighbouring names that can together mean one place."""
     at = 0
     while at < len(mentions):
         size, most = 1, min(_LONGEST_ADDRESS, len(mentions) - at)
@@ -144,16 +149,21 @@ def _groups(mentions: list[Mention]) -> Iterator[list[Mention]]:
 
 
 def _is_noise(group: list[Mention], previous: list[Mention]) -> bool:
+    """Whether the group should be ignored instead of starting another place."""
     place = _choose_place(group, None, strict=False)
     if place == Place():
         return group[0].among_unknown_words or group[0].is_code
-    # "Leeds, West Yorkshire" does not go on to a village in Virginia.
+    # In "Leeds, West Yorkshire", the second name is not a small town in another country.
     is_small = len(group) == 1 and place.city and group[0].readings[0].weight < _SMALL_TOWN
     return bool(is_small) and _choose_place(previous, None, strict=False).country != place.country
 
 
 def _are_two_cities(first: Mention, second: Mention) -> bool:
-    """Few who write "Boston, New York" mean the village, and "Berlin-Mitte" is first Berlin."""
+    """Whether two names should be read apart although they could form one place.
+
+    "Boston, New York" rarely means the village of Boston in New York State, and "Berlin-Mitte"
+    should give Berlin.
+    """
     top = first.readings[0]
     is_joined = second.start == first.end + 1 and second.readings[0].city and not second.is_code
     if is_joined and top.city and top.weight >= _METROPOLIS and top.country not in CODED_REGIONS:
@@ -168,7 +178,7 @@ def _is_metropolis(mention: Mention) -> bool:
 
 
 def _qualifies(wider: list[Mention], town: list[Mention]) -> bool:
-    """Whether a region or country is that of a town which we know only elsewhere."""
+    """Whether `wider` is the region or country of a town that we list only elsewhere."""
     if len(town) > 1 or town[0].readings[0].kind not in (PlaceKind.CITY, PlaceKind.AREA):
         return False
     place = _choose_place(wider, None, strict=False)
@@ -192,7 +202,7 @@ def _candidates(group: Sequence[Mention], country: str | None = None) -> list[Re
 
 
 def _contains_as(mention: Mention, inner: Reading) -> PlaceKind | None:
-    """In which sense this name contains or repeats `inner`."""
+    """The kind of place as which this name contains or equals `inner`, if any."""
     meanings, country = mention.meanings, inner.country
     if (PlaceKind.REGION, country, inner.region, None) in meanings:
         return PlaceKind.REGION
@@ -211,14 +221,14 @@ def _contains_as(mention: Mention, inner: Reading) -> PlaceKind | None:
 def _weigh(
     mention: Mention, reading: Reading, others: list[Mention], containers: list[PlaceKind | None]
 ) -> int:
-    """Zero rules the meaning out."""
+    """The likelihood of a reading, given the other names. Zero rules it out."""
     top = mention.readings[0]
     if reading.kind is PlaceKind.AREA and top.city and top.country == reading.country:
         return 0
     if reading.kind is PlaceKind.AREA and mention.is_code and PlaceKind.COUNTRY not in containers:
         return 0
     if reading.kind is not PlaceKind.COUNTRY and top.kind is PlaceKind.COUNTRY:
-        # In "Mexico, US" there is no town.
+        # "Mexico, US" names two countries, not a town in the US.
         repeated = any(other.key == mention.key for other in others)
         if repeated and reading.country != top.country:
             return 0
@@ -240,7 +250,11 @@ def _weigh(
 def _choose_place(
     group: list[Mention], country: str | None, *, strict: bool, in_field: bool = False
 ) -> Place:
-    """With `strict`, the place is in `country` if its names allow; else it only leans that way."""
+    """The likeliest place for a group of names, or what its close rivals have in common.
+
+    With `strict`, the place is in `country` whenever its names allow. Otherwise that country is
+    only preferred.
+    """
     candidates = _candidates(group)
     inside = [each for each in candidates if each.country == country]
     if inside and (strict or inside[0].weight * _STATE_BONUS >= candidates[0].weight):
@@ -263,6 +277,7 @@ def _choose_place(
 def _plausible_alone(
     mention: Mention, candidates: list[Reading], *, in_field: bool
 ) -> list[Reading]:
+    """The candidates that are credible for a name with no region or country beside it."""
     if not mention.is_code:
         if mention.key in place_words().ordinary and not in_field:
             return []

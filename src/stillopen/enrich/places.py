@@ -42,7 +42,7 @@ def country_name(code: str) -> str:
 
 
 def resolve_places(published: tuple[Place, ...], location: str | None) -> list[Resolved]:
-    """The main place first, and no place twice."""
+    """The job's distinct places, with the main one first."""
     lengths = accumulate(len(place.text or "") for place in published)
     count = max(1, sum(length <= _MAX_TEXT for length in lengths))
     found = [each for place in published[: min(count, _MAX_PLACES)] for each in _resolve(place)]
@@ -58,6 +58,7 @@ def resolve_places(published: tuple[Place, ...], location: str | None) -> list[R
 
 
 def _with_display_text(found: list[Resolved], location: str) -> list[Resolved]:
+    """Add what the job's free-text location says to its structured places."""
     if len(found) == 1 and found[0].place.text is None:
         only = found[0]
         fields = {name: getattr(only.place, name) for name in only.published}
@@ -74,6 +75,7 @@ def _resolve(given: Place) -> tuple[Resolved, ...]:
 
 
 def _split(given: Place) -> Iterator[Resolved]:
+    """Resolve one published place, whose text may name several."""
     stated = _stated(given)
     # A field may hold more, or something else, than its name says: "USA - Remote", "Texas".
     misplaced = given.country if not stated.country else None
@@ -89,7 +91,8 @@ def _split(given: Place) -> Iterator[Resolved]:
         published.add("region")
     yield Resolved(replace(main, text=match.text if match else given.text), frozenset(published))
     for other in in_text:
-        # Beside a published city, a lone text is a label, such as the nearest metropolis.
+        # When a city is published, a single other place in the text is only a label, such as the
+        # nearest large city.
         if other is not match and (len(in_text) > 1 or other.country not in (None, main.country)):
             yield Resolved(other)
 

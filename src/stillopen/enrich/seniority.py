@@ -6,7 +6,7 @@ from functools import lru_cache
 from stillopen.enrich.titles import LONGEST_TITLE, found_in, opens_with_stage, parts_of, phrases
 from stillopen.enrich.words import fold_for_lookup
 
-# The first that a title names wins: a senior director is a director.
+# When a title names several ranks the earliest here wins, so a senior director is a director.
 _PRECEDENCE = ("Intern", "Executive", "Director", "Manager", "Lead", "Senior", "Mid", "Entry")
 _RANK = r"(?:junior|jr|mid|mid.level|medior|senior|sr|staff|principal|lead)\b\.?"
 _CHOICE = re.compile(rf"\b{_RANK} ?(?:/|\bor\b|\bto\b|\boder\b) ?{_RANK}|\bmid.senior\b")
@@ -37,6 +37,7 @@ def seniority_of(title: str) -> str | None:
 
 
 def _own_parts(parts: list[list[str]]) -> list[list[str]]:
+    """The title up to a phrase such as "to the", after which a rank is someone else's."""
     for number, part in enumerate(parts):
         for start, _, _ in phrases("on_behalf").find(part):
             return [each for each in (*parts[:number], part[:start]) if each]

@@ -1,4 +1,4 @@
-"""Work model and employment type, where the employer filled in no field for them."""
+"""Infers the work model and employment type when the employer has no field for them."""
 
 import re
 from collections.abc import Iterator
@@ -11,11 +11,12 @@ from stillopen.model.jobs import EmploymentType, Remote
 
 _CONTEXT = 90
 _MAX_MATCHES_PER_ANCHOR = 25
-"""Per anchor. It bounds the work on a text that repeats one word."""
+"""This bounds the work on a text that repeats one keyword many times."""
 _SENTENCE_END = re.compile(r"[.!?;\n]")
 
 
-# A full-time internship is an internship, as it is when a source reads the employer's field.
+# These outrank full-time and part-time, so a full-time internship is an internship. Sources read
+# the employer's own field in the same way.
 _BEFORE_HOURS = (EmploymentType.INTERNSHIP, EmploymentType.TEMPORARY, EmploymentType.CONTRACT)
 
 
@@ -100,6 +101,6 @@ def _rules(topic: str) -> tuple[list[str], re.Pattern[str], dict[str, str], re.P
     meanings = {f"m{number}": meaning for number, meaning in enumerate(patterns)}
     source = "|".join(f"(?P<{group}>{patterns[meaning]})" for group, meaning in meanings.items())
     source = re.sub("[A-Z]{3,}", lambda name: lists["parts"][name[0]], source)
-    # Every statement starts a word, and saying so first spares most of the attempts.
+    # Every match starts at a word, and checking that first avoids most of the attempts.
     pattern = re.compile(rf"(?<!\w)(?=[\w\#])(?:{source})", re.VERBOSE)
     return lists[topic]["anchors"], pattern, meanings, re.compile(lists["doubts"], re.VERBOSE)

@@ -1,4 +1,4 @@
-"""A title as words, and the lists that titles are read with."""
+"""Splits a job title into words, and finds the phrases of `data/titles.toml` in it."""
 
 import re
 from functools import cache, lru_cache
@@ -17,7 +17,7 @@ _GENDER = re.compile(
 
 @lru_cache(maxsize=8)
 def parts_of(title: str) -> list[list[str]]:
-    """The words of each part, as punctuation divides them. Callers share the lists."""
+    """The words of each part of the title, split at punctuation. Do not modify: it is cached."""
     parts = _PART_END.split(_GENDER.sub("", title[:LONGEST_TITLE]))
     return [found for part in parts if (found := lookup_words(part))]
 
@@ -29,11 +29,12 @@ def phrases(name: str) -> Phrases[str]:
 
 
 def found_in(name: str, parts: list[list[str]]) -> set[str]:
+    """The meanings of the phrases from the list `name` that occur in the title."""
     return {meaning for part in parts for meaning in phrases(name).meanings(part)} - {"none"}
 
 
 def found_alone(name: str, parts: list[list[str]]) -> set[str]:
-    """Only the phrases that are a whole part."""
+    """Like `found_in`, but only for phrases that make up a whole part."""
     return {
         meaning
         for part in parts
@@ -43,5 +44,8 @@ def found_alone(name: str, parts: list[list[str]]) -> set[str]:
 
 
 def opens_with_stage(parts: list[list[str]]) -> bool:
-    """In French, Dutch and Italian that is an internship, and in English a theatre's."""
+    """Whether the title starts with "stage" in its sense of an internship.
+
+    That is its meaning in French, Dutch and Italian, but not in "Stage Manager".
+    """
     return bool(parts) and parts[0][0] == "stage" and not found_in("theatre", [parts[0][:2]])

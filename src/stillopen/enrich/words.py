@@ -1,4 +1,4 @@
-"""Text as comparable words, and the packaged word lists."""
+"""Loads the packaged word lists, and finds their phrases in text."""
 
 import re
 import tomllib
@@ -39,7 +39,7 @@ def word_lists(name: str) -> Mapping[str, Any]:
 
 
 def entries(listed: str) -> list[str]:
-    """A list is written as one string, with commas or line ends between its entries."""
+    """Split a word list, which is one string with commas or line ends between entries."""
     return [entry.strip() for entry in re.split(r"[,\n]", listed) if entry.strip()]
 
 

@@ -1,1 +1,1 @@
-"""HTML, JSON, XML, dates and text, read into plain values. No I/O."""
+"""Parses HTML, JSON, XML, dates and text into plain values. Nothing here does I/O."""

@@ -47,7 +47,7 @@ _JSON = json.JSONDecoder(strict=False, parse_int=_integer)
 
 
 def parse_json(body: bytes) -> object:
-    """A broken document is never repaired, since a list that was cut off would look complete."""
+    """Parse a whole JSON document, or raise `MalformedError`."""
     try:
         return _JSON.decode(body.decode("utf-8-sig", "replace"))
     except RecursionError:
@@ -123,7 +123,7 @@ def xml_rows(body: bytes, root_tag: str, row_tag: str) -> list[object]:
 
 
 def rss_items(body: bytes) -> list[object]:
-    """Namespaces are dropped, so `g:id` reads as `id`."""
+    """The items of an RSS feed. Namespaces are dropped, so `g:id` reads as `id`."""
     channel, *others = xml_rows(body, "rss", "channel") or [None]
     if others or not isinstance(channel, dict):
         raise MalformedError("is not a feed of one channel")
@@ -137,7 +137,8 @@ def _parse_xml(body: bytes) -> "Element":
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import fromstring
 
-    # XML that declares no encoding is UTF-8, whereas a page's encoding would be guessed.
+    # XML that declares no encoding is UTF-8. Left to guess, the decoder would read a whole feed as
+    # Windows-1252 because of one stray byte.
     text = decode(body.lstrip(), "" if b"encoding" in body[:100] else "text/xml; charset=utf-8")
     try:
         # Text pasted from a word processor brings characters that XML forbids.

@@ -1,4 +1,4 @@
-"""Employers' words for the terms of a job, in ours. Unknown words give None, never a guess."""
+"""Maps employers' words for hours, workplace and pay to our values. Unknown words give None."""
 
 import re
 from collections.abc import Sequence
@@ -99,7 +99,7 @@ def period(value: object) -> Period | None:
 def salary(
     minimum: object, maximum: object, code: object, interval: object, *, per_unit: int = 1
 ) -> Salary | None:
-    """`code` is a currency's three letters: a bare sign could be one of several."""
+    """Build a salary. `code` must be a three-letter currency code, since signs are ambiguous."""
     low, high = (amount(value, per_unit=per_unit) for value in (minimum, maximum))
     if low is None and high is None:
         return None
@@ -109,7 +109,7 @@ def salary(
 
 
 def currency(value: object) -> str | None:
-    """The code that free text states, or that its sign most often stands for."""
+    """The currency code in free text, or the one that its sign most often stands for."""
     if stated := _three_letters(value):
         return stated
     text = (plain_text(value) or "").upper()
@@ -119,7 +119,7 @@ def currency(value: object) -> str | None:
 
 
 def amounts(value: object) -> tuple[float | None, float | None]:
-    """The least and the most of `52000`, `"52.000,50"`, `"$40-50k"` or `"up to £30,000"`."""
+    """The minimum and maximum in `52000`, `"52.000,50"`, `"$40-50k"` or `"up to £30,000"`."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return amount(value), amount(value)
     text = _PENSION.sub("", fold(plain_text(value) or ""))

@@ -1,4 +1,4 @@
-"""Text made comparable, whatever its case, accents, apostrophes and spaces."""
+"""Normalises text so that case, accents, apostrophes and spacing do not affect comparisons."""
 
 import re
 import unicodedata
@@ -19,24 +19,25 @@ def fold(text: str) -> str:
     """
     if text.isascii():
         return text.lower()
-    # Often the only thing beyond ASCII in an English text.
+    # A curly apostrophe is often the only non-ASCII character in English text.
     if (text := text.replace("’", "'")).isascii():
         return text.lower()
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", _APOSTROPHES.sub("'", text).casefold()))
-    # These letters have no decomposition; composing again restores kana and hangul.
+    # NFC recomposes kana and hangul. Unicode does not decompose the three replaced letters.
     return unicodedata.normalize("NFC", plain).replace("ł", "l").replace("ø", "o").replace("ı", "i")
 
 
 def words(folded: str) -> list[str]:
+    """The words of text that has been through `fold`. An underscore counts as a letter."""
     if folded.isascii():
         return folded.encode().translate(_ONLY_WORDS).decode().split()
     return _WORD.findall(folded)
 
 
 def one_line(text: str) -> str:
-    """Each run of white space as one space, and none at the ends."""
+    """Collapse each run of white space to one space, and strip the ends."""
     text = text.strip()
-    # Every other white space is unprintable.
+    # All white space but the plain space is unprintable, so this detects clean text quickly.
     return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
@@ -45,12 +46,15 @@ def word_set(listed: str) -> frozenset[str]:
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:
-    """One pattern for folded text. The parts are folded too, so `\\W` and its kin are no use."""
+    """Compile alternatives that match folded text.
+
+    The patterns are folded too, so upper-case escapes such as `\\W` cannot be used.
+    """
     return re.compile("|".join(map(fold, patterns)))
 
 
 def weight(text: str) -> int:
-    """Length in Latin letters: a Chinese, Japanese or Korean character says about three."""
+    """The text's length, counting a Chinese, Japanese or Korean character as three letters."""
     return len(text) if text.isascii() else len(text) + 2 * len(_CJK.findall(text))
 
 

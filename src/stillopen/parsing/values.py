@@ -1,4 +1,4 @@
-"""Untrusted values as text, addresses and numbers. What cannot be read is None."""
+"""Converts untrusted values to text, URLs, numbers and times. An unreadable value gives None."""
 
 import html
 import re
@@ -50,12 +50,12 @@ _YEARS = range(1990, 2200)
 
 
 def markup(value: object) -> str | None:
-    """A string that any database and encoder will take, with its inner spacing kept."""
+    """The string without characters that a database or encoder would reject."""
     return _UNSTORABLE.sub("", value).strip() or None if isinstance(value, str) else None
 
 
 def text(value: object) -> str | None:
-    """One line."""
+    """The string as one line, without characters that cannot be stored."""
     return " ".join((markup(value) or "").split()) or None
 
 
@@ -72,7 +72,7 @@ def plain_text(value: object) -> str | None:
 
 
 def rich_text(value: object) -> str | None:
-    """HTML, from HTML, escaped HTML or plain text."""
+    """The value as HTML, whether it was HTML, escaped HTML or plain text."""
     if not isinstance(value, str):
         return None
     body = value
@@ -103,7 +103,7 @@ def web_url(value: object, base: str = "") -> str | None:
 
 
 def amount(value: object, *, per_unit: int = 1) -> float | None:
-    """A positive number. Forms that need a figure get 0 from employers who state none."""
+    """A positive number. Zero gives None, since employers enter it to leave a field blank."""
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         return None
     try:
@@ -114,9 +114,11 @@ def amount(value: object, *, per_unit: int = 1) -> float | None:
 
 
 def timestamp(value: object, *, end_of_day: bool = False, exact: bool = False) -> float | None:
-    """Unix seconds. No zone means UTC, and a bare date its first second or its last.
+    """A date or time in any common format, as Unix seconds.
 
-    `exact` keeps the fraction of a second in an ISO 8601 time or a count of milliseconds.
+    A time without a zone is UTC. A date without a time is its first second, or its last with
+    `end_of_day`. `exact` keeps the fraction of a second in an ISO 8601 time or a count of
+    milliseconds.
     """
     if isinstance(value, str) and (parsed := _iso_time(value)):
         parsed = parsed if exact else parsed.replace(microsecond=0)

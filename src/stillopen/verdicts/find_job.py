@@ -1,4 +1,4 @@
-"""Finding the job on a page: its title with a description, or its JobPosting."""
+"""Finds the job on a page, as a visible title with a description or as JobPosting markup."""
 
 import html
 from dataclasses import dataclass, replace
@@ -45,7 +45,7 @@ _NOT_DESCRIPTION = (
 
 @dataclass(frozen=True, slots=True)
 class VisibleJob:
-    """A job as the visible page shows it."""
+    """A job's title and description, as a visitor sees them."""
 
     title: str
     heading: Line | None
@@ -55,7 +55,7 @@ class VisibleJob:
 
 @dataclass(frozen=True, slots=True)
 class JobOnPage:
-    """The one job that a page is about. It may not be the job that was asked for."""
+    """The one job that a page is about, if any. It may not be the job that was requested."""
 
     visible: VisibleJob | None
     markup: Posting | None
@@ -80,12 +80,14 @@ class JobOnPage:
 def find_job(
     document: Document, redirects: Redirects, title: str | None, verdict_only: bool
 ) -> JobOnPage:
+    """Find the page's job. `title` is the requested job's title, if it is known."""
     postings = read_postings(document, verdict_only=verdict_only)
     markup = _own_posting(postings, document, redirects, title)
     visible = None
     for known_title in dict.fromkeys(filter(None, (title, markup.title if markup else None))):
         visible = visible or _find_by_title(known_title, document)
     visible = visible or _find_without_title(document, redirects)
+    # When the markup and the visible page name different jobs, keep the more credible one.
     if markup and visible and not similar_title(markup.title, visible.title):
         if title and similar_title(title, markup.title) and not _is_role(visible.title):
             visible = None
@@ -98,13 +100,14 @@ def find_job(
 
 
 def job_links(document: Document) -> list[Line]:
+    """The links whose text reads like a job title."""
     return [
         line for line in document.content[:_LINES_SEARCHED] if line.href and _is_role(line.text)
     ]
 
 
 def has_apply_control(document: Document) -> bool:
-    """Whether a button or a link outside the site's frame offers to apply."""
+    """Whether a button or a link outside the site's menus and footer offers to apply."""
     frame, control = Zone.FRAME, Zone.CONTROL
     return any(
         line.zone is not frame
@@ -117,7 +120,7 @@ def has_apply_control(document: Document) -> bool:
 
 
 def prose_weight(lines: list[Line], enough: int) -> int:
-    """How much running text the lines hold, counting no further than `enough`."""
+    """The length of the running text in these lines, counted no further than `enough`."""
     total = 0
     for line in lines[:_LINES_SEARCHED]:
         size = 0 if line.href or line.heading else weight(line.text)
@@ -133,6 +136,7 @@ def prose_weight(lines: list[Line], enough: int) -> int:
 def _own_posting(
     postings: tuple[Posting, ...], document: Document, redirects: Redirects, title: str | None
 ) -> Posting | None:
+    """The posting that describes the page's own job, when the markup lists others too."""
     if len({posting.title for posting in postings}) > 1:
         headings = [line.text for line in document.content if line.heading == 1][:3]
         names = [*headings, *title_parts(document.title)]
@@ -145,6 +149,7 @@ def _own_posting(
 
 
 def _is_role(text: str) -> bool:
+    """Whether the text reads like a job title."""
     return len(text) <= LONGEST_TITLE // 2 and _names_role(text)
 
 
@@ -154,6 +159,7 @@ def _names_role(text: str) -> bool:
 
 
 def _without_label(line: Line) -> str:
+    """The line's text without a prefix such as "Job title:"."""
     label = vocabulary.TITLE_LABEL.match(line.folded)
     return line.text[label.end() :] if label else line.text
 
@@ -173,7 +179,7 @@ def _links_elsewhere(line: Line, document: Document) -> bool:
 
 
 def _is_only_linked(title: str, document: Document) -> bool:
-    """Whether the page offers this job as a link, the way a board or a dead job's page does."""
+    """Whether this job appears only as a link, as on a board or a closed job's page."""
     if any(similar_title(title, part) for part in (document.title, *title_parts(document.title))):
         return False
     return any(
@@ -185,6 +191,7 @@ def _is_only_linked(title: str, document: Document) -> bool:
 
 
 def _find_by_title(title: str, document: Document) -> VisibleJob | None:
+    """The job with this title, if the page also shows a description of it."""
     content = document.content
     candidates = [
         (index, line)
@@ -201,7 +208,7 @@ def _find_by_title(title: str, document: Document) -> VisibleJob | None:
         body = content[index + 1 :]
         needed = _SHORTEST_DESCRIPTION
         if line.heading != 1 and not in_tab and (others := _other_titles(line, content)):
-            # One of several jobs on a page is seen only if it is told in full.
+            # On a page with several jobs, one counts only if it has a full description.
             ends = (place for place, one in enumerate(body) if id(one) in others)
             body, needed = body[: next(ends, len(body))], _FULL_DESCRIPTION
         if _is_described(body, needed, document):
@@ -225,7 +232,7 @@ def _is_described(body: list[Line], needed: int, document: Document) -> bool:
 
 
 def _other_titles(line: Line, content: list[Line]) -> set[int]:
-    """The lines that give other jobs' titles with the same standing or more."""
+    """The ids of lines that name another job, as a link or an equal or higher heading."""
     return {
         id(other)
         for other in content[:_LINES_SEARCHED]
@@ -240,7 +247,7 @@ def _other_titles(line: Line, content: list[Line]) -> set[int]:
 
 
 def _find_without_title(document: Document, redirects: Redirects) -> VisibleJob | None:
-    """The job that a page shows, going by the page alone."""
+    """Guess the title from the headings and the browser tab, then find that job."""
     parts = title_parts(document.title)
     headings = [line for line in document.content[:_LINES_SEARCHED] if 0 < line.heading <= 3]
     headings = [line for line in headings[:20] if not _is_site_name(line.text, document)]
@@ -258,12 +265,13 @@ def _find_without_title(document: Document, redirects: Redirects) -> VisibleJob 
         if (line.heading == top and (headings or line.text in parts))
         and not vocabulary.SLOGAN.search(fold(_without_label(line)))
     }
-    # A role or the address's own words make a title. Failing that, the top heading may be one.
+    # A name is likely the title if it names a role or the URL spells it out. Failing that, the top
+    # heading may be the title.
     titles = [*filter(_is_role, names), *filter(redirects.destination.names, names)]
     titles = [name for name in dict.fromkeys(titles) if not vocabulary.ARTICLE.match(fold(name))]
     others = [name for name in names[:_OPENING_LINES] if name in leading]
     candidates = list(dict.fromkeys(titles[:2] + others[:2]))
-    # A banner may name another role, but the browser tab will not.
+    # Names in the browser tab come first, because a banner may advertise another job.
     for name in sorted(candidates, key=lambda name: name not in document.title):
         visible = _find_by_title(name, document)
         if visible is None:
@@ -279,13 +287,14 @@ def _find_without_title(document: Document, redirects: Redirects) -> VisibleJob 
         has_job_url = has_job_url or (
             _is_page_heading(name, document, redirects) and has_apply_control(document)
         )
+        # The more the name looks like a title, the fewer other signs are needed.
         if _has_job_signs(document, visible.body, 2 - is_titled - has_job_url):
             return visible
     return None
 
 
 def _is_page_heading(name: str, document: Document, redirects: Redirects) -> bool:
-    """Whether, at a job's address, it names the page rather than the site or a campaign."""
+    """Whether `name` heads a job's own page, and is no site name, slogan or notice."""
     if redirects.moved or redirects.destination.is_board or vocabulary.SLOGAN.search(fold(name)):
         return False
     return not _is_site_name(name, document) and read_claim(fold(name)) is None
@@ -301,10 +310,10 @@ def _role_headings(visible: VisibleJob) -> list[Line]:
 
 
 def _has_job_signs(document: Document, body: list[Line], needed: int) -> bool:
-    """Whether the page has so many of these: a way to apply, terms of work, and duties."""
+    """Whether the page has `needed` of three signs: duties, terms and a way to apply."""
     text = "\n".join([line.folded for line in body[:_LINES_SEARCHED]])
     text = text[:_TEXT_SEARCHED] + text[_TEXT_SEARCHED:][-_TEXT_SEARCHED // 4 :]
-    # Each search is slow, so they stop when enough is found.
+    # Each search is slow, so we stop once enough signs are found.
     for pattern in (vocabulary.DUTIES, vocabulary.TERMS):
         needed -= needed > 0 and pattern.search(text) is not None
     if needed == 1:

@@ -17,16 +17,20 @@ Words = frozenset[str]
 class Language:
     code: str
     jobs: Words
+    """Nouns for one job."""
     periods: Words
-    """Applications, and the time for them."""
+    """Nouns for applications and the application period."""
     pages: Words
     this: Words
     """Words that tie the subject to the reader's job."""
     ended: Words
+    """States that mean the job is over, such as "filled"."""
     live: Words
+    """States that make a notice when negated, such as "available"."""
     found: Words
     nots: Words
     anymore: Words
+    """Words that make a negation final, such as the "longer" of "no longer"."""
     fillers: Words
     becoming: Words
     """With an `ended` word these speak of the future: "to be filled"."""
@@ -37,6 +41,7 @@ class Language:
     openers: Words
     """A sentence that starts with one is a question or a condition."""
     joins: Words
+    """Conjunctions, which end a clause."""
     dated: Words
     """Prepositions before the day on which a job closed."""
     agents: Words
@@ -44,7 +49,9 @@ class Language:
     taking: Words
     """The `live` words whose subject is the employer, and so may be any name."""
     rewrites: tuple[tuple[str, str], ...]
+    """Phrases to replace before a sentence is split into words."""
     known: Words
+    """Every word that may stand in a notice's clause besides its state."""
 
 
 def _language(code: str, rewrites: dict[str, str] | None = None, **listed: str) -> Language:
@@ -494,7 +501,7 @@ LANGUAGES = (
 )
 
 # Languages written without spaces between words, or with much joined to each word, get patterns.
-# Each must reach the end of its clause, which leaves out "…した場合" and "…되면".
+# A match must reach the end of its clause, which excludes the conditions "…した場合" and "…되면".
 NOTICE_PATTERNS = any_of(
     "(募集|掲載|受付|採用|公開|応募)(期間)?(は|を|が)?(すでに|既に)?(終了|締め?切り?)"
     "(しました|いたしました|致しました|しています|しております|となりました|させていただきました|ました|済み?)?",

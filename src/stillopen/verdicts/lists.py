@@ -1,4 +1,4 @@
-"""Whether the board that a job's address leads to proves that the job is not on it."""
+"""Decides whether a job's URL redirected to a complete list of jobs that lacks it."""
 
 from stillopen.parsing.html.document import Document
 from stillopen.parsing.html.visibility import Zone
@@ -13,7 +13,7 @@ _MAX_LINES = 2000
 def complete_list_without(
     document: Document, redirects: Redirects, title: str | None
 ) -> str | None:
-    """The words by which the page calls its list complete, if it is and lacks the job."""
+    """The line that states the list's total, if the list is whole and lacks the job."""
     # A query or another host may hold a filtered list, or a different employer's.
     if redirects.changed_host or redirects.destination.query or not redirects.destination.is_board:
         return None
@@ -31,7 +31,10 @@ def complete_list_without(
 
 
 def _entries(document: Document, redirects: Redirects) -> list[UrlParts]:
-    """The largest group of links that differ only in their last part; a board's come first."""
+    """The list's job links: the largest group of URLs that differ only in their last segment.
+
+    A group under a path such as `/jobs/` is preferred to a larger one elsewhere.
+    """
     groups: dict[tuple[str, ...], dict[str, UrlParts]] = {}
     for link in document.links:
         parts = UrlParts(link.url)
@@ -46,6 +49,7 @@ def _entries(document: Document, redirects: Redirects) -> list[UrlParts]:
 def _may_be_listed(
     document: Document, redirects: Redirects, title: str | None, entries: list[UrlParts]
 ) -> bool:
+    """Whether the requested job could be in the list. In doubt, the answer is yes."""
     requested = redirects.requested
     for entry in entries:
         if (
@@ -55,7 +59,8 @@ def _may_be_listed(
             return True
     names = [title] if title else [" ".join(requested.slug)] if requested.slug else []
     if not names:
-        # With only a number to go by, the list must number its jobs in the same way.
+        # With only the job's id to go by, its absence counts only if the list's URLs have the same
+        # form.
         return not requested.identifiers or not all(
             entry.identifiers and entry.segments[:-1] == requested.segments[:-1]
             for entry in entries

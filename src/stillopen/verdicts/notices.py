@@ -1,7 +1,8 @@
-"""Closing notices that are visible, unconditional and about the job at this address.
+"""Finds a closing notice that is visible, unconditional and about the page's own job.
 
-Closing words are dismissed when they are plainly about something else. The rest make a notice only
-in a notice's place and form; elsewhere they are doubtful, which neither closes nor confirms a job.
+Closing words are ignored when they are plainly about something else. Otherwise they count as a
+notice only if they are placed and worded like one. If not, the notice is marked doubtful, which
+neither closes the job nor confirms that it is open.
 """
 
 import re
@@ -32,19 +33,19 @@ _NOT_FOUND = Claim(about_page=True, final=False, definite=False, qualified=False
 class Notice:
     text: str
     final: bool
-    """It says that the job ended, not merely that nothing was found."""
+    """True if it says that the job ended, and not merely that nothing was found."""
     doubtful: bool = False
 
     @property
     def mentions_request(self) -> bool:
-        """It speaks of "the job you asked for", so it holds on another job's page too."""
+        """Whether it speaks of "the job you asked for", which holds on any job's page."""
         return vocabulary.ASKED_FOR.search(fold(self.text)) is not None
 
 
 def find_notice(
     document: Document, redirects: Redirects, job: JobOnPage, title: str | None
 ) -> Notice | None:
-    """The firmest notice on the page."""
+    """The strongest notice: a certain one before a doubtful one, then a final one."""
     notices = list(_NoticeFinder(document, redirects, job, title).notices())
     return max(notices, key=lambda one: (not one.doubtful, one.final), default=None)
 
@@ -62,7 +63,7 @@ class _NoticeFinder:
         self._lines = self._position.lines
 
     def notices(self) -> Iterator[Notice]:
-        # Each claim is weighed against the whole page, so only so many are.
+        # Checking a claim can scan the whole page, so their number is limited.
         claims_left, main = _MAX_CLAIMS, Zone.MAIN
         for index, line in enumerate(self._lines):
             if claims_left <= 0:
@@ -80,7 +81,8 @@ class _NoticeFinder:
                     sentence
                 ):
                     yield Notice(sentence, claim.final, self._is_doubtful(claim, sentence, index))
-        # A shell's tab says "Not found" until its script has run.
+        # The tab title counts only if the page has content, because an empty JavaScript shell may
+        # be titled "Not found" until its script runs.
         if self._lines and self._job.title is None:
             for part in title_parts(self._document.title):
                 for sentence, claim in self._claims(part, fold(part)):
@@ -88,6 +90,7 @@ class _NoticeFinder:
                         yield Notice(sentence, claim.final)
 
     def _claims(self, text: str, folded: str) -> Iterator[tuple[str, Claim]]:
+        """Each sentence of the text that says a job or page is gone, with its claim."""
         if not self._visible and vocabulary.NOT_FOUND.fullmatch(folded.rstrip(".!。")):
             yield text, _NOT_FOUND
         elif may_claim(folded):
@@ -107,6 +110,7 @@ class _NoticeFinder:
                 previous = statement
 
     def _is_about_this_job(self, claim: Claim, index: int, line: Line) -> bool:
+        """Whether the claim may concern the page's own job, going by where it stands."""
         position = self._position
         if line.href and not _is_disabled_button(line):
             return False
@@ -117,7 +121,8 @@ class _NoticeFinder:
         if position.has_hidden_name(index):
             return False
         if self._visible is None and position.leads_page(index):
-            # The job may be in the part that never came, or in text that we could not make out.
+            # The job may be in a part of the page that was cut off, or in text that we did not
+            # recognise as a job.
             if self._document.is_unfinished and (claim.qualified or claim.about_period):
                 return False
             if claim.qualified and position.is_wordy:
@@ -138,6 +143,7 @@ class _NoticeFinder:
         return not vocabulary.STILL_OPEN.search(nearby)
 
     def _is_doubtful(self, claim: Claim, sentence: str, index: int) -> bool:
+        """Whether the claim is too ambiguous to close the job."""
         position, line = self._position, self._lines[index]
         if position.may_be_hidden(index):
             return True
@@ -166,12 +172,13 @@ class _NoticeFinder:
         return not claim.definite or position.is_in_description(index)
 
     def _is_an_aside(self, line: Line) -> bool:
-        """A bullet, or two words in the body of a page that still offers to apply."""
+        """Whether it is a bullet, on a cut-off page, or two words beside an Apply button."""
         if line.in_list or self._document.is_unfinished:
             return True
         return len(words(line.folded)) <= 2 and self._position.can_apply
 
     def _is_badge(self, index: int, line: Line) -> bool:
+        """Whether the line is a status such as "Closed", in or beside the job's title."""
         title_at = self._position.title_at
         if title_at is None or line.href or len(line.text) > 200:
             return False
@@ -208,7 +215,10 @@ class _NoticeFinder:
         return position.may_be_hidden(index) or (is_bare and position.can_apply)
 
     def _continues_previous(self, claim: Claim, index: int, line: Line) -> bool:
-        """An answer to a question, an item under "if:", or a label whose value is "no"."""
+        """Whether the line depends on its neighbour for its meaning.
+
+        It may answer a question, be an item under "if:", or be a label whose value is "no".
+        """
         if index + 1 < len(self._lines) and self._lines[index + 1].folded in vocabulary.NO:
             return True
         if self._visible is None or index == 0:
@@ -223,7 +233,7 @@ class _NoticeFinder:
         return line.text[0].islower() and not previous.heading and previous.text[-1].isalpha()
 
     def _names_future_date(self, sentence: str) -> bool:
-        """Whether it names a day that the server's own clock has not reached."""
+        """Whether the sentence names a day after the response's `Date` header."""
         now = timestamp(self._document.response.headers.get("date"))
         day = timestamp(sentence[-80:])
         return now is not None and day is not None and day > now

@@ -1,7 +1,7 @@
-"""The verdict on one job's address.
+"""Decides from one response whether a job is open or gone.
 
-The rules run in order and the first to apply decides. Whatever shows that we could not look comes
-before anything that says gone, and `open` needs the job itself to be seen.
+The rules run in order and the first that applies decides. Every rule that shows we could not check
+comes before any rule that says `gone`, and `open` requires that the job itself is on the page.
 """
 
 import re
@@ -33,7 +33,10 @@ _SCRIPT = 'script:not([type*="json" i])'
 def judge(
     page: Response | Document, *, title: str | None = None, verdict_only: bool = False
 ) -> Probe:
-    """Is the job at this address open? `title` is the job's title, if it is known."""
+    """Decide whether the job at this URL is open. `title` is its title, if that is known.
+
+    The result for an open job includes its posting, unless `verdict_only` is set.
+    """
     response = page.response if isinstance(page, Document) else page
     title = " ".join((title or "").split())[:LONGEST_TITLE] or None
     redirects = Redirects(response)
@@ -53,6 +56,7 @@ def judge(
 
 
 def _verdict_without_parsing(response: Response, redirects: Redirects) -> Observation | None:
+    """The verdict that the status, headers or raw body settle, if any."""
     status = response.status
     if wall := find_wall(response):
         return Observation(Outcome.BLOCKED, "bot_wall", f"a bot wall answered ({wall})")
@@ -80,6 +84,8 @@ def _verdict_without_parsing(response: Response, redirects: Redirects) -> Observ
 
 
 class _PageRules:
+    """The rules for a parsed page. Each returns its verdict, or None if it does not apply."""
+
     def __init__(
         self, document: Document, redirects: Redirects, title: str | None, verdict_only: bool
     ) -> None:
@@ -105,7 +111,7 @@ class _PageRules:
     def _opening_match(
         self, pattern: re.Pattern[str], *, headlines_only: bool = False
     ) -> str | None:
-        """The first of the page's opening lines, or of its tab's words, that matches."""
+        """The first of the page's opening lines, or of its title's parts, that matches."""
         lines = [one for one in self._document.content if one.zone is Zone.MAIN and not one.href]
         texts = [one.text for one in lines[:_OPENING_LINES] if one.heading or not headlines_only]
         texts += title_parts(self._document.title)
@@ -113,7 +119,7 @@ class _PageRules:
         return next(found, None)
 
     def _substitute_page(self) -> Observation | None:
-        """A page that answers in place of the site, and so says nothing of the job."""
+        """Recognise parking, outage and sign-in pages, which say nothing about the job."""
         if self.job.visible or (self.job.markup and not self._notice):
             return None
         final = self._notice is not None and self._notice.final
@@ -144,6 +150,7 @@ class _PageRules:
         )
 
     def _missing_status(self) -> Observation | None:
+        """A 404 or 410 means gone, unless a redirect or a bot wall may explain it."""
         if self._status not in _MISSING:
             return None
         redirects = self._redirects
@@ -162,7 +169,10 @@ class _PageRules:
         return Observation(Outcome.GONE, f"http_{self._status}", detail)
 
     def _challenge_in_404(self) -> str | None:
-        """Some walls answer 404. They set the visitor a task, and say nothing of a missing page."""
+        """The first line of a 404 page that is really a bot wall.
+
+        Such a page sets the visitor a task and says nothing about a missing page.
+        """
         document = self._document
         if self._status != 404 or self._notice or not document.content:
             return None
@@ -173,6 +183,7 @@ class _PageRules:
         return document.content[0].text if challenges else None
 
     def _closed(self) -> Observation | None:
+        """The verdict from a closing notice, or from a redirect to a not-found page."""
         notice = None if self._is_still_loading() else self._notice
         if notice and notice.final:
             if self._redirects.moved and self._shows_other_job() and not notice.mentions_request:
@@ -203,7 +214,7 @@ class _PageRules:
         return Observation(Outcome.UNCLEAR, "doubtful_notice", detail)
 
     def _is_still_loading(self) -> bool:
-        """A shell may hold every message it could show, until its script picks one."""
+        """Whether the notice may be one of several that a script has yet to choose from."""
         if self._notice is None or self.job.visible:
             return False
         if self._notice.final and len(self._document.content) > _OPENING_LINES:
@@ -216,13 +227,13 @@ class _PageRules:
         return Observation(Outcome.UNCLEAR, "moved_host", detail)
 
     def _shows_other_job(self) -> bool:
-        """Whether the page shows a job, but not the one asked for."""
+        """Whether the page shows a job other than the requested one."""
         seen = [job.title for job in (self.job.markup, self.job.visible) if job]
         redirects = self._redirects
         if not seen:
             return False
         if self._title:
-            # Under another number, a title that is only much the same is another job's.
+            # If the job id in the URL changed, a merely similar title belongs to another job.
             matches = same_title if redirects.to_other_number else similar_title
             return not any(matches(self._title, one) for one in seen)
         if not redirects.moved or any(map(redirects.requested.names, seen)):
@@ -274,7 +285,7 @@ class _PageRules:
 
 
 def is_shell(document: Document) -> bool:
-    """Whether the page leaves its content to a script."""
+    """Whether the page is an empty shell that JavaScript would fill."""
     if not document.has(_SCRIPT):
         return False
     if document.has(MOUNT_POINT):

@@ -1,4 +1,4 @@
-"""Where a line stands on the page, relative to the job's title and description."""
+"""Describes where a line is on the page, relative to the job's title and description."""
 
 import re
 from functools import cached_property
@@ -24,7 +24,10 @@ _NOTICE_BOX = re.compile(r"alert|notice|banner|flash|status|badge|closed|expired
 
 
 class Position:
-    """Lines are given by their index in `lines`."""
+    """Answers questions about a line, which is given by its index in `lines`.
+
+    A "box" is an HTML element that contains the line.
+    """
 
     def __init__(self, document: Document, job: JobOnPage, title: str) -> None:
         self._document = document
@@ -44,7 +47,7 @@ class Position:
         return prose_weight(self.lines, _WORDY_PAGE) >= _WORDY_PAGE
 
     def leads_page(self, index: int) -> bool:
-        """Whether the line is what a page without a job mainly has to say."""
+        """Whether the line is the main message of a page that shows no job."""
         before = self.lines[:index]
         if self._job.is_list:
             entries = {id(entry) for entry in job_links(self._document)}
@@ -54,7 +57,7 @@ class Position:
         return self.lines[index].heading == 1 or is_early or not self.is_wordy
 
     def follows_prose(self, index: int) -> bool:
-        """Whether a description, or text as long as one, has begun above it."""
+        """Whether a description, or text as long as one, starts above the line."""
         start = 0 if self.title_at is None else self.title_at + 1
         return prose_weight(self.lines[start:index], _SHORTEST_PROSE) >= _SHORTEST_PROSE
 
@@ -74,7 +77,7 @@ class Position:
         return False
 
     def is_in_description(self, index: int) -> bool:
-        """Whether it is one more paragraph beside the running text above it."""
+        """Whether the line is in the same box as the running text above it."""
         line = self.lines[index]
         box = line.node.parent if line.node.tag in ("p", "li") else line.node
         start = 0 if self.title_at is None else self.title_at + 1
@@ -91,7 +94,7 @@ class Position:
         return any(map(self._document.styles.may_hide, self._own_boxes(index)))
 
     def has_caption(self, index: int) -> bool:
-        """Whether a short line heads its box, and so may name what the line is about."""
+        """Whether a short heading, link or label in its box may name another subject."""
         boxes = {node.mem_id for node in self._own_boxes(index)}
         following = [one for one in self.lines[index + 1 : index + 2] if one.heading]
         return any(
@@ -104,7 +107,7 @@ class Position:
         )
 
     def is_in_card(self, index: int) -> bool:
-        """Whether the line shares a small box with some other job's title."""
+        """Whether the line shares a small box with another job's title."""
         line = self.lines[index]
         first = max(index - _NEARBY_LINES, 0)
         for other in self.lines[first : index + _NEARBY_LINES]:
@@ -138,7 +141,7 @@ class Position:
         return (is_together or self.can_apply) and other.text[-1] not in ".!。"
 
     def _own_boxes(self, index: int) -> list[LexborNode]:
-        """The nearest elements around the line that do not hold the job as well."""
+        """The nearest elements that contain the line but not the job's title."""
         around = _ancestry(self.lines[index].node, 4)
         if self.title_at is None:
             return list(takewhile(lambda box: box.tag not in ("body", "main"), around))
@@ -158,6 +161,7 @@ def _common_box(one: LexborNode, other: LexborNode) -> LexborNode | None:
 
 
 def _is_repeated(box: LexborNode) -> bool:
+    """Whether the element is a row, a list item, or one of several similar cards."""
     if box.tag in ("li", "tr"):
         return True
     kind = _first_class(box)

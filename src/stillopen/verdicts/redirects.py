@@ -1,4 +1,4 @@
-"""What the way from the requested address to the final one says."""
+"""Compares the requested URL with the one that it redirected to."""
 
 import re
 from urllib.parse import unquote, urlsplit
@@ -14,6 +14,8 @@ _TRACKING = re.compile(r"utm_|gclid|fbclid|mc_|ref=|source=|src=|lang=|locale=|t
 
 
 class UrlParts:
+    """A URL split up and normalised for comparison, with what its form suggests."""
+
     def __init__(self, url: str) -> None:
         try:
             parts = urlsplit(url)
@@ -27,6 +29,7 @@ class UrlParts:
 
     @property
     def identifiers(self) -> set[str]:
+        """The UUIDs and numbers of three or more digits, any of which may be a job's id."""
         return set(_IDENTIFIER.findall(" ".join(self.segments + self._own_query)))
 
     @property
@@ -40,7 +43,7 @@ class UrlParts:
 
     @property
     def is_board(self) -> bool:
-        """A home page or a board, going by its address alone."""
+        """Whether the URL looks like that of a home page or a list of jobs."""
         if any(_IDENTIFIER.search(pair) for pair in self._own_query):
             return False
         return not self.segments or bool(vocabulary.BOARD_ROUTE.fullmatch(self.segments[-1]))
@@ -50,7 +53,7 @@ class UrlParts:
         return any(len(one) > 2 and vocabulary.BOARD_ROUTE.fullmatch(one) for one in self.segments)
 
     def names(self, title: str) -> bool:
-        """Whether the address spells out most of this title."""
+        """Whether the path spells out most of this title."""
         in_title = set(title_words(title))
         in_path = {word for part in self.segments for word in title_words(part.replace("_", " "))}
         return bool(in_title) and len(in_title & in_path) > len(in_title) / 2
@@ -61,11 +64,13 @@ class UrlParts:
 
 
 class Redirects:
+    """Where a request ended up. Without a redirect, `destination` is `requested`."""
+
     def __init__(self, response: Response) -> None:
         self.requested = UrlParts(response.requested_url)
         self.destination = UrlParts(response.url) if response.history else self.requested
         self.changed_host = self.requested.host != self.destination.host
-        # What the job's own address holds, such as a job numbered 404, says nothing.
+        # Only parts that the redirect added are evidence, since a job's own id may be 404.
         self._new_segments = [
             one for one in self.destination.segments if one not in self.requested.segments
         ]
@@ -75,7 +80,7 @@ class Redirects:
 
     @property
     def moved(self) -> bool:
-        """Redirected to an address that no longer carries the job's number or name."""
+        """Whether the destination no longer has the job's id or slug."""
         if self.requested.same_as(self.destination):
             return False
         if identifiers := self.requested.identifiers:
@@ -87,7 +92,7 @@ class Redirects:
 
     @property
     def to_other_number(self) -> bool:
-        """Another host numbers its jobs in its own way, so that does not count."""
+        """Whether the job id changed. Another host has its own ids, so it is excluded."""
         numbered = bool(self.requested.identifiers and self.destination.identifiers)
         return numbered and self.moved and not self.changed_host
 
@@ -98,7 +103,7 @@ class Redirects:
 
     @property
     def to_interstitial(self) -> bool:
-        """To a page that means to send the browser back, as a cookie check does."""
+        """Whether the destination will send the browser back, as a cookie check does."""
         back = "/".join(self.requested.segments)
         returns = any(vocabulary.RETURN_QUERY.match(one) and back in one for one in self._new_query)
         return returns and self.destination.segments != self.requested.segments
@@ -111,6 +116,6 @@ class Redirects:
     def to_not_found(self) -> bool:
         if any(re.search("session|token|password", part) for part in self.destination.segments):
             return False
-        # A flag on the job's own address may be about a form on it.
+        # On the job's own URL, a flag such as `error=true` may be about the application form.
         flagged = self.moved and any(map(vocabulary.NOT_FOUND_QUERY.fullmatch, self._new_query))
         return flagged or any(map(vocabulary.NOT_FOUND_ROUTE.fullmatch, self._new_segments))

@@ -1,4 +1,4 @@
-"""Whether one sentence says, without conditions, that a job or a page is no more."""
+"""Decides whether one sentence says, without conditions, that a job or a page is gone."""
 
 import re
 from collections.abc import Iterator
@@ -28,6 +28,7 @@ _DENSE_CLAUSE = re.compile(r"[^,、。.!:|()\[\]【】]+")
 _TITLE = "_title_"
 
 
+# A state word is one such as "filled", "available" or "found".
 def _index_by_state() -> dict[str, list[Language]]:
     index: dict[str, list[Language]] = {}
     for language in LANGUAGES:
@@ -38,7 +39,8 @@ def _index_by_state() -> dict[str, list[Language]]:
 
 _BY_STATE = _index_by_state()
 _STATES = frozenset(_BY_STATE)
-# The rewrites that bring in a state which their own words lack.
+# These rewrites produce a state word from text that has none, so `may_claim` must look for them
+# too.
 _REWRITTEN = tuple(
     (old, language)
     for language in LANGUAGES
@@ -50,15 +52,18 @@ _OLD_WORDS = tuple(old for old, _ in _REWRITTEN)
 
 @dataclass(frozen=True, slots=True)
 class Claim:
+    """What a sentence says is gone, and how firmly."""
+
     about_page: bool
-    """Its subject is the page, not a job."""
+    """The subject is the page, not a job."""
     final: bool
-    """Filled, expired or "no longer", as opposed to "not found", which an outage also says."""
+    """It says filled, expired or "no longer". An outage can also cause a mere "not found"."""
     definite: bool
     """It says "this job", or "the job you asked for"."""
     qualified: bool
-    """Words that we do not know stand around it, so it may be about some other job or time."""
+    """It has unknown words around it, so it may be about another job or another time."""
     about_period: bool = False
+    """The subject is the application period, not the job."""
 
 
 def sentences(text: str) -> list[str]:
@@ -66,7 +71,7 @@ def sentences(text: str) -> list[str]:
 
 
 def may_claim(folded: str) -> bool:
-    """A quick test that spares most lines the full reading."""
+    """A quick filter that saves parsing most lines. It passes every line with a claim."""
     return (
         not _STATES.isdisjoint(words(folded))
         or any(map(folded.__contains__, _OLD_WORDS))
@@ -75,7 +80,7 @@ def may_claim(folded: str) -> bool:
 
 
 def read_claim(folded: str, title: str = "") -> Claim | None:
-    """`title` is the job's folded title, which may stand as the subject."""
+    """The strongest claim in a folded sentence. The folded `title` may be its subject."""
     if len(folded) > _LONGEST_SENTENCE or "?" in folded or not may_claim(folded):
         return None
     if title and title in folded:
@@ -117,12 +122,13 @@ def _is_homonym(tokens: list[str], index: int) -> bool:
 
 
 def _claim_at(tokens: list[str], state: int, language: Language) -> Claim | None:
+    """The claim made by the clause around the state word at index `state`, if any."""
     end = _clause_end(tokens, state, language)
     after = tokens[state + 1 : end]
     following = tokens[end + 1 : end + 3]
     if following and (following[0] in language.doubts or set(following) <= NO):
         return None
-    # "Applications closed: 30 May" may label a day to come.
+    # "Applications closed: 30 May" may give a deadline that is still ahead.
     if following and tokens[end] == ":" and following[0][0].isdigit():
         return None
     by_someone = tokens[state] in language.ended and not language.agents.isdisjoint(after[:1])
@@ -166,7 +172,7 @@ def _clause_end(tokens: list[str], state: int, language: Language) -> int:
 
 
 def _clause_start(tokens: list[str], state: int, language: Language) -> tuple[int, bool]:
-    """Go back over known words; also say whether an unknown one ended that."""
+    """Where the clause starts, and whether an unknown word comes just before it."""
     has_subject = False
     for index in range(state - 1, -1, -1):
         token = tokens[index]
@@ -191,13 +197,16 @@ def _clause_start(tokens: list[str], state: int, language: Language) -> tuple[in
 
 
 def _opens_with_subject(clause: list[str], language: Language) -> bool:
-    """After an unknown word: "Clerk position is closed", not "line for this job is closed"."""
+    """Whether a clause that follows an unknown word starts with its subject.
+
+    "Clerk position is closed" does, and "the phone line for this job is closed" does not.
+    """
     first = clause[0] if clause else ""
     return first in _LABELS or first in language.jobs or first in language.pages or first == _TITLE
 
 
 def _is_reference(token: str) -> bool:
-    """A job's number, or a status code; four digits would be a year."""
+    """Whether the token is a job id or a status code. Four digits would be a year."""
     digits = sum(map(str.isdigit, token))
     return token in ("404", "410") or (digits >= 5 and "/" not in token)
 
@@ -215,6 +224,7 @@ def _is_date(tokens: list[str], language: Language) -> bool:
 
 
 def _pattern_claims(folded: str) -> Iterator[Claim]:
+    """The claims in Chinese, Japanese or Korean, which are matched by patterns."""
     if not PATTERN_KEYWORDS.search(folded) or PATTERN_DOUBTS.search(folded):
         return
     for clause in _DENSE_CLAUSE.findall(folded):

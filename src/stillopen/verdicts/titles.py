@@ -1,4 +1,4 @@
-"""Whether two titles name one job."""
+"""Decides whether two titles name the same job."""
 
 import re
 from difflib import SequenceMatcher
@@ -13,6 +13,7 @@ _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]| [-|–—] .*|, .*")
 
 
 def title_words(title: str) -> tuple[str, ...]:
+    """The title's significant words, folded and with abbreviations spelled out."""
     return _title_words(title[:LONGEST_TITLE])
 
 
@@ -24,7 +25,7 @@ def _title_words(title: str) -> tuple[str, ...]:
 
 
 def title_parts(tab_title: str) -> list[str]:
-    """A browser tab's title, cut where it joins the page's name to the site's."""
+    """Split a page's `<title>` at the separators between the page's name and the site's."""
     return [part for part in _SEPARATOR.split(tab_title) if part]
 
 
@@ -34,7 +35,7 @@ def same_title(one: str, other: str) -> bool:
 
 
 def similar_title(one: str, other: str) -> bool:
-    """The same but for a light edit: a level, a place or a team added, or a spelling fixed."""
+    """Whether they differ only by an added level, place or team, or by a spelling fix."""
     first, second = title_words(one), title_words(other)
     if not first or not second:
         return False

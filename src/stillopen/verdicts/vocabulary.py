@@ -1,9 +1,9 @@
-"""Words that tell one kind of page, or of address, from another. All match folded text."""
+"""Patterns that recognise kinds of pages and URLs, in many languages. All match folded text."""
 
 from stillopen.parsing.job_terms import JOB_NOUNS
 from stillopen.parsing.text import any_of, word_set
 
-# Pages that stand in for the site.
+# Pages that are shown in place of the site.
 
 DOWN = any_of(
     r"(down|closed|offline|unavailable) for (\w+ )?(maintenance|an? up(grade|date))",
@@ -74,7 +74,7 @@ NOT_FOUND = any_of(
     r".{0,12}(页面|职位|頁面)(不存在|未找到)|找不到(该|此)?(页面|职位|頁面)",
     r".{0,12}(페이지|공고)를 찾을 수 없습니다",
 )
-# The least that a 404's own page says, in so many words, about what happened.
+# A 404 page is a bot wall if it matches CHALLENGE and does not match MISSING.
 CHALLENGE = any_of(
     r"slider|puzzle|\bhumans?\b|\b(ro)?bots?\b|verif|challenge|suspicious|unusual|blocked",
     r"automat|scripted|scrap|crawl|hang tight|back (in|soon|shortly)",
@@ -127,6 +127,7 @@ BOARD_HEADING = any_of(
     r"(job )?search( results)?|job (details?|description|board|alerts?)|privacy.*|cookies?.*",
     r".*talent (community|network|pool).*|meet .*|werken bij.*|採用情報|求人一覧|招聘|채용",
 )
+# Near a closing notice, these show that the job can still be applied for.
 STILL_OPEN = any_of(
     r"(still|remains?) (\w+ )?(open|accept|hiring|recruiting|welcom|consider|review|appl|looking)"
     r"(?!.{0,40}\b(other|similar|many|more)\b)",
@@ -134,16 +135,19 @@ STILL_OPEN = any_of(
     r"re-?opened|re-?advertis|re-?posted|been extended|late applications|now open",
     r"weiterhin (bewerb|möglich|offen)|verlängert|toujours (ouvert|postuler)|sigue abiert",
 )
+# A prefix such as "Important:", which is dropped before a sentence is read.
 ATTENTION = any_of(
     r"(let op|achtung|wichtig|attention|attenzione|atención|atenção|uwaga|obs|huom|pozor|внимание"
     r"|info|information|important|heads up|warning|aviso|avviso|nb) ?[:!] ?"
 )
 THIS_JOB = any_of(r"\b(this|that|the) (job|role|position|vacancy|posting)\b")
+# Words that tie a notice to the request, as in "the job you are looking for".
 ASKED_FOR = any_of(r"\b(you|requested|that|gesuchte|gewünschte|vous|buscas?|procura|zoekt)\b")
 OPEN_QUESTION = any_of(r"(what|why|when|how|where|was|warum|wann|wie|que|pourquoi|quand|¿)")
+# A contact person's role, which must not be taken for another job's title.
 CONTACT = any_of(r"hiring manager|your (\w+ )?(manager|recruiter|contact)|ansprechpartner")
 STATUS_LABEL = any_of(r"(?:\w+ )?(?:status|statut|estado|stato) ?:? ?")
-# A state that is a notice with no subject, when it stands by the job's title. The two groups are
+# A lone status word, which is a notice when it is beside the job's title. The two groups capture
 # its label and its date.
 BADGE = any_of(
     rf"({STATUS_LABEL.pattern})?(?:(?:now|already|bereits|déjà|ya|inmiddels) )?"
@@ -177,7 +181,7 @@ APPLY = any_of(
     r"aplikuj|ansök|ansøg|\bsøk|\bhae\b|odpověd|отклик|başvur|応募|エントリー|申请|投递|지원",
     r"i'm interested|register (your )?interest|mám zájem|\bsøg\b|hakemu|reageer|jelentkez|lamar",
 )
-# What may stand over or before a notice without giving it another subject.
+# Text that may come before a notice without changing what the notice is about.
 NEUTRAL_CAPTION = any_of(
     rf"^(how to |to |jetzt |online |je )?({APPLY.pattern})",
     r"sorry|oops|thank|notice|\bnote\b|^update|important|attention|heads up|status|^[!×⚠].?$",
@@ -199,6 +203,7 @@ DUTIES = any_of(
     r"wymagania|obowiązk|arbetsuppgifter|kvalifika|opgaver|oppgaver|tehtäv|požadujeme|обязанност",
     r"требовани|仕事内容|業務内容|応募資格|岗位职责|任职要求|주요 ?업무|자격 ?요건",
 )
+# A heading that is a sentence, or the headline of an article, is not a job title.
 SLOGAN = any_of(r"\b(you|your|we|our|us|that|is|are)\b|[.!?]$|( [^ ]+){7}")
 ARTICLE = any_of(r"(a day|how|what|why|meet|interview|from|\d+ (things|tips|ways))\b")
 TITLE_LABEL = any_of(
@@ -219,6 +224,7 @@ TITLE_SHORTHAND = {
 
 # Lists of jobs.
 
+# A line that says how many jobs there are and implies that all are shown.
 STATED_TOTAL = any_of(
     rf"\b(?:all|alle|les|las|todas as) (\d{{1,3}}) (?:\w+ ){{0,2}}(?:{JOB_NOUNS})\b",
     r"\b1 ?(?:-|–|to|bis) ?(\d{1,3}) (?:of|von|sur|de) \2\b",
@@ -231,7 +237,7 @@ MORE_PAGES = any_of(
     r"page \d+ of|filtered|matching|clear (all )?filters",
 )
 
-# Addresses. A route is one whole segment of a path, without its extension.
+# URLs. A route is one whole segment of a path, without its extension.
 
 SIGN_IN_ROUTE = any_of(
     r"(user|candidate|wp|account)?[_-]?(log|sign)[_-]?(in|on)|sso|saml2?|oauth2?|auth|authwall",

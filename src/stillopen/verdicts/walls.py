@@ -1,7 +1,7 @@
-"""Bot walls, at any status.
+"""Recognises bot walls: the challenge and block pages that firewalls send, with any status.
 
-This runs on every response, so it builds no tree and gives up early on anything that has the
-size or the shape of a served page.
+This runs on every response, so it parses no HTML and stops early on anything that has the size or
+shape of an ordinary page.
 """
 
 import html
@@ -17,11 +17,11 @@ class Wall:
     headers: tuple[tuple[str, str], ...] = ()
     """A header's name and the start of its value."""
     markup: tuple[str, ...] = ()
-    """Found in tags or scripts, not in the text."""
+    """Strings that count when found in tags or scripts, but not in the visible text."""
     beacons: tuple[str, ...] = ()
-    """Markup that served pages carry too: a wall only when the page holds nothing else."""
+    """Markup that ordinary pages have too. It counts only on an otherwise empty page."""
     widgets: tuple[str, ...] = ()
-    """Markup that forms carry too: a wall only on a page of a line or two, with no fields."""
+    """Markup that forms have too. It counts only on a page of a line or two with no inputs."""
     headlines: tuple[str, ...] = ()
     """Patterns for the whole of the title, of one part of it, or of the first heading."""
     words: tuple[str, ...] = ()
@@ -116,7 +116,7 @@ WALLS = (
 )
 
 
-# Walls are small apart from inline fonts and scripts, link to little and say little.
+# A wall is small, apart from inline fonts and scripts, and has few links and little text.
 _MAX_BYTES = 400_000
 _MAX_LINKS = 30
 _MAX_TEXT = 1500
@@ -168,7 +168,7 @@ def _wall_in_page(source: str, *, refused: bool) -> str | None:
         if (found := pattern.search(page))
         for part in _TITLE_PARTS.split(_plain(found[1]))
     ]
-    # A form with a captcha, or a shell that loads the site's own program, is a served page.
+    # A form with a captcha, or a shell that loads the site's own scripts, is an ordinary page.
     is_terse = len(text) <= _TERSE_TEXT and "<input" not in page
     tags = page.replace("'", '"') if is_terse else ""
     is_bare = not text and source.count("<script") <= 2 and "<div" not in page
@@ -186,6 +186,7 @@ def _wall_in_page(source: str, *, refused: bool) -> str | None:
 
 
 def _without_code(source: str) -> str:
+    """The markup without scripts, styles, templates, SVG and comments."""
     kept = []
     position = 0
     while found := _CODE_START.search(source, position):
@@ -197,6 +198,6 @@ def _without_code(source: str) -> str:
 
 
 def _plain(markup: str) -> str:
-    # The cut spares work on long pages, and keeps a huge numeric entity from reaching int().
+    # Truncating saves work on long pages, and keeps a huge numeric entity from reaching int().
     text = " ".join(_TAG.sub(" ", markup).split())[: 2 * _MAX_TEXT]
     return " ".join(html.unescape(text).lower().replace("’", "'").split())

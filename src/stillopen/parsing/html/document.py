@@ -1,4 +1,4 @@
-"""A response parsed once, for everything that wants to read it."""
+"""An HTML response, parsed once and shared by the verdict rules and the sources."""
 
 import re
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ _FEED_URL = re.compile(r"(?:[./](?:rss|atom)|/feed|(?:feed|rss|atom|jobs)\.xml)/
 
 
 class UnreadableError(ValueError):
-    """The body is no page, or not one that is safe to parse."""
+    """The body is not a page, or is not safe to parse."""
 
     def __init__(self, rule: str, detail: str) -> None:
         super().__init__(detail)
@@ -43,7 +43,7 @@ class Link:
 
 
 class Document:
-    """Raises `UnreadableError` for an oversized, binary or pathological body."""
+    """A parsed page. An oversized, binary or too complex body raises `UnreadableError`."""
 
     def __init__(self, response: Response) -> None:
         if len(response.body) > MAX_PAGE_BYTES:
@@ -65,14 +65,19 @@ class Document:
         self.content: list[Line] = self._layout.content
         self.styles = self._layout.styles
         self.ends_in_text = "<" in source[:200] and not source[-200:].rstrip().endswith(">")
-        """Markup that stops outside a tag may have been cut short."""
+        """True if the markup does not end with a tag, so it may have been cut off."""
         self.is_unfinished = "<html" in source[:500].lower() and not (
             _END.search(source[-200:]) or _END.search(source)
         )
+        """True if `<html>` is opened, but neither it nor `<body>` is closed."""
 
     @property
     def lines(self) -> list[Line]:
-        """All of them. Unlike `lines_without_menus`, they may be copies of those in `content`."""
+        """Every visible line, menus included.
+
+        The page may be laid out again for this, so compare these lines with those of `content` by
+        value and not by identity.
+        """
         return self._whole_layout.lines
 
     @cached_property
@@ -110,13 +115,13 @@ class Document:
 
     @cached_property
     def frames(self) -> tuple[str, ...]:
-        """Addresses of embedded pages, lazily loaded ones included."""
+        """The URLs of embedded pages, including lazily loaded ones."""
         eager = self._urls("iframe[src]:not(noscript *), frame[src]", "src", self.base)
         return tuple(dict.fromkeys(eager + self._urls("iframe", "data-src", self.base)))
 
     @cached_property
     def scripts(self) -> tuple[str, ...]:
-        """Addresses of loaded scripts, by which an embedded board gives its vendor away."""
+        """The URLs of loaded scripts, which reveal the vendor of an embedded board."""
         return self._urls("script[src]", "src", self.base)
 
     @cached_property

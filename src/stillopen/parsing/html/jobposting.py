@@ -1,4 +1,4 @@
-"""Every schema.org JobPosting on a page, as a `Posting`."""
+"""Reads the schema.org JobPosting markup on a page, in JSON-LD or microdata, as postings."""
 
 import html
 import re
@@ -71,7 +71,7 @@ def read_postings(document: Document, *, verdict_only: bool = False) -> tuple[Po
     if len({posting.title for posting in postings}) > 1 or _are_all_linked(postings, document):
         postings = list(_with_visible_links(postings, document))
     elif len(postings) > 1 and not all(posting.location for posting in postings):
-        # One job told twice, as JSON-LD and as microdata with fewer fields.
+        # This is one job marked up twice, as JSON-LD and as microdata with fewer fields.
         postings = [posting for posting in postings if posting.location] or postings[:1]
     return tuple(replace(one, external_id=one.external_id or one.url) for one in postings)
 
@@ -90,7 +90,8 @@ def _are_all_linked(postings: list[Posting], document: Document) -> bool:
 
 
 def _with_visible_links(postings: list[Posting], document: Document) -> Iterator[Posting]:
-    # By line, not by link: a card's link holds the place and the date as well as the title.
+    """Give each posting that states no URL that of the visible link with its title."""
+    # Lines are matched first, because a card's link holds the place and date as well as the title.
     addresses: dict[str, dict[str, None]] = {}
     own = set()
     for line in document.lines_without_menus:
@@ -112,6 +113,8 @@ def _with_visible_links(postings: list[Posting], document: Document) -> Iterator
 
 
 class Items:
+    """A page's JobPosting items, in the same shape whether JSON-LD or microdata gave them."""
+
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.postings: list[Item] = []
         self._by_id: dict[str, Item] = {}
@@ -147,7 +150,7 @@ class Items:
             item[_local_name(key)] = self._normalise(member, depth + 1)
         if isinstance(name := item.get("@id"), str) and len(item) > len(self._by_id.get(name, ())):
             self._by_id[name] = item
-        # An ItemList often gives the address on the entry, not on the job inside it.
+        # An ItemList often gives the URL on the entry, not on the job inside it.
         if isinstance(item.get("item"), dict) and "url" in item:
             item["item"].setdefault("url", item["url"])
         return item
@@ -181,7 +184,7 @@ def _microdata(tree: LexborHTMLParser) -> list[Item]:
             if any(map(_is_posting, (attributes.get("itemtype") or "").split())):
                 postings.append(value)
             elif names and node.first_child is not None and node.first_child.next is None:
-                # A scope around bare text: `<b itemprop="hiringOrganization" itemscope>Acme</b>`.
+                # A scope may hold only text: `<b itemprop="hiringOrganization" itemscope>Acme</b>`.
                 value = (node.first_child.text_content or "").strip() or value
         elif owner is not None:
             value = _value(node, names)
@@ -206,6 +209,8 @@ def _value(node: LexborNode, names: list[str]) -> str:
 
 
 class _PostingReader:
+    """Converts one item to a `Posting`."""
+
     def __init__(self, items: Items, document: Document) -> None:
         self._items = items
         self._document = document
@@ -249,7 +254,7 @@ class _PostingReader:
         )
 
     def _values(self, item: Item, key: str) -> list[object]:
-        """A property's values: any of them may be given once or as a list."""
+        """A property's values as a list, whether the markup gave one or several."""
         value = item.get(key)
         values = value[:_MAX_VALUES] if isinstance(value, list) else [value]
         return [
@@ -309,7 +314,7 @@ class _PostingReader:
             for value in given
             for address in (isinstance(value, dict) and self._values(value, "address")) or [value]
         ]
-        # One address repeated under different names is a template's mistake: the names are true.
+        # One address under several names is a mistake in the template, so the names are used.
         by_name = len({name for name, _ in pairs}) > 1 and len({place for _, place in pairs}) == 1
         places = [
             Place(name, country=place.country)
@@ -335,7 +340,7 @@ class _PostingReader:
         return Place(text or self._text(address, "streetaddress"), city, region, country)
 
     def _with_visible_country(self, place: Place) -> Place:
-        """The page's own line for the place often has the country that the markup left out."""
+        """Add a country that the markup omits but the visible page states."""
         start = f"{place.text}, "
         for line in self._document.content[:_OPENING_LINES] if place.region else ():
             country = line.text.removeprefix(start)

@@ -38,16 +38,18 @@ _WITHOUT_TEXT = word_set(
     "script style template noscript svg select datalist textarea iframe object canvas video audio "
     "title meta link img s del strike -comment input br"
 )
-# Looking a member up on its enum takes as long as a call.
+# Looking up an enum member is slow, and these are used for every element.
 _MAIN, _FOLDED, _CONTROL = Zone.MAIN, Zone.FOLDED, Zone.CONTROL
 _ELSEWHERE, _FRAME = Zone.ELSEWHERE, Zone.FRAME
 _SHORT_LINE = 60
 
 
 class Traits(Struct, frozen=True):
+    """What an element's own tag and attributes imply, regardless of its ancestors."""
+
     hidden: bool
     names: tuple[str, ...]
-    """By which the page's styles may yet hide it. Empty if they cannot."""
+    """The class and id selectors by which the page's CSS may hide it, if that is undecided."""
     is_block: bool
     zone: Zone | None
     heading: int
@@ -58,19 +60,23 @@ class TooDeepError(ValueError):
 
 
 class Line(Struct):
+    """One line of visible text."""
+
     text: str
     folded: str
     zone: Zone
     heading: int
     """1 to 6, or 0 for other text."""
     href: str | None
-    """Set when all of the text is a link, as the page wrote it."""
+    """The link's target as written, if the whole line is a link."""
     in_list: bool
     node: LexborNode
     """The element that holds it."""
 
 
 class _Context(Struct, frozen=True):
+    """What an element inherits from its ancestors."""
+
     block: LexborNode
     zone: Zone = Zone.MAIN
     heading: int = 0
@@ -80,7 +86,7 @@ class _Context(Struct, frozen=True):
 
 @dataclass(slots=True)
 class _Section:
-    """What follows a heading such as "Similar jobs"."""
+    """The part of a page under a heading such as "Similar jobs"."""
 
     level: int
     depth: int
@@ -88,15 +94,15 @@ class _Section:
 
 
 class Layout:
-    """Walks the tree once."""
+    """Collects a page's visible lines and links in one walk over its tree."""
 
     def __init__(self, tree: LexborHTMLParser, *, menus: bool = True) -> None:
-        """Without `menus`, the lists in the site's frame are left out. They are most of a page."""
+        """With `menus` off, lists in the navigation and footer are skipped to save time."""
         self._menus = menus
         self.is_whole = True
         self.lines: list[Line] = []
         self.content: list[Line] = []
-        """The lines that are neither the site's frame, nor controls, nor about other things."""
+        """The lines that are not menus, footer, controls or sections about other things."""
         self.anchors: list[tuple[str, str, Zone]] = []
         """Each visible link's address as written, its text and its zone."""
         self.styles = Styles(tree)
@@ -180,7 +186,10 @@ class Layout:
                     self._leave(self._section, depth + 1)
 
     def _may_skip(self, menu: LexborNode) -> bool:
-        """Not if it could end a section, hold the content, or be where the site names itself."""
+        """Whether the menu can be skipped.
+
+        It cannot if it might end a section, hold the main content or name the site.
+        """
         if self._menus or self._section or self._href:
             return False
         markup = menu.html or ""
@@ -199,7 +208,10 @@ class Layout:
             self._end_line(_enter(node, "button", traits, context), depth)
 
     def _stands_apart(self, node: LexborNode, tag: str, after_element: bool) -> bool:
-        """Whether it is the next chip in a row of them, or the link that closes a short message."""
+        """Whether an inline element should start a new line.
+
+        It does if it is the next tag in a row of tags, or the link that ends a short message.
+        """
         if not ((tag in ("span", "small") and after_element) or (tag == "a" and node.next is None)):
             return False
         first = node.first_child
@@ -211,7 +223,7 @@ class Layout:
         )
 
     def _add(self, text: str) -> None:
-        """Text that is not all spaces."""
+        """Add text that is not all white space to the current line."""
         if text or self._pieces:
             self._pieces.append(text)
         if self._href:
@@ -221,7 +233,7 @@ class Layout:
             self._has_plain_text = True
 
     def _add_element_text(self, text: str) -> None:
-        """Text that stands for an element."""
+        """Add the text that represents an element, such as a button's value."""
         if self._href:
             self._link_pieces.append(text)
         if not text.isspace():
@@ -230,7 +242,7 @@ class Layout:
             self._pieces.append(text)
 
     def _break(self, node: LexborNode, context: _Context, depth: int) -> None:
-        # A break before a small letter only wraps a sentence.
+        # A `<br>` before a lower-case letter only wraps a sentence.
         after = node.next
         if after is not None and (after.text_content or "").lstrip()[:1].islower():
             self._add_element_text(" ")
@@ -267,7 +279,7 @@ class Layout:
             self.content.append(line)
 
     def _leave(self, section: _Section, depth: int) -> None:
-        """A section ends with the first element that holds both its heading and something more."""
+        """End the section at the first element that holds both its heading and more lines."""
         if depth < section.depth:
             if len(self.lines) > section.first_line + 1:
                 self._section = None
@@ -278,7 +290,7 @@ class Layout:
 def _enter(node: LexborNode, tag: str, traits: Traits, outer: _Context) -> _Context:
     zone = outer.zone
     if tag == "main":
-        # A wrapper's class may name a zone by accident, but it cannot disown the main content.
+        # A wrapper's class may match a zone by accident, so `<main>` overrides it.
         zone = zone if zone is _FOLDED else _MAIN
     elif zone is _MAIN or zone is _FOLDED:
         zone = _FRAME if tag == "footer" and not outer.in_content else traits.zone or zone

@@ -68,7 +68,7 @@ def too_complex(source: str) -> str | None:
     unclosed = copied = steps = options = root_attributes = 0
     for _, raw, closes, name, attributes in _TOKEN.findall(source):
         if not name:
-            # Inside a drawing, what these elements hold is markup after all.
+            # Inside SVG or MathML, the content of these elements is parsed as markup.
             if "<" in raw and ("svg" in stack or "math" in stack):
                 stack += ["?"] * min(raw.count("<"), MAX_DEPTH)
                 if len(stack) > MAX_DEPTH:
@@ -111,7 +111,7 @@ def too_complex(source: str) -> str | None:
             alike = formatting[name]
             if name == "a" and alike:
                 unclosed -= _NODE_BYTES + len(alike.pop())
-            # The parser remembers at most three equal ones.
+            # The parser remembers at most three identical formatting tags.
             if alike[-3:].count(attributes) < 3:
                 alike.append(attributes)
                 unclosed += _NODE_BYTES + len(attributes)
@@ -133,7 +133,7 @@ def _close_implied(stack: list[str], ended: frozenset[str]) -> int:
 
 
 def _close(stack: list[str], name: str) -> int:
-    """Close `name` and all that is open inside it, where the parser would; the steps it took."""
+    """Close `name` and everything open inside it, as the parser would. Return the steps."""
     barriers = _SCOPES if name in _BLOCKS else _BLOCKS
     for steps, open_name in enumerate(reversed(stack), 1):
         if open_name == name:

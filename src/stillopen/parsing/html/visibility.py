@@ -12,6 +12,8 @@ Attributes = Mapping[str, str | None]
 
 
 class Zone(Enum):
+    """The part of the page that an element belongs to."""
+
     MAIN = auto()
     FOLDED = auto()
     """Content that a click or a script may reveal: accordions, tabs, conditional templates."""
@@ -33,7 +35,8 @@ _HIDING_CLASS = re.compile(
     r"(?:hide|hidden|invisible)|.+--hidden|d-none|display-?none|no-?display|sr-only|offscreen"
     r"|screen-?reader(?:-text|-only)?|w-form-(?:done|fail)|material-(?:icons|symbols).*"
 )
-# Too loose to drop an element's text by, but enough to disbelieve a notice in it.
+# This pattern is too loose for dropping an element's text, but a notice in such an element is
+# ignored.
 _HIDING_NAME = re.compile(
     r"(?<!overflow-)(?<!overflow-[xy]-)(?<!un)(?<!not-)(?<!auto)(?<!\w:)"
     r"(?:hidden|hide|invisible)(?![_-](?:on|for|xs|sm|md|lg|xl|print|mobile|phone|tablet))"
@@ -77,7 +80,7 @@ _SCRIPTED = frozenset(
     | {"x-if", "*ngif", "data-if", "data-show", "data-show-if", "data-show-when", "data-visible-if"}
 )
 VISIBILITY_ATTRIBUTES = _SCRIPTED | {"id", "style", "hidden", "role", "aria-hidden"}
-"""All that `is_hidden` and `zone_of` read, besides the class."""
+"""The attributes besides `class` that `is_hidden` and `zone_of` read."""
 
 _CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _CSS_PIECE = re.compile(r"([^{}]*+)([{}]|\Z)")
@@ -86,7 +89,7 @@ _CSS_HIDES = re.compile(
     r"|max-height\s*:\s*0(?:px)?\s*(?:[;!}]|$)",
     re.IGNORECASE,
 )
-# Pages fade their content in from this, so it casts doubt but hides nothing.
+# Pages often fade content in from these states, so they only make a notice doubtful.
 _CSS_FADES = re.compile(
     r"(?<![\w-])(?:opacity|height)\s*:\s*0(?:px)?\s*(?:[;!}]|$)|translate[XY]?\(-?100%"
 )
@@ -99,6 +102,8 @@ _MAX_CACHED_CSS = 100_000
 
 @dataclass(frozen=True, slots=True)
 class _Rules:
+    """The selectors in a page's CSS that hide elements."""
+
     names: frozenset[str]
     """Classes and ids that hide an element by themselves."""
     by_last_name: Mapping[str, list[str]]
@@ -126,7 +131,7 @@ def _read_rules(css: str) -> _Rules:
     return _Rules(frozenset(names), by_last_name, others, frozenset(conditional), all_names)
 
 
-# A site's pages carry the same styles.
+# The pages of one site usually have the same CSS.
 _cached_rules = lru_cache(maxsize=256)(_read_rules)
 
 
@@ -137,13 +142,13 @@ class Styles:
         self._tree = tree
         self._queries = 0
         self.matched: set[int] = set()
-        # A query walks the whole tree, so each waits until its last class or id turns up.
+        # A query walks the whole tree, so it runs only once its last class or id has been seen.
         self._queried_names: set[str] = set()
         css = "".join(style.text() for style in tree.tags("style") if _is_for_screens(style))
         read = _cached_rules if len(css) <= _MAX_CACHED_CSS else _read_rules
         self._rules = read(css[:_MAX_CSS])
         self.names = self._rules.all_names
-        """While nothing is `matched`, only an element with one of these can be hidden."""
+        """While `matched` is empty, only an element with one of these names can be hidden."""
         for selector in self._rules.others:
             self._query(selector)
 
@@ -203,7 +208,7 @@ def _selectors(css: str, declaration: re.Pattern[str]) -> Iterator[str]:
 
 
 def is_hidden(attributes: Attributes) -> bool | None:
-    """None if that is for the page's styles to say."""
+    """Whether the attributes hide the element, or None if that depends on the page's CSS."""
     style = attributes.get("style")
     # React streams a page's content in hidden pieces, which its script moves into place.
     if (attributes.get("id") or "").startswith("S:"):
@@ -217,7 +222,7 @@ def is_hidden(attributes: Attributes) -> bool | None:
 
 
 def has_hidden_name(attributes: Attributes) -> bool:
-    """Whether its names suggest that a stylesheet which we do not fetch hides it."""
+    """Whether its attributes suggest that an external stylesheet hides it."""
     if any(attributes.get(name, "unset") in values for name, values in _HIDING_STATES.items()):
         return True
     classes = (attributes.get("class") or "")[:1000]
@@ -228,6 +233,7 @@ def has_hidden_name(attributes: Attributes) -> bool:
 
 @lru_cache(maxsize=4096)
 def _hides_and_shows(classes: str) -> tuple[bool, bool]:
+    """Whether any of the classes usually hides an element, and whether any shows it."""
     names = classes.lower().split()
     return any(map(_HIDING_CLASS.fullmatch, names)), any(map(_SHOWING_CLASS.fullmatch, names))
 

@@ -1,4 +1,4 @@
-"""From a file to rows of cells. The content tells the format, whatever the file is called."""
+"""Reads a user's file as rows of cells. The format is detected from the content, not the name."""
 
 import csv
 import io
@@ -16,16 +16,16 @@ Cells = list[str]
 
 
 class Keys(Cells):
-    """The keys of JSON objects: a row that is known to be a header."""
+    """A row made of a JSON object's keys, which is therefore known to be a header."""
 
 
 _SAMPLE_BYTES = 65536
 _SAMPLE_LINES = 50
 _SEPARATORS = ("\t", ";", ",", "|")
-# Above this a workbook is streamed, which hides the addresses behind linked text.
+# A workbook above this size is streamed, which loses the URLs behind linked text.
 _SMALL_WORKBOOK = 20_000_000
 _LINK = re.compile(r'=\s*HYPERLINK\(\s*"([^"]+)"|\[[^]]*]\((https?://\S+)\)$', re.IGNORECASE)
-# After a bullet, a number or a name.
+# Captures the URL that follows a bullet, a number or a name.
 _LIST_ITEM = re.compile(
     r"(?:[-*•]|\d+[.)]|[^/#]{1,100}(?::|\s[-–—]|\s|(?=\shttps?://)))\s+"
     r"((?:https?://)?(?:[\w-]+\.)+[a-z]{2,}(?:/\S*)?)"
@@ -92,7 +92,7 @@ def _encoding_of(content: bytes) -> str:
 
 
 def _refuse_damaged_utf8(content: bytes) -> None:
-    """Read as Windows-1252 for the sake of one stray byte, `Müller` would become `MÃ¼ller`."""
+    """Refuse UTF-8 with a stray byte, which Windows-1252 would garble."""
     text = content.decode(errors="surrogateescape")
     if _SURELY_UTF8.search(text) and (stray := re.search(r"[\udc80-\udcff]", text)):
         line = len(text[: stray.end()].splitlines())
@@ -111,7 +111,7 @@ def _delimited_rows(text: Iterable[str]) -> Iterator[Cells]:
     else:
         separator = _separator_of(sample)
     if separator is None:
-        # A plain list. An address may hold a comma, so only spaces part one from the next.
+        # This is a plain list. A URL may contain a comma, so only spaces separate URLs.
         for line in chain(sample, lines):
             words = line.split()
             several = len(words) > 1 and all("://" in word for word in words)
@@ -134,7 +134,7 @@ def _delimited_rows(text: Iterable[str]) -> Iterator[Cells]:
 
 
 def _separator_of(sample: list[str]) -> str | None:
-    """The character that parts most lines into the same number of cells."""
+    """The character that splits most lines into the same number of cells."""
     lines = [line for line in sample if line.strip() and not line.lstrip().startswith("#")]
 
     def agreement(separator: str) -> int:
@@ -143,7 +143,7 @@ def _separator_of(sample: list[str]) -> str | None:
         except csv.Error:
             return 0
         widths = [len(row) for row in rows if len(row) > 1]
-        # Lines that are each one unbroken address, commas and all, are a plain list.
+        # If each line is one URL, even one that contains commas, the file is a plain list.
         if separator != "\t" and all(_is_one_url(line, separator) for line in lines):
             return 0
         return max(map(widths.count, widths), default=0) if 2 * len(widths) >= len(rows) else 0
@@ -180,7 +180,7 @@ def _json_values(text: IO[str]) -> Iterator[object]:
     lines = (line for line in stripped if line and not line.startswith(("#", "//", "```")))
     first = next(lines, "")
     if _loads(first) is first:
-        # Not one value a line: a single document, or several, laid out over many lines.
+        # This is not JSON Lines, but one or more documents that each span several lines.
         yield from _json_documents("\n".join([first, *lines]))
         return
     for line in chain([first], lines):
@@ -200,7 +200,7 @@ def _json_documents(source: str) -> Iterator[object]:
 
 
 def _unwrapped(value: object) -> Iterable[object]:
-    """A list of rows may stand alone, or under one key of an object."""
+    """The rows in a JSON value, whether they are a bare list or under one key of an object."""
     if isinstance(value, dict):
         lists = [each for each in value.values() if isinstance(each, list)]
         has_url = any(isinstance(each, str) and "." in each for each in value.values())
@@ -209,7 +209,7 @@ def _unwrapped(value: object) -> Iterable[object]:
 
 
 def _loads(line: str) -> object:
-    """A broken line stays text, to be reported like any other row that holds no URL."""
+    """Parse one line. An invalid one stays text, and is reported as a row without a URL."""
     try:
         return json.loads(line, strict=False)
     except (ValueError, RecursionError):
@@ -224,7 +224,7 @@ def _workbook(file: IO[bytes]) -> Iterator[Iterator[Cells]]:
             warnings.simplefilter("ignore")
             size = sum(member.file_size for member in archive.infolist())
             book = openpyxl.load_workbook(file, read_only=size > _SMALL_WORKBOOK)
-    except Exception:  # The library lets many kinds through, from zipfile and its XML parser.
+    except Exception:  # openpyxl passes on many kinds of error from zipfile and its XML parser.
         raise BadInputError("is a zip file, but no readable .xlsx workbook") from None
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible":

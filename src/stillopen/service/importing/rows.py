@@ -27,7 +27,7 @@ _INVISIBLE = " \u200b\u200e\u200f\ufeff\x1a"
 _MARKDOWN_RULE = re.compile(r":?-{3,}:?")
 _NEXT_URL = re.compile(r"[,;]?\s+(?=https?://)")
 _REMARK = re.compile(r"\s+\([^()]*\)$")
-# Best first: a sheet may have the job's link and the company's website side by side.
+# The best names come first, since a sheet may have both the job's link and the company's website.
 _URL_NAMES = (
     r"(?:job|posting|vacancy|stellen?|careers?|board|ats|karriere)s?(?:page|site|board)?(?:url|link)s?",
     r"(?:url|uri|link|href|lien|enlace)s?",
@@ -53,21 +53,25 @@ _ID_NAMES = (
 
 @dataclass(frozen=True, slots=True)
 class SheetRow(JobLink):
+    """One row of a user's file."""
+
     company: str | None = None
     website: str | None = None
     number: int | None = None
-    """As a spreadsheet counts, from 1."""
+    """The row number that a spreadsheet shows, starting at 1."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Columns:
+    """The index of the column that holds each field."""
+
     url: int
     title: int | None = None
     id: int | None = None
     company: int | None = None
     website: int | None = None
     unrelated: frozenset[int] = frozenset()
-    """Named for something else, such as notes or a logo, so an address there is not the row's."""
+    """Columns such as notes or a logo, whose URLs are never taken as the row's link."""
     width: int = 0
 
 
@@ -92,6 +96,7 @@ def read_links(name: str) -> Iterator[SheetRow]:
 
 @contextmanager
 def _seekable(name: str) -> Iterator[IO[bytes]]:
+    """Open the file, copying a pipe to a temporary file so that it can be read twice."""
     with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
         if name != "-" and file.seekable():
             yield file
@@ -103,16 +108,16 @@ def _seekable(name: str) -> Iterator[IO[bytes]]:
 
 
 def links_in(table: Iterator[Cells]) -> Iterator[SheetRow]:
-    """Nothing if the table has neither a URL column nor any address."""
+    """The table's rows. There are none if it has neither a URL column nor any URL."""
     cleaned = (type(row)(map(_cleaned, row)) for row in table)
     rows = ((n, row) for n, row in enumerate(cleaned, 1) if any(row) and not _is_comment(row))
     numbered = list(islice(rows, _SAMPLE_ROWS))
     sample = [row for _, row in numbered]
     first = next((n for n, row in enumerate(sample) if any(map(_is_url, row))), len(sample))
-    # Whatever stands above the header is a title, which may itself mention an address.
+    # Rows above the header are a title, which may itself contain a URL.
     header_at = next((n for n in range(min(first + 5, len(sample))) if _header(sample[n])), None)
     counts = Counter(n for row in sample for n, cell in enumerate(row) if _is_url(cell))
-    # A name such as Booking.com reads like an address, so whole URLs count double.
+    # A name such as Booking.com looks like a URL, so URLs with a scheme count double.
     counts.update(n for row in sample for n, cell in enumerate(row) if cell.startswith("http"))
     header: Cells = []
     if len(sample) == 1 and all(map(_is_url, sample[0])):
@@ -121,7 +126,7 @@ def links_in(table: Iterator[Cells]) -> Iterator[SheetRow]:
     if header_at is not None and (header_at <= first or len(sample[header_at]) > 1):
         start, columns, header = header_at, _Columns(0), sample[header_at]
     elif counts:
-        # In a plain list, even a first line that is no URL deserves its answer.
+        # In a plain list, a first line that is not a URL is reported like any other row.
         is_plain = all(len(row) == 1 for row in sample)
         start, columns = 0 if is_plain else first, _Columns(counts.most_common(1)[0][0])
         if start and len(sample[start - 1]) > 1:
@@ -131,7 +136,7 @@ def links_in(table: Iterator[Cells]) -> Iterator[SheetRow]:
     for number, row in chain(numbered[start:], rows):
         url, website = _cell_at(row, columns.url) or "", _cell_at(row, columns.website)
         if not _is_url(url):
-            # A header comes again where sheets were joined, and where JSON objects' keys change.
+            # A header repeats where sheets were joined, and where JSON objects' keys change.
             if (named := _header(row)) and (row == header or _is_surely_header(row, named)):
                 columns = named
                 continue
@@ -157,16 +162,20 @@ def _urls_in(cell: str) -> list[str]:
 
 
 def _is_surely_header(row: Cells, named: _Columns) -> bool:
-    """One word is too little: a link saved as CSV leaves only its text, such as "Careers"."""
+    """Whether a row in mid-table is a new header.
+
+    One known word in a wide row is not enough, because a link saved as CSV leaves only its text,
+    such as "Careers".
+    """
     known = {named.url, named.title, named.id, named.company, named.website} - {None}
     is_worded = (len(known) > 1 or len(row) == 1) and not any(map(_is_url, row))
     return isinstance(row, Keys) or is_worded
 
 
 def _misplaced_url(row: Cells, columns: _Columns) -> str | None:
-    """The address may have slipped to another cell, or only the website may be known."""
+    """A URL from another cell of the row, or else the company's website."""
     website = _cell_at(row, columns.website) or ""
-    # A separator too many moves every later cell under the wrong name.
+    # An extra separator shifts the later cells, so the column names cannot be trusted.
     unrelated = columns.unrelated if len(row) <= columns.width else ()
     cells = (cell for n, cell in enumerate(row) if n not in unrelated and cell != website)
     strays = (cell for cell in cells if "://" in cell and _is_url(cell))
@@ -186,6 +195,7 @@ def _is_url(cell: str) -> bool:
 
 
 def _header(row: Cells) -> _Columns | None:
+    """The columns, if this row is a header with a name for the URL column."""
     url = None if any("://" in cell for cell in row) else _column(row, _URL_NAMES)
     return None if url is None else _columns_from_header(row, url)
 
@@ -200,8 +210,10 @@ def _columns_from_header(header: Cells, url: int) -> _Columns:
 
 
 def _column(header: Cells, patterns: tuple[str, ...]) -> int | None:
+    """The first column whose name matches, trying the patterns in order."""
     plain = [re.sub(r"\(.*\)", "", cell[:60]).casefold() for cell in header]
-    # A title stands alone in its row, and may well end in "links".
+    # A sheet's title is alone in its row and may end in "links", so a lone cell must be shorter to
+    # count as a column name.
     most_words = 5 if sum(map(bool, header)) > 1 else 3
     names = ["" if len(cell.split()) > most_words else re.sub(r"[\W_]", "", cell) for cell in plain]
     matches = (n for each in patterns for n, name in enumerate(names) if re.fullmatch(each, name))
