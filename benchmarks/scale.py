@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.processes import QuickLive, require, start, stillopen
 from benchmarks.scale_database import copy_firms
 from benchmarks.scale_web import MODEL, ScaleWeb, boards_of
-from stillopen.cli.process import collect_seldom
+from stillopen.cli.process import tune_garbage_collector
 
 _RATE = ("--rate", 50)
 _DUE_A_SECOND = 40
@@ -168,7 +168,7 @@ def main():
         live.web = ScaleWeb()
         with live:
             gc.enable()
-            collect_seldom()
+            tune_garbage_collector()
             sizes = [measure(live, firms, options) for firms in options.lanes]
     for name in sizes[0] if len(sizes) > 1 else ():
         growth = sizes[-1][name].per_check / sizes[0][name].per_check

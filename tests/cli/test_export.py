@@ -16,8 +16,8 @@ from stillopen.sim.vendors import Greenhouse
 @pytest.fixture(autouse=True)
 def vendor(world, monkeypatch):
     """Three live jobs and a closed one, read in more than one search and batch."""
-    monkeypatch.setattr(snapshot, "_KEYS_A_SEARCH", 2)
-    monkeypatch.setattr(snapshot, "_JOBS_A_BATCH", 1)
+    monkeypatch.setattr(snapshot, "_KEYS_PER_SEARCH", 2)
+    monkeypatch.setattr(snapshot, "_JOBS_PER_BATCH", 1)
     vendor = Greenhouse(world.web)
     world.add(vendor.open_board("acme", "Cook", "Baker", "Night Baker"))
     vendor.post("acme", "Driver", city="Berlin, Germany")

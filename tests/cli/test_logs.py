@@ -28,7 +28,7 @@ def logged(log_format):
         logs.use_format({log_format!r})
         extra = {{"board": text, "level": "x", "ratio": float("nan"), "other": {{1: b"2"}}}}
         log.warning("saw %s", text, extra=extra)
-        output.tell(text, level="error", lane="acme")
+        output.notify(text, level="error", lane="acme")
         if logs.is_json():
             warnings.warn(text)
             (thread := threading.Thread(target=fail)).start()

@@ -16,10 +16,10 @@ from stillopen.model.errors import StillopenError
 from stillopen.service.export import parquet
 from stillopen.service.export.files import write_whole
 from stillopen.service.export.formats import FORMATS
-from stillopen.service.export.writers import Heading
+from stillopen.service.export.writers import ExportHeader
 from stillopen.sim.vendors import Greenhouse
 
-HEADING = Heading("the-cursor", 1_800_000_000, with_description=True)
+HEADER = ExportHeader("the-cursor", 1_800_000_000, with_description=True)
 AWKWARD = st.lists(st.sampled_from([*"]>&<\",'=-@; \n\t\0\x0b\uffffé料😀", "]]>"])).map("".join)
 
 
@@ -31,7 +31,7 @@ def job(world):
 
 
 def written(name, *batches):
-    return b"".join(FORMATS[name].writer()(batches, HEADING))
+    return b"".join(FORMATS[name].writer()(batches, HEADER))
 
 
 def csv_rows(*jobs):

@@ -15,7 +15,7 @@ from stillopen.store import backup, chores, keys, tables, webhooks
 
 
 def keep_up(world):
-    return world.run(upkeep.keep_up_if_due(world.db, world.settings, world.now, rest=0))
+    return world.run(upkeep.run_upkeep_if_due(world.db, world.settings, world.now, rest=0))
 
 
 def column(world, table, name):
@@ -47,7 +47,7 @@ def test_it_is_done_once_a_day_and_only_to_what_is_old_enough(world, vendor):
 
 
 def test_what_one_off_checks_left_goes_and_what_boards_use_stays(world, vendor, monkeypatch):
-    monkeypatch.setattr(upkeep, "_ROWS_A_STEP", 2)
+    monkeypatch.setattr(upkeep, "_ROWS_PER_STEP", 2)
     hosts, events = column(world, "hosts", "host"), world.rows("events")
     for number in range(3):
         check_once(world, f"once-{number}.example")
@@ -117,13 +117,13 @@ def test_a_fault_is_logged_and_the_next_day_tries_again(world, monkeypatch, capl
         raise KeyError("a fault of our own")
 
     async def two_workers():
-        work = (upkeep.keep_up_for_ever(world.db, world.settings, world.now) for _ in range(2))
+        work = (upkeep.upkeep_for_ever(world.db, world.settings, world.now) for _ in range(2))
         tasks = list(map(asyncio.create_task, work))
         await asyncio.sleep(1.5 * DAY)
         await stop_all(tasks)
 
     monkeypatch.setattr(upkeep, "steps", broken)
-    monkeypatch.setattr(upkeep, "_LOOK_EVERY", 6 * HOUR)
+    monkeypatch.setattr(upkeep, "_POLL", 6 * HOUR)
     with caplog.at_level(logging.ERROR):
         world.run(two_workers())
     assert len(days) == caplog.text.count("upkeep failed") == 2

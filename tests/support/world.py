@@ -129,7 +129,7 @@ class World:
 
     def why(self, title):
         with self.db.reading() as conn:
-            row = why.find_job_id(conn, self.job(title)["id"])
+            row = why.look_up_job(conn, self.job(title)["id"])
             return why.story_of(conn, row, self.settings.target, self.now())
 
     def boards(self):

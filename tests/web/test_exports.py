@@ -23,8 +23,8 @@ from tests.support.live import until
 @pytest.fixture(autouse=True)
 def vendor(world, monkeypatch):
     """Five live jobs, read one at a time."""
-    monkeypatch.setattr(snapshot, "_KEYS_A_SEARCH", 2)
-    monkeypatch.setattr(snapshot, "_JOBS_A_BATCH", 1)
+    monkeypatch.setattr(snapshot, "_KEYS_PER_SEARCH", 2)
+    monkeypatch.setattr(snapshot, "_JOBS_PER_BATCH", 1)
     vendor = Greenhouse(world.web)
     world.add(vendor.open_board("acme", "Baker", "Night Baker", "Cook", "Porter"))
     vendor.post("acme", "Driver", city="Berlin, Germany")

@@ -1,4 +1,4 @@
-"""`backup` and `restore`."""
+"""The `backup` and `restore` commands."""
 
 import time
 from pathlib import Path
@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stillopen.cli.options import Invocation, Json
-from stillopen.cli.output import print_json, progress, tell
-from stillopen.cli.process import unwinding_on_sigterm
+from stillopen.cli.output import notify, print_json, progress
+from stillopen.cli.process import exit_on_sigterm
 from stillopen.model.errors import BadInputError
 from stillopen.util import counted
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def backup(
-    call: Invocation,
+    invocation: Invocation,
     file: Annotated[str, typer.Argument(metavar="FILE", help="The SQLite file to write.")],
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
     json: Json = False,
@@ -27,13 +27,15 @@ def backup(
 
     if file == "-" or "://" in file:
         raise BadInputError("a backup goes to a file; `restore` copies into another database")
-    with unwinding_on_sigterm(), progress("Batches") as advance:
-        done = back_up(call.settings.db, Path(file).expanduser(), overwrite=force, progress=advance)
-    _report("Backed up", done, json)
+    with exit_on_sigterm(), progress("Batches") as advance:
+        copied = back_up(
+            invocation.settings.db, Path(file).expanduser(), overwrite=force, progress=advance
+        )
+    _report("Backed up", copied, json)
 
 
 def restore(
-    call: Invocation,
+    invocation: Invocation,
     source: Annotated[
         str, typer.Argument(metavar="SOURCE", help="A backup, or any database: a file or a URL.")
     ],
@@ -42,13 +44,13 @@ def restore(
     """Copy SOURCE into a new or empty --db. This also moves between SQLite and PostgreSQL."""
     from stillopen.service import backups
 
-    with unwinding_on_sigterm(), progress("Batches") as advance:
-        done = backups.restore(source, call.settings.db, time.time, advance)
-    _report("Restored", done, json)
+    with exit_on_sigterm(), progress("Batches") as advance:
+        copied = backups.restore(source, invocation.settings.db, time.time, advance)
+    _report("Restored", copied, json)
 
 
-def _report(verb: str, done: "Copied", json: bool) -> None:
-
-    tell(f"{verb} {counted(done.boards, 'board')} and {counted(done.jobs, 'job')} to {done.to}.")
+def _report(verb: str, copied: "Copied", json: bool) -> None:
+    contents = f"{counted(copied.boards, 'board')} and {counted(copied.jobs, 'job')}"
+    notify(f"{verb} {contents} to {copied.to}.")
     if json:
-        print_json([done])
+        print_json([copied])

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from stillopen.cli.output import say, tell
+from stillopen.cli.output import echo, notify
 from stillopen.model.errors import StillopenError
 
 
@@ -30,11 +30,11 @@ def demo(
         if port is not None:
             raise
         listener = listen("127.0.0.1", 0)
-    # The story says what the warnings would.
+    # Warnings would only repeat what the story says.
     logging.getLogger("stillopen").setLevel(logging.ERROR)
     with listener, TemporaryDirectory(prefix="stillopen-demo-") as folder:
         if run_until_stopped(_run(f"{folder}/demo.db", listener, keep_serving=not exit_)):
-            tell("Stopped.")
+            notify("Stopped.")
 
 
 async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> None:
@@ -67,13 +67,15 @@ async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> Non
     async def narrate() -> None:
         await story.tell_the_present(address)
         key = keys.create(db, "demo", Scope.ADMIN, Limits())
-        say("")
-        say(f"Address: {address}")
-        say(f"API key: {key}")
+        echo("")
+        echo(f"Address: {address}")
+        echo(f"API key: {key}")
         if keep_serving:
-            say(f"Try:     curl -H 'Authorization: Bearer {key}' '{address}/v1/jobs?status=closed'")
-            say(f"Operator's pages: {new_sign_in_link(db, address, time.time())}")
-            say("Still checking and serving. Ctrl-C stops.")
+            echo(
+                f"Try:     curl -H 'Authorization: Bearer {key}' '{address}/v1/jobs?status=closed'"
+            )
+            echo(f"Operator's pages: {new_sign_in_link(db, address, time.time())}")
+            echo("Still checking and serving. Ctrl-C stops.")
             await asyncio.Event().wait()
 
     with Database(path) as db:

@@ -1,7 +1,8 @@
-"""The demo's story. Every claim is read from a server's log, the database or the API.
+"""The demo's story. Every claim in it is read from a server's log, the database or the API.
 
-Its first part is yesterday: the real checker, with the real settings, on a clock that skips its
-waits. That also gives the pages a history to show. The rest happens now, over real sockets.
+The first part runs the real checker, with its real settings, through the past day on a clock that
+skips all waiting. That also gives the pages a history to show. The rest runs in real time, over
+real sockets.
 """
 
 import asyncio
@@ -15,7 +16,7 @@ import aiohttp
 from stillopen.aio import run_until_one_ends
 from stillopen.checker.context import Context
 from stillopen.checker.runner import Runner
-from stillopen.cli.output import say
+from stillopen.cli.output import echo
 from stillopen.gate.network import Network
 from stillopen.model.errors import StillopenError
 from stillopen.model.times import HOUR, MINUTE, format_duration
@@ -33,11 +34,12 @@ from stillopen.util import counted
 T = TypeVar("T")
 
 _PAST = 26 * HOUR
-_PATIENCE = 8 * HOUR
-_REAL_PATIENCE = 60.0
+_SIMULATED_TIMEOUT = 8 * HOUR
+_REAL_TIMEOUT = 60.0
 _RETRY_AFTER = 90 * MINUTE
 # A request that was sent before the refusal came back may still arrive for this long.
-_IN_FLIGHT = 1.0
+_IN_FLIGHT_GRACE = 1.0
+# The employers that put up a bot wall, remove one job, and lose their whole list.
 _WALLED, _REMOVING, _EMPTIED = "gable-freight", "alder-works", "lindenhof-pflege"
 
 
@@ -50,8 +52,8 @@ class Story:
 
     async def tell_the_past(self) -> None:
         added = list(following.add(self._db, self._settings, self.town.urls, self._now))
-        say(f"Following {len(added)} made-up employers on a simulated web.")
-        say(f"The past {_PAST / HOUR:g} hours are checked first, on a clock that skips its waits.")
+        echo(f"Following {len(added)} made-up employers on a simulated web.")
+        echo(f"The past {_PAST / HOUR:g} hours are checked first, on a clock that skips its waits.")
         await self._past.run(self._yesterday())
         self.town.web.clock = time.time
 
@@ -74,8 +76,9 @@ class Story:
         self._the_review_finds_the_trouble()
 
     async def _everyday_hiring(self) -> None:
-        cast = (_WALLED, _REMOVING, _EMPTIED)
-        others = [each for each in self.town.employers if each.slug not in cast]
+        """Opens and closes jobs at the employers that have no part in the story."""
+        featured = (_WALLED, _REMOVING, _EMPTIED)
+        others = [each for each in self.town.employers if each.slug not in featured]
         expiring = self.town.greenhouse.boards["heron-health"]
         expiring[0].deadline = self._now() + 9 * HOUR
         asyncio.get_running_loop().call_later(9 * HOUR, expiring.pop, 0)
@@ -86,7 +89,7 @@ class Story:
 
     async def _many_names_one_lane(self) -> None:
         _heading("1. Many hostnames, one server, one budget")
-        edge, rate = self.town.recruitee.server, self._settings.rate
+        server, rate = self.town.recruitee.server, self._settings.rate
 
         def every_board_read() -> bool:
             with self._db.reading() as conn:
@@ -94,12 +97,12 @@ class Story:
                 return all(board["state"] == "ok" for board in followed)
 
         await self._until(every_board_read, "every board to be read")
-        hosts = {hit.host for hit in edge.log}
+        hosts = {hit.host for hit in server.log}
         custom = [host for host in hosts if not host.endswith(".recruitee.com")]
-        say(f"   {len(hosts)} hostnames ({len(custom)} custom domains) share lane recruitee.")
-        say(f"   It saw {len(edge.log)} requests, at most {busiest(edge.log)} in any second.")
-        say(f"   The budget is {rate:g} a second, plus one. {len(self._jobs())} jobs are live.")
-        _require(busiest(edge.log) <= math.ceil(rate) + 1, "the lane went over its budget")
+        echo(f"   {len(hosts)} hostnames ({len(custom)} custom domains) share lane recruitee.")
+        echo(f"   It saw {len(server.log)} requests, at most {busiest(server.log)} in any second.")
+        echo(f"   The budget is {rate:g} a second, plus one. {len(self._jobs())} jobs are live.")
+        _require(busiest(server.log) <= math.ceil(rate) + 1, "the lane went over its budget")
 
     async def _blocked_is_not_gone(self) -> None:
         _heading("2. Blocked is not gone")
@@ -112,37 +115,37 @@ class Story:
 
         job = await self._until(blocked_twice, "two blocked checks")
         checks = job["verification"]["counters"]["blocked"]
-        say(f"   {job['company']} put up a bot wall.")
-        say(f"   After {checks} blocked checks, its {job['title']} job is still {job['status']}.")
+        echo(f"   {job['company']} put up a bot wall.")
+        echo(f"   After {checks} blocked checks, its {job['title']} job is still {job['status']}.")
         _require(job["status"] == "live", "a blocked job was closed")
 
     async def _a_429_pauses_one_lane(self) -> None:
         _heading("3. One tenant's 429 pauses its vendor, and nobody else")
-        edge = self.town.recruitee.server
-        edge.fail(_too_many_requests(_RETRY_AFTER), times=1)
+        server = self.town.recruitee.server
+        server.fail(_too_many_requests(_RETRY_AFTER), times=1)
         refused = await self._until(
-            lambda: next((hit for hit in edge.log if hit.status == 429), None), "a 429"
+            lambda: next((hit for hit in server.log if hit.status == 429), None), "a 429"
         )
-        say(f"   {refused.host} answered 429 with Retry-After: {_RETRY_AFTER:.0f}.")
-        start, end = refused.at + _IN_FLIGHT, refused.at + _RETRY_AFTER
-        await self._until(lambda: edge.log[-1].at >= end, "the lane to resume")
-        paused = sum(start < hit.at < end for hit in edge.log)
+        echo(f"   {refused.host} answered 429 with Retry-After: {_RETRY_AFTER:.0f}.")
+        start, end = refused.at + _IN_FLIGHT_GRACE, refused.at + _RETRY_AFTER
+        await self._until(lambda: server.log[-1].at >= end, "the lane to resume")
+        paused = sum(start < hit.at < end for hit in server.log)
         others = [*self.town.greenhouse.server.log, *self.town.lever.server.log]
-        going = sum(start < hit.at < end for hit in others)
-        say(f"   Requests meanwhile: {paused} to Recruitee, {going} to Greenhouse and Lever.")
-        _require(paused == 0 < going, "the pause did not hold, or held other lanes too")
+        to_others = sum(start < hit.at < end for hit in others)
+        echo(f"   Requests meanwhile: {paused} to Recruitee, {to_others} to Greenhouse and Lever.")
+        _require(paused == 0 < to_others, "the pause did not hold, or held other lanes too")
 
     async def _a_removed_job_closes(self) -> None:
         _heading("4. A removed job closes, on two looks")
         job = self.town.greenhouse.boards[_REMOVING].pop()
-        say(f"   {job.company} took down its {job.title} job.")
+        echo(f"   {job.company} took down its {job.title} job.")
         closed = await self._until(
             lambda: self._jobs(company=_REMOVING, status="closed"), "the job to close"
         )
         with self._db.reading() as conn:
-            row = why.find_job_id(conn, closed[0]["id"])
+            row = why.look_up_job(conn, closed[0]["id"])
             for chapter in why.story_of(conn, row, self._settings.target, self._now()).evidence:
-                say(f"   {chapter.at[11:19]}  {chapter.says} {chapter.effect or ''}".rstrip())
+                echo(f"   {chapter.at[11:19]}  {chapter.says} {chapter.effect or ''}".rstrip())
         _require(
             [each["external_id"] for each in closed] == [str(job.number)], "the wrong job closed"
         )
@@ -153,8 +156,8 @@ class Story:
         await asyncio.sleep(self._ends_at - 3 * HOUR - self._now())
         jobs = self._jobs(company=_EMPTIED, status="any")
         held = [job for job in jobs if job["verification"]["hold"] and job["status"] == "live"]
-        say(f"   {jobs[0]['company']}'s list lost every job, and nothing can confirm that.")
-        say(f"   {counted(len(held), 'job')} are held for a day before they may close.")
+        echo(f"   {jobs[0]['company']}'s list lost every job, and nothing can confirm that.")
+        echo(f"   {counted(len(held), 'job')} are held for a day before they may close.")
         _require(held == jobs, "the emptied board's jobs were not held")
 
     async def _leave_a_lane_paused(self) -> None:
@@ -165,16 +168,16 @@ class Story:
         _heading("6. The daily review says what needs a look")
         findings = reviews.review(self._db, self._settings, self._now()).findings
         for finding in findings:
-            say(f"   {finding.summary}")
+            echo(f"   {finding.summary}")
         _require(bool(findings), "the review found nothing")
 
     async def _its_page_is_gone(self, address: str) -> None:
         _heading("7. Now, the closed job's page answers 410 Gone")
         [job] = self._jobs(company=_REMOVING, status="closed")
         url = f"{address}/jobs/{job['slug']}"
-        async with aiohttp.request("GET", url) as answer:
-            say(f"   GET {url} -> {answer.status} {answer.reason}")
-            _require(answer.status == 410, "the page did not answer 410")
+        async with aiohttp.request("GET", url) as response:
+            echo(f"   GET {url} -> {response.status} {response.reason}")
+            _require(response.status == 410, "the page did not answer 410")
 
     async def _checking_goes_on(self) -> None:
         _heading("8. Checking goes on, in real time and over TLS")
@@ -182,19 +185,19 @@ class Story:
         began = time.monotonic()
         list(following.add(self._db, self._settings, [url], time.time))
         while not (jobs := self._jobs(company="latecomer-studio")):
-            _require(time.monotonic() < began + _REAL_PATIENCE, "a new board was not read")
+            _require(time.monotonic() < began + _REAL_TIMEOUT, "a new board was not read")
             await asyncio.sleep(0.1)
         took = format_duration(time.monotonic() - began)
-        say(f"   Added {url}; its {jobs[0]['title']} job was live after {took}.")
+        echo(f"   Added {url}; its {jobs[0]['title']} job was live after {took}.")
 
     def _jobs(self, **filters: str) -> list[Job]:
         fresh_since = self.town.web.clock() - self._settings.target
         return list(all_jobs(self._db, parse_filters(filters), fresh_since))
 
-    async def _until(self, look: Callable[[], T | None], what: str) -> T:
-        give_up_at = self._now() + _PATIENCE
-        while not (found := look()):
-            _require(self._now() < give_up_at, f"it waited in vain for {what}")
+    async def _until(self, condition: Callable[[], T | None], what: str) -> T:
+        deadline = self._now() + _SIMULATED_TIMEOUT
+        while not (found := condition()):
+            _require(self._now() < deadline, f"it timed out waiting for {what}")
             await asyncio.sleep(5 * MINUTE)
         return found
 
@@ -204,10 +207,10 @@ def _too_many_requests(retry_after: float) -> Reply:
 
 
 def _heading(text: str) -> None:
-    say("")
-    say(text)
+    echo("")
+    echo(text)
 
 
-def _require(holds: bool, otherwise: str) -> None:
-    if not holds:
-        raise StillopenError(f"the demo failed: {otherwise}")
+def _require(condition: bool, failure: str) -> None:
+    if not condition:
+        raise StillopenError(f"the demo failed: {failure}")

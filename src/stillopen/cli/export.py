@@ -1,4 +1,4 @@
-"""`export`."""
+"""The `export` command."""
 
 import sys
 from collections.abc import Iterable
@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillopen.cli.filter_flags import WithFilters, flag_of, given_filters
+from stillopen.cli.filter_flags import CommandWithFilters, flag_of, given_filters
 from stillopen.cli.options import Invocation, with_settings
-from stillopen.cli.output import tell
-from stillopen.cli.process import unwinding_on_sigterm
+from stillopen.cli.output import notify
+from stillopen.cli.process import exit_on_sigterm
 from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.util import counted
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def export(
-    call: Invocation,
+    invocation: Invocation,
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output")
     ] = "-",
@@ -39,41 +39,43 @@ def export(
     from stillopen.service.export.snapshot import open_export
 
     path = None if output == "-" else Path(output)
-    form = choose_format(format_name, path)
-    query = _query(call, form)
-    if path is None and form.name == "parquet" and sys.stdout.isatty():
+    file_format = choose_format(format_name, path)
+    query = _query(invocation, file_format)
+    if path is None and file_format.name == "parquet" and sys.stdout.isatty():
         raise BadInputError("Parquet is not for a terminal; give --output FILE")
-    with call.open_database() as db:
+    with invocation.open_database() as db:
         if path and path.resolve() in db.files:
             raise BadInputError(f"{path} is the database itself")
-        with open_export(db, form, query, call.settings.target, db.clock()) as made:
+        with open_export(
+            db, file_format, query, invocation.settings.target, db.clock()
+        ) as snapshot:
             if path is None:
-                _print(made.pieces)
+                _write_to_stdout(snapshot.chunks)
             else:
-                with unwinding_on_sigterm():
-                    write_whole(path, made.pieces)
-    tell(f"Exported {counted(made.total, 'job')}. Change cursor: {made.cursor}")
+                with exit_on_sigterm():
+                    write_whole(path, snapshot.chunks)
+    notify(f"Exported {counted(snapshot.total, 'job')}. Change cursor: {snapshot.cursor}")
 
 
 def register(app: typer.Typer) -> None:
-    app.command(cls=WithFilters, rich_help_panel="Look")(with_settings(export))
+    app.command(cls=CommandWithFilters, rich_help_panel="Look")(with_settings(export))
 
 
-def _query(call: Invocation, form: "Format") -> "JobQuery":
+def _query(invocation: Invocation, file_format: "Format") -> "JobQuery":
     from stillopen.service.export.snapshot import query_for
     from stillopen.service.filters import parse_filters
     from stillopen.service.parameters import BadParameterError
 
     try:
-        return query_for(form, parse_filters(given_filters(call)))
+        return query_for(file_format, parse_filters(given_filters(invocation)))
     except BadParameterError as error:
-        why = str(error).removeprefix(error.parameter)
-        raise BadInputError(flag_of(error.parameter) + why) from None
+        reason = str(error).removeprefix(error.parameter)
+        raise BadInputError(flag_of(error.parameter) + reason) from None
 
 
-def _print(pieces: Iterable[bytes]) -> None:
+def _write_to_stdout(chunks: Iterable[bytes]) -> None:
     try:
-        sys.stdout.buffer.writelines(pieces)
+        sys.stdout.buffer.writelines(chunks)
         sys.stdout.buffer.flush()
     except BrokenPipeError:
         raise

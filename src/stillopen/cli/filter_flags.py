@@ -1,4 +1,4 @@
-"""The API's job filters as flags."""
+"""Offers the API's job filters as command-line flags."""
 
 import inspect
 from functools import cache
@@ -10,16 +10,16 @@ from typer.core import TyperCommand
 from stillopen.cli.options import Invocation
 
 
-class WithFilters(TyperCommand):
-    """Adds them only when the command is used, since their table is slow to import."""
+class CommandWithFilters(TyperCommand):
+    """A command with the filter flags. They are built on first use, being slow to import."""
 
     def get_params(self, ctx: Any) -> list[Any]:
         return [*super().get_params(ctx), *_flags()]
 
 
-def given_filters(call: Invocation) -> dict[str, str]:
-    """As `parse_filters` takes them."""
-    filters: dict[str, str] = call.flags.setdefault("filters", {})
+def given_filters(invocation: Invocation) -> dict[str, str]:
+    """The filters given so far, in the form that `parse_filters` takes."""
+    filters: dict[str, str] = invocation.flags.setdefault("filters", {})
     return filters
 
 
@@ -27,7 +27,7 @@ def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _keep(context: typer.Context, flag: typer.CallbackParam, value: Any) -> None:
+def _store_filter(context: typer.Context, flag: typer.CallbackParam, value: Any) -> None:
     if value:
         text = "true" if value is True else ",".join(value)
         given_filters(context.ensure_object(Invocation))[str(flag.name)] = text
@@ -46,7 +46,7 @@ def _flags() -> list[Any]:
             flag_of(each.name),
             help=each.description,
             metavar=None if is_switch else "TIME" if "examples" in schema else metavar,
-            callback=_keep,
+            callback=_store_filter,
             expose_value=False,
             rich_help_panel="Filters",
         )
@@ -59,11 +59,11 @@ def _flags() -> list[Any]:
             )
         )
 
-    # Typer makes options only out of a function's signature.
-    def carrier() -> None: ...
+    # Typer builds options only from a function's signature, so we give it a dummy function.
+    def dummy() -> None: ...
 
-    carrier.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    carrier.__annotations__ = {each.name: each.annotation for each in parameters}
+    dummy.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    dummy.__annotations__ = {each.name: each.annotation for each in parameters}
     app = typer.Typer(add_completion=False)
-    app.command()(carrier)
+    app.command()(dummy)
     return list(typer.main.get_command(app).params)

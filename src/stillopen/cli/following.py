@@ -1,4 +1,4 @@
-"""`add`, `track` and `remove`."""
+"""The `add`, `track` and `remove` commands."""
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
@@ -22,7 +22,7 @@ Report = Annotated[
 
 
 def add(
-    call: Invocation,
+    invocation: Invocation,
     urls: Urls = None,
     from_: From = None,
     report: Report = None,
@@ -33,14 +33,14 @@ def add(
     from stillopen.cli import outcomes
     from stillopen.service import following
 
-    rows = links_given(urls, from_, report)
-    with database_for(call, dry_run) as db:
-        results = following.add(db, call.settings, rows, db.clock, dry_run=dry_run)
+    rows = read_given_links(urls, from_, report)
+    with database_for(invocation, dry_run) as db:
+        results = following.add(db, invocation.settings, rows, db.clock, dry_run=dry_run)
         outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
 
 
 def track(
-    call: Invocation,
+    invocation: Invocation,
     urls: Urls = None,
     from_: From = None,
     report: Report = None,
@@ -51,23 +51,25 @@ def track(
     from stillopen.cli import outcomes
     from stillopen.service import following
 
-    rows = links_given(urls, from_, report)
-    with database_for(call, dry_run) as db:
-        results = following.track(db, rows, call.settings, db.clock, dry_run=dry_run)
+    rows = read_given_links(urls, from_, report)
+    with database_for(invocation, dry_run) as db:
+        results = following.track(db, rows, invocation.settings, db.clock, dry_run=dry_run)
         outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
 
 
-def remove(call: Invocation, urls: Urls = None, from_: From = None, json: Json = False) -> None:
+def remove(
+    invocation: Invocation, urls: Urls = None, from_: From = None, json: Json = False
+) -> None:
     """Stop following boards or tracked jobs. Jobs are withdrawn; the evidence is kept."""
     from stillopen.cli import outcomes
     from stillopen.service import following
 
-    given = (row.url for row in links_given(urls, from_))
-    with call.open_database() as db:
-        outcomes.report(following.remove(db, given, db.clock), json=json, strict=from_ is None)
+    links = (row.url for row in read_given_links(urls, from_))
+    with invocation.open_database() as db:
+        outcomes.report(following.remove(db, links, db.clock), json=json, strict=from_ is None)
 
 
-def links_given(
+def read_given_links(
     urls: list[str] | None, file: str | None, report: str | None = None
 ) -> Iterable[SheetRow]:
     from stillopen.service.importing.rows import read_links
@@ -79,8 +81,8 @@ def links_given(
     return chain(map(SheetRow, urls or ()), () if file is None else read_links(file))
 
 
-def database_for(call: Invocation, dry_run: bool) -> AbstractContextManager["Database"]:
+def database_for(invocation: Invocation, dry_run: bool) -> AbstractContextManager["Database"]:
     """A dry run must not create the database file."""
     from stillopen.service.databases import open_without_creating
 
-    return open_without_creating(call.settings.db) if dry_run else call.open_database()
+    return open_without_creating(invocation.settings.db) if dry_run else invocation.open_database()

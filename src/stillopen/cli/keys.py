@@ -1,45 +1,48 @@
-"""`keys create`, `keys list` and `keys revoke`."""
+"""The `keys` commands, and the sign-in link that a server prints when it starts."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from stillopen.cli.options import Host, Invocation, Json, Port
-from stillopen.cli.output import print_json, print_table, say, tell
+from stillopen.cli.output import echo, notify, print_json, print_table
 from stillopen.model.api_limits import Limits, Scope
 
 if TYPE_CHECKING:
     from stillopen.settings import Settings
     from stillopen.store.database import Database
 
+# A server can listen on a wildcard address, but a browser needs a real one.
+_LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
-def _limit(what: str) -> Any:
+
+def _limit_option(what: str) -> Any:
     return typer.Option(min=1, max=10**12, metavar="N", help=f"{what}. Default: no limit.")
 
 
 def create(
-    call: Invocation,
+    invocation: Invocation,
     name: Annotated[str, typer.Argument(help="Who it is for.")],
     scope: Annotated[
         Scope, typer.Option(help="admin may also add boards, track URLs and ask for re-checks.")
     ] = Scope.READ,
-    per_minute: Annotated[int | None, _limit("Requests a minute")] = None,
-    per_day: Annotated[int | None, _limit("Requests a day")] = None,
-    per_month: Annotated[int | None, _limit("Jobs served a month")] = None,
+    per_minute: Annotated[int | None, _limit_option("Requests a minute")] = None,
+    per_day: Annotated[int | None, _limit_option("Requests a day")] = None,
+    per_month: Annotated[int | None, _limit_option("Jobs served a month")] = None,
 ) -> None:
     """Print a new key. Only its hash is stored, so it cannot be shown again."""
     from stillopen.service import keys
 
-    with call.open_database() as db:
+    with invocation.open_database() as db:
         secret = keys.create(db, name, scope, Limits(per_minute, per_day, per_month))
-    say(secret)
+    echo(secret)
 
 
-def list_keys(call: Invocation, json: Json = False) -> None:
+def list_keys(invocation: Invocation, json: Json = False) -> None:
     """List the keys with their scopes and limits."""
     from stillopen.service import keys
 
-    with call.open_database() as db:
+    with invocation.open_database() as db:
         rows = keys.summaries(db)
     if json:
         print_json(rows)
@@ -50,23 +53,19 @@ def list_keys(call: Invocation, json: Json = False) -> None:
 
 
 def revoke(
-    call: Invocation, key: Annotated[str, typer.Argument(help="Its name, its prefix or the key.")]
+    invocation: Invocation,
+    key: Annotated[str, typer.Argument(help="Its name, its prefix or the key.")],
 ) -> None:
     """Revoke a key, at once."""
     from stillopen.service import keys
 
-    with call.open_database() as db:
+    with invocation.open_database() as db:
         revoked = keys.revoke(db, key)
-    tell(f"Revoked {revoked.name} ({revoked.prefix}).")
-
-
-# `keys link`, and the link that a server prints as it starts.
-
-_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+    notify(f"Revoked {revoked.name} ({revoked.prefix}).")
 
 
 def link(
-    call: Invocation,
+    invocation: Invocation,
     host: Host = None,
     port: Port = None,
     revoke: Annotated[
@@ -76,11 +75,11 @@ def link(
     """Print a link that signs one browser in to /ops. It works once, within an hour."""
     from stillopen.service import keys
 
-    call.flags |= {"host": host, "port": port}
-    with call.open_database() as db:
+    invocation.flags |= {"host": host, "port": port}
+    with invocation.open_database() as db:
         if revoke:
             keys.sign_everyone_out(db)
-        say(_new_link(db, call.settings, call.settings.host, call.settings.port))
+        echo(_new_link(db, invocation.settings, invocation.settings.host, invocation.settings.port))
 
 
 def announce_sign_in_link(db: "Database", settings: "Settings", host: str, port: int) -> None:
@@ -90,14 +89,14 @@ def announce_sign_in_link(db: "Database", settings: "Settings", host: str, port:
         url = _new_link(db, settings, host, port)
     except StorageError as error:
         # A database that cannot be written can still be served.
-        tell(f"warning: no sign-in link, since {error}", level="warning")
+        notify(f"warning: no sign-in link, since {error}", level="warning")
     else:
-        tell(f"Operator's pages (works once, within an hour): {url}", event="sign_in_link")
+        notify(f"Operator's pages (works once, within an hour): {url}", event="sign_in_link")
 
 
 def _new_link(db: "Database", settings: "Settings", host: str, port: int) -> str:
     from stillopen.service.access import new_sign_in_link
 
-    host = _EVERY_ADDRESS.get(host, host)
+    host = _LOOPBACK_FOR_WILDCARD.get(host, host)
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     return new_sign_in_link(db, settings.public_url or address, db.clock())

@@ -1,7 +1,7 @@
 """Log lines on standard error: text for people, or one JSON object a line for machines.
 
-A message can quote an employer, so in neither format may it start a line or reach the terminal
-as anything but text.
+A message can quote an employer's text. Both formats therefore escape or remove line breaks and
+control characters, so that such text cannot forge a log line or control the terminal.
 """
 
 import json
@@ -17,8 +17,8 @@ from types import TracebackType
 
 from stillopen.model.times import format_time
 
-# Uvicorn adds the last one, a copy of the message with escape codes in it.
-_NOT_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
+# Record attributes to omit from JSON logs. Uvicorn adds `color_message`, which has escape codes.
+_BUILT_IN_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
 _SECRETS = re.compile(
     # A database's password may hold anything, since it is often pasted without being escaped.
     r"(postgres[\w+]{0,20}://[^\s:/@]*:)\S*(?=@)"
@@ -29,8 +29,8 @@ _SECRETS = re.compile(
 
 
 def masked(text: str) -> str:
-    """An error may quote what was typed, and that may be a password or a key in the wrong place."""
-    return _SECRETS.sub(lambda found: f"{found[found.lastindex or 0]}***", text)
+    """Hides passwords and API keys, since an error message may quote whatever the user typed."""
+    return _SECRETS.sub(lambda match: f"{match[match.lastindex or 0]}***", text)
 
 
 def printable(value: object) -> str:
@@ -38,7 +38,7 @@ def printable(value: object) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
-class _Text(logging.Formatter):
+class _TextFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         when = time.strftime("%H:%M:%S", time.localtime(record.created))
         lines = [f"{when} {record.getMessage()}"]
@@ -46,7 +46,7 @@ class _Text(logging.Formatter):
         return "\n".join(printable(masked(line)) for line in lines)
 
 
-class _Json(logging.Formatter):
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         entry: dict[str, object] = {
             "time": format_time(record.created, "milliseconds"),
@@ -57,16 +57,16 @@ class _Json(logging.Formatter):
         if lines := list(_traceback_of(record)):
             entry["exception"] = masked("\n".join(lines))
         for name, value in vars(record).items():
-            if name not in _NOT_FIELDS:
-                entry.setdefault(name, _plain(value))
-        # ASCII, so that no reader finds a line break or an escape code in it. JSON allows DEL.
+            if name not in _BUILT_IN_FIELDS:
+                entry.setdefault(name, _json_safe(value))
+        # `json.dumps` escapes all control and non-ASCII characters except DEL.
         return json.dumps(entry).replace("\x7f", "\\u007f")
 
 
-class _Handler(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         try:
-            # Through whatever `sys.stderr` is now, since a progress bar replaces it.
+            # Look up `sys.stderr` each time, because a progress bar replaces it.
             sys.stderr.write(self.format(record) + "\n")
             sys.stderr.flush()
         except Exception:
@@ -74,31 +74,35 @@ class _Handler(logging.Handler):
             self.handleError(record)
 
 
-_HANDLER = _Handler()
+_HANDLER = _StderrHandler()
 
 
 def start_logging() -> None:
-    _HANDLER.setFormatter(_Text())
+    _HANDLER.setFormatter(_TextFormatter())
     logging.basicConfig(handlers=[_HANDLER], level=logging.WARNING)
     logging.getLogger("stillopen").setLevel(logging.INFO)
 
 
 def use_format(name: str) -> None:
-    """For a command that runs unattended. What Python itself would print is logged as well."""
-    _HANDLER.setFormatter(_Json() if name == "json" else _Text())
+    """Sets the format of an unattended command, and sends uncaught exceptions to the log."""
+    _HANDLER.setFormatter(_JsonFormatter() if name == "json" else _TextFormatter())
     sys.excepthook = _log_crash
     if is_json():
         logging.captureWarnings(True)
-        threading.excepthook = lambda of: _log_crash(of.exc_type, of.exc_value, of.exc_traceback)
-        sys.unraisablehook = lambda of: _log_crash(of.exc_type, of.exc_value, of.exc_traceback)
+        threading.excepthook = lambda args: _log_crash(
+            args.exc_type, args.exc_value, args.exc_traceback
+        )
+        sys.unraisablehook = lambda args: _log_crash(
+            args.exc_type, args.exc_value, args.exc_traceback
+        )
 
 
 def is_json() -> bool:
-    return isinstance(_HANDLER.formatter, _Json)
+    return isinstance(_HANDLER.formatter, _JsonFormatter)
 
 
 def write(level: str, message: str, fields: dict[str, object]) -> None:
-    """Whatever the loggers' levels are."""
+    """Writes a log line directly, regardless of the loggers' levels."""
     record = {"name": "stillopen", "levelname": level, "msg": message}
     _HANDLER.handle(logging.makeLogRecord(fields | record))
 
@@ -115,11 +119,11 @@ def _traceback_of(record: logging.LogRecord) -> Iterator[str]:
         yield from "".join(traceback.format_exception(record.exc_info[1])).splitlines()
 
 
-def _plain(value: object) -> object:
+def _json_safe(value: object) -> object:
     if isinstance(value, dict):
-        return {str(name): _plain(each) for name, each in value.items()}
+        return {str(name): _json_safe(each) for name, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
+        return [_json_safe(each) for each in value]
     if isinstance(value, float) and math.isfinite(value):
         return value
     return value if value is None or isinstance(value, int) else masked(str(value))

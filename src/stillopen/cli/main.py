@@ -25,8 +25,8 @@ from stillopen.cli import (
 )
 from stillopen.cli.logs import start_logging
 from stillopen.cli.options import Invocation, with_settings
-from stillopen.cli.output import say, tell
-from stillopen.cli.process import collect_seldom
+from stillopen.cli.output import echo, notify
+from stillopen.cli.process import tune_garbage_collector
 from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.version import __version__
 
@@ -35,8 +35,9 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 
+# Python represents the undecodable bytes of an argument as these surrogates.
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_KEYS: dict[str, Command] = {
+_KEY_COMMANDS: dict[str, Command] = {
     "create": keys.create,
     "list": keys.list_keys,
     "revoke": keys.revoke,
@@ -51,14 +52,14 @@ _PANELS: dict[str, tuple[Command, ...]] = {
 }
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        say(f"stillopen {__version__}")
+def _show_version(requested: bool) -> None:
+    if requested:
+        echo(f"stillopen {__version__}")
         raise typer.Exit
 
 
 def _root(
-    call: Invocation,
+    invocation: Invocation,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
@@ -66,64 +67,64 @@ def _root(
     """Read employers' own job boards politely, and know when a job is gone."""
 
 
-def _build(arguments: Sequence[str] = ()) -> typer.Typer:
-    """Only the commands that `arguments` may mean, since building them all slows every start."""
+def _build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """Builds only the commands named in `arguments`, since building all of them is slow."""
     commands = {
         each.__name__.replace("_", "-"): (each, panel)
-        for panel, some in _PANELS.items()
-        for each in some
+        for panel, members in _PANELS.items()
+        for each in members
     }
     names = {*commands, "demo", "keys", "webhooks", "export"}
-    wanted = names if "--help" in arguments else names.intersection(arguments) or names
+    needed = names if "--help" in arguments else names.intersection(arguments) or names
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.callback()(with_settings(_root))
     for name, (command, panel) in commands.items():
-        if name in wanted:
+        if name in needed:
             app.command(rich_help_panel=panel)(with_settings(command))
-    if "demo" in wanted:
+    if "demo" in needed:
         app.command()(demo.demo)
-    if "keys" in wanted:
+    if "keys" in needed:
         app.add_typer(_key_commands(), name="keys")
-    if "webhooks" in wanted:
+    if "webhooks" in needed:
         app.add_typer(webhooks.commands(), name="webhooks")
-    if "export" in wanted:
+    if "export" in needed:
         export.register(app)
     return app
 
 
 def _key_commands() -> typer.Typer:
     group = typer.Typer(help="Create, list and revoke API keys, and get a link to /ops.")
-    group.callback()(with_settings(lambda call: None))
-    for name, command in _KEYS.items():
+    group.callback()(with_settings(lambda invocation: None))
+    for name, command in _KEY_COMMANDS.items():
         group.command(name)(with_settings(command))
     return group
 
 
 def main(argv: list[str] | None = None, network: "OpenNetwork | None" = None) -> int:
-    collect_seldom()
+    tune_garbage_collector()
     start_logging()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # A title in another script must not end the command in a narrow locale.
+        # A title that the terminal's encoding cannot represent must not crash the command.
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     try:
-        app = _build(arguments)
+        app = _build_app(arguments)
         code = app(arguments, "stillopen", standalone_mode=False, obj=Invocation(network))
         sys.stdout.flush()
     except typer.TyperException as error:
-        tell(f"stillopen: {' '.join(error.format_message().split())}", level="error")
+        notify(f"stillopen: {' '.join(error.format_message().split())}", level="error")
         return 2
     except StillopenError as error:
-        tell(f"stillopen: {error}", level="error")
+        notify(f"stillopen: {error}", level="error")
         return 2 if isinstance(error, BadInputError) else 1
     except UnicodeEncodeError:
-        # Such bytes are fine in most files' names, so they are not refused beforehand.
-        if not (odd := next(filter(_UNDECODED.search, arguments), None)):
+        # Bytes that are not UTF-8 are valid in file names, so we cannot reject them up front.
+        if not (invalid := next(filter(_UNDECODED.search, arguments), None)):
             raise
-        tell(f"stillopen: the argument {odd!r} is not UTF-8 text", level="error")
+        notify(f"stillopen: the argument {invalid!r} is not UTF-8 text", level="error")
         return 2
     except BrokenPipeError:
-        # The reader has had enough, as `head` does. Keep Python's last flush quiet.
+        # The reader closed the pipe, as `head` does. This stops Python's final flush from failing.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     return code if isinstance(code, int) else 0

@@ -1,4 +1,4 @@
-"""Telling what became of each URL that `add`, `track` or `remove` was given."""
+"""Reports the outcome of each URL that `add`, `track` or `remove` was given."""
 
 import csv
 from collections import Counter
@@ -8,9 +8,9 @@ from pathlib import Path
 
 import typer
 
-from stillopen.cli.output import print_json, progress, say, tell
+from stillopen.cli.output import echo, notify, print_json, progress
 from stillopen.model.errors import BadInputError
-from stillopen.service.export.writers import as_text
+from stillopen.service.export.writers import safe_cell
 from stillopen.service.following import REFUSED, Result
 
 _SUCCESSES_SHOWN = 20
@@ -27,7 +27,7 @@ def report(
     file: str | None = None,
     dry_run: bool = False,
 ) -> None:
-    """Exits 2 if nothing could be used or, when strict, if anything could not."""
+    """Exits 2 if every URL was refused or, when `strict`, if any was."""
     counts: Counter[str] = Counter()
     with _report_file(file) as write, progress("URLs") as advance:
         for result in results:
@@ -38,14 +38,14 @@ def report(
                 print_json([row])
             elif result.board is None:
                 where = f"row {result.row}: " if result.row else ""
-                tell(f"stillopen: {where}{result.reason}")
+                notify(f"stillopen: {where}{result.reason}")
             elif counts.total() <= _SUCCESSES_SHOWN:
                 shown = result.url if "tracked" in result.outcome else result.board.url
                 note = f"; {result.reason}" if result.reason else ""
-                say(f"{_words(result.outcome)}: {shown} ({result.board.source}){note}")
+                echo(f"{_words(result.outcome)}: {shown} ({result.board.source}){note}")
     if counts.total() > 1 or dry_run:
         summary = ", ".join(f"{count:,} {_words(name)}" for name, count in counts.items())
-        tell(summary + (" (dry run: nothing was changed)" if dry_run else ""))
+        notify(summary + (" (dry run: nothing was changed)" if dry_run else ""))
     if counts[REFUSED] and (strict or len(counts) == 1):
         raise typer.Exit(2)
 
@@ -81,5 +81,5 @@ def _report_file(name: str | None) -> Iterator[Callable[[Row], object]]:
         writer = csv.writer(file)
         writer.writerow(_COLUMNS)
         yield lambda row: writer.writerow(
-            [as_text(v) if isinstance(v, str) else v for v in row.values()]
+            [safe_cell(v) if isinstance(v, str) else v for v in row.values()]
         )

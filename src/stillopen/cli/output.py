@@ -14,12 +14,13 @@ from stillopen.cli.logs import printable
 _PLAIN_PROGRESS_EVERY = 10.0
 
 
-def say(message: str) -> None:
+def echo(message: str) -> None:
+    """Writes one line to standard output."""
     print(printable(message), flush=True)
 
 
-def tell(message: str, *, level: str = "info", **fields: object) -> None:
-    """The level and the fields show only where the log is JSON."""
+def notify(message: str, *, level: str = "info", **fields: object) -> None:
+    """Writes to standard error. The level and the fields appear only in JSON logs."""
     if logs.is_json():
         logs.write(level, message, fields)
     else:
@@ -44,15 +45,15 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], if_em
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     if table.row_count:
-        # In a pipe, one row stays one line.
+        # Rows are not wrapped in a pipe, so that each stays on one line.
         Console(width=None if sys.stdout.isatty() else 10_000).print(table)
     else:
-        tell(if_empty)
+        notify(if_empty)
 
 
 @contextmanager
 def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
-    """Yields a function to call for each item done: a bar on a terminal, a rare line elsewhere."""
+    """Yields a function to call per item. Shows a bar on a terminal, else a periodic line."""
     if sys.stderr.isatty() and not logs.is_json():
         from rich import progress as bars
         from rich.console import Console
@@ -72,6 +73,6 @@ def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None
         done += 1
         if time.monotonic() - shown_at >= _PLAIN_PROGRESS_EVERY:
             shown_at = time.monotonic()
-            tell(f"{label}: {done:,}" + (f" of {total:,}" if total else ""))
+            notify(f"{label}: {done:,}" + (f" of {total:,}" if total else ""))
 
     yield advance

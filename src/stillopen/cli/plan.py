@@ -1,13 +1,13 @@
-"""`plan`."""
+"""The `plan` command, which shows whether each lane can meet its target."""
 
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillopen.cli.following import database_for, links_given
+from stillopen.cli.following import database_for, read_given_links
 from stillopen.cli.options import From, Invocation, Json, Urls
-from stillopen.cli.output import print_json, print_table, say, tell
+from stillopen.cli.output import echo, notify, print_json, print_table
 from stillopen.model.errors import BadInputError
 from stillopen.model.times import parse_duration
 from stillopen.util import counted
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _LANES_SHOWN = 50
 _REFUSALS_SHOWN = 20
-_MOST = 10**9
+_MAX_COUNT = 10**9
 _HEADINGS = (
     *("Lane", "Boards", "Jobs", "Requests", "Hours", "Cold", "Target", "Headroom"),
     *("Rate/s", "Needs/s", "Notes"),
@@ -27,17 +27,18 @@ _HEADINGS = (
 
 
 def plan(
-    call: Invocation,
+    invocation: Invocation,
     urls: Urls = None,
     from_: From = None,
     lane: Annotated[
         str | None, typer.Option("--lane", "--vendor", metavar="NAME", help="Only this lane.")
     ] = None,
     boards: Annotated[
-        int, typer.Option(min=0, max=_MOST, metavar="N", help="What if it had N more boards?")
+        int, typer.Option(min=0, max=_MAX_COUNT, metavar="N", help="What if it had N more boards?")
     ] = 0,
     jobs: Annotated[
-        int | None, typer.Option(min=0, max=_MOST, metavar="N", help="What if it had N more jobs?")
+        int | None,
+        typer.Option(min=0, max=_MAX_COUNT, metavar="N", help="What if it had N more jobs?"),
     ] = None,
     latency: Annotated[
         str | None, typer.Option(metavar="TIME", help="What if each answer took this long?")
@@ -50,15 +51,15 @@ def plan(
     if (boards or jobs) and lane is None:
         raise BadInputError("say where those would go, with --lane or --vendor")
     what_if = planning.WhatIf(boards=boards, jobs=jobs, latency=_seconds(latency))
-    settings = call.settings
-    with database_for(call, dry_run=True) as db, db.reading() as conn:
+    settings = invocation.settings
+    with database_for(invocation, dry_run=True) as db, db.reading() as conn:
         if lane is not None:
             lane = planning.lane_named(conn, settings, lane)
-            settings = _with_flag_for(lane, call)
+            settings = _settings_for_lane(lane, invocation)
         if urls or from_ is not None:
-            given = planning.candidates(conn, settings, links_given(urls, from_))
-            _tell_of(given, lane, strict=from_ is None)
-            what_if = replace(what_if, named=given.new)
+            candidates = planning.candidates(conn, settings, read_given_links(urls, from_))
+            _report_candidates(candidates, lane, strict=from_ is None)
+            what_if = replace(what_if, named=candidates.new)
         plans = planning.plan(conn, settings, db.clock(), lane, what_if)
     if json:
         print_json(map(asdict, plans))
@@ -75,28 +76,31 @@ def _seconds(latency: str | None) -> float | None:
         raise BadInputError(f"--latency: {error}") from None
 
 
-def _with_flag_for(lane: str, call: Invocation) -> "Settings":
-    """Asked about one lane, `--rate` outranks that lane's own setting."""
-    settings = call.settings
-    if call.flags.get("rate") is None or lane not in settings.lanes:
+def _settings_for_lane(lane: str, invocation: Invocation) -> "Settings":
+    """When one lane is named, `--rate` overrides that lane's own rate in the settings."""
+    settings = invocation.settings
+    if invocation.flags.get("rate") is None or lane not in settings.lanes:
         return settings
-    own = replace(settings.lanes[lane], rate=None)
-    return replace(settings, lanes={**settings.lanes, lane: own})
+    lane_settings = replace(settings.lanes[lane], rate=None)
+    return replace(settings, lanes={**settings.lanes, lane: lane_settings})
 
 
-def _tell_of(given: "Candidates", lane: str | None, *, strict: bool) -> None:
-
-    for reason in given.refused[:_REFUSALS_SHOWN]:
-        tell(f"stillopen: {reason}")
-    if given.refused and (strict or not (given.new or given.already_followed)):
+def _report_candidates(candidates: "Candidates", lane: str | None, *, strict: bool) -> None:
+    for reason in candidates.refused[:_REFUSALS_SHOWN]:
+        notify(f"stillopen: {reason}")
+    if candidates.refused and (strict or not (candidates.new or candidates.already_followed)):
         raise typer.Exit(2)
     others = {
-        "in other lanes": sum(each.boards for each in given.new if lane not in (None, each.lane)),
-        "already followed": given.already_followed,
-        "unusable": len(given.refused),
+        "in other lanes": sum(
+            each.boards for each in candidates.new if lane not in (None, each.lane)
+        ),
+        "already followed": candidates.already_followed,
+        "unusable": len(candidates.refused),
     }
     notes = "".join(f"; {count:,} {words}" for words, count in others.items() if count)
-    tell(f"As if {counted(sum(each.boards for each in given.new), 'board')} were added{notes}.")
+    notify(
+        f"As if {counted(sum(each.boards for each in candidates.new), 'board')} were added{notes}."
+    )
 
 
 def _show(plans: "list[LanePlan]", if_empty: str) -> None:
@@ -106,12 +110,12 @@ def _show(plans: "list[LanePlan]", if_empty: str) -> None:
     print_table(_HEADINGS, map(_row, shown), if_empty)
     if rest := plans[_LANES_SHOWN:]:
         late = sum(not each.meets_target for each in rest)
-        tell(f"{len(rest):,} more lanes, {late:,} of them over the target: use --json or --lane.")
+        notify(f"{len(rest):,} more lanes, {late:,} of them over the target: use --json or --lane.")
     for each in shown:
         if not each.meets_target:
             advice, setting = remedy(each)
             for line in ("", overrun(each), advice, *(f"  {x}" for x in setting.split("\n"))):
-                say(line)
+                echo(line)
 
 
 def _row(plan: "LanePlan") -> tuple[object, ...]:

@@ -1,4 +1,4 @@
-"""Settings for Python's cycle collector, which by default costs a short command a third more."""
+"""Process-wide settings: garbage collection and SIGTERM handling."""
 
 import atexit
 import gc
@@ -9,24 +9,25 @@ from contextlib import contextmanager
 from functools import cache
 
 # Nearly all that we allocate is freed by its reference count, or lives as long as the process.
-_YOUNG_OBJECTS = 100_000
+_GC_THRESHOLD = 100_000
 
 
 @cache
-def collect_seldom() -> None:
-    gc.set_threshold(_YOUNG_OBJECTS, 5, 5)
-    # Or else the interpreter would take every module apart, only to exit.
+def tune_garbage_collector() -> None:
+    """With the default thresholds, the cycle collector makes a short command a third slower."""
+    gc.set_threshold(_GC_THRESHOLD, 5, 5)
+    # Freezing skips the collection at exit, which would only waste time.
     atexit.register(gc.freeze)
 
 
-# For commands that write a file, and have no event loop to take their signals.
-
-
 @contextmanager
-def unwinding_on_sigterm() -> Iterator[None]:
-    """As on Ctrl-C, so that the unfinished file is cleared away."""
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+def exit_on_sigterm() -> Iterator[None]:
+    """Turns SIGTERM into `SystemExit`, so that an unfinished file is removed as on Ctrl-C.
+
+    This is for commands that write a file and have no event loop to handle their signals.
+    """
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        signal.signal(signal.SIGTERM, previous)

@@ -1,4 +1,4 @@
-"""`retract` and `release`."""
+"""The `retract` and `release` commands, which correct wrong evidence and lift holds."""
 
 from contextlib import suppress
 from typing import Annotated
@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from stillopen.cli.options import Invocation, Json
-from stillopen.cli.output import print_json, say, tell
+from stillopen.cli.output import echo, notify, print_json
 from stillopen.model.errors import BadInputError
 from stillopen.model.observations import Outcome
 from stillopen.model.times import parse_duration, parse_time
@@ -16,42 +16,46 @@ _REOPENED_SHOWN = 20
 
 Lane = Annotated[str | None, typer.Option(metavar="NAME", help="As `lanes` shows it.")]
 BoardUrl = Annotated[str | None, typer.Option(metavar="URL", help="As `boards` shows it.")]
-Moment = Annotated[
+TimeOption = Annotated[
     str | None, typer.Option(metavar="TIME", help="Such as 2026-12-01T09:30Z, or 2h for 2 h ago.")
 ]
 
 
 def retract(
-    call: Invocation,
+    invocation: Invocation,
     lane: Lane = None,
     board: BoardUrl = None,
     outcome: Annotated[Outcome | None, typer.Option(case_sensitive=False)] = None,
-    since: Moment = None,
-    until: Moment = None,
+    since: TimeOption = None,
+    until: TimeOption = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the effect.")] = False,
     json: Json = False,
 ) -> None:
     """Void the observations that match all that is given, and reopen what they wrongly closed."""
     from stillopen.service import repair
 
-    with call.open_database() as db:
-        window = _moment(since, "--since", db.clock()), _moment(until, "--until", db.clock())
+    with invocation.open_database() as db:
+        window = (
+            _parse_time_flag(since, "--since", db.clock()),
+            _parse_time_flag(until, "--until", db.clock()),
+        )
         selection = repair.select_observations(db, lane, board, outcome, *window)
-        done = repair.retract(db, selection, db.clock, dry_run=dry_run)
+        result = repair.retract(db, selection, db.clock, dry_run=dry_run)
     if json:
-        print_json([done])
+        print_json([result])
         return
-    for job in done.reopened[:_REOPENED_SHOWN]:
-        say(f"{'would reopen' if dry_run else 'reopened'}: {job['id']}  {job['title']}")
+    for job in result.reopened[:_REOPENED_SHOWN]:
+        echo(f"{'would reopen' if dry_run else 'reopened'}: {job['id']}  {job['title']}")
     voided, reopened = ("Would void", "reopen") if dry_run else ("Voided", "reopened")
-    say(
-        f"{voided} {counted(done.observations, 'observation')} on {counted(done.boards, 'board')}, "
-        f"and {reopened} {counted(len(done.reopened), 'job')}."
+    echo(
+        f"{voided} {counted(result.observations, 'observation')} "
+        f"on {counted(result.boards, 'board')}, "
+        f"and {reopened} {counted(len(result.reopened), 'job')}."
     )
 
 
 def release(
-    call: Invocation,
+    invocation: Invocation,
     what: Annotated[
         str | None, typer.Argument(metavar="[LANE or URL]", help="A lane's name or a board's URL.")
     ] = None,
@@ -64,23 +68,25 @@ def release(
 
     if sum(each is not None for each in (what, lane, board)) != 1:
         raise BadInputError("name one lane or one board to release")
-    with call.open_database() as db:
+    with invocation.open_database() as db:
         if what is not None:
             lane, board = (what, None) if repair.names_a_lane(db, what) else (None, what)
         if board is None:
-            done = repair.release_lane(db, lane or "", call.settings.timing, db.clock)
+            result = repair.release_lane(db, lane or "", invocation.settings.timing, db.clock)
         else:
-            done = repair.release_board_at(db, board, call.settings.timing, db.clock)
+            result = repair.release_board_at(db, board, invocation.settings.timing, db.clock)
     if json:
-        print_json([done])
-    elif done.jobs or done.incident_ended:
-        ended = "Ended the incident. " if done.incident_ended else ""
-        say(f"{ended}Released {counted(done.jobs, 'job')}; the next check closes any still gone.")
+        print_json([result])
+    elif result.jobs or result.incident_ended:
+        ended = "Ended the incident. " if result.incident_ended else ""
+        echo(
+            f"{ended}Released {counted(result.jobs, 'job')}; the next check closes any still gone."
+        )
     else:
-        tell("Nothing is held there.")
+        notify("Nothing is held there.")
 
 
-def _moment(text: str | None, flag: str, now: float) -> float | None:
+def _parse_time_flag(text: str | None, flag: str, now: float) -> float | None:
     if text is None:
         return None
     with suppress(BadInputError):

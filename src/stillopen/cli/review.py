@@ -1,4 +1,4 @@
-"""`review`."""
+"""The `review` command."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stillopen.cli.options import Invocation, Json
-from stillopen.cli.output import print_json, print_table, say, tell
+from stillopen.cli.output import echo, notify, print_json, print_table
 from stillopen.model.errors import BadInputError
 from stillopen.model.times import format_time
 from stillopen.util import counted
@@ -19,7 +19,7 @@ _NONE_YET = "No review is stored yet; `stillopen review` makes one."
 
 
 def review(
-    call: Invocation,
+    invocation: Invocation,
     last: Annotated[bool, typer.Option("--last", help="Show the newest stored review.")] = False,
     history: Annotated[bool, typer.Option("--history", help="List the stored reviews.")] = False,
     audit_all: Annotated[
@@ -32,41 +32,44 @@ def review(
 
     if last + history + audit_all > 1:
         raise BadInputError("give only one of --last, --history and --all")
-    with call.open_database() as db:
+    with invocation.open_database() as db:
         if history:
-            _list(reviews.history(db), json)
+            _list_history(reviews.history(db), json)
             return
         if last:
-            made = reviews.latest(db)
-            if made is None:
-                tell(_NONE_YET)
+            result = reviews.latest(db)
+            if result is None:
+                notify(_NONE_YET)
                 return
-            _show(made, json)
+            _show(result, json)
         else:
-            made = reviews.review(db, call.settings, db.clock(), audit_all=audit_all)
-            _show(made, json)
-            _post(call, db)
-    if made.serious:
+            result = reviews.review(db, invocation.settings, db.clock(), audit_all=audit_all)
+            _show(result, json)
+            _post_to_webhook(invocation, db)
+    if result.serious:
         raise typer.Exit(1)
 
 
-def _show(made: "Review", json: bool) -> None:
-
+def _show(result: "Review", json: bool) -> None:
     if json:
-        print_json({"at": format_time(made.at), **asdict(each)} for each in made.findings)
+        print_json({"at": format_time(result.at), **asdict(each)} for each in result.findings)
     else:
-        for finding in made.findings:
-            say(f"{'SERIOUS' if finding.serious else 'warning'} ({finding.kind}) {finding.summary}")
-            say(f"  Next: {finding.advice}")
+        for finding in result.findings:
+            echo(
+                f"{'SERIOUS' if finding.serious else 'warning'} ({finding.kind}) {finding.summary}"
+            )
+            echo(f"  Next: {finding.advice}")
             for line in (finding.setting or "").splitlines():
-                say(f"    {line}")
-            say("")
-    serious = sum(each.serious for each in made.findings)
-    found = f"{counted(len(made.findings), 'finding')}, {serious} serious"
-    tell(f"Reviewed at {format_time(made.at)}: {found if made.findings else 'nothing found'}.")
+                echo(f"    {line}")
+            echo("")
+    serious = sum(each.serious for each in result.findings)
+    found = f"{counted(len(result.findings), 'finding')}, {serious} serious"
+    notify(
+        f"Reviewed at {format_time(result.at)}: {found if result.findings else 'nothing found'}."
+    )
 
 
-def _list(stored: "list[Review]", json: bool) -> None:
+def _list_history(stored: "list[Review]", json: bool) -> None:
     if json:
         print_json(each.as_json() for each in stored)
         return
@@ -82,15 +85,15 @@ def _list(stored: "list[Review]", json: bool) -> None:
     print_table(("At", "Findings", "Serious", "Kinds"), rows, _NONE_YET)
 
 
-def _post(call: Invocation, db: "Database") -> None:
-    if not call.settings.review_webhook:
+def _post_to_webhook(invocation: Invocation, db: "Database") -> None:
+    if not invocation.settings.review_webhook:
         return
     from stillopen.cli.event_loop import run_until_stopped
     from stillopen.service.delivery import post_due_reviews
 
     async def work() -> None:
-        async with call.open_network() as network:
-            await post_due_reviews(db, network, call.settings)
+        async with invocation.open_network() as network:
+            await post_due_reviews(db, network, invocation.settings)
 
     if signal := run_until_stopped(work()):
         raise typer.Exit(128 + signal)

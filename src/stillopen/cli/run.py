@@ -1,4 +1,4 @@
-"""`run`, `serve`, `worker` and `sweep`."""
+"""The commands that check boards or serve the API: `run`, `serve`, `worker` and `sweep`."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
@@ -9,7 +9,7 @@ import typer
 from stillopen.cli import following, logs
 from stillopen.cli.keys import announce_sign_in_link
 from stillopen.cli.options import Host, Invocation, Json, Port, Urls
-from stillopen.cli.output import print_json, progress, tell
+from stillopen.cli.output import notify, print_json, progress
 from stillopen.model.times import format_time
 from stillopen.util import counted
 
@@ -17,25 +17,25 @@ if TYPE_CHECKING:
     from stillopen.service.delivery import Sent
 
 
-def run(call: Invocation, urls: Urls = None, host: Host = None, port: Port = None) -> None:
+def run(invocation: Invocation, urls: Urls = None, host: Host = None, port: Port = None) -> None:
     """Check continuously, and serve the API and pages."""
-    call.flags |= {"host": host, "port": port}
-    _keep_running(call, urls, checker=True, server=True)
+    invocation.flags |= {"host": host, "port": port}
+    _keep_running(invocation, urls, checker=True, server=True)
 
 
-def serve(call: Invocation, host: Host = None, port: Port = None) -> None:
+def serve(invocation: Invocation, host: Host = None, port: Port = None) -> None:
     """Serve the API and pages, without checking."""
-    call.flags |= {"host": host, "port": port}
-    _keep_running(call, checker=False, server=True)
+    invocation.flags |= {"host": host, "port": port}
+    _keep_running(invocation, checker=False, server=True)
 
 
-def worker(call: Invocation) -> None:
+def worker(invocation: Invocation) -> None:
     """Check continuously, without serving. Several workers may share one database."""
-    _keep_running(call, checker=True, server=False)
+    _keep_running(invocation, checker=True, server=False)
 
 
 def sweep(
-    call: Invocation,
+    invocation: Invocation,
     everything: Annotated[
         bool, typer.Option("--all", help="Take every board, whether due, backed off or not.")
     ] = False,
@@ -46,27 +46,32 @@ def sweep(
     from stillopen.cli.event_loop import run_until_stopped
     from stillopen.service.worker import sweep_once
 
-    logs.use_format(call.settings.log_format)
-    warn_without_contact(call)
+    logs.use_format(invocation.settings.log_format)
+    warn_without_contact(invocation)
     summary, reporter = Summary(), _SweepOutput()
-    with call.open_database() as db:
+    with invocation.open_database() as db:
         signal = run_until_stopped(
             sweep_once(
-                db, call.open_network, call.settings, summary, reporter, everything=everything
+                db,
+                invocation.open_network,
+                invocation.settings,
+                summary,
+                reporter,
+                everything=everything,
             )
         )
     message = f"Stopped early. {summary}" if signal else str(summary)
-    tell(message, level="info", event="summary", **summary.as_json())
+    notify(message, level="info", event="summary", **summary.as_json())
     if json:
         print_json([summary.as_json()])
     if signal:
         raise typer.Exit(128 + signal)
 
 
-def warn_without_contact(call: Invocation) -> None:
-    if not call.settings.contact:
+def warn_without_contact(invocation: Invocation) -> None:
+    if not invocation.settings.contact:
         advice = "set --contact to a URL or e-mail address, so that servers can reach you"
-        tell(f"warning: {advice}", level="warning")
+        notify(f"warning: {advice}", level="warning")
 
 
 class _SweepOutput:
@@ -78,38 +83,42 @@ class _SweepOutput:
     def not_checked(self, lane: str, boards: int, paused_until: float | None) -> None:
         why = f"is paused until {format_time(paused_until)}" if paused_until else "met a pause"
         message = f"{counted(boards, 'board')} not checked: lane {lane} {why}"
-        tell(message, level="warning", event="not_checked", lane=lane, boards=boards)
+        notify(message, level="warning", event="not_checked", lane=lane, boards=boards)
 
     def webhooks_sent(self, sent: "Sent") -> None:
         if sent.delivered or sent.failed:
-            tell(str(sent))
+            notify(str(sent))
 
 
-def _keep_running(call: Invocation, urls: Urls = None, *, checker: bool, server: bool) -> None:
+def _keep_running(
+    invocation: Invocation, urls: Urls = None, *, checker: bool, server: bool
+) -> None:
     from stillopen.aio import run_until_one_ends
     from stillopen.cli.event_loop import run_until_stopped
     from stillopen.service.databases import open_when_available
 
-    logs.use_format(call.settings.log_format)
-    with open_when_available(call.settings.db) as db, ExitStack() as stack:
+    logs.use_format(invocation.settings.log_format)
+    with open_when_available(invocation.settings.db) as db, ExitStack() as stack:
         if urls:
-            following.add(call, urls)
+            following.add(invocation, urls)
         work = []
         if server:
             from stillopen.web import server as http
             from stillopen.web.app import create_app
 
-            listener = stack.enter_context(http.listen(call.settings.host, call.settings.port))
-            work.append(http.serve(create_app(db, call.settings, db.clock), listener))
+            listener = stack.enter_context(
+                http.listen(invocation.settings.host, invocation.settings.port)
+            )
+            work.append(http.serve(create_app(db, invocation.settings, db.clock), listener))
             address = http.address_of(listener)
             keys = "API keys: `stillopen keys create NAME`"
-            tell(f"Serving on {address} ({keys})", event="serving", address=address)
-            announce_sign_in_link(db, call.settings, *listener.getsockname()[:2])
+            notify(f"Serving on {address} ({keys})", event="serving", address=address)
+            announce_sign_in_link(db, invocation.settings, *listener.getsockname()[:2])
         if checker:
             from stillopen.service.worker import check_for_ever
 
-            warn_without_contact(call)
-            tell(f"Checking the boards in {db.name}. Ctrl-C stops.", event="checking")
-            work.append(check_for_ever(db, call.open_network, call.settings))
+            warn_without_contact(invocation)
+            notify(f"Checking the boards in {db.name}. Ctrl-C stops.", event="checking")
+            work.append(check_for_ever(db, invocation.open_network, invocation.settings))
         run_until_stopped(run_until_one_ends(*work))
-    tell("Stopped.", event="stopped")
+    notify("Stopped.", event="stopped")

@@ -1,4 +1,4 @@
-"""`jobs`, `boards`, `lanes` and `why`."""
+"""The read-only commands: `jobs`, `boards`, `lanes` and `why`."""
 
 from itertools import islice
 from typing import Annotated, Any, Literal
@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal
 import typer
 
 from stillopen.cli.options import Invocation, Json
-from stillopen.cli.output import print_json, print_table, say, tell
+from stillopen.cli.output import echo, notify, print_json, print_table
 
 _JOBS_SHOWN = 50
 _NOTHING_FOLLOWED = "Nothing is followed yet; start with `stillopen add URL`."
 
 
 def jobs(
-    call: Invocation,
+    invocation: Invocation,
     status: Literal["live", "closed", "any"] = "live",
     limit: Annotated[
         int | None,
@@ -27,9 +27,11 @@ def jobs(
     from stillopen.model.query import JobQuery, Status
     from stillopen.service.jobs import all_jobs
 
-    with call.open_database() as db:
+    with invocation.open_database() as db:
         found = all_jobs(
-            db, JobQuery(Status(status), with_description=json), db.clock() - call.settings.target
+            db,
+            JobQuery(Status(status), with_description=json),
+            db.clock() - invocation.settings.target,
         )
         if json:
             print_json(islice(found, limit))
@@ -46,18 +48,18 @@ def jobs(
             )
             for job in islice(found, limit or _JOBS_SHOWN)
         )
-        none = "No jobs." if status == "any" else f"No {status} jobs."
-        print_table(("Id", "Title", "Company", "Location", "Status"), rows, none)
+        if_empty = "No jobs." if status == "any" else f"No {status} jobs."
+        print_table(("Id", "Title", "Company", "Location", "Status"), rows, if_empty)
         if next(found, None):
-            tell("There are more: use --limit or --json.")
+            notify("There are more: use --limit or --json.")
 
 
-def boards(call: Invocation, json: Json = False) -> None:
+def boards(invocation: Invocation, json: Json = False) -> None:
     """List the followed boards, and how each one's last check went."""
     from stillopen.service import status
 
-    with call.open_database() as db, db.reading() as conn:
-        found = status.boards(conn, call.settings, db.clock())
+    with invocation.open_database() as db, db.reading() as conn:
+        found = status.boards(conn, invocation.settings, db.clock())
         if json:
             print_json(found)
             return
@@ -68,7 +70,7 @@ def boards(call: Invocation, json: Json = False) -> None:
 
 
 def lanes(
-    call: Invocation,
+    invocation: Invocation,
     explain: Annotated[
         str | None, typer.Option(metavar="HOST", help="Show why this host is in its lane.")
     ] = None,
@@ -78,10 +80,10 @@ def lanes(
     from stillopen.service import status
 
     if explain is not None:
-        _explain(call, explain, json)
+        _explain(invocation, explain, json)
         return
-    with call.open_database() as db, db.reading() as conn:
-        found = status.lanes(conn, call.settings, db.clock())
+    with invocation.open_database() as db, db.reading() as conn:
+        found = status.lanes(conn, invocation.settings, db.clock())
         if json:
             print_json(found)
             return
@@ -92,53 +94,53 @@ def lanes(
 
 
 def why(
-    call: Invocation,
+    invocation: Invocation,
     job: Annotated[str, typer.Argument(help="A job's id, its start, slug or URL, or your own id.")],
     json: Json = False,
 ) -> None:
     """Tell a job's story from its evidence."""
-    from stillopen.service.why import find_job_id, story_of
+    from stillopen.service.why import look_up_job, story_of
 
-    with call.open_database() as db, db.reading() as conn:
-        told = story_of(conn, find_job_id(conn, job), call.settings.target, db.clock())
+    with invocation.open_database() as db, db.reading() as conn:
+        story = story_of(conn, look_up_job(conn, job), invocation.settings.target, db.clock())
     if json:
-        print_json([told])
+        print_json([story])
         return
-    say(f"{told.title} at {told.company} ({told.id})")
-    say(told.url)
-    say(told.summary)
-    say("")
-    for chapter in told.evidence:
+    echo(f"{story.title} at {story.company} ({story.id})")
+    echo(story.url)
+    echo(story.summary)
+    echo("")
+    for chapter in story.evidence:
         repeats = f"({chapter.times} times, until {chapter.last_at})" if chapter.times > 1 else ""
         words = (chapter.says, repeats, chapter.effect, "[retracted]" if chapter.void else "")
-        say(f"{chapter.at}  {chapter.outcome or '':<7}  {' '.join(filter(None, words))}")
+        echo(f"{chapter.at}  {chapter.outcome or '':<7}  {' '.join(filter(None, words))}")
 
 
-def _explain(call: Invocation, host: str, json: bool) -> None:
+def _explain(invocation: Invocation, host: str, json: bool) -> None:
     import asyncio
 
     from stillopen.service.status import explain_lane
 
-    async def ask() -> dict[str, Any]:
-        async with call.open_network() as network:
-            return await explain_lane(db, network, call.settings, host)
+    async def explain() -> dict[str, Any]:
+        async with invocation.open_network() as network:
+            return await explain_lane(db, network, invocation.settings, host)
 
-    with call.open_database() as db:
-        found = asyncio.run(ask())
+    with invocation.open_database() as db:
+        found = asyncio.run(explain())
     if json:
         print_json([found])
         return
-    say(f"{found['host']} is in lane {found['lane']}, because {found['why']}.")
-    say(f"DNS:      {' -> '.join(found['chain'])} -> {', '.join(found['addresses'])}")
+    echo(f"{found['host']} is in lane {found['lane']}, because {found['why']}.")
+    echo(f"DNS:      {' -> '.join(found['chain'])} -> {', '.join(found['addresses'])}")
     if found["endpoint"]:
-        say(f"Endpoint: {found['endpoint']}, whose budget it shares with any lane that ends there")
+        echo(f"Endpoint: {found['endpoint']}, whose budget it shares with any lane that ends there")
     else:
-        say(f"Endpoint: none, as {found['shared_edge']} is a shared edge")
-    say(f"Rate:     {found['rate']:g} a second")
+        echo(f"Endpoint: none, as {found['shared_edge']} is a shared edge")
+    echo(f"Rate:     {found['rate']:g} a second")
     if found["paused_until"]:
-        say(f"Paused:   until {found['paused_until']}")
+        echo(f"Paused:   until {found['paused_until']}")
     if found["from_memory_because"]:
-        tell(f"This is as it was last seen: {found['from_memory_because']}")
+        notify(f"This is as it was last seen: {found['from_memory_because']}")
 
 
 def _notes(row: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""`webhooks add`, `list`, `remove`, `enable`, `disable`, `replay` and `deliver`."""
+"""The `webhooks` commands."""
 
 from dataclasses import asdict
 from typing import Annotated, Any
@@ -6,14 +6,14 @@ from typing import Annotated, Any
 import typer
 
 from stillopen.cli.options import Invocation, Json, with_settings
-from stillopen.cli.output import print_json, print_table, say, tell
+from stillopen.cli.output import echo, notify, print_json, print_table
 from stillopen.util import counted
 
-Which = Annotated[str, typer.Argument(metavar="WEBHOOK", help="Its number or its URL.")]
+WebhookArgument = Annotated[str, typer.Argument(metavar="WEBHOOK", help="Its number or its URL.")]
 
 
 def add(
-    call: Invocation,
+    invocation: Invocation,
     url: Annotated[str, typer.Argument(help="Where to post.")],
     events: Annotated[
         list[str] | None,
@@ -32,19 +32,19 @@ def add(
     """Add an endpoint, and print the secret that signs its messages."""
     from stillopen.service import webhooks
 
-    with call.open_database() as db, db.exclusive() as conn:
-        added = webhooks.add(conn, url, events or [], since, call.settings, db.clock())
-    say(added.secret)
-    tell(f"Added webhook {added.id}. `run`, `worker`, `sweep` and `webhooks deliver` post to it.")
+    with invocation.open_database() as db, db.exclusive() as conn:
+        added = webhooks.add(conn, url, events or [], since, invocation.settings, db.clock())
+    echo(added.secret)
+    notify(f"Added webhook {added.id}. `run`, `worker`, `sweep` and `webhooks deliver` post to it.")
     if added.warning:
-        tell(f"warning: {added.warning}")
+        notify(f"warning: {added.warning}")
 
 
-def list_webhooks(call: Invocation, json: Json = False) -> None:
+def list_webhooks(invocation: Invocation, json: Json = False) -> None:
     """List the endpoints, and what each is still owed."""
     from stillopen.service import webhooks
 
-    with call.open_database() as db, db.reading() as conn:
+    with invocation.open_database() as db, db.reading() as conn:
         found = webhooks.summaries(conn, db.clock())
     if json:
         print_json(found)
@@ -55,36 +55,36 @@ def list_webhooks(call: Invocation, json: Json = False) -> None:
     print_table(headings, rows, "There are no webhooks yet; see `stillopen webhooks add`.")
 
 
-def remove(call: Invocation, which: Which) -> None:
+def remove(invocation: Invocation, which: WebhookArgument) -> None:
     """Remove an endpoint, and drop what it was still owed."""
     from stillopen.service import webhooks
 
-    with call.open_database() as db, db.exclusive() as conn:
+    with invocation.open_database() as db, db.exclusive() as conn:
         number = webhooks.remove(conn, which)
-    tell(f"Removed webhook {number}.")
+    notify(f"Removed webhook {number}.")
 
 
-def enable(call: Invocation, which: Which) -> None:
+def enable(invocation: Invocation, which: WebhookArgument) -> None:
     """Resume a disabled or paused endpoint, with everything that it missed."""
     from stillopen.service import webhooks
 
-    with call.open_database() as db, db.exclusive() as conn:
+    with invocation.open_database() as db, db.exclusive() as conn:
         number = webhooks.enable(conn, which)
-    tell(f"Enabled webhook {number}.")
+    notify(f"Enabled webhook {number}.")
 
 
-def disable(call: Invocation, which: Which) -> None:
+def disable(invocation: Invocation, which: WebhookArgument) -> None:
     """Stop posting to an endpoint. Its messages wait for `enable`."""
     from stillopen.service import webhooks
 
-    with call.open_database() as db, db.exclusive() as conn:
+    with invocation.open_database() as db, db.exclusive() as conn:
         number = webhooks.disable(conn, which, db.clock())
-    tell(f"Disabled webhook {number}.")
+    notify(f"Disabled webhook {number}.")
 
 
 def replay(
-    call: Invocation,
-    which: Which,
+    invocation: Invocation,
+    which: WebhookArgument,
     since: Annotated[
         str | None,
         typer.Option(metavar="WHEN", help="Everything after a time or a change cursor instead."),
@@ -93,34 +93,34 @@ def replay(
     """Queue an endpoint's failed messages again."""
     from stillopen.service import webhooks
 
-    with call.open_database() as db, db.exclusive() as conn:
-        after = webhooks.replay(conn, which, since, db.clock())
-    tell(f"Webhook {after['id']} now has {counted(after['waiting'], 'message')} waiting.")
-    if after["state"] == "disabled":
-        tell(f"warning: it is disabled; see `stillopen webhooks enable {after['id']}`")
+    with invocation.open_database() as db, db.exclusive() as conn:
+        summary = webhooks.replay(conn, which, since, db.clock())
+    notify(f"Webhook {summary['id']} now has {counted(summary['waiting'], 'message')} waiting.")
+    if summary["state"] == "disabled":
+        notify(f"warning: it is disabled; see `stillopen webhooks enable {summary['id']}`")
 
 
-def deliver(call: Invocation, json: Json = False) -> None:
+def deliver(invocation: Invocation, json: Json = False) -> None:
     """Post what is due once, then exit. For cron."""
     from stillopen.cli.event_loop import run_until_stopped
     from stillopen.service.delivery import WebhookSender
 
     async def work() -> None:
-        async with call.open_network() as network:
-            sent = await WebhookSender(db, network, call.settings).run_once()
-        tell(str(sent))
+        async with invocation.open_network() as network:
+            sent = await WebhookSender(db, network, invocation.settings).run_once()
+        notify(str(sent))
         if json:
             print_json([asdict(sent)])
 
-    with call.open_database() as db:
+    with invocation.open_database() as db:
         if signal := run_until_stopped(work()):
-            tell("Stopped early.")
+            notify("Stopped early.")
             raise typer.Exit(128 + signal)
 
 
 def commands() -> typer.Typer:
     group = typer.Typer(help="Post changes to your own endpoints, as Standard Webhooks.")
-    group.callback()(with_settings(lambda call: None))
+    group.callback()(with_settings(lambda invocation: None))
     for command in (add, list_webhooks, remove, enable, disable, replay, deliver):
         group.command(command.__name__.removesuffix("_webhooks"))(with_settings(command))
     return group

@@ -1,4 +1,4 @@
-"""`backup` and `restore`. A backup is a SQLite file, whichever engine it came from."""
+"""Backing up and restoring. A backup is a SQLite file, whichever engine it came from."""
 
 import os
 import tempfile
@@ -17,7 +17,7 @@ from stillopen.store.database import Database
 from stillopen.store.engines.locations import is_missing_file, path_of, server_url
 from stillopen.store.tables import boards, jobs
 
-_COMPANIONS = ("-wal", "-shm", "-journal")
+_SQLITE_SUFFIXES = ("-wal", "-shm", "-journal")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,39 +31,39 @@ def back_up(
     location: str, path: Path, *, overwrite: bool = False, progress: Progress = lambda: None
 ) -> Copied:
     if server_url(location) is None:
-        own = path_of(location).resolve()
-        if str(path.resolve()) in (f"{own}{ending}" for ending in ("", *_COMPANIONS)):
+        database = path_of(location).resolve()
+        if str(path.resolve()) in (f"{database}{ending}" for ending in ("", *_SQLITE_SUFFIXES)):
             raise BadInputError(f"{path} is the database itself")
     with _new_file(path, overwrite=overwrite) as draft:
         _write_draft(location, draft, path, progress)
         with backup.reading(draft) as conn:
-            return _counted(conn, str(path))
+            return _count_rows(conn, str(path))
 
 
 def restore(source: str, location: str, clock: Clock, progress: Progress = lambda: None) -> Copied:
-    """Into a new or empty database, whole or not at all. The source stays as it is."""
+    """Copies the source into a new or empty database, atomically. The source is not changed."""
     if is_missing_file(location):
         path = path_of(location)
         with _new_file(path) as draft:
             _write_draft(source, draft, path, progress)
             with Database(str(draft)) as db, db.exclusive() as conn:
                 events.leave_gap(conn, clock())
-                return _counted(conn, str(path))
+                return _count_rows(conn, str(path))
     with (
-        _current(source) as original,
+        _migrated_snapshot(source) as original,
         Database(location) as db,
         db.exclusive(for_long=True) as conn,
     ):
         backup.copy_all(original, conn, db.name, progress)
         events.leave_gap(conn, clock())
-        return _counted(conn, db.name)
+        return _count_rows(conn, db.name)
 
 
 def _write_draft(source: str, draft: Path, name: Path, progress: Progress) -> None:
     if server_url(source) is None:
         backup.snapshot(path_of(source), draft, name)
     else:
-        with _current(source) as original:
+        with _migrated_snapshot(source) as original:
             Database(str(draft)).close()
             with backup.filling(draft, name) as conn:
                 backup.copy_all(original, conn, str(name), progress)
@@ -71,8 +71,8 @@ def _write_draft(source: str, draft: Path, name: Path, progress: Progress) -> No
 
 
 @contextmanager
-def _current(source: str) -> Iterator[Connection]:
-    """One snapshot at the newest schema. An older file is migrated in a copy."""
+def _migrated_snapshot(source: str) -> Iterator[Connection]:
+    """Yields a snapshot of the source in the newest schema. An older file is migrated in a copy."""
     with ExitStack() as stack:
         if server_url(source) is not None:
             yield stack.enter_context(
@@ -90,7 +90,7 @@ def _current(source: str) -> Iterator[Connection]:
         yield conn
 
 
-def _counted(conn: Connection, name: str) -> Copied:
+def _count_rows(conn: Connection, name: str) -> Copied:
     return Copied(name, backup.count_rows(conn, boards), backup.count_rows(conn, jobs))
 
 
@@ -122,7 +122,7 @@ def _require_room(path: Path, target: Path, overwrite: bool) -> None:
         raise BadInputError(f"{path} is {'a folder' if target.is_dir() else 'special'}, not a file")
     if target.exists() and not overwrite:
         raise BadInputError(f"{path} exists; choose another name, or give --force to replace it")
-    for ending in _COMPANIONS:
+    for ending in _SQLITE_SUFFIXES:
         # SQLite would play another database's log into this one.
         if Path(f"{target}{ending}").exists():
             raise BadInputError(

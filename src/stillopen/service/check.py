@@ -1,4 +1,4 @@
-"""Are these jobs open now? One look at each, within the shared budget; nothing is stored."""
+"""Checks whether given jobs are open now, within the shared budget. No evidence is stored."""
 
 import asyncio
 from collections import defaultdict
@@ -29,11 +29,11 @@ from stillopen.sources.spot_check import SpotCheck, wants_listing
 from stillopen.store.database import Database
 from stillopen.util import batches
 
-# URLs are grouped by lane and board within this many, which bounds the memory that they take.
+# URLs are grouped by lane and board in windows of this size, which bounds memory use.
 _WINDOW = 250_000
 _LANES_AT_ONCE = 500
-# A refused URL lets the others go first, so that the trial after the pause is not the same URL.
-_AFTER_THE_OTHERS = 0.5
+# A refused URL waits this much longer, so that the first request after a pause is for another.
+_REFUSED_URL_DELAY = 0.5
 
 Emit = Callable[[int, CheckResult], None]
 """Receives each result as it comes, with its link's position in the input."""
@@ -41,7 +41,7 @@ Emit = Callable[[int, CheckResult], None]
 
 @dataclass(slots=True)
 class _Group:
-    """The links that are answered through one board. A job named twice is looked at once."""
+    """The links that belong to one board. A job that is named twice is checked once."""
 
     board: Board
     jobs: dict[tuple[str, str | None], list[tuple[int, JobLink]]] = field(default_factory=dict)
@@ -52,18 +52,18 @@ class Check:
         self._context = Context(db, network, settings)
         self._gate, self._clock = self._context.gate, self._context.clock
         self._settings, self._emit = settings, emit
-        self._awaited: dict[str, float] = {}
-        """For each lane, the pause that we have waited for with no proper answer since."""
+        self._awaited_pauses: dict[str, float] = {}
+        """For each lane, the end of the pause that we last waited for, until a request works."""
 
     async def run(self, links: Iterable[JobLink]) -> None:
         for window in batches(enumerate(links), _WINDOW):
             lanes: defaultdict[str, list[_Group]] = defaultdict(list)
-            for group in self._grouped(window, locate_job):
+            for group in self._group_by_board(window, locate_job):
                 lanes[find_lane([group.board.host], self._settings.lanes).name].append(group)
             await for_each(lanes.items(), lambda lane: self._check_lane(*lane), _LANES_AT_ONCE)
             await self._gate.traffic.save()
 
-    def _grouped(
+    def _group_by_board(
         self, links: Iterable[tuple[int, JobLink]], locate: Callable[[URL], Located]
     ) -> list[_Group]:
         groups: dict[tuple[str, str], _Group] = {}
@@ -71,8 +71,8 @@ class Check:
             try:
                 located = locate(parse_url(link.url))
             except BadInputError as error:
-                seen = Observation(Outcome.ERROR, "bad_url", str(error))
-                self._emit(position, result_of(link, seen))
+                observation = Observation(Outcome.ERROR, "bad_url", str(error))
+                self._emit(position, result_of(link, observation))
                 continue
             board = located.board
             group = groups.setdefault((board.source, board.key), _Group(board))
@@ -86,7 +86,8 @@ class Check:
     async def _check_host(self, group: _Group) -> None:
         board, groups = group.board, [group]
         lane = find_lane([board.host], self._settings.lanes)
-        with suppress(UnreachableError):  # Each look will meet the same failure, and report it.
+        # If the host is unreachable, each job's check will fail in the same way and report it.
+        with suppress(UnreachableError):
             lane = (await self._gate.resolve(board.host, _caller(board))).lane
         if lane.vendor and not hosted_by(board):
 
@@ -94,59 +95,61 @@ class Check:
                 custom = locate_custom(lane.vendor, url)
                 return custom if custom and custom.handle else locate_job(url)
 
-            groups = self._grouped((each for job in group.jobs.values() for each in job), locate)
+            groups = self._group_by_board(
+                (each for job in group.jobs.values() for each in job), locate
+            )
         for each in groups:
             await self._check_board(each, lane.name)
 
     async def _check_board(self, group: _Group, lane: str) -> None:
         source = source_of(group.board)
-        asker = SpotCheck(source, self._gate.fetcher(_caller(group.board)), group.board)
-        stopped = None
+        spot_check = SpotCheck(source, self._gate.fetcher(_caller(group.board)), group.board)
+        listing_failure = None
         if wants_listing(source, len(group.jobs)):
-            seen = await self._patiently(lane, asker.read_listing)
-            stopped = seen if seen.outcome.is_failure else None
+            observation = await self._retry_after_pause(lane, spot_check.read_listing)
+            listing_failure = observation if observation.outcome.is_failure else None
 
         async def check_job(key: tuple[str, str | None]) -> None:
             links = group.jobs[key]
             job = JobRef(key[0], str(parse_url(links[0][1].url)), key[1], verdict_only=True)
 
-            async def look() -> Observation:
-                return (await asker.ask(job)).observation
+            async def attempt() -> Observation:
+                return (await spot_check.ask(job)).observation
 
-            seen = stopped or await self._patiently(lane, look)
+            observation = listing_failure or await self._retry_after_pause(lane, attempt)
             for position, link in links:
-                self._emit(position, result_of(link, seen))
+                self._emit(position, result_of(link, observation))
 
         await for_each(group.jobs, check_job, self._settings.in_flight_of(lane))
 
-    async def _patiently(
-        self, lane: str, look: Callable[[], Awaitable[Observation]]
+    async def _retry_after_pause(
+        self, lane: str, attempt: Callable[[], Awaitable[Observation]]
     ) -> Observation:
         """Waits out a short pause, and tries once more after a refusal that caused one."""
         refused, lanes = None, {lane}
         while True:
             try:
-                seen = await look()
+                observation = await attempt()
             except PausedError as pause:
                 wait = pause.until - self._clock()
-                # A later pause than the one waited for means that the trial was refused too.
-                awaited = self._awaited.setdefault(pause.lane, pause.until)
+                # A later end means that the first request after the pause was refused too.
+                awaited = self._awaited_pauses.setdefault(pause.lane, pause.until)
                 is_long = not is_short_wait(pause.until, self._clock())
                 if is_long or (pause.until > awaited and self._clock() >= awaited):
                     until = format_time(pause.until)
                     detail = f"not checked: lane {pause.lane} is paused until {until}"
                     return refused or Observation(Outcome.BLOCKED, "paused", detail)
-                self._awaited[pause.lane] = pause.until
+                self._awaited_pauses[pause.lane] = pause.until
                 lanes.add(pause.lane)
-                await asyncio.sleep(wait + (_AFTER_THE_OTHERS if refused else 0))
+                await asyncio.sleep(wait + (_REFUSED_URL_DELAY if refused else 0))
                 continue
-            if not seen.outcome.is_failure:
+            if not observation.outcome.is_failure:
                 for each in lanes:
-                    self._awaited.pop(each, None)
-            elif refused is None and (seen.status == 429 or self._context.is_paused(lane)):
-                refused = seen
+                    self._awaited_pauses.pop(each, None)
+            elif refused is None and (observation.status == 429 or self._context.is_paused(lane)):
+                refused = observation
                 continue
-            return seen
+            return observation
 
 
 def _caller(board: Board) -> Caller:

@@ -1,4 +1,8 @@
-"""Sends each webhook endpoint what it is owed: endpoints side by side, their messages in turn."""
+"""Posts webhooks: job changes to each endpoint, and reviews to `review_webhook`.
+
+Each message is delivered at least once. Endpoints are served concurrently, and each endpoint's
+messages one at a time.
+"""
 
 import asyncio
 import base64
@@ -28,6 +32,8 @@ from stillopen.util import counted
 
 log = logging.getLogger(__name__)
 
+_REVIEW_LEASE = 5 * MINUTE
+
 
 @dataclass(slots=True)
 class Sent:
@@ -53,55 +59,58 @@ class WebhookSender:
         self.sent = Sent()
         self._db, self._network, self._settings = db, network.timed_by(db.clock), settings
         self._clock = self._network.clock
-        self._worker = uuid.uuid4().hex
-        self._rounds: dict[int, asyncio.Task[None]] = {}
+        self._worker_id = uuid.uuid4().hex
+        self._tasks: dict[int, asyncio.Task[None]] = {}
 
     async def run(self, poll: float = 1.0) -> None:
-        """Until cancelled."""
+        """Sends messages as they come due, until cancelled."""
         try:
             while True:
-                self._reap()
-                self._start_rounds()
+                self._reap_finished()
+                self._start_due_endpoints()
                 await asyncio.sleep(poll)
         finally:
-            await stop_all(self._rounds.values())
+            await stop_all(self._tasks.values())
 
     async def run_once(self) -> Sent:
-        """What is due now. An endpoint that is paused, or becomes so, keeps the rest for later."""
+        """Sends what is due now. A paused endpoint keeps its remaining messages for later."""
         try:
-            self._start_rounds()
-            await asyncio.gather(*self._rounds.values())
+            self._start_due_endpoints()
+            await asyncio.gather(*self._tasks.values())
         finally:
-            await stop_all(self._rounds.values())
-            self._rounds.clear()
+            await stop_all(self._tasks.values())
+            self._tasks.clear()
         return self.sent
 
-    def _reap(self) -> None:
-        for webhook_id in [each for each, task in self._rounds.items() if task.done()]:
-            self._rounds.pop(webhook_id).result()
+    def _reap_finished(self) -> None:
+        for webhook_id in [each for each, task in self._tasks.items() if task.done()]:
+            self._tasks.pop(webhook_id).result()
 
-    def _start_rounds(self) -> None:
+    def _start_due_endpoints(self) -> None:
         for webhook_id in self._db.read_on_loop(webhooks.due_endpoints, self._clock()):
-            if webhook_id not in self._rounds:
-                self._rounds[webhook_id] = asyncio.create_task(self._round(webhook_id))
+            if webhook_id not in self._tasks:
+                self._tasks[webhook_id] = asyncio.create_task(self._drain(webhook_id))
 
-    async def _round(self, webhook_id: int) -> None:
-        own, clock = (webhook_id, self._worker), self._clock
-        # Fixed, so that a round ends even if changes come faster than they are taken.
-        horizon = self._db.read_on_loop(events.last_event)
-        renewing = asyncio.create_task(self._keep_claim(webhook_id))
+    async def _drain(self, webhook_id: int) -> None:
+        """Claims one endpoint, and sends its due messages."""
+        claim, clock = (webhook_id, self._worker_id), self._clock
+        # Later events are left out, so that this ends even if they come faster than we send.
+        last_event = self._db.read_on_loop(events.last_event)
+        renewing = asyncio.create_task(self._renew_claim(webhook_id))
         try:
-            if await self._db.write(webhooks.claim, *own, clock(), clock() + LEASE):
-                while found := await self._db.write(webhooks.next_delivery, *own, horizon, clock()):
-                    await self._record(found, await self._attempt(found))
+            if await self._db.write(webhooks.claim, *claim, clock(), clock() + LEASE):
+                while delivery := await self._db.write(
+                    webhooks.next_delivery, *claim, last_event, clock()
+                ):
+                    await self._record(delivery, await self._attempt(delivery))
         finally:
             await stop_all([renewing])
-            await self._db.write(webhooks.release, *own)
+            await self._db.write(webhooks.release, *claim)
 
-    async def _keep_claim(self, webhook_id: int) -> None:
+    async def _renew_claim(self, webhook_id: int) -> None:
         while True:
             await asyncio.sleep(LEASE / 3)
-            await self._db.write(webhooks.renew, webhook_id, self._worker, self._clock() + LEASE)
+            await self._db.write(webhooks.renew, webhook_id, self._worker_id, self._clock() + LEASE)
 
     async def _attempt(self, delivery: Delivery) -> DeliveryResult:
         endpoint, event, now = delivery.endpoint, delivery.event, self._clock()
@@ -115,61 +124,62 @@ class WebhookSender:
         except StorageError:
             raise
         except Exception as error:
-            # Retried like any failure, so that one message cannot stop the checker beside us.
+            # A bug counts as a failed attempt, so that one message cannot stop the whole worker.
             text = "webhook %d: event %d could not be sent"
-            log.exception(text, endpoint.id, event.number, extra=_about(delivery))
+            log.exception(text, endpoint.id, event.number, extra=_log_fields(delivery))
             return DeliveryResult(None, f"a fault in stillopen: {type(error).__name__}")
 
-    async def _record(self, delivery: Delivery, answer: DeliveryResult) -> None:
-        if answer.accepted:
+    async def _record(self, delivery: Delivery, result: DeliveryResult) -> None:
+        if result.accepted:
             await self._db.write_on_loop(webhooks.record_success, delivery)
             self.sent.delivered += 1
             return
         now, endpoint = self._clock(), delivery.endpoint
-        setback = after_failure(
-            answer, delivery.attempts + 1, delivery.failures, now, random.random()
+        retry = after_failure(
+            result, delivery.attempts + 1, delivery.failures, now, random.random()
         )
-        await self._db.write(webhooks.record_failure, delivery, answer.detail, setback, now)
+        await self._db.write(webhooks.record_failure, delivery, result.detail, retry, now)
         self.sent.failed += 1
-        if setback.disables:
-            then = f"disabled until `stillopen webhooks enable {endpoint.id}`"
-        elif setback.retry_at is None:
-            then = "given up; `stillopen webhooks replay` sends it again"
+        if retry.disables:
+            next_step = f"disabled until `stillopen webhooks enable {endpoint.id}`"
+        elif retry.retry_at is None:
+            next_step = "given up; `stillopen webhooks replay` sends it again"
         else:
-            then = "will be retried"
-        # By number, since the URL may hold a token.
-        log.warning("webhook %d: %s (%s)", endpoint.id, answer.detail, then, extra=_about(delivery))
+            next_step = "will be retried"
+        # The URL is not logged, since it may hold a token.
+        log.warning(
+            "webhook %d: %s (%s)",
+            endpoint.id,
+            result.detail,
+            next_step,
+            extra=_log_fields(delivery),
+        )
 
 
-def _about(delivery: Delivery) -> dict[str, object]:
+def _log_fields(delivery: Delivery) -> dict[str, object]:
     return {"event": "webhook_failed", "webhook": delivery.endpoint.id}
 
 
-# Posts reviews that found something to `review_webhook`, at least once.
-
-_LEASE = 5 * MINUTE
-
-
 async def post_due_reviews(db: Database, network: Network, settings: Settings) -> None:
-    """Stops at the first failure, which is retried by whoever calls this once it is due again."""
+    """Posts reviews that have findings. It stops at a failure, which a later call retries."""
     clock = network.clock
     while (
         settings.review_webhook
         and (db.read_on_loop(reviews.first_post_due_at) or math.inf) <= clock()
     ):
-        taken = await db.write(reviews.take_to_post, clock(), _LEASE)
-        if taken is None:
+        claimed = await db.write(reviews.take_to_post, clock(), _REVIEW_LEASE)
+        if claimed is None:
             return
-        review, attempt = taken
+        review, attempt = claimed
         message = _review_message(review, settings.review_webhook, settings.review_secret)
-        answer = await _send(network, settings, message)
-        setback = after_failure(answer, attempt, attempt, clock(), random.random())
-        again_at = None if answer.accepted or setback.disables else setback.retry_at
-        await db.write(reviews.post_again_at, review.id, again_at)
-        if not answer.accepted:
-            then = f"to be retried from {format_time(again_at)}" if again_at else "given up"
-            # Without the URL, which may hold a token.
-            log.warning("review %d was not posted: %s (%s)", review.id, answer.detail, then)
+        result = await _send(network, settings, message)
+        retry = after_failure(result, attempt, attempt, clock(), random.random())
+        retry_at = None if result.accepted or retry.disables else retry.retry_at
+        await db.write(reviews.post_again_at, review.id, retry_at)
+        if not result.accepted:
+            next_step = f"to be retried from {format_time(retry_at)}" if retry_at else "given up"
+            # The URL is not logged, since it may hold a token.
+            log.warning("review %d was not posted: %s (%s)", review.id, result.detail, next_step)
             return
 
 
@@ -191,7 +201,7 @@ def _review_message(review: Review, url: str, secret: str | None) -> _Message:
 
 
 def _as_whsec(secret: str) -> str:
-    """Any text that is not in the standard's own form is itself the key."""
+    """Puts a secret in the `whsec_` form. Text in any other form is used as the raw key."""
     with suppress(ValueError):
         if secret.startswith("whsec_") and base64.b64decode(secret[6:], validate=True):
             return secret

@@ -1,4 +1,4 @@
-"""Following and unfollowing boards."""
+"""Following boards, tracking single jobs by their URLs, and removing either."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ _BATCH_SIZES = range(10_000, 60_001, 2_500)
 @dataclass(frozen=True, slots=True)
 class Result:
     url: str
-    """As given."""
+    """The URL as the user gave it."""
     outcome: str
     reason: str = ""
     board: Board | None = None
@@ -52,38 +52,39 @@ def add(
     *,
     dry_run: bool = False,
 ) -> Iterator[Result]:
-    """One result for each row, in order. Sends nothing: reading is the checker's work."""
-    pretended: set[tuple[str, str]] = set()
-    for batch in _batches(SheetRow(row) if isinstance(row, str) else row for row in rows):
-        found = [_board_or_reason(row) for row in batch]
-        wanted = [
+    """Yields one result per row, in order. It sends no requests; the checker does that later."""
+    # A dry run rolls back each batch, so it must remember the boards of earlier batches.
+    already_seen: set[tuple[str, str]] = set()
+    for batch in _growing_batches(SheetRow(row) if isinstance(row, str) else row for row in rows):
+        parsed = [_board_or_reason(row) for row in batch]
+        valid = [
             (board, likely_lane(board, settings.lanes))
-            for board in found
+            for board in parsed
             if isinstance(board, Board)
         ]
         with db.exclusive() as conn:
-            outcomes = iter(boards.add_boards(conn, wanted, clock()))
+            outcomes = iter(boards.add_boards(conn, valid, clock()))
             if dry_run:
                 conn.rollback()
-        for row, board in zip(batch, found, strict=True):
+        for row, board in zip(batch, parsed, strict=True):
             if not isinstance(board, Board):
                 yield Result(row.url, REFUSED, board, id=row.id, row=row.number)
                 continue
             outcome = next(outcomes)
             if dry_run:
                 outcome = (
-                    Added.ALREADY_FOLLOWED if (board.source, board.key) in pretended else outcome
+                    Added.ALREADY_FOLLOWED if (board.source, board.key) in already_seen else outcome
                 )
-                pretended.add((board.source, board.key))
-            yield Result(row.url, *_told(outcome, board), board, row.id, row.number)
+                already_seen.add((board.source, board.key))
+            yield Result(row.url, *_outcome_and_reason(outcome, board), board, row.id, row.number)
 
 
-def _batches(rows: Iterator[SheetRow]) -> Iterator[list[SheetRow]]:
+def _growing_batches(rows: Iterator[SheetRow]) -> Iterator[list[SheetRow]]:
     sizes = chain(_BATCH_SIZES, repeat(_BATCH_SIZES[-1]))
     return takewhile(bool, (list(islice(rows, size)) for size in sizes))
 
 
-def _told(outcome: Added, board: Board) -> tuple[str, str]:
+def _outcome_and_reason(outcome: Added, board: Board) -> tuple[str, str]:
     if hosted_by(board):
         return outcome, ""
     if vendor := vendor_of(board.host):
@@ -108,23 +109,23 @@ def _remove(conn: Connection, text: str, now: float) -> Result:
         return Result(text, "untracked", board=locate_job(url).board)
     board_id = find_board(conn, text)
     if located.handle:
-        # Far more would go than was named.
+        # The URL names one job, so removing its whole board would be a surprise.
         raise BadInputError(f"{url} is not tracked; to remove its whole board: {located.board.url}")
-    going = [board_id, *discoveries.forget(conn, board_id)]
-    withdrawn = sum(boards.remove_board(conn, each, now) for each in going)
+    board_ids = [board_id, *discoveries.forget(conn, board_id)]
+    withdrawn = sum(boards.remove_board(conn, each, now) for each in board_ids)
     return Result(text, "removed", f"live jobs withdrawn: {withdrawn}", located.board)
 
 
 def find_board(conn: Connection, text: str) -> int:
-    """A followed board, or the host of tracked pages."""
+    """The id of a followed board, or of the board that groups a host's tracked pages."""
     url = parse_url(text)
-    named = [locate_board(url).board, *([page.job_at(url).board] if url.path == "/" else [])]
-    for board in named:
+    candidates = [locate_board(url).board, *([page.job_at(url).board] if url.path == "/" else [])]
+    for board in candidates:
         if board_id := boards.find_board(conn, board):
             return board_id
     if board_id := boards.find_of_unknown_source(conn, str(url), [*SOURCES, *OWN_PAGES]):
         return board_id
-    raise BadInputError(f"{named[0].url} is not followed; see `stillopen boards`")
+    raise BadInputError(f"{candidates[0].url} is not followed; see `stillopen boards`")
 
 
 def _board_or_reason(row: SheetRow) -> Board | str:
@@ -143,7 +144,7 @@ def _board_or_reason(row: SheetRow) -> Board | str:
 
 
 def _website(text: str) -> str | None:
-    """The employer's own domain. A vendor's, a platform's or an aggregator's is none."""
+    """The employer's own website, or None if the host is a vendor, platform or aggregator."""
     try:
         host = (text and parse_url(text).raw_host) or ""
     except BadInputError:
@@ -156,9 +157,6 @@ def _website(text: str) -> str | None:
     return f"https://{rest if is_prefix else host}"
 
 
-# Following single jobs by their URLs.
-
-
 def track(
     db: Database,
     links: Iterable[JobLink],
@@ -167,15 +165,15 @@ def track(
     *,
     dry_run: bool = False,
 ) -> Iterator[Result]:
-    """One result for each link, in order. Sends nothing: looking is the checker's work."""
+    """Yields one result per link, in order. It sends no requests; the checker does that later."""
     for batch in batches(links):
-        found = [_wanted_or_reason(link, settings) for link in batch]
+        parsed = [_job_or_reason(link, settings) for link in batch]
         with db.exclusive() as conn:
-            wanted = [each for each in found if not isinstance(each, str)]
-            outcomes = iter(tracking.track(conn, wanted, clock()))
+            valid = [each for each in parsed if not isinstance(each, str)]
+            outcomes = iter(tracking.track(conn, valid, clock()))
             if dry_run:
                 conn.rollback()
-        for link, each in zip(batch, found, strict=True):
+        for link, each in zip(batch, parsed, strict=True):
             row = link.number if isinstance(link, SheetRow) else None
             if isinstance(each, str):
                 yield Result(link.url, REFUSED, each, id=link.id, row=row)
@@ -183,7 +181,7 @@ def track(
                 yield Result(link.url, next(outcomes), board=each.board, id=link.id, row=row)
 
 
-def _wanted_or_reason(link: JobLink, settings: Settings) -> tracking.JobToTrack | str:
+def _job_or_reason(link: JobLink, settings: Settings) -> tracking.JobToTrack | str:
     try:
         return job_to_track(link, settings)
     except BadInputError as error:

@@ -28,14 +28,14 @@ from stillopen.util import batches
 class WhatIf:
     boards: int = 0
     jobs: int | None = None
-    """On the new boards or, without any, on those that the lane has."""
+    """Extra jobs. They go on the new boards, or on the lane's own if `boards` is 0."""
     named: Sequence[More] = ()
     latency: float | None = None
 
 
 @dataclass(slots=True)
 class Candidates:
-    """What `add` would make of some URLs."""
+    """What `add` would do with some URLs."""
 
     new: list[More] = field(default_factory=list)
     already_followed: int = 0
@@ -49,9 +49,9 @@ def plan(
     lane: str | None = None,
     what_if: WhatIf | None = None,
 ) -> list[LanePlan]:
-    """The fullest lane first. More boards or jobs need a `lane` to go to."""
+    """Plans each lane, fullest first. Extra boards or jobs in `what_if` require a `lane`."""
     what_if = what_if or WhatIf()
-    # Other lanes matter if they queue at the same machine, or show what new boards will cost.
+    # Other lanes are needed if they share an endpoint, or to estimate what new boards will cost.
     lanes = (
         capacity.with_neighbours(lane) if lane and not (what_if.boards or what_if.named) else None
     )
@@ -60,7 +60,7 @@ def plan(
     for more in what_if.named:
         workload.imagine(more)
     if lane and (what_if.boards or what_if.jobs):
-        _imagine_on(workload, lane, what_if)
+        _add_hypothetical_load(workload, lane, what_if)
     plans = []
     for name, load in workload.loads(capacity.latencies(conn, now - DAY, lane)).items():
         if lane in (None, name):
@@ -70,13 +70,13 @@ def plan(
 
 
 def lane_named(conn: Connection, settings: Settings, text: str) -> str:
-    """From a lane's name, a vendor's, or a host."""
+    """Finds the lane meant by a lane's name, a vendor's name or a hostname."""
     name = text.strip().lower()
     if name in settings.lanes or name in VENDORS or lanes.is_lane(conn, name):
         return name
     if "." not in name:
-        close = difflib.get_close_matches(name, [*VENDORS, *settings.lanes], n=1)
-        hint = f"did you mean {close[0]}?" if close else "see `stillopen lanes`"
+        similar = difflib.get_close_matches(name, [*VENDORS, *settings.lanes], n=1)
+        hint = f"did you mean {similar[0]}?" if similar else "see `stillopen lanes`"
         raise BadInputError(f"{text!r} is no lane, vendor or domain; {hint}")
     host = parse_url(name).raw_host or ""
     return capacity.known_lanes(conn, [host]).get(host) or find_lane([host], settings.lanes).name
@@ -91,13 +91,13 @@ def candidates(conn: Connection, settings: Settings, rows: Iterable[SheetRow]) -
         for source in {board.source for board in boards}:
             keys = [board.key for board in boards if board.source == source]
             seen.update((source, key) for key in capacity.followed_keys(conn, source, keys))
-        placed = capacity.known_lanes(conn, {board.host for board in boards})
+        known_lanes = capacity.known_lanes(conn, {board.host for board in boards})
         for board in boards:
             if (board.source, board.key) in seen:
                 found.already_followed += 1
                 continue
             seen.add((board.source, board.key))
-            lane = placed.get(board.host) or likely_lane(board, settings.lanes)
+            lane = known_lanes.get(board.host) or likely_lane(board, settings.lanes)
             counts[lane, board.source, board.host] += 1
     found.new = [More(lane, source, n, host=host) for (lane, source, host), n in counts.items()]
     return found
@@ -117,13 +117,13 @@ def _boards_in(rows: list[SheetRow], refused: list[str]) -> list[Board]:
     return boards
 
 
-def _imagine_on(workload: Workload, lane: str, what_if: WhatIf) -> None:
-    present = workload.main_source(lane)
-    source = lane if lane in SOURCES else present or site.NAME
+def _add_hypothetical_load(workload: Workload, lane: str, what_if: WhatIf) -> None:
+    main_source = workload.main_source(lane)
+    source = lane if lane in SOURCES else main_source or site.NAME
     if what_if.boards:
         host = shape_of(source).shared_host
         workload.imagine(More(lane, source, what_if.boards, what_if.jobs, host))
-    elif present:
+    elif main_source:
         workload.imagine_jobs(lane, source, what_if.jobs or 0)
     else:
         raise BadInputError(f"lane {lane} has no boards to put those jobs on; give --boards too")

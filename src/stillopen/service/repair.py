@@ -1,4 +1,4 @@
-"""`retract` and `release`."""
+"""An operator's corrections: retracting evidence, releasing holds and requesting a re-check."""
 
 from dataclasses import dataclass, field
 
@@ -34,6 +34,13 @@ class Released:
     incident_ended: bool = False
 
 
+class Recheck(TypedDict):
+    id: str
+    lane: str
+    not_before: str
+    """Now, or the end of the lane's pause."""
+
+
 def select_observations(
     db: Database,
     lane: str | None,
@@ -47,7 +54,7 @@ def select_observations(
 
 
 def retract(db: Database, selection: Selection, clock: Clock, *, dry_run: bool) -> Retracted:
-    """A board at a time, so that the checker never waits long. Repeating it is harmless."""
+    """Uses one transaction per board, so that the checker never waits long. It is idempotent."""
     if selection == Selection():
         raise BadInputError("say what to retract: --lane, --board, --outcome, --since or --until")
     if selection.since and selection.until and selection.since > selection.until:
@@ -99,23 +106,13 @@ def require_lane(conn: Connection, lane: str) -> None:
         raise BadInputError(f"there is no lane {lane!r}; see `stillopen lanes`")
 
 
-# Bringing a job's next check forward.
-
-
-class Recheck(TypedDict):
-    id: str
-    lane: str
-    not_before: str
-    """Now, or the end of the lane's pause."""
-
-
-def ask_for_recheck(conn: Connection, job: JobRow, now: float) -> Recheck | None:
-    """None if neither a listing nor a probe is still to come for this job."""
-    read = job.board_due_at is not None
-    if job.standing == Standing.REMOVED or not (read or job.probe_due_at is not None):
+def request_recheck(conn: Connection, job: JobRow, now: float) -> Recheck | None:
+    """Makes the job's next check due now. Returns None if no listing or probe is scheduled."""
+    has_listing = job.board_due_at is not None
+    if job.standing == Standing.REMOVED or not (has_listing or job.probe_due_at is not None):
         return None
     # A board that is due already keeps its place in the queue.
-    due.wake_board(conn, job.board_id, now, read and job.board_due_at > now, [job.id])
+    due.wake_board(conn, job.board_id, now, has_listing and job.board_due_at > now, [job.id])
     key = budgets.lane_key(job.lane)
     budget = budgets.load(conn, [key]).get(key)
     not_before = max(now, budget.penalty.paused_until) if budget else now

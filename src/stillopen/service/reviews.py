@@ -20,9 +20,9 @@ from stillopen.util import counted
 log = logging.getLogger(__name__)
 
 _POLL = 10 * MINUTE
-# A worker that dies while reviewing delays the review by this much, and does not lose it.
-_TURN, _TURN_LENGTH = "review:turn", 30 * MINUTE
-# A daily cron job is a little early as often as a little late.
+# The review is leased, so a worker that dies during it only delays it by this much.
+_LEASE_CHORE, _LEASE = "review:turn", 30 * MINUTE
+# Less than a day, because a daily cron job sometimes starts a little early.
 _BETWEEN_SWEEPS = DAY - HOUR
 
 
@@ -42,26 +42,30 @@ def history(db: Database) -> list[Review]:
 
 
 async def review_for_ever(db: Database, network: Network, settings: Settings) -> None:
-    # Not at once: after time switched off, the checker deserves a start.
+    # Wait before the first review, so that the checker can catch up after being switched off.
     poll = wait = min(max(settings.min_interval, 1.0), _POLL)
     while True:
         await asyncio.sleep(wait)
-        next_at = await _attend(db, network, settings, DAY)
+        next_at = await _review_and_post(db, network, settings, DAY)
         wait = min(max(next_at - network.clock(), 1.0), poll) if next_at else poll
 
 
 async def review_after_sweep(db: Database, network: Network, settings: Settings) -> None:
-    await _attend(db, network, settings, _BETWEEN_SWEEPS)
+    await _review_and_post(db, network, settings, _BETWEEN_SWEEPS)
 
 
-async def _attend(db: Database, network: Network, settings: Settings, every: float) -> float | None:
-    """Reviews and posts what is due, and says when more will be. It never stops the checker."""
+async def _review_and_post(
+    db: Database, network: Network, settings: Settings, every: float
+) -> float | None:
+    """Runs and posts a due review, and returns when to call again. Errors are only logged."""
     try:
-        if made := await _review_if_due(db, settings, network.clock(), every):
-            _log(made)
+        if result := await _review_if_due(db, settings, network.clock(), every):
+            _log_findings(result)
         await post_due_reviews(db, network, settings)
-        owed_at = db.read_on_loop(reviews.first_post_due_at) if settings.review_webhook else None
-        times = (owed_at, db.read_on_loop(reviews.daily_due_at))
+        post_due_at = (
+            db.read_on_loop(reviews.first_post_due_at) if settings.review_webhook else None
+        )
+        times = (post_due_at, db.read_on_loop(reviews.daily_due_at))
         return min((at for at in times if at and at > network.clock()), default=None)
     except StorageError as error:
         log.warning("the daily review must wait: %s", error)
@@ -74,20 +78,20 @@ async def _review_if_due(
     db: Database, settings: Settings, now: float, every: float
 ) -> Review | None:
     due_at = db.read_on_loop(reviews.daily_due_at)
-    # Any further off, and the clock was set back.
+    # A due time more than two periods away means that the clock was set back, so it is ignored.
     if due_at is not None and now < due_at <= now + 2 * every:
         return None
-    if not await db.write(chores.claim_chore, _TURN, now, _TURN_LENGTH):
+    if not await db.write(chores.claim_chore, _LEASE_CHORE, now, _LEASE):
         return None
     findings: list[Finding] = []
     steps = _steps(db, settings, now, audit_all=False)
-    # Step by step, so that a checker that is told to stop need not wait for the whole review.
+    # Each step is awaited separately, so that a shutdown need not wait for the whole review.
     while (step := await asyncio.to_thread(next, steps, None)) is not None:
         findings += step
 
     def save_unless_done(conn: Connection) -> Review | None:
-        is_ours = chores.claim_chore(conn, reviews.DAILY, now, every)
-        return _save(conn, settings, now, arranged(findings)) if is_ours else None
+        claimed = chores.claim_chore(conn, reviews.DAILY, now, every)
+        return _save(conn, settings, now, arranged(findings)) if claimed else None
 
     return await db.write(save_unless_done)
 
@@ -95,7 +99,7 @@ async def _review_if_due(
 def _steps(
     db: Database, settings: Settings, now: float, audit_all: bool
 ) -> Iterator[list[Finding]]:
-    # Most sweeps find no review due, and should not wait for these.
+    # These are slow to import, and most sweeps find no review due.
     from stillopen.review.run import examine
     from stillopen.service.planning import plan
 
@@ -108,9 +112,9 @@ def _save(conn: Connection, settings: Settings, now: float, findings: Sequence[F
     return reviews.save(conn, now, findings, to_post=bool(findings and settings.review_webhook))
 
 
-def _log(made: Review) -> None:
-    for finding in made.findings:
+def _log_findings(result: Review) -> None:
+    for finding in result.findings:
         log.log(logging.WARNING if finding.serious else logging.INFO, "review: %s", finding.summary)
-    if made.findings:
-        found = counted(len(made.findings), "finding")
+    if result.findings:
+        found = counted(len(result.findings), "finding")
         log.info("the daily review has %s; `stillopen review --last` says what to do", found)

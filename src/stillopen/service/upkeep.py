@@ -1,6 +1,6 @@
 """The daily chore that keeps the database from growing with every check.
 
-It goes in small steps. Each is complete in itself, so it can stop anywhere and lose nothing.
+It works in small transactions, so it can be stopped at any point without losing anything.
 """
 
 import asyncio
@@ -22,35 +22,35 @@ from stillopen.store.sql import AnyRow
 log = logging.getLogger(__name__)
 
 _CHORE = "upkeep"
-# Short of a day, or a daily cron job would find it not quite due every other time.
+# Less than a day, or a daily cron job that starts a little early would skip it.
 _EVERY = DAY - HOUR
-_LOOK_EVERY = 10 * MINUTE
+_POLL = 10 * MINUTE
 _BOARDS_AT_ONCE = 1000
-_BOARDS_A_STEP = 50
-_ROWS_A_STEP = 500
+_BOARDS_PER_STEP = 50
+_ROWS_PER_STEP = 500
 
 Step = tuple[str, int]
 """A table, and how many of its rows were just deleted."""
 
 
-async def keep_up_for_ever(db: Database, settings: Settings, clock: Clock) -> None:
+async def upkeep_for_ever(db: Database, settings: Settings, clock: Clock) -> None:
     while True:
         try:
-            await keep_up_if_due(db, settings, clock, rest=1.0)
+            await run_upkeep_if_due(db, settings, clock, rest=1.0)
             if db.url is None:
                 await asyncio.to_thread(backup.empty_log, db.path)
         except StorageError as error:
-            # The checker meets the same fault, and knows whether to stop or to wait.
+            # The checker will hit the same error, and decides whether to stop or to wait.
             log.warning("upkeep is put off: %s", error)
         except Exception:
             log.exception("upkeep failed; checking goes on")
-        await asyncio.sleep(_LOOK_EVERY)
+        await asyncio.sleep(_POLL)
 
 
-async def keep_up_if_due(
+async def run_upkeep_if_due(
     db: Database, settings: Settings, clock: Clock, rest: float = 0.2
 ) -> Counter[str] | None:
-    """After each step it rests for this share of the step's time, so that others get to write."""
+    """After each step it sleeps for `rest` times the step's duration, to let others write."""
     if not await db.write(chores.claim_chore, _CHORE, clock(), _EVERY):
         return None
     deleted: Counter[str] = Counter()
@@ -77,7 +77,7 @@ def expire(db: Database, now: float) -> Iterator[Step]:
         keys: Sequence[AnyRow] = ()
         while True:
             with db.reading() as conn:
-                keys = chores.find_expired(conn, each, keys[-1] if keys else None, _ROWS_A_STEP)
+                keys = chores.find_expired(conn, each, keys[-1] if keys else None, _ROWS_PER_STEP)
             if not keys:
                 break
             yield each.table.name, db.transact(chores.delete_expired, each, keys)
@@ -96,15 +96,15 @@ def thin(db: Database, before: float) -> Iterator[Step]:
         last_board, waiting = board_ids[-1], deque(board_ids)
         while waiting:
             with db.reading() as conn:
-                plans = _plan_some(conn, waiting, horizon)
+                plans = _plan_step(conn, waiting, horizon)
             yield "observations", db.transact(thinning.carry_out, plans)
 
 
-def _plan_some(conn: Connection, waiting: deque[int], horizon: int) -> list[thinning.Plan]:
-    """A board with more to do stays first in line, and ends the step."""
+def _plan_step(conn: Connection, waiting: deque[int], horizon: int) -> list[thinning.Plan]:
+    """Plans one step. A board with more to thin ends the step and stays first in the queue."""
     plans: list[thinning.Plan] = []
     rows = 0
-    while waiting and rows < _ROWS_A_STEP and len(plans) < _BOARDS_A_STEP:
+    while waiting and rows < _ROWS_PER_STEP and len(plans) < _BOARDS_PER_STEP:
         plan = thinning.plan(conn, waiting[0], horizon)
         if plan is not None:
             plans.append(plan)

@@ -1,4 +1,4 @@
-"""Managing webhook endpoints, and what their messages say."""
+"""Managing webhook endpoints, and building the bodies of their messages."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -51,7 +51,7 @@ def add(
 
 
 def find(conn: Connection, which: str) -> AnyRow:
-    """By number or by URL."""
+    """Finds an endpoint by its number or its URL."""
     name = which.strip()
     with suppress(BadInputError):
         name = name if name.isdecimal() else str(_endpoint_url(name))
@@ -94,7 +94,7 @@ def summaries(conn: Connection, now: float) -> list[Summary]:
 
 
 def message_body(conn: Connection, event: AnyRow, settings: Settings, now: float) -> bytes:
-    """As in the change feed, the job is as it is now. Its description would be too large."""
+    """Holds the job's current state, as the change feed does, but not its large description."""
     row = jobs_by_id(conn, [event.job_id])[event.job_id]
     data = {
         "sequence": event.number,

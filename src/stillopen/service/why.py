@@ -1,4 +1,4 @@
-"""Why a job stands as it does, told from its evidence."""
+"""Explains a job's state from its stored evidence. Nothing is fetched."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -18,6 +18,18 @@ from stillopen.store.checking.evidence import ObservationRow
 from stillopen.store.checking.jobs import state_of
 from stillopen.store.search import jobs
 from stillopen.store.search.jobs import JobRow
+
+Verdict = Literal["open", "gone", "unknown"]
+
+_NOT_FOLLOWED = (
+    "This server does not follow that job, so it cannot say. That is no sign it is gone."
+)
+
+
+class StillOpen(TypedDict):
+    verdict: Verdict
+    reason: str
+    job: Job | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,8 +74,20 @@ def story_of(conn: Connection, job: JobRow, target: float, now: float) -> Story:
     )
 
 
-def find_job_id(conn: Connection, name: str) -> JobRow:
-    """By id, the start of one, slug, URL or the caller's own id."""
+def still_open(conn: Connection, name: str, target: float, now: float) -> StillOpen:
+    try:
+        row = look_up_job(conn, name)
+    except BadInputError:
+        return StillOpen(verdict="unknown", reason=_NOT_FOLLOWED, job=None)
+    reason = story_of(conn, row, target, now).summary
+    if row.standing == Standing.REMOVED:
+        return StillOpen(verdict="unknown", reason=reason, job=None)
+    job = job_of(row, fresh_since=now - target)
+    return StillOpen(verdict=_verdict(job["verification"]), reason=reason, job=job)
+
+
+def look_up_job(conn: Connection, name: str) -> JobRow:
+    """Finds a job by its id, a prefix of its id, its slug, its URL or the caller's own id."""
     row = jobs.find_job(conn, name)
     if row is None and (job_id := job_id_of_caller(conn, name) or job_id_at(conn, name)):
         row = jobs.find_job(conn, tracking.public_id_of(conn, job_id))
@@ -73,37 +97,37 @@ def find_job_id(conn: Connection, name: str) -> JobRow:
 
 
 def _chapters(conn: Connection, job: JobRow) -> list[Chapter]:
-    told: list[Chapter] = []
+    chapters: list[Chapter] = []
     state = JobState()
-    for entry, presence in evidence.history(conn, job.board_id, job.id):
-        # Told as it was first understood, and then marked as retracted.
-        piece = replace(entry, absences_voided_at=None).evidence_for(presence)
-        void = entry.voided_at is not None or piece != entry.evidence_for(presence)
-        before, state = state, entry.applied_to(state, presence, job.expires_at)
-        if before.closed and state.closed and piece.kind is not Kind.PROBE:
+    for observation, presence in evidence.history(conn, job.board_id, job.id):
+        # A retracted observation is shown as it was first understood, and marked as void.
+        item = replace(observation, absences_voided_at=None).evidence_for(presence)
+        void = observation.voided_at is not None or item != observation.evidence_for(presence)
+        before, state = state, observation.applied_to(state, presence, job.expires_at)
+        if before.closed and state.closed and item.kind is not Kind.PROBE:
             continue
-        outcome, says = _reading_of(entry, piece, before)
-        effect = _effect(before, state, piece)
-        at = format_time(entry.at)
+        outcome, says = _describe(observation, item, before)
+        effect = _effect(before, state, item)
+        at = format_time(observation.at)
         chapter = Chapter(
             at,
             at,
-            piece.times,
-            piece.kind,
+            item.times,
+            item.kind,
             outcome,
-            entry.rule,
+            observation.rule,
             says,
-            entry.url,
-            entry.status,
+            observation.url,
+            observation.status,
             effect,
             void,
         )
-        last = told[-1] if told else None
+        last = chapters[-1] if chapters else None
         if last and not effect and not last.effect and (last.says, last.void) == (says, void):
-            told[-1] = replace(last, last_at=at, times=last.times + piece.times)
+            chapters[-1] = replace(last, last_at=at, times=last.times + item.times)
         else:
-            told.append(chapter)
-    return told
+            chapters.append(chapter)
+    return chapters
 
 
 def _summary(conn: Connection, job: JobRow, target: float, now: float) -> str:
@@ -133,10 +157,10 @@ def _summary(conn: Connection, job: JobRow, target: float, now: float) -> str:
     return " ".join(sentences)
 
 
-def _reading_of(
-    entry: ObservationRow, piece: Evidence, before: JobState
+def _describe(
+    observation: ObservationRow, item: Evidence, before: JobState
 ) -> tuple[Outcome | None, str]:
-    match piece.kind:
+    match item.kind:
         case Kind.LISTED:
             return Outcome.OPEN, "On the board's list."
         case Kind.ABSENT if before.unlisted:
@@ -145,55 +169,28 @@ def _reading_of(
             return Outcome.GONE, "Missing from the board's complete list."
         case Kind.OMITTED:
             return None, "The board answered, without settling anything about this job."
-        case Kind.NO_LISTING if piece.outcome is Outcome.GONE:
-            return piece.outcome, f"The board itself is missing: {entry.detail}."
+        case Kind.NO_LISTING if item.outcome is Outcome.GONE:
+            return item.outcome, f"The board itself is missing: {observation.detail}."
         case Kind.NO_LISTING:
-            return piece.outcome, f"Could not read the board: {entry.detail}."
+            return item.outcome, f"Could not read the board: {observation.detail}."
         case Kind.PROBE:
-            return piece.outcome, f"Looked at the job's own address: {entry.detail}."
+            return item.outcome, f"Looked at the job's own address: {observation.detail}."
         case Kind.TRACKED | Kind.RELEASE | Kind.REPRIEVE:
-            return None, entry.detail
+            return None, observation.detail
 
 
-def _effect(before: JobState, after: JobState, piece: Evidence) -> str | None:
+def _effect(before: JobState, after: JobState, item: Evidence) -> str | None:
     if after.closed_reason and not before.closed:
         return f"Closed ({after.closed_reason})."
     if before.closed and not after.closed:
         return "Reopened."
     if after.hold and after.hold is not before.hold:
         return f"Held: {HELD_BECAUSE[after.hold]}."
-    if after.gone > before.gone and piece.in_incident:
+    if after.gone > before.gone and item.in_incident:
         return "Not acted on: the lane was in an incident."
     if after.gone and not before.gone:
         return "One miss closes nothing."
     return None
-
-
-# Is this job still open? Answered from stored evidence: nothing is fetched.
-
-Verdict = Literal["open", "gone", "unknown"]
-
-_NOT_FOLLOWED = (
-    "This server does not follow that job, so it cannot say. That is no sign it is gone."
-)
-
-
-class StillOpen(TypedDict):
-    verdict: Verdict
-    reason: str
-    job: Job | None
-
-
-def still_open(conn: Connection, name: str, target: float, now: float) -> StillOpen:
-    try:
-        row = find_job_id(conn, name)
-    except BadInputError:
-        return StillOpen(verdict="unknown", reason=_NOT_FOLLOWED, job=None)
-    reason = story_of(conn, row, target, now).summary
-    if row.standing == Standing.REMOVED:
-        return StillOpen(verdict="unknown", reason=reason, job=None)
-    job = job_of(row, fresh_since=now - target)
-    return StillOpen(verdict=_verdict(job["verification"]), reason=reason, job=job)
 
 
 def _verdict(verification: Verification) -> Verdict:

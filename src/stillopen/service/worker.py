@@ -1,4 +1,7 @@
-"""All that a worker does until it is stopped."""
+"""Assembles the two kinds of checking process: a worker, and a one-off sweep.
+
+Besides checking boards, both deliver webhooks and do the daily review and upkeep.
+"""
 
 import asyncio
 import logging
@@ -20,7 +23,7 @@ from stillopen.model.errors import StorageError
 from stillopen.model.times import Clock
 from stillopen.service.delivery import Sent, WebhookSender
 from stillopen.service.reviews import review_after_sweep, review_for_ever
-from stillopen.service.upkeep import keep_up_for_ever, keep_up_if_due
+from stillopen.service.upkeep import run_upkeep_if_due, upkeep_for_ever
 from stillopen.settings import Settings
 from stillopen.store import chores
 from stillopen.store.database import Database
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+# The first summary comes early, to show that work has begun.
 _FIRST_SUMMARY, _SUMMARY_EVERY = 5.0, 60.0
 
 
@@ -70,12 +74,15 @@ async def sweep_once(
             await _sweep_boards(context, summary, reporter, everything)
         reporter.webhooks_sent(await WebhookSender(db, network, settings).run_once())
         await review_after_sweep(db, network.timed_by(db.clock), settings)
-        await keep_up_if_due(db, settings, context.clock)
+        await run_upkeep_if_due(db, settings, context.clock)
 
 
 @asynccontextmanager
 async def sending_heartbeats(db: Database, clock: Clock) -> AsyncIterator[None]:
-    """A failing database is left to the checker, which knows whether to wait or to stop."""
+    """Records that this process is checking, for the health route and the metrics.
+
+    Storage errors are ignored here, because the checker decides whether to wait or to stop.
+    """
     name = uuid.uuid4().hex
 
     async def beat_for_ever() -> None:
@@ -131,22 +138,22 @@ async def _sweep_boards(
 
 
 class _Worker:
-    """`run` starts again after an outage, so all its work must bear being cut short."""
+    """`run` is restarted after a database outage, so all its work must be safe to interrupt."""
 
     def __init__(self, context: Context, network: Network) -> None:
         self.context, self._network = context, network
-        self._tally = Summary()
+        self._summary = Summary()
 
     async def run(self) -> None:
         db, settings = self.context.db, self.context.settings
-        # Claims that an outage kept us from giving back would be renewed for ever.
+        # Release any claims left over from before an outage, or they would be renewed for ever.
         await hand_over(self.context)
         await run_until_one_ends(
             self._runner().run(),
-            self._summarise(),
+            self._log_summaries(),
             WebhookSender(db, self._network, settings).run(),
             review_for_ever(db, self._network, settings),
-            keep_up_for_ever(db, settings, self.context.clock),
+            upkeep_for_ever(db, settings, self.context.clock),
         )
 
     def _runner(self) -> "Runner | Fleet":
@@ -157,13 +164,13 @@ class _Worker:
         return Fleet(self.context, self._count)
 
     def _count(self, report: VisitReport) -> None:
-        self._tally.count(report)
+        self._summary.count(report)
 
-    async def _summarise(self) -> None:
-        wait = _FIRST_SUMMARY  # Soon, to show that work has begun.
+    async def _log_summaries(self) -> None:
+        wait = _FIRST_SUMMARY
         while True:
             await asyncio.sleep(wait)
             wait = min(wait * 2, _SUMMARY_EVERY)
-            tally, self._tally = self._tally, Summary()
-            if tally.boards:
-                log.info("%s", tally, extra={"event": "summary", **tally.as_json()})
+            summary, self._summary = self._summary, Summary()
+            if summary.boards:
+                log.info("%s", summary, extra={"event": "summary", **summary.as_json()})

@@ -1,4 +1,4 @@
-"""The formats on offer, and what their writers are given."""
+"""The export formats, and how one is chosen."""
 
 import os
 from collections.abc import Iterable
@@ -8,8 +8,8 @@ from pathlib import PurePath
 
 from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.service.export.writers import (
-    Heading,
-    Pieces,
+    Chunks,
+    ExportHeader,
     Writer,
     write_csv,
     write_job_feed,
@@ -26,26 +26,26 @@ class MissingExtraError(StillopenError):
 @dataclass(frozen=True, slots=True)
 class Format:
     name: str
-    """Also the file's ending."""
+    """This is also the file extension."""
     media_type: str
     write: Writer
     for_job_boards: bool = False
-    """Holds live jobs only, each with its description, and that as HTML."""
+    """If true, the export holds only live jobs, each with its description as HTML."""
 
     def writer(self) -> Writer:
         if self.name == "parquet":
             if find_spec("pyarrow") is None:
                 raise MissingExtraError("Parquet", "parquet")
-            # Read on import. Arrow's own allocator keeps tens of megabytes that it is done with.
+            # Arrow reads this on import. Its own allocator holds on to tens of freed megabytes.
             os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         return self.write
 
 
-def _write_parquet(batches: Iterable[list[Job]], heading: Heading) -> Pieces:
+def _write_parquet(batches: Iterable[list[Job]], header: ExportHeader) -> Chunks:
     # Imported late, because pyarrow is an extra and slow to load.
     from stillopen.service.export import parquet
 
-    return parquet.write(batches, heading)
+    return parquet.write(batches, header)
 
 
 FORMATS = {
@@ -57,13 +57,13 @@ FORMATS = {
         Format("xml", "application/xml; charset=utf-8", write_job_feed, for_job_boards=True),
     )
 }
-_OTHER_NAMES = {"ndjson": "jsonl"}
+_ALIASES = {"ndjson": "jsonl"}
 
 
 def choose_format(name: str | None, path: PurePath | None = None) -> Format:
-    """The one named, else the one that the file's ending names, else JSON Lines."""
+    """Chooses by name, else by the file's extension. With neither, it is JSON Lines."""
     word = (name or (path.suffix[1:] if path else "jsonl")).lower()
-    if found := FORMATS.get(_OTHER_NAMES.get(word, word)):
+    if found := FORMATS.get(_ALIASES.get(word, word)):
         return found
     known = ", ".join(FORMATS)
     if name:

@@ -10,53 +10,55 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from typing_extensions import is_typeddict
 
-from stillopen.service.export.writers import Heading, Pieces
+from stillopen.service.export.writers import Chunks, ExportHeader
 from stillopen.service.jobs import Job
 
 # A row group is held in memory until it is written.
 _ROW_GROUP_BYTES = 12_000_000
 # Each row group's least and greatest values stay in memory until the end, so few columns get them.
-_RANGED = ["posted_at", "closed_at", "last_verified_at"]
-_PLAIN = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
+_COLUMNS_WITH_STATISTICS = ["posted_at", "closed_at", "last_verified_at"]
+_SCALAR_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 _TIME = pa.timestamp("ms", "UTC")
 
 
-def write(batches: Iterable[list[Job]], heading: Heading) -> Pieces:
-    row = _struct(heading.columns)
-    schema = pa.schema(row, metadata={"stillopen.change_cursor": heading.cursor})
-    with_times = _time_reader(row)
+def write(batches: Iterable[list[Job]], header: ExportHeader) -> Chunks:
+    row = _struct(header.columns)
+    schema = pa.schema(row, metadata={"stillopen.change_cursor": header.cursor})
+    parse_times = _time_parser(row)
     sink = io.BytesIO()
     group: list[Any] = []
     size = 0
-    with pq.ParquetWriter(sink, schema, compression="zstd", write_statistics=_RANGED) as writer:
+    with pq.ParquetWriter(
+        sink, schema, compression="zstd", write_statistics=_COLUMNS_WITH_STATISTICS
+    ) as writer:
         for batch in batches:
-            rows = pa.array(list(map(with_times, batch)), row)
+            rows = pa.array(list(map(parse_times, batch)), row)
             group.append(pa.RecordBatch.from_struct_array(rows))
             size += rows.get_total_buffer_size()
             if size >= _ROW_GROUP_BYTES:
                 writer.write_table(pa.Table.from_batches(group))
                 group, size = [], 0
-            yield _drained(sink)
+            yield _drain(sink)
         if group:
             writer.write_table(pa.Table.from_batches(group))
-    yield _drained(sink)
+    yield _drain(sink)
 
 
-def _drained(sink: io.BytesIO) -> bytes:
+def _drain(sink: io.BytesIO) -> bytes:
     written = sink.getvalue()
     sink.seek(0)
     sink.truncate()
     return written
 
 
-def _time_reader(struct: Any) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
+def _time_parser(struct: Any) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
     """Arrow could parse the times itself, but its compute library takes 10 MB to load."""
     readers: dict[str, Callable[[Any], Any]] = {}
     for field in struct:
         if field.type == _TIME:
             readers[field.name] = datetime.fromisoformat
         elif pa.types.is_struct(field.type):
-            readers[field.name] = _time_reader(field.type)
+            readers[field.name] = _time_parser(field.type)
     return lambda values: {
         **values,
         **{name: values[name] and read(values[name]) for name, read in readers.items()},
@@ -80,4 +82,4 @@ def _arrow_type(hint: Any) -> Any:
         return pa.map_(pa.string(), _arrow_type(arguments[1]))
     if is_typeddict(hint):
         return _struct(get_type_hints(hint))
-    return pa.string() if origin is Literal else _PLAIN.get(hint, pa.string())
+    return pa.string() if origin is Literal else _SCALAR_TYPES.get(hint, pa.string())

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from stillopen.model.query import JobQuery, Status
 from stillopen.service.changes import current_cursor
 from stillopen.service.export.formats import Format
-from stillopen.service.export.writers import Heading, Pieces
+from stillopen.service.export.writers import Chunks, ExportHeader
 from stillopen.service.jobs import Job, job_of
 from stillopen.service.parameters import BadParameterError
 from stillopen.store.database import Database
@@ -20,8 +20,8 @@ from stillopen.store.search.find import count_matches, find_keys
 from stillopen.store.search.jobs import JobRow, jobs_with_keys
 from stillopen.util import batches
 
-_KEYS_A_SEARCH = 20_000
-_JOBS_A_BATCH = 250
+_KEYS_PER_SEARCH = 20_000
+_JOBS_PER_BATCH = 250
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,45 +29,47 @@ class Export:
     cursor: str
     """The `since` for which the change feed gives exactly what happened after this export."""
     total: int
-    pieces: Pieces
+    chunks: Chunks
 
 
-def query_for(form: Format, query: JobQuery) -> JobQuery:
-    if not form.for_job_boards:
+def query_for(file_format: Format, query: JobQuery) -> JobQuery:
+    if not file_format.for_job_boards:
         return query
     if query.status is not Status.LIVE:
-        why = f"{form.name} holds live jobs only, since a job board shows all that it is fed"
-        raise BadParameterError("status", why)
+        reason = (
+            f"{file_format.name} holds live jobs only, since a job board shows all that it is fed"
+        )
+        raise BadParameterError("status", reason)
     return replace(query, with_description=True)
 
 
 @contextmanager
 def open_export(
-    db: Database, form: Format, query: JobQuery, target: float, now: float
+    db: Database, file_format: Format, query: JobQuery, target: float, now: float
 ) -> Iterator[Export]:
-    """While it is open, SQLite cannot shorten its log."""
-    write, query = form.writer(), query_for(form, query)
+    """While the export is open, SQLite cannot truncate its write-ahead log."""
+    write, query = file_format.writer(), query_for(file_format, query)
 
-    def shown(row: JobRow) -> Job:
+    def to_job(row: JobRow) -> Job:
         job = job_of(row, with_description=query.with_description, fresh_since=now - target)
-        if form.for_job_boards:
+        if file_format.for_job_boards:
             job["description"] = row.description_html or escape(row.description or "")
         return job
 
     with db.reading() as conn:
-        heading = Heading(current_cursor(conn), now, query.with_description)
+        header = ExportHeader(current_cursor(conn), now, query.with_description)
         total = count_matches(conn, query)
         jobs = (
-            list(map(shown, _plain(jobs_with_keys(conn, query, batch))))
+            list(map(to_job, _as_namespaces(jobs_with_keys(conn, query, batch))))
             for keys in _keys(conn, query)
-            for batch in batches(keys, _JOBS_A_BATCH)
+            for batch in batches(keys, _JOBS_PER_BATCH)
         )
-        with closing(write(jobs, heading)) as pieces:
-            yield Export(heading.cursor, total, pieces)
+        with closing(write(jobs, header)) as chunks:
+            yield Export(header.cursor, total, chunks)
 
 
-def _plain(rows: list[JobRow]) -> Iterator[JobRow]:
-    """A row's attributes are slow to read, and each job reads dozens."""
+def _as_namespaces(rows: list[JobRow]) -> Iterator[JobRow]:
+    """Copies rows to plain objects: a row's attributes are slow, and each job reads dozens."""
     names = rows[0]._fields if rows else ()
     for row in rows:
         plain = SimpleNamespace()
@@ -77,8 +79,8 @@ def _plain(rows: list[JobRow]) -> Iterator[JobRow]:
 
 def _keys(conn: Connection, query: JobQuery) -> Iterator[list[int]]:
     before = None
-    while keys := find_keys(conn, query, before, _KEYS_A_SEARCH):
+    while keys := find_keys(conn, query, before, _KEYS_PER_SEARCH):
         yield keys
-        if len(keys) < _KEYS_A_SEARCH:
+        if len(keys) < _KEYS_PER_SEARCH:
             return
         before = keys[-1]

@@ -13,9 +13,18 @@ import msgspec
 
 from stillopen.service.jobs import Job
 
+# Some spreadsheets skip leading blanks, and East Asian ones take the full-width signs too.
+_FORMULA = re.compile(r"[\t\r\n]|[\s\x01-\x1f\u200b\ufeff]*[=+\-@＝＋－＠]")
+# Excel's limit, in UTF-16 units. It spills the rest into new cells, where a formula could start.
+_LONGEST_CELL = 32_767
+
+_ILLEGAL_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_JOB_TYPES = {"Full-time": "fulltime", "Part-time": "parttime"}
+_REMOTE_TYPES = {"remote": "Fully remote", "hybrid": "Hybrid remote"}
+
 
 @dataclass(frozen=True, slots=True)
-class Heading:
+class ExportHeader:
     """What is known of an export before its first job."""
 
     cursor: str
@@ -31,34 +40,26 @@ class Heading:
         return fields
 
 
-Pieces = Generator[bytes, None, None]
+Chunks = Generator[bytes, None, None]
+Writer = Callable[[Iterable[list[Job]], ExportHeader], Chunks]
+"""Yields a chunk, possibly empty, for each batch, so that the caller can stop between batches."""
 
 
-Writer = Callable[[Iterable[list[Job]], Heading], Pieces]
-"""Yields once for each batch, if only nothing, so that the caller can stop between any two."""
-
-
-def write_json_lines(batches: Iterable[list[Job]], heading: Heading) -> Pieces:
+def write_json_lines(batches: Iterable[list[Job]], header: ExportHeader) -> Chunks:
     yield from map(msgspec.json.Encoder().encode_lines, batches)
 
 
-# CSV that a spreadsheet opens as it is, and in which no cell is a formula.
-
-# Some spreadsheets skip leading blanks, and East Asian ones take the full-width signs too.
-_FORMULA = re.compile(r"[\t\r\n]|[\s\x01-\x1f\u200b\ufeff]*[=+\-@＝＋－＠]")
-# Excel's limit, in UTF-16 units. It spills the rest into new cells, where a formula could start.
-_LONGEST_CELL = 32_767
-
-
-def write_csv(batches: Iterable[list[Job]], heading: Heading) -> Pieces:
-    names = list(heading.columns)
-    # Without the mark, Excel reads the file in the machine's legacy encoding.
-    yield codecs.BOM_UTF8 + _encoded([names])
+def write_csv(batches: Iterable[list[Job]], header: ExportHeader) -> Chunks:
+    """Writes CSV that a spreadsheet opens directly, and in which no cell is a formula."""
+    names = list(header.columns)
+    # Without a byte order mark, Excel reads the file in the machine's legacy encoding.
+    yield codecs.BOM_UTF8 + _encode_rows([names])
     for batch in batches:
-        yield _encoded(_row(job, names) for job in batch)
+        yield _encode_rows(_row(job, names) for job in batch)
 
 
-def as_text(text: str) -> str:
+def safe_cell(text: str) -> str:
+    """Makes text safe for a spreadsheet cell: never a formula, and never too long."""
     text = text.replace("\0", "")
     if _FORMULA.match(text):
         text = "'" + text
@@ -75,42 +76,37 @@ def _row(job: Mapping[str, object], names: list[str]) -> list[object]:
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        return as_text(value)
+        return safe_cell(value)
     if isinstance(value, bool | list | dict):
-        return as_text(msgspec.json.encode(value).decode())
+        return safe_cell(msgspec.json.encode(value).decode())
     return value
 
 
-def _encoded(rows: Iterable[Iterable[object]]) -> bytes:
+def _encode_rows(rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue().encode()
 
 
-# The Indeed-style XML that job boards import.
-#
-# Boards delist whatever a feed lacks. So every job is written, however little is known of it, and
-# the root closes only after the last one: a feed that broke off is not XML.
+def write_job_feed(batches: Iterable[list[Job]], header: ExportHeader) -> Chunks:
+    """Writes the Indeed-style XML that job boards import.
 
-_ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_JOB_TYPES = {"Full-time": "fulltime", "Part-time": "parttime"}
-_REMOTE_TYPES = {"remote": "Fully remote", "hybrid": "Hybrid remote"}
-
-
-def write_job_feed(batches: Iterable[list[Job]], heading: Heading) -> Pieces:
-    about = {
+    Job boards delist any job that a feed lacks, so every job is written, however little is known
+    of it. The root element is closed last, so that a truncated feed is not valid XML.
+    """
+    metadata = {
         "publisher": "stillopen",
-        "lastBuildDate": formatdate(heading.made_at, usegmt=True),
-        "changecursor": heading.cursor,
+        "lastBuildDate": formatdate(header.made_at, usegmt=True),
+        "changecursor": header.cursor,
     }
-    elements = "".join(_element(name, text) for name, text in about.items())
+    elements = "".join(_element(name, text) for name, text in metadata.items())
     yield f'<?xml version="1.0" encoding="utf-8"?>\n<source>\n{elements}'.encode()
     for batch in batches:
-        yield "".join(map(_job, batch)).encode()
+        yield "".join(map(_job_element, batch)).encode()
     yield b"</source>\n"
 
 
-def _job(job: Job) -> str:
+def _job_element(job: Job) -> str:
     required = {
         "title": job["title"],
         "date": job["posted_at"],
@@ -154,5 +150,5 @@ def _salary(job: Job) -> str | None:
 
 
 def _element(name: str, text: str) -> str:
-    safe = _ILLEGAL.sub(" ", text).replace("]]>", "]]]]><![CDATA[>")
+    safe = _ILLEGAL_IN_XML.sub(" ", text).replace("]]>", "]]]]><![CDATA[>")
     return f"<{name}><![CDATA[{safe}]]></{name}>\n"

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from stillopen.model.checks import JobLink
 from stillopen.service import following
 from stillopen.service.jobs import require_job
-from stillopen.service.repair import Recheck, ask_for_recheck
+from stillopen.service.repair import Recheck, request_recheck
 from stillopen.web.api.jobs import MOST_IN_A_BATCH, Text
 from stillopen.web.dependencies import State, require_admin
 from stillopen.web.errors import REFUSALS, ApiError, documented
@@ -74,7 +74,7 @@ def track_jobs(site: State, new: NewLinks) -> Results:
 )
 def recheck_job(site: State, id_or_slug: str) -> Recheck:
     recheck = site.db.transact(
-        lambda conn: ask_for_recheck(conn, require_job(conn, id_or_slug), site.clock())
+        lambda conn: request_recheck(conn, require_job(conn, id_or_slug), site.clock())
     )
     if recheck is None:
         raise ApiError(409, "not_followed", "nothing checks this job any more")

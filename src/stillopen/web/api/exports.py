@@ -98,7 +98,7 @@ def _download(site: AppState, caller: ApiClient, form: Format, query: JobQuery) 
         with open_export(site.db, form, query, site.settings.target, site.clock()) as export:
             _charge_in_full(caller, export.total)
             about = {"X-Change-Cursor": export.cursor, "X-Total-Count": str(export.total)}
-            yield Content({**_file_headers(form), **about, **caller.headers}, export.pieces)
+            yield Content({**_file_headers(form), **about, **caller.headers}, export.chunks)
 
     assert caller.access
     return Download(caller.access.who, open_content)

@@ -89,7 +89,7 @@ def find_job(site: State, asked: Query) -> Response:
     # The address of one of our own pages ends in the id or slug.
     for spelling in dict.fromkeys((name, name.rpartition("/jobs/")[2])):
         with suppress(BadInputError), site.db.reading() as conn:
-            return redirect(f"{HOME}/jobs/{why.find_job_id(conn, spelling).public_id}")
+            return redirect(f"{HOME}/jobs/{why.look_up_job(conn, spelling).public_id}")
     return _page(site, asked, "find", 404, name=name)
 
 
