@@ -1,4 +1,4 @@
-"""Running tasks side by side, and ending them tidily."""
+"""Helpers for asyncio: running tasks concurrently, cancelling them, and caching their results."""
 
 import asyncio
 from collections import OrderedDict
@@ -9,29 +9,31 @@ from weakref import WeakValueDictionary
 from stillopen.model.times import Clock
 
 T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
 
 
-async def for_each(items: Collection[T], work: Callable[[T], Awaitable[None]], width: int) -> None:
-    """Up to `width` at a time. After a failure no more are begun, but those under way finish."""
-    rest = iter(items)
+async def for_each(items: Collection[T], work: Callable[[T], Awaitable[None]], limit: int) -> None:
+    """Works on up to `limit` items at once. After a failure, only those already begun finish."""
+    remaining = iter(items)
     failures: list[Exception] = []
 
     async def worker() -> None:
         try:
-            for item in rest:
+            for item in remaining:
                 if failures:
                     return
                 await work(item)
         except Exception as error:
             failures.append(error)
 
-    await asyncio.gather(*(worker() for _ in range(min(width, len(items)))))
+    await asyncio.gather(*(worker() for _ in range(min(limit, len(items)))))
     if failures:
         raise failures[0]
 
 
 async def run_until_one_ends(*work: Coroutine[Any, Any, None]) -> None:
-    """When one ends or fails, the others are stopped."""
+    """Runs the coroutines together, and cancels the rest when one returns or raises."""
     tasks = [asyncio.create_task(each) for each in work]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -47,25 +49,21 @@ async def stop_all(tasks: Iterable[asyncio.Task[None]]) -> None:
     await asyncio.gather(*running, return_exceptions=True)
 
 
-# A bounded, expiring cache in which callers who miss together share one computation.
-
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V")
-
-
 class Cache(Generic[K, V]):
+    """An LRU cache with expiry. Concurrent misses on one key share one computation."""
+
     def __init__(self, clock: Clock, size: int = 4096) -> None:
         self._clock, self._size = clock, size
         self._entries: OrderedDict[K, tuple[V, float]] = OrderedDict()
         self._locks: WeakValueDictionary[K, asyncio.Lock] = WeakValueDictionary()
 
     async def get(self, key: K, compute: Callable[[], Awaitable[tuple[V, float]]]) -> V:
-        """`compute` returns the value and the seconds for which it holds."""
+        """`compute` returns the value and its time to live, in seconds."""
         if not self._is_fresh(key):
             async with self._locks.setdefault(key, asyncio.Lock()):
                 if not self._is_fresh(key):
-                    value, life = await compute()
-                    self._entries[key] = (value, self._clock() + life)
+                    value, ttl = await compute()
+                    self._entries[key] = (value, self._clock() + ttl)
         self._entries.move_to_end(key)
         if len(self._entries) > self._size:
             self._entries.popitem(last=False)

@@ -14,7 +14,7 @@ class Options(TypedDict, total=False):
     """Settings, written as on the command line. The rest come from `STILLOPEN_*` and the file."""
 
     db: str | os.PathLike[str]
-    """Holds the budgets and pauses, which all processes that name it share."""
+    """The database. Processes that use the same one share their request budgets and pauses."""
     contact: str
     rate: float
     first_pause: str

@@ -84,19 +84,19 @@ def _text(value: object) -> str:
     return str(value).strip()
 
 
-def _location(value: object) -> str:
+def _database(value: object) -> str:
     try:
         return _text(value)
     except ValueError:
-        # It may hold a password.
+        # The value is left out of the message, because it may hold a password.
         raise ValueError("it must be a path or a postgresql:// URL, as text") from None
 
 
 def _contact(value: object) -> str:
     text = _text(value)
-    # It goes into a header, inside parentheses.
-    fits = text.isascii() and text.isprintable() and not set(text) & set("()\\")
-    if not fits or not set(text) & set(".@"):
+    # The contact goes into the User-Agent header, inside parentheses.
+    is_safe = text.isascii() and text.isprintable() and not set(text) & set("()\\")
+    if not is_safe or not set(text) & set(".@"):
         raise ValueError(f"{text!r} is not a URL or an e-mail address in plain ASCII")
     return text
 
@@ -106,7 +106,7 @@ def _rate(value: object) -> float:
         rate = float(str(value))
     except ValueError:
         rate = math.nan
-    # Any slower, and one request would book its lane for longer than anyone means to wait.
+    # At a lower rate, one request would block its lane for more than 200 seconds.
     if not 0.005 <= rate < math.inf:
         raise ValueError(f"{value!r} is not a number of requests a second above 0.005")
     return rate
@@ -122,11 +122,11 @@ def _positive_duration(value: object) -> float:
     raise ValueError("the duration must be above 0, and at least 0.001s")
 
 
-def _whole_number(least: int, most: int) -> Callable[[object], int]:
+def _whole_number(minimum: int, maximum: int) -> Callable[[object], int]:
     def parse(value: object) -> int:
         text = str(value).strip()
-        if not text.isdecimal() or not least <= int(text) <= most:
-            raise ValueError(f"{value!r} is not a whole number from {least} to {most}")
+        if not text.isdecimal() or not minimum <= int(text) <= maximum:
+            raise ValueError(f"{value!r} is not a whole number from {minimum} to {maximum}")
         return int(text)
 
     return parse
@@ -156,7 +156,7 @@ def _origins(value: object) -> tuple[str, ...]:
     return origins
 
 
-def _web_address(value: object) -> str:
+def _http_url(value: object) -> str:
     text = _text(value)
     if not text.lower().startswith(("http://", "https://")):
         raise ValueError(f"{text!r} does not start with http:// or https://")
@@ -177,7 +177,7 @@ def _hosts(value: object) -> tuple[str, ...]:
 def _lanes(value: object) -> dict[str, LaneSetting]:
     lanes = {}
     for name, table in _lane_tables("", value):
-        _refuse_unknown(table, _LANE_PARSERS, f"lane {name}")
+        _reject_unknown(table, _LANE_PARSERS, f"lane {name}")
         lanes[name] = LaneSetting(**{key: _LANE_PARSERS[key](table[key]) for key in table})
     return lanes
 
@@ -194,7 +194,7 @@ def _lane_tables(name: str, table: object) -> Iterator[tuple[str, dict[str, Any]
 
 
 def _public_url(value: object) -> str:
-    return _web_address(value).rstrip("/")
+    return _http_url(value).rstrip("/")
 
 
 def _slugs(value: object) -> tuple[str, ...]:
@@ -217,7 +217,7 @@ class Settings:
     db: str = field(
         default="stillopen.db",
         repr=False,
-        metadata=_option(_location, "PATH", "The database: a file or a postgresql:// URL."),
+        metadata=_option(_database, "PATH", "The database: a file or a postgresql:// URL."),
     )
     contact: str | None = field(
         default=None,
@@ -245,7 +245,7 @@ class Settings:
     )
     review_webhook: str | None = field(
         default=None,
-        metadata=_option(_web_address, "URL", "Where each review that finds something is posted."),
+        metadata=_option(_http_url, "URL", "Where each review that finds something is posted."),
     )
     review_secret: str | None = field(
         default=None,
@@ -337,7 +337,7 @@ def load_settings(flags: Mapping[str, object], config: str | None = None) -> Set
     config = config or os.environ.get("STILLOPEN_CONFIG")
     path = Path(config or FILE_NAME)
     in_file = _read_file(path) if config or path.exists() else {}
-    _refuse_unknown(in_file, OPTIONS, str(path))
+    _reject_unknown(in_file, OPTIONS, str(path))
     values = {}
     for name, option in OPTIONS.items():
         variable = f"STILLOPEN_{name.upper()}"
@@ -369,9 +369,9 @@ def _underscored(table: Mapping[str, Any]) -> dict[str, Any]:
     return {key.replace("-", "_"): value for key, value in table.items()}
 
 
-def _refuse_unknown(keys: Iterable[str], known: Iterable[str], where: str) -> None:
+def _reject_unknown(keys: Iterable[str], known: Iterable[str], where: str) -> None:
     for key in keys:
         if key not in known:
-            close = difflib.get_close_matches(key, list(known), n=1)
-            hint = f"; did you mean {close[0]}?" if close else ""
+            similar = difflib.get_close_matches(key, list(known), n=1)
+            hint = f"; did you mean {similar[0]}?" if similar else ""
             raise BadInputError(f"{where} has no setting {key!r}{hint}")

@@ -1,28 +1,27 @@
-"""A number with its noun."""
+"""Small helpers for text and batches that several packages use."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
+T = TypeVar("T")
+
+_LONGEST_STORED = 500
+
 
 def counted(number: int, noun: str) -> str:
+    """Formats a number with its noun, as in "1 job" or "1,200 jobs"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-T = TypeVar("T")
-
-
 def batches(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
-    """Small enough for an `IN` list, and for a transaction that keeps nobody waiting."""
+    """The default size suits an SQL `IN` list, and keeps a transaction short."""
     rest = iter(items)
     while batch := list(islice(rest, size)):
         yield batch
 
 
-_LONGEST_STORED = 500
-
-
 def storable(text: str, limit: int = _LONGEST_STORED) -> str:
-    """A server's words can hold anything, including what no database or terminal should get."""
+    """Truncates untrusted text, and blanks characters that could upset a database or terminal."""
     text = text[:limit]
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

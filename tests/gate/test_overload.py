@@ -7,7 +7,7 @@ import pytest
 
 from stillopen.checker.context import Admission
 from stillopen.gate.gate import Caller
-from stillopen.gate.pacing import LoopLag
+from stillopen.gate.loop_lag import LoopLag
 from stillopen.model.http import Request
 from stillopen.sim.web import Reply, busiest
 
@@ -66,11 +66,11 @@ def test_a_lagging_loop_overlaps_requests_only_if_the_server_is_slower_still(
             await asyncio.sleep(answer_takes)
 
     async def work():
-        assert not lag.matters()
+        assert not lag.is_significant()
         world.wait(0.05)
         await asyncio.gather(request(), request())
         world.wait(10)
-        assert not lag.matters()
+        assert not lag.is_significant()
 
     world.run(work())
     assert starts[1] - starts[0] == pytest.approx(gap, abs=0.001)

@@ -41,7 +41,7 @@ _Config = Annotated[
 
 @dataclass
 class Invocation:
-    """What a command runs with. Commands import what they need late, to start quickly."""
+    """A command's settings, database and network. Slow imports wait until first use."""
 
     network: "OpenNetwork | None" = None
     flags: dict[str, Any] = field(default_factory=dict)

@@ -12,8 +12,8 @@ from stillopen.gate.network import NetworkError, Resolution
 from stillopen.model.urls import is_address
 
 _MAX_CHAIN = 16
-# A resolver drops what it cannot queue, and the boards would be blamed for it.
-_NAMES_AT_ONCE = 64
+# A DNS server drops queries that it cannot queue, which would look like failing boards.
+_MAX_CONCURRENT_LOOKUPS = 64
 _NO_SUCH_NAME = (aiodns.error.ARES_ENOTFOUND, aiodns.error.ARES_ENODATA)
 
 
@@ -22,8 +22,8 @@ class SystemResolver:
         self, nameservers: Sequence[str] | None = None, hosts_file: Path = Path("/etc/hosts")
     ) -> None:
         self._dns = aiodns.DNSResolver(nameservers, timeout=2.0, tries=2)
-        self._places = asyncio.Semaphore(_NAMES_AT_ONCE)
-        self._fixed = _read_hosts(hosts_file)
+        self._semaphore = asyncio.Semaphore(_MAX_CONCURRENT_LOOKUPS)
+        self._hosts_file = _read_hosts(hosts_file)
 
     async def __aenter__(self) -> Self:
         return self
@@ -32,15 +32,15 @@ class SystemResolver:
         await self._dns.close()
 
     async def resolve(self, host: str) -> Resolution:
-        if host in self._fixed:
-            return Resolution((host,), tuple(self._fixed[host]))
+        if host in self._hosts_file:
+            return Resolution((host,), tuple(self._hosts_file[host]))
         chain = [host]
         # An answer may stop at a CNAME, leaving its target for us to ask about.
         while len(chain) <= _MAX_CHAIN:
-            asked = chain[-1]
-            records = await self._records(asked)
+            queried = chain[-1]
+            records = await self._records(queried)
             aliases = {
-                _plain(record.name): _plain(record.data.cname)
+                _normalise(record.name): _normalise(record.data.cname)
                 for record in records
                 if isinstance(record.data, pycares.CNAMERecordData)
             }
@@ -53,12 +53,12 @@ class SystemResolver:
             )
             if addresses:
                 return Resolution(tuple(chain), addresses, min(record.ttl for record in records))
-            if chain[-1] == asked:
+            if chain[-1] == queried:
                 break
         raise NetworkError("no_such_host", f"{host} has no address in DNS")
 
     async def _records(self, name: str) -> list[pycares.DNSRecord]:
-        async with self._places:
+        async with self._semaphore:
             queries = (self._dns.query_dns(name, kind) for kind in ("A", "AAAA"))
             answers = await asyncio.gather(*queries, return_exceptions=True)
         records = [
@@ -73,7 +73,7 @@ class SystemResolver:
         return records
 
 
-def _plain(name: str) -> str:
+def _normalise(name: str) -> str:
     return name.lower().rstrip(".")
 
 
@@ -83,9 +83,9 @@ def _read_hosts(path: Path) -> dict[str, list[str]]:
         lines = path.read_text(errors="ignore").splitlines()
     except OSError:
         return {}
-    fixed: dict[str, list[str]] = {}
+    addresses: dict[str, list[str]] = {}
     for line in lines:
         address, *names = line.partition("#")[0].split() or [""]
         for name in names if is_address(address) else ():
-            fixed.setdefault(_plain(name), []).append(address)
-    return fixed
+            addresses.setdefault(_normalise(name), []).append(address)
+    return addresses

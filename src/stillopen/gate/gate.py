@@ -1,4 +1,7 @@
-"""The only way out: every request, redirect hop and robots.txt passes through `_exchange`."""
+"""The gate: follows redirects, and applies DNS, robots.txt, budgets and pauses to each hop.
+
+Every request, including those for robots.txt, is sent by `Gate._exchange`.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -29,15 +32,15 @@ _VALIDATORS = ("if-none-match", "if-modified-since")
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """On whose behalf requests are made."""
+    """The board on whose behalf requests are made."""
 
     board: str
-    """Any word that tells one board from another, for counting a run of refusals."""
+    """Any key that is unique to the board. It is used to count how many boards were refused."""
     host: str = ""
     hosted_by: str | None = None
     """The vendor that serves `host`, whether or not DNS shows it."""
     is_failing: bool = False
-    """Its last check failed too, so another refusal is no news about the server."""
+    """The board's last check failed too, so another refusal says nothing new about the server."""
     source: str = ""
 
 
@@ -51,6 +54,7 @@ class Gate:
         self._robots = RobotsCache(db, network.clock, retry_after)
 
     def fetcher(self, caller: Caller) -> Fetch:
+        """The function that it returns raises `UnreachableError` or `PausedError`."""
         return lambda request: self._follow(request, caller, for_robots=False)
 
     async def resolve(self, host: str, caller: Caller) -> ResolvedHost:
@@ -73,7 +77,7 @@ class Gate:
         url = _parse_target(request.url, None)
         while True:
             try:
-                response = await self._hop(url, request, caller, for_robots)
+                response = await self._fetch_one(url, request, caller, for_robots)
             except NetworkError as error:
                 raise NetworkError(
                     error.rule, str(error), str(url), error.observation.status
@@ -87,13 +91,15 @@ class Gate:
             if request.follow is not None and not request.follow(str(target)):
                 return response
             history.append(str(url))
-            # We keep no cookies, so a second visit to an address would go the same way.
+            # We keep no cookies, so a URL that we were sent to before would redirect the same way.
             if len(history) > MAX_REDIRECTS or str(target) in history:
                 detail = f"redirected {len(history)} times without arriving"
                 raise NetworkError("redirect_loop", detail, request.url, response.status)
-            url, request = target, _redirected(request, response.status, url, target)
+            url, request = target, _redirected_request(request, response.status, url, target)
 
-    async def _hop(self, url: URL, request: Request, caller: Caller, for_robots: bool) -> Response:
+    async def _fetch_one(
+        self, url: URL, request: Request, caller: Caller, for_robots: bool
+    ) -> Response:
         crawl_delay, resolved = 0.0, await self.resolve(url.raw_host or "", caller)
         if not for_robots:
             robots = await self._robots_for(url, caller, resolved)
@@ -155,6 +161,7 @@ class Gate:
 
 
 def _classify(response: Response, request: Request, for_robots: bool) -> tuple[ReplyKind, str]:
+    """Returns what the response means for the lane's penalty, and the cause of any refusal."""
     status = response.status
     if status >= 500:
         return ReplyKind.REFUSED, f"HTTP {status}"
@@ -176,8 +183,8 @@ def _parse_target(reference: str, base: URL | None) -> URL:
         raise NetworkError(rule, f"cannot follow the address: {error}", str(base or "")) from None
 
 
-def _redirected(request: Request, status: int, source: URL, target: URL) -> Request:
-    # A validator is about one resource: elsewhere, a 304 would vouch for the wrong thing.
+def _redirected_request(request: Request, status: int, source: URL, target: URL) -> Request:
+    # An ETag or date belongs to one resource. Sent to another, it could get a misleading 304.
     same_resource = source.raw_path_qs == target.raw_path_qs
     headers = {
         name: value

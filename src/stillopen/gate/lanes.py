@@ -34,7 +34,7 @@ class LaneResolver:
     async def _resolve(self, host: str, hosted_by: str | None) -> tuple[ResolvedHost, float]:
         allow_networks = self._settings.allow_networks
         found = await resolve_allowed(self._network.resolver, host, allow_networks)
-        # Sorted, so that hosts with the same addresses pay the same endpoint.
+        # Sorting makes hosts with the same addresses use the same endpoint, and so one budget.
         addresses = sorted(
             set(found.addresses), key=lambda address: (":" in address, ip_address(address))
         )

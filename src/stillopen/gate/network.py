@@ -1,4 +1,4 @@
-"""The seam to the network. Tests and the demo swap what is behind it and run the rest for real."""
+"""The interfaces to DNS and HTTP. Tests and the demo replace only what is behind them."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -28,6 +28,8 @@ class Resolver(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Outgoing:
+    """One request, ready to be sent to one IP address."""
+
     url: URL
     address: str
     headers: Mapping[str, str]
@@ -38,6 +40,8 @@ class Outgoing:
 
 
 class Turn(Protocol):
+    """The hooks through which a transport lets the gate pace one request."""
+
     async def wait_for_slot(self) -> None:
         """Awaited once connected. The request is sent the moment that this returns."""
 
@@ -47,7 +51,7 @@ class Turn(Protocol):
 
 class Transport(Protocol):
     async def send(self, outgoing: Outgoing, turn: Turn) -> Response:
-        """Send once, to the given address, following nothing. Raises `NetworkError`."""
+        """Sends the request once and follows no redirect. Raises `NetworkError`."""
 
 
 class NetworkError(UnreachableError):
@@ -63,7 +67,10 @@ class Network:
     clock: Clock = time.time
 
     def timed_by(self, shared: Clock) -> "Network":
-        """Slots mean the same on every machine only by one clock. A simulated one is kept."""
+        """Switches to the clock that all machines share, so that they agree on slot times.
+
+        A simulated clock is left in place.
+        """
         return replace(self, clock=shared) if self.clock is time.time else self
 
 

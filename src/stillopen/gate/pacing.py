@@ -1,13 +1,18 @@
-"""Makes each request wait for its slot, and tells the penalty box how it was answered."""
+"""Makes each request wait for its slot in the budgets, and records how the server responded.
+
+`Pacer` queues the requests of one process and gives each a `PacedTurn`. The transport connects,
+and then waits on the turn, which takes a slot in the database through `SharedBudgets`. The rules
+themselves are in `model.budget` and `model.penalties`.
+"""
 
 import asyncio
 import logging
-import math
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
+from stillopen.gate.loop_lag import LoopLag
 from stillopen.model.budget import (
     HORIZON,
     Budget,
@@ -33,41 +38,54 @@ from stillopen.store.database import Database
 
 log = logging.getLogger(__name__)
 
-# One process's dealings with the budgets that all share.
+# Servers hang up on a connection that stays silent for longer.
+_LONGEST_IDLE = 4.0
+_MAX_CONNECTIONS = 512
+# After missing a slot, the process books none ahead for this many gaps, up to this many seconds.
+_NO_BOOKING_GAPS, _LONGEST_NO_BOOKING = 8, 10.0
+# Taking a slot also reads the pauses. If that was this recent, they are not read again to send.
+_JUST_NOW = 0.002
+# Spreading a quota any thinner would stall a lane. Once it is spent, the lane pauses anyway.
+_LONGEST_REQUESTED_GAP = 60.0
+_CACHE_TTL = 1.5
+_CACHE_SIZE = 4096
 
-_RECENT = 1.5
-_MOST_REMEMBERED = 4096
+
+class TooEarlyError(Exception):
+    """The slot is so far off that the connection should be closed and made again later."""
 
 
 class SharedBudgets:
+    """Reads and writes the budgets that all processes share, and caches them briefly."""
+
     def __init__(self, db: Database, clock: Clock) -> None:
         self._db, self.clock = db, clock
-        self.amendments = 0
-        """While this stands still, the process has learnt nothing new about any server."""
-        self.wary_until = 0.0
-        """Set when the process was too late for a slot."""
-        self._seen: dict[str, tuple[Budget, float]] = {}
+        self.version = 0
+        """Goes up whenever this process changes a budget because of a server's response."""
+        self.no_booking_until = 0.0
+        """After missing a slot, the process books none in advance until this time."""
+        self._cache: dict[str, tuple[Budget, float]] = {}
         # A refusal stops this process at once, even while its write waits for the database.
         self._unsaved_pauses: dict[str, float] = {}
 
     def load(self, lane: str, keys: Sequence[str]) -> dict[str, Budget]:
-        """The budgets as they stand. Raises if one is paused."""
+        """Reads the current budgets. Raises `PausedError` if one is paused."""
         stored = self._db.read_on_loop(budgets.load, keys)
-        self.refuse_if_paused(lane, stored)
+        self.raise_if_paused(lane, stored)
         return stored
 
     def load_cached(self, lane: str, keys: Sequence[str]) -> dict[str, Budget]:
-        """As they stood a moment ago: good enough for queueing, never for sending."""
+        """Like `load`, but may be slightly stale. Use it to queue, and never to send."""
         now, stored = self.clock(), {}
         for key in keys:
-            seen = self._seen.get(key)
-            if seen is None or not 0 <= now - seen[1] <= _RECENT:
+            cached = self._cache.get(key)
+            if cached is None or not 0 <= now - cached[1] <= _CACHE_TTL:
                 return self.load(lane, keys)
-            stored[key] = seen[0]
-        self.refuse_if_paused(lane, stored)
+            stored[key] = cached[0]
+        self.raise_if_paused(lane, stored)
         return stored
 
-    def refuse_if_paused(self, lane: str, stored: Mapping[str, Budget]) -> None:
+    def raise_if_paused(self, lane: str, stored: Mapping[str, Budget]) -> None:
         now = self.clock()
         if paused := pause_of(stored, now):
             raise PausedError(lane, paused.until)
@@ -76,14 +94,14 @@ class SharedBudgets:
                 raise PausedError(lane, until)
 
     async def take_slot(self, charges: Sequence[Charge]) -> Slot | Wait | Paused:
-        before = self.amendments
+        before = self.version
         slot = await self._db.write_on_loop(budgets.take_slot, charges, self.clock)
-        if len(self._seen) > _MOST_REMEMBERED or not isinstance(slot, Slot):
-            self._seen.clear()
-        elif self.amendments == before:
+        if len(self._cache) > _CACHE_SIZE or not isinstance(slot, Slot):
+            self._cache.clear()
+        elif self.version == before:
             now = self.clock()
             for key, budget in slot.budgets.items():
-                self._seen[key] = (budget, now)
+                self._cache[key] = (budget, now)
         return slot
 
     async def update(
@@ -98,98 +116,35 @@ class SharedBudgets:
         if pauses and not pause_of(before, now):
             _log_pause(lane, next(iter(pauses.values())), now)
         self._unsaved_pauses |= {key: penalty.paused_until for key, penalty in pauses.items()}
-        self._forget()
+        self._invalidate()
         # Shielded: a pause must be written even if the worker is stopping.
         await asyncio.shield(self._db.write_on_loop(budgets.amend, keys, change))
-        self._forget()
+        self._invalidate()
         for key in pauses:
             self._unsaved_pauses.pop(key, None)
 
-    def _forget(self) -> None:
-        self.amendments += 1
-        self._seen.clear()
+    def _invalidate(self) -> None:
+        self.version += 1
+        self._cache.clear()
 
 
 def _log_pause(lane: str, penalty: Penalty, now: float) -> None:
     length, until = format_duration(penalty.paused_until - now), format_time(penalty.paused_until)
-    about = {"event": "lane_paused", "lane": lane, "until": until, "cause": penalty.cause}
-    log.warning("lane %s is paused for %s: %s", lane, length, penalty.cause, extra=about)
-
-
-# How far the event loop is behind, and not mistaking that for a slow server.
-#
-# An answer that only waits for us to read it is no reason to open another connection, whose
-# handshake would put us further behind.
-
-_SAMPLE_EVERY = 0.02
-_HALF_LIFE = 0.5
-_NEGLIGIBLE = 0.005
-# A request takes several turns of the loop, however quick its server.
-_TURNS_OF_A_REQUEST = 8
-_LONGEST_HOLD = 1.0
-
-
-class LoopLag:
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
-        self._worst, self._sampled_at = 0.0, -math.inf
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-
-    def matters(self) -> bool:
-        now = self._clock()
-        if (since := abs(now - self._sampled_at)) >= _SAMPLE_EVERY:
-            self._worst *= 0.5 ** (since / _HALF_LIFE)
-            self._sampled_at = now
-            asyncio.get_running_loop().call_soon(self._note, now)
-        return self._worst > _NEGLIGIBLE
-
-    def _note(self, asked_at: float) -> None:
-        self._worst = max(self._worst, min(self._clock() - asked_at, _LONGEST_HOLD))
-
-    @asynccontextmanager
-    async def one_by_one(self, host: str) -> AsyncIterator[None]:
-        """Holds back the host's next request for as long as our lag can explain this one's time."""
-        lock = self._locks.setdefault(host, asyncio.Lock())
-        await lock.acquire()
-        held = [lock]
-
-        def release() -> None:
-            if held:
-                held.pop().release()
-
-        hold = min(_TURNS_OF_A_REQUEST * self._worst, _LONGEST_HOLD)
-        timer = asyncio.get_running_loop().call_later(hold, release)
-        try:
-            yield
-        finally:
-            timer.cancel()
-            release()
-
-
-# Servers hang up on a connection that stays silent for longer.
-_LONGEST_IDLE = 4.0
-_MAX_CONNECTIONS = 512
-# For this long after a forfeit, no slot is booked ahead.
-_WARY_GAPS, _LONGEST_WARY = 8, 10.0
-# Taking a slot reads the pause. Within this long, that reading is "just before sending".
-_JUST_NOW = 0.002
-# Spreading a quota any thinner would stall a lane. Once it is spent, the lane pauses anyway.
-_LONGEST_ASKED_GAP = 60.0
-
-
-class TooEarlyError(Exception):
-    """The slot is so far off that the connection should be given up and made again."""
+    extra = {"event": "lane_paused", "lane": lane, "until": until, "cause": penalty.cause}
+    log.warning("lane %s is paused for %s: %s", lane, length, penalty.cause, extra=extra)
 
 
 class Pacer:
+    """Queues the requests of one process, and limits how many are in flight."""
+
     def __init__(self, db: Database, clock: Clock, settings: Settings) -> None:
-        self._settings, self._ledger = settings, SharedBudgets(db, clock)
+        self._settings, self._budgets = settings, SharedBudgets(db, clock)
         self._in_flight: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
         self._queued_until: dict[str, float] = {}
         self._lag = LoopLag(clock)
         self._last_host: dict[str, str] = {}
-        self._queues_kept = 0
+        self._size_after_pruning = 0
 
     @asynccontextmanager
     async def turn(
@@ -202,25 +157,28 @@ class Pacer:
         is_failing: bool,
     ) -> AsyncIterator["PacedTurn"]:
         gap = 1 / self._settings.rate_of(lane)
-        server = [Charge(budgets.lane_key(lane), gap)]
+        server_charges = [Charge(budgets.lane_key(lane), gap)]
         if endpoint:
-            server.append(Charge(budgets.endpoint_key(endpoint), gap))
-        own = [Charge(budgets.host_key(host), crawl_delay)] if crawl_delay > gap else []
+            server_charges.append(Charge(budgets.endpoint_key(endpoint), gap))
+        host_charges = [Charge(budgets.host_key(host), crawl_delay)] if crawl_delay > gap else []
         if host in PUBLISHED_LIMITS:
-            own.append(quota_charge(f"quota:{host}", *PUBLISHED_LIMITS[host]))
-        about = Signal(ReplyKind.NEUTRAL, 0.0, board, was_failing=is_failing)
-        turn = PacedTurn(self._ledger, self._settings.first_pause, lane, server, own, about)
-        if own:
-            # Before taking a place in flight, which the lane's other hosts could be using.
-            await self._queue(turn, own, HORIZON)
-        if (places := self._in_flight.get(lane)) is None:
-            places = self._in_flight[lane] = asyncio.Semaphore(self._settings.in_flight_of(lane))
-        async with places:
-            # Coming no sooner than its slot, a request finds the previous one's connection free.
-            is_connected = self._last_host.get(server[0].key) == host
-            self._last_host[server[0].key] = host
-            await self._queue(turn, server, 0.0 if is_connected else HORIZON)
-            is_behind = self._lag.matters()
+            host_charges.append(quota_charge(f"quota:{host}", *PUBLISHED_LIMITS[host]))
+        signal = Signal(ReplyKind.NEUTRAL, 0.0, board, was_failing=is_failing)
+        turn = PacedTurn(
+            self._budgets, self._settings.first_pause, lane, server_charges, host_charges, signal
+        )
+        if host_charges:
+            # Wait for the host's own limits first, so as not to hold up the lane's other hosts.
+            await self._queue(turn, host_charges, HORIZON)
+        if (semaphore := self._in_flight.get(lane)) is None:
+            semaphore = self._in_flight[lane] = asyncio.Semaphore(self._settings.in_flight_of(lane))
+        async with semaphore:
+            # A request to the same host waits right up to its slot, by which time the previous
+            # connection is free for reuse. One to another host starts early, to connect.
+            is_connected = self._last_host.get(server_charges[0].key) == host
+            self._last_host[server_charges[0].key] = host
+            await self._queue(turn, server_charges, 0.0 if is_connected else HORIZON)
+            is_behind = self._lag.is_significant()
             async with (
                 self._lag.one_by_one(host) if is_behind else nullcontext(),
                 self._connections,
@@ -228,9 +186,9 @@ class Pacer:
                 yield turn
 
     async def start_crawl_delay(self, lane: str, host: str, delay: float) -> None:
-        """The request for robots.txt, sent before its Crawl-delay was known, counts too."""
-        until = self._ledger.clock() + delay
-        await self._ledger.update(
+        """Applies a Crawl-delay to the robots.txt request from which we learnt it."""
+        until = self._budgets.clock() + delay
+        await self._budgets.update(
             lane,
             [budgets.host_key(host)],
             lambda budget: replace(budget, next_at=max(budget.next_at, until)),
@@ -241,51 +199,51 @@ class Pacer:
 
         The database alone decides who sends. This only spares servers idle connections.
         """
-        stored, now = self._ledger.load_cached(turn.lane, turn.keys), self._ledger.clock()
+        stored, now = self._budgets.load_cached(turn.lane, turn.keys), self._budgets.clock()
         free = max(free_at(stored[charge.key], charge, now) for charge in charges)
         at = max(
             free, *(self._queued_until.get(charge.key, 0.0) - charge.credit for charge in charges)
         )
-        if len(self._queued_until) > 2 * self._queues_kept + 1000:
+        if len(self._queued_until) > 2 * self._size_after_pruning + 1000:
             self._queued_until = {k: t for k, t in self._queued_until.items() if t > now}
             self._last_host = {k: h for k, h in self._last_host.items() if k in self._queued_until}
-            self._queues_kept = len(self._queued_until)
+            self._size_after_pruning = len(self._queued_until)
         for charge in charges:
             queued = max(at, self._queued_until.get(charge.key, 0.0))
             self._queued_until[charge.key] = queued + gap_of(stored[charge.key], charge, now)
         if at - lead > now:
             await asyncio.sleep(at - lead - now)
-            self._ledger.load_cached(turn.lane, turn.keys)
+            self._budgets.load_cached(turn.lane, turn.keys)
 
 
 class PacedTurn:
-    """One request's dealings with the budget and the penalty box."""
+    """Takes a slot for one request, and records how the server responded to it."""
 
     def __init__(
         self,
-        ledger: SharedBudgets,
+        shared: SharedBudgets,
         first_pause: float,
         lane: str,
-        server: list[Charge],
-        own: list[Charge],
-        about: Signal,
+        server_charges: list[Charge],
+        host_charges: list[Charge],
+        signal: Signal,
     ) -> None:
-        self.lane, self._first_pause, self._about = lane, first_pause, about
-        self._ledger, self._clock = ledger, ledger.clock
-        self._charges = server + own
+        self.lane, self._first_pause, self._signal = lane, first_pause, signal
+        self._budgets, self._clock = shared, shared.clock
+        self._charges = server_charges + host_charges
         self.keys = [charge.key for charge in self._charges]
-        self._server_keys = self.keys[: len(server)]
+        self._server_keys = self.keys[: len(server_charges)]
         self.sent_at: float | None = None
         self.reply: ReplyKind | None = None
-        self._calm_at: int | None = None
-        """The ledger's count of amendments, if the server had nothing against it at sending."""
+        self._calm_version: int | None = None
+        """The budgets' version when the request was sent, if no refusal or trial was on record."""
 
     async def wait_for_slot(self) -> None:
-        ledger, idle_until = self._ledger, self._clock() + _LONGEST_IDLE
+        shared, idle_until = self._budgets, self._clock() + _LONGEST_IDLE
         while True:
-            await self._until_free(idle_until)
-            asked_at, amendments = self._clock(), ledger.amendments
-            slot = await ledger.take_slot(self._charges)
+            await self._wait_unbooked(idle_until)
+            requested_at, version = self._clock(), shared.version
+            slot = await shared.take_slot(self._charges)
             if isinstance(slot, Paused):
                 raise PausedError(self.lane, slot.until)
             if isinstance(slot, Wait):
@@ -298,24 +256,27 @@ class PacedTurn:
                 await asyncio.sleep(max(min(early, HORIZON), 0.001))
                 if early > 2 * HORIZON:
                     raise TooEarlyError
-            if self._clock() - asked_at <= _JUST_NOW and ledger.amendments == amendments:
-                ledger.refuse_if_paused(self.lane, stored := slot.budgets)
+            if self._clock() - requested_at <= _JUST_NOW and shared.version == version:
+                shared.raise_if_paused(self.lane, stored := slot.budgets)
             else:
-                stored = ledger.load(self.lane, self.keys)
+                stored = shared.load(self.lane, self.keys)
             if may_send(slot, stored, self._charges, self._clock()):
                 self.sent_at = slot.at
                 if all(budget.penalty.is_calm for budget in stored.values()):
-                    self._calm_at = ledger.amendments
+                    self._calm_version = shared.version
                 return
-            # Forfeited. If it was the trial, let the next request be that.
-            await self._tell(Signal(ReplyKind.NEUTRAL, slot.at))
-            wary_for = min(max(_WARY_GAPS * self._charges[0].gap, 1.0), _LONGEST_WARY)
-            ledger.wary_until = self._clock() + wary_for
+            # The slot was missed. If this was the trial after a pause, the next request takes over.
+            await self._record(Signal(ReplyKind.NEUTRAL, slot.at))
+            duration = min(max(_NO_BOOKING_GAPS * self._charges[0].gap, 1.0), _LONGEST_NO_BOOKING)
+            shared.no_booking_until = self._clock() + duration
 
-    async def _until_free(self, idle_until: float) -> None:
-        """A process that woke late will do so again, so it waits for a slot that needs no sleep."""
-        while 0 < self._ledger.wary_until - self._clock() <= _LONGEST_WARY:
-            stored, now = self._ledger.load_cached(self.lane, self.keys), self._clock()
+    async def _wait_unbooked(self, idle_until: float) -> None:
+        """After a missed slot, waits until a slot is free that can be used at once.
+
+        A process that woke too late for one booked slot is likely to miss the next as well.
+        """
+        while 0 < self._budgets.no_booking_until - self._clock() <= _LONGEST_NO_BOOKING:
+            stored, now = self._budgets.load_cached(self.lane, self.keys), self._clock()
             free = max(free_at(stored[charge.key], charge, now) for charge in self._charges)
             if free <= now:
                 return
@@ -325,46 +286,46 @@ class PacedTurn:
 
     async def on_headers(self, status: int, headers: Mapping[str, str]) -> None:
         now = self._clock()
-        asked = quota(headers, now)
+        limit = quota(headers, now)
         if status == 429 or (status == 503 and "retry-after" in headers):
             wait = retry_after(headers, now)
-            spent = asked.seconds if asked and asked.remaining < 1 else None
-            await self.report(ReplyKind.THROTTLED, f"HTTP {status}", wait or spent)
-        elif asked:
-            await self._slow_down(asked, now)
+            until_reset = limit.seconds if limit and limit.remaining < 1 else None
+            await self.report(ReplyKind.THROTTLED, f"HTTP {status}", wait or until_reset)
+        elif limit:
+            await self._slow_down(limit, now)
 
     async def report(self, reply: ReplyKind, cause: str = "", wait: float | None = None) -> None:
-        """Only the first report counts."""
+        """Updates the penalties with the reply. Only the first report of a turn counts."""
         if self.reply or (self.sent_at is None and reply is not ReplyKind.REFUSED):
             return
         self.reply = reply
         if (
             reply in (ReplyKind.SERVED, ReplyKind.NEUTRAL)
-            and self._calm_at == self._ledger.amendments
+            and self._calm_version == self._budgets.version
         ):
             return  # There is no trial to end and no run of refusals to break.
         sent_at = self._clock() if self.sent_at is None else self.sent_at
         try:
-            await self._tell(
-                replace(self._about, reply=reply, sent_at=sent_at, cause=cause, retry_after=wait)
+            await self._record(
+                replace(self._signal, reply=reply, sent_at=sent_at, cause=cause, retry_after=wait)
             )
         except StorageError:
-            self.reply = None  # It may be told again once the database is back.
+            self.reply = None  # The report can be repeated once the database is back.
             raise
 
-    async def _tell(self, signal: Signal) -> None:
+    async def _record(self, signal: Signal) -> None:
         now, first_pause = self._clock(), self._first_pause
-        await self._amend(
+        await self._update_budgets(
             lambda budget: replace(
                 budget, penalty=after_reply(budget.penalty, signal, now, first_pause)
             )
         )
 
-    async def _slow_down(self, asked: Quota, now: float) -> None:
-        until, gap = now + asked.seconds, min(asked.gap, _LONGEST_ASKED_GAP)
-        if asked.remaining < 1:
-            # A pause, so that slots already taken are given up. It is no refusal, so no strike.
-            await self._amend(
+    async def _slow_down(self, limit: Quota, now: float) -> None:
+        until, gap = now + limit.seconds, min(limit.gap, _LONGEST_REQUESTED_GAP)
+        if limit.remaining < 1:
+            # A pause cancels the slots already taken. This is not a refusal, so it adds no strike.
+            await self._update_budgets(
                 lambda budget: replace(
                     budget,
                     penalty=replace(
@@ -375,7 +336,7 @@ class PacedTurn:
                 )
             )
         elif gap > self._charges[0].gap:
-            await self._amend(
+            await self._update_budgets(
                 lambda budget: replace(
                     budget,
                     next_at=max(budget.next_at, budget.slot_at + gap),
@@ -384,5 +345,5 @@ class PacedTurn:
                 )
             )
 
-    async def _amend(self, change: Callable[[Budget], Budget]) -> None:
-        await self._ledger.update(self.lane, self._server_keys, change)
+    async def _update_budgets(self, change: Callable[[Budget], Budget]) -> None:
+        await self._budgets.update(self.lane, self._server_keys, change)

@@ -1,4 +1,8 @@
-"""A process that was frozen wakes to timeouts and dropped connections. Servers are not to blame."""
+"""Wraps the network so that trouble on our side neither blames a server nor loses its refusal.
+
+A process that was frozen wakes to timeouts and dropped connections, which `retry_after_freeze`
+retries. A pause that a server asks for during a database outage is saved later by `RefusalKeeper`.
+"""
 
 import asyncio
 import logging
@@ -14,23 +18,27 @@ from stillopen.model.http import Response
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 _TICK = 0.5
+# A longer gap between two ticks means that the process was frozen.
 _FREEZE = 3.0
+_RETRY_EVERY = 0.2
 
 
 @contextmanager
 def retry_after_freeze(network: Network) -> Iterator[Network]:
-    forgiving = _Forgiving(network)
+    tolerant = _FreezeTolerant(network)
     try:
-        yield replace(network, resolver=forgiving, transport=forgiving)
+        yield replace(network, resolver=tolerant, transport=tolerant)
     finally:
-        forgiving.timer.cancel()
+        tolerant.timer.cancel()
 
 
-class _Forgiving:
+class _FreezeTolerant:
     def __init__(self, network: Network) -> None:
         self._network = network
-        # The wall clock, which alone goes on while a machine is suspended.
+        # Only the wall clock keeps running while a machine is suspended.
         self._ticked_at, self._freezes = time.time(), 0
         self._tick()
 
@@ -50,7 +58,7 @@ class _Forgiving:
         except NetworkError:
             if self._count_freezes() == before:
                 raise
-        # The gate counts this against nobody, and tries once more.
+        # The gate retries a stale connection once, and does not count it as a refusal.
         detail = f"this process stood still during a request to {outgoing.url.host}"
         raise NetworkError("stale_connection", detail, str(outgoing.url))
 
@@ -65,16 +73,11 @@ class _Forgiving:
         return self._freezes
 
 
-# Keeps what a server asked of us from being lost while the database is away.
-
-T = TypeVar("T")
-
-
-_RETRY_EVERY = 0.2
-
-
 class RefusalKeeper:
-    """A transport on which a request, once sent, is heard out even if its shift is stopped."""
+    """A transport that reads the response to a sent request even if its shift is cancelled.
+
+    If the database is down when the headers arrive, it keeps trying to record them.
+    """
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
@@ -94,21 +97,21 @@ class RefusalKeeper:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def send(self, outgoing: Outgoing, turn: Turn) -> Response:
-        kept = _KeptTurn(turn, self._unsaved)
-        exchange = _start(self._transport.send(outgoing, kept), self._exchanges)
+        retrying = _RetryingTurn(turn, self._unsaved)
+        exchange = _start_task(self._transport.send(outgoing, retrying), self._exchanges)
         try:
             return await asyncio.shield(exchange)
         finally:
-            if not kept.is_sent:
+            if not retrying.is_sent:
                 exchange.cancel()
 
     async def saved(self) -> None:
-        """Returns once all that was heard so far is in the database."""
+        """Returns once every response so far is recorded in the database."""
         while self._unsaved:
             await asyncio.wait(self._unsaved)
 
 
-class _KeptTurn:
+class _RetryingTurn:
     def __init__(self, turn: Turn, unsaved: set[asyncio.Task[None]]) -> None:
         self._turn, self._unsaved = turn, unsaved
         self.is_sent = False
@@ -121,10 +124,10 @@ class _KeptTurn:
         try:
             await self._turn.on_headers(status, headers)
         except UnavailableError:
-            _start(self._repeat(status, headers), self._unsaved)
+            _start_task(self._retry_on_headers(status, headers), self._unsaved)
             raise
 
-    async def _repeat(self, status: int, headers: Mapping[str, str]) -> None:
+    async def _retry_on_headers(self, status: int, headers: Mapping[str, str]) -> None:
         while True:
             await asyncio.sleep(_RETRY_EVERY)
             try:
@@ -133,10 +136,10 @@ class _KeptTurn:
                 continue
 
 
-def _start(work: Coroutine[Any, Any, T], among: set[asyncio.Task[T]]) -> asyncio.Task[T]:
+def _start_task(work: Coroutine[Any, Any, T], tasks: set[asyncio.Task[T]]) -> asyncio.Task[T]:
     task = asyncio.create_task(work)
-    among.add(task)
-    task.add_done_callback(among.discard)
-    # Nobody may be left to await it, and asyncio would log its failure as unheard of.
+    tasks.add(task)
+    task.add_done_callback(tasks.discard)
+    # The task may never be awaited. Retrieving its exception stops asyncio from logging it.
     task.add_done_callback(lambda _: task.cancelled() or task.exception())
     return task

@@ -13,6 +13,7 @@ from stillopen.store import hosts
 from stillopen.store.database import Database
 
 FRESH_FOR = DAY
+# An older copy is used for this long when a new one cannot be fetched.
 _USABLE_FOR = 30 * DAY
 
 Download = Callable[[], Awaitable[Response]]
@@ -21,10 +22,10 @@ Download = Callable[[], Awaitable[Response]]
 class RobotsCache:
     def __init__(self, db: Database, clock: Clock, retry_after: float) -> None:
         self._db, self._clock, self._retry_after = db, clock, retry_after
-        self._known: Cache[str, Robots | Observation] = Cache(clock)
+        self._cache: Cache[str, Robots | Observation] = Cache(clock)
 
     async def rules(self, origin: str, download: Download) -> Robots:
-        found = await self._known.get(origin, lambda: self._load(origin, download))
+        found = await self._cache.get(origin, lambda: self._load(origin, download))
         if isinstance(found, Observation):
             raise UnreachableError(found)
         return found
@@ -32,13 +33,13 @@ class RobotsCache:
     async def _load(self, origin: str, download: Download) -> tuple[Robots | Observation, float]:
         copy = self._db.read_on_loop(hosts.load_robots, origin)
         if copy is None or not 0 <= self._clock() - copy.fetched_at < FRESH_FOR:
-            answer = await _rules_or_failure(download)
-            if isinstance(answer, Observation):
-                # After a 429 the lane's pause does the waiting, and its end is the time to retry.
-                life = 0.0 if answer.outcome is Outcome.BLOCKED else self._retry_after
+            result = await _rules_or_failure(download)
+            if isinstance(result, Observation):
+                # A 429 is not cached: it pauses the lane, and we retry when the pause ends.
+                ttl = 0.0 if result.outcome is Outcome.BLOCKED else self._retry_after
                 usable = copy is not None and self._clock() - copy.fetched_at < _USABLE_FOR
-                return parse_rules(copy.rules) if copy and usable else answer, life
-            copy = hosts.RobotsCopy(answer, self._clock())
+                return parse_rules(copy.rules) if copy and usable else result, ttl
+            copy = hosts.RobotsCopy(result, self._clock())
             await self._db.write_on_loop(hosts.save_robots, origin, copy)
         return parse_rules(copy.rules), copy.fetched_at + FRESH_FOR - self._clock()
 
@@ -47,7 +48,8 @@ async def _rules_or_failure(download: Download) -> str | Observation:
     try:
         response = await download()
     except UnreachableError as error:
-        # The host itself was resolved before this, so the missing name is a redirect's.
+        # The host itself resolved earlier, so an unknown host is the target of a redirect.
+        # A robots.txt that redirects nowhere counts as absent, which allows everything.
         if isinstance(error, NetworkError) and error.rule in ("no_such_host", "redirect_loop"):
             return ""
         return replace(error.observation, detail=f"robots.txt: {error}")

@@ -1,4 +1,4 @@
-"""Counts requests in memory, so that counting costs no write for each one."""
+"""Counts requests in memory and saves the counts in batches, to avoid a write for each request."""
 
 from collections import defaultdict
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""One HTTP exchange over a real socket. Library exceptions stop here."""
+"""Sends one HTTP request over a real socket, and turns aiohttp's exceptions into ours."""
 
 import asyncio
 import ssl
@@ -37,7 +37,7 @@ class HttpTransport:
         route: Route = lambda address, port: (address, port),
         timeout: float = REQUEST_TIMEOUT,
     ) -> None:
-        """`route` says where an address and port really are; the simulated web remaps them."""
+        """`route` maps an address and port to those to connect to. The simulated web uses it."""
         self._tls = tls or ssl.create_default_context()
         self._route = route
         self._timeout = timeout
@@ -71,22 +71,28 @@ class HttpTransport:
             raise NetworkError(rule, f"{host} did not {what} in time", url) from None
         except aiohttp.ClientSSLError as error:
             cause = error.__cause__
-            why = getattr(cause, "verify_message", None) or getattr(cause, "reason", None) or cause
-            raise NetworkError("tls", f"TLS with {host} failed: {why}", url) from None
+            reason = (
+                getattr(cause, "verify_message", None) or getattr(cause, "reason", None) or cause
+            )
+            raise NetworkError("tls", f"TLS with {host} failed: {reason}", url) from None
         except aiohttp.ClientConnectorError as error:
-            why = error.os_error.strerror or type(error.os_error).__name__
-            raise NetworkError("no_connection", f"cannot connect to {host}: {why}", url) from None
+            reason = error.os_error.strerror or type(error.os_error).__name__
+            raise NetworkError(
+                "no_connection", f"cannot connect to {host}: {reason}", url
+            ) from None
         except _DroppedError:
             rule = "stale_connection" if attempt.reused else "dropped"
             raise NetworkError(rule, f"{host} dropped the connection", url) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
-            why = " ".join(str(getattr(error, "message", error)).split())[:120]
-            raise NetworkError("bad_answer", f"{host} sent a broken answer: {why}", url) from None
+            reason = " ".join(str(getattr(error, "message", error)).split())[:120]
+            raise NetworkError(
+                "bad_answer", f"{host} sent a broken answer: {reason}", url
+            ) from None
 
     async def _exchange(self, outgoing: Outgoing, attempt: _Attempt) -> Response:
         url = outgoing.url
         address, port = self._route(outgoing.address, url.port or 0)
-        # Connecting by address means that the one which was checked is the one which is used.
+        # Connect by IP address, so that a second DNS lookup cannot bypass the address guard.
         async with self._session.request(
             "GET" if outgoing.body is None else "POST",
             _at_address(url, address, port),
@@ -95,15 +101,15 @@ class HttpTransport:
             server_hostname=url.raw_host if url.scheme == "https" else None,
             allow_redirects=False,
             trace_request_ctx={"attempt": attempt},
-        ) as answer:
+        ) as response:
             headers: dict[str, str] = {}
-            for name, value in answer.headers.items():
+            for name, value in response.headers.items():
                 lower = name.lower()
                 headers[lower] = f"{headers[lower]}, {value}" if lower in headers else value
-            await attempt.turn.on_headers(answer.status, headers)
-            moved = answer.status in REDIRECT_STATUSES
-            body = b"" if moved else await _read_body(answer, outgoing)
-            return Response(str(url), answer.status, headers, body)
+            await attempt.turn.on_headers(response.status, headers)
+            is_redirect = response.status in REDIRECT_STATUSES
+            body = b"" if is_redirect else await _read_body(response, outgoing)
+            return Response(str(url), response.status, headers, body)
 
 
 def _at_address(url: URL, address: str, port: int) -> URL:
@@ -124,7 +130,7 @@ class _DroppedError(Exception):
 async def _never_resend(
     request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
 ) -> aiohttp.ClientResponse:
-    # aiohttp answers these errors by silently sending the request again.
+    # On these errors aiohttp would silently resend the request, outside the budget.
     try:
         return await handler(request)
     except aiohttp.ClientConnectorError:
@@ -145,7 +151,7 @@ async def _wait_for_turn(_: aiohttp.ClientSession, context: SimpleNamespace, __:
     """Despite the signal's name, it comes after TLS and just before the first byte is written."""
     attempt: _Attempt = context.trace_request_ctx["attempt"]
     loop = asyncio.get_running_loop()
-    # Time spent waiting for our own budget is not the server's.
+    # Time spent waiting for our own budget does not count towards the timeout.
     time_left = (attempt.deadline.when() or 0) - loop.time()
     attempt.deadline.reschedule(None)
     await attempt.turn.wait_for_slot()
@@ -153,15 +159,15 @@ async def _wait_for_turn(_: aiohttp.ClientSession, context: SimpleNamespace, __:
     attempt.sent = True
 
 
-async def _read_body(answer: aiohttp.ClientResponse, outgoing: Outgoing) -> bytes:
-    # Counted after decompression and piece by piece, so that a bomb never fills memory.
-    pieces, size = [], 0
-    while piece := await answer.content.read(65536):
-        pieces.append(piece)
-        size += len(piece)
+async def _read_body(response: aiohttp.ClientResponse, outgoing: Outgoing) -> bytes:
+    # The size is checked after decompressing each chunk, so a zip bomb cannot fill memory.
+    chunks, size = [], 0
+    while chunk := await response.content.read(65536):
+        chunks.append(chunk)
+        size += len(chunk)
         if size > outgoing.max_bytes:
             if outgoing.truncate:
-                return b"".join(pieces)[: outgoing.max_bytes]
+                return b"".join(chunks)[: outgoing.max_bytes]
             detail = f"the answer is over the limit of {outgoing.max_bytes / 1e6:g} MB"
-            raise NetworkError("too_large", detail, str(outgoing.url), answer.status)
-    return b"".join(pieces)
+            raise NetworkError("too_large", detail, str(outgoing.url), response.status)
+    return b"".join(chunks)

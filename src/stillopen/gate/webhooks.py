@@ -1,4 +1,4 @@
-"""Posts to the operator's own endpoints: no robots.txt and no lane, but the same address guard."""
+"""Posts to the operator's webhooks. The address guard applies, but robots.txt and lanes do not."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,21 +13,21 @@ from stillopen.model.times import Clock
 from stillopen.model.webhooks import DeliveryResult
 from stillopen.settings import Settings
 
-# The body means nothing to us. Reading a short one keeps the connection open for the next post.
-_MAX_ANSWER_BYTES = 65536
+# The body is ignored, but reading a short one keeps the connection open for reuse.
+_MAX_RESPONSE_BYTES = 65536
 
 
 @dataclass(slots=True)
-class _Unpaced:
+class _UnpacedTurn:
     clock: Clock
-    answer: DeliveryResult | None = None
+    result: DeliveryResult | None = None
 
     async def wait_for_slot(self) -> None:
         pass
 
     async def on_headers(self, status: int, headers: Mapping[str, str]) -> None:
         note = "; redirects are not followed" if status in REDIRECT_STATUSES else ""
-        self.answer = DeliveryResult(
+        self.result = DeliveryResult(
             status, f"HTTP {status}{note}", retry_after(headers, self.clock())
         )
 
@@ -36,10 +36,10 @@ async def post(
     network: Network, settings: Settings, url: URL, headers: Mapping[str, str], body: bytes
 ) -> DeliveryResult:
     headers = {**headers, "Content-Type": "application/json", "User-Agent": settings.user_agent}
-    turn = _Unpaced(network.clock)
+    turn = _UnpacedTurn(network.clock)
 
     async def send_to(address: str) -> Response:
-        outgoing = Outgoing(url, address, headers, body, _MAX_ANSWER_BYTES, truncate=True)
+        outgoing = Outgoing(url, address, headers, body, _MAX_RESPONSE_BYTES, truncate=True)
         return await network.transport.send(outgoing, turn)
 
     try:
@@ -47,6 +47,6 @@ async def post(
         await try_addresses(found.addresses, send_to)
     except NetworkError as error:
         # The status alone decides, even if the body then broke off.
-        return turn.answer or DeliveryResult(None, str(error))
-    assert turn.answer is not None
-    return turn.answer
+        return turn.result or DeliveryResult(None, str(error))
+    assert turn.result is not None
+    return turn.result

@@ -1,1 +1,1 @@
-"""Jobs, observations, closing rules, lanes and penalties. No I/O."""
+"""The domain types and the rules about them, as pure functions with no I/O."""

@@ -1,4 +1,4 @@
-"""Which addresses the gate may connect to."""
+"""The address guard: we connect only to public IP addresses, and to networks that are allowed."""
 
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
@@ -6,7 +6,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 IPNetwork = IPv4Network | IPv6Network
 
 _NAT64 = ip_network("64:ff9b::/96")
-# Not public, though some versions of `ipaddress` say that they are.
+# These ranges are not public, though some versions of `ipaddress` say that they are.
 _SPECIAL = tuple(map(ip_network, ("192.0.0.0/24", "192.88.99.0/24", "3fff::/20")))
 _GLOBAL_UNICAST = ip_network("2000::/3")
 
@@ -22,7 +22,7 @@ def may_connect(address: str, allowed: Iterable[IPNetwork] = ()) -> bool:
 
 
 def _unwrapped(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
-    """An IPv6 address that carries an IPv4 one is as public as what it carries."""
+    """Returns the IPv4 address embedded in an IPv6 one, since that is where traffic ends up."""
     if isinstance(address, IPv4Address):
         return address
     if address in _NAT64:

@@ -12,20 +12,25 @@ from stillopen.model.vendors import PUBLISHED_LIMITS
 
 HORIZON = 1.0
 """How far ahead a slot may be taken. A dead worker wastes no more than this."""
-_LEAST_GRACE = 0.005
-_EASING = 0.02
-"""Off the slowdown with each slot, so half rate is back to full after 50 requests."""
-# Short enough that a worker killed during the trial does not hold up the takeover.
+_MIN_GRACE = 0.005
+_RECOVERY_STEP = 0.02
+"""Each slot takes this off the slowdown, so half rate is back to full after 50 requests."""
+# The trial is the one request sent after a pause. Its lease is short, so that a worker that is
+# killed during the trial does not hold up the worker that takes over.
 _TRIAL_LEASE = 20.0
 _TRIAL_POLL = 0.25
 
 
 @dataclass(frozen=True, slots=True)
 class Budget:
+    """The stored pacing state of one lane, endpoint or host."""
+
     slot_at: float = 0.0
+    """The time of the last slot that was taken."""
     next_at: float = 0.0
+    """The earliest time of the next slot."""
     asked_gap: float = 0.0
-    """From RateLimit headers, which only ever slow us."""
+    """The gap that the server's RateLimit headers ask for. It can only slow us down."""
     asked_until: float = 0.0
     requests: int = 0
     penalty: Penalty = field(default_factory=Penalty)
@@ -33,16 +38,16 @@ class Budget:
 
 @dataclass(frozen=True, slots=True)
 class Charge:
-    """One of the budgets that a request pays: its lane first, then its endpoint or host."""
+    """One budget that a request counts against. In a list of charges, the lane's comes first."""
 
     key: str
     gap: float
     credit: float = 0.0
-    """Seconds of unused budget that may be made up for. Only a vendor's own quota has any."""
+    """Seconds of unused budget that may be spent in a burst. Only published quotas allow any."""
 
 
 def quota_charge(key: str, requests: int, seconds: float) -> Charge:
-    """A burst of two fifths of the quota, and the rest spread over its window, never passes it."""
+    """Allows a burst of two fifths of a quota, and spreads the rest so as never to exceed it."""
     burst = requests * 2 // 5
     gap = seconds / (requests - burst - 1)
     return Charge(key, gap, burst * gap)
@@ -51,7 +56,7 @@ def quota_charge(key: str, requests: int, seconds: float) -> Charge:
 def usable_rate(
     rate: float, in_flight: int, latency: float, crawl_delay: float, host: str | None
 ) -> float:
-    """What a lane can really send. A host's own limits bind it only if that is its one host."""
+    """The requests a second that a lane can achieve. Pass `host` only if it has just one host."""
     quota = quota_charge("", *PUBLISHED_LIMITS[host]).gap if host in PUBLISHED_LIMITS else 0.0
     return 1 / max(1 / rate, latency / in_flight, crawl_delay, quota)
 
@@ -78,6 +83,7 @@ def pause_of(budgets: Mapping[str, Budget], now: float) -> Paused | None:
 
 
 def free_at(budget: Budget, charge: Charge, now: float) -> float:
+    """The earliest time at which this budget may have a slot."""
     if budget.slot_at > now + 2 * HORIZON:
         # No slot is taken that far ahead, so the clock was set back. That must not stall us.
         return now + HORIZON
@@ -87,13 +93,14 @@ def free_at(budget: Budget, charge: Charge, now: float) -> float:
 
 
 def gap_of(budget: Budget, charge: Charge, now: float) -> float:
-    asked = budget.asked_gap if now < budget.asked_until else 0.0
-    return max(charge.gap * budget.penalty.slowdown, asked)
+    requested = budget.asked_gap if now < budget.asked_until else 0.0
+    return max(charge.gap * budget.penalty.slowdown, requested)
 
 
 def reserve(
     budgets: Mapping[str, Budget], charges: Sequence[Charge], now: float
 ) -> Slot | Wait | Paused:
+    """Takes the first slot that is free in every budget, or says how long to wait."""
     if paused := pause_of(budgets, now):
         return paused
     lane = charges[0]
@@ -102,15 +109,15 @@ def reserve(
     latest = min(now + HORIZON, free_at(budgets[lane.key], lane, now) + lane.gap)
     if at > latest:
         return Wait(now + max(at - latest, 0.001))
-    return Slot(at, {charge.key: _paid(budgets[charge.key], charge, at) for charge in charges})
+    return Slot(at, {charge.key: _charged(budgets[charge.key], charge, at) for charge in charges})
 
 
-def _paid(budget: Budget, charge: Charge, at: float) -> Budget:
+def _charged(budget: Budget, charge: Charge, at: float) -> Budget:
     penalty = budget.penalty
     if penalty.on_trial:
         penalty = replace(penalty, trial_taken_until=at + _TRIAL_LEASE)
     elif penalty.slowdown > 1:
-        penalty = replace(penalty, slowdown=max(1.0, penalty.slowdown - _EASING))
+        penalty = replace(penalty, slowdown=max(1.0, penalty.slowdown - _RECOVERY_STEP))
     next_at = (max(at, budget.next_at) if charge.credit else at) + gap_of(budget, charge, at)
     return Budget(at, next_at, budget.asked_gap, budget.asked_until, budget.requests + 1, penalty)
 
@@ -121,7 +128,7 @@ def may_send(
     """Whether a slot is still good, given the budgets as they stand just before sending."""
     for charge in charges:
         budget = budgets[charge.key]
-        # A pause began after the slot was taken, and the trial that follows is not ours.
+        # A pause began after the slot was taken, which cancels the slot.
         if budget.penalty.paused_until > slot.budgets[charge.key].penalty.paused_until:
             return False
-    return now - slot.at <= max(charges[0].gap / 2, _LEAST_GRACE)
+    return now - slot.at <= max(charges[0].gap / 2, _MIN_GRACE)

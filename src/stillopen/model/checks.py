@@ -1,4 +1,4 @@
-"""Job URLs that the user already has, and what one look at each found."""
+"""The input and the result of checking a job URL on demand."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -15,26 +15,34 @@ class JobLink:
     title: str | None = None
     """Helps to tell this job from another at the same address."""
     id: str | None = None
-    """The caller's own, handed back untouched."""
+    """The caller's own id, which is copied to the result."""
 
 
 @dataclass(frozen=True, slots=True)
 class CheckResult:
     url: str
-    """As given."""
+    """The URL exactly as it was given."""
     verdict: Verdict
     outcome: OutcomeName
-    """The verdict, with `unknown` told apart."""
+    """Like the verdict, but with `unknown` split into `blocked`, `error` and `unclear`."""
     reason: str
-    """In plain words, quoting whatever decided."""
+    """An explanation for a person, which quotes the evidence."""
     rule: str
     """A short, stable name for the reason."""
     status: int | None = None
-    """The HTTP status, if an answer came."""
+    """The HTTP status, if there was a response."""
     id: str | None = None
 
 
-def result_of(link: JobLink, seen: Observation) -> CheckResult:
-    outcome: OutcomeName = seen.outcome.value
+def result_of(link: JobLink, observation: Observation) -> CheckResult:
+    outcome: OutcomeName = observation.outcome.value
     verdict: Verdict = outcome if outcome in ("open", "gone") else "unknown"
-    return CheckResult(link.url, verdict, outcome, seen.detail, seen.rule, seen.status, link.id)
+    return CheckResult(
+        link.url,
+        verdict,
+        outcome,
+        observation.detail,
+        observation.rule,
+        observation.status,
+        link.id,
+    )

@@ -15,22 +15,25 @@ class JobSummary(NamedTuple):
 
 
 def find_twins(on_site: Sequence[JobSummary], on_board: Sequence[JobSummary]) -> dict[int, int]:
-    """By address, or else by title wherever the cities do not differ."""
+    """Maps the ids of the site's jobs to those of their twins on the board.
+
+    Jobs match by URL, or else by title unless they name different cities.
+    """
     by_url = {url: job.id for job in on_board for url in (job.url, job.apply_url)}
     by_title = defaultdict(list)
     for job in on_board:
-        by_title[_plain(job.title)].append(job)
+        by_title[_normalise(job.title)].append(job)
     twins = {}
     for job in on_site:
-        namesakes = (
+        same_title = (
             other.id
-            for other in by_title[_plain(job.title)]
-            if not (job.city and other.city) or _plain(job.city) == _plain(other.city)
+            for other in by_title[_normalise(job.title)]
+            if not (job.city and other.city) or _normalise(job.city) == _normalise(other.city)
         )
-        if twin := by_url.get(job.url) or by_url.get(job.apply_url) or next(namesakes, None):
+        if twin := by_url.get(job.url) or by_url.get(job.apply_url) or next(same_title, None):
             twins[job.id] = twin
     return twins
 
 
-def _plain(text: str) -> str:
+def _normalise(text: str) -> str:
     return " ".join(re.findall(r"[\w+#]+", text.casefold()))

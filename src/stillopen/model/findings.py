@@ -1,4 +1,4 @@
-"""What a review has to say."""
+"""The result of a review: the problems that it found, each with advice."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -41,7 +41,7 @@ class Review:
     id: int
     at: float
     findings: tuple[Finding, ...]
-    """The serious ones first."""
+    """The serious findings come first."""
 
     @property
     def serious(self) -> bool:

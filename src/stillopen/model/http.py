@@ -1,4 +1,4 @@
-"""What passes between a source and the gate."""
+"""The requests, responses and errors that pass between a source and the gate."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 @dataclass(frozen=True, slots=True)
 class Response:
     url: str
-    """Where the answer came from, after any redirects."""
+    """The final URL, after any redirects."""
     status: int
     headers: Mapping[str, str] = field(default_factory=dict)
     """Names are lower case."""
@@ -23,7 +23,7 @@ class Response:
     from_cache: bool = False
     """The gate answered without sending a request, as it does for robots.txt."""
     vendor: str | None = None
-    """Whose server answered, where DNS shows it."""
+    """The vendor whose server responded, if known."""
 
     @property
     def requested_url(self) -> str:
@@ -33,22 +33,22 @@ class Response:
 @dataclass(frozen=True, slots=True)
 class Request:
     url: str
-    """Absolute, and already percent-encoded."""
+    """An absolute URL that is already percent-encoded."""
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | None = None
-    """Sent as a POST when given."""
+    """A request with a body is sent as a POST."""
     max_bytes: int = MAX_PAGE_BYTES
     follow: Callable[[str], bool] | None = None
-    """Whether to follow a redirect to this URL; if not, the 3xx is the answer. None follows all."""
+    """Decides whether to follow a redirect to a URL, or to return the 3xx. None follows all."""
     is_answer: Callable[[Response], bool] | None = None
-    """Picks out the 403s that are the vendor's way of answering, so that they are no refusal."""
+    """Recognises a 403 that is a normal response at this vendor, and so is not a refusal."""
 
 
 Fetch = Callable[[Request], Awaitable[Response]]
 
 
 class UnreachableError(Exception):
-    """No usable answer came. The observation is `blocked` or `error`, never `gone`."""
+    """There was no usable response. The observation is `blocked` or `error`, never `gone`."""
 
     def __init__(self, observation: Observation) -> None:
         super().__init__(observation.detail)

@@ -1,4 +1,4 @@
-"""A job as its employer published it."""
+"""A job as its employer published it (`Posting`) and as we store it (`Content`)."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ import uuid
 from dataclasses import dataclass
 from enum import StrEnum
 
-# Part of every public job id: changing it would rename every job.
+# Every public job id is derived from this, so changing it would rename every job.
 _ID_NAMESPACE = uuid.UUID("6f1c0a52-3b0e-4d55-9a7e-5d1f0c9b7a21")
 
 
@@ -67,7 +67,7 @@ class Posting:
     location: str | None = None
     """The display text."""
     places: tuple[Place, ...] = ()
-    """The main place first."""
+    """The main place comes first."""
     remote: Remote | None = None
     employment_type: EmploymentType | None = None
     department: str | None = None
@@ -75,13 +75,13 @@ class Posting:
     salary: Salary | None = None
     salary_text: str | None = None
     description_html: str | None = None
-    """Not yet sanitised."""
+    """The employer's HTML, not yet sanitised."""
     posted_at: float | None = None
     """Unix seconds, like every time in the model."""
     updated_at: float | None = None
     expires_at: float | None = None
     partial: bool = False
-    """A list's row, whose detail is to be fetched when the row is new or has changed."""
+    """The listing omits some fields, so a detail is fetched when the job is new or has changed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,32 +93,15 @@ class JobRef:
     url: str
     title: str | None = None
     verdict_only: bool = False
-    """The asker will not use the posting, so a probe need not read it."""
-
-
-def public_id(source: str, board_key: str, external_id: str) -> str:
-    return str(uuid.uuid5(_ID_NAMESPACE, f"{source}\n{board_key}\n{external_id}"))
-
-
-def slugify(text: str) -> str:
-    plain = unicodedata.normalize("NFKD", text.casefold())
-    plain = "".join(char for char in plain if not unicodedata.combining(char))
-    return re.sub(r"[^a-z0-9]+", "-", plain)[:80].strip("-")
-
-
-def job_slug(title: str, job_id: str) -> str:
-    return f"{slugify(title) or 'job'}-{job_id[:8]}"
-
-
-# A job as we store and serve it.
+    """The caller will not use the posting, so a probe need not read it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Content:
-    """Each field is a column of the same name."""
+    """A job as we store and serve it. Each field is a column of the same name."""
 
     digest: str
-    """Of the posting that this was made from, so that an unchanged one is not described again."""
+    """A hash of the posting that this was made from. An unchanged one is not processed again."""
     handle: str
     title: str
     url: str
@@ -152,13 +135,12 @@ class Content:
     description_length: int
     description: str | None
     description_html: str | None
-    """Sanitised."""
-
-
-# Which list a job is on, and the event that each move between lists emits.
+    """The HTML after sanitising."""
 
 
 class Standing(StrEnum):
+    """Which list a job is on."""
+
     LIVE = "live"
     CLOSED = "closed"
     STALE = "stale"
@@ -168,10 +150,26 @@ class Standing(StrEnum):
 
 
 class Change(StrEnum):
+    """The event that is emitted when a job is edited or moves between lists."""
+
     CREATED = "created"
     UPDATED = "updated"
     DELISTED = "delisted"
     WITHDRAWN = "withdrawn"
+
+
+def public_id(source: str, board_key: str, external_id: str) -> str:
+    return str(uuid.uuid5(_ID_NAMESPACE, f"{source}\n{board_key}\n{external_id}"))
+
+
+def slugify(text: str) -> str:
+    plain = unicodedata.normalize("NFKD", text.casefold())
+    plain = "".join(char for char in plain if not unicodedata.combining(char))
+    return re.sub(r"[^a-z0-9]+", "-", plain)[:80].strip("-")
+
+
+def job_slug(title: str, job_id: str) -> str:
+    return f"{slugify(title) or 'job'}-{job_id[:8]}"
 
 
 def change_of(before: Standing | None, after: Standing, edited: bool) -> Change | None:

@@ -1,4 +1,9 @@
-"""Which server a host name really is."""
+"""Works out from DNS which lane and endpoint a host belongs to.
+
+An edge is a CDN or hosting platform whose addresses serve many unrelated customers, who should not
+share a budget. Only those in `EDGES` are known. The customers of any other edge do share a budget,
+which is slow but polite.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,10 +18,24 @@ if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
 
-# Shared edges: CDNs and platforms whose addresses serve strangers side by side.
-#
-# Only this table makes an edge shared. One that is missing has its customers share a budget,
-# which is slow but polite.
+DEFAULT_IN_FLIGHT = 4
+
+
+@dataclass(frozen=True, slots=True)
+class LaneSetting:
+    """The settings of one lane, from its `[lanes.NAME]` table."""
+
+    rate: float | None = None
+    in_flight: int = DEFAULT_IN_FLIGHT
+    hosts: tuple[str, ...] = ()
+    """The hosts to put in this lane, together with their subdomains."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lane:
+    name: str
+    why: str
+    vendor: str | None = None
 
 
 class Edge(NamedTuple):
@@ -72,6 +91,49 @@ _BY_SUFFIX = {
 }
 
 
+def find_lane(
+    chain: Sequence[str], settings: Mapping[str, LaneSetting], hosted_by: str | None = None
+) -> Lane:
+    """`chain` is the host and then its CNAMEs. `hosted_by` is a vendor that DNS may not show."""
+    # The last vendor in the chain is the one that answers, so it names the lane. Going by the
+    # first would put two vendors' servers in one lane when one is a CNAME for the other.
+    vendor_host = next((name for name in reversed(chain) if vendor_of(name)), None)
+    vendor = vendor_of(vendor_host) if vendor_host else hosted_by
+    for name in chain:
+        matches = [
+            (len(domain), lane)
+            for lane, setting in settings.items()
+            for domain in setting.hosts
+            if is_under(name, domain)
+        ]
+        if matches:
+            lane = max(matches)[1]
+            return Lane(lane, f"the setting for lane {lane} covers {name}", vendor)
+    if vendor:
+        why = f"{vendor_host} belongs to" if vendor_host else "its board is hosted by"
+        return Lane(vendor, f"{why} {vendor}", vendor)
+    for position, name in enumerate(chain):
+        if edge := edge_of_name(name):
+            if position == 0:
+                return Lane(name, f"{name} is its own site on {edge[0]}")
+            last = chain[position - 1]
+            return Lane(registrable_domain(last), f"{last} is the last name before {edge[0]}")
+    return Lane(registrable_domain(chain[-1]), f"{chain[-1]} is the name that answers")
+
+
+@lru_cache(maxsize=4096)
+def find_endpoint(chain: tuple[str, ...], address: str) -> str | None:
+    """The endpoint's name, or None if unrelated customers of an edge would share its budget."""
+    edges = [(name, edge[1]) for name in chain if (edge := edge_of_name(name))]
+    if edges:
+        name, per_customer = edges[0]
+        return name if per_customer else None
+    if edge_of_address(address):
+        return None
+    # One machine is usually handed a whole /64.
+    return str(ip_network(f"{address}/64", strict=False)) if ":" in address else address
+
+
 def edge_of_name(host: str) -> tuple[str, bool] | None:
     """The edge that this name is under, and whether the name is one customer's own."""
     return next((_BY_SUFFIX[name] for name in suffixes(host) if name in _BY_SUFFIX), None)
@@ -86,68 +148,6 @@ def edge_of_address(address: str) -> str | None:
 @cache
 def _ranges() -> list[tuple[IPv4Network | IPv6Network, str]]:
     return [(ip_network(text), edge.name) for edge in EDGES for text in edge.ranges.split()]
-
-
-DEFAULT_IN_FLIGHT = 4
-
-
-@dataclass(frozen=True, slots=True)
-class LaneSetting:
-    """The operator's word on one lane."""
-
-    rate: float | None = None
-    in_flight: int = DEFAULT_IN_FLIGHT
-    hosts: tuple[str, ...] = ()
-    """Each also covers its subdomains."""
-
-
-@dataclass(frozen=True, slots=True)
-class Lane:
-    name: str
-    why: str
-    vendor: str | None = None
-
-
-def find_lane(
-    chain: Sequence[str], settings: Mapping[str, LaneSetting], hosted_by: str | None = None
-) -> Lane:
-    """`chain` is the host and then its CNAMEs. `hosted_by` is a vendor that DNS may not show."""
-    # The answering end names the lane. The employer's end would weld two vendors together.
-    at_vendor = next((name for name in reversed(chain) if vendor_of(name)), None)
-    vendor = vendor_of(at_vendor) if at_vendor else hosted_by
-    for name in chain:
-        matches = [
-            (len(domain), lane)
-            for lane, setting in settings.items()
-            for domain in setting.hosts
-            if is_under(name, domain)
-        ]
-        if matches:
-            lane = max(matches)[1]
-            return Lane(lane, f"the setting for lane {lane} covers {name}", vendor)
-    if vendor:
-        why = f"{at_vendor} belongs to" if at_vendor else "its board is hosted by"
-        return Lane(vendor, f"{why} {vendor}", vendor)
-    for position, name in enumerate(chain):
-        if edge := edge_of_name(name):
-            if position == 0:
-                return Lane(name, f"{name} is its own site on {edge[0]}")
-            last = chain[position - 1]
-            return Lane(registrable_domain(last), f"{last} is the last name before {edge[0]}")
-    return Lane(registrable_domain(chain[-1]), f"{chain[-1]} is the name that answers")
-
-
-@lru_cache(maxsize=4096)
-def find_endpoint(chain: tuple[str, ...], address: str) -> str | None:
-    """What a request pays besides its lane. None where it would make strangers share a budget."""
-    edges = [(name, edge[1]) for name in chain if (edge := edge_of_name(name))]
-    if edges:
-        name, per_customer = edges[0]
-        return name if per_customer else None
-    if edge_of_address(address):
-        return None
-    # One machine is usually handed a whole /64.
-    return str(ip_network(f"{address}/64", strict=False)) if ":" in address else address
 
 
 def registrable_domain(host: str) -> str:

@@ -1,4 +1,4 @@
-"""The five answers that a look at a board or a job can give."""
+"""The result of reading a listing or probing a job, and its five possible outcomes."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -13,18 +13,18 @@ class Outcome(StrEnum):
 
     @property
     def is_failure(self) -> bool:
-        """No proper answer came at all, as against one that settles nothing."""
+        """Whether there was no usable response. `unclear` is a response that settles nothing."""
         return self in (Outcome.BLOCKED, Outcome.ERROR)
 
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    """One answer, and why we read it that way."""
+    """An outcome, with the rule and the evidence that led to it."""
 
     outcome: Outcome
     rule: str
     """A short, stable name such as `http_404`, from a bounded set."""
     detail: str
-    """Plain words for a person, quoting whatever decided."""
+    """An explanation for a person, which quotes the evidence."""
     url: str = ""
     status: int | None = None

@@ -1,8 +1,8 @@
-"""The penalty box: what a server's answers do to its lane.
+"""How a server's responses pause its lane, and how the lane recovers.
 
 running --429, 503 with Retry-After, a run of refusals--> paused
 paused --time passes--> on trial: one request at a time
-on trial --a proper answer--> half rate, easing back to full
+on trial --a normal response--> half rate, easing back to full
 on trial --a new refusal--> paused, for twice as long
 """
 
@@ -12,7 +12,8 @@ from enum import Enum, auto
 from stillopen.model.times import DAY, MINUTE
 
 LONGEST_PAUSE = DAY
-_FORGIVEN_AFTER = 30 * MINUTE
+_STRIKES_EXPIRE_AFTER = 30 * MINUTE
+# A run is this many refusals in a row, spread over at least this many boards.
 _RUN_LENGTH = 5
 _RUN_BOARDS = 3
 
@@ -20,7 +21,7 @@ _RUN_BOARDS = 3
 class ReplyKind(Enum):
     SERVED = auto()
     NEUTRAL = auto()
-    """No sign either way, such as a robots.txt served by a vendor that refuses its listings."""
+    """Proves nothing. For example, a vendor that refuses listings may still serve robots.txt."""
     REFUSED = auto()
     """A 403, bot wall, 5xx or timeout: it may be about one tenant only."""
     THROTTLED = auto()
@@ -29,6 +30,8 @@ class ReplyKind(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Signal:
+    """What the reply to one request tells us about its server."""
+
     reply: ReplyKind
     sent_at: float
     board: str = ""
@@ -40,11 +43,14 @@ class Signal:
 @dataclass(frozen=True, slots=True)
 class Penalty:
     strikes: int = 0
+    """The number of recent pauses. Each one doubles the length of the next."""
     paused_until: float = 0.0
     cause: str = ""
     on_trial: bool = False
     trial_taken_until: float = 0.0
+    """When the lease of the trial request that is in flight expires."""
     slowdown: float = 1.0
+    """The factor by which the gap between requests is stretched."""
     refusals: int = 0
     refused_boards: tuple[str, ...] = ()
 
@@ -55,15 +61,16 @@ class Penalty:
 
 def after_reply(penalty: Penalty, signal: Signal, now: float, first_pause: float) -> Penalty:
     if signal.sent_at < penalty.paused_until:
-        # Already in flight when the pause began: no new strike, and no trial either.
+        # The request was in flight when the pause began, so it is neither a strike nor the trial.
         if signal.reply is ReplyKind.THROTTLED and signal.retry_after:
             until = now + min(signal.retry_after, LONGEST_PAUSE)
             if until > penalty.paused_until:
                 return replace(penalty, paused_until=until, on_trial=True, trial_taken_until=0.0)
         return penalty
-    # A tenant that was failing anyway is no fair trial, or a few could keep a lane paused for days.
-    is_unfair = penalty.on_trial and signal.was_failing and signal.reply is ReplyKind.REFUSED
-    if signal.reply is ReplyKind.NEUTRAL or is_unfair:
+    # A refusal from a board that was already failing does not fail the trial. Otherwise a few
+    # broken boards could keep a lane paused for days.
+    is_inconclusive = penalty.on_trial and signal.was_failing and signal.reply is ReplyKind.REFUSED
+    if signal.reply is ReplyKind.NEUTRAL or is_inconclusive:
         return replace(penalty, trial_taken_until=0.0)
     if signal.reply is ReplyKind.SERVED:
         return replace(
@@ -75,8 +82,8 @@ def after_reply(penalty: Penalty, signal: Signal, now: float, first_pause: float
     if signal.reply is ReplyKind.REFUSED and not is_run and not penalty.on_trial:
         return replace(penalty, refusals=penalty.refusals + 1, refused_boards=boards)
 
-    forgiven = not penalty.on_trial and now - penalty.paused_until > _FORGIVEN_AFTER
-    strikes = 0 if forgiven else penalty.strikes
+    strikes_expired = not penalty.on_trial and now - penalty.paused_until > _STRIKES_EXPIRE_AFTER
+    strikes = 0 if strikes_expired else penalty.strikes
     pause = signal.retry_after or first_pause * 2.0 ** min(strikes, 30)
     in_run = signal.reply is ReplyKind.REFUSED and is_run
     return Penalty(
@@ -90,6 +97,7 @@ def after_reply(penalty: Penalty, signal: Signal, now: float, first_pause: float
 
 
 def pace_of(penalty: Penalty, now: float) -> str:
+    """The name of the lane's state, as status reports and metrics show it."""
     if penalty.paused_until > now:
         return "paused"
     if penalty.on_trial:

@@ -1,4 +1,4 @@
-"""What a server's headers ask of us. Malformed fields are ignored."""
+"""Parses the Retry-After and RateLimit headers. Malformed fields are ignored."""
 
 import re
 from collections.abc import Mapping
@@ -28,14 +28,14 @@ class Quota:
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float | None:
-    """Seconds to stay away. None if absent, malformed or not in the future."""
+    """The seconds to wait, or None if the header is absent, malformed or not in the future."""
     text = headers.get("retry-after", "").strip()
     # A repeated header arrives joined by commas.
     numbers = [part.strip() for part in text.split(",")]
     if all(_NUMBER.fullmatch(number) for number in numbers):
-        return _within_reason(max(map(float, numbers)))
+        return _bounded(max(map(float, numbers)))
     until = _http_date(text)
-    return None if until is None else _within_reason(until - _server_time(headers, now))
+    return None if until is None else _bounded(until - _server_time(headers, now))
 
 
 def quota(headers: Mapping[str, str], now: float) -> Quota | None:
@@ -61,7 +61,7 @@ def _quotas(items: list[str], count: str, window: str) -> list[Quota]:
     found = []
     for item in items:
         fields = dict(_PARAMETER.findall(item.lower()))
-        if count in fields and (seconds := _within_reason(float(fields.get(window, 0)))):
+        if count in fields and (seconds := _bounded(float(fields.get(window, 0)))):
             found.append(Quota(float(fields[count]), seconds))
     return found
 
@@ -71,13 +71,13 @@ def _seconds_to_reset(text: str, headers: Mapping[str, str], now: float) -> floa
     server_now = _server_time(headers, now)
     if not _NUMBER.fullmatch(text):
         at = _http_date(text) or _iso_date(text)
-        return None if at is None else _within_reason(at - server_now)
+        return None if at is None else _bounded(at - server_now)
     value = float(text)
     if value > 1e12:
-        return _within_reason(value / 1000 - server_now)
+        return _bounded(value / 1000 - server_now)
     if value > 1e9:
-        return _within_reason(value - server_now)
-    return _within_reason(value / 1000 if value > LONGEST_PAUSE else value)
+        return _bounded(value - server_now)
+    return _bounded(value / 1000 if value > LONGEST_PAUSE else value)
 
 
 def _server_time(headers: Mapping[str, str], now: float) -> float:
@@ -100,5 +100,5 @@ def _iso_date(text: str) -> float | None:
         return None
 
 
-def _within_reason(seconds: float) -> float | None:
+def _bounded(seconds: float) -> float | None:
     return min(seconds, LONGEST_PAUSE) if seconds > 0 else None

@@ -1,4 +1,8 @@
-"""robots.txt by RFC 9309: Protego, behind a filter that mends how it groups and matches agents."""
+"""Parses robots.txt by RFC 9309.
+
+Protego matches the paths. We pick out the lines that apply to us first, because Protego groups and
+matches user agents differently from the RFC.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -27,9 +31,9 @@ class _Group:
 
 
 def rules_for_us(body: bytes, product: str = PRODUCT) -> str:
-    """Only the lines that bind us, as a robots.txt of one group."""
+    """Returns only the lines that apply to us, as a robots.txt with one group."""
     if len(body) >= MAX_ROBOTS_BYTES:
-        # Half a line would be a different rule.
+        # Cut at the end of a line, because half a line would be a different rule.
         body = body[: max(body.rfind(end, 0, MAX_ROBOTS_BYTES) for end in (b"\n", b"\r")) + 1]
     groups, sitemaps = [_Group(has_rule=True)], []
     # A delay does not end a group, yet its writer means it only for the agents just above it.
@@ -64,15 +68,15 @@ class Robots:
     def __init__(self, rules: str) -> None:
         self.rules = rules
         self._parsed = Protego.parse(rules)
-        self._is_open = re.search(r"(?im)^disallow: *\S", rules) is None
+        self._allows_all = re.search(r"(?im)^disallow: *\S", rules) is None
         self.crawl_delay = min(self._parsed.crawl_delay(PRODUCT) or 0.0, _LONGEST_CRAWL_DELAY)
         self.sitemaps = tuple(self._parsed.sitemaps)
 
     def allows(self, url: str) -> bool:
-        return self._is_open or self._parsed.can_fetch(url, PRODUCT)
+        return self._allows_all or self._parsed.can_fetch(url, PRODUCT)
 
 
 @lru_cache(maxsize=256)
 def parse_rules(rules: str) -> Robots:
-    """A vendor's tenants mostly share one text."""
+    """Parses the output of `rules_for_us`. Cached, since a vendor's tenants mostly share one."""
     return Robots(rules)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from stillopen.model.errors import BadInputError
 
 Clock = Callable[[], float]
-"""Unix seconds. Passed in, so that the real checker also runs on virtual time."""
+"""Returns Unix seconds. It is passed in, so that the real checker can run on virtual time."""
 
 MINUTE = 60.0
 HOUR = 60 * MINUTE
@@ -18,27 +18,27 @@ _PART = r"(\d{1,9}(?:\.\d+)?|\.\d+)\s*(ms|[smhd])\s*"
 
 
 def parse_duration(text: str) -> float:
-    typed = text.strip().lower()
-    if typed == "0":
+    cleaned = text.strip().lower()
+    if cleaned == "0":
         return 0.0
-    if not re.fullmatch(f"(?:{_PART})+", typed):
+    if not re.fullmatch(f"(?:{_PART})+", cleaned):
         raise BadInputError(f"{text!r} is not a duration; write it like 0.5s, 30m, 18h or 7d")
-    return sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, typed))
+    return sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, cleaned))
 
 
 def format_duration(seconds: float) -> str:
-    for unit, least in (("d", 4 * DAY), ("h", 2 * HOUR), ("m", 2 * MINUTE)):
-        if seconds >= least:
+    for unit, threshold in (("d", 4 * DAY), ("h", 2 * HOUR), ("m", 2 * MINUTE)):
+        if seconds >= threshold:
             return f"{round(seconds / _UNITS[unit], 1):g}{unit}"
     return f"{round(seconds, 1 if seconds < 10 else 0):g}s"
 
 
 def parse_time(text: str) -> float:
-    """RFC 3339 or a bare date. Without a zone it is UTC."""
+    """Parses an RFC 3339 time or a bare date. A time without a zone is taken as UTC."""
     # A "+" that was not escaped in a query string arrives as a space.
-    typed = re.sub(r"(?<=\d:\d\d)(\.\d+)? (\d\d:?\d\d)$", r"\1+\2", text.strip().upper())
+    cleaned = re.sub(r"(?<=\d:\d\d)(\.\d+)? (\d\d:?\d\d)$", r"\1+\2", text.strip().upper())
     try:
-        moment = datetime.fromisoformat(typed)
+        moment = datetime.fromisoformat(cleaned)
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     except (ValueError, OverflowError):
         raise BadInputError(

@@ -8,12 +8,17 @@ from stillopen.model.times import MINUTE
 from stillopen.model.vendors import VENDORS
 
 PERIOD = 10 * MINUTE
+"""Requests are counted in periods of this length."""
+OTHER = "other"
+"""The metrics label of all the lanes that have none of their own."""
+MOST_CONFIGURED = 100
+"""How many of the lanes in the settings get a label of their own."""
 
 
 @dataclass(slots=True)
 class Traffic:
     answered: int = 0
-    """Any proper answer, a 404 or a redirect included."""
+    """Any normal response, including a 404 or a redirect."""
     throttled: int = 0
     """A 429, or a 503 with Retry-After."""
     refused: int = 0
@@ -23,7 +28,7 @@ class Traffic:
     robots: int = 0
     """How many of all those were for robots.txt."""
     seconds: float = 0.0
-    """From sending to the end of the answer, summed."""
+    """The total time from sending each request to the end of its response."""
 
     @property
     def requests(self) -> int:
@@ -37,18 +42,15 @@ def period_of(at: float) -> float:
     return at // PERIOD * PERIOD
 
 
-# The `lane` label of metrics, which has few values however many lanes there are.
-
-OTHER = "other"
-MOST_CONFIGURED = 100
-
-
 class LaneLabels:
-    """Known vendors and the operator's own lanes go by name, and the rest as one."""
+    """Chooses the `lane` label of metrics, which must have few values however many lanes exist.
+
+    Known vendors and the lanes in the settings keep their names. The rest share `OTHER`.
+    """
 
     def __init__(self, configured: Iterable[str] = ()) -> None:
-        own = sorted(set(configured) - VENDORS.keys())
-        self.named = frozenset((*VENDORS, *own[:MOST_CONFIGURED]))
+        custom = sorted(set(configured) - VENDORS.keys())
+        self.named = frozenset((*VENDORS, *custom[:MOST_CONFIGURED]))
 
     def of(self, lane: str) -> str:
         return lane if lane in self.named else OTHER

@@ -1,4 +1,4 @@
-"""URLs as people paste them."""
+"""Parses URLs from people and from servers, and decides which URLs are the same page."""
 
 import hashlib
 import ipaddress
@@ -10,36 +10,47 @@ from yarl import URL
 
 from stillopen.model.errors import BadInputError
 
-
-def suffixes(host: str) -> Iterator[str]:
-    """`a.b.c`, `b.c`, `c`."""
-    while host:
-        yield host
-        host = host.partition(".")[2]
-
-
 MAX_URL_LENGTH = 4096
 _SCHEME = re.compile(r"[a-z][a-z0-9+-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _HOST = re.compile(r"(?:[a-z0-9_-]{1,63}\.)+[a-z][a-z0-9-]{1,62}|localhost")
-# An address that needs no mending, as nearly every request's is.
-_READY = re.compile(r"https?://[a-z0-9.-]+/[\w%/:=&@+,;~.-]*(?:\?[\w%/:=&@+,;~.-]+)?", re.ASCII)
+# Nearly every URL that we request matches this, and can skip the slower normalising.
+_ALREADY_VALID = re.compile(
+    r"https?://[a-z0-9.-]+/[\w%/:=&@+,;~.-]*(?:\?[\w%/:=&@+,;~.-]+)?", re.ASCII
+)
 _WRAPPING = " \t\r\n\u00a0\u200b\ufeff<>\"'"
+
+# These parameters track visitors, so they never make a URL a different job.
+_TRACKING = re.compile(
+    r"(?:utm|mtm|pk|mc|hsa|matomo|piwik)_.*|_+(?:ga|gl|hs\w+)|\w{1,6}clid|[gw]braid|gad_\w+|srsltid"
+    r"|mkt_tok|igshid|trk\w*|tracking_?id|li_fat_id|ref|referr?er|referral|src|source(?:_?type)?"
+    r"|campaign|medium|gh_src|lever-\w+(?:\[\]|%5b%5d)?|iis|iisn|rx_\w+|(?:j|php|asp)?sess(?:ion)?_?id",
+    re.IGNORECASE,
+)
+# `ref=linkedin` says where a visitor came from, but `ref=4711` may be the job.
+_MAY_NAME_A_JOB = re.compile(r"ref=.*\d", re.IGNORECASE)
+_NAMES_A_JOB = re.compile(
+    r"p|ref|id|.*(?:job|jid|req|post|vacan|position|opening|offer|offre|stelle).*", re.IGNORECASE
+)
+_SESSION_IN_PATH = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
+_SPECIFIC_SEGMENT = re.compile(r"\d{3}|\w-\w")
 
 
 def parse_url(text: str) -> URL:
-    """Read a web address, forgiving a missing scheme and stray spaces or quotes around it."""
-    typed = text.strip(_WRAPPING)
-    has_scheme = _SCHEME.match(typed)
-    return _checked(lambda: URL(typed if has_scheme else "https://" + typed.lstrip("/")), typed)
+    """Parses a pasted URL, allowing a missing scheme and stray spaces or quotes around it."""
+    trimmed = text.strip(_WRAPPING)
+    has_scheme = _SCHEME.match(trimmed)
+    return _validated(
+        lambda: URL(trimmed if has_scheme else "https://" + trimmed.lstrip("/")), trimmed
+    )
 
 
 def join_url(reference: str, base: URL | None = None) -> URL:
-    """An address as a server wrote it, with its percent-encoding left alone and no fragment."""
-    # A server that spells an address one way may well redirect every other way back to it.
+    """Resolves a server's URL, keeping its percent-encoding and dropping its fragment."""
+    # Re-encoding could cause a loop, since a server may redirect other spellings to its own.
     plain = reference.strip().partition("#")[0]
 
     def build() -> URL:
-        if base is None and _READY.fullmatch(plain):
+        if base is None and _ALREADY_VALID.fullmatch(plain):
             return URL(plain, encoded=True)
         escaped = quote(plain, safe="%/:?=&@!$'()*+,;[]~|", errors="surrogateescape")
         parts = urlsplit(urljoin(str(base), escaped) if base else escaped)
@@ -47,12 +58,12 @@ def join_url(reference: str, base: URL | None = None) -> URL:
         target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
         return URL(str(origin).rstrip("/") + target, encoded=True)
 
-    return _checked(build, plain)
+    return _validated(build, plain)
 
 
-def _checked(build: Callable[[], URL], typed: str) -> URL:
-    shown = repr(typed if len(typed) <= 80 else typed[:80] + "…")
-    if len(typed) > MAX_URL_LENGTH:
+def _validated(build: Callable[[], URL], trimmed: str) -> URL:
+    shown = repr(trimmed if len(trimmed) <= 80 else trimmed[:80] + "…")
+    if len(trimmed) > MAX_URL_LENGTH:
         raise BadInputError(f"{shown} is longer than {MAX_URL_LENGTH} characters")
     try:
         url = build()
@@ -84,29 +95,19 @@ def is_address(host: str) -> bool:
     return True
 
 
+def suffixes(host: str) -> Iterator[str]:
+    """For `a.b.c`, yields `a.b.c`, `b.c` and `c`."""
+    while host:
+        yield host
+        host = host.partition(".")[2]
+
+
 def is_under(host: str, domain: str) -> bool:
     return host == domain or host.endswith("." + domain)
 
 
-# Which addresses are the same page. Tracking parameters never make a new job.
-
-_TRACKING = re.compile(
-    r"(?:utm|mtm|pk|mc|hsa|matomo|piwik)_.*|_+(?:ga|gl|hs\w+)|\w{1,6}clid|[gw]braid|gad_\w+|srsltid"
-    r"|mkt_tok|igshid|trk\w*|tracking_?id|li_fat_id|ref|referr?er|referral|src|source(?:_?type)?"
-    r"|campaign|medium|gh_src|lever-\w+(?:\[\]|%5b%5d)?|iis|iisn|rx_\w+|(?:j|php|asp)?sess(?:ion)?_?id",
-    re.IGNORECASE,
-)
-# `ref=linkedin` says where a visitor came from, but `ref=4711` may be the job.
-_MAY_NAME_A_JOB = re.compile(r"ref=.*\d", re.IGNORECASE)
-_NAMES_A_JOB = re.compile(
-    r"p|ref|id|.*(?:job|jid|req|post|vacan|position|opening|offer|offre|stelle).*", re.IGNORECASE
-)
-_SESSION_IN_PATH = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
-_SPECIFIC_SEGMENT = re.compile(r"\d{3}|\w-\w")
-
-
 def without_tracking(url: URL) -> URL:
-    """Everything else stays as the server spelt it."""
+    """Removes tracking parameters and session ids, and leaves the rest encoded as it was."""
     path = _SESSION_IN_PATH.sub("", url.raw_path)
     pairs = [pair for pair in url.raw_query_string.split("&") if pair]
     specific = _SPECIFIC_SEGMENT.search(_last_segment(url))
@@ -120,23 +121,24 @@ def without_tracking(url: URL) -> URL:
 
 
 def tracked_url(url: URL) -> str:
+    """The form in which a tracked page's URL is stored: no tracking, but with its fragment."""
     return str(without_tracking(url).with_fragment(url.fragment or None))
 
 
 def page_id(url: URL, title: str | None = None) -> str:
-    """Equal for addresses that differ only in scheme, `www.`, a last slash or tracking.
+    """A hash shared by URLs that differ only in scheme, `www.`, a trailing slash or tracking.
 
     Given the title of the job that the page shows, unknown parameters are dropped too, provided
     that the rest of the address names the job: sites put fresh tokens in their links.
     """
     clean = without_tracking(url)
     pairs = sorted(clean.query.items())
-    naming = [pair for pair in pairs if _NAMES_A_JOB.fullmatch(pair[0])]
-    if title is not None and _path_names(clean, title):
-        pairs = naming
-    elif title is not None and naming:
+    identifying = [pair for pair in pairs if _NAMES_A_JOB.fullmatch(pair[0])]
+    if title is not None and _path_names_job(clean, title):
+        pairs = identifying
+    elif title is not None and identifying:
         # `id` may name the page and another small number the job.
-        pairs = [pair for pair in pairs if pair in naming or re.fullmatch(r"\d{1,8}", pair[1])]
+        pairs = [pair for pair in pairs if pair in identifying or re.fullmatch(r"\d{1,8}", pair[1])]
     host = (clean.host_port_subcomponent or "").removeprefix("www.")
     # A fragment such as `#/jobs/7` is a script's route, and so another page.
     route = url.fragment if re.search(r"[/=\d]", url.fragment) else ""
@@ -162,7 +164,7 @@ def _last_segment(url: URL) -> str:
     return url.path.rstrip("/").rpartition("/")[2].lower()
 
 
-def _path_names(url: URL, title: str) -> bool:
+def _path_names_job(url: URL, title: str) -> bool:
     last = _last_segment(url)
     words = set(re.findall(r"\w{3,}", title.lower()))
     return re.search(r"\d{3}", last) is not None or bool(words & set(re.split(r"[\W_]+", last)))

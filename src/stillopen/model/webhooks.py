@@ -1,7 +1,7 @@
-"""Standard Webhooks: signing a message, and what follows from an endpoint's answer.
+"""Standard Webhooks: signing a message, and planning the retry when a delivery fails.
 
-A message and its endpoint back off apart. One message that is always rejected must not hold up
-the rest, and an endpoint that is down must not be asked once for each message that waits.
+A message and its endpoint back off separately. A message that is always rejected must not hold
+up the rest, and an endpoint that is down must not be tried once for each message that waits.
 """
 
 import base64
@@ -17,7 +17,7 @@ from stillopen.model.times import HOUR, MINUTE
 RETRY_GAPS = (5.0, 5 * MINUTE, 30 * MINUTE, *(n * HOUR for n in (2, 5, 10, 14, 20, 24)))
 FIRST_PAUSE, LONGEST_PAUSE = 5.0, HOUR
 JITTER = 0.2
-"""A wait is longer by up to this share."""
+"""Each wait is randomly lengthened by up to this fraction."""
 
 _SECRET_PREFIX = "whsec_"
 _OVERLOADED = (429, 502, 503, 504)
@@ -26,7 +26,7 @@ _OVERLOADED = (429, 502, 503, 504)
 @dataclass(frozen=True, slots=True)
 class DeliveryResult:
     status: int | None
-    """None if no answer came."""
+    """None if there was no response."""
     detail: str
     retry_after: float | None = None
 
@@ -40,26 +40,30 @@ class RetryPlan:
     retry_at: float | None
     """None once the message is given up."""
     paused_until: float
+    """Nothing is sent to the endpoint until this time."""
     disables: bool
+    """The endpoint responded with 410 Gone, so it is to be disabled."""
 
 
 def after_failure(
-    answer: DeliveryResult, attempts: int, failures: int, now: float, jitter: float
+    result: DeliveryResult, attempts: int, failures: int, now: float, jitter: float
 ) -> RetryPlan:
     """`attempts` are the message's, `failures` the endpoint's in a row; both count this one.
 
     `jitter` is a random number from 0 to 1.
     """
-    if answer.status == 410:
+    if result.status == 410:
         return RetryPlan(now, now, disables=True)
-    stretch, asked = 1 + JITTER * jitter, answer.retry_after or 0.0
+    stretch, retry_after = 1 + JITTER * jitter, result.retry_after or 0.0
     # One rejection may be about the message. A second, or no answer, is about the endpoint.
-    ailing = failures > 1 or answer.status is None or answer.status in _OVERLOADED
-    pause = min(FIRST_PAUSE * 2 ** min(failures - 1, 20), LONGEST_PAUSE) if ailing else 0.0
+    endpoint_failing = failures > 1 or result.status is None or result.status in _OVERLOADED
+    pause = (
+        min(FIRST_PAUSE * 2 ** min(failures - 1, 20), LONGEST_PAUSE) if endpoint_failing else 0.0
+    )
     retry_at = None
     if attempts <= len(RETRY_GAPS):
-        retry_at = now + max(RETRY_GAPS[attempts - 1] * stretch, asked)
-    return RetryPlan(retry_at, now + max(pause * stretch, asked), disables=False)
+        retry_at = now + max(RETRY_GAPS[attempts - 1] * stretch, retry_after)
+    return RetryPlan(retry_at, now + max(pause * stretch, retry_after), disables=False)
 
 
 def new_secret() -> str:
@@ -67,7 +71,7 @@ def new_secret() -> str:
 
 
 def message_id(event: int, at: float) -> str:
-    # With the time, since a new database counts its events from 1 again.
+    # The time keeps ids unique, since a new database numbers its events from 1 again.
     return f"msg_{int(at * 1000)}_{event}"
 
 
@@ -86,11 +90,11 @@ def event_type(change: str) -> str:
 
 
 def parse_event_types(given: Iterable[str]) -> list[Change]:
-    """Each may be a list with commas, and may leave out `job.`. None at all means every type."""
+    """Accepts comma-separated names, with or without `job.`. No names means every type."""
     words = [word for each in given for word in each.lower().replace(",", " ").split()]
     for word in words:
         if word.removeprefix("job.") not in tuple(Change):
             known = ", ".join(map(event_type, Change))
             raise BadInputError(f"there is no event type {word!r}; there are {known}")
-    wanted = {word.removeprefix("job.") for word in words}
-    return [change for change in Change if change in wanted or not wanted]
+    selected = {word.removeprefix("job.") for word in words}
+    return [change for change in Change if change in selected or not selected]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Brief:
-    """What an advert is written from."""
+class Facts:
+    """The facts that go into one advert."""
 
     company: str
     about: str
@@ -17,22 +17,22 @@ class Brief:
     needs: Sequence[str]
     perks: Sequence[str]
     pay: str | None
-    """For an employer that states pay in the text, and not in a field."""
+    """Set only if the employer states the pay in the text instead of in a field."""
 
 
-def write(brief: Brief, dice: random.Random) -> str:
-    pay = f"<p>The salary is {brief.pay}.</p>" if brief.pay else ""
-    return dice.choice(_SHAPES)(brief) + pay
+def write(facts: Facts, rng: random.Random) -> str:
+    pay = f"<p>The salary is {facts.pay}.</p>" if facts.pay else ""
+    return rng.choice(_LAYOUTS)(facts) + pay
 
 
-def _sections(brief: Brief) -> str:
+def _sections(facts: Facts) -> str:
     return (
-        f"{_opening(brief)}<h2>What you will do</h2>{_list(brief.duties)}"
-        f"<h2>What you bring</h2>{_list(brief.needs)}<h2>What we offer</h2>{_list(brief.perks)}"
+        f"{_opening(facts)}<h2>What you will do</h2>{_list(facts.duties)}"
+        f"<h2>What you bring</h2>{_list(facts.needs)}<h2>What we offer</h2>{_list(facts.perks)}"
     )
 
 
-def _with_stages(brief: Brief) -> str:
+def _with_stages(facts: Facts) -> str:
     stages = (
         ("A first call", "30 minutes"),
         ("A real task, together", "2 hours"),
@@ -40,28 +40,28 @@ def _with_stages(brief: Brief) -> str:
     )
     rows = "".join(f"<tr><td>{stage}</td><td>{length}</td></tr>" for stage, length in stages)
     return (
-        f"<h1>About the role</h1>{_sections(brief)}<h2>How we hire</h2>"
+        f"<h1>About the role</h1>{_sections(facts)}<h2>How we hire</h2>"
         f"<table><thead><tr><th>Stage</th><th>Takes</th></tr></thead>{rows}</table>"
         "<blockquote>If you meet most of this but not all, please apply anyway.</blockquote>"
     )
 
 
-def _prose(brief: Brief) -> str:
-    return f"{_opening(brief)}<p>{'. '.join(brief.duties)}.</p><p>{'. '.join(brief.perks)}.</p>"
+def _prose(facts: Facts) -> str:
+    return f"{_opening(facts)}<p>{'. '.join(facts.duties)}.</p><p>{'. '.join(facts.perks)}.</p>"
 
 
-def _pasted(brief: Brief) -> str:
-    parts = {"YOUR TASKS": brief.duties, "YOUR PROFILE": brief.needs, "BENEFITS": brief.perks}
-    return _opening(brief) + "".join(
+def _pasted(facts: Facts) -> str:
+    parts = {"YOUR TASKS": facts.duties, "YOUR PROFILE": facts.needs, "BENEFITS": facts.perks}
+    return _opening(facts) + "".join(
         f'<p><b style="font-family: Calibri">{name}</b><br>• {"<br>• ".join(lines)}</p>'
         for name, lines in parts.items()
     )
 
 
-def _opening(brief: Brief) -> str:
+def _opening(facts: Facts) -> str:
     return (
-        f"<p>{brief.company} {brief.about}. We are looking for our next "
-        f"<strong>{brief.title}</strong>, to join the team in {brief.city}.</p>"
+        f"<p>{facts.company} {facts.about}. We are looking for our next "
+        f"<strong>{facts.title}</strong>, to join the team in {facts.city}.</p>"
     )
 
 
@@ -69,4 +69,4 @@ def _list(lines: Sequence[str]) -> str:
     return f"<ul>{''.join(f'<li>{line}</li>' for line in lines)}</ul>"
 
 
-_SHAPES: Sequence[Callable[[Brief], str]] = (_sections, _sections, _with_stages, _prose, _pasted)
+_LAYOUTS: Sequence[Callable[[Facts], str]] = (_sections, _sections, _with_stages, _prose, _pasted)

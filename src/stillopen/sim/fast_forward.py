@@ -9,22 +9,22 @@ from typing import Any, TypeVar, TypeVarTuple
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 
-# Added to a Unix time, anything much smaller is lost, and a wait for it would never end.
-_LEAST_STEP = 1e-6
+# A much smaller step is lost to rounding when added to a Unix time, so a wait would never end.
+_MIN_STEP = 1e-6
 
 
 class FastForward:
-    """Only for work that uses no sockets."""
+    """Runs a coroutine on virtual time. The coroutine must not use sockets."""
 
     def __init__(self, start: float) -> None:
-        self._start, self._skipper = start, _Skipper()
+        self._start, self._clock = start, _SkippingSelector()
 
     def now(self) -> float:
-        return self._start + self._skipper.skipped
+        return self._start + self._clock.skipped
 
     async def run(self, work: Coroutine[Any, Any, None]) -> None:
-        """On a thread of its own, so that the caller's loop can still cancel it."""
-        loop = _Loop(self._skipper)
+        """Runs `work` on its own thread, so that the caller's loop can still cancel it."""
+        loop = _Loop(self._clock)
         task = loop.create_task(work)
         running = asyncio.create_task(asyncio.to_thread(loop.run_until_complete, task))
         try:
@@ -38,28 +38,28 @@ class FastForward:
             loop.close()
 
 
-class _Skipper(selectors.SelectSelector):
+class _SkippingSelector(selectors.SelectSelector):
     skipped = 0.0
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
         if timeout is None:
             return super().select()
-        self.skipped += timeout and max(timeout, _LEAST_STEP)
+        self.skipped += timeout and max(timeout, _MIN_STEP)
         return []
 
 
 class _Loop(asyncio.SelectorEventLoop):
-    def __init__(self, skipper: _Skipper) -> None:
-        self._skipper = skipper
-        super().__init__(skipper)
+    def __init__(self, clock: _SkippingSelector) -> None:
+        self._clock = clock
+        super().__init__(clock)
 
     def time(self) -> float:
-        return self._skipper.skipped
+        return self._clock.skipped
 
     def run_in_executor(
         self, executor: Any, func: Callable[[*Ts], T], *args: *Ts
     ) -> asyncio.Future[T]:
-        """At once, or hours would be skipped while the other thread worked."""
+        """Calls `func` directly, because virtual hours would pass while a thread ran it."""
         future: asyncio.Future[T] = self.create_future()
         try:
             future.set_result(func(*args))

@@ -26,9 +26,9 @@ class SimJob:
     employment_type: EmploymentType | None = None
     department: str | None = None
     salary: Salary | None = None
-    """Like the three above, it is published only where the vendor's format has a field for it."""
+    """This and the three fields above are published only if the vendor's format has them."""
     advert: str | None = None
-    """HTML, in place of the stock description."""
+    """HTML that replaces the default description."""
 
     @property
     def uuid(self) -> str:
@@ -36,17 +36,19 @@ class SimJob:
 
     @property
     def updated_at(self) -> float:
-        """It moves with any edit, as a vendor's does, though a job keeps no record of edits."""
+        """Derived from a checksum of the fields, so that it changes whenever the job is edited."""
         facts = (self.title, self.company, self.city, self.country, self.deadline, self.department)
         terms = (self.remote, self.employment_type, self.salary, self.advert)
         return self.posted_at + zlib.crc32(repr((facts, terms)).encode()) % 3600
 
     def pay(self, *names: str, per_unit: int = 1) -> dict[str, object] | None:
-        """The least, the most, the currency and the period, under a vendor's names for them."""
+        """The salary's minimum, maximum, currency and period, keyed by the vendor's `names`."""
         if (salary := self.salary) is None:
             return None
         low, high = (amount and amount * per_unit for amount in (salary.minimum, salary.maximum))
-        return stated(**dict(zip(names, (low, high, salary.currency, salary.period), strict=True)))
+        return non_empty(
+            **dict(zip(names, (low, high, salary.currency, salary.period), strict=True))
+        )
 
     @property
     def description(self) -> str:
@@ -72,7 +74,7 @@ class SimJob:
             "datePosted": format_time(self.posted_at),
             "hiringOrganization": {"@type": "Organization", "name": self.company},
             "jobLocation": {"@type": "Place", "address": address},
-        } | stated(
+        } | non_empty(
             employmentType=self.employment_type,
             jobLocationType="TELECOMMUTE" if self.remote is Remote.REMOTE else None,
             baseSalary=self.pay("minValue", "maxValue", "currency", "unitText"),
@@ -80,14 +82,14 @@ class SimJob:
         title = escape(self.title)
         return html_reply(
             f'<!doctype html><html><head><title>{title}</title><script type="application/ld+json">'
-            f"{in_script(markup)}</script></head><body><main><h1>{title}</h1>{self.description}"
+            f"{json_for_script(markup)}</script></head><body><main><h1>{title}</h1>{self.description}"
             '<a href="#apply">Apply now</a></main></body></html>'
         )
 
 
-def stated(**fields: object) -> dict[str, object]:
+def non_empty(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value}
 
 
-def in_script(value: object) -> str:
+def json_for_script(value: object) -> str:
     return json.dumps(value).replace("<", "\\u003c")

@@ -21,12 +21,12 @@ _TENANT = re.compile(r"^[a-z0-9]+(?:-[a-z0-9]+)*(?=\.[a-z]+\.[a-z]+$)")
 
 @dataclass(frozen=True)
 class LoopbackServers:
-    """All that a client, in this process or another, needs in order to reach the servers."""
+    """The ports and certificate with which a client in any process can reach the servers."""
 
     http_port: int
     https_port: int
     authority: str
-    """The PEM certificate that signs every simulated host's."""
+    """The certificate authority, in PEM, that signs every simulated host's certificate."""
 
     def route(self, address: str, port: int) -> tuple[str, int]:
         # Whatever address a name pretends to have, nothing leaves this machine.
@@ -52,7 +52,7 @@ async def serve_on_loopback(web: Web) -> AsyncIterator[LoopbackServers]:
     await runner.setup()
     try:
         ports = []
-        for tls in (None, _certifying_any_name(authority)):
+        for tls in (None, _tls_for_any_host(authority)):
             listener = socket.create_server(("127.0.0.1", 0))
             ports.append(listener.getsockname()[1])
             await server.SockSite(runner, listener, ssl_context=tls, backlog=1024).start()
@@ -67,7 +67,7 @@ async def loopback_network(web: Web) -> AsyncIterator[Network]:
         yield Network(web, transport)
 
 
-def _certifying_any_name(authority: trustme.CA) -> ssl.SSLContext:
+def _tls_for_any_host(authority: trustme.CA) -> ssl.SSLContext:
     @cache
     def context_for(name: str) -> ssl.SSLContext:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -78,6 +78,6 @@ def _certifying_any_name(authority: trustme.CA) -> ssl.SSLContext:
         # One certificate serves all of a vendor's tenants, as it does on the real web.
         connection.context = context_for(_TENANT.sub("*", name or "localhost"))
 
-    front = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    front.sni_callback = choose
-    return front
+    default_context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    default_context.sni_callback = choose
+    return default_context

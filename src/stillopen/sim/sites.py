@@ -17,7 +17,7 @@ class CareerSite:
         self.server = web.serve(host, handler=self._answer, address=address)
         self.jobs: list[SimJob] = []
         self.pages: dict[str, Reply] = {}
-        """Anything else that it serves, by path and query. These come first."""
+        """Extra pages by path and query. They take precedence over the built-in ones."""
         self._numbers = count(1001)
         for title in titles:
             self.post(title)

@@ -36,66 +36,70 @@ class Employer:
     trade: str
     cities: list[str]
     jobs: list[SimJob]
-    """The very list that its server answers from."""
+    """The simulated server reads this same list, so a change shows at once."""
     post: Callable[..., SimJob]
 
 
 class Town:
+    """A simulated web that holds the employers listed in `town.toml`."""
+
     def __init__(self, clock: Clock = time.time) -> None:
         self.web = Web(clock)
         self.recruitee, self.greenhouse = Recruitee(self.web), Greenhouse(self.web)
         self.lever, self.ashby, self.personio = Lever(self.web), Ashby(self.web), Personio(self.web)
         self.urls: list[str] = []
         self.employers: list[Employer] = []
-        self._dice = random.Random(1)
+        self._rng = random.Random(1)
         self._data = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
         for slug, trade, vendor, jobs, cities in self._data["employers"]:
-            employer = Employer(slug, trade, cities.split(", "), *self._open(slug, vendor))
+            employer = Employer(slug, trade, cities.split(", "), *self._open_board(slug, vendor))
             self.employers.append(employer)
             for _ in range(jobs):
-                self.hire(employer, age=self._dice.triangular(0, 45 * DAY, 0))
+                self.hire(employer, age=self._rng.triangular(0, 45 * DAY, 0))
 
     def hire(self, employer: Employer, age: float = 0.0) -> SimJob:
-        dice, trade = self._dice, self._data["trades"][employer.trade]
+        rng, trade = self._rng, self._data["trades"][employer.trade]
         taken = {job.title for job in employer.jobs}
         roles = [role for role in trade["roles"] if role[0] not in taken] or trade["roles"]
-        title, department, thousands, at_a_desk = dice.choice(roles)
-        city = dice.choice(employer.cities)
-        [employment] = dice.choices(list(_EMPLOYMENT), list(_EMPLOYMENT.values()))
+        title, department, thousands, at_a_desk = rng.choice(roles)
+        city = rng.choice(employer.cities)
+        [employment] = rng.choices(list(_EMPLOYMENT), list(_EMPLOYMENT.values()))
         if thousands * 1000 > _ALWAYS_FULL_TIME_ABOVE:
             employment = EmploymentType.FULL_TIME
         salary = self._salary(thousands * 1000, city)
-        [pay_is] = dice.choices(("a field", "text", "secret"), (6, 1, 3))
+        [pay_shown_as] = rng.choices(("a field", "text", "secret"), (6, 1, 3))
         job = employer.post(
             title,
             city=city,
             country=self._data["cities"][city][0],
-            # An hour back, since `updated_at` may be that much later.
+            # `updated_at` is up to an hour after this, and must not lie in the future.
             posted_at=self.web.clock() - HOUR - age,
-            remote=dice.choice([*Remote, Remote.HYBRID]) if at_a_desk else Remote.ON_SITE,
+            remote=rng.choice([*Remote, Remote.HYBRID]) if at_a_desk else Remote.ON_SITE,
             employment_type=EmploymentType.INTERNSHIP if title.endswith("Intern") else employment,
             department=department,
-            salary=salary if pay_is == "a field" else None,
-            deadline=self.web.clock() + dice.randint(5, 40) * DAY if dice.random() < 0.3 else None,
+            salary=salary if pay_shown_as == "a field" else None,
+            deadline=self.web.clock() + rng.randint(5, 40) * DAY if rng.random() < 0.3 else None,
         )
-        job.advert = self._advert(job, trade, _in_words(salary) if pay_is == "text" else None)
+        job.advert = self._advert(
+            job, trade, _salary_text(salary) if pay_shown_as == "text" else None
+        )
         return job
 
     def turn_over(self, employers: list[Employer]) -> None:
-        """One of them posts a job, and perhaps another takes its oldest down."""
-        self.hire(self._dice.choice(employers))
-        leaving = self._dice.choice(employers).jobs
-        if len(leaving) > 2 and self._dice.random() < 0.7:
+        """Has one employer post a job, and usually has one take down its oldest job."""
+        self.hire(self._rng.choice(employers))
+        leaving = self._rng.choice(employers).jobs
+        if len(leaving) > 2 and self._rng.random() < 0.7:
             leaving.remove(min(leaving, key=lambda job: job.posted_at))
 
-    def _open(self, slug: str, kind: str) -> tuple[list[SimJob], Callable[..., SimJob]]:
+    def _open_board(self, slug: str, kind: str) -> tuple[list[SimJob], Callable[..., SimJob]]:
         if kind == "site":
             site = CareerSite(self.web, f"www.{slug}.example")
-            site.server.latency = self._dice.uniform(*_LATENCY)
+            site.server.latency = self._rng.uniform(*_LATENCY)
             self.urls.append(site.url)
             return site.jobs, site.post
         vendor = getattr(self, kind)
-        vendor.server.latency = self._dice.uniform(*_LATENCY)
+        vendor.server.latency = self._rng.uniform(*_LATENCY)
         url = vendor.open_board(slug)
         if vendor is self.recruitee and len(vendor.boards) <= _CUSTOM_DOMAINS:
             url = self.recruitee.custom_domain(slug, f"careers.{slug}.example")
@@ -104,21 +108,21 @@ class Town:
 
     def _salary(self, euros: float, city: str) -> Salary:
         _, currency, factor = self._data["cities"][city]
-        low, high = (euros * factor * share for share in (0.92, self._dice.uniform(1.05, 1.2)))
+        low, high = (euros * factor * ratio for ratio in (0.92, self._rng.uniform(1.05, 1.2)))
         if euros < _PAID_BY_THE_HOUR_BELOW:
             hourly = round(2 * high / _HOURS_A_YEAR) / 2
             return Salary(hourly, hourly, currency, Period.HOUR)
         return Salary(round(low, -3), round(high, -3), currency, Period.YEAR)
 
     def _advert(self, job: SimJob, trade: dict[str, Any], pay: str | None) -> str:
-        duties, needs = self._dice.sample(trade["duties"], 4), self._dice.sample(trade["needs"], 3)
-        perks = self._dice.sample(self._data["perks"], 3)
+        duties, needs = self._rng.sample(trade["duties"], 4), self._rng.sample(trade["needs"], 3)
+        perks = self._rng.sample(self._data["perks"], 3)
         about = trade["about"]
-        brief = adverts.Brief(job.company, about, job.title, job.city, duties, needs, perks, pay)
-        return adverts.write(brief, self._dice)
+        facts = adverts.Facts(job.company, about, job.title, job.city, duties, needs, perks, pay)
+        return adverts.write(facts, self._rng)
 
 
-def _in_words(salary: Salary) -> str:
+def _salary_text(salary: Salary) -> str:
     if salary.period is Period.HOUR:
         return f"{salary.currency} {salary.minimum:.2f} per hour"
     return f"{salary.currency} {salary.minimum:,.0f} to {salary.maximum:,.0f} per year"

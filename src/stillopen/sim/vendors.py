@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any, ClassVar
 
 from stillopen.model.times import format_optional_time, format_time
-from stillopen.sim.jobs import SimJob, in_script, stated
+from stillopen.sim.jobs import SimJob, json_for_script, non_empty
 from stillopen.sim.web import Hit, Reply, Web, html_reply, json_reply
 
 Row = dict[str, Any]
@@ -71,7 +71,7 @@ class Greenhouse(Vendor):
     def route(self, hit: Hit, parts: tuple[str, ...]) -> Reply:
         match parts:
             case ("v1", "boards", slug, "jobs") if slug in self.boards:
-                row_of = self._row if hit.url.query.get("content") == "true" else self._outline
+                row_of = self._row if hit.url.query.get("content") == "true" else self._short_row
                 rows = [row_of(slug, job) for job in self.listed(slug)]
                 return json_reply({"jobs": rows, "meta": {"total": len(rows)}})
             case ("v1", "boards", slug, "jobs", job_id) if job := self.find(slug, job_id):
@@ -80,14 +80,14 @@ class Greenhouse(Vendor):
 
     def _row(self, slug: str, job: SimJob) -> Row:
         pay = job.pay("min_cents", "max_cents", "currency_type", "title", per_unit=100)
-        custom = stated(**{"Workplace": job.remote, "Employment type": job.employment_type})
-        return {**self._outline(slug, job), "content": escape(job.description)} | stated(
+        custom = non_empty(**{"Workplace": job.remote, "Employment type": job.employment_type})
+        return {**self._short_row(slug, job), "content": escape(job.description)} | non_empty(
             departments=job.department and [{"name": job.department}],
             metadata=[{"name": name, "value": value} for name, value in custom.items()],
             pay_input_ranges=pay and [pay],
         )
 
-    def _outline(self, slug: str, job: SimJob) -> Row:
+    def _short_row(self, slug: str, job: SimJob) -> Row:
         return {
             "id": job.number,
             "title": job.title,
@@ -125,7 +125,7 @@ class Lever(Vendor):
             "categories": {
                 "location": job.city,
                 "commitment": job.employment_type or "Full-time",
-                **stated(department=job.department),
+                **non_empty(department=job.department),
             },
             "country": job.country,
             "workplaceType": job.remote or "hybrid",
@@ -133,7 +133,7 @@ class Lever(Vendor):
             "description": job.description,
             "hostedUrl": f"{self.board_url(slug)}/{job.uuid}",
             "applyUrl": f"{self.board_url(slug)}/{job.uuid}/apply",
-        } | stated(salaryRange=job.pay("min", "max", "currency", "interval"))
+        } | non_empty(salaryRange=job.pay("min", "max", "currency", "interval"))
 
 
 class Ashby(Vendor):
@@ -153,7 +153,7 @@ class Ashby(Vendor):
                     "organization": {"name": slug} if slug in self.boards else None,
                     "posting": job and self._row(slug, job),
                 }
-                script = f"<script>window.__appData = {in_script(data)};</script>"
+                script = f"<script>window.__appData = {json_for_script(data)};</script>"
                 return html_reply(f'<html><body><div id="root"></div>{script}</body></html>')
         return None
 
@@ -169,7 +169,7 @@ class Ashby(Vendor):
             "descriptionHtml": job.description,
             "jobUrl": f"{self.board_url(slug)}/{job.uuid}",
             "applyUrl": f"{self.board_url(slug)}/{job.uuid}/application",
-        } | stated(
+        } | non_empty(
             department=job.department,
             compensation=pay and {"summaryComponents": [{"compensationType": "Salary", **pay}]},
         )
@@ -209,7 +209,7 @@ class Recruitee(Vendor):
             "employment_type_code": job.employment_type or "fulltime_permanent",
             "published_at": format_time(job.posted_at),
             "description": job.description,
-        } | stated(
+        } | non_empty(
             department=job.department,
             salary=job.pay("min", "max", "currency", "period"),
             **({job.remote.value: "true"} if job.remote else {}),
@@ -239,7 +239,7 @@ class Personio(Vendor):
             "office": job.city,
             "createdAt": format_time(job.posted_at),
             "jobDescriptions": {"jobDescription": {"name": "The role", "value": job.description}},
-        } | stated(
+        } | non_empty(
             department=job.department,
             schedule=job.employment_type,
             salaryInformation=job.pay("min", "max", "currencyCode", "type"),

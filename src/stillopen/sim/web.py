@@ -14,11 +14,13 @@ from stillopen.model.times import Clock
 from stillopen.model.urls import suffixes
 
 ADDRESSES = "127.0.0.0/8"
-"""Where simulated servers pretend to be. The gate must be allowed to reach it."""
+"""The network of the simulated servers' addresses. It must be in `allow_networks`."""
 
 
 @dataclass(slots=True)
 class Hit:
+    """One request, as a simulated server received it."""
+
     at: float
     url: URL
     headers: Mapping[str, str]
@@ -45,12 +47,12 @@ class Reply:
 
 
 Handler = Callable[[Hit], Reply | None]
-"""None passes the request on; if nobody takes it, the answer is 404."""
+"""Returns None to pass the request to the next handler. If none replies, the status is 404."""
 
 
 def html_reply(markup: str, status: int = 200, headers: Mapping[str, str] | None = None) -> Reply:
-    kind = {"Content-Type": "text/html; charset=utf-8"}
-    return Reply(status, markup.encode(), {**kind, **(headers or {})})
+    content_type = {"Content-Type": "text/html; charset=utf-8"}
+    return Reply(status, markup.encode(), {**content_type, **(headers or {})})
 
 
 def json_reply(value: object, status: int = 200) -> Reply:
@@ -72,13 +74,13 @@ class Server:
     handler: Handler | None = None
     latency: float = 0.0
     faults: list[Handler] = field(default_factory=list)
-    """Asked before the handler."""
+    """These handlers are tried before the main one."""
     log: list[Hit] = field(default_factory=list)
 
     async def answer(self, hit: Hit) -> Reply:
         self.log.append(hit)
-        asked = (handler(hit) for handler in (*self.faults, self.handler) if handler)
-        reply = next(filter(None, asked), Reply(404, b"Not Found"))
+        replies = (handler(hit) for handler in (*self.faults, self.handler) if handler)
+        reply = next(filter(None, replies), Reply(404, b"Not Found"))
         hit.status = reply.status
         if self.latency or reply.delay:
             await asyncio.sleep(self.latency + reply.delay)
@@ -87,13 +89,16 @@ class Server:
     def fail(
         self, reply: Reply, *, host: str | None = None, path: str = "", times: int | None = None
     ) -> Handler:
-        """Answer so on this host and under this path. Only its own path selects robots.txt."""
+        """Sends `reply` for requests to this host and under this path, at most `times` times.
+
+        robots.txt is affected only if `path` names it exactly.
+        """
 
         def fault(hit: Hit) -> Reply | None:
             nonlocal times
-            spared = hit.path == "/robots.txt" != path
+            skips_robots = hit.path == "/robots.txt" and path != "/robots.txt"
             if (
-                spared
+                skips_robots
                 or host not in (None, hit.host)
                 or not hit.path.startswith(path)
                 or times == 0
@@ -153,7 +158,7 @@ def busiest(hits: Iterable[Hit], seconds: float = 1.0) -> int:
 
 
 def most_within(times: Sequence[float], seconds: float) -> int:
-    """`times` are in order."""
+    """The most of the sorted `times` that fall in any span of this length."""
     most = first = 0
     for last, at in enumerate(times):
         while at - times[first] >= seconds:
