@@ -3,7 +3,7 @@ import pytest
 from stillopen.model.errors import BadInputError
 from stillopen.model.lanes import LaneSetting
 from stillopen.model.times import parse_duration
-from stillopen.settings import load_settings
+from stillopen.settings import OPTIONS, Settings, load_settings
 
 
 @pytest.fixture
@@ -64,3 +64,11 @@ def test_a_bad_file_is_explained(file, text, cause):
 def test_durations():
     written = ["0.5s", "30m", "18H", "7d", "1h 30m", "250ms", "0"]
     assert [parse_duration(each) for each in written] == [0.5, 1800, 64800, 604800, 5400, 0.25, 0]
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in OPTIONS if getattr(Settings(), name) not in (None, (), {})]
+)
+def test_the_default_that_help_states_parses_to_the_real_default(name):
+    option, default = OPTIONS[name], getattr(Settings(), name)
+    assert option.parse(option.help_with(default).rpartition("Default: ")[2]) == default
