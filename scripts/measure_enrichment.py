@@ -19,7 +19,7 @@ from sample_inputs import SAMPLES, descriptions, titles_and_places
 
 from stillopen.enrich.describe import describe
 from stillopen.enrich.gazetteer import CODED_REGIONS, key_of
-from stillopen.enrich.html import plain_text, sanitise
+from stillopen.enrich.html import html_to_text, sanitise
 from stillopen.model.boards import Board
 from stillopen.model.jobs import Content, Posting
 
@@ -84,7 +84,7 @@ def report_speed() -> None:
         start = time.process_time()
         described(title, location=place, description_html=advert)
         middle = time.process_time()
-        plain_text(sanitise(advert))
+        html_to_text(sanitise(advert))
         whole.append(middle - start)
         markup.append(time.process_time() - middle)
     size = statistics.median(map(len, adverts))

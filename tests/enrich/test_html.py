@@ -1,6 +1,6 @@
 import pytest
 
-from stillopen.enrich.html import plain_text, sanitise
+from stillopen.enrich.html import html_to_text, sanitise
 
 
 @pytest.mark.parametrize(
@@ -21,11 +21,13 @@ def test_only_plain_structure_survives(markup, safe):
 def test_text_keeps_paragraphs_and_bullets():
     markup = """<h2>R&amp;D</h2><p>One <b>bo</b>ld&nbsp;word<br>1 &lt; 2</p>
     <ul> <li><p>First</p></li> <li><a href="https://a.example/?a>b">Second</a></li></ul>End"""
-    assert plain_text(sanitise(markup)) == "R&D\n\nOne bold word\n1 < 2\n\n- First\n- Second\n\nEnd"
+    assert (
+        html_to_text(sanitise(markup)) == "R&D\n\nOne bold word\n1 < 2\n\n- First\n- Second\n\nEnd"
+    )
 
 
 def test_endless_nesting_keeps_its_text():
-    assert plain_text(sanitise("<div><b>" * 20_000 + "Hello")) == "Hello"
+    assert html_to_text(sanitise("<div><b>" * 20_000 + "Hello")) == "Hello"
 
 
 @pytest.mark.parametrize(
@@ -46,5 +48,5 @@ def test_a_long_advert_reads_the_same_as_a_short_one():
     piece = """<P class="a>b">1 < 2 <A HREF='https://a.example/?a=1&amp;b'>R&amp;D</A><!-- <p> -->
     <ul><li>One<li><span><b>Two</b></span></ul><script>"<p>"</script><img src=x onerror=y>"""
     long, short = sanitise(piece * 100), sanitise(piece)
-    assert plain_text(long) == plain_text(short * 100)
+    assert html_to_text(long) == html_to_text(short * 100)
     assert long.count('<a href="https://a.example/?a=1&amp;b" rel=') == 100

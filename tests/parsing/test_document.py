@@ -62,7 +62,10 @@ def test_links_are_the_visible_ones_made_absolute_against_the_base():
         (f"{SITE}/en/roles/7?a=1&b=2", "Baker York"),
         (f"{SITE}/caf%C3%A9", "Café"),
     ]
-    assert [link.text for link in document.links if link.zone is Zone.FRAME] == ["Home", "Jobs"]
+    assert [link.text for link in document.links if link.zone is Zone.NAVIGATION] == [
+        "Home",
+        "Jobs",
+    ]
 
 
 def test_frames_feeds_scripts_and_the_canonical_address_are_found():

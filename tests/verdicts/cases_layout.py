@@ -1,4 +1,4 @@
-"""Model-labelled pages that turn on their layout, their status or the way to them."""
+"""Model-labelled pages whose verdict depends on their layout, status or redirects."""
 
 from tests.verdicts.pages import APPLY, DUTIES, SITE, TITLE, answer, cases, job, markup, page
 

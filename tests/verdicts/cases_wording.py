@@ -1,4 +1,4 @@
-"""Model-labelled pages that turn on their wording."""
+"""Model-labelled pages whose verdict depends on their wording."""
 
 from tests.verdicts.pages import DUTIES, TITLE, answer, cases, job, markup, page
 

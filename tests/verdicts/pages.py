@@ -45,7 +45,7 @@ def answer(
     to: str | None = None,
     headers: dict[str, str] | None = None,
 ) -> Response:
-    """`to` is where `at` redirected."""
+    """A response to a request for `at`, which was redirected to `to` if that is given."""
     data = body.encode() if isinstance(body, str) else body
     if to is None:
         return Response(at, status, headers or {}, data)
@@ -69,7 +69,7 @@ class Case:
 def cases(
     verdict: str, listed: dict[str, str | Response | tuple[str | Response, str]]
 ) -> list[Case]:
-    """A name ending in `*` marks a case that cannot be told without the job's title."""
+    """A name ending in `*` marks a case that cannot be decided without the job's title."""
     built = []
     for name, value in listed.items():
         given, title = value if isinstance(value, tuple) else (value, TITLE)

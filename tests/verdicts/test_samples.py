@@ -14,7 +14,7 @@ pytestmark = needs_samples
 
 
 def last_response(case: dict) -> Response:
-    # The cases give no address, so each gets the commonest kind.
+    # The cases give no URL, so each gets a typical job URL.
     urls = [f"{SITE}/jobs/8841-{slugify(case['title'])}"]
     *redirects, last = case["responses"]
     for redirect in redirects:

@@ -26,14 +26,14 @@ def digest_of(posting: Posting) -> str:
 
 def describe(posting: Posting, board: Board, now: float) -> Content:
     from stillopen.enrich.category import category_of
-    from stillopen.enrich.html import plain_text, sanitise
+    from stillopen.enrich.html import html_to_text, sanitise
     from stillopen.enrich.pay import pay_of
     from stillopen.enrich.places import Resolved, resolve_places
     from stillopen.enrich.seniority import seniority_of
     from stillopen.enrich.terms import employment_type, work_model
 
     markup = sanitise(posting.description_html or "")
-    text = plain_text(markup)
+    text = html_to_text(markup)
     lowered = "" if posting.remote and posting.employment_type else text.lower()
     places = resolve_places(posting.places, posting.location)
     main = places[0] if places else Resolved(Place())

@@ -52,7 +52,7 @@ def sanitise(markup: str) -> str:
     return _CLEANER.clean(_flatten(markup, _BLOCKS, _INLINE, _HIDDEN)).strip()
 
 
-def plain_text(sanitised: str) -> str:
+def html_to_text(sanitised: str) -> str:
     """Convert the output of `sanitise`, whose tags are regular enough for a regex."""
     pieces = _TAG.split(sanitised.replace("\n", " "))
     pieces[1::2] = [_BREAKS.get(tag, "") for tag in pieces[1::2]]

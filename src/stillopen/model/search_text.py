@@ -24,7 +24,8 @@ Phrase = tuple[str, ...]
 """Words that must stand next to each other. Often just one."""
 
 
-def fold(text: str) -> str:
+def fold_for_search(text: str) -> str:
+    """The search index stores this function's output, so changing it means indexing again."""
     if text.isascii():
         return text.lower()
     # "Acme™" is not the word "acmetm".
@@ -32,19 +33,19 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", _ODD_LETTER.sub(lambda odd: _PLAIN[odd[0]], bare))
 
 
-def words(text: str) -> list[str]:
+def search_words(text: str) -> list[str]:
     """In a script without spaces, each character is a word."""
-    folded = fold(text)
+    folded = fold_for_search(text)
     return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
 
 
 def unspaced_runs(text: str) -> list[Phrase]:
-    return [] if text.isascii() else [tuple(run) for run in _RUN.findall(fold(text))]
+    return [] if text.isascii() else [tuple(run) for run in _RUN.findall(fold_for_search(text))]
 
 
 def phrases(typed: str) -> list[Phrase]:
     """What a person asks for. Quotes make a phrase, and nothing else is an operator."""
-    quoted = [tuple(words(each)) for each in _QUOTED.findall(typed)]
-    rest = fold(_QUOTED.sub(" ", typed))
-    single = [(word,) for word in words(_RUN.sub(" ", rest))]
+    quoted = [tuple(search_words(each)) for each in _QUOTED.findall(typed)]
+    rest = fold_for_search(_QUOTED.sub(" ", typed))
+    single = [(word,) for word in search_words(_RUN.sub(" ", rest))]
     return list(dict.fromkeys(filter(None, [*quoted, *unspaced_runs(rest), *single])))

@@ -15,7 +15,7 @@ def fold(text: str) -> str:
     """The text in lower case, without accents or invisible characters, for matching patterns.
 
     Two similar functions stay separate because stored data depends on their exact output: the
-    search index on the one in `model.search_text`, and the gazetteer on the one in `enrich.words`.
+    search index on `fold_for_search`, and the gazetteer on `fold_for_lookup`.
     """
     if text.isascii():
         return text.lower()

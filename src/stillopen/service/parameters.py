@@ -9,7 +9,7 @@ from typing import Any
 
 from stillopen.model.errors import BadInputError
 from stillopen.model.query import Choice
-from stillopen.model.search_text import words
+from stillopen.model.search_text import search_words
 from stillopen.model.times import parse_time
 
 MOST_VALUES = 250
@@ -114,7 +114,7 @@ def _text(text: str) -> str:
 
 
 def _words(text: str) -> str:
-    if len(words(_text(text))) > MOST_WORDS:
+    if len(search_words(_text(text))) > MOST_WORDS:
         raise ValueError(f"give at most {MOST_WORDS} words")
     return text
 

@@ -108,9 +108,9 @@ def job_links(document: Document) -> list[Line]:
 
 def has_apply_control(document: Document) -> bool:
     """Whether a button or a link outside the site's menus and footer offers to apply."""
-    frame, control = Zone.FRAME, Zone.CONTROL
+    navigation, control = Zone.NAVIGATION, Zone.CONTROL
     return any(
-        line.zone is not frame
+        line.zone is not navigation
         and (line.zone is control or line.href)
         and len(line.text) <= _LONGEST_CONTROL
         and vocabulary.APPLY.search(f"{line.folded} {(line.href or '')[-_LONGEST_CONTROL:]}")
@@ -183,7 +183,7 @@ def _is_only_linked(title: str, document: Document) -> bool:
     if any(similar_title(title, part) for part in (document.title, *title_parts(document.title))):
         return False
     return any(
-        line.zone is not Zone.FRAME
+        line.zone is not Zone.NAVIGATION
         and _links_elsewhere(line, document)
         and same_title(title, line.text)
         for line in document.lines_without_menus[:_LINES_SEARCHED]

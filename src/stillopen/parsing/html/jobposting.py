@@ -54,7 +54,7 @@ def read_postings(document: Document, *, verdict_only: bool = False) -> tuple[Po
     `url`; sites often state one identifier for all their jobs, so it makes a poor key.
     With `verdict_only`, a lone posting has only what a verdict needs: its title and description.
     """
-    items = Items(document.tree)
+    items = JobPostingItems(document.tree)
     postings: list[Posting] = []
     seen: dict[tuple[str, str, str | None], int] = {}
     for item in items.postings:
@@ -95,7 +95,7 @@ def _with_visible_links(postings: list[Posting], document: Document) -> Iterator
     addresses: dict[str, dict[str, None]] = {}
     own = set()
     for line in document.lines_without_menus:
-        if line.zone is Zone.FRAME:
+        if line.zone is Zone.NAVIGATION:
             continue
         if line.heading == 1:
             own.add(_title_key(line.text))
@@ -112,7 +112,7 @@ def _with_visible_links(postings: list[Posting], document: Document) -> Iterator
             yield posting
 
 
-class Items:
+class JobPostingItems:
     """A page's JobPosting items, in the same shape whether JSON-LD or microdata gave them."""
 
     def __init__(self, tree: LexborHTMLParser) -> None:
@@ -211,7 +211,7 @@ def _value(node: LexborNode, names: list[str]) -> str:
 class _PostingReader:
     """Converts one item to a `Posting`."""
 
-    def __init__(self, items: Items, document: Document) -> None:
+    def __init__(self, items: JobPostingItems, document: Document) -> None:
         self._items = items
         self._document = document
 

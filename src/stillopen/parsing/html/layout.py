@@ -27,10 +27,10 @@ _INLINE = word_set(
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BADGE = re.compile(r"badge|status|label|tag\b|pill|chip|alert|notice|banner|ribbon|btn|button")
 _ZONE_TAGS = {
-    "nav": Zone.FRAME,
+    "nav": Zone.NAVIGATION,
     "label": Zone.CONTROL,
-    "blockquote": Zone.FOLDED,
-    "pre": Zone.FOLDED,
+    "blockquote": Zone.COLLAPSED,
+    "pre": Zone.COLLAPSED,
 }
 _RELEVANT_ATTRIBUTES = VISIBILITY_ATTRIBUTES | {"open", "disabled"}
 _LONGEST_CACHED_CLASS = 300
@@ -39,8 +39,8 @@ _WITHOUT_TEXT = word_set(
     "title meta link img s del strike -comment input br"
 )
 # Looking up an enum member is slow, and these are used for every element.
-_MAIN, _FOLDED, _CONTROL = Zone.MAIN, Zone.FOLDED, Zone.CONTROL
-_ELSEWHERE, _FRAME = Zone.ELSEWHERE, Zone.FRAME
+_MAIN, _COLLAPSED, _CONTROL = Zone.MAIN, Zone.COLLAPSED, Zone.CONTROL
+_ELSEWHERE, _NAVIGATION = Zone.ELSEWHERE, Zone.NAVIGATION
 _SHORT_LINE = 60
 
 
@@ -153,7 +153,7 @@ class Layout:
                 if depth == 0 and "style" in attributes and node.css_first("main, [role=main]"):
                     # Some sites hide the whole page until their script has run.
                     self._end_line(context, depth)
-                    self._walk(node, _Context(node, _FOLDED), depth + 1)
+                    self._walk(node, _Context(node, _COLLAPSED), depth + 1)
                 continue
             if tag == "dialog" and "open" not in attributes:
                 continue
@@ -167,7 +167,7 @@ class Layout:
                 if pieces or self._is_choice:
                     self._end_line(context, depth)
                 inner = _enter(node, tag, traits, context)
-                if tag == "ul" and inner.zone is _FRAME and self._may_skip(node):
+                if tag == "ul" and inner.zone is _NAVIGATION and self._may_skip(node):
                     self.is_whole = False
                     continue
             if tag == "a" and (href := attributes.get("href")):
@@ -275,7 +275,7 @@ class Layout:
         zone = _CONTROL if is_choice else _ELSEWHERE if self._section else zone
         line = Line(text, folded, zone, heading, href, context.in_list, context.block)
         self.lines.append(line)
-        if zone is _MAIN or zone is _FOLDED:
+        if zone is _MAIN or zone is _COLLAPSED:
             self.content.append(line)
 
     def _leave(self, section: _Section, depth: int) -> None:
@@ -291,9 +291,9 @@ def _enter(node: LexborNode, tag: str, traits: Traits, outer: _Context) -> _Cont
     zone = outer.zone
     if tag == "main":
         # A wrapper's class may match a zone by accident, so `<main>` overrides it.
-        zone = zone if zone is _FOLDED else _MAIN
-    elif zone is _MAIN or zone is _FOLDED:
-        zone = _FRAME if tag == "footer" and not outer.in_content else traits.zone or zone
+        zone = zone if zone is _COLLAPSED else _MAIN
+    elif zone is _MAIN or zone is _COLLAPSED:
+        zone = _NAVIGATION if tag == "footer" and not outer.in_content else traits.zone or zone
     return _Context(
         node,
         zone,
@@ -334,7 +334,7 @@ def _read_traits(tag: str, attributes: Attributes) -> Traits:
 
 def _zone(tag: str, attributes: Attributes) -> Zone | None:
     if tag == "details" and "open" not in attributes:
-        return Zone.FOLDED
+        return Zone.COLLAPSED
     if tag == "button" and "disabled" not in attributes:
         return Zone.CONTROL
     return _ZONE_TAGS.get(tag) or (zone_of(attributes) if attributes else None)

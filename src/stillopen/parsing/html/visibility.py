@@ -15,13 +15,13 @@ class Zone(Enum):
     """The part of the page that an element belongs to."""
 
     MAIN = auto()
-    FOLDED = auto()
+    COLLAPSED = auto()
     """Content that a click or a script may reveal: accordions, tabs, conditional templates."""
     CONTROL = auto()
     """Buttons and labels."""
     ELSEWHERE = auto()
     """About something else: other jobs, questions and answers, pop-ups."""
-    FRAME = auto()
+    NAVIGATION = auto()
     """The site's menus and footer."""
 
 
@@ -66,7 +66,7 @@ _ZONE_CLASSES = (
         ),
     ),
     (
-        Zone.FRAME,
+        Zone.NAVIGATION,
         re.compile(
             r"(?:^| )(?:(?:site|main|top)[_-]?)?(?:nav|navbar|menu|footer|breadcrumbs?)(?: |$)"
         ),
@@ -242,14 +242,14 @@ def zone_of(attributes: Attributes) -> Zone | None:
     """The zone that these attributes start, if they start one."""
     role = attributes.get("role")
     if role in ("navigation", "contentinfo"):
-        return Zone.FRAME
+        return Zone.NAVIGATION
     if role in ("tooltip", "menu", "listbox"):
         return Zone.ELSEWHERE
     zone = _zone_named(f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:300])
     if zone is None and (
         attributes.get("aria-hidden") == "true" or not _SCRIPTED.isdisjoint(attributes)
     ):
-        return Zone.FOLDED
+        return Zone.COLLAPSED
     return zone
 
 
@@ -263,4 +263,4 @@ def _zone_named(names: str) -> Zone | None:
         return None
     if _POP_UP.search(names):
         return Zone.ELSEWHERE
-    return Zone.FOLDED if _COLLAPSED.search(names) else None
+    return Zone.COLLAPSED if _COLLAPSED.search(names) else None

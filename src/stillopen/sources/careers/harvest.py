@@ -74,7 +74,7 @@ class Harvest:
                     # Paging is one list, however long it runs.
                     is_paging = scope.is_further_page(url) or scope.is_pager(link.text)
                     self._frontier.offer(url, LeadKind.LIKELY, depth + (not is_paging))
-                elif is_careers_page and link.zone is not Zone.FRAME and url.path != "/":
+                elif is_careers_page and link.zone is not Zone.NAVIGATION and url.path != "/":
                     self._frontier.offer(url, LeadKind.POSSIBLE, MAX_DEPTH)
         if is_careers_page:
             self.offer_indexes(document.feeds[:3], here)

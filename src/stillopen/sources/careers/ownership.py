@@ -105,7 +105,7 @@ def words_around(link: Link, document: Document) -> list[str]:
         elif before.node.parent and before.node.parent.mem_id in (parent.mem_id, node.mem_id):
             words.append(before.text[-200:])
     for line in reversed(lines[:at]):
-        is_same_part = (line.zone is Zone.FRAME) == (link.zone is Zone.FRAME)
+        is_same_part = (line.zone is Zone.NAVIGATION) == (link.zone is Zone.NAVIGATION)
         if 0 < line.heading < level and is_same_part:
             words.append(line.text[:200])
             level = line.heading

@@ -188,9 +188,9 @@ def _place(written: str) -> Place:
 
 
 def _amend(url: str, page: Document, posting: Posting) -> Posting:
-    from stillopen.parsing.html.jobposting import Items
+    from stillopen.parsing.html.jobposting import JobPostingItems
 
-    stated = next(iter(Items(page.tree).postings), {})
+    stated = next(iter(JobPostingItems(page.tree).postings), {})
     posting = replace(
         posting,
         url=url,

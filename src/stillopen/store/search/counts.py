@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Text, case, cast, exists, false, func, select
 
 from stillopen.model.jobs import Standing
 from stillopen.model.query import Choice, Facet
-from stillopen.model.search_text import words
+from stillopen.model.search_text import search_words
 from stillopen.store.search.indexing import EVERYONE
 from stillopen.store.sql import AnyRow, unindexed_text
 from stillopen.store.tables import WATCHED_ALONE, boards, companies, jobs, tallies
@@ -29,7 +29,7 @@ def hiring(
 ) -> Sequence[AnyRow]:
     statement = select(companies).where(_HIRING, companies.c.slug > after)
     if query.name is not None:
-        starts = [companies.c.words.contains(f" {word}") for word in words(query.name)]
+        starts = [companies.c.words.contains(f" {word}") for word in search_words(query.name)]
         statement = statement.where(*starts or [false()])
     if query.has_website:
         statement = statement.where(companies.c.website.is_not(None))

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from stillopen.model.jobs import Standing
 from stillopen.model.query import Facet, Order
-from stillopen.model.search_text import words
+from stillopen.model.search_text import search_words
 from stillopen.store import locks
 from stillopen.store.search import fts
 from stillopen.store.search.matches import Document
@@ -220,7 +220,7 @@ def _save_companies(
         {
             "slug": slug,
             "name": job.company,
-            "words": f" {' '.join(words(job.company))} ",
+            "words": f" {' '.join(search_words(job.company))} ",
             "first_seen_at": job.first_seen_at,
         }
         for slug, job in newest.items()

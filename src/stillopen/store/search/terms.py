@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from stillopen.model.jobs import Standing
 from stillopen.model.query import NOT_STATED, UNCATEGORISED, Facet
-from stillopen.model.search_text import Phrase, phrases, unspaced_runs, words
+from stillopen.model.search_text import Phrase, phrases, search_words, unspaced_runs
 from stillopen.store.sql import AnyRow
 
 Tag = tuple[str, str]
@@ -100,7 +100,7 @@ def terms_of(job: AnyRow, tags: list[Tag]) -> str:
     for text in filter(None, {job.title, job.company, *places}):
         terms.update(_with_pairs(_HEADLINE, text))
     if job.description:
-        terms.update(words(job.description))
+        terms.update(search_words(job.description))
         for run in unspaced_runs(job.description):
             terms.update(_phrase_terms(_ADVERT, run))
     if pay := [x for x in (job.salary_min_annual_eur, job.salary_max_annual_eur) if x is not None]:
@@ -112,7 +112,7 @@ def terms_of(job: AnyRow, tags: list[Tag]) -> str:
 
 @lru_cache(maxsize=4096)
 def tag_term(facet: str, value: str) -> str:
-    plain = "-".join(words(value)) if facet == Facet.CITY else value.casefold()
+    plain = "-".join(search_words(value)) if facet == Facet.CITY else value.casefold()
     return f"{facet}:{quote(plain[:200], safe='', errors='replace')}"
 
 
@@ -131,7 +131,7 @@ def title_phrases(typed: str) -> list[list[str]]:
 def advert_terms(typed: str) -> list[str]:
     """Pairs of words would double the index, so in an advert a phrase is just its words."""
     pairs = (term for run in unspaced_runs(typed) for term in _phrase_terms(_ADVERT, run))
-    return list(dict.fromkeys([*pairs, *words(typed)]))
+    return list(dict.fromkeys([*pairs, *search_words(typed)]))
 
 
 def domain_of(website: str | None) -> str | None:
@@ -144,6 +144,6 @@ def _phrase_terms(field: str, phrase: Phrase) -> list[str]:
 
 
 def _with_pairs(field: str, text: str) -> Iterator[str]:
-    found = words(text)
+    found = search_words(text)
     yield from (field + word for word in found)
     yield from (f"{field}{a}_{b}" for a, b in pairwise(found))
