@@ -18,6 +18,7 @@ from stillopen.model.http import Response
 from stillopen.model.jobs import JobRef, public_id
 from stillopen.model.urls import page_id
 from stillopen.sources.careers import site
+from stillopen.sources.kit.urls import site_board
 
 _TABLES = ("boards", "jobs", "observations", "memberships", "hosts", "robots", "budgets")
 _NUMBERED = {"board_id": "boards", "job_id": "jobs", "observation_id": "observations"}
@@ -72,7 +73,7 @@ class _Model:
         async def fetch(request):
             return Response(request.url, 200, body=self._web.reply_to(request.url).body)
 
-        board = site.board_at(URL(boards_of(MODEL)[-1]))
+        board = site_board(URL(boards_of(MODEL)[-1]))
         return (await site.SOURCE.probe(fetch, board, JobRef("", url, None))).posting
 
     def _words_of(self, number):

@@ -17,7 +17,7 @@ from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import parse_url, tracked_url
 from stillopen.model.vendors import VENDORS
 from stillopen.settings import Settings
-from stillopen.sources.careers import site
+from stillopen.sources.kit.urls import site_board
 from stillopen.sources.locate import hosted_by, likely_lane, locate_job, source_of
 from stillopen.sources.registry import locate_custom
 from stillopen.store.checking import details, discoveries, tracking
@@ -68,7 +68,7 @@ def _went_quiet(claim: Claim, reading: Reading) -> bool:
 def _employers_site(board: Board, settings: Settings) -> tuple[Board, str] | None:
     if board.website is None:
         return None
-    home = site.board_at(parse_url(board.website))
+    home = site_board(parse_url(board.website))
     return _with_lane(replace(home, company=board.company, website=board.website), settings)
 
 

@@ -9,6 +9,7 @@ from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.model.lanes import LaneSetting, find_lane
 from stillopen.model.vendors import refuse_aggregator
 from stillopen.sources.careers import page, site
+from stillopen.sources.kit.urls import site_board
 from stillopen.sources.registry import SOURCES, locate
 from stillopen.sources.source import Source
 
@@ -23,7 +24,7 @@ class UnknownSourceError(StillopenError):
 def locate_board(url: URL) -> Located:
     """A vendor's board if the URL names one, and otherwise the employer's own site."""
     refuse_aggregator(url.raw_host or "")
-    return locate(url) or Located(site.board_at(url))
+    return locate(url) or Located(site_board(url))
 
 
 def locate_job(url: URL) -> Located:

@@ -24,12 +24,13 @@ from stillopen.model.observations import Observation, Outcome
 from stillopen.model.robots import parse_rules
 from stillopen.model.urls import join_url, page_id
 from stillopen.parsing.html.document import Document
-from stillopen.sources.careers import scope, site
+from stillopen.sources.careers import scope
 from stillopen.sources.careers.discovery import Discovery
 from stillopen.sources.careers.fetching import FetchedPage, fetch_page, live_sibling, not_about_jobs
 from stillopen.sources.careers.frontier import Frontier, Lead, LeadKind
 from stillopen.sources.careers.harvest import MAX_DEPTH, Harvest
 from stillopen.sources.careers.sitemaps import read_index
+from stillopen.sources.kit.urls import SITE_SOURCE
 from stillopen.verdicts.page import is_shell
 
 NEVER_COMPLETE = "sitemaps and links find jobs, but never verify them"
@@ -49,7 +50,7 @@ class Crawl:
         self._harvest = Harvest(self._frontier, join_url(board.url))
         self._discovery = Discovery(board)
         # A vendor's source may fall back on a crawl, and must not discover itself.
-        self._discovers = board.source == site.NAME
+        self._discovers = board.source == SITE_SOURCE
         self._needs_script = self._paused = False
         self._failures = 0
 

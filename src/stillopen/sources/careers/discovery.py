@@ -18,7 +18,8 @@ from stillopen.model.lanes import registrable_domain
 from stillopen.model.urls import join_url
 from stillopen.model.vendors import VENDORS, aggregator_of, vendor_of
 from stillopen.parsing.html.document import Document, Link
-from stillopen.sources.careers import ownership, scope, site
+from stillopen.sources.careers import ownership, scope
+from stillopen.sources.kit.urls import site_board
 from stillopen.sources.registry import SOURCES, locate, locate_custom
 from stillopen.verdicts.page import is_shell
 
@@ -206,9 +207,9 @@ class Discovery:
         if vendor:
             has_tenants = VENDORS[vendor].boards_on_main_site and url.path != "/"
             is_marketing = host.removeprefix("www.") == domain and not has_tenants
-            return None if is_marketing else site.board_at(url)
+            return None if is_marketing else site_board(url)
         is_own = domain != self._domain and self._names.own_host(host)
-        return site.board_at(url) if is_own and scope.speaks_of_jobs(host) else None
+        return site_board(url) if is_own and scope.speaks_of_jobs(host) else None
 
     def _marked(self, page: Response) -> list[Board]:
         sources = (source for source in SOURCES.values() if source.embeds)

@@ -2,22 +2,13 @@
 
 from dataclasses import replace
 
-from yarl import URL
-
 from stillopen.model.boards import Board, Probe, Reading
 from stillopen.model.http import Fetch
 from stillopen.model.jobs import JobRef
-from stillopen.model.urls import without_tracking
+from stillopen.sources.kit.urls import SITE_SOURCE
 from stillopen.sources.source import Source
 
-NAME = "site"
-
-
-def board_at(url: URL) -> Board:
-    url = without_tracking(url)
-    name = (url.host_port_subcomponent or "").removeprefix("www.")
-    key = name + url.with_path(url.path.rstrip("/"), keep_query=True).raw_path_qs.rstrip("/")
-    return Board(source=NAME, key=key, host=url.raw_host or "", url=str(url), name=name)
+NAME = SITE_SOURCE
 
 
 # Commands that only locate URLs should not wait for the HTML parser and the phrase tables.

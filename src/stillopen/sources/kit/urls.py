@@ -8,7 +8,10 @@ from yarl import URL
 
 from stillopen.model.boards import Board
 from stillopen.model.errors import BadInputError
-from stillopen.model.urls import is_under
+from stillopen.model.urls import is_under, without_tracking
+
+SITE_SOURCE = "site"
+"""The name of the source that crawls an employer's own career site."""
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _DIGITS = re.compile(r"[0-9]{1,30}(?![0-9])")
@@ -63,6 +66,14 @@ def custom_board(source: str, url: URL) -> Board:
     labels = (url.host or host).split(".")[:-1]
     name = next((label for label in labels if label not in _NOT_NAMES), host)
     return Board(source=source, key=host, host=host, url=f"https://{host}", name=readable(name))
+
+
+def site_board(url: URL) -> Board:
+    """The board for an employer's own career site, which is crawled from this URL."""
+    url = without_tracking(url)
+    name = (url.host_port_subcomponent or "").removeprefix("www.")
+    key = name + url.with_path(url.path.rstrip("/"), keep_query=True).raw_path_qs.rstrip("/")
+    return Board(source=SITE_SOURCE, key=key, host=url.raw_host or "", url=str(url), name=name)
 
 
 def is_slug(typed: str) -> bool:
