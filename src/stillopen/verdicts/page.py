@@ -18,11 +18,9 @@ from stillopen.verdicts.find_job import JobOnPage, find_job, prose_weight
 from stillopen.verdicts.lists import complete_list_without
 from stillopen.verdicts.notices import Notice, find_notice
 from stillopen.verdicts.redirects import Redirects
+from stillopen.verdicts.statuses import NOT_FOUND_STATUSES, find_refusal
 from stillopen.verdicts.titles import LONGEST_TITLE, same_title, similar_title, title_parts
-from stillopen.verdicts.walls import find_wall
 
-_REFUSALS = frozenset({401, 403, 406, 429, 451, 999})
-_MISSING = frozenset({404, 410})
 _OPENING_LINES = 6
 _SHELL_TEXT = 200
 _PLACEHOLDER = f"{MOUNT_POINT}, :is([class*=skeleton], [class*=spinner], [aria-busy=true]):empty"
@@ -58,14 +56,12 @@ def judge(
 def _verdict_without_parsing(response: Response, redirects: Redirects) -> Observation | None:
     """The verdict that the status, headers or raw body settle, if any."""
     status = response.status
-    if wall := find_wall(response):
-        return Observation(Outcome.BLOCKED, "bot_wall", f"a bot wall answered ({wall})")
-    if status in _REFUSALS:
-        return Observation(Outcome.BLOCKED, f"http_{status}", f"the server refused with {status}")
+    if refusal := find_refusal(response):
+        return refusal
     if redirects.to_sign_in:
         detail = f"redirected to a sign-in or consent page, {quote(response.url)}"
         return Observation(Outcome.BLOCKED, "sign_in", detail)
-    if status in _MISSING:
+    if status in NOT_FOUND_STATUSES:
         return None
     if not 200 <= status < 300:
         rule = f"http_{status // 100}xx" if 300 <= status < 600 else "http_other"
@@ -136,7 +132,7 @@ class _PageRules:
             detail = f"redirected to an outage page, {quote(self._document.url)}"
             return Observation(Outcome.ERROR, "maintenance", detail)
         # Ordinary 404 pages apologise and offer a sign-in too.
-        is_missing = self._status in _MISSING
+        is_missing = self._status in NOT_FOUND_STATUSES
         said = self._opening_match(vocabulary.SIGN_IN, headlines_only=is_missing)
         if said and not (self._notice and (is_missing or self._leads_with(self._notice))):
             return Observation(Outcome.BLOCKED, "sign_in", f"the page says {quote(said)}")
@@ -151,7 +147,7 @@ class _PageRules:
 
     def _missing_status(self) -> Observation | None:
         """A 404 or 410 means gone, unless a redirect or a bot wall may explain it."""
-        if self._status not in _MISSING:
+        if self._status not in NOT_FOUND_STATUSES:
             return None
         redirects = self._redirects
         if redirects.changed_host:

@@ -32,6 +32,7 @@ from stillopen.sources.careers.harvest import MAX_DEPTH, Harvest
 from stillopen.sources.careers.sitemaps import read_index
 from stillopen.sources.kit.urls import SITE_SOURCE
 from stillopen.verdicts.page import is_shell
+from stillopen.verdicts.statuses import NOT_FOUND_STATUSES
 
 NEVER_COMPLETE = "sitemaps and links find jobs, but never verify them"
 _WAVES = 6
@@ -186,7 +187,7 @@ class Crawl:
             return
         if response.status == 200:
             self._harvest.take_index(read_index(response.body), join_url(response.url))
-        elif response.status not in (404, 410):
+        elif response.status not in NOT_FOUND_STATUSES:
             self._note_failure(lead, response.status)
 
     def _note_failure(self, lead: Lead, status: int | None) -> None:

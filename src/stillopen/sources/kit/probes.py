@@ -16,6 +16,7 @@ from stillopen.sources.kit import fields, responses
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.html import text
 from stillopen.sources.kit.listings import id_field
+from stillopen.verdicts.statuses import NOT_FOUND_STATUSES
 
 if TYPE_CHECKING:
     from stillopen.parsing.html.document import Document
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 _LIVE = frozenset({"open", "published"})
 _ENDED = frozenset({"archived", "canceled", "cancelled", "closed", "filled"})
+# These verdicts mean only that the general rules recognised nothing on the page.
+_NOTHING_SEEN = frozenset({"no_job_seen", "needs_javascript"})
 
 
 def judge_detail(
@@ -74,7 +77,7 @@ def require_vendor_404(
     look: Probe, response: Response, words: str, key: str | None = None
 ) -> Probe:
     """A 404 is about the job only if its body, or this field of it, is the vendor's `words`."""
-    if look.observation.outcome is not Outcome.GONE or response.status not in (404, 410):
+    if look.observation.outcome is not Outcome.GONE or response.status not in NOT_FOUND_STATUSES:
         return look
     if says(response, words, key):
         detail = f'the API answers "{words}"'
@@ -93,70 +96,22 @@ def says(response: Response, words: str, key: str | None = None) -> bool:
     return (fields.text(said) or "").lower() == words.lower()
 
 
-# A look at one job through its HTML page.
-
-
-async def look_at_page(
-    fetch: Fetch,
-    url: str,
-    job: JobRef,
-    *,
-    follow: responses.Follow | None = None,
-    handle_in: Callable[[str], str | None] = str,
-) -> Probe:
-    """The page's own verdict, except that `open` must be about this job.
-
-    `handle_in` reads a segment of a path, for vendors that put more than the handle there.
-    """
-    # Commands that only locate URLs should not wait for the HTML parser and the phrase tables.
-    from stillopen.verdicts.page import judge
-
-    response = await fetch(Request(url, {"Accept": "text/html"}, follow=follow))
-    if not responses.has_document(response):
-        return Probe(responses.failure(response, follow))
-    look = judge(response, title=job.title)
-    if look.observation.outcome is not Outcome.OPEN:
-        return Probe(look.observation)
-    # After a redirect, a job of the same title is as likely to be a sibling or a repost.
-    segments = unquote(response.url.partition("?")[0]).lower().split("/")
-    if job.handle.lower() not in map(handle_in, segments):
-        detail = f"the address redirects to another job's page, {response.url[:200]}"
-        return Probe(responses.observe(response, Outcome.UNCLEAR, "other_job", detail))
-    posting = look.posting and replace(look.posting, external_id=job.handle, url=url, handle=None)
-    return Probe(look.observation, posting)
-
-
-async def vouch_from_page(
-    fetch: Fetch,
-    url: str,
-    job: JobRef,
-    *,
-    follow: responses.Follow | None = None,
-    handle_in: Callable[[str], str | None] = str,
-) -> Probe:
-    """For vendors whose pages can be missing while the job is live: never `gone`."""
-    return never_gone(await look_at_page(fetch, url, job, follow=follow, handle_in=handle_in))
-
-
-def never_gone(look: Probe) -> Probe:
-    why = "with this vendor only the listing can prove a job gone"
-    return Probe(responses.as_unclear(look.observation, why, "page_not_proof"), look.posting)
-
-
-_NOTHING_SEEN = frozenset({"no_job_seen", "needs_javascript"})
-
-
-async def look_at_job(
+async def probe_page(
     fetch: Fetch,
     request: Request,
     job: JobRef,
     handle_of: Callable[[str], str | None],
     amend: Callable[[Document, Posting], Posting] | None = None,
+    *,
+    title: str | None = None,
 ) -> Probe:
-    """The page's verdict, and with `amend` the posting, completed from the vendor's template.
+    """Probes a job's HTML page. The job is open only if `handle_of` the final URL is its own.
 
-    `handle_of` says which job an address names. A redirect that the request refuses means gone.
+    `amend` completes the posting from the vendor's page template. With `title`, the page must also
+    show a similar title, which makes a renamed job unclear. A redirect that the request does not
+    follow means that the job is gone.
     """
+    # Commands that only locate URLs should not wait for the HTML parser and the phrase tables.
     from stillopen.parsing.html.document import Document, UnreadableError
     from stillopen.verdicts.page import judge
 
@@ -167,28 +122,71 @@ async def look_at_job(
         document = Document(response)
     except UnreadableError:
         return Probe(judge(response).observation)
-    # The address names the job; a title would only cast doubt on one that was renamed.
-    look = judge(document)
-    seen = look.observation
-    if seen.outcome is not Outcome.OPEN and seen.rule not in _NOTHING_SEEN:
-        return Probe(seen)
+    verdict = judge(document, title=title)
+    observation, is_open = verdict.observation, verdict.observation.outcome is Outcome.OPEN
+    if not is_open and not (amend and observation.rule in _NOTHING_SEEN):
+        return Probe(observation)
+    # After a redirect, a job with the same title may well be a different job or a repost.
     if handle_of(response.url) != job.handle:
         detail = f"the address redirects to a page that is not this job's, {response.url[:200]}"
         return Probe(responses.observe(response, Outcome.UNCLEAR, "other_job", detail))
+    shown = verdict.posting and replace(
+        verdict.posting, external_id=job.handle, url=request.url, handle=None
+    )
     if amend is None:
-        return Probe(seen)
+        return Probe(observation, shown)
 
-    title = look.posting.title if look.posting else job.title or text(document.tree, "h1") or ""
-    posting = Posting(external_id=job.handle, title=title, url=request.url)
-    if look.posting and seen.rule == "job_markup":
-        posting = replace(look.posting, external_id=job.handle, url=request.url)
-    elif look.posting:
-        # What is guessed from a page's layout must not displace what the list stated.
-        posting = replace(posting, description_html=look.posting.description_html)
-    posting = amend(document, posting)
-    if seen.outcome is Outcome.OPEN:
-        return Probe(seen, posting)
+    if shown is None or observation.rule != "job_markup":
+        # Fields guessed from a page's layout must not replace those that the listing stated.
+        shown = Posting(
+            external_id=job.handle,
+            title=shown.title if shown else job.title or text(document.tree, "h1") or "",
+            url=request.url,
+            description_html=shown.description_html if shown else None,
+        )
+    posting = amend(document, shown)
+    if is_open:
+        return Probe(observation, posting)
     if not (posting.title and posting.description_html):
-        return Probe(seen)
+        return Probe(observation)
     detail = "the page shows the job's description"
     return Probe(responses.observe(response, Outcome.OPEN, "job_shown", detail), posting)
+
+
+async def probe_generic_page(
+    fetch: Fetch,
+    url: str,
+    job: JobRef,
+    *,
+    follow: responses.Follow | None = None,
+    handle_in: Callable[[str], str | None] = str,
+) -> Probe:
+    """`probe_page` for a vendor whose page template we do not know, so the title must match too.
+
+    `handle_in` extracts the handle from a path segment, for vendors that put more there.
+    """
+
+    def handle_of(final_url: str) -> str | None:
+        segments = unquote(final_url.partition("?")[0]).lower().split("/")
+        return job.handle if job.handle.lower() in map(handle_in, segments) else None
+
+    request = Request(url, {"Accept": "text/html"}, follow=follow)
+    return await probe_page(fetch, request, job, handle_of, title=job.title)
+
+
+async def vouch_from_page(
+    fetch: Fetch,
+    url: str,
+    job: JobRef,
+    *,
+    follow: responses.Follow | None = None,
+    handle_in: Callable[[str], str | None] = str,
+) -> Probe:
+    """A probe that never says `gone`, for vendors whose live jobs can have missing pages."""
+    return never_gone(await probe_generic_page(fetch, url, job, follow=follow, handle_in=handle_in))
+
+
+def never_gone(probe: Probe) -> Probe:
+    """Turns `gone` into `unclear`, for a vendor where only the listing can prove a job gone."""
+    why = "with this vendor only the listing can prove a job gone"
+    return Probe(responses.as_unclear(probe.observation, why, "page_not_proof"), probe.posting)

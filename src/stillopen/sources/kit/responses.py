@@ -8,14 +8,11 @@ from urllib.parse import urljoin, urlsplit
 from stillopen.model.http import REDIRECT_STATUSES, Response
 from stillopen.model.observations import Observation, Outcome
 from stillopen.sources.kit import fields
-from stillopen.verdicts.walls import find_wall
+from stillopen.verdicts.statuses import NOT_FOUND_STATUSES, find_refusal
 
 Follow = Callable[[str], bool]
 
 REDIRECTED_AWAY = "redirected_away"
-_BOT_WALL = "bot_wall"
-_NOT_FOUND = frozenset({404, 410})
-_REFUSALS = frozenset({401, 403, 406, 429, 451, 999})
 _SIGN_IN = re.compile(r"/(?:log[-_]?in|sign[-_]?in|sso|o?auth2?|consent)\b", re.IGNORECASE)
 
 
@@ -31,10 +28,8 @@ def failure(response: Response, follow: Follow | None = None) -> Observation:
     if blocked := _obstacle(response):
         return blocked
     status = response.status
-    rule = f"http_{status}" if status in _REFUSALS or 200 <= status < 600 else "http_other"
-    if status in _REFUSALS:
-        return observe(response, Outcome.BLOCKED, rule, f"the server refused us with HTTP {status}")
-    if status in _NOT_FOUND:
+    rule = f"http_{status}" if 200 <= status < 600 else "http_other"
+    if status in NOT_FOUND_STATUSES:
         if host_of(response.url) != host_of(response.requested_url):
             detail = f"HTTP {status} came from another host, after a redirect"
             return observe(response, Outcome.UNCLEAR, "not_found_elsewhere", detail)
@@ -109,8 +104,8 @@ def host_of(url: str) -> str:
 
 
 def _obstacle(response: Response) -> Observation | None:
-    if wall := find_wall(response):
-        return observe(response, Outcome.BLOCKED, _BOT_WALL, f"a bot wall answered ({wall})")
+    if refusal := find_refusal(response):
+        return refusal
     target = _redirect_target(response)
     if target is None and response.history and response.status < 400:
         target = response.url

@@ -19,7 +19,7 @@ from stillopen.parsing.documents import MalformedError, json_rows, parse_json
 from stillopen.sources.kit import fields, html, responses, urls
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import Page, collect, read_one_or_more
-from stillopen.sources.kit.probes import look_at_job, never_gone
+from stillopen.sources.kit.probes import never_gone, probe_page
 from stillopen.sources.source import Source
 
 if TYPE_CHECKING:
@@ -89,13 +89,13 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         given = None
     page = f"https://{board.host}/jobs/{urls.encode(job.handle)}"
     if _routes(board)[0] == "jibe" and not (given and given[3]):
-        look = await look_at_job(fetch, Request(job.url if given else page), job, _job_id)
+        look = await probe_page(fetch, Request(job.url if given else page), job, _job_id)
         # What Jibe answers for a removed job is not known.
-        return never_gone(look)
+        return never_gone(Probe(look.observation))
     page += f"{(given and given[2]) or '/job'}/job"
     # Without the parameter, a live job's page is a frame around nothing.
     request = Request(f"{page}?in_iframe=1")
-    return await look_at_job(fetch, request, job, _job_id, partial(_amend, page))
+    return await probe_page(fetch, request, job, _job_id, partial(_amend, page))
 
 
 def _job_id(address: str) -> str | None:

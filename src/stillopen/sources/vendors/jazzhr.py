@@ -20,7 +20,7 @@ from stillopen.parsing.documents import MalformedError
 from stillopen.sources.kit import fields, html, responses, urls
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import Jobs, collect, read_listing
-from stillopen.sources.kit.probes import look_at_job
+from stillopen.sources.kit.probes import probe_page
 from stillopen.sources.source import Source
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     request = Request(_job_page(board, job.handle))
-    return await look_at_job(fetch, request, job, _code, _amend)
+    return await probe_page(fetch, request, job, _code, _amend)
 
 
 def _is_hosted(target: str) -> bool:

@@ -16,7 +16,7 @@ from stillopen.parsing.documents import json_rows, parse_json
 from stillopen.sources.kit import embeds, fields, responses, urls
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import Jobs, collect, read_listing
-from stillopen.sources.kit.probes import judge_detail, look_at_page
+from stillopen.sources.kit.probes import judge_detail, probe_generic_page
 from stillopen.sources.source import Source
 
 _DOMAINS = {"global": "lever.co", "eu": "eu.lever.co"}
@@ -91,7 +91,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     api = judge_detail(response, job, partial(_posting, region, board.key))
     if api.observation.outcome in (Outcome.OPEN, Outcome.BLOCKED):
         return api
-    page = await look_at_page(fetch, f"{_hosted_url(region, board.key)}/{handle}", job)
+    page = await probe_generic_page(fetch, f"{_hosted_url(region, board.key)}/{handle}", job)
     if page.observation.outcome is Outcome.OPEN:
         return page
     if _is_gone(api.observation) and _is_gone(page.observation):

@@ -18,7 +18,7 @@ from stillopen.parsing.documents import embedded_json, json_rows
 from stillopen.sources.kit import fields, html, urls
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import Jobs, collect, read_listing
-from stillopen.sources.kit.probes import look_at_job
+from stillopen.sources.kit.probes import probe_page
 from stillopen.sources.source import Source
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     request = Request(_address(board, "Details", job.handle), follow=_is_found)
-    return await look_at_job(fetch, request, job, _job_id, partial(_amend, board))
+    return await probe_page(fetch, request, job, _job_id, partial(_amend, board))
 
 
 def _is_found(target: str) -> bool:

@@ -22,7 +22,7 @@ from stillopen.parsing.values import rich_text
 from stillopen.sources.kit import fields, html, responses, urls
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import Jobs, Page, collect, read_listing, read_one_or_more
-from stillopen.sources.kit.probes import look_at_job, never_gone
+from stillopen.sources.kit.probes import never_gone, probe_page
 from stillopen.sources.source import Source
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     url = job.url if _job_id(job.url) == job.handle else f"{board.url}/job/{number}/{number}/"
     error_page = f"://{responses.host_of(url)}/errorpage/"
     request = Request(url, follow=lambda target: error_page not in target)
-    return await look_at_job(fetch, request, job, _job_id, partial(_amend, board))
+    return await probe_page(fetch, request, job, _job_id, partial(_amend, board))
 
 
 def _is_site(page: Response) -> bool:

@@ -17,7 +17,7 @@ from stillopen.parsing.documents import json_rows, parse_json, rss_items
 from stillopen.sources.kit import fields, responses, urls
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import Page, collect, read_one_or_more, read_pages
-from stillopen.sources.kit.probes import look_at_job
+from stillopen.sources.kit.probes import probe_page
 from stillopen.sources.source import Source
 
 DOMAIN = "teamtailor.com"
@@ -82,8 +82,8 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     url = job.url if _number(job.url) == job.handle else _job_page(board, job.handle)
-    # No posting: the page gives the job's number, but not its id.
-    look = await look_at_job(fetch, Request(url), job, _number)
+    # The posting is dropped, because the page gives the job's number but not its id.
+    look = Probe((await probe_page(fetch, Request(url), job, _number)).observation)
     if look.observation.status != 404:
         return look
     # A removed job is known to answer 410, so after a 404 the feed has its say.
