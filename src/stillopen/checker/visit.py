@@ -19,7 +19,7 @@ from stillopen.checker.saving import (
 )
 from stillopen.enrich.describe import describe
 from stillopen.gate.gate import Caller
-from stillopen.model.boards import Board, Listing, Probe, Reading, Unchanged
+from stillopen.model.boards import Board, CrawlStep, Listing, Probe, Reading, Unchanged
 from stillopen.model.errors import StorageError
 from stillopen.model.http import Fetch, PausedError, Request, Response, UnreachableError
 from stillopen.model.jobs import Content, JobRef, Posting
@@ -154,7 +154,9 @@ class Visit:
         occasion = self._occasion(started_at)
         share = await self._context.interval_policies.of(self._claim.lane)
         # The job pages that a crawl came upon are probes, and no part of the next read.
-        cost = self.requests - before - (len(reading.found) if isinstance(reading, Listing) else 0)
+        cost = (
+            self.requests - before - (len(reading.found) if isinstance(reading, CrawlStep) else 0)
+        )
         await self._record(replace(occasion, requests=cost, share=share), reading)
 
     async def _record(self, occasion: CheckContext, reading: Reading) -> None:
@@ -195,7 +197,8 @@ class Visit:
         Done before the transaction, which everyone else waits on.
         """
         known = self._db.read_on_loop(jobs.digests, self._claim.id)
-        postings = [*listing.postings, *(probe.posting for probe in listing.found if probe.posting)]
+        found = listing.found if isinstance(listing, CrawlStep) else ()
+        postings = [*listing.postings, *(probe.posting for probe in found if probe.posting)]
         if self._claim.tracked_only:
             postings = [each for each in postings if known.keys() & {each.external_id, each.handle}]
         fresh, now = changed_contents(postings, known, self._board), self._clock()

@@ -72,20 +72,29 @@ class Listing:
     validator: Validator | None = None
     memo: Mapping[str, str] | None = None
     """Replaces the board's memo when given."""
-    found: tuple[Probe, ...] = ()
-    """Jobs that the read came upon and saw open at their own addresses, each with its posting."""
-    recheck: frozenset[str] = frozenset()
-    """Ids of jobs that deserve a probe now. This is a hint, and no evidence."""
-    still_linked: frozenset[str] = frozenset()
-    """Ids of jobs that deserve a probe even if they closed long ago."""
     boards: tuple[Board, ...] = ()
     """Boards that this one points to, and which are to be followed in its stead or beside it."""
     interrupted: bool = False
     """Incomplete through a passing failure, so reading again is cheaper than probing the rest."""
-    more: bool = False
-    """The read stopped at a bound, and should go on at once."""
     summary: str | None = None
     """For a person, where a count of the postings would mislead."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CrawlStep(Listing):
+    """The result of one step of crawling a career site. It has no postings and is never complete.
+
+    It is a listing because it shows that the site works, and so is a control for later probes.
+    """
+
+    found: tuple[Probe, ...] = ()
+    """Jobs that the crawl saw open on the site's pages, each with its posting."""
+    recheck: frozenset[str] = frozenset()
+    """Ids of jobs that should be probed now. This is only a hint, and never evidence."""
+    still_linked: frozenset[str] = frozenset()
+    """Ids of jobs that the site still links to, to be probed even if they closed long ago."""
+    more: bool = False
+    """Whether the crawl is unfinished, so that its next step is due at once."""
 
 
 @dataclass(frozen=True, slots=True)

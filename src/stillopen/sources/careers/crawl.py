@@ -10,7 +10,7 @@ from functools import partial
 
 from yarl import URL
 
-from stillopen.model.boards import Board, Listing, Reading
+from stillopen.model.boards import Board, CrawlStep, Reading
 from stillopen.model.http import (
     MAX_LISTING_BYTES,
     REDIRECT_STATUSES,
@@ -208,7 +208,7 @@ class Crawl:
         said = "; ".join(filter(None, (detail, self._discovery.advice())))
         return replace(seen, outcome=Outcome.UNCLEAR, rule=rule, detail=said or seen.detail)
 
-    def _listing(self, start: Observation) -> Listing:
+    def _listing(self, start: Observation) -> CrawlStep:
         before = after = self._frontier
         more, boards = bool(before.queue), self._discovery.boards()
         if not more:
@@ -220,7 +220,7 @@ class Crawl:
             before.cut_short and not (more or boards) and "the crawl stopped at its limits",
             self._discovery.advice(),
         ]
-        return Listing(
+        return CrawlStep(
             url=start.url,
             status=start.status or 0,
             postings=(),

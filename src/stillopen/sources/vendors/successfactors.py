@@ -11,7 +11,7 @@ from urllib.parse import urljoin
 
 from yarl import URL
 
-from stillopen.model.boards import Board, Listing, Located, Probe, Reading
+from stillopen.model.boards import Board, CrawlStep, Listing, Located, Probe, Reading
 from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response, UnreachableError
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
@@ -232,7 +232,7 @@ async def _crawl(fetch: Fetch, board: Board) -> Reading:
     from stillopen.sources.careers.crawl import Crawl
 
     step = await Crawl(fetch, board).step()
-    if not isinstance(step, Listing):
+    if not isinstance(step, CrawlStep):
         return step
     # Once a crawl is over, the real lists get another try.
     memo = {**(step.memo or {}), "route": _CRAWL if step.more else ""}
@@ -240,7 +240,7 @@ async def _crawl(fetch: Fetch, board: Board) -> Reading:
     return replace(step, found=tuple(_numbered(board, step)), recheck=frozenset(), memo=memo)
 
 
-def _numbered(board: Board, step: Listing) -> Iterator[Probe]:
+def _numbered(board: Board, step: CrawlStep) -> Iterator[Probe]:
     """A job must keep its id whichever route finds it."""
     for find in step.found:
         if find.posting and (job_id := _job_id(find.posting.url)):

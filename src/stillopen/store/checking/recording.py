@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, func, insert, literal_column, select, update
 
 from stillopen.model import schedule
-from stillopen.model.boards import Listing, Probe, Reading, Unchanged
+from stillopen.model.boards import CrawlStep, Listing, Probe, Reading, Unchanged
 from stillopen.model.closing import is_collapse, step
 from stillopen.model.jobs import Change, Content, Standing
 from stillopen.model.observations import Observation, Outcome
@@ -222,7 +222,7 @@ def record_finds(
     conn: Connection,
     board: AnyRow,
     occasion: CheckContext,
-    listing: Listing,
+    listing: CrawlStep,
     contents: Mapping[str, Content],
 ) -> list[Change]:
     """Jobs that a crawl saw open count as probed, and those that it has doubts about are due."""
@@ -396,7 +396,9 @@ def record_reading(
     }
     touched |= {record.id: record for record in moved}
     changes = save_records(conn, list(touched.values()), occasion.at)
-    if isinstance(reading, Listing) and (reading.found or reading.recheck or reading.still_linked):
+    if isinstance(reading, CrawlStep) and (
+        reading.found or reading.recheck or reading.still_linked
+    ):
         changes += record_finds(conn, board, occasion, reading, contents)
     if records or changes:
         due.refresh_board(conn, board.id)
@@ -415,7 +417,7 @@ def _schedule(
     watched_alone: int,
     changes: list[Change],
 ) -> dict[str, Any]:
-    more = isinstance(reading, Listing) and reading.more
+    more = isinstance(reading, CrawlStep) and reading.more
     if values["failures"] and not more:
         return after_failure(board, occasion, values["failures"])
     opened = 0 if more else changes.count(Change.CREATED)
