@@ -7,7 +7,7 @@ from stillopen.model.jobs import Posting
 from stillopen.model.observations import Outcome
 from stillopen.parsing.documents import json_rows, parse_json
 from stillopen.sources.kit import listings
-from stillopen.sources.kit.listings import Offsets, Page, Paginator, collect, read_pages
+from stillopen.sources.kit.listings import ListingPage, Offsets, Paginator, collect, read_pages
 from tests.sources.fakes import NOT_FOUND, UNREACHABLE, Web, reply
 
 
@@ -27,7 +27,7 @@ def jobs_of(document):
 def parse(response):
     document = parse_json(response.body)
     jobs = jobs_of(document)
-    return Page(jobs, document["next"] and Request(at(document["next"])), document["total"])
+    return ListingPage(jobs, document["next"] and Request(at(document["next"])), document["total"])
 
 
 def serving(*pages):
@@ -74,10 +74,10 @@ def test_a_repeated_page_ends_the_walk_without_proof():
 @pytest.mark.parametrize("fault", [NOT_FOUND, UNREACHABLE, reply("{"), reply()])
 @pytest.mark.parametrize("ids", [(), (1,)])
 def test_a_later_failure_is_an_interrupted_listing_and_never_a_gone_board(fault, ids):
-    walk = Paginator(serving(page(*ids), fault))
+    paginator = Paginator(serving(page(*ids), fault))
     for number in (0, 1):
-        asyncio.run(walk.run(Request(at(number)), parse))
-    listing = walk.reading()
+        asyncio.run(paginator.run(Request(at(number)), parse))
+    listing = paginator.reading()
     assert listing.interrupted and listing.incomplete and len(listing.postings) == len(ids)
 
 
@@ -97,10 +97,10 @@ def test_an_endless_listing_is_cut_short(monkeypatch):
 
 
 def test_overlapping_runs_are_each_held_to_their_own_total():
-    walk = Paginator(serving(page(1, 2, total=2), page(2, 3, total=2)))
+    paginator = Paginator(serving(page(1, 2, total=2), page(2, 3, total=2)))
     for number in (0, 1):
-        asyncio.run(walk.run(Request(at(number)), parse))
-    assert (len(walk), walk.reading().incomplete) == (3, None)
+        asyncio.run(paginator.run(Request(at(number)), parse))
+    assert (len(paginator), paginator.reading().incomplete) == (3, None)
 
 
 def test_an_offset_moves_on_by_the_rows_that_came():

@@ -29,7 +29,7 @@ from stillopen.sources.careers.discovery import Discovery
 from stillopen.sources.careers.fetching import FetchedPage, fetch_page, live_sibling, not_about_jobs
 from stillopen.sources.careers.frontier import Frontier, Lead, LeadKind
 from stillopen.sources.careers.harvest import MAX_DEPTH, Harvest
-from stillopen.sources.careers.sitemaps import read_index
+from stillopen.sources.careers.sitemaps import read_sitemap
 from stillopen.sources.kit.urls import SITE_SOURCE
 from stillopen.verdicts.page import is_shell
 from stillopen.verdicts.statuses import NOT_FOUND_STATUSES
@@ -186,7 +186,7 @@ class Crawl:
             self._note_failure(lead, None)
             return
         if response.status == 200:
-            self._harvest.take_index(read_index(response.body), join_url(response.url))
+            self._harvest.take_index(read_sitemap(response.body), join_url(response.url))
         elif response.status not in NOT_FOUND_STATUSES:
             self._note_failure(lead, response.status)
 

@@ -16,7 +16,7 @@ from stillopen.parsing.html.visibility import Zone
 from stillopen.sources.careers import scope
 from stillopen.sources.careers.fetching import ON_A_LIST, FetchedPage, identified
 from stillopen.sources.careers.frontier import Frontier, LeadKind
-from stillopen.sources.careers.sitemaps import Index
+from stillopen.sources.careers.sitemaps import Sitemap
 
 MAX_DEPTH = 3
 # A sitemap this small is cheap to try whole, whatever its addresses look like.
@@ -80,7 +80,7 @@ class Harvest:
             self.offer_indexes(document.feeds[:3], here)
         return len(self._frontier.linked) > linked
 
-    def take_index(self, index: Index, base: URL) -> None:
+    def take_index(self, index: Sitemap, base: URL) -> None:
         self.offer_indexes(index.sitemaps, base)
         pages = list(filter(self.scope.holds, urls(index.pages, base)))
         all_jobs = scope.speaks_of_jobs(base.path_qs)

@@ -17,22 +17,22 @@ _HOLDS_A_PAGE = {("url", "loc"), ("item", "link"), ("job", "url")}
 
 
 @dataclass(slots=True)
-class Index:
+class Sitemap:
     pages: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
 
 
-def read_index(body: bytes) -> Index:
+def read_sitemap(body: bytes) -> Sitemap:
     """Whatever can be read before any damage. An index only finds jobs, so a part is of use."""
     if body.startswith(b"\x1f\x8b"):
         try:
             body = zlib.decompressobj(wbits=31).decompress(body, MAX_LISTING_BYTES)
         except zlib.error:
-            return Index()
+            return Sitemap()
     body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
     if body.startswith(b"http"):
         lines = body.split(maxsplit=MAX_ADDRESSES)[:MAX_ADDRESSES]
-        return Index([line[:_MAX_TEXT].decode(errors="replace") for line in lines])
+        return Sitemap([line[:_MAX_TEXT].decode(errors="replace") for line in lines])
     if body.startswith(b"{"):
         return _json_feed(body)
     collector = _Collector()
@@ -44,20 +44,20 @@ def read_index(body: bytes) -> Index:
     return collector.index
 
 
-def _json_feed(body: bytes) -> Index:
+def _json_feed(body: bytes) -> Sitemap:
     try:
         items = json_rows(parse_json(body), "items")[:MAX_ADDRESSES]
     except MalformedError:
-        return Index()
+        return Sitemap()
     urls = (item.get("url") for item in items if isinstance(item, dict))
-    return Index([url for url in urls if isinstance(url, str)])
+    return Sitemap([url for url in urls if isinstance(url, str)])
 
 
 class _Collector:
     """A parser target that keeps no tree, since a sitemap can run to 50 MB."""
 
     def __init__(self) -> None:
-        self.index = Index()
+        self.index = Sitemap()
         self._path = ["", ""]
         self._text = ""
 

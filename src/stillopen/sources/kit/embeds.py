@@ -60,7 +60,7 @@ def embeds_on_own_host(locate_custom: Callable[[URL], Located], hint: str, job_p
     return embeds
 
 
-def either(*searches: Embeds) -> Embeds:
+def combine(*searches: Embeds) -> Embeds:
     return lambda page: list({each.key: each for find in searches for each in find(page)}.values())
 
 

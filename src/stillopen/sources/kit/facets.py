@@ -14,7 +14,7 @@ Filters = Mapping[str, str]
 
 @dataclass(frozen=True, slots=True)
 class FacetReader:
-    walk: Paginator
+    paginator: Paginator
     search: Callable[[Filters, bool], Awaitable[Facets | None]]
     """Walks one slice. If it is capped: gives its facets, and reads on only when told to."""
     cap: int
@@ -26,8 +26,8 @@ class FacetReader:
         if facets is None:
             return
         size = await self._split({}, facets)
-        if len(self.walk) != size:
-            self._doubt(f"its filters count {size:,} jobs, but {len(self.walk):,} were read")
+        if len(self.paginator) != size:
+            self._doubt(f"its filters count {size:,} jobs, but {len(self.paginator):,} were read")
 
     async def _split(self, filters: Filters, facets: Facets) -> int:
         """Returns the size of the slice, as its facets state it."""
@@ -58,4 +58,4 @@ class FacetReader:
         return size if size >= self.cap else sums[chosen]
 
     def _doubt(self, reason: str) -> None:
-        self.walk.doubt = self.walk.doubt or reason
+        self.paginator.incomplete = self.paginator.incomplete or reason

@@ -12,12 +12,12 @@ __all__ = [
     "Row",
     "address",
     "amount",
+    "as_list",
     "deadline",
     "escaped_markup",
     "flag",
     "identifier",
     "link",
-    "many",
     "markup",
     "moment",
     "place",
@@ -38,7 +38,7 @@ def record(value: object, *path: str) -> Row:
     return value if isinstance(value, dict) else {}
 
 
-def many(value: object) -> list[object]:
+def as_list(value: object) -> list[object]:
     """A list; a lone value is a list of one, since XML cannot tell them apart."""
     if isinstance(value, list):
         return value
@@ -46,7 +46,7 @@ def many(value: object) -> list[object]:
 
 
 def records(value: object) -> list[Row]:
-    return [item for item in many(value) if isinstance(item, dict)]
+    return [item for item in as_list(value) if isinstance(item, dict)]
 
 
 def identifier(value: object) -> str | None:

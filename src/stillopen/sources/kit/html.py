@@ -44,13 +44,13 @@ def href(scope: LexborNode, selector: str) -> str:
     return (node.attributes.get("href") or "") if node else ""
 
 
-def longest(scope: LexborHTMLParser, selector: str) -> str | None:
+def longest_html(scope: LexborHTMLParser, selector: str) -> str | None:
     """The inner HTML of the match that holds most."""
     found = (node.inner_html or "" for node in scope.css(selector))
     return fields.markup(max(found, key=len, default=""))
 
 
-def following(label: LexborNode) -> LexborNode | None:
+def next_element(label: LexborNode) -> LexborNode | None:
     node = label.next
     while node is not None and not node.is_element_node:
         node = node.next

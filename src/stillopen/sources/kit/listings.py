@@ -59,7 +59,7 @@ def collect(
     )
 
 
-def against_total(jobs: Jobs, total: object) -> Jobs:
+def check_total(jobs: Jobs, total: object) -> Jobs:
     """For a listing that is complete only if it holds as many jobs as it states."""
     if jobs.incomplete:
         return jobs
@@ -76,7 +76,7 @@ MAX_PAGES = 2_500
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class ListingPage:
     jobs: Jobs
     next: Request | None
     """None where the vendor shows that this page is the last."""
@@ -93,14 +93,16 @@ class Offsets:
         self.first = request_at(0)
         self.total: int | None = None
 
-    def page(self, jobs: Jobs, rows: int, total: object, *, last: bool = False) -> Page:
+    def page(self, jobs: Jobs, rows: int, total: object, *, last: bool = False) -> ListingPage:
         """Raises `MalformedError` without a total, as nothing could then be proved."""
         if self.total is None:
             if isinstance(total, bool) or not isinstance(total, int) or total < 0:
                 raise MalformedError("does not state how many jobs there are")
             self.total = total
         self._offset += rows
-        return Page(jobs, None if last or not rows else self._request_at(self._offset), self.total)
+        return ListingPage(
+            jobs, None if last or not rows else self._request_at(self._offset), self.total
+        )
 
 
 class Paginator:
@@ -115,20 +117,20 @@ class Paginator:
         self.first: Response | None = None
         self.last: Response | None = None
         """The newest answer, even one that failed."""
-        self.doubt: str | None = None
+        self.incomplete: str | None = None
         """The first reason why absence from this listing proves nothing."""
         self.failure: Observation | None = None
 
     def __len__(self) -> int:
         return len(self._found)
 
-    async def run(self, request: Request, parse: Callable[[Response], Page]) -> None:
+    async def run(self, request: Request, parse: Callable[[Response], ListingPage]) -> None:
         """`parse` raises `MalformedError`."""
         seen: set[str] = set()
-        total, following = None, Page(Jobs(), request)
+        total, following = None, ListingPage(Jobs(), request)
         while following.next and self.failure is None:
             if self._pages >= MAX_PAGES:
-                self.doubt = self.doubt or f"it has over {MAX_PAGES:,} pages"
+                self.incomplete = self.incomplete or f"it has over {MAX_PAGES:,} pages"
                 return
             page = await self._page(following.next, parse)
             if page is None:
@@ -139,11 +141,15 @@ class Paginator:
             # Some vendors answer a page past the end with the last one, or the first, again.
             if (total and len(seen) >= total) or (page.next and not new):
                 if total is None:
-                    self.doubt = self.doubt or "a page brought nothing new, yet was not the last"
+                    self.incomplete = (
+                        self.incomplete or "a page brought nothing new, yet was not the last"
+                    )
                 break
             following = page
         if total is not None and len(seen) != total:
-            self.doubt = self.doubt or f"it states {total:,} jobs, but {len(seen):,} were read"
+            self.incomplete = (
+                self.incomplete or f"it states {total:,} jobs, but {len(seen):,} were read"
+            )
 
     def reading(self, memo: Mapping[str, str] | None = None) -> Reading:
         # Once a page has answered the board is there, whatever a later page says.
@@ -155,12 +161,14 @@ class Paginator:
             status=self.first.status,
             postings=tuple(filter(None, self._found.values())),
             also_listed=frozenset(key for key, posting in self._found.items() if posting is None),
-            incomplete=f"a page failed: {self.failure.detail}" if self.failure else self.doubt,
+            incomplete=f"a page failed: {self.failure.detail}" if self.failure else self.incomplete,
             interrupted=self.failure is not None,
             memo=memo,
         )
 
-    async def _page(self, request: Request, parse: Callable[[Response], Page]) -> Page | None:
+    async def _page(
+        self, request: Request, parse: Callable[[Response], ListingPage]
+    ) -> ListingPage | None:
         self._pages += 1
         try:
             response = self.last = await self._fetch(request)
@@ -179,7 +187,7 @@ class Paginator:
         return page
 
     def _take(self, jobs: Jobs) -> set[str]:
-        self.doubt = self.doubt or jobs.incomplete
+        self.incomplete = self.incomplete or jobs.incomplete
         for job_id in jobs.also_listed:
             self._found.setdefault(job_id, None)
         self._found |= {posting.external_id: posting for posting in jobs.postings}
@@ -189,12 +197,12 @@ class Paginator:
 async def read_pages(
     fetch: Fetch,
     request: Request,
-    parse: Callable[[Response], Page],
+    parse: Callable[[Response], ListingPage],
     memo: Mapping[str, str] | None = None,
 ) -> Reading:
-    walk = Paginator(fetch)
-    await walk.run(request, parse)
-    return walk.reading(memo)
+    paginator = Paginator(fetch)
+    await paginator.run(request, parse)
+    return paginator.reading(memo)
 
 
 async def read_listing(
@@ -235,16 +243,16 @@ async def read_listing(
     )
 
 
-async def read_one_or_more(
+async def read_pages_if_changed(
     fetch: Fetch,
     request: Request,
-    parse: Callable[[Response], Page],
+    parse: Callable[[Response], ListingPage],
     previous: Validator | None,
     memo: Mapping[str, str] | None = None,
 ) -> Reading:
     """A paged listing that is conditional for as long as its first page is also its last."""
     first: Response
-    page: Page
+    page: ListingPage
 
     async def fetch_first(conditional: Request) -> Response:
         nonlocal first
@@ -259,7 +267,7 @@ async def read_one_or_more(
     async def fetch_rest(wanted: Request) -> Response:
         return first if wanted is request else await fetch(wanted)
 
-    def parse_rest(response: Response) -> Page:
+    def parse_rest(response: Response) -> ListingPage:
         return page if response is first else parse(response)
 
     head = await read_listing(
@@ -273,7 +281,7 @@ async def read_one_or_more(
     return whole
 
 
-def switched_off(page: Response, why: str, memo: Mapping[str, str] | None = None) -> Listing:
+def feed_switched_off(page: Response, why: str, memo: Mapping[str, str] | None = None) -> Listing:
     """For a board whose page is alive while its feed is not."""
     url = page.requested_url
     # The page's validator displaces the feed's, so a feed that comes back is read in full.

@@ -79,14 +79,14 @@ def require_vendor_404(
     """A 404 is about the job only if its body, or this field of it, is the vendor's `words`."""
     if look.observation.outcome is not Outcome.GONE or response.status not in NOT_FOUND_STATUSES:
         return look
-    if says(response, words, key):
+    if body_says(response, words, key):
         detail = f'the API answers "{words}"'
         return Probe(responses.observe(response, Outcome.GONE, "api_not_found", detail))
     detail = f'HTTP {response.status} came without the vendor\'s own "{words}"'
     return Probe(responses.observe(response, Outcome.UNCLEAR, "foreign_not_found", detail))
 
 
-def says(response: Response, words: str, key: str | None = None) -> bool:
+def body_says(response: Response, words: str, key: str | None = None) -> bool:
     said: object = response.body[:200].decode(errors="replace")
     if key:
         try:

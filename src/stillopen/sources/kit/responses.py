@@ -80,7 +80,7 @@ def as_unclear(seen: Observation, why: str, rule: str = "not_proof") -> Observat
     return replace(seen, outcome=Outcome.UNCLEAR, rule=rule, detail=f"{seen.detail}, but {why}")
 
 
-def despite_redirect(seen: Observation) -> Observation:
+def distrust_redirect(seen: Observation) -> Observation:
     """For vendors that redirect live boards too."""
     if seen.rule != REDIRECTED_AWAY:
         return seen

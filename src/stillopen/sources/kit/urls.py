@@ -21,7 +21,7 @@ _NOT_TENANTS = frozenset({"api", "app", "docs", "help", "status", "support", "ww
 _NOT_NAMES = frozenset({"career", "careers", "job", "jobs", "www"})
 
 
-class Path:
+class PathSegments:
     """A URL's decoded, non-empty segments. Past the end, every segment is ""."""
 
     def __init__(self, url: URL) -> None:
@@ -50,14 +50,14 @@ def tenant(url: URL, domain: str, vendor: str, reserved: Container[str] = ()) ->
         return None
     name = host.removeprefix("www.").removesuffix(f".{domain}")
     if "." in name or name in _NOT_TENANTS or name in reserved:
-        raise no_board(url, vendor, f"https://acme.{domain}")
+        raise no_board_error(url, vendor, f"https://acme.{domain}")
     return name
 
 
 def tenant_board(source: str, name: str, domain: str, path: str = "") -> Board:
     host = f"{name}.{domain}"
     url = f"https://{host}{path}"
-    return Board(source=source, key=name, host=host, url=url, name=readable(name))
+    return Board(source=source, key=name, host=host, url=url, name=display_name(name))
 
 
 def custom_board(source: str, url: URL) -> Board:
@@ -65,7 +65,7 @@ def custom_board(source: str, url: URL) -> Board:
     host = url.raw_host or ""
     labels = (url.host or host).split(".")[:-1]
     name = next((label for label in labels if label not in _NOT_NAMES), host)
-    return Board(source=source, key=host, host=host, url=f"https://{host}", name=readable(name))
+    return Board(source=source, key=host, host=host, url=f"https://{host}", name=display_name(name))
 
 
 def site_board(url: URL) -> Board:
@@ -101,17 +101,17 @@ def encode(slug: str) -> str:
     return quote(slug, safe="", errors="replace")
 
 
-def as_typed(board: Board) -> str:
+def original_slug(board: Board) -> str:
     """The encoded slug, for vendors that may mind the case which the board's key has lost."""
     return encode(board.memo.get("slug", board.key))
 
 
-def readable(slug: str) -> str:
+def display_name(slug: str) -> str:
     words = _SEPARATORS.sub(" ", slug).split()
     return " ".join(word[0].upper() + word[1:] for word in words) or slug
 
 
-def no_board(url: URL, vendor: str, example: str) -> BadInputError:
+def no_board_error(url: URL, vendor: str, example: str) -> BadInputError:
     where = f"{url.raw_host}{url.raw_path}"[:80]
     return BadInputError(
         f"{where} belongs to {vendor} but names no board; paste an address like {example}"

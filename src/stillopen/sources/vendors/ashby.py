@@ -13,7 +13,7 @@ from stillopen.parsing import job_terms
 from stillopen.parsing.documents import embedded_json, json_rows, parse_json
 from stillopen.sources.kit import embeds, fields, responses, urls
 from stillopen.sources.kit.fields import Row
-from stillopen.sources.kit.listings import Jobs, collect, id_field, read_listing, switched_off
+from stillopen.sources.kit.listings import Jobs, collect, feed_switched_off, id_field, read_listing
 from stillopen.sources.source import Source
 
 API_HOST = "api.ashbyhq.com"
@@ -29,7 +29,7 @@ def locate(url: URL) -> Located | None:
     host = url.raw_host or ""
     if not is_under(host, "ashbyhq.com"):
         return None
-    path = urls.Path(url)
+    path = urls.PathSegments(url)
     slug, handle = "", urls.uuid_handle(urls.parameter(url, "ashby_jid"))
     if host == PAGES_HOST:
         slug, handle = path[0], urls.uuid_handle(path[1]) or handle
@@ -38,13 +38,13 @@ def locate(url: URL) -> Located | None:
     elif handle:
         return None  # Ashby's own careers page, which embeds a board as any employer's does.
     if not urls.is_slug(slug) or slug.lower() in _NOT_BOARDS:
-        raise urls.no_board(url, "Ashby", f"https://{PAGES_HOST}/acme")
+        raise urls.no_board_error(url, "Ashby", f"https://{PAGES_HOST}/acme")
     board = Board(
         source="ashby",
         key=slug.lower(),
         host=API_HOST,
         url=f"https://{PAGES_HOST}/{urls.encode(slug)}",
-        name=urls.readable(slug),
+        name=urls.display_name(slug),
         memo={"slug": slug},
     )
     return Located(board, handle)
@@ -60,7 +60,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
         return responses.combine_failures(reading, data)
     if data["organization"] is None:
         return reading
-    return switched_off(page, "the board is live, but its posting API is switched off")
+    return feed_switched_off(page, "the board is live, but its posting API is switched off")
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
@@ -88,14 +88,14 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
 
 
 def _board_page(board: Board) -> str:
-    return f"https://{PAGES_HOST}/{urls.as_typed(board)}"
+    return f"https://{PAGES_HOST}/{urls.original_slug(board)}"
 
 
 async def _read_api(fetch: Fetch, board: Board) -> Reading:
     def parse(body: bytes) -> Jobs:
         return collect(json_rows(parse_json(body), "jobs"), partial(_posting, board), _id_of)
 
-    slug = urls.as_typed(board)
+    slug = urls.original_slug(board)
     url = f"https://{API_HOST}/posting-api/job-board/{slug}?includeCompensation=true"
     return await read_listing(fetch, url, parse, board.validator)
 
@@ -186,7 +186,7 @@ def _page_posting(job_id: str, url: str, data: Row) -> Posting | None:
     title, description = fields.text(row.get("title")), fields.markup(row.get("descriptionHtml"))
     if title is None or description is None:
         return None
-    names = [row.get("locationName"), *fields.many(row.get("secondaryLocationNames"))]
+    names = [row.get("locationName"), *fields.as_list(row.get("secondaryLocationNames"))]
     return Posting(
         external_id=job_id,
         title=title,

@@ -12,7 +12,7 @@ from stillopen.parsing import job_terms
 from stillopen.parsing.documents import json_rows, parse_json
 from stillopen.sources.kit import embeds, fields, responses, urls
 from stillopen.sources.kit.fields import Row
-from stillopen.sources.kit.listings import Jobs, against_total, collect, read_listing
+from stillopen.sources.kit.listings import Jobs, check_total, collect, read_listing
 from stillopen.sources.kit.probes import judge_detail, require_vendor_404
 from stillopen.sources.source import Source
 
@@ -29,7 +29,7 @@ def locate(url: URL) -> Located | None:
     company = urls.tenant(url, DOMAIN, "BambooHR", {"resources", "static"})
     if company is None:
         return None
-    path, job = urls.Path(url), ""
+    path, job = urls.PathSegments(url), ""
     if path.has("careers"):
         job = path[1]
     elif path.has("jobs", "view.php"):
@@ -61,7 +61,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
 def _parse(board: Board, body: bytes) -> Jobs:
     document = parse_json(body)
     jobs = collect(json_rows(document, "result"), partial(_posting, board))
-    return against_total(jobs, fields.record(document, "meta").get("totalCount"))
+    return check_total(jobs, fields.record(document, "meta").get("totalCount"))
 
 
 def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
@@ -109,7 +109,7 @@ SOURCE = Source(
     probe=probe,
     trusted_probe=True,
     detail=probe,
-    embeds=embeds.either(
+    embeds=embeds.combine(
         embeds.embeds_by_name(locate, DOMAIN, _WIDGET),
         embeds.embeds_by_name(locate, DOMAIN, _IN_SCRIPT),
     ),

@@ -49,7 +49,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
 
 
 def _located(url: URL, board: Board) -> Located:
-    path = urls.Path(url)
+    path = urls.PathSegments(url)
     return Located(board, _id_in(path[1]) if path.has("p") else None)
 
 
@@ -107,7 +107,7 @@ SOURCE = Source(
     probe=probe,
     trusted_probe=False,
     locate_custom=locate_custom,
-    embeds=embeds.either(
+    embeds=embeds.combine(
         embeds.embeds_by_name(locate, DOMAIN, _IN_SCRIPT),
         # Shops have paths of this shape too, so the page must also mention the vendor.
         embeds.embeds_on_own_host(locate_custom, DOMAIN, r"/p/[0-9a-f]{12}-"),

@@ -16,7 +16,7 @@ from stillopen.parsing import job_terms
 from stillopen.parsing.documents import MalformedError, json_rows, parse_json
 from stillopen.sources.kit import fields, responses, urls
 from stillopen.sources.kit.fields import Row
-from stillopen.sources.kit.listings import Offsets, Page, Paginator, collect
+from stillopen.sources.kit.listings import ListingPage, Offsets, Paginator, collect
 from stillopen.sources.kit.probes import judge_detail
 from stillopen.sources.source import Source
 
@@ -38,19 +38,21 @@ def locate(url: URL) -> Located | None:
     if not is_under(host, DOMAIN):
         return None
     if host in _NOT_BOARDS or (host == _SHARED_HOST and not _typed_domain(url)):
-        raise urls.no_board(url, "Eightfold", f"https://acme.{DOMAIN}/careers")
+        raise urls.no_board_error(url, "Eightfold", f"https://acme.{DOMAIN}/careers")
     return locate_custom(url)
 
 
 def locate_custom(url: URL) -> Located:
-    host, path, domain = url.raw_host or "", urls.Path(url), _typed_domain(url)
+    host, path, domain = url.raw_host or "", urls.PathSegments(url), _typed_domain(url)
     owner = domain if host == _SHARED_HOST else host
     board = Board(
         source="eightfold",
         key=f"app/{domain}" if host == _SHARED_HOST else host.removesuffix(f".{DOMAIN}"),
         host=host,
         url=f"https://{host}/careers" + (f"?domain={domain}" if domain else ""),
-        name=urls.readable(next((one for one in owner.split(".") if one not in _NOT_NAMES), host)),
+        name=urls.display_name(
+            next((one for one in owner.split(".") if one not in _NOT_NAMES), host)
+        ),
     )
     job = path[2] if path.has("careers", "job") else urls.parameter(url, "pid")
     return Located(board, urls.numeric_handle(job))
@@ -153,21 +155,21 @@ async def _list(fetch: Fetch, board: Board, domain: str, route: str = "pcsx") ->
         url = f"https://{board.host}{_SEARCHES[route]}?domain={domain}&start={start}"
         return Request(url, max_bytes=MAX_LISTING_BYTES, is_answer=_is_older)
 
-    def parse(response: Response) -> Page:
+    def parse(response: Response) -> ListingPage:
         data = fields.record(parse_json(response.body), *(["data"] if route == "pcsx" else []))
         rows = json_rows(data, "positions")
         return offsets.page(collect(rows, partial(_row, board)), len(rows), data.get("count"))
 
-    walk, offsets = Paginator(fetch), Offsets(request_at)
-    await walk.run(offsets.first, parse)
+    paginator, offsets = Paginator(fetch), Offsets(request_at)
+    await paginator.run(offsets.first, parse)
     # The newer API is always asked first: once a tenant has moved, the older one only refuses.
-    if route == "pcsx" and walk.last and _is_older(walk.last):
+    if route == "pcsx" and paginator.last and _is_older(paginator.last):
         return await _list(fetch, board, domain, "v2")
-    reading = walk.reading({"domain": domain, "route": route})
+    reading = paginator.reading({"domain": domain, "route": route})
     if isinstance(reading, Observation):
         return _throttled(reading)
     total = offsets.total or 0
-    if isinstance(reading, Listing) and not reading.interrupted and 0 < len(walk) < total:
+    if isinstance(reading, Listing) and not reading.interrupted and 0 < len(paginator) < total:
         return await _completed(fetch, board, reading, total)
     return reading
 
@@ -206,9 +208,9 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
         return None
     page, mark, query = board.url.partition("?")
     names = row.get("locations") or row.get("standardizedLocations") or row.get("location")
-    places = fields.places(map(fields.place, fields.many(names)))
+    places = fields.places(map(fields.place, fields.as_list(names)))
     workplace = fields.text(row.get("workLocationOption") or row.get("work_location_option")) or ""
-    kinds = [kind for key in row if _TYPE_FIELD.match(key) for kind in fields.many(row[key])]
+    kinds = [kind for key in row if _TYPE_FIELD.match(key) for kind in fields.as_list(row[key])]
     apply = fields.record(row, "positionUserActions", "applyAction")
     return Posting(
         external_id=job_id,

@@ -25,7 +25,7 @@ _IN_SCRIPT = rf"//(api\.gem\.com/job_board/v0/{embeds.SLUG})"
 
 
 def locate(url: URL) -> Located | None:
-    host, path = url.raw_host or "", urls.Path(url)
+    host, path = url.raw_host or "", urls.PathSegments(url)
     if not is_under(host, "gem.com"):
         return None
     slug = job = ""
@@ -34,13 +34,13 @@ def locate(url: URL) -> Located | None:
     elif host == API_HOST and path.has("job_board", "v0"):
         slug = path[2]
     if not urls.is_slug(slug):
-        raise urls.no_board(url, "Gem", f"https://{PAGES_HOST}/acme")
+        raise urls.no_board_error(url, "Gem", f"https://{PAGES_HOST}/acme")
     board = Board(
         source="gem",
         key=slug.lower(),
         host=API_HOST,
         url=f"https://{PAGES_HOST}/{urls.encode(slug)}",
-        name=urls.readable(slug),
+        name=urls.display_name(slug),
         memo={"slug": slug},
     )
     return Located(board, job if _ID.fullmatch(job) else None)
@@ -50,7 +50,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
     def parse(body: bytes) -> Jobs:
         return collect(json_rows(parse_json(body)), partial(_posting, board))
 
-    url = f"https://{API_HOST}/job_board/v0/{urls.as_typed(board)}/job_posts/"
+    url = f"https://{API_HOST}/job_board/v0/{urls.original_slug(board)}/job_posts/"
     return await read_listing(fetch, url, parse, board.validator)
 
 

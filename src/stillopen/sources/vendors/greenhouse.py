@@ -13,7 +13,7 @@ from stillopen.parsing import job_terms
 from stillopen.parsing.documents import json_rows, parse_json
 from stillopen.sources.kit import embeds, fields, urls
 from stillopen.sources.kit.fields import Row
-from stillopen.sources.kit.listings import Jobs, against_total, collect
+from stillopen.sources.kit.listings import Jobs, check_total, collect
 from stillopen.sources.kit.probes import judge_detail, require_vendor_404
 from stillopen.sources.kit.short_listings import ShortListing, read_short_listing
 from stillopen.sources.source import Source
@@ -40,7 +40,7 @@ def locate(url: URL) -> Located | None:
         return None
     match = _HOST.fullmatch(host)
     is_hosted, is_api, region = match.groups("") if match else ("", "", "")
-    path = urls.Path(url)
+    path = urls.PathSegments(url)
     token, job = "", urls.parameter(url, "gh_jid")
     if path.has("embed"):
         # Here `token` is the job's id, not the board's token.
@@ -52,14 +52,14 @@ def locate(url: URL) -> Located | None:
     elif job:
         return None  # Greenhouse's own careers page, which embeds a board as any employer's does.
     if not urls.is_slug(token):
-        raise urls.no_board(url, "Greenhouse", "https://job-boards.greenhouse.io/acme")
+        raise urls.no_board_error(url, "Greenhouse", "https://job-boards.greenhouse.io/acme")
     key = token.lower()
     board = Board(
         source="greenhouse",
         key=key,
         host=API_HOST,
         url=f"https://job-boards{region}.greenhouse.io/{urls.encode(key)}",
-        name=urls.readable(token),
+        name=urls.display_name(token),
     )
     return Located(board, urls.numeric_handle(job))
 
@@ -84,7 +84,7 @@ def _jobs_url(board: Board) -> str:
 def _parse(board: Board, body: bytes) -> Jobs:
     document = parse_json(body)
     jobs = collect(json_rows(document, "jobs"), partial(_posting, board))
-    return against_total(jobs, fields.record(document, "meta").get("total"))
+    return check_total(jobs, fields.record(document, "meta").get("total"))
 
 
 def _sketch(body: bytes) -> bytes | None:
@@ -140,7 +140,7 @@ def _custom_values(row: Row, name: re.Pattern[str]) -> list[object]:
         value
         for entry in fields.records(row.get("metadata"))
         if name.search(fields.text(entry.get("name")) or "")
-        for value in fields.many(entry.get("value"))
+        for value in fields.as_list(entry.get("value"))
     ]
 
 

@@ -18,7 +18,7 @@ from stillopen.parsing import job_terms
 from stillopen.parsing.documents import MalformedError, json_rows, parse_json
 from stillopen.sources.kit import fields, html, responses, urls
 from stillopen.sources.kit.fields import Row
-from stillopen.sources.kit.listings import Page, collect, read_one_or_more
+from stillopen.sources.kit.listings import ListingPage, collect, read_pages_if_changed
 from stillopen.sources.kit.probes import never_gone, probe_page
 from stillopen.sources.source import Source
 
@@ -49,8 +49,8 @@ def locate(url: URL) -> Located | None:
         return None
     label, _, domain = host.partition(".")
     if domain not in (DOMAIN, JIBE_DOMAIN) or _NOT_BOARDS.fullmatch(label):
-        raise urls.no_board(url, "iCIMS", f"https://careers-acme.{DOMAIN}")
-    name = urls.readable(re.sub(r"^\w*(?:careers|jobs)-", "", label))
+        raise urls.no_board_error(url, "iCIMS", f"https://careers-acme.{DOMAIN}")
+    name = urls.display_name(re.sub(r"^\w*(?:careers|jobs)-", "", label))
     board = urls.tenant_board("icims", label, domain, "/jobs/search" if domain == DOMAIN else "")
     key = label if domain == DOMAIN else host
     return Located(replace(board, key=key, name=name), _job_id(url.raw_path))
@@ -114,7 +114,7 @@ def _routes(board: Board) -> tuple[str, ...]:
 async def _read_route(fetch: Fetch, board: Board, route: str) -> Reading:
     first, parse = (_jibe(board, 1), _jibe_page) if route == "jibe" else (_search(board, 0), _page)
     memo = {"route": route}
-    return await read_one_or_more(fetch, first, partial(parse, board), board.validator, memo)
+    return await read_pages_if_changed(fetch, first, partial(parse, board), board.validator, memo)
 
 
 def _search(board: Board, index: int) -> Request:
@@ -122,7 +122,7 @@ def _search(board: Board, index: int) -> Request:
     return Request(url, max_bytes=MAX_LISTING_BYTES)
 
 
-def _page(board: Board, response: Response) -> Page:
+def _page(board: Board, response: Response) -> ListingPage:
     tree = html.whole_page(response)
     if tree.css_first(".iCIMS_ListingsPage") is None:
         raise MalformedError("is not a list of jobs")
@@ -132,11 +132,11 @@ def _page(board: Board, response: Response) -> Page:
         notices = (node.text() for node in tree.css(".iCIMS_ErrorMessage"))
         if number > 1 or not any("no jobs were found" in notice for notice in notices):
             raise MalformedError("shows no jobs where there should be some")
-        return Page(jobs, None)
+        return ListingPage(jobs, None)
     stated = _PAGE_OF.search(html.text(tree, "h2.iCIMS_SubHeader_Jobs") or "")
     if stated is None or int(stated[1]) != number:
-        return Page(replace(jobs, incomplete=f"page {number} is not numbered as such"), None)
-    return Page(jobs, _search(board, number) if number < int(stated[2]) else None)
+        return ListingPage(replace(jobs, incomplete=f"page {number} is not numbered as such"), None)
+    return ListingPage(jobs, _search(board, number) if number < int(stated[2]) else None)
 
 
 def _card(card: LexborNode) -> Row:
@@ -144,7 +144,7 @@ def _card(card: LexborNode) -> Row:
     row = {"id": _job_id(link), "link": link, "title": html.text(card, "h3")}
     # Tenants word the labels as they like.
     for label in card.css("span.field-label, dt"):
-        name, value = label.text().lower(), html.following(label)
+        name, value = label.text().lower(), html.next_element(label)
         if value is None or value.tag == "h3":
             continue
         if "posted" in name:
@@ -214,7 +214,7 @@ def _jibe(board: Board, number: int) -> Request:
     return Request(url, max_bytes=MAX_LISTING_BYTES)
 
 
-def _jibe_page(board: Board, response: Response) -> Page:
+def _jibe_page(board: Board, response: Response) -> ListingPage:
     document = parse_json(response.body)
     rows = [fields.record(row, "data") for row in json_rows(document, "jobs")]
     total = fields.record(document).get("totalCount")
@@ -226,7 +226,7 @@ def _jibe_page(board: Board, response: Response) -> Page:
         lambda row: fields.identifier(row.get("slug")) or fields.identifier(row.get("req_id")),
     )
     number = int(URL(response.requested_url).query["page"])
-    return Page(jobs, _jibe(board, number + 1) if 0 < len(rows) < total else None, total)
+    return ListingPage(jobs, _jibe(board, number + 1) if 0 < len(rows) < total else None, total)
 
 
 def _jibe_posting(board: Board, job_id: str, row: Row) -> Posting | None:

@@ -115,7 +115,7 @@ def _posting(board: Board, code: str, row: Row) -> Posting | None:
 
 
 def _amend(page: Document, posting: Posting) -> Posting:
-    described = html.longest(page.tree, "#job-description, #resumator-job-description")
+    described = html.longest_html(page.tree, "#job-description, #resumator-job-description")
     kind = html.text(page.tree, "#resumator-job-employment")
     # The template states the posting date plus 90 days, and jobs outlive that.
     is_default = posting.expires_at == (posting.posted_at or 0) + _DEFAULT_TERM

@@ -16,7 +16,7 @@ from stillopen.parsing import job_terms
 from stillopen.parsing.documents import MalformedError, json_rows, parse_json
 from stillopen.sources.kit import fields, responses, urls
 from stillopen.sources.kit.fields import Row
-from stillopen.sources.kit.listings import Page, collect, id_field, read_pages
+from stillopen.sources.kit.listings import ListingPage, collect, id_field, read_pages
 from stillopen.sources.kit.probes import never_gone
 from stillopen.sources.source import Source
 
@@ -34,17 +34,17 @@ _STATE = re.compile(rb"""<script\b[^<>]{0,200}?\bid=["']?__NEXT_DATA__[^<>]{0,20
 def locate(url: URL) -> Located | None:
     if not is_under(url.raw_host or "", HOST):
         return None
-    path = urls.Path(url)
+    path = urls.PathSegments(url)
     start = 0 if path.has("companies") else 1
     slug, last = path[start + 1].lower(), path[start + 2]
     if not (path.has("companies", at=start) and urls.is_slug(slug)):
-        raise urls.no_board(url, "JOIN", f"https://{HOST}/companies/acme")
+        raise urls.no_board_error(url, "JOIN", f"https://{HOST}/companies/acme")
     board = Board(
         source="join",
         key=slug,
         host=HOST,
         url=f"https://{HOST}/companies/{urls.encode(slug)}",
-        name=urls.readable(slug),
+        name=urls.display_name(slug),
     )
     is_job = urls.numeric_handle(last) and urls.is_slug(last)
     return Located(board, last.lower() if is_job else None)
@@ -139,12 +139,14 @@ async def _read_jobs(fetch: Fetch, board: Board, company: str) -> Reading:
         body = json.dumps({"query": _QUERY % (company, number)}).encode()
         return Request(_API, {"Content-Type": "application/json"}, body)
 
-    def parse(response: Response) -> Page:
+    def parse(response: Response) -> ListingPage:
         found = fields.record(parse_json(response.body), "data", "publicJobs")
         rows, total = json_rows(found, "items"), fields.record(found, "pageInfo").get("rowCount")
         if not isinstance(total, int):
             raise MalformedError("does not say how many jobs there are")
-        return Page(collect(rows, partial(_posting, board)), request() if rows else None, total)
+        return ListingPage(
+            collect(rows, partial(_posting, board)), request() if rows else None, total
+        )
 
     return await read_pages(fetch, request(), parse, {"company": company})
 

@@ -33,21 +33,21 @@ def locate(url: URL) -> Located | None:
     if not is_under(host, "lever.co"):
         return None
     match = _HOST.fullmatch(host)
-    path = urls.Path(url)
+    path = urls.PathSegments(url)
     site = job = ""
     if match and match[1] == "jobs":
         site, job = path[0], path[1]
     elif match and path.has("v0", "postings"):
         site, job = path[2], path[3]
     if not urls.is_slug(site):
-        raise urls.no_board(url, "Lever", "https://jobs.lever.co/acme")
+        raise urls.no_board_error(url, "Lever", "https://jobs.lever.co/acme")
     region = _region_of(host)
     board = Board(
         source="lever",
         key=site,  # Lever's names are case-sensitive.
         host=f"api.{_DOMAINS[region]}",
         url=_hosted_url(region, site),
-        name=urls.readable(site),
+        name=urls.display_name(site),
     )
     return Located(board, urls.uuid_handle(job))
 
@@ -167,7 +167,7 @@ def _posting(region: str, site: str, job_id: str, row: Row) -> Posting | None:
 
 
 def _places(categories: Row, country: object) -> tuple[Place, ...]:
-    names = [categories.get("location"), *fields.many(categories.get("allLocations"))]
+    names = [categories.get("location"), *fields.as_list(categories.get("allLocations"))]
     main, *others = fields.places(map(fields.place, names)) or [Place()]
     # There is one country however many places, so it is the main place's alone.
     return fields.places([fields.place(main.text, country=country), *others])
@@ -189,7 +189,7 @@ SOURCE = Source(
     read=read,
     probe=probe,
     trusted_probe=True,
-    embeds=embeds.either(
+    embeds=embeds.combine(
         embeds.embeds_by_name(locate, "lever.co", _IN_SCRIPT),
         embeds.embeds_by_name(locate, "leverJobsOptions", _OPTIONS, "jobs.lever.co/{}"),
     ),

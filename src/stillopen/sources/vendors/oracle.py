@@ -15,7 +15,7 @@ from stillopen.parsing import job_terms
 from stillopen.parsing.documents import MalformedError, json_rows, parse_json
 from stillopen.sources.kit import fields, responses, urls
 from stillopen.sources.kit.fields import Row
-from stillopen.sources.kit.listings import Offsets, Page, collect, read_pages
+from stillopen.sources.kit.listings import ListingPage, Offsets, collect, read_pages
 from stillopen.sources.kit.probes import judge_row
 from stillopen.sources.source import Source
 
@@ -38,14 +38,14 @@ def locate(url: URL) -> Located | None:
     # This path is Oracle's on whatever host it is served.
     if not _HOST.fullmatch(host) and "/hcmui/candidateexperience/" not in url.raw_path.lower():
         return None
-    path = urls.Path(url)
+    path = urls.PathSegments(url)
     at = 2 if path.has("sites", at=2) else 3
     site = path[at + 1]
     if not (path.has("hcmui", "candidateexperience") and path.has("sites", at=at)) or (
         not urls.is_slug(site)
     ):
         example = f"https://{host}/hcmUI/CandidateExperience/en/sites/CX_1"
-        raise urls.no_board(url, "Oracle Recruiting Cloud", example)
+        raise urls.no_board_error(url, "Oracle Recruiting Cloud", example)
     job = ""
     if path.has("job", at=at + 2):
         job = path[at + 3]
@@ -81,7 +81,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
             ",sortBy=POSTING_DATES_DESC",
         )
 
-    def parse(response: Response) -> Page:
+    def parse(response: Response) -> ListingPage:
         search = fields.record(next(iter(json_rows(parse_json(response.body), "items")), None))
         total = search.get("TotalJobsCount")
         is_bare = total == 0 and search.get("requisitionList") is None
@@ -90,7 +90,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
     offsets = Offsets(request_at)
     reading = await read_pages(fetch, offsets.first, parse, site)
-    return responses.despite_redirect(reading) if isinstance(reading, Observation) else reading
+    return responses.distrust_redirect(reading) if isinstance(reading, Observation) else reading
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
@@ -123,7 +123,7 @@ def _board(host: str, site: str, language: str) -> Board:
         key=f"{host}/{site.lower()}",
         host=host,
         url=f"https://{host}/hcmUI/CandidateExperience/{language}/sites/{urls.encode(site)}",
-        name=urls.readable(site if is_named else label),
+        name=urls.display_name(site if is_named else label),
     )
 
 

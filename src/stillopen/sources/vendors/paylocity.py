@@ -35,21 +35,21 @@ def locate(url: URL) -> Located | None:
     host = url.raw_host or ""
     if not is_under(host, "paylocity.com"):
         return None
-    path, match = urls.Path(url), _HOST.fullmatch(host)
+    path, match = urls.PathSegments(url), _HOST.fullmatch(host)
     page = path[2].lower() if match and path.has("recruiting", "jobs") else ""
     handle = urls.numeric_handle(path[3]) if page in ("details", "apply") else None
     guid = _GUID.match(path[4 if handle else 3].lower())
     if handle and not guid:
         return None  # Few job URLs name their board; the rest are judged as plain pages.
     if not (match and guid and (handle or page == "all")):
-        raise urls.no_board(url, "Paylocity", f"https://{HOST}/recruiting/jobs/All/<id>")
+        raise urls.no_board_error(url, "Paylocity", f"https://{HOST}/recruiting/jobs/All/<id>")
     board = Board(
         source="paylocity",
         # Each numbered host has its own id space.
         key=f"{match[1]}/{guid[0]}" if match[1] else guid[0],
         host=host,
         url=f"https://{host}/recruiting/jobs/All/{guid[0]}",
-        name=urls.readable(path[4]) if not handle and urls.is_slug(path[4]) else guid[0],
+        name=urls.display_name(path[4]) if not handle and urls.is_slug(path[4]) else guid[0],
     )
     return Located(board, handle)
 
@@ -117,7 +117,7 @@ def _amend(board: Board, page: Document, posting: Posting) -> Posting:
     parts = {
         fields.text(heading.text()): body
         for heading in page.tree.css("div.job-listing-header")
-        if (body := html.following(heading))
+        if (body := html.next_element(heading))
     }
     said = {name: fields.text(body.text()) for name, body in parts.items()}
     described = fields.sections(

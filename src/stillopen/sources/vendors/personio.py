@@ -14,7 +14,7 @@ from stillopen.parsing import job_terms
 from stillopen.parsing.documents import xml_rows
 from stillopen.sources.kit import embeds, fields, responses, urls
 from stillopen.sources.kit.fields import Row
-from stillopen.sources.kit.listings import Jobs, collect, read_listing, switched_off
+from stillopen.sources.kit.listings import Jobs, collect, feed_switched_off, read_listing
 from stillopen.sources.kit.probes import vouch_from_page
 from stillopen.sources.source import Source
 
@@ -28,15 +28,15 @@ def locate(url: URL) -> Located | None:
         return None
     match = _HOST.fullmatch(host)
     if match is None:
-        raise urls.no_board(url, "Personio", "https://acme.jobs.personio.de")
+        raise urls.no_board_error(url, "Personio", "https://acme.jobs.personio.de")
     account, host = match[1], _host(match[1], match[2])
-    path = urls.Path(url)
+    path = urls.PathSegments(url)
     board = Board(
         source="personio",
         key=account,
         host=host,
         url=f"https://{host}",
-        name=urls.readable(account),
+        name=urls.display_name(account),
     )
     return Located(board, urls.numeric_handle(path[1]) if path.has("job") else None)
 
@@ -65,7 +65,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
         failed = responses.page_failure(page, follow)
         if failed is None:
             why = "the careers page is live, but its XML feed is switched off"
-            return switched_off(page, why, {"ending": ending})
+            return feed_switched_off(page, why, {"ending": ending})
         if failed.outcome is not Outcome.GONE:
             return responses.combine_failures(verdict, failed)
     return verdict
@@ -115,7 +115,7 @@ def _posting(host: str, job_id: str, row: Row) -> Posting | None:
     title = fields.text(row.get("name"))
     if title is None:
         return None
-    others = fields.many(fields.record(row, "additionalOffices").get("office"))
+    others = fields.as_list(fields.record(row, "additionalOffices").get("office"))
     parts = fields.records(fields.record(row, "jobDescriptions").get("jobDescription"))
     pay = fields.record(row, "salaryInformation")
     return Posting(

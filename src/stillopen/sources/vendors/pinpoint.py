@@ -107,7 +107,7 @@ SOURCE = Source(
     probe=probe,
     trusted_probe=False,
     locate_custom=locate_custom,
-    embeds=embeds.either(
+    embeds=embeds.combine(
         embeds.embeds_by_name(locate, DOMAIN, _IN_SCRIPT),
         embeds.embeds_on_own_host(locate_custom, DOMAIN, _JOB_PATH),
     ),

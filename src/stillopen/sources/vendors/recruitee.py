@@ -51,7 +51,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
 
 
 def _located(url: URL, board: Board) -> Located:
-    path = urls.Path(url)
+    path = urls.PathSegments(url)
     start = 2 if path.has("l") else 0
     slug = ""
     if path.has("o", at=start):
@@ -135,7 +135,7 @@ SOURCE = Source(
     probe=probe,
     trusted_probe=False,
     locate_custom=locate_custom,
-    embeds=embeds.either(
+    embeds=embeds.combine(
         embeds.embeds_by_name(locate, DOMAIN, _IN_SCRIPT),
         # The widget loads from this CDN too, so the CDN alone does not show a hosted page.
         embeds.embeds_on_own_host(locate_custom, "recruiteecdn.com", _JOB_PATH),

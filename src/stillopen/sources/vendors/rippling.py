@@ -16,7 +16,7 @@ from stillopen.parsing.documents import json_rows, parse_json
 from stillopen.sources.kit import embeds, fields, responses, urls
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import Jobs, collect, read_listing
-from stillopen.sources.kit.probes import judge_detail, never_gone, says
+from stillopen.sources.kit.probes import body_says, judge_detail, never_gone
 from stillopen.sources.source import Source
 
 API_HOST = "api.rippling.com"
@@ -33,7 +33,7 @@ _HOURS = {"FT": EmploymentType.FULL_TIME, "PT": EmploymentType.PART_TIME}
 
 
 def locate(url: URL) -> Located | None:
-    host, path = url.raw_host or "", urls.Path(url)
+    host, path = url.raw_host or "", urls.PathSegments(url)
     if not is_under(host, "rippling.com"):
         return None
     at = None
@@ -44,13 +44,13 @@ def locate(url: URL) -> Located | None:
         at = 1 if slug_follows and _LIKE_A_LOCALE.fullmatch(path[0]) else 0
     slug = "" if at is None else path[at]
     if at is None or not urls.is_slug(slug) or _is_no_board(path, at):
-        raise urls.no_board(url, "Rippling", "https://ats.rippling.com/acme/jobs")
+        raise urls.no_board_error(url, "Rippling", "https://ats.rippling.com/acme/jobs")
     board = Board(
         source="rippling",
         key=slug.lower(),
         host=API_HOST,
         url=f"https://{_PAGES_HOSTS[0]}/{urls.encode(slug)}/jobs",
-        name=urls.readable(slug),
+        name=urls.display_name(slug),
         memo={"slug": slug},
     )
     return Located(board, urls.uuid_handle(path[at + 2]))
@@ -67,20 +67,20 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     response = await fetch(Request(f"{_jobs_url(board)}/{urls.encode(job.handle)}"))
     look = judge_detail(response, job, partial(_full_posting, board), id_of=_id_of)
-    if response.status == 404 and says(response, "RESOURCE_NOT_FOUND", "error_code"):
+    if response.status == 404 and body_says(response, "RESOURCE_NOT_FOUND", "error_code"):
         detail = "the API does not know the job's board"
         look = Probe(responses.observe(response, Outcome.GONE, "no_board", detail))
     # What an id that never existed answers is known, but not what a removed job does.
     return never_gone(look)
 
 
-def _is_no_board(path: urls.Path, at: int) -> bool:
+def _is_no_board(path: urls.PathSegments, at: int) -> bool:
     """A locale alone, or a path such as /internal/… that is not shaped like a board's."""
     return bool(_LOCALE.fullmatch(path[at])) or path[at + 1].lower() not in ("", "jobs")
 
 
 def _jobs_url(board: Board) -> str:
-    return f"https://{API_HOST}/platform/api/ats/v1/board/{urls.as_typed(board)}/jobs"
+    return f"https://{API_HOST}/platform/api/ats/v1/board/{urls.original_slug(board)}/jobs"
 
 
 def _id_of(row: Row) -> str | None:
@@ -92,7 +92,7 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
     if title is None:
         return None
     names = row.get("workLocations") or fields.record(row, "workLocation").get("label")
-    places = fields.places(map(fields.place, fields.many(names)))
+    places = fields.places(map(fields.place, fields.as_list(names)))
     return Posting(
         external_id=job_id,
         title=title,

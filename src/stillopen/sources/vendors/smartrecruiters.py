@@ -14,7 +14,7 @@ from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
 from stillopen.parsing.documents import MalformedError
 from stillopen.sources.kit import fields, responses, urls
-from stillopen.sources.kit.listings import Jobs, Page, Paginator, collect
+from stillopen.sources.kit.listings import Jobs, ListingPage, Paginator, collect
 from stillopen.sources.source import Source
 from stillopen.verdicts.walls import find_wall
 
@@ -35,7 +35,7 @@ _UNPROVABLE = "SmartRecruiters' career pages state no total, and robots.txt forb
 
 
 def locate(url: URL) -> Located | None:
-    host, path = url.raw_host or "", urls.Path(url)
+    host, path = url.raw_host or "", urls.PathSegments(url)
     if not is_under(host, DOMAIN):
         return None
     company, handle = "", None
@@ -51,7 +51,7 @@ def locate(url: URL) -> Located | None:
         if handle and not re.fullmatch(r"[0-9a-f]{8}-[0-9a-f-]{27}", handle):
             handle = urls.numeric_handle(handle)
     if not urls.is_slug(company) or company.lower() in _NOT_COMPANIES:
-        raise urls.no_board(url, "SmartRecruiters", f"https://{_CAREERS}/Acme")
+        raise urls.no_board_error(url, "SmartRecruiters", f"https://{_CAREERS}/Acme")
     return Located(_board(company), handle)
 
 
@@ -68,23 +68,23 @@ async def read(fetch: Fetch, board: Board) -> Reading:
     def following() -> Request:
         return Request(f"{board.url}/api/more?page={next(numbers)}", follow=follow)
 
-    def parse(response: Response) -> Page:
+    def parse(response: Response) -> ListingPage:
         jobs = _jobs_in(response, board)
         if not jobs and (find_wall(response) or not _FRAGMENT.match(response.body)):
             raise MalformedError("is not a list of jobs")
-        return Page(jobs, following() if jobs else None)
+        return ListingPage(jobs, following() if jobs else None)
 
-    walk = Paginator(fetch, blank_pages=True)
-    walk.doubt = _UNPROVABLE
-    await walk.run(following(), parse)
-    if walk.first and walk.failure and walk.failure.status == 404:
-        walk.failure = None
-    reading = walk.reading()
+    paginator = Paginator(fetch, blank_pages=True)
+    paginator.incomplete = _UNPROVABLE
+    await paginator.run(following(), parse)
+    if paginator.first and paginator.failure and paginator.failure.status == 404:
+        paginator.failure = None
+    reading = paginator.reading()
     if isinstance(reading, Observation):
-        seen = responses.despite_redirect(reading)
+        seen = responses.distrust_redirect(reading)
         detail = f"the board cannot be read: {seen.detail}; robots.txt forbids the vendor's API"
         return replace(seen, detail=detail)
-    if isinstance(reading, Listing) and not len(walk):
+    if isinstance(reading, Listing) and not len(paginator):
         why = "its career page lists no jobs: it has none, hosts them elsewhere, or does not exist"
         return replace(reading, summary=why)
     return reading
@@ -124,7 +124,7 @@ def _board(company: str) -> Board:
         key=company.lower(),
         host=_CAREERS,
         url=f"https://{_CAREERS}/{urls.encode(company)}",
-        name=urls.readable(company),
+        name=urls.display_name(company),
     )
 
 

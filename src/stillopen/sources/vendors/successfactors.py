@@ -21,7 +21,13 @@ from stillopen.parsing.documents import MalformedError, rss_items, xml_rows
 from stillopen.parsing.values import rich_text
 from stillopen.sources.kit import fields, html, responses, urls
 from stillopen.sources.kit.fields import Row
-from stillopen.sources.kit.listings import Jobs, Page, collect, read_listing, read_one_or_more
+from stillopen.sources.kit.listings import (
+    Jobs,
+    ListingPage,
+    collect,
+    read_listing,
+    read_pages_if_changed,
+)
 from stillopen.sources.kit.probes import never_gone, probe_page
 from stillopen.sources.source import Source
 
@@ -55,13 +61,13 @@ def locate(url: URL) -> Located | None:
     company = urls.parameter(url, "company")
     if not (_LEGACY_HOST.fullmatch(host) and urls.is_slug(company)):
         example = "https://career4.successfactors.com/career?company=acme"
-        raise urls.no_board(url, "SuccessFactors", example)
+        raise urls.no_board_error(url, "SuccessFactors", example)
     board = Board(
         source=NAME,
         key=f"{host}/{company.lower()}",
         host=host,
         url=f"https://{host}/career?company={urls.encode(company)}",
-        name=urls.readable(company),
+        name=urls.display_name(company),
     )
     return Located(board, urls.numeric_handle(urls.parameter(url, "career_job_req_id")))
 
@@ -131,7 +137,9 @@ async def _read_route(fetch: Fetch, board: Board, route: str) -> Reading:
     try:
         if route == _SEARCH:
             parse = partial(_search_page, board)
-            return await read_one_or_more(fetch, _search(board, 0), parse, board.validator, memo)
+            return await read_pages_if_changed(
+                fetch, _search(board, 0), parse, board.validator, memo
+            )
         url, feed = f"https://{board.host}{route}", partial(_feed, board)
         return await read_listing(fetch, url, feed, board.validator, follow=_is_hosted, memo=memo)
     except UnreachableError as error:
@@ -184,7 +192,7 @@ def _search(board: Board, start: int) -> Request:
     return Request(url, max_bytes=MAX_LISTING_BYTES, follow=_is_hosted)
 
 
-def _search_page(board: Board, response: Response) -> Page:
+def _search_page(board: Board, response: Response) -> ListingPage:
     tree = html.whole_page(response)
     start = int(response.requested_url.rpartition("=")[2])
     rows = []
@@ -202,15 +210,17 @@ def _search_page(board: Board, response: Response) -> Page:
     if not rows:
         # The notice is believed only of a site that is known to put rows here.
         if not start and board.memo.get("route") == _SEARCH and tree.css_first("#noresults"):
-            return Page(Jobs(), None)
+            return ListingPage(Jobs(), None)
         raise MalformedError(_NO_ROWS if _is_site(response) else "is not a list of jobs")
     jobs = collect(rows, partial(_posting, board))
     stated = _NUMBER.findall(html.text(tree, ".paginationLabel") or "")
     if len(stated) < 3:
-        return Page(replace(jobs, incomplete="it does not say how many jobs there are"), None)
+        return ListingPage(
+            replace(jobs, incomplete="it does not say how many jobs there are"), None
+        )
     # "Results 1 - 25 of 633", in whatever order the site's language puts them.
     total, end = max(int(re.sub(r"\D", "", number)) for number in stated), start + len(rows)
-    return Page(jobs, _search(board, end) if end < total else None, total)
+    return ListingPage(jobs, _search(board, end) if end < total else None, total)
 
 
 def _amend(board: Board, page: Document, posting: Posting) -> Posting:
@@ -223,7 +233,7 @@ def _amend(board: Board, page: Document, posting: Posting) -> Posting:
         apply_url=_apply_url(board, posting.external_id),
         employment_type=posting.employment_type or job_terms.employment_type(field("shifttype")),
         department=field("department"),
-        description_html=html.longest(page.tree, "[itemprop=description]")
+        description_html=html.longest_html(page.tree, "[itemprop=description]")
         or posting.description_html,
     )
 

@@ -16,7 +16,7 @@ from stillopen.parsing import job_terms
 from stillopen.parsing.documents import json_rows, parse_json, rss_items
 from stillopen.sources.kit import fields, responses, urls
 from stillopen.sources.kit.fields import Row
-from stillopen.sources.kit.listings import Page, collect, read_one_or_more, read_pages
+from stillopen.sources.kit.listings import ListingPage, collect, read_pages, read_pages_if_changed
 from stillopen.sources.kit.probes import probe_page
 from stillopen.sources.source import Source
 
@@ -39,9 +39,9 @@ def locate(url: URL) -> Located | None:
         return None
     match = _HOST.fullmatch(host)
     if match is None or match[1] in _NOT_BOARDS:
-        raise urls.no_board(url, "Teamtailor", f"https://acme.{DOMAIN}")
+        raise urls.no_board_error(url, "Teamtailor", f"https://acme.{DOMAIN}")
     board = urls.tenant_board("teamtailor", match[1] + (match[2] or ""), DOMAIN)
-    return Located(replace(board, name=urls.readable(match[1])), _number(str(url)))
+    return Located(replace(board, name=urls.display_name(match[1])), _number(str(url)))
 
 
 def locate_custom(url: URL) -> Located:
@@ -58,7 +58,7 @@ def embeds(page: Response) -> list[Board]:
 
 async def read(fetch: Fetch, board: Board) -> Reading:
     parse = partial(_json_page, board)
-    listing = await read_one_or_more(fetch, _feed(board), parse, board.validator)
+    listing = await read_pages_if_changed(fetch, _feed(board), parse, board.validator)
     if isinstance(listing, Observation) and responses.is_route_failure(listing):
         spare = await _read_rss(fetch, board)
         return (
@@ -107,18 +107,18 @@ def _number(url: str | None) -> str | None:
     return match[1] if match else None
 
 
-def _json_page(board: Board, response: Response) -> Page:
+def _json_page(board: Board, response: Response) -> ListingPage:
     feed = parse_json(response.body)
     rows = json_rows(feed, "items")
     jobs = collect(rows, partial(_json_posting, board))
     stated = fields.record(feed).get("next_url")
     if not stated and len(rows) < _PAGE_SIZE:
-        return Page(jobs, None)
+        return ListingPage(jobs, None)
     # Only the number is taken from `next_url`, so a feed cannot send us to another host.
     number = (_parameter(response.requested_url, "page") or 1) + 1
     number = max(number, _parameter(fields.link(stated) or "", "page"))
     url = f"https://{board.host}/jobs.json?page={number}&per_page={_PAGE_SIZE}"
-    return Page(jobs, Request(url, max_bytes=MAX_LISTING_BYTES))
+    return ListingPage(jobs, Request(url, max_bytes=MAX_LISTING_BYTES))
 
 
 def _parameter(url: str, name: str) -> int:
@@ -129,7 +129,7 @@ def _parameter(url: str, name: str) -> int:
 async def _read_rss(fetch: Fetch, board: Board) -> Reading:
     url = f"https://{board.host}/jobs.rss"
 
-    def parse(response: Response) -> Page:
+    def parse(response: Response) -> ListingPage:
         rows = rss_items(response.body)
         jobs = collect(
             rows, partial(_rss_posting, board), lambda row: fields.identifier(row.get("guid"))
@@ -137,7 +137,7 @@ async def _read_rss(fetch: Fetch, board: Board) -> Reading:
         # This feed ignores `page`.
         offset = _parameter(response.requested_url, "offset") + len(rows)
         more = Request(f"{url}?offset={offset}&per_page={_PAGE_SIZE}", max_bytes=MAX_LISTING_BYTES)
-        return Page(jobs, more if len(rows) >= _PAGE_SIZE else None)
+        return ListingPage(jobs, more if len(rows) >= _PAGE_SIZE else None)
 
     try:
         return await read_pages(fetch, Request(url, max_bytes=MAX_LISTING_BYTES), parse)
@@ -172,7 +172,7 @@ def _json_posting(board: Board, job_id: str, row: Row) -> Posting | None:
         company=fields.text(fields.record(stated, "hiringOrganization").get("name")),
         location=places[0].text if places else None,
         places=places,
-        employment_type=job_terms.employment_type(*fields.many(stated.get("employmentType"))),
+        employment_type=job_terms.employment_type(*fields.as_list(stated.get("employmentType"))),
         salary=job_terms.salary(
             figures.get("minValue") or figures.get("value"),
             figures.get("maxValue") or figures.get("value"),

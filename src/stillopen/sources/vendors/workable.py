@@ -31,7 +31,7 @@ _WIDGET = r"""whr_embed\(\s*["']?(\d{1,20})\b"""
 
 
 def locate(url: URL) -> Located | None:
-    host, path = url.raw_host, urls.Path(url)
+    host, path = url.raw_host, urls.PathSegments(url)
     if host in (HOST, DOMAIN, f"www.{DOMAIN}") and path.has("j") and path[1]:
         return None  # A short link, which names no account until it is followed.
     if host in (HOST, f"www.{DOMAIN}") and (api := _API.match(url.path.lstrip("/"))):
@@ -44,9 +44,9 @@ def locate(url: URL) -> Located | None:
         return None
     key = account.lower()
     if not urls.is_slug(key) or key in _NOT_ACCOUNTS:
-        raise urls.no_board(url, "Workable", f"https://{HOST}/acme")
+        raise urls.no_board_error(url, "Workable", f"https://{HOST}/acme")
     page = f"https://{HOST}/{urls.encode(key)}/"
-    board = Board(source="workable", key=key, host=HOST, url=page, name=urls.readable(account))
+    board = Board(source="workable", key=key, host=HOST, url=page, name=urls.display_name(account))
     return Located(board, handle)
 
 
@@ -82,7 +82,7 @@ def _shortcode(typed: str) -> str | None:
     return typed.upper() if typed.isascii() and typed.isalnum() and len(typed) <= 64 else None
 
 
-def _handle(path: urls.Path, at: int) -> str | None:
+def _handle(path: urls.PathSegments, at: int) -> str | None:
     if path.has("jobs", at=at) and path[at + 1].isdigit():
         number = urls.numeric_handle(path[at + 1])
         return number and _LEGACY + number
@@ -118,7 +118,9 @@ def _posting(company: str | None, shortcode: str, row: Row) -> Posting | None:
         # False covers hybrid jobs as well as those on site.
         remote=Remote.REMOTE if fields.flag(row.get("telecommuting")) else None,
         employment_type=job_terms.employment_type(row.get("employment_type")),
-        department=next(filter(None, map(fields.text, fields.many(row.get("department")))), None),
+        department=next(
+            filter(None, map(fields.text, fields.as_list(row.get("department")))), None
+        ),
         description_html=fields.markup(row.get("description")),
         posted_at=fields.moment(row.get("published_on")) or fields.moment(row.get("created_at")),
     )
@@ -157,7 +159,7 @@ SOURCE = Source(
     read=read,
     probe=probe,
     trusted_probe=True,
-    embeds=embeds.either(
+    embeds=embeds.combine(
         embeds.embeds_by_name(locate, DOMAIN, _IN_SCRIPT),
         embeds.embeds_by_name(locate, "whr_embed(", _WIDGET, f"{HOST}/{{}}"),
     ),

@@ -20,7 +20,7 @@ from stillopen.parsing.documents import MalformedError, json_rows, parse_json
 from stillopen.sources.kit import fields, responses, urls
 from stillopen.sources.kit.facets import FacetReader, Facets, Filters
 from stillopen.sources.kit.fields import Row
-from stillopen.sources.kit.listings import Offsets, Page, Paginator, collect
+from stillopen.sources.kit.listings import ListingPage, Offsets, Paginator, collect
 from stillopen.sources.kit.probes import judge_detail
 from stillopen.sources.source import Source
 
@@ -50,14 +50,14 @@ def locate(url: URL) -> Located | None:
     if vendor_of(url.raw_host or "") != "workday":
         return None
     match = _HOST.fullmatch(url.raw_host or "")
-    tenant, path = (match and match[1]) or "", urls.Path(url)
+    tenant, path = (match and match[1]) or "", urls.PathSegments(url)
     at = 1 if _LOCALE.fullmatch(path[0]) and path[1].lower() not in _JOB_MARKS else 0
     if path.has("wday", "cxs"):
         tenant, at = tenant or path[2], 3
     elif not tenant and path.has("recruiting", at=at):
         tenant, at = path[at + 1], at + 2
     if match is None or not _NAME.fullmatch(tenant := tenant.lower()):
-        raise urls.no_board(url, "Workday", "https://acme.wd1.myworkdayjobs.com/External")
+        raise urls.no_board_error(url, "Workday", "https://acme.wd1.myworkdayjobs.com/External")
     host = f"{tenant.replace('_', '-')}.{match[2]}.myworkdayjobs.com"
     if path[at].lower() in _NOT_SITES or not urls.is_slug(path[at]):
         return Located(_board(host, ""))
@@ -81,7 +81,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
 def _board(host: str, site: str) -> Board:
     key = f"{host.removesuffix('.myworkdayjobs.com')}/{site.lower()}".rstrip("/")
     url = f"https://{host}/{urls.encode(site)}".rstrip("/")
-    name = urls.readable(host.partition(".")[0])
+    name = urls.display_name(host.partition(".")[0])
     return Board(source="workday", key=key, host=host, url=url, name=name)
 
 
@@ -172,12 +172,12 @@ def _search(board: Board, tenant: str, filters: Filters, offset: int) -> Request
 
 
 async def _list(fetch: Fetch, board: Board, tenant: str) -> Reading:
-    walk = Paginator(fetch)
+    paginator = Paginator(fetch)
 
     async def search(filters: Filters, to_the_cap: bool) -> Facets | None:
         offsets, facets = Offsets(partial(_search, board, tenant, filters)), None
 
-        def parse(response: Response) -> Page:
+        def parse(response: Response) -> ListingPage:
             nonlocal facets
             document = fields.record(parse_json(response.body))
             rows = json_rows(document, "jobPostings")
@@ -186,13 +186,13 @@ async def _list(fetch: Fetch, board: Board, tenant: str) -> Reading:
             if page.total != _CAP or to_the_cap:
                 return page
             facets = _facets(document.get("facets"))
-            return Page(jobs, None)
+            return ListingPage(jobs, None)
 
-        await walk.run(offsets.first, parse)
+        await paginator.run(offsets.first, parse)
         return facets
 
-    await FacetReader(walk, search, _CAP, _EXCLUSIVE_FACETS).read()
-    reading = walk.reading({"tenant": tenant})
+    await FacetReader(paginator, search, _CAP, _EXCLUSIVE_FACETS).read()
+    reading = paginator.reading({"tenant": tenant})
     return _explained(reading) if isinstance(reading, Observation) else reading
 
 
@@ -261,7 +261,7 @@ def _explained(seen: Observation) -> Observation:
     # Retired sites redirect there too, but so does every live one each Saturday.
     if seen.rule == responses.REDIRECTED_AWAY and "/maintenance-page" in seen.detail:
         return replace(seen, outcome=Outcome.ERROR, rule="maintenance")
-    return responses.despite_redirect(seen)
+    return responses.distrust_redirect(seen)
 
 
 def _row_id(row: Row) -> str | None:
@@ -294,7 +294,7 @@ def _posting(page: str, job_id: str, info: Row) -> Posting | None:
         return None
     url = fields.link(info.get("externalUrl")) or page
     country = fields.record(info, "jobRequisitionLocation", "country").get("alpha2Code")
-    others = map(fields.place, fields.many(info.get("additionalLocations")))
+    others = map(fields.place, fields.as_list(info.get("additionalLocations")))
     # `hiringOrganization` is left out: it is a payroll entity, and differs from job to job.
     return Posting(
         external_id=job_id,
