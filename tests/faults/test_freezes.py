@@ -1,14 +1,19 @@
 """What goes wrong while a worker stands still is its own fault."""
 
 import time
+from contextlib import nullcontext
+from unittest.mock import MagicMock
 
 import pytest
 
 from stillopen.checker.context import Context
+from stillopen.checker.report import Summary
 from stillopen.gate.gate import Caller
 from stillopen.gate.network import NetworkError
 from stillopen.gate.recovery import retry_after_freeze
 from stillopen.model.http import Request
+from stillopen.service.worker import sweep_once
+from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply
 
 URL = "https://www.acme.example/jobs"
@@ -40,3 +45,27 @@ def test_a_timeout_counts_against_a_server_only_if_we_were_listening(
 
     server.faults.append(time_out)
     assert (world.run(fetch()), len(server.log)) == (refusals, requests)
+
+
+@pytest.mark.parametrize(("frozen_for", "titles"), [(3600, ["Cook"]), (0, [])])
+def test_a_sweep_repeats_a_request_that_timed_out_while_it_was_frozen(
+    world, monkeypatch, frozen_for, titles
+):
+    wall = [0.0]
+    monkeypatch.setattr(time, "time", lambda: wall[0])
+    vendor = Greenhouse(world.web)
+    world.add(vendor.open_board("acme", "Cook"))
+    world.wait(1)
+
+    def time_out(hit):
+        if hit.path != "/robots.txt":
+            vendor.server.faults.clear()
+            wall[0] += frozen_for
+            raise NetworkError("timeout", "no answer")
+
+    vendor.server.faults.append(time_out)
+    network, reporter = nullcontext(world.network()), MagicMock()
+    world.run(
+        sweep_once(world.db, lambda: network, world.settings, Summary(), reporter, everything=True)
+    )
+    assert world.titles() == titles
