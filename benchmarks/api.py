@@ -46,17 +46,17 @@ class Client:
         """Milliseconds until the last byte, and the body."""
         started = time.perf_counter()
         self._conn.request("GET", f"{path}?{urlencode(params)}", headers=self._headers)
-        answer = self._conn.getresponse()
-        body = answer.read()
+        response = self._conn.getresponse()
+        body = response.read()
         took = (time.perf_counter() - started) * 1000
-        assert answer.status == 200, (path, params, body)
+        assert response.status == 200, (path, params, body)
         return took, json.loads(body)
 
     def times(self, path, params, repeats):
         return sorted(self.get(path, params)[0] for _ in range(repeats))
 
 
-def everyday(client, ago):
+def everyday_cases(client, ago):
     # Four fifths of the jobs are newer than this one.
     deep = {"posted_after": ago(64 * DAY), "q": "sommelier", "status": "any", "limit": 200}
     rows = len(client.get(LIVE, deep)[1]["data"])
@@ -70,7 +70,7 @@ def everyday(client, ago):
         yield f"{kind} word, rare country", LIVE, {"q": word, "country": "IS"}
 
 
-def awkward(ago):
+def awkward_cases(ago):
     models = "remote,hybrid,on_site,not_stated"
     categories = ",".join([*CATEGORIES, "uncategorised"])
     countries = ",".join(COUNTRY_CODES)
@@ -140,7 +140,7 @@ def awkward(ago):
 
 
 def random_mixes(ago, total):
-    chance = random.Random(3)
+    rng = random.Random(3)
     values = {
         "q": ["engineer", "senior software", "sommelier", '"data analyst"', "c++", "firm"],
         "title": ["manager", "developer", "nurse"],
@@ -170,9 +170,9 @@ def random_mixes(ago, total):
         "limit": [200],
     }
     for _ in range(total):
-        names = chance.sample(sorted(values), chance.randint(2, 7))
-        params = {name: chance.choice(values[name]) for name in names}
-        path, status = chance.choice([(LIVE, "live"), (LIVE, "any"), (CLOSED, "closed")])
+        names = rng.sample(sorted(values), rng.randint(2, 7))
+        params = {name: rng.choice(values[name]) for name in names}
+        path, status = rng.choice([(LIVE, "live"), (LIVE, "any"), (CLOSED, "closed")])
         yield (
             f"{path}?{urlencode({**params, 'status': status})}",
             path,
@@ -197,14 +197,14 @@ def measure(port, plain_key, limited_key, ago, repeats):
     for label, key in (("without", plain_key), ("with", limited_key)):
         with closing(Client(port, key)) as client:
             print(f"\nKey {label} limits, {repeats} requests each: median, p95 (ms)")
-            for name, path, params in everyday(client, ago):
+            for name, path, params in everyday_cases(client, ago):
                 times = client.times(path, params, repeats)
                 p95 = times[int(0.95 * (repeats - 1))]
                 met &= p95 < EVERYDAY_P95_MS
                 print(f"{statistics.median(times):7.1f} {p95:7.1f}  {name}")
     with closing(Client(port, plain_key)) as client:
         for title, cases, shown in (
-            ("Awkward filters", awkward(ago), 12),
+            ("Awkward filters", awkward_cases(ago), 12),
             ("Random mixes of filters", random_mixes(ago, 300), 5),
             ("Other routes", other_routes(ago), 9),
         ):

@@ -26,7 +26,7 @@ from stillopen.store.database import Database
 from stillopen.store.search import indexing
 from stillopen.util import batches
 
-JOBS_A_BOARD = 50
+JOBS_PER_BOARD = 50
 PROVIDERS = {
     "greenhouse": 35,
     "lever": 20,
@@ -70,19 +70,19 @@ WORDS = ["the", "team", "experience", "python", *(f"word{rank}" for rank in rang
 _CONTENT = [each.name for each in fields(Content) if each.name in tables.jobs.c]
 
 
-def weighted(chance, weights):
+def weighted(rng, weights):
     values, totals = list(weights), list(accumulate(weights.values()))
-    return lambda k=1: chance.choices(values, cum_weights=totals, k=k)
+    return lambda k=1: rng.choices(values, cum_weights=totals, k=k)
 
 
 def build(path, total):
-    chance, now = random.Random(1), time.time()
+    rng, now = random.Random(1), time.time()
     with Database(str(path)) as db:
-        boards = list(_boards(chance, total // JOBS_A_BOARD, now))
+        boards = list(_boards(rng, total // JOBS_PER_BOARD, now))
         with db.exclusive() as conn:
             conn.execute(insert(tables.boards), boards)
         last_event = 0
-        for batch in batches(_jobs(chance, boards, total, now), 10_000):
+        for batch in batches(_jobs(rng, boards, total, now), 10_000):
             changes = [(job["id"], "created", job["listed_at"]) for job in batch]
             changes += [
                 (job["id"], "delisted", job["closed_at_ms"] / 1000)
@@ -106,9 +106,9 @@ def build(path, total):
         print(f" in {time.time() - now:.0f} s", file=sys.stderr)
 
 
-def _boards(chance, total, now):
-    for number, source in enumerate(weighted(chance, PROVIDERS)(total), 1):
-        blocked = chance.random() < (0.9 if source == BLOCKED_PROVIDER else 0.01)
+def _boards(rng, total, now):
+    for number, source in enumerate(weighted(rng, PROVIDERS)(total), 1):
+        blocked = rng.random() < (0.9 if source == BLOCKED_PROVIDER else 0.01)
         yield {
             "id": number,
             "source": source,
@@ -119,36 +119,36 @@ def _boards(chance, total, now):
             "memo": {},
             "lane": source,
             "added_at": now,
-            "verified_at": now - (3 * DAY if blocked else chance.uniform(0, 14 * HOUR)),
+            "verified_at": now - (3 * DAY if blocked else rng.uniform(0, 14 * HOUR)),
             "last_outcome": "blocked" if blocked else "open",
         }
 
 
-def _jobs(chance, boards, total, now):
-    town, role = weighted(chance, TOWNS), weighted(chance, ROLES)
-    word = weighted(chance, {each: 1 / rank for rank, each in enumerate(WORDS, 1)})
+def _jobs(rng, boards, total, now):
+    town, role = weighted(rng, TOWNS), weighted(rng, ROLES)
+    word = weighted(rng, {each: 1 / rank for rank, each in enumerate(WORDS, 1)})
     # A few employers have thousands of jobs, and most a few dozen.
-    board_of = weighted(chance, {n: (n + 5) ** -0.7 for n in range(len(boards))})
+    board_of = weighted(rng, {n: (n + 5) ** -0.7 for n in range(len(boards))})
     closed_at = set()
     for number, index in enumerate(sorted(board_of(total)), 1):
         board = boards[index]
-        towns = town(chance.choice((1, 1, 1, 1, 2, 3)))
+        towns = town(rng.choice((1, 1, 1, 1, 2, 3)))
         places = [{"city": c, "region": r, "country": k, "text": f"{c}, {k}"} for c, r, k in towns]
         places = [{name: value for name, value in each.items() if value} for each in places]
-        seniority = chance.choice((*SENIORITIES, None, None, None, None))
-        posted_at = now - min(chance.expovariate(1 / (40 * DAY)), 700 * DAY)
+        seniority = rng.choice((*SENIORITIES, None, None, None, None))
+        posted_at = now - min(rng.expovariate(1 / (40 * DAY)), 700 * DAY)
         # Following began 60 days ago, with every older job arriving within a few hours.
-        listed_at = max(posted_at, now - 60 * DAY + chance.uniform(0, 4 * HOUR))
-        pay = round(chance.lognormvariate(11.1, 0.45), -2) if chance.random() < 0.3 else None
-        remote = chance.choice((*Remote, None, None))
-        text = " ".join(word(40)) if chance.random() < 0.95 else None
+        listed_at = max(posted_at, now - 60 * DAY + rng.uniform(0, 4 * HOUR))
+        pay = round(rng.lognormvariate(11.1, 0.45), -2) if rng.random() < 0.3 else None
+        remote = rng.choice((*Remote, None, None))
+        text = " ".join(word(40)) if rng.random() < 0.95 else None
         stated = {"description": text, "salary": pay, "remote": remote, "location": True}
         url = f"{board['url']}/{number}"
-        closed_at_ms = int(chance.uniform(listed_at, now) * 1000) if chance.random() < 0.2 else None
+        closed_at_ms = int(rng.uniform(listed_at, now) * 1000) if rng.random() < 0.2 else None
         while closed_at_ms in closed_at:
             closed_at_ms -= 1
         closed_at.update([closed_at_ms] if closed_at_ms else [])
-        alone = board["source"] == "site" and chance.random() < 0.5
+        has_own_state = board["source"] == "site" and rng.random() < 0.5
         yield {
             **dict.fromkeys(_CONTENT),
             "id": number,
@@ -157,17 +157,17 @@ def _jobs(chance, boards, total, now):
             "external_id": str(number),
             "standing": "closed" if closed_at_ms else "live",
             "presence": "absent" if closed_at_ms else "listed",
-            "watch": "none" if closed_at_ms else "own" if alone else "board",
+            "watch": "none" if closed_at_ms else "own" if has_own_state else "board",
             "first_seen_at": listed_at,
             "listed_at": listed_at,
             "posted_at": int(posted_at),
             "closed_at_ms": closed_at_ms,
-            "closed_reason": chance.choice(list(ClosedReason)) if closed_at_ms else None,
+            "closed_reason": rng.choice(list(ClosedReason)) if closed_at_ms else None,
             "last_outcome": "gone" if closed_at_ms else "open",
             "verified_at": closed_at_ms / 1000 - HOUR if closed_at_ms else board["verified_at"],
             "digest": "",
             "handle": str(number),
-            "title": " ".join(filter(None, (seniority, chance.choice(AREAS), *role()))),
+            "title": " ".join(filter(None, (seniority, rng.choice(AREAS), *role()))),
             "url": url,
             "apply_url": url,
             "company": board["name"],
@@ -177,9 +177,9 @@ def _jobs(chance, boards, total, now):
             "places": places,
             **dict(zip(("city", "region", "country"), towns[0], strict=True)),
             "remote": remote,
-            "employment_type": chance.choice((*EmploymentType, *["Full-time"] * 10, None)),
+            "employment_type": rng.choice((*EmploymentType, *["Full-time"] * 10, None)),
             "seniority": seniority,
-            "category": chance.choice((*CATEGORIES, *["Engineering"] * 8, None, None)),
+            "category": rng.choice((*CATEGORIES, *["Engineering"] * 8, None, None)),
             **dict.fromkeys(("salary_min", "salary_min_annual_eur"), pay),
             **dict.fromkeys(("salary_max", "salary_max_annual_eur"), pay and pay * 1.25),
             "salary_currency": pay and "EUR",
@@ -191,9 +191,9 @@ def _jobs(chance, boards, total, now):
 
 
 def keep_writing(path, reads_a_second, stop, reads, changes):
-    """Reads of boards through the checker's recording code. In one of five, jobs come and go."""
-    chance, timing = random.Random(2), Timing(confirm_after=0)
-    word = weighted(chance, {each: 1 / rank for rank, each in enumerate(WORDS, 1)})
+    """Records listings through the checker's own code. One in five adds and removes jobs."""
+    rng, timing = random.Random(2), Timing(confirm_after=0)
+    word = weighted(rng, {each: 1 / rank for rank, each in enumerate(WORDS, 1)})
     board = Board(
         source="ashby", key="busy", host="busy.example", url="https://busy.example", name="Busy"
     )
@@ -202,25 +202,25 @@ def keep_writing(path, reads_a_second, stop, reads, changes):
         with db.exclusive() as conn:
             boards.add_boards(conn, [(board, "ashby")], time.time())
             busy = boards.find_board(conn, board)
-            wanted = select(tables.boards.c.id).where(tables.boards.c.source == "greenhouse")
-            quiet = conn.scalars(wanted.limit(100)).all()
+            candidates = select(tables.boards.c.id).where(tables.boards.c.source == "greenhouse")
+            quiet = conn.scalars(candidates.limit(100)).all()
         started = time.monotonic()
         while not stop.wait(max(started + reads.value / reads_a_second - time.monotonic(), 0)):
             now = time.time()
             reads.value += 1
             if reads.value % 5:
-                occasion = CheckContext(chance.choice(quiet), now, now, timing, True)
+                context = CheckContext(rng.choice(quiet), now, now, timing, True)
                 with db.exclusive() as conn:
-                    record_reading(conn, occasion, Unchanged(board.url, 304), {})
+                    record_reading(conn, context, Unchanged(board.url, 304), {})
                 continue
             new = [_posting(next(ids), " ".join(word(400))) for _ in range(2)]
             contents = {each.external_id: describe(each, board, now) for each in new}
             listed = [*listed[-48:], *new]
-            occasion = CheckContext(busy, now, now, timing, True)
+            context = CheckContext(busy, now, now, timing, True)
             listing = Listing(url=board.url, status=200, postings=tuple(listed))
             with db.exclusive() as conn:
-                changes.value += len(record_reading(conn, occasion, listing, contents) or [])
-            changes.value += _close_missing(db, occasion)
+                changes.value += len(record_reading(conn, context, listing, contents) or [])
+            changes.value += _close_missing(db, context)
 
 
 def _posting(number, text):
@@ -233,13 +233,13 @@ def _posting(number, text):
     )
 
 
-def _close_missing(db, occasion):
+def _close_missing(db, context):
     jobs, gone = tables.jobs, Probe(Observation(Outcome.GONE, "http_404", "404"))
-    missing = select(jobs.c.id).where(jobs.c.board_id == occasion.board_id, jobs.c.watch == "own")
+    missing = select(jobs.c.id).where(jobs.c.board_id == context.board_id, jobs.c.watch == "own")
     with db.reading() as conn:
         job_ids = conn.scalars(missing.where(jobs.c.control_at.is_not(None))).all()
     closed = 0
     for job_id in job_ids:
         with db.exclusive() as conn:
-            closed += len(record_probe(conn, occasion, job_id, gone, None))
+            closed += len(record_probe(conn, context, job_id, gone, None))
     return closed

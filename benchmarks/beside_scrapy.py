@@ -13,8 +13,8 @@ from benchmarks import employers
 from benchmarks.processes import QuickLive, require, run, stillopen
 from stillopen.model.times import format_time
 
-_JOBS_A_BOARD = 100
-_PAGES_A_SITE = 40
+_JOBS_PER_BOARD = 100
+_PAGES_PER_SITE = 40
 
 
 class Workload:
@@ -25,7 +25,7 @@ class Workload:
     def audit(self):
         """Checks that are too slow to make in every round."""
 
-    def _same_requests(self, side):
+    def _require_same_requests(self, side):
         sent = Counter(str(hit.url) for server in self.servers for hit in server.log)
         for server in self.servers:
             server.log.clear()
@@ -39,16 +39,16 @@ class Workload:
         (self.live.folder / "start.txt").write_text("\n".join(urls))
         done = run(self.live, "benchmarks.spider", name, "start.txt")
         require(done.code == 0 and "ERROR" not in done.err, f"Scrapy said {done.err[-2000:]}")
-        self._same_requests("Scrapy")
+        self._require_same_requests("Scrapy")
         return done, json.loads(done.out)
 
 
-class Unchanged(Workload):
+class UnchangedBoards(Workload):
     def __init__(self, live, vendor, scale):
         self.live, self.count = live, round(500 * scale)
-        self.title = f"{self.count} unchanged {vendor.__name__} boards of {_JOBS_A_BOARD} jobs"
+        self.title = f"{self.count} unchanged {vendor.__name__} boards of {_JOBS_PER_BOARD} jobs"
         self.peers = {"Scrapy": "jobs", "Scrapy, one item a board": "boards"}
-        boards = vendor(live.web, self.count, _JOBS_A_BOARD)
+        boards = vendor(live.web, self.count, _JOBS_PER_BOARD)
         self.servers = [boards.server]
         self.flags = ("--db", f"{vendor.__name__.lower()}-{self.count}.db", "--rate", 5000)
         stillopen(live, "add", *boards.urls, *self.flags)
@@ -60,7 +60,7 @@ class Unchanged(Workload):
     def ours(self, profile=None):
         done = stillopen(self.live, "sweep", "--all", "--json", *self.flags, profile=profile)
         self.began_at = min(hit.at for hit in self.servers[0].log)
-        self._same_requests("sweep")
+        self._require_same_requests("sweep")
         require(self.requests.total() == len(self.requests) == self.count, "not one read a board")
         counts = {name: count for name, count in json.loads(done.out).items() if count}
         require(counts == {"boards_checked": self.count}, f"sweep said {done.out}")
@@ -69,7 +69,7 @@ class Unchanged(Workload):
     def theirs(self, spider):
         done, items = self._spider(spider, self.requests)
         ids = {each for item in items for each in item.get("ids") or [item["id"]]}
-        require(len(ids) == self.count * _JOBS_A_BOARD, f"Scrapy found {len(ids)} jobs")
+        require(len(ids) == self.count * _JOBS_PER_BOARD, f"Scrapy found {len(ids)} jobs")
         return done
 
     def audit(self):
@@ -77,12 +77,14 @@ class Unchanged(Workload):
         jobs = [json.loads(line) for line in listed.split("\n") if line]
         since = format_time(self.began_at - 2)
         verified = sum((job["last_verified_at"] or "") >= since for job in jobs)
-        require(verified == self.count * _JOBS_A_BOARD, f"the last sweep verified {verified} jobs")
+        require(
+            verified == self.count * _JOBS_PER_BOARD, f"the last sweep verified {verified} jobs"
+        )
 
 
 class Pages(Workload):
     def __init__(self, live, scale):
-        sites = [employers.Site(live.web, n, _PAGES_A_SITE) for n in range(round(150 * scale))]
+        sites = [employers.Site(live.web, n, _PAGES_PER_SITE) for n in range(round(150 * scale))]
         self.live, self.servers = live, [site.server for site in sites]
         # Taking the sites in turn lets Scrapy spread its requests, as we do by ourselves.
         self.verdicts = dict(chain(*zip(*(site.verdicts.items() for site in sites), strict=True)))
@@ -99,16 +101,16 @@ class Pages(Workload):
         done = stillopen(
             self.live, "check", "--from", "urls.txt", *flags, codes=(1, 3), profile=profile
         )
-        self._same_requests("check")
-        self._right("check", map(json.loads, done.out.splitlines()))
+        self._require_same_requests("check")
+        self._require_verdicts("check", map(json.loads, done.out.splitlines()))
         return done
 
     def theirs(self, spider):
         done, items = self._spider(spider, self.verdicts)
-        self._right("Scrapy", items)
+        self._require_verdicts("Scrapy", items)
         return done
 
-    def _right(self, side, rows):
+    def _require_verdicts(self, side, rows):
         given = {row["url"]: row for row in rows}
         wrong = [
             given.get(url, url)
@@ -121,7 +123,7 @@ class Pages(Workload):
 def compare(work, rounds):
     print(work.title, flush=True)
     cpu = defaultdict(list)
-    # The sides take turns, so that a busy spell of the machine falls on both.
+    # The sides take turns, so that other load on the machine affects both.
     for _ in range(rounds):
         cpu["stillopen"].append(work.ours().cpu)
         for label, spider in work.peers.items():
@@ -140,8 +142,8 @@ def _spread(values):
 
 def main():
     workloads = {
-        "boards": lambda live, scale: Unchanged(live, employers.Greenhouse, scale),
-        "heavy-boards": lambda live, scale: Unchanged(live, employers.Lever, scale),
+        "boards": lambda live, scale: UnchangedBoards(live, employers.Greenhouse, scale),
+        "heavy-boards": lambda live, scale: UnchangedBoards(live, employers.Lever, scale),
         "pages": Pages,
     }
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,4 +1,4 @@
-"""How much of a lane's budget real processes use, when every answer takes two slots.
+"""How much of a lane's budget real processes use, when every response takes two slots.
 
 48 hostnames on one simulated edge, 12 of them custom domains, read cold and then warm.
 """

@@ -69,7 +69,7 @@ def _packed(text, kind, status=200):
 
 
 class Boards:
-    """One vendor's boards, whose answers are made once."""
+    """One vendor's boards, whose responses are built once."""
 
     def __init__(self, web, boards, jobs):
         self.server = web.serve(self.hosts, handler=self._answer)
@@ -119,7 +119,7 @@ class Greenhouse(Boards):
 
 
 class Lever(Boards):
-    """Has no listing without the descriptions."""
+    """Lever's listing always includes the descriptions."""
 
     hosts, address = "*.lever.co", "https://jobs.lever.co"
 
@@ -149,7 +149,7 @@ class Site:
         self.has_markup = number % 3 != 0
         self.jobs = [make_job(10**6 + number * jobs + each) for each in range(jobs)]
         self.verdicts = {}
-        """What each URL should get."""
+        """The expected verdict for each URL."""
         missing = "<h1>Page not found</h1><p>We could not find what you were looking for.</p>"
         self.replies = {"/robots.txt": _ROBOTS, "/404": self._page("Not found", missing, 404)}
         for index, job in enumerate(self.jobs):

@@ -21,8 +21,13 @@ from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
 
 LIMIT_MB = 200
-CASES = [f"{way} {name}" for way in ("cli", "http") for name in ("jsonl", "csv", "xml", "parquet")]
-# Counted in a process of its own: a child's peak starts from its parent's, so this one stays small.
+CASES = [
+    f"{interface} {name}"
+    for interface in ("cli", "http")
+    for name in ("jsonl", "csv", "xml", "parquet")
+]
+# Jobs are counted in a separate process. This one must stay small, because a child's peak memory
+# starts at its parent's.
 COUNT = {
     "jsonl": "print(sum(1 for _ in open(path, 'rb')))",
     "csv": "import csv; print(sum(1 for _ in csv.reader(open(path, newline=''))) - 1)",
@@ -57,9 +62,9 @@ def measured(arguments, cost):
 def by_cli(db, name, path, cost):
     flags = ("--output", path, "--status", status_for(name), "--include-description")
     with measured(command(db, "export", *flags), cost) as process:
-        said = process.stderr.read()
-    found = re.search(r"Exported ([\d,]+)", said)
-    assert found, said
+        stderr = process.stderr.read()
+    found = re.search(r"Exported ([\d,]+)", stderr)
+    assert found, stderr
     return int(found[1].replace(",", ""))
 
 
@@ -72,14 +77,14 @@ def by_http(db, name, path, cost):
             with closing(http.client.HTTPConnection("127.0.0.1", port)) as conn:
                 headers = {"Authorization": f"Bearer {key.strip()}"}
                 conn.request("GET", f"/v1/export?{query}", headers=headers)
-                answer = conn.getresponse()
-                assert answer.status == 200, answer.read()
+                response = conn.getresponse()
+                assert response.status == 200, response.read()
                 with path.open("wb") as file:
-                    file.writelines(iter(partial(answer.read, 1 << 20), b""))
+                    file.writelines(iter(partial(response.read, 1 << 20), b""))
         finally:
             process.terminate()
             subprocess.run(command(db, "keys", "revoke", key.strip()), capture_output=True)
-    return int(answer.headers["X-Total-Count"])
+    return int(response.headers["X-Total-Count"])
 
 
 def jobs_in(name, path):
@@ -97,15 +102,15 @@ def main():
     met = True
     print(f"{'':13}{'jobs':>10}{'file MB':>9}{'wall s':>8}{'CPU s':>7}{'peak MB':>9}")
     for case in options.only:
-        way, name = case.split()
+        interface, name = case.split()
         with TemporaryDirectory(dir=options.file.parent) as folder:
             path, cost, started = Path(folder, f"jobs.{name}"), Cost(), time.monotonic()
-            promised = (by_cli if way == "cli" else by_http)(options.file, name, path, cost)
+            announced = (by_cli if interface == "cli" else by_http)(options.file, name, path, cost)
             seconds, size = time.monotonic() - started, path.stat().st_size / 1e6
             found = jobs_in(name, path)
-        met &= found == promised and cost.peak_mb < LIMIT_MB
+        met &= found == announced and cost.peak_mb < LIMIT_MB
         figures = f"{found:10,}{size:9,.0f}{seconds:8.0f}{cost.cpu_seconds:7.0f}{cost.peak_mb:9.0f}"
-        print(f"{case:13}{figures}", "" if found == promised else f"of {promised:,}", flush=True)
+        print(f"{case:13}{figures}", "" if found == announced else f"of {announced:,}", flush=True)
     print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.")
     return 0 if met else 1
 

@@ -37,8 +37,8 @@ def scenario_on(url, seed):
 
 
 def budget(options):
-    """The five vendors' lanes always have work, and every answer takes two slots."""
-    complaints = []
+    """Measures budget use when five lanes always have work and each response takes two slots."""
+    problems = []
     with Cluster(durable=True) as cluster:
         for count in (1, 3):
             url = cluster.new_database(empty=True)
@@ -64,20 +64,26 @@ def budget(options):
                     f"budget used {sum(used) / len(used):.1%} (least {min(used):.1%}), "
                     f"lanes each {[n for (n,) in cluster.execute(_LANES_OF_WORKERS, url)]}"
                 )
-                complaints += scenario.settle()
-    return complaints
+                problems += scenario.settle()
+    return problems
 
 
 def fleet(options):
     with Cluster(durable=True) as cluster:
         url = cluster.new_database(empty=True)
         with scenario_on(url, options.seed) as scenario:
-            scene = _Fleet(scenario, cluster, url)
-            faults = (scene.kill, scene.freeze, scene.freeze_with_locks, scene.restart, scene.crash)
+            running = _Fleet(scenario, cluster, url)
+            faults = (
+                running.kill,
+                running.freeze,
+                running.freeze_with_locks,
+                running.restart,
+                running.crash,
+            )
             took = {fault.__name__: [] for fault in faults}
             for _ in range(options.rounds):
                 for fault in faults:
-                    wait_for_workers(cluster, url, len(scene.workers), busy=True)
+                    wait_for_workers(cluster, url, len(running.workers), busy=True)
                     time.sleep(scenario.random.uniform(1, 4))
                     took[fault.__name__].append(fault())
             slow = []
@@ -85,7 +91,7 @@ def fleet(options):
                 lanes, boards = map(max, zip(*times, strict=True))
                 print(f"{name:>17}: at worst, lanes in {lanes:.1f} s and boards in {boards:.1f} s")
                 slow += [f"{name} took too long"] * (max(lanes, boards) > LONGEST_TAKEOVER)
-            return verdict(scenario) + slow
+            return report(scenario) + slow
 
 
 class _Fleet:
@@ -111,7 +117,7 @@ class _Fleet:
         until(lambda: is_stopped(worker))
         frozen_at = time.time()
         took = self._takeover()
-        # Past every timeout of its requests.
+        # Keep it frozen until every request that it had sent has timed out.
         time.sleep(max(frozen_at + 32 - time.time(), 0))
         worker.send_signal(signal.SIGCONT)
         return took
@@ -120,7 +126,7 @@ class _Fleet:
         return self.freeze(signal.SIGUSR1)
 
     def restart(self, mode="fast"):
-        """Counted from when the database is back. One lane was refused just as it went."""
+        """Stops the database just as one lane gets a 429. Timed from the database's return."""
         refused, *others = self.scenario.random.sample(self.scenario.vendor_lanes, 5)
         self.scenario.refuse(refused, 20, meanwhile=lambda: self.cluster.stop(mode))
         time.sleep(self.scenario.random.uniform(0, 10))
@@ -137,7 +143,7 @@ class _Fleet:
         return self.scenario.start("worker", frozen_with_locks=True, clock_off_by=off_by)
 
     def _takeover(self):
-        """The boards that the worker had claimed wait longer than the rest of its lanes."""
+        """Seconds until others took over a silent worker's lanes, and its claimed boards."""
         began_at = time.time()
         time.sleep(3)
         [(silent,)] = self.cluster.execute(_LATEST_TO_FALL_SILENT, self.url)
@@ -156,34 +162,34 @@ def sqlite(options):
         scenario.begin()
         for _ in range(8 * options.rounds):
             server = scenario.serve("run")
-            doomed = scenario.start("worker", killed_at_write=scenario.random.randrange(1, 600))
+            victim = scenario.start("worker", killed_at_write=scenario.random.randrange(1, 600))
             time.sleep(scenario.random.uniform(0.5, 4))
             server.kill()
-            assert doomed.wait(120) == -signal.SIGKILL, scenario.stderr_lines[doomed]
+            assert victim.wait(120) == -signal.SIGKILL, scenario.stderr_lines[victim]
         scenario.serve("run")
         print(f"{16 * options.rounds} kills")
-        return verdict(scenario)
+        return report(scenario)
 
 
 def wait_for_workers(cluster, url, count, *, busy=False):
-    def are_there():
+    def all_registered():
         time.sleep(0.2)
         if cluster.execute("SELECT to_regclass('workers')", url) == [(None,)]:
             return False
         lanes = [n for (n,) in cluster.execute(_LANES_OF_WORKERS, url)]
         return len(lanes) == count and (all(lanes) or not busy)
 
-    until(are_there)
+    until(all_registered)
 
 
-def verdict(scenario):
-    complaints = scenario.settle()
+def report(scenario):
+    problems = scenario.settle()
     requests, closed = sum(map(len, scenario.arrivals.values())), scenario.closures()
     print(
         f"{requests:,} requests, {len(scenario.changes):,} events, {closed:,} jobs closed, "
         f"{scenario.deliveries().total() - len(scenario.changes)} webhook messages repeated"
     )
-    return complaints
+    return problems
 
 
 if __name__ == "__main__":
@@ -195,6 +201,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if unknown := {*options.parts} - parts.keys():
         parser.error(f"there is no part {min(unknown)!r}")
-    broken = [complaint for name in options.parts or parts for complaint in parts[name](options)]
+    broken = [problem for name in options.parts or parts for problem in parts[name](options)]
     print("\n".join(broken) or "Every promise held.")
     sys.exit(bool(broken))

@@ -30,14 +30,14 @@ DAYS = 4
 
 
 class Boards:
-    """Each is read hourly, through the checker's own recording code."""
+    """Boards that are each read hourly, through the checker's own recording code."""
 
     def __init__(self, world, count, job_life):
-        self.world, self.job_life, self.dice = world, job_life, random.Random(1)
+        self.world, self.job_life, self.rng = world, job_life, random.Random(1)
         self.urls = [f"https://jobs.lever.co/firm-{n}" for n in range(count)]
         self.numbers, self.replaced = itertools.count(), 0
         letters = "etaoinshrdlucmfw"
-        self.words = ["".join(self.dice.choices(letters, k=3 + n % 7)) for n in range(5000)]
+        self.words = ["".join(self.rng.choices(letters, k=3 + n % 7)) for n in range(5000)]
         self.weights = list(itertools.accumulate(1 / rank for rank in range(1, 5001)))
         world.add(*self.urls)
         self.jobs = [[self._posting(url) for _ in range(JOBS)] for url in self.urls]
@@ -55,8 +55,8 @@ class Boards:
                     self._confirm(conn, index, posting)
 
     def _read(self, conn, index):
-        if not self.job_life or self.dice.random() > JOBS * HOUR / self.job_life:
-            record_reading(conn, self._occasion(index), Unchanged(self.urls[index], 304), {})
+        if not self.job_life or self.rng.random() > JOBS * HOUR / self.job_life:
+            record_reading(conn, self._context(index), Unchanged(self.urls[index], 304), {})
             return None
         gone, new = self.jobs[index].pop(0), self._posting(self.urls[index])
         self.jobs[index].append(new)
@@ -69,22 +69,22 @@ class Boards:
         board = locate_board(parse_url(url)).board
         contents = {each.external_id: describe(each, board, self.world.now()) for each in new}
         listing = Listing(url=url, status=200, postings=tuple(self.jobs[index]), incomplete=None)
-        record_reading(conn, self._occasion(index), listing, contents)
+        record_reading(conn, self._context(index), listing, contents)
 
     def _confirm(self, conn, index, posting):
         jobs = tables.jobs
         this = (jobs.c.board_id == index + 1) & (jobs.c.external_id == posting.external_id)
-        record_reading(conn, self._occasion(index), Unchanged(self.urls[index], 304), {})
+        record_reading(conn, self._context(index), Unchanged(self.urls[index], 304), {})
         probe = Probe(Observation(Outcome.GONE, "http_404", "HTTP 404", posting.url, 404))
         job_id = conn.execute(jobs.select().where(this)).one().id
-        record_probe(conn, self._occasion(index), job_id, probe, None)
+        record_probe(conn, self._context(index), job_id, probe, None)
 
-    def _occasion(self, index):
+    def _context(self, index):
         return CheckContext(index + 1, self.world.now(), self.world.now(), Timing(), True)
 
     def _posting(self, url):
         number = f"{next(self.numbers):036}"
-        advert = " ".join(self.dice.choices(self.words, cum_weights=self.weights, k=ADVERT_WORDS))
+        advert = " ".join(self.rng.choices(self.words, cum_weights=self.weights, k=ADVERT_WORDS))
         return Posting(
             external_id=number,
             title="Data Analyst",
@@ -94,13 +94,13 @@ class Boards:
 
 
 def bytes_used(world, only="%"):
-    """In rows, index entries and their pages. Free pages are used again before the file grows."""
+    """The size of the pages in use. Free pages are left out, as SQLite reuses them."""
     query = "SELECT sum(pgsize) FROM dbstat WHERE name LIKE ?"
     with world.db.reading() as conn:
         return conn.exec_driver_sql(query, (only,)).scalar_one()
 
 
-def keep_up(world):
+def run_upkeep(world):
     return sum(rows for _, rows in upkeep.steps(world.db, DAY, world.now()))
 
 
@@ -110,7 +110,7 @@ def growth(folder, count, job_life, thinned):
         for _ in range(2 + DAYS):
             boards.pass_a_day()
             if thinned:
-                keep_up(world)
+                run_upkeep(world)
             rows = len(world.rows("observations"))
             sizes.append(
                 (rows, bytes_used(world, "%observations%"), bytes_used(world), boards.replaced)
@@ -127,14 +127,14 @@ def growth(folder, count, job_life, thinned):
 
 
 def cost(folder, count, scale):
-    """A day's work: on boards whose jobs change, and then on many that only repeat themselves."""
+    """Times a day's upkeep on boards whose jobs change, then on many that never change."""
     with World(folder / "cost.db") as world:
         boards = Boards(world, count, 30 * DAY)
         for _ in range(3):
-            keep_up(world)
+            run_upkeep(world)
             boards.pass_a_day()
         began = time.process_time()
-        rows = keep_up(world)
+        rows = run_upkeep(world)
         seconds = time.process_time() - began
         print(f"upkeep, {count:,} changing boards: {rows:,} rows, {seconds:.2f} s of CPU")
 
@@ -165,7 +165,7 @@ def cost(folder, count, scale):
             return rows
 
         thinning.carry_out, began = timed, time.process_time()
-        rows = keep_up(world)
+        rows = run_upkeep(world)
         seconds = time.process_time() - began
         print(
             f"upkeep, {scale:,} quiet boards: {rows:,} rows, {seconds:.1f} s of "

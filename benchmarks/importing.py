@@ -23,7 +23,7 @@ FORMS = (
 def rows(count):
     yield "name,url\n"
     for number in range(count):
-        # Scattered, as real names are, so that the indexes do not simply grow at one end.
+        # Names are scattered like real ones, so that indexes do not just grow at one end.
         slug = "f" + hashlib.md5(str(number).encode()).hexdigest()[:12]
         yield f"Firm {number},{FORMS[number % len(FORMS)].format(slug)}\n"
 

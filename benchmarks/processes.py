@@ -1,4 +1,4 @@
-"""Whole processes, run against a simulated web and charged for all the CPU that they use."""
+"""Runs real processes against a simulated web, and measures their time, CPU and memory."""
 
 import os
 import subprocess
@@ -86,7 +86,10 @@ def stillopen(live, *arguments, codes=(0,), profile=None):
 
 
 def measure(live, *arguments):
-    """Linux only. The peak is read from /proc, as `ru_maxrss` would include this process's own."""
+    """Runs one command, and prints its time, CPU and peak memory. Linux only.
+
+    The peak is read from /proc, because `ru_maxrss` would include this process's own.
+    """
     began_at = time.monotonic()
     process = live.start(*arguments)
     errors = []

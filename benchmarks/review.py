@@ -59,14 +59,14 @@ def build(conn, live, now):
     fill(conn, "robots", boards, origin=f"'https://' || {host}",
          rules=f"'User-agent: *' || char(10) || 'disallow: /' || n || {delay}")  # fmt: skip
 
-    # A career site's jobs are verified one by one. It has a fifth of the mean number.
-    alone = sites * 2
-    at_vendor = f"{sites} + (n - {alone}) * {at_vendors} / {live - alone}"
-    board = f"CASE WHEN n < {alone} THEN n / 2 ELSE {at_vendor} END"
+    # A career site's jobs are verified one by one. It has two jobs, where the mean is ten.
+    site_jobs = sites * 2
+    at_vendor = f"{sites} + (n - {site_jobs}) * {at_vendors} / {live - site_jobs}"
+    board = f"CASE WHEN n < {site_jobs} THEN n / 2 ELSE {at_vendor} END"
     fill(conn, "jobs", live, id="n + 1", public_id="'live' || n", board_id=f"1 + {board}",
          external_id="n", standing="'live'", posted_at="n", verified_at=seen_at,
-         probe_due_at=f"CASE WHEN n < {alone} THEN {now} END", url="n",
-         watch=f"CASE WHEN n < {alone} THEN 'own' ELSE 'board' END")  # fmt: skip
+         probe_due_at=f"CASE WHEN n < {site_jobs} THEN {now} END", url="n",
+         watch=f"CASE WHEN n < {site_jobs} THEN 'own' ELSE 'board' END")  # fmt: skip
     listing = {"kind": "'listing'", "outcome": "'open'", "rule": "'listing'", "complete": 1}
     fill(conn, "observations", boards * LISTINGS, id="n + 1", board_id=f"1 + n % {boards}",
          at=f"{now - 8 * DAY} + n * {5 * DAY / boards / LISTINGS}", **listing)  # fmt: skip
@@ -77,12 +77,12 @@ def build(conn, live, now):
          external_id="'closed' || n", standing="'closed'", posted_at="n", watch="'none'",
          verified_at=f"{missed_at} - {HOUR}", first_missed_at=missed_at,
          closed_at_ms=f"CAST(({missed_at} + 1900) * 1000 AS INTEGER)")  # fmt: skip
-    looks = {"board_id": board, "confirm_after": 1800, "trusted_probe": 1}
+    common = {"board_id": board, "confirm_after": 1800, "trusted_probe": 1}
     for step, wait in enumerate((0, 1899)):
         fill(conn, "observations", closed, id=f"{first + step} + 3 * n",
-             at=f"{missed_at} + {wait}", **looks, **listing)  # fmt: skip
+             at=f"{missed_at} + {wait}", **common, **listing)  # fmt: skip
     fill(conn, "observations", closed, id=f"{first + 2} + 3 * n", at=f"{missed_at} + 1900",
-         job_id=job, kind="'probe'", outcome="'gone'", **looks)  # fmt: skip
+         job_id=job, kind="'probe'", outcome="'gone'", **common)  # fmt: skip
     fill(conn, "memberships", closed, job_id=job, observation_id=f"{first} + 3 * n",
          presence="'absent'")  # fmt: skip
     fill(conn, "events", live + closed, number="n + 1", job_id="n + 1", change="'created'",

@@ -17,13 +17,13 @@ from benchmarks.scale_web import MODEL, ScaleWeb, boards_of
 from stillopen.cli.process import tune_garbage_collector
 
 _RATE = ("--rate", 50)
-_DUE_A_SECOND = 40
-# A prime, by which neighbouring boards come due far apart.
+_DUE_PER_SECOND = 40
+# Multiplying ids by this prime shuffles them, so that neighbouring boards come due far apart.
 _SHUFFLE = 7919
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Measurement:
     started_in: float
     megabytes: float
     checks: int
@@ -31,7 +31,7 @@ class Stretch:
     lanes: int
     requests: int
     cpu: float
-    """From the first request on."""
+    """CPU seconds, counted from the first request."""
 
     @property
     def per_check(self):
@@ -53,16 +53,16 @@ def build(live, path, firms):
 
 
 def make_due(db, gap, checks):
-    """Boards come due `gap` apart from now, or else are all overdue."""
+    """Makes boards come due `gap` seconds apart, from now. With a gap of 0, all are overdue."""
     _schedule(db, 3600 if gap else -600, gap or 0.001, math.inf)
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    # That took a while, so the boards that the stretch will reach get their times last.
+    # The update above is slow, so set the times of the boards that this run will reach again.
     if gap:
         _schedule(db, 0, gap, checks)
 
 
 def _schedule(db, wait, gap, first):
-    """With each site, the probe of one job comes due too."""
+    """Sets the due times of the `first` boards, and of one job's probe on each career site."""
     [count] = db.execute("SELECT count(*) FROM boards").fetchone()
     place = f"(id * {_SHUFFLE} % {count})"
     values = {"at": time.time() + wait, "gap": gap, "first": first}
@@ -104,9 +104,9 @@ def run_worker(live, path, gap, checks, profile):
 
         try:
             wait_until(lambda: live.web.first_request_at, 0.01)
-            before = _cpu(worker)
+            before = _cpu_seconds(worker)
             wait_until(lambda: newest()[0] - first >= checks, 0.25)
-            cpu, peak, last = _cpu(worker) - before, _peak(worker), newest()[0]
+            cpu, peak, last = _cpu_seconds(worker) - before, _peak_megabytes(worker), newest()[0]
             requests = live.web.requests.total()
         finally:
             worker.terminate()
@@ -120,15 +120,15 @@ def run_worker(live, path, gap, checks, profile):
         require(not wrong, f"{wrong} checks failed, such as: {example}")
         require(newest()[1] == events, "the worker took the copied jobs for changed ones")
     started_in = live.web.first_request_at - began_at
-    return Stretch(started_in, peak, last - first, probes, lanes, requests, cpu)
+    return Measurement(started_in, peak, last - first, probes, lanes, requests, cpu)
 
 
-def _cpu(process):
+def _cpu_seconds(process):
     ticks = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
-def _peak(process):
+def _peak_megabytes(process):
     status = Path(f"/proc/{process.pid}/status").read_text()
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
@@ -143,24 +143,26 @@ def measure(live, firms, options):
         ).fetchone()
     size = path.stat().st_size / 1e9
     print(f"{jobs:,} jobs, {boards:,} boards, {lanes:,} lanes, {size:.1f} GB", flush=True)
-    # Five checks a firm are due, and the last ones would find the worker half idle.
+    # Five checks per firm are due. Measure only four, since the worker is half idle at the end.
     checks = min(options.checks, 4 * firms)
-    plans = {"all due": (0, checks), "steady": (1 / _DUE_A_SECOND, min(checks, 3000))}
-    stretches = {}
+    plans = {"all due": (0, checks), "steady": (1 / _DUE_PER_SECOND, min(checks, 3000))}
+    measurements = {}
     for name in options.only or plans:
         profile = options.profile and options.profile.resolve()
-        stretches[name] = run_worker(live, path, *plans[name], profile)
-        print(f"  {name}: {stretches[name]}", flush=True)
-    return stretches
+        measurements[name] = run_worker(live, path, *plans[name], profile)
+        print(f"  {name}: {measurements[name]}", flush=True)
+    return measurements
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lanes", type=int, nargs="+", default=[5000, 50_000], help="the sizes")
-    parser.add_argument("--checks", type=int, default=20_000, help="how long a stretch is")
+    parser.add_argument(
+        "--checks", type=int, default=20_000, help="how many checks each run measures"
+    )
     parser.add_argument("--only", choices=("all due", "steady"), action="append")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the databases for next time")
-    parser.add_argument("--profile", type=Path, help="write the last stretch's profile here")
+    parser.add_argument("--profile", type=Path, help="write the last run's profile here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         live = QuickLive((options.keep or Path(temporary)).resolve())

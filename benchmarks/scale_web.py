@@ -1,4 +1,4 @@
-"""A simulated web of any number of employers, which differ in nothing but their names.
+"""The simulated web for `benchmarks.scale`: any number of firms that differ only in name.
 
 Each firm has four boards of ten jobs: one at each of three vendors, and a career site on a
 server of its own.
@@ -14,7 +14,7 @@ from stillopen.sim.jobs import SimJob
 from stillopen.sim.sites import link_list, page
 from stillopen.sim.web import Reply, Server, Web, json_reply
 
-BOARDS_A_FIRM, JOBS_A_BOARD = 4, 10
+JOBS_PER_BOARD = 10
 _FIRM = re.compile(r"firm-(\d{6})")
 _FIRST_SITE = IPv4Address("127.1.0.0")
 _VENDORS = ("greenhouse.io", "lever.co", "breezy.hr")
@@ -45,7 +45,7 @@ class ScaleWeb(Web):
         super().__init__()
         self.requests = Counter()
         self.first_request_at = None
-        jobs = [make_job(10**6 + number) for number in range(JOBS_A_BOARD)]
+        jobs = [make_job(10**6 + number) for number in range(JOBS_PER_BOARD)]
         site = f"{MODEL}.sites.example"
         pages = {f"/careers/{job.number}": SimJob(job.number, job.title, "Firm") for job in jobs}
         links = link_list([(path, job.title) for path, job in pages.items()])

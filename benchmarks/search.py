@@ -15,7 +15,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
-from benchmarks.api import CLOSED, LIVE, awkward, random_mixes
+from benchmarks.api import CLOSED, LIVE, awkward_cases, random_mixes
 from benchmarks.api_database import build
 from stillopen.model.times import format_time
 from stillopen.service import backups
@@ -37,12 +37,12 @@ EVERYDAY = {
 }
 
 
-def answer(db, path, params):
-    """Milliseconds of CPU, and the page."""
+def run_search(db, path, params):
+    """Returns the milliseconds of CPU that it took, and the page."""
     params = {name: str(value) for name, value in params.items()}
     limit, with_total = int(params.pop("limit", 25)), bool(params.pop("include_total", ""))
     params.pop("include_description", None)
-    # Any filter on the closure asks for the closed list.
+    # A filter on the closing time selects the list of closed jobs.
     closed = {"closed_after": "2000-01-01", "status": "closed"} if path == CLOSED else {}
     query = parse_filters(params | closed)
     with db.reading() as conn:
@@ -58,7 +58,7 @@ def cpu_seconds(server):
 
 
 def medians(databases, name, path, params, repeats):
-    runs = [[answer(db, path, params) for _ in range(repeats)] for db in databases]
+    runs = [[run_search(db, path, params) for _ in range(repeats)] for db in databases]
     if runs[0][0][1] != runs[1][0][1]:
         sys.exit(f"The two answer differently: {name}")
     return [statistics.median(took for took, _ in run) for run in runs]
@@ -78,7 +78,7 @@ def compare(databases):
     print("  SQLite  PostgreSQL")
     for name, (path, params) in EVERYDAY.items():
         show(name, medians(databases, name, path, params, 21))
-    for title, cases in (("awkward", awkward(ago)), ("random", random_mixes(ago, 300))):
+    for title, cases in (("awkward", awkward_cases(ago)), ("random", random_mixes(ago, 300))):
         timed = {case[0]: medians(databases, *case, 1) for case in cases}
         columns = list(zip(*timed.values(), strict=True))
         show(f"median of {len(timed)} {title} filters", list(map(statistics.median, columns)))

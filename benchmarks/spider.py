@@ -35,7 +35,7 @@ SETTINGS = {
 
 @implementer(IHostnameResolver)
 class Loopback:
-    """Every name is the simulated web, at no cost."""
+    """Resolves every hostname to the simulated web, without a DNS query."""
 
     def __init__(self, reactor):
         self.reactor = reactor

@@ -1,1 +1,1 @@
-"""The founding workload on virtual time: thousands of employers behind one server."""
+"""The workload that stillopen was built for: thousands of employers behind one server."""

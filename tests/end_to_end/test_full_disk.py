@@ -1,4 +1,4 @@
-"""Real processes that run out of room, and what they leave."""
+"""Real processes that run out of disk space, and the state that they leave behind."""
 
 import json
 import sqlite3
@@ -20,7 +20,7 @@ def stored(live):
 
 @pytest.fixture
 def vendor(live, stored):
-    """With one board that has been read, and that then posts more than there will be room for."""
+    """One board that has been read, and then posts more jobs than the disk will hold."""
     vendor = Greenhouse(live.web)
     live.run("add", vendor.open_board("acme", "Baker", "Cook"))
     live.run("sweep", "--min-interval", "0.1s", "--target", "0.2s")
@@ -31,18 +31,18 @@ def vendor(live, stored):
 
 
 def make_room(stored):
-    """Empties the log, and ends the claim of a process that could not give it up."""
+    """Empties the write-ahead log, and ends any claim that a process could not release."""
     with closing(sqlite3.connect(stored.db.path, isolation_level=None)) as conn:
         conn.execute("UPDATE boards SET claimed_until = 0 WHERE claimed_by IS NOT NULL")
         conn.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def without_room(live, *arguments, room=200_000):
-    """The one line that says why it stopped."""
-    roomy, live.launcher = live.launcher, "tests.support.faulty_launch"
+    """Runs a command on a full disk, and returns the line that says why it stopped."""
+    normal_launcher, live.launcher = live.launcher, "tests.support.faulty_launch"
     live.env["INJECTED_FAULTS"] = json.dumps({"file_size_limit": room})
     *earlier, last = live.run(*arguments, code=1).stderr.splitlines()
-    live.launcher = roomy
+    live.launcher = normal_launcher
     assert last.startswith("stillopen: ")
     assert not [line for line in earlier if "disk" in line or "rror" in line]
     return last
@@ -79,8 +79,8 @@ def test_add_export_and_backup_stop_with_the_cause_and_leave_no_half_file(live, 
         (live.folder / name).write_text("last night's")
     before = sorted(live.folder.iterdir())
     assert "cannot write jobs.jsonl" in without_room(live, "export", "-o", "jobs.jsonl", room=1000)
-    said = without_room(live, "backup", "backup.db", "--force", room=50_000)
-    assert "cannot write backup.db" in said and "disk" in said
+    error = without_room(live, "backup", "backup.db", "--force", room=50_000)
+    assert "cannot write backup.db" in error and "disk" in error
     assert sorted(live.folder.iterdir()) == before
     assert {(live.folder / n).read_text() for n in ("jobs.jsonl", "backup.db")} == {"last night's"}
 

@@ -15,7 +15,7 @@ from tests.support.live import line_with, until
 RATE = 5
 HOSTS = 16
 PAUSE = 12
-"""Seconds: long enough for a busy machine to start a second worker within it."""
+"""In seconds. It is long enough for a busy machine to start a second worker within it."""
 
 
 def follow_many_hostnames(live):

@@ -36,7 +36,7 @@ class Case:
     other_title: str = ""
     """Set where `job` is not the first job, whose own detail was not recorded."""
     total: str = "$^"
-    """A pattern for what precedes the stated size."""
+    """A pattern for the text before the listing's stated number of jobs."""
     complete: bool = True
     described: bool = True
     others: dict = field(default_factory=dict)

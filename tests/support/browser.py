@@ -1,7 +1,7 @@
 """One headless Chromium for the whole run.
 
 Playwright's blocking API keeps an event loop running on the thread that calls it, where no other
-loop could then run. So it lives on a thread of its own, and tests hold stand-ins for its objects.
+loop could then run. So it lives on a thread of its own, and tests hold proxies for its objects.
 """
 
 import shutil
@@ -18,11 +18,11 @@ PHONE = {"width": 360, "height": 760}
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 # Whatever a page asks for, nothing but our own server can be reached.
 _ARGUMENTS = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-_PATIENCE_MS = 60_000
+_TIMEOUT_MS = 60_000
 _THREAD = ThreadPoolExecutor(1, "playwright")
 
 
-class StandIn:
+class ThreadProxy:
     """Passes every use of an object to Playwright's thread."""
 
     def __init__(self, real):
@@ -43,22 +43,22 @@ class StandIn:
 
 def _on_thread(function, *arguments, **options):
     options = {name: _real(value) for name, value in options.items()}
-    return _stand_in(_THREAD.submit(function, *map(_real, arguments), **options).result())
+    return _proxied(_THREAD.submit(function, *map(_real, arguments), **options).result())
 
 
 def _real(value):
-    return value._real if isinstance(value, StandIn) else value
+    return value._real if isinstance(value, ThreadProxy) else value
 
 
-def _stand_in(value):
+def _proxied(value):
     if isinstance(value, list):
-        return [_stand_in(each) for each in value]
-    is_theirs = callable(value) or type(value).__module__.startswith("playwright")
-    return StandIn(value) if is_theirs else value
+        return [_proxied(each) for each in value]
+    needs_proxy = callable(value) or type(value).__module__.startswith("playwright")
+    return ThreadProxy(value) if needs_proxy else value
 
 
-expect = StandIn(sync_api.expect)
-sync_api.expect.set_options(timeout=_PATIENCE_MS)
+expect = ThreadProxy(sync_api.expect)
+sync_api.expect.set_options(timeout=_TIMEOUT_MS)
 
 
 def find_chromium():
@@ -68,7 +68,7 @@ def find_chromium():
 @contextmanager
 def launched(path):
     with (
-        StandIn(sync_api.sync_playwright()) as playwright,
+        ThreadProxy(sync_api.sync_playwright()) as playwright,
         playwright.chromium.launch(executable_path=path, args=_ARGUMENTS) as browser,
     ):
         yield browser
@@ -94,7 +94,7 @@ def opened(browser, address, *, phone=False, dark=False, **options):
     options = {"viewport": PHONE if phone else DESKTOP, **options}
     scheme = "dark" if dark else "light"
     with browser.new_context(base_url=origin, color_scheme=scheme, **options) as context:
-        context.set_default_timeout(_PATIENCE_MS)
+        context.set_default_timeout(_TIMEOUT_MS)
         context.on("request", on_request)
         context.on("console", on_console)
         context.on("dialog", on_dialog)

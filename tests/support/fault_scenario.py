@@ -1,4 +1,4 @@
-"""Employers, real processes and a consumer, all at work while a test does harm to the processes."""
+"""Real processes, simulated employers and a feed consumer, running while a test injects faults."""
 
 import asyncio
 import json
@@ -37,11 +37,11 @@ class FaultScenario:
         self.random = random.Random(seed)
         self.removed_at, self.changes, self.pauses, self.stderr_lines = {}, [], [], {}
         self.arrivals, self.servers, self.vendors = {}, {}, {}
-        self.hooks = live.web.serve("hooks.example", handler=lambda hit: Reply(204))
+        self.webhook_server = live.web.serve("hooks.example", handler=lambda hit: Reply(204))
         self._ticks = deque([time.time()], maxlen=3)
         self._titles = (f"Cook {number}" for number in count(1))
         self._employers, self._urls, self._threads = [], [], []
-        self._employing, self._over = Event(), Event()
+        self._changing_jobs, self._stopped = Event(), Event()
         self._address = self._key = None
         self._build_web(boards_each, sites)
         live.launcher = "tests.support.faulty_launch"
@@ -59,7 +59,7 @@ class FaultScenario:
         return self
 
     def __exit__(self, *_):
-        self._over.set()
+        self._stopped.set()
         self._ticking.result(30)
         for process in self.stderr_lines:
             process.kill()
@@ -75,11 +75,11 @@ class FaultScenario:
         return process
 
     def wait_for_line(self, process, text):
-        def heard():
+        def matching_line():
             assert process.poll() is None, self.stderr_lines[process]
             return next((line for line in self.stderr_lines[process] if text in line), None)
 
-        return until(heard)
+        return until(matching_line)
 
     def serve(self, command="serve", **faults):
         process = self.start(command, "--port", 0, **faults)
@@ -97,51 +97,51 @@ class FaultScenario:
     def begin(self):
         """Employers open and close jobs, and the consumer polls, until `settle`."""
         self.follow()
-        self._employing.set()
-        self._in_thread(self._employ, random.Random(self.random.random()))
+        self._changing_jobs.set()
+        self._in_thread(self._change_jobs, random.Random(self.random.random()))
         self._in_thread(self._consume)
 
     def wait_for_requests(self, more=3, lanes=(), seconds=60):
-        """Returns how long it took until every server had seen so many more."""
+        """Returns how long it took until every server had seen `more` further requests."""
         began_at = time.time()
         before = {name: len(self.arrivals[name]) for name in lanes or self.arrivals}
         until(lambda: all(len(self.arrivals[n]) >= before[n] + more for n in before), seconds)
         return max(self.arrivals[n][before[n] + more - 1].at for n in before) - began_at
 
     def refuse(self, name, seconds, *, meanwhile=lambda: None):
-        """The server's next answer is a 429, which it holds back until `meanwhile` has run."""
-        server, asked, done = self.servers[name], Event(), Event()
+        """The server's next response is a 429, which it holds back until `meanwhile` has run."""
+        server, requested, done = self.servers[name], Event(), Event()
         answer = server.answer
 
         async def refusal(hit):
             del server.answer
             await answer(hit)
-            asked.set()
+            requested.set()
             await asyncio.to_thread(done.wait)
             now = time.time()
-            # Whatever had its slot by then may still arrive.
+            # A request that already had its slot may still arrive for another second.
             self.pauses.append((name, now + 1, now + seconds))
             return Reply(429, headers={"Retry-After": str(seconds)})
 
         server.answer = refusal
         try:
-            until(asked.is_set)
+            until(requested.is_set)
             meanwhile()
         finally:
             done.set()
 
     def settle(self, timeout=45):
-        """The employers rest. Returns all that is wrong once the workers make no more progress."""
-        self._employing.clear()
+        """Stops changing jobs, waits until the workers stop making progress, and lists problems."""
+        self._changing_jobs.clear()
         best, best_at = math.inf, time.monotonic()
         while time.monotonic() < best_at + timeout:
             time.sleep(0.5)
-            if not (left := len(self._unsettled())):
+            if not (left := len(self._outstanding())):
                 break
             if left < best:
                 best, best_at = left, time.monotonic()
         return (
-            self._unsettled()
+            self._outstanding()
             + self._disagreements()
             + self.politeness_violations()
             + self._wrongly_blamed()
@@ -152,11 +152,13 @@ class FaultScenario:
             invariants.over_budget(n, list(log), self.rate) for n, log in self.arrivals.items()
         ]
         found += [invariants.during_pause(n, self.arrivals[n], *span) for n, *span in self.pauses]
-        return [complaint for complaints in found for complaint in complaints]
+        return [problem for problems in found for problem in problems]
 
     def deliveries(self):
         """How often each event was posted to the webhook."""
-        return Counter(json.loads(hit.body)["data"]["sequence"] for hit in list(self.hooks.log))
+        return Counter(
+            json.loads(hit.body)["data"]["sequence"] for hit in list(self.webhook_server.log)
+        )
 
     def closures(self):
         return sum(each["change"] == "delisted" for each in self.changes)
@@ -165,40 +167,38 @@ class FaultScenario:
         times = [since, *(each.at for each in self.arrivals[lane] if each.at > since), time.time()]
         return max(later - earlier for earlier, later in pairwise(times))
 
-    def _truth(self):
+    def _live_titles(self):
         return [title for title, gone in self.removed_at.items() if not gone]
 
-    def _unsettled(self):
+    def _outstanding(self):
         changes = list(self.changes)
-        held = invariants.live_list(changes).values()
+        titles = invariants.live_list(changes).values()
         unsent = sorted({*range(1, len(changes) + 1)} - self.deliveries().keys())
         return [
             *invariants.wrong_events(changes, self.removed_at, CONFIRM_AFTER),
-            *invariants.differences("the consumer", held, self._truth()),
+            *invariants.differences("the consumer", titles, self._live_titles()),
             *(f"the webhook never got event {number}" for number in unsent),
         ]
 
     def _disagreements(self):
-        def told(changes):
+        def summarise(changes):
             return [(each["change"], each["job"]["id"]) for each in changes]
 
         with self._client() as client:
             feed = client.get(f"{self._address}/v1/changes?since=c0&limit=5000").json()["data"]
         served = [job["title"] for job in self.live.rows("jobs")]
-        complaints = invariants.differences("the live list", served, self._truth())
-        if told(feed) != told(self.changes):
-            complaints.append("the consumer was told other events than the feed now has")
-        return complaints
+        problems = invariants.differences("the live list", served, self._live_titles())
+        if summarise(feed) != summarise(self.changes):
+            problems.append("the consumer was told other events than the feed now has")
+        return problems
 
     def _wrongly_blamed(self):
-        """The servers never fail, so nothing that happens to us may be held against them."""
+        """The servers never fail, so no observation may be an error, whatever our faults."""
         failed = observations.c.outcome == Outcome.ERROR
         with Database(self.db) as db, db.reading() as conn:
             details = conn.scalars(select(observations.c.detail).where(failed)).all()
         crashes = [
-            "".join(stderr_lines)
-            for stderr_lines in self.stderr_lines.values()
-            if "Traceback" in "".join(stderr_lines)
+            "".join(lines) for lines in self.stderr_lines.values() if "Traceback" in "".join(lines)
         ]
         return [f"a board was blamed: {detail}" for detail in details] + crashes
 
@@ -234,28 +234,28 @@ class FaultScenario:
         server.faults.append(lambda hit: log.append(invariants.Arrival(self._ticks[0], hit.at)))
 
     async def _tick(self):
-        while not self._over.is_set():
+        while not self._stopped.is_set():
             self._ticks.append(time.time())
             await asyncio.sleep(0.01)
 
-    def _employ(self, chance):
-        while self._employing.is_set() and not self._over.is_set():
+    def _change_jobs(self, rng):
+        while self._changing_jobs.is_set() and not self._stopped.is_set():
             # On the servers' own thread, or a listing could be made of a list that is changing.
-            self.live._loop.call_soon_threadsafe(self._change_one, chance)
+            self.live._loop.call_soon_threadsafe(self._change_one, rng)
             time.sleep(0.4)
 
-    def _change_one(self, chance):
-        jobs, post = chance.choice(self._employers)
-        if len(jobs) <= _FEWEST_JOBS or (len(jobs) < _MOST_JOBS and chance.random() < 0.5):
+    def _change_one(self, rng):
+        jobs, post = rng.choice(self._employers)
+        if len(jobs) <= _FEWEST_JOBS or (len(jobs) < _MOST_JOBS and rng.random() < 0.5):
             self._post(post)
         else:
             # The first stays: a board that loses everything is rightly held for a day.
-            self.removed_at[jobs.pop(chance.randrange(1, len(jobs))).title] = time.time()
+            self.removed_at[jobs.pop(rng.randrange(1, len(jobs))).title] = time.time()
 
     def _consume(self):
         since = "c0"
         with self._client() as client:
-            while not self._over.wait(0.3):
+            while not self._stopped.wait(0.3):
                 with suppress(httpx.HTTPError):
                     url = f"{self._address}/v1/changes?since={since}&limit=50"
                     page = client.get(url).raise_for_status().json()

@@ -28,14 +28,14 @@ def file_size_limit(size):
 
 
 def lease(seconds):
-    """Lets a test kill many workers without waiting for each one's claims."""
+    """Shortens the lease, so that a test need not wait long for a killed worker's claims."""
     from stillopen.store.checking import claims
 
     claims.LEASE = seconds
 
 
 def killed_at_write(number):
-    """A kill from outside nearly always finds a worker asleep. This one is in a transaction."""
+    """Dies inside a transaction. A kill from outside would nearly always find it asleep."""
     connect, writes = sqlite3.connect, count(1)
 
     def trace(statement):
@@ -52,16 +52,16 @@ def killed_at_write(number):
 
 
 def frozen_with_locks(_):
-    """After SIGUSR1, it stops in the next transaction that stores evidence."""
+    """After SIGUSR1, the process stops itself in the next transaction that stores evidence."""
     from stillopen.store.checking import evidence
 
-    append, asked = evidence.append, []
-    signal.signal(signal.SIGUSR1, lambda *_: asked.append(True))
+    append, signalled = evidence.append, []
+    signal.signal(signal.SIGUSR1, lambda *_: signalled.append(True))
 
     def append_and_freeze(*args, **kwargs):
         number = append(*args, **kwargs)
-        if asked:
-            asked.clear()
+        if signalled:
+            signalled.clear()
             os.kill(os.getpid(), signal.SIGSTOP)
         return number
 

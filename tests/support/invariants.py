@@ -1,4 +1,4 @@
-"""The promises, as functions of what servers and consumers saw. Each returns its complaints."""
+"""Checks our promises against what servers and consumers saw. Each check lists its violations."""
 
 import math
 from collections import defaultdict
@@ -9,14 +9,14 @@ from stillopen.model.times import parse_time
 
 @dataclass(frozen=True)
 class Arrival:
-    """A busy machine keeps a server from its socket, so it knows only when it last looked."""
+    """A request arrived between these times. On a busy machine, the server may read it late."""
 
     earliest: float
     at: float
 
 
 def over_budget(name, arrivals, rate):
-    """Every window: n requests fit into W seconds only if n <= ceil(rate * W) + 1."""
+    """In every window, n requests may arrive within W seconds only if n <= ceil(rate * W) + 1."""
     first, most = 0, -math.inf
     for last, arrival in enumerate(arrivals):
         if rate * arrival.at - (last - 1) <= most:
@@ -34,31 +34,31 @@ def during_pause(name, arrivals, since, until):
 
 def wrong_events(changes, removed_at, confirm_after):
     """`removed_at` has every title ever posted. No job is edited, and none comes back."""
-    told, complaints = defaultdict(list), []
+    events, violations = defaultdict(list), []
     for change in changes:
         title = change["job"]["title"]
-        told[title].append(change["change"])
+        events[title].append(change["change"])
         # The API rounds to seconds.
         soonest = (removed_at[title] or math.inf) + confirm_after - 1
         if (closed_at := change["job"]["closed_at"]) and parse_time(closed_at) < soonest:
-            complaints.append(f"{title} closed while it was live, or on one look")
+            violations.append(f"{title} closed while it was live, or after one check")
     for title, gone in removed_at.items():
         # A job can come and go between two reads.
         allowed = ([], ["created", "delisted"]) if gone else (["created"],)
-        if told[title] not in allowed:
-            complaints.append(f"{'removed' if gone else 'live'} {title} had events {told[title]}")
-    return complaints
+        if events[title] not in allowed:
+            violations.append(f"{'removed' if gone else 'live'} {title} had events {events[title]}")
+    return violations
 
 
 def live_list(changes):
-    """What a consumer of the change feed holds: titles, by id."""
-    held = {}
+    """The live titles, by id, that a consumer of the change feed ends up with."""
+    titles = {}
     for change in changes:
         if change["change"] in ("created", "updated"):
-            held[change["job"]["id"]] = change["job"]["title"]
+            titles[change["job"]["id"]] = change["job"]["title"]
         else:
-            held.pop(change["job"]["id"], None)
-    return held
+            titles.pop(change["job"]["id"], None)
+    return titles
 
 
 def differences(name, titles, truth):

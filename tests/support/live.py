@@ -144,9 +144,9 @@ def line_with(stream, text):
     raise AssertionError(f"the process ended without saying {text!r}: {seen}")
 
 
-def until(look, seconds=60):
-    give_up_at = time.monotonic() + seconds
-    while not (found := look()):
-        assert time.monotonic() < give_up_at, "waited in vain"
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
     return found

@@ -29,7 +29,7 @@ def programs():
 
 
 class Cluster:
-    """`settings` are the server's. Unless it is `durable`, it never waits for the disk."""
+    """`settings` go to the server. Unless `durable` is set, it never waits for the disk."""
 
     def __init__(self, *, durable=False, **settings):
         self.password = secrets.token_hex(12)
@@ -39,12 +39,12 @@ class Cluster:
         self._server = None
         # The server refuses to run as root.
         nobody = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
-        self._as = {"user": nobody.pw_uid, "group": nobody.pw_gid} if nobody else {}
+        self._run_as = {"user": nobody.pw_uid, "group": nobody.pw_gid} if nobody else {}
 
     def __enter__(self):
         # Root's own folder for temporary files may be closed to others.
         self.folder = Path(
-            tempfile.mkdtemp(prefix="stillopen-pg-", dir="/tmp" if self._as else None)
+            tempfile.mkdtemp(prefix="stillopen-pg-", dir="/tmp" if self._run_as else None)
         )
         try:
             self._create()
@@ -71,7 +71,7 @@ class Cluster:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                **self._as,
+                **self._run_as,
             )
         self._wait_until_ready()
 
@@ -90,14 +90,14 @@ class Cluster:
         return f"postgresql://{_USER}:{self.password}@127.0.0.1:{self.port}/{name}"
 
     def new_database(self, *, empty=False, options=""):
-        """Its URL. Unless it is `empty`, it has the schema already."""
+        """Returns the new database's URL. Unless `empty` is set, it already has the schema."""
         if not empty and not self._has_template:
             self.execute(f"CREATE DATABASE {_TEMPLATE}")
             Database(self.url(_TEMPLATE)).close()
             self._has_template = True
         name = f"db{next(self._numbers)}"
         template = "template0" if empty else _TEMPLATE
-        # Half the work, and before version 15 the only way.
+        # FILE_COPY takes half the time. Before version 15 it was the only strategy.
         is_recent = float((self.folder / "data/PG_VERSION").read_text()) >= 15
         strategy = "STRATEGY FILE_COPY" if is_recent else ""
         self.execute(f"CREATE DATABASE {name} TEMPLATE {template} {strategy} {options}")
@@ -119,33 +119,33 @@ class Cluster:
     def _create(self):
         self.port = _free_port()
         (self.folder / "password").write_text(self.password)
-        if self._as:
+        if self._run_as:
             for path in (self.folder, self.folder / "password"):
-                os.chown(path, self._as["user"], self._as["group"])
+                os.chown(path, self._run_as["user"], self._run_as["group"])
         options = ["--no-sync", "--encoding=UTF8", "--locale=C", "--auth=md5"]
         done = subprocess.run(
             [programs() / "initdb", "-D", "data", "-U", _USER, "--pwfile=password", *options],
             cwd=self.folder,
             capture_output=True,
             text=True,
-            **self._as,
+            **self._run_as,
         )
         assert done.returncode == 0, done.stderr
 
     def _wait_until_ready(self):
         import psycopg
 
-        give_up_at = time.monotonic() + 60
+        deadline = time.monotonic() + 60
         while True:
             try:
                 return self.execute("SELECT 1")
             except psycopg.OperationalError:
-                assert self._server.poll() is None and time.monotonic() < give_up_at, self.log()
+                assert self._server.poll() is None and time.monotonic() < deadline, self.log()
                 time.sleep(0.02)
 
 
 def _free_port():
-    # Below the ports that the system hands out, or a client could take it during a restart.
+    # Stay below the ephemeral ports, or a client could take this one during a restart.
     while True:
         with socket.socket() as probe:
             try:

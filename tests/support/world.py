@@ -59,11 +59,11 @@ class World:
         return self.loop.run_until_complete(work)
 
     def wait(self, seconds):
-        """With nothing running. The loop is left out of it: its timers fail after 194 days."""
+        """Skips time with nothing running. It bypasses the loop, whose timers fail at 194 days."""
         self._skipped += seconds
 
     def context(self):
-        """What a newly started process would have."""
+        """A fresh context, as a newly started process would have."""
         return Context(self.db, self.network(), self.settings)
 
     def network(self):
@@ -87,16 +87,16 @@ class World:
 
     def sweep(self, everything=True, poll=None):
         async def work():
-            turn = Sweep(self.context(), tally.count)
-            turn.poll = poll or turn.poll
-            await turn.prepare(everything=everything)
-            await turn.run()
-            tally.not_checked = turn.not_checked().total()
+            sweep = Sweep(self.context(), summary.count)
+            sweep.poll = poll or sweep.poll
+            await sweep.prepare(everything=everything)
+            await sweep.run()
+            summary.not_checked = sweep.not_checked().total()
 
-        tally = Summary()
+        summary = Summary()
         self.wait(0.01)
         self.run(work())
-        return tally.as_json()
+        return summary.as_json()
 
     def sweep_after(self, *waits):
         for seconds in waits:
@@ -149,7 +149,7 @@ class World:
         return [(row.change, titles[row.job_id]) for row in self.rows("events")]
 
     def assert_consistent(self):
-        """The evidence gives each stored state, and the events give the live list."""
+        """Replaying the evidence gives each stored state, and the events give the live list."""
         with self.db.reading() as conn:
             records = load_records(conn)
             for record in records:

@@ -1,6 +1,6 @@
 """Two simpler ways to check the same jobs.
 
-Both are favoured: they skip robots.txt and descriptions, store nothing, and are never refused.
+Both have an advantage: they skip robots.txt and descriptions, store nothing, and are never refused.
 """
 
 import asyncio
@@ -25,7 +25,7 @@ class Baseline:
         self._loop = looptime.new_event_loop(noop_cycles=0)
         self.now = lambda: begins_at + self._loop.time()
         self._edge = Edge(Web(self.now), workload)
-        self.doubted = deque()
+        self.missed = deque()
 
     def run(self, ends_at):
         self._loop.run_until_complete(self.check(ends_at))
@@ -40,13 +40,11 @@ class Baseline:
     async def is_open(self, job):
         return (await self.get(job.board, f"/careers/{job.number}/detail")).status == 200
 
-    def doubt(self, job):
-        self.doubted.append((self.now() + TIMING.confirm_after, job))
+    def record_miss(self, job):
+        self.missed.append((self.now() + TIMING.confirm_after, job))
 
     def to_confirm(self):
-        return (
-            self.doubted.popleft()[1] if self.doubted and self.doubted[0][0] <= self.now() else None
-        )
+        return self.missed.popleft()[1] if self.missed and self.missed[0][0] <= self.now() else None
 
     async def confirm(self, job):
         if not await self.is_open(job):
@@ -54,24 +52,24 @@ class Baseline:
 
 
 class RequestPerJob(Baseline):
-    """One budget, spent on each job in turn. It is told of new jobs for nothing."""
+    """Spends one budget on each job in turn. It learns of new jobs without any request."""
 
     async def check(self, ends_at):
         jobs = self.workload.jobs
-        turn = deque(job for job in jobs if job.opened_at <= self.now() < job.removed_at)
-        coming = deque(job for job in jobs if job.opened_at > self.now())
+        queue = deque(job for job in jobs if job.opened_at <= self.now() < job.removed_at)
+        upcoming = deque(job for job in jobs if job.opened_at > self.now())
         gap = 1 / self.workload.rate
         while (at := self.now()) < ends_at:
-            while coming and coming[0].opened_at <= at:
-                turn.append(job := coming.popleft())
+            while upcoming and upcoming[0].opened_at <= at:
+                queue.append(job := upcoming.popleft())
                 self.record.probes[job.number].append(job.opened_at)
             if job := self.to_confirm():
                 await self.confirm(job)
-            elif await self.is_open(job := turn.popleft()):
+            elif await self.is_open(job := queue.popleft()):
                 self.record.probes[job.number].append(at)
-                turn.append(job)
+                queue.append(job)
             else:
-                self.doubt(job)
+                self.record_miss(job)
             await asyncio.sleep(at + gap - self.now())
 
 
@@ -87,7 +85,7 @@ class PerHostname(Baseline):
                 self.record.listings[board].append(at)
                 listed = {int(row["id"]) for row in json.loads(reply.body)["result"]}
                 for number in known[board] - listed:
-                    self.doubt(self.workload.jobs[number])
+                    self.record_miss(self.workload.jobs[number])
                 known[board] = listed
 
         while (began_at := self.now()) < ends_at:

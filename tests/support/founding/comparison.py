@@ -1,4 +1,4 @@
-"""The real scheduler, gate, closing rules and store, on the founding workload."""
+"""Runs the real checker, and two simpler baselines, on the founding workload."""
 
 import shutil
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from tests.support.founding.workload import FAULTS_LAST, Edge, Workload, board_a
 from tests.support.world import EPOCH, World
 
 WARM_UP = 2.5 * DAY
-# For the last removals that count to be closed.
+# Extra time at the end of a run, in which the last counted removals can close.
 TAIL = 12 * HOUR
 PASSES = 4
-# The checker looks for new work this often. In earnest it looks every second.
+# The checker looks for new work this often. In production it looks every second.
 POLL = 60.0
 
 

@@ -1,4 +1,4 @@
-"""Holds what a contestant did against what really happened."""
+"""Scores a checker's run against what really happened, and lists the goals that it must meet."""
 
 import math
 from bisect import bisect_left
@@ -15,13 +15,13 @@ WINDOWS = (1, 10, 60, 600, 3600)
 @dataclass
 class Record:
     requests: list = field(default_factory=list)
-    """When each reached the server, by the server's own account."""
+    """When each request reached the server, according to the server."""
     listings: dict = field(default_factory=lambda: defaultdict(list))
     """For each board, when a listing verified its jobs."""
     probes: dict = field(default_factory=lambda: defaultdict(list))
     """For each job, when a probe found it open."""
     closings: list = field(default_factory=list)
-    """Job and time."""
+    """Pairs of a job's number and the time that it was closed."""
 
 
 @dataclass
@@ -83,14 +83,14 @@ def _verifications(job, record):
 
 def _longest_gap(job, verified, begins_at, ends_at):
     if not verified:
-        # A new job waits to be found. One that was there all along has no such excuse.
+        # A job that was open from the start counts as unverified from then. A new one does not.
         verified = [begins_at] if job.opened_at == -math.inf else []
     spans = pairwise([*verified, min(job.removed_at, ends_at)])
     return max((end - start for start, end in spans if begins_at <= end <= ends_at), default=0)
 
 
 def goals(comparison, healthy, faulty, first_pass, warm_pass):
-    """What is measured, its value, and the most that it may be."""
+    """For each goal: its description, the measured value and the allowed maximum."""
     return [
         ("the busiest window, as a share of its budget", healthy.over_budget, 1),
         ("live jobs closed", healthy.live_jobs_closed, 0),

@@ -22,7 +22,7 @@ FAULTS = (
     (4 * HOUR, 20 * MINUTE, Reply(403, b"Forbidden")),
     (6 * HOUR, 30 * MINUTE, bot_wall()),
     (8 * HOUR, 10 * MINUTE, Reply(429, headers={"Retry-After": "1800"})),
-    # In the vendor's own words for a job that is gone.
+    # This is the vendor's usual response for a job that is gone.
     (11 * HOUR, HOUR, NOT_FOUND),
 )
 FAULTS_LAST = max(begins + lasts for begins, lasts, _ in FAULTS)
@@ -37,20 +37,20 @@ class Job:
 
 
 class Workload:
-    """All that will happen is drawn beforehand, so that every contestant meets the same jobs."""
+    """Every opening and removal is drawn in advance, so that all runs see the same jobs."""
 
     def __init__(self, scale, begins_at, ends_at, seed):
-        dice = random.Random(seed)
+        rng = random.Random(seed)
         self.rate, self.boards = scale, range(round(BOARDS * scale))
-        weights = list(accumulate(dice.lognormvariate(0, SIGMA) for _ in self.boards))
+        weights = list(accumulate(rng.lognormvariate(0, SIGMA) for _ in self.boards))
         openings = [-math.inf] * round(JOBS * scale)
         at, arrivals = begins_at, len(openings) / MEAN_LIFE
-        while (at := at + dice.expovariate(arrivals)) < ends_at:
+        while (at := at + rng.expovariate(arrivals)) < ends_at:
             openings.append(at)
         self.jobs, self.on_board = [], [[] for _ in self.boards]
         for number, opened_at in enumerate(openings):
-            [board] = dice.choices(self.boards, cum_weights=weights)
-            removed_at = max(opened_at, begins_at) + dice.expovariate(1 / MEAN_LIFE)
+            [board] = rng.choices(self.boards, cum_weights=weights)
+            removed_at = max(opened_at, begins_at) + rng.expovariate(1 / MEAN_LIFE)
             self.jobs.append(Job(number, board, opened_at, removed_at))
             self.on_board[board].append(self.jobs[-1])
 
