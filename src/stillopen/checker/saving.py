@@ -30,7 +30,7 @@ from stillopen.util import batches, storable
 def save_reading(
     conn: Connection,
     claim: Claim,
-    occasion: CheckContext,
+    check: CheckContext,
     reading: Reading,
     contents: Mapping[str, Content],
     rows: Sequence[Posting],
@@ -39,18 +39,18 @@ def save_reading(
     """`rows` are the new or changed postings that still lack their details."""
     if isinstance(reading, Listing):
         discoveries.lock_family(conn, claim.id, reading.boards)
-    changes = record_reading(conn, occasion, reading, contents)
+    changes = record_reading(conn, check, reading, contents)
     if changes is None:
         return []
     if rows:
         details.queue(conn, claim.id, rows, {row.external_id: digest_of(row) for row in rows})
     if isinstance(reading, Listing) and reading.boards:
         found = [_with_lane(board, settings) for board in reading.boards]
-        discoveries.record(conn, claim.id, found, occasion.at)
+        discoveries.record(conn, claim.id, found, check.at)
     if hosted_by(claim.board) and not claim.tracked_only and _went_quiet(claim, reading):
-        discoveries.look_again(conn, claim.id, _employers_site(claim.board, settings), occasion.at)
+        discoveries.look_again(conn, claim.id, _employers_site(claim.board, settings), check.at)
     if changes or isinstance(reading, Listing):
-        discoveries.match_twins(conn, claim.id, occasion.at)
+        discoveries.match_twins(conn, claim.id, check.at)
     return changes
 
 

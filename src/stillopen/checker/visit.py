@@ -151,15 +151,14 @@ class Visit:
             reading = error.observation
         failed = isinstance(reading, Observation) or getattr(reading, "interrupted", False)
         self._report.throttled_read = failed and self._context.is_paused(self._claim.lane)
-        occasion = self._occasion(started_at)
-        share = await self._context.interval_policies.of(self._claim.lane)
+        check = self._check_context(started_at)
+        policy = await self._context.interval_policies.of(self._claim.lane)
         # The job pages that a crawl came upon are probes, and no part of the next read.
-        cost = (
-            self.requests - before - (len(reading.found) if isinstance(reading, CrawlStep) else 0)
-        )
-        await self._record(replace(occasion, requests=cost, share=share), reading)
+        probed = len(reading.found) if isinstance(reading, CrawlStep) else 0
+        cost = self.requests - before - probed
+        await self._record(replace(check, requests=cost, policy=policy), reading)
 
-    async def _record(self, occasion: CheckContext, reading: Reading) -> None:
+    async def _record(self, check: CheckContext, reading: Reading) -> None:
         described, rows = (
             await self._describe(reading) if isinstance(reading, Listing) else ({}, [])
         )
@@ -172,7 +171,7 @@ class Visit:
             await write(
                 saving.save_reading,
                 self._claim,
-                occasion,
+                check,
                 reading,
                 described,
                 rows,
@@ -271,9 +270,9 @@ class Visit:
         if outcome.is_failure and self._context.is_paused(self._claim.lane):
             self._report.throttled_jobs.append(job.id)
         content = self._content_from(probe.posting, job)
-        occasion = self._occasion(started_at)
+        check = self._check_context(started_at)
         self._report.changes.update(
-            await self._db.write_small(record_probe, occasion, job.id, probe, content)
+            await self._db.write_small(record_probe, check, job.id, probe, content)
         )
         self._report.probes[outcome] += 1
         # What robots.txt forbids costs the server nothing, and says nothing of its other pages.
@@ -290,7 +289,7 @@ class Visit:
     async def _set_aside(self, rule: str, detail: str) -> None:
         """A fault of ours on one board must neither stop the checker nor loop."""
         now = self._clock()
-        await self._record(self._occasion(now), Observation(Outcome.ERROR, rule, detail))
+        await self._record(self._check_context(now), Observation(Outcome.ERROR, rule, detail))
         until = next_try(now, 1, self._context.settings.timing)
         await self._db.write(due.postpone, self._claim.id, until, read=True)
         await self._db.write(details.postpone, self._claim.id, until)
@@ -298,7 +297,7 @@ class Visit:
     def _about(self, event: str) -> dict[str, object]:
         return {"event": event, "lane": self._claim.lane, "board": self._board.url}
 
-    def _occasion(self, started_at: float) -> CheckContext:
+    def _check_context(self, started_at: float) -> CheckContext:
         timing, trusted = self._context.settings.timing, self._trusted_probe
         clock, lists_jobs = self._clock, self._lists_jobs
         return CheckContext(

@@ -1,8 +1,13 @@
-"""One reading, one transaction: its evidence, the jobs' new states, and their events."""
+"""Recording one listing or one probe, in one transaction.
+
+`record_reading` and `record_probe` take the same steps: lock the board, discard a result that a
+newer one has overtaken, append the observation, update the jobs' states and write their events,
+and schedule the next check.
+"""
 
 from collections.abc import Mapping, Set
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from sqlalchemy import Connection, bindparam, func, insert, literal_column, select, update
 
@@ -41,69 +46,18 @@ from stillopen.store.sql import AnyRow, Prepared
 from stillopen.store.tables import BOARD_STATE_FIELDS, Presence, Watch, boards, jobs, memberships
 from stillopen.util import batches, storable
 
-# What recording a listing and recording a probe have in common.
+# Losing one or two jobs is common, even if they were all that the board had.
+_JOBS_LOST_FOR_CANARIES = 3
 
-# The board's row is the lock on all of its jobs.
-FOLLOWED = Prepared(
+# Locking the board's row stands for locking all of its jobs.
+_LOCK_FOLLOWED_BOARD = Prepared(
     select(boards)
     .where(boards.c.id == bindparam("board"), boards.c.removed_at.is_(None))
     .with_for_update(key_share=True)
 )
-UPDATE_BOARD = Prepared(update(boards).where(boards.c.id == bindparam("board")))
-
-
-@dataclass(frozen=True, slots=True)
-class CheckContext:
-    """When a look was made, and the terms that applied to it."""
-
-    board_id: int
-    started_at: float
-    at: float
-    timing: Timing
-    trusted_probe: bool
-    lists_jobs: bool = True
-    requests: int = 1
-    share: IntervalPolicy = field(default_factory=IntervalPolicy)
-    clock: Clock | None = None
-
-    def is_overtaken_by(self, other_at: float) -> bool:
-        """A newer look stands, unless it lies in the future because the clock was set back.
-
-        The clock is read afresh: a worker can freeze between making a look and storing it.
-        """
-        return self.started_at < other_at <= (self.clock() if self.clock else self.at)
-
-
-def entry_of(
-    kind: ObservationKind, board: AnyRow, occasion: CheckContext, observation: Observation
-) -> ObservationRow:
-    return ObservationRow(
-        board_id=board.id,
-        kind=kind,
-        at=occasion.at,
-        lane=board.lane,
-        outcome=observation.outcome,
-        rule=observation.rule,
-        detail=observation.detail,
-        url=observation.url,
-        status=observation.status,
-        confirm_after=occasion.timing.confirm_after,
-        trusted_probe=occasion.trusted_probe,
-    )
-
-
-def probe_due(record: JobRecord, occasion: CheckContext) -> float | None:
-    if not record.is_followed:
-        return None
-    if record.state.closed and not occasion.lists_jobs:
-        return next_revival_probe(record.state, occasion.at, occasion.timing)
-    return next_probe(record.state, occasion.timing, record.expires_at)
-
-
-# Taking in a listing: which jobs are new or edited, and which came or went.
-
+_UPDATE_BOARD = Prepared(update(boards).where(boards.c.id == bindparam("board")))
 _WATCHED = (jobs.c.board_id == bindparam("board")) & (jobs.c.watch == bindparam("watch"))
-# With a partial index on `watch`, SQLite would plan again each time that it was given a value.
+# `watch` is a literal: it has a partial index, so SQLite would plan again for each bound value.
 _WATCHED_RECORDS = {
     watch: Prepared(
         SELECT_RECORDS.where(
@@ -113,13 +67,149 @@ _WATCHED_RECORDS = {
     for watch in Watch
 }
 _WATCHED_IDS = select(jobs.c.external_id).where(_WATCHED)
+_NEXT_DEADLINE = Prepared(
+    select(func.min(jobs.c.expires_at).label("at")).where(
+        jobs.c.board_id == bindparam("board"),
+        jobs.c.expires_at > bindparam("now"),
+        jobs.c.closed_at_ms.is_(None),
+    )
+)
 
 
-def watched(conn: Connection, board_id: int, watch: Watch) -> list[JobRecord]:
+@dataclass(frozen=True, slots=True)
+class CheckContext:
+    """When a listing was read or a job was probed, and the settings that applied then."""
+
+    board_id: int
+    started_at: float
+    at: float
+    timing: Timing
+    trusted_probe: bool
+    lists_jobs: bool = True
+    requests: int = 1
+    policy: IntervalPolicy = field(default_factory=IntervalPolicy)
+    clock: Clock | None = None
+
+    def is_overtaken_by(self, other_at: float) -> bool:
+        """Whether a check made at `other_at` is newer, so that this one must be discarded.
+
+        A time in the future does not count, because it means that the clock was set back. The
+        clock is read again here, since a worker can freeze between a check and storing it.
+        """
+        return self.started_at < other_at <= (self.clock() if self.clock else self.at)
+
+
+class _BoardResult(TypedDict, total=False):
+    """The columns of `boards` that a reading sets. Those that are left out keep their values."""
+
+    read_at: float
+    detail: str
+    failures: int
+    listed_jobs: int
+    lost_since: float | None
+    # The state that the listed jobs share.
+    last_outcome: Outcome | None
+    verified_at: float | None
+    blocked: int
+    error: int
+    unclear: int
+    # Set only by a successful read.
+    listing_started_at: float
+    incomplete: str | None
+    validator: dict[str, str | None] | None
+    memo: dict[str, str]
+
+
+class _BoardSchedule(TypedDict):
+    """The columns of `boards` that decide when it is next read."""
+
+    read_due_at: float
+    read_by: float
+    read_cost: NotRequired[float]
+    changes: NotRequired[float]
+    watched_for: NotRequired[float]
+
+
+def record_reading(
+    conn: Connection, check: CheckContext, reading: Reading, contents: Mapping[str, Content]
+) -> list[Change] | None:
+    """Stores one read of a board. `contents` holds its new and changed postings, by their ids.
+
+    Returns None if the reading is discarded, because the board was removed or read again meanwhile.
+    """
+    board = _LOCK_FOLLOWED_BOARD.first(conn, {"board": check.board_id})
+    if board is None or check.is_overtaken_by(board.listing_started_at or 0):
+        return None
+    records = _watched_records(conn, board.id, Watch.OWN)
+    moved: list[JobRecord] = []
+    if isinstance(reading, Listing):
+        records, moved = _apply_listing(conn, board, reading, contents, records, check.at)
+    elif isinstance(reading, Observation) and reading.outcome is Outcome.GONE:
+        records += _watched_records(conn, board.id, Watch.BOARD)
+
+    entry, result = _assess_reading(conn, board, check, reading, records)
+    if isinstance(reading, Unchanged) and not records and check.lists_jobs:
+        # This is by far the commonest case. It writes two rows, whatever the board's size.
+        next_due = _schedule(conn, board, check, reading, result, 0, [])
+        _UPDATE_BOARD.run(conn, {"board": board.id, **result, **next_due})
+        evidence.append(conn, entry)
+        return []
+    _UPDATE_BOARD.run(conn, {"board": board.id, **result})
+    lost = result["lost_since"] is not None
+    if lost and board.lost_since is None and board.listed_jobs >= _JOBS_LOST_FOR_CANARIES:
+        incidents.send_canaries(conn, board.lane, check.at, check.timing.min_interval)
+    # Only a board with jobs in doubt can start or end an incident, or be held back by one.
+    if records:
+        in_incident = incidents.update_incident(conn, board.lane, check.at, board_lost=lost)
+        entry = replace(entry, in_incident=in_incident)
+
+    number = evidence.append(conn, entry)
+    if moved:
+        rows = [{"job_id": r.id, "observation_id": number, "presence": r.presence} for r in moved]
+        conn.execute(insert(memberships), rows)
+    interrupted = isinstance(reading, Listing) and reading.interrupted
+    touched = {r.id: r for r in records if _apply_reading(r, entry, check, interrupted) or r.edited}
+    touched |= {record.id: record for record in moved}
+    changes = save_records(conn, list(touched.values()), check.at)
+    if isinstance(reading, CrawlStep) and (
+        reading.found or reading.recheck or reading.still_linked
+    ):
+        changes += _record_crawl(conn, board, check, reading, contents)
+    if records or changes:
+        due.refresh_board(conn, board.id)
+    if check.lists_jobs or not board.tracked_only:
+        next_due = _schedule(conn, board, check, reading, result, len(records), changes)
+        _UPDATE_BOARD.run(conn, {"board": board.id, **next_due})
+    return changes
+
+
+def record_probe(
+    conn: Connection, check: CheckContext, job_id: int, probe: Probe, content: Content | None
+) -> list[Change]:
+    """Stores one probe of a job. `content` is given if the job's content has changed."""
+    board = _LOCK_FOLLOWED_BOARD.first(conn, {"board": check.board_id})
+    [record] = load_records(conn, jobs.c.id == job_id)
+    # Meanwhile the board was removed, or another worker found the job in its listing.
+    if board is None or record.watch is Watch.BOARD:
+        return []
+    if check.is_overtaken_by(max(record.state.probed_at or 0, record.state.verified_at or 0)):
+        return []
+    if _retire_if_moved(conn, record, probe, check.at):
+        return [Change.WITHDRAWN]
+    if content is not None:
+        edit_jobs(conn, [(record, content)])
+    _apply_probe(conn, board, check, record, probe)
+    changes = save_records(conn, [record], check.at)
+    due.refresh_board(conn, board.id)
+    return changes
+
+
+# What a listing changes: its jobs, the board, and the evidence.
+def _watched_records(conn: Connection, board_id: int, watch: Watch) -> list[JobRecord]:
     return records_of(_WATCHED_RECORDS[watch].rows(conn, {"board": board_id}))
 
 
-def take_in_listing(
+def _apply_listing(
     conn: Connection,
     board: AnyRow,
     listing: Listing,
@@ -127,11 +217,15 @@ def take_in_listing(
     own: list[JobRecord],
     now: float,
 ) -> tuple[list[JobRecord], list[JobRecord]]:
-    """Returns every job that the listing bears on one by one, and those that came or went."""
-    _learn_ids(conn, listing, own)
-    listed = {posting.external_id for posting in listing.postings} | listing.also_listed
+    """Stores the listing's new and edited jobs, and notes which jobs are in it.
+
+    `own` are the jobs that have their own state. Returns all jobs that must be updated one by one,
+    and those among them that joined or left the listing.
+    """
+    _learn_external_ids(conn, listing, own)
+    listed = _listed_ids(listing)
     before = set(conn.execute(_WATCHED_IDS, {"board": board.id, "watch": Watch.BOARD}).scalars())
-    records = store_contents(
+    records = _store_contents(
         conn, board, (before ^ listed) | (listed & contents.keys()), contents, own, now
     )
     moved = []
@@ -143,7 +237,25 @@ def take_in_listing(
     return records, moved
 
 
-def store_contents(
+def _listed_ids(listing: Listing) -> set[str]:
+    return {posting.external_id for posting in listing.postings} | listing.also_listed
+
+
+def _learn_external_ids(conn: Connection, listing: Listing, own: list[JobRecord]) -> None:
+    """A tracked URL may give only a job's handle, which is its id until a listing gives one."""
+    unseen = {record.handle: record for record in own if record.digest == PLACEHOLDER_DIGEST}
+    for posting in listing.postings if unseen else ():
+        record = unseen.get(posting.handle or "")
+        if record is None:
+            continue
+        taken = (jobs.c.board_id == record.board_id) & (jobs.c.external_id == posting.external_id)
+        if conn.execute(select(jobs.c.id).where(taken)).first() is None:
+            record.external_id = posting.external_id
+            this = update(jobs).where(jobs.c.id == record.id)
+            conn.execute(this.values(external_id=record.external_id))
+
+
+def _store_contents(
     conn: Connection,
     board: AnyRow,
     ids: Set[str],
@@ -163,69 +275,130 @@ def store_contents(
     return [*records.values(), *created]
 
 
-def _learn_ids(conn: Connection, listing: Listing, own: list[JobRecord]) -> None:
-    """A job tracked by a URL that holds only its handle goes by that until a listing has it."""
-    unseen = {record.handle: record for record in own if record.digest == PLACEHOLDER_DIGEST}
-    for posting in listing.postings if unseen else ():
-        record = unseen.get(posting.handle or "")
-        if record is None:
-            continue
-        taken = (jobs.c.board_id == record.board_id) & (jobs.c.external_id == posting.external_id)
-        if conn.execute(select(jobs.c.id).where(taken)).first() is None:
-            record.external_id = posting.external_id
-            this = update(jobs).where(jobs.c.id == record.id)
-            conn.execute(this.values(external_id=record.external_id))
-
-
-# One probe, one transaction: its evidence, the job's new state, and its event.
-
-
-def record_probe(
-    conn: Connection, occasion: CheckContext, job_id: int, probe: Probe, content: Content | None
-) -> list[Change]:
-    board = FOLLOWED.first(conn, {"board": occasion.board_id})
-    [record] = load_records(conn, jobs.c.id == job_id)
-    # Another worker's listing has vouched for the job while this probe was under way.
-    if board is None or record.watch is Watch.BOARD:
-        return []
-    if occasion.is_overtaken_by(max(record.state.probed_at or 0, record.state.verified_at or 0)):
-        return []
-    if _retire_if_moved(conn, record, probe, occasion.at):
-        return [Change.WITHDRAWN]
-    if content is not None:
-        edit_jobs(conn, [(record, content)])
-    _apply_probe(conn, board, occasion, record, probe)
-    changes = save_records(conn, [record], occasion.at)
-    due.refresh_board(conn, board.id)
-    return changes
-
-
-def _apply_probe(
-    conn: Connection, board: AnyRow, occasion: CheckContext, record: JobRecord, probe: Probe
-) -> None:
-    is_gone = probe.observation.outcome is Outcome.GONE
-    lost = not occasion.lists_jobs and _note_loss(conn, occasion, record, probe.observation.outcome)
-    entry = replace(
-        entry_of(ObservationKind.PROBE, board, occasion, probe.observation),
-        job_id=record.id,
-        by_status=probe.by_status,
-        in_incident=is_gone
-        and incidents.update_incident(conn, board.lane, occasion.at, board_lost=lost),
-    )
-    evidence.append(conn, entry)
-    record.apply(entry.evidence_for(record.presence))
-    record.detach_from_board()
-    record.probe_due_at = probe_due(record, occasion)
-
-
-def record_finds(
+def _assess_reading(
     conn: Connection,
     board: AnyRow,
-    occasion: CheckContext,
+    check: CheckContext,
+    reading: Reading,
+    records: list[JobRecord],
+) -> tuple[ObservationRow, _BoardResult]:
+    """Returns the observation to append, and the new values of the board's columns."""
+    # A tracked URL that was never seen open does not count as a job that the board lost.
+    at_stake = [
+        r for r in records if r.state.verified_at and not (r.state.closed or r.state.unlisted)
+    ]
+    result: _BoardResult = {"listed_jobs": board.listed_jobs}
+    if isinstance(reading, Observation):
+        entry = _observation_row(ObservationKind.NO_LISTING, board, check, reading)
+        lost = bool(at_stake) if reading.outcome is Outcome.GONE else board.lost_since is not None
+        result["failures"] = board.failures + 1
+    else:
+        interrupted = isinstance(reading, Listing) and reading.interrupted
+        result["failures"] = board.failures + 1 if interrupted else 0
+        result["listing_started_at"] = check.started_at
+        incomplete = board.incomplete
+        if isinstance(reading, Listing):
+            incomplete = reading.incomplete and storable(reading.incomplete)
+            result["listed_jobs"] = len(_listed_ids(reading))
+            result["incomplete"] = incomplete
+            result["validator"] = asdict(reading.validator) if reading.validator else None
+        if reading.memo is not None:
+            result["memo"] = dict(reading.memo)
+        listed = result["listed_jobs"]
+        missing = [record for record in at_stake if record.presence is Presence.ABSENT]
+        before = _count_live_before_loss(conn, check, missing) if missing else 0
+        lost = incomplete is None and 0 < before <= len(missing)
+        lost = lost and not (board.tracked_only and listed)
+        entry = replace(
+            _observation_row(
+                ObservationKind.LISTING,
+                board,
+                check,
+                _listing_observation(reading, listed, incomplete),
+            ),
+            complete=incomplete is None,
+            collapsed=is_collapse(listed, len(missing), before),
+        )
+    if not check.lists_jobs:
+        # Without a listing, only probes can mark the board as lost.
+        lost = board.lost_since is not None and bool(at_stake)
+    state = step(state_of(board, BOARD_STATE_FIELDS), entry.evidence_for(Presence.LISTED))
+    return entry, {
+        **result,
+        "last_outcome": state.last_outcome,
+        "verified_at": state.verified_at,
+        "blocked": state.blocked,
+        "error": state.error,
+        "unclear": state.unclear,
+        "read_at": check.at,
+        "detail": storable(entry.detail),
+        "lost_since": (board.lost_since or check.at) if lost else None,
+    }
+
+
+def _count_live_before_loss(conn: Connection, check: CheckContext, missing: list[JobRecord]) -> int:
+    """Leaves out newer jobs, so that a listing that replaces every job is suspect too."""
+    since = min(record.state.first_missed_at or check.at for record in missing)
+    query = select(func.count()).where(
+        jobs.c.board_id == check.board_id,
+        jobs.c.watch.in_([Watch.BOARD, Watch.OWN]),
+        jobs.c.closed_at_ms.is_(None),
+        ~jobs.c.unlisted,
+        jobs.c.first_seen_at < since,
+    )
+    return max(conn.execute(query).scalar_one(), len(missing))
+
+
+def _listing_observation(
+    reading: Listing | Unchanged, listed: int, incomplete: str | None
+) -> Observation:
+    rule = "listing" if isinstance(reading, Listing) else "unchanged"
+    if isinstance(reading, Listing) and reading.also_listed and not reading.postings:
+        rule = "unreadable_rows"
+    detail = f"{listed} job{'' if listed == 1 else 's'} listed"
+    if incomplete is not None:
+        detail += f"; incomplete: {incomplete}"
+    if isinstance(reading, Listing) and reading.summary:
+        detail = reading.summary
+    return Observation(Outcome.OPEN, rule, detail, reading.url, reading.status)
+
+
+def _apply_reading(
+    record: JobRecord, entry: ObservationRow, check: CheckContext, interrupted: bool
+) -> bool:
+    """Updates one job, and returns whether it must be saved. After a crawl, most need not be."""
+    before = (record.state, record.watch, record.probe_due_at)
+    record.apply(entry.evidence_for(record.presence))
+    if (
+        entry.kind is ObservationKind.LISTING
+        and record.presence is Presence.LISTED
+        and record.is_followed
+    ):
+        record.watch, record.probe_due_at = Watch.BOARD, None
+        return True
+    record.detach_from_board()
+    was_due_at, due_at = record.probe_due_at, _next_probe_at(record, check)
+    state, has_failed = record.state, interrupted or entry.kind is ObservationKind.NO_LISTING
+    if due_at is not None and state.probed_at is None:
+        if state.verified_at is None:
+            due_at = 0.0  # It is newly tracked and not listed, so only a probe can verify it.
+        elif has_failed and not state.gone:
+            # The next read will probably list it, for far less than probing every job would cost.
+            due_at = state.verified_at + check.timing.longest
+    # A listing that lacks the job does not postpone a probe that is already due.
+    is_overdue = due_at is not None and was_due_at is not None and was_due_at <= check.at
+    record.probe_due_at = was_due_at if is_overdue else due_at
+    return before != (record.state, record.watch, record.probe_due_at)
+
+
+def _record_crawl(
+    conn: Connection,
+    board: AnyRow,
+    check: CheckContext,
     listing: CrawlStep,
     contents: Mapping[str, Content],
 ) -> list[Change]:
-    """Jobs that a crawl saw open count as probed, and those that it has doubts about are due."""
+    """Records the job pages that a crawl saw as probes, and makes the jobs it doubts due."""
     probes = {probe.posting.external_id: probe for probe in listing.found if probe.posting}
     # A page that another board already follows is not followed twice.
     elsewhere = select(jobs.c.url).where(
@@ -240,10 +413,10 @@ def record_finds(
         for url in conn.execute(elsewhere.where(jobs.c.url.in_(batch))).scalars()
     }
     probes = {key: probe for key, probe in probes.items() if urls[key] not in taken}
-    records = store_contents(conn, board, probes.keys(), contents, [], occasion.at)
+    records = _store_contents(conn, board, probes.keys(), contents, [], check.at)
     for record in records:
-        _apply_probe(conn, board, occasion, record, probes[record.external_id])
-    changes = save_records(conn, records, occasion.at)
+        _apply_probe(conn, board, check, record, probes[record.external_id])
+    changes = save_records(conn, records, check.at)
     for batch in batches(listing.recheck):
         doubted = (jobs.c.board_id == board.id, jobs.c.external_id.in_(batch), jobs.c.gone == 0)
         due.wake_jobs(conn, 0.0, *doubted)
@@ -256,36 +429,15 @@ def record_finds(
         conn.execute(
             update(jobs)
             .where(*dormant, jobs.c.probe_due_at.is_(None))
-            .values(probe_due_at=occasion.at)
+            .values(probe_due_at=check.at)
         )
     due.refresh_board(conn, board.id)
     return changes
 
 
-def _note_loss(
-    conn: Connection, occasion: CheckContext, record: JobRecord, outcome: Outcome
-) -> bool:
-    """With no listing to empty, a board loses everything when its last undoubted job goes."""
-    board = update(boards).where(boards.c.id == occasion.board_id)
-    if outcome is Outcome.OPEN:
-        conn.execute(board.values(read_at=occasion.at, lost_since=None))
-    if outcome is not Outcome.GONE or record.state.closed or record.state.verified_at is None:
-        return False
-    undoubted = select(jobs.c.id).where(
-        jobs.c.board_id == occasion.board_id,
-        jobs.c.id != record.id,
-        jobs.c.standing == Standing.LIVE,
-        jobs.c.verified_at.is_not(None),
-        jobs.c.gone == 0,
-    )
-    lost = conn.execute(undoubted.limit(1)).first() is None
-    lost_since = func.coalesce(boards.c.lost_since, occasion.at) if lost else None
-    conn.execute(board.values(read_at=occasion.at, lost_since=lost_since))
-    return lost
-
-
+# What a probe changes.
 def _retire_if_moved(conn: Connection, record: JobRecord, probe: Probe, now: float) -> bool:
-    """A job whose address now redirects to another of its site's is served only as that one."""
+    """Withdraws a job whose URL now redirects to another job on its site, unless tracked."""
     if probe.moved_to in (None, record.external_id):
         return False
     other = select(jobs.c.id).where(
@@ -300,237 +452,128 @@ def _retire_if_moved(conn: Connection, record: JobRecord, probe: Probe, now: flo
     return True
 
 
-# When a board that has just been read is due again.
-
-_NEXT_DEADLINE = Prepared(
-    select(func.min(jobs.c.expires_at).label("at")).where(
-        jobs.c.board_id == bindparam("board"),
-        jobs.c.expires_at > bindparam("now"),
-        jobs.c.closed_at_ms.is_(None),
+def _apply_probe(
+    conn: Connection, board: AnyRow, check: CheckContext, record: JobRecord, probe: Probe
+) -> None:
+    is_gone = probe.observation.outcome is Outcome.GONE
+    lost = not check.lists_jobs and _update_board_loss(
+        conn, check, record, probe.observation.outcome
     )
-)
+    entry = replace(
+        _observation_row(ObservationKind.PROBE, board, check, probe.observation),
+        job_id=record.id,
+        by_status=probe.by_status,
+        in_incident=is_gone
+        and incidents.update_incident(conn, board.lane, check.at, board_lost=lost),
+    )
+    evidence.append(conn, entry)
+    record.apply(entry.evidence_for(record.presence))
+    record.detach_from_board()
+    record.probe_due_at = _next_probe_at(record, check)
 
 
-def after_failure(board: AnyRow, occasion: CheckContext, failures: int) -> dict[str, Any]:
-    """The board's columns. It is urgent only as soon as it was going to be."""
-    due_at = next_try(occasion.at, failures, occasion.timing)
-    read_by = occasion.at + occasion.timing.longest if board.read_by is None else board.read_by
+def _update_board_loss(
+    conn: Connection, check: CheckContext, record: JobRecord, outcome: Outcome
+) -> bool:
+    """Returns whether a board without a listing has just lost its last job not in doubt."""
+    board = update(boards).where(boards.c.id == check.board_id)
+    if outcome is Outcome.OPEN:
+        conn.execute(board.values(read_at=check.at, lost_since=None))
+    if outcome is not Outcome.GONE or record.state.closed or record.state.verified_at is None:
+        return False
+    undoubted = select(jobs.c.id).where(
+        jobs.c.board_id == check.board_id,
+        jobs.c.id != record.id,
+        jobs.c.standing == Standing.LIVE,
+        jobs.c.verified_at.is_not(None),
+        jobs.c.gone == 0,
+    )
+    lost = conn.execute(undoubted.limit(1)).first() is None
+    lost_since = func.coalesce(boards.c.lost_since, check.at) if lost else None
+    conn.execute(board.values(read_at=check.at, lost_since=lost_since))
+    return lost
+
+
+def _observation_row(
+    kind: ObservationKind, board: AnyRow, check: CheckContext, observation: Observation
+) -> ObservationRow:
+    return ObservationRow(
+        board_id=board.id,
+        kind=kind,
+        at=check.at,
+        lane=board.lane,
+        outcome=observation.outcome,
+        rule=observation.rule,
+        detail=observation.detail,
+        url=observation.url,
+        status=observation.status,
+        confirm_after=check.timing.confirm_after,
+        trusted_probe=check.trusted_probe,
+    )
+
+
+# When the next check is due.
+def _schedule(
+    conn: Connection,
+    board: AnyRow,
+    check: CheckContext,
+    reading: Reading,
+    result: _BoardResult,
+    watched_alone: int,
+    changes: list[Change],
+) -> _BoardSchedule:
+    more = isinstance(reading, CrawlStep) and reading.more
+    if result["failures"] and not more:
+        return _schedule_retry(board, check, result["failures"])
+    opened = 0 if more else changes.count(Change.CREATED)
+    live_jobs = result["listed_jobs"] if check.lists_jobs else watched_alone + opened
+    # A missing job counts as a change now, not when a probe has confirmed that it is gone.
+    missing = max(board.listed_jobs + opened - result["listed_jobs"], 0) * check.lists_jobs
+    live_jobs = live_jobs or watched_alone
+    return _schedule_next_read(conn, board, check, live_jobs, opened + missing, more)
+
+
+def _schedule_retry(board: AnyRow, check: CheckContext, failures: int) -> _BoardSchedule:
+    """Backs off after a failed read. The failure does not bring `read_by` forward."""
+    due_at = next_try(check.at, failures, check.timing)
+    read_by = check.at + check.timing.longest if board.read_by is None else board.read_by
     return {"read_due_at": due_at, "read_by": max(read_by, due_at)}
 
 
-def after_listing(
+def _schedule_next_read(
     conn: Connection,
     board: AnyRow,
-    occasion: CheckContext,
+    check: CheckContext,
     live_jobs: int,
     changes: int,
     more: bool,
-) -> dict[str, Any]:
-    """The board's columns. `more` means that a crawl has yet to finish."""
-    at, share, timing = occasion.at, occasion.share, occasion.timing
+) -> _BoardSchedule:
+    """`more` means that a crawl is unfinished, so that the board stays due."""
+    at, policy, timing = check.at, check.policy, check.timing
     activity = schedule.after_read(
         activity_of(board, live_jobs),
         at - (board.verified_at or at),
         live_jobs,
-        occasion.requests,
+        check.requests,
         changes,
     )
     deadline = _NEXT_DEADLINE.first(conn, {"board": board.id, "now": at}).at
-    interval = schedule.interval(activity, share, timing)
+    interval = schedule.interval(activity, policy, timing)
     due_at = next_read(
-        at, schedule.staggered(interval, board.id, at, share, timing), deadline, timing
+        at, schedule.staggered(interval, board.id, at, policy, timing), deadline, timing
     )
     return {
         "read_due_at": min(board.read_due_at, at) if more else due_at,
-        "read_by": at + schedule.longest_interval(activity, share, timing),
+        "read_by": at + schedule.longest_interval(activity, policy, timing),
         "read_cost": activity.read_cost,
         "changes": activity.changes,
         "watched_for": activity.watched_for,
     }
 
 
-# Losing one or two jobs that were all that a board had is an everyday thing.
-_JOBS_LOST_FOR_CANARIES = 3
-
-
-def record_reading(
-    conn: Connection, occasion: CheckContext, reading: Reading, contents: Mapping[str, Content]
-) -> list[Change] | None:
-    """`contents` describes the listing's new and changed postings, by their ids.
-
-    Returns None if the reading is discarded, because the board was removed or read again meanwhile.
-    """
-    board = FOLLOWED.first(conn, {"board": occasion.board_id})
-    if board is None or occasion.is_overtaken_by(board.listing_started_at or 0):
+def _next_probe_at(record: JobRecord, check: CheckContext) -> float | None:
+    if not record.is_followed:
         return None
-    records = watched(conn, board.id, Watch.OWN)
-    moved: list[JobRecord] = []
-    if isinstance(reading, Listing):
-        records, moved = take_in_listing(conn, board, reading, contents, records, occasion.at)
-    elif isinstance(reading, Observation) and reading.outcome is Outcome.GONE:
-        records += watched(conn, board.id, Watch.BOARD)
-
-    entry, values = _judge_reading(conn, board, occasion, reading, records)
-    if isinstance(reading, Unchanged) and not records and occasion.lists_jobs:
-        # By far the commonest case, and two rows' worth of writing whatever the board's size.
-        later = _schedule(conn, board, occasion, reading, values, 0, [])
-        UPDATE_BOARD.run(conn, {"board": board.id, **values, **later})
-        evidence.append(conn, entry)
-        return []
-    UPDATE_BOARD.run(conn, {"board": board.id, **values})
-    lost = values["lost_since"] is not None
-    if lost and board.lost_since is None and board.listed_jobs >= _JOBS_LOST_FOR_CANARIES:
-        incidents.send_canaries(conn, board.lane, occasion.at, occasion.timing.min_interval)
-    # Only a board with jobs in doubt can start or end an incident, or be held back by one.
-    if records:
-        in_incident = incidents.update_incident(conn, board.lane, occasion.at, board_lost=lost)
-        entry = replace(entry, in_incident=in_incident)
-
-    number = evidence.append(conn, entry)
-    if moved:
-        rows = [{"job_id": r.id, "observation_id": number, "presence": r.presence} for r in moved]
-        conn.execute(insert(memberships), rows)
-    interrupted = isinstance(reading, Listing) and reading.interrupted
-    touched = {
-        r.id: r for r in records if _apply_reading(r, entry, occasion, interrupted) or r.edited
-    }
-    touched |= {record.id: record for record in moved}
-    changes = save_records(conn, list(touched.values()), occasion.at)
-    if isinstance(reading, CrawlStep) and (
-        reading.found or reading.recheck or reading.still_linked
-    ):
-        changes += record_finds(conn, board, occasion, reading, contents)
-    if records or changes:
-        due.refresh_board(conn, board.id)
-    if occasion.lists_jobs or not board.tracked_only:
-        later = _schedule(conn, board, occasion, reading, values, len(records), changes)
-        UPDATE_BOARD.run(conn, {"board": board.id, **later})
-    return changes
-
-
-def _schedule(
-    conn: Connection,
-    board: AnyRow,
-    occasion: CheckContext,
-    reading: Reading,
-    values: Mapping[str, Any],
-    watched_alone: int,
-    changes: list[Change],
-) -> dict[str, Any]:
-    more = isinstance(reading, CrawlStep) and reading.more
-    if values["failures"] and not more:
-        return after_failure(board, occasion, values["failures"])
-    opened = 0 if more else changes.count(Change.CREATED)
-    live_jobs = values["listed_jobs"] if occasion.lists_jobs else watched_alone + opened
-    # What a listing lacks now is counted now, not when a probe has confirmed it.
-    missing = max(board.listed_jobs + opened - values["listed_jobs"], 0) * occasion.lists_jobs
-    live_jobs = live_jobs or watched_alone
-    return after_listing(conn, board, occasion, live_jobs, opened + missing, more)
-
-
-def _judge_reading(
-    conn: Connection,
-    board: AnyRow,
-    occasion: CheckContext,
-    reading: Reading,
-    records: list[JobRecord],
-) -> tuple[ObservationRow, dict[str, Any]]:
-    """The observation to append, and the board's columns after it."""
-    # A tracked URL that was dead from the start is no loss of the board's.
-    at_stake = [
-        r for r in records if r.state.verified_at and not (r.state.closed or r.state.unlisted)
-    ]
-    values: dict[str, Any] = {"listed_jobs": board.listed_jobs}
-    if isinstance(reading, Observation):
-        entry = entry_of(ObservationKind.NO_LISTING, board, occasion, reading)
-        lost = bool(at_stake) if reading.outcome is Outcome.GONE else board.lost_since is not None
-        values["failures"] = board.failures + 1
-    else:
-        interrupted = isinstance(reading, Listing) and reading.interrupted
-        values["failures"] = board.failures + 1 if interrupted else 0
-        values["listing_started_at"] = occasion.started_at
-        incomplete = board.incomplete
-        if isinstance(reading, Listing):
-            incomplete = reading.incomplete and storable(reading.incomplete)
-            values |= {
-                "listed_jobs": len({p.external_id for p in reading.postings} | reading.also_listed),
-                "incomplete": incomplete,
-                "validator": reading.validator and asdict(reading.validator),
-            }
-        if reading.memo is not None:
-            values["memo"] = dict(reading.memo)
-        listed = values["listed_jobs"]
-        missing = [record for record in at_stake if record.presence is Presence.ABSENT]
-        before = _live_before(conn, occasion, missing) if missing else 0
-        lost = incomplete is None and 0 < before <= len(missing)
-        lost = lost and not (board.tracked_only and listed)
-        entry = replace(
-            entry_of(
-                ObservationKind.LISTING, board, occasion, _summary(reading, listed, incomplete)
-            ),
-            complete=incomplete is None,
-            collapsed=is_collapse(listed, len(missing), before),
-        )
-    if not occasion.lists_jobs:
-        lost = board.lost_since is not None and bool(at_stake)  # Its probes decide.
-    state = step(state_of(board, BOARD_STATE_FIELDS), entry.evidence_for(Presence.LISTED))
-    return entry, {
-        **values,
-        **{name: getattr(state, name) for name in BOARD_STATE_FIELDS},
-        "read_at": occasion.at,
-        "detail": storable(entry.detail),
-        "lost_since": (board.lost_since or occasion.at) if lost else None,
-    }
-
-
-def _live_before(conn: Connection, occasion: CheckContext, missing: list[JobRecord]) -> int:
-    """Jobs that came since the loss do not dilute it: "all gone, all new" is suspect too."""
-    since = min(record.state.first_missed_at or occasion.at for record in missing)
-    query = select(func.count()).where(
-        jobs.c.board_id == occasion.board_id,
-        jobs.c.watch.in_([Watch.BOARD, Watch.OWN]),
-        jobs.c.closed_at_ms.is_(None),
-        ~jobs.c.unlisted,
-        jobs.c.first_seen_at < since,
-    )
-    return max(conn.execute(query).scalar_one(), len(missing))
-
-
-def _summary(reading: Listing | Unchanged, listed: int, incomplete: str | None) -> Observation:
-    rule = "listing" if isinstance(reading, Listing) else "unchanged"
-    if isinstance(reading, Listing) and reading.also_listed and not reading.postings:
-        rule = "unreadable_rows"
-    detail = f"{listed} job{'' if listed == 1 else 's'} listed"
-    if incomplete is not None:
-        detail += f"; incomplete: {incomplete}"
-    if isinstance(reading, Listing) and reading.summary:
-        detail = reading.summary
-    return Observation(Outcome.OPEN, rule, detail, reading.url, reading.status)
-
-
-def _apply_reading(
-    record: JobRecord, entry: ObservationRow, occasion: CheckContext, interrupted: bool
-) -> bool:
-    """Says whether anything changed: a crawl tells most of a site's jobs nothing."""
-    before = (record.state, record.watch, record.probe_due_at)
-    record.apply(entry.evidence_for(record.presence))
-    if (
-        entry.kind is ObservationKind.LISTING
-        and record.presence is Presence.LISTED
-        and record.is_followed
-    ):
-        record.watch, record.probe_due_at = Watch.BOARD, None
-        return True
-    record.detach_from_board()
-    owed, wanted = record.probe_due_at, probe_due(record, occasion)
-    state, has_failed = record.state, interrupted or entry.kind is ObservationKind.NO_LISTING
-    if wanted is not None and state.probed_at is None:
-        if state.verified_at is None:
-            wanted = 0.0  # Newly tracked and not listed: only its own address can say what it is.
-        elif has_failed and not state.gone:
-            # The next read will probably list it, for far less than probing every job would cost.
-            wanted = state.verified_at + occasion.timing.longest
-    # A listing that lacks the job does not pay off a probe that is already due.
-    still_owed = wanted is not None and owed is not None and owed <= occasion.at
-    record.probe_due_at = owed if still_owed else wanted
-    return before != (record.state, record.watch, record.probe_due_at)
+    if record.state.closed and not check.lists_jobs:
+        return next_revival_probe(record.state, check.at, check.timing)
+    return next_probe(record.state, check.timing, record.expires_at)
