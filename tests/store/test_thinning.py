@@ -97,12 +97,12 @@ def test_thinning_changes_no_state_and_no_turn_in_any_history(world, seed, monke
 
 
 def test_a_plan_that_would_change_a_state_is_cut_back(world, monkeypatch):
-    # Blind to turns, the plan would drop the listing that closes the job.
+    # Without the turning points, the plan would drop the listing that closes the job.
     plan = rules._plan
 
-    def blind(reads, courses, replays, pinned):
+    def blind(reads, histories, replays, pinned):
         return plan(
-            reads, courses, [replace(each, turns={}, leans_on={}) for each in replays], pinned
+            reads, histories, [replace(each, turns={}, depends_on={}) for each in replays], pinned
         )
 
     monkeypatch.setattr(rules, "_plan", blind)

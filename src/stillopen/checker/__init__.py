@@ -1,1 +1,1 @@
-"""The schedule, shifts and the runners that drive them."""
+"""The checker: a runner starts a shift for each due lane, and a shift visits its boards."""

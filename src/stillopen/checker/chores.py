@@ -1,4 +1,4 @@
-"""What a runner keeps doing beside its shifts."""
+"""A runner's background tasks: renewing its claims, and withdrawing stale jobs."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 async def renew_claims(context: Context, busy: asyncio.Event) -> None:
-    """For as long as `busy` is set, which is while any shift runs."""
+    """Renews this worker's claims whenever `busy` is set, which is while any shift runs."""
     while True:
         await busy.wait()
         await asyncio.sleep(claims.LEASE / 3)
@@ -22,7 +22,7 @@ async def renew_claims(context: Context, busy: asyncio.Event) -> None:
 
 
 async def tidy_hourly(context: Context) -> None:
-    # Not at once: after a long time switched off, boards deserve a read first.
+    # After a long shutdown every job looks stale, so let the boards be read first.
     await asyncio.sleep(10 * MINUTE)
     while True:
         if await context.db.write(
@@ -41,11 +41,11 @@ async def withdraw_stale(context: Context) -> None:
 
     for batch in batches(await asyncio.to_thread(find)):
         count = await context.db.write(boards.withdraw_stale, batch, now)
-        about = {"event": "jobs_withdrawn", "jobs": count}
-        log.warning("%d jobs left the live list after 30 days unverified", count, extra=about)
+        extra = {"event": "jobs_withdrawn", "jobs": count}
+        log.warning("%d jobs left the live list after 30 days unverified", count, extra=extra)
 
 
 async def hand_over(context: Context) -> None:
-    """After the last shift, so that other workers need not wait for the claims to expire."""
+    """Releases this worker's claims, so that other workers need not wait for them to expire."""
     await context.db.write(claims.release_all, context.worker)
     await context.gate.traffic.save()

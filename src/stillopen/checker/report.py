@@ -1,4 +1,4 @@
-"""What a stretch of checking came to."""
+"""The result of one visit, and the totals of many."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -20,32 +20,33 @@ class VisitReport:
     """The board turned out to belong to another lane or source, and is still due there."""
     paused: PausedError | None = None
     throttled_read: bool = False
+    """The read was refused in a way that paused the lane."""
     throttled_jobs: list[int] = field(default_factory=list)
-    """Looks that were refused in a way that paused the lane."""
+    """The jobs whose probes were refused in that way."""
 
 
 class Summary:
     def __init__(self) -> None:
         self.not_checked = 0
-        self._answered: dict[int, bool] = {}
+        self._succeeded: dict[int, bool] = {}
         self._probes: Counter[Outcome] = Counter()
         self._changes: Counter[Change] = Counter()
 
     @property
     def boards(self) -> int:
-        return len(self._answered)
+        return len(self._succeeded)
 
     def count(self, report: VisitReport) -> None:
         self._probes += report.probes
         self._changes += report.changes
         if report.read is not None:
-            self._answered[report.claim.id] = report.read is Outcome.OPEN
+            self._succeeded[report.claim.id] = report.read is Outcome.OPEN
         elif report.probes:
-            clear = report.probes[Outcome.OPEN] + report.probes[Outcome.GONE]
-            self._answered.setdefault(report.claim.id, clear > 0)
+            conclusive = report.probes[Outcome.OPEN] + report.probes[Outcome.GONE]
+            self._succeeded.setdefault(report.claim.id, conclusive > 0)
 
     def as_json(self) -> dict[str, int]:
-        checked = sum(self._answered.values())
+        checked = sum(self._succeeded.values())
         return {
             "boards_checked": checked,
             "boards_failed": self.boards - checked,

@@ -1,4 +1,4 @@
-"""The embedded runner: shifts for all due lanes, side by side, in one process."""
+"""The embedded runner: concurrent shifts for all due lanes, in one process."""
 
 import asyncio
 import math
@@ -15,10 +15,10 @@ from stillopen.checker.shift import run_shift
 from stillopen.store.checking import due
 
 _MAX_SHIFTS = 1000
-# Looking for due lanes scans the backlog, so a burst of finished shifts shares one look, and a
-# long backlog is looked at less often.
-_LEAST_BETWEEN_LOOKS, _MOST_BETWEEN_LOOKS = 0.05, 10.0
-_BETWEEN_LOOKS_PER_BOARD = 0.0001
+# Finding the due lanes scans the backlog, so a burst of finished shifts shares one scan, and a
+# long backlog is scanned less often.
+_MIN_SCAN_INTERVAL, _MAX_SCAN_INTERVAL = 0.05, 10.0
+_SCAN_INTERVAL_PER_BOARD = 0.0001
 
 
 class Runner:
@@ -39,7 +39,7 @@ class Runner:
         self._waiting: deque[str] = deque()
         self._paused: dict[str, float] = {}
         self._woken, self._busy = asyncio.Event(), asyncio.Event()
-        self._looked_at, self._backlog = -math.inf, 0
+        self._scanned_at, self._backlog = -math.inf, 0
 
     def horizon(self) -> float:
         return self._clock()
@@ -54,13 +54,13 @@ class Runner:
 
     async def run(self) -> None:
         work = (chores.renew_claims(self._context, self._busy), chores.tidy_hourly(self._context))
-        beside = [asyncio.create_task(each) for each in work]
+        background = [asyncio.create_task(each) for each in work]
         try:
             while True:
                 self._woken.clear()
                 while self._ended:
                     self._shifts.pop(self._ended.pop()).result()
-                for chore in filter(asyncio.Task.done, beside):
+                for chore in filter(asyncio.Task.done, background):
                     chore.result()
                 await self._start_shifts()
                 if not self._shifts:
@@ -72,19 +72,19 @@ class Runner:
                     async with asyncio.timeout(wake_at - self._clock()):
                         await self._woken.wait()
         finally:
-            await stop_all([*beside, *self._shifts.values()])
+            await stop_all([*background, *self._shifts.values()])
             await chores.hand_over(self._context)
 
     def _is_finished(self) -> bool:
         return False
 
     def _may_wait(self, lane: str, until: float) -> bool:
-        """Called once for each pause that holds up due boards."""
+        """Whether to resume the lane after this pause. Called once for each pause."""
         return True
 
     async def _start_shifts(self) -> None:
         if not self._waiting:
-            await self._look()
+            await self._scan_for_due_lanes()
         now = self._clock()
         self._paused = {lane: until for lane, until in self._paused.items() if until > now}
         while self._waiting and not self.is_crowded():
@@ -95,20 +95,20 @@ class Runner:
                 self._paused[lane] = until if self._may_wait(lane, until) else math.inf
             else:
                 self._shifts[lane] = asyncio.create_task(run_shift(self._context, lane, self))
-                self._shifts[lane].add_done_callback(partial(self._note_end, lane))
+                self._shifts[lane].add_done_callback(partial(self._on_shift_done, lane))
                 self._busy.set()
 
-    async def _look(self) -> None:
-        since = max(self._clock() - self._looked_at, 0.0)
-        rest = min(self._backlog * _BETWEEN_LOOKS_PER_BOARD, _MOST_BETWEEN_LOOKS)
-        if self._shifts and 0 < since < rest:
+    async def _scan_for_due_lanes(self) -> None:
+        elapsed = max(self._clock() - self._scanned_at, 0.0)
+        interval = min(self._backlog * _SCAN_INTERVAL_PER_BOARD, _MAX_SCAN_INTERVAL)
+        if self._shifts and 0 < elapsed < interval:
             return
-        await asyncio.sleep(_LEAST_BETWEEN_LOOKS - since)
-        self._looked_at = self._clock()
+        await asyncio.sleep(_MIN_SCAN_INTERVAL - elapsed)
+        self._scanned_at = self._clock()
         backlog = self._db.read_on_loop(due.backlog, self.horizon(), self._clock())
         self._waiting.extend(backlog)
         self._backlog = sum(backlog.values())
 
-    def _note_end(self, lane: str, _: object) -> None:
+    def _on_shift_done(self, lane: str, _: object) -> None:
         self._ended.append(lane)
         self._woken.set()

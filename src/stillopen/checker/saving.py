@@ -1,4 +1,4 @@
-"""Storing a reading together with what it means for the boards around it."""
+"""Turning what sources return into what is stored: readings, job content and tracked URLs."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
@@ -26,6 +26,9 @@ from stillopen.store.checking.jobs import PLACEHOLDER_DIGEST
 from stillopen.store.checking.recording import CheckContext, record_reading
 from stillopen.util import batches, storable
 
+_MAX_ID_LENGTH = 200
+_MAX_HANDLE_LENGTH = 600
+
 
 def save_reading(
     conn: Connection,
@@ -47,15 +50,19 @@ def save_reading(
     if isinstance(reading, Listing) and reading.boards:
         found = [_with_lane(board, settings) for board in reading.boards]
         discoveries.record(conn, claim.id, found, check.at)
-    if hosted_by(claim.board) and not claim.tracked_only and _went_quiet(claim, reading):
+    if (
+        hosted_by(claim.board)
+        and not claim.tracked_only
+        and _just_emptied_or_vanished(claim, reading)
+    ):
         discoveries.look_again(conn, claim.id, _employers_site(claim.board, settings), check.at)
     if changes or isinstance(reading, Listing):
         discoveries.match_twins(conn, claim.id, check.at)
     return changes
 
 
-def _went_quiet(claim: Claim, reading: Reading) -> bool:
-    """Only when it is news, or an empty board would send us to its employer's site every time."""
+def _just_emptied_or_vanished(claim: Claim, reading: Reading) -> bool:
+    """True only the first time, or every read of an empty board would recrawl its site."""
     if isinstance(reading, Observation):
         vendor = VENDORS.get(claim.board.source)
         has_moved = vendor is not None and reading.rule == vendor.moved_board_rule
@@ -76,11 +83,11 @@ def _with_lane(board: Board, settings: Settings) -> tuple[Board, str]:
     return board, likely_lane(board, settings.lanes)
 
 
-# From what a source read to what is stored, doing no work for what has not changed.
+# A job's content, from its row in a listing and its detail.
 
 
 def with_company(posting: Posting, board: Board) -> Posting:
-    """The name and website that the operator or the employer's own site gave come first."""
+    """A name or website from the operator or the employer's site overrides the posting's."""
     if not (board.company or board.website):
         return posting
     return replace(
@@ -99,15 +106,15 @@ def changed_contents(
 
 def completed_content(row: Posting, detail: Posting, board: Board, now: float) -> Content:
     given: dict[str, Any] = {each.name: getattr(detail, each.name) for each in fields(Posting)}
-    # The row names the job, so that the next listing still finds it.
+    # The row's ids are kept, so that the next listing still matches the job.
     own: dict[str, Any] = {"external_id": row.external_id, "handle": row.handle, "partial": False}
     whole = replace(row, **{name: value for name, value in given.items() if value} | own)
-    # Under the row's digest, so that only a change in the row fetches the detail again.
+    # The row's digest is kept, so that only a change in the row fetches the detail again.
     return replace(describe(with_company(whole, board), board, now), digest=digest_of(row))
 
 
 def without_detail(row: Posting, stored: Content, board: Board, now: float) -> Content:
-    """For when the detail fails: what the row says, and what was stored where it says nothing."""
+    """The content when a detail fails: the row's fields, with stored values for the rest."""
     kept = _stated_in(stored)
     if row.places or row.location not in (None, stored.location):
         del kept["location"], kept["places"]
@@ -142,10 +149,7 @@ def _stated_in(stored: Content) -> dict[str, Any]:
     }
 
 
-# What to store for a tracked URL, and moving it once DNS shows its host to be a vendor's.
-
-_MAX_ID_LENGTH = 200
-_MAX_HANDLE_LENGTH = 600
+# Tracked URLs.
 
 
 def job_to_track(
@@ -173,7 +177,7 @@ def job_to_track(
 def move_to_vendor(
     conn: Connection, board_id: int, vendor: str | None, settings: Settings, now: float
 ) -> bool:
-    """Tracks the board's URLs afresh, through the vendor's source. Says whether any moved."""
+    """Tracks the URLs again through the vendor that DNS revealed. Returns whether any moved."""
     moving = []
     for url, caller_id, title in tracking.links_on(conn, board_id):
         located = locate_custom(vendor, parse_url(url))

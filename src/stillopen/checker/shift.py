@@ -1,4 +1,4 @@
-"""A bounded turn of work on one lane."""
+"""A shift: claiming one lane's due boards, and visiting several at a time."""
 
 import asyncio
 from typing import Protocol
@@ -11,13 +11,15 @@ from stillopen.model.budget import Charge, gap_of
 from stillopen.store.checking import claims
 
 _SHIFT_LENGTH = 60.0
-_LONGEST_POLL = 8.0
-# While some boards are parsed and stored, others keep the places in flight full.
+_MAX_POLL = 8.0
+# Extra visits keep the lane's requests flowing while other boards are parsed and stored.
 SPARE_VISITS = 2
-_LONG_VISIT, _GAPS_OF_A_LONG_VISIT = 60.0, 20
+# A visit is long once it has lasted both this many seconds and this many gaps between requests.
+_LONG_VISIT_SECONDS, _LONG_VISIT_GAPS = 60.0, 20
 # On a slow lane, a probe that queued behind many visits would outlive its control.
-_LONGEST_QUEUE = 120.0
-_MOST_WIDTHS = 5
+_MAX_QUEUE_SECONDS = 120.0
+# Long visits give up their slots, so this limits the number of visits in all.
+_MAX_VISITS_PER_SLOT = 5
 
 
 class ShiftOwner(Protocol):
@@ -35,23 +37,23 @@ class ShiftOwner(Protocol):
         """Called while the board is still claimed."""
 
 
-async def run_shift(context: Context, lane: str, roster: ShiftOwner) -> None:
-    """Visit the lane's due boards until none is left, it is paused, or others need the place."""
+async def run_shift(context: Context, lane: str, owner: ShiftOwner) -> None:
+    """Visits the lane's due boards until none is left, it is paused, or others need a turn."""
     await context.admission.wait()
     clock = context.clock
     ends_at = clock() + _SHIFT_LENGTH
-    widest = context.settings.in_flight_of(lane) + SPARE_VISITS
+    max_slots = context.settings.in_flight_of(lane) + SPARE_VISITS
     visits: dict[asyncio.Task[None], tuple[Visit, float]] = {}
     charge = Charge(lane, 1 / context.settings.rate_of(lane))
-    taken, poll = 0, roster.poll
+    turn, poll = 0, owner.poll
 
     def has_room(gap: float) -> bool:
-        width = min(widest, max(2, int(_LONGEST_QUEUE / gap)))
-        # Boards of hundreds of pages must not fill the places, or their neighbours would wait.
-        long_ago = clock() - max(_LONG_VISIT, _GAPS_OF_A_LONG_VISIT * gap)
+        slots = min(max_slots, max(2, int(_MAX_QUEUE_SECONDS / gap)))
+        # Long visits take no slot, or boards of hundreds of pages would hold up the others.
+        long_ago = clock() - max(_LONG_VISIT_SECONDS, _LONG_VISIT_GAPS * gap)
         short = sum(at > long_ago or not visit.requests for visit, at in visits.values())
-        is_over = clock() > ends_at and roster.is_crowded()
-        return short < width and len(visits) < _MOST_WIDTHS * width and not is_over
+        is_over = clock() > ends_at and owner.is_crowded()
+        return short < slots and len(visits) < _MAX_VISITS_PER_SLOT * slots and not is_over
 
     try:
         while True:
@@ -60,23 +62,23 @@ async def run_shift(context: Context, lane: str, roster: ShiftOwner) -> None:
             while has_room(gap):
                 if penalty.paused_until > clock() or (penalty.on_trial and visits):
                     break
-                taken += 1
-                wish = claims.ClaimRequest(
+                turn += 1
+                request = claims.ClaimRequest(
                     lane,
                     context.worker,
-                    roster.horizon(),
+                    owner.horizon(),
                     context.settings.timing,
-                    turn=taken,
+                    turn=turn,
                     trial_avoiding=penalty.refused_boards if penalty.on_trial else None,
                 )
-                claim = await context.db.write_on_loop(claims.claim, wish, clock())
+                claim = await context.db.write_on_loop(claims.claim, request, clock())
                 if claim is None:
-                    # A thousand shifts with one long visit each would do little else but ask.
-                    poll = max(min(2 * poll, _LONGEST_POLL), roster.poll)
+                    # Back off, or many shifts with one long visit each would poll constantly.
+                    poll = max(min(2 * poll, _MAX_POLL), owner.poll)
                     break
-                poll = roster.poll
+                poll = owner.poll
                 visit = Visit(context, claim)
-                visits[asyncio.create_task(_run(context, visit, roster))] = visit, clock()
+                visits[asyncio.create_task(_run_visit(context, visit, owner))] = visit, clock()
             if not visits:
                 return
             done, _ = await asyncio.wait(visits, timeout=poll, return_when=asyncio.FIRST_COMPLETED)
@@ -86,12 +88,12 @@ async def run_shift(context: Context, lane: str, roster: ShiftOwner) -> None:
         await stop_all(visits)
 
 
-async def _run(context: Context, visit: Visit, roster: ShiftOwner) -> None:
+async def _run_visit(context: Context, visit: Visit, owner: ShiftOwner) -> None:
     report = await visit.run()
     claim = report.claim
-    await roster.visited(report)
+    await owner.visited(report)
     paused = report.paused
-    # The lane's own pause stops the shift. Any other is the board's alone to wait out.
-    elsewhere = paused is not None and context.penalty(claim.lane).paused_until < paused.until
-    deferred_until = paused.until if paused and elsewhere else None
+    # A pause of this lane stops the shift. Any other pause defers only this board.
+    is_other_pause = paused is not None and context.penalty(claim.lane).paused_until < paused.until
+    deferred_until = paused.until if paused and is_other_pause else None
     await context.db.write_on_loop(claims.release, claim.id, context.worker, deferred_until)

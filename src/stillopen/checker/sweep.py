@@ -1,4 +1,4 @@
-"""One turn for everything that is due, for cron."""
+"""A runner for cron, which checks everything that is due once and then exits."""
 
 import math
 from collections import Counter
@@ -12,11 +12,11 @@ from stillopen.checker.runner import Runner
 from stillopen.model.observations import Outcome
 from stillopen.store.checking import details, due
 
-_DEFERRALS_PER_BOARD = 3
+_MAX_DEFERRALS_PER_BOARD = 3
 
 
 class Sweep(Runner):
-    """Waits out a short pause and retries once. What a longer one stops is left due."""
+    """Waits out a short pause and retries once. After a longer pause, boards stay due."""
 
     def __init__(
         self, context: Context, on_report: Callable[[VisitReport], None] = lambda report: None
@@ -25,7 +25,7 @@ class Sweep(Runner):
         self._began_at = context.clock()
         self._retried: set[int] = set()
         self._deferrals: Counter[int] = Counter()
-        self._waited_in_vain: set[str] = set()
+        self._waited_without_success: set[str] = set()
         self._given_up: Counter[str] = Counter()
 
     async def prepare(self, *, everything: bool) -> int:
@@ -39,7 +39,7 @@ class Sweep(Runner):
         await chores.withdraw_stale(self._context)
 
     def not_checked(self) -> Counter[str]:
-        """Boards that a pause kept from their turn, by lane."""
+        """The number of boards in each lane that a pause kept from being checked."""
         return self._given_up + Counter(self._db.read_on_loop(due.count_due, self._began_at))
 
     def horizon(self) -> float:
@@ -48,25 +48,25 @@ class Sweep(Runner):
     async def visited(self, report: VisitReport) -> None:
         board, lane = report.claim.id, report.claim.lane
         if report.read is Outcome.OPEN or report.probes[Outcome.OPEN] + report.probes[Outcome.GONE]:
-            self._waited_in_vain.discard(lane)
+            self._waited_without_success.discard(lane)
         if (report.throttled_read or report.throttled_jobs) and board not in self._retried:
             self._retried.add(board)
             await self._db.write(
                 due.wake_board, board, self._began_at, report.throttled_read, report.throttled_jobs
             )
         elif report.paused and self._context.penalty(lane).paused_until < report.paused.until:
-            # Deferred by a pause that `_may_wait` never hears of, which may keep coming back.
+            # The pause is not this lane's, so `_may_wait` does not limit how often it recurs.
             self._deferrals[board] += 1
-            if self._deferrals[board] == _DEFERRALS_PER_BOARD:
+            if self._deferrals[board] == _MAX_DEFERRALS_PER_BOARD:
                 self._given_up[lane] += 1
                 await self._db.write(due.postpone, board, report.paused.until, read=True)
                 await self._db.write(details.postpone, board, report.paused.until)
         await super().visited(report)
 
     def _may_wait(self, lane: str, until: float) -> bool:
-        if lane in self._waited_in_vain or not is_short_wait(until, self._clock()):
+        if lane in self._waited_without_success or not is_short_wait(until, self._clock()):
             return False
-        self._waited_in_vain.add(lane)
+        self._waited_without_success.add(lane)
         return True
 
     def _is_finished(self) -> bool:

@@ -1,4 +1,4 @@
-"""One turn on one board: its listing and the probes that are due, or else some details."""
+"""A visit to one board: its listing and the probes that are due, or else some details."""
 
 import asyncio
 import logging
@@ -42,9 +42,10 @@ T = TypeVar("T")
 # Bounded, so that a board with thousands of doubted jobs takes turns with its neighbours.
 _PROBES_PER_VISIT = 25
 _DETAILS_PER_VISIT = 12
-_FAILURES_IN_A_ROW = 5
-_DESCRIBED_INLINE = 20
-_STORED_INLINE = 200
+_MAX_FAILURES_IN_A_ROW = 5
+# Work on more jobs than these goes to a thread, so as not to block the event loop.
+_MAX_DESCRIBED_INLINE = 20
+_MAX_STORED_INLINE = 200
 
 
 class Visit:
@@ -55,7 +56,7 @@ class Visit:
         self._context, self._claim = context, claim
         self._db, self._clock = context.db, context.clock
         self._board = claim.board
-        # Without its source, a board is taken for a vendor's whose probes prove nothing.
+        # These cautious values apply if the board's source turns out to be unknown.
         self._trusted_probe, self._lists_jobs = False, True
         is_failing = claim.last_outcome is not None and claim.last_outcome.is_failure
         board = claim.board
@@ -63,28 +64,30 @@ class Visit:
         self._through_gate = context.gate.fetcher(self._caller)
         self._report = VisitReport(claim)
         self.requests = 0
-        """Answered so far, apart from robots.txt."""
+        """The responses received so far, apart from robots.txt."""
 
     async def run(self) -> VisitReport:
         try:
             self._source = source = source_of(self._board)
             self._trusted_probe, self._lists_jobs = source.trusted_probe, source.lists_jobs
-            self._report.moved = await self._moved()
+            self._report.moved = await self._move_if_misplaced()
             if not self._report.moved:
-                await self._look()
+                await self._check()
         except PausedError as error:
             self._report.paused = error
         except StorageError:
             raise
         except UnknownSourceError as error:
-            await self._set_aside("unknown_source", str(error))
+            await self._record_own_fault("unknown_source", str(error))
         except Exception as error:
             url = self._board.url
-            log.exception("a bug stopped the check of %s", url, extra=self._about("bug"))
-            await self._set_aside("bug", f"a bug in stillopen: {type(error).__name__}: {error}")
+            log.exception("a bug stopped the check of %s", url, extra=self._log_fields("bug"))
+            await self._record_own_fault(
+                "bug", f"a bug in stillopen: {type(error).__name__}: {error}"
+            )
         return self._report
 
-    async def _moved(self) -> bool:
+    async def _move_if_misplaced(self) -> bool:
         try:
             lane = (await self._context.gate.resolve(self._board.host, self._caller)).lane
         except UnreachableError:
@@ -92,9 +95,9 @@ class Visit:
         changed_lane = lane.name != self._claim.lane
         if changed_lane:
             await self._db.write(boards.move_board, self._claim.id, lane.name)
-        return await self._adopted_by(lane.vendor) or changed_lane
+        return await self._adopt_by_vendor(lane.vendor) or changed_lane
 
-    async def _adopted_by(self, vendor: str | None) -> bool:
+    async def _adopt_by_vendor(self, vendor: str | None) -> bool:
         """An employer's own host may turn out to be a vendor's board under a custom domain."""
         board_id, now = self._claim.id, self._clock()
         located = locate_custom(vendor, parse_url(self._board.url))
@@ -107,7 +110,7 @@ class Visit:
         await self._db.write(boards.adopt, board_id, self._board, located.board, now)
         return True
 
-    async def _look(self) -> None:
+    async def _check(self) -> None:
         if self._claim.details_due:
             await self._fetch_details()
             return
@@ -116,7 +119,7 @@ class Visit:
         if jobs and all(job.state.blocked or job.state.error for job in jobs):
             self._through_gate = self._context.gate.fetcher(replace(self._caller, is_failing=True))
         if not self._source.trusted_probe:
-            # Here the listing is what closes, so the probe gets its say first.
+            # Here a listing closes jobs, so probes go first in case they show one open.
             await self._probe_all(jobs)
             if self._claim.read_due or doubted:
                 await self._read()
@@ -140,7 +143,7 @@ class Visit:
         if not self._source.lists_jobs:
             siblings = self._db.read_on_loop(due.live_siblings, self._claim.id)
             board = replace(board, siblings=tuple(job.ref for job in siblings))
-        # A crawl keeps its own progress.
+        # A crawl saves its own progress, so it loses nothing to a pause.
         fetch = (
             retry_after_pause(self._fetch, self._clock) if self._source.lists_jobs else self._fetch
         )
@@ -153,7 +156,7 @@ class Visit:
         self._report.throttled_read = failed and self._context.is_paused(self._claim.lane)
         check = self._check_context(started_at)
         policy = await self._context.interval_policies.of(self._claim.lane)
-        # The job pages that a crawl came upon are probes, and no part of the next read.
+        # Job pages that a crawl found count as probes, not toward the cost of a read.
         probed = len(reading.found) if isinstance(reading, CrawlStep) else 0
         cost = self.requests - before - probed
         await self._record(replace(check, requests=cost, policy=policy), reading)
@@ -164,7 +167,9 @@ class Visit:
         )
         # Handing an unchanged board to the writer thread would cost more than storing it.
         is_tiny = isinstance(reading, Unchanged) and not self._claim.probes_due
-        is_small = self._size_of(reading) <= _STORED_INLINE and len(described) <= _DESCRIBED_INLINE
+        is_small = (
+            self._size_of(reading) <= _MAX_STORED_INLINE and len(described) <= _MAX_DESCRIBED_INLINE
+        )
         db = self._db
         write = db.write_on_loop if is_tiny else db.write_small if is_small else db.write
         self._report.changes.update(
@@ -180,20 +185,20 @@ class Visit:
         )
         self._report.read = reading.outcome if isinstance(reading, Observation) else Outcome.OPEN
         if isinstance(reading, Observation):
-            about = self._about("check_failed") | {
+            extra = self._log_fields("check_failed") | {
                 "outcome": reading.outcome,
                 "status": reading.status,
             }
-            log.warning("could not check %s: %s", self._board.url, reading.detail, extra=about)
+            log.warning("could not check %s: %s", self._board.url, reading.detail, extra=extra)
 
     def _size_of(self, reading: Reading) -> int:
         listed = len(reading.postings) if isinstance(reading, Listing) else 0
         return max(listed, self._claim.listed_jobs)
 
     async def _describe(self, listing: Listing) -> tuple[dict[str, Content], list[Posting]]:
-        """What is new or changed, and the rows among that which want their details.
+        """Returns the content of new and changed jobs, and the postings that need a detail.
 
-        Done before the transaction, which everyone else waits on.
+        This is slow, so it is done before the transaction, which blocks other writers.
         """
         known = self._db.read_on_loop(jobs.digests, self._claim.id)
         found = listing.found if isinstance(listing, CrawlStep) else ()
@@ -209,63 +214,65 @@ class Visit:
         def work() -> dict[str, Content]:
             return {each.external_id: describe(each, self._board, now) for each in fresh}
 
-        return work() if len(fresh) <= _DESCRIBED_INLINE else await asyncio.to_thread(work), rows
+        return work() if len(fresh) <= _MAX_DESCRIBED_INLINE else await asyncio.to_thread(
+            work
+        ), rows
 
     async def _probe_all(self, jobs: list[JobRecord]) -> None:
-        if until := await self._each_unless_failing(jobs, self._probe):
+        if until := await self._run_until_failing(jobs, self._probe):
             await self._db.write(due.postpone, self._claim.id, until, read=False)
 
     async def _fetch_details(self) -> None:
-        wanted = self._db.read_on_loop(
+        pending = self._db.read_on_loop(
             details.due, self._claim.id, self._clock(), _DETAILS_PER_VISIT
         )
-        if until := await self._each_unless_failing(wanted, self._fetch_detail):
+        if until := await self._run_until_failing(pending, self._fetch_detail):
             await self._db.write(details.postpone, self._claim.id, until)
 
-    async def _each_unless_failing(
-        self, items: list[T], look: Callable[[T], Awaitable[Outcome]]
+    async def _run_until_failing(
+        self, items: list[T], check_one: Callable[[T], Awaitable[Outcome]]
     ) -> float | None:
-        """A tenant that alone keeps failing backs off alone. Returns until when, if it must."""
+        """Stops after several failures in a row, and then returns when the board may retry."""
         failures = 0
 
         async def attempt(item: T) -> None:
             nonlocal failures
-            if failures < _FAILURES_IN_A_ROW:
-                failed = (await look(item)).is_failure
+            if failures < _MAX_FAILURES_IN_A_ROW:
+                failed = (await check_one(item)).is_failure
                 failures = failures + 1 if failed else 0
 
         await for_each(items, attempt, self._context.settings.in_flight_of(self._claim.lane))
-        if failures < _FAILURES_IN_A_ROW:
+        if failures < _MAX_FAILURES_IN_A_ROW:
             return None
         return next_try(self._clock(), 1, self._context.settings.timing)
 
-    async def _fetch_detail(self, wanted: details.PendingDetail) -> Outcome:
-        row = wanted.row
+    async def _fetch_detail(self, pending: details.PendingDetail) -> Outcome:
+        row = pending.row
         job = JobRef(row.handle or row.external_id, row.url, row.title)
-        probe = await self._ask(self._source.detail or self._source.probe, job)
+        probe = await self._request_job(self._source.detail or self._source.probe, job)
         now, timing = self._clock(), self._context.settings.timing
         if probe.posting:
             content = completed_content(row, probe.posting, self._board, now)
         else:
-            stored = self._db.read_on_loop(jobs.load, wanted.job_id)
+            stored = self._db.read_on_loop(jobs.load, pending.job_id)
             content = without_detail(row, stored, self._board, now)
         failed = probe.posting is None
         await self._db.write_small(
-            details.record_detail, wanted, content, timing, now, failed=failed
+            details.record_detail, pending, content, timing, now, failed=failed
         )
         return probe.observation.outcome
 
-    async def _ask(
-        self, how: Callable[[Fetch, Board, JobRef], Awaitable[Probe]], job: JobRef
+    async def _request_job(
+        self, method: Callable[[Fetch, Board, JobRef], Awaitable[Probe]], job: JobRef
     ) -> Probe:
         try:
-            return await how(self._fetch, self._board, job)
+            return await method(self._fetch, self._board, job)
         except UnreachableError as error:
             return Probe(error.observation)
 
     async def _probe(self, job: JobRecord) -> Outcome:
         started_at = self._clock()
-        probe = await self._ask(self._source.probe, job.ref)
+        probe = await self._request_job(self._source.probe, job.ref)
         outcome = probe.observation.outcome
         if outcome.is_failure and self._context.is_paused(self._claim.lane):
             self._report.throttled_jobs.append(job.id)
@@ -279,22 +286,22 @@ class Visit:
         return Outcome.UNCLEAR if probe.observation.rule == "robots" else outcome
 
     def _content_from(self, posting: Posting | None, job: JobRecord) -> Content | None:
-        # A vendor's detail and its listing differ in shape, so taking both would flip the job.
+        # A vendor's detail and its listing differ in shape, so using both would cause false edits.
         from_listing = self._source.lists_jobs and job.digest != jobs.PLACEHOLDER_DIGEST
         if posting is None or from_listing:
             return None
         fresh = changed_contents([posting], {posting.external_id: job.digest}, self._board)
         return describe(fresh[0], self._board, self._clock()) if fresh else None
 
-    async def _set_aside(self, rule: str, detail: str) -> None:
-        """A fault of ours on one board must neither stop the checker nor loop."""
+    async def _record_own_fault(self, rule: str, detail: str) -> None:
+        """A fault of ours on one board must not stop the checker, nor be retried at once."""
         now = self._clock()
         await self._record(self._check_context(now), Observation(Outcome.ERROR, rule, detail))
         until = next_try(now, 1, self._context.settings.timing)
         await self._db.write(due.postpone, self._claim.id, until, read=True)
         await self._db.write(details.postpone, self._claim.id, until)
 
-    def _about(self, event: str) -> dict[str, object]:
+    def _log_fields(self, event: str) -> dict[str, object]:
         return {"event": event, "lane": self._claim.lane, "board": self._board.url}
 
     def _check_context(self, started_at: float) -> CheckContext:

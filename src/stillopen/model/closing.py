@@ -1,4 +1,4 @@
-"""When a job is gone: its state as a fold over its evidence.
+"""The closing rules: a job's state, computed from its evidence one observation at a time.
 
 Invariants, which the property tests hold us to:
 - Only `gone` moves the gone counter up, and only `open` resets it.
@@ -22,19 +22,20 @@ MAX_INCIDENT_DURATION = 72 * HOUR
 
 
 class Kind(StrEnum):
-    """What one piece of evidence says of one job."""
+    """What one each of evidence says of one job."""
 
     LISTED = "listed"
     ABSENT = "absent"
-    """From a complete listing."""
+    """Missing from a complete listing."""
     OMITTED = "omitted"
-    """From an incomplete listing: nothing about the job, but the board answered properly."""
+    """Missing from an incomplete listing, which shows only that the board is working."""
     NO_LISTING = "no_listing"
     """The read failed, or (with `gone`) the board itself is not there."""
     PROBE = "probe"
     TRACKED = "tracked"
-    """Where the history of a job begins that was named before it was seen."""
+    """The first entry for a job that was tracked by URL before it was seen."""
     RELEASE = "release"
+    """The operator lifted any hold."""
     REPRIEVE = "reprieve"
     """A retraction left evidence that would close this live job, and retracting never closes."""
 
@@ -66,15 +67,16 @@ class Evidence:
     kind: Kind
     at: float
     outcome: Outcome = Outcome.UNCLEAR
-    """Read only for a probe and for a read that gave no listing."""
+    """Used only for a probe, and for a read that gave no listing."""
     confirm_after: float = 0.0
     trusted_probe: bool = False
     collapsed: bool = False
     """The listing was empty, or lacked over half of 10 or more live jobs."""
     in_incident: bool = False
     by_status: bool = False
+    """The vendor gave the job's status as closed, rather than just not finding it."""
     times: int = 1
-    """More than one where it also stands for like answers before it that were thinned away."""
+    """More than one if it also stands for equal observations that thinning deleted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,16 +89,16 @@ class JobState:
     verified_at: float | None = None
     first_missed_at: float | None = None
     doubted_since: float | None = None
-    """The first `gone` about the job itself, which a vanished board is not."""
+    """The time of the first `gone` about the job itself, as opposed to its whole board."""
     probed_at: float | None = None
     """The newest probe since a listing last held the job."""
     control_at: float | None = None
     absent: bool = False
     """Since the job was last listed, a complete listing has lacked it or its board has vanished."""
     unlisted: bool = False
-    """Absent, yet open by its probe, so that further absences are no news."""
+    """Absent from the listing but open by its probe, so further absences are ignored."""
     own_word: ClosedReason | None = None
-    """What the job's own address said since it was last open."""
+    """The closing reason from a probe that said `gone` since the job was last open."""
     hold: Hold | None = None
     released: bool = False
     closed_reason: ClosedReason | None = None
@@ -125,8 +127,8 @@ class JobState:
 
 def replay(evidence: Iterable[Evidence], deadline: float | None = None) -> JobState:
     state = JobState()
-    for piece in evidence:
-        state = step(state, piece, deadline)
+    for each in evidence:
+        state = step(state, each, deadline)
     return state
 
 
@@ -155,16 +157,16 @@ def step(state: JobState, evidence: Evidence, deadline: float | None = None) -> 
 
 def _after_probe(state: JobState, probe: Evidence, deadline: float | None) -> JobState:
     if probe.outcome is not Outcome.GONE:
-        # An unclear page no longer vouches for an unlisted job. A refusal says nothing either way.
+        # After an unclear page, absences count again. A refusal or an error changes nothing.
         unlisted = state.unlisted and probe.outcome is not Outcome.UNCLEAR
         if probe.trusted_probe and state.absent and state.gone and not state.released:
             state = replace(state, hold=state.hold or Hold.PROBE_INCONCLUSIVE)
         return _count_failure(replace(state, unlisted=unlisted), probe)
-    word = ClosedReason.EMPLOYER_CLOSED if probe.by_status else ClosedReason.EXPIRED_UPSTREAM
+    reason = ClosedReason.EMPLOYER_CLOSED if probe.by_status else ClosedReason.EXPIRED_UPSTREAM
     hold = None if state.has_control(probe.at) or not state.gone else Hold.NO_CONTROL
     if hold and (state.hold is Hold.BOARD_GONE or state.doubted_since is None):
         hold = Hold.BOARD_GONE
-    return _count_gone(replace(state, own_word=word), probe, hold, deadline)
+    return _count_gone(replace(state, own_word=reason), probe, hold, deadline)
 
 
 def _after_read(state: JobState, read: Evidence, deadline: float | None) -> JobState:
@@ -183,11 +185,11 @@ def _after_read(state: JobState, read: Evidence, deadline: float | None) -> JobS
     elif not read.trusted_probe:
         hold = Hold.COLLAPSE if read.collapsed else None
     elif not state.probed_since_missed:
-        hold = None  # It merely awaits its second look, which is the probe.
+        hold = None  # The job is only waiting for its confirming probe.
     elif state.own_word is None:
         hold = Hold.PROBE_INCONCLUSIVE
     else:
-        # Whether that word had a control was settled when it was given.
+        # Whether the probe's `gone` had a control was decided when it was recorded.
         hold = Hold.NO_CONTROL if state.hold is Hold.BOARD_GONE else state.hold
     return _count_gone(replace(state, absent=True), read, hold, deadline)
 
@@ -219,13 +221,13 @@ def _count_gone(
         hold=None if state.released else hold,
     )
     since = first_missed_at if about_board or doubted_since is None else doubted_since
-    # Where a probe can be trusted, closing is left to it for as long as any hold lasts.
+    # Where probes are trusted, absence alone closes a job only after the longest hold.
     left_to_probe = evidence.kind is Kind.ABSENT and evidence.trusted_probe and not state.released
-    weakness = Hold.PROBE_INCONCLUSIVE if left_to_probe else state.hold
-    wait = max(evidence.confirm_after, HELD_FOR[weakness] if weakness else 0.0)
-    stayed = evidence.in_incident and not state.released
+    longest_hold = Hold.PROBE_INCONCLUSIVE if left_to_probe else state.hold
+    wait = max(evidence.confirm_after, HELD_FOR[longest_hold] if longest_hold else 0.0)
+    is_suspended = evidence.in_incident and not state.released
     # Even a probe that cannot prove a job gone gets the chance to show it open.
-    if state.gone < 2 or at < since + wait or not state.probed_since_missed or stayed:
+    if state.gone < 2 or at < since + wait or not state.probed_since_missed or is_suspended:
         return state
     return replace(state, hold=None, closed_reason=_reason(state, at, deadline))
 
@@ -239,6 +241,7 @@ def _reason(state: JobState, at: float, deadline: float | None) -> ClosedReason:
 
 
 def is_collapse(listed: int, missing: int, live: int) -> bool:
+    """Whether a listing lost so many jobs at once that it may be faulty."""
     return listed == 0 or (live >= 10 and missing * 2 > live)
 
 

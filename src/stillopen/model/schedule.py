@@ -1,4 +1,9 @@
-"""When a board is next read, and when a job next needs a look of its own."""
+"""When a board is next read, and when a job is next probed.
+
+A lane's requests are divided among its boards by the square-root rule. On average a removed job is
+served for half of its board's interval. The total of that time is least when a board with `c`
+changes a day, whose read costs `k` requests, is read at a rate proportional to √(c/k).
+"""
 
 import math
 from collections import defaultdict
@@ -10,7 +15,30 @@ from stillopen.model.closing import Hold, JobState
 from stillopen.model.observations import Outcome
 from stillopen.model.times import DAY, HOUR, MINUTE
 
+# A job that has not been verified for this long is stale.
 UNVERIFIED_LIMIT = 30 * DAY
+
+# Until changes are measured, assume that each job opens and then closes 30 days later.
+_CHANGES_PER_JOB = 2 / (30 * DAY)
+_JOBS_OF_AN_EMPTY_BOARD = 0.25
+# After this many observed changes, the measured rate counts as much as the assumed one.
+_BOARD_PRIOR_WEIGHT, _LANE_PRIOR_WEIGHT = 3.0, 30.0
+_HALF_LIFE = 14 * DAY
+# More changes than this in one read mean an outage, an import or a move, and predict nothing.
+_ORDINARY_CHANGES, _MAX_CHANGES_PER_JOB = 10, 2 / DAY
+_COST_SMOOTHING = 0.3
+# A closure takes a probe, an opening perhaps a detail. The control is a read like any other.
+_REQUESTS_PER_CHANGE = 1.0
+# Probes go first anyway, so reserving too little only makes a queue. Too much idles the lane.
+_MAX_BUDGET_FOR_CHANGES = 0.8
+# Boards with jobs are read twice per target only if that takes at most this much of the budget.
+_MAX_BUDGET_FOR_TARGET = 0.8
+# A short queue is better than an idle lane, and the gate enforces the rate whatever is planned.
+_OVERBOOKING = 1.08
+_STEPS_PER_DOUBLING = 16
+# The multiples of this number, modulo 1, are spread evenly.
+_GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
+_MIN_STAGGERED_FRACTION = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,30 +49,50 @@ class Timing:
 
     @property
     def longest(self) -> float:
-        """Short of the target, so that a queue or one failed try does not miss it."""
+        """The longest interval. It leaves time within the target for a queue or a failed read."""
         return 0.8 * self.target
 
 
+class Activity(NamedTuple):
+    """A board's size, requests per read and changes over time. Older changes count less."""
+
+    jobs: int = 0
+    read_cost: float = 1.0
+    changes: float = 0.0
+    watched_for: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class IntervalPolicy:
+    """The square-root rule's parameters for one lane. The default suits an ample budget."""
+
+    changes_per_job: float = _CHANGES_PER_JOB
+    scale: float = 0.0
+    """A board's interval is this times √(k/c). Infinite if the target takes the whole budget."""
+    longest_with_jobs: float = math.inf
+
+
 def next_read(now: float, interval: float, deadline: float | None, timing: Timing) -> float:
-    """A passing deadline prompts a re-check."""
+    """After `interval`, or sooner if a job's application deadline passes before then."""
     if deadline is not None and deadline > now:
         interval = min(interval, max(deadline - now, timing.min_interval))
     return now + interval
 
 
 def next_try(now: float, failures: int, timing: Timing) -> float:
+    """Exponential backoff after this many failures in a row."""
     first = min(5 * MINUTE, max(timing.min_interval, 1.0))
     return now + min(first * 2.0 ** min(max(failures - 1, 0), 20), timing.longest)
 
 
 def next_revival_probe(state: JobState, now: float, timing: Timing) -> float | None:
-    """For a closed job that no listing could bring back: ever more rarely, then not at all."""
+    """A closed job that no listing could reopen is probed ever more rarely, then not at all."""
     lasted = now - (state.first_missed_at or now)
     return now + max(lasted, timing.longest) if lasted < UNVERIFIED_LIMIT else None
 
 
 def next_probe(state: JobState, timing: Timing, deadline: float | None = None) -> float | None:
-    """For a job that the board's newest listing does not vouch for."""
+    """For a job that is not in its board's newest listing. A time of 0 means at once."""
     if state.closed:
         return None
     if state.first_missed_at is None:
@@ -66,7 +114,7 @@ def next_probe(state: JobState, timing: Timing, deadline: float | None = None) -
     if state.probed_at is None or state.probed_at < first:
         due = first
     else:
-        # Waiting as long again as the doubt has lasted doubles the gaps.
+        # Waiting as long as the job has been missing doubles the gap each time.
         lasted = state.probed_at - state.first_missed_at
         due = state.probed_at + min(max(lasted, timing.confirm_after, 1.0), timing.longest)
     if held_until is not None and (state.probed_at is None or state.probed_at < held_until):
@@ -74,90 +122,45 @@ def next_probe(state: JobState, timing: Timing, deadline: float | None = None) -
     return due
 
 
-# Sharing a lane's requests among its boards, by the square-root rule.
-#
-# A removed job is served for half of its board's interval on average. The sum of that is least when
-# a board with `c` changes a day, whose read costs `k` requests, is read in proportion to √(c/k).
-
-# The first guess: a job opens, and closes 30 days later.
-_CHANGES_PER_JOB = 2 / (30 * DAY)
-_JOBS_OF_AN_EMPTY_BOARD = 0.25
-# How many changes it takes for a record to count as much as the guess.
-_BOARD_DOUBT, _LANE_DOUBT = 3.0, 30.0
-_HALF_LIFE = 14 * DAY
-# A read that finds more than this met an outage, an import or a move, which foretells nothing.
-_ORDINARY_CHANGES, _MOST_CHANGES_PER_JOB = 10, 2 / DAY
-_COST_WEIGHT = 0.3
-# A closure takes a probe, an opening perhaps a detail. The control is a read like any other.
-_REQUESTS_PER_CHANGE = 1.0
-# Probes go first anyway, so too little set aside only makes a queue. Too much idles the lane.
-_MOST_FOR_CHANGES = 0.8
-# Boards with jobs get their second chance only while that leaves a fifth to the rule.
-_MOST_FOR_THE_TARGET = 0.8
-# A short queue is better than an idle lane, and the gate holds the rate whatever is booked.
-_OVERBOOKED = 1.08
-_STEPS_PER_DOUBLING = 16
-# Multiples of it spread evenly over a period.
-_GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
-_SHORTEST_STEP = 0.6
-
-
-class Activity(NamedTuple):
-    """What is known of one board. The older a change, the less it counts."""
-
-    jobs: int = 0
-    read_cost: float = 1.0
-    changes: float = 0.0
-    watched_for: float = 0.0
-
-
-@dataclass(frozen=True, slots=True)
-class IntervalPolicy:
-    """One lane's answer to the rule. The default is that of a lane with budget to spare."""
-
-    changes_per_job: float = _CHANGES_PER_JOB
-    scale: float = 0.0
-    """A board's interval is this times √(k/c). Infinite where the target takes everything."""
-    longest_with_jobs: float = math.inf
-
-
 def after_read(
     before: Activity | None, elapsed: float, jobs: int, cost: int, changes: int
 ) -> Activity:
     """`elapsed` is the time since the board's previous listing."""
     if before is None:
-        return Activity(jobs, max(cost, 1))  # Its jobs are new only to us.
+        return Activity(jobs, max(cost, 1))  # A first read's jobs do not count as changes.
     elapsed = max(elapsed, 0.0)
     kept = 0.5 ** (elapsed / _HALF_LIFE)
-    most = _ORDINARY_CHANGES + _MOST_CHANGES_PER_JOB * jobs * elapsed
+    most = _ORDINARY_CHANGES + _MAX_CHANGES_PER_JOB * jobs * elapsed
     return Activity(
         jobs,
-        before.read_cost + _COST_WEIGHT * (max(cost, 1) - before.read_cost),
+        before.read_cost + _COST_SMOOTHING * (max(cost, 1) - before.read_cost),
         before.changes * kept + min(changes, most),
         before.watched_for * kept + elapsed,
     )
 
 
-def longest_interval(activity: Activity, share: IntervalPolicy, timing: Timing) -> float:
-    return min(share.longest_with_jobs, timing.longest) if activity.jobs else timing.longest
+def longest_interval(activity: Activity, policy: IntervalPolicy, timing: Timing) -> float:
+    return min(policy.longest_with_jobs, timing.longest) if activity.jobs else timing.longest
 
 
-def interval(activity: Activity, share: IntervalPolicy, timing: Timing) -> float:
-    by_rule = share.scale * math.sqrt(activity.read_cost / _rate(activity, share.changes_per_job))
-    return min(max(by_rule, timing.min_interval), longest_interval(activity, share, timing))
+def interval(activity: Activity, policy: IntervalPolicy, timing: Timing) -> float:
+    by_rule = policy.scale * math.sqrt(
+        activity.read_cost / _change_rate(activity, policy.changes_per_job)
+    )
+    return min(max(by_rule, timing.min_interval), longest_interval(activity, policy, timing))
 
 
 def staggered(
-    interval: float, board: int, now: float, share: IntervalPolicy, timing: Timing
+    interval: float, board: int, now: float, policy: IntervalPolicy, timing: Timing
 ) -> float:
-    """Moves a board that is read as seldom as it may be toward a time of its own in that period.
+    """Shifts a board that is read at the longest interval toward its own slot in that period.
 
     Boards that were read together would otherwise stay together, and hold up the others for hours.
     """
-    if not 0 < share.scale < math.inf or interval not in (timing.longest, timing.longest / 2):
+    if not 0 < policy.scale < math.inf or interval not in (timing.longest, timing.longest / 2):
         return interval
-    until_its_time = (board * _GOLDEN_RATIO * interval - now) % interval
-    return max(until_its_time, _SHORTEST_STEP * interval, min(timing.min_interval, interval))
+    until_slot = (board * _GOLDEN_RATIO * interval - now) % interval
+    return max(until_slot, _MIN_STAGGERED_FRACTION * interval, min(timing.min_interval, interval))
 
 
 def plan_intervals(
@@ -169,14 +172,14 @@ def plan_intervals(
     """
     exposure = sum(_size(each) * each.watched_for for each in boards)
     changes = sum(each.changes for each in boards)
-    per_job = (_LANE_DOUBT + changes) / (_LANE_DOUBT / _CHANGES_PER_JOB + exposure)
-    rates = [_rate(each, per_job) for each in boards]
-    budget = rate - min(_REQUESTS_PER_CHANGE * sum(rates), _MOST_FOR_CHANGES * max(rate, 0.0))
+    per_job = (_LANE_PRIOR_WEIGHT + changes) / (_LANE_PRIOR_WEIGHT / _CHANGES_PER_JOB + exposure)
+    rates = [_change_rate(each, per_job) for each in boards]
+    budget = rate - min(_REQUESTS_PER_CHANGE * sum(rates), _MAX_BUDGET_FOR_CHANGES * max(rate, 0.0))
 
     with_jobs = sum(each.read_cost for each in boards if each.jobs)
     empty = sum(each.read_cost for each in boards if not each.jobs)
     # Read twice within the target, a board can lose a whole turn to a pause and still meet it.
-    room = _MOST_FOR_THE_TARGET * budget - empty / timing.longest
+    room = _MAX_BUDGET_FOR_TARGET * budget - empty / timing.longest
     affordable = with_jobs / room if room > 0 else math.inf
     longest = min(max(timing.longest / 2, affordable, timing.min_interval), timing.longest)
     budget -= surge
@@ -193,11 +196,11 @@ def plan_intervals(
     groups = [
         (2 ** (step / _STEPS_PER_DOUBLING), most, cost) for (step, most), cost in costs.items()
     ]
-    return IntervalPolicy(per_job, _scale_for(groups, _OVERBOOKED * budget, timing), longest)
+    return IntervalPolicy(per_job, _scale_for(groups, _OVERBOOKING * budget, timing), longest)
 
 
 def _scale_for(groups: list[tuple[float, float, float]], budget: float, timing: Timing) -> float:
-    """The least that fits. What one board cannot use between the limits goes to the others."""
+    """The smallest scale that fits. Each group is a weight, a longest interval and a cost."""
     low, high = 0.0, timing.longest / min(weight for weight, _, _ in groups)
     for _ in range(40):
         scale = (low + high) / 2
@@ -213,7 +216,9 @@ def _size(activity: Activity) -> float:
     return activity.jobs or _JOBS_OF_AN_EMPTY_BOARD
 
 
-def _rate(activity: Activity, per_job: float) -> float:
-    """Changes a second: the board's own record, smoothed toward the lane's mean for its size."""
+def _change_rate(activity: Activity, per_job: float) -> float:
+    """The board's measured changes per second, smoothed toward the lane's mean for its size."""
     guess = per_job * _size(activity)
-    return (_BOARD_DOUBT + activity.changes) / (_BOARD_DOUBT / guess + activity.watched_for)
+    return (_BOARD_PRIOR_WEIGHT + activity.changes) / (
+        _BOARD_PRIOR_WEIGHT / guess + activity.watched_for
+    )

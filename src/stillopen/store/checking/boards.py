@@ -27,15 +27,19 @@ class Added(StrEnum):
 
 
 def add_boards(
-    conn: Connection, wanted: Sequence[tuple[Board, str]], now: float, *, by_operator: bool = True
+    conn: Connection,
+    given_boards: Sequence[tuple[Board, str]],
+    now: float,
+    *,
+    by_operator: bool = True,
 ) -> list[Added]:
-    """Each board comes with the lane that its name suggests; DNS has the last word later."""
-    # One that the checker came upon is due since ever, so that a sweep under way takes it too.
+    """Each board comes with the lane that its hostname suggests. DNS may correct that later."""
+    # A board that the checker discovered is due at time 0, so that a running sweep includes it.
     due_at = now if by_operator else 0.0
-    # The operator's writes are alone, and may name very many boards.
-    known = _find_all(conn, [board for board, _ in wanted], locked=not by_operator)
+    # The operator's writes run exclusively, so their many boards need no row locks.
+    known = _find_all(conn, [board for board, _ in given_boards], locked=not by_operator)
     outcomes, new, seen = [], [], set()
-    for board, lane in wanted:
+    for board, lane in given_boards:
         name = (board.source, board.key)
         row, is_repeat = known.get(name), name in seen
         seen.add(name)
@@ -53,21 +57,23 @@ def add_boards(
                 }
             )
         elif (
-            row is not None and not is_repeat and (values := _amendments(row, board, was_followed))
+            row is not None
+            and not is_repeat
+            and (values := _changed_columns(row, board, was_followed))
         ):
             conn.execute(update(boards).where(boards.c.id == row.id).values(values))
             read_afresh(conn, boards.c.id == row.id, now, due_at)
-    # In the index's order, so that each of its pages is read and written once. In pieces, since
-    # a writer that takes long over preparing one statement passes for frozen.
+    # Sorting means that each page of the index is read and written once. Batches keep statements
+    # quick to prepare, because a writer that is silent for long is taken to be frozen.
     for rows in batches(sorted(new, key=itemgetter("source", "key")), 5000):
         conn.execute(insert(boards), rows)
     for batch in batches((row.id for row in known.values() if by_operator), 5000):
-        asked_for = discoveries.c.board_id.in_(batch)
-        conn.execute(update(discoveries).where(asked_for).values(is_only_reason=False))
+        requested = discoveries.c.board_id.in_(batch)
+        conn.execute(update(discoveries).where(requested).values(is_only_reason=False))
     return outcomes
 
 
-def _amendments(row: AnyRow, board: Board, was_followed: bool) -> dict[str, Any]:
+def _changed_columns(row: AnyRow, board: Board, was_followed: bool) -> dict[str, Any]:
     """A followed board keeps its first name, so that repeating an import changes nothing."""
     given = {name: getattr(board, name) for name in ("company", "website") if getattr(board, name)}
     if was_followed:
@@ -76,14 +82,14 @@ def _amendments(row: AnyRow, board: Board, was_followed: bool) -> dict[str, Any]
 
 
 def boards_for_tracking(
-    conn: Connection, wanted: Sequence[tuple[Board, str]], now: float
+    conn: Connection, given_boards: Sequence[tuple[Board, str]], now: float
 ) -> list[int]:
     """The id of each board, which is added for its tracked jobs alone if it is not followed."""
-    named = [board for board, _ in wanted]
+    named = [board for board, _ in given_boards]
     known = _find_all(conn, named, locked=True)
     new = {
         (board.source, board.key): {**_identity(board), "lane": lane, "added_at": now}
-        for board, lane in wanted
+        for board, lane in given_boards
         if (board.source, board.key) not in known
     }
     if new:
@@ -98,15 +104,15 @@ def boards_for_tracking(
 def read_afresh(
     conn: Connection, which: ColumnElement[bool], now: float, due_at: float | None = None
 ) -> None:
-    """Read and parse these boards anew. A read under way knows too little, and is discarded."""
-    afresh = {
+    """Makes these boards due for a full read. Any read already in progress is discarded."""
+    reset = {
         "validator": None,
         "listing_started_at": now,
         "read_due_at": now if due_at is None else due_at,
         # Removing a board clears this, but leaves its details queued.
         "detail_due_at": details.FIRST_DUE,
     }
-    conn.execute(update(boards).where(which, boards.c.removed_at.is_(None)).values(afresh))
+    conn.execute(update(boards).where(which, boards.c.removed_at.is_(None)).values(reset))
 
 
 def find_board(conn: Connection, board: Board, *, removed_too: bool = False) -> int | None:
@@ -115,7 +121,7 @@ def find_board(conn: Connection, board: Board, *, removed_too: bool = False) -> 
 
 
 def find_of_unknown_source(conn: Connection, url: str, known: Collection[str]) -> int | None:
-    """By its stored URL, because only its source could work out its key."""
+    """Finds a board by its stored URL, because only its source could work out its key."""
     query = select(boards.c.id).where(boards.c.url == url, boards.c.source.not_in(known))
     return conn.execute(query.where(boards.c.removed_at.is_(None))).scalar()
 
@@ -126,7 +132,7 @@ def remove_board(conn: Connection, board_id: int, now: float) -> int:
     records = load_records(conn, jobs.c.board_id == board_id, jobs.c.closed_at_ms.is_(None))
     unset = dict.fromkeys(("read_due_at", "read_by", "probe_due_at", "detail_due_at", "lost_since"))
     conn.execute(update(boards).where(boards.c.id == board_id).values(removed_at=now, **unset))
-    # Career sites crawl afresh: this one if it returns, and its neighbours for jobs that it had.
+    # Reset the lane's crawls: this site may return, and another may take over its jobs.
     lane = select(boards.c.lane).where(boards.c.id == board_id).scalar_subquery()
     conn.execute(
         update(boards).where(boards.c.lane == lane, boards.c.source == "site").values(memo={})
@@ -144,7 +150,7 @@ def stop_following(conn: Connection, records: list[JobRecord], now: float) -> in
 
 
 def find_stale(conn: Connection, now: float) -> list[int]:
-    """A long scan, so it is apart from the write that follows it."""
+    """This is a long scan, so it is kept out of the transaction of `withdraw_stale`."""
     query = select(jobs.c.id).join(boards).where(_is_stale(now))
     return list(conn.execute(query).scalars())
 
@@ -173,7 +179,7 @@ def adopt(conn: Connection, board_id: int, was: Board, found: Board, now: float)
         this = update(boards).where(boards.c.id == board_id)
         conn.execute(this.values(**_identity(found), validator=None))
     else:
-        # Jobs' ids derive from their board, so one that has any cannot change what it is.
+        # Jobs' ids derive from their board, so one that has any cannot change its source.
         lane = conn.execute(select(boards.c.lane).where(boards.c.id == board_id)).scalar_one()
         found = replace(found, company=was.company, website=was.website)
         add_boards(conn, [(found, lane)], now, by_operator=False)
@@ -187,7 +193,7 @@ def adopt(conn: Connection, board_id: int, was: Board, found: Board, now: float)
 def _withdraw(conn: Connection, records: list[JobRecord], standing: Standing, now: float) -> int:
     for record in records:
         record.standing = record.standing if record.state.closed else standing
-        # Watched alone, the job is written (and so restored) by the next listing that has it.
+        # A job with its own state is saved, and so restored, by the next listing that has it.
         record.detach_from_board()
     return len(save_records(conn, records, now))
 
@@ -198,14 +204,16 @@ def _identity(board: Board) -> dict[str, Any]:
 
 
 def _find_all(
-    conn: Connection, wanted: Sequence[Board], *, locked: bool = False
+    conn: Connection, given_boards: Sequence[Board], *, locked: bool = False
 ) -> dict[tuple[str, str], AnyRow]:
     found: dict[tuple[str, str], AnyRow] = {}
-    for source in {board.source for board in wanted}:
-        keys = sorted(board.key for board in wanted if board.source == source)
-        # Aliases come second, and so win.
-        for table, among in ((boards, boards), (board_aliases, board_aliases.join(boards))):
-            query = select(table.c.key, *(boards.c[name] for name in _LOOKED_UP)).select_from(among)
+    for source in {board.source for board in given_boards}:
+        keys = sorted(board.key for board in given_boards if board.source == source)
+        # Aliases are read second, so that they take precedence.
+        for table, joined in ((boards, boards), (board_aliases, board_aliases.join(boards))):
+            query = select(table.c.key, *(boards.c[name] for name in _LOOKED_UP)).select_from(
+                joined
+            )
             if locked:
                 query = query.order_by(boards.c.id).with_for_update(of=boards, key_share=True)
             for batch in batches(keys, 5000):

@@ -14,8 +14,9 @@ from stillopen.store.sql import AnyRow, Prepared, unindexed_number
 from stillopen.store.tables import boards
 
 LEASE = 15.0
-"""Renewed while the worker lives, so this is how long a dead one keeps its boards."""
-# A full lane always has reads due. A visit fetches a dozen details, so they get half of it.
+"""A claim's length in seconds. Workers renew theirs, so only a dead worker's claims expire."""
+# A busy lane always has reads due, so every twelfth claim goes to details. Such a visit fetches
+# twelve, which gives details about half of the requests.
 _DETAILS_EVERY = 12
 
 _IN_LANE = (
@@ -24,7 +25,7 @@ _IN_LANE = (
     .limit(1)
     .with_for_update(skip_locked=True, key_share=True)
 )
-_PROBES, _READ, _DETAILS = (
+_OLDEST_PROBE, _OLDEST_READ, _OLDEST_DETAIL = (
     Prepared(_IN_LANE.where(column <= bindparam("horizon")).order_by(column))
     for column in (boards.c.probe_due_at, boards.c.read_due_at, boards.c.detail_due_at)
 )
@@ -59,7 +60,7 @@ class Claim:
 
 @dataclass(frozen=True, slots=True)
 class ClaimRequest:
-    """What a shift asks for."""
+    """A shift's request for the next due board in its lane."""
 
     lane: str
     worker: str
@@ -68,7 +69,7 @@ class ClaimRequest:
     turn: int = 1
     """Counts the shift's claims, so that what is less urgent gets a turn now and then."""
     trial_avoiding: Collection[str] | None = None
-    """Set for the trial after a pause, which goes to a recently healthy board."""
+    """Set for the first request after a pause, which goes to a healthy board not among these."""
 
 
 def board_of(row: AnyRow) -> Board:
@@ -85,23 +86,23 @@ def board_of(row: AnyRow) -> Board:
     )
 
 
-def claim(conn: Connection, wish: ClaimRequest, now: float) -> Claim | None:
-    values = {"lane": wish.lane, "horizon": wish.horizon, "now": now}
-    row, for_details = _next(conn, wish, values)
+def claim(conn: Connection, request: ClaimRequest, now: float) -> Claim | None:
+    values = {"lane": request.lane, "horizon": request.horizon, "now": now}
+    row, for_details = _next_board(conn, request, values)
     if row is None:
         return None
-    if wish.trial_avoiding is not None:
-        row, for_details = _healthiest(conn, wish.trial_avoiding, values) or row, False
-    _UPDATE.run(conn, {"board": row.id, "claimed_by": wish.worker, "claimed_until": now + LEASE})
+    if request.trial_avoiding is not None:
+        row, for_details = _healthiest_board(conn, request.trial_avoiding, values) or row, False
+    _UPDATE.run(conn, {"board": row.id, "claimed_by": request.worker, "claimed_until": now + LEASE})
     probes_due, read_due, details_due = (
         at is not None and at <= now
         for at in (row.probe_due_at, row.read_due_at, row.detail_due_at)
     )
-    # Or a board that is always due for a read would never get its details.
+    # Otherwise a board that is always due for a read would never get its details.
     read_due = read_due and not for_details
     return Claim(
         id=row.id,
-        lane=wish.lane,
+        lane=request.lane,
         board=board_of(row),
         # A board picked for a trial has nothing due, and is simply read.
         read_due=read_due or not (probes_due or details_due),
@@ -113,26 +114,28 @@ def claim(conn: Connection, wish: ClaimRequest, now: float) -> Claim | None:
     )
 
 
-def _next(conn: Connection, wish: ClaimRequest, values: dict[str, Any]) -> tuple[Any, bool]:
-    """Confirmations, then what would miss its target, then the longest due, then details.
+def _next_board(
+    conn: Connection, request: ClaimRequest, values: dict[str, Any]
+) -> tuple[Any, bool]:
+    """In order: due probes, reads that would miss the target, the oldest due read, details.
 
     Also says whether the board was picked for its details.
     """
-    if row := _PROBES.first(conn, values):
+    if row := _OLDEST_PROBE.first(conn, values):
         return row, False
-    longest_due = _READ.first(conn, values)
+    longest_due = _OLDEST_READ.first(conn, values)
     if longest_due and (urgent := _URGENT_READ.first(conn, values)):
-        # A new board or a crawl that has waited as long as any other may gets every second turn.
-        waited = longest_due.read_due_at + wish.timing.longest < urgent.read_by
-        return longest_due if waited and wish.turn % 2 else urgent, False
-    # The first of each dozen, as a shift in a crowd may never get to the last.
-    if longest_due and (longest_due.read_by is None or wish.turn % _DETAILS_EVERY != 1):
+        # A new board or a crawl that has waited a whole longest interval gets every second turn.
+        waited = longest_due.read_due_at + request.timing.longest < urgent.read_by
+        return longest_due if waited and request.turn % 2 else urgent, False
+    # Details get the first turn of each twelve, since a short shift may never reach the last.
+    if longest_due and (longest_due.read_by is None or request.turn % _DETAILS_EVERY != 1):
         return longest_due, False
-    row = _DETAILS.first(conn, values)
+    row = _OLDEST_DETAIL.first(conn, values)
     return row or longest_due, row is not None
 
 
-def _healthiest(conn: Connection, avoiding: Collection[str], values: dict[str, Any]) -> Any:
+def _healthiest_board(conn: Connection, avoiding: Collection[str], values: dict[str, Any]) -> Any:
     healthy = (
         _IN_LANE.where(boards.c.failures == 0, boards.c.read_due_at.is_not(None))
         .where(cast(boards.c.id, Text).not_in(avoiding))

@@ -14,8 +14,8 @@ from stillopen.store.sql import upsert
 from stillopen.store.tables import boards, details, jobs
 from stillopen.util import batches
 
-# With the gaps doubling, this many tries span some days.
-_MOST_FAILURES = 12
+# With exponential backoff, this many attempts span a few days.
+_MAX_FAILURES = 12
 _UPSERT = upsert(details)
 FIRST_DUE = (
     select(func.min(details.c.due_at)).where(details.c.board_id == boards.c.id).scalar_subquery()
@@ -44,17 +44,17 @@ def queue(
         query = select(jobs.c.id, jobs.c.external_id).where(jobs.c.board_id == board_id)
         known = conn.execute(query.where(jobs.c.external_id.in_(by_id))).all()
         values = [
-            # Due since ever, so that a sweep under way takes them too.
+            # They are due at time 0, so that a running sweep includes them.
             {"job_id": job_id, "board_id": board_id, "due_at": 0.0, "failures": 0}
             | {"row": msgspec.json.encode(by_id[external_id]).decode()}
             for job_id, external_id in known
         ]
         if values:
             conn.execute(_UPSERT, values)
-            marks = [
+            new_digests = [
                 {"job": job_id, "digest": digests[external_id]} for job_id, external_id in known
             ]
-            conn.execute(update(jobs).where(jobs.c.id == bindparam("job")), marks)
+            conn.execute(update(jobs).where(jobs.c.id == bindparam("job")), new_digests)
     conn.execute(_REFRESH, {"board": board_id})
 
 
@@ -68,22 +68,22 @@ def due(conn: Connection, board_id: int, now: float, limit: int) -> list[Pending
 
 def record_detail(
     conn: Connection,
-    wanted: PendingDetail,
+    pending: PendingDetail,
     content: Content,
     timing: Timing,
     now: float,
     *,
     failed: bool,
 ) -> list[Change]:
-    """A detail is no evidence: if it fails, the job is stored as its listing has it."""
-    locks.lock_boards_of(conn, jobs.c.id == wanted.job_id)
-    queued = conn.scalar(select(details.c.row).where(details.c.job_id == wanted.job_id))
+    """Stores the job's content. A detail is not evidence, so a failed one is only retried."""
+    locks.lock_boards_of(conn, jobs.c.id == pending.job_id)
+    queued = conn.scalar(select(details.c.row).where(details.c.job_id == pending.job_id))
     # A newer listing or another worker has dealt with it while this one was under way.
-    if queued is None or msgspec.json.decode(queued, type=Posting) != wanted.row:
+    if queued is None or msgspec.json.decode(queued, type=Posting) != pending.row:
         return []
-    [record] = load_records(conn, jobs.c.id == wanted.job_id)
-    this, failures = details.c.job_id == wanted.job_id, wanted.failures + 1
-    if failed and failures < _MOST_FAILURES and record.is_followed and not record.state.closed:
+    [record] = load_records(conn, jobs.c.id == pending.job_id)
+    this, failures = details.c.job_id == pending.job_id, pending.failures + 1
+    if failed and failures < _MAX_FAILURES and record.is_followed and not record.state.closed:
         retry = {"failures": failures, "due_at": next_try(now, failures, timing)}
         conn.execute(update(details).where(this).values(retry))
     else:

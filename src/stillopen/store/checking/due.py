@@ -1,12 +1,9 @@
-"""What is due, and making things due."""
-
-from dataclasses import dataclass
+"""Finding the boards and jobs that are due for a check, and moving their due times."""
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
     bindparam,
-    case,
     func,
     or_,
     select,
@@ -15,11 +12,10 @@ from sqlalchemy import (
 )
 
 from stillopen.model.observations import Outcome
-from stillopen.model.schedule import Activity
 from stillopen.store import locks
 from stillopen.store.checking.jobs import SELECT_RECORDS, JobRecord, records_of
-from stillopen.store.sql import AnyRow, Prepared
-from stillopen.store.tables import boards, jobs, traffic
+from stillopen.store.sql import Prepared
+from stillopen.store.tables import boards, jobs
 
 _FIRST_PROBE = (
     select(func.min(jobs.c.probe_due_at))
@@ -84,7 +80,7 @@ def live_siblings(conn: Connection, board_id: int) -> list[JobRecord]:
 
 
 def refresh_board(conn: Connection, board_id: int) -> None:
-    """After its jobs' `probe_due_at` changed, under the board's lock."""
+    """Copies the earliest `probe_due_at` of its jobs to the board, which must be locked."""
     _REFRESH.run(conn, {"board": board_id})
 
 
@@ -108,7 +104,7 @@ def wake_board(conn: Connection, board_id: int, at: float, read: bool, job_ids: 
 
 
 def wake_all(conn: Connection, now: float, confirm_after: float) -> None:
-    """Every board, and every job for which a probe now could decide something."""
+    """Makes due every board, and every job for which a probe now could decide something."""
     conn.execute(update(boards).where(boards.c.read_due_at > now).values(read_due_at=now))
     wake_jobs(conn, now, (jobs.c.gone == 0) | (jobs.c.doubted_since <= now - confirm_after))
 
@@ -121,67 +117,3 @@ def postpone(conn: Connection, board_id: int, until: float, *, read: bool) -> No
     if read:
         sooner = (boards.c.id == board_id) & (boards.c.read_due_at < until)
         conn.execute(update(boards).where(sooner).values(read_due_at=until))
-
-
-# What the schedule needs to know of one lane.
-
-_IN_LANE = boards.c.lane == bindparam("lane")
-_PROBED = (
-    select(func.count())
-    .where(jobs.c.board_id == boards.c.id, jobs.c.probe_due_at.is_not(None))
-    .scalar_subquery()
-)
-_BOARDS = Prepared(
-    select(
-        *(boards.c[name] for name in ("host", "read_due_at", "listed_jobs", "verified_at")),
-        *(boards.c[name] for name in ("read_cost", "changes", "watched_for")),
-        case((boards.c.probe_due_at.is_(None), 0), else_=_PROBED).label("probed"),
-    ).where(_IN_LANE, boards.c.removed_at.is_(None))
-)
-_NTH = Prepared(select(boards.c.id).where(_IN_LANE).limit(1).offset(bindparam("skipped")))
-# Timeouts would pass for slow answers.
-_IS_TIMED = traffic.c.failed == 0
-_LATELY = Prepared(
-    select(
-        func.sum(traffic.c.seconds).filter(_IS_TIMED).label("seconds"),
-        func.sum(traffic.c.answered).filter(_IS_TIMED).label("answered"),
-        func.sum(traffic.c.robots).label("robots"),
-    ).where(traffic.c.lane == bindparam("lane"), traffic.c.at >= bindparam("since"))
-)
-
-
-@dataclass(frozen=True, slots=True)
-class LaneActivity:
-    boards: list[Activity]
-    """Of those that are read, which a board of tracked jobs need not be."""
-    hosts: set[str]
-    probed_jobs: int
-    latency: float
-    robots_fetched: int
-
-
-def activity_of(board: AnyRow, jobs: int) -> Activity | None:
-    if board.read_cost is None:
-        return None
-    return Activity(jobs, board.read_cost, board.changes, board.watched_for)
-
-
-def has_more_boards(conn: Connection, lane: str, than: int) -> bool:
-    return _NTH.first(conn, {"lane": lane, "skipped": than}) is not None
-
-
-def lane_activity(conn: Connection, lane: str, since: float) -> LaneActivity:
-    rows = _BOARDS.rows(conn, {"lane": lane})
-    lately = _LATELY.first(conn, {"lane": lane, "since": since})
-    return LaneActivity(
-        [_known_or_guessed(row) for row in rows if row.read_due_at is not None],
-        {row.host for row in rows},
-        sum(row.probed for row in rows),
-        lately.seconds / int(lately.answered) if lately.answered else 0.0,
-        int(lately.robots or 0),
-    )
-
-
-def _known_or_guessed(board: AnyRow) -> Activity:
-    jobs = max(board.listed_jobs, board.probed)
-    return activity_of(board, jobs) or Activity(jobs if board.verified_at else 1)

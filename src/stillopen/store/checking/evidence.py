@@ -51,7 +51,7 @@ class ObservationRow:
     thinned: int = 0
 
     def evidence_for(self, presence: Presence) -> Evidence:
-        """What this says of a job that had this place in the board's newest listing."""
+        """What this observation says of a job, given whether the newest listing had the job."""
         if self.kind is not ObservationKind.LISTING:
             kind = Kind(self.kind.value)
         elif presence is Presence.LISTED:
@@ -78,6 +78,7 @@ class ObservationRow:
 
 _FIELDS = tuple(each.name for each in fields(ObservationRow))
 Numbered = tuple[int, ObservationRow]
+"""An observation with its id."""
 
 
 def append(conn: Connection, entry: ObservationRow) -> int:
@@ -96,22 +97,22 @@ def board_entries(conn: Connection, board_id: int) -> list[Numbered]:
 def history(
     conn: Connection, board_id: int, job_id: int, of_board: Sequence[Numbered] | None = None
 ) -> list[tuple[ObservationRow, Presence]]:
-    """Everything that bears on one job, oldest first, void entries included."""
+    """Every observation that concerns one job, oldest first, including retracted ones."""
     query = select(memberships).where(memberships.c.job_id == job_id)
-    # A void listing still records who was in it: the next one's changes are relative to that.
-    moves = {row.observation_id: Presence(row.presence) for row in conn.execute(query)}
+    # A retracted listing's memberships still count: the next listing's are relative to them.
+    presence_changes = {row.observation_id: Presence(row.presence) for row in conn.execute(query)}
     own = entries(conn, observations.c.board_id == board_id, observations.c.job_id == job_id)
     of_board = board_entries(conn, board_id) if of_board is None else of_board
-    first = min([*moves, *(number for number, _ in own[:1])], default=None)
+    first = min([*presence_changes, *(number for number, _ in own[:1])], default=None)
     if first is None:
         return []
     since_known = of_board[bisect_right(of_board, first - 1, key=lambda each: each[0]) :]
     presence = Presence.ABSENT
-    told = []
+    result = []
     for number, entry in merge(since_known, own, key=lambda each: each[0]):
-        presence = moves.get(number, presence)
-        told.append((entry, presence))
-    return told
+        presence = presence_changes.get(number, presence)
+        result.append((entry, presence))
+    return result
 
 
 def in_force(history: Iterable[tuple[ObservationRow, Presence]]) -> list[Evidence]:

@@ -31,19 +31,19 @@ class Incident:
 
 
 def update_incident(conn: Connection, lane: str, now: float, *, board_lost: bool = False) -> bool:
-    """Bring the lane's incident up to date, and say whether one is on."""
+    """Bring the lane's incident up to date, and return whether one is open."""
     newest = conn.execute(_NEWEST, {"lane": lane}).first()
     if locks.are_needed(conn) and (board_lost or (newest and newest.ended_at is None)):
-        # Or two boards that are lost at once would each count without the other.
+        # Without the lock, two boards that are lost at once would not count each other.
         locks.lock_lane(conn, lane)
         newest = conn.execute(_NEWEST, {"lane": lane}).first()
     if newest is not None and newest.ended_at is None:
         if now >= newest.started_at + MAX_INCIDENT_DURATION:
             end(conn, lane, now, "time")
             return False
-        # The window stays open from the start, or a quiet half hour would pass for a recovery.
+        # Count from the incident's start, or a half hour with no reads would look like recovery.
         since = newest.started_at - INCIDENT_WINDOW
-        lost, read = _tally(conn, lane, since, since)
+        lost, read = _count_lost_and_read(conn, lane, since, since)
         if not is_incident(lost, read):
             end(conn, lane, now, "recovery")
         return is_incident(lost, read)
@@ -52,7 +52,9 @@ def update_incident(conn: Connection, lane: str, now: float, *, board_lost: bool
     # Only fresh losses count. Confirmations re-read just the boards that lost, and a board that
     # outlasted one incident must not start the next.
     since = now - INCIDENT_WINDOW
-    lost, read = _tally(conn, lane, since, max(since, newest.ended_at) if newest else since)
+    lost, read = _count_lost_and_read(
+        conn, lane, since, max(since, newest.ended_at) if newest else since
+    )
     if is_incident(lost, read):
         row = {"lane": lane, "started_at": now, "boards_lost": lost, "boards_read": read}
         conn.execute(insert(incidents), row)
@@ -65,7 +67,7 @@ def end(conn: Connection, lane: str, now: float, cause: str) -> bool:
         update(incidents).where(is_open).values(ended_at=now, ended_by=cause)
     ).rowcount:
         return False
-    # Nothing closes on what was seen during the incident: each doubted job gets a fresh look.
+    # Nothing closes on what was seen during the incident: each doubted job is probed again.
     in_lane = jobs.c.board_id.in_(select(boards.c.id).where(boards.c.lane == lane))
     wake_jobs(conn, now, in_lane, jobs.c.gone > 1, jobs.c.hold.is_(None))
     return True
@@ -94,7 +96,9 @@ def current(conn: Connection, now: float) -> dict[str, Incident]:
     }
 
 
-def _tally(conn: Connection, lane: str, read_since: float, lost_since: float) -> tuple[int, int]:
+def _count_lost_and_read(
+    conn: Connection, lane: str, read_since: float, lost_since: float
+) -> tuple[int, int]:
     query = select(func.count().filter(boards.c.lost_since > lost_since), func.count()).where(
         boards.c.lane == lane, boards.c.read_at >= read_since
     )

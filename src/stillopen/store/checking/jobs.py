@@ -1,4 +1,4 @@
-"""Jobs' states as rows: loading them, and saving them with the events that follow."""
+"""Loading and saving jobs: their states, their content, and the events for their changes."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -24,6 +24,15 @@ from stillopen.store.tables import (
     state_column,
 )
 from stillopen.util import batches
+
+PLACEHOLDER_DIGEST = ""
+"""The digest of a tracked job that has not been seen yet."""
+
+_TEXTS = ("description", "description_html")
+_COLUMNS = tuple(each.name for each in fields(Content) if each.name not in _TEXTS)
+# A new digest or the vendor's own timestamp changes nothing that a reader would want to hear of.
+_VISIBLE = tuple(name for name in (*_COLUMNS, *_TEXTS) if name not in ("digest", "updated_at"))
+_UPSERT_TEXTS = upsert(descriptions)
 
 STATE_FIELDS = tuple(each.name for each in fields(JobState))
 _ENUMS = {
@@ -82,6 +91,7 @@ class JobRecord:
             self.standing = Standing.LIVE if self.is_followed else Standing.REMOVED
 
     def detach_from_board(self) -> None:
+        """Stops the job from sharing its board's state."""
         # A repeated listing can reopen only a job that it lists.
         settled = self.state.closed and self.presence is not Presence.LISTED
         self.watch = Watch.NONE if settled else Watch.OWN
@@ -152,22 +162,22 @@ def save_records(conn: Connection, records: Sequence[JobRecord], now: float) -> 
     ]
     for rows in filter(None, (reopened, relisted)):
         conn.execute(_UPDATE_JOB, rows)
-    # The slow part of indexing needs no counter, for which every other board's changes wait.
+    # Do the slow part of indexing before locking the counter, which blocks all other boards.
     begun = indexing.begin(conn, (record.id for record in records if _needs_indexing(record)))
     if changes or begun:
-        indexing.finish(conn, begun, *_emit(conn, changes, now))
+        indexing.finish(conn, begun, *_write_events(conn, changes, now))
     return [change for _, change in changes]
 
 
 def _needs_indexing(record: JobRecord) -> bool:
-    # A retraction can change why a job closed, and that is a filter too.
+    # A retraction can change why a job closed, which is also indexed for search.
     return record.edited or record.standing is not record.stored_standing or record.state.closed
 
 
-def _emit(
+def _write_events(
     conn: Connection, changes: Sequence[tuple[int, Change]], now: float
 ) -> tuple[dict[int, int], dict[int, int]]:
-    """By job: the number of its event, and the millisecond at which it closed."""
+    """Writes the events. Returns, by job, the event's number and the closing time in ms."""
     last = locks.lock_counter(conn)
     closed_at_ms = last.last_closed_at_ms
     closed, numbers, rows = {}, {}, []
@@ -181,21 +191,12 @@ def _emit(
         conn.execute(_UPDATE_JOB, [{"job": job, "closed_at_ms": at} for job, at in closed.items()])
     if rows:
         conn.execute(insert(events), rows)
-        moved_on = {"last_event": last.last_event + len(rows), "last_closed_at_ms": closed_at_ms}
-        conn.execute(update(counter), moved_on)
+        advanced = {"last_event": last.last_event + len(rows), "last_closed_at_ms": closed_at_ms}
+        conn.execute(update(counter), advanced)
     return numbers, closed
 
 
-# Writing what jobs say: new jobs, and edits to known ones.
-
-PLACEHOLDER_DIGEST = ""
-"""Marks a tracked job that has not been seen yet."""
-
-_TEXTS = ("description", "description_html")
-_COLUMNS = tuple(each.name for each in fields(Content) if each.name not in _TEXTS)
-# A new digest or the vendor's own timestamp changes nothing that a reader would want to hear of.
-_VISIBLE = tuple(name for name in (*_COLUMNS, *_TEXTS) if name not in ("digest", "updated_at"))
-_UPSERT_TEXTS = upsert(descriptions)
+# Jobs' content: creating jobs, and editing known ones.
 
 
 def digests(conn: Connection, board_id: int) -> dict[str, str]:
@@ -214,7 +215,7 @@ def load(conn: Connection, job_id: int) -> Content:
 def create_jobs(
     conn: Connection, board_id: int, board: Board, contents: Mapping[str, Content], now: float
 ) -> list[JobRecord]:
-    """Insert jobs that no evidence speaks of yet. The caller gives them some, and saves them."""
+    """Inserts jobs with no evidence yet. The caller must apply some, and then save them."""
     created = []
     for batch in batches(contents):
         rows = [

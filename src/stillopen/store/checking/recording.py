@@ -27,9 +27,9 @@ from stillopen.model.schedule import (
 from stillopen.model.times import Clock
 from stillopen.store import locks
 from stillopen.store.checking import due, evidence, incidents
+from stillopen.store.checking.activity import activity_of
 from stillopen.store.checking.boards import stop_following
 from stillopen.store.checking.claims import board_of
-from stillopen.store.checking.due import activity_of
 from stillopen.store.checking.evidence import ObservationKind, ObservationRow
 from stillopen.store.checking.jobs import (
     PLACEHOLDER_DIGEST,

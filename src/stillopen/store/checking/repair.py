@@ -1,4 +1,4 @@
-"""Undoing bad evidence, and letting held jobs go."""
+"""Retracting bad evidence, and releasing holds."""
 
 from dataclasses import dataclass, field
 
@@ -14,12 +14,12 @@ from stillopen.store.checking.evidence import ObservationKind, ObservationRow
 from stillopen.store.checking.jobs import JobRecord, load_records, save_records
 from stillopen.store.tables import Presence, Watch, boards, jobs, observations
 
-_ANSWERS = (ObservationKind.LISTING, ObservationKind.NO_LISTING, ObservationKind.PROBE)
+_RETRACTABLE = (ObservationKind.LISTING, ObservationKind.NO_LISTING, ObservationKind.PROBE)
 
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """Observations that match all that is given."""
+    """The observations that match every field that is set."""
 
     lane: str | None = None
     board_id: int | None = None
@@ -41,22 +41,22 @@ def boards_selected(conn: Connection, selection: Selection) -> list[int]:
 
 
 def retract(conn: Connection, selection: Selection, board_id: int, now: float) -> Retraction:
-    """Void one board's share of the selection, and recompute its jobs. This never closes one."""
-    done, newest = Retraction(), 0.0
-    # First, so that any thinning that was planned before this is dropped.
+    """Voids one board's selected observations, and recomputes its jobs. It closes none."""
+    retraction, newest = Retraction(), 0.0
+    # This comes first, so that any thinning that was planned earlier is discarded.
     conn.execute(update(boards).where(boards.c.id == board_id).values(retracted_at=now))
     for column, matching in _conditions(selection).items():
         void = update(observations).where(matching, observations.c.board_id == board_id)
         times = (
             conn.execute(void.values({column: now}).returning(observations.c.at)).scalars().all()
         )
-        done.observations += len(times)
+        retraction.observations += len(times)
         newest = max([newest, *times])
     lane = conn.execute(select(boards.c.lane).where(boards.c.id == board_id)).scalar_one()
     of_board = evidence.board_entries(conn, board_id)
     changed = []
     for record in load_records(conn, jobs.c.board_id == board_id):
-        # A later listing has vouched for it, and that wipes out all that went before.
+        # A later listing had the job, which makes all earlier evidence irrelevant.
         if record.watch is Watch.BOARD and (record.state.verified_at or 0) > newest:
             continue
         history = evidence.history(conn, board_id, record.id, of_board)
@@ -67,18 +67,18 @@ def retract(conn: Connection, selection: Selection, board_id: int, now: float) -
             continue
         if record.state.closed and not state.closed:
             record.standing = Standing.LIVE if record.is_followed else Standing.REMOVED
-            done.reopened.append(record)
+            retraction.reopened.append(record)
         record.state = state
         record.detach_from_board()
         if not state.closed:
             record.probe_due_at = now if record.is_followed else None
         changed.append(record)
-    done.recomputed = len(changed)
+    retraction.recomputed = len(changed)
     save_records(conn, changed, now)
     due.refresh_board(conn, board_id)
-    # The next 304 would otherwise repeat an answer that has just been disowned.
+    # The next 304 would otherwise repeat a listing that has just been retracted.
     read_afresh(conn, (boards.c.id == board_id) & boards.c.read_due_at.is_not(None), now)
-    return done
+    return retraction
 
 
 def doubting_boards(conn: Connection, lane: str) -> list[int]:
@@ -118,7 +118,7 @@ def _conditions(selection: Selection) -> dict[str, ColumnElement[bool]]:
     """For each column that marks evidence void, the rows to mark."""
     column = observations.c
     chosen = and_(
-        column.kind.in_(_ANSWERS),
+        column.kind.in_(_RETRACTABLE),
         column.voided_at.is_(None),
         true() if selection.lane is None else column.lane == selection.lane,
         true() if selection.board_id is None else column.board_id == selection.board_id,
@@ -132,7 +132,7 @@ def _conditions(selection: Selection) -> dict[str, ColumnElement[bool]]:
     if selection.outcome is Outcome.GONE:
         # A complete listing says `gone` of the jobs that it lacks, and `open` of the rest.
         complete = column.complete & column.absences_voided_at.is_(None)
-        # Only those count whose absences can still bear on a job.
+        # Count only the listings whose absences can still affect a job's state.
         missed_by_then = exists().where(
             jobs.c.board_id == column.board_id,
             jobs.c.watch != Watch.BOARD,

@@ -20,9 +20,9 @@ from stillopen.store.tables import Presence, Watch, boards, jobs, memberships, o
 from stillopen.util import batches
 
 STRETCH = 1000
-"""Observations that one plan takes on, so that a backlog makes no long transaction."""
+"""How many observations one plan covers, so that a backlog causes no long transaction."""
 
-_ANSWERS = (ObservationKind.LISTING, ObservationKind.NO_LISTING, ObservationKind.PROBE)
+_THINNABLE = (ObservationKind.LISTING, ObservationKind.NO_LISTING, ObservationKind.PROBE)
 _NEVER = 2.0**40
 _NUMBER = itemgetter(0)
 
@@ -54,7 +54,7 @@ _MOVED_SINCE = (
     .where(_OF_BOARD, observations.c.job_id.is_(None), observations.c.id > bindparam("start"))
 )
 _ALL_JOBS = select(jobs.c.id, jobs.c.expires_at).where(jobs.c.board_id == bindparam("board"))
-# The others were either listed or closed throughout, and no read could turn them.
+# The others were either listed or closed throughout, and no read could affect them.
 _INVOLVED_JOBS = _ALL_JOBS.where(
     ((jobs.c.watch != Watch.BOARD.value) & jobs.c.closed_at_ms.is_(None))
     | (jobs.c.closed_at_ms >= bindparam("since_ms"))
@@ -119,29 +119,29 @@ def plan(conn: Connection, board_id: int, horizon: int) -> Plan | None:
     start = earlier[-1] if earlier else 0
     reads = _reads(conn, board_id, start, end)
 
-    involved = _involved(conn, board_id, start, reads, retracted_at)
+    involved = _involved_jobs(conn, board_id, start, reads, retracted_at)
     own |= _own_entries(conn, board_id, {job.id for job in involved} - own.keys(), end)
     moves = _moves(conn, involved, end)
 
     def starts(known: Sequence[Numbered]) -> dict[int, int]:
-        return {job.id: _start_of(start, known, own[job.id], moves[job.id]) for job in involved}
+        return {job.id: _replay_start(start, known, own[job.id], moves[job.id]) for job in involved}
 
     known = reads
     if (first := min(filter(None, starts(reads).values()), default=start)) < start:
         known = _reads(conn, board_id, first, start - 1) + reads
     start_of = starts(known)
-    courses = [
-        _course(job, start_of[job.id], known, own[job.id], moves[job.id])
+    histories = [
+        _job_history(job, start_of[job.id], known, own[job.id], moves[job.id])
         for job in involved
         if start_of[job.id]
     ]
     pinned = {number for of_job in moves.values() for number in of_job}
-    planned = thinning.plan(_answers(reads), courses, pinned)
+    planned = thinning.plan(_stored_observations(reads), histories, pinned)
     return Plan(board_id, after, end, retracted_at, planned, is_last=len(new) < most)
 
 
 def carry_out(conn: Connection, plans: Sequence[Plan]) -> int:
-    """Returns how many observations went. A plan is left out if its board has changed since."""
+    """Returns how many rows were deleted. Skips a plan whose board has changed since."""
     dropped: list[int] = []
     counts = []
     locks.lock_boards(conn, (each.board_id for each in plans))
@@ -164,11 +164,11 @@ def _reads(conn: Connection, board_id: int, first: int, last: int) -> list[Numbe
     )
 
 
-def _involved(
+def _involved_jobs(
     conn: Connection, board_id: int, start: int, reads: list[Numbered], retracted_at: float | None
 ) -> Sequence[AnyRow]:
     since = min((entry.at for number, entry in reads if number > start), default=_NEVER)
-    # After a retraction, a job can be closed by a later answer than its `closed_at` says.
+    # After a retraction, a job can be closed by a later observation than its `closed_at` says.
     query = _ALL_JOBS if (retracted_at or 0.0) >= since else _INVOLVED_JOBS
     span = {"start": start, "since": since, "since_ms": int(since * 1000)}
     return conn.execute(query, {"board": board_id, **span}).all()
@@ -193,11 +193,13 @@ def _moves(conn: Connection, involved: Sequence[AnyRow], end: int) -> Mapping[in
     return moves
 
 
-def _start_of(start: int, reads: Sequence[Numbered], own: Sequence[Numbered], moves: Moves) -> int:
-    """Where a replay can begin that must cover all after `start`. Zero if there is nothing yet."""
+def _replay_start(
+    start: int, reads: Sequence[Numbered], own: Sequence[Numbered], moves: Moves
+) -> int:
+    """The observation at which a job's replay can begin, to cover all after `start`, or 0."""
     first = min([*moves, *map(_NUMBER, own[:1])], default=0)
     if moves:
-        # A listing that holds a job wipes out all that went before.
+        # A listing that has the job makes all earlier evidence irrelevant.
         span = bisect_left(reads, first, key=_NUMBER), bisect_right(reads, start, key=_NUMBER)
         for number, entry in reversed(reads[slice(*span)]):
             is_listing = entry.kind is ObservationKind.LISTING and not entry.voided_at
@@ -206,16 +208,16 @@ def _start_of(start: int, reads: Sequence[Numbered], own: Sequence[Numbered], mo
     return first
 
 
-def _course(
+def _job_history(
     job: AnyRow, start: int, reads: Sequence[Numbered], own: Sequence[Numbered], moves: Moves
 ) -> JobHistory:
     reads, own = (each[bisect_left(each, start, key=_NUMBER) :] for each in (reads, own))
-    presence, told = _presence_at(moves, start), []
+    presence, in_force = _presence_at(moves, start), []
     for number, entry in merge(reads, own, key=_NUMBER):
         presence = moves.get(number, presence)
         if not entry.voided_at:
-            told.append((number, entry.evidence_for(presence)))
-    return JobHistory(start, _answers(own), told, job.expires_at)
+            in_force.append((number, entry.evidence_for(presence)))
+    return JobHistory(start, _stored_observations(own), in_force, job.expires_at)
 
 
 def _presence_at(moves: Moves, number: int) -> Presence:
@@ -223,16 +225,16 @@ def _presence_at(moves: Moves, number: int) -> Presence:
     return Presence.ABSENT if last is None else moves[last]
 
 
-def _answers(entries: Sequence[Numbered]) -> list[StoredObservation]:
+def _stored_observations(entries: Sequence[Numbered]) -> list[StoredObservation]:
     return [
         StoredObservation(
-            number, _likeness(entry) if entry.kind in _ANSWERS else number, 1 + entry.thinned
+            number, _group_key(entry) if entry.kind in _THINNABLE else number, 1 + entry.thinned
         )
         for number, entry in entries
     ]
 
 
-def _likeness(entry: ObservationRow) -> tuple[object, ...]:
+def _group_key(entry: ObservationRow) -> tuple[object, ...]:
     """All that the closing rules read or that `retract` selects by, and the rule that decided."""
     return (
         entry.kind,

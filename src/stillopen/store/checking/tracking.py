@@ -36,8 +36,8 @@ class JobToTrack:
     """What the job shows until it is first seen."""
 
 
-def track(conn: Connection, wanted: Sequence[JobToTrack], now: float) -> list[Tracked]:
-    urls = [each.url for each in wanted]
+def track(conn: Connection, to_track: Sequence[JobToTrack], now: float) -> list[Tracked]:
+    urls = [each.url for each in to_track]
     links = conn.execute(select(tracked).where(tracked.c.url.in_(urls))).all()
     pairs = {(link.url, link.caller_id) for link in links}
     # A job that is already followed, through whatever board, is not followed twice.
@@ -48,11 +48,11 @@ def track(conn: Connection, wanted: Sequence[JobToTrack], now: float) -> list[Tr
     job_at |= {link.url: link.job_id for link in links}
     locks.lock_boards_of(conn, jobs.c.id.in_(job_at.values()))
     records = _find_or_create(
-        conn, [each for each in wanted if each.url not in job_at], job_at, now
+        conn, [each for each in to_track if each.url not in job_at], job_at, now
     )
 
     outcomes, rows = [], []
-    for each in wanted:
+    for each in to_track:
         pair = (each.url, each.caller_id)
         outcomes.append(Tracked.ALREADY_TRACKED if pair in pairs else Tracked.TRACKED)
         if pair not in pairs:
@@ -60,7 +60,7 @@ def track(conn: Connection, wanted: Sequence[JobToTrack], now: float) -> list[Tr
             pairs.add(pair)
     if rows:
         conn.execute(insert(tracked), rows)
-        _copy_caller_ids(conn, {job_at[each.url] for each in wanted})
+        _copy_caller_ids(conn, {job_at[each.url] for each in to_track})
     save_records(conn, records, now)
     for board_id in {record.board_id for record in records}:
         due.refresh_board(conn, board_id)
@@ -72,11 +72,11 @@ def untrack(conn: Connection, url: str, now: float) -> bool:
     gone = delete(tracked).where(tracked.c.url == url).returning(tracked.c.job_id)
     job_ids = set(conn.execute(gone).scalars())
     _copy_caller_ids(conn, job_ids)
-    unwanted = [
+    unfollowed = [
         record for record in load_records(conn, jobs.c.id.in_(job_ids)) if not record.is_followed
     ]
-    stop_following(conn, unwanted, now)
-    for record in unwanted:
+    stop_following(conn, unfollowed, now)
+    for record in unfollowed:
         due.refresh_board(conn, record.board_id)
     return bool(job_ids)
 
@@ -112,18 +112,18 @@ def job_of_caller(conn: Connection, caller_id: str) -> int | None:
 
 
 def _find_or_create(
-    conn: Connection, wanted: list[JobToTrack], job_at: dict[str, int], now: float
+    conn: Connection, to_track: list[JobToTrack], job_at: dict[str, int], now: float
 ) -> list[JobRecord]:
     """Fills in `job_at`. Returns the jobs that are new, or followed again, to be saved."""
-    board_ids = boards_for_tracking(conn, [(each.board, each.lane) for each in wanted], now)
+    board_ids = boards_for_tracking(conn, [(each.board, each.lane) for each in to_track], now)
     by_board: defaultdict[int, list[JobToTrack]] = defaultdict(list)
-    for board_id, each in zip(board_ids, wanted, strict=True):
+    for board_id, each in zip(board_ids, to_track, strict=True):
         by_board[board_id].append(each)
     started: list[JobRecord] = []
     entries, to_read = [], []
     for board_id, group in by_board.items():
         contents = {each.placeholder.handle: each.placeholder for each in group}
-        # Where a handle is no id, only a scan of the board finds it; page ids always are.
+        # A vendor's handle may differ from the job's id. A page's is its id, which is indexed.
         column = jobs.c.handle if group[0].lists_jobs else jobs.c.external_id
         known = load_records(conn, jobs.c.board_id == board_id, column.in_(contents))
         ids = {record.handle: record.id for record in known}
