@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stillopen.checker.fleet.balance import (
-    FEWEST_LANES,
-    MOST_LANES,
+    MAX_LANES,
+    MIN_LANES,
     LaneShare,
     fair_share,
     next_room,
@@ -26,11 +26,11 @@ def test_no_lane_waits_while_any_worker_has_room(lanes, rooms):
 
 def test_room_grows_with_demand_until_the_worker_runs_late():
     def rooms(lateness_with):
-        room = FEWEST_LANES
+        room = MIN_LANES
         for _ in range(60):
             yield (room := next_room(room, room, lateness_with(room)))
 
-    assert [*rooms(lambda _: 0.0)][-1] == MOST_LANES
-    assert set(rooms(lambda _: 1.0)) == {FEWEST_LANES}
+    assert [*rooms(lambda _: 0.0)][-1] == MAX_LANES
+    assert set(rooms(lambda _: 1.0)) == {MIN_LANES}
     settled = [*rooms(lambda lanes: lanes / 2000)][20:]
     assert min(settled) >= 150 and max(settled) <= 255

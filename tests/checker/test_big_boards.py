@@ -178,7 +178,7 @@ def test_big_boards_hold_up_neither_their_neighbours_nor_the_re_checks(world, wo
 
 
 def test_details_get_their_turn_while_every_board_is_due_for_a_read(world, workday):
-    """The lane's share-out dates from when it had one board, so it asks for far too much."""
+    """The lane's intervals were planned when it had one board, so they are far too short."""
 
     async def add_more():
         await asyncio.sleep(5)
@@ -196,7 +196,7 @@ def test_details_get_their_turn_in_short_shifts(world, workday, monkeypatch):
     world.sweep()
     workday.tenants["firm0"]["Role_R9"] = "New"
     monkeypatch.setattr("stillopen.checker.runner._MAX_SHIFTS", 1)
-    # A neighbour on its endpoint would leave the lane less than its share-out expects.
+    # A neighbour on its endpoint would leave the lane less budget than was planned for.
     monkeypatch.setattr("stillopen.model.budget.usable_rate", lambda *_: 100)
     world.check_for(20 * MINUTE, poll=1)
     assert world.job("New")["has_description"]

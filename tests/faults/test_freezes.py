@@ -1,4 +1,4 @@
-"""What goes wrong while a worker stands still is its own fault."""
+"""A worker that was frozen must not blame servers for the timeouts that follow."""
 
 import time
 from contextlib import nullcontext

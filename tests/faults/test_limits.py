@@ -1,4 +1,4 @@
-"""API limits, with a doorkeeper and connections of its own for each would-be process."""
+"""API limits, with separate state and connections standing in for each process."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack

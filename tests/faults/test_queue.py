@@ -22,7 +22,7 @@ def join(postgres_url):
         )
 
 
-async def take(queue, silence=lane_queue.SILENCE):
+async def take(queue, silence=lane_queue.HEARTBEAT_TIMEOUT):
     limits = {lane_queue.ENTRYPOINT: lane_queue.EntrypointExecutionParameter(0)}
     return await queue.dequeue(50, limits, queue.worker, 1000, silence)
 
@@ -37,7 +37,7 @@ def test_the_migration_makes_what_pgqueuer_expects_whatever_its_variables_say(jo
 def test_each_lane_is_queued_once_and_no_worker_takes_more_than_its_share(join):
     async def shares():
         queues = [join() for _ in range(3)]
-        await asyncio.gather(*(queue.attend() for queue in queues))
+        await asyncio.gather(*(queue.heartbeat() for queue in queues))
         await asyncio.gather(*(queue.offer(LANES) for queue in queues))
         return [await take(queue) + await take(queue) for queue in queues]
 
@@ -63,8 +63,8 @@ def test_a_worker_that_thaws_cannot_end_the_jobs_of_its_successor(join):
 def test_one_worker_looks_for_due_lanes_at_a_time(join):
     async def turns():
         queues = [join(), join()]
-        await asyncio.gather(*(queue.attend() for queue in queues))
-        return [await queue.take_look(50) for queue in queues]
+        await asyncio.gather(*(queue.heartbeat() for queue in queues))
+        return [await queue.claim_scan(50) for queue in queues]
 
     assert asyncio.run(turns()) == [True, False]
 
@@ -84,12 +84,12 @@ def test_the_log_is_pruned(join, cluster, postgres_url):
 def test_a_killed_connection_is_an_outage_that_a_new_queue_survives(join, cluster):
     async def scene():
         queue = join()
-        await queue.attend()
+        await queue.heartbeat()
         ours = "FROM pg_stat_activity WHERE application_name = 'stillopen queue'"
         cluster.execute(f"SELECT pg_terminate_backend(pid, 30000) {ours}")
         for _ in range(2):
             with pytest.raises(UnavailableError):
-                await queue.attend()
-        await join().attend()
+                await queue.heartbeat()
+        await join().heartbeat()
 
     asyncio.run(scene())

@@ -19,8 +19,8 @@ TIMING = Timing()
 
 
 def intervals(boards, per_day, timing=TIMING):
-    share = plan_intervals(boards, per_day / DAY, timing)
-    return [interval(board, share, timing) for board in boards]
+    policy = plan_intervals(boards, per_day / DAY, timing)
+    return [interval(board, policy, timing) for board in boards]
 
 
 def requests_a_day(boards, gaps):
@@ -90,10 +90,10 @@ def test_a_surge_of_robots_txt_slows_the_large_boards_and_leaves_the_small_their
 
 
 def test_boards_that_were_read_together_spread_over_their_period_and_then_keep_to_it():
-    period, share = TIMING.longest / 2, IntervalPolicy(scale=1.0)
+    period, policy = TIMING.longest / 2, IntervalPolicy(scale=1.0)
     times = [1_800_000_000.0] * 600
     for _ in range(4):
-        gaps = [staggered(period, board, at, share, TIMING) for board, at in enumerate(times)]
+        gaps = [staggered(period, board, at, policy, TIMING) for board, at in enumerate(times)]
         times = [at + gap + 5 for at, gap in zip(times, gaps, strict=True)]
         assert all(period / 2 < gap <= period for gap in gaps)
     assert min(gaps) > 0.99 * period

@@ -1,4 +1,4 @@
-"""Many writers at once, each with connections of its own, leave what one at a time would."""
+"""Concurrent writers, each with its own connections, give the same result as serial ones."""
 
 import random
 import time
@@ -35,7 +35,7 @@ GONE = Probe(Observation(Outcome.GONE, "http_404", "404"))
 
 
 def at_once(world, *works):
-    """Each work is called with a `Database` of its own."""
+    """Each function is called with a `Database` of its own."""
 
     def run(work):
         with Database(world.settings.db) as db:
@@ -82,8 +82,8 @@ def reading(world, url, names, now, **more):
     def record(conn):
         board_id = boards.find_board(conn, board, removed_too=True)
         claim = claims.Claim(board_id, "lever", board, True, False, False, False, None, 0)
-        occasion = CheckContext(board_id, now, now, TIMING, True)
-        saving.save_reading(conn, claim, occasion, listing, contents, [], world.settings)
+        check = CheckContext(board_id, now, now, TIMING, True)
+        saving.save_reading(conn, claim, check, listing, contents, [], world.settings)
 
     return record
 
@@ -106,9 +106,9 @@ def test_no_slot_is_given_twice(world):
 
 def test_no_board_is_claimed_twice(world):
     def claim_all(db):
-        wish = claims.ClaimRequest("lever", str(id(db)), world.now(), TIMING)
+        request = claims.ClaimRequest("lever", str(id(db)), world.now(), TIMING)
         return [
-            each.id for each in iter(lambda: db.transact(claims.claim, wish, world.now()), None)
+            each.id for each in iter(lambda: db.transact(claims.claim, request, world.now()), None)
         ]
 
     follow(world, 40)
@@ -194,8 +194,8 @@ def test_workers_and_the_operator_together_lose_and_double_nothing(world):
         with db.reading() as conn:
             doubted = conn.execute(select(tables.jobs).where(tables.jobs.c.gone > 0)).all()
         for job in chance.sample(doubted, min(len(doubted), 2)):
-            occasion = replace(CheckContext(job.board_id, 0, 0, TIMING, True), at=clock())
-            db.transact(record_probe, occasion, job.id, GONE, None)
+            check = replace(CheckContext(job.board_id, 0, 0, TIMING, True), at=clock())
+            db.transact(record_probe, check, job.id, GONE, None)
 
     def operate(db, chance):
         url, board_id = chance.choice(urls), chance.randint(1, 4)

@@ -63,10 +63,10 @@ def play(world, move, trusted):
         case ("failure", outcome):
             read(world, Observation(outcome, "rule", "detail"), trusted=trusted)
         case ("probe", name, outcome):
-            occasion = CheckContext(1, world.now(), world.now(), Timing(), trusted)
+            check = CheckContext(1, world.now(), world.now(), Timing(), trusted)
             for job in [row.id for row in world.rows("jobs") if row.external_id == name]:
                 with world.db.exclusive() as conn:
-                    record_probe(conn, occasion, job, Probe(Observation(outcome, "r", "d")), None)
+                    record_probe(conn, check, job, Probe(Observation(outcome, "r", "d")), None)
         case ("refollow",):
             list(following.remove(world.db, [URL], world.now))
             world.add(URL)

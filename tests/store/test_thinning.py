@@ -29,7 +29,7 @@ def thin(world, age=0.0):
 
 
 def turns(world):
-    """For each job, the whole state at every answer that turned it, and the review's verdict."""
+    """For each job, the whole state at each turning point, and the review's verdict."""
     told = {}
     with world.db.reading() as conn:
         for record in load_records(conn):
@@ -51,7 +51,7 @@ def answers(world):
 
 
 def random_history(dice):
-    """Spells in which the board and each job keep giving one answer, with upsets between."""
+    """Periods in which the board and each job repeat one response, with changes between."""
     for _ in range(dice.randint(4, 7)):
         ids = frozenset(dice.sample("abc", dice.randint(0, 3)))
         reading = dice.choice(
@@ -112,7 +112,7 @@ def test_a_plan_that_would_change_a_state_is_cut_back(world, monkeypatch):
 
 
 def close_by_listing(world):
-    """Of 120 like listings, the one after 72 hours closes b."""
+    """Of 120 equal listings, the one after 72 hours closes b."""
     world.add(URL)
     read(world, listing("ab"))
     for hour in range(120):

@@ -1,14 +1,15 @@
 """How many lanes a worker of the fleet takes on.
 
-One that takes too many wakes late for its slots, forfeits them, and so makes itself more work.
+A worker with too many misses the times that it booked for requests, and has to book them again.
+A worker's *room* is the most lanes that it can take on.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-FEWEST_LANES, MOST_LANES = 20, 1000
-_TOO_LATE = 0.1
+MIN_LANES, MAX_LANES = 20, 1000
+_MAX_LOOP_LAG = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,6 @@ def fair_share(lanes: int, own_room: int, others_room: Sequence[int]) -> LaneSha
 
 
 def next_room(share: int, held: int, lateness: float) -> int:
-    """A little more than is wanted of it, until its timers run late."""
-    room = 0.75 * min(share, held) if lateness > _TOO_LATE else 1.25 * share + 5
-    return min(max(int(room), FEWEST_LANES), MOST_LANES)
+    """A worker's room: a little over its share, or well under it once its timers run late."""
+    room = 0.75 * min(share, held) if lateness > _MAX_LOOP_LAG else 1.25 * share + 5
+    return min(max(int(room), MIN_LANES), MAX_LANES)

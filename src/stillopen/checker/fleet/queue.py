@@ -1,6 +1,6 @@
 """The fleet's queue: one PgQueuer job for each lane that has work, and the workers who share them.
 
-Nothing here needs to last. A job that is lost is queued again at the next look for due lanes.
+Nothing here needs to last. A job that is lost is queued again at the next scan for due lanes.
 """
 
 import asyncio
@@ -21,12 +21,29 @@ from pgqueuer.ports.driver import Driver, NotifyCallback
 from pgqueuer.ports.repository import EntrypointExecutionParameter
 from psycopg.rows import dict_row
 
-from stillopen.checker.fleet.balance import FEWEST_LANES, LaneShare, fair_share
+from stillopen.checker.fleet.balance import MIN_LANES, LaneShare, fair_share
 from stillopen.store.engines.postgres import ServerAddress
 from stillopen.util import batches
 
-# PgQueuer's connection: opened like all our others, and used on a thread of its own.
+ENTRYPOINT = "shift"
+HEARTBEAT_TIMEOUT = timedelta(seconds=8)
+"""After this long without a heartbeat, a worker counts as dead and its lanes go to the others."""
+_LOG_KEPT = timedelta(minutes=10)
 
+_HEARTBEAT = """
+    INSERT INTO workers (id, seen_at, room) VALUES ($1, now(), $2)
+    ON CONFLICT (id) DO UPDATE SET seen_at = now(), room = excluded.room
+"""
+_LOAD = """
+    SELECT (SELECT count(*) FROM pgqueuer WHERE execute_after <= now()) AS lanes,
+        array(SELECT room FROM workers WHERE id <> $1 AND seen_at > now() - $2::interval) AS rooms
+"""
+_CLAIM_SCAN = """
+    UPDATE workers SET next_look_at = now() + $2::interval
+    WHERE id = $1 AND NOT EXISTS (
+        SELECT FROM workers WHERE next_look_at BETWEEN now() AND now() + interval '1 minute'
+    ) RETURNING id
+"""
 # Every statement is its own transaction, so a frozen worker holds no lock on the queue.
 _SESSION = """
     SET application_name = 'stillopen queue'; SET jit = off; SET lock_timeout = '5s';
@@ -35,7 +52,9 @@ _SESSION = """
 
 
 class QueueDriver(Driver):
-    """After one failure, every call fails with it. So none is hidden by PgQueuer's own retries.
+    """PgQueuer's connection, which is opened like all our others and used on its own thread.
+
+    After one failure every call raises that error, so that PgQueuer's retries cannot hide it.
 
     It polls and never listens: each change to the queue would wake every worker, and one frozen
     listener keeps the server from discarding notifications.
@@ -43,7 +62,7 @@ class QueueDriver(Driver):
 
     def __init__(self, url: str) -> None:
         self._address = ServerAddress(url)
-        # Not the writer's: a heartbeat must not wait behind a long listing.
+        # On the database's writer thread, a heartbeat could wait behind a long listing.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="stillopen-queue")
         self._connection: psycopg.Connection | None = None
         self._failure: Exception | None = None
@@ -97,29 +116,8 @@ class QueueDriver(Driver):
         raise self._failure
 
 
-ENTRYPOINT = "shift"
-SILENCE = timedelta(seconds=8)
-"""After this long without a word, a worker no longer counts, and its lanes go to the others."""
-_LOG_KEPT = timedelta(minutes=10)
-
-_ATTEND = """
-    INSERT INTO workers (id, seen_at, room) VALUES ($1, now(), $2)
-    ON CONFLICT (id) DO UPDATE SET seen_at = now(), room = excluded.room
-"""
-_LOAD = """
-    SELECT (SELECT count(*) FROM pgqueuer WHERE execute_after <= now()) AS lanes,
-        array(SELECT room FROM workers WHERE id <> $1 AND seen_at > now() - $2::interval) AS rooms
-"""
-_TAKE_LOOK = """
-    UPDATE workers SET next_look_at = now() + $2::interval
-    WHERE id = $1 AND NOT EXISTS (
-        SELECT FROM workers WHERE next_look_at BETWEEN now() AND now() + interval '1 minute'
-    ) RETURNING id
-"""
-
-
 class LaneQueue(Queries):
-    """One worker's view. Close it after any failure, and open another."""
+    """One worker's handle on the queue. Close it after any failure, and open another."""
 
     driver: QueueDriver
 
@@ -133,38 +131,38 @@ class LaneQueue(Queries):
             qb.QuerySchedulerBuilder(names),
         )
         self.worker = QueueManagerId(UUID(worker))
-        self.room = FEWEST_LANES
+        self.room = MIN_LANES
         """The most lanes that this worker can take on."""
 
     def close(self) -> None:
         self.driver.close()
 
-    async def attend(self) -> None:
-        await self.driver.execute(_ATTEND, self.worker, self.room)
+    async def heartbeat(self) -> None:
+        await self.driver.execute(_HEARTBEAT, self.worker, self.room)
 
     async def leave(self) -> None:
         await self.driver.execute("DELETE FROM workers WHERE id = $1", self.worker)
         await self.driver.execute("DELETE FROM pgqueuer WHERE queue_manager_id = $1", self.worker)
 
     async def share(self) -> LaneShare:
-        """Of the lanes that are being worked on, or waiting to be."""
-        [load] = await self._rows(_LOAD, self.worker, SILENCE)
+        """This worker's share of the lanes that are being worked on or waiting."""
+        [load] = await self._rows(_LOAD, self.worker, HEARTBEAT_TIMEOUT)
         return fair_share(load["lanes"], self.room, load["rooms"])
 
     async def held(self) -> set[JobId]:
         rows = await self._rows("SELECT id FROM pgqueuer WHERE queue_manager_id = $1", self.worker)
         return {row["id"] for row in rows}
 
-    async def take_look(self, rest: float) -> bool:
-        """Whether it is our turn to look for due lanes. If so, nobody's comes for `rest`."""
-        return bool(await self._rows(_TAKE_LOOK, self.worker, timedelta(seconds=rest)))
+    async def claim_scan(self, rest: float) -> bool:
+        """Whether this worker may scan for due lanes. If so, none may for `rest` seconds."""
+        return bool(await self._rows(_CLAIM_SCAN, self.worker, timedelta(seconds=rest)))
 
     async def offer(self, lanes: Sequence[str]) -> None:
         if not lanes:
             return
         queued = {row["dedupe_key"] for row in await self._rows("SELECT dedupe_key FROM pgqueuer")}
         for batch in batches([lane for lane in lanes if lane not in queued]):
-            # In one order, or two workers who offer at once could deadlock.
+            # Without a fixed order, two workers that enqueue at once could deadlock.
             new = sorted(batch)
             await self.enqueue(
                 [ENTRYPOINT] * len(new),
@@ -187,13 +185,14 @@ class LaneQueue(Queries):
         global_concurrency_limit: int | None,
         heartbeat_timeout: timedelta,
     ) -> list[Job]:
-        """No more than our share, or whoever asked first would take every lane."""
+        """Takes at most this worker's share, or the first to ask would take every lane."""
         most = (await self.share()).lanes
         return await super().dequeue(
             batch_size, entrypoints, queue_manager_id, most, heartbeat_timeout
         )
 
-    # PgQueuer lets a worker that was frozen end a job which has since become another's.
+    # PgQueuer would let a worker that was frozen end a job that another has since taken over. These
+    # two overrides prevent that.
 
     async def log_jobs(
         self, job_status: list[tuple[Job, JOB_STATUS, TracebackRecord | None]]

@@ -19,23 +19,23 @@ from stillopen.aio import run_until_one_ends, stop_all
 from stillopen.checker import chores
 from stillopen.checker.context import Context
 from stillopen.checker.fleet.balance import LaneShare, next_room
-from stillopen.checker.fleet.queue import ENTRYPOINT, SILENCE, LaneQueue
+from stillopen.checker.fleet.queue import ENTRYPOINT, HEARTBEAT_TIMEOUT, LaneQueue
 from stillopen.checker.report import VisitReport
 from stillopen.checker.shift import run_shift
 from stillopen.model.errors import UnavailableError
 from stillopen.model.times import MINUTE
 from stillopen.store.checking import due
-from stillopen.store.chores import claim_chore as take_chore
+from stillopen.store.chores import claim_chore
 
-# Whatever it has to complain of, the queue's driver raises to us as well.
+# Every error that PgQueuer would log is also raised to us by the queue's driver.
 logging.getLogger("pgqueuer").propagate = False
 
 _BATCH = 50
 _POLL = 0.5
 # Looking for due lanes scans the backlog, so it gets at most a tenth of the time.
-_REST_PER_LOOK, _LONGEST_REST = 10, 10.0
+_SCAN_INTERVAL_FACTOR, _MAX_SCAN_INTERVAL = 10, 10.0
 # A younger shift will probably end by itself.
-_SETTLED_AFTER = 5.0
+_MIN_AGE_TO_HAND_OVER = 5.0
 
 
 class Fleet:
@@ -56,14 +56,14 @@ class Fleet:
 
     async def run(self) -> None:
         with closing(self._queue):
-            # The lanes that an outage kept this worker from giving back.
+            # Give back any lanes that this worker still held when the database failed.
             await self._queue.leave()
             try:
-                await self._queue.attend()
+                await self._queue.heartbeat()
                 await run_until_one_ends(
                     self._dispatch(),
-                    self._attend(),
-                    self._look_for_due_lanes(),
+                    self._heartbeat_and_rebalance(),
+                    self._scan_for_due_lanes(),
                     self._prune(),
                     chores.renew_claims(self.context, self._busy),
                     chores.tidy_hourly(self.context),
@@ -78,7 +78,7 @@ class Fleet:
             self._manager.run(
                 dequeue_timeout=timedelta(seconds=_POLL),
                 batch_size=_BATCH,
-                heartbeat_timeout=SILENCE,
+                heartbeat_timeout=HEARTBEAT_TIMEOUT,
                 log_aggregation_interval=timedelta(0),
             )
         )
@@ -93,24 +93,24 @@ class Fleet:
     async def _serve(self, job: Job) -> None:
         if self._manager.shutdown.is_set():
             return
-        duty = _LaneAssignment((job.payload or b"").decode(), self)
-        shift = asyncio.create_task(self._work(duty))
-        shift.add_done_callback(lambda _: duty.over.set())
+        assignment = _LaneAssignment((job.payload or b"").decode(), self)
+        shift = asyncio.create_task(self._work(assignment))
+        shift.add_done_callback(lambda _: assignment.over.set())
         self._shifts.add(shift)
         self._busy.set()
-        self._held[job.id] = duty
-        await duty.over.wait()
+        self._held[job.id] = assignment
+        await assignment.over.wait()
         del self._held[job.id]
-        if duty.again_in is not None:
-            raise RetryRequested(timedelta(seconds=duty.again_in))
+        if assignment.requeue_after is not None:
+            raise RetryRequested(timedelta(seconds=assignment.requeue_after))
 
-    async def _work(self, duty: "_LaneAssignment") -> None:
-        await run_shift(self.context, duty.lane, duty)
-        if (pause := self.context.penalty(duty.lane).paused_until - self.context.clock()) > 0:
-            # A job that waits keeps its lane from being queued again at every look.
-            duty.again_in = min(pause, MINUTE)
+    async def _work(self, assignment: "_LaneAssignment") -> None:
+        await run_shift(self.context, assignment.lane, assignment)
+        if (pause := self.context.penalty(assignment.lane).paused_until - self.context.clock()) > 0:
+            # A job that waits keeps its lane from being queued again at every scan.
+            assignment.requeue_after = min(pause, MINUTE)
 
-    async def _attend(self) -> None:
+    async def _heartbeat_and_rebalance(self) -> None:
         lateness = 0.0
         while True:
             wake_at = time.monotonic() + _POLL
@@ -122,47 +122,49 @@ class Fleet:
             if not self._shifts:
                 self._busy.clear()
             self._queue.room = next_room(self.share.lanes, len(self._held), lateness)
-            await self._queue.attend()
+            await self._queue.heartbeat()
             self.share = await self._queue.share()
             if self._held:
                 await self._give_up_lanes()
 
     async def _give_up_lanes(self) -> None:
-        """Those that were taken over while we stood still, and those beyond our share."""
-        duties = dict(self._held)
+        """Ends shifts on lanes taken over while this worker was frozen, or beyond its share."""
+        assignments = dict(self._held)
         still_ours = await self._queue.held()
-        kept = [duty for job, duty in duties.items() if job in still_ours]
-        for duty in {*duties.values()} - {*kept}:
-            duty.hand_over()
-        # In a crowd nobody has room for them, and shifts end by themselves.
+        kept = [assignment for job, assignment in assignments.items() if job in still_ours]
+        for assignment in {*assignments.values()} - {*kept}:
+            assignment.hand_over()
+        # If the fleet is crowded, no other worker has room, and shifts end by themselves.
         excess = 0 if self.share.is_crowded else max(len(kept) - self.share.lanes, 0)
-        for duty in kept[:excess]:
-            if time.monotonic() - duty.began_at > _SETTLED_AFTER:
-                duty.hand_over()
+        for assignment in kept[:excess]:
+            if time.monotonic() - assignment.began_at > _MIN_AGE_TO_HAND_OVER:
+                assignment.hand_over()
 
-    async def _look_for_due_lanes(self) -> None:
+    async def _scan_for_due_lanes(self) -> None:
         def find(now: float) -> list[str]:
             with self._db.reading() as conn:
                 return due.due_lanes(conn, now, now)
 
         rest = 0.0
         while True:
-            if await self._queue.take_look(max(rest, _POLL)):
+            if await self._queue.claim_scan(max(rest, _POLL)):
                 began_at = time.monotonic()
                 lanes = await asyncio.to_thread(find, self.context.clock())
                 await self._queue.offer(lanes)
-                rest = min(_REST_PER_LOOK * (time.monotonic() - began_at), _LONGEST_REST)
+                rest = min(
+                    _SCAN_INTERVAL_FACTOR * (time.monotonic() - began_at), _MAX_SCAN_INTERVAL
+                )
             await asyncio.sleep(_POLL)
 
     async def _prune(self) -> None:
         while True:
-            if await self._db.write(take_chore, "prune_queue", self.context.clock(), MINUTE):
+            if await self._db.write(claim_chore, "prune_queue", self.context.clock(), MINUTE):
                 await self._queue.prune()
             await asyncio.sleep(MINUTE)
 
 
 class _LaneAssignment:
-    """The roster of one shift."""
+    """A lane that the queue gave to this worker. It is the `ShiftOwner` of that lane's shift."""
 
     poll = 1.0
 
@@ -170,13 +172,13 @@ class _LaneAssignment:
         self.lane, self._fleet = lane, fleet
         self.began_at = time.monotonic()
         self.over = asyncio.Event()
-        self.again_in: float | None = None
-        """When the lane's job is to be served again, if it is to stay in the queue."""
+        self.requeue_after: float | None = None
+        """Seconds until the lane's queue job runs again, or None to drop it from the queue."""
 
     def hand_over(self) -> None:
         """The lane is free for others at once, while the visits under way here finish."""
         if not self.over.is_set():
-            self.again_in = 0.0
+            self.requeue_after = 0.0
             self.over.set()
 
     def horizon(self) -> float:
