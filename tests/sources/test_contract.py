@@ -142,7 +142,7 @@ def test_a_healthy_board_costs_its_stated_requests_cold_and_warm(vendor):
     assert (len(cold.urls), len(warm.urls)) == vendor.requests
     assert vendor.list_url in cold.urls
     if vendor.conditional:
-        assert replace(again, memo=None) == Unchanged(vendor.outline_url or vendor.list_url, 200)
+        assert replace(again, memo=None) == Unchanged(vendor.short_list_url or vendor.list_url, 200)
         assert warm.requests[-1].max_bytes == MAX_LISTING_BYTES
     else:
         assert (again.postings, again.incomplete) == (listing.postings, None)

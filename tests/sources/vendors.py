@@ -51,7 +51,7 @@ class VendorFixture:
     page_size: int = 0
     detail: Mapping[str, object] = field(default_factory=dict)
     """Answers, as for `Web`, that show `row` open to the probe and to `Source.detail`."""
-    outline_url: str | None = None
+    short_list_url: str | None = None
     """Of a lighter listing, by which an unchanged board is read."""
     waived: Mapping[str, str] = field(default_factory=dict)
     """Contract tests, by name, that cannot hold of this vendor, and why."""
@@ -79,7 +79,7 @@ class VendorFixture:
     def serving(self, *rows, **headers):
         if self.pages and not headers:
             return self.answering(lambda request: self.pages(list(rows), request))
-        urls = (self.list_url, self.outline_url or self.list_url)
+        urls = (self.list_url, self.short_list_url or self.list_url)
         return Web({**self.setup, **dict.fromkeys(urls, reply(self.body(*rows), **headers))})
 
     def answering(self, answer):

@@ -9,11 +9,11 @@ from stillopen.model.observations import Observation, Outcome
 from stillopen.sources.source import Source
 
 # A listing can be megabytes, and each job that it lacks must still be probed.
-_JOBS_WORTH_A_LISTING = 3
+_MIN_JOBS_FOR_LISTING = 3
 
 
 def wants_listing(source: Source, jobs: int) -> bool:
-    return source.lists_jobs and jobs >= _JOBS_WORTH_A_LISTING
+    return source.lists_jobs and jobs >= _MIN_JOBS_FOR_LISTING
 
 
 class SpotCheck:
@@ -42,7 +42,7 @@ class SpotCheck:
         return self._failure or Observation(Outcome.OPEN, "listing", "the board answered")
 
     async def ask(self, job: JobRef) -> Probe:
-        if listed := self._on_the_list(job):
+        if listed := self._find_in_listing(job):
             return listed
         # Probing each job of a board that refuses its list would be rude.
         if self._failure and self._failure.outcome.is_failure:
@@ -55,16 +55,18 @@ class SpotCheck:
             return probe
         if self._listing is None and self._failure is None:
             await self.read_listing()
-        return self._on_the_list(job) or self._weigh_absence(probe.observation) or probe
+        return self._find_in_listing(job) or self._judge_absence(probe.observation) or probe
 
-    def _on_the_list(self, job: JobRef) -> Probe | None:
+    def _find_in_listing(self, job: JobRef) -> Probe | None:
         if self._listing is None or job.handle not in self._listed:
             return None
         url, status = self._listing.url, self._listing.status
-        seen = Observation(Outcome.OPEN, "listed", "the job is on its board's list", url, status)
-        return Probe(seen, self._listed[job.handle])
+        observation = Observation(
+            Outcome.OPEN, "listed", "the job is on its board's list", url, status
+        )
+        return Probe(observation, self._listed[job.handle])
 
-    def _weigh_absence(self, page: Observation) -> Probe | None:
+    def _judge_absence(self, page: Observation) -> Probe | None:
         """Where a page cannot prove a job gone, the list must."""
         listing, failure = self._listing, self._failure
         if page.outcome.is_failure:

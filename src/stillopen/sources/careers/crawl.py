@@ -26,7 +26,7 @@ from stillopen.model.urls import join_url, page_id
 from stillopen.parsing.html.document import Document
 from stillopen.sources.careers import scope
 from stillopen.sources.careers.discovery import Discovery
-from stillopen.sources.careers.fetching import FetchedPage, fetch_page, live_sibling, not_about_jobs
+from stillopen.sources.careers.fetching import FetchedPage, failed_control, fetch_page, live_sibling
 from stillopen.sources.careers.frontier import Frontier, Lead, LeadKind
 from stillopen.sources.careers.harvest import MAX_DEPTH, Harvest
 from stillopen.sources.careers.sitemaps import read_sitemap
@@ -35,19 +35,19 @@ from stillopen.verdicts.page import is_shell
 from stillopen.verdicts.statuses import NOT_FOUND_STATUSES
 
 NEVER_COMPLETE = "sitemaps and links find jobs, but never verify them"
-_WAVES = 6
-_PAGES_PER_WAVE = 8
-_FAILURES_IN_A_ROW = 8
+_BATCHES_PER_STEP = 6
+_PAGES_PER_BATCH = 8
+_MAX_CONSECUTIVE_FAILURES = 8
 # So many pages near the start are read in every crawl though they lead nowhere: a list that is
 # empty today is where tomorrow's job will be.
-_IDLE_LISTS = 12
-_NOBODY_THERE = ("no_such_host", "no_connection", "connect_timeout", "tls")
+_MAX_IDLE_LISTS = 12
+_CONNECTION_FAILURES = ("no_such_host", "no_connection", "connect_timeout", "tls")
 
 
 class Crawl:
     def __init__(self, fetch: Fetch, board: Board) -> None:
         self._fetch, self._board = fetch, board
-        self._frontier = Frontier.recall(board.memo)
+        self._frontier = Frontier.from_memo(board.memo)
         self._harvest = Harvest(self._frontier, join_url(board.url))
         self._discovery = Discovery(board)
         # A vendor's source may fall back on a crawl, and must not discover itself.
@@ -57,63 +57,67 @@ class Crawl:
 
     async def step(self) -> Reading:
         # Every step starts here, so that each listing is a true control for the probes after it.
-        start = await self._look_at_start()
-        seen = start.observation
+        start = await self._fetch_start()
+        observation = start.observation
         if self._leads_elsewhere(start):
             self._frontier.give_up()
             return (
-                self._listing(seen)
+                self._result(observation)
                 if self._discovery.boards()
-                else self._unclear(seen, "elsewhere")
+                else self._unclear(observation, "elsewhere")
             )
-        if seen.outcome is Outcome.BLOCKED or seen.status is None or seen.status >= 500:
-            return not_about_jobs(seen, "the careers page")
+        if (
+            observation.outcome is Outcome.BLOCKED
+            or observation.status is None
+            or observation.status >= 500
+        ):
+            return failed_control(observation, "the careers page")
         if start.is_served:
-            self._harvest = Harvest(self._frontier, join_url(seen.url))
-            self._discovery.start_at(join_url(seen.url))
+            self._harvest = Harvest(self._frontier, join_url(observation.url))
+            self._discovery.start_at(join_url(observation.url))
         if not self._frontier.queue:
             await self._begin(start)
-        for _ in range(_WAVES):
-            await self._wave()
+        for _ in range(_BATCHES_PER_STEP):
+            await self._fetch_batch()
 
         found = self._harvest.found or self._discovery.boards()
         if self._needs_script and not (found or self._frontier.jobs):
             return self._unclear(
-                seen, "needs_javascript", "the site needs JavaScript to show its jobs"
+                observation, "needs_javascript", "the site needs JavaScript to show its jobs"
             )
         home = registrable_domain(self._harvest.scope.start.raw_host or "")
         has_moved = bool(self._frontier.jobs) and home != self._frontier.home
         if not (
             found
-            or (start.is_proper and not has_moved)
+            or (start.can_be_control and not has_moved)
             or await live_sibling(self._fetch, self._board)
         ):
             moved = f"the careers page now redirects to {home}"
             return (
-                self._unclear(seen, "moved_host", moved)
+                self._unclear(observation, "moved_host", moved)
                 if has_moved
-                else not_about_jobs(seen, "the careers page")
+                else failed_control(observation, "the careers page")
             )
         self._frontier.home = home
-        return self._listing(seen)
+        return self._result(observation)
 
-    async def _look_at_start(self) -> FetchedPage:
-        start, url = await self._look(self._board.url), join_url(self._board.url)
+    async def _fetch_start(self) -> FetchedPage:
+        start, url = await self._fetch_page(self._board.url), join_url(self._board.url)
         host = url.raw_host or ""
         # People write a bare domain for a site that answers only under `www`.
-        if start.observation.rule in _NOBODY_THERE and host == registrable_domain(host):
-            other = await self._look(str(url.with_host(f"www.{host}")))
+        if start.observation.rule in _CONNECTION_FAILURES and host == registrable_domain(host):
+            other = await self._fetch_page(str(url.with_host(f"www.{host}")))
             return start if other.response is None else other
         return start
 
-    async def _look(self, url: str, kind: LeadKind = LeadKind.LIKELY) -> FetchedPage:
+    async def _fetch_page(self, url: str, kind: LeadKind = LeadKind.LIKELY) -> FetchedPage:
         follow = partial(self._discovery.may_follow, join_url(url), kind is LeadKind.LIKELY)
         return await fetch_page(self._fetch, url, follow=follow if self._discovers else None)
 
-    def _leads_elsewhere(self, look: FetchedPage) -> bool:
+    def _leads_elsewhere(self, fetched: FetchedPage) -> bool:
         """Whether the address redirects to a board or an aggregator, or is a vendor's board."""
-        page = look.response
-        if page is None or not self._discovers or look.observation.outcome is Outcome.BLOCKED:
+        page = fetched.response
+        if page is None or not self._discovers or fetched.observation.outcome is Outcome.BLOCKED:
             return False
         is_redirect = page.status in REDIRECT_STATUSES and "location" in page.headers
         return is_redirect or self._discovery.is_hosted(page)
@@ -124,10 +128,10 @@ class Crawl:
         if start.document and start.is_served:
             self._needs_script = is_shell(start.document)
             self._points_to_a_board(start.document)
-            self._harvest.take_list(start.document, depth=0)
+            self._harvest.add_list(start.document, depth=0)
         has_lead = self._discovery.boards() or self._frontier.jobs or self._frontier.queue
         if not has_lead and url.path == "/":
-            for guess in scope.usual_places(url.origin()):
+            for guess in scope.likely_careers_urls(url.origin()):
                 self._frontier.offer(guess, LeadKind.LIKELY)
         # The gate answers this from its cache.
         robots = await self._fetch(Request(f"{url.origin()}/robots.txt"))
@@ -135,8 +139,8 @@ class Crawl:
             parse_rules(robots.body.decode()).sitemaps or ["/sitemap.xml"], url
         )
 
-    async def _wave(self) -> None:
-        leads = [] if self._paused else self._frontier.take(_PAGES_PER_WAVE)
+    async def _fetch_batch(self) -> None:
+        leads = [] if self._paused else self._frontier.take(_PAGES_PER_BATCH)
         results = await asyncio.gather(*map(self._follow, leads), return_exceptions=True)
         for lead, error in zip(leads, results, strict=True):
             if isinstance(error, PausedError):
@@ -145,52 +149,52 @@ class Crawl:
                 self._frontier.retry(lead)
             elif error is not None:
                 raise error
-        if self._failures >= _FAILURES_IN_A_ROW:
+        if self._failures >= _MAX_CONSECUTIVE_FAILURES:
             self._frontier.give_up()
 
     async def _follow(self, lead: Lead) -> None:
         url = URL(lead.url, encoded=True)
         if lead.kind is LeadKind.INDEX:
-            await self._read_index(lead)
+            await self._read_sitemap(lead)
         elif not any(board.host == url.raw_host for board in self._discovery.boards()):
-            look = await self._look(lead.url, lead.kind)
-            if not self._is_worth_another_visit(look, lead, page_id(url)):
-                self._frontier.note_miss(page_id(url))
+            fetched = await self._fetch_page(lead.url, lead.kind)
+            if not self._process_page(fetched, lead, page_id(url)):
+                self._frontier.record_miss(page_id(url))
 
-    def _is_worth_another_visit(self, look: FetchedPage, lead: Lead, key: str) -> bool:
-        seen, document = look.observation, look.document
-        if self._leads_elsewhere(look):
+    def _process_page(self, fetched: FetchedPage, lead: Lead, key: str) -> bool:
+        observation, document = fetched.observation, fetched.document
+        if self._leads_elsewhere(fetched):
             return self._frontier.count_list()
-        if seen.outcome.is_failure and seen.rule != "robots":
-            self._note_failure(lead, seen.status)
+        if observation.outcome.is_failure and observation.rule != "robots":
+            self._record_failure(lead, observation.status)
             return True
         self._failures = 0
-        if document is None or not look.is_served:
+        if document is None or not fetched.is_served:
             return False
         is_likely = lead.kind is LeadKind.LIKELY
         points_on = is_likely and self._points_to_a_board(document)
-        if self._harvest.take_job(key, look):
+        if self._harvest.add_job(key, fetched):
             return True
-        self._needs_script |= is_likely and seen.rule == "needs_javascript"
+        self._needs_script |= is_likely and observation.rule == "needs_javascript"
         may_lead_on = lead.depth < MAX_DEPTH and self._frontier.has_room_for_lists
-        leads_on = may_lead_on and self._harvest.take_list(document, lead.depth)
-        is_near = is_likely and lead.depth <= 1 and seen.outcome is Outcome.UNCLEAR
-        is_idle_list = is_near and self._frontier.lists < _IDLE_LISTS
-        is_paging = scope.is_further_page(URL(lead.url, encoded=True))
+        leads_on = may_lead_on and self._harvest.add_list(document, lead.depth)
+        is_near = is_likely and lead.depth <= 1 and observation.outcome is Outcome.UNCLEAR
+        is_idle_list = is_near and self._frontier.lists < _MAX_IDLE_LISTS
+        is_paging = scope.is_later_page(URL(lead.url, encoded=True))
         return (points_on or leads_on or is_idle_list or is_paging) and self._frontier.count_list()
 
-    async def _read_index(self, lead: Lead) -> None:
+    async def _read_sitemap(self, lead: Lead) -> None:
         try:
             response = await self._fetch(Request(lead.url, max_bytes=MAX_LISTING_BYTES))
         except UnreachableError:
-            self._note_failure(lead, None)
+            self._record_failure(lead, None)
             return
         if response.status == 200:
-            self._harvest.take_index(read_sitemap(response.body), join_url(response.url))
+            self._harvest.add_sitemap(read_sitemap(response.body), join_url(response.url))
         elif response.status not in NOT_FOUND_STATUSES:
-            self._note_failure(lead, response.status)
+            self._record_failure(lead, response.status)
 
-    def _note_failure(self, lead: Lead, status: int | None) -> None:
+    def _record_failure(self, lead: Lead, status: int | None) -> None:
         self._failures += 1
         if status in (429, 503):
             self._frontier.retry(lead)
@@ -199,16 +203,20 @@ class Crawl:
         if not self._discovers:
             return False
         is_careers_page = self._harvest.is_careers_page(document)
-        is_news = self._discovery.read(document, is_careers_page=is_careers_page)
+        found_more = self._discovery.read(document, is_careers_page=is_careers_page)
         for url in self._discovery.short_links:
             self._frontier.offer(url, LeadKind.LIKELY, MAX_DEPTH)
-        return is_news
+        return found_more
 
-    def _unclear(self, seen: Observation, rule: str, detail: str | None = None) -> Observation:
-        said = "; ".join(filter(None, (detail, self._discovery.advice())))
-        return replace(seen, outcome=Outcome.UNCLEAR, rule=rule, detail=said or seen.detail)
+    def _unclear(
+        self, observation: Observation, rule: str, detail: str | None = None
+    ) -> Observation:
+        message = "; ".join(filter(None, (detail, self._discovery.advice())))
+        return replace(
+            observation, outcome=Outcome.UNCLEAR, rule=rule, detail=message or observation.detail
+        )
 
-    def _listing(self, start: Observation) -> CrawlStep:
+    def _result(self, start: Observation) -> CrawlStep:
         before = after = self._frontier
         more, boards = bool(before.queue), self._discovery.boards()
         if not more:
@@ -227,7 +235,7 @@ class Crawl:
             incomplete=NEVER_COMPLETE,
             memo=after.as_memo(),
             found=tuple(self._harvest.found.values()),
-            recheck=frozenset(before.jobs - after.jobs | self._harvest.unseen),
+            recheck=frozenset(before.jobs - after.jobs | self._harvest.unprobed),
             still_linked=frozenset(after.jobs if not more and before.is_thorough else ()),
             boards=boards,
             more=more,

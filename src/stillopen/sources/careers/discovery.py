@@ -24,8 +24,8 @@ from stillopen.sources.registry import SOURCES, locate, locate_custom
 from stillopen.verdicts.page import is_shell
 
 # More than this, and the page is somebody's list of other employers.
-_MOST_EMBEDS = 3
-_MOST_LINKS = 200
+_MAX_EMBEDS = 3
+_MAX_LINKS = 200
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ADDRESS = re.compile(rb"https?://([\w.-]{4,100})(?:/[\w./%?=&~-]{0,300}+)?+(?![$<{])")
 _SHORT_LINK_PREFIXES = filter(None, (vendor.short_link_prefix for vendor in VENDORS.values()))
@@ -36,7 +36,7 @@ _SHORT_LINK = re.compile(
 _FILE_SERVER = re.compile(r"(?:(?:cdn|static|assets?|scripts?|widgets?)\d*[.-])+")
 _FRONT_PAGE = re.compile(r"(?:/[a-z]{2}(?:[-_][a-z]{2})?){0,2}(?:/(?:home|index\.\w+))?/?", re.I)
 
-Name = tuple[str, str]
+BoardId = tuple[str, str]
 
 
 class Discovery:
@@ -44,11 +44,11 @@ class Discovery:
         self._employer = employer
         self._names = ownership.Names(employer)
         self._domain = registrable_domain(employer.host)
-        self._embedded: dict[Name, Board] = {}
-        self._linked: dict[Name, Board] = {}
-        self._unsure: dict[Name, Board] = {}
+        self._embedded: dict[BoardId, Board] = {}
+        self._linked: dict[BoardId, Board] = {}
+        self._unsure: dict[BoardId, Board] = {}
         """Each may be the employer's or not, so a lone link is no longer alone."""
-        self._mentioned: dict[Name, Board] = {}
+        self._mentioned: dict[BoardId, Board] = {}
         """Taken only under the employer's name, and no reason to doubt another."""
         self._aggregator: str | None = None
         self._name: str | None = None
@@ -61,16 +61,16 @@ class Discovery:
         url = join_url(target)
         self._aggregator = self._aggregator or aggregator_of(url.raw_host or "")
         board = self._board_at(url, any_site=False)
-        if not is_likely or self._is_anothers(source):
-            _note(self._mentioned, board)
+        if not is_likely or self._is_about_others(source):
+            _add(self._mentioned, board)
         else:
-            _note(self._linked if _SHORT_LINK.match(str(source)) else self._embedded, board)
+            _add(self._linked if _SHORT_LINK.match(str(source)) else self._embedded, board)
         return board is None and aggregator_of(url.raw_host or "") is None
 
     def start_at(self, url: URL) -> None:
         """A new name gets the front page. A buyer or a seller of domains has a page about us."""
-        asked, host = join_url(self._employer.url), url.raw_host or ""
-        is_home = asked.path == "/" and not scope.is_job_host(asked)
+        requested, host = join_url(self._employer.url), url.raw_host or ""
+        is_home = requested.path == "/" and not scope.is_job_host(requested)
         is_ours = registrable_domain(host) == self._domain or self._names.own_host(host)
         if is_home and not (is_ours or _FRONT_PAGE.fullmatch(url.path) or vendor_of(host)):
             self._foreign_domain = registrable_domain(host)
@@ -78,9 +78,13 @@ class Discovery:
     def is_hosted(self, page: Response) -> bool:
         """Whether the page is itself a vendor's, under the employer's own name."""
         located = locate_custom(page.vendor, join_url(page.url))
-        marked = (board for board in self._marked(page) if board.host == URL(page.url).raw_host)
+        marked = (
+            board for board in self._boards_by_markup(page) if board.host == URL(page.url).raw_host
+        )
         board = located.board if located else next(marked, None)
-        _note(self._mentioned if self._is_anothers(join_url(page.url)) else self._embedded, board)
+        _add(
+            self._mentioned if self._is_about_others(join_url(page.url)) else self._embedded, board
+        )
         return board is not None
 
     def read(self, document: Document, *, is_careers_page: bool) -> bool:
@@ -89,29 +93,31 @@ class Discovery:
         here = join_url(document.url)
         # A front page's heading is a slogan, and may well speak of customers.
         heading = [] if _FRONT_PAGE.fullmatch(here.path) else ownership.main_heading(document)
-        is_own = not (self._is_anothers(here) or any(map(ownership.speaks_of_others, heading)))
+        is_own = not (
+            self._is_about_others(here) or any(map(ownership.mentions_other_employers, heading))
+        )
         if is_own:
             self._name = self._name or _stated_name(document)
             self._names.learn(self._name)
             self._names.title = self._names.title or document.title
         # An embed that was commented out is a former board, whose name may have passed on.
         page = replace(document.response, body=_without_comments(document.response.body))
-        for board in (*self._marked(page), *self._loaded(document)):
-            _note(self._embedded if is_own else self._mentioned, board)
+        for board in (*self._boards_by_markup(page), *self._boards_in_frames_and_scripts(document)):
+            _add(self._embedded if is_own else self._mentioned, board)
         self._read_links(document, is_own, is_careers_page)
         # Where a script draws the whole careers page, its addresses are all the links there are.
-        written = self._written(page)
+        written = self._boards_in_source(page)
         are_links = bool(written) and is_own and is_careers_page and is_shell(document)
         for board in written:
             is_new = (board.source, board.key) not in self._mentioned
-            _note(self._linked if are_links and is_new else self._mentioned, board)
+            _add(self._linked if are_links and is_new else self._mentioned, board)
         return len(self._embedded) + len(self._linked) + len(self.short_links) > known
 
     def boards(self) -> tuple[Board, ...]:
-        evident = self._embedded if len(self._embedded) <= _MOST_EMBEDS else {}
-        namesakes = {name: b for name, b in self._all().items() if self._names.include(b.name)}
+        embedded = self._embedded if len(self._embedded) <= _MAX_EMBEDS else {}
+        same_name = {name: b for name, b in self._all().items() if self._names.include(b.name)}
         tenants = set(map(_tenant, (self._linked | self._unsure).values()))
-        chosen = (evident | namesakes) or (self._linked if len(tenants) == 1 else {})
+        chosen = (embedded | same_name) or (self._linked if len(tenants) == 1 else {})
         # An embed may name by a number the very board that a link names by its slug.
         named = {source for source, key in chosen if not key.isdigit()}
         chosen = {
@@ -134,17 +140,17 @@ class Discovery:
             return f"it points to {self._aggregator}, an aggregator, which stillopen does not read"
         return None
 
-    def _all(self) -> dict[Name, Board]:
+    def _all(self) -> dict[BoardId, Board]:
         return self._embedded | self._linked | self._unsure | self._mentioned
 
-    def _is_anothers(self, url: URL) -> bool:
+    def _is_about_others(self, url: URL) -> bool:
         if registrable_domain(url.raw_host or "") == self._foreign_domain:
             return True
         # The operator may well name such a page, and then means it.
         return url.path != URL(self._employer.url).path and ownership.is_about_others(url)
 
     def _read_links(self, document: Document, is_own: bool, is_careers_page: bool) -> None:
-        weighed = 0
+        classified = 0
         for link in document.links:
             with suppress(BadInputError):
                 url, about_jobs = join_url(link.url), scope.speaks_of_jobs(link.text[:80])
@@ -153,28 +159,30 @@ class Discovery:
                 board = self._board_at(url, any_site=about_jobs)
                 if board is None and not _SHORT_LINK.match(link.url):
                     continue
-                weighed += 1
-                if not is_own or weighed > _MOST_LINKS:
-                    _note(self._mentioned, board)
+                classified += 1
+                if not is_own or classified > _MAX_LINKS:
+                    _add(self._mentioned, board)
                 else:
-                    self._weigh(link, board, document, about_jobs or is_careers_page)
+                    self._classify_link(link, board, document, about_jobs or is_careers_page)
 
-    def _weigh(self, link: Link, board: Board | None, document: Document, is_apt: bool) -> None:
+    def _classify_link(
+        self, link: Link, board: Board | None, document: Document, is_about_jobs: bool
+    ) -> None:
         line, *headings = ownership.words_around(link, document)
-        is_apt = is_apt and not ownership.hints_at_others(link, line)
+        is_about_jobs = is_about_jobs and not ownership.hints_at_others(link, line)
         if ownership.is_credit(line):
-            _note(self._mentioned, board)
-        elif not is_apt or any(map(ownership.speaks_of_others, (line, *headings))):
-            _note(self._unsure, board)
+            _add(self._mentioned, board)
+        elif not is_about_jobs or any(map(ownership.mentions_other_employers, (line, *headings))):
+            _add(self._unsure, board)
         elif board is None:
-            if len(self.short_links) < _MOST_EMBEDS:
+            if len(self.short_links) < _MAX_EMBEDS:
                 self.short_links.append(join_url(link.url))
         elif self._names.attribute_to_another(board, " | ".join((line, *headings))):
-            _note(self._unsure, board)
+            _add(self._unsure, board)
         else:
-            _note(self._linked, board)
+            _add(self._linked, board)
 
-    def _loaded(self, document: Document) -> list[Board]:
+    def _boards_in_frames_and_scripts(self, document: Document) -> list[Board]:
         boards = []
         for address in (*document.frames, *document.scripts, *filter(None, [document.refresh])):
             with suppress(BadInputError):
@@ -182,12 +190,12 @@ class Discovery:
                 boards.append(self._board_at(join_url(address), any_site=any_site))
         return list(filter(None, boards))
 
-    def _written(self, page: Response) -> list[Board]:
+    def _boards_in_source(self, page: Response) -> list[Board]:
         """Boards whose address is anywhere in the page: in a script, a button or a folded menu."""
         matches = _ADDRESS.finditer(page.body.replace(b"\\/", b"/"))
         at_vendors = (each[0].decode() for each in matches if vendor_of(each[1].decode().lower()))
         boards = []
-        for address in islice(at_vendors, _MOST_LINKS):
+        for address in islice(at_vendors, _MAX_LINKS):
             with suppress(BadInputError):
                 boards.append(self._board_at(join_url(address), any_site=False))
         return list(filter(None, boards))
@@ -211,12 +219,12 @@ class Discovery:
         is_own = domain != self._domain and self._names.own_host(host)
         return site_board(url) if is_own and scope.speaks_of_jobs(host) else None
 
-    def _marked(self, page: Response) -> list[Board]:
-        sources = (source for source in SOURCES.values() if source.embeds)
-        return [board for source in sources if source.embeds for board in source.embeds(page)]
+    def _boards_by_markup(self, page: Response) -> list[Board]:
+        searches = filter(None, (source.embeds for source in SOURCES.values()))
+        return [board for search in searches for board in search(page)]
 
 
-def _note(boards: dict[Name, Board], board: Board | None) -> None:
+def _add(boards: dict[BoardId, Board], board: Board | None) -> None:
     if board is not None:
         boards.setdefault((board.source, board.key), board)
 
@@ -230,7 +238,7 @@ def _without_comments(body: bytes) -> bytes:
     return _COMMENT.sub(kept, body)
 
 
-def _tenant(board: Board) -> Name:
+def _tenant(board: Board) -> BoardId:
     """Identifies the employer's account, which at some vendors holds several boards."""
     vendor = VENDORS.get(board.source)
     return board.source, board.host if vendor and vendor.several_boards_per_host else board.key

@@ -34,15 +34,15 @@ class FetchedPage:
     @property
     def is_served(self) -> bool:
         """Whether the site served a page of its own, be that a job or not."""
-        seen = self.observation
-        if seen.outcome is Outcome.GONE:
+        observation = self.observation
+        if observation.outcome is Outcome.GONE:
             # A careers page may well say that a post is filled.
-            return seen.rule == "closing_notice"
-        unhealthy = seen.outcome.is_failure or seen.rule == "parked_domain"
+            return observation.rule == "closing_notice"
+        unhealthy = observation.outcome.is_failure or observation.rule == "parked_domain"
         return self.document is not None and not unhealthy
 
     @property
-    def is_proper(self) -> bool:
+    def can_be_control(self) -> bool:
         """Good for a control. A shell or a folder's index is still served when all else is down."""
         is_index = self.document is not None and self.document.title.startswith("Index of /")
         return self.is_served and not is_index and self.observation.rule != "needs_javascript"
@@ -69,18 +69,18 @@ async def fetch_page(
     )
 
 
-def as_probe(look: FetchedPage, job: JobRef) -> Probe:
+def as_probe(page: FetchedPage, job: JobRef) -> Probe:
     if job.handle.startswith(ON_A_LIST):
-        look = _find_on_list(look, job)
-    posting = look.probe.posting
+        page = _find_on_list(page, job)
+    posting = page.probe.posting
     if posting is None:
-        return Probe(look.observation)
-    moved = look.response is not None and bool(look.response.history)
-    now_at = page_id(join_url(look.observation.url), posting.title) if moved else None
-    return Probe(look.observation, identified(posting, job.handle, job.url), moved_to=now_at)
+        return Probe(page.observation)
+    moved = page.response is not None and bool(page.response.history)
+    moved_to = page_id(join_url(page.observation.url), posting.title) if moved else None
+    return Probe(page.observation, with_identity(posting, job.handle, job.url), moved_to=moved_to)
 
 
-def identified(posting: Posting, job_id: str, url: str) -> Posting:
+def with_identity(posting: Posting, job_id: str, url: str) -> Posting:
     host = (URL(url).host or "").removeprefix("www.")
     website = posting.company_website or f"https://{host}"
     return replace(posting, external_id=job_id, handle=None, url=url, company_website=website)
@@ -88,32 +88,34 @@ def identified(posting: Posting, job_id: str, url: str) -> Posting:
 
 async def live_sibling(fetch: Fetch, board: Board) -> Observation | None:
     for sibling in board.siblings:
-        seen = as_probe(await fetch_page(fetch, sibling.url, sibling.title), sibling).observation
-        if seen.outcome is Outcome.OPEN:
-            return seen
+        observation = as_probe(
+            await fetch_page(fetch, sibling.url, sibling.title), sibling
+        ).observation
+        if observation.outcome is Outcome.OPEN:
+            return observation
     return None
 
 
-def not_about_jobs(seen: Observation, what: str) -> Observation:
+def failed_control(observation: Observation, what: str) -> Observation:
     """A failed look at a careers or home page. That such a page is missing closes no job."""
-    outcome = seen.outcome if seen.outcome.is_failure else Outcome.UNCLEAR
-    return replace(seen, outcome=outcome, detail=f"{what}: {seen.detail}")
+    outcome = observation.outcome if observation.outcome.is_failure else Outcome.UNCLEAR
+    return replace(observation, outcome=outcome, detail=f"{what}: {observation.detail}")
 
 
-def _find_on_list(look: FetchedPage, job: JobRef) -> FetchedPage:
-    if look.document is None or not look.is_proper:
-        return look
-    title, postings = job.title or "", read_postings(look.document)
-    if look.observation.outcome is Outcome.GONE and len(postings) <= 1:
-        return look
+def _find_on_list(page: FetchedPage, job: JobRef) -> FetchedPage:
+    if page.document is None or not page.can_be_control:
+        return page
+    title, postings = job.title or "", read_postings(page.document)
+    if page.observation.outcome is Outcome.GONE and len(postings) <= 1:
+        return page
     posting = next((each for each in postings if same_title(title, each.title)), None)
     if posting:
         outcome, rule, detail = Outcome.OPEN, "job_markup", "the list carries its JobPosting"
-    elif postings and not any(title in line.text for line in look.document.content):
+    elif postings and not any(title in line.text for line in page.document.content):
         outcome, rule, detail = Outcome.GONE, "absent_from_list", "the list has only other jobs"
     else:
         # A redesign loses markup too.
         outcome, rule, detail = Outcome.UNCLEAR, "no_job_seen", "the list has no JobPosting for it"
     return FetchedPage(
-        Probe(replace(look.observation, outcome=outcome, rule=rule, detail=detail), posting)
+        Probe(replace(page.observation, outcome=outcome, rule=rule, detail=detail), posting)
     )

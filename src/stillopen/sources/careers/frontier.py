@@ -46,7 +46,7 @@ class Frontier(msgspec.Struct):
     cut_short: bool = False
 
     @classmethod
-    def recall(cls, memo: Mapping[str, str]) -> "Frontier":
+    def from_memo(cls, memo: Mapping[str, str]) -> "Frontier":
         return msgspec.json.decode(memo.get("crawl", "{}"), type=cls)
 
     def as_memo(self) -> dict[str, str]:
@@ -100,11 +100,11 @@ class Frontier(msgspec.Struct):
         else:
             self.queue.append(Lead(lead.kind, lead.url, lead.depth, retried=True))
 
-    def note_job(self, key: str, job_id: str) -> None:
+    def record_job(self, key: str, job_id: str) -> None:
         self.known[key] = job_id
         self.linked.add(key)
 
-    def note_miss(self, key: str) -> None:
+    def record_miss(self, key: str) -> None:
         self.known[key] = _NO_JOB
         self.misses += 1
         if self.misses >= MAX_MISSES:

@@ -9,12 +9,18 @@ from stillopen.model.boards import Probe
 from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import Posting
 from stillopen.model.observations import Observation, Outcome
-from stillopen.model.urls import join_url, names_same_job, page_id, short_hash, without_tracking
+from stillopen.model.valid_urls import (
+    join_url,
+    names_same_job,
+    page_id,
+    short_hash,
+    without_tracking,
+)
 from stillopen.parsing.html.document import Document
 from stillopen.parsing.html.jobposting import read_postings
 from stillopen.parsing.html.visibility import Zone
 from stillopen.sources.careers import scope
-from stillopen.sources.careers.fetching import ON_A_LIST, FetchedPage, identified
+from stillopen.sources.careers.fetching import ON_A_LIST, FetchedPage, with_identity
 from stillopen.sources.careers.frontier import Frontier, LeadKind
 from stillopen.sources.careers.sitemaps import Sitemap
 
@@ -27,16 +33,16 @@ class Harvest:
     def __init__(self, frontier: Frontier, start: URL) -> None:
         self._frontier, self.scope = frontier, scope.Scope(start)
         self.found: dict[str, Probe] = {}
-        self.unseen: set[str] = set()
+        self.unprobed: set[str] = set()
         """Jobs known only from markup on a list, whose own pages are still to be looked at."""
 
     def is_careers_page(self, document: Document) -> bool:
         here = join_url(document.url)
         return self.scope.suggests_jobs(here) or scope.speaks_of_jobs(document.title)
 
-    def take_job(self, key: str, look: FetchedPage) -> bool:
+    def add_job(self, key: str, page: FetchedPage) -> bool:
         """Says whether the page is a job's."""
-        posting, document = look.probe.posting, look.document
+        posting, document = page.probe.posting, page.document
         if document is None or posting is None:
             return False
         url = join_url(document.url)
@@ -45,34 +51,36 @@ class Harvest:
             self.scope.start
         ):
             return False
-        if look.observation.rule != "job_markup" and not self.scope.may_be_a_job(
+        if page.observation.rule != "job_markup" and not self.scope.may_be_a_job(
             url, posting.title
         ):
             return False
         # Translations name one page as theirs. So do script-built sites, but they name the list.
-        canonical = next(urls([document.canonical or ""], url), url)
+        canonical = next(valid_urls([document.canonical or ""], url), url)
         named = canonical if self.scope.holds(canonical) and names_same_job(url, canonical) else url
         job_id = page_id(named, posting.title)
         is_variant = page_id(named) != page_id(url) and job_id in self._frontier.jobs
-        self._frontier.note_job(key, job_id)
+        self._frontier.record_job(key, job_id)
         if not is_variant:
-            self.unseen.discard(job_id)
-            self.found[job_id] = _found(look.observation, posting, job_id, url)
+            self.unprobed.discard(job_id)
+            self.found[job_id] = _found(page.observation, posting, job_id, url)
         return True
 
-    def take_list(self, document: Document, depth: int) -> bool:
+    def add_list(self, document: Document, depth: int) -> bool:
         """Says whether the page led to anything new."""
         here, linked = join_url(document.url), len(self._frontier.linked)
         for posting in read_postings(document):
-            self._take_listed(posting, here)
+            self._add_listed_job(posting, here)
         is_careers_page = self.is_careers_page(document)
-        for url in filter(self.scope.holds, urls([*document.frames, document.refresh or ""], here)):
+        for url in filter(
+            self.scope.holds, valid_urls([*document.frames, document.refresh or ""], here)
+        ):
             self._frontier.offer(url, LeadKind.LIKELY, depth)
         for link in document.links:
-            for url in filter(self.scope.holds, urls([link.url], here)):
+            for url in filter(self.scope.holds, valid_urls([link.url], here)):
                 if self.scope.suggests_jobs(url) or scope.speaks_of_jobs(link.text[:40]):
                     # Paging is one list, however long it runs.
-                    is_paging = scope.is_further_page(url) or scope.is_pager(link.text)
+                    is_paging = scope.is_later_page(url) or scope.is_pager(link.text)
                     self._frontier.offer(url, LeadKind.LIKELY, depth + (not is_paging))
                 elif is_careers_page and link.zone is not Zone.NAVIGATION and url.path != "/":
                     self._frontier.offer(url, LeadKind.POSSIBLE, MAX_DEPTH)
@@ -80,9 +88,9 @@ class Harvest:
             self.offer_indexes(document.feeds[:3], here)
         return len(self._frontier.linked) > linked
 
-    def take_index(self, index: Sitemap, base: URL) -> None:
-        self.offer_indexes(index.sitemaps, base)
-        pages = list(filter(self.scope.holds, urls(index.pages, base)))
+    def add_sitemap(self, sitemap: Sitemap, base: URL) -> None:
+        self.offer_indexes(sitemap.sitemaps, base)
+        pages = list(filter(self.scope.holds, valid_urls(sitemap.pages, base)))
         all_jobs = scope.speaks_of_jobs(base.path_qs)
         for url in pages:
             if all_jobs or self.scope.suggests_jobs(url):
@@ -91,11 +99,13 @@ class Harvest:
                 self._frontier.offer(url, LeadKind.POSSIBLE, MAX_DEPTH)
 
     def offer_indexes(self, addresses: Iterable[str], base: URL) -> None:
-        for url in sorted(urls(addresses, base), key=lambda u: not scope.speaks_of_jobs(u.path_qs)):
+        for url in sorted(
+            valid_urls(addresses, base), key=lambda u: not scope.speaks_of_jobs(u.path_qs)
+        ):
             self._frontier.offer(url, LeadKind.INDEX)
 
-    def _take_listed(self, posting: Posting, here: URL) -> None:
-        url = next(urls([posting.url], None), None)
+    def _add_listed_job(self, posting: Posting, here: URL) -> None:
+        url = next(valid_urls([posting.url], None), None)
         if url is None or self._frontier.known.get(page_id(here)):
             return
         has_own_page = page_id(url) != page_id(here)
@@ -107,21 +117,21 @@ class Harvest:
             job_id = ON_A_LIST + short_hash(posting.title, posting.location or "")
         if not self._frontier.known.get(key):
             detail = "the employer's list carries its JobPosting"
-            seen = Observation(Outcome.OPEN, "job_markup", detail, str(here), 200)
-            self.found[job_id] = _found(seen, posting, job_id, url)
+            observation = Observation(Outcome.OPEN, "job_markup", detail, str(here), 200)
+            self.found[job_id] = _found(observation, posting, job_id, url)
             if has_own_page:
-                self.unseen.add(job_id)
-        self._frontier.note_job(key, job_id)
+                self.unprobed.add(job_id)
+        self._frontier.record_job(key, job_id)
 
 
-def urls(addresses: Iterable[str], base: URL | None) -> Iterator[URL]:
+def valid_urls(addresses: Iterable[str], base: URL | None) -> Iterator[URL]:
     for address in filter(None, addresses):
         with suppress(BadInputError):
             yield join_url(address, base)
 
 
-def _found(seen: Observation, posting: Posting, job_id: str, url: URL) -> Probe:
-    return Probe(seen, identified(posting, job_id, str(without_tracking(url))))
+def _found(observation: Observation, posting: Posting, job_id: str, url: URL) -> Probe:
+    return Probe(observation, with_identity(posting, job_id, str(without_tracking(url))))
 
 
 def _listed_key(page: URL, posting: Posting) -> str:

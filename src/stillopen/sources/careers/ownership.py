@@ -20,7 +20,7 @@ _AFTER = (
     r"|careers?|jobs?|karriere|talent|external|campus|\d+){0,2}"
 )
 _OTHERS = r"(?:partner|client|customer|friend|sponsor|investor|member|supplier|kunde|mandant)"
-_SOMEBODY_ELSES = re.compile(
+_OTHER_EMPLOYERS = re.compile(
     rf"\b(?:our|unsere?[nr]?|featured|for an?) {_OTHERS}(?:s|n|en)?\b(?![- ](?:succ|serv|supp|exp))"
     rf"|\b{_OTHERS}(?:s'?|'s)? (?:compan|firm|organi[sz]ation|jobs|vacanc|openings)"
     rf"|^\W*{_OTHERS}s?\W*(?::|$)|portfolio(?! manag)|our (?:companies|network)"
@@ -73,8 +73,8 @@ def is_about_others(url: URL) -> bool:
     return bool(_OTHERS_PATH.search(path) or _ARTICLE_PATH.search(path))
 
 
-def speaks_of_others(text: str) -> bool:
-    return _SOMEBODY_ELSES.search(text) is not None
+def mentions_other_employers(text: str) -> bool:
+    return _OTHER_EMPLOYERS.search(text) is not None
 
 
 def hints_at_others(link: Link, line: str) -> bool:
@@ -134,5 +134,5 @@ def _is_variant(longer: str, name: str) -> bool:
 def _mentions(text: str, letters: str) -> bool:
     # An address written out is no mention.
     prose = " ".join(word for word in text.split() if not re.search(r"\w\.\w", word))
-    spelt = r"[ &'-]{0,3}".join(letters)
-    return len(letters) >= 3 and re.search(rf"\b{spelt}\b", prose, re.IGNORECASE) is not None
+    pattern = r"[ &'-]{0,3}".join(letters)
+    return len(letters) >= 3 and re.search(rf"\b{pattern}\b", prose, re.IGNORECASE) is not None

@@ -35,18 +35,18 @@ def job_at(url: URL) -> Located:
 
 async def _read(fetch: Fetch, board: Board) -> Reading:
     """Only ever a control: does a live sibling or the home page answer properly?"""
-    from stillopen.sources.careers.fetching import fetch_page, live_sibling, not_about_jobs
+    from stillopen.sources.careers.fetching import failed_control, fetch_page, live_sibling
 
-    seen, summary = await live_sibling(fetch, board), "another job on the site is open"
-    if seen is None:
+    observation, summary = await live_sibling(fetch, board), "another job on the site is open"
+    if observation is None:
         home = await fetch_page(fetch, board.url)
-        seen, summary = home.observation, "the home page answers properly"
-        domains = {registrable_domain(host) for host in (board.host, host_of(seen.url))}
-        if not home.is_proper or len(domains) > 1:
-            return not_about_jobs(seen, "the home page")
+        observation, summary = home.observation, "the home page answers properly"
+        domains = {registrable_domain(host) for host in (board.host, host_of(observation.url))}
+        if not home.can_be_control or len(domains) > 1:
+            return failed_control(observation, "the home page")
     return Listing(
-        url=seen.url,
-        status=seen.status or 0,
+        url=observation.url,
+        status=observation.status or 0,
         postings=(),
         incomplete="only single pages are followed here",
         summary=summary,
@@ -56,49 +56,51 @@ async def _read(fetch: Fetch, board: Board) -> Reading:
 async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     from stillopen.sources.careers.fetching import as_probe, fetch_page
 
-    look = await fetch_page(fetch, job.url, job.title, verdict_only=job.verdict_only)
-    if located := _at_vendor(look, job):
-        look = replace(look, probe=await _ask_vendor(fetch, located, job.title), response=None)
-    return as_probe(look, job)
+    fetched = await fetch_page(fetch, job.url, job.title, verdict_only=job.verdict_only)
+    if located := _locate_at_vendor(fetched, job):
+        fetched = replace(
+            fetched, probe=await _probe_at_vendor(fetch, located, job.title), response=None
+        )
+    return as_probe(fetched, job)
 
 
-async def _ask_vendor(fetch: Fetch, located: Located, title: str | None) -> Probe:
+async def _probe_at_vendor(fetch: Fetch, located: Located, title: str | None) -> Probe:
     source = SOURCES[located.board.source]
-    asker, job = (
+    check, job = (
         SpotCheck(source, fetch, located.board),
         JobRef(located.handle or "", located.board.url, title),
     )
-    probe = await asker.ask(job)
-    if probe.observation.outcome is not Outcome.GONE or asker.board_answered:
+    probe = await check.ask(job)
+    if probe.observation.outcome is not Outcome.GONE or check.board_answered:
         return probe
     # The site's health says nothing of the vendor's, so the vendor's board is the control.
-    await asker.read_listing()
-    if not asker.board_answered:
+    await check.read_listing()
+    if not check.board_answered:
         return Probe(replace(probe.observation, outcome=Outcome.UNCLEAR))
-    return await asker.ask(job)
+    return await check.ask(job)
 
 
-def _at_vendor(look: "FetchedPage", job: JobRef) -> Located | None:
+def _locate_at_vendor(fetched: "FetchedPage", job: JobRef) -> Located | None:
     """The vendor's job behind a short link or an employer's page that embeds it."""
-    if look.observation.outcome is not Outcome.UNCLEAR or look.document is None:
+    if fetched.observation.outcome is not Outcome.UNCLEAR or fetched.document is None:
         return None
-    if hosted := _on_own_host(look.document.response, URL(job.url, encoded=True)):
+    if hosted := _locate_on_own_host(fetched.document.response, URL(job.url, encoded=True)):
         return hosted
-    asked = URL(job.url, encoded=True).query
-    for address in (look.document.url, *look.document.frames, *look.document.scripts):
+    query = URL(job.url, encoded=True).query
+    for address in (fetched.document.url, *fetched.document.frames, *fetched.document.scripts):
         with suppress(BadInputError):
             if located := locate(join_url(address)):
                 parameter = VENDORS[located.board.source].job_parameter or ""
-                if handle := located.handle or asked.get(parameter):
+                if handle := located.handle or query.get(parameter):
                     return Located(located.board, handle)
     return None
 
 
-def _on_own_host(page: Response, asked: URL) -> Located | None:
+def _locate_on_own_host(page: Response, requested: URL) -> Located | None:
     """Behind a CDN, DNS does not show that the employer's host is a vendor's. Its pages do."""
     for source in SOURCES.values():
         if source.embeds and source.locate_custom:
-            located = source.locate_custom(asked)
+            located = source.locate_custom(requested)
             if located.handle and located.board.key in {each.key for each in source.embeds(page)}:
                 return located
     return None

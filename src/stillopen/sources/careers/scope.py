@@ -69,7 +69,7 @@ class Scope:
         """For a page that reads like a job, but has no markup to say so."""
         names = (title, url.path.rstrip("/").rpartition("/")[2].replace("-", " "))
         is_general = any(_ABOUT_WORKING_HERE.fullmatch(name.lower()) for name in names)
-        return self.suggests_jobs(url) and not is_further_page(url) and not is_general
+        return self.suggests_jobs(url) and not is_later_page(url) and not is_general
 
     def suggests_jobs(self, url: URL) -> bool:
         if self.is_beneath(url) and _bare(url) == _bare(self.start):
@@ -79,7 +79,7 @@ class Scope:
         return speaks_of_jobs(url.path + url.query_string) or is_job_host(url)
 
 
-def usual_places(origin: URL) -> list[URL]:
+def likely_careers_urls(origin: URL) -> list[URL]:
     """Where to look when a home page links to no jobs. All are the employer's own addresses."""
     domain = _bare(origin)
     is_apex = domain == registrable_domain(domain) and not is_address(domain)
@@ -100,7 +100,7 @@ def is_editorial(url: URL) -> bool:
     return _EDITORIAL.search(url.path.lower()) is not None
 
 
-def is_further_page(url: URL) -> bool:
+def is_later_page(url: URL) -> bool:
     return _PAGE_NUMBER.search(url.path_qs.lower()) is not None
 
 

@@ -22,15 +22,15 @@ async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     from stillopen.sources.careers.fetching import as_probe, fetch_page
     from stillopen.verdicts.page import judge
 
-    look = await fetch_page(fetch, job.url, job.title)
+    page = await fetch_page(fetch, job.url, job.title)
     if (
-        look.observation.rule == "different_job"
-        and look.document
-        and not look.document.response.history
+        page.observation.rule == "different_job"
+        and page.document
+        and not page.document.response.history
     ):
         # Here the address is the job, so a new title at it is an edit.
-        look = replace(look, probe=judge(look.document))
-    return as_probe(look, job)
+        page = replace(page, probe=judge(page.document))
+    return as_probe(page, job)
 
 
 SOURCE = Source(

@@ -13,7 +13,7 @@ from stillopen.parsing.documents import MalformedError, json_rows, parse_json
 MAX_ADDRESSES = 50_000
 _MAX_DEPTH = 32
 _MAX_TEXT = 4096
-_HOLDS_A_PAGE = {("url", "loc"), ("item", "link"), ("job", "url")}
+_PAGE_ELEMENTS = {("url", "loc"), ("item", "link"), ("job", "url")}
 
 
 @dataclass(slots=True)
@@ -41,7 +41,7 @@ def read_sitemap(body: bytes) -> Sitemap:
     with suppress(ParseError, ValueError, LookupError):
         for start in range(0, len(body), 1 << 20):
             parser.feed(body[start : start + (1 << 20)])
-    return collector.index
+    return collector.sitemap
 
 
 def _json_feed(body: bytes) -> Sitemap:
@@ -57,21 +57,21 @@ class _Collector:
     """A parser target that keeps no tree, since a sitemap can run to 50 MB."""
 
     def __init__(self) -> None:
-        self.index = Sitemap()
+        self.sitemap = Sitemap()
         self._path = ["", ""]
         self._text = ""
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         self._path.append(tag.rpartition("}")[2])
         self._text = ""
-        found = len(self.index.pages) + len(self.index.sitemaps)
+        found = len(self.sitemap.pages) + len(self.sitemap.sitemaps)
         if len(self._path) > _MAX_DEPTH or found >= MAX_ADDRESSES:
             raise ValueError("over the limit")
         if (
             self._path[-2:] == ["entry", "link"]
             and attributes.get("rel", "alternate") == "alternate"
         ):
-            self.index.pages.append(attributes.get("href", ""))
+            self.sitemap.pages.append(attributes.get("href", ""))
 
     def data(self, text: str) -> None:
         if len(self._text) < _MAX_TEXT:
@@ -79,8 +79,8 @@ class _Collector:
 
     def end(self, tag: str) -> None:
         where = tuple(self._path[-2:])
-        if where in _HOLDS_A_PAGE:
-            self.index.pages.append(self._text.strip())
+        if where in _PAGE_ELEMENTS:
+            self.sitemap.pages.append(self._text.strip())
         elif where == ("sitemap", "loc"):
-            self.index.sitemaps.append(self._text.strip())
+            self.sitemap.sitemaps.append(self._text.strip())
         self._path.pop()

@@ -20,7 +20,7 @@ Embeds = Callable[[Response], list[Board]]
 # What runs on into a template's placeholder is only the start of a name.
 SLUG = r"[\w.%-]{1,255}+(?![\w$<{])"
 LABEL = r"[\w-]{1,63}"
-_MOST_MATCHES = 200
+_MAX_MATCHES = 200
 
 
 def embeds_by_name(
@@ -69,4 +69,4 @@ def _find(page: Response, hint: str, pattern: str) -> Iterator[re.Match[bytes]]:
         return iter(())
     # JSON inside a script often has its slashes escaped.
     body = page.body.replace(b"\\/", b"/")
-    return islice(re.finditer(pattern.encode(), body), _MOST_MATCHES)
+    return islice(re.finditer(pattern.encode(), body), _MAX_MATCHES)

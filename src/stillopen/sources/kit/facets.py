@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from stillopen.sources.kit.listings import Paginator
 
-_DEEPEST_SPLIT = 3
+_MAX_FILTERS = 3
 
 Facets = Mapping[str, Mapping[str, int]]
 """For each facet, how many jobs have each of its values. These counts are not capped."""
@@ -27,7 +27,9 @@ class FacetReader:
             return
         size = await self._split({}, facets)
         if len(self.paginator) != size:
-            self._doubt(f"its filters count {size:,} jobs, but {len(self.paginator):,} were read")
+            self._mark_incomplete(
+                f"its filters count {size:,} jobs, but {len(self.paginator):,} were read"
+            )
 
     async def _split(self, filters: Filters, facets: Facets) -> int:
         """Returns the size of the slice, as its facets state it."""
@@ -36,26 +38,26 @@ class FacetReader:
         # A facet can miss jobs, so the largest of the exclusive ones is believed.
         size = max((sums[name] for name in unused if name in self.exclusive), default=0)
         usable = [name for name in unused if sums[name] >= self.cap]
-        if not usable or len(filters) >= _DEEPEST_SPLIT:
-            self._doubt(f"it shows only {self.cap:,} jobs, and no filter divides them")
+        if not usable or len(filters) >= _MAX_FILTERS:
+            self._mark_incomplete(f"it shows only {self.cap:,} jobs, and no filter divides them")
             await self.search(filters, True)
             return size
 
-        def unfitness(name: str) -> tuple[bool, bool, bool, int]:
+        def rank(name: str) -> tuple[bool, bool, bool, int]:
             counts = facets[name].values()
             return sums[name] != size, sums[name] < size, max(counts) >= self.cap, len(counts)
 
-        chosen = min(usable, key=unfitness)
+        chosen = min(usable, key=rank)
         for value, count in facets[chosen].items():
             narrower = {**filters, chosen: value}
             inner = await self.search(narrower, False)
             if inner is not None and count >= self.cap:
                 await self._split(narrower, inner)
             elif inner is not None:
-                self._doubt(f"its filter {chosen} did not narrow the search")
+                self._mark_incomplete(f"its filter {chosen} did not narrow the search")
                 await self.search(narrower, True)
                 break
         return size if size >= self.cap else sums[chosen]
 
-    def _doubt(self, reason: str) -> None:
+    def _mark_incomplete(self, reason: str) -> None:
         self.paginator.incomplete = self.paginator.incomplete or reason

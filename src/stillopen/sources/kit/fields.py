@@ -6,27 +6,10 @@ from urllib.parse import urlsplit
 
 from stillopen.model.jobs import Place
 from stillopen.model.urls import MAX_URL_LENGTH
-from stillopen.parsing.values import amount, markup, text, timestamp
+from stillopen.parsing import values
 
-__all__ = [
-    "Row",
-    "address",
-    "amount",
-    "as_list",
-    "deadline",
-    "escaped_markup",
-    "flag",
-    "identifier",
-    "link",
-    "markup",
-    "moment",
-    "place",
-    "places",
-    "record",
-    "records",
-    "sections",
-    "text",
-]
+# Sources read every kind of field through this module, including these two.
+markup, text = values.markup, values.text
 
 Row = Mapping[str, object]
 
@@ -53,8 +36,12 @@ def identifier(value: object) -> str | None:
     """An id exactly as published. A damaged one is not mended, as it could name another job."""
     if isinstance(value, bool) or not isinstance(value, int | str):
         return None
-    typed = str(value).strip()
-    return typed if len(typed) <= 255 and typed.isprintable() and typed.strip(".") else None
+    stripped = str(value).strip()
+    return (
+        stripped
+        if len(stripped) <= 255 and stripped.isprintable() and stripped.strip(".")
+        else None
+    )
 
 
 def escaped_markup(value: object) -> str | None:
@@ -97,12 +84,12 @@ def flag(value: object) -> bool | None:
 
 
 def moment(value: object) -> float | None:
-    return timestamp(value, exact=True)
+    return values.timestamp(value, exact=True)
 
 
 def deadline(value: object) -> float | None:
     """Like `moment`, but a bare date lasts through that day."""
-    return timestamp(value, end_of_day=True, exact=True)
+    return values.timestamp(value, end_of_day=True, exact=True)
 
 
 def place(

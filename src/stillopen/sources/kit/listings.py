@@ -13,7 +13,7 @@ from stillopen.parsing.documents import MalformedError
 from stillopen.sources.kit import fields, responses
 from stillopen.sources.kit.fields import Row
 
-# A board's rows as postings, such that one bad row neither loses the rest nor looks gone.
+MAX_PAGES = 2_500
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,15 @@ class Jobs:
 
     def __len__(self) -> int:
         return len(self.postings) + len(self.also_listed)
+
+
+@dataclass(frozen=True, slots=True)
+class ListingPage:
+    jobs: Jobs
+    next: Request | None
+    """None where the vendor shows that this page is the last."""
+    total: int | None = None
+    """The stated size of the whole listing. Only the first page's is believed."""
 
 
 def id_field(row: Row) -> str | None:
@@ -40,11 +49,11 @@ def collect(
     """`to_posting` gives None for a row that is on the board but is not to be stored."""
     found: dict[str, Posting | None] = {}
     more_places: dict[str, list[Place]] = {}
-    nameless = 0
+    without_id = 0
     for row in map(fields.record, rows):
         job_id = id_of(row)
         if job_id is None:
-            nameless += 1
+            without_id += 1
         elif found.get(job_id) is None:
             found[job_id] = to_posting(job_id, row)
         elif row_per_place and (repeat := to_posting(job_id, row)):
@@ -55,7 +64,7 @@ def collect(
     return Jobs(
         tuple(posting for posting in found.values() if posting),
         frozenset(job_id for job_id, posting in found.items() if posting is None),
-        f"{nameless} of {len(rows)} rows had no usable id" if nameless else None,
+        f"{without_id} of {len(rows)} rows had no usable id" if without_id else None,
     )
 
 
@@ -68,20 +77,6 @@ def check_total(jobs: Jobs, total: object) -> Jobs:
     if total != len(jobs):
         return replace(jobs, incomplete=f"the listing holds {len(jobs)} jobs but states {total}")
     return jobs
-
-
-# A listing that comes in pages, and the proof that none was missed.
-
-MAX_PAGES = 2_500
-
-
-@dataclass(frozen=True, slots=True)
-class ListingPage:
-    jobs: Jobs
-    next: Request | None
-    """None where the vendor shows that this page is the last."""
-    total: int | None = None
-    """The stated size of the whole listing. Only the first page's is believed."""
 
 
 class Offsets:
@@ -127,16 +122,16 @@ class Paginator:
     async def run(self, request: Request, parse: Callable[[Response], ListingPage]) -> None:
         """`parse` raises `MalformedError`."""
         seen: set[str] = set()
-        total, following = None, ListingPage(Jobs(), request)
-        while following.next and self.failure is None:
+        total, current = None, ListingPage(Jobs(), request)
+        while current.next and self.failure is None:
             if self._pages >= MAX_PAGES:
                 self.incomplete = self.incomplete or f"it has over {MAX_PAGES:,} pages"
                 return
-            page = await self._page(following.next, parse)
+            page = await self._page(current.next, parse)
             if page is None:
                 return
             total = page.total if not seen else total
-            new = self._take(page.jobs) - seen
+            new = self._add_jobs(page.jobs) - seen
             seen |= new
             # Some vendors answer a page past the end with the last one, or the first, again.
             if (total and len(seen) >= total) or (page.next and not new):
@@ -145,7 +140,7 @@ class Paginator:
                         self.incomplete or "a page brought nothing new, yet was not the last"
                     )
                 break
-            following = page
+            current = page
         if total is not None and len(seen) != total:
             self.incomplete = (
                 self.incomplete or f"it states {total:,} jobs, but {len(seen):,} were read"
@@ -186,7 +181,7 @@ class Paginator:
         self.first = self.first or response
         return page
 
-    def _take(self, jobs: Jobs) -> set[str]:
+    def _add_jobs(self, jobs: Jobs) -> set[str]:
         self.incomplete = self.incomplete or jobs.incomplete
         for job_id in jobs.also_listed:
             self._found.setdefault(job_id, None)
@@ -218,7 +213,7 @@ async def read_listing(
     """`parse` raises `MalformedError`; `follow` refuses the redirects that mean "no such board"."""
     if previous and not is_current(previous, url):
         previous = None
-    conditions = _conditions(previous)
+    conditions = _conditional_headers(previous)
     sent = {**(headers or {}), **conditions}
     response = await fetch(Request(url, sent, max_bytes=MAX_LISTING_BYTES, follow=follow))
     if response.status == 304 and conditions:
@@ -264,20 +259,20 @@ async def read_pages_if_changed(
         page = parse(first)
         return page.jobs
 
-    async def fetch_rest(wanted: Request) -> Response:
-        return first if wanted is request else await fetch(wanted)
+    async def fetch_page(page_request: Request) -> Response:
+        return first if page_request is request else await fetch(page_request)
 
-    def parse_rest(response: Response) -> ListingPage:
+    def parse_page(response: Response) -> ListingPage:
         return page if response is first else parse(response)
 
-    head = await read_listing(
+    first_page = await read_listing(
         fetch_first, request.url, parse_first, previous, follow=request.follow
     )
-    if not isinstance(head, Listing):
-        return head
-    whole = await read_pages(fetch_rest, request, parse_rest, memo)
+    if not isinstance(first_page, Listing):
+        return first_page
+    whole = await read_pages(fetch_page, request, parse_page, memo)
     if isinstance(whole, Listing) and page.next is None:
-        return replace(whole, validator=head.validator)
+        return replace(whole, validator=first_page.validator)
     return whole
 
 
@@ -297,25 +292,27 @@ def feed_switched_off(page: Response, why: str, memo: Mapping[str, str] | None =
 
 def is_current(validator: Validator, url: str) -> bool:
     # Another version may have parsed the same bytes differently, so its validator is no use.
-    return validator.url == url and validator.digest.startswith(_salt())
+    return validator.url == url and validator.digest.startswith(_version_prefix())
 
 
-def _salt() -> str:
+def _version_prefix() -> str:
     return f"{version.__version__}:"
 
 
 def _validator(url: str, response: Response) -> Validator:
     # With the SHA instructions of current processors, this is the fastest strong hash in hashlib.
-    digest = _salt() + hashlib.sha256(response.body).hexdigest()[:32]
-    return Validator(url, digest, _echoable(response, "etag"), _echoable(response, "last-modified"))
+    digest = _version_prefix() + hashlib.sha256(response.body).hexdigest()[:32]
+    return Validator(
+        url, digest, _safe_header(response, "etag"), _safe_header(response, "last-modified")
+    )
 
 
-def _echoable(response: Response, header: str) -> str | None:
+def _safe_header(response: Response, header: str) -> str | None:
     value = response.headers.get(header, "")
     return value if 0 < len(value) <= 512 and value.isascii() and value.isprintable() else None
 
 
-def _conditions(previous: Validator | None) -> dict[str, str]:
+def _conditional_headers(previous: Validator | None) -> dict[str, str]:
     if previous and previous.etag:
         return {"If-None-Match": previous.etag}
     if previous and previous.last_modified:

@@ -69,16 +69,18 @@ def judge_row(
             ended = responses.observe(response, Outcome.GONE, "api_status", detail)
             return Probe(ended, by_status=True)
         return Probe(responses.observe(response, Outcome.UNCLEAR, "unknown_status", detail))
-    seen = responses.observe(response, Outcome.OPEN, "api_detail", "the API returns this job")
-    return Probe(seen, to_posting(job_id, row))
+    observation = responses.observe(
+        response, Outcome.OPEN, "api_detail", "the API returns this job"
+    )
+    return Probe(observation, to_posting(job_id, row))
 
 
 def require_vendor_404(
-    look: Probe, response: Response, words: str, key: str | None = None
+    probe: Probe, response: Response, words: str, key: str | None = None
 ) -> Probe:
     """A 404 is about the job only if its body, or this field of it, is the vendor's `words`."""
-    if look.observation.outcome is not Outcome.GONE or response.status not in NOT_FOUND_STATUSES:
-        return look
+    if probe.observation.outcome is not Outcome.GONE or response.status not in NOT_FOUND_STATUSES:
+        return probe
     if body_says(response, words, key):
         detail = f'the API answers "{words}"'
         return Probe(responses.observe(response, Outcome.GONE, "api_not_found", detail))
@@ -87,13 +89,13 @@ def require_vendor_404(
 
 
 def body_says(response: Response, words: str, key: str | None = None) -> bool:
-    said: object = response.body[:200].decode(errors="replace")
+    message: object = response.body[:200].decode(errors="replace")
     if key:
         try:
-            said = fields.record(parse_json(response.body)).get(key)
+            message = fields.record(parse_json(response.body)).get(key)
         except MalformedError:
             return False
-    return (fields.text(said) or "").lower() == words.lower()
+    return (fields.text(message) or "").lower() == words.lower()
 
 
 async def probe_page(

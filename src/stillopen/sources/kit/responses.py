@@ -25,7 +25,7 @@ def failure(response: Response, follow: Follow | None = None) -> Observation:
 
     `gone` is said of the requested address: its 404 or 410, or a redirect that `follow` refused.
     """
-    if blocked := _obstacle(response):
+    if blocked := _find_block(response):
         return blocked
     status = response.status
     rule = f"http_{status}" if 200 <= status < 600 else "http_other"
@@ -48,12 +48,12 @@ def has_document(response: Response) -> bool:
 
 def page_failure(response: Response, follow: Follow | None = None) -> Observation | None:
     """None when a page was served, whatever it says."""
-    return _obstacle(response) if has_document(response) else failure(response, follow)
+    return _find_block(response) if has_document(response) else failure(response, follow)
 
 
 def malformed(response: Response, problem: object) -> Observation:
     """Read a 200 that would not parse. Walls are sought only now, as a job's text can quote one."""
-    return _obstacle(response) or observe(
+    return _find_block(response) or observe(
         response, Outcome.ERROR, "malformed", f"the answer {problem}"
     )
 
@@ -73,18 +73,20 @@ def combine_failures(first: Observation, second: Observation) -> Observation:
     return first if is_route_failure(second) else second
 
 
-def as_unclear(seen: Observation, why: str, rule: str = "not_proof") -> Observation:
+def as_unclear(observation: Observation, why: str, rule: str = "not_proof") -> Observation:
     """A `gone` that this vendor gives no ground to believe. Any other answer is left as it is."""
-    if seen.outcome is not Outcome.GONE:
-        return seen
-    return replace(seen, outcome=Outcome.UNCLEAR, rule=rule, detail=f"{seen.detail}, but {why}")
+    if observation.outcome is not Outcome.GONE:
+        return observation
+    return replace(
+        observation, outcome=Outcome.UNCLEAR, rule=rule, detail=f"{observation.detail}, but {why}"
+    )
 
 
-def distrust_redirect(seen: Observation) -> Observation:
+def distrust_redirect(observation: Observation) -> Observation:
     """For vendors that redirect live boards too."""
-    if seen.rule != REDIRECTED_AWAY:
-        return seen
-    return as_unclear(seen, "so do live boards at times", rule="redirected")
+    if observation.rule != REDIRECTED_AWAY:
+        return observation
+    return as_unclear(observation, "so do live boards at times", rule="redirected")
 
 
 def stay_on(host: str) -> Follow:
@@ -103,7 +105,7 @@ def host_of(url: str) -> str:
         return ""
 
 
-def _obstacle(response: Response) -> Observation | None:
+def _find_block(response: Response) -> Observation | None:
     if refusal := find_refusal(response):
         return refusal
     target = _redirect_target(response)

@@ -20,53 +20,55 @@ from stillopen.sources.kit import responses
 from stillopen.sources.kit.listings import Jobs, is_current, read_listing
 
 # A renamed department, say, changes no job's time of edit.
-_IN_FULL_EVERY = 7 * DAY
+_FULL_READ_INTERVAL = 7 * DAY
 
 
 @dataclass(frozen=True, slots=True)
 class ShortListing:
     url: str
-    sketch: Callable[[bytes], bytes | None]
+    fingerprint: Callable[[bytes], bytes | None]
     """What both listings show of the jobs, from either's body. None if an edit might not show."""
 
 
 async def read_short_listing(
-    fetch: Fetch, board: Board, url: str, parse: Callable[[bytes], Jobs], outline: ShortListing
+    fetch: Fetch, board: Board, url: str, parse: Callable[[bytes], Jobs], short: ShortListing
 ) -> Reading:
     memo, previous = board.memo, board.validator
     # The memo is of use only with the listing that it was made from.
-    is_sketched = previous and is_current(previous, url) and memo.get("listing") == previous.digest
-    if is_sketched and memo.get("sketch") and not memo.get("restless"):
-        response = await fetch(Request(outline.url, max_bytes=MAX_LISTING_BYTES))
+    memo_is_current = (
+        previous and is_current(previous, url) and memo.get("listing") == previous.digest
+    )
+    if memo_is_current and memo.get("sketch") and not memo.get("restless"):
+        response = await fetch(Request(short.url, max_bytes=MAX_LISTING_BYTES))
         if not responses.has_document(response):
             return responses.failure(response, None)
-        if unchanged := _unchanged(response, board, outline):
+        if unchanged := _unchanged(response, board, short):
             return unchanged
-    return await _read_in_full(fetch, board, url, parse, outline)
+    return await _read_in_full(fetch, board, url, parse, short)
 
 
-def _unchanged(response: Response, board: Board, outline: ShortListing) -> Unchanged | None:
+def _unchanged(response: Response, board: Board, short: ShortListing) -> Unchanged | None:
     memo, digest = board.memo, _digest(response.body)
-    if abs(_sent_at(response) - int(memo["read_at"])) >= _IN_FULL_EVERY:
+    if abs(_sent_at(response) - int(memo["read_at"])) >= _FULL_READ_INTERVAL:
         return None
     if digest == memo.get("outline"):
-        return Unchanged(outline.url, response.status)
-    if _sketch(response, outline) == memo["sketch"]:
-        return Unchanged(outline.url, response.status, {**memo, "outline": digest})
+        return Unchanged(short.url, response.status)
+    if _fingerprint(response, short) == memo["sketch"]:
+        return Unchanged(short.url, response.status, {**memo, "outline": digest})
     return None
 
 
 async def _read_in_full(
-    fetch: Fetch, board: Board, url: str, parse: Callable[[bytes], Jobs], outline: ShortListing
+    fetch: Fetch, board: Board, url: str, parse: Callable[[bytes], Jobs], short: ShortListing
 ) -> Reading:
     response: Response
 
-    async def keeping(request: Request) -> Response:
+    async def fetch_and_keep(request: Request) -> Response:
         nonlocal response
         response = await fetch(request)
         return response
 
-    reading = await read_listing(keeping, url, parse, board.validator)
+    reading = await read_listing(fetch_and_keep, url, parse, board.validator)
     if not isinstance(reading, Listing | Unchanged) or response.status == 304:
         return reading
     validator = reading.validator if isinstance(reading, Listing) else board.validator
@@ -74,7 +76,7 @@ async def _read_in_full(
         return replace(reading, memo={})
     memo = {
         "listing": validator.digest,
-        "sketch": _sketch(response, outline),
+        "sketch": _fingerprint(response, short),
         "read_at": str(_sent_at(response)),
     }
     if isinstance(reading, Listing) and board.validator:
@@ -82,12 +84,12 @@ async def _read_in_full(
     return replace(reading, memo=memo)
 
 
-def _sketch(response: Response, outline: ShortListing) -> str:
+def _fingerprint(response: Response, short: ShortListing) -> str:
     try:
-        sketch = outline.sketch(response.body)
+        fingerprint = short.fingerprint(response.body)
     except MalformedError:
         return ""
-    return _digest(sketch) if sketch else ""
+    return _digest(fingerprint) if fingerprint else ""
 
 
 def _digest(data: bytes) -> str:

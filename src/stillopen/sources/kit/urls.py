@@ -18,7 +18,8 @@ _DIGITS = re.compile(r"[0-9]{1,30}(?![0-9])")
 _SEPARATORS = re.compile(r"[-_\s]+")
 _SITE_FILES = frozenset({"robots.txt", "favicon.ico", "sitemap.xml"})
 _NOT_TENANTS = frozenset({"api", "app", "docs", "help", "status", "support", "www"})
-_NOT_NAMES = frozenset({"career", "careers", "job", "jobs", "www"})
+GENERIC_LABELS = frozenset({"career", "careers", "job", "jobs", "www"})
+"""Labels in a host's name that are not the employer's name."""
 
 
 class PathSegments:
@@ -39,8 +40,8 @@ def parameter(url: URL, name: str) -> str:
     if not url.raw_query_string:
         return ""
     # Links copied out of HTML keep their "&amp;".
-    wanted = (name, f"amp;{name}")
-    return next((value.strip() for key, value in url.query.items() if key.lower() in wanted), "")
+    spellings = (name, f"amp;{name}")
+    return next((value.strip() for key, value in url.query.items() if key.lower() in spellings), "")
 
 
 def tenant(url: URL, domain: str, vendor: str, reserved: Container[str] = ()) -> str | None:
@@ -64,7 +65,7 @@ def custom_board(source: str, url: URL) -> Board:
     """The board that a vendor serves on this host of the employer's."""
     host = url.raw_host or ""
     labels = (url.host or host).split(".")[:-1]
-    name = next((label for label in labels if label not in _NOT_NAMES), host)
+    name = next((label for label in labels if label not in GENERIC_LABELS), host)
     return Board(source=source, key=host, host=host, url=f"https://{host}", name=display_name(name))
 
 
@@ -76,25 +77,25 @@ def site_board(url: URL) -> Board:
     return Board(source=SITE_SOURCE, key=key, host=url.raw_host or "", url=str(url), name=name)
 
 
-def is_slug(typed: str) -> bool:
+def is_slug(text: str) -> bool:
     return (
-        len(typed) <= 255
-        and typed.isprintable()
-        and bool(typed.strip("."))
-        and typed.lower() not in _SITE_FILES
+        len(text) <= 255
+        and text.isprintable()
+        and bool(text.strip("."))
+        and text.lower() not in _SITE_FILES
     )
 
 
-def numeric_handle(typed: str) -> str | None:
-    match = _DIGITS.match(typed)
+def numeric_handle(text: str) -> str | None:
+    match = _DIGITS.match(text)
     return match[0] if match else None
 
 
-def uuid_handle(typed: str) -> str | None:
+def uuid_handle(text: str) -> str | None:
     """A job's id, where a word such as "embed" would be a page of the board instead."""
-    if match := _UUID.match(typed):
+    if match := _UUID.match(text):
         return match[0].lower()
-    return typed if is_slug(typed) and any(map(str.isdigit, typed)) else None
+    return text if is_slug(text) and any(map(str.isdigit, text)) else None
 
 
 def encode(slug: str) -> str:

@@ -83,8 +83,10 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     if not (job_id.lower() == job.handle.lower() if job_id else same_title):
         detail = "the page's data holds a posting, but not this one"
         return Probe(responses.observe(page, Outcome.UNCLEAR, "other_job", detail))
-    seen = responses.observe(page, Outcome.OPEN, "page_data", "the page's data holds this job")
-    return Probe(seen, _page_posting(job_id or job.handle, url, data))
+    observation = responses.observe(
+        page, Outcome.OPEN, "page_data", "the page's data holds this job"
+    )
+    return Probe(observation, _page_posting(job_id or job.handle, url, data))
 
 
 def _board_page(board: Board) -> str:

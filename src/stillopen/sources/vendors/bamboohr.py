@@ -46,7 +46,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     url = f"{board.url}/{urls.encode(job.handle)}/detail"
     response = await fetch(Request(url, _JSON, follow=_IS_TENANT))
-    look = judge_detail(
+    result = judge_detail(
         response,
         job,
         partial(_full_posting, board),
@@ -55,7 +55,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         status_key="jobOpeningStatus",
         follow=_IS_TENANT,
     )
-    return require_vendor_404(look, response, "not_found", "type")
+    return require_vendor_404(result, response, "not_found", "type")
 
 
 def _parse(board: Board, body: bytes) -> Jobs:

@@ -17,15 +17,15 @@ from stillopen.parsing.documents import MalformedError, json_rows, parse_json
 from stillopen.sources.kit import fields, responses, urls
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import ListingPage, Offsets, Paginator, collect
-from stillopen.sources.kit.probes import judge_detail
+from stillopen.sources.kit.probes import judge_detail, never_gone
 from stillopen.sources.source import Source
 
 DOMAIN = "eightfold.ai"
 _SHARED_HOST = f"app.{DOMAIN}"
 _NOT_BOARDS = frozenset({DOMAIN, f"www.{DOMAIN}"})
-_NOT_NAMES = frozenset({"apply", "career", "careers", "job", "jobs", "www"})
+_NOT_NAMES = urls.GENERIC_LABELS | {"apply"}
 _SEARCHES = {"pcsx": "/api/pcsx/search", "v2": "/api/apply/v2/jobs"}
-_MOST_SITEMAPS = 20
+_MAX_SITEMAPS = 20
 _PAGE_DATA = re.compile(rb"""<code[^<>]{0,200}\bid=["']pcsx-data["'][^<>]{0,200}>([^<]*)""")
 _GROUP_ID = re.compile(rb"""_EF_GROUP_ID\s*=\s*["']([\w.-]{1,253})["']""")
 _SITEMAP_ENTRY = re.compile(r"<loc>\s*([^<\s]+)")
@@ -37,13 +37,13 @@ def locate(url: URL) -> Located | None:
     host = url.raw_host or ""
     if not is_under(host, DOMAIN):
         return None
-    if host in _NOT_BOARDS or (host == _SHARED_HOST and not _typed_domain(url)):
+    if host in _NOT_BOARDS or (host == _SHARED_HOST and not _domain_in_url(url)):
         raise urls.no_board_error(url, "Eightfold", f"https://acme.{DOMAIN}/careers")
     return locate_custom(url)
 
 
 def locate_custom(url: URL) -> Located:
-    host, path, domain = url.raw_host or "", urls.PathSegments(url), _typed_domain(url)
+    host, path, domain = url.raw_host or "", urls.PathSegments(url), _domain_in_url(url)
     owner = domain if host == _SHARED_HOST else host
     board = Board(
         source="eightfold",
@@ -68,14 +68,14 @@ def embeds(response: Response) -> list[Board]:
 
 async def read(fetch: Fetch, board: Board) -> Reading:
     known = board.memo.get("domain")
-    reading = await _list(fetch, board, known) if known else None
+    reading = await _read_search(fetch, board, known) if known else None
     if reading and not (isinstance(reading, Observation) and responses.is_route_failure(reading)):
         return reading
     # A wrong domain answers 404 too, so only the page can say that the board is not there.
     domain = await _find_domain(fetch, board)
     if isinstance(domain, Observation):
-        if reading is None and (typed := _typed_instead(board, domain)):
-            reading = await _list(fetch, board, typed)
+        if reading is None and (typed := _fallback_domain(board, domain)):
+            reading = await _read_search(fetch, board, typed)
         if isinstance(reading, Listing) and reading.postings:
             return reading
         return (
@@ -84,7 +84,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
             else domain
         )
     if reading is None or domain != known:
-        reading = await _list(fetch, board, domain)
+        reading = await _read_search(fetch, board, domain)
     if isinstance(reading, Observation):
         return responses.as_unclear(reading, "the board's page is still there")
     return reading
@@ -93,31 +93,29 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     domain = board.memo.get("domain") or await _find_domain(fetch, board)
     if isinstance(domain, Observation):
-        domain = _typed_instead(board, domain) or domain
+        domain = _fallback_domain(board, domain) or domain
     if isinstance(domain, Observation):
         return Probe(responses.as_unclear(domain, "that is the board's page, not the job's"))
     api, handle = f"https://{board.host}/api", urls.encode(job.handle)
     response = None
     if board.memo.get("route") != "v2":
         url = f"{api}/pcsx/position_details?position_id={handle}&domain={domain}"
-        response = await fetch(Request(url, is_answer=_is_older))
+        response = await fetch(Request(url, is_answer=_needs_older_api))
     at: tuple[str, ...] = ("data",)
-    if response is None or _is_older(response):
+    if response is None or _needs_older_api(response):
         response, at = await fetch(Request(f"{api}/apply/v2/jobs/{handle}?domain={domain}")), ()
-    look = judge_detail(response, job, partial(_posting, board), at=at)
-    why = "with this vendor only the listing can prove a job gone"
-    seen = responses.as_unclear(_throttled(look.observation), why, rule="page_not_proof")
-    return replace(look, observation=seen)
+    result = judge_detail(response, job, partial(_posting, board), at=at)
+    return never_gone(replace(result, observation=_as_throttled(result.observation)))
 
 
-def _typed_domain(url: URL) -> str:
+def _domain_in_url(url: URL) -> str:
     domain = urls.parameter(url, "domain").lower()
     return domain if is_host(domain) else ""
 
 
-def _typed_instead(board: Board, page: Observation) -> str:
+def _fallback_domain(board: Board, page: Observation) -> str:
     """The address may name the domain that a missing page cannot. A wrong one yields no jobs."""
-    return _typed_domain(URL(board.url)) if responses.is_route_failure(page) else ""
+    return _domain_in_url(URL(board.url)) if responses.is_route_failure(page) else ""
 
 
 def _stated_domain(page: bytes) -> str | None:
@@ -135,46 +133,52 @@ def _stated_domain(page: bytes) -> str | None:
 async def _find_domain(fetch: Fetch, board: Board) -> str | Observation:
     page = await fetch(Request(board.url))
     if failed := responses.page_failure(page):
-        return _throttled(failed)
-    domain = _stated_domain(page.body) or _typed_domain(URL(board.url))
+        return _as_throttled(failed)
+    domain = _stated_domain(page.body) or _domain_in_url(URL(board.url))
     return domain or responses.malformed(page, "is not an Eightfold career site's page")
 
 
-def _is_older(response: Response) -> bool:
+def _needs_older_api(response: Response) -> bool:
     return response.status == 403 and b"PCSX is not enabled" in response.body
 
 
-def _throttled(seen: Observation) -> Observation:
-    if seen.status != 405:
-        return seen
-    return replace(seen, outcome=Outcome.BLOCKED, detail="the server throttled us with HTTP 405")
+def _as_throttled(observation: Observation) -> Observation:
+    if observation.status != 405:
+        return observation
+    return replace(
+        observation, outcome=Outcome.BLOCKED, detail="the server throttled us with HTTP 405"
+    )
 
 
-async def _list(fetch: Fetch, board: Board, domain: str, route: str = "pcsx") -> Reading:
+async def _read_search(fetch: Fetch, board: Board, domain: str, route: str = "pcsx") -> Reading:
     def request_at(start: int) -> Request:
         url = f"https://{board.host}{_SEARCHES[route]}?domain={domain}&start={start}"
-        return Request(url, max_bytes=MAX_LISTING_BYTES, is_answer=_is_older)
+        return Request(url, max_bytes=MAX_LISTING_BYTES, is_answer=_needs_older_api)
 
     def parse(response: Response) -> ListingPage:
         data = fields.record(parse_json(response.body), *(["data"] if route == "pcsx" else []))
         rows = json_rows(data, "positions")
-        return offsets.page(collect(rows, partial(_row, board)), len(rows), data.get("count"))
+        return offsets.page(
+            collect(rows, partial(_partial_posting, board)), len(rows), data.get("count")
+        )
 
     paginator, offsets = Paginator(fetch), Offsets(request_at)
     await paginator.run(offsets.first, parse)
     # The newer API is always asked first: once a tenant has moved, the older one only refuses.
-    if route == "pcsx" and paginator.last and _is_older(paginator.last):
-        return await _list(fetch, board, domain, "v2")
+    if route == "pcsx" and paginator.last and _needs_older_api(paginator.last):
+        return await _read_search(fetch, board, domain, "v2")
     reading = paginator.reading({"domain": domain, "route": route})
     if isinstance(reading, Observation):
-        return _throttled(reading)
+        return _as_throttled(reading)
     total = offsets.total or 0
     if isinstance(reading, Listing) and not reading.interrupted and 0 < len(paginator) < total:
-        return await _completed(fetch, board, reading, total)
+        return await _complete_from_sitemap(fetch, board, reading, total)
     return reading
 
 
-async def _completed(fetch: Fetch, board: Board, listing: Listing, total: int) -> Listing:
+async def _complete_from_sitemap(
+    fetch: Fetch, board: Board, listing: Listing, total: int
+) -> Listing:
     """The sitemap names what the search skipped. It counts only if the sum is the stated size."""
     named: set[str] = set()
     sitemaps = [f"https://{board.host}/careers/sitemap.xml"]
@@ -188,7 +192,7 @@ async def _completed(fetch: Fetch, board: Board, listing: Listing, total: int) -
         entries = _SITEMAP_ENTRY.findall(response.body.decode("utf-8", "replace"))
         if b"<sitemapindex" not in response.body:
             named.update(job[1] for job in map(_JOB_PAGE.search, entries) if job)
-        elif url is sitemaps[0] and len(entries) <= _MOST_SITEMAPS:
+        elif url is sitemaps[0] and len(entries) <= _MAX_SITEMAPS:
             sitemaps += filter(None, (fields.link(one.replace("&amp;", "&")) for one in entries))
     stored = {posting.external_id for posting in listing.postings}
     others = (listing.also_listed | named) - stored
@@ -197,7 +201,7 @@ async def _completed(fetch: Fetch, board: Board, listing: Listing, total: int) -
     return replace(listing, also_listed=others, incomplete=None)
 
 
-def _row(board: Board, job_id: str, row: Row) -> Posting | None:
+def _partial_posting(board: Board, job_id: str, row: Row) -> Posting | None:
     posting = _posting(board, job_id, row)
     return posting and replace(posting, description_html=None, partial=True)
 

@@ -24,7 +24,7 @@ _HOST = re.compile(r"(?:(job-boards|boards)|(boards-api|api))(\.eu|\.anz)?\.gree
 _BETWEEN_PLACES = re.compile(r"[|;]| or ")
 _WORKPLACE_FIELD = re.compile(r"remote|work ?place|(?:location|work) (?:type|model)", re.IGNORECASE)
 _EMPLOYMENT_FIELD = re.compile(r"(?:employment|job|time|worker) type", re.IGNORECASE)
-_IN_OUTLINE = (
+_SHORT_LISTING_FIELDS = (
     *("id", "updated_at", "title", "company_name", "location", "absolute_url", "metadata"),
     *("first_published", "application_deadline"),
 )
@@ -66,15 +66,15 @@ def locate(url: URL) -> Located | None:
 
 async def read(fetch: Fetch, board: Board) -> Reading:
     url = f"{_jobs_url(board)}?content=true&pay_transparency=true"
-    outline = ShortListing(_jobs_url(board), _sketch)
-    return await read_short_listing(fetch, board, url, partial(_parse, board), outline)
+    short = ShortListing(_jobs_url(board), _fingerprint)
+    return await read_short_listing(fetch, board, url, partial(_parse, board), short)
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     url = f"{_jobs_url(board)}/{urls.encode(job.handle)}?pay_transparency=true"
     response = await fetch(Request(url))
-    look = judge_detail(response, job, partial(_posting, board))
-    return require_vendor_404(look, response, "Job not found", "error")
+    result = judge_detail(response, job, partial(_posting, board))
+    return require_vendor_404(result, response, "Job not found", "error")
 
 
 def _jobs_url(board: Board) -> str:
@@ -87,12 +87,12 @@ def _parse(board: Board, body: bytes) -> Jobs:
     return check_total(jobs, fields.record(document, "meta").get("total"))
 
 
-def _sketch(body: bytes) -> bytes | None:
+def _fingerprint(body: bytes) -> bytes | None:
     document = parse_json(body)
     rows = [fields.record(row) for row in json_rows(document, "jobs")]
     if not all(row.get("updated_at") for row in rows):
         return None
-    jobs = sorted(ascii([row.get(name) for name in _IN_OUTLINE]) for row in rows)
+    jobs = sorted(ascii([row.get(name) for name in _SHORT_LISTING_FIELDS]) for row in rows)
     return ascii((fields.record(document, "meta").get("total"), jobs)).encode()
 
 

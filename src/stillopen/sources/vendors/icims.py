@@ -69,17 +69,17 @@ def embeds(page: Response) -> list[Board]:
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
-    usual, *spare = _routes(board)
+    preferred, *fallback = _routes(board)
     try:
-        first = await _read_route(fetch, board, usual)
+        first = await _read_route(fetch, board, preferred)
     except UnreachableError as error:
-        if not spare or error.observation.rule != "robots":
+        if not fallback or error.observation.rule != "robots":
             raise
-        second = await _read_route(fetch, board, spare[0])
+        second = await _read_route(fetch, board, fallback[0])
         return error.observation if isinstance(second, Observation) else second
-    if not (spare and isinstance(first, Observation) and responses.is_route_failure(first)):
+    if not (fallback and isinstance(first, Observation) and responses.is_route_failure(first)):
         return first
-    second = await _read_route(fetch, board, spare[0])
+    second = await _read_route(fetch, board, fallback[0])
     return responses.combine_failures(first, second) if isinstance(second, Observation) else second
 
 
@@ -89,9 +89,9 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         given = None
     page = f"https://{board.host}/jobs/{urls.encode(job.handle)}"
     if _routes(board)[0] == "jibe" and not (given and given[3]):
-        look = await probe_page(fetch, Request(job.url if given else page), job, _job_id)
+        result = await probe_page(fetch, Request(job.url if given else page), job, _job_id)
         # What Jibe answers for a removed job is not known.
-        return never_gone(Probe(look.observation))
+        return never_gone(Probe(result.observation))
     page += f"{(given and given[2]) or '/job'}/job"
     # Without the parameter, a live job's page is a frame around nothing.
     request = Request(f"{page}?in_iframe=1")
@@ -112,17 +112,21 @@ def _routes(board: Board) -> tuple[str, ...]:
 
 
 async def _read_route(fetch: Fetch, board: Board, route: str) -> Reading:
-    first, parse = (_jibe(board, 1), _jibe_page) if route == "jibe" else (_search(board, 0), _page)
+    first, parse = (
+        (_jibe_request(board, 1), _jibe_page)
+        if route == "jibe"
+        else (_portal_request(board, 0), _portal_page)
+    )
     memo = {"route": route}
     return await read_pages_if_changed(fetch, first, partial(parse, board), board.validator, memo)
 
 
-def _search(board: Board, index: int) -> Request:
+def _portal_request(board: Board, index: int) -> Request:
     url = f"https://{board.host}/jobs/search?ss=1&in_iframe=1&pr={index}"
     return Request(url, max_bytes=MAX_LISTING_BYTES)
 
 
-def _page(board: Board, response: Response) -> ListingPage:
+def _portal_page(board: Board, response: Response) -> ListingPage:
     tree = html.whole_page(response)
     if tree.css_first(".iCIMS_ListingsPage") is None:
         raise MalformedError("is not a list of jobs")
@@ -136,7 +140,7 @@ def _page(board: Board, response: Response) -> ListingPage:
     stated = _PAGE_OF.search(html.text(tree, "h2.iCIMS_SubHeader_Jobs") or "")
     if stated is None or int(stated[1]) != number:
         return ListingPage(replace(jobs, incomplete=f"page {number} is not numbered as such"), None)
-    return ListingPage(jobs, _search(board, number) if number < int(stated[2]) else None)
+    return ListingPage(jobs, _portal_request(board, number) if number < int(stated[2]) else None)
 
 
 def _card(card: LexborNode) -> Row:
@@ -209,7 +213,7 @@ def _amend(url: str, page: Document, posting: Posting) -> Posting:
     return replace(posting, salary=salary, salary_text=pay)
 
 
-def _jibe(board: Board, number: int) -> Request:
+def _jibe_request(board: Board, number: int) -> Request:
     url = f"https://{board.host}/api/jobs?page={number}&limit={_JIBE_PAGE_SIZE}"
     return Request(url, max_bytes=MAX_LISTING_BYTES)
 
@@ -226,7 +230,9 @@ def _jibe_page(board: Board, response: Response) -> ListingPage:
         lambda row: fields.identifier(row.get("slug")) or fields.identifier(row.get("req_id")),
     )
     number = int(URL(response.requested_url).query["page"])
-    return ListingPage(jobs, _jibe(board, number + 1) if 0 < len(rows) < total else None, total)
+    return ListingPage(
+        jobs, _jibe_request(board, number + 1) if 0 < len(rows) < total else None, total
+    )
 
 
 def _jibe_posting(board: Board, job_id: str, row: Row) -> Posting | None:

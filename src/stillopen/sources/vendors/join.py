@@ -57,7 +57,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
         return reading
     # An unknown number answers like a company without jobs; only the page tells them apart.
     page = await fetch(Request(board.url))
-    state = _state(page)
+    state = _page_state(page)
     if isinstance(state, Observation):
         return state
     company = fields.record(state, "company")
@@ -82,7 +82,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     """The number in a job's address is reissued, and the old address redirects to the new."""
     page = await fetch(Request(_job_page(board, job.handle)))
-    state = _state(page)
+    state = _page_state(page)
     if isinstance(state, Observation):
         return never_gone(Probe(state))
     row = fields.record(state, "job")
@@ -99,10 +99,10 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         detail = f"the job's status is {status[:40]}"
         return never_gone(Probe(responses.observe(page, Outcome.GONE, "status", detail)))
     posting = _posting(board, job_id, row)
-    seen = responses.observe(
+    observation = responses.observe(
         page, Outcome.OPEN, "job_data", "the page's data has the job as online"
     )
-    return Probe(seen, posting and replace(posting, partial=False))
+    return Probe(observation, posting and replace(posting, partial=False))
 
 
 def _is_empty(reading: Reading) -> bool:
@@ -117,7 +117,7 @@ def _job_page(board: Board, handle: str) -> str:
     return f"{board.url}/{urls.encode(handle)}"
 
 
-def _state(page: Response) -> Row | Observation:
+def _page_state(page: Response) -> Row | Observation:
     if not responses.has_document(page):
         return responses.failure(page)
     script = _STATE.search(page.body)

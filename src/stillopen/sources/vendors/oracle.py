@@ -20,7 +20,6 @@ from stillopen.sources.kit.probes import judge_row
 from stillopen.sources.source import Source
 
 _HOST = re.compile(r"[a-z0-9-]+\.fa(?:\.[a-z0-9-]+)?\.oraclecloud\d*\.com")
-_NOT_NAMES = frozenset({"career", "careers", "job", "jobs", "www"})
 _BASE = re.compile(rb"<base\s[^<>]{0,4000}", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\s([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _SITE_IN_PATH = re.compile(r"/sites/([\w.-]+)")
@@ -56,7 +55,7 @@ def locate(url: URL) -> Located | None:
 
 
 def embeds(response: Response) -> list[Board]:
-    base = _base(response) if b"data-apibaseurl" in response.body else {}
+    base = _base_attributes(response) if b"data-apibaseurl" in response.body else {}
     api = responses.host_of(base.get("data-apibaseurl", ""))
     named = _SITE_IN_PATH.search(base.get("href", ""))
     site = named[1] if named else base.get("data-sitenumber", "")
@@ -86,7 +85,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
         total = search.get("TotalJobsCount")
         is_bare = total == 0 and search.get("requisitionList") is None
         rows = [] if is_bare else json_rows(search, "requisitionList")
-        return offsets.page(collect(rows, partial(_row, board), _id), len(rows), total)
+        return offsets.page(collect(rows, partial(_partial_posting, board), _id), len(rows), total)
 
     offsets = Offsets(request_at)
     reading = await read_pages(fetch, offsets.first, parse, site)
@@ -116,7 +115,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
 
 
 def _board(host: str, site: str, language: str) -> Board:
-    label = next((label for label in host.split(".") if label not in _NOT_NAMES), host)
+    label = next((label for label in host.split(".") if label not in urls.GENERIC_LABELS), host)
     is_named = _HOST.fullmatch(host) and not site.upper().startswith("CX")
     return Board(
         source="oracle",
@@ -127,7 +126,7 @@ def _board(host: str, site: str, language: str) -> Board:
     )
 
 
-def _base(page: Response) -> dict[str, str]:
+def _base_attributes(page: Response) -> dict[str, str]:
     tag = _BASE.search(page.body)
     pairs = _ATTRIBUTE.findall(tag[0].decode("utf-8", "replace")) if tag else []
     return {name.lower(): double or single for name, double, single in pairs}
@@ -137,7 +136,7 @@ async def _find_site(fetch: Fetch, board: Board) -> Mapping[str, str] | Observat
     page = await fetch(Request(board.url))
     if not responses.has_document(page):
         return responses.failure(page)
-    base = _base(page)
+    base = _base_attributes(page)
     number = fields.identifier(base.get("data-sitenumber"))
     if number is None:
         return responses.malformed(page, "is not an Oracle career site's page")
@@ -155,15 +154,15 @@ def _request(site: Mapping[str, str], resource: str) -> Request:
     return Request(url, max_bytes=MAX_LISTING_BYTES, follow=lambda _: False)
 
 
-def _not_proof(seen: Observation) -> Observation:
-    return responses.as_unclear(seen, "Oracle says that a job is gone in another way")
+def _not_proof(observation: Observation) -> Observation:
+    return responses.as_unclear(observation, "Oracle says that a job is gone in another way")
 
 
 def _id(row: Row) -> str | None:
     return fields.identifier(row.get("Id"))
 
 
-def _row(board: Board, job_id: str, row: Row) -> Posting | None:
+def _partial_posting(board: Board, job_id: str, row: Row) -> Posting | None:
     posting = _posting(board, job_id, row)
     return posting and replace(posting, description_html=None, partial=True)
 

@@ -119,7 +119,7 @@ def _amend(board: Board, page: Document, posting: Posting) -> Posting:
         for heading in page.tree.css("div.job-listing-header")
         if (body := html.next_element(heading))
     }
-    said = {name: fields.text(body.text()) for name, body in parts.items()}
+    texts = {name: fields.text(body.text()) for name, body in parts.items()}
     described = fields.sections(
         (heading, parts[name].inner_html)
         for name, heading in (("Description", None), ("Requirements", "Requirements"))
@@ -130,8 +130,8 @@ def _amend(board: Board, page: Document, posting: Posting) -> Posting:
         title=html.text(page.tree, ".job-preview-title") or posting.title,
         apply_url=_address(board, "Apply", posting.external_id),
         company=_company(posting.company),
-        employment_type=posting.employment_type or job_terms.employment_type(said.get("Job Type")),
-        salary_text=said.get("Salary Description") or posting.salary_text,
+        employment_type=posting.employment_type or job_terms.employment_type(texts.get("Job Type")),
+        salary_text=texts.get("Salary Description") or posting.salary_text,
         description_html=described or posting.description_html,
         # The page's time runs five hours ahead of the list's, under the same offset.
         posted_at=None,

@@ -42,13 +42,13 @@ def locate(url: URL) -> Located | None:
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
-    usual, spare = _endings(board)
-    first = await _read_feed(fetch, board, usual)
+    preferred, fallback = _tlds(board)
+    first = await _read_feed(fetch, board, preferred)
     if not isinstance(first, Observation):
         return first
     if first.outcome is Outcome.BLOCKED or not responses.is_route_failure(first):
         return first
-    second = await _read_feed(fetch, board, spare)
+    second = await _read_feed(fetch, board, fallback)
     if not isinstance(second, Observation):
         return second
     verdict = responses.combine_failures(first, second)
@@ -56,42 +56,44 @@ async def read(fetch: Fetch, board: Board) -> Reading:
         return verdict
 
     # A feed that is switched off answers 404 too; only the careers page tells them apart.
-    tried = {usual: first, spare: second}
-    doubtful = [ending for ending, seen in tried.items() if seen.rule != responses.REDIRECTED_AWAY]
-    for ending in doubtful or [usual]:
-        host = _host(board.key, ending)
+    tried = {preferred: first, fallback: second}
+    doubtful = [
+        tld for tld, observation in tried.items() if observation.rule != responses.REDIRECTED_AWAY
+    ]
+    for tld in doubtful or [preferred]:
+        host = _host(board.key, tld)
         follow = responses.stay_on(host)
         page = await fetch(Request(f"https://{host}/", follow=follow))
         failed = responses.page_failure(page, follow)
         if failed is None:
             why = "the careers page is live, but its XML feed is switched off"
-            return feed_switched_off(page, why, {"ending": ending})
+            return feed_switched_off(page, why, {"ending": tld})
         if failed.outcome is not Outcome.GONE:
             return responses.combine_failures(verdict, failed)
     return verdict
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
-    host = _host(board.key, _endings(board)[0])
+    host = _host(board.key, _tlds(board)[0])
     url = _job_page(host, job.handle)
     return await vouch_from_page(fetch, url, job, follow=responses.stay_on(host))
 
 
-def _host(account: str, ending: str) -> str:
-    return f"{account}.jobs.personio.{ending}"
+def _host(account: str, tld: str) -> str:
+    return f"{account}.jobs.personio.{tld}"
 
 
-def _endings(board: Board) -> tuple[str, str]:
-    usual = board.memo.get("ending") or board.host.rpartition(".")[2]
-    return ("com", "de") if usual == "com" else ("de", "com")
+def _tlds(board: Board) -> tuple[str, str]:
+    preferred = board.memo.get("ending") or board.host.rpartition(".")[2]
+    return ("com", "de") if preferred == "com" else ("de", "com")
 
 
 def _job_page(host: str, job_id: str) -> str:
     return f"https://{host}/job/{urls.encode(job_id)}"
 
 
-async def _read_feed(fetch: Fetch, board: Board, ending: str) -> Reading:
-    host = _host(board.key, ending)
+async def _read_feed(fetch: Fetch, board: Board, tld: str) -> Reading:
+    host = _host(board.key, tld)
 
     def parse(body: bytes) -> Jobs:
         return collect(xml_rows(body, "workzag-jobs", "position"), partial(_posting, host))
@@ -105,7 +107,7 @@ async def _read_feed(fetch: Fetch, board: Board, ending: str) -> Reading:
             board.validator,
             # Unknown accounts redirect to the marketing site, whose 429s would pause the lane.
             follow=responses.stay_on(host),
-            memo={"ending": ending},
+            memo={"ending": tld},
         )
     except UnreachableError as error:
         return error.observation

@@ -58,9 +58,9 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     known = _PAGE.search(job.url)
     path = known[0] if known else f"/en/postings/{urls.encode(job.handle)}"
-    look = await vouch_from_page(fetch, board.url + path, job)
+    result = await vouch_from_page(fetch, board.url + path, job)
     # The page's address gives the posting's UUID but not its id, and a posting needs that.
-    return Probe(look.observation)
+    return Probe(result.observation)
 
 
 def _located(url: URL, board: Board) -> Located:

@@ -33,21 +33,21 @@ def locate_custom(url: URL) -> Located:
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
-    usual, spare = ("json", "xml") if board.memo.get("route") == "json" else ("xml", "json")
-    first = await _read_route(fetch, board, usual)
+    preferred, fallback = ("json", "xml") if board.memo.get("route") == "json" else ("xml", "json")
+    first = await _read_route(fetch, board, preferred)
     if not isinstance(first, Observation) or not responses.is_route_failure(first):
         return first
     # A site that is no longer hosted can go on listing offers that nobody can open.
     if first.rule == responses.REDIRECTED_AWAY:
         return first
-    second = await _read_route(fetch, board, spare)
+    second = await _read_route(fetch, board, fallback)
     return responses.combine_failures(first, second) if isinstance(second, Observation) else second
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
-    look = await vouch_from_page(fetch, _job_page(board, job.handle), job, follow=_is_hosted)
+    result = await vouch_from_page(fetch, _job_page(board, job.handle), job, follow=_is_hosted)
     # The page's address gives the offer's slug but not its id, and a posting needs that.
-    return Probe(look.observation)
+    return Probe(result.observation)
 
 
 def _located(url: URL, board: Board) -> Located:

@@ -66,12 +66,12 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     response = await fetch(Request(f"{_jobs_url(board)}/{urls.encode(job.handle)}"))
-    look = judge_detail(response, job, partial(_full_posting, board), id_of=_id_of)
+    result = judge_detail(response, job, partial(_full_posting, board), id_of=_id_of)
     if response.status == 404 and body_says(response, "RESOURCE_NOT_FOUND", "error_code"):
         detail = "the API does not know the job's board"
-        look = Probe(responses.observe(response, Outcome.GONE, "no_board", detail))
+        result = Probe(responses.observe(response, Outcome.GONE, "no_board", detail))
     # What an id that never existed answers is known, but not what a removed job does.
-    return never_gone(look)
+    return never_gone(result)
 
 
 def _is_no_board(path: urls.PathSegments, at: int) -> bool:

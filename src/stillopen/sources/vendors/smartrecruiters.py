@@ -65,25 +65,27 @@ def embeds(response: Response) -> list[Board]:
 async def read(fetch: Fetch, board: Board) -> Reading:
     numbers, follow = count(), responses.stay_on(_CAREERS)
 
-    def following() -> Request:
+    def next_request() -> Request:
         return Request(f"{board.url}/api/more?page={next(numbers)}", follow=follow)
 
     def parse(response: Response) -> ListingPage:
         jobs = _jobs_in(response, board)
         if not jobs and (find_wall(response) or not _FRAGMENT.match(response.body)):
             raise MalformedError("is not a list of jobs")
-        return ListingPage(jobs, following() if jobs else None)
+        return ListingPage(jobs, next_request() if jobs else None)
 
     paginator = Paginator(fetch, blank_pages=True)
     paginator.incomplete = _UNPROVABLE
-    await paginator.run(following(), parse)
+    await paginator.run(next_request(), parse)
     if paginator.first and paginator.failure and paginator.failure.status == 404:
         paginator.failure = None
     reading = paginator.reading()
     if isinstance(reading, Observation):
-        seen = responses.distrust_redirect(reading)
-        detail = f"the board cannot be read: {seen.detail}; robots.txt forbids the vendor's API"
-        return replace(seen, detail=detail)
+        observation = responses.distrust_redirect(reading)
+        detail = (
+            f"the board cannot be read: {observation.detail}; robots.txt forbids the vendor's API"
+        )
+        return replace(observation, detail=detail)
     if isinstance(reading, Listing) and not len(paginator):
         why = "its career page lists no jobs: it has none, hosts them elsewhere, or does not exist"
         return replace(reading, summary=why)
@@ -105,17 +107,19 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     if failed:
         return Probe(failed)
     try:
-        document = _parsed(response)
+        document = _parse_page(response)
     except MalformedError as problem:
         return Probe(responses.malformed(response, problem))
     if document.has(_EXPIRED):
         detail = "the page shows SmartRecruiters' notice for a job that has expired"
         return Probe(responses.observe(response, Outcome.GONE, "empty_state", detail))
     # No title is passed: the address proves which job this is, and titles get edited.
-    look = judge(document)
-    seen = responses.as_unclear(look.observation, "it lacks the mark of an expired job")
-    posting = look.posting and replace(look.posting, external_id=job.handle, url=url, handle=None)
-    return Probe(seen, posting)
+    result = judge(document)
+    observation = responses.as_unclear(result.observation, "it lacks the mark of an expired job")
+    posting = result.posting and replace(
+        result.posting, external_id=job.handle, url=url, handle=None
+    )
+    return Probe(observation, posting)
 
 
 def _board(company: str) -> Board:
@@ -137,7 +141,7 @@ def _job_id(url: str, board: Board) -> str | None:
     return match[2] if match and match[1].lower() == urls.encode(board.key).lower() else None
 
 
-def _parsed(response: Response) -> "Document":
+def _parse_page(response: Response) -> "Document":
     from stillopen.parsing.html.document import Document, UnreadableError
 
     try:
@@ -156,7 +160,9 @@ def _jobs_in(fragment: Response, board: Board) -> Jobs:
 
     rows = []
     # A stray NUL in one title would have the whole fragment refused as binary.
-    for link in _parsed(replace(fragment, body=fragment.body.replace(b"\0", b""))).tree.css("a"):
+    for link in _parse_page(replace(fragment, body=fragment.body.replace(b"\0", b""))).tree.css(
+        "a"
+    ):
         url = (link.attributes.get("href") or "").strip().partition("?")[0]
         if job_id := _job_id(url, board):
             heading = link.css_first("h4")

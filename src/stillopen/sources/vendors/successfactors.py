@@ -85,20 +85,23 @@ def embeds(page: Response) -> list[Board]:
 async def read(fetch: Fetch, board: Board) -> Reading:
     if _LEGACY_HOST.fullmatch(board.host):
         return await _read_legacy(fetch, board)
-    usual = board.memo.get("route")
-    if usual == _CRAWL:
+    preferred = board.memo.get("route")
+    if preferred == _CRAWL:
         return await _crawl(fetch, board)
     failures: list[Observation] = []
-    for route in sorted(_ROUTES, key=lambda route: route != usual):
+    for route in sorted(_ROUTES, key=lambda route: route != preferred):
         reading = await _read_route(fetch, board, route)
         if not isinstance(reading, Observation):
             return reading
-        if reading.rule == responses.REDIRECTED_AWAY or not _leaves_other_routes(reading):
+        if reading.rule == responses.REDIRECTED_AWAY or not _may_try_other_routes(reading):
             return reading
         failures.append(reading)
-    if any(seen.detail.endswith((_ONLY_LINKS, _NO_ROWS)) for seen in failures):
+    if any(observation.detail.endswith((_ONLY_LINKS, _NO_ROWS)) for observation in failures):
         return await _crawl(fetch, board)
-    return next((seen for seen in failures if seen.outcome is not Outcome.GONE), failures[0])
+    return next(
+        (observation for observation in failures if observation.outcome is not Outcome.GONE),
+        failures[0],
+    )
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
@@ -127,9 +130,9 @@ def _apply_url(board: Board, job_id: str) -> str:
     return f"{board.url}/talentcommunity/apply/{urls.encode(job_id)}/"
 
 
-def _leaves_other_routes(seen: Observation) -> bool:
+def _may_try_other_routes(observation: Observation) -> bool:
     # A feed can be too large or too slow for us while the search pages are not.
-    return seen.rule == "robots" or responses.is_route_failure(seen)
+    return observation.rule == "robots" or responses.is_route_failure(observation)
 
 
 async def _read_route(fetch: Fetch, board: Board, route: str) -> Reading:
@@ -247,15 +250,17 @@ async def _crawl(fetch: Fetch, board: Board) -> Reading:
     # Once a crawl is over, the real lists get another try.
     memo = {**(step.memo or {}), "route": _CRAWL if step.more else ""}
     # No rechecks: they name the crawl's own ids, and an incomplete listing has every job probed.
-    return replace(step, found=tuple(_numbered(board, step)), recheck=frozenset(), memo=memo)
+    return replace(step, found=tuple(_with_vendor_ids(board, step)), recheck=frozenset(), memo=memo)
 
 
-def _numbered(board: Board, step: CrawlStep) -> Iterator[Probe]:
+def _with_vendor_ids(board: Board, step: CrawlStep) -> Iterator[Probe]:
     """A job must keep its id whichever route finds it."""
-    for find in step.found:
-        if find.posting and (job_id := _job_id(find.posting.url)):
-            posting = replace(find.posting, external_id=job_id, apply_url=_apply_url(board, job_id))
-            yield replace(find, posting=posting)
+    for found in step.found:
+        if found.posting and (job_id := _job_id(found.posting.url)):
+            posting = replace(
+                found.posting, external_id=job_id, apply_url=_apply_url(board, job_id)
+            )
+            yield replace(found, posting=posting)
 
 
 async def _read_legacy(fetch: Fetch, board: Board) -> Reading:
@@ -286,11 +291,13 @@ async def _probe_legacy(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         return never_gone(Probe(reading))
     postings = reading.postings if isinstance(reading, Listing) else ()
     posting = next((each for each in postings if each.external_id == job.handle), None)
-    seen = Observation(Outcome.OPEN, "listed", "the job is in the feed", reading.url, 200)
+    observation = Observation(Outcome.OPEN, "listed", "the job is in the feed", reading.url, 200)
     if posting is None:
         detail = "the job is not in the feed, and there is no page that could prove it gone"
-        seen = replace(seen, outcome=Outcome.UNCLEAR, rule="no_job_seen", detail=detail)
-    return Probe(seen, posting)
+        observation = replace(
+            observation, outcome=Outcome.UNCLEAR, rule="no_job_seen", detail=detail
+        )
+    return Probe(observation, posting)
 
 
 SOURCE = Source(

@@ -60,9 +60,11 @@ async def read(fetch: Fetch, board: Board) -> Reading:
     parse = partial(_json_page, board)
     listing = await read_pages_if_changed(fetch, _feed(board), parse, board.validator)
     if isinstance(listing, Observation) and responses.is_route_failure(listing):
-        spare = await _read_rss(fetch, board)
+        fallback = await _read_rss(fetch, board)
         return (
-            responses.combine_failures(listing, spare) if isinstance(spare, Observation) else spare
+            responses.combine_failures(listing, fallback)
+            if isinstance(fallback, Observation)
+            else fallback
         )
     if not isinstance(listing, Listing) or not listing.postings:
         return listing
@@ -83,15 +85,15 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     url = job.url if _number(job.url) == job.handle else _job_page(board, job.handle)
     # The posting is dropped, because the page gives the job's number but not its id.
-    look = Probe((await probe_page(fetch, Request(url), job, _number)).observation)
-    if look.observation.status != 404:
-        return look
+    result = Probe((await probe_page(fetch, Request(url), job, _number)).observation)
+    if result.observation.status != 404:
+        return result
     # A removed job is known to answer 410, so after a 404 the feed has its say.
     feed = await read_pages(fetch, _feed(board), partial(_json_page, board))
     if isinstance(feed, Listing) and job.handle in {each.handle for each in feed.postings}:
         detail = "the job's page is missing, but the job is in the feed"
         return Probe(Observation(Outcome.OPEN, "listed", detail, feed.url, feed.status))
-    return look
+    return result
 
 
 def _feed(board: Board) -> Request:

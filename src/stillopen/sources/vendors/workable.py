@@ -60,15 +60,15 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         return await _probe_legacy(fetch, board, job)
     account, shortcode = urls.encode(board.key), urls.encode(job.handle)
     response = await fetch(Request(f"https://{HOST}/api/v2/accounts/{account}/jobs/{shortcode}"))
-    look = judge_detail(response, job, _full_posting, id_of=_id_of, status_key="state")
-    return require_vendor_404(look, response, "Job not found")
+    result = judge_detail(response, job, _full_posting, id_of=_id_of, status_key="state")
+    return require_vendor_404(result, response, "Job not found")
 
 
 async def _probe_legacy(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     page = await fetch(Request(f"https://{board.key}.{DOMAIN}/{job.handle}"))
     if moved := _JOB_PAGE.match(page.url):
-        look = await probe(fetch, board, replace(job, handle=moved[1].upper()))
-        return replace(look, posting=None)  # Its id is not the one that this job is kept under.
+        result = await probe(fetch, board, replace(job, handle=moved[1].upper()))
+        return replace(result, posting=None)  # Its id is not the one that this job is kept under.
     if failed := responses.page_failure(page):
         return never_gone(Probe(failed))
     if page.url.lower() == f"{board.url}?not_found=true".lower():
@@ -134,9 +134,8 @@ def _full_posting(shortcode: str, row: Row) -> Posting | None:
         posting,
         location=fields.text(fields.record(row, "location").get("display")) or posting.location,
         remote=job_terms.workplace(row.get("workplace")),
-        employment_type=job_terms.employment_type(
-            f"{kind} time"
-        ),  # The code for full-time is "full".
+        # The code for full-time is "full".
+        employment_type=job_terms.employment_type(f"{kind} time"),
         description_html=fields.sections(
             (None, row.get(name)) for name in ("description", "requirements", "benefits")
         ),

@@ -24,7 +24,7 @@ from stillopen.sources.kit.listings import ListingPage, Offsets, Paginator, coll
 from stillopen.sources.kit.probes import judge_detail
 from stillopen.sources.source import Source
 
-_Answer = TypeVar("_Answer", bound=Reading | Probe)
+_Result = TypeVar("_Answer", bound=Reading | Probe)
 
 _PAGE_SIZE = 20
 _CAP = 2_000
@@ -38,7 +38,7 @@ _LOCALE = re.compile(
     r"|pl|pt|ro|ru|sk|sl|sr|sv|th|tr|uk|vi|zh)-(?:[a-z]{2}|han[st]|419)",
     re.IGNORECASE,
 )
-_JOB_MARKS = ("job", "details")
+_JOB_SEGMENTS = ("job", "details")
 _NOT_SITES = frozenset({"", "wday", "refreshfacet"})
 _SITE_IN_ROBOTS = re.compile(r"(?im)^(?:allow: */|sitemap: *https?://[^/\s]+/)([\w.-]+)/")
 _STATED_TENANT = re.compile(rb"""\btenant["']?\s*:\s*["']([\w-]{1,63})["']""")
@@ -51,7 +51,7 @@ def locate(url: URL) -> Located | None:
         return None
     match = _HOST.fullmatch(url.raw_host or "")
     tenant, path = (match and match[1]) or "", urls.PathSegments(url)
-    at = 1 if _LOCALE.fullmatch(path[0]) and path[1].lower() not in _JOB_MARKS else 0
+    at = 1 if _LOCALE.fullmatch(path[0]) and path[1].lower() not in _JOB_SEGMENTS else 0
     if path.has("wday", "cxs"):
         tenant, at = tenant or path[2], 3
     elif not tenant and path.has("recruiting", at=at):
@@ -68,14 +68,16 @@ def locate(url: URL) -> Located | None:
 async def read(fetch: Fetch, board: Board) -> Reading:
     robots = await _robots(fetch, board)
     if not _site(board):
-        return _sites(robots, board)
-    return _opt_out(robots, board) or await _as_tenant(fetch, board, partial(_list, fetch, board))
+        return _list_sites(robots, board)
+    return _robots_refusal(robots, board) or await _with_tenant_name(
+        fetch, board, partial(_read_search, fetch, board)
+    )
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
-    if refusal := _opt_out(await _robots(fetch, board), board):
+    if refusal := _robots_refusal(await _robots(fetch, board), board):
         return Probe(refusal)
-    return await _as_tenant(fetch, board, partial(_look, fetch, board, job))
+    return await _with_tenant_name(fetch, board, partial(_probe_api, fetch, board, job))
 
 
 def _board(host: str, site: str) -> Board:
@@ -94,7 +96,7 @@ def _job_segments(segments: Sequence[str]) -> list[str]:
     mark, *rest = segments or [""]
     words = [segment.lower() for segment in rest]
     rest = rest[: words.index("apply")] if "apply" in words else rest
-    return list(filter(fields.identifier, rest)) if mark.lower() in _JOB_MARKS else []
+    return list(filter(fields.identifier, rest)) if mark.lower() in _JOB_SEGMENTS else []
 
 
 def _job_path(segments: Sequence[str]) -> str:
@@ -109,7 +111,7 @@ async def _robots(fetch: Fetch, board: Board) -> Response:
     return await fetch(Request(f"https://{board.host}/robots.txt"))
 
 
-def _opt_out(robots: Response, board: Board) -> Observation | None:
+def _robots_refusal(robots: Response, board: Board) -> Observation | None:
     """The API is left open even by tenants that forbid a site's pages, but they mean it too."""
     from stillopen.model.robots import parse_rules, rules_for_us
 
@@ -121,10 +123,10 @@ def _opt_out(robots: Response, board: Board) -> Observation | None:
     return responses.observe(robots, Outcome.BLOCKED, "robots", detail)
 
 
-def _sites(robots: Response, tenant: Board) -> Reading:
+def _list_sites(robots: Response, tenant: Board) -> Reading:
     names = _SITE_IN_ROBOTS.findall(robots.body.decode("utf-8", "replace"))
     named = (_board(tenant.host, name) for name in names if name.lower() not in _NOT_SITES)
-    boards = {each.key: each for each in named if not _opt_out(robots, each)}
+    boards = {each.key: each for each in named if not _robots_refusal(robots, each)}
     if robots.status != 200 or not boards:
         detail = (
             "the address names no Workday site, and robots.txt names none that we may read; "
@@ -141,18 +143,18 @@ def _sites(robots: Response, tenant: Board) -> Reading:
     )
 
 
-async def _as_tenant(
-    fetch: Fetch, board: Board, ask: Callable[[str], Awaitable[_Answer]]
-) -> _Answer:
+async def _with_tenant_name(
+    fetch: Fetch, board: Board, send: Callable[[str], Awaitable[_Result]]
+) -> _Result:
     """The API's name for a tenant is not always the host's. A 422 says so; its page has it."""
     tenant = board.memo.get("tenant") or board.host.partition(".")[0].replace("-", "_")
-    answer = await ask(tenant)
-    seen = answer.observation if isinstance(answer, Probe) else answer
-    if not isinstance(seen, Observation) or seen.status != 422:
-        return answer
+    result = await send(tenant)
+    observation = result.observation if isinstance(result, Probe) else result
+    if not isinstance(observation, Observation) or observation.status != 422:
+        return result
     page = await fetch(Request(board.url, follow=responses.stay_on(board.host)))
     stated = _STATED_TENANT.search(page.body) if page.status == 200 else None
-    return await ask(stated[1].decode()) if stated and stated[1].decode() != tenant else answer
+    return await send(stated[1].decode()) if stated and stated[1].decode() != tenant else result
 
 
 def _api(board: Board, tenant: str) -> str:
@@ -171,7 +173,7 @@ def _search(board: Board, tenant: str, filters: Filters, offset: int) -> Request
     )
 
 
-async def _list(fetch: Fetch, board: Board, tenant: str) -> Reading:
+async def _read_search(fetch: Fetch, board: Board, tenant: str) -> Reading:
     paginator = Paginator(fetch)
 
     async def search(filters: Filters, to_the_cap: bool) -> Facets | None:
@@ -181,7 +183,7 @@ async def _list(fetch: Fetch, board: Board, tenant: str) -> Reading:
             nonlocal facets
             document = fields.record(parse_json(response.body))
             rows = json_rows(document, "jobPostings")
-            jobs = collect(rows, partial(_row, board), _row_id)
+            jobs = collect(rows, partial(_partial_posting, board), _row_id)
             page = offsets.page(jobs, len(rows), document.get("total"), last=len(rows) < _PAGE_SIZE)
             if page.total != _CAP or to_the_cap:
                 return page
@@ -193,7 +195,7 @@ async def _list(fetch: Fetch, board: Board, tenant: str) -> Reading:
 
     await FacetReader(paginator, search, _CAP, _EXCLUSIVE_FACETS).read()
     reading = paginator.reading({"tenant": tenant})
-    return _explained(reading) if isinstance(reading, Observation) else reading
+    return _explain_failure(reading) if isinstance(reading, Observation) else reading
 
 
 def _facets(listed: object) -> Facets:
@@ -212,7 +214,7 @@ def _facets(listed: object) -> Facets:
     }
 
 
-async def _look(fetch: Fetch, board: Board, job: JobRef, tenant: str) -> Probe:
+async def _probe_api(fetch: Fetch, board: Board, job: JobRef, tenant: str) -> Probe:
     own = _segments_of("/job/" + job.url.partition("?")[0].partition("/job/")[2])
     path = _job_path(own if own[-1:] == [job.handle] else [job.handle])
     follow = responses.stay_on(board.host)
@@ -220,19 +222,19 @@ async def _look(fetch: Fetch, board: Board, job: JobRef, tenant: str) -> Probe:
         Request(_api(board, tenant) + path, _ACCEPT, follow=follow, is_answer=_is_removed)
     )
     if _is_removed(response):
-        return Probe(await _removal(fetch, board, tenant, response))
+        return Probe(await _confirm_removal(fetch, board, tenant, response))
     if not responses.has_document(response):
-        return Probe(_explained(responses.failure(response, follow)))
-    look = judge_detail(
+        return Probe(_explain_failure(responses.failure(response, follow)))
+    result = judge_detail(
         response, job, partial(_posting, board.url + path), at=("jobPostingInfo",), id_of=_detail_id
     )
-    if look.posting:
+    if result.posting:
         info = fields.record(parse_json(response.body), "jobPostingInfo")
         if info.get("posted") is False or info.get("canApply") is False:
             detail = "the API returns this job, but as not posted or as taking no applications"
-            seen = responses.observe(response, Outcome.UNCLEAR, "not_applicable", detail)
-            return replace(look, observation=seen)
-    return look
+            observation = responses.observe(response, Outcome.UNCLEAR, "not_applicable", detail)
+            return replace(result, observation=observation)
+    return result
 
 
 def _is_removed(response: Response) -> bool:
@@ -240,12 +242,14 @@ def _is_removed(response: Response) -> bool:
     return response.status == 403 and is_json and _REMOVED.search(response.body) is not None
 
 
-async def _removal(fetch: Fetch, board: Board, tenant: str, response: Response) -> Observation:
+async def _confirm_removal(
+    fetch: Fetch, board: Board, tenant: str, response: Response
+) -> Observation:
     """S22 means "permission denied", which is about the job only while its site still lists."""
     request = _search(board, tenant, {}, 0)
     control = await fetch(request)
     if not responses.has_document(control):
-        return _explained(responses.failure(control, request.follow))
+        return _explain_failure(responses.failure(control, request.follow))
     try:
         json_rows(parse_json(control.body), "jobPostings")
     except MalformedError as problem:
@@ -254,14 +258,14 @@ async def _removal(fetch: Fetch, board: Board, tenant: str, response: Response) 
     return responses.observe(response, Outcome.GONE, "workday_s22", detail)
 
 
-def _explained(seen: Observation) -> Observation:
-    if seen.status == 422:
+def _explain_failure(observation: Observation) -> Observation:
+    if observation.status == 422:
         detail = "Workday has no such tenant at this host; it may have moved to another wd number"
-        return replace(seen, rule="unknown_tenant", detail=detail)
+        return replace(observation, rule="unknown_tenant", detail=detail)
     # Retired sites redirect there too, but so does every live one each Saturday.
-    if seen.rule == responses.REDIRECTED_AWAY and "/maintenance-page" in seen.detail:
-        return replace(seen, outcome=Outcome.ERROR, rule="maintenance")
-    return responses.distrust_redirect(seen)
+    if observation.rule == responses.REDIRECTED_AWAY and "/maintenance-page" in observation.detail:
+        return replace(observation, outcome=Outcome.ERROR, rule="maintenance")
+    return responses.distrust_redirect(observation)
 
 
 def _row_id(row: Row) -> str | None:
@@ -273,7 +277,7 @@ def _detail_id(info: Row) -> str | None:
     return fields.identifier(info.get("jobPostingId"))
 
 
-def _row(board: Board, job_id: str, row: Row) -> Posting | None:
+def _partial_posting(board: Board, job_id: str, row: Row) -> Posting | None:
     title, place = fields.text(row.get("title")), fields.text(row.get("locationsText"))
     if title is None:
         return None
