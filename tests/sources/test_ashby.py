@@ -82,10 +82,10 @@ def test_an_api_404_is_gone_only_if_the_hosted_board_agrees(home, outcome):
 
 
 def test_a_page_that_holds_the_job_gives_all_of_it():
-    look = Web({PAGE: page(organization=ACME, posting=COOK)}).probe(BOARD, UUID)
-    assert look.observation.outcome is Outcome.OPEN
-    assert (look.posting.company, look.posting.location) == ("Acme Co", "Leeds")
-    assert look.posting.description_html == "<p>a};b</p>"
+    result = Web({PAGE: page(organization=ACME, posting=COOK)}).probe(BOARD, UUID)
+    assert result.observation.outcome is Outcome.OPEN
+    assert (result.posting.company, result.posting.location) == ("Acme Co", "Leeds")
+    assert result.posting.description_html == "<p>a};b</p>"
 
 
 @pytest.mark.parametrize(

@@ -56,8 +56,10 @@ def test_a_list_that_does_not_match_its_total_is_incomplete(meta):
 
 def test_an_unknown_tenant_is_gone_and_the_marketing_site_is_left_alone():
     web = Web(otherwise=redirect("https://www.bamboohr.com"))
-    looks = [web.read(BOARD), web.probe(BOARD, "41").observation]
-    assert [(look.outcome, look.rule) for look in looks] == [(Outcome.GONE, "redirected_away")] * 2
+    results = [web.read(BOARD), web.probe(BOARD, "41").observation]
+    assert [(result.outcome, result.rule) for result in results] == [
+        (Outcome.GONE, "redirected_away")
+    ] * 2
     assert web.urls == [BAMBOOHR.list_url, DETAIL_URL]
 
 
@@ -80,5 +82,5 @@ def test_an_embed_address_is_read_through_the_json_list():
     ],
 )
 def test_a_job_is_gone_only_in_bamboohrs_own_words(answer, outcome, by_status):
-    look = Web({DETAIL_URL: answer}).probe(BOARD, "41")
-    assert (look.observation.outcome, look.by_status) == (outcome, by_status)
+    result = Web({DETAIL_URL: answer}).probe(BOARD, "41")
+    assert (result.observation.outcome, result.by_status) == (outcome, by_status)

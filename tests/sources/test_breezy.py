@@ -58,8 +58,8 @@ def test_an_employers_own_host_serves_the_same_paths():
 
 
 def test_a_pasted_application_form_is_probed_at_the_jobs_page():
-    look = Web(BREEZY.detail).probe(BOARD, ID, url=f"{PAGE}/apply?source=x")
-    assert (look.observation.outcome, look.posting.external_id) == (Outcome.OPEN, ID)
+    result = Web(BREEZY.detail).probe(BOARD, ID, url=f"{PAGE}/apply?source=x")
+    assert (result.observation.outcome, result.posting.external_id) == (Outcome.OPEN, ID)
 
 
 @pytest.mark.parametrize(

@@ -67,24 +67,24 @@ def probe(web, vendor):
     return web.probe(vendor.board, vendor.job_handle, url=vendor.posting().url)
 
 
-def all_looks(vendor, answer):
-    """What reads, then a probe, make of a server that gives this answer to everything."""
+def all_observations(vendor, answer):
+    """The observations of a read and of a probe, when the server always gives this response."""
     web = Web(otherwise=answer)
-    looks = [web.read(vendor.board), probe(web, vendor).observation]
+    results = [web.read(vendor.board), probe(web, vendor).observation]
     if vendor.setup:
-        looks.insert(0, vendor.answering(answer).read(vendor.board))
-    for look in looks:
-        assert isinstance(look, Observation)
-        assert look.rule and look.detail and look.url and look.status
-    return looks
+        results.insert(0, vendor.answering(answer).read(vendor.board))
+    for result in results:
+        assert isinstance(result, Observation)
+        assert result.rule and result.detail and result.url and result.status
+    return results
 
 
 def long_board(vendor):
     return [vendor.other(number) for number in range(2, 2 * vendor.page_size + 3)]
 
 
-def outcomes(looks):
-    return {look.outcome for look in looks}
+def outcomes(results):
+    return {result.outcome for result in results}
 
 
 def ids(listing):
@@ -180,8 +180,8 @@ def test_a_partial_row_is_completed_by_its_detail(vendor):
 @only(lambda vendor: not SOURCES[vendor.board.source].trusted_probe)
 @pytest.mark.parametrize("status", [404, 410])
 def test_a_probe_that_is_not_trusted_never_says_gone(vendor, status):
-    look = probe(vendor.answering(reply(status=status)), vendor)
-    assert look.observation.outcome is Outcome.UNCLEAR
+    result = probe(vendor.answering(reply(status=status)), vendor)
+    assert result.observation.outcome is Outcome.UNCLEAR
 
 
 @paged
@@ -261,17 +261,17 @@ def test_the_validator_of_another_url_is_not_used(vendor):
 
 @pytest.mark.parametrize("status", [401, 403, 406, 429, 451, 999])
 def test_a_refusal_is_blocked(vendor, status):
-    assert outcomes(all_looks(vendor, reply("No", status))) == {Outcome.BLOCKED}
+    assert outcomes(all_observations(vendor, reply("No", status))) == {Outcome.BLOCKED}
 
 
 @pytest.mark.parametrize("status", [200, 403, 404, 503])
 def test_a_bot_wall_is_blocked_at_any_status(vendor, status):
-    assert outcomes(all_looks(vendor, reply(WALL, status))) == {Outcome.BLOCKED}
+    assert outcomes(all_observations(vendor, reply(WALL, status))) == {Outcome.BLOCKED}
 
 
 @pytest.mark.parametrize("status", [202, 204, 206, 302, 304, 400, 422, 500, 502, 503])
 def test_any_other_status_is_an_error_even_with_a_good_body(vendor, status):
-    assert outcomes(all_looks(vendor, reply(vendor.body(), status))) == {Outcome.ERROR}
+    assert outcomes(all_observations(vendor, reply(vendor.body(), status))) == {Outcome.ERROR}
 
 
 @pytest.mark.parametrize("answer", [reply(status=429), reply(status=503), reply(WALL, 404)])
@@ -300,7 +300,7 @@ def test_a_404_from_another_host_does_not_make_a_job_gone(vendor):
 
 @pytest.mark.parametrize("body", GARBAGE.values(), ids=GARBAGE)
 def test_garbage_is_neither_gone_nor_open(vendor, body):
-    *reads, probed = all_looks(vendor, reply(body))
+    *reads, probed = all_observations(vendor, reply(body))
     assert outcomes(reads) == {Outcome.ERROR}
     assert probed.outcome in (Outcome.ERROR, Outcome.UNCLEAR)
 

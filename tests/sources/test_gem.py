@@ -32,5 +32,5 @@ def test_an_unknown_board_is_gone_though_its_answer_is_json():
 
 def test_a_page_left_to_its_script_says_nothing_of_the_job():
     shell = reply('<html><body><div id="root"></div><script src="/a.js"></script></body></html>')
-    look = Web(otherwise=shell).probe(GEM.board, GEM.job_id, "Head Cook")
-    assert look.observation.outcome is Outcome.UNCLEAR
+    result = Web(otherwise=shell).probe(GEM.board, GEM.job_id, "Head Cook")
+    assert result.observation.outcome is Outcome.UNCLEAR

@@ -67,8 +67,8 @@ def test_a_european_board_is_read_from_the_one_api_host():
 
 
 def test_a_job_that_the_list_omits_is_found_whole_by_its_detail():
-    look = probe(reply(GREENHOUSE.row))
-    assert (look.observation.outcome, look.posting) == (Outcome.OPEN, GREENHOUSE.posting())
+    result = probe(reply(GREENHOUSE.row))
+    assert (result.observation.outcome, result.posting) == (Outcome.OPEN, GREENHOUSE.posting())
 
 
 @pytest.mark.parametrize(

@@ -77,13 +77,13 @@ def test_a_live_page_needs_no_job_markup(holder):
         '<html><h1>Head Cook</h1><p id="resumator-job-employment">Contracted</p>'
         f'<div id="{holder}"><p>Run the grill.</p></div></html>'
     )
-    look = Web(otherwise=reply(page)).probe(BOARD, CODE)
-    assert look.observation.outcome is Outcome.OPEN
-    assert (look.posting.title, look.posting.description_html) == (
+    result = Web(otherwise=reply(page)).probe(BOARD, CODE)
+    assert result.observation.outcome is Outcome.OPEN
+    assert (result.posting.title, result.posting.description_html) == (
         "Head Cook",
         "<p>Run the grill.</p>",
     )
-    assert look.posting.employment_type is EmploymentType.CONTRACT
+    assert result.posting.employment_type is EmploymentType.CONTRACT
 
 
 def recorded(name):

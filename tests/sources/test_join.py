@@ -73,18 +73,18 @@ def test_a_frequency_alone_or_a_hidden_amount_is_no_salary(more):
 
 def test_a_reissued_address_is_still_the_same_open_job():
     web = Web({f"{HOME}/5-cook": redirect(f"{HOME}/{HANDLE}", 301), **JOIN.detail})
-    look = web.probe(BOARD, "5-cook")
-    assert (look.observation.outcome, look.posting.external_id) == (Outcome.OPEN, "41")
+    result = web.probe(BOARD, "5-cook")
+    assert (result.observation.outcome, result.posting.external_id) == (Outcome.OPEN, "41")
 
 
 def test_a_job_that_is_not_online_is_not_vouched_for():
-    seen = Web(otherwise=job(status="ARCHIVED")).probe(BOARD, HANDLE).observation
-    assert (seen.outcome, seen.rule) == (Outcome.UNCLEAR, "page_not_proof")
+    observation = Web(otherwise=job(status="ARCHIVED")).probe(BOARD, HANDLE).observation
+    assert (observation.outcome, observation.rule) == (Outcome.UNCLEAR, "page_not_proof")
 
 
 def test_a_page_whose_data_has_changed_shape_is_an_error():
-    look = Web(otherwise=page(vacancy={})).probe(BOARD, HANDLE)
-    assert look.observation.outcome is Outcome.ERROR
+    result = Web(otherwise=page(vacancy={})).probe(BOARD, HANDLE)
+    assert result.observation.outcome is Outcome.ERROR
 
 
 def test_the_query_is_posted_with_the_companys_number():

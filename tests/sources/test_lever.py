@@ -85,8 +85,8 @@ def test_an_empty_namesake_does_not_capture_a_board_after_one_404():
 
 def test_a_job_in_the_api_is_open_though_hosted_pages_are_off():
     web = Web({DETAIL: reply(LEVER.row)})
-    look = web.probe(BOARD, UUID)
-    assert (look.observation.outcome, look.posting) == (Outcome.OPEN, LEVER.posting())
+    result = web.probe(BOARD, UUID)
+    assert (result.observation.outcome, result.posting) == (Outcome.OPEN, LEVER.posting())
     assert web.urls == [DETAIL]
 
 
@@ -109,5 +109,5 @@ def test_a_job_is_gone_only_when_the_api_and_its_page_agree(api, page, outcome, 
 
 def test_a_job_is_probed_in_the_region_that_published_it():
     board = replace(BOARD, memo={"region": "eu"})
-    look = Web({DETAIL: reply(LEVER.row)}).probe(board, UUID, url=PAGE)
-    assert look.observation.outcome is Outcome.OPEN
+    result = Web({DETAIL: reply(LEVER.row)}).probe(board, UUID, url=PAGE)
+    assert result.observation.outcome is Outcome.OPEN

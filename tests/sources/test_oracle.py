@@ -26,7 +26,7 @@ BOARD = ORACLE.board
 OWN = f"https://jobs.acme.example{SITES}/Acme-UK"
 
 
-def look(answer):
+def result(answer):
     return Web({**ORACLE.setup, DETAIL_URL: answer}).probe(BOARD, "41")
 
 
@@ -120,9 +120,9 @@ def test_a_spell_of_redirects_is_no_evidence():
 
 
 def test_only_an_empty_list_of_items_is_gone():
-    assert look(reply({"items": []})).observation.outcome is Outcome.GONE
-    assert look(NOT_FOUND).observation.outcome is Outcome.UNCLEAR
-    assert look(reply({"items": [DETAIL | {"Id": "42"}]})).observation.outcome is Outcome.UNCLEAR
+    assert result(reply({"items": []})).observation.outcome is Outcome.GONE
+    assert result(NOT_FOUND).observation.outcome is Outcome.UNCLEAR
+    assert result(reply({"items": [DETAIL | {"Id": "42"}]})).observation.outcome is Outcome.UNCLEAR
 
 
 def test_a_probe_of_a_board_that_was_read_costs_one_request():
@@ -132,7 +132,7 @@ def test_a_probe_of_a_board_that_was_read_costs_one_request():
 
 
 def test_a_detail_gives_every_published_field():
-    assert look(reply({"items": [DETAIL]})).posting == Posting(
+    assert result(reply({"items": [DETAIL]})).posting == Posting(
         external_id="41",
         title="Head Cook",
         url=f"{PAGE}/job/41",

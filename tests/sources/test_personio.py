@@ -78,6 +78,6 @@ def test_a_missing_page_does_not_outvote_the_feed(answer):
 
 
 def test_a_page_that_shows_the_job_gives_it_under_the_feeds_id():
-    look = Web({f"{DE}/job/41": job_page("Head Cook")}).probe(BOARD, "41", "Head Cook")
-    assert look.observation.outcome is Outcome.OPEN
-    assert look.posting.external_id == "41"
+    result = Web({f"{DE}/job/41": job_page("Head Cook")}).probe(BOARD, "41", "Head Cook")
+    assert result.observation.outcome is Outcome.OPEN
+    assert result.posting.external_id == "41"

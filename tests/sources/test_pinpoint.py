@@ -64,13 +64,13 @@ def test_a_renamed_board_is_read_under_its_new_name():
 
 def test_the_probe_asks_for_html_and_names_no_id_that_it_cannot_know():
     web = Web(PINPOINT.detail)
-    look = web.probe(BOARD, UUID)
-    assert (look.observation.outcome, look.posting) == (Outcome.OPEN, None)
+    result = web.probe(BOARD, UUID)
+    assert (result.observation.outcome, result.posting) == (Outcome.OPEN, None)
     assert web.requests[0].headers == {"Accept": "text/html"}
 
 
 def test_a_job_on_an_employers_own_host_is_probed_there_in_its_own_language():
     page = f"https://careers.acme.example/fr/postings/{UUID}"
     found = locate_custom("pinpoint", parse_url(page))
-    look = Web({page: job_page("Head Cook")}).probe(found.board, found.handle, url=page)
-    assert look.observation.outcome is Outcome.OPEN
+    result = Web({page: job_page("Head Cook")}).probe(found.board, found.handle, url=page)
+    assert result.observation.outcome is Outcome.OPEN

@@ -83,8 +83,8 @@ def test_the_recorded_greenhouse_detail_gives_its_pay():
 def test_the_recorded_lever_detail_is_the_listed_job():
     listed = read("lever/list_leverdemo.json").postings[0]
     web, board = replaying("lever/detail_leverdemo.json")
-    look = web.probe(board, listed.external_id)
-    assert (look.observation.outcome, look.posting) == (Outcome.OPEN, listed)
+    result = web.probe(board, listed.external_id)
+    assert (result.observation.outcome, result.posting) == (Outcome.OPEN, listed)
     assert listed.posted_at == 1553186035.299
 
 
@@ -141,9 +141,9 @@ def test_a_recorded_detail_gives_its_noted_values(name, handle, title, location)
 )
 def test_a_recorded_404_is_read_by_its_body(name, outcome, words):
     web, board = replaying(name, 404)
-    seen = web.probe(board, "1").observation
-    assert seen.outcome is outcome
-    assert words in seen.detail
+    observation = web.probe(board, "1").observation
+    assert observation.outcome is outcome
+    assert words in observation.detail
 
 
 def test_recorded_rows_of_one_job_are_merged_into_its_places():

@@ -101,11 +101,11 @@ def test_a_custom_domain_is_read_on_its_own_host():
 )
 def test_the_page_on_the_boards_host_can_vouch_for_a_job_but_not_close_it(answer, outcome, title):
     web = Web({PAGE: answer}, otherwise=job_page("Head Cook"))
-    look = web.probe(BOARD, "head-cook", title, url="https://lapsed.example/o/head-cook")
-    assert look.observation.outcome is outcome
+    result = web.probe(BOARD, "head-cook", title, url="https://lapsed.example/o/head-cook")
+    assert result.observation.outcome is outcome
     assert web.urls[0] == PAGE
 
 
 def test_a_page_that_shows_another_job_does_not_vouch():
-    look = Web({PAGE: job_page("Accountant")}).probe(BOARD, "head-cook", "Head Cook")
-    assert look.observation.outcome is Outcome.UNCLEAR
+    result = Web({PAGE: job_page("Accountant")}).probe(BOARD, "head-cook", "Head Cook")
+    assert result.observation.outcome is Outcome.UNCLEAR

@@ -103,8 +103,10 @@ def test_an_empty_list_proves_nothing_and_says_what_it_may_mean():
 )
 def test_a_board_that_cannot_be_read_says_so_and_the_api_is_not_tried(answer):
     web = Web({FIRST_PAGE: answer})
-    seen = web.read(BOARD)
-    assert seen.outcome is not Outcome.GONE and seen.detail.startswith("the board cannot be read")
+    observation = web.read(BOARD)
+    assert observation.outcome is not Outcome.GONE and observation.detail.startswith(
+        "the board cannot be read"
+    )
     assert web.urls == [FIRST_PAGE]
 
 

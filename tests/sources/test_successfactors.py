@@ -196,5 +196,5 @@ def test_the_recorded_job_gives_its_values_and_shows_its_vendor():
 
 @needs_samples
 def test_the_recorded_error_page_is_not_a_job():
-    look = Web(otherwise=recorded("error-page.html")).probe(BOARD, "999999999")
-    assert (look.observation.outcome, look.posting) == (Outcome.UNCLEAR, None)
+    result = Web(otherwise=recorded("error-page.html")).probe(BOARD, "999999999")
+    assert (result.observation.outcome, result.posting) == (Outcome.UNCLEAR, None)

@@ -80,8 +80,8 @@ def test_the_details_state_is_never_taken_for_a_region():
     ],
 )
 def test_a_job_is_gone_only_in_workables_own_words(answer, outcome, by_status):
-    look = probed(answer)
-    assert (look.observation.outcome, look.by_status) == (outcome, by_status)
+    result = probed(answer)
+    assert (result.observation.outcome, result.by_status) == (outcome, by_status)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ S22 = reply({"errorCode": "S22", "httpStatus": 403}, 403)
 SHARED = "https://wd5.myworkdaysite.com"
 
 
-def look(answer, listing=None):
+def result(answer, listing=None):
     listing = listing or reply(WORKDAY.body())
     web = Web({**WORKDAY.setup, API + PATH: answer, WORKDAY.list_url: listing})
     return web.probe(BOARD, JOB, url=f"{HOST}/External{PATH}"), web
@@ -95,15 +95,17 @@ def test_an_address_without_a_site_leads_to_the_sites_in_robots_txt(path):
 
 
 def test_a_tenant_whose_robots_txt_names_no_site_is_unclear():
-    seen = Web({ROBOTS: reply("User-agent: *")}).read(board_at(HOST))
-    assert (seen.outcome, seen.rule) == (Outcome.UNCLEAR, "no_site")
+    observation = Web({ROBOTS: reply("User-agent: *")}).read(board_at(HOST))
+    assert (observation.outcome, observation.rule) == (Outcome.UNCLEAR, "no_site")
 
 
 @pytest.mark.parametrize("site", ["External", "external"])
 def test_a_site_that_robots_txt_forbids_is_not_read_through_the_api(site):
     web, board = Web({ROBOTS: reply("User-agent: *\nDisallow: /External/")}), f"{HOST}/{site}"
-    looks = [web.read(board_at(board)), web.probe(board_at(board), JOB).observation]
-    assert {(seen.outcome, seen.rule) for seen in looks} == {(Outcome.BLOCKED, "robots")}
+    results = [web.read(board_at(board)), web.probe(board_at(board), JOB).observation]
+    assert {(observation.outcome, observation.rule) for observation in results} == {
+        (Outcome.BLOCKED, "robots")
+    }
     assert set(web.urls) == {ROBOTS}
 
 
@@ -124,7 +126,7 @@ def test_a_count_of_locations_is_no_location():
 
 
 def test_a_detail_gives_every_published_field():
-    assert look(detail())[0].posting == Posting(
+    assert result(detail())[0].posting == Posting(
         external_id=JOB,
         title="Head Cook",
         url=f"{HOST}/External{PATH}",
@@ -212,19 +214,19 @@ def test_a_tenant_of_another_name_is_learnt_from_its_page_once():
 
 def test_a_tenant_that_migrated_is_an_error_that_says_so():
     web = WORKDAY.answering(reply(status=422))
-    for seen in (web.read(BOARD), web.probe(BOARD, JOB).observation):
-        assert (seen.outcome, seen.rule) == (Outcome.ERROR, "unknown_tenant")
+    for observation in (web.read(BOARD), web.probe(BOARD, JOB).observation):
+        assert (observation.outcome, observation.rule) == (Outcome.ERROR, "unknown_tenant")
 
 
 def test_maintenance_is_no_evidence_and_is_not_followed():
     web = WORKDAY.answering(redirect("https://community.workday.com/maintenance-page", 303))
-    for seen in (web.read(BOARD), web.probe(BOARD, JOB).observation):
-        assert (seen.outcome, seen.rule) == (Outcome.ERROR, "maintenance")
+    for observation in (web.read(BOARD), web.probe(BOARD, JOB).observation):
+        assert (observation.outcome, observation.rule) == (Outcome.ERROR, "maintenance")
     assert all(url.startswith(HOST) for url in web.urls)
 
 
 def test_s22_is_gone_while_the_site_lists_and_is_no_refusal():
-    probe, web = look(S22)
+    probe, web = result(S22)
     assert probe.observation.outcome is Outcome.GONE
     is_answer = web.requests[1].is_answer
     assert is_answer(S22) and not is_answer(reply({"errorCode": "S23"}, 403))
@@ -232,16 +234,16 @@ def test_s22_is_gone_while_the_site_lists_and_is_no_refusal():
 
 @pytest.mark.parametrize("listing", [S22, reply(status=401), reply(status=500), reply("<html>")])
 def test_s22_is_not_gone_when_the_site_does_not_list(listing):
-    assert look(S22, listing)[0].observation.outcome.is_failure
+    assert result(S22, listing)[0].observation.outcome.is_failure
 
 
 def test_a_404_is_gone():
-    assert look(reply(status=404))[0].observation.outcome is Outcome.GONE
+    assert result(reply(status=404))[0].observation.outcome is Outcome.GONE
 
 
 @pytest.mark.parametrize("change", [{"posted": False}, {"canApply": False}, {"jobPostingId": "x"}])
 def test_a_detail_that_is_not_this_job_on_offer_is_unclear(change):
-    assert look(detail(**change))[0].observation.outcome is Outcome.UNCLEAR
+    assert result(detail(**change))[0].observation.outcome is Outcome.UNCLEAR
 
 
 @pytest.mark.parametrize(

@@ -43,16 +43,17 @@ class VendorFixture:
     markup: bool = False
     """The listing is an HTML page: rows are always dicts, and a cut-off page still parses."""
     setup: Mapping[str, object] = field(default_factory=dict)
-    """Answers, as for `Web`, to what a read asks besides its listing."""
+    """Responses, in the form that `Web` takes, to a read's requests other than the listing."""
     requests: tuple[int, int] = (1, 1)
-    """What reading a board of one job costs: the first time, and from then on."""
+    """The number of requests that a board of one job takes: on the first read, and on later ones.
+    """
     pages: Callable[[list, Request], Response] | None = None
     """For a paged listing: answers any request for a page of a board with these rows."""
     page_size: int = 0
     detail: Mapping[str, object] = field(default_factory=dict)
     """Answers, as for `Web`, that show `row` open to the probe and to `Source.detail`."""
     short_list_url: str | None = None
-    """Of a lighter listing, by which an unchanged board is read."""
+    """The URL of a listing without descriptions, which is read while the board is unchanged."""
     waived: Mapping[str, str] = field(default_factory=dict)
     """Contract tests, by name, that cannot hold of this vendor, and why."""
 

@@ -9,7 +9,7 @@ from stillopen.model.observations import Observation
 
 @dataclass(frozen=True, slots=True)
 class Validator:
-    """Lets the next read of this URL notice that nothing changed."""
+    """Identifies one version of a listing, so that the next read can tell that it is unchanged."""
 
     url: str
     digest: str
@@ -23,61 +23,65 @@ class Board:
     key: str
     """Unique within the source, and the same for every way of writing the board's URL."""
     host: str
-    """The host that serves its listing, and so names its lane."""
+    """The host that serves its listing, which determines its lane."""
     url: str
-    """The board as a person would open it."""
+    """The URL at which a person would open the board."""
     name: str
-    """Stands in for the company's name until the employer publishes one."""
+    """The company name to use until the employer publishes one."""
     company: str | None = None
-    """The name that the operator gave, which outranks any that is published."""
+    """The company name that the operator gave. It overrides any that is published."""
     website: str | None = None
     memo: Mapping[str, str] = field(default_factory=dict)
     """What the source remembers between reads, such as the route that works."""
     validator: Validator | None = None
-    """From the newest listing."""
+    """The validator of the newest listing."""
     siblings: tuple[JobRef, ...] = ()
-    """Jobs last seen open, which can serve as a control where there is no real listing."""
+    """Jobs last seen open. Probing one serves as a control for a board that has no listing."""
 
 
 @dataclass(frozen=True, slots=True)
 class Located:
-    """What a pasted URL names."""
+    """The board, and perhaps the job, that a URL names."""
 
     board: Board
     handle: str | None = None
-    """Set when the URL is one job's."""
+    """What the source's probe calls the job. It is None unless the URL is that of one job."""
 
 
 @dataclass(frozen=True, slots=True)
 class Probe:
+    """The result of probing one job."""
+
     observation: Observation
     posting: Posting | None = None
-    """The job as this look showed it, if it showed all of it."""
+    """The job's posting, if the response held all of it."""
     by_status: bool = False
-    """The `gone` came from a status field that the employer set."""
+    """Whether a `gone` came from a status field that the employer set."""
     moved_to: str | None = None
     """The id that the job would have at the address to which it now redirects."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Listing:
+    """The jobs that one read of a board returned."""
+
     url: str
     status: int
     postings: tuple[Posting, ...]
     """No id appears twice."""
     also_listed: frozenset[str] = frozenset()
-    """Ids that are on the board without a posting to store: malformed rows, link-only jobs."""
+    """Ids of listed jobs that have no posting to store, such as malformed rows or unlisted jobs."""
     incomplete: str | None = None
     """Why absence from this listing proves nothing. None only when it is proved complete."""
     validator: Validator | None = None
     memo: Mapping[str, str] | None = None
     """Replaces the board's memo when given."""
     boards: tuple[Board, ...] = ()
-    """Boards that this one points to, and which are to be followed in its stead or beside it."""
+    """Boards that this one points to, which are to be followed instead of it or as well."""
     interrupted: bool = False
-    """Incomplete through a passing failure, so reading again is cheaper than probing the rest."""
+    """Whether a temporary failure cut it short, so that reading again is cheaper than probing."""
     summary: str | None = None
-    """For a person, where a count of the postings would mislead."""
+    """A description to show instead of the number of postings, where that would mislead."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -99,7 +103,7 @@ class CrawlStep(Listing):
 
 @dataclass(frozen=True, slots=True)
 class Unchanged:
-    """A 304 or an equal body: the board's newest listing stands, absences included."""
+    """A 304 response or an identical body. The previous listing still holds, absences included."""
 
     url: str
     status: int
@@ -108,4 +112,4 @@ class Unchanged:
 
 
 Reading = Listing | Unchanged | Observation
-"""An observation here is a read that gave no listing; `gone` says so of the board itself."""
+"""The result of reading a board. An observation means no listing; `gone` is about the board."""

@@ -14,11 +14,14 @@ from stillopen.sources.registry import SOURCES, locate
 from stillopen.sources.source import Source
 
 OWN_PAGES = {site.NAME: site.SOURCE, page.NAME: page.SOURCE}
-"""Every other source is a vendor's, including one that only a newer version has."""
+"""The sources for employers' own pages. Any other name is a vendor's, even an unknown one."""
 
 
 class UnknownSourceError(StillopenError):
-    """A newer version stored the board. A new vendor needs no migration, so the schema is ours."""
+    """A newer version stored the board.
+
+    Adding a vendor needs no migration, so the schema check does not catch this.
+    """
 
 
 def locate_board(url: URL) -> Located:
@@ -28,7 +31,7 @@ def locate_board(url: URL) -> Located:
 
 
 def locate_job(url: URL) -> Located:
-    """Always with a handle: a vendor's job, or else a page to be judged as it is."""
+    """A vendor's job, or else a plain page. The result always has a handle."""
     refuse_aggregator(url.raw_host or "")
     located = locate(url) or page.job_at(url)
     if located.handle is None:
@@ -46,9 +49,10 @@ def source_of(board: Board) -> Source:
 
 
 def hosted_by(board: Board) -> str | None:
+    """The vendor that hosts the board, or None for an employer's own pages."""
     return None if board.source in OWN_PAGES else board.source
 
 
 def likely_lane(board: Board, settings: Mapping[str, LaneSetting]) -> str:
-    """By its host's name alone, for until DNS has been asked."""
+    """The board's lane judging by its hostname alone, for use before DNS has been queried."""
     return find_lane([board.host], settings, hosted_by(board)).name

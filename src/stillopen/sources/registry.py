@@ -17,7 +17,7 @@ _LOCATE_OTHER_HOSTS = tuple(name for name, vendor in VENDORS.items() if vendor.l
 
 
 class _Sources(Mapping[str, Source]):
-    """Imports a vendor's module when it is first wanted, as most commands want few."""
+    """Imports a vendor's module on first use, because most commands need few of them."""
 
     def __init__(self) -> None:
         self._names = dict.fromkeys(each.name for each in pkgutil.iter_modules(vendors.__path__))
@@ -59,7 +59,7 @@ def locate(url: URL) -> Located | None:
 
 
 def locate_custom(vendor: str | None, url: URL) -> Located | None:
-    """For an employer's own host, once DNS has shown which vendor answers for it."""
+    """Locates a URL on an employer's own host, once DNS has shown which vendor serves it."""
     source = SOURCES.get(vendor or "")
     if source is None or source.locate_custom is None or vendor_of(url.raw_host or ""):
         return None

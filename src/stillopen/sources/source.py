@@ -19,18 +19,18 @@ class Source:
     """
 
     name: str
-    """Also the vendor's name in the lane table."""
+    """For a vendor's source, this is also its key in `model.vendors.VENDORS`."""
     locate: Callable[[URL], Located | None]
-    """None for another's URL; `BadInputError` for one of this vendor's that names no board."""
+    """Returns None for other URLs. Raises `BadInputError` if the vendor's URL names no board."""
     read: Callable[[Fetch, Board], Awaitable[Reading]]
     probe: Callable[[Fetch, Board, JobRef], Awaitable[Probe]]
     trusted_probe: bool
-    """Whether the probe can prove a job gone. If not, it can only vouch that one is open."""
+    """Whether the probe can prove a job gone. If not, it can only show that a job is open."""
     lists_jobs: bool = True
-    """False where a read only finds jobs or serves as a control, and probes do all verifying."""
+    """False if a read only finds jobs or serves as a control, so that only probes verify jobs."""
     detail: Callable[[Fetch, Board, JobRef], Awaitable[Probe]] | None = None
-    """Fetches the rest of a posting that was listed as `partial`. Often the probe itself."""
+    """Fetches the rest of a posting that was listed as `partial`. It is often the probe itself."""
     embeds: Callable[[Response], Iterable[Board]] | None = None
-    """The boards that an employer's page embeds, or is, by marks other than a vendor's URL."""
+    """Finds boards in an employer's page by the vendor's markup, such as a widget's script."""
     locate_custom: Callable[[URL], Located] | None = None
-    """For a URL on an employer's own host that is CNAMEd to this vendor."""
+    """Locates a URL on an employer's own host that is known to be served by this vendor."""

@@ -1,4 +1,4 @@
-"""One look at given jobs of one board, with no history to go on."""
+"""Checks given jobs of one board once, without any stored history."""
 
 from dataclasses import replace
 
@@ -8,7 +8,8 @@ from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.sources.source import Source
 
-# A listing can be megabytes, and each job that it lacks must still be probed.
+# A listing can be megabytes, and each job that it lacks must still be probed, so it is worth
+# reading only for several jobs.
 _MIN_JOBS_FOR_LISTING = 3
 
 
@@ -17,6 +18,8 @@ def wants_listing(source: Source, jobs: int) -> bool:
 
 
 class SpotCheck:
+    """Checks jobs by probe and by listing, and shares one read of the listing among them."""
+
     def __init__(self, source: Source, fetch: Fetch, board: Board) -> None:
         self._source, self._fetch, self._board = source, fetch, board
         self._listing: Listing | None = None
@@ -28,6 +31,7 @@ class SpotCheck:
         return self._listing is not None
 
     async def read_listing(self) -> Observation:
+        """Reads the board for later calls to `ask`, and returns how the read went."""
         try:
             reading = await self._source.read(self._fetch, self._board)
         except UnreachableError as error:
@@ -42,6 +46,7 @@ class SpotCheck:
         return self._failure or Observation(Outcome.OPEN, "listing", "the board answered")
 
     async def ask(self, job: JobRef) -> Probe:
+        """Checks one job. If the source's probe cannot prove it gone, the listing is read too."""
         if listed := self._find_in_listing(job):
             return listed
         # Probing each job of a board that refuses its list would be rude.
@@ -67,7 +72,7 @@ class SpotCheck:
         return Probe(observation, self._listed[job.handle])
 
     def _judge_absence(self, page: Observation) -> Probe | None:
-        """Where a page cannot prove a job gone, the list must."""
+        """Decides from the listing whether a job is gone, where its page cannot prove it."""
         listing, failure = self._listing, self._failure
         if page.outcome.is_failure:
             return None

@@ -38,8 +38,8 @@ NEVER_COMPLETE = "sitemaps and links find jobs, but never verify them"
 _BATCHES_PER_STEP = 6
 _PAGES_PER_BATCH = 8
 _MAX_CONSECUTIVE_FAILURES = 8
-# So many pages near the start are read in every crawl though they lead nowhere: a list that is
-# empty today is where tomorrow's job will be.
+# Every crawl reads up to this many pages near the start even though they lead nowhere, because a
+# list that is empty today may have a job tomorrow.
 _MAX_IDLE_LISTS = 12
 _CONNECTION_FAILURES = ("no_such_host", "no_connection", "connect_timeout", "tls")
 
@@ -56,7 +56,7 @@ class Crawl:
         self._failures = 0
 
     async def step(self) -> Reading:
-        # Every step starts here, so that each listing is a true control for the probes after it.
+        # Every step fetches the start page, so that it is a control for the probes that follow.
         start = await self._fetch_start()
         observation = start.observation
         if self._leads_elsewhere(start):
@@ -123,6 +123,7 @@ class Crawl:
         return is_redirect or self._discovery.is_hosted(page)
 
     async def _begin(self, start: FetchedPage) -> None:
+        """Seeds a new crawl from the start page and the site's sitemaps."""
         url = self._harvest.scope.start
         self._frontier.linked |= {page_id(url), page_id(join_url(self._board.url))}
         if start.document and start.is_served:
@@ -144,7 +145,8 @@ class Crawl:
         results = await asyncio.gather(*map(self._follow, leads), return_exceptions=True)
         for lead, error in zip(leads, results, strict=True):
             if isinstance(error, PausedError):
-                # Only once: a lead into some other paused lane must not keep the crawl going round.
+                # A lead is retried only once, or a link into another paused lane would keep the
+                # crawl going for ever.
                 self._paused = True
                 self._frontier.retry(lead)
             elif error is not None:
@@ -162,6 +164,7 @@ class Crawl:
                 self._frontier.record_miss(page_id(url))
 
     def _process_page(self, fetched: FetchedPage, lead: Lead, key: str) -> bool:
+        """Takes jobs and links from a page. Returns False if later crawls should skip it."""
         observation, document = fetched.observation, fetched.document
         if self._leads_elsewhere(fetched):
             return self._frontier.count_list()

@@ -23,7 +23,7 @@ from stillopen.sources.kit.urls import site_board
 from stillopen.sources.registry import SOURCES, locate, locate_custom
 from stillopen.verdicts.page import is_shell
 
-# More than this, and the page is somebody's list of other employers.
+# A page that embeds more boards than this is taken for a list of other employers.
 _MAX_EMBEDS = 3
 _MAX_LINKS = 200
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -40,6 +40,8 @@ BoardId = tuple[str, str]
 
 
 class Discovery:
+    """Collects boards from the pages of one crawl, grouped by the strength of the evidence."""
+
     def __init__(self, employer: Board) -> None:
         self._employer = employer
         self._names = ownership.Names(employer)
@@ -47,17 +49,17 @@ class Discovery:
         self._embedded: dict[BoardId, Board] = {}
         self._linked: dict[BoardId, Board] = {}
         self._unsure: dict[BoardId, Board] = {}
-        """Each may be the employer's or not, so a lone link is no longer alone."""
+        """Linked boards that may be someone else's. They make any other linked board ambiguous."""
         self._mentioned: dict[BoardId, Board] = {}
-        """Taken only under the employer's name, and no reason to doubt another."""
+        """Boards that are accepted only if named like the employer, and cast no doubt on others."""
         self._aggregator: str | None = None
         self._name: str | None = None
         self._foreign_domain: str | None = None
         self.short_links: list[URL] = []
-        """Vendors' addresses that name their board only once they are followed."""
+        """Vendors' short links, which name their board only once they are followed."""
 
     def may_follow(self, source: URL, is_likely: bool, target: str) -> bool:
-        """A redirect that already says where the jobs are need not be followed."""
+        """Records a redirect's target. One to a board or an aggregator need not be followed."""
         url = join_url(target)
         self._aggregator = self._aggregator or aggregator_of(url.raw_host or "")
         board = self._board_at(url, any_site=False)
@@ -68,7 +70,12 @@ class Discovery:
         return board is None and aggregator_of(url.raw_host or "") is None
 
     def start_at(self, url: URL) -> None:
-        """A new name gets the front page. A buyer or a seller of domains has a page about us."""
+        """Notes whether the employer's home page redirected to someone else's site.
+
+        A renamed company redirects to its new front page. A buyer of the company, or a seller of
+        domains, redirects to an inner page about it, and the boards on that site are not the
+        employer's.
+        """
         requested, host = join_url(self._employer.url), url.raw_host or ""
         is_home = requested.path == "/" and not scope.is_job_host(requested)
         is_ours = registrable_domain(host) == self._domain or self._names.own_host(host)
@@ -76,7 +83,7 @@ class Discovery:
             self._foreign_domain = registrable_domain(host)
 
     def is_hosted(self, page: Response) -> bool:
-        """Whether the page is itself a vendor's, under the employer's own name."""
+        """Whether a vendor serves this page, on the employer's own domain."""
         located = locate_custom(page.vendor, join_url(page.url))
         marked = (
             board for board in self._boards_by_markup(page) if board.host == URL(page.url).raw_host
@@ -88,7 +95,7 @@ class Discovery:
         return board is not None
 
     def read(self, document: Document, *, is_careers_page: bool) -> bool:
-        """Says whether the page adds to what is known."""
+        """Collects the boards on a page, and returns whether it found any new evidence."""
         known = len(self._embedded) + len(self._linked) + len(self.short_links)
         here = join_url(document.url)
         # A front page's heading is a slogan, and may well speak of customers.
@@ -105,7 +112,7 @@ class Discovery:
         for board in (*self._boards_by_markup(page), *self._boards_in_frames_and_scripts(document)):
             _add(self._embedded if is_own else self._mentioned, board)
         self._read_links(document, is_own, is_careers_page)
-        # Where a script draws the whole careers page, its addresses are all the links there are.
+        # If a script draws the whole careers page, the URLs in its source count as its links.
         written = self._boards_in_source(page)
         are_links = bool(written) and is_own and is_careers_page and is_shell(document)
         for board in written:
@@ -114,6 +121,11 @@ class Discovery:
         return len(self._embedded) + len(self._linked) + len(self.short_links) > known
 
     def boards(self) -> tuple[Board, ...]:
+        """The boards accepted as the employer's.
+
+        These are the embedded boards and those named like the employer. Failing those, the linked
+        boards are accepted if they all belong to one account.
+        """
         embedded = self._embedded if len(self._embedded) <= _MAX_EMBEDS else {}
         same_name = {name: b for name, b in self._all().items() if self._names.include(b.name)}
         tenants = set(map(_tenant, (self._linked | self._unsure).values()))
@@ -146,7 +158,7 @@ class Discovery:
     def _is_about_others(self, url: URL) -> bool:
         if registrable_domain(url.raw_host or "") == self._foreign_domain:
             return True
-        # The operator may well name such a page, and then means it.
+        # If the operator gave this very page, it counts as the employer's whatever its path says.
         return url.path != URL(self._employer.url).path and ownership.is_about_others(url)
 
     def _read_links(self, document: Document, is_own: bool, is_careers_page: bool) -> None:
@@ -201,7 +213,7 @@ class Discovery:
         return list(filter(None, boards))
 
     def _board_at(self, url: URL, *, any_site: bool) -> Board | None:
-        """With `any_site`, also a career site elsewhere that is plainly a home for jobs."""
+        """The board at a URL. With `any_site`, it may be a career site on another domain."""
         host = url.raw_host or ""
         if host == self._employer.host or _FILE_SERVER.match(host):
             return None

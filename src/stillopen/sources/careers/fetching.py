@@ -1,4 +1,4 @@
-"""Looking at an employer's page: as a job, or as a sign that the site is healthy."""
+"""Fetches and judges an employer's page, either as a job or as a sign that the site works."""
 
 from dataclasses import dataclass, replace
 
@@ -16,7 +16,7 @@ from stillopen.verdicts.page import judge
 from stillopen.verdicts.titles import same_title
 
 ON_A_LIST = "listed-"
-"""Starts the handle of a job that has no page of its own, only markup on a list of jobs."""
+"""The prefix of the handle of a job that has no page of its own, only markup on a list."""
 
 _ACCEPT = {"Accept": "text/html, application/xhtml+xml;q=0.9, */*;q=0.5"}
 
@@ -36,14 +36,18 @@ class FetchedPage:
         """Whether the site served a page of its own, be that a job or not."""
         observation = self.observation
         if observation.outcome is Outcome.GONE:
-            # A careers page may well say that a post is filled.
+            # A working careers page may say that one job is filled.
             return observation.rule == "closing_notice"
         unhealthy = observation.outcome.is_failure or observation.rule == "parked_domain"
         return self.document is not None and not unhealthy
 
     @property
     def can_be_control(self) -> bool:
-        """Good for a control. A shell or a folder's index is still served when all else is down."""
+        """Whether it shows that the site works.
+
+        A script's empty shell or a directory index does not, since either is still served when
+        everything else is down.
+        """
         is_index = self.document is not None and self.document.title.startswith("Index of /")
         return self.is_served and not is_index and self.observation.rule != "needs_javascript"
 
@@ -70,6 +74,7 @@ async def fetch_page(
 
 
 def as_probe(page: FetchedPage, job: JobRef) -> Probe:
+    """The probe of `job` that this page amounts to."""
     if job.handle.startswith(ON_A_LIST):
         page = _find_on_list(page, job)
     posting = page.probe.posting
@@ -81,12 +86,14 @@ def as_probe(page: FetchedPage, job: JobRef) -> Probe:
 
 
 def with_identity(posting: Posting, job_id: str, url: str) -> Posting:
+    """The posting under our id and URL, with the page's host as its default website."""
     host = (URL(url).host or "").removeprefix("www.")
     website = posting.company_website or f"https://{host}"
     return replace(posting, external_id=job_id, handle=None, url=url, company_website=website)
 
 
 async def live_sibling(fetch: Fetch, board: Board) -> Observation | None:
+    """Probes the board's other jobs, and returns the first observation of an open one."""
     for sibling in board.siblings:
         observation = as_probe(
             await fetch_page(fetch, sibling.url, sibling.title), sibling
@@ -97,12 +104,13 @@ async def live_sibling(fetch: Fetch, board: Board) -> Observation | None:
 
 
 def failed_control(observation: Observation, what: str) -> Observation:
-    """A failed look at a careers or home page. That such a page is missing closes no job."""
+    """Reports a bad careers or home page. It is never `gone`, as that says nothing of any job."""
     outcome = observation.outcome if observation.outcome.is_failure else Outcome.UNCLEAR
     return replace(observation, outcome=outcome, detail=f"{what}: {observation.detail}")
 
 
 def _find_on_list(page: FetchedPage, job: JobRef) -> FetchedPage:
+    """Judges a job that exists only as markup on a list of jobs."""
     if page.document is None or not page.can_be_control:
         return page
     title, postings = job.title or "", read_postings(page.document)
@@ -114,7 +122,7 @@ def _find_on_list(page: FetchedPage, job: JobRef) -> FetchedPage:
     elif postings and not any(title in line.text for line in page.document.content):
         outcome, rule, detail = Outcome.GONE, "absent_from_list", "the list has only other jobs"
     else:
-        # A redesign loses markup too.
+        # Markup can also vanish in a redesign, so its absence alone proves nothing.
         outcome, rule, detail = Outcome.UNCLEAR, "no_job_seen", "the list has no JobPosting for it"
     return FetchedPage(
         Probe(replace(page.observation, outcome=outcome, rule=rule, detail=detail), posting)

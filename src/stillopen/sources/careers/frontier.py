@@ -1,4 +1,4 @@
-"""Where a crawl stands. It is kept in the board's memo, so a pause or a restart loses little."""
+"""The state of a crawl. It is kept in the board's memo, so a pause or a restart loses little."""
 
 from collections.abc import Mapping
 from enum import IntEnum
@@ -12,13 +12,13 @@ MAX_PAGES = 5_000
 MAX_LISTS = 100
 MAX_INDEXES = 25
 MAX_MISSES = 200
-"""Pages in one crawl that turn out to be no job. The next crawl goes on past them."""
+"""The most non-job pages that one crawl fetches. The next crawl skips those and goes on."""
 _THOROUGH_EVERY = 20
 _NO_JOB = ""
 
 
 class LeadKind(IntEnum):
-    """In the order of their turn."""
+    """A sitemap or feed, a likely job page, or a possible one. Lower values are fetched first."""
 
     INDEX = 0
     LIKELY = 1
@@ -26,6 +26,8 @@ class LeadKind(IntEnum):
 
 
 class Lead(msgspec.Struct, array_like=True):
+    """A URL that is waiting to be fetched."""
+
     kind: LeadKind
     url: str
     depth: int = 0
@@ -33,11 +35,17 @@ class Lead(msgspec.Struct, array_like=True):
 
 
 class Frontier(msgspec.Struct):
+    """`linked` holds the ids of the pages that this crawl has found a link to.
+
+    `lists`, `indexes` and `misses` count its list pages, sitemaps and non-job pages against their
+    limits. `cut_short` says that it did not fetch everything it found.
+    """
+
     crawls: int = 0
     home: str = ""
     """The domain at which the careers page last answered."""
     known: dict[str, str] = {}
-    """For each linked page that has been judged, the id of its job, or nothing."""
+    """By page id, the id of the job on each page judged so far, or "" if it has none."""
     queue: list[Lead] = []
     linked: set[str] = set()
     lists: int = 0
@@ -57,6 +65,7 @@ class Frontier(msgspec.Struct):
         return set(self.known.values()) - {_NO_JOB}
 
     def offer(self, url: URL, kind: LeadKind, depth: int = 0) -> None:
+        """Records a link, and queues its page unless it is known or a limit is reached."""
         key = page_id(url)
         if key in self.linked:
             return
@@ -77,17 +86,17 @@ class Frontier(msgspec.Struct):
 
     @property
     def is_thorough(self) -> bool:
-        """Now and then, pages that were no job and jobs that closed long ago get another look."""
+        """Whether this is one of the few crawls to revisit non-job pages and long-closed jobs."""
         return (self.crawls + 1) % _THOROUGH_EVERY == 0
 
     def count_list(self) -> bool:
-        """Says whether there was room for one more page that is read in every crawl."""
+        """Counts a list page, which every crawl rereads. Returns whether it fits the limit."""
         self.lists += 1
         self.cut_short |= self.lists > MAX_LISTS
         return self.lists <= MAX_LISTS
 
     def take(self, count: int) -> list[Lead]:
-        # A new order in each crawl, so that pages which keep failing cannot hide the rest.
+        # Each crawl uses a new order, so that pages which keep failing cannot hide the rest.
         self.queue.sort(
             key=lambda lead: (lead.kind, self.crawls and short_hash(lead.url, str(self.crawls)))
         )
@@ -114,7 +123,7 @@ class Frontier(msgspec.Struct):
         self.queue, self.cut_short = [], True
 
     def finished(self) -> "Frontier":
-        """The start of the next crawl, which forgets the pages that nothing links to any more."""
+        """The next crawl's initial state, without the pages that nothing links to any more."""
         keep_unlinked = self.cut_short and not self.is_thorough
         known = {
             key: job

@@ -1,4 +1,4 @@
-"""What a crawl makes of the pages that it fetches: jobs, and leads to more. No I/O."""
+"""Extracts jobs, and links that may lead to more, from a crawl's pages. It does no I/O."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,13 +9,7 @@ from stillopen.model.boards import Probe
 from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import Posting
 from stillopen.model.observations import Observation, Outcome
-from stillopen.model.valid_urls import (
-    join_url,
-    names_same_job,
-    page_id,
-    short_hash,
-    without_tracking,
-)
+from stillopen.model.urls import join_url, names_same_job, page_id, short_hash, without_tracking
 from stillopen.parsing.html.document import Document
 from stillopen.parsing.html.jobposting import read_postings
 from stillopen.parsing.html.visibility import Zone
@@ -25,7 +19,7 @@ from stillopen.sources.careers.frontier import Frontier, LeadKind
 from stillopen.sources.careers.sitemaps import Sitemap
 
 MAX_DEPTH = 3
-# A sitemap this small is cheap to try whole, whatever its addresses look like.
+# In a sitemap this small it is cheap to try every URL, whatever it looks like.
 _SMALL_SITEMAP = 30
 
 
@@ -34,14 +28,14 @@ class Harvest:
         self._frontier, self.scope = frontier, scope.Scope(start)
         self.found: dict[str, Probe] = {}
         self.unprobed: set[str] = set()
-        """Jobs known only from markup on a list, whose own pages are still to be looked at."""
+        """Ids of jobs known only from markup on a list, whose own pages have not been fetched."""
 
     def is_careers_page(self, document: Document) -> bool:
         here = join_url(document.url)
         return self.scope.suggests_jobs(here) or scope.speaks_of_jobs(document.title)
 
     def add_job(self, key: str, page: FetchedPage) -> bool:
-        """Says whether the page is a job's."""
+        """Records the page's job, and returns whether it is a job's page."""
         posting, document = page.probe.posting, page.document
         if document is None or posting is None:
             return False
@@ -55,7 +49,8 @@ class Harvest:
             url, posting.title
         ):
             return False
-        # Translations name one page as theirs. So do script-built sites, but they name the list.
+        # Translations of a job share a canonical URL. Script-built sites often give the list as
+        # canonical, so it counts only if it names the same job.
         canonical = next(valid_urls([document.canonical or ""], url), url)
         named = canonical if self.scope.holds(canonical) and names_same_job(url, canonical) else url
         job_id = page_id(named, posting.title)
@@ -67,7 +62,7 @@ class Harvest:
         return True
 
     def add_list(self, document: Document, depth: int) -> bool:
-        """Says whether the page led to anything new."""
+        """Records the page's jobs and queues its links. Returns whether any of them is new."""
         here, linked = join_url(document.url), len(self._frontier.linked)
         for posting in read_postings(document):
             self._add_listed_job(posting, here)
@@ -79,7 +74,7 @@ class Harvest:
         for link in document.links:
             for url in filter(self.scope.holds, valid_urls([link.url], here)):
                 if self.scope.suggests_jobs(url) or scope.speaks_of_jobs(link.text[:40]):
-                    # Paging is one list, however long it runs.
+                    # Later pages belong to the same list, so they do not add to the depth.
                     is_paging = scope.is_later_page(url) or scope.is_pager(link.text)
                     self._frontier.offer(url, LeadKind.LIKELY, depth + (not is_paging))
                 elif is_careers_page and link.zone is not Zone.NAVIGATION and url.path != "/":
@@ -112,7 +107,7 @@ class Harvest:
         if has_own_page:
             key, job_id = page_id(url), page_id(url, posting.title)
         else:
-            # The id leaves the page out, since the job slides down a paged list.
+            # The id leaves the page out, since a job moves from page to page of a list.
             key = _listed_key(here, posting)
             job_id = ON_A_LIST + short_hash(posting.title, posting.location or "")
         if not self._frontier.known.get(key):

@@ -1,4 +1,4 @@
-"""Whether names, and the words around a link, make a board the employer's or somebody else's."""
+"""Judges by names, and the words around a link, whether a board is the employer's own."""
 
 import re
 
@@ -36,15 +36,16 @@ _ARTICLE_PATH = re.compile(r"/(?:blog|news|press|articles?|events?|stories|insig
 
 
 class Names:
-    """What the employer is called."""
+    """The names that the employer is known by."""
 
     def __init__(self, employer: Board) -> None:
         host = employer.host.removeprefix("www.")
         self.is_tenant = bool(vendor_of(host) or edge_of_name(host))
-        """Its domain is a platform's, whose name is not the employer's."""
+        """Whether the employer's site is on a platform's domain, whose name is not the employer's.
+        """
         self._names: set[str] = set()
         self.title = ""
-        """Of its first page."""
+        """The title of the employer's first page."""
         self.learn((host if self.is_tenant else registrable_domain(host)).partition(".")[0])
         self.learn(employer.company)
 
@@ -52,6 +53,7 @@ class Names:
         self._names.update(filter(None, [_letters(name or "")]))
 
     def include(self, name: str) -> bool:
+        """Whether this is one of the names, or a variant of one, as "getacme" is of "acme"."""
         other = _letters(name)
         return any(_is_variant(own, other) or _is_variant(other, own) for own in self._names)
 
@@ -61,7 +63,7 @@ class Names:
     def attribute_to_another(self, board: Board, words: str) -> bool:
         """Whether the words call the board by a name that the employer does not go by."""
         name = _letters(board.name)
-        # Likeness is too little to take a board by, but enough to lift a suspicion.
+        # A similar name is not enough to accept a board, but it is enough not to reject one.
         is_like = any(name.startswith(own) or own.startswith(name) for own in self._names)
         if is_like or self.include(name) or speaks_of_jobs(name) or _mentions(self.title, name):
             return False
@@ -78,7 +80,7 @@ def mentions_other_employers(text: str) -> bool:
 
 
 def hints_at_others(link: Link, line: str) -> bool:
-    """Beside the link a single word is enough. In it, the word may be part of a job's title."""
+    """Whether a word such as "partner" is beside the link. In a link it may be a job's title."""
     words = line if speaks_of_jobs(link.text) else line.replace(link.text, "", 1)
     return _HINT_OF_OTHERS.search(words) is not None
 
@@ -132,7 +134,7 @@ def _is_variant(longer: str, name: str) -> bool:
 
 
 def _mentions(text: str, letters: str) -> bool:
-    # An address written out is no mention.
+    # A name inside a URL or a domain does not count as a mention.
     prose = " ".join(word for word in text.split() if not re.search(r"\w\.\w", word))
     pattern = r"[ &'-]{0,3}".join(letters)
     return len(letters) >= 3 and re.search(rf"\b{pattern}\b", prose, re.IGNORECASE) is not None

@@ -1,4 +1,4 @@
-"""Single job URLs on an employer's own host. The "board" is the host, and lists nothing."""
+"""The source for single job URLs on an employer's own host. The host is the board."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -34,7 +34,7 @@ def job_at(url: URL) -> Located:
 
 
 async def _read(fetch: Fetch, board: Board) -> Reading:
-    """Only ever a control: does a live sibling or the home page answer properly?"""
+    """Makes a control: checks that another live job, or else the home page, responds properly."""
     from stillopen.sources.careers.fetching import failed_control, fetch_page, live_sibling
 
     observation, summary = await live_sibling(fetch, board), "another job on the site is open"
@@ -81,7 +81,7 @@ async def _probe_at_vendor(fetch: Fetch, located: Located, title: str | None) ->
 
 
 def _locate_at_vendor(fetched: "FetchedPage", job: JobRef) -> Located | None:
-    """The vendor's job behind a short link or an employer's page that embeds it."""
+    """Finds the vendor's job behind a short link, or in an employer's page that embeds it."""
     if fetched.observation.outcome is not Outcome.UNCLEAR or fetched.document is None:
         return None
     if hosted := _locate_on_own_host(fetched.document.response, URL(job.url, encoded=True)):
@@ -97,7 +97,7 @@ def _locate_at_vendor(fetched: "FetchedPage", job: JobRef) -> Located | None:
 
 
 def _locate_on_own_host(page: Response, requested: URL) -> Located | None:
-    """Behind a CDN, DNS does not show that the employer's host is a vendor's. Its pages do."""
+    """Recognises a vendor's custom domain by its markup, since a CDN hides it from DNS."""
     for source in SOURCES.values():
         if source.embeds and source.locate_custom:
             located = source.locate_custom(requested)

@@ -48,6 +48,7 @@ class Scope:
     start: URL
 
     def holds(self, url: URL) -> bool:
+        """Whether the crawl may fetch this URL."""
         host, own = _bare(url), _bare(self.start)
         if _FILE.search(url.path.lower()) or _NEVER_A_JOB.search(url.path.lower()):
             return False
@@ -66,7 +67,7 @@ class Scope:
         return bool(folder) and f"{url.path.lower()}/".startswith(f"{folder}/")
 
     def may_be_a_job(self, url: URL, title: str) -> bool:
-        """For a page that reads like a job, but has no markup to say so."""
+        """Whether a page that reads like a job, but has no JobPosting markup, may be one."""
         names = (title, url.path.rstrip("/").rpartition("/")[2].replace("-", " "))
         is_general = any(_ABOUT_WORKING_HERE.fullmatch(name.lower()) for name in names)
         return self.suggests_jobs(url) and not is_later_page(url) and not is_general

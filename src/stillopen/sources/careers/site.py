@@ -1,4 +1,7 @@
-"""An employer's own career site. DNS may yet show it to be a vendor's board on a custom domain."""
+"""The source for an employer's own career site, which is crawled for job pages.
+
+DNS may later show such a site to be a vendor's board on a custom domain.
+"""
 
 from dataclasses import replace
 
@@ -11,7 +14,7 @@ from stillopen.sources.source import Source
 NAME = SITE_SOURCE
 
 
-# Commands that only locate URLs should not wait for the HTML parser and the phrase tables.
+# The imports are late so that commands which only locate URLs need not load the HTML parser.
 async def _read(fetch: Fetch, board: Board) -> Reading:
     from stillopen.sources.careers.crawl import Crawl
 
@@ -28,7 +31,7 @@ async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         and page.document
         and not page.document.response.history
     ):
-        # Here the address is the job, so a new title at it is an edit.
+        # On a career site the URL identifies the job, so a new title there is only an edit.
         page = replace(page, probe=judge(page.document))
     return as_probe(page, job)
 

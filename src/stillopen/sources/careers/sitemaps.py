@@ -1,4 +1,4 @@
-"""The addresses in a sitemap, a sitemap index or a feed."""
+"""Reads the URLs in a sitemap, a sitemap index or a feed."""
 
 import zlib
 from contextlib import suppress
@@ -23,7 +23,7 @@ class Sitemap:
 
 
 def read_sitemap(body: bytes) -> Sitemap:
-    """Whatever can be read before any damage. An index only finds jobs, so a part is of use."""
+    """Returns the URLs before any damage. A sitemap only finds jobs, so a part is still useful."""
     if body.startswith(b"\x1f\x8b"):
         try:
             body = zlib.decompressobj(wbits=31).decompress(body, MAX_LISTING_BYTES)

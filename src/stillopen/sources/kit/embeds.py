@@ -1,6 +1,6 @@
-"""The marks by which an employer's page shows that it embeds a vendor's board, or is one.
+"""Recognises markup which shows that an employer's page embeds a vendor's board, or is one.
 
-Every source is shown every page, so each search starts with a plain look for a few bytes.
+Every source searches every page, so each search starts with a cheap test for a substring, `hint`.
 """
 
 import re
@@ -17,7 +17,7 @@ from stillopen.model.vendors import vendor_of
 
 Embeds = Callable[[Response], list[Board]]
 
-# What runs on into a template's placeholder is only the start of a name.
+# A name that is followed by a template's placeholder, as in `acme-${region}`, is incomplete.
 SLUG = r"[\w.%-]{1,255}+(?![\w$<{])"
 LABEL = r"[\w-]{1,63}"
 _MAX_MATCHES = 200
@@ -26,7 +26,7 @@ _MAX_MATCHES = 200
 def embeds_by_name(
     locate: Callable[[URL], Located | None], hint: str, pattern: str, address: str = "{}"
 ) -> Embeds:
-    """For marks that hold `hint`. The pattern's one group, put into `address`, is located."""
+    """Finds boards that a page names. The pattern's one group, put into `address`, is located."""
 
     def embeds(page: Response) -> list[Board]:
         boards: dict[str, Board] = {}
@@ -43,7 +43,7 @@ def embeds_by_name(
 
 
 def embeds_on_own_host(locate_custom: Callable[[URL], Located], hint: str, job_path: str) -> Embeds:
-    """For a page that holds `hint` and is, or links to, a vendor's job path on its own host."""
+    """Detects a board on a custom domain: a page whose URL, or a link on it, has `job_path`."""
 
     def embeds(page: Response) -> list[Board]:
         if hint.encode() not in page.body:

@@ -1,4 +1,4 @@
-"""A search whose results are capped, read in slices that each fit under the cap."""
+"""Reads a search whose results are capped, by filtering it into slices that fit the cap."""
 
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
@@ -16,7 +16,10 @@ Filters = Mapping[str, str]
 class FacetReader:
     paginator: Paginator
     search: Callable[[Filters, bool], Awaitable[Facets | None]]
-    """Walks one slice. If it is capped: gives its facets, and reads on only when told to."""
+    """Reads one slice, and returns its facets if it is capped, or else None.
+
+    Of a capped slice it reads only the first page, unless the second argument is true.
+    """
     cap: int
     exclusive: Collection[str]
     """The facets in which no job has two values, so that their counts add up to a size."""
@@ -32,7 +35,7 @@ class FacetReader:
             )
 
     async def _split(self, filters: Filters, facets: Facets) -> int:
-        """Returns the size of the slice, as its facets state it."""
+        """Reads a capped slice one facet value at a time, and returns the size its facets state."""
         sums = {name: sum(counts.values()) for name, counts in facets.items()}
         unused = [name for name in sums if name not in filters]
         # A facet can miss jobs, so the largest of the exclusive ones is believed.
@@ -44,6 +47,7 @@ class FacetReader:
             return size
 
         def rank(name: str) -> tuple[bool, bool, bool, int]:
+            """The best facet counts every job once, needs no further split, and has few values."""
             counts = facets[name].values()
             return sums[name] != size, sums[name] < size, max(counts) >= self.cap, len(counts)
 

@@ -1,4 +1,4 @@
-"""A vendor's row as typed fields. Nothing here raises: a bad value is an empty field."""
+"""Reads typed fields from a vendor's row. Nothing here raises: a bad value reads as empty."""
 
 import html
 from collections.abc import Iterable, Mapping
@@ -22,7 +22,7 @@ def record(value: object, *path: str) -> Row:
 
 
 def as_list(value: object) -> list[object]:
-    """A list; a lone value is a list of one, since XML cannot tell them apart."""
+    """The value as a list. A lone value is a list of one, since XML cannot tell them apart."""
     if isinstance(value, list):
         return value
     return [] if value is None else [value]
@@ -33,7 +33,7 @@ def records(value: object) -> list[Row]:
 
 
 def identifier(value: object) -> str | None:
-    """An id exactly as published. A damaged one is not mended, as it could name another job."""
+    """An id exactly as published. A damaged one is not repaired, as it could name another job."""
     if isinstance(value, bool) or not isinstance(value, int | str):
         return None
     stripped = str(value).strip()
@@ -65,6 +65,7 @@ def sections(parts: Iterable[tuple[object, object]]) -> str | None:
 
 
 def link(value: object) -> str | None:
+    """The value if it is an absolute HTTP or HTTPS URL."""
     url = text(value)
     if url is None or len(url) > MAX_URL_LENGTH:
         return None
@@ -84,6 +85,7 @@ def flag(value: object) -> bool | None:
 
 
 def moment(value: object) -> float | None:
+    """A date or time as seconds since the epoch."""
     return values.timestamp(value, exact=True)
 
 
@@ -99,11 +101,11 @@ def place(
 
 
 def address(city: object, region: object, country: object, code: object = None) -> Place:
-    """A place that is published only in parts."""
+    """A place that is published only in parts. `code` is the country's code."""
     name = ", ".join(filter(None, map(text, (city, region, country))))
     return place(name, city=city, region=region, country=text(code) or country)
 
 
 def places(candidates: Iterable[Place]) -> tuple[Place, ...]:
-    """In order, without repeats or blanks."""
+    """The places in order, without duplicates or empty ones."""
     return tuple(each for each in dict.fromkeys(candidates) if each != Place())

@@ -1,6 +1,6 @@
-"""Lists and jobs that a vendor publishes only as HTML in a template of its own.
+"""Helps to read lists and jobs that a vendor publishes only as HTML.
 
-The parser is imported late: commands that only locate URLs should not wait for it.
+The parser is imported late, because commands that only locate URLs should not wait for it.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ def parse_html(source: str) -> LexborHTMLParser:
 
 
 def whole_page(response: Response) -> LexborHTMLParser:
-    """A parser closes whatever is open, so a page that was cut off would pass for a shorter one."""
+    """Parses a page, and rejects one that was cut off, which would pass for a shorter list."""
     source = decode(response.body, response.headers.get("content-type", ""))
     if "</html>" not in source.lower():
         raise MalformedError("is not HTML, or is cut off")
@@ -45,7 +45,7 @@ def href(scope: LexborNode, selector: str) -> str:
 
 
 def longest_html(scope: LexborHTMLParser, selector: str) -> str | None:
-    """The inner HTML of the match that holds most."""
+    """The inner HTML of the longest element that matches the selector."""
     found = (node.inner_html or "" for node in scope.css(selector))
     return fields.markup(max(found, key=len, default=""))
 

@@ -1,4 +1,8 @@
-"""One conditional read of one listing URL."""
+"""Reads a board's listing, whole or in pages, and works out whether it is complete.
+
+A malformed row must neither lose the other rows nor make its own job look gone, so anything that
+might hide a job marks the listing as incomplete.
+"""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
@@ -18,6 +22,8 @@ MAX_PAGES = 2_500
 
 @dataclass(frozen=True, slots=True)
 class Jobs:
+    """The jobs parsed from one response. The fields mean the same as those of `Listing`."""
+
     postings: tuple[Posting, ...] = ()
     also_listed: frozenset[str] = frozenset()
     incomplete: str | None = None
@@ -30,7 +36,7 @@ class Jobs:
 class ListingPage:
     jobs: Jobs
     next: Request | None
-    """None where the vendor shows that this page is the last."""
+    """The request for the next page, or None if the vendor shows that this page is the last."""
     total: int | None = None
     """The stated size of the whole listing. Only the first page's is believed."""
 
@@ -46,7 +52,11 @@ def collect(
     *,
     row_per_place: bool = False,
 ) -> Jobs:
-    """`to_posting` gives None for a row that is on the board but is not to be stored."""
+    """Turns rows into jobs. A row without an id makes the result incomplete.
+
+    `to_posting` returns None for a job that is listed but is not to be stored. `row_per_place` is
+    for vendors that repeat a job once for each of its places.
+    """
     found: dict[str, Posting | None] = {}
     more_places: dict[str, list[Place]] = {}
     without_id = 0
@@ -69,7 +79,7 @@ def collect(
 
 
 def check_total(jobs: Jobs, total: object) -> Jobs:
-    """For a listing that is complete only if it holds as many jobs as it states."""
+    """Marks the jobs as incomplete unless there are exactly as many as the listing states."""
     if jobs.incomplete:
         return jobs
     if type(total) is not int:
@@ -80,7 +90,7 @@ def check_total(jobs: Jobs, total: object) -> Jobs:
 
 
 class Offsets:
-    """Paging by the number of rows read so far, for a listing that states its size."""
+    """Pages by offset, the number of rows read so far, through a listing that states its size."""
 
     def __init__(self, request_at: Callable[[int], Request]) -> None:
         self._request_at = request_at
@@ -89,7 +99,7 @@ class Offsets:
         self.total: int | None = None
 
     def page(self, jobs: Jobs, rows: int, total: object, *, last: bool = False) -> ListingPage:
-        """Raises `MalformedError` without a total, as nothing could then be proved."""
+        """Raises `MalformedError` if there is no total, since completeness could not be proved."""
         if self.total is None:
             if isinstance(total, bool) or not isinstance(total, int) or total < 0:
                 raise MalformedError("does not state how many jobs there are")
@@ -101,7 +111,7 @@ class Offsets:
 
 
 class Paginator:
-    """Gathers jobs over one or more runs of pages."""
+    """Collects jobs from one or more sequences of pages into one listing."""
 
     def __init__(self, fetch: Fetch, *, blank_pages: bool = False) -> None:
         """`blank_pages` is for a vendor whose page past the end is a 200 with no body."""
@@ -111,7 +121,7 @@ class Paginator:
         self._pages = 0
         self.first: Response | None = None
         self.last: Response | None = None
-        """The newest answer, even one that failed."""
+        """The latest response, even if it was a failure."""
         self.incomplete: str | None = None
         """The first reason why absence from this listing proves nothing."""
         self.failure: Observation | None = None
@@ -120,7 +130,7 @@ class Paginator:
         return len(self._found)
 
     async def run(self, request: Request, parse: Callable[[Response], ListingPage]) -> None:
-        """`parse` raises `MalformedError`."""
+        """Reads from `request` to the last page. `parse` may raise `MalformedError`."""
         seen: set[str] = set()
         total, current = None, ListingPage(Jobs(), request)
         while current.next and self.failure is None:
@@ -147,7 +157,7 @@ class Paginator:
             )
 
     def reading(self, memo: Mapping[str, str] | None = None) -> Reading:
-        # Once a page has answered the board is there, whatever a later page says.
+        # Once one page has been read the board exists, whatever a later page says.
         if self.failure and self.first is None:
             return self.failure
         assert self.first is not None, "`run` comes first"
@@ -195,6 +205,7 @@ async def read_pages(
     parse: Callable[[Response], ListingPage],
     memo: Mapping[str, str] | None = None,
 ) -> Reading:
+    """Reads every page of a listing. `parse` may raise `MalformedError`."""
     paginator = Paginator(fetch)
     await paginator.run(request, parse)
     return paginator.reading(memo)
@@ -210,7 +221,10 @@ async def read_listing(
     memo: Mapping[str, str] | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> Reading:
-    """`parse` raises `MalformedError`; `follow` refuses the redirects that mean "no such board"."""
+    """Reads a listing that is one document, or returns `Unchanged` if it matches `previous`.
+
+    `parse` may raise `MalformedError`. `follow` rejects the redirects that mean "no such board".
+    """
     if previous and not is_current(previous, url):
         previous = None
     conditions = _conditional_headers(previous)
@@ -245,7 +259,7 @@ async def read_pages_if_changed(
     previous: Validator | None,
     memo: Mapping[str, str] | None = None,
 ) -> Reading:
-    """A paged listing that is conditional for as long as its first page is also its last."""
+    """Reads a paged listing. It can be `Unchanged` only while it fits on a single page."""
     first: Response
     page: ListingPage
 
@@ -277,9 +291,9 @@ async def read_pages_if_changed(
 
 
 def feed_switched_off(page: Response, why: str, memo: Mapping[str, str] | None = None) -> Listing:
-    """For a board whose page is alive while its feed is not."""
+    """An empty, incomplete listing, for a board whose page works but whose feed is off."""
     url = page.requested_url
-    # The page's validator displaces the feed's, so a feed that comes back is read in full.
+    # The page's validator replaces the feed's, so a feed that comes back is read in full.
     return Listing(
         url=url,
         status=page.status,
@@ -308,6 +322,7 @@ def _validator(url: str, response: Response) -> Validator:
 
 
 def _safe_header(response: Response, header: str) -> str | None:
+    """The header's value, if it is safe to send back in a request."""
     value = response.headers.get(header, "")
     return value if 0 < len(value) <= 512 and value.isascii() and value.isprintable() else None
 

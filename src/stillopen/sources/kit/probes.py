@@ -1,4 +1,4 @@
-"""A look at one job through a vendor's data about it."""
+"""Probes one job, through a vendor's API or through the job's HTML page."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def judge_detail(
     status_key: str | None = None,
     follow: responses.Follow | None = None,
 ) -> Probe:
-    """Read the answer of an endpoint that returns one job as a JSON object, `at` these keys."""
+    """Judges a response that holds one job as a JSON object, nested under the keys in `at`."""
     if not responses.has_document(response):
         return Probe(responses.failure(response, follow))
     try:
@@ -56,6 +56,7 @@ def judge_row(
     id_of: Callable[[Row], str | None] = id_field,
     status_key: str | None = None,
 ) -> Probe:
+    """Judges a job's JSON object. It must be the requested job, and any status must be live."""
     job_id = id_of(row)
     if job_id is None:
         return Probe(responses.malformed(response, "is not a job"))
@@ -78,7 +79,7 @@ def judge_row(
 def require_vendor_404(
     probe: Probe, response: Response, words: str, key: str | None = None
 ) -> Probe:
-    """A 404 is about the job only if its body, or this field of it, is the vendor's `words`."""
+    """Trusts a 404 only if its body, or the JSON field `key`, is the vendor's message `words`."""
     if probe.observation.outcome is not Outcome.GONE or response.status not in NOT_FOUND_STATUSES:
         return probe
     if body_says(response, words, key):
@@ -89,6 +90,7 @@ def require_vendor_404(
 
 
 def body_says(response: Response, words: str, key: str | None = None) -> bool:
+    """Whether the body, or its JSON field `key`, equals `words` in any letter case."""
     message: object = response.body[:200].decode(errors="replace")
     if key:
         try:

@@ -1,4 +1,4 @@
-"""What an answer means when it is not the document that was asked for."""
+"""Interprets a response that is not the requested document."""
 
 import re
 from collections.abc import Callable
@@ -21,9 +21,10 @@ def observe(response: Response, outcome: Outcome, rule: str, detail: str) -> Obs
 
 
 def failure(response: Response, follow: Follow | None = None) -> Observation:
-    """Read an answer that is not a 200 with a body, or that is a bot wall.
+    """Interprets a response that is not a 200 with a body, or that is a bot wall.
 
-    `gone` is said of the requested address: its 404 or 410, or a redirect that `follow` refused.
+    The outcome is `gone` for a 404 or 410 from the requested host, and for a redirect that `follow`
+    rejects.
     """
     if blocked := _find_block(response):
         return blocked
@@ -47,26 +48,29 @@ def has_document(response: Response) -> bool:
 
 
 def page_failure(response: Response, follow: Follow | None = None) -> Observation | None:
-    """None when a page was served, whatever it says."""
+    """Like `failure`, but None if a page was served, whatever it says."""
     return _find_block(response) if has_document(response) else failure(response, follow)
 
 
 def malformed(response: Response, problem: object) -> Observation:
-    """Read a 200 that would not parse. Walls are sought only now, as a job's text can quote one."""
+    """Interprets a 200 that could not be parsed.
+
+    Bot walls are looked for only after parsing fails, because a job's text can quote one.
+    """
     return _find_block(response) or observe(
         response, Outcome.ERROR, "malformed", f"the answer {problem}"
     )
 
 
 def is_route_failure(observation: Observation) -> bool:
-    """Whether another way in is worth a request: not when the server is refusing or struggling."""
+    """Whether to try another route. That is rude if the server is refusing us or struggling."""
     if observation.outcome is Outcome.BLOCKED:
         return observation.rule == "http_401"
     return (observation.status or 0) < 500
 
 
 def combine_failures(first: Observation, second: Observation) -> Observation:
-    """Two failed routes to one thing: it is gone only if both say so, and a refusal is told."""
+    """Merges the failures of two routes. It is `gone` only if both are, and a refusal is kept."""
     if first.outcome is Outcome.GONE and second.outcome is not Outcome.GONE:
         detail = f"{first.url} is not there, but at the other address {second.detail}"
         return replace(second, detail=detail)
@@ -74,7 +78,7 @@ def combine_failures(first: Observation, second: Observation) -> Observation:
 
 
 def as_unclear(observation: Observation, why: str, rule: str = "not_proof") -> Observation:
-    """A `gone` that this vendor gives no ground to believe. Any other answer is left as it is."""
+    """Turns a `gone` that cannot be trusted into `unclear`. Other outcomes are unchanged."""
     if observation.outcome is not Outcome.GONE:
         return observation
     return replace(
@@ -83,18 +87,19 @@ def as_unclear(observation: Observation, why: str, rule: str = "not_proof") -> O
 
 
 def distrust_redirect(observation: Observation) -> Observation:
-    """For vendors that redirect live boards too."""
+    """Makes a redirect `unclear` instead of `gone`, for vendors that redirect live boards too."""
     if observation.rule != REDIRECTED_AWAY:
         return observation
     return as_unclear(observation, "so do live boards at times", rule="redirected")
 
 
 def stay_on(host: str) -> Follow:
+    """Follows only redirects to this host."""
     return lambda target: host_of(target) == host
 
 
 def not_to_marketing_site(domain: str) -> Follow:
-    """For vendors that send an unknown tenant to their marketing site."""
+    """Follows any redirect except to the marketing site, where vendors send unknown tenants."""
     return lambda target: host_of(target) not in (domain, f"www.{domain}")
 
 
@@ -106,6 +111,7 @@ def host_of(url: str) -> str:
 
 
 def _find_block(response: Response) -> Observation | None:
+    """A `blocked` observation for a refusal, a bot wall or a redirect to a sign-in page."""
     if refusal := find_refusal(response):
         return refusal
     target = _redirect_target(response)

@@ -1,10 +1,15 @@
-"""Reading a board by its outline: the vendor's listing without the descriptions.
+"""Saves bandwidth by reading a short listing: the vendor's listing without the descriptions.
 
-The outline stands in for the full listing only while it shows the same jobs, each with the same
-time of its last edit. Everything that is stored comes from a full listing.
+The short listing stands in for the full one only while it shows the same jobs, each with the same
+time of last edit. Everything that is stored comes from a full listing.
 
-A change found by the outline costs a second request, so a board that has just changed is read in
-full until it is found unchanged. So is one whose server answers conditional requests.
+A change that the short listing reveals costs a second request, so a board that has just changed is
+read in full until it is found unchanged. A board whose server supports conditional requests is
+always read in full.
+
+The board's memo holds the digests of the full listing (`listing`), the short one (`outline`) and
+their fingerprint (`sketch`), the time of the last full read (`read_at`), and whether that read
+found a change (`restless`).
 """
 
 import hashlib
@@ -19,7 +24,7 @@ from stillopen.parsing.documents import MalformedError
 from stillopen.sources.kit import responses
 from stillopen.sources.kit.listings import Jobs, is_current, read_listing
 
-# A renamed department, say, changes no job's time of edit.
+# Some changes, such as a renamed department, alter no job's time of last edit.
 _FULL_READ_INTERVAL = 7 * DAY
 
 
@@ -27,14 +32,14 @@ _FULL_READ_INTERVAL = 7 * DAY
 class ShortListing:
     url: str
     fingerprint: Callable[[bytes], bytes | None]
-    """What both listings show of the jobs, from either's body. None if an edit might not show."""
+    """Extracts what both listings share from either one's body. None if an edit might not show."""
 
 
 async def read_short_listing(
     fetch: Fetch, board: Board, url: str, parse: Callable[[bytes], Jobs], short: ShortListing
 ) -> Reading:
     memo, previous = board.memo, board.validator
-    # The memo is of use only with the listing that it was made from.
+    # The memo is valid only for the listing that it was made from.
     memo_is_current = (
         previous and is_current(previous, url) and memo.get("listing") == previous.digest
     )
@@ -97,7 +102,7 @@ def _digest(data: bytes) -> str:
 
 
 def _sent_at(response: Response) -> int:
-    """By the server's clock, as a source has none of its own."""
+    """The response's `Date` header, or 0. Sources have no clock of their own."""
     try:
         date = parsedate_tz(response.headers.get("date", ""))
         return mktime_tz(date) if date else 0

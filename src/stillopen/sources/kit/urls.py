@@ -1,4 +1,4 @@
-"""The names of boards and jobs inside URLs."""
+"""Extracts the names of boards and jobs from URLs, and builds boards from them."""
 
 import re
 from collections.abc import Container
@@ -37,6 +37,7 @@ class PathSegments:
 
 
 def parameter(url: URL, name: str) -> str:
+    """A query parameter's value, or "". `name` is lower case and matches in any case."""
     if not url.raw_query_string:
         return ""
     # Links copied out of HTML keep their "&amp;".
@@ -45,7 +46,10 @@ def parameter(url: URL, name: str) -> str:
 
 
 def tenant(url: URL, domain: str, vendor: str, reserved: Container[str] = ()) -> str | None:
-    """The `acme` of `acme.{domain}`, or None for another's URL. Raises `BadInputError`."""
+    """The `acme` of `acme.{domain}`, or None for a URL on another domain.
+
+    Raises `BadInputError` for a host that is the vendor's own, such as `app.{domain}`.
+    """
     host = url.raw_host or ""
     if not is_under(host, domain):
         return None
@@ -78,6 +82,7 @@ def site_board(url: URL) -> Board:
 
 
 def is_slug(text: str) -> bool:
+    """Whether the text could be the name of a board or job in a URL."""
     return (
         len(text) <= 255
         and text.isprintable()
@@ -92,7 +97,7 @@ def numeric_handle(text: str) -> str | None:
 
 
 def uuid_handle(text: str) -> str | None:
-    """A job's id, where a word such as "embed" would be a page of the board instead."""
+    """A UUID or another id with a digit. A plain word such as "embed" is a page, not a job."""
     if match := _UUID.match(text):
         return match[0].lower()
     return text if is_slug(text) and any(map(str.isdigit, text)) else None
@@ -103,11 +108,12 @@ def encode(slug: str) -> str:
 
 
 def original_slug(board: Board) -> str:
-    """The encoded slug, for vendors that may mind the case which the board's key has lost."""
+    """The encoded slug in its original letter case, which the board's key has lost."""
     return encode(board.memo.get("slug", board.key))
 
 
 def display_name(slug: str) -> str:
+    """Turns "big_sky-AI" into "Big Sky AI"."""
     words = _SEPARATORS.sub(" ", slug).split()
     return " ".join(word[0].upper() + word[1:] for word in words) or slug
 

@@ -103,7 +103,7 @@ async def _read_api(fetch: Fetch, board: Board) -> Reading:
 
 
 async def _find_in_list(fetch: Fetch, board: Board, job: JobRef) -> Probe | None:
-    """None when the list gives no reason to doubt that the job is gone."""
+    """Looks for the job in the board's listing. None means that the job does seem gone."""
     reading = await _read_api(fetch, board)
     if isinstance(reading, Observation) and reading.outcome is not Outcome.GONE:
         return Probe(reading)
@@ -117,7 +117,7 @@ async def _find_in_list(fetch: Fetch, board: Board, job: JobRef) -> Probe | None
 
 
 def _app_data(page: Response, key: str) -> Row | Observation:
-    """The page's data, provided that it speaks of `key`, if only to say null."""
+    """The page's embedded data, provided that it has `key`, even with a null value."""
     if failed := responses.page_failure(page):
         return failed
     data = fields.record(embedded_json(page.body, "window.__appData"))

@@ -114,7 +114,7 @@ def _domain_in_url(url: URL) -> str:
 
 
 def _fallback_domain(board: Board, page: Observation) -> str:
-    """The address may name the domain that a missing page cannot. A wrong one yields no jobs."""
+    """The domain in the board's URL, for when its page is missing. A wrong one yields no jobs."""
     return _domain_in_url(URL(board.url)) if responses.is_route_failure(page) else ""
 
 
@@ -179,7 +179,7 @@ async def _read_search(fetch: Fetch, board: Board, domain: str, route: str = "pc
 async def _complete_from_sitemap(
     fetch: Fetch, board: Board, listing: Listing, total: int
 ) -> Listing:
-    """The sitemap names what the search skipped. It counts only if the sum is the stated size."""
+    """Adds the jobs that the search skipped from the sitemap, if that gives the stated total."""
     named: set[str] = set()
     sitemaps = [f"https://{board.host}/careers/sitemap.xml"]
     for url in sitemaps:

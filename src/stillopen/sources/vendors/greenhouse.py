@@ -88,6 +88,7 @@ def _parse(board: Board, body: bytes) -> Jobs:
 
 
 def _fingerprint(body: bytes) -> bytes | None:
+    """What the short and the full listing share, or None if a job has no time of last edit."""
     document = parse_json(body)
     rows = [fields.record(row) for row in json_rows(document, "jobs")]
     if not all(row.get("updated_at") for row in rows):

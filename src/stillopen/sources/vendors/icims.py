@@ -146,7 +146,7 @@ def _portal_page(board: Board, response: Response) -> ListingPage:
 def _card(card: LexborNode) -> Row:
     link = html.href(card, "a.iCIMS_Anchor[href*='/jobs/']")
     row = {"id": _job_id(link), "link": link, "title": html.text(card, "h3")}
-    # Tenants word the labels as they like.
+    # Each tenant chooses its own labels, so they are matched by keyword.
     for label in card.css("span.field-label, dt"):
         name, value = label.text().lower(), html.next_element(label)
         if value is None or value.tag == "h3":
@@ -204,7 +204,7 @@ def _amend(url: str, page: Document, posting: Posting) -> Posting:
         if is_under(responses.host_of(posting.company_website or ""), DOMAIN)
         else posting.company_website,
     )
-    # Where a code belongs: "USD $190,000.00 - USD $200,000.00 /Yr."
+    # The currency field can hold the whole pay: "USD $190,000.00 - USD $200,000.00 /Yr."
     pay = fields.text(stated.get("salarycurrency")) or ""
     if posting.salary or not any(map(str.isdigit, pay)):
         return posting

@@ -87,7 +87,8 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         return never_gone(Probe(state))
     row = fields.record(state, "job")
     job_id, status = id_field(row), fields.text(row.get("status"))
-    # Not `unclear`, or the list would be left to decide, and it does not know old addresses.
+    # This is an error rather than `unclear`, which would leave the decision to the listing. The
+    # listing does not know a job's old addresses, so a live job would look gone.
     if job_id is None and not state.get("company"):
         return Probe(responses.malformed(page, "holds neither a job nor a company"))
     if job_id is None or not _is_own(board, fields.record(row, "company")):
@@ -152,7 +153,7 @@ async def _read_jobs(fetch: Fetch, board: Board, company: str) -> Reading:
 
 
 def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
-    """For a list's row and a page's job alike. The page's contact person is left out."""
+    """Reads a listing's row or a page's job. The page's contact person is left out."""
     title, handle = fields.text(row.get("title")), fields.identifier(row.get("idParam"))
     if title is None or handle is None or row.get("status") not in (None, "ONLINE"):
         return None

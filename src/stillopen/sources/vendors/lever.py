@@ -74,7 +74,8 @@ async def read(fetch: Fetch, board: Board) -> Reading:
     if isinstance(first, Observation):
         if isinstance(second, Observation):
             return responses.combine_failures(first, second)
-        # An empty namesake must not capture a board whose own region may come back.
+        # An empty board of the same name in the other region must not be remembered as this one,
+        # whose own region may come back.
         return _without_memo(second) if settled and _is_empty(second) else second
     if _is_gone(second) or _is_empty(second):
         return first

@@ -61,13 +61,14 @@ def embeds(response: Response) -> list[Board]:
     site = named[1] if named else base.get("data-sitenumber", "")
     if not _HOST.fullmatch(api) or not urls.is_slug(site):
         return []
-    # The same board as `locate` makes of this page's address, where it makes one.
+    # This must give the same board as `locate` does for the page's URL, if that gives one.
     is_located = "/hcmui/candidateexperience/" in response.url.lower()
     return [_board(responses.host_of(response.url) if is_located else api, site, "en")]
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
-    # Asked every time, since the API answers for a deleted site with the default site's jobs.
+    # The page is fetched on every read, since the API answers for a deleted site with the default
+    # site's jobs.
     site = await _find_site(fetch, board)
     if isinstance(site, Observation):
         return site
@@ -150,7 +151,7 @@ async def _find_site(fetch: Fetch, board: Board) -> Mapping[str, str] | Observat
 
 def _request(site: Mapping[str, str], resource: str) -> Request:
     url = f"https://{site['api']}/hcmRestApi/resources/latest/{resource}"
-    # A 302 is a passing outage here, and whatever it leads to is not the API's answer.
+    # Here a 302 means a temporary outage, and its target is not the API's response.
     return Request(url, max_bytes=MAX_LISTING_BYTES, follow=lambda _: False)
 
 

@@ -101,7 +101,7 @@ async def _read_feed(fetch: Fetch, board: Board, tld: str) -> Reading:
     try:
         return await read_listing(
             fetch,
-            # No `language`: it empties every description that has no translation.
+            # We send no `language`, because it empties descriptions that have no translation.
             f"https://{host}/xml",
             parse,
             board.validator,

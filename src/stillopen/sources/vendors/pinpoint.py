@@ -41,7 +41,8 @@ async def read(fetch: Fetch, board: Board) -> Reading:
         return collect(json_rows(parse_json(body), "data"), partial(_posting, board))
 
     emptiness = board.memo.get("empty")
-    # "Unchanged" would repeat the doubt instead of ending it.
+    # After one empty list the next read is unconditional, because "unchanged" would leave the
+    # listing incomplete.
     previous = None if emptiness == "once" else board.validator
     # A renamed board redirects to its new name, with the same jobs.
     reading = await read_listing(fetch, f"{board.url}/postings.json", parse, previous, memo={})

@@ -22,7 +22,8 @@ from stillopen.sources.source import Source
 API_HOST = "api.rippling.com"
 _PAGES_HOSTS = ("ats.rippling.com", "ats.us1.rippling.com")
 _LIKE_A_LOCALE = re.compile(r"[a-z]{2}(?:-(?:[a-z]{2}|\d{3}))?", re.IGNORECASE)
-# Lists of boards hold /en-gb/jobs, cut from a longer address. But /go-ai/jobs is an employer's.
+# Public lists of boards contain truncated URLs such as /en-gb/jobs. Real locales are listed here
+# because /go-ai/jobs has the same shape and is an employer's board.
 _LOCALE = re.compile(
     r"en-(?:au|ca|gb|ie|in|nz|sg|us|za)|es-(?:419|es|mx|us)|fr-(?:be|ca|ch|fr)|de-(?:at|ch|de)"
     r"|nl-(?:be|nl)|pt-(?:br|pt)|it-it|pl-pl|da-dk|sv-se|ja-jp|ko-kr|zh-(?:cn|tw)",
@@ -70,7 +71,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     if response.status == 404 and body_says(response, "RESOURCE_NOT_FOUND", "error_code"):
         detail = "the API does not know the job's board"
         result = Probe(responses.observe(response, Outcome.GONE, "no_board", detail))
-    # What an id that never existed answers is known, but not what a removed job does.
+    # We know the response for an id that never existed, but not for a removed job.
     return never_gone(result)
 
 

@@ -36,13 +36,14 @@ if TYPE_CHECKING:
 
 NAME = "successfactors"
 _SEARCH, _CRAWL = "/search/", "crawl"
-# Cheapest first; "sitemal" is the vendor's spelling. Robots.txt forbids the feeds under /services/.
+# The cheapest route comes first. "sitemal" is the vendor's spelling. Robots.txt forbids the feeds
+# under /services/.
 _ROUTES = ("/sitemap.xml", "/sitemal.xml", "/googlefeed.xml", _SEARCH)
 _LEGACY_HOST = re.compile(r"career[0-9]*\.(?:successfactors\.(?:com|eu)|sapsf\.(?:com|eu|cn))")
 _SITE_HOST = re.compile(r"(?!www\.|rmkcdn\.).+\.jobs2web\.com")
 _JOB = re.compile(r"/job/[^/?#]+/([0-9]{1,30})(?:-[a-z]{2}[_-][A-Za-z]{2})?/?(?:[?#]|$)")
 _APPLY = re.compile(r"/talentcommunity/apply/([0-9]{1,30})")
-# Served by the site itself, unlike the images on rmkcdn, which any page can borrow.
+# Only the vendor's sites serve these paths, whereas any page can use the images on rmkcdn.
 _PLATFORM = re.compile(
     rb"""(?:href|src)=["'](?:(?:https?:)?//([\w.-]+))?/platform/(?:css|js)/j2w/"""
 )
@@ -249,12 +250,13 @@ async def _crawl(fetch: Fetch, board: Board) -> Reading:
         return step
     # Once a crawl is over, the real lists get another try.
     memo = {**(step.memo or {}), "route": _CRAWL if step.more else ""}
-    # No rechecks: they name the crawl's own ids, and an incomplete listing has every job probed.
+    # Rechecks are dropped: they use the crawl's own ids, and every job of an incomplete listing is
+    # probed anyway.
     return replace(step, found=tuple(_with_vendor_ids(board, step)), recheck=frozenset(), memo=memo)
 
 
 def _with_vendor_ids(board: Board, step: CrawlStep) -> Iterator[Probe]:
-    """A job must keep its id whichever route finds it."""
+    """Gives crawled jobs the vendor's ids, so that a job has one id whichever route finds it."""
     for found in step.found:
         if found.posting and (job_id := _job_id(found.posting.url)):
             posting = replace(
@@ -285,7 +287,7 @@ async def _read_legacy(fetch: Fetch, board: Board) -> Reading:
 
 
 async def _probe_legacy(fetch: Fetch, board: Board, job: JobRef) -> Probe:
-    """What these hosts' job pages answer is not known, so the feed vouches, and never says gone."""
+    """Looks for the job in the feed. It never says gone, as we do not know these hosts' pages."""
     reading = await _read_legacy(fetch, replace(board, validator=None))
     if isinstance(reading, Observation):
         return never_gone(Probe(reading))

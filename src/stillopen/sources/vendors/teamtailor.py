@@ -88,7 +88,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     result = Probe((await probe_page(fetch, Request(url), job, _number)).observation)
     if result.observation.status != 404:
         return result
-    # A removed job is known to answer 410, so after a 404 the feed has its say.
+    # A removed job is known to answer 410, so a 404 is checked against the feed.
     feed = await read_pages(fetch, _feed(board), partial(_json_page, board))
     if isinstance(feed, Listing) and job.handle in {each.handle for each in feed.postings}:
         detail = "the job's page is missing, but the job is in the feed"

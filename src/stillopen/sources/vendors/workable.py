@@ -22,7 +22,8 @@ DOMAIN = "workable.com"
 HOST = f"apply.{DOMAIN}"
 _NOT_ACCOUNTS = frozenset({"api", "j"})
 _NOT_TENANTS = frozenset({"jobs", "resources"})
-# A legacy address has a number that no list or detail is asked by. Shortcodes can be digits too.
+# A legacy URL has a number that the API does not accept. Its handle gets this prefix, because a
+# shortcode can be all digits too.
 _LEGACY = "jobs/"
 _JOB_PAGE = re.compile(r"https://apply\.workable\.com/(?:[^/?#]+/)?j/([0-9A-Za-z]+)")
 _API = re.compile(r"api/(?:v\d/)?(?:widget/)?accounts/([^/]+)(?:/jobs/([^/]+))?", re.IGNORECASE)

@@ -24,7 +24,7 @@ from stillopen.sources.kit.listings import ListingPage, Offsets, Paginator, coll
 from stillopen.sources.kit.probes import judge_detail
 from stillopen.sources.source import Source
 
-_Result = TypeVar("_Answer", bound=Reading | Probe)
+_Result = TypeVar("_Result", bound=Reading | Probe)
 
 _PAGE_SIZE = 20
 _CAP = 2_000
@@ -112,7 +112,7 @@ async def _robots(fetch: Fetch, board: Board) -> Response:
 
 
 def _robots_refusal(robots: Response, board: Board) -> Observation | None:
-    """The API is left open even by tenants that forbid a site's pages, but they mean it too."""
+    """Applies robots.txt's rule for a site's pages to its API too, as the employer would want."""
     from stillopen.model.robots import parse_rules, rules_for_us
 
     # Workday ignores a site's case, so an address in other capitals must not slip past a rule.
@@ -124,6 +124,7 @@ def _robots_refusal(robots: Response, board: Board) -> Observation | None:
 
 
 def _list_sites(robots: Response, tenant: Board) -> Reading:
+    """For a URL that names only a tenant, points to the sites that its robots.txt allows."""
     names = _SITE_IN_ROBOTS.findall(robots.body.decode("utf-8", "replace"))
     named = (_board(tenant.host, name) for name in names if name.lower() not in _NOT_SITES)
     boards = {each.key: each for each in named if not _robots_refusal(robots, each)}
@@ -146,7 +147,10 @@ def _list_sites(robots: Response, tenant: Board) -> Reading:
 async def _with_tenant_name(
     fetch: Fetch, board: Board, send: Callable[[str], Awaitable[_Result]]
 ) -> _Result:
-    """The API's name for a tenant is not always the host's. A 422 says so; its page has it."""
+    """Calls `send` with the API's name for the tenant, which is not always the hostname's.
+
+    A wrong name gets a 422, and the right one is then read from the board's page.
+    """
     tenant = board.memo.get("tenant") or board.host.partition(".")[0].replace("-", "_")
     result = await send(tenant)
     observation = result.observation if isinstance(result, Probe) else result
@@ -262,7 +266,7 @@ def _explain_failure(observation: Observation) -> Observation:
     if observation.status == 422:
         detail = "Workday has no such tenant at this host; it may have moved to another wd number"
         return replace(observation, rule="unknown_tenant", detail=detail)
-    # Retired sites redirect there too, but so does every live one each Saturday.
+    # Retired sites redirect to the maintenance page, but so does every live one each Saturday.
     if observation.rule == responses.REDIRECTED_AWAY and "/maintenance-page" in observation.detail:
         return replace(observation, outcome=Outcome.ERROR, rule="maintenance")
     return responses.distrust_redirect(observation)
