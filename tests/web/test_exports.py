@@ -179,7 +179,7 @@ def test_a_client_that_leaves_releases_the_snapshot(api, world, endless):
 
 
 def test_a_client_that_stops_reading_is_cut_off(api, world, endless, monkeypatch):
-    monkeypatch.setattr(download, "LONGEST_STALL", 0.05)
+    monkeypatch.setattr(download, "STALL_TIMEOUT", 0.05)
     with ask_on_a_socket(api, "/v1/export?format=xml", "1.1") as c, c.makefile("rb") as answer:
         assert b"200" in answer.readline()
         until(lambda: has_no_reader(world))
@@ -188,7 +188,7 @@ def test_a_client_that_stops_reading_is_cut_off(api, world, endless, monkeypatch
 
 @pytest.mark.engines("sqlite")
 def test_only_so_many_exports_run_at_once(api, new_key, before_batch, monkeypatch):
-    monkeypatch.setattr(download, "MOST_AT_ONCE", 2)
+    monkeypatch.setattr(download, "MAX_DOWNLOADS", 2)
     other, go_on = {"Authorization": f"Bearer {new_key('other')}"}, threading.Event()
     before_batch(lambda number: go_on.wait(30))
     with api.stream("GET", "/v1/export") as first, api.stream("GET", "/v1/export") as second:

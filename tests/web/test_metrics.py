@@ -118,11 +118,11 @@ def test_only_a_large_database_is_counted_seldom(world, api, monkeypatch):
     for count in (1, 2):
         world.add(vendor.open_board(f"firm-{count}"))
         assert Scrape(api)("boards") == count
-    monkeypatch.setattr(status, "LARGE", 2)
+    monkeypatch.setattr(status, "CACHE_FROM_SIZE", 2)
     Scrape(api)
     world.add(vendor.open_board("late"))
     assert Scrape(api)("boards") == 2
-    world.wait(status.KEPT_FOR)
+    world.wait(status.CACHE_TTL)
     assert Scrape(api)("boards") == 3
 
 

@@ -155,7 +155,7 @@ def test_totals_are_exact_up_to_a_point_on_every_page(api, world, monkeypatch):
         employer.post(f"Role {number}")
     employer.read()
     for most, total in ((7, (7, "exact")), (3, (3, "at_least"))):
-        monkeypatch.setattr(jobs, "MOST_COUNTED", most)
+        monkeypatch.setattr(jobs, "MAX_COUNTED", most)
         params, seen = {"limit": 2, "include_total": "true", "cursor": ""}, []
         while params["cursor"] is not None:
             page = api.get("/v1/jobs", params=params).json()

@@ -26,9 +26,9 @@ from stillopen.store.database import Database
 from stillopen.store.keys import signing_secret
 from stillopen.store.sessions import SecretKind
 
-LONGEST_KEY_NAME = 80
+MAX_KEY_NAME_LENGTH = 80
 ONE_REQUEST = {LimitWindow.MINUTE: 1, LimitWindow.DAY: 1}
-SIGNED_UP = "sign-up"
+SIGN_UP_PREFIX = "sign-up"
 """Begins the name of a stranger's key, so that it cannot pass for one of the operator's own."""
 
 
@@ -69,9 +69,9 @@ class Authenticator:
     def __init__(self, db: Database, clock: Clock) -> None:
         self.db, self.clock = db, clock
         self._unwritten: Counter[keys.Window] = Counter()
-        self._counting, self._flushing = threading.Lock(), threading.Lock()
+        self._usage_lock, self._flush_lock = threading.Lock(), threading.Lock()
         # Threads that met at the database's own lock would sleep and poll for it.
-        self._writing = threading.Lock()
+        self._write_lock = threading.Lock()
 
     def admit(self, secret: str | None, scope: Scope = Scope.READ) -> "Access":
         """Counts one request."""
@@ -83,7 +83,7 @@ class Authenticator:
         return access
 
     def spend(
-        self, who: str, limits: Limits, more: Mapping[LimitWindow, int]
+        self, who: str, limits: Limits, amounts: Mapping[LimitWindow, int]
     ) -> Counter[LimitWindow]:
         """Returns what is used of the limits by now, or raises `LimitError` and counts nothing."""
         now, used = self.clock(), Counter[LimitWindow]()
@@ -91,18 +91,18 @@ class Authenticator:
             # A caller who is over a limit is turned away without taking the write lock.
             with self.db.reading() as conn:
                 used = keys.used_by(conn, who, now)
-            _refuse_excess(limits, used, more, now)
-        if all(limits.of(meter) is None for meter in more):
-            with self._counting:
-                self._unwritten.update(_in_windows(who, more, now))
+            _check_limits(limits, used, amounts, now)
+        if all(limits.of(meter) is None for meter in amounts):
+            with self._usage_lock:
+                self._unwritten.update(_in_windows(who, amounts, now))
             return used
-        with self._writing:
-            return self.db.transact(_count, who, limits, more, self.clock)
+        with self._write_lock:
+            return self.db.transact(_add_usage_within_limits, who, limits, amounts, self.clock)
 
     def used_by(self, who: str) -> Counter[LimitWindow]:
         """Also of what has no limit."""
         now = self.clock()
-        with self._writing, self.db.reading() as conn, self._counting:
+        with self._write_lock, self.db.reading() as conn, self._usage_lock:
             unwritten = {
                 meter: self._unwritten[who, meter, resets_at(meter, now)] for meter in LimitWindow
             }
@@ -110,20 +110,20 @@ class Authenticator:
 
     def flush(self) -> None:
         """After an answer. If another thread is at it, that one writes ours too."""
-        while self._unwritten and self._flushing.acquire(blocking=False):
+        while self._unwritten and self._flush_lock.acquire(blocking=False):
             try:
                 self._write_unwritten()
             except UnavailableError:
                 return  # They are kept for the next time.
             finally:
-                self._flushing.release()
+                self._flush_lock.release()
 
     def _write_unwritten(self) -> None:
-        with self._writing:
-            with self._counting:
+        with self._write_lock:
+            with self._usage_lock:
                 amounts = self._unwritten.copy()
             self.db.transact(keys.add_usage, amounts, self.clock())
-            with self._counting:
+            with self._usage_lock:
                 self._unwritten -= amounts
 
 
@@ -131,7 +131,7 @@ class Authenticator:
 class Access:
     """One admitted request."""
 
-    doorkeeper: Authenticator
+    authenticator: Authenticator
     key: keys.ApiKey
     used: Counter[LimitWindow]
     """Up to date only where the key has a limit."""
@@ -149,52 +149,56 @@ class Access:
 
     def allowed(self, jobs: int) -> int:
         """Cut to what is left of the allowance. Raises `LimitError` if nothing is."""
-        _refuse_excess(self.key.limits, self.used, {LimitWindow.MONTH: 1}, self.doorkeeper.clock())
+        _check_limits(
+            self.key.limits, self.used, {LimitWindow.MONTH: 1}, self.authenticator.clock()
+        )
         return min(jobs, self.remaining or jobs)
 
     def charge(self, jobs: int) -> None:
         """Before serving them. Raises `LimitError` if they do not fit into the allowance."""
         if jobs:
-            self.used = self.doorkeeper.spend(self.who, self.key.limits, {LimitWindow.MONTH: jobs})
+            self.used = self.authenticator.spend(
+                self.who, self.key.limits, {LimitWindow.MONTH: jobs}
+            )
             self.charged += jobs
 
 
-def sign_up(doorkeeper: Authenticator, settings: Settings, address: str, name: str) -> str:
+def sign_up(authenticator: Authenticator, settings: Settings, address: str, name: str) -> str:
     """Creates a free key and returns its secret. Each address gets only a few keys a day."""
-    if len(name) > LONGEST_KEY_NAME or not name.isprintable():
-        raise BadParameterError("name", f"give at most {LONGEST_KEY_NAME} printable characters")
+    if len(name) > MAX_KEY_NAME_LENGTH or not name.isprintable():
+        raise BadParameterError("name", f"give at most {MAX_KEY_NAME_LENGTH} printable characters")
     per_address = Limits(per_day=settings.sign_ups_per_address)
-    doorkeeper.spend(f"sign-up:{address}", per_address, {LimitWindow.DAY: 1})
-    name = f"{SIGNED_UP}: {name.strip()}".removesuffix(": ")
-    return doorkeeper.db.transact(
+    authenticator.spend(f"sign-up:{address}", per_address, {LimitWindow.DAY: 1})
+    name = f"{SIGN_UP_PREFIX}: {name.strip()}".removesuffix(": ")
+    return authenticator.db.transact(
         keys.create,
         name,
-        doorkeeper.clock(),
+        authenticator.clock(),
         Scope.READ,
         settings.free_limits,
         may_read_metrics=False,
     )
 
 
-def _count(
-    conn: Connection, who: str, limits: Limits, more: Mapping[LimitWindow, int], clock: Clock
+def _add_usage_within_limits(
+    conn: Connection, who: str, limits: Limits, amounts: Mapping[LimitWindow, int], clock: Clock
 ) -> Counter[LimitWindow]:
     # Counted first, so that other processes wait for these rows. A refusal undoes it.
     now = clock()
-    keys.add_usage(conn, _in_windows(who, more, now), now)
+    keys.add_usage(conn, _in_windows(who, amounts, now), now)
     used = keys.used_by(conn, who, now)
-    _refuse_excess(limits, used - Counter(more), more, now)
+    _check_limits(limits, used - Counter(amounts), amounts, now)
     return used
 
 
-def _in_windows(who: str, more: Mapping[LimitWindow, int], now: float) -> dict[keys.Window, int]:
-    return {(who, meter, resets_at(meter, now)): amount for meter, amount in more.items()}
+def _in_windows(who: str, amounts: Mapping[LimitWindow, int], now: float) -> dict[keys.Window, int]:
+    return {(who, meter, resets_at(meter, now)): amount for meter, amount in amounts.items()}
 
 
-def _refuse_excess(
-    limits: Limits, used: Counter[LimitWindow], more: Mapping[LimitWindow, int], now: float
+def _check_limits(
+    limits: Limits, used: Counter[LimitWindow], amounts: Mapping[LimitWindow, int], now: float
 ) -> None:
-    if meter := overdrawn(limits, used, more):
+    if meter := overdrawn(limits, used, amounts):
         raise LimitError(meter, limits.of(meter) or 0, used[meter], now)
 
 
@@ -218,7 +222,7 @@ def sign_in_with_link(db: Database, token: str, now: float) -> str | None:
     with db.reading() as conn:
         if not sessions.is_valid(conn, SecretKind.LINK, token, now):
             return None
-    return db.transact(_exchange, token, now)
+    return db.transact(_exchange_link_for_session, token, now)
 
 
 def sign_in_with_key(db: Database, secret: str, now: float) -> str:
@@ -247,7 +251,7 @@ def sign_out(db: Database, secret: str, now: float) -> None:
         db.transact(sessions.use_up, SecretKind.BROWSER, secret, now)
 
 
-def _exchange(conn: Connection, token: str, now: float) -> str | None:
+def _exchange_link_for_session(conn: Connection, token: str, now: float) -> str | None:
     if not sessions.use_up(conn, SecretKind.LINK, token, now):
         return None
     return sessions.create(conn, SecretKind.BROWSER, now, BROWSER_LIFETIME)
@@ -273,20 +277,20 @@ def make_feed_token(
 
 
 def admit_feed_token(
-    doorkeeper: Authenticator, token: str, format_name: str
+    authenticator: Authenticator, token: str, format_name: str
 ) -> tuple[Access, dict[str, str]]:
     """Counts one request against the link's key, and returns the link's filters."""
     if not (parts := _TOKEN.fullmatch(token)):
         raise InvalidKeyError(_REFUSED)
     key_id = int(parts["key"])
-    with doorkeeper.db.reading() as conn:
+    with authenticator.db.reading() as conn:
         secret = signing_secret(conn, key_id)
         expected = secret and _mac(secret, parts["signed"], format_name)
         if not expected or not hmac.compare_digest(parts["mac"], expected):
             raise InvalidKeyError(_REFUSED)
         [key] = [each for each in keys.list_all(conn) if each.id == key_id]
-    access = Access(doorkeeper, key, Counter())
-    access.used = doorkeeper.spend(access.who, key.limits, ONE_REQUEST)
+    access = Access(authenticator, key, Counter())
+    access.used = authenticator.spend(access.who, key.limits, ONE_REQUEST)
     # Whoever holds the key can sign anything, so this is still a caller's input.
     try:
         return access, dict(parse_qsl(base64.urlsafe_b64decode(parts["filters"] + "==").decode()))

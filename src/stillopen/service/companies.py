@@ -40,7 +40,7 @@ COMPANY_FILTERS = (
     ),
     Parameter("has_website", BOOLEAN, "Only companies whose website is known."),
 )
-_CURSOR_MARK = "after."
+_CURSOR_PREFIX = "after."
 
 
 class Company(TypedDict):
@@ -75,14 +75,14 @@ def page_of_companies(
     conn: Connection, query: CompanyQuery, cursor: str | None, limit: int, offset: int = 0
 ) -> CompanyPage:
     """By slug, which holds still while jobs come and go. A cursor overrides the offset."""
-    if cursor and not (cursor.startswith(_CURSOR_MARK) and cursor.isprintable()):
+    if cursor and not (cursor.startswith(_CURSOR_PREFIX) and cursor.isprintable()):
         raise BadParameterError("cursor", "give a next_cursor from this same list")
-    after = (cursor or "").removeprefix(_CURSOR_MARK)
+    after = (cursor or "").removeprefix(_CURSOR_PREFIX)
     rows = job_counts.hiring(conn, query, after, 0 if cursor else offset, limit + 1)
     has_more = len(rows) > limit
     return CompanyPage(
         data=_companies_of(conn, rows[:limit]),
-        next_cursor=_CURSOR_MARK + rows[limit - 1].slug if has_more else None,
+        next_cursor=_CURSOR_PREFIX + rows[limit - 1].slug if has_more else None,
         has_more=has_more,
     )
 

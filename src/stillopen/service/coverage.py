@@ -12,7 +12,7 @@ from stillopen.service.filters import REQUIRABLE_FIELDS
 from stillopen.service.jobs import source_type_of
 from stillopen.store.search import counts as job_counts
 
-_MOST_CITIES = 100
+_MAX_CITIES = 100
 _LISTED_IN_FULL = (
     *(Facet.COUNTRY, Facet.STATE, Facet.REMOTE, Facet.EMPLOYMENT_TYPE),
     *(Facet.SENIORITY, Facet.CATEGORY, Facet.PROVIDER),
@@ -65,7 +65,7 @@ def countries(conn: Connection) -> list[CountryCount]:
 def facets(conn: Connection) -> dict[str, list[Count]]:
     """Live jobs by each value, under the name of the filter that takes it."""
     counts = {facet.value: job_counts.overall(conn, facet) for facet in _LISTED_IN_FULL}
-    counts["city"] = job_counts.overall(conn, Facet.CITY, _MOST_CITIES)
+    counts["city"] = job_counts.overall(conn, Facet.CITY, _MAX_CITIES)
     counts["source_type"] = Counter()
     for provider, jobs in counts["provider"].items():
         counts["source_type"][source_type_of(provider)] += jobs

@@ -24,8 +24,8 @@ from stillopen.store.database import Database
 from stillopen.store.search.find import count_matches, find_keys, reads_rows
 from stillopen.store.search.jobs import JobRow, find_job, jobs_by_id, jobs_with_keys
 
-MOST_COUNTED = 10_000
-MOST_COUNTED_IN_A_RANGE = 1000
+MAX_COUNTED = 10_000
+MAX_COUNTED_IN_A_RANGE = 1000
 
 State = Literal["fresh", "overdue", "unverified", "closed"]
 """How far a job's status can be trusted just now."""
@@ -207,10 +207,10 @@ def page_of_jobs(
     fresh_since: float,
 ) -> JobPage:
     before = _read_cursor(cursor, query.order) if cursor else None
-    most = MOST_COUNTED_IN_A_RANGE if with_total and reads_rows(query) else MOST_COUNTED
+    max_count = MAX_COUNTED_IN_A_RANGE if with_total and reads_rows(query) else MAX_COUNTED
     # The count's keys mostly hold the page as well, which saves a second search.
-    counted = find_keys(conn, query, None, most + 1) if with_total else []
-    exact = with_total and len(counted) <= most
+    counted = find_keys(conn, query, None, max_count + 1) if with_total else []
+    exact = with_total and len(counted) <= max_count
     keys = [key for key in counted if before is None or key < before]
     if len(keys) <= limit and not exact:
         keys = find_keys(conn, query, before, limit + 1)
@@ -224,7 +224,7 @@ def page_of_jobs(
         has_more=has_more,
     )
     if with_total:
-        page["total_estimate"] = min(len(counted), most)
+        page["total_estimate"] = min(len(counted), max_count)
         page["total_estimate_status"] = "exact" if exact else "at_least"
     return page
 
@@ -241,7 +241,7 @@ def all_jobs(db: Database, query: JobQuery, fresh_since: float) -> Iterator[Job]
 
 
 def count_jobs(db: Database, query: JobQuery) -> int:
-    """The exact number of matches, where a page's `total_estimate` stops at `MOST_COUNTED`."""
+    """The exact number of matches, where a page's `total_estimate` stops at `MAX_COUNTED`."""
     with db.reading() as conn:
         return count_matches(conn, query)
 
@@ -303,9 +303,9 @@ def job_id_at(conn: Connection, url: str) -> int | None:
             if job_id := tracking.job_at(conn, spelling):
                 return job_id
         located = locate_job(parsed)
-        placed = hosts.load_host(conn, parsed.raw_host or "")
-        if placed and placed.lane in VENDORS:
-            located = locate_custom(placed.lane, parsed) or located
+        host = hosts.load_host(conn, parsed.raw_host or "")
+        if host and host.lane in VENDORS:
+            located = locate_custom(host.lane, parsed) or located
         board_id = boards.find_board(conn, located.board)
         if board_id and located.handle:
             return tracking.job_with_handle(conn, board_id, located.handle)

@@ -38,7 +38,7 @@ Values = Mapping[tuple[str, ...], float]
 def exposition(conn: Connection, survey: Survey, settings: Settings, now: float) -> bytes:
     """In Prometheus's text format."""
 
-    class Everything(Collector):
+    class DatabaseCollector(Collector):
         def collect(self) -> Iterator[Metric]:
             yield _gauge("build_info", "Always 1.", {(__version__,): 1}, "version")
             yield from _checkers(conn, now)
@@ -47,14 +47,14 @@ def exposition(conn: Connection, survey: Survey, settings: Settings, now: float)
             yield from _review(conn)
 
     registry = CollectorRegistry()
-    registry.register(Everything())
+    registry.register(DatabaseCollector())
     return generate_latest(registry)
 
 
 def _checkers(conn: Connection, now: float) -> Iterator[Metric]:
-    pulse = chores.checker_status(conn, now)
-    yield _gauge("checkers_running", "Processes that are checking.", pulse.running)
-    seen = pulse.last_seen_at or 0
+    checkers = chores.checker_status(conn, now)
+    yield _gauge("checkers_running", "Processes that are checking.", checkers.running)
+    seen = checkers.last_seen_at or 0
     yield _gauge("checker_last_seen_timestamp_seconds", "When one last ran, or 0.", seen)
 
 

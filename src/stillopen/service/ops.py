@@ -18,7 +18,7 @@ from stillopen.store.search.jobs import JobRow, jobs_by_id
 from stillopen.store.sql import AnyRow
 from stillopen.store.traffic import Series
 
-_MOST_HOSTS = 10
+_MAX_HOSTS = 10
 _LANES_IN_OVERVIEW = 6
 
 
@@ -115,7 +115,7 @@ def lane_report(
         plan=next(iter(planning.plan(conn, settings, now, lane)), None),
         review=reviews.latest(conn),
         boards=lanes.boards_of(conn, lane, search, *span),
-        hosts=lanes.hosts_of(conn, lane, _MOST_HOSTS),
+        hosts=lanes.hosts_of(conn, lane, _MAX_HOSTS),
         host_count=lanes.count_hosts(conn, lane),
     )
 

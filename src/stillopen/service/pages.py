@@ -11,7 +11,7 @@ from stillopen.service.jobs import Job, job_of, page_of_jobs
 from stillopen.store.database import Database
 from stillopen.store.search import jobs
 
-_MOST_OTHER_JOBS = 5
+_MAX_OTHER_JOBS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +39,13 @@ def view_job(conn: Connection, id_or_slug: str, fresh_since: float) -> JobView |
             return MovedJob(job_slug(twin.title, twin.public_id))
     job = job_of(row, fresh_since=fresh_since)
     query = parse_filters({"company": job["company_slug"]})
-    page = page_of_jobs(conn, query, None, _MOST_OTHER_JOBS + 1, fresh_since=fresh_since)
+    page = page_of_jobs(conn, query, None, _MAX_OTHER_JOBS + 1, fresh_since=fresh_since)
     return JobView(
         job=job,
         standing=row.standing,
         description_html=row.description_html,
         company=find_company(conn, job["company_slug"]),
-        others=[other for other in page["data"] if other["id"] != job["id"]][:_MOST_OTHER_JOBS],
+        others=[other for other in page["data"] if other["id"] != job["id"]][:_MAX_OTHER_JOBS],
     )
 
 

@@ -12,10 +12,10 @@ from stillopen.model.query import Choice
 from stillopen.model.search_text import search_words
 from stillopen.model.times import parse_time
 
-MOST_VALUES = 250
-MOST_WORDS = 32
-_LONGEST_TEXT = 500
-_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+MAX_VALUES = 250
+MAX_WORDS = 32
+_MAX_TEXT_LENGTH = 500
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
 class BadParameterError(BadInputError):
@@ -81,8 +81,8 @@ def one_of(values: Iterable[str], called: str | None = None) -> ParamType:
 
     def parse(text: str) -> str:
         if text.casefold() not in spelled:
-            wanted = called or f"one of {', '.join(spelled.values())}"
-            raise ValueError(f"{text[:50]!r} is not {wanted}")
+            expected = called or f"one of {', '.join(spelled.values())}"
+            raise ValueError(f"{text[:50]!r} is not {expected}")
         return spelled[text.casefold()]
 
     return ParamType(parse, {"type": "string", "enum": list(spelled.values())})
@@ -91,38 +91,38 @@ def one_of(values: Iterable[str], called: str | None = None) -> ParamType:
 def list_of(kind: ParamType) -> ParamType:
     def parse(text: str) -> tuple[Any, ...]:
         parts = dict.fromkeys(filter(None, map(str.strip, text.split(","))))
-        if len(parts) > MOST_VALUES:
-            raise ValueError(f"give at most {MOST_VALUES} values")
+        if len(parts) > MAX_VALUES:
+            raise ValueError(f"give at most {MAX_VALUES} values")
         return tuple(dict.fromkeys(map(kind.parse, parts)))
 
-    return ParamType(parse, {"type": "array", "items": kind.schema, "maxItems": MOST_VALUES})
+    return ParamType(parse, {"type": "array", "items": kind.schema, "maxItems": MAX_VALUES})
 
 
-def whole_number(least: int) -> ParamType:
+def whole_number(minimum: int) -> ParamType:
     def parse(text: str) -> int:
-        if not re.fullmatch("[0-9]{1,18}", text) or int(text) < least:
-            raise ValueError(f"{text[:50]!r} is not a whole number from {least} up")
+        if not re.fullmatch("[0-9]{1,18}", text) or int(text) < minimum:
+            raise ValueError(f"{text[:50]!r} is not a whole number from {minimum} up")
         return int(text)
 
-    return ParamType(parse, {"type": "integer", "minimum": least})
+    return ParamType(parse, {"type": "integer", "minimum": minimum})
 
 
 def _text(text: str) -> str:
-    if len(text) > _LONGEST_TEXT:
-        raise ValueError(f"give at most {_LONGEST_TEXT} characters")
+    if len(text) > _MAX_TEXT_LENGTH:
+        raise ValueError(f"give at most {_MAX_TEXT_LENGTH} characters")
     return text
 
 
 def _words(text: str) -> str:
-    if len(search_words(_text(text))) > MOST_WORDS:
-        raise ValueError(f"give at most {MOST_WORDS} words")
+    if len(search_words(_text(text))) > MAX_WORDS:
+        raise ValueError(f"give at most {MAX_WORDS} words")
     return text
 
 
-def _truth(text: str) -> bool:
-    if text.lower() not in _TRUTHS:
+def _boolean(text: str) -> bool:
+    if text.lower() not in _BOOLEANS:
         raise ValueError(f"{text[:50]!r} is neither true nor false")
-    return _TRUTHS[text.lower()]
+    return _BOOLEANS[text.lower()]
 
 
 def _amount(text: str) -> float:
@@ -135,9 +135,9 @@ def _amount(text: str) -> float:
     return amount
 
 
-TEXT = ParamType(_text, {"type": "string", "maxLength": _LONGEST_TEXT})
+TEXT = ParamType(_text, {"type": "string", "maxLength": _MAX_TEXT_LENGTH})
 WORDS = ParamType(_words, TEXT.schema)
-BOOLEAN = ParamType(_truth, {"type": "boolean"})
+BOOLEAN = ParamType(_boolean, {"type": "boolean"})
 AMOUNT = ParamType(_amount, {"type": "number", "minimum": 0})
 TIME = ParamType(
     lambda text: parse_time(text[:50]),

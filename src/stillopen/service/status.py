@@ -37,10 +37,10 @@ from stillopen.store.traffic import Series
 
 T = TypeVar("T")
 
-KEPT_FOR = 30.0
-LARGE = 20_000
+CACHE_TTL = 30.0
+CACHE_FROM_SIZE = 20_000
 """Jobs and boards, from which on counting them all is too slow to do for every request."""
-MOST_LATE_BOARDS = 200
+MAX_LATE_BOARDS = 200
 _NO_BOARDS = LaneFreshness()
 _NO_PENALTY = Penalty()
 _ROUND_AGES = (
@@ -74,9 +74,9 @@ def survey(conn: Connection, target: float, now: float, lane: str | None = None)
     late: list[LateBoard] = []
     late_alone: Sequence[AnyRow] = ()
     if total.overdue_boards:
-        late = freshness.overdue_boards(conn, now, target, lane, MOST_LATE_BOARDS)
+        late = freshness.overdue_boards(conn, now, target, lane, MAX_LATE_BOARDS)
     if total.overdue_jobs and lane is None:
-        late_alone = freshness.late_alone(conn, now - target, MOST_LATE_BOARDS // 4)
+        late_alone = freshness.late_alone(conn, now - target, MAX_LATE_BOARDS // 4)
     return Survey(
         at=now,
         age_limits=limits,
@@ -117,35 +117,37 @@ class Monitor:
     """One for each server. Safe to share between threads."""
 
     def __init__(self, db: Database, settings: Settings, clock: Clock) -> None:
-        self._survey = _Kept(db, clock, lambda conn, now: survey(conn, settings.target, now))
+        self._survey = _Cached(db, clock, lambda conn, now: survey(conn, settings.target, now))
         self._db, self._clock = db, clock
-        self._traffic: dict[float, _Kept[Series]] = {}
+        self._traffic: dict[float, _Cached[Series]] = {}
 
     def survey(self) -> Survey:
         return self._survey.get()
 
     def traffic(self, length: float) -> Series:
         """Of all lanes together, for the last so many seconds."""
-        kept = _Kept(self._db, self._clock, lambda conn, now: traffic.of_all(conn, now - length))
-        return self._traffic.setdefault(length, kept).get()
+        cached = _Cached(
+            self._db, self._clock, lambda conn, now: traffic.of_all(conn, now - length)
+        )
+        return self._traffic.setdefault(length, cached).get()
 
 
-class _Kept(Generic[T]):
+class _Cached(Generic[T]):
     """An answer that is worked out by one thread at a time, and kept if the database is large."""
 
-    def __init__(self, db: Database, clock: Clock, look: Callable[[Connection, float], T]) -> None:
-        self._db, self._clock, self._look = db, clock, look
+    def __init__(self, db: Database, clock: Clock, read: Callable[[Connection, float], T]) -> None:
+        self._db, self._clock, self._read = db, clock, read
         self._lock = threading.Lock()
-        self._kept: tuple[float, T] | None = None
+        self._entry: tuple[float, T] | None = None
 
     def get(self) -> T:
         with self._lock:
-            if self._kept and 0 <= self._clock() - self._kept[0] < KEPT_FOR:
-                return self._kept[1]
+            if self._entry and 0 <= self._clock() - self._entry[0] < CACHE_TTL:
+                return self._entry[1]
             with self._db.reading() as conn:
-                answer, is_large = self._look(conn, self._clock()), _size(conn) >= LARGE
-            self._kept = (self._clock(), answer) if is_large else None
-            return answer
+                value, is_large = self._read(conn, self._clock()), _size(conn) >= CACHE_FROM_SIZE
+            self._entry = (self._clock(), value) if is_large else None
+            return value
 
 
 def _size(conn: Connection) -> int:

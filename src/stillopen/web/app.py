@@ -27,7 +27,7 @@ from stillopen.web.pages import routes as pages
 
 # Refuses a request body that is too large, whether or not it announces its length.
 
-MOST_BYTES = 1024 * 1024
+MAX_BODY_BYTES = 1024 * 1024
 _TOO_LARGE = "a request may be at most 1 MB"
 
 
@@ -42,12 +42,12 @@ class BodyLimit:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > MOST_BYTES:
+            if received > MAX_BODY_BYTES:
                 raise HTTPException(413, _TOO_LARGE)
             return message
 
         length = Headers(scope=scope).get("content-length", "") if scope["type"] == "http" else ""
-        if length.isdecimal() and int(length) > MOST_BYTES:
+        if length.isdecimal() and int(length) > MAX_BODY_BYTES:
             await ApiError(413, "too_large", _TOO_LARGE).response(scope, receive, send)
         else:
             await self._app(scope, counted, send)
@@ -62,7 +62,7 @@ def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> Fa
         docs_url=None,
         redoc_url=None,
     )
-    app.state.site = AppState(
+    app.state.stillopen = AppState(
         db,
         settings,
         clock,
@@ -71,7 +71,7 @@ def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> Fa
         HealthCheck(db, clock),
     )
     errors.install(app)
-    app.add_exception_handler(sign_in.TurnedAwayError, sign_in.turn_away)
+    app.add_exception_handler(sign_in.SignInRequiredError, sign_in.show_sign_in_form)
     # The feeds come first, or `/v1/jobs/expired` would be taken for a job's slug.
     for routes in (feeds, jobs, companies, meta, admin, public, exports, mcp, health, sign_in, ops):
         app.include_router(routes.router)

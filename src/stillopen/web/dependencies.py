@@ -25,7 +25,7 @@ class AppState:
     db: Database
     settings: Settings
     clock: Clock
-    doorkeeper: Authenticator
+    authenticator: Authenticator
     monitor: Monitor
     health: HealthCheck
 
@@ -46,7 +46,7 @@ class ApiClient:
     def headers(self) -> dict[str, str]:
         if not (access := self.access):
             return {}
-        reset = resets_at(LimitWindow.MONTH, access.doorkeeper.clock())
+        reset = resets_at(LimitWindow.MONTH, access.authenticator.clock())
         headers = record_headers(access.key.limits.per_month, access.used[LimitWindow.MONTH], reset)
         return {**headers, "X-JOA-Records-Charged": str(access.charged)}
 
@@ -59,44 +59,44 @@ class ApiClient:
             self.response.headers.update(self.headers)
 
 
-async def _site(request: Request) -> AppState:
-    site: AppState = request.app.state.site
-    return site
+async def _app_state(request: Request) -> AppState:
+    state: AppState = request.app.state.stillopen
+    return state
 
 
 async def _database(request: Request) -> Database:
-    return (await _site(request)).db
+    return (await _app_state(request)).db
 
 
-State = Annotated[AppState, Depends(_site)]
+State = Annotated[AppState, Depends(_app_state)]
 Db = Annotated[Database, Depends(_database)]
 
 
 def require_key(
-    site: State, given: Bearer, response: Response, later: BackgroundTasks
+    state: State, bearer: Bearer, response: Response, background: BackgroundTasks
 ) -> ApiClient:
-    return _admit(site, given, Scope.READ, response, later)
+    return _admit(state, bearer, Scope.READ, response, background)
 
 
 def require_admin(
-    site: State, given: Bearer, response: Response, later: BackgroundTasks
+    state: State, bearer: Bearer, response: Response, background: BackgroundTasks
 ) -> ApiClient:
-    return _admit(site, given, Scope.ADMIN, response, later)
+    return _admit(state, bearer, Scope.ADMIN, response, background)
 
 
-def allow_visitor(site: State, request: Request, response: Response) -> ApiClient:
+def allow_visitor(state: State, request: Request, response: Response) -> ApiClient:
     """An address gets the requests that one free key would."""
-    limits = Limits(site.settings.free_per_minute, site.settings.free_per_day)
-    site.doorkeeper.spend(f"visitor:{address_of(request)}", limits, ONE_REQUEST)
+    limits = Limits(state.settings.free_per_minute, state.settings.free_per_day)
+    state.authenticator.spend(f"visitor:{address_of(request)}", limits, ONE_REQUEST)
     return ApiClient(None, response)
 
 
 def key_unless_public(
-    site: State, given: Bearer, request: Request, response: Response, later: BackgroundTasks
+    state: State, bearer: Bearer, request: Request, response: Response, background: BackgroundTasks
 ) -> ApiClient:
-    if site.settings.public_jobs and given is None:
-        return allow_visitor(site, request, response)
-    return require_key(site, given, response, later)
+    if state.settings.public_jobs and bearer is None:
+        return allow_visitor(state, request, response)
+    return require_key(state, bearer, response, background)
 
 
 Reader = Annotated[ApiClient, Depends(require_key)]
@@ -115,9 +115,11 @@ def address_of(request: Request) -> str:
 
 
 def _admit(
-    site: AppState, given: Bearer, scope: Scope, response: Response, later: BackgroundTasks
+    state: AppState, bearer: Bearer, scope: Scope, response: Response, background: BackgroundTasks
 ) -> ApiClient:
-    caller = ApiClient(site.doorkeeper.admit(given.credentials if given else None, scope), response)
-    response.headers.update(caller.headers)
-    later.add_task(site.doorkeeper.flush)
-    return caller
+    client = ApiClient(
+        state.authenticator.admit(bearer.credentials if bearer else None, scope), response
+    )
+    response.headers.update(client.headers)
+    background.add_task(state.authenticator.flush)
+    return client

@@ -21,7 +21,7 @@ from stillopen.web.rendering import notice
 log = logging.getLogger(__name__)
 
 DOCS = "/openapi.json"
-REFUSALS = (401, 422, 429, 503)
+COMMON_ERRORS = (401, 422, 429, 503)
 """What any route with a key can answer."""
 _API = ("v1", "public", "mcp")
 _NOTICES = {
@@ -46,11 +46,11 @@ class ApiError(Exception):
         code: str,
         message: str,
         headers: Mapping[str, str] | None = None,
-        **more: str | None,
+        **extra: str | None,
     ) -> None:
         super().__init__(message)
         self.status, self.headers = status, headers
-        self.body = {"error": code, "message": message, "docs": DOCS, **more}
+        self.body = {"error": code, "message": message, "docs": DOCS, **extra}
 
     @property
     def response(self) -> JSONResponse:
@@ -70,7 +70,7 @@ def record_headers(allowance: int | None, used: int, resets_at: int) -> dict[str
 
 def install(app: FastAPI) -> None:
     @app.exception_handler(ApiError)
-    async def ours(_: Request, error: ApiError) -> JSONResponse:
+    async def api_error(_: Request, error: ApiError) -> JSONResponse:
         return error.response
 
     @app.exception_handler(BadParameterError)
@@ -113,25 +113,27 @@ def install(app: FastAPI) -> None:
         # Python renames the constant for 413 from one version to the next.
         status = HTTPStatus(error.status_code)
         code = "too_large" if status == 413 else status.name.lower()
-        return _answer(request, error.status_code, code, error.detail, error.headers)
+        return _error_response(request, error.status_code, code, error.detail, error.headers)
 
     @app.exception_handler(StorageError)
     async def storage(request: Request, error: StorageError) -> Response:
         log.error("a request failed: %s", error, extra={"event": "storage_error"})
-        return _answer(request, 503, "unavailable", "the database is not answering")
+        return _error_response(request, 503, "unavailable", "the database is not answering")
 
     @app.exception_handler(Exception)
     async def unexpected(request: Request, error: Exception) -> Response:
-        return _answer(request, 500, "internal_error", "a fault of ours; the server's log has it")
+        return _error_response(
+            request, 500, "internal_error", "a fault of ours; the server's log has it"
+        )
 
 
-def _answer(
+def _error_response(
     request: Request, status: int, code: str, message: str, headers: Mapping[str, str] | None = None
 ) -> Response:
     in_api = request.scope["path"].strip("/").partition("/")[0] in _API
     if in_api or "text/html" not in request.headers.get("accept", ""):
         return ApiError(status, code, message, headers).response
-    otherwise = (HTTPStatus(status).phrase.capitalize(), "This request cannot be answered.")
-    page = notice(status, *_NOTICES.get(status, otherwise))
+    fallback = (HTTPStatus(status).phrase.capitalize(), "This request cannot be answered.")
+    page = notice(status, *_NOTICES.get(status, fallback))
     page.headers.update(headers or {})
     return page

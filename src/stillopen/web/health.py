@@ -19,44 +19,46 @@ router = APIRouter(include_in_schema=False)
 @router.api_route("/healthz", methods=GET_OR_HEAD)
 async def alive() -> JSONResponse:
     """Not about the database: restarting this process would not mend that."""
-    return _answer("ok")
+    return _status_response("ok")
 
 
 @router.api_route("/readyz", methods=GET_OR_HEAD)
-async def ready(site: State) -> JSONResponse:
-    return _answer("ok" if await site.health.checkers() else "no_database")
+async def ready(state: State) -> JSONResponse:
+    return _status_response("ok" if await state.health.checkers() else "no_database")
 
 
 @router.api_route("/healthz/checker", methods=GET_OR_HEAD)
-async def checking(site: State, within: str = "0") -> JSONResponse:
+async def checker_running(state: State, within: str = "0") -> JSONResponse:
     """With `within`, a checker that ran lately will do: `sweep` is not running most of the time."""
     try:
-        allowed = parse_duration(within)
+        max_age = parse_duration(within)
     except BadInputError as error:
         raise BadParameterError("within", str(error)) from None
-    if (checkers := await site.health.checkers()) is None:
-        return _answer("no_database")
+    if (checkers := await state.health.checkers()) is None:
+        return _status_response("no_database")
     seen = checkers.last_seen_at
-    lately = allowed and seen is not None and site.clock() - seen <= allowed
-    status = "ok" if checkers.running or lately else "no_checker"
-    return _answer(status, running=checkers.running, last_seen_at=format_optional_time(seen))
+    ran_recently = max_age and seen is not None and state.clock() - seen <= max_age
+    status = "ok" if checkers.running or ran_recently else "no_checker"
+    return _status_response(
+        status, running=checkers.running, last_seen_at=format_optional_time(seen)
+    )
 
 
 @router.api_route("/metrics", methods=GET_OR_HEAD)
-def metrics(site: State, given: Bearer) -> Response:
+def metrics(state: State, bearer: Bearer) -> Response:
     """A read key will do, so that Prometheus need not hold one that can change things.
 
     A scrape is not counted against the key: it must work when nothing can be written.
     """
-    key = key_of(site.db, given.credentials if given else None)
+    key = key_of(state.db, bearer.credentials if bearer else None)
     if not key.may_read_metrics:
         raise ScopeError("this needs a key from the operator: `stillopen keys create NAME`")
-    survey = site.monitor.survey()
-    with site.db.reading() as conn:
-        body = exposition(conn, survey, site.settings, site.clock())
+    survey = state.monitor.survey()
+    with state.db.reading() as conn:
+        body = exposition(conn, survey, state.settings, state.clock())
     return Response(body, headers={"Cache-Control": "no-store"}, media_type=_PROMETHEUS_TEXT)
 
 
-def _answer(status: str, **more: object) -> JSONResponse:
+def _status_response(status: str, **extra: object) -> JSONResponse:
     code = 200 if status == "ok" else 503
-    return JSONResponse({"status": status, **more}, code, {"Cache-Control": "no-store"})
+    return JSONResponse({"status": status, **extra}, code, {"Cache-Control": "no-store"})

@@ -17,7 +17,7 @@ class QuerySpec:
         self._parameters = parameters
 
     async def __call__(self, request: Request) -> QueryValues:
-        return read(self._parameters, joined(request))
+        return read(self._parameters, joined_query(request))
 
     @property
     def openapi(self) -> dict[str, Any]:
@@ -37,10 +37,10 @@ class QuerySpec:
         }
 
 
-NOTHING = QuerySpec()
+NO_PARAMETERS = QuerySpec()
 
 
-def joined(request: Request) -> dict[str, str]:
+def joined_query(request: Request) -> dict[str, str]:
     """`country=DE&country=AT` is `country=DE,AT`."""
     given: dict[str, dict[str, None]] = {}
     for name, value in request.query_params.multi_items():

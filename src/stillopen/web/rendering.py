@@ -55,9 +55,9 @@ async def static_file(name: str, v: str = "") -> Response:
         raise HTTPException(404)
     content, version = _assets()[name]
     # During an upgrade, an old process may be asked for the new version.
-    keep = "public, max-age=31536000, immutable" if v == version else "no-cache"
+    cache_control = "public, max-age=31536000, immutable" if v == version else "no-cache"
     media_type = _MEDIA_TYPES[name.rpartition(".")[2]]
-    return Response(content, 200, {**HEADERS, "Cache-Control": keep}, media_type)
+    return Response(content, 200, {**HEADERS, "Cache-Control": cache_control}, media_type)
 
 
 def asset(name: str) -> str:
@@ -86,8 +86,8 @@ def ago(instant: Instant, now: float, past: bool = False) -> Markup:
 
 def span(seconds: float) -> str:
     """In whole units, rounded down: "3 hours"."""
-    for unit, length, least in _SPANS:
-        if seconds >= least * length:
+    for unit, length, min_count in _SPANS:
+        if seconds >= min_count * length:
             return counted(int(seconds // length), unit)
     return counted(int(seconds), "second")
 

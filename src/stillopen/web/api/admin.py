@@ -11,22 +11,22 @@ from stillopen.model.checks import JobLink
 from stillopen.service import following
 from stillopen.service.jobs import require_job
 from stillopen.service.repair import Recheck, request_recheck
-from stillopen.web.api.jobs import MOST_IN_A_BATCH, Text
+from stillopen.web.api.jobs import MAX_BATCH_SIZE, Text
 from stillopen.web.dependencies import State, require_admin
-from stillopen.web.errors import REFUSALS, ApiError, documented
-from stillopen.web.query import NOTHING
+from stillopen.web.errors import COMMON_ERRORS, ApiError, documented
+from stillopen.web.query import NO_PARAMETERS
 
 router = APIRouter(
     prefix="/v1",
-    dependencies=[Depends(require_admin), Depends(NOTHING)],
-    responses=documented(*REFUSALS, 400, 403, 413),
+    dependencies=[Depends(require_admin), Depends(NO_PARAMETERS)],
+    responses=documented(*COMMON_ERRORS, 400, 403, 413),
 )
 
 
 class NewBoards(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    urls: list[Text] = Field(min_length=1, max_length=MOST_IN_A_BATCH)
+    urls: list[Text] = Field(min_length=1, max_length=MAX_BATCH_SIZE)
 
 
 class Link(BaseModel):
@@ -40,7 +40,7 @@ class Link(BaseModel):
 class NewLinks(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    jobs: list[Link] = Field(min_length=1, max_length=MOST_IN_A_BATCH)
+    jobs: list[Link] = Field(min_length=1, max_length=MAX_BATCH_SIZE)
 
 
 class Result(TypedDict):
@@ -56,14 +56,14 @@ class Results(TypedDict):
 
 
 @router.post("/boards", summary="Follow boards or career sites")
-def add_boards(site: State, new: NewBoards) -> Results:
-    return _results(following.add(site.db, site.settings, new.urls, site.clock))
+def add_boards(state: State, new: NewBoards) -> Results:
+    return _results(following.add(state.db, state.settings, new.urls, state.clock))
 
 
 @router.post("/tracked", summary="Follow single jobs, under your own ids")
-def track_jobs(site: State, new: NewLinks) -> Results:
+def track_jobs(state: State, new: NewLinks) -> Results:
     links = [JobLink(each.url, each.title, each.id) for each in new.jobs]
-    return _results(following.track(site.db, links, site.settings, site.clock))
+    return _results(following.track(state.db, links, state.settings, state.clock))
 
 
 @router.post(
@@ -72,9 +72,9 @@ def track_jobs(site: State, new: NewLinks) -> Results:
     status_code=202,
     responses=documented(404, 409),
 )
-def recheck_job(site: State, id_or_slug: str) -> Recheck:
-    recheck = site.db.transact(
-        lambda conn: request_recheck(conn, require_job(conn, id_or_slug), site.clock())
+def recheck_job(state: State, id_or_slug: str) -> Recheck:
+    recheck = state.db.transact(
+        lambda conn: request_recheck(conn, require_job(conn, id_or_slug), state.clock())
     )
     if recheck is None:
         raise ApiError(409, "not_followed", "nothing checks this job any more")

@@ -9,14 +9,16 @@ from stillopen.service import companies
 from stillopen.service.parameters import Parameter, whole_number
 from stillopen.web.api.jobs import CURSOR, DEFAULT_PAGE_SIZE, LIMIT, MAX_PAGE_SIZE
 from stillopen.web.dependencies import Db, require_key
-from stillopen.web.errors import REFUSALS, ApiError, documented
-from stillopen.web.query import NOTHING, QuerySpec, QueryValues
+from stillopen.web.errors import COMMON_ERRORS, ApiError, documented
+from stillopen.web.query import NO_PARAMETERS, QuerySpec, QueryValues
 
 _OFFSET = Parameter("offset", whole_number(0), "Companies to skip. Ignored beside a cursor.")
 _LIST = QuerySpec(*companies.COMPANY_FILTERS, LIMIT, CURSOR, _OFFSET)
 
 router = APIRouter(
-    prefix="/v1/companies", dependencies=[Depends(require_key)], responses=documented(*REFUSALS)
+    prefix="/v1/companies",
+    dependencies=[Depends(require_key)],
+    responses=documented(*COMMON_ERRORS),
 )
 
 
@@ -25,15 +27,18 @@ class CompanyDetail(TypedDict):
 
 
 @router.get("", summary="Employers with open roles, by slug", openapi_extra=_LIST.openapi)
-def list_companies(db: Db, asked: Annotated[QueryValues, Depends(_LIST)]) -> companies.CompanyPage:
-    query, offset = companies.company_query(asked), asked.get("offset", 0)
-    limit = min(asked.get("limit", DEFAULT_PAGE_SIZE), MAX_PAGE_SIZE)
+def list_companies(db: Db, params: Annotated[QueryValues, Depends(_LIST)]) -> companies.CompanyPage:
+    query, offset = companies.company_query(params), params.get("offset", 0)
+    limit = min(params.get("limit", DEFAULT_PAGE_SIZE), MAX_PAGE_SIZE)
     with db.reading() as conn:
-        return companies.page_of_companies(conn, query, asked.get("cursor"), limit, offset)
+        return companies.page_of_companies(conn, query, params.get("cursor"), limit, offset)
 
 
 @router.get(
-    "/{slug}", summary="One employer", dependencies=[Depends(NOTHING)], responses=documented(404)
+    "/{slug}",
+    summary="One employer",
+    dependencies=[Depends(NO_PARAMETERS)],
+    responses=documented(404),
 )
 def get_company(db: Db, slug: str) -> CompanyDetail:
     with db.reading() as conn:

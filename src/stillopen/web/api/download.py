@@ -20,12 +20,12 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 # An open snapshot makes SQLite's log grow, so no reader may keep one for as long as it likes.
-LONGEST_STALL = MINUTE
-LONGEST_DOWNLOAD = 2 * HOUR
-MOST_AT_ONCE, MOST_FOR_ONE_CALLER = 6, 2
+STALL_TIMEOUT = MINUTE
+DOWNLOAD_TIMEOUT = 2 * HOUR
+MAX_DOWNLOADS, MAX_DOWNLOADS_PER_KEY = 6, 2
 _CHUNK_BYTES = 256 * 1024
 
-_callers: list[str] = []
+_active_downloads: list[str] = []
 """One entry for each download under way in this process."""
 
 
@@ -44,18 +44,18 @@ class Download(Response):
         """What `open_content` raises on entry becomes an ordinary error answer."""
         super().__init__()
         self._who, self._open_content = who, open_content
-        self._held = ExitStack()
+        self._resources = ExitStack()
         # One thread, so that letting go comes after a read that a cancellation left running.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="stillopen-export")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        _refuse_crowding(self._who)
-        _callers.append(self._who)
-        self._client_left = asyncio.create_task(_disconnection(receive))
+        _check_download_limits(self._who)
+        _active_downloads.append(self._who)
+        self._client_left = asyncio.create_task(_wait_for_disconnect(receive))
         try:
-            async with asyncio.timeout(LONGEST_DOWNLOAD):
+            async with asyncio.timeout(DOWNLOAD_TIMEOUT):
                 await self._send_content(scope, send)
-            await self._on_thread(self._held.close)
+            await self._on_thread(self._resources.close)
         except TimeoutError:
             # Without its last chunk, the server drops the connection and the client sees a fault.
             log.warning("an export for %s was cut off: it was read too slowly", self._who)
@@ -63,16 +63,16 @@ class Download(Response):
         except _ClientLeftError:
             return
         finally:
-            _callers.remove(self._who)
+            _active_downloads.remove(self._who)
             self._client_left.cancel()
-            self._thread.submit(self._held.close)
+            self._thread.submit(self._resources.close)
             self._thread.shutdown(wait=False)
         await send({"type": "http.response.body"})
         if self.background:
             await self.background()
 
     async def _send_content(self, scope: Scope, send: Send) -> None:
-        content = await self._on_thread(lambda: self._held.enter_context(self._open_content()))
+        content = await self._on_thread(lambda: self._resources.enter_context(self._open_content()))
         if scope["http_version"] == "1.0":
             content = await self._spooled(content)
         headers = [(name.lower().encode(), text.encode()) for name, text in content.headers.items()]
@@ -80,12 +80,12 @@ class Download(Response):
         while (piece := await self._next(content)) is not None:
             for start in range(0, len(piece), _CHUNK_BYTES):
                 body = piece[start : start + _CHUNK_BYTES]
-                async with asyncio.timeout(LONGEST_STALL):
+                async with asyncio.timeout(STALL_TIMEOUT):
                     await send({"type": "http.response.body", "body": body, "more_body": True})
 
     async def _spooled(self, content: Content) -> Content:
         """HTTP/1.0, which proxies still speak, has no chunks: only a length shows a cut."""
-        file = await self._on_thread(lambda: self._held.enter_context(TemporaryFile()))  # noqa: SIM115
+        file = await self._on_thread(lambda: self._resources.enter_context(TemporaryFile()))  # noqa: SIM115
         while (piece := await self._next(content)) is not None:
             await self._on_thread(file.write, piece)
         headers = {**content.headers, "Content-Length": str(file.tell())}
@@ -101,15 +101,15 @@ class Download(Response):
         return await asyncio.wrap_future(self._thread.submit(work, *arguments))
 
 
-def _refuse_crowding(who: str) -> None:
-    later = {"Retry-After": "30"}
-    if _callers.count(who) >= MOST_FOR_ONE_CALLER:
-        message = f"a key may run {MOST_FOR_ONE_CALLER} exports at once"
-        raise ApiError(429, "rate_limited", message, later)
-    if len(_callers) >= MOST_AT_ONCE:
-        raise ApiError(503, "unavailable", "too many exports are running", later)
+def _check_download_limits(who: str) -> None:
+    retry_after = {"Retry-After": "30"}
+    if _active_downloads.count(who) >= MAX_DOWNLOADS_PER_KEY:
+        message = f"a key may run {MAX_DOWNLOADS_PER_KEY} exports at once"
+        raise ApiError(429, "rate_limited", message, retry_after)
+    if len(_active_downloads) >= MAX_DOWNLOADS:
+        raise ApiError(503, "unavailable", "too many exports are running", retry_after)
 
 
-async def _disconnection(receive: Receive) -> None:
+async def _wait_for_disconnect(receive: Receive) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass

@@ -16,19 +16,19 @@ from stillopen.service.parameters import Parameter, one_of
 from stillopen.util import counted
 from stillopen.web.api.download import Content, Download
 from stillopen.web.dependencies import ApiClient, AppState, Reader, State
-from stillopen.web.errors import REFUSALS, ApiError, documented
-from stillopen.web.query import QuerySpec, QueryValues, joined
+from stillopen.web.errors import COMMON_ERRORS, ApiError, documented
+from stillopen.web.query import QuerySpec, QueryValues, joined_query
 
 _EXPORT = QuerySpec(Parameter("format", one_of(FORMATS), "Default: jsonl."), *FILTERS)
 _LINK = QuerySpec(Parameter("format", one_of(FORMATS), "Default: xml."), *FILTERS)
-_A_FILE: dict[int | str, dict[str, Any]] = {
+_FILE_RESPONSE: dict[int | str, dict[str, Any]] = {
     200: {
         "description": "The whole export. `X-Change-Cursor` is the `since` that comes after it.",
         "content": {each.media_type.partition(";")[0]: {} for each in FORMATS.values()},
     }
 }
 
-router = APIRouter(responses=documented(*REFUSALS, 501))
+router = APIRouter(responses=documented(*COMMON_ERRORS, 501))
 
 
 class FeedLink(TypedDict):
@@ -39,13 +39,15 @@ class FeedLink(TypedDict):
     "/v1/export",
     summary="Every matching job, from one snapshot",
     response_class=Response,
-    responses=_A_FILE | documented(402),
+    responses=_FILE_RESPONSE | documented(402),
     openapi_extra=_EXPORT.openapi,
 )
 def export_jobs(
-    site: State, caller: Reader, asked: Annotated[QueryValues, Depends(_EXPORT)]
+    state: State, client: Reader, params: Annotated[QueryValues, Depends(_EXPORT)]
 ) -> Response:
-    return _download(site, caller, _available(asked.get("format", "jsonl")), query_of(asked))
+    return _download(
+        state, client, _installed_format(params.get("format", "jsonl")), query_of(params)
+    )
 
 
 @router.get(
@@ -54,35 +56,37 @@ def export_jobs(
     openapi_extra=_LINK.openapi,
 )
 def make_feed_link(
-    site: State, caller: Reader, request: Request, asked: Annotated[QueryValues, Depends(_LINK)]
+    state: State, client: Reader, request: Request, params: Annotated[QueryValues, Depends(_LINK)]
 ) -> FeedLink:
-    assert caller.access
-    form = _available(asked.get("format", "xml"))
-    query_for(form, query_of(asked))
-    filters = {name: text for name, text in joined(request).items() if name in asked}
+    assert client.access
+    file_format = _installed_format(params.get("format", "xml"))
+    query_for(file_format, query_of(params))
+    filters = {name: text for name, text in joined_query(request).items() if name in params}
     filters.pop("format", None)
-    with site.db.reading() as conn:
-        token = make_feed_token(conn, caller.access.key.id, form.name, filters)
-    caller.response.headers["Cache-Control"] = "no-store"
-    return FeedLink(url=str(request.url_for("open_feed_link", token=token, ending=form.name)))
+    with state.db.reading() as conn:
+        token = make_feed_token(conn, client.access.key.id, file_format.name, filters)
+    client.response.headers["Cache-Control"] = "no-store"
+    return FeedLink(
+        url=str(request.url_for("open_feed_link", token=token, ending=file_format.name))
+    )
 
 
 # The query string is ignored: importers add their own to get past caches.
 @router.api_route("/feeds/{token}/jobs.{ending}", methods=["GET", "HEAD"], include_in_schema=False)
 def open_feed_link(
-    site: State, token: str, ending: str, request: Request, later: BackgroundTasks
+    state: State, token: str, ending: str, request: Request, background: BackgroundTasks
 ) -> Response:
-    access, filters = admit_feed_token(site.doorkeeper, token, ending)
-    later.add_task(site.doorkeeper.flush)
-    form, query = _available(ending), parse_filters(filters)
+    access, filters = admit_feed_token(state.authenticator, token, ending)
+    background.add_task(state.authenticator.flush)
+    file_format, query = _installed_format(ending), parse_filters(filters)
     if request.method == "HEAD":
-        answer = Response(headers=_file_headers(form))
-        del answer.headers["Content-Length"]
-        return answer
-    return _download(site, ApiClient(access, Response()), form, query)
+        response = Response(headers=_file_headers(file_format))
+        del response.headers["Content-Length"]
+        return response
+    return _download(state, ApiClient(access, Response()), file_format, query)
 
 
-def _available(name: str) -> Format:
+def _installed_format(name: str) -> Format:
     if name not in FORMATS:
         raise ApiError(404, "not_found", "there is no such format")
     try:
@@ -92,33 +96,37 @@ def _available(name: str) -> Format:
     return FORMATS[name]
 
 
-def _download(site: AppState, caller: ApiClient, form: Format, query: JobQuery) -> Download:
+def _download(state: AppState, client: ApiClient, file_format: Format, query: JobQuery) -> Download:
     @contextmanager
     def open_content() -> Iterator[Content]:
-        with open_export(site.db, form, query, site.settings.target, site.clock()) as export:
-            _charge_in_full(caller, export.total)
-            about = {"X-Change-Cursor": export.cursor, "X-Total-Count": str(export.total)}
-            yield Content({**_file_headers(form), **about, **caller.headers}, export.chunks)
+        with open_export(
+            state.db, file_format, query, state.settings.target, state.clock()
+        ) as export:
+            _charge_in_full(client, export.total)
+            headers = {"X-Change-Cursor": export.cursor, "X-Total-Count": str(export.total)}
+            yield Content(
+                {**_file_headers(file_format), **headers, **client.headers}, export.chunks
+            )
 
-    assert caller.access
-    return Download(caller.access.who, open_content)
+    assert client.access
+    return Download(client.access.who, open_content)
 
 
-def _charge_in_full(caller: ApiClient, jobs: int) -> None:
+def _charge_in_full(client: ApiClient, jobs: int) -> None:
     # Never cut to fit: a job board would delist the rest.
-    left = caller.access.remaining if caller.access else None
+    left = client.access.remaining if client.access else None
     if left is not None and jobs > left:
         message = (
             f"this export has {counted(jobs, 'job')}; this month's allowance has {left:,} left"
         )
-        raise ApiError(402, "record_quota_exhausted", message, caller.headers)
-    caller.charge(jobs)
+        raise ApiError(402, "record_quota_exhausted", message, client.headers)
+    client.charge(jobs)
 
 
-def _file_headers(form: Format) -> dict[str, str]:
+def _file_headers(file_format: Format) -> dict[str, str]:
     return {
-        "Content-Type": form.media_type,
-        "Content-Disposition": f'attachment; filename="jobs.{form.name}"',
+        "Content-Type": file_format.media_type,
+        "Content-Disposition": f'attachment; filename="jobs.{file_format.name}"',
         "X-Content-Type-Options": "nosniff",
         "Cache-Control": "no-store",
     }

@@ -11,12 +11,12 @@ from stillopen.service import changes
 from stillopen.service.filters import COUNTRIES
 from stillopen.service.parameters import BOOLEAN, TEXT, Parameter, whole_number
 from stillopen.web.dependencies import Db, Reader, State, require_key
-from stillopen.web.errors import REFUSALS, ApiError, documented
+from stillopen.web.errors import COMMON_ERRORS, ApiError, documented
 from stillopen.web.query import QuerySpec, QueryValues
 
 _DEFAULT_LIMIT = 500
-_MOST_CHANGES = 5000
-_MOST_IDS = 10_000
+_MAX_CHANGES = 5000
+_MAX_IDS = 10_000
 
 _SINCE = Parameter("since", TEXT, "A time, or an earlier `next_since`.", required=True)
 _LIMIT = Parameter("limit", whole_number(1), "Default: 500. Cut to 5,000 jobs or 10,000 ids.")
@@ -27,7 +27,7 @@ _EXPIRED = QuerySpec(_SINCE, _LIMIT)
 _WITHDRAWN = QuerySpec(_SINCE, _LIMIT, _COUNTRY)
 
 router = APIRouter(
-    prefix="/v1", dependencies=[Depends(require_key)], responses=documented(*REFUSALS, 400)
+    prefix="/v1", dependencies=[Depends(require_key)], responses=documented(*COMMON_ERRORS, 400)
 )
 
 
@@ -38,25 +38,25 @@ router = APIRouter(
     openapi_extra=_CHANGES.openapi,
 )
 def list_changes(
-    site: State, caller: Reader, asked: Annotated[QueryValues, Depends(_CHANGES)]
+    state: State, client: Reader, params: Annotated[QueryValues, Depends(_CHANGES)]
 ) -> changes.ChangeFeed:
-    with site.db.reading() as conn:
+    with state.db.reading() as conn:
         feed = changes.changes_since(
             conn,
-            _since(asked),
-            caller.allowed(_limit(asked, _MOST_CHANGES)),
-            asked.get("country", ()),
-            with_description=asked.get("include_description", False),
-            fresh_since=site.fresh_since,
+            _since(params),
+            client.allowed(_limit(params, _MAX_CHANGES)),
+            params.get("country", ()),
+            with_description=params.get("include_description", False),
+            fresh_since=state.fresh_since,
         )
-    caller.charge(feed["count"])
+    client.charge(feed["count"])
     return feed
 
 
 @router.get("/jobs/expired", summary="Closures, oldest first", openapi_extra=_EXPIRED.openapi)
-def list_expired(db: Db, asked: Annotated[QueryValues, Depends(_EXPIRED)]) -> changes.ClosureFeed:
+def list_expired(db: Db, params: Annotated[QueryValues, Depends(_EXPIRED)]) -> changes.ClosureFeed:
     with db.reading() as conn:
-        return changes.closures_since(conn, _since(asked), _limit(asked, _MOST_IDS))
+        return changes.closures_since(conn, _since(params), _limit(params, _MAX_IDS))
 
 
 @router.get(
@@ -65,18 +65,18 @@ def list_expired(db: Db, asked: Annotated[QueryValues, Depends(_EXPIRED)]) -> ch
     openapi_extra=_WITHDRAWN.openapi,
 )
 def list_withdrawn(
-    db: Db, asked: Annotated[QueryValues, Depends(_WITHDRAWN)]
+    db: Db, params: Annotated[QueryValues, Depends(_WITHDRAWN)]
 ) -> changes.WithdrawalFeed:
-    since, limit = _since(asked), _limit(asked, _MOST_IDS)
+    since, limit = _since(params), _limit(params, _MAX_IDS)
     with db.reading() as conn:
-        return changes.withdrawals_since(conn, since, limit, asked.get("country", ()))
+        return changes.withdrawals_since(conn, since, limit, params.get("country", ()))
 
 
-def _since(asked: QueryValues) -> str:
-    if "since" not in asked:
+def _since(params: QueryValues) -> str:
+    if "since" not in params:
         raise ApiError(400, "bad_request", "since is required: a time, or an earlier next_since")
-    return str(asked["since"])
+    return str(params["since"])
 
 
-def _limit(asked: QueryValues, most: int) -> int:
-    return min(int(asked.get("limit", _DEFAULT_LIMIT)), most)
+def _limit(params: QueryValues, maximum: int) -> int:
+    return min(int(params.get("limit", _DEFAULT_LIMIT)), maximum)

@@ -12,13 +12,13 @@ from stillopen.service.filters import FILTERS, JOB_FILTERS, query_of
 from stillopen.service.jobs import Found, Job, JobPage, job_of, look_up, page_of_jobs, require_job
 from stillopen.service.parameters import BOOLEAN, TEXT, Parameter, whole_number
 from stillopen.web.dependencies import ApiClient, AppState, Reader, State, require_key
-from stillopen.web.errors import REFUSALS, ApiError, documented
-from stillopen.web.query import NOTHING, QuerySpec, QueryValues
+from stillopen.web.errors import COMMON_ERRORS, ApiError, documented
+from stillopen.web.query import NO_PARAMETERS, QuerySpec, QueryValues
 
 DEFAULT_PAGE_SIZE = 25
 MAX_PAGE_SIZE = 200
 MAX_PAGE_SIZE_WITH_DESCRIPTIONS = 50
-MOST_IN_A_BATCH = 1000
+MAX_BATCH_SIZE = 1000
 
 LIMIT = Parameter("limit", whole_number(1), "Default: 25. Too large a one is cut.")
 CURSOR = Parameter("cursor", TEXT, "The previous page's `next_cursor`.")
@@ -31,7 +31,9 @@ _LIST = QuerySpec(*JOB_FILTERS, LIMIT, CURSOR, TOTAL)
 _CLOSED_LIST = QuerySpec(*FILTERS, LIMIT, CURSOR, TOTAL)
 
 router = APIRouter(
-    prefix="/v1/jobs", dependencies=[Depends(require_key)], responses=documented(*REFUSALS, 402)
+    prefix="/v1/jobs",
+    dependencies=[Depends(require_key)],
+    responses=documented(*COMMON_ERRORS, 402),
 )
 
 Text = Annotated[str, Field(max_length=4096)]
@@ -50,8 +52,8 @@ class Checks(TypedDict):
 class Wanted(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    urls: list[Text] = Field([], max_length=MOST_IN_A_BATCH)
-    ids: list[Text] = Field([], max_length=MOST_IN_A_BATCH, description="As given when tracked.")
+    urls: list[Text] = Field([], max_length=MAX_BATCH_SIZE)
+    ids: list[Text] = Field([], max_length=MAX_BATCH_SIZE, description="As given when tracked.")
 
 
 class FoundList(TypedDict):
@@ -60,30 +62,30 @@ class FoundList(TypedDict):
 
 @router.get("", summary="Jobs, newest first", openapi_extra=_LIST.openapi)
 def list_jobs(
-    site: State, caller: Reader, asked: Annotated[QueryValues, Depends(_LIST)]
+    state: State, client: Reader, params: Annotated[QueryValues, Depends(_LIST)]
 ) -> JobPage:
-    return serve_page(site, caller, asked, MAX_PAGE_SIZE)
+    return serve_page(state, client, params, MAX_PAGE_SIZE)
 
 
 @router.get(
     "/closed", summary="Closed jobs, latest closure first", openapi_extra=_CLOSED_LIST.openapi
 )
 def list_closed_jobs(
-    site: State, caller: Reader, asked: Annotated[QueryValues, Depends(_CLOSED_LIST)]
+    state: State, client: Reader, params: Annotated[QueryValues, Depends(_CLOSED_LIST)]
 ) -> JobPage:
-    return serve_page(site, caller, asked, MAX_PAGE_SIZE, closed=True)
+    return serve_page(state, client, params, MAX_PAGE_SIZE, closed=True)
 
 
 @router.post(
     "/lookup",
     summary="Many jobs, by URL or by your own ids",
-    dependencies=[Depends(NOTHING)],
+    dependencies=[Depends(NO_PARAMETERS)],
     responses=documented(400, 413),
 )
-def look_up_jobs(site: State, caller: Reader, wanted: Wanted) -> FoundList:
-    with site.db.reading() as conn:
-        data = look_up(conn, wanted.urls, wanted.ids, site.fresh_since)
-    caller.charge(sum(found["job"] is not None for found in data))
+def look_up_jobs(state: State, client: Reader, body: Wanted) -> FoundList:
+    with state.db.reading() as conn:
+        data = look_up(conn, body.urls, body.ids, state.fresh_since)
+    client.charge(sum(found["job"] is not None for found in data))
     return FoundList(data=data)
 
 
@@ -94,53 +96,57 @@ def look_up_jobs(site: State, caller: Reader, wanted: Wanted) -> FoundList:
     openapi_extra=ONE_JOB.openapi,
 )
 def get_job(
-    site: State, caller: Reader, id_or_slug: str, asked: Annotated[QueryValues, Depends(ONE_JOB)]
+    state: State, client: Reader, id_or_slug: str, params: Annotated[QueryValues, Depends(ONE_JOB)]
 ) -> JobDetail:
-    return serve_job(site, caller, id_or_slug, asked)
+    return serve_job(state, client, id_or_slug, params)
 
 
 @router.get(
     "/{id_or_slug}/checks",
     summary="The evidence for a job's status, oldest first",
-    dependencies=[Depends(NOTHING)],
+    dependencies=[Depends(NO_PARAMETERS)],
     responses=documented(404),
 )
-def get_checks(site: State, id_or_slug: str) -> Checks:
-    with site.db.reading() as conn:
+def get_checks(state: State, id_or_slug: str) -> Checks:
+    with state.db.reading() as conn:
         row = require_job(conn, id_or_slug)
-        return Checks(data=why.story_of(conn, row, site.settings.target, site.clock()))
+        return Checks(data=why.story_of(conn, row, state.settings.target, state.clock()))
 
 
 def serve_page(
-    site: AppState, caller: ApiClient, asked: QueryValues, most: int, *, closed: bool = False
+    state: AppState, client: ApiClient, params: QueryValues, max_size: int, *, closed: bool = False
 ) -> JobPage:
-    query = query_of(asked, closed=closed)
-    most = min(most, MAX_PAGE_SIZE_WITH_DESCRIPTIONS) if query.with_description else most
-    limit = caller.allowed(min(asked.get("limit", DEFAULT_PAGE_SIZE), most))
-    with site.db.reading() as conn:
+    query = query_of(params, closed=closed)
+    max_size = (
+        min(max_size, MAX_PAGE_SIZE_WITH_DESCRIPTIONS) if query.with_description else max_size
+    )
+    limit = client.allowed(min(params.get("limit", DEFAULT_PAGE_SIZE), max_size))
+    with state.db.reading() as conn:
         page = page_of_jobs(
             conn,
             query,
-            asked.get("cursor"),
+            params.get("cursor"),
             limit,
-            with_total=asked.get("include_total", False),
-            fresh_since=site.fresh_since,
+            with_total=params.get("include_total", False),
+            fresh_since=state.fresh_since,
         )
-    caller.charge(len(page["data"]))
+    client.charge(len(page["data"]))
     return page
 
 
-def serve_job(site: AppState, caller: ApiClient, id_or_slug: str, asked: QueryValues) -> JobDetail:
-    with site.db.reading() as conn:
+def serve_job(
+    state: AppState, client: ApiClient, id_or_slug: str, params: QueryValues
+) -> JobDetail:
+    with state.db.reading() as conn:
         row = require_job(conn, id_or_slug)
-    inside = asked.get("include_description", False)
-    job = job_of(row, with_description=inside, fresh_since=site.fresh_since)
+    with_description = params.get("include_description", False)
+    job = job_of(row, with_description=with_description, fresh_since=state.fresh_since)
     if row.standing == Standing.REMOVED:
         raise ApiError(410, "gone", "this job is no longer followed")
-    if row.standing == Standing.CLOSED and not asked.get("include_closed"):
+    if row.standing == Standing.CLOSED and not params.get("include_closed"):
         message = "this job has closed; include_closed=true still shows it"
         raise ApiError(
             410, "gone", message, closed_at=job["closed_at"], closed_reason=job["closed_reason"]
         )
-    caller.charge(1)
+    client.charge(1)
     return JobDetail(data=job, description=row.description, description_html=row.description_html)

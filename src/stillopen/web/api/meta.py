@@ -13,14 +13,14 @@ from stillopen.service.filters import FILTERS, query_of
 from stillopen.service.jobs import count_jobs
 from stillopen.web.api.jobs import MAX_PAGE_SIZE
 from stillopen.web.dependencies import Db, Reader, State, require_key
-from stillopen.web.errors import REFUSALS, documented
-from stillopen.web.query import NOTHING, QuerySpec, QueryValues
+from stillopen.web.errors import COMMON_ERRORS, documented
+from stillopen.web.query import NO_PARAMETERS, QuerySpec, QueryValues
 
 _UNLIMITED = -1
 _ESTIMATE = QuerySpec(*FILTERS)
 
 router = APIRouter(
-    prefix="/v1", dependencies=[Depends(require_key)], responses=documented(*REFUSALS)
+    prefix="/v1", dependencies=[Depends(require_key)], responses=documented(*COMMON_ERRORS)
 )
 
 
@@ -53,18 +53,18 @@ class Facets(TypedDict):
     data: dict[str, list[coverage.Count]]
 
 
-async def _access(caller: Reader) -> Access:
-    assert caller.access
-    return caller.access
+async def _access(client: Reader) -> Access:
+    assert client.access
+    return client.access
 
 
 KeyAccess = Annotated[Access, Depends(_access)]
 
 
-@router.get("/me", summary="This key's limits and use", dependencies=[Depends(NOTHING)])
-def get_me(site: State, access: KeyAccess) -> Me:
-    key, used = access.key, site.doorkeeper.used_by(access.who)
-    renews = format_time(resets_at(LimitWindow.MONTH, site.clock()))
+@router.get("/me", summary="This key's limits and use", dependencies=[Depends(NO_PARAMETERS)])
+def get_me(state: State, access: KeyAccess) -> Me:
+    key, used = access.key, state.authenticator.used_by(access.who)
+    renews = format_time(resets_at(LimitWindow.MONTH, state.clock()))
     return Me(
         name=key.name,
         # Nothing is sold, but clients know these names, and use the change feed only on `growth`.
@@ -85,9 +85,9 @@ def get_me(site: State, access: KeyAccess) -> Me:
     openapi_extra=_ESTIMATE.openapi,
 )
 def estimate_export(
-    db: Db, access: KeyAccess, asked: Annotated[QueryValues, Depends(_ESTIMATE)]
+    db: Db, access: KeyAccess, params: Annotated[QueryValues, Depends(_ESTIMATE)]
 ) -> Estimate:
-    rows = count_jobs(db, query_of(asked))
+    rows = count_jobs(db, query_of(params))
     return Estimate(
         estimated_rows=rows,
         remaining_this_month=_UNLIMITED if access.remaining is None else access.remaining,
@@ -96,7 +96,9 @@ def estimate_export(
 
 
 @router.get(
-    "/meta/facets", summary="Live jobs by each filter's values", dependencies=[Depends(NOTHING)]
+    "/meta/facets",
+    summary="Live jobs by each filter's values",
+    dependencies=[Depends(NO_PARAMETERS)],
 )
 def get_facets(db: Db) -> Facets:
     with db.reading() as conn:

@@ -10,14 +10,14 @@ from stillopen.service.filters import JOB_FILTERS
 from stillopen.service.jobs import JobPage
 from stillopen.web.api.jobs import LIMIT, ONE_JOB, TOTAL, JobDetail, serve_job, serve_page
 from stillopen.web.dependencies import ApiClient, Db, State, allow_visitor, key_unless_public
-from stillopen.web.errors import REFUSALS, documented
-from stillopen.web.query import NOTHING, QuerySpec, QueryValues
+from stillopen.web.errors import COMMON_ERRORS, documented
+from stillopen.web.query import NO_PARAMETERS, QuerySpec, QueryValues
 
 _PAGE_SIZE = 50
 _LIST = QuerySpec(*JOB_FILTERS, LIMIT, TOTAL)
-_KEYLESS = [Depends(allow_visitor), Depends(NOTHING)]
+_KEYLESS = [Depends(allow_visitor), Depends(NO_PARAMETERS)]
 
-router = APIRouter(prefix="/public", responses=documented(*REFUSALS))
+router = APIRouter(prefix="/public", responses=documented(*COMMON_ERRORS))
 
 Anyone = Annotated[ApiClient, Depends(key_unless_public)]
 
@@ -33,9 +33,9 @@ class Countries(TypedDict):
     openapi_extra=_LIST.openapi,
 )
 def list_public_jobs(
-    site: State, caller: Anyone, asked: Annotated[QueryValues, Depends(_LIST)]
+    state: State, client: Anyone, params: Annotated[QueryValues, Depends(_LIST)]
 ) -> JobPage:
-    page = serve_page(site, caller, asked, _PAGE_SIZE)
+    page = serve_page(state, client, params, _PAGE_SIZE)
     page["next_cursor"], page["has_more"] = None, False
     return page
 
@@ -47,15 +47,15 @@ def list_public_jobs(
     openapi_extra=ONE_JOB.openapi,
 )
 def get_public_job(
-    site: State, caller: Anyone, id_or_slug: str, asked: Annotated[QueryValues, Depends(ONE_JOB)]
+    state: State, client: Anyone, id_or_slug: str, params: Annotated[QueryValues, Depends(ONE_JOB)]
 ) -> JobDetail:
-    return serve_job(site, caller, id_or_slug, asked)
+    return serve_job(state, client, id_or_slug, params)
 
 
 @router.get("/coverage", summary="Totals and freshness", dependencies=_KEYLESS)
-def get_coverage(site: State) -> coverage.Coverage:
-    with site.db.reading() as conn:
-        return coverage.coverage(conn, site.settings.target, site.clock())
+def get_coverage(state: State) -> coverage.Coverage:
+    with state.db.reading() as conn:
+        return coverage.coverage(conn, state.settings.target, state.clock())
 
 
 @router.get("/coverage/countries", summary="Live jobs by country", dependencies=_KEYLESS)

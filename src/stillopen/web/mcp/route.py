@@ -12,15 +12,15 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.api_route("/mcp", methods=["GET", "POST", "DELETE"])
-def mcp(site: State, given: Bearer, request: Request, later: BackgroundTasks) -> Response:
+def mcp(state: State, bearer: Bearer, request: Request, background: BackgroundTasks) -> Response:
     # A key that is sent must be good, even where none is needed.
     if "authorization" in request.headers:
-        caller = require_key(site, given, Response(), later)
+        client = require_key(state, bearer, Response(), background)
     else:
-        caller = allow_visitor(site, request, Response())
+        client = allow_visitor(state, request, Response())
     if find_spec("mcp") is None:
         raise ApiError(501, "not_installed", str(MissingExtraError("/mcp", "mcp")))
 
-    from stillopen.web.mcp.protocol import Exchange
+    from stillopen.web.mcp.protocol import McpResponse
 
-    return Exchange(site, caller)
+    return McpResponse(state, client)

@@ -29,15 +29,15 @@ from stillopen.web.query import QueryValues
 
 Result = Mapping[str, object]
 
-_DEFAULT_LIMIT, _MOST_JOBS = 10, 50
-_MOST_CANDIDATES = 10
-_MOST_VALUES = 25
+_DEFAULT_LIMIT, _MAX_JOBS = 10, 50
+_MAX_CANDIDATES = 10
+_MAX_VALUES = 25
 _SIGNALS = ("country", "category", "seniority", "remote", "employment_type")
-_LIMIT = Parameter("limit", whole_number(1), f"Default: {_DEFAULT_LIMIT}. Cut to {_MOST_JOBS}.")
+_LIMIT = Parameter("limit", whole_number(1), f"Default: {_DEFAULT_LIMIT}. Cut to {_MAX_JOBS}.")
 _NAME = ParamType(str, {"type": "string", "maxLength": MAX_URL_LENGTH})
 
 
-class Needs(Enum):
+class KeyRequirement(Enum):
     KEY = auto()
     KEY_UNLESS_PUBLIC = auto()
     NOTHING = auto()
@@ -45,82 +45,82 @@ class Needs(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Tool:
-    answer: Callable[[AppState, ApiClient, QueryValues], Result]
-    needs: Needs
+    run: Callable[[AppState, ApiClient, QueryValues], Result]
+    needs: KeyRequirement
     description: str
     parameters: tuple[Parameter, ...] = ()
 
 
-def _search_jobs(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
+def _search_jobs(state: AppState, client: ApiClient, params: QueryValues) -> Result:
     # As on `/public/jobs`, a visitor gets one page.
-    if not caller.access and "cursor" in asked:
+    if not client.access and "cursor" in params:
         raise BadParameterError("cursor", "further pages need a key")
-    page = serve_page(site, caller, {"limit": _DEFAULT_LIMIT, **asked}, _MOST_JOBS)
-    if not caller.access:
+    page = serve_page(state, client, {"limit": _DEFAULT_LIMIT, **params}, _MAX_JOBS)
+    if not client.access:
         page["next_cursor"], page["has_more"] = None, False
     return page
 
 
-def _get_job(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
-    detail = serve_job(site, caller, asked["id"], asked)
+def _get_job(state: AppState, client: ApiClient, params: QueryValues) -> Result:
+    detail = serve_job(state, client, params["id"], params)
     return {"data": detail["data"], "description": detail["description"]}
 
 
-def _is_job_open(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
-    with site.db.reading() as conn:
-        answer = still_open(conn, asked["job"], site.settings.target, site.clock())
-    caller.charge(int(answer["job"] is not None))
-    return answer
+def _is_job_open(state: AppState, client: ApiClient, params: QueryValues) -> Result:
+    with state.db.reading() as conn:
+        result = still_open(conn, params["job"], state.settings.target, state.clock())
+    client.charge(int(result["job"] is not None))
+    return result
 
 
-def _company_hiring(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
-    with site.db.reading() as conn:
-        if company := companies.find_company(conn, asked["company"]):
+def _company_hiring(state: AppState, client: ApiClient, params: QueryValues) -> Result:
+    with state.db.reading() as conn:
+        if company := companies.find_company(conn, params["company"]):
             found = [company]
         else:
-            query = companies.company_query({"q": asked["company"]})
-            found = companies.page_of_companies(conn, query, None, _MOST_CANDIDATES)["data"]
+            query = companies.company_query({"q": params["company"]})
+            found = companies.page_of_companies(conn, query, None, _MAX_CANDIDATES)["data"]
     if not found:
         raise ApiError(404, "not_found", "no company with open roles has that slug or name")
     if len(found) > 1:
         candidates = [{"slug": each["slug"], "name": each["name"]} for each in found]
         return {"company": None, "candidates": candidates}
-    own = {"limit": _DEFAULT_LIMIT, **asked, "company": (found[0]["slug"],)}
-    return {"company": found[0], **serve_page(site, caller, own, _MOST_JOBS)}
+    job_params = {"limit": _DEFAULT_LIMIT, **params, "company": (found[0]["slug"],)}
+    return {"company": found[0], **serve_page(state, client, job_params, _MAX_JOBS)}
 
 
-def _changes_since(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
-    limit = caller.allowed(min(asked.get("limit", _DEFAULT_LIMIT), _MOST_JOBS))
-    with site.db.reading() as conn:
+def _changes_since(state: AppState, client: ApiClient, params: QueryValues) -> Result:
+    limit = client.allowed(min(params.get("limit", _DEFAULT_LIMIT), _MAX_JOBS))
+    with state.db.reading() as conn:
         feed = changes.changes_since(
-            conn, asked["since"], limit, asked.get("country", ()), fresh_since=site.fresh_since
+            conn, params["since"], limit, params.get("country", ()), fresh_since=state.fresh_since
         )
-    caller.charge(feed["count"])
+    client.charge(feed["count"])
     return feed
 
 
-def _market_signals(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
-    with site.db.reading() as conn:
+def _market_signals(state: AppState, client: ApiClient, params: QueryValues) -> Result:
+    with state.db.reading() as conn:
         counts = coverage.facets(conn)
-    return {"live_jobs_by": {name: counts[name][:_MOST_VALUES] for name in _SIGNALS}}
+    return {"live_jobs_by": {name: counts[name][:_MAX_VALUES] for name in _SIGNALS}}
 
 
-def _coverage(site: AppState, caller: ApiClient, asked: QueryValues) -> Result:
-    with site.db.reading() as conn:
-        totals = coverage.coverage(conn, site.settings.target, site.clock())
+def _coverage(state: AppState, client: ApiClient, params: QueryValues) -> Result:
+    with state.db.reading() as conn:
+        totals = coverage.coverage(conn, state.settings.target, state.clock())
         return {**totals, "by_country": coverage.countries(conn)}
 
 
 TOOLS = {
     "search_jobs": Tool(
         _search_jobs,
-        Needs.KEY_UNLESS_PUBLIC,
+        KeyRequirement.KEY_UNLESS_PUBLIC,
         "Find jobs, newest first. Only live ones unless `status` says otherwise.",
         (*FILTERS, _LIMIT, CURSOR, TOTAL),
     ),
     "get_job": Tool(
         _get_job,
-        Needs.KEY_UNLESS_PUBLIC,
+        KeyRequirement.KEY_UNLESS_PUBLIC,
         "One job with the text of its advert. A closed one gives the error `gone`.",
         (
             Parameter("id", TEXT, "The job's id or slug.", required=True),
@@ -129,21 +129,21 @@ TOOLS = {
     ),
     "is_job_open": Tool(
         _is_job_open,
-        Needs.KEY,
+        KeyRequirement.KEY,
         "Is this job still open? The verdict is `open`, `gone` or `unknown`, with the reason. It "
         "comes from stored evidence: the URL is not fetched. `unknown` never means gone.",
         (Parameter("job", _NAME, "Its URL, id or slug, or the id it is tracked under.", True),),
     ),
     "company_hiring": Tool(
         _company_hiring,
-        Needs.KEY,
+        KeyRequirement.KEY,
         "One employer's open roles, counts by country, and newest jobs. If the name fits several "
         "employers, ask again with the slug of one of the `candidates`.",
         (Parameter("company", WORDS, "Its slug or name.", required=True), _LIMIT, CURSOR),
     ),
     "changes_since": Tool(
         _changes_since,
-        Needs.KEY,
+        KeyRequirement.KEY,
         "Jobs that were created, updated, delisted or withdrawn, oldest first. Ask again with "
         "`next_since` until `count` is 0.",
         (
@@ -154,13 +154,13 @@ TOOLS = {
     ),
     "market_signals": Tool(
         _market_signals,
-        Needs.NOTHING,
+        KeyRequirement.NOTHING,
         "Live jobs by country, category, seniority, work model and employment type: the "
-        f"{_MOST_VALUES} largest of each. It counts the employers followed here, not a market.",
+        f"{_MAX_VALUES} largest of each. It counts the employers followed here, not a market.",
     ),
     "coverage": Tool(
         _coverage,
-        Needs.NOTHING,
+        KeyRequirement.NOTHING,
         "How many jobs and employers this server follows, where, and how fresh its checks are.",
     ),
 }
@@ -182,27 +182,29 @@ def input_schema(tool: Tool) -> dict[str, Any]:
 
 
 def call_tool(
-    tool: Tool, site: AppState, caller: ApiClient, arguments: Mapping[str, Any]
+    tool: Tool, state: AppState, client: ApiClient, arguments: Mapping[str, Any]
 ) -> dict[str, Any]:
-    public = tool.needs is Needs.KEY_UNLESS_PUBLIC and site.settings.public_jobs
-    if not (caller.access or public or tool.needs is Needs.NOTHING):
-        return _refusal("invalid_key", "this tool needs the header `Authorization: Bearer <key>`")
+    public = tool.needs is KeyRequirement.KEY_UNLESS_PUBLIC and state.settings.public_jobs
+    if not (client.access or public or tool.needs is KeyRequirement.NOTHING):
+        return _error("invalid_key", "this tool needs the header `Authorization: Bearer <key>`")
     try:
-        asked = read(tool.parameters, {name: _text(name, each) for name, each in arguments.items()})
+        params = read(
+            tool.parameters, {name: _text(name, each) for name, each in arguments.items()}
+        )
         for each in tool.parameters:
-            if each.required and each.name not in asked:
+            if each.required and each.name not in params:
                 raise BadParameterError(each.name, "it is required")
-        return dict(tool.answer(site, caller, asked))
+        return dict(tool.run(state, client, params))
     except BadParameterError as error:
-        return _refusal(error.code, str(error))
+        return _error(error.code, str(error))
     except ApiError as error:
         return error.body
     except JobNotFoundError as error:
         return ApiError(404, "not_found", str(error)).body
     except LimitError as error:
-        return _refusal("record_quota_exhausted", str(error))
+        return _error("record_quota_exhausted", str(error))
     except StorageError:
-        return _refusal("unavailable", "the database is not answering")
+        return _error("unavailable", "the database is not answering")
 
 
 def _text(name: str, value: object) -> str:
@@ -221,5 +223,5 @@ def _text(name: str, value: object) -> str:
     raise BadParameterError(name[:50], "give text, a number, true or false, or a list of those")
 
 
-def _refusal(code: str, message: str) -> dict[str, Any]:
+def _error(code: str, message: str) -> dict[str, Any]:
     return {"error": code, "message": message}

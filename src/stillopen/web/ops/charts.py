@@ -21,9 +21,9 @@ OUTCOMES = {
 TROUBLES = ("throttled", "refused", "failed")
 
 # Below this share of the budget, bars drawn to its scale could not be seen: the axis is broken.
-_LEAST_SHARE = 0.2
+_MIN_SHARE = 0.2
 _BELOW_BREAK = 74.0
-_LEAST_HEIGHT = 1.5
+_MIN_HEIGHT = 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ WINDOWS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class Segment:
     outcome: str
     top: float
     height: float
@@ -58,7 +58,7 @@ class Bar:
     label: str
     left: float
     traffic: Traffic
-    pieces: list[Piece]
+    pieces: list[Segment]
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,12 +102,12 @@ def chart_of(
             total += counts
     peak = max(sum(getattr(each, name) for name in outcomes) for each in sums.values())
     budget = rate and rate * window.step
-    step = _round_up(peak / 3)
+    step = _round_step(peak / 3)
     top = step * max(math.ceil(peak / step), 1)
-    is_broken = budget is not None and top < budget * _LEAST_SHARE
+    is_broken = budget is not None and top < budget * _MIN_SHARE
     if budget and not is_broken:
         top = max(peak, math.ceil(budget))
-        step = _round_up(top / 4)
+        step = _round_step(top / 4)
     scale = (_BELOW_BREAK if is_broken else 100) / top
     return Chart(
         window=window,
@@ -117,7 +117,7 @@ def chart_of(
             for place, (at, counts) in enumerate(sums.items())
         ],
         times=_times(window, min(sums)),
-        levels=[Tick(each * scale, _short(each)) for each in range(0, top + 1, step)],
+        levels=[Tick(each * scale, _short_number(each)) for each in range(0, top + 1, step)],
         total=total,
         peak=peak,
         budget=budget,
@@ -126,16 +126,16 @@ def chart_of(
     )
 
 
-def _stack(counts: Traffic, outcomes: Sequence[str], scale: float) -> list[Piece]:
+def _stack(counts: Traffic, outcomes: Sequence[str], scale: float) -> list[Segment]:
     """A single refusal among thousands still shows. It takes that room from its neighbours."""
     present = [name for name in outcomes if getattr(counts, name)]
-    top = max(sum(getattr(counts, name) for name in present) * scale, len(present) * _LEAST_HEIGHT)
+    top = max(sum(getattr(counts, name) for name in present) * scale, len(present) * _MIN_HEIGHT)
     pieces = []
     while present:
         name = present.pop()
-        room = top - len(present) * _LEAST_HEIGHT
-        height = min(max(getattr(counts, name) * scale, _LEAST_HEIGHT), room) if present else top
-        pieces.append(Piece(name, top, height))
+        room = top - len(present) * _MIN_HEIGHT
+        height = min(max(getattr(counts, name) * scale, _MIN_HEIGHT), room) if present else top
+        pieces.append(Segment(name, top, height))
         top -= height
     return pieces
 
@@ -155,13 +155,13 @@ def _label(at: float) -> str:
     return f"{moment.day} {moment:%b, %H:%M}"
 
 
-def _round_up(number: float) -> int:
+def _round_step(number: float) -> int:
     """To 1, 2, 5, 10, 20 and so on."""
     power: int = 10 ** math.floor(math.log10(max(number, 1)))
     return next(power * each for each in (1, 2, 5, 10) if power * each >= number)
 
 
-def _short(number: int) -> str:
+def _short_number(number: int) -> str:
     if number >= 1_000_000:
         return f"{number / 1_000_000:g}M"
     return f"{number / 1000:g}k" if number >= 10_000 else f"{number:,}"

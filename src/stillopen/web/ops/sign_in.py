@@ -18,17 +18,17 @@ _PRIVATE = {"Cache-Control": "no-store", "X-Robots-Tag": "noindex"}
 router = APIRouter(prefix=HOME, include_in_schema=False)
 
 
-class TurnedAwayError(Exception):
+class SignInRequiredError(Exception):
     def __init__(self, response: Response) -> None:
         self.response = response
 
 
-async def turn_away(_: Request, error: Exception) -> Response:
-    assert isinstance(error, TurnedAwayError)
+async def show_sign_in_form(_: Request, error: Exception) -> Response:
+    assert isinstance(error, SignInRequiredError)
     return error.response
 
 
-def private(template: str, status: int = 200, **values: Any) -> HTMLResponse:
+def render_private(template: str, status: int = 200, **values: Any) -> HTMLResponse:
     page = render(f"ops/{template}", status, **values)
     page.headers.update(_PRIVATE)
     return page
@@ -38,79 +38,79 @@ def redirect(to: str) -> Response:
     return RedirectResponse(to, 303, HEADERS | _PRIVATE)
 
 
-def require_operator(site: State, request: Request, given: Bearer) -> None:
+def require_operator(state: State, request: Request, bearer: Bearer) -> None:
     """The form is shown at the address that was asked for, and leads back to it."""
-    if _is_signed_in(site, request):
+    if _is_signed_in(state, request):
         return
-    wanted = quote(request.scope["path"])
+    return_to = quote(request.scope["path"])
     if request.query_params:
-        wanted += f"?{urlencode(request.query_params.multi_items())}"
-    if given is None:
-        raise TurnedAwayError(_form(401, None, wanted))
+        return_to += f"?{urlencode(request.query_params.multi_items())}"
+    if bearer is None:
+        raise SignInRequiredError(_form(401, None, return_to))
     try:
-        access.admin_key(site.db, given.credentials)
+        access.admin_key(state.db, bearer.credentials)
     except (InvalidKeyError, ScopeError) as error:
-        raise TurnedAwayError(_refusal(error, wanted)) from None
+        raise SignInRequiredError(_form_with_error(error, return_to)) from None
 
 
-async def _own_form(site: State, request: Request) -> dict[str, str]:
+async def _same_origin_form(state: State, request: Request) -> dict[str, str]:
     """Another site must not sign a browser in or out. A caller that is no browser sends neither."""
     origin, fetched_from = request.headers.get("origin"), request.headers.get("sec-fetch-site")
     if fetched_from:
         is_ours = fetched_from in ("same-origin", "none")
     else:
-        hosts = (request.headers.get("host"), urlsplit(site.settings.public_url or "").netloc)
+        hosts = (request.headers.get("host"), urlsplit(state.settings.public_url or "").netloc)
         is_ours = origin is None or origin.partition("://")[2] in filter(None, hosts)
     if not is_ours:
-        raise TurnedAwayError(_form(403, "That form came from another site. Use this one."))
+        raise SignInRequiredError(_form(403, "That form came from another site. Use this one."))
     return await posted_fields(request)
 
 
-_Form = Annotated[dict[str, str], Depends(_own_form)]
+_Form = Annotated[dict[str, str], Depends(_same_origin_form)]
 
 
 @router.api_route("/sign-in", methods=GET_OR_HEAD)
-def follow_link(site: State, request: Request, token: str = "", failed: str = "") -> Response:
+def follow_link(state: State, request: Request, token: str = "", failed: str = "") -> Response:
     """Whatever becomes of a link, a redirect takes it out of the address bar."""
     # A link checker's HEAD must not use it up.
     if token and request.method == "GET":
-        if secret := access.sign_in_with_link(site.db, token, site.clock()):
-            return _let_in(site, request, secret, HOME)
+        if secret := access.sign_in_with_link(state.db, token, state.clock()):
+            return _start_session(state, request, secret, HOME)
         return redirect(f"{HOME}/sign-in?failed=link")
-    if _is_signed_in(site, request):
+    if _is_signed_in(state, request):
         return redirect(HOME)
     return _form(401, "That link was used already, or is too old.") if failed else _form(200)
 
 
 @router.post("/sign-in")
-def submit_key(site: State, request: Request, form: _Form) -> Response:
+def submit_key(state: State, request: Request, form: _Form) -> Response:
     then = form.get("then", HOME)
     if not (then.startswith((f"{HOME}/", f"{HOME}?")) and then.isprintable()):
         then = HOME
     try:
-        secret = access.sign_in_with_key(site.db, form.get("key", "").strip(), site.clock())
+        secret = access.sign_in_with_key(state.db, form.get("key", "").strip(), state.clock())
     except (InvalidKeyError, ScopeError) as error:
-        return _refusal(error, then)
-    return _let_in(site, request, secret, then)
+        return _form_with_error(error, then)
+    return _start_session(state, request, secret, then)
 
 
 @router.post("/sign-out")
-def sign_out(site: State, request: Request, _: _Form) -> Response:
+def sign_out(state: State, request: Request, _: _Form) -> Response:
     name = _cookie_name(request)
-    access.sign_out(site.db, request.cookies.get(name, ""), site.clock())
+    access.sign_out(state.db, request.cookies.get(name, ""), state.clock())
     response = redirect(f"{HOME}/sign-in")
-    response.delete_cookie(name, HOME, secure=_is_https(site, request), httponly=True)
+    response.delete_cookie(name, HOME, secure=_is_https(state, request), httponly=True)
     return response
 
 
-def _let_in(site: AppState, request: Request, secret: str, then: str) -> Response:
+def _start_session(state: AppState, request: Request, secret: str, then: str) -> Response:
     response = redirect(then)
     response.set_cookie(
         _cookie_name(request),
         secret,
         max_age=int(access.BROWSER_LIFETIME),
         path=HOME,
-        secure=_is_https(site, request),
+        secure=_is_https(state, request),
         httponly=True,
         # A strict cookie would be left out when the link is clicked on another site's page.
         samesite="lax",
@@ -118,9 +118,9 @@ def _let_in(site: AppState, request: Request, secret: str, then: str) -> Respons
     return response
 
 
-def _is_signed_in(site: AppState, request: Request) -> bool:
+def _is_signed_in(state: AppState, request: Request) -> bool:
     secret = request.cookies.get(_cookie_name(request))
-    return bool(secret and access.is_signed_in(site.db, secret, site.clock()))
+    return bool(secret and access.is_signed_in(state.db, secret, state.clock()))
 
 
 def _cookie_name(request: Request) -> str:
@@ -129,21 +129,21 @@ def _cookie_name(request: Request) -> str:
     return f"stillopen_ops_{port}" if port.isascii() and port.isdecimal() else "stillopen_ops"
 
 
-def _is_https(site: AppState, request: Request) -> bool:
+def _is_https(state: AppState, request: Request) -> bool:
     """A proxy may end TLS without saying so, and without passing the host on."""
     return request.scope["scheme"] == "https" or (
-        site.settings.public_url is not None
-        and site.settings.public_url.startswith("https:")
+        state.settings.public_url is not None
+        and state.settings.public_url.startswith("https:")
         and not request.headers.get("origin", "").startswith("http:")
     )
 
 
-def _refusal(error: InvalidKeyError | ScopeError, then: str) -> Response:
+def _form_with_error(error: InvalidKeyError | ScopeError, then: str) -> Response:
     return _form(403 if isinstance(error, ScopeError) else 401, str(error), then)
 
 
 def _form(status: int, problem: str | None = None, then: str = HOME) -> Response:
-    page = private("sign_in.html", status, problem=problem, then=then)
+    page = render_private("sign_in.html", status, problem=problem, then=then)
     if status == 401:
         page.headers["WWW-Authenticate"] = "Bearer"
     return page

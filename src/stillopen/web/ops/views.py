@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 PAGE_SIZE = 50
 SORTS = {"": "Trouble first", "jobs": "Most jobs", "boards": "Most boards", "name": "Name"}
-_LONGEST_WORDS = 4096
+_MAX_TEXT_LENGTH = 4096
 _TIME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ)")
 
 
@@ -37,14 +37,14 @@ class Slice(Generic[T]):
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class OpsQuery:
     """The query string. A value that makes no sense is taken for the default."""
 
     path: str
     given: dict[str, str]
 
     def text(self, name: str) -> str:
-        return "".join(filter(str.isprintable, self.given.get(name, "")[:_LONGEST_WORDS])).strip()
+        return "".join(filter(str.isprintable, self.given.get(name, "")[:_MAX_TEXT_LENGTH])).strip()
 
     @property
     def window(self) -> charts.Window:
@@ -73,11 +73,11 @@ class Asked:
         return f"{quote(self.path)}?{urlencode(query)}".removesuffix("?")
 
 
-async def _asked(request: Request) -> Asked:
-    return Asked(request.scope["path"], dict(request.query_params))
+async def _ops_query(request: Request) -> OpsQuery:
+    return OpsQuery(request.scope["path"], dict(request.query_params))
 
 
-Query = Annotated[Asked, Depends(_asked)]
+Query = Annotated[OpsQuery, Depends(_ops_query)]
 
 
 @dataclass(frozen=True, slots=True)

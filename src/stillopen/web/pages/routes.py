@@ -27,11 +27,11 @@ from stillopen.web.pages import job as job_display
 from stillopen.web.pages import sitemap
 from stillopen.web.pages.job import job_posting
 from stillopen.web.pages.search_form import CLOSED_FIELDS, LABELS, SEARCH_FIELDS, Form
-from stillopen.web.query import joined
+from stillopen.web.query import joined_query
 from stillopen.web.rendering import GET_OR_HEAD, HEADERS, TEMPLATES, notice, render
 
-_JOBS_A_PAGE = 25
-_COMPANIES_A_PAGE = 48
+_JOBS_PER_PAGE = 25
+_COMPANIES_PER_PAGE = 48
 
 TEMPLATES.filters |= {
     "apply_link": job_display.apply_link,
@@ -55,47 +55,47 @@ router.include_router(sitemap.router)
 
 
 @router.api_route("/", methods=GET_OR_HEAD)
-def search(site: State, request: Request) -> HTMLResponse:
-    form = Form.of("/", SEARCH_FIELDS, joined(request))
-    found = _find_jobs(site, request, form)
-    return _list("search.html", site, request, form, found, countries=_countries(site))
+def search(state: State, request: Request) -> HTMLResponse:
+    form = Form.of("/", SEARCH_FIELDS, joined_query(request))
+    found = _find_jobs(state, request, form)
+    return _list("search.html", state, request, form, found, countries=_countries(state))
 
 
 @router.api_route("/closed", methods=GET_OR_HEAD)
-def closed_list(site: State, request: Request) -> HTMLResponse:
-    form = Form.of("/closed", CLOSED_FIELDS, joined(request))
-    found = _find_jobs(site, request, form, closed_after="1970-01-01")
-    return _list("closed_list.html", site, request, form, found)
+def closed_list(state: State, request: Request) -> HTMLResponse:
+    form = Form.of("/closed", CLOSED_FIELDS, joined_query(request))
+    found = _find_jobs(state, request, form, closed_after="1970-01-01")
+    return _list("closed_list.html", state, request, form, found)
 
 
 @router.api_route("/companies", methods=GET_OR_HEAD)
-def company_list(site: State, request: Request) -> HTMLResponse:
-    form = Form.of("/companies", ("q", "country"), joined(request))
-    countries = _countries(site)
-    with site.db.reading() as conn:
+def company_list(state: State, request: Request) -> HTMLResponse:
+    form = Form.of("/companies", ("q", "country"), joined_query(request))
+    countries = _countries(state)
+    with state.db.reading() as conn:
         try:
             query = company_query(read(COMPANY_FILTERS, form.typed))
-            page = page_of_companies(conn, query, _cursor(request), _COMPANIES_A_PAGE)
+            page = page_of_companies(conn, query, _cursor(request), _COMPANIES_PER_PAGE)
         except BadParameterError as error:
-            return _list("companies.html", site, request, form, error, countries=countries)
-    return _list("companies.html", site, request, form, page, countries=countries)
+            return _list("companies.html", state, request, form, error, countries=countries)
+    return _list("companies.html", state, request, form, page, countries=countries)
 
 
 @router.api_route("/companies/{slug}", methods=GET_OR_HEAD)
-def company_page(site: State, request: Request, slug: str) -> HTMLResponse:
-    with site.db.reading() as conn:
+def company_page(state: State, request: Request, slug: str) -> HTMLResponse:
+    with state.db.reading() as conn:
         if (company := find_company(conn, slug)) is None:
             return notice(404, "No such company", "We have never listed a job of theirs.")
-    form = Form.of(f"/companies/{company['slug']}", ("q", "place"), joined(request))
-    found = _find_jobs(site, request, form, company=company["slug"])
+    form = Form.of(f"/companies/{company['slug']}", ("q", "place"), joined_query(request))
+    found = _find_jobs(state, request, form, company=company["slug"])
     website = company["website"] if is_host(company["website"] or "") else None
-    return _list("company.html", site, request, form, found, company=company, website=website)
+    return _list("company.html", state, request, form, found, company=company, website=website)
 
 
 @router.api_route("/jobs/{id_or_slug}", methods=GET_OR_HEAD)
-def job_page(site: State, request: Request, id_or_slug: str) -> Response:
-    with site.db.reading() as conn:
-        view = view_job(conn, id_or_slug, site.fresh_since)
+def job_page(state: State, request: Request, id_or_slug: str) -> Response:
+    with state.db.reading() as conn:
+        view = view_job(conn, id_or_slug, state.fresh_since)
     if view is None:
         return notice(404, "No such job", "We have never listed a job at this address.")
     if isinstance(view, MovedJob):
@@ -104,37 +104,37 @@ def job_page(site: State, request: Request, id_or_slug: str) -> Response:
     values = {"job": job, "company": view.company, "others": view.others}
     if view.standing == Standing.CLOSED:
         because = CLOSED_BECAUSE[ClosedReason(job["closed_reason"] or "")]
-        return _page("gone.html", 410, site, because=because, **values)
+        return _page("gone.html", 410, state, because=because, **values)
     if view.standing == Standing.REMOVED:
-        return _page("gone.html", 410, site, because=None, **values)
+        return _page("gone.html", 410, state, because=None, **values)
     return _page(
         "job.html",
         200,
-        site,
+        state,
         advert=job_display.advert(view.description_html),
-        markup=job_posting(job, view.description_html, site.settings.job_markup),
+        markup=job_posting(job, view.description_html, state.settings.job_markup),
         is_listed=view.standing == Standing.LIVE,
-        canonical=f"{sitemap.public_address(site, request)}/jobs/{job['slug']}",
+        canonical=f"{sitemap.public_address(state, request)}/jobs/{job['slug']}",
         **values,
     )
 
 
 def _find_jobs(
-    site: AppState, request: Request, form: Form, **fixed: str
+    state: AppState, request: Request, form: Form, **fixed: str
 ) -> JobPage | BadParameterError:
     try:
-        query, cursor = form.query(site.clock(), **fixed), _cursor(request)
-        with site.db.reading() as conn:
+        query, cursor = form.query(state.clock(), **fixed), _cursor(request)
+        with state.db.reading() as conn:
             return page_of_jobs(
-                conn, query, cursor, _JOBS_A_PAGE, with_total=True, fresh_since=site.fresh_since
+                conn, query, cursor, _JOBS_PER_PAGE, with_total=True, fresh_since=state.fresh_since
             )
     except BadParameterError as error:
         return error
 
 
-def _countries(site: AppState) -> list[str]:
+def _countries(state: AppState) -> list[str]:
     """The countries that have a live job, for the form's menu."""
-    with site.db.reading() as conn:
+    with state.db.reading() as conn:
         return [each["country"] for each in coverage.countries(conn)]
 
 
@@ -144,7 +144,7 @@ def _cursor(request: Request) -> str | None:
 
 def _list(
     template: str,
-    site: AppState,
+    state: AppState,
     request: Request,
     form: Form,
     found: JobPage | CompanyPage | BadParameterError,
@@ -155,15 +155,15 @@ def _list(
     return _page(
         template,
         422 if problem else 200,
-        site,
+        state,
         form=form,
         page=None if problem else found,
         problem=problem,
         is_first_page=not _cursor(request),
-        canonical=sitemap.public_address(site, request) + form.path,
+        canonical=sitemap.public_address(state, request) + form.path,
         **values,
     )
 
 
-def _page(template: str, status: int, site: AppState, **values: Any) -> HTMLResponse:
-    return render(template, status, now=site.clock(), sign_up=site.settings.sign_up, **values)
+def _page(template: str, status: int, state: AppState, **values: Any) -> HTMLResponse:
+    return render(template, status, now=state.clock(), sign_up=state.settings.sign_up, **values)

@@ -43,7 +43,7 @@ _OPTIONS: dict[str, Mapping[str, str]] = {
     "posted": _POSTED,
     "closed_reason": {reason: CLOSED_LABELS[reason] for reason in ClosedReason},
 }
-_OWN = (Parameter("place", WORDS, ""), Parameter("posted", one_of(_POSTED), ""))
+_FORM_ONLY = (Parameter("place", WORDS, ""), Parameter("posted", one_of(_POSTED), ""))
 """The other fields are the API's filters of the same name."""
 _FREE_TEXT = ("q", "place", "min_salary")
 _THOUSANDS = re.compile(r"(?<=\d)[,.'\s](?=\d{3}(?!\d))")
@@ -71,18 +71,18 @@ class Form:
     def query(self, now: float, **fixed: str) -> JobQuery:
         """Raises `BadParameterError`."""
         filters = {**self.typed, **fixed}
-        own = read(_OWN, {each.name: filters.pop(each.name, "") for each in _OWN})
+        own = read(_FORM_ONLY, {each.name: filters.pop(each.name, "") for each in _FORM_ONLY})
         if "min_salary" in filters:
             filters["min_salary"] = _plain_amount(filters["min_salary"])
         query = parse_filters(filters)
         if "posted" in own:
             query = replace(query, posted_after=now - int(own["posted"]) * DAY)
         try:
-            there = parse_filters(filters_for_place(own.get("place", "")))
+            place_query = parse_filters(filters_for_place(own.get("place", "")))
         except BadParameterError:
             raise BadParameterError("place", "give one city, state or country") from None
-        words = " ".join(filter(None, (query.q, there.q))) or None
-        return replace(query, q=words, choices=(*query.choices, *there.choices))
+        words = " ".join(filter(None, (query.q, place_query.q))) or None
+        return replace(query, q=words, choices=(*query.choices, *place_query.choices))
 
     def text(self, name: str) -> str:
         return self.typed.get(name, "")

@@ -18,32 +18,32 @@ _NOT_FOR_CRAWLERS = ("/*?q=", "/?", "/closed", "/feeds/", "/mcp", "/ops", "/publ
 router = APIRouter(include_in_schema=False)
 
 
-def public_address(site: AppState, request: Request) -> str:
-    return site.settings.public_url or str(request.base_url).rstrip("/")
+def public_address(state: AppState, request: Request) -> str:
+    return state.settings.public_url or str(request.base_url).rstrip("/")
 
 
 @router.api_route("/robots.txt", methods=GET_OR_HEAD)
-async def robots(site: State, request: Request) -> Response:
+async def robots(state: State, request: Request) -> Response:
     rules = "".join(f"Disallow: {path}\n" for path in _NOT_FOR_CRAWLERS)
-    text = f"User-agent: *\n{rules}\nSitemap: {public_address(site, request)}/sitemap.xml\n"
+    text = f"User-agent: *\n{rules}\nSitemap: {public_address(state, request)}/sitemap.xml\n"
     return Response(text, 200, HEADERS, "text/plain")
 
 
 @router.api_route("/sitemap.xml", methods=GET_OR_HEAD)
-def index(site: State, request: Request) -> Response:
-    base = escape(public_address(site, request))
-    parts = sitemap_parts(site.db)
+def index(state: State, request: Request) -> Response:
+    base = escape(public_address(state, request))
+    parts = sitemap_parts(state.db)
     entries = (f"<sitemap><loc>{base}/sitemap-{part}.xml</loc></sitemap>" for part in parts)
     return _document("sitemapindex", entries)
 
 
 @router.api_route("/sitemap-{number}.xml", methods=GET_OR_HEAD)
-def part(site: State, request: Request, number: str) -> Response:
+def part(state: State, request: Request, number: str) -> Response:
     if not re.fullmatch("0|[1-9][0-9]{0,8}", number):
         raise HTTPException(404)
-    if not (jobs := sitemap_entries(site.db, int(number), site.clock())):
+    if not (jobs := sitemap_entries(state.db, int(number), state.clock())):
         raise HTTPException(404)
-    base = escape(public_address(site, request))
+    base = escape(public_address(state, request))
     entries = (
         f"<url><loc>{base}/jobs/{slug}</loc><lastmod>{format_time(changed_at)}</lastmod></url>"
         for slug, changed_at in jobs
