@@ -27,7 +27,7 @@ def test_every_request_is_counted_and_nothing_leaves_the_frame(periods, window, 
     assert 2 <= len(chart.levels) <= 6
     assert all(0 <= tick.place <= 100.001 for tick in (*chart.levels, *chart.times))
     for bar in chart.bars:
-        # However few, refusals show.
+        # Refusals stay visible, however few they are.
         drawn = {piece.outcome for piece in bar.pieces}
         assert drawn == {n for n in OUTCOMES if getattr(bar.traffic, n)}
 

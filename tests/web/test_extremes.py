@@ -1,4 +1,4 @@
-"""What a database cannot take never reaches it from a request."""
+"""Values that a database cannot store never reach it from a request."""
 
 import pytest
 

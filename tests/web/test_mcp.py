@@ -1,4 +1,4 @@
-"""With the SDK's own client, over a socket."""
+"""The MCP tools, called with the SDK's own client over a socket."""
 
 import asyncio
 import json

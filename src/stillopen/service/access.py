@@ -1,7 +1,7 @@
-"""Admitting callers, and counting what they use.
+"""Who may use the server: API keys and their limits, operators' sessions, and feed links.
 
-Whatever a limit depends on is counted in the database before the answer, so limits hold across
-processes. The rest is written afterwards, so that a key without limits never waits for a writer.
+Usage that a limit depends on is written to the database before the response, so limits hold across
+processes. Other usage is written afterwards, so a key without limits never waits for a write.
 """
 
 import base64
@@ -29,15 +29,21 @@ from stillopen.store.sessions import SecretKind
 MAX_KEY_NAME_LENGTH = 80
 ONE_REQUEST = {LimitWindow.MINUTE: 1, LimitWindow.DAY: 1}
 SIGN_UP_PREFIX = "sign-up"
-"""Begins the name of a stranger's key, so that it cannot pass for one of the operator's own."""
+"""Starts the name of a key from sign-up, so that it cannot pass for one of the operator's."""
+
+
+LINK_LIFETIME = HOUR
+BROWSER_LIFETIME = DAY
+_TOKEN = re.compile(r"(?P<signed>(?P<key>[0-9]{1,18})\.(?P<filters>[\w-]*))\.(?P<mac>\w{32})", re.A)
+_INVALID_FEED_LINK = "this feed link was altered, or its key is revoked"
 
 
 class InvalidKeyError(StillopenError):
-    pass
+    """The key is missing, unknown or revoked."""
 
 
 class ScopeError(StillopenError):
-    pass
+    """The key is valid, but does not allow this request."""
 
 
 class LimitError(StillopenError):
@@ -53,7 +59,7 @@ class LimitError(StillopenError):
 
 
 def key_of(db: Database, secret: str | None) -> keys.ApiKey:
-    """It is read every time, so revoking works at once."""
+    """The key is never cached, so that revoking it takes effect at once."""
     if not secret:
         raise InvalidKeyError("send `Authorization: Bearer <key>`")
     with db.reading() as conn:
@@ -64,17 +70,17 @@ def key_of(db: Database, secret: str | None) -> keys.ApiKey:
 
 
 class Authenticator:
-    """One for each server. Safe to share between threads."""
+    """Checks keys and counts their usage. A server has one, which its threads share."""
 
     def __init__(self, db: Database, clock: Clock) -> None:
         self.db, self.clock = db, clock
         self._unwritten: Counter[keys.Window] = Counter()
         self._usage_lock, self._flush_lock = threading.Lock(), threading.Lock()
-        # Threads that met at the database's own lock would sleep and poll for it.
+        # Threads queue here, because waiting for the database's lock means sleeping and polling.
         self._write_lock = threading.Lock()
 
     def admit(self, secret: str | None, scope: Scope = Scope.READ) -> "Access":
-        """Counts one request."""
+        """Checks the key and its scope, and counts one request against its limits."""
         key = key_of(self.db, secret)
         if scope is Scope.ADMIN and key.scope is not Scope.ADMIN:
             raise ScopeError("this needs an admin key: `stillopen keys create NAME --scope admin`")
@@ -85,7 +91,7 @@ class Authenticator:
     def spend(
         self, who: str, limits: Limits, amounts: Mapping[LimitWindow, int]
     ) -> Counter[LimitWindow]:
-        """Returns what is used of the limits by now, or raises `LimitError` and counts nothing."""
+        """Adds to the usage and returns its totals, or raises `LimitError` and adds nothing."""
         now, used = self.clock(), Counter[LimitWindow]()
         if limits != Limits():
             # A caller who is over a limit is turned away without taking the write lock.
@@ -100,7 +106,7 @@ class Authenticator:
             return self.db.transact(_add_usage_within_limits, who, limits, amounts, self.clock)
 
     def used_by(self, who: str) -> Counter[LimitWindow]:
-        """Also of what has no limit."""
+        """All usage, including what has no limit and so may not be written yet."""
         now = self.clock()
         with self._write_lock, self.db.reading() as conn, self._usage_lock:
             unwritten = {
@@ -109,12 +115,12 @@ class Authenticator:
             return keys.used_by(conn, who, now) + Counter(unwritten)
 
     def flush(self) -> None:
-        """After an answer. If another thread is at it, that one writes ours too."""
+        """Writes the buffered usage. If another thread is already flushing, it writes ours too."""
         while self._unwritten and self._flush_lock.acquire(blocking=False):
             try:
                 self._write_unwritten()
             except UnavailableError:
-                return  # They are kept for the next time.
+                return  # The counts stay buffered for the next flush.
             finally:
                 self._flush_lock.release()
 
@@ -148,14 +154,14 @@ class Access:
         return None if allowance is None else max(allowance - self.used[LimitWindow.MONTH], 0)
 
     def allowed(self, jobs: int) -> int:
-        """Cut to what is left of the allowance. Raises `LimitError` if nothing is."""
+        """How many of these jobs fit the allowance. Raises `LimitError` if it is used up."""
         _check_limits(
             self.key.limits, self.used, {LimitWindow.MONTH: 1}, self.authenticator.clock()
         )
         return min(jobs, self.remaining or jobs)
 
     def charge(self, jobs: int) -> None:
-        """Before serving them. Raises `LimitError` if they do not fit into the allowance."""
+        """Call this before serving the jobs. Raises `LimitError` if they exceed the allowance."""
         if jobs:
             self.used = self.authenticator.spend(
                 self.who, self.key.limits, {LimitWindow.MONTH: jobs}
@@ -183,7 +189,7 @@ def sign_up(authenticator: Authenticator, settings: Settings, address: str, name
 def _add_usage_within_limits(
     conn: Connection, who: str, limits: Limits, amounts: Mapping[LimitWindow, int], clock: Clock
 ) -> Counter[LimitWindow]:
-    # Counted first, so that other processes wait for these rows. A refusal undoes it.
+    # Writing first locks the rows against other processes. A `LimitError` rolls the write back.
     now = clock()
     keys.add_usage(conn, _in_windows(who, amounts, now), now)
     used = keys.used_by(conn, who, now)
@@ -202,13 +208,10 @@ def _check_limits(
         raise LimitError(meter, limits.of(meter) or 0, used[meter], now)
 
 
-# Letting a browser into `/ops`, by a link or by an admin key.
+# Signing a browser in to `/ops`, by a link or by an admin key.
 #
 # A link can end up in a log or a browser's history, so it works once, and not for long. Links and
-# browsers are kept in the database, so any server honours what another one handed out.
-
-LINK_LIFETIME = HOUR
-BROWSER_LIFETIME = DAY
+# sessions are kept in the database, so any server honours what another one handed out.
 
 
 def new_sign_in_link(db: Database, address: str, now: float) -> str:
@@ -217,7 +220,7 @@ def new_sign_in_link(db: Database, address: str, now: float) -> str:
 
 
 def sign_in_with_link(db: Database, token: str, now: float) -> str | None:
-    """The browser's secret, or None if the link is unknown, used or too old."""
+    """The session's secret, or None if the link is unknown, used or too old."""
     # A stranger's guess is turned away without taking the write lock.
     with db.reading() as conn:
         if not sessions.is_valid(conn, SecretKind.LINK, token, now):
@@ -226,7 +229,7 @@ def sign_in_with_link(db: Database, token: str, now: float) -> str | None:
 
 
 def sign_in_with_key(db: Database, secret: str, now: float) -> str:
-    """The browser's secret. It is not the key, and opens nothing but `/ops`."""
+    """The session's secret. It is not the key, and opens nothing but `/ops`."""
     key = admin_key(db, secret)
     return db.transact(sessions.create, SecretKind.BROWSER, now, BROWSER_LIFETIME, key.id)
 
@@ -260,10 +263,7 @@ def _exchange_link_for_session(conn: Connection, token: str, now: float) -> str 
 # Feed links, for job boards that can fetch a URL but cannot send a header.
 #
 # A URL ends up in logs and settings pages, so it never holds the key. Its token opens one export,
-# with its format and filters fixed; it spends its key's limits, and dies with that key.
-
-_TOKEN = re.compile(r"(?P<signed>(?P<key>[0-9]{1,18})\.(?P<filters>[\w-]*))\.(?P<mac>\w{32})", re.A)
-_REFUSED = "this feed link was altered, or its key is revoked"
+# with its format and filters fixed; it counts against its key, and is revoked with that key.
 
 
 def make_feed_token(
@@ -281,13 +281,13 @@ def admit_feed_token(
 ) -> tuple[Access, dict[str, str]]:
     """Counts one request against the link's key, and returns the link's filters."""
     if not (parts := _TOKEN.fullmatch(token)):
-        raise InvalidKeyError(_REFUSED)
+        raise InvalidKeyError(_INVALID_FEED_LINK)
     key_id = int(parts["key"])
     with authenticator.db.reading() as conn:
         secret = signing_secret(conn, key_id)
         expected = secret and _mac(secret, parts["signed"], format_name)
         if not expected or not hmac.compare_digest(parts["mac"], expected):
-            raise InvalidKeyError(_REFUSED)
+            raise InvalidKeyError(_INVALID_FEED_LINK)
         [key] = [each for each in keys.list_all(conn) if each.id == key_id]
     access = Access(authenticator, key, Counter())
     access.used = authenticator.spend(access.who, key.limits, ONE_REQUEST)
@@ -295,7 +295,7 @@ def admit_feed_token(
     try:
         return access, dict(parse_qsl(base64.urlsafe_b64decode(parts["filters"] + "==").decode()))
     except ValueError:
-        raise InvalidKeyError(_REFUSED) from None
+        raise InvalidKeyError(_INVALID_FEED_LINK) from None
 
 
 def _mac(secret: str, signed: str, format_name: str) -> str:

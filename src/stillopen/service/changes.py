@@ -67,7 +67,7 @@ class WithdrawalFeed(TypedDict):
 
 
 def current_cursor(conn: Connection) -> str:
-    """The `since` that gives exactly what happens after this connection's snapshot."""
+    """The cursor for exactly the changes that come after this connection's snapshot."""
     return cursor_after(last_event(conn))
 
 
@@ -126,7 +126,7 @@ def closures_since(conn: Connection, since: str, limit: int) -> ClosureFeed:
 
 
 def event_number_of(conn: Connection, since: str) -> int:
-    """The last event that a reader who gives this cursor or time does not want."""
+    """The number of the event after which a feed starts, given a cursor or a time."""
     if not (cursor := _CURSOR.fullmatch(since.strip())):
         return last_event_before(conn, _time_of(since))
     if not is_position(conn, int(cursor[1])):

@@ -1,4 +1,4 @@
-"""Employers, as their live jobs describe them."""
+"""Lists and looks up employers. Their figures are counted from their live jobs."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -74,7 +74,7 @@ def company_query(values: Mapping[str, Any]) -> CompanyQuery:
 def page_of_companies(
     conn: Connection, query: CompanyQuery, cursor: str | None, limit: int, offset: int = 0
 ) -> CompanyPage:
-    """By slug, which holds still while jobs come and go. A cursor overrides the offset."""
+    """Ordered by slug, which is stable as jobs come and go. A cursor overrides the offset."""
     if cursor and not (cursor.startswith(_CURSOR_PREFIX) and cursor.isprintable()):
         raise BadParameterError("cursor", "give a next_cursor from this same list")
     after = (cursor or "").removeprefix(_CURSOR_PREFIX)
@@ -88,7 +88,7 @@ def page_of_companies(
 
 
 def find_company(conn: Connection, slug: str) -> Company | None:
-    """Also one that has no open roles just now."""
+    """Finds a company by its slug, even if it has no open roles."""
     row = job_counts.company(conn, slug.strip().lower()) if slug.isprintable() else None
     return None if row is None else _companies_of(conn, [row])[0]
 

@@ -226,7 +226,7 @@ def parse_filters(params: Mapping[str, str]) -> JobQuery:
 
 
 def query_of(values: Mapping[str, Any], *, closed: bool = False) -> JobQuery:
-    """Any filter on the closure asks for the closed list."""
+    """Builds the query from parsed values. Any `closed_*` filter selects the closed list."""
     closed = closed or any(each.name in values for each in CLOSED_FILTERS)
     if closed and values.get("status") == Status.LIVE:
         raise BadParameterError("status", "live jobs are not on the closed list")
@@ -244,7 +244,10 @@ def query_of(values: Mapping[str, Any], *, closed: bool = False) -> JobQuery:
 
 
 def filters_for_place(typed: str) -> dict[str, str]:
-    """A place that no filter knows is looked for as words, which cover a job's location."""
+    """Turns a place that a person typed into the API's filters.
+
+    An unknown place becomes a search for words, which also covers a job's location.
+    """
     if _REMOTE.search(typed):
         return {**filters_for_place(_REMOTE.sub("", typed)), "remote": "remote"}
     if not (typed := typed.strip(" ,-()")):
@@ -256,7 +259,7 @@ def filters_for_place(typed: str) -> dict[str, str]:
         return {"city": ",".join(cities)}
     name, _, within = typed.partition(",")
     filters = {}
-    # Alone, "London" is every London: only what was typed after it narrows that down.
+    # "London" alone matches every London. Only text after a comma narrows it to one country.
     if found and (place := found[0]).country:
         if place.country == "US" and place.region and (within or not place.city):
             filters["state"] = place.region

@@ -1,4 +1,4 @@
-"""Jobs in the shape that the API and `jobs --json` share."""
+"""Lists and looks up jobs, in the shape that the API and `jobs --json` share."""
 
 import base64
 from collections.abc import Iterator, Sequence
@@ -118,7 +118,7 @@ class Found(TypedDict):
 
 
 def job_of(row: JobRow, *, with_description: bool = False, fresh_since: float) -> Job:
-    """`fresh_since` is now less the target."""
+    """A job is fresh if it was verified since `fresh_since`, which is now minus the target."""
     job = Job(
         id=row.public_id,
         slug=job_slug(row.title, row.public_id),
@@ -189,7 +189,7 @@ def _state(row: JobRow, fresh_since: float) -> State:
         return "unverified"
     if row.verified_at >= fresh_since:
         return "fresh"
-    # Overdue is our lateness; unverified is having looked and not seen it open.
+    # Overdue means that our check is late. Unverified means that a check did not see it open.
     return "overdue" if row.last_outcome == Outcome.OPEN else "unverified"
 
 
@@ -208,7 +208,7 @@ def page_of_jobs(
 ) -> JobPage:
     before = _read_cursor(cursor, query.order) if cursor else None
     max_count = MAX_COUNTED_IN_A_RANGE if with_total and reads_rows(query) else MAX_COUNTED
-    # The count's keys mostly hold the page as well, which saves a second search.
+    # The keys that are read for the count usually include the page, which saves a second search.
     counted = find_keys(conn, query, None, max_count + 1) if with_total else []
     exact = with_total and len(counted) <= max_count
     keys = [key for key in counted if before is None or key < before]
@@ -230,7 +230,7 @@ def page_of_jobs(
 
 
 def all_jobs(db: Database, query: JobQuery, fresh_since: float) -> Iterator[Job]:
-    """Page by page, so that a slow reader never pins the database's log."""
+    """Each page has its own transaction, so that a slow reader does not keep a snapshot open."""
     cursor = None
     while True:
         with db.reading() as conn:
@@ -296,7 +296,7 @@ def _found(row: JobRow | None, fresh_since: float) -> Found:
 
 
 def job_id_at(conn: Connection, url: str) -> int | None:
-    """By any spelling of the job's URL. None for text that is no URL, too."""
+    """The job at any spelling of this URL. None if there is none, or if the text is not a URL."""
     with suppress(BadInputError):
         parsed = parse_url(url)
         for spelling in (tracked_url(parsed), str(parsed)):

@@ -1,4 +1,4 @@
-"""The metrics. All come from the database, so every server gives those of the whole fleet."""
+"""Prometheus metrics. They come from the database, so any server reports on all processes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -32,11 +32,11 @@ _BY_LANE = {
 }
 
 Values = Mapping[tuple[str, ...], float]
-"""By the values of the labels."""
+"""A metric's samples, keyed by the values of its labels."""
 
 
 def exposition(conn: Connection, survey: Survey, settings: Settings, now: float) -> bytes:
-    """In Prometheus's text format."""
+    """All the metrics, in Prometheus's text format."""
 
     class DatabaseCollector(Collector):
         def collect(self) -> Iterator[Metric]:

@@ -1,4 +1,4 @@
-"""How the whole installation stands, for the metrics and the operator's pages."""
+"""The state of the boards and lanes, for the metrics, the operator's pages and the commands."""
 
 import threading
 from collections import Counter, defaultdict
@@ -36,10 +36,11 @@ from stillopen.store.sql import AnyRow
 from stillopen.store.traffic import Series
 
 T = TypeVar("T")
+Summary = dict[str, Any]
 
 CACHE_TTL = 30.0
 CACHE_FROM_SIZE = 20_000
-"""Jobs and boards, from which on counting them all is too slow to do for every request."""
+"""With this many jobs and boards, counting them for every request is too slow."""
 MAX_LATE_BOARDS = 200
 _NO_BOARDS = LaneFreshness()
 _NO_PENALTY = Penalty()
@@ -51,7 +52,7 @@ _ROUND_AGES = (
 
 @dataclass(frozen=True, slots=True)
 class Survey:
-    """What takes a pass over the boards and jobs, of all lanes or of one."""
+    """Freshness figures for one lane or all. They take a scan of the boards and jobs."""
 
     at: float
     age_limits: tuple[float, ...]
@@ -91,7 +92,7 @@ def survey(conn: Connection, target: float, now: float, lane: str | None = None)
 
 @dataclass(frozen=True, slots=True)
 class Troubles:
-    """Quick to read, so never kept."""
+    """The lanes' penalties and incidents. They are quick to read, so they are never cached."""
 
     penalties: dict[str, Penalty]
     """The longest pause first."""
@@ -114,7 +115,7 @@ def sum_of(lanes: Iterable[LaneFreshness]) -> LaneFreshness:
 
 
 class Monitor:
-    """One for each server. Safe to share between threads."""
+    """Caches the slow reports. A server has one, which its threads share."""
 
     def __init__(self, db: Database, settings: Settings, clock: Clock) -> None:
         self._survey = _Cached(db, clock, lambda conn, now: survey(conn, settings.target, now))
@@ -125,7 +126,7 @@ class Monitor:
         return self._survey.get()
 
     def traffic(self, length: float) -> Series:
-        """Of all lanes together, for the last so many seconds."""
+        """The traffic of all lanes together, over the last `length` seconds."""
         cached = _Cached(
             self._db, self._clock, lambda conn, now: traffic.of_all(conn, now - length)
         )
@@ -133,7 +134,7 @@ class Monitor:
 
 
 class _Cached(Generic[T]):
-    """An answer that is worked out by one thread at a time, and kept if the database is large."""
+    """A value that one thread at a time computes. It is cached only if the database is large."""
 
     def __init__(self, db: Database, clock: Clock, read: Callable[[Connection, float], T]) -> None:
         self._db, self._clock, self._read = db, clock, read
@@ -155,9 +156,7 @@ def _size(conn: Connection) -> int:
     return jobs.total() + counts.count_boards(conn)
 
 
-# How the boards and lanes stand, for `boards` and `lanes`.
-
-Summary = dict[str, Any]
+# The rows that the `boards` and `lanes` commands print.
 
 
 def boards(conn: Connection, settings: Settings, now: float) -> Iterator[Summary]:
@@ -255,12 +254,10 @@ def _holds(held: list[HeldBoard]) -> Summary:
     }
 
 
-# Why a host is in its lane. This asks DNS, and sends the host nothing.
-
-
 async def explain_lane(
     db: Database, network: Network, settings: Settings, name: str
 ) -> dict[str, Any]:
+    """Why a host is in its lane. This queries DNS, and sends no request to the host."""
     network = network.timed_by(db.clock)
     host, stale = parse_url(name).raw_host or "", None
     try:

@@ -25,13 +25,13 @@ from stillopen.web.ops import routes as ops
 from stillopen.web.ops import sign_in
 from stillopen.web.pages import routes as pages
 
-# Refuses a request body that is too large, whether or not it announces its length.
-
 MAX_BODY_BYTES = 1024 * 1024
 _TOO_LARGE = "a request may be at most 1 MB"
 
 
 class BodyLimit:
+    """Refuses a request body that is too large, whether or not it announces its length."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -58,7 +58,7 @@ def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> Fa
         title="stillopen",
         summary="Jobs from employers' own sites, and when each one closed.",
         version=__version__,
-        # The interactive pages would load their scripts from a CDN.
+        # FastAPI's interactive documentation would load its scripts from a CDN.
         docs_url=None,
         redoc_url=None,
     )

@@ -1,4 +1,4 @@
-"""What routes depend on: the database, the settings, and a caller who may come in."""
+"""FastAPI dependencies: the application's state, and the client after its key is checked."""
 
 from dataclasses import dataclass
 from ipaddress import IPv6Address, IPv6Network, ip_address
@@ -36,7 +36,10 @@ class AppState:
 
 @dataclass(frozen=True, slots=True)
 class ApiClient:
-    """Meters the jobs in one answer. A route that builds its own response adds `headers`."""
+    """Counts the jobs in one response against the key's monthly allowance.
+
+    A route that builds its own `Response` must add `headers` to it.
+    """
 
     access: Access | None
     """None for a visitor to a keyless route, whose requests are limited but not their rows."""
@@ -85,7 +88,7 @@ def require_admin(
 
 
 def allow_visitor(state: State, request: Request, response: Response) -> ApiClient:
-    """An address gets the requests that one free key would."""
+    """Admits a client without a key. Each address has the request limits of one free key."""
     limits = Limits(state.settings.free_per_minute, state.settings.free_per_day)
     state.authenticator.spend(f"visitor:{address_of(request)}", limits, ONE_REQUEST)
     return ApiClient(None, response)
@@ -104,7 +107,7 @@ Admin = Annotated[ApiClient, Depends(require_admin)]
 
 
 def address_of(request: Request) -> str:
-    """One IPv6 customer has a whole /64 to choose from."""
+    """The client's address, for limits. IPv6 is grouped by /64, which one customer controls."""
     try:
         address = ip_address(request.client.host if request.client else "")
     except ValueError:

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 DOCS = "/openapi.json"
 COMMON_ERRORS = (401, 422, 429, 503)
-"""What any route with a key can answer."""
+"""The error statuses that every route with a key can return."""
 _API = ("v1", "public", "mcp")
 _NOTICES = {
     404: ("No such page", "There is nothing at this address."),
@@ -58,6 +58,7 @@ class ApiError(Exception):
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses`, which list these error statuses in the OpenAPI schema."""
     return {status: {"model": ErrorBody} for status in statuses}
 
 

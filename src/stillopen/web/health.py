@@ -18,7 +18,7 @@ router = APIRouter(include_in_schema=False)
 
 @router.api_route("/healthz", methods=GET_OR_HEAD)
 async def alive() -> JSONResponse:
-    """Not about the database: restarting this process would not mend that."""
+    """Liveness. It ignores the database, since restarting this process would not fix that."""
     return _status_response("ok")
 
 
@@ -29,7 +29,7 @@ async def ready(state: State) -> JSONResponse:
 
 @router.api_route("/healthz/checker", methods=GET_OR_HEAD)
 async def checker_running(state: State, within: str = "0") -> JSONResponse:
-    """With `within`, a checker that ran lately will do: `sweep` is not running most of the time."""
+    """With `within`, a checker that ran recently also passes, for scheduled runs of `sweep`."""
     try:
         max_age = parse_duration(within)
     except BadInputError as error:

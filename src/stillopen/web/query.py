@@ -1,4 +1,4 @@
-"""Query strings, read and described from one table of parameters, and posted forms."""
+"""Reads query strings and posted forms, and describes query parameters for OpenAPI."""
 
 from typing import Any
 from urllib.parse import parse_qs
@@ -41,7 +41,7 @@ NO_PARAMETERS = QuerySpec()
 
 
 def joined_query(request: Request) -> dict[str, str]:
-    """`country=DE&country=AT` is `country=DE,AT`."""
+    """The query string, with repeats joined: `country=DE&country=AT` is `country=DE,AT`."""
     given: dict[str, dict[str, None]] = {}
     for name, value in request.query_params.multi_items():
         given.setdefault(name, {})[value] = None

@@ -33,7 +33,7 @@ _SPANS = (
     ("hour", HOUR, 1),
     ("minute", MINUTE, 1),
 )
-"""Each unit, its length, and how many of it there must be for it to be used."""
+"""Each unit, its length in seconds, and the smallest count that is shown in that unit."""
 
 Instant = float | str
 """Unix seconds, or a time as the API writes it."""
@@ -54,7 +54,7 @@ async def static_file(name: str, v: str = "") -> Response:
     if name not in _assets():
         raise HTTPException(404)
     content, version = _assets()[name]
-    # During an upgrade, an old process may be asked for the new version.
+    # During an upgrade, an old process may be asked for the new version: do not cache that.
     cache_control = "public, max-age=31536000, immutable" if v == version else "no-cache"
     media_type = _MEDIA_TYPES[name.rpartition(".")[2]]
     return Response(content, 200, {**HEADERS, "Cache-Control": cache_control}, media_type)
@@ -76,7 +76,7 @@ def day(instant: Instant) -> Markup:
 
 
 def ago(instant: Instant, now: float, past: bool = False) -> Markup:
-    """Such as "3 hours ago" or "in 3 hours". `past` is for another's clock, which may be ahead."""
+    """Relative time. With `past`, a future time, from a clock that is ahead, shows as now."""
     seconds = now - _moment(instant).timestamp()
     seconds = max(seconds, 0) if past else seconds
     if abs(seconds) < MINUTE:

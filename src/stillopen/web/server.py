@@ -1,4 +1,4 @@
-"""Serves the application as one task among others."""
+"""Runs the application on uvicorn, as a task that can share its event loop with the checker."""
 
 import asyncio
 import os
@@ -16,7 +16,7 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
-        # Connections inherit it. Without it, a body can wait 40 ms behind its own headers.
+        # Connections inherit this option. Without it, a body can wait 40 ms after its headers.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return listener
     except (OSError, UnicodeError) as error:
@@ -37,14 +37,14 @@ def config_for(app: FastAPI) -> uvicorn.Config:
         access_log=False,
         lifespan="off",
         ws="none",
-        # The application believes only the proxies that the operator named.
+        # The application reads these headers itself, and only from the trusted proxies.
         proxy_headers=False,
         timeout_graceful_shutdown=3,
     )
 
 
 async def serve(app: FastAPI, listener: socket.socket) -> None:
-    """Until cancelled; requests under way then get a moment to finish."""
+    """Serves until cancelled. Requests in progress then get a few seconds to finish."""
     server = _Server(config_for(app))
     serving = asyncio.create_task(server.serve([listener]))
     try:
@@ -57,5 +57,5 @@ async def serve(app: FastAPI, listener: socket.socket) -> None:
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Signals are the command's business: it has a checker to stop as well."""
+        """Leaves signals to the command, which must stop the checker as well."""
         yield

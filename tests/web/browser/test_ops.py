@@ -51,7 +51,7 @@ def test_only_an_admin_key_signs_in_and_it_leads_to_the_page_asked_for(serve, ne
 def test_hostile_text_stays_text_and_every_page_fits_a_phone(world, serve, visit):
     have_troubles(world, lane=LANE)
     job = world.job("Baker")
-    # Past whatever cleans it on the way in: the pages must not depend on that.
+    # This bypasses the cleaning of input, which the pages must not depend on.
     with world.db.exclusive() as conn:
         conn.execute(update(tables.jobs).values(title=HOSTILE, url="javascript:alert(1)"))
         conn.execute(update(tables.boards).values(company=HOSTILE, detail=HOSTILE))

@@ -1,4 +1,4 @@
-"""Routes for admin keys. They only make work due: the checker does it, within each budget."""
+"""Routes for admin keys. They only schedule work, which the checker does within its budgets."""
 
 from collections.abc import Iterable
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`/v1/companies`."""
+"""`/v1/companies`: the list of employers, and single employers."""
 
 from typing import Annotated
 

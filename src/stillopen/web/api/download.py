@@ -1,4 +1,7 @@
-"""A long answer that arrives whole or visibly fails, and lets go of its snapshot either way."""
+"""Streams an export so that the client can tell if it was cut short.
+
+The export's database snapshot is released however the download ends.
+"""
 
 import asyncio
 import logging
@@ -19,14 +22,14 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-# An open snapshot makes SQLite's log grow, so no reader may keep one for as long as it likes.
+# An open snapshot makes SQLite's write-ahead log grow, so downloads are limited in time.
 STALL_TIMEOUT = MINUTE
 DOWNLOAD_TIMEOUT = 2 * HOUR
 MAX_DOWNLOADS, MAX_DOWNLOADS_PER_KEY = 6, 2
 _CHUNK_BYTES = 256 * 1024
 
 _active_downloads: list[str] = []
-"""One entry for each download under way in this process."""
+"""The client of each download that is in progress in this process."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +44,11 @@ class _ClientLeftError(Exception):
 
 class Download(Response):
     def __init__(self, who: str, open_content: Callable[[], AbstractContextManager[Content]]):
-        """What `open_content` raises on entry becomes an ordinary error answer."""
+        """An error that `open_content` raises on entry becomes an ordinary error response."""
         super().__init__()
         self._who, self._open_content = who, open_content
         self._resources = ExitStack()
-        # One thread, so that letting go comes after a read that a cancellation left running.
+        # With one thread, cleanup waits for any read that a cancellation left running.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="stillopen-export")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -57,7 +60,7 @@ class Download(Response):
                 await self._send_content(scope, send)
             await self._on_thread(self._resources.close)
         except TimeoutError:
-            # Without its last chunk, the server drops the connection and the client sees a fault.
+            # The final chunk is not sent, so the connection drops and the client sees an error.
             log.warning("an export for %s was cut off: it was read too slowly", self._who)
             return
         except _ClientLeftError:
@@ -84,7 +87,10 @@ class Download(Response):
                     await send({"type": "http.response.body", "body": body, "more_body": True})
 
     async def _spooled(self, content: Content) -> Content:
-        """HTTP/1.0, which proxies still speak, has no chunks: only a length shows a cut."""
+        """Buffers the export in a file to learn its length.
+
+        HTTP/1.0, which some proxies use, has no chunks, so only a length reveals truncation.
+        """
         file = await self._on_thread(lambda: self._resources.enter_context(TemporaryFile()))  # noqa: SIM115
         while (piece := await self._next(content)) is not None:
             await self._on_thread(file.write, piece)

@@ -1,4 +1,4 @@
-"""`/v1/export`, and the feed links that open one export without a header."""
+"""`/v1/export`, and feed links: URLs that download one export without a key in a header."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -113,7 +113,7 @@ def _download(state: AppState, client: ApiClient, file_format: Format, query: Jo
 
 
 def _charge_in_full(client: ApiClient, jobs: int) -> None:
-    # Never cut to fit: a job board would delist the rest.
+    # An export is never truncated to the allowance: a job board would delist the missing jobs.
     left = client.access.remaining if client.access else None
     if left is not None and jobs > left:
         message = (

@@ -1,4 +1,4 @@
-"""`/v1/jobs`."""
+"""`/v1/jobs`: job lists, single jobs, batch look-ups, and the evidence for a job's status."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`/v1/me` and `/v1/meta`."""
+"""`/v1/me` and `/v1/meta`: a key's limits and usage, and the values of each filter."""
 
 from typing import Annotated, Literal
 
@@ -67,7 +67,7 @@ def get_me(state: State, access: KeyAccess) -> Me:
     renews = format_time(resets_at(LimitWindow.MONTH, state.clock()))
     return Me(
         name=key.name,
-        # Nothing is sold, but clients know these names, and use the change feed only on `growth`.
+        # No plan is sold. Clients expect these names, and follow changes only on `growth`.
         plan="growth" if key.limits.per_month is None else "explore",
         status="active",
         scope=key.scope,

@@ -32,7 +32,7 @@ _TOOL_LIST = [
 
 
 class McpResponse(Response):
-    """One request, with a server of its own that knows who is calling."""
+    """Handles one request with its own MCP server, which holds the client to charge."""
 
     def __init__(self, state: AppState, client: ApiClient) -> None:
         super().__init__()
@@ -59,7 +59,7 @@ class McpResponse(Response):
             on_call_tool=self._call_tool,
         )
         origins = self._state.settings.cors_origins
-        # We do not know our public name, and nothing here trusts a caller for being local.
+        # The host is not checked: our public name is unknown, and local clients get no extra trust.
         security = TransportSecuritySettings(
             validate_host=False, validate_origin="*" not in origins, allowed_origins=list(origins)
         )

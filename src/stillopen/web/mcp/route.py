@@ -1,4 +1,4 @@
-"""Admits a caller as the other routes do, then hands the request to the SDK."""
+"""The `/mcp` route. It checks the key as other routes do, then calls the MCP SDK."""
 
 from importlib.util import find_spec
 
@@ -13,7 +13,7 @@ router = APIRouter(include_in_schema=False)
 
 @router.api_route("/mcp", methods=["GET", "POST", "DELETE"])
 def mcp(state: State, bearer: Bearer, request: Request, background: BackgroundTasks) -> Response:
-    # A key that is sent must be good, even where none is needed.
+    # A key that is sent must be valid, even where none is needed.
     if "authorization" in request.headers:
         client = require_key(state, bearer, Response(), background)
     else:

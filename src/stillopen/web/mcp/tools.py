@@ -1,4 +1,7 @@
-"""The tools. Their pages are smaller than the API's, since a model has to read all of one."""
+"""The MCP tools, and how a call to one is run.
+
+Their pages are smaller than the API's, because a language model has to read the whole page.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -166,9 +169,6 @@ TOOLS = {
 }
 
 
-# Runs a tool on a model's arguments. A refusal is an answer, in the API's own error shape.
-
-
 def input_schema(tool: Tool) -> dict[str, Any]:
     return {
         "type": "object",
@@ -184,6 +184,7 @@ def input_schema(tool: Tool) -> dict[str, Any]:
 def call_tool(
     tool: Tool, state: AppState, client: ApiClient, arguments: Mapping[str, Any]
 ) -> dict[str, Any]:
+    """Runs a tool on a model's arguments. Errors are returned, with the API's error codes."""
     public = tool.needs is KeyRequirement.KEY_UNLESS_PUBLIC and state.settings.public_jobs
     if not (client.access or public or tool.needs is KeyRequirement.NOTHING):
         return _error("invalid_key", "this tool needs the header `Authorization: Bearer <key>`")
@@ -208,7 +209,7 @@ def call_tool(
 
 
 def _text(name: str, value: object) -> str:
-    """As it would stand in a query string, so that both are read by one set of rules."""
+    """A JSON argument as query-string text, so that the API's own parsers can read it."""
     match value:
         case None:
             return ""

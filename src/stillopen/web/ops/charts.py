@@ -1,6 +1,6 @@
 """The geometry of the charts. Templates draw it.
 
-Places are in percent, across from the left and up from the bottom, so a chart takes any width
+Positions are percentages, from the left and from the bottom, so a chart can take any width
 while its text keeps its size.
 """
 
@@ -20,7 +20,7 @@ OUTCOMES = {
 }
 TROUBLES = ("throttled", "refused", "failed")
 
-# Below this share of the budget, bars drawn to its scale could not be seen: the axis is broken.
+# If traffic is below this share of the budget, the axis gets a break, so that bars stay visible.
 _MIN_SHARE = 0.2
 _BELOW_BREAK = 74.0
 _MIN_HEIGHT = 1.5
@@ -31,7 +31,7 @@ class Window:
     name: str
     length: float
     step: float
-    """One bar. A whole number of the traffic's periods."""
+    """The seconds in one bar: a multiple of the period in which traffic is stored."""
     tick: float
 
     def starts(self, now: float) -> list[float]:
@@ -66,7 +66,7 @@ class Tick:
     place: float
     label: str
     is_minor: bool = False
-    """Left out where there is little room."""
+    """A minor tick is hidden on narrow screens."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ class Chart:
     total: Traffic
     peak: int
     budget: float | None
-    """Requests that one bar may hold."""
+    """The requests that the lane's rate allows in the time of one bar."""
     budget_at: float
     break_at: float | None
 
@@ -127,7 +127,7 @@ def chart_of(
 
 
 def _stack(counts: Traffic, outcomes: Sequence[str], scale: float) -> list[Segment]:
-    """A single refusal among thousands still shows. It takes that room from its neighbours."""
+    """Every segment gets a minimum height, so that one refusal among thousands still shows."""
     present = [name for name in outcomes if getattr(counts, name)]
     top = max(sum(getattr(counts, name) for name in present) * scale, len(present) * _MIN_HEIGHT)
     pieces = []
@@ -156,7 +156,7 @@ def _label(at: float) -> str:
 
 
 def _round_step(number: float) -> int:
-    """To 1, 2, 5, 10, 20 and so on."""
+    """Rounds up to 1, 2, 5, 10, 20 and so on."""
     power: int = 10 ** math.floor(math.log10(max(number, 1)))
     return next(power * each for each in (1, 2, 5, 10) if power * each >= number)
 

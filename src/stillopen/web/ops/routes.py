@@ -1,4 +1,4 @@
-"""The operator's pages: what each one reads."""
+"""The routes of the operator's pages. `service.ops` gathers their data."""
 
 from contextlib import suppress
 from typing import Any
@@ -86,7 +86,7 @@ def board(state: State, params: Query) -> Response:
 def find_job(state: State, params: Query) -> Response:
     if not (name := params.text("q")):
         return _page(state, params, "find", name=name)
-    # The address of one of our own pages ends in the id or slug.
+    # The operator may paste the URL of one of our job pages, which ends in the id or slug.
     for spelling in dict.fromkeys((name, name.rpartition("/jobs/")[2])):
         with suppress(BadInputError), state.db.reading() as conn:
             return redirect(f"{HOME}/jobs/{why.look_up_job(conn, spelling).public_id}")

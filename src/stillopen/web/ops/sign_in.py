@@ -1,4 +1,4 @@
-"""Signing in and out. The cookie opens these pages and nothing else."""
+"""Signing in to the operator's pages and out again. The cookie is valid only under `/ops`."""
 
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode, urlsplit
@@ -39,7 +39,7 @@ def redirect(to: str) -> Response:
 
 
 def require_operator(state: State, request: Request, bearer: Bearer) -> None:
-    """The form is shown at the address that was asked for, and leads back to it."""
+    """Without a session or an admin key, shows a sign-in form that returns to this page."""
     if _is_signed_in(state, request):
         return
     return_to = quote(request.scope["path"])
@@ -54,7 +54,10 @@ def require_operator(state: State, request: Request, bearer: Bearer) -> None:
 
 
 async def _same_origin_form(state: State, request: Request) -> dict[str, str]:
-    """Another site must not sign a browser in or out. A caller that is no browser sends neither."""
+    """The posted fields, unless another site sent the form (cross-site request forgery).
+
+    A client that is not a browser sends neither header, and is allowed.
+    """
     origin, fetched_from = request.headers.get("origin"), request.headers.get("sec-fetch-site")
     if fetched_from:
         is_ours = fetched_from in ("same-origin", "none")
@@ -71,8 +74,8 @@ _Form = Annotated[dict[str, str], Depends(_same_origin_form)]
 
 @router.api_route("/sign-in", methods=GET_OR_HEAD)
 def follow_link(state: State, request: Request, token: str = "", failed: str = "") -> Response:
-    """Whatever becomes of a link, a redirect takes it out of the address bar."""
-    # A link checker's HEAD must not use it up.
+    """A link always ends in a redirect, which takes its token out of the address bar."""
+    # A link checker's HEAD request must not use up the token.
     if token and request.method == "GET":
         if secret := access.sign_in_with_link(state.db, token, state.clock()):
             return _start_session(state, request, secret, HOME)
@@ -124,13 +127,13 @@ def _is_signed_in(state: AppState, request: Request) -> bool:
 
 
 def _cookie_name(request: Request) -> str:
-    """Browsers share cookies between ports, where two servers would sign each other's users out."""
+    """Includes the port. Browsers share cookies between ports, so two servers would clash."""
     port = request.headers.get("host", "").rpartition(":")[2]
     return f"stillopen_ops_{port}" if port.isascii() and port.isdecimal() else "stillopen_ops"
 
 
 def _is_https(state: AppState, request: Request) -> bool:
-    """A proxy may end TLS without saying so, and without passing the host on."""
+    """Also consults `public_url`, since a proxy may terminate TLS without telling us."""
     return request.scope["scheme"] == "https" or (
         state.settings.public_url is not None
         and state.settings.public_url.startswith("https:")

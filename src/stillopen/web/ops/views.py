@@ -1,4 +1,4 @@
-"""Between the routes and the templates: what was asked for, and how rows are put in order."""
+"""Helpers for the operator's pages: their query string, paging, and formatting."""
 
 import re
 import shlex
@@ -31,6 +31,8 @@ _TIME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ)")
 
 @dataclass(frozen=True, slots=True)
 class Slice(Generic[T]):
+    """One page of a list."""
+
     rows: Sequence[T]
     number: int
     has_more: bool
@@ -38,7 +40,7 @@ class Slice(Generic[T]):
 
 @dataclass(frozen=True, slots=True)
 class OpsQuery:
-    """The query string. A value that makes no sense is taken for the default."""
+    """The query string. An invalid value falls back to the default."""
 
     path: str
     given: dict[str, str]
@@ -57,11 +59,11 @@ class OpsQuery:
 
     @property
     def span(self) -> tuple[int, int]:
-        """Offset and limit. The row too many shows whether there is another page."""
+        """Offset and limit. One extra row is read, to learn whether there is another page."""
         return (self.page - 1) * PAGE_SIZE, PAGE_SIZE + 1
 
     def cut(self, rows: Sequence[T]) -> Slice[T]:
-        """Of rows that were read with `span`."""
+        """The page made of rows that were read with `span`."""
         return Slice(rows[:PAGE_SIZE], self.page, len(rows) > PAGE_SIZE)
 
     def page_of(self, everything: Sequence[T]) -> Slice[T]:
@@ -82,6 +84,8 @@ Query = Annotated[OpsQuery, Depends(_ops_query)]
 
 @dataclass(frozen=True, slots=True)
 class Band:
+    """One bar of the freshness chart."""
+
     label: str
     jobs: int
     share: float
@@ -108,7 +112,7 @@ def _short(seconds: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounded to all or to nothing."""
+    """A share just above 0 or just below 1 is never rounded to 0% or 100%."""
     if 0 < share < 0.001:
         return "<0.1%"
     if 0.999 < share < 1:
@@ -117,7 +121,7 @@ def percent(share: float) -> str:
 
 
 def with_code(text: str) -> Markup:
-    """What stands between backticks is a command."""
+    """Marks up the text between backticks as code."""
     parts = text.split("`")
     if len(parts) % 2 == 0:
         return escape(text)
@@ -128,7 +132,7 @@ def with_code(text: str) -> Markup:
 
 
 def with_times(text: str) -> Markup:
-    """Times that were written for the terminal, as the pages write them."""
+    """Rewrites the ISO times in a message in the pages' own format."""
     parts = _TIME.split(text)
     return Markup().join(_when(part) if n % 2 else part for n, part in enumerate(parts))
 

@@ -1,4 +1,4 @@
-"""A job's facts, in the words of its page."""
+"""Formats a job for its page: labels, pay and places, and schema.org's JobPosting markup."""
 
 import re
 import zlib
@@ -31,6 +31,17 @@ _SYMBOLS = {"EUR": "€", "GBP": "£", "USD": "US$", "CAD": "CA$", "AUD": "A$"}
 _PER = {"hour": "an hour", "day": "a day", "week": "a week", "month": "a month", "year": "a year"}
 _HUES = 6
 
+Thing = dict[str, Any]
+"""A schema.org object, as JSON-LD."""
+
+_EMPLOYMENT_TYPES = {
+    "Full-time": "FULL_TIME",
+    "Part-time": "PART_TIME",
+    "Contract": "CONTRACTOR",
+    "Temporary": "TEMPORARY",
+    "Internship": "INTERN",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Trust:
@@ -43,7 +54,7 @@ class Trust:
 
 def trust_of(job: Job) -> Trust:
     verification = job["verification"]
-    # However fresh the last sighting, a miss since then is the newer word.
+    # A `gone` observation since the job was last seen open outweighs a recent verification.
     if verification["counters"]["gone"]:
         return Trust("doubted", "May have closed", "warn")
     if verification["state"] == "fresh":
@@ -80,7 +91,7 @@ def _place_name(place: dict[str, str]) -> str | None:
 
 
 def apply_link(job: Job) -> str | None:
-    """Only ever http or https, whatever was stored."""
+    """Returns only an http or https URL, whatever was stored."""
     return link(job["apply_url"]) or link(job["url"])
 
 
@@ -89,7 +100,7 @@ def host_of(url: str) -> str:
 
 
 def advert(sanitised: str | None) -> Markup:
-    """The page's own title is its only first-level heading."""
+    """Demotes the description's `h1` headings, so that the page's title is the only one."""
     return Markup(re.sub(r"<(/?)h1>", r"<\1h2>", sanitised or ""))
 
 
@@ -101,24 +112,12 @@ def hue(slug: str) -> int:
     return zlib.crc32(slug.encode()) % _HUES
 
 
-# schema.org's JobPosting for a job's page.
-#
-# Search engines allow it only with the employer's consent, and penalise it on a job that is gone.
-# It holds only what the employer stated: nothing that we inferred, apart from places.
-
-Thing = dict[str, Any]
-
-_EMPLOYMENT_TYPES = {
-    "Full-time": "FULL_TIME",
-    "Part-time": "PART_TIME",
-    "Contract": "CONTRACTOR",
-    "Temporary": "TEMPORARY",
-    "Internship": "INTERN",
-}
-
-
 def job_posting(job: Job, description_html: str | None, agreed: Collection[str]) -> Thing | None:
-    """None unless the company agreed, the job is believed open, and nothing required is missing."""
+    """None unless the company agreed, the job is believed open, and no required field is missing.
+
+    Search engines allow this markup only with the employer's consent, and penalise it on a job that
+    is gone. It holds only what the employer stated, and nothing that we inferred except places.
+    """
     if job["company_slug"] not in agreed or job["status"] != "live":
         return None
     if trust_of(job).kind not in ("verified", "overdue"):
@@ -166,7 +165,7 @@ def _address(place: dict[str, str]) -> Thing:
 
 
 def _salary(job: Job) -> Thing | None:
-    """Only an employer may supply it, so figures that we read out of a text are left out."""
+    """Only the employer may state `baseSalary`, so figures that we parsed from text are omitted."""
     low, high, period = job["salary_min"], job["salary_max"], job["salary_period"]
     stated = _is_stated(job, "salary_numbers") and _is_stated(job, "salary_period")
     if not (stated and period and job["salary_currency"]):

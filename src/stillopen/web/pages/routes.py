@@ -1,4 +1,4 @@
-"""The job seekers' pages."""
+"""The routes of the job seekers' pages: search, closed jobs, companies and single jobs."""
 
 from typing import Any
 
@@ -23,9 +23,20 @@ from stillopen.service.pages import MovedJob, view_job
 from stillopen.service.parameters import BadParameterError, read
 from stillopen.web import rendering
 from stillopen.web.dependencies import AppState, State
-from stillopen.web.pages import job as job_display
 from stillopen.web.pages import sitemap
-from stillopen.web.pages.job import job_posting
+from stillopen.web.pages.job import (
+    CLOSED_LABELS,
+    WORK_MODELS,
+    advert,
+    apply_link,
+    host_of,
+    hue,
+    initials,
+    job_posting,
+    pay_of,
+    places_of,
+    trust_of,
+)
 from stillopen.web.pages.search_form import CLOSED_FIELDS, LABELS, SEARCH_FIELDS, Form
 from stillopen.web.query import joined_query
 from stillopen.web.rendering import GET_OR_HEAD, HEADERS, TEMPLATES, notice, render
@@ -34,19 +45,19 @@ _JOBS_PER_PAGE = 25
 _COMPANIES_PER_PAGE = 48
 
 TEMPLATES.filters |= {
-    "apply_link": job_display.apply_link,
+    "apply_link": apply_link,
     "country": country_name,
-    "host": job_display.host_of,
-    "hue": job_display.hue,
-    "initials": job_display.initials,
-    "pay": job_display.pay_of,
-    "places": job_display.places_of,
-    "trust": job_display.trust_of,
+    "host": host_of,
+    "hue": hue,
+    "initials": initials,
+    "pay": pay_of,
+    "places": places_of,
+    "trust": trust_of,
 }
 TEMPLATES.globals |= {
-    "CLOSED_LABELS": job_display.CLOSED_LABELS,
+    "CLOSED_LABELS": CLOSED_LABELS,
     "FIELD_LABELS": LABELS,
-    "WORK_MODELS": job_display.WORK_MODELS,
+    "WORK_MODELS": WORK_MODELS,
 }
 
 router = APIRouter(include_in_schema=False)
@@ -111,7 +122,7 @@ def job_page(state: State, request: Request, id_or_slug: str) -> Response:
         "job.html",
         200,
         state,
-        advert=job_display.advert(view.description_html),
+        advert=advert(view.description_html),
         markup=job_posting(job, view.description_html, state.settings.job_markup),
         is_listed=view.standing == Standing.LIVE,
         canonical=f"{sitemap.public_address(state, request)}/jobs/{job['slug']}",
@@ -150,7 +161,7 @@ def _list(
     found: JobPage | CompanyPage | BadParameterError,
     **values: Any,
 ) -> HTMLResponse:
-    """A field that cannot be read is named above the form, which keeps what was typed."""
+    """Renders a list. An invalid field is reported above the form, which keeps what was typed."""
     problem = found if isinstance(found, BadParameterError) else None
     return _page(
         template,

@@ -51,6 +51,8 @@ _THOUSANDS = re.compile(r"(?<=\d)[,.'\s](?=\d{3}(?!\d))")
 
 @dataclass(frozen=True, slots=True)
 class Chip:
+    """An active filter, shown with a link that removes it."""
+
     label: str
     without: str
     """The address of the same list without this choice."""
@@ -64,7 +66,7 @@ class Form:
 
     @classmethod
     def of(cls, path: str, fields: Iterable[str], given: Mapping[str, str]) -> "Form":
-        """Other parameters are ignored, since shared links collect them."""
+        """Unknown parameters are ignored, since shared links often gain tracking parameters."""
         filled = {name: given.get(name, "").strip(", \t\r\n") for name in fields}
         return cls(path, {name: text for name, text in filled.items() if text})
 
@@ -93,7 +95,7 @@ class Form:
         return list(dict.fromkeys(filter(None, map(str.strip, self.text(name).split(",")))))
 
     def options(self, name: str, countries: Iterable[str] = ()) -> dict[str, str]:
-        """For a menu. What a link asked for is among them, so that submitting keeps it."""
+        """A menu's options. The current value is always among them, so that submitting keeps it."""
         named = {code: country_name(code) for code in sorted(countries, key=country_name)}
         options = dict(_OPTIONS.get(name, named))
         if name in self.typed:

@@ -12,7 +12,7 @@ from stillopen.web.dependencies import AppState, State
 from stillopen.web.rendering import GET_OR_HEAD, HEADERS
 
 _NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
-# Filters combine without end, and the sitemap already names every job.
+# Filters make endless URLs to crawl, and the sitemap already lists every job.
 _NOT_FOR_CRAWLERS = ("/*?q=", "/?", "/closed", "/feeds/", "/mcp", "/ops", "/public/", "/v1/")
 
 router = APIRouter(include_in_schema=False)
