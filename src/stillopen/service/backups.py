@@ -96,26 +96,26 @@ def _count_rows(conn: Connection, name: str) -> Copied:
 
 @contextmanager
 def _new_file(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
-    """Yields an empty draft that only its owner can read, and gives it the name once it is done."""
+    """Yields an empty file that only its owner can read, and moves it to `path` on success."""
     try:
         target = path.resolve()
-        _require_room(path, target, overwrite)
-        # A folder, so that whatever SQLite puts beside the draft goes with it.
+        _check_target(path, target, overwrite)
+        # The draft gets its own folder, so that SQLite's side files are removed with it.
         prefix = f".{target.name[:40]}."
         with tempfile.TemporaryDirectory(".part", prefix, target.parent) as folder:
             draft = Path(folder) / target.name[:200]
             draft.touch(mode=0o600)
             yield draft
             _sync(draft)
-            _require_room(path, target, overwrite)
+            _check_target(path, target, overwrite)
             _rename(draft, target, overwrite)
-        with suppress(OSError):  # Not every system can.
+        with suppress(OSError):  # Not every system can sync a folder.
             _sync(target.parent)
     except OSError as error:
         raise StillopenError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _require_room(path: Path, target: Path, overwrite: bool) -> None:
+def _check_target(path: Path, target: Path, overwrite: bool) -> None:
     if not target.parent.is_dir():
         raise BadInputError(f"cannot write {path}: there is no folder {target.parent}")
     if target.exists() and not target.is_file():
@@ -123,7 +123,7 @@ def _require_room(path: Path, target: Path, overwrite: bool) -> None:
     if target.exists() and not overwrite:
         raise BadInputError(f"{path} exists; choose another name, or give --force to replace it")
     for ending in _SQLITE_SUFFIXES:
-        # SQLite would play another database's log into this one.
+        # SQLite would replay the other database's leftover log into the new file.
         if Path(f"{target}{ending}").exists():
             raise BadInputError(
                 f"{target}{ending} belongs to a database that is open or was not closed; "
@@ -139,7 +139,7 @@ def _rename(draft: Path, target: Path, overwrite: bool) -> None:
         except FileExistsError:
             raise
         except OSError:
-            pass  # The file system has no links.
+            pass  # The file system has no hard links.
     draft.replace(target)
     return None
 
