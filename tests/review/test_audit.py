@@ -8,7 +8,7 @@ from sqlalchemy import delete, update
 from stillopen.model.closing import Evidence, JobState, Kind, step
 from stillopen.model.observations import Outcome
 from stillopen.model.times import DAY, HOUR, MINUTE
-from stillopen.review import run
+from stillopen.review.findings import audit
 from stillopen.review.findings.audit import lacking
 from stillopen.service import repair, upkeep
 from stillopen.sim.sites import CareerSite
@@ -129,7 +129,7 @@ def test_nor_does_a_retraction_that_leaves_enough_later_evidence(world, closed):
 
 
 def test_old_jobs_are_audited_in_turn_and_a_fault_stays_found(world, closed, monkeypatch):
-    monkeypatch.setattr(run, "_OLDER_JOBS_AUDITED", 1)
+    monkeypatch.setattr(audit, "_OLDER_JOBS_AUDITED", 1)
     lose_probes(world)
 
     counts = [sum(each.facts["count"] for each in findings(world)) for _ in range(5)]

@@ -7,8 +7,7 @@ import pytest
 from stillopen.model.lanes import LaneSetting
 from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.model.traffic import PERIOD, Traffic
-from stillopen.review.findings import refusals as refusal_findings
-from stillopen.review.findings.refusals import refused_groups
+from stillopen.review.findings.refusals import refused_groups, spikes
 from stillopen.settings import Settings
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse, Recruitee
@@ -121,14 +120,14 @@ def at_sites(number, **counts):
     ],
 )
 def test_what_counts_as_a_spike(today, week, serious):
-    found = refusal_findings.spikes(today, week, 7.0 if week else 0.0, {}, Settings())
+    found = spikes(today, week, 7.0 if week else 0.0, {}, Settings())
 
     assert [each.serious for each in found] == ([] if serious is None else [serious])
 
 
 @pytest.mark.parametrize(("rate", "advised"), [(1, "0.5"), (0.008, "0.005")])
 def test_the_advised_rate_is_lower_and_allowed(rate, advised):
-    [found] = refusal_findings.spikes(at_vendor(throttled=9), {}, 0.0, {}, Settings(rate=rate))
+    [found] = spikes(at_vendor(throttled=9), {}, 0.0, {}, Settings(rate=rate))
 
     assert found.setting.endswith(f"rate = {advised}")
 

@@ -49,5 +49,4 @@ class TrafficCounter:
             raise
 
     def _add(self, conn: Connection, counted: Mapping[traffic.Key, Traffic]) -> None:
-        traffic.add(conn, counted)
-        traffic.add_totals(conn, counted, self._labels)
+        traffic.add(conn, counted, self._labels)

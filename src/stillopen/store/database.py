@@ -58,8 +58,6 @@ class WriteQueue:
             await self._idle.wait()
 
 
-__all__ = ["Database", "path_of"]
-
 P = ParamSpec("P")
 T = TypeVar("T")
 

@@ -45,14 +45,14 @@ def create(
     if not 0 < len(name) <= 100 or not name.isprintable():
         raise BadInputError("a key's name must be 1 to 100 printable characters")
     secret = "so_" + secrets.token_hex(24)
-    row = {"name": name, "prefix": secret[:_PREFIX_LENGTH], "hash": _hash(secret)}
+    row = {"name": name, "prefix": secret[:_PREFIX_LENGTH], "hash": hash_secret(secret)}
     access = {"scope": scope, "may_read_metrics": may_read_metrics, **asdict(limits)}
     conn.execute(insert(api_keys), {**row, **access, "created_at": now})
     return secret
 
 
 def authenticate(conn: Connection, secret: str) -> ApiKey | None:
-    row = conn.execute(_ACTIVE, {"hash": _hash(secret)}).first()
+    row = conn.execute(_ACTIVE, {"hash": hash_secret(secret)}).first()
     return None if row is None else _key_of(row)
 
 
@@ -64,7 +64,7 @@ def revoke(conn: Connection, which: str, now: float) -> ApiKey:
     """`which` is a key's name, its prefix or the key itself."""
     named = (api_keys.c.name == which) | (api_keys.c.prefix == which)
     query = _SELECT.where(
-        named | (api_keys.c.hash == _hash(which)), api_keys.c.revoked_at.is_(None)
+        named | (api_keys.c.hash == hash_secret(which)), api_keys.c.revoked_at.is_(None)
     )
     found = [_key_of(row) for row in conn.execute(query)]
     if not found:
@@ -90,16 +90,13 @@ def _key_of(row: AnyRow) -> ApiKey:
     )
 
 
-def _hash(secret: str) -> str:
-    # A key has 192 random bits, so a slow, salted hash would add nothing.
+def hash_secret(secret: str) -> str:
+    """Keys and sign-in secrets have 192 random bits, so a slow, salted hash would add nothing."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-# What a key's feed links are signed with.
-
-
 def signing_secret(conn: Connection, key_id: int) -> str | None:
-    """The key's stored hash, which is never shown. None once the key is revoked."""
+    """Signs the key's feed links. It is the stored hash, never shown. None once revoked."""
     active = (api_keys.c.id == key_id, api_keys.c.revoked_at.is_(None))
     secret: str | None = conn.scalar(select(api_keys.c.hash).where(*active))
     return secret

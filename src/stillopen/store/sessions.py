@@ -1,11 +1,11 @@
 """Unused sign-in links and signed-in browsers. Only the hashes of their secrets are stored."""
 
-import hashlib
 import secrets
 from enum import StrEnum
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
+from stillopen.store.keys import hash_secret
 from stillopen.store.tables import api_keys, sign_ins
 
 
@@ -19,7 +19,12 @@ def create(
 ) -> str:
     conn.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
     secret = secrets.token_hex(24)
-    row = {"hash": _hash(secret), "kind": kind, "key_id": key_id, "expires_at": now + lifetime}
+    row = {
+        "hash": hash_secret(secret),
+        "kind": kind,
+        "key_id": key_id,
+        "expires_at": now + lifetime,
+    }
     conn.execute(insert(sign_ins), row)
     return secret
 
@@ -42,11 +47,7 @@ def end_all(conn: Connection) -> None:
 
 def _is(kind: SecretKind, secret: str, now: float) -> ColumnElement[bool]:
     return (
-        (sign_ins.c.hash == _hash(secret))
+        (sign_ins.c.hash == hash_secret(secret))
         & (sign_ins.c.kind == kind)
         & (sign_ins.c.expires_at > now)
     )
-
-
-def _hash(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -13,33 +13,30 @@ from stillopen.store.tables import traffic, traffic_totals
 Key = tuple[str, float, str]
 """Lane, start of the period, source."""
 
-_ADD = insert_or_add(traffic, *(field.name for field in fields(Traffic)))
+Series = dict[float, Traffic]
+"""Counts by the start of each period in which anything was sent."""
+
+_NAMES = tuple(field.name for field in fields(Traffic))
+SUMS = [func.sum(traffic.c[name]) for name in _NAMES]
+_ADD = insert_or_add(traffic, *_NAMES)
+_ADD_TOTALS = insert_or_add(traffic_totals, *_NAMES)
 
 
-def add(conn: Connection, counted: Mapping[Key, Traffic]) -> None:
-    # In order, so that two workers lock their rows in the same order.
+def add(conn: Connection, counted: Mapping[Key, Traffic], labels: LaneLabels) -> None:
+    """Adds the counts to their periods, and to the running totals of their lanes' labels.
+
+    The label is chosen now. If it were chosen on reading, naming a lane in the settings would take
+    its past requests out of `other`, and a counter would go down.
+    """
+    # Rows are sorted, so that two workers lock them in the same order.
     rows = [
         {"lane": lane, "at": at, "source": source, **asdict(counted[lane, at, source])}
         for lane, at, source in sorted(counted)
     ]
     conn.execute(_ADD, rows)
-
-
-# Every request ever sent, by lane label.
-#
-# The label is chosen as requests are counted.
-# Chosen as they are read, naming a lane in the settings
-# would take its past out of `other`, and a counter would go down.
-
-_NAMES = tuple(field.name for field in fields(Traffic))
-_ADD_TOTALS = insert_or_add(traffic_totals, *_NAMES)
-
-
-def add_totals(conn: Connection, counted: Mapping[Key, Traffic], labels: LaneLabels) -> None:
     sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for (lane, _, _), counts in counted.items():
         sums[labels.of(lane)].update(asdict(counts))
-    # In order, so that two workers lock their rows in the same order.
     conn.execute(_ADD_TOTALS, [{"label": label, **sums[label]} for label in sorted(sums)])
 
 
@@ -48,14 +45,6 @@ def load_totals(conn: Connection) -> dict[str, Traffic]:
         row.label: Traffic(**{name: getattr(row, name) for name in _NAMES})
         for row in conn.execute(select(traffic_totals))
     }
-
-
-# Reading `traffic` over time.
-
-Series = dict[float, Traffic]
-"""By the start of each period in which anything was sent."""
-
-SUMS = [func.sum(traffic.c[field.name]) for field in fields(Traffic)]
 
 
 def of_all(conn: Connection, since: float) -> Series:

@@ -19,7 +19,6 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.webhooks import RetryPlan
 from stillopen.store.sql import AnyRow, upsert
 from stillopen.store.tables import counter, events, webhook_retries, webhooks
-from stillopen.store.tables import webhook_retries as retries
 
 _FRESH_START = {"failures": 0, "paused_until": 0.0}
 
@@ -92,16 +91,18 @@ _DUE = select(webhooks.c.id).where(
     *_READY,
     webhooks.c.claimed_until <= _NOW,
     (webhooks.c.last_event < select(counter.c.last_event).scalar_subquery())
-    | exists().where(retries.c.webhook_id == webhooks.c.id, retries.c.due_at <= _NOW),
+    | exists().where(
+        webhook_retries.c.webhook_id == webhooks.c.id, webhook_retries.c.due_at <= _NOW
+    ),
 )
 _OWN = (webhooks.c.id == bindparam("webhook"), webhooks.c.claimed_by == bindparam("worker"))
 _ENDPOINT = select(webhooks).where(*_OWN, *_READY).with_for_update(key_share=True)
 _UPDATE_OWN = update(webhooks).where(*_OWN)
 _FIRST_RETRY = (
-    select(events, retries.c.attempts)
-    .join_from(retries, events, events.c.number == retries.c.event)
-    .where(retries.c.webhook_id == bindparam("webhook"), retries.c.due_at <= _NOW)
-    .order_by(retries.c.due_at, retries.c.event)
+    select(events, webhook_retries.c.attempts)
+    .join_from(webhook_retries, events, events.c.number == webhook_retries.c.event)
+    .where(webhook_retries.c.webhook_id == bindparam("webhook"), webhook_retries.c.due_at <= _NOW)
+    .order_by(webhook_retries.c.due_at, webhook_retries.c.event)
     .limit(1)
 )
 _FIRST_UNTRIED = (
@@ -175,21 +176,21 @@ def record_success(conn: Connection, delivery: Delivery) -> None:
     if not conn.execute(_DELIVERED, _own(delivery)).rowcount:
         return
     if delivery.is_retry:
-        own = delete(retries).where(retries.c.webhook_id == delivery.endpoint.id)
-        conn.execute(own.where(retries.c.event == delivery.event.number))
+        own = delete(webhook_retries).where(webhook_retries.c.webhook_id == delivery.endpoint.id)
+        conn.execute(own.where(webhook_retries.c.event == delivery.event.number))
     else:
         _move_past(conn, delivery)
 
 
 def record_failure(
-    conn: Connection, delivery: Delivery, detail: str, setback: RetryPlan, now: float
+    conn: Connection, delivery: Delivery, detail: str, retry_plan: RetryPlan, now: float
 ) -> None:
     state = {
         "failures": delivery.failures,
         "last_failed_event": delivery.event.number,
         "last_error": detail,
-        "paused_until": setback.paused_until,
-        **({"disabled_at": now} if setback.disables else {}),
+        "paused_until": retry_plan.paused_until,
+        **({"disabled_at": now} if retry_plan.disables else {}),
     }
     if not conn.execute(_UPDATE_OWN, {**_own(delivery), **state}).rowcount:
         return
@@ -199,8 +200,8 @@ def record_failure(
     cursor = conn.scalar(select(webhooks.c.last_event).where(webhooks.c.id == delivery.endpoint.id))
     # After a replay the message may lie beyond the cursor again, and needs no retry.
     if delivery.event.number <= (cursor or 0):
-        retry = {"attempts": delivery.attempts + 1, "due_at": setback.retry_at}
-        conn.execute(upsert(retries), {**message, **retry})
+        retry = {"attempts": delivery.attempts + 1, "due_at": retry_plan.retry_at}
+        conn.execute(upsert(webhook_retries), {**message, **retry})
 
 
 def _move_past(conn: Connection, delivery: Delivery) -> None:

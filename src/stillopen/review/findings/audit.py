@@ -4,17 +4,22 @@ The rules are stated here afresh, as conditions on the whole history. `model.clo
 it instead, and a check that called that fold would share its faults.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from stillopen.model.closing import HELD_FOR, Evidence, Hold, Kind
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.observations import Outcome
 from stillopen.model.times import format_duration, format_time
+from stillopen.review.context import ReviewContext
 from stillopen.review.findings.advice import command
+from stillopen.store import reviews
+from stillopen.store.reports import audit
 from stillopen.store.reports.audit import ClosedJob
-from stillopen.util import counted
+from stillopen.util import batches, counted
 
+_OLDER_JOBS_AUDITED = 20_000
 _JOBS_KEPT = 100
 # `closed_at` is in whole milliseconds.
 _ROUNDING = 0.002
@@ -24,6 +29,45 @@ _ROUNDING = 0.002
 class Fault:
     job: ClosedJob
     lacks: str
+
+
+def find_in_steps(context: ReviewContext) -> Iterator[list[Finding]]:
+    """Audits closed jobs. It yields after each batch, so that the caller can stop early."""
+    faults, audited = [], 0
+    for batch in batches(_jobs_to_audit(context)):
+        with context.db.reading() as conn:
+            last_days = audit.last_days(conn, batch)
+            for job in audit.closed_jobs(conn, batch):
+                audited += 1
+                if lacking(last_days.get(job.id, ()), job.closed_at):
+                    history, retracted = audit.whole_history(conn, job)
+                    if lacks := lacking(history, None if retracted else job.closed_at):
+                        faults.append(Fault(job, lacks))
+        yield []
+    if faults:
+        yield [missing_evidence(faults, audited)]
+
+
+def _jobs_to_audit(context: ReviewContext) -> list[int]:
+    """Those closed since the last review, those that it faulted, and older ones in turn."""
+    with context.db.reading() as conn:
+        slices = math.ceil(audit.count_closed(conn) / _OLDER_JOBS_AUDITED)
+        last = reviews.latest(conn)
+        if context.audit_all or slices < 2:
+            return sorted(audit.closed_slice(conn, 0, 1))
+        faulted = [
+            job["id"]
+            for finding in (last.findings if last else ())
+            if finding.kind is Topic.MISSING_EVIDENCE
+            for job in finding.facts["jobs"]
+        ]
+        return sorted(
+            {
+                *audit.closed_since(conn, last.at if last else context.since),
+                *audit.with_public_ids(conn, faulted),
+                *audit.closed_slice(conn, (last.id if last else 0) % slices, slices),
+            }
+        )
 
 
 def lacking(history: Sequence[Evidence], closed_at: float | None) -> str | None:

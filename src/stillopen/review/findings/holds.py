@@ -6,8 +6,11 @@ from collections.abc import Collection, Iterable, Iterator
 from stillopen.model.closing import Hold
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.times import HOUR, format_time
+from stillopen.review.context import ReviewContext
 from stillopen.review.findings.advice import BOARDS_NAMED, command
+from stillopen.store.checking import incidents
 from stillopen.store.checking.incidents import Incident
+from stillopen.store.reports import freshness
 from stillopen.store.reports.freshness import HeldBoard
 from stillopen.util import counted
 
@@ -16,7 +19,15 @@ _MANY_JOBS = 10
 _PERSISTS = 6 * HOUR
 
 
-def incidents(ongoing: Iterable[Incident]) -> Iterator[Finding]:
+def find(context: ReviewContext) -> Iterator[Finding]:
+    """Finds ongoing incidents and notable holds."""
+    with context.db.reading() as conn:
+        ongoing, held = incidents.current(conn, context.now), freshness.held_boards(conn)
+    yield from _incidents(each for each in ongoing.values() if each.lane in context.lanes)
+    yield from _holds(held, ongoing, context.settings.target, context.now)
+
+
+def _incidents(ongoing: Iterable[Incident]) -> Iterator[Finding]:
     for each in ongoing:
         yield Finding(
             kind=Topic.INCIDENT,
@@ -35,7 +46,7 @@ def incidents(ongoing: Iterable[Incident]) -> Iterator[Finding]:
         )
 
 
-def holds(
+def _holds(
     held: Iterable[HeldBoard], in_incident: Collection[str], target: float, now: float
 ) -> Iterator[Finding]:
     """`held` has those with most jobs first."""

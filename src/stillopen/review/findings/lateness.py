@@ -6,8 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.penalties import Penalty
 from stillopen.model.times import format_duration, format_time
+from stillopen.model.traffic import period_of
 from stillopen.review.capacity import LanePlan, overrun, remedy
+from stillopen.review.context import LANES_PER_TOPIC, ReviewContext
 from stillopen.review.findings.advice import BOARDS_NAMED, command
+from stillopen.store import budgets
+from stillopen.store.reports import freshness, refusals
 from stillopen.store.reports.freshness import LaneFreshness, LateBoard
 from stillopen.util import counted
 
@@ -15,6 +19,25 @@ LONG = 4
 """Targets, after which a job is long unverified."""
 _LATE_SHARE = 0.05
 _MANY = 100
+
+
+def find(context: ReviewContext) -> Iterator[Finding]:
+    """Finds lanes that are over the target, and jobs that have long gone unverified."""
+    now, target, late = context.now, context.settings.target, late_lanes(context.lanes)
+    with context.db.reading() as conn:
+        if late and refusals.first_period(conn, period_of(now - target)) is None:
+            yield idle(context.lanes, target)
+            return
+        for number, lane in enumerate(late):
+            oldest, penalty = None, Penalty()
+            # The others are only counted.
+            if number <= LANES_PER_TOPIC:
+                key = budgets.lane_key(lane)
+                penalty = budgets.load(conn, [key])[key].penalty
+                oldest = next(iter(freshness.overdue_boards(conn, now, target, lane, 1)), None)
+            yield over_target(lane, context.lanes[lane], oldest, penalty, target, now)
+        unverified = freshness.unverified_since(conn, now - LONG * target)
+    yield from long_unverified(unverified, target, now)
 
 
 def why_late(board: LateBoard, penalty: Penalty, now: float) -> str:

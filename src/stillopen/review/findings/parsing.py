@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from stillopen.model.findings import Finding, Topic
+from stillopen.review.context import ReviewContext
 from stillopen.review.findings.advice import BOARDS_NAMED, command
+from stillopen.store.reports import parsing
 from stillopen.store.reports.parsing import Probes, Unreadable
 from stillopen.util import counted
 
@@ -11,6 +13,18 @@ _LEAST_BOARDS, _BOARD_SHARE = 3, 0.3
 _TRIES = 3
 _LEAST_PROBES, _PROBE_SHARE = 10, 0.5
 _ADVICE = "Look for a newer stillopen, or report the address and what {} says of it."
+
+
+def find(context: ReviewContext) -> Iterator[Finding]:
+    """Finds vendors whose listings or job pages stopped parsing."""
+    with context.db.reading() as conn:
+        unreadable = parsing.unreadable_boards(conn, context.since, context.known_since)
+        read, by_vendor = (
+            parsing.boards_read(conn, context.since),
+            parsing.probes(conn, context.since),
+        )
+    yield from listings(unreadable, read)
+    yield from probes(by_vendor)
 
 
 def listings(

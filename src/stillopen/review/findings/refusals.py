@@ -11,14 +11,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sqlalchemy import Connection
+
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.lanes import LaneSetting, find_lane
 from stillopen.model.times import DAY
 from stillopen.model.traffic import PERIOD, Traffic, period_of
 from stillopen.model.vendors import VENDORS
+from stillopen.review.context import ReviewContext
 from stillopen.review.findings.advice import as_toml, command, first_few, lane_table
 from stillopen.settings import Settings
 from stillopen.store.hosts import HostRecord
+from stillopen.store.reports import refusals
 from stillopen.util import counted
 
 Counts = Mapping[tuple[str, str], Traffic]
@@ -50,6 +54,63 @@ _SIGNS = (
     _Sign("refused", "refused (403 or a bot wall)", 15, 0.02, 0.10),
     _Sign("failed", "failed (5xx or a timeout)", 25, 0.10, 0.20),
 )
+
+
+LEAST_REFUSALS = 3
+LEAST_PERIODS = 3
+_LEAST_OVERLAP = 0.5
+_BY_CHANCE = 0.05
+_NEARLY_ALL = 0.9
+_HOSTS_NAMED = 10
+
+
+@dataclass(frozen=True, slots=True)
+class _History:
+    lane: str
+    refused: frozenset[float]
+    onsets: frozenset[float]
+    """Refused periods that held or followed a proper answer."""
+    refusals: int
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    lanes: tuple[str, ...]
+    periods: tuple[float, ...]
+    """In which at least two of them were refused, in order."""
+
+    @property
+    def is_brief(self) -> bool:
+        """Periods are then too coarse to show that they were refused at the same time."""
+        return len(self.periods) < LEAST_PERIODS
+
+
+def find(context: ReviewContext) -> Iterator[Finding]:
+    """Finds spikes in refusals, and lanes that are refused together."""
+    with context.db.reading() as conn:
+        today = refusals.by_lane_and_source(conn, context.since, context.now + PERIOD)
+        before = refusals.by_lane_and_source(conn, context.known_since, context.since)
+        groups = list(_find_groups(context, conn, today))
+        hosts = refusals.hosts_of(conn, [lane for group in groups for lane in group.lanes])
+    boards = {name: lane.boards for name, lane in context.lanes.items()}
+    yield from spikes(today, before, context.days_before, boards, context.settings)
+    yield from refused_together(groups, hosts, context.settings)
+
+
+def _find_groups(context: ReviewContext, conn: Connection, today: Counts) -> Iterator[Group]:
+    counts: Counter[str] = Counter()
+    for (lane, _), traffic in today.items():
+        counts[lane] += traffic.throttled + traffic.refused
+    often = [lane for lane, count in counts.items() if count >= LEAST_REFUSALS]
+    if len(often) < 2:
+        return
+    periods = refusals.by_period(conn, often, context.since)
+    for group in refused_groups(periods, refusals.troubled_shares(conn, context.since)):
+        around = (group.periods[0] - PERIOD, group.periods[-1] + 2 * PERIOD)
+        if not group.is_brief or overlap(group, refusals.blocked_spans(conn, *around)):
+            yield group
+    if len(always := always_throttled(periods)) > 1:
+        yield from throttled_in_step(refusals.throttled_times(conn, always, context.since))
 
 
 def spikes(
@@ -179,34 +240,6 @@ def _shares(name: str, counts: Counter[str], total: int) -> list[dict[str, Any]]
 # Two sites that always refuse us are retried on the same schedule, and so are refused together
 # too. What counts is that lanes which were answering began to refuse at the same times, more
 # often than chance would have it among so many lanes.
-
-LEAST_REFUSALS = 3
-LEAST_PERIODS = 3
-_LEAST_OVERLAP = 0.5
-_BY_CHANCE = 0.05
-_NEARLY_ALL = 0.9
-_HOSTS_NAMED = 10
-
-
-@dataclass(frozen=True, slots=True)
-class _History:
-    lane: str
-    refused: frozenset[float]
-    onsets: frozenset[float]
-    """Refused periods that held or followed a proper answer."""
-    refusals: int
-
-
-@dataclass(frozen=True, slots=True)
-class Group:
-    lanes: tuple[str, ...]
-    periods: tuple[float, ...]
-    """In which at least two of them were refused, in order."""
-
-    @property
-    def is_brief(self) -> bool:
-        """Periods are then too coarse to show that they were refused at the same time."""
-        return len(self.periods) < LEAST_PERIODS
 
 
 def refused_groups(

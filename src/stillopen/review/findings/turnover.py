@@ -3,9 +3,15 @@
 A job lives about a month, so an ordinary day closes some 3% of a lane's.
 """
 
+from collections import Counter
+from collections.abc import Iterator
+
 from stillopen.model.findings import Finding, Topic
-from stillopen.model.times import format_time
+from stillopen.model.times import DAY, format_time
+from stillopen.model.traffic import PERIOD
+from stillopen.review.context import ReviewContext
 from stillopen.review.findings.advice import command
+from stillopen.store.reports import turnover
 from stillopen.store.reports.turnover import Moves
 from stillopen.util import counted
 
@@ -14,6 +20,32 @@ _LEAST_REOPENED, _REOPENED_SHARE = 5, 0.10
 _TIMES_USUAL = 3
 # No one employer's decision explains so many.
 _MANY_BOARDS = 5
+
+
+def find(context: ReviewContext) -> Iterator[Finding]:
+    """Finds lanes that closed or reopened unusually many jobs in the last day."""
+    since, days = context.since, max(context.days_before, 1.0)
+    live = Counter({name: lane.live_jobs for name, lane in context.lanes.items()})
+    with context.db.reading() as conn:
+        closed = turnover.closed(conn, since, max(2 * context.settings.target, DAY))
+        closed = {x: n for x, n in closed.items() if closes_many(n, live[x])}
+        closed_before = turnover.closings(conn, closed, context.known_since, since)
+        reopened = turnover.reopened(conn, since, context.now + PERIOD)
+        reopened = {x: n for x, n in reopened.items() if reopens_many(n)}
+        reopened_before = turnover.reopened(conn, context.known_since, since, reopened)
+        closed_lately = turnover.closings(conn, reopened, since - DAY, context.now + PERIOD)
+    findings = [
+        closure_rate(lane, n, live[lane], closed_before.get(lane, 0) / days, since - DAY)
+        for lane, n in sorted(closed.items(), key=lambda each: -each[1].jobs)
+    ]
+    for lane, n in sorted(reopened.items(), key=lambda each: -each[1].jobs):
+        usual = reopened_before[lane].jobs / days if lane in reopened_before else 0.0
+        findings.append(
+            reopening_rate(
+                lane, n, closed_lately.get(lane, 0), usual, context.settings.confirm_after
+            )
+        )
+    yield from filter(None, findings)
 
 
 def closes_many(closed: Moves, live: int) -> bool:

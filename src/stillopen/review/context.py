@@ -1,0 +1,27 @@
+"""What every finding module is given."""
+
+from stillopen.model.times import DAY
+from stillopen.model.traffic import period_of
+from stillopen.settings import Settings
+from stillopen.store.database import Database
+from stillopen.store.reports import freshness, refusals
+
+LANES_PER_TOPIC = 10
+"""A review describes this many lanes for each topic, and only counts the others."""
+_BASELINE_DAYS = 7
+
+
+class ReviewContext:
+    """A review compares the last day with a baseline: the week before it."""
+
+    def __init__(self, db: Database, settings: Settings, now: float, *, audit_all: bool) -> None:
+        self.db, self.settings, self.now, self.audit_all = db, settings, now, audit_all
+        self.since = period_of(now - DAY)
+        """The start of the day under review."""
+        self.known_since = self.since - _BASELINE_DAYS * DAY
+        """The start of the baseline."""
+        with db.reading() as conn:
+            self.lanes = freshness.by_lane(conn, now, settings.target)
+            first = refusals.first_period(conn, self.known_since)
+        self.days_before = max(self.since - (first or now), 0.0) / DAY
+        """The days of the baseline since its first recorded request."""
