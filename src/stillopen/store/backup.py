@@ -1,4 +1,4 @@
-"""Copying a whole database into an empty one, table by table, between any two engines."""
+"""Copies a database between any two engines, and handles SQLite backup files."""
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
@@ -31,7 +31,7 @@ from stillopen.store.search import indexing
 from stillopen.store.tables import metadata
 
 _BATCH = 1000
-# What starting on a new database leaves in it, before anyone has asked it for anything.
+# A process writes to these tables just by starting, so a database with only these counts as empty.
 _NOT_DATA = ("checkers", "chores", "counter", "reviews", "sign_ins", "usage")
 
 Rows = Sequence[Sequence[Any]]
@@ -39,7 +39,7 @@ Progress = Callable[[], None]
 
 
 def copy_all(source: Connection, target: Connection, name: str, progress: Progress) -> None:
-    """Both are at the newest schema. It all happens in the target's one transaction."""
+    """Copies every table in the target's one transaction. Both must be at the newest schema."""
     _make_room(target, name)
     for table in metadata.sorted_tables:
         _copy_table(source, target, table, progress)
@@ -157,7 +157,7 @@ def filling(draft: Path, name: Path) -> Iterator[Connection]:
 
 
 def snapshot(path: Path, draft: Path, name: Path) -> None:
-    """Into an empty file, without the free pages. Writers go on meanwhile."""
+    """Copies the database into an empty file, without its free pages or blocking writers."""
     with reading(path) as conn:
         conn.rollback()
         with _explained(f"cannot write {name}", only_writing=True):
@@ -174,7 +174,7 @@ def verify(path: Path, failure: str) -> None:
 
 
 def empty_log(path: Path) -> None:
-    """Readers that always overlap let the log grow for ever. This briefly makes writers wait."""
+    """Truncates a write-ahead log that overlapping readers let grow. Writers wait briefly."""
     with suppress(OSError, sqlite3.Error):
         if Path(f"{path.resolve()}-wal").stat().st_size > LONGEST_LOG:
             with closing(_connect(path, timeout=0.25)) as conn:

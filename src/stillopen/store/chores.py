@@ -1,4 +1,4 @@
-"""Work that one process does for all, once in a while."""
+"""Periodic work: claiming chores, the checkers' heartbeats, and deleting expired rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -76,7 +76,8 @@ def forget_silent_checkers(conn: Connection, now: float) -> None:
 def checker_status(conn: Connection, now: float) -> CheckerStatus:
     is_running = checkers.c.stopped_at.is_(None) & (checkers.c.seen_at > now - SILENT_AFTER)
     query = select(func.count().filter(is_running), func.max(checkers.c.seen_at))
-    # After the clock is set back, a dead checker's last word would pass for news.
+    # Heartbeats from the future are ignored. After the clock is set back, they would make a dead
+    # checker look alive.
     return CheckerStatus(*conn.execute(query.where(checkers.c.seen_at < now + SILENT_AFTER)).one())
 
 
@@ -84,7 +85,7 @@ def checker_status(conn: Connection, now: float) -> CheckerStatus:
 
 TRAFFIC_KEPT = 14 * DAY
 IDLE_KEPT = 30 * DAY
-"""No shorter than the gate falls back on an old robots.txt for."""
+"""This must cover the time for which the gate may fall back on an old robots.txt."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,6 +149,6 @@ def _was_given_up(before: float) -> ColumnElement[bool]:
     return and_(
         retry.due_at.is_(None),
         exists().where(events.c.number == retry.event, events.c.at < before),
-        # A disabled endpoint gains no more, and is owed them all when it is mended.
+        # A disabled endpoint keeps its failed messages, to be sent once it is enabled again.
         exists().where(webhooks.c.id == retry.webhook_id, webhooks.c.disabled_at.is_(None)),
     )

@@ -29,7 +29,7 @@ from stillopen.store import schema
 from stillopen.store.engines.base import LONGEST_WAIT, Engine, LoopConnection, Mode, RetryReason
 from stillopen.store.engines.locations import path_of, server_url
 
-# How one event loop's writes take turns at a database that has a single writer.
+# The queue that orders one event loop's writes to a database with a single writer.
 
 
 class WriteQueue:
@@ -180,7 +180,7 @@ class Database:
     def read_on_loop(
         self, look: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """A quick read on the event loop's own thread, so that nothing happens after it."""
+        """A quick read that blocks the loop, so no other task runs before its result is used."""
         try:
             return look((self._inline or self._open_inline()).conn, *args, **kwargs)
         except BaseException as error:
@@ -217,7 +217,7 @@ class Database:
                 conn.commit()
                 return result
             except Exception as error:
-                # Nobody knows whether a commit that got no answer was made.
+                # A failed commit is not retried, because it may have taken effect.
                 if committing:
                     raise _explained(self._engine, error)  # noqa: B904
                 _close(conn)
@@ -251,7 +251,7 @@ class Database:
 
 
 class _Attempts:
-    """At one transaction."""
+    """Counts the failed attempts at one transaction, and backs off between them."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -267,7 +267,7 @@ class _Attempts:
         most = _MOST_SETBACKS.get(setback)
         if self.setbacks[setback] > most if most else time.monotonic() > self._give_up_at:
             raise _explained(self._engine, error)
-        # At random, or two that collided would do so again.
+        # The delay is random, or two transactions that collided would collide again.
         time.sleep(random.uniform(0, min(0.01 * 2 ** self.setbacks.total(), 0.5)))
 
 

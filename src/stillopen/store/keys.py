@@ -1,4 +1,4 @@
-"""API keys. Only their hashes are stored."""
+"""API keys, of which only hashes are stored, and what each has used of its limits."""
 
 import hashlib
 import secrets

@@ -1,4 +1,4 @@
-"""What all tables are built from."""
+"""The whole schema. Times are Unix seconds, unless a column's name ends in `_ms`."""
 
 from enum import StrEnum
 from typing import Any
@@ -90,16 +90,17 @@ boards = Table(
     # Only the jobs that the user named are followed here, not the whole board.
     flag("tracked_only"),
     Column("read_due_at", Double),
-    # From then on the read goes before others that are due, or the board would miss its target.
+    # After this time the read goes before others that are due, so as to meet the target.
     Column("read_by", Double),
     Column("probe_due_at", Double),
     Column("detail_due_at", Double),
-    # `model.schedule.Activity`. Unset until the board is first read.
+    # The inputs to the board's read interval: see `Activity`. Null until its first read.
     Column("read_cost", Double),
     Column("changes", Double),
     Column("watched_for", Double),
     Column("claimed_by", Text),
-    # Without `claimed_by`, the board waits for a pause in another lane to end.
+    # The end of the worker's lease. Without `claimed_by`, the board is waiting for a pause in
+    # another lane to end.
     Column("claimed_until", Double),
     Column("read_at", Double),
     Column("listing_started_at", Double),
@@ -128,7 +129,7 @@ boards = Table(
     where_set("ix_boards_claimed_by", "claimed_by"),
 )
 
-# What a board was added as, where the checker then found it to be something else.
+# The source and key that a board was added under, if it turned out to have others.
 board_aliases = Table(
     "board_aliases",
     metadata,
@@ -156,7 +157,7 @@ jobs = Table(
         unique=True,
     ),
     Column("closed_at_ms", BigInteger),
-    # In the board's newest listing; `memberships` holds the changes.
+    # Whether the board's newest listing has the job. `memberships` holds the history.
     required("presence", Text),
     # Where the job's state is kept: on its board (so that a listing verifies any number of jobs
     # in one write), in its own columns below, or nowhere that a repeated listing could change.
@@ -225,7 +226,7 @@ jobs = Table(
     where_set("ix_jobs_board_id_expires_at", "board_id", "expires_at"),
 )
 
-# Apart from `jobs`, so that lists and state changes do not page through long texts.
+# Kept apart from `jobs`, so that lists and state changes do not read long texts.
 descriptions = Table(
     "descriptions",
     metadata,
@@ -234,6 +235,7 @@ descriptions = Table(
     Column("description_html", Text),
 )
 
+# The vendor boards that were found on each career site.
 discoveries = Table(
     "discoveries",
     metadata,
@@ -246,6 +248,7 @@ discoveries = Table(
     Index(None, "board_id"),
 )
 
+# The queue of jobs whose detail is still to be fetched.
 details = Table(
     "details",
     metadata,
@@ -258,6 +261,7 @@ details = Table(
     Index(None, "board_id", "due_at"),
 )
 
+# The job URLs that a user asked us to follow.
 tracked = Table(
     "tracked",
     metadata,
@@ -271,6 +275,7 @@ tracked = Table(
     Index(None, "job_id"),
 )
 
+# The result of each listing and probe. `job_id` is null if it is about the whole board.
 observations = Table(
     "observations",
     metadata,
@@ -295,13 +300,14 @@ observations = Table(
     Column("voided_at", Double),
     # Only a listing's `gone` answers were retracted: it still verifies the jobs that it held.
     Column("absences_voided_at", Double),
-    # How many like answers just before this one were deleted. It counts for them too.
+    # How many equivalent observations just before this one were deleted. It stands for them too.
     count("thinned"),
     Index(None, "board_id", "job_id", "id"),
     Index(None, "at"),
     sqlite_autoincrement=True,
 )
 
+# The observations at which a job entered or left its board's listing.
 memberships = Table(
     "memberships",
     metadata,
@@ -312,6 +318,7 @@ memberships = Table(
     sqlite_with_rowid=False,
 )
 
+# Periods in which a lane closes no jobs, because many of its boards lost all of theirs.
 incidents = Table(
     "incidents",
     metadata,
@@ -325,6 +332,7 @@ incidents = Table(
     Index(None, "lane", "id"),
 )
 
+# The log of changes to jobs, which the change feed and webhooks read.
 events = Table(
     "events",
     metadata,
@@ -349,8 +357,8 @@ counter = Table(
 # Who may use the API, and what it looks jobs up by.
 #
 # Everything below the keys is derived from `jobs` by `store.search.indexing`.
-# The full-text tables are not
-# here, since each database has its own kind: see `store.search.fts`.
+# The full-text tables are not here, since
+# each database has its own kind: see `store.search.fts`.
 
 api_keys = Table(
     "api_keys",
@@ -388,7 +396,7 @@ search_entries = Table(
     required("board_id", Id),
     required("sort_id", BigInteger),
     Column("closed_at_ms", BigInteger),
-    # What was indexed. The index keeps no copy, and forgets only what it is told again.
+    # The job's tags and terms, compressed. FTS5 keeps no copy, and needs them to delete a row.
     required("document", LargeBinary),
     Index(None, "sort_id", "board_id"),
     where_set("ix_search_entries_closed_at_ms", "closed_at_ms"),
@@ -428,7 +436,7 @@ event_countries = Table(
     sqlite_with_rowid=False,
 )
 
-# Spelled out, since SQLite uses a partial index only for a query that repeats its very words.
+# These are literal SQL, since SQLite uses a partial index only if the query repeats its condition.
 WATCHED_ALONE = text("watch = 'own'")
 WITHDRAWAL = text("change = 'withdrawn'")
 
@@ -465,6 +473,7 @@ budgets = Table(
     required("refused_boards", Text),
 )
 
+# The lane of each host, with the DNS names and addresses that decided it.
 hosts = Table(
     "hosts",
     metadata,
@@ -478,6 +487,7 @@ hosts = Table(
     Index(None, "lane"),
 )
 
+# The cached robots.txt rules of each origin.
 robots = Table(
     "robots",
     metadata,
@@ -541,11 +551,12 @@ reviews = Table(
     Column("id", Id, primary_key=True),
     required("at", Double),
     required("findings", Json),
-    # Set until the webhook has taken it, or is given up.
+    # When to post the review. Null once it has been delivered or given up.
     Column("post_due_at", Double),
     count("post_attempts"),
 )
 
+# When each piece of periodic work is next due.
 chores = Table(
     "chores",
     metadata,
@@ -561,7 +572,7 @@ webhooks = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("url", Text, nullable=False, unique=True),
-    # In the clear, unlike a key: signing needs it.
+    # Stored in plain text, unlike an API key, because signing needs it.
     required("secret", Text),
     required("changes", Json),
     required("created_at", Double),
@@ -569,7 +580,7 @@ webhooks = Table(
     # Every wanted event up to this one has been delivered or is in `webhook_retries`.
     required("last_event", BigInteger),
     count("delivered"),
-    # In a row, not counting one message that fails again and again.
+    # Consecutive failures. Repeated failures of one message count once.
     count("failures"),
     count("last_failed_event"),
     Column("last_error", Text),
@@ -579,6 +590,7 @@ webhooks = Table(
     sqlite_autoincrement=True,
 )
 
+# Messages whose delivery failed.
 webhook_retries = Table(
     "webhook_retries",
     metadata,

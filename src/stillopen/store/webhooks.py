@@ -1,4 +1,4 @@
-"""Webhook endpoints, as the operator manages them."""
+"""Webhook endpoints, and the messages that are still to be delivered to each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -121,7 +121,7 @@ class Delivery:
     endpoint: AnyRow
     event: AnyRow
     attempts: int
-    """Before this one."""
+    """The number of earlier attempts."""
 
     @property
     def is_retry(self) -> bool:

@@ -16,7 +16,7 @@ from stillopen.store.reports.freshness import LaneFreshness, LateBoard
 from stillopen.util import counted
 
 LONG = 4
-"""Targets, after which a job is long unverified."""
+"""A job is long unverified after this many times the target."""
 _LATE_SHARE = 0.05
 _MANY = 100
 
@@ -152,10 +152,10 @@ def long_unverified(boards: Iterable[LateBoard], target: float, now: float) -> I
 
 
 def _is_serious(lane: LaneFreshness) -> bool:
-    # One small board that fails is its employer's trouble.
+    # One small failing board is not serious, since the fault is probably its employer's.
     return _late_jobs(lane) >= _MANY or lane.overdue_boards > 1
 
 
 def _late_jobs(lane: LaneFreshness) -> int:
-    # A held job is checked all the while. It is only that the answer is "gone".
+    # Held jobs are not late: they are being checked, and the result is "gone".
     return lane.overdue_jobs - lane.overdue_held_jobs

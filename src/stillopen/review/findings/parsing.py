@@ -31,7 +31,7 @@ def listings(
     unreadable: Mapping[str, Sequence[Unreadable]], read: Mapping[str, int]
 ) -> Iterator[Finding]:
     for vendor, boards in sorted(unreadable.items()):
-        # With only a board or two there, their failing again and again must stand in for numbers.
+        # A vendor with few boards is reported if all of them have failed repeatedly.
         all_there = len(boards) == read[vendor] and all(x.failures >= _TRIES for x in boards)
         if all_there or len(boards) >= max(_LEAST_BOARDS, _BOARD_SHARE * read[vendor]):
             yield Finding(

@@ -18,7 +18,7 @@ from stillopen.util import counted
 _LEAST_CLOSED, _CLOSED_SHARE = 20, 0.25
 _LEAST_REOPENED, _REOPENED_SHARE = 5, 0.10
 _TIMES_USUAL = 3
-# No one employer's decision explains so many.
+# From this many boards on, one employer's decision cannot be the cause.
 _MANY_BOARDS = 5
 
 

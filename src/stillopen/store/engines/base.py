@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from stillopen.model.errors import StorageError
 
 LONGEST_WAIT = 60.0
-"""For a lock."""
+"""The longest wait for a lock, in seconds."""
 JSON_CODEC: dict[str, Any] = {
     "json_serializer": lambda value: msgspec.json.encode(value).decode(),
     "json_deserializer": msgspec.json.decode,
@@ -46,7 +46,7 @@ class LoopConnection:
         self.conn = conn
         self.driver: Any = conn.connection.driver_connection
         self.begin = begin
-        # For good. Real transactions begin and end on the driver, which costs far less.
+        # SQLAlchemy's transaction stays open. Real ones run on the driver, which costs far less.
         conn.begin()
 
 
@@ -81,7 +81,7 @@ class Engine(ABC):
         """Needed only where the database may be on another machine."""
 
     def adopt(self) -> None:  # noqa: B027
-        """Once the database is known to be ours to change."""
+        """Sets up the database, once it is known to belong to stillopen."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -57,7 +57,7 @@ _CAUSES = {
     "58": "met a disk error",
     "XX": "is damaged",
 }
-# A failure to connect has no SQLSTATE, only words.
+# A failure to connect has no SQLSTATE, so its message is matched.
 _REFUSALS = {
     r"authentication failed|no password supplied|pg_hba\.conf|role \".*\" (does not|is not)"
     r"|permission denied for database": "refused the login",
@@ -168,7 +168,7 @@ class _NumberLoader(Loader):
 
 
 LONGEST_SILENCE = 8.0
-"""A writer that says nothing for this long is taken for frozen, and loses its locks."""
+"""A writer that is idle for this long is treated as frozen, and loses its locks."""
 
 # Longer than the second after which the server looks for a deadlock.
 _LOCK_WAIT = 3.0
@@ -235,7 +235,7 @@ class Postgres(Engine):
 
     def clock(self) -> float:
         """Never waits for the server, because the event loop asks it too."""
-        # The steady clock stands still while a machine sleeps, and the wall's can be set.
+        # Both clocks are checked: the monotonic one stops during sleep, and the other can be set.
         is_due = time.monotonic() > self._clock_due_at[0] or time.time() > self._clock_due_at[1]
         if is_due and self._refreshing_clock.acquire(blocking=False):
             Thread(target=self._refresh_clock, name="stillopen-clock", daemon=True).start()
@@ -257,7 +257,7 @@ class Postgres(Engine):
             answer = conn.exec_driver_sql("SELECT date_part('epoch', clock_timestamp())")
             answered_at, now = time.monotonic(), answer.scalar_one()
             least, most = max(least, now - answered_at), min(most, now - asked_at)
-        # Moved no further than the answers prove, so that a slow answer does not jolt it.
+        # The offset moves only as far as the samples prove, so a slow response cannot skew it.
         self._offset = min(max(self._offset, least), most)
         self._clock_due_at = (time.monotonic() + _CLOCK_KEEPS, time.time() + _CLOCK_KEEPS)
 

@@ -86,7 +86,7 @@ def _window(conn: Connection, search: Search, width: int) -> Search:
 
 def _first(conn: Connection, search: Search, limit: int) -> Sequence[int]:
     matching = _keys(search)
-    # The offset keeps the checks outside, where they end as soon as the page is full.
+    # OFFSET 0 keeps the checks in the outer query, where they stop once the page is full.
     keys = matching.order_by(matching.selected_columns.key.desc()).offset(0).subquery()
     checked = select(keys.c.key).where(*search.checks(keys.c.key))
     return conn.scalars(checked.order_by(keys.c.key.desc()).limit(limit)).all()

@@ -58,7 +58,7 @@ class Scale:
 PAY_FROM = Scale("from", 1000, 3, 512_000)
 PAY_TO = Scale("to", 1000, 3, 512_000)
 LISTED = Scale("listed", 16, 8, 2**32)
-# Not of live jobs, whose row id holds the one, while the other changes with every look.
+# Live jobs have neither: their key holds the posting time, and every check changes the other.
 POSTED = Scale("posted", 1024, 6, 2**32)
 LAST_VERIFIED = Scale("verified", 1024, 6, 2**32)
 
