@@ -61,7 +61,7 @@ class WriteQueue:
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_MOST_SETBACKS = {RetryReason.OVERTAKEN: 5, RetryReason.DISCONNECTED: 2}
+_MAX_RETRIES = {RetryReason.CONFLICT: 5, RetryReason.DISCONNECTED: 2}
 
 
 class Database:
@@ -77,8 +77,8 @@ class Database:
         self._quick_writer = ThreadPoolExecutor(1, thread_name_prefix="stillopen-quick-writer")
         self.queued = 0
         """Writes that wait for the writer thread, or are on it."""
-        self._turns: WriteQueue | None = None
-        self._inline: LoopConnection | None = None
+        self._queue: WriteQueue | None = None
+        self._loop_conn: LoopConnection | None = None
         try:
             with self.reading() as conn:
                 engine.set_clock(conn)
@@ -101,7 +101,7 @@ class Database:
     def close(self) -> None:
         self._writer.shutdown()
         self._quick_writer.shutdown()
-        self._drop_inline()
+        self._drop_loop_conn()
         self._engine.close()
 
     @property
@@ -139,7 +139,9 @@ class Database:
         transact = partial(self.transact, work, *args, **kwargs)
         self.queued += 1
         try:
-            async with self._own_turns().on_thread() if self._engine.one_writer else nullcontext():
+            async with (
+                self._write_queue().on_thread() if self._engine.one_writer else nullcontext()
+            ):
                 return await asyncio.get_running_loop().run_in_executor(self._writer, transact)
         finally:
             self.queued -= 1
@@ -160,17 +162,17 @@ class Database:
         """
         one_writer = self._engine.one_writer
         if one_writer:
-            await self._own_turns().between()
+            await self._write_queue().between()
         committing = False
         try:
-            inline = self._inline or self._open_inline()
-            inline.driver.execute(inline.begin)
-            result = work(inline.conn, *args, **kwargs)
+            loop_conn = self._loop_conn or self._open_loop_conn()
+            loop_conn.driver.execute(loop_conn.begin)
+            result = work(loop_conn.conn, *args, **kwargs)
             committing = True
-            inline.driver.commit()
+            loop_conn.driver.commit()
             return result
         except BaseException as error:
-            self._recover_inline(error, committing=committing)
+            self._recover_loop_conn(error, committing=committing)
         if one_writer:
             return await self.write(work, *args, **kwargs)
         # Not behind a long listing: slots and claims need none of its locks.
@@ -178,16 +180,16 @@ class Database:
         return await asyncio.get_running_loop().run_in_executor(self._quick_writer, transact)
 
     def read_on_loop(
-        self, look: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+        self, read: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """A quick read that blocks the loop, so no other task runs before its result is used."""
         try:
-            return look((self._inline or self._open_inline()).conn, *args, **kwargs)
+            return read((self._loop_conn or self._open_loop_conn()).conn, *args, **kwargs)
         except BaseException as error:
             # Even on SQLite a reader waits, while another process recovers the log after a crash.
-            self._recover_inline(error)
+            self._recover_loop_conn(error)
         with self.reading() as conn:
-            return look(conn, *args, **kwargs)
+            return read(conn, *args, **kwargs)
 
     @contextmanager
     def _transaction(self, mode: Mode) -> Iterator[Connection]:
@@ -211,7 +213,7 @@ class Database:
         while True:
             conn, committing = None, False
             try:
-                conn = self._engine.begin(mode, attempts.setbacks[RetryReason.DISCONNECTED])
+                conn = self._engine.begin(mode, attempts.failures[RetryReason.DISCONNECTED])
                 result = work(conn)
                 committing = True
                 conn.commit()
@@ -225,29 +227,29 @@ class Database:
             finally:
                 _close(conn)
 
-    def _own_turns(self) -> WriteQueue:
-        if self._turns is None or self._turns.loop is not asyncio.get_running_loop():
-            self._turns = WriteQueue()
-        return self._turns
+    def _write_queue(self) -> WriteQueue:
+        if self._queue is None or self._queue.loop is not asyncio.get_running_loop():
+            self._queue = WriteQueue()
+        return self._queue
 
-    def _open_inline(self) -> LoopConnection:
-        self._inline = self._engine.open_inline()
-        return self._inline
+    def _open_loop_conn(self) -> LoopConnection:
+        self._loop_conn = self._engine.open_loop_connection()
+        return self._loop_conn
 
-    def _recover_inline(self, error: BaseException, *, committing: bool = False) -> None:
+    def _recover_loop_conn(self, error: BaseException, *, committing: bool = False) -> None:
         """Raises, unless the work is worth trying on a connection that can wait."""
         try:
-            if self._inline:
-                self._inline.driver.rollback()
+            if self._loop_conn:
+                self._loop_conn.driver.rollback()
         except Exception:
-            self._drop_inline()
-        if committing or not self._engine.setback(error):
+            self._drop_loop_conn()
+        if committing or not self._engine.retry_reason(error):
             raise _explained(self._engine, error)
 
-    def _drop_inline(self) -> None:
-        inline, self._inline = self._inline, None
-        if inline:
-            _close(inline.conn)
+    def _drop_loop_conn(self) -> None:
+        loop_conn, self._loop_conn = self._loop_conn, None
+        if loop_conn:
+            _close(loop_conn.conn)
 
 
 class _Attempts:
@@ -256,19 +258,19 @@ class _Attempts:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._give_up_at = time.monotonic() + LONGEST_WAIT
-        self.setbacks: Counter[RetryReason] = Counter()
+        self.failures: Counter[RetryReason] = Counter()
 
     def pause_after(self, error: Exception) -> None:
         """Raises, unless another attempt may succeed."""
-        setback = self._engine.setback(error)
-        if setback is None:
+        reason = self._engine.retry_reason(error)
+        if reason is None:
             raise _explained(self._engine, error)
-        self.setbacks[setback] += 1
-        most = _MOST_SETBACKS.get(setback)
-        if self.setbacks[setback] > most if most else time.monotonic() > self._give_up_at:
+        self.failures[reason] += 1
+        most = _MAX_RETRIES.get(reason)
+        if self.failures[reason] > most if most else time.monotonic() > self._give_up_at:
             raise _explained(self._engine, error)
         # The delay is random, or two transactions that collided would collide again.
-        time.sleep(random.uniform(0, min(0.01 * 2 ** self.setbacks.total(), 0.5)))
+        time.sleep(random.uniform(0, min(0.01 * 2 ** self.failures.total(), 0.5)))
 
 
 def _explained(engine: Engine, error: BaseException) -> BaseException:

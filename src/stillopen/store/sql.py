@@ -2,6 +2,7 @@
 
 from collections import namedtuple
 from collections.abc import Callable, Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any, cast
 
 from sqlalchemy import (
@@ -22,6 +23,15 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql import SyntaxExtension
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.visitors import InternalTraversal
+
+
+def as_namespaces(rows: Sequence[Any]) -> list[Any]:
+    """Copies rows into plain objects, whose attributes are much faster to read."""
+    names = rows[0]._fields if rows else ()
+    copies = [SimpleNamespace() for _ in rows]
+    for copy, row in zip(copies, rows, strict=True):
+        copy.__dict__.update(zip(names, row, strict=True))
+    return copies
 
 
 def unindexed_number(column: ColumnElement[Any]) -> ColumnElement[Any]:

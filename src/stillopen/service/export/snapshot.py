@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from html import escape
-from types import SimpleNamespace
-from typing import cast
 
 from sqlalchemy import Connection
 
@@ -18,6 +16,7 @@ from stillopen.service.parameters import BadParameterError
 from stillopen.store.database import Database
 from stillopen.store.search.find import count_matches, find_keys
 from stillopen.store.search.jobs import JobRow, jobs_with_keys
+from stillopen.store.sql import as_namespaces
 from stillopen.util import batches
 
 _KEYS_PER_SEARCH = 20_000
@@ -60,21 +59,12 @@ def open_export(
         header = ExportHeader(current_cursor(conn), now, query.with_description)
         total = count_matches(conn, query)
         jobs = (
-            list(map(to_job, _as_namespaces(jobs_with_keys(conn, query, batch))))
+            list(map(to_job, as_namespaces(jobs_with_keys(conn, query, batch))))
             for keys in _keys(conn, query)
             for batch in batches(keys, _JOBS_PER_BATCH)
         )
         with closing(write(jobs, header)) as chunks:
             yield Export(header.cursor, total, chunks)
-
-
-def _as_namespaces(rows: list[JobRow]) -> Iterator[JobRow]:
-    """Copies rows to plain objects: a row's attributes are slow, and each job reads dozens."""
-    names = rows[0]._fields if rows else ()
-    for row in rows:
-        plain = SimpleNamespace()
-        plain.__dict__.update(zip(names, row, strict=True))
-        yield cast(JobRow, plain)
 
 
 def _keys(conn: Connection, query: JobQuery) -> Iterator[list[int]]:

@@ -33,7 +33,7 @@ class RetryReason(Enum):
     """Why a transaction failed that may succeed if it is run again."""
 
     LOCKED = auto()
-    OVERTAKEN = auto()
+    CONFLICT = auto()
     DISCONNECTED = auto()
 
 
@@ -65,10 +65,10 @@ class Engine(ABC):
         """
 
     @abstractmethod
-    def open_inline(self) -> LoopConnection: ...
+    def open_loop_connection(self) -> LoopConnection: ...
 
     @abstractmethod
-    def setback(self, error: BaseException) -> RetryReason | None: ...
+    def retry_reason(self, error: BaseException) -> RetryReason | None: ...
 
     @abstractmethod
     def explain(self, error: BaseException) -> StorageError | None:

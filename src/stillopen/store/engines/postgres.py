@@ -40,11 +40,11 @@ _DEFAULTS = {
 }
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # By SQLSTATE, or by its first two characters.
-_SETBACKS = {
+_RETRY_REASONS = {
     "55P03": RetryReason.LOCKED,
     "40P01": RetryReason.LOCKED,
     "40001": RetryReason.LOCKED,
-    "23505": RetryReason.OVERTAKEN,
+    "23505": RetryReason.CONFLICT,
     "08": RetryReason.DISCONNECTED,
     **dict.fromkeys(("25P03", "57P01", "57P02", "57P03", "57P05"), RetryReason.DISCONNECTED),
 }
@@ -100,10 +100,10 @@ class ServerAddress:
     def explain(self, error: BaseException) -> StorageError | None:
         if not isinstance(error, psycopg.Error):
             return None
-        setback, state = retry_reason(error), error.sqlstate or ""
-        if setback is RetryReason.LOCKED:
+        reason, state = retry_reason(error), error.sqlstate or ""
+        if reason is RetryReason.LOCKED:
             return UnavailableError(f"the database {self.name} is locked by another process")
-        if setback is RetryReason.DISCONNECTED or state == "57014":
+        if reason is RetryReason.DISCONNECTED or state == "57014":
             return UnavailableError(self._message("stopped answering", error))
         cause = _CAUSES.get(state) or _CAUSES.get(state[:2])
         return StorageError(self._message(cause, error)) if cause else None
@@ -125,7 +125,7 @@ def retry_reason(error: BaseException) -> RetryReason | None:
     if not isinstance(error, psycopg.Error):
         return None
     if state := error.sqlstate:
-        return _SETBACKS.get(state) or _SETBACKS.get(state[:2])
+        return _RETRY_REASONS.get(state) or _RETRY_REASONS.get(state[:2])
     is_lost = isinstance(error, psycopg.OperationalError) and "parameters" not in str(error)
     return RetryReason.DISCONNECTED if is_lost else None
 
@@ -172,7 +172,7 @@ LONGEST_SILENCE = 8.0
 
 # Longer than the second after which the server looks for a deadlock.
 _LOCK_WAIT = 3.0
-_CLOCK_KEEPS = 30.0
+_CLOCK_REFRESH_EVERY = 30.0
 _MIGRATION_LOCK = int.from_bytes(b"stillopn")
 # Only a session of this name is ever taken for frozen.
 _WRITER = "stillopen writer"
@@ -206,8 +206,8 @@ class Postgres(Engine):
         self._address = ServerAddress(url)
         self.name = self._address.name
         self._pool = self._create_pool(_SESSION, pool_size=4, max_overflow=16, pool_use_lifo=True)
-        impatient = f"{_SESSION} {_writer_settings('SESSION', 0.025, LONGEST_SILENCE)}"
-        self._impatient = self._create_pool(impatient, poolclass=NullPool)
+        loop_settings = f"{_SESSION} {_writer_settings('SESSION', 0.025, LONGEST_SILENCE)}"
+        self._loop_pool = self._create_pool(loop_settings, poolclass=NullPool)
         self._frozen_ended_at = -math.inf
         self._offset = time.time() - time.monotonic()
         self._clock_due_at = (-math.inf, -math.inf)
@@ -217,15 +217,15 @@ class Postgres(Engine):
         try:
             return self._begin(mode, disconnections)
         except Exception as error:
-            if self.setback(error) is not RetryReason.DISCONNECTED:
+            if self.retry_reason(error) is not RetryReason.DISCONNECTED:
                 raise
         # After a restart every pooled connection is dead, and SQLAlchemy has now dropped them.
         return self._begin(mode, disconnections)
 
-    def open_inline(self) -> LoopConnection:
-        return LoopConnection(self._impatient.connect(), "BEGIN")
+    def open_loop_connection(self) -> LoopConnection:
+        return LoopConnection(self._loop_pool.connect(), "BEGIN")
 
-    def setback(self, error: BaseException) -> RetryReason | None:
+    def retry_reason(self, error: BaseException) -> RetryReason | None:
         return retry_reason(driver_error(error))
 
     def explain(self, error: BaseException) -> StorageError | None:
@@ -259,7 +259,10 @@ class Postgres(Engine):
             least, most = max(least, now - answered_at), min(most, now - asked_at)
         # The offset moves only as far as the samples prove, so a slow response cannot skew it.
         self._offset = min(max(self._offset, least), most)
-        self._clock_due_at = (time.monotonic() + _CLOCK_KEEPS, time.time() + _CLOCK_KEEPS)
+        self._clock_due_at = (
+            time.monotonic() + _CLOCK_REFRESH_EVERY,
+            time.time() + _CLOCK_REFRESH_EVERY,
+        )
 
     def close(self) -> None:
         # A refresh that is under way gets a moment to return its connection to the pool.
@@ -267,7 +270,7 @@ class Postgres(Engine):
             self._clock_due_at = (math.inf, math.inf)
             self._refreshing_clock.release()
         self._pool.dispose()
-        self._impatient.dispose()
+        self._loop_pool.dispose()
 
     def _begin(self, mode: Mode, disconnections: int) -> Connection:
         conn = self._pool.connect()
@@ -275,7 +278,7 @@ class Postgres(Engine):
             if mode is not Mode.READ and time.monotonic() - self._frozen_ended_at > 1:
                 self._frozen_ended_at = time.monotonic()
                 conn.exec_driver_sql(_END_FROZEN, (LONGEST_SILENCE,))
-            conn.exec_driver_sql(_opening(mode, disconnections))
+            conn.exec_driver_sql(_begin_sql(mode, disconnections))
         except BaseException:
             conn.close()
             raise
@@ -292,7 +295,7 @@ class Postgres(Engine):
         )
 
 
-def _opening(mode: Mode, disconnections: int) -> str:
+def _begin_sql(mode: Mode, disconnections: int) -> str:
     if mode is Mode.READ:
         # An export reads for as long as its client takes, and holds up no writer.
         return "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"

@@ -39,11 +39,11 @@ class Sqlite(Engine):
     def __init__(self, path: Path) -> None:
         self.path = path
         self.name = str(path)
-        self._patient = _pool(path, LONGEST_WAIT)
-        self._impatient = _pool(path, 0)
+        self._pool = _create_pool(path, LONGEST_WAIT)
+        self._loop_pool = _create_pool(path, 0)
 
     def begin(self, mode: Mode, disconnections: int = 0) -> Connection:
-        conn = self._patient.connect()
+        conn = self._pool.connect()
         try:
             conn.exec_driver_sql("BEGIN" if mode is Mode.READ else _BEGIN_WRITING)
         except BaseException:
@@ -51,14 +51,14 @@ class Sqlite(Engine):
             raise
         return conn
 
-    def open_inline(self) -> LoopConnection:
-        return LoopConnection(self._impatient.connect(), _BEGIN_WRITING)
+    def open_loop_connection(self) -> LoopConnection:
+        return LoopConnection(self._loop_pool.connect(), _BEGIN_WRITING)
 
-    def setback(self, error: BaseException) -> RetryReason | None:
+    def retry_reason(self, error: BaseException) -> RetryReason | None:
         return RetryReason.LOCKED if _code_of(error) == sqlite3.SQLITE_BUSY else None
 
     def explain(self, error: BaseException) -> StorageError | None:
-        if self.setback(error):
+        if self.retry_reason(error):
             return UnavailableError(f"the database {self.name} is locked by another process")
         cause = _CAUSES.get(_code_of(error))
         return StorageError(f"the database {self.name} {cause}") if cause else None
@@ -67,15 +67,15 @@ class Sqlite(Engine):
         return time.time()
 
     def adopt(self) -> None:
-        with self._patient.connect() as conn:
+        with self._pool.connect() as conn:
             try:
                 _enter_wal_mode(conn.connection.driver_connection)
             except sqlite3.Error as error:
                 raise self.explain(error) or error from None
 
     def close(self) -> None:
-        self._patient.dispose()
-        self._impatient.dispose()
+        self._pool.dispose()
+        self._loop_pool.dispose()
 
 
 class _TidyConnection(sqlite3.Connection):
@@ -108,7 +108,7 @@ class _TidyConnection(sqlite3.Connection):
                 cursor.close()
 
 
-def _pool(path: Path, busy_timeout: float) -> sqlalchemy.Engine:
+def _create_pool(path: Path, busy_timeout: float) -> sqlalchemy.Engine:
     return create_engine(
         "sqlite://",
         creator=lambda: _connect(path, busy_timeout),

@@ -5,9 +5,9 @@ also indexed as terms, its leading bits, and a search asks for one window of key
 each wider than the last, until its page is full.
 """
 
+import dataclasses
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import replace as changed
 from itertools import accumulate
 
 from sqlalchemy import BigInteger, Connection, cast, column, func, select, table
@@ -58,7 +58,7 @@ def find(conn: Connection, search: Search, limit: int) -> Sequence[int]:
     while len(found) < limit and search.below > search.least:
         window = _window(conn, search, width) if width <= _WIDEST_WINDOW else search
         found += _first(conn, window, limit - len(found))
-        search, searched = changed(search, below=window.least), searched + width
+        search, searched = dataclasses.replace(search, below=window.least), searched + width
         # Twice what should fill the page, if matches stay as common as they have been.
         width = max(2 * width, searched * min(2 * (limit - len(found)) // (len(found) + 1), 32))
     return found
@@ -81,7 +81,7 @@ def _window(conn: Connection, search: Search, width: int) -> Search:
         if len(numbers := range(least >> by, (most >> by) + 1)) <= _MOST_BUCKETS:
             match = AllOf([AnyOf([_bucket(by, number) for number in numbers]), match])
             break
-    return changed(search, match=match, least=least if size == width else search.least)
+    return dataclasses.replace(search, match=match, least=least if size == width else search.least)
 
 
 def _first(conn: Connection, search: Search, limit: int) -> Sequence[int]:
@@ -97,7 +97,7 @@ def _keys(search: Search) -> AnySelect:
     key = unindexed_number(index.c.key)  # Only the GIN index may be used.
     # GIN weighs a whole query for each candidate. A long list that is a query of its own is
     # weighed only for what the rest lets through.
-    parts = [_written(part) for part in _conjuncts(search.match)]
+    parts = [_to_tsquery(part) for part in _conjuncts(search.match)]
     short = " & ".join(part for part in parts if part.count("|") < _WIDEST_OR)
     queries = filter(None, [short, *(part for part in parts if part.count("|") >= _WIDEST_OR)])
     matches = (index.c.terms.bool_op("@@")(cast(query, TSQUERY)) for query in queries)
@@ -114,15 +114,15 @@ def _bucket(shift: int, number: int) -> str:
     return f":{shift}:{number:x}"
 
 
-def _written(match: Match) -> str:
+def _to_tsquery(match: Match) -> str:
     if isinstance(match, str):
         return "'" + _fitted(match).replace("\\", "\\\\").replace("'", "''") + "'"
     if not match.parts:
         return _NO_TERM
     if isinstance(match, AnyOf):
-        return f"({' | '.join(map(_written, match.parts))})"
-    wanted = f"({' & '.join(map(_written, match.parts))})"
-    return f"({wanted} & !{_written(AnyOf(match.but_not))})" if match.but_not else wanted
+        return f"({' | '.join(map(_to_tsquery, match.parts))})"
+    wanted = f"({' & '.join(map(_to_tsquery, match.parts))})"
+    return f"({wanted} & !{_to_tsquery(AnyOf(match.but_not))})" if match.but_not else wanted
 
 
 def _vector(terms: str) -> str:

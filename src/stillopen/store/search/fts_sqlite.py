@@ -43,11 +43,11 @@ def count(conn: Connection, search: Search) -> int:
 
 def _keys(search: Search) -> AnySelect:
     index = _INDEXES[search.order]
-    key, matches = index.c.rowid, index.c[index.name].op("MATCH")(_written(search.match))
+    key, matches = index.c.rowid, index.c[index.name].op("MATCH")(_to_fts_query(search.match))
     return select(key).where(matches, key >= search.least, key < search.below, *search.checks(key))
 
 
-def _written(match: Match) -> str:
+def _to_fts_query(match: Match) -> str:
     if isinstance(match, str):
         return '"' + match.replace('"', '""') + '"'
     if not match.parts:
@@ -55,8 +55,8 @@ def _written(match: Match) -> str:
     if isinstance(match, AnyOf) and len(match.parts) > _WIDEST_OR:
         # Each row costs a visit to every branch of an OR. A NOT keeps nested ones from merging.
         groups = batches(match.parts, math.isqrt(len(match.parts)) + 1)
-        return _written(AnyOf([AllOf([AnyOf(group)], [AnyOf(())]) for group in groups]))
+        return _to_fts_query(AnyOf([AllOf([AnyOf(group)], [AnyOf(())]) for group in groups]))
     if isinstance(match, AnyOf):
-        return f"({' OR '.join(map(_written, match.parts))})"
-    wanted = f"({' AND '.join(map(_written, match.parts))})"
-    return f"({wanted} NOT {_written(AnyOf(match.but_not))})" if match.but_not else wanted
+        return f"({' OR '.join(map(_to_fts_query, match.parts))})"
+    wanted = f"({' AND '.join(map(_to_fts_query, match.parts))})"
+    return f"({wanted} NOT {_to_fts_query(AnyOf(match.but_not))})" if match.but_not else wanted

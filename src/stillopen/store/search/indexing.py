@@ -4,7 +4,6 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from types import SimpleNamespace
 from typing import Any
 
 import msgspec
@@ -17,7 +16,7 @@ from stillopen.store import locks
 from stillopen.store.search import fts
 from stillopen.store.search.matches import Document
 from stillopen.store.search.terms import Tag, domain_of, tags_of, terms_of
-from stillopen.store.sql import AnyRow, insert_or_add, insert_unless_there, upsert
+from stillopen.store.sql import AnyRow, as_namespaces, insert_or_add, insert_unless_there, upsert
 from stillopen.store.tables import (
     boards,
     companies,
@@ -93,7 +92,7 @@ def begin(conn: Connection, job_ids: Iterable[int]) -> list[Batch]:
     """After these jobs' content or standing changed: all that needs only their boards' locks."""
     begun = []
     for ids in batches(job_ids, _BATCH):
-        rows = [_plain(row) for row in conn.execute(_JOBS, {"ids": ids})]
+        rows = as_namespaces(conn.execute(_JOBS, {"ids": ids}).all())
         old = [_stored(row) for row in conn.execute(_ENTRIES, {"ids": ids})]
         new = [_entry(row) for row in rows]
         for order in Order:
@@ -148,11 +147,6 @@ def rebuild_search(conn: Connection) -> None:
         entries, after = [_stored(row) for row in rows], rows[-1].sort_id
         for order in Order:
             fts.index_of(conn).replace(conn, order, [], _documents(entries, order))
-
-
-def _plain(row: AnyRow) -> Any:
-    # A row's attributes are slow to get, and most are read several times.
-    return SimpleNamespace(**dict(zip(row._fields, row, strict=True)))
 
 
 def _entry(job: AnyRow) -> _Entry:
