@@ -1,9 +1,8 @@
 """Backing up and restoring. A backup is a SQLite file, whichever engine it came from."""
 
-import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from sqlalchemy import Connection
 
 from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.model.times import Clock
+from stillopen.service.files import atomic_draft
 from stillopen.store import backup, events, schema
 from stillopen.store.backup import Progress
 from stillopen.store.database import Database
@@ -100,17 +100,10 @@ def _new_file(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
     try:
         target = path.resolve()
         _check_target(path, target, overwrite)
-        # The draft gets its own folder, so that SQLite's side files are removed with it.
-        prefix = f".{target.name[:40]}."
-        with tempfile.TemporaryDirectory(".part", prefix, target.parent) as folder:
-            draft = Path(folder) / target.name[:200]
+        with atomic_draft(target, overwrite=overwrite) as draft:
             draft.touch(mode=0o600)
             yield draft
-            _sync(draft)
             _check_target(path, target, overwrite)
-            _rename(draft, target, overwrite)
-        with suppress(OSError):  # Not every system can sync a folder.
-            _sync(target.parent)
     except OSError as error:
         raise StillopenError(f"cannot write {path}: {error.strerror}") from None
 
@@ -129,24 +122,3 @@ def _check_target(path: Path, target: Path, overwrite: bool) -> None:
                 f"{target}{ending} belongs to a database that is open or was not closed; "
                 "choose another name, or move it away with its database"
             )
-
-
-def _rename(draft: Path, target: Path, overwrite: bool) -> None:
-    if not overwrite:
-        try:
-            # Unlike a rename, this fails if another process got there first.
-            return os.link(draft, target)
-        except FileExistsError:
-            raise
-        except OSError:
-            pass  # The file system has no hard links.
-    draft.replace(target)
-    return None
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -112,7 +112,8 @@ def request_recheck(conn: Connection, job: JobRow, now: float) -> Recheck | None
     if job.standing == Standing.REMOVED or not (has_listing or job.probe_due_at is not None):
         return None
     # A board that is due already keeps its place in the queue.
-    due.wake_board(conn, job.board_id, now, has_listing and job.board_due_at > now, [job.id])
+    is_due_later = job.board_due_at is not None and job.board_due_at > now
+    due.wake_board(conn, job.board_id, now, is_due_later, [job.id])
     key = budgets.lane_key(job.lane)
     budget = budgets.load(conn, [key]).get(key)
     not_before = max(now, budget.penalty.paused_until) if budget else now

@@ -1,13 +1,12 @@
 """Writing a file that is whole or absent."""
 
-import os
-import secrets
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from stillopen.model.errors import BadInputError, StillopenError
+from stillopen.service.files import atomic_draft
 
 
 def write_whole(path: Path, pieces: Iterable[bytes]) -> None:
@@ -28,14 +27,7 @@ def write_whole(path: Path, pieces: Iterable[bytes]) -> None:
 
 
 def _replace(path: Path, pieces: Iterable[bytes]) -> None:
-    draft = path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.part")
-    try:
-        with draft.open("xb") as file:
-            with suppress(OSError):
-                shutil.copymode(path, draft)
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with atomic_draft(path, overwrite=True) as draft, draft.open("xb") as file:
+        with suppress(OSError):
+            shutil.copymode(path, draft)
+        file.writelines(pieces)

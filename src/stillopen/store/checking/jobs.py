@@ -97,7 +97,7 @@ class JobRecord:
         self.watch = Watch.NONE if settled else Watch.OWN
 
 
-def state_of(row: AnyRow, names: Iterable[str] = STATE_FIELDS) -> JobState:
+def state_of(row: object, names: Iterable[str] = STATE_FIELDS) -> JobState:
     values = {name: getattr(row, name) for name in names}
     for name, kind in _ENUMS.items():
         if values.get(name) is not None:

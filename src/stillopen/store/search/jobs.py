@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -18,8 +19,6 @@ from stillopen.store.tables import (
     state_column,
 )
 from stillopen.util import batches
-
-JobRow = AnyRow
 
 _ID_OR_PREFIX = re.compile(r"[0-9a-f]{8}(-[0-9a-f-]{1,27})?")
 _SLUG = re.compile(r"[a-z0-9-]+-([0-9a-f]{8})")
@@ -41,6 +40,72 @@ _BY_KEYS = {
     for order in Order
     for with_text in (False, True)
 }
+
+
+class JobRow(Protocol):
+    """The columns of a job and its board that callers read."""
+
+    id: int
+    board_id: int
+    sort_id: int
+    posted_at: int
+    gone: int
+    blocked: int
+    error: int
+    unclear: int
+    description_length: int
+    public_id: str
+    external_id: str
+    watch: str
+    title: str
+    url: str
+    apply_url: str
+    company: str
+    company_slug: str
+    source: str
+    lane: str
+    board_url: str
+    first_seen_at: float
+    listed_at: float
+    closed_at_ms: int | None
+    twin_id: int | None
+    verified_at: float | None
+    first_missed_at: float | None
+    doubted_since: float | None
+    probe_due_at: float | None
+    board_due_at: float | None
+    updated_at: float | None
+    expires_at: float | None
+    salary_min: float | None
+    salary_max: float | None
+    salary_min_annual_eur: float | None
+    salary_max_annual_eur: float | None
+    hold: str | None
+    company_logo: str | None
+    employer_website: str | None
+    location: str | None
+    city: str | None
+    region: str | None
+    country: str | None
+    seniority: str | None
+    category: str | None
+    department: str | None
+    team: str | None
+    salary_currency: str | None
+    salary_text: str | None
+    caller_ids: list[str] | None
+    places: list[dict[str, str]]
+    # Each of these holds one of a fixed set of strings, which callers type in their own ways.
+    standing: Any
+    last_outcome: Any
+    closed_reason: Any
+    remote: Any
+    employment_type: Any
+    salary_period: Any
+    field_sources: dict[str, Any]
+    # These two are present only if the query asked for the description.
+    description: str | None
+    description_html: str | None
 
 
 def list_jobs(conn: Connection, query: JobQuery, before: int | None, limit: int) -> list[JobRow]:

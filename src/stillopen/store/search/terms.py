@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any
 from urllib.parse import quote
 
 from stillopen.model.jobs import Standing
@@ -63,7 +64,7 @@ POSTED = Scale("posted", 1024, 6, 2**32)
 LAST_VERIFIED = Scale("verified", 1024, 6, 2**32)
 
 
-def tags_of(job: AnyRow) -> list[Tag]:
+def tags_of(job: Any) -> list[Tag]:
     places = [{"country": job.country, "region": job.region, "city": job.city}, *job.places]
     tags = [
         (Facet.STANDING, job.standing),
