@@ -33,7 +33,7 @@ class SlowHost:
 class Load:
     boards: int = 0
     unread_boards: int = 0
-    """Their cost is a guess."""
+    """Boards that have not been read yet, whose cost is therefore estimated."""
     jobs: int = 0
     reads: float = 0.0
     """Requests for listings, paging included."""
@@ -41,7 +41,7 @@ class Load:
     details: float = 0.0
     """Descriptions still to be fetched. Each costs a request once, when nothing else is due."""
     origins: int = 0
-    """Each has its own robots.txt."""
+    """The number of origins, each of which needs its own robots.txt."""
     longest_read: float = 0.0
     """The requests of the largest board, which are sent one after another."""
     latency: float | None = None
@@ -61,7 +61,7 @@ _INSTANT = 1e-9
 class Limit(StrEnum):
     RATE = "rate"
     LATENCY = "latency"
-    """All places in flight are taken by slow answers."""
+    """Slow responses use up all the requests allowed in flight."""
     PAGING = "paging"
     """One board's pages, each of which waits for the last."""
     CRAWL_DELAY = "crawl_delay"
@@ -106,7 +106,7 @@ class LanePlan:
     latency: float | None
     limited_by: Limit
     limited_at: str | None
-    """The host or endpoint, if the limit is one's."""
+    """The host or endpoint that sets the limit, if one does."""
     needed_rate: float
     needed_in_flight: int
     out_of_reach: Limit | None
@@ -233,7 +233,7 @@ def _pace_needed(requests: float, origins: int, target: float) -> float:
 
 
 def _rounded_up(rate: float) -> float:
-    """To three figures, and never level with it, so that the rate as shown is enough."""
+    """Rounds strictly up, to three significant figures, so that the rate shown is enough."""
     if not rate:
         return 0.0
     digits = 2 - math.floor(math.log10(rate))

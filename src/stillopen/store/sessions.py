@@ -37,7 +37,7 @@ def is_valid(conn: Connection, kind: SecretKind, secret: str, now: float) -> boo
 
 
 def use_up(conn: Connection, kind: SecretKind, secret: str, now: float) -> bool:
-    """Of any number of callers with one secret, just one is told True."""
+    """Deletes the secret. If several callers race to use it, only one gets True."""
     return bool(conn.execute(delete(sign_ins).where(_is(kind, secret, now))).rowcount)
 
 

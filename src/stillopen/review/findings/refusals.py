@@ -133,7 +133,7 @@ def spikes(
                 days_before,
             )
         ]
-        # Spread thinly over many lanes, it takes twice as many.
+        # Refusals that are spread over many lanes must be twice as many to count as a spike.
         is_general = _is_spike(
             sign.least * 2, sign.least_share_of_all, now.totals, then.totals, days_before
         )
@@ -350,7 +350,7 @@ def _shared_periods(cluster: list[_History]) -> tuple[float, ...]:
 
 
 def _log_chance(cluster: list[_History], lanes: int) -> float:
-    """Of how many such clusters so many lanes would form if each kept to its own times."""
+    """The log of the number of such clusters expected if the lanes were independent."""
     first, *others = cluster
     exact = first.onsets
     # Lanes that are read at different times meet the start of one refusal a period apart.
@@ -361,7 +361,7 @@ def _log_chance(cluster: list[_History], lanes: int) -> float:
 
 
 def _log_tail(onsets: frozenset[float], times: frozenset[float]) -> float:
-    """Of the chance that at least so many of the onsets fall on these of a day's periods."""
+    """The log of the chance that at least this many onsets fall in these periods of a day."""
     count, share = len(onsets), min(len(times) * PERIOD / DAY, 1.0)
     chance = sum(
         math.comb(count, hits) * share**hits * (1 - share) ** (count - hits)
@@ -402,7 +402,7 @@ _LEAST_SHARE = 0.75
 
 
 def always_throttled(periods: Mapping[str, Mapping[float, Traffic]]) -> list[str]:
-    """Though they do let us in."""
+    """Returns the lanes that got a 429 in every period, but also some successful responses."""
     return [
         lane
         for lane, each in periods.items()

@@ -11,7 +11,7 @@ from stillopen.store.checking.evidence import ObservationKind
 from stillopen.store.reports.freshness import followed
 from stillopen.store.tables import boards, observations
 
-# These come with a 200, and say nothing of the format.
+# These rules can fire on a 200 response, but do not mean that the format changed.
 _NOT_FORMAT = ("maintenance", "too_large", "timeout")
 _SEEN = observations.c
 _AT_VENDOR = followed(None) & boards.c.source.in_(VENDORS)
@@ -29,7 +29,7 @@ class Probes:
     answered: int
     unreadable: int
     boards: int
-    """With an unreadable one."""
+    """The number of boards with an unreadable probe."""
     url: str | None
 
 

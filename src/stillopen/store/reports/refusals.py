@@ -47,7 +47,7 @@ def troubled_shares(conn: Connection, since: float) -> dict[float, float]:
 
 
 def blocked_spans(conn: Connection, since: float, until: float) -> dict[str, tuple[float, float]]:
-    """By lane, the exact times of its first and last blocked look."""
+    """By lane, the exact times of its first and last blocked observation."""
     at, lane = observations.c.at, observations.c.lane
     query = select(lane, func.min(at), func.max(at)).group_by(lane)
     blocked = query.where(at.between(since, until), observations.c.outcome == Outcome.BLOCKED)
@@ -57,7 +57,7 @@ def blocked_spans(conn: Connection, since: float, until: float) -> dict[str, tup
 def throttled_times(
     conn: Connection, lanes: Collection[str], since: float
 ) -> dict[str, list[float]]:
-    """By lane, of the looks that met a 429."""
+    """By lane, the times of the observations that got a 429."""
     at, lane = observations.c.at, observations.c.lane
     query = select(lane, at).where(at >= since, observations.c.status == 429)
     found = defaultdict(list)

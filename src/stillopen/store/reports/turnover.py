@@ -22,7 +22,7 @@ class Moves:
     jobs: int
     boards: int
     job_id: str
-    """The public id of one."""
+    """The public id of one of the jobs, as an example."""
 
 
 def closed(conn: Connection, since: float, seen_within: float) -> dict[str, Moves]:
@@ -43,7 +43,7 @@ def closed(conn: Connection, since: float, seen_within: float) -> dict[str, Move
 def closings(
     conn: Connection, lanes: Collection[str], since: float, until: float
 ) -> dict[str, int]:
-    """Whether or not the job is still closed."""
+    """Counts closings by lane, whether or not the job is still closed."""
     is_closing = (events.c.change == Change.DELISTED) & events.c.at.between(since, until)
     query = select(boards.c.lane, func.count()).select_from(events.join(jobs).join(boards))
     query = query.where(is_closing).group_by(boards.c.lane)

@@ -47,7 +47,7 @@ def company(conn: Connection, slug: str) -> AnyRow | None:
 
 
 def tallies_of(conn: Connection, slugs: Sequence[str]) -> dict[tuple[str, str], Counter[str]]:
-    """By slug and facet."""
+    """Counts live jobs for each value, keyed by company slug and facet."""
     counts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     query = select(tallies).where(tallies.c.company_slug.in_(slugs))
     for slug, facet, value, number in conn.execute(query):
