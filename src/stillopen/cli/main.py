@@ -75,7 +75,9 @@ def _build_app(arguments: Sequence[str] = ()) -> typer.Typer:
         for each in members
     }
     names = {*commands, "demo", "keys", "webhooks", "export"}
-    needed = names if "--help" in arguments else names.intersection(arguments) or names
+    needed = names.intersection(arguments)
+    if "--help" in arguments or not (needed or "--version" in arguments):
+        needed = names
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.callback()(with_settings(_root))
     for name, (command, panel) in commands.items():
