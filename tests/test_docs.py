@@ -79,3 +79,17 @@ def test_every_setting_is_documented():
     settings = {field.name for field in dataclasses.fields(Settings)}
 
     assert settings - set(code_in(REFERENCE)) == set()
+
+
+def test_every_source_path_in_the_docs_exists():
+    package = ROOT / "src" / "stillopen"
+    named = {
+        path
+        for page in (ROOT / "docs").rglob("*.md")
+        for path in re.findall(r"`([a-z_]+/[a-z_/]*(?:\.py)?)`", page.read_text(encoding="utf-8"))
+        if path.endswith((".py", "/"))
+    }
+    assert "model/closing.py" in named
+    assert [
+        path for path in named if not any((top / path).exists() for top in (package, ROOT))
+    ] == []
