@@ -13,7 +13,7 @@ from stillopen.model.times import DAY, HOUR
 from stillopen.model.vendors import PUBLISHED_LIMITS
 from stillopen.review import capacity
 from stillopen.review.capacity import Load, SlowHost, plan_lane, remedy
-from stillopen.review.workload import shape_of
+from stillopen.review.workload import request_pattern
 from stillopen.settings import Settings
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse, Recruitee
@@ -184,10 +184,10 @@ def test_new_boards_are_taken_to_be_like_their_vendor_s_others(world):
 
 @pytest.mark.parametrize("vendor", all_vendors(), ids=lambda vendor: vendor.name)
 def test_the_guess_for_an_unread_board_follows_its_source(vendor):
-    shape = shape_of(vendor.board.source)
+    pattern = request_pattern(vendor.board.source)
     is_own_host = "acme" in vendor.board.host or vendor.own_host
 
-    assert shape.shared_host == (None if is_own_host else vendor.board.host)
+    assert pattern.shared_host == (None if is_own_host else vendor.board.host)
 
 
 @given(

@@ -104,7 +104,7 @@ def _report_candidates(candidates: "Candidates", lane: str | None, *, strict: bo
 
 
 def _show(plans: "list[LanePlan]", if_empty: str) -> None:
-    from stillopen.review.capacity import overrun, remedy
+    from stillopen.review.capacity import describe_overrun, remedy
 
     shown = plans[:_LANES_SHOWN]
     print_table(_HEADINGS, map(_row, shown), if_empty)
@@ -114,7 +114,12 @@ def _show(plans: "list[LanePlan]", if_empty: str) -> None:
     for each in shown:
         if not each.meets_target:
             advice, setting = remedy(each)
-            for line in ("", overrun(each), advice, *(f"  {x}" for x in setting.split("\n"))):
+            for line in (
+                "",
+                describe_overrun(each),
+                advice,
+                *(f"  {x}" for x in setting.split("\n")),
+            ):
                 echo(line)
 
 

@@ -1,6 +1,7 @@
-"""How long one pass of a lane takes, and what holds it back.
+"""Calculates how long a lane takes to check all its jobs once, and what limits its speed.
 
-Each limit alone would make the pass take so long, and the longest of them decides.
+One such round is a pass: a read of every board, and a probe of each job that needs one. The
+duration is calculated under each limit separately, and the longest result applies.
 """
 
 import math
@@ -16,12 +17,15 @@ from stillopen.review.findings.advice import lane_table
 from stillopen.settings import Settings
 from stillopen.util import counted
 
-# What one pass asks of a lane: a read of every board, and a probe of each job that needs one.
+_MAX_IN_FLIGHT = 256
+# Advice includes this margin, to leave time for confirmations, retries and pauses.
+_MARGIN = 1.25
+_EPSILON = 1e-9
 
 
 @dataclass(frozen=True, slots=True)
 class SlowHost:
-    """A host that may take requests more slowly than its lane does."""
+    """A host whose Crawl-delay or published quota may be slower than its lane's rate."""
 
     name: str
     boards: int
@@ -31,6 +35,8 @@ class SlowHost:
 
 @dataclass(slots=True)
 class Load:
+    """The work that one pass of a lane involves."""
+
     boards: int = 0
     unread_boards: int = 0
     """Boards that have not been read yet, whose cost is therefore estimated."""
@@ -47,29 +53,25 @@ class Load:
     latency: float | None = None
     slow_hosts: list[SlowHost] = field(default_factory=list)
     endpoint: str | None = None
-    """The busiest machine that it shares with other lanes, whose requests wait in one queue."""
+    """The busiest endpoint that this lane shares with others. They all share its budget."""
     endpoint_requests: float = 0.0
     endpoint_origins: int = 0
 
 
-_MOST_IN_FLIGHT = 256
-# A pass that only just fits leaves nothing for confirmations, retries and pauses.
-_MARGIN = 1.25
-_INSTANT = 1e-9
-
-
 class Limit(StrEnum):
+    """What determines the duration of a pass."""
+
     RATE = "rate"
     LATENCY = "latency"
     """Slow responses use up all the requests allowed in flight."""
     PAGING = "paging"
-    """One board's pages, each of which waits for the last."""
+    """The pages of one large board must be fetched one after another."""
     CRAWL_DELAY = "crawl_delay"
     QUOTA = "quota"
     ENDPOINT = "endpoint"
 
 
-_LIMITS = {
+_LIMIT_PHRASES = {
     Limit.RATE: "its rate of {plan.rate:g} a second",
     Limit.LATENCY: "answers that take {plan.latency:.2g}s, with {plan.in_flight} in flight",
     Limit.PAGING: "one board whose pages take {plan.latency:.2g}s each",
@@ -86,20 +88,20 @@ class LanePlan:
     unread_boards: int
     jobs: int
     requests: int
-    """In the mean pass: `reads`, `probes` and `robots`."""
+    """The requests in an average pass: the sum of `reads`, `probes` and `robots`."""
     reads: int
     probes: int
     robots: int
     hours: float
-    """The mean of passes made back to back, of which only some fetch robots.txt."""
+    """The average duration of consecutive passes, only some of which fetch robots.txt."""
     cold_requests: int
     cold_hours: float
-    """The first pass, which fetches every robots.txt."""
+    """The duration of the first pass, which fetches every robots.txt."""
     details: int
-    """Requests for descriptions, still to be made once. They wait, and are in no pass."""
+    """The descriptions still to be fetched. They use spare time, so no pass includes them."""
     target_hours: float
     headroom: float
-    """The share of the target that a pass leaves over. Negative if it overruns."""
+    """The fraction of the target that is left after a pass. It is negative if the pass overruns."""
     meets_target: bool
     rate: float
     in_flight: int
@@ -110,11 +112,11 @@ class LanePlan:
     needed_rate: float
     needed_in_flight: int
     out_of_reach: Limit | None
-    """What would miss the target even with the rate and the places in flight that are needed."""
+    """The limit that would still miss the target with `needed_rate` and `needed_in_flight`."""
 
 
 @dataclass(frozen=True, slots=True)
-class _Pass:
+class _PassTime:
     seconds: float
     limit: Limit
     at: str | None = None
@@ -122,18 +124,18 @@ class _Pass:
 
 def plan_lane(lane: str, load: Load, settings: Settings) -> LanePlan:
     rate, in_flight, target = settings.rate_of(lane), settings.in_flight_of(lane), settings.target
-    cold, warm = _pass(load, rate, in_flight, 1), _pass(load, rate, in_flight, 0)
-    cycle = _passes_per_fetch(cold.seconds, warm.seconds)
+    cold, warm = _pass_time(load, rate, in_flight, 1), _pass_time(load, rate, in_flight, 0)
+    cycle = _passes_per_robots_fetch(cold.seconds, warm.seconds)
     seconds = (cold.seconds + (cycle - 1) * warm.seconds) / cycle
     typical = cold if cold.seconds > (cycle - 1) * warm.seconds else warm
     reads, probes, robots = round(load.reads), round(load.probes), round(load.origins / cycle)
 
     own = load.reads + load.probes
-    pace = _pace_needed(own, load.origins, target)
-    shared_pace = _pace_needed(load.endpoint_requests, load.endpoint_origins, target)
+    pace = _rate_needed(own, load.origins, target)
+    shared_pace = _rate_needed(load.endpoint_requests, load.endpoint_origins, target)
     needed_in_flight = max(math.ceil(pace * (load.latency or 0.0)), 1)
-    # No setting of ours makes a server's own terms, or one board's pages, any faster.
-    at_best = _pass(replace(load, endpoint=None), math.inf, math.inf, 0)
+    # No setting can overcome a Crawl-delay, a published quota or the paging of one board.
+    at_best = _pass_time(replace(load, endpoint=None), math.inf, math.inf, 0)
     return LanePlan(
         lane=lane,
         boards=load.boards,
@@ -161,9 +163,9 @@ def plan_lane(lane: str, load: Load, settings: Settings) -> LanePlan:
     )
 
 
-def overrun(plan: LanePlan) -> str:
+def describe_overrun(plan: LanePlan) -> str:
     took, target = (format_duration(hours * HOUR) for hours in (plan.hours, plan.target_hours))
-    limit = _LIMITS[plan.limited_by].format(plan=plan)
+    limit = _LIMIT_PHRASES[plan.limited_by].format(plan=plan)
     return (
         f"Lane {plan.lane} cannot meet its target of {target}: a pass of "
         f"{counted(plan.requests, 'request')} takes {took}, held back by {limit}."
@@ -171,61 +173,61 @@ def overrun(plan: LanePlan) -> str:
 
 
 def remedy(plan: LanePlan) -> tuple[str, str]:
-    """For a lane that misses its target: what to do, and the lines for `stillopen.toml`."""
+    """Returns advice for a lane that misses its target, and the lines for `stillopen.toml`."""
     longer = f'target = "{math.ceil(plan.hours * _MARGIN)}h"'
     rate = _rounded_up(plan.needed_rate * _MARGIN)
     in_flight = math.ceil(rate * (plan.latency or 0.0))
     faster = {"rate": f"{rate:g}"} if rate > plan.rate else {}
     if in_flight > plan.in_flight:
         faster["in_flight"] = str(in_flight)
-    if plan.out_of_reach or in_flight > _MOST_IN_FLIGHT or not faster:
+    if plan.out_of_reach or in_flight > _MAX_IN_FLIGHT or not faster:
         advice = "No rate would help. Follow less there, or set at the top of stillopen.toml:"
         return advice, longer
     advice = f"Follow less there, set {longer}, or, if its server allows, set in stillopen.toml:"
     return advice, lane_table(plan.lane, faster)
 
 
-def _pass(load: Load, rate: float, in_flight: float, robots: int) -> _Pass:
+def _pass_time(load: Load, rate: float, in_flight: float, robots: int) -> _PassTime:
     """`robots` is 1 for a pass that fetches each robots.txt, and 0 for one that fetches none."""
     requests, latency = load.reads + load.probes + robots * load.origins, load.latency or 0.0
-    limits = [_Pass(requests / rate, Limit.RATE)]
+    limits = [_PassTime(requests / rate, Limit.RATE)]
     if latency:
         # Nothing else is sent until the first robots.txt has come.
-        limits.append(_Pass((requests / in_flight + robots) * latency, Limit.LATENCY))
-        limits.append(_Pass((load.longest_read + robots) * latency, Limit.PAGING))
+        limits.append(_PassTime((requests / in_flight + robots) * latency, Limit.LATENCY))
+        limits.append(_PassTime((load.longest_read + robots) * latency, Limit.PAGING))
     if load.endpoint:
         queued = load.endpoint_requests + robots * load.endpoint_origins
-        limits.append(_Pass(queued / rate, Limit.ENDPOINT, load.endpoint))
+        limits.append(_PassTime(queued / rate, Limit.ENDPOINT, load.endpoint))
     if load.slow_hosts:
-        limits += (_at_host(host, robots) for host in load.slow_hosts)
-        # A visit that waits for its host keeps its place in the shift.
+        limits += (_host_pass_time(host, robots) for host in load.slow_hosts)
+        # A visit that waits out a Crawl-delay still occupies one of the shift's visit slots.
         waits = sum(
             max(host.requests + robots - host.boards, 0) * host.crawl_delay
             for host in load.slow_hosts
         )
-        limits.append(_Pass(waits / (in_flight + SPARE_VISITS), Limit.CRAWL_DELAY))
+        limits.append(_PassTime(waits / (in_flight + SPARE_VISITS), Limit.CRAWL_DELAY))
     return max(limits, key=lambda limit: limit.seconds)
 
 
-def _at_host(host: SlowHost, robots: int) -> _Pass:
+def _host_pass_time(host: SlowHost, robots: int) -> _PassTime:
     requests = host.requests + robots
-    delayed = _Pass(requests * host.crawl_delay, Limit.CRAWL_DELAY, host.name)
+    delayed = _PassTime(requests * host.crawl_delay, Limit.CRAWL_DELAY, host.name)
     if host.name not in PUBLISHED_LIMITS:
         return delayed
     quota = quota_charge(host.name, *PUBLISHED_LIMITS[host.name])
-    # Only a pass that starts from rest has the quota's burst to spend.
+    # Only the first pass can use the quota's burst allowance, which builds up while idle.
     seconds = requests * quota.gap - robots * quota.credit
-    return _Pass(seconds, Limit.QUOTA, host.name) if seconds > delayed.seconds else delayed
+    return _PassTime(seconds, Limit.QUOTA, host.name) if seconds > delayed.seconds else delayed
 
 
-def _passes_per_fetch(cold: float, warm: float) -> int:
+def _passes_per_robots_fetch(cold: float, warm: float) -> int:
     """A robots.txt is fetched again by the first pass that finds it a day old."""
-    return 1 + max(math.ceil((FRESH_FOR - cold) / max(warm, _INSTANT)), 0) if warm else 1
+    return 1 + max(math.ceil((FRESH_FOR - cold) / max(warm, _EPSILON)), 0) if warm else 1
 
 
-def _pace_needed(requests: float, origins: int, target: float) -> float:
+def _rate_needed(requests: float, origins: int, target: float) -> float:
     cycle = math.ceil(FRESH_FOR / target)
-    # Any slower than the second, and robots.txt would come due a pass earlier.
+    # The second term is the lowest rate at which `cycle` passes share one robots.txt fetch.
     return max(
         (requests + origins / cycle) / target,
         ((cycle - 1) * requests + origins) / FRESH_FOR if cycle > 1 else 0.0,

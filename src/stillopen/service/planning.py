@@ -14,7 +14,7 @@ from stillopen.model.times import DAY
 from stillopen.model.urls import parse_url
 from stillopen.model.vendors import VENDORS
 from stillopen.review.capacity import LanePlan, plan_lane
-from stillopen.review.workload import More, Workload, shape_of
+from stillopen.review.workload import NewBoards, Workload, request_pattern
 from stillopen.service.importing.rows import SheetRow
 from stillopen.settings import Settings
 from stillopen.sources.careers import site
@@ -29,7 +29,7 @@ class WhatIf:
     boards: int = 0
     jobs: int | None = None
     """Extra jobs. They go on the new boards, or on the lane's own if `boards` is 0."""
-    named: Sequence[More] = ()
+    named: Sequence[NewBoards] = ()
     latency: float | None = None
 
 
@@ -37,7 +37,7 @@ class WhatIf:
 class Candidates:
     """What `add` would do with some URLs."""
 
-    new: list[More] = field(default_factory=list)
+    new: list[NewBoards] = field(default_factory=list)
     already_followed: int = 0
     refused: list[str] = field(default_factory=list)
 
@@ -56,9 +56,9 @@ def plan(
         capacity.with_neighbours(lane) if lane and not (what_if.boards or what_if.named) else None
     )
     workload = Workload(capacity.crawl_delays(conn), capacity.shared_endpoints(conn, lanes))
-    workload.follow(capacity.board_loads(conn, lanes))
-    for more in what_if.named:
-        workload.imagine(more)
+    workload.add_followed(capacity.board_loads(conn, lanes))
+    for new_boards in what_if.named:
+        workload.add_new_boards(new_boards)
     if lane and (what_if.boards or what_if.jobs):
         _add_hypothetical_load(workload, lane, what_if)
     plans = []
@@ -99,7 +99,9 @@ def candidates(conn: Connection, settings: Settings, rows: Iterable[SheetRow]) -
             seen.add((board.source, board.key))
             lane = known_lanes.get(board.host) or likely_lane(board, settings.lanes)
             counts[lane, board.source, board.host] += 1
-    found.new = [More(lane, source, n, host=host) for (lane, source, host), n in counts.items()]
+    found.new = [
+        NewBoards(lane, source, n, host=host) for (lane, source, host), n in counts.items()
+    ]
     return found
 
 
@@ -121,9 +123,9 @@ def _add_hypothetical_load(workload: Workload, lane: str, what_if: WhatIf) -> No
     main_source = workload.main_source(lane)
     source = lane if lane in SOURCES else main_source or site.NAME
     if what_if.boards:
-        host = shape_of(source).shared_host
-        workload.imagine(More(lane, source, what_if.boards, what_if.jobs, host))
+        host = request_pattern(source).shared_host
+        workload.add_new_boards(NewBoards(lane, source, what_if.boards, what_if.jobs, host))
     elif main_source:
-        workload.imagine_jobs(lane, source, what_if.jobs or 0)
+        workload.add_new_jobs(lane, source, what_if.jobs or 0)
     else:
         raise BadInputError(f"lane {lane} has no boards to put those jobs on; give --boards too")

@@ -7,7 +7,7 @@ from stillopen.model.findings import Finding, Topic
 from stillopen.model.penalties import Penalty
 from stillopen.model.times import format_duration, format_time
 from stillopen.model.traffic import period_of
-from stillopen.review.capacity import LanePlan, overrun, remedy
+from stillopen.review.capacity import LanePlan, describe_overrun, remedy
 from stillopen.review.context import LANES_PER_TOPIC, ReviewContext
 from stillopen.review.findings.advice import BOARDS_NAMED, command
 from stillopen.store import budgets
@@ -60,7 +60,7 @@ def over_capacity(plans: Iterable[LanePlan]) -> Iterator[Finding]:
             yield Finding(
                 kind=Topic.OVER_CAPACITY,
                 serious=True,
-                summary=overrun(plan),
+                summary=describe_overrun(plan),
                 advice=advice,
                 setting=setting,
                 lane=plan.lane,
