@@ -9,25 +9,36 @@ from dataclasses import dataclass, replace
 from yarl import URL
 
 from stillopen.gate.addresses import try_addresses
+from stillopen.gate.cookies import Cookies
 from stillopen.gate.lanes import LaneResolver, ResolvedHost
 from stillopen.gate.network import Network, NetworkError, Outgoing
 from stillopen.gate.pacing import PacedTurn, Pacer, TooEarlyError
 from stillopen.gate.robots import RobotsCache
 from stillopen.gate.traffic import TrafficCounter
 from stillopen.model.errors import BadInputError
-from stillopen.model.http import REDIRECT_STATUSES, Fetch, Request, Response, UnreachableError
+from stillopen.model.http import (
+    REDIRECT_STATUSES,
+    Fetch,
+    Request,
+    Response,
+    UnreachableError,
+    parse_cookies,
+)
 from stillopen.model.lanes import find_endpoint
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.penalties import ReplyKind
 from stillopen.model.robots import MAX_ROBOTS_BYTES, Robots, parse_rules, rules_for_us
 from stillopen.model.traffic import LaneLabels
 from stillopen.model.urls import join_url
+from stillopen.model.vendors import VENDORS
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.verdicts.walls import find_wall
 
 MAX_REDIRECTS = 10
 _VALIDATORS = ("if-none-match", "if-modified-since")
+# Any other header may hold a token that is meant for one host.
+_CONTENT_HEADERS = ("accept", "accept-language", "content-type", *_VALIDATORS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +65,13 @@ class Gate:
         self._robots = RobotsCache(db, network.clock, retry_after)
 
     def fetcher(self, caller: Caller) -> Fetch:
-        """The function that it returns raises `UnreachableError` or `PausedError`."""
-        return lambda request: self._follow(request, caller, for_robots=False)
+        """Starts a visit, whose requests share their cookies.
+
+        The function that it returns raises `UnreachableError` or `PausedError`.
+        """
+        vendor = VENDORS.get(caller.hosted_by or caller.source)
+        shared = Cookies() if vendor is None or vendor.keeps_cookies else None
+        return lambda request: self._follow(request, caller, shared or Cookies(), for_robots=False)
 
     async def resolve(self, host: str, caller: Caller) -> ResolvedHost:
         return await self._resolver.resolve(host, caller.hosted_by if host == caller.host else None)
@@ -65,37 +81,48 @@ class Gate:
 
         async def download() -> Response:
             request = Request(f"{origin}/robots.txt", max_bytes=MAX_ROBOTS_BYTES)
-            response = await self._follow(request, caller, for_robots=True)
+            response = await self._follow(request, caller, Cookies(), for_robots=True)
             if delay := parse_rules(rules_for_us(response.body)).crawl_delay:
                 await self._pacer.start_crawl_delay(resolved.lane.name, resolved.host, delay)
             return response
 
         return await self._robots.rules(origin, download)
 
-    async def _follow(self, request: Request, caller: Caller, *, for_robots: bool) -> Response:
+    async def _follow(
+        self, request: Request, caller: Caller, cookies: Cookies, *, for_robots: bool
+    ) -> Response:
         history: list[str] = []
+        asked: set[tuple[URL, str, bytes | None]] = set()
         url = _parse_target(request.url, None)
         while True:
+            cookie = cookies.header_for(url)
+            asked.add((url, cookie, request.body))
             try:
-                response = await self._fetch_one(url, request, caller, for_robots)
+                response = await self._fetch_one(
+                    url, _with_cookie(request, cookie), caller, for_robots
+                )
             except NetworkError as error:
                 raise NetworkError(
                     error.rule, str(error), str(url), error.observation.status
                 ) from None
-            if history:
-                response = replace(response, history=tuple(history))
+            if set_cookie := response.headers.get("set-cookie"):
+                cookies.keep(url, set_cookie)
+                cookie = cookies.header_for(url)
+            if history or cookie:
+                response = replace(response, history=tuple(history), cookies=parse_cookies(cookie))
             location = response.headers.get("location")
             if response.status not in REDIRECT_STATUSES or not location:
                 return response
-            target = _parse_target(location, url)
+            target = _redirect_target(location, url)
             if request.follow is not None and not request.follow(str(target)):
                 return response
             history.append(str(url))
-            # We keep no cookies, so a URL that we were sent to before would redirect the same way.
-            if len(history) > MAX_REDIRECTS or str(target) in history:
+            url, request = target, _redirected_request(request, response.status, url, target)
+            # Coming back to a URL is a loop only if we have no new cookie to show it.
+            is_repeat = (url, cookies.header_for(url), request.body) in asked
+            if is_repeat or len(history) > MAX_REDIRECTS:
                 detail = f"redirected {len(history)} times without arriving"
                 raise NetworkError("redirect_loop", detail, request.url, response.status)
-            url, request = target, _redirected_request(request, response.status, url, target)
 
     async def _fetch_one(
         self, url: URL, request: Request, caller: Caller, for_robots: bool
@@ -183,12 +210,29 @@ def _parse_target(reference: str, base: URL | None) -> URL:
         raise NetworkError(rule, f"cannot follow the address: {error}", str(base or "")) from None
 
 
+def _redirect_target(location: str, base: URL) -> URL:
+    target, *others = {_parse_target(line, base) for line in location.split("\n")}
+    if others:
+        raise NetworkError("bad_redirect", "redirected to several addresses at once", str(base))
+    return target
+
+
+def _with_cookie(request: Request, cookie: str) -> Request:
+    if not cookie:
+        return request
+    own = [value for name, value in request.headers.items() if name.lower() == "cookie"]
+    headers = {name: value for name, value in request.headers.items() if name.lower() != "cookie"}
+    return replace(request, headers={**headers, "Cookie": "; ".join([*own, cookie])})
+
+
 def _redirected_request(request: Request, status: int, source: URL, target: URL) -> Request:
     # An ETag or date belongs to one resource. Sent to another, it could get a misleading 304.
     same_resource = source.raw_path_qs == target.raw_path_qs
+    same_server = target.origin() in (source.origin(), source.origin().with_scheme("https"))
     headers = {
         name: value
         for name, value in request.headers.items()
-        if same_resource or name.lower() not in _VALIDATORS
+        if (same_resource or name.lower() not in _VALIDATORS)
+        and (same_server or name.lower() in _CONTENT_HEADERS)
     }
     return replace(request, headers=headers, body=request.body if status in (307, 308) else None)

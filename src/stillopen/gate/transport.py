@@ -11,7 +11,7 @@ import aiohttp
 from yarl import URL
 
 from stillopen.gate.network import NetworkError, Outgoing, Turn
-from stillopen.model.http import REDIRECT_STATUSES, Response
+from stillopen.model.http import REDIRECT_STATUSES, Response, merge_headers
 
 REQUEST_TIMEOUT = 30.0
 _CONNECT_TIMEOUT = 10.0
@@ -102,10 +102,7 @@ class HttpTransport:
             allow_redirects=False,
             trace_request_ctx={"attempt": attempt},
         ) as response:
-            headers: dict[str, str] = {}
-            for name, value in response.headers.items():
-                lower = name.lower()
-                headers[lower] = f"{headers[lower]}, {value}" if lower in headers else value
+            headers = merge_headers(response.headers.items())
             await attempt.turn.on_headers(response.status, headers)
             is_redirect = response.status in REDIRECT_STATUSES
             body = b"" if is_redirect else await _read_body(response, outgoing)

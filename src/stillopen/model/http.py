@@ -1,6 +1,6 @@
 """The requests, responses and errors that pass between a source and the gate."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from stillopen.model.observations import Observation
@@ -9,6 +9,33 @@ MAX_LISTING_BYTES = 64_000_000
 MAX_PAGE_BYTES = 5_000_000
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 
+# The values of these headers may hold commas, so a comma cannot part one from the next.
+_ONE_TO_A_LINE = frozenset({"location", "set-cookie"})
+_SINGLE_VALUED = frozenset({"content-type", "date", "etag", "last-modified", "server"})
+
+
+def merge_headers(fields: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Gives each header one value, under its name in lower case.
+
+    A value that is repeated counts once. Different values are joined by commas, except that
+    Location and Set-Cookie have one to a line, and a header that is not a list keeps its last.
+    """
+    values: dict[str, dict[str, None]] = {}
+    for name, value in fields:
+        values.setdefault(name.lower(), {})[value] = None
+    return {
+        name: [*each][-1]
+        if name in _SINGLE_VALUED
+        else ("\n" if name in _ONE_TO_A_LINE else ", ").join(each)
+        for name, each in values.items()
+    }
+
+
+def parse_cookies(header: str) -> dict[str, str]:
+    """The values in a Cookie header, by name."""
+    pairs = (pair.partition("=") for pair in reversed(header.split("; ")) if pair)
+    return {name: value for name, _, value in pairs}
+
 
 @dataclass(frozen=True, slots=True)
 class Response:
@@ -16,7 +43,7 @@ class Response:
     """The final URL, after any redirects."""
     status: int
     headers: Mapping[str, str] = field(default_factory=dict)
-    """Names are lower case."""
+    """As `merge_headers` gives them."""
     body: bytes = b""
     history: tuple[str, ...] = ()
     """The URLs that redirected here, the requested one first."""
@@ -24,6 +51,8 @@ class Response:
     """The gate answered without sending a request, as it does for robots.txt."""
     vendor: str | None = None
     """The vendor whose server responded, if known."""
+    cookies: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The visit's cookies for `url`. The gate sends them, but a site may want one in a header."""
 
     @property
     def requested_url(self) -> str:
@@ -35,6 +64,7 @@ class Request:
     url: str
     """An absolute URL that is already percent-encoded."""
     headers: Mapping[str, str] = field(default_factory=dict)
+    """A redirect to another host drops them, apart from those that only describe the content."""
     body: bytes | None = None
     """A request with a body is sent as a POST."""
     max_bytes: int = MAX_PAGE_BYTES

@@ -154,9 +154,13 @@ def registrable_domain(host: str) -> str:
     return host if is_address(host) else str(_public_suffixes().privatesuffix(host) or host)
 
 
+def is_public_suffix(domain: str) -> bool:
+    """Whether the names under this domain belong to strangers, as under `co.uk` or `github.io`."""
+    return "." in domain and bool(_public_suffixes(private=True).is_public(domain))
+
+
 @cache
-def _public_suffixes() -> "PublicSuffixList":
+def _public_suffixes(*, private: bool = False) -> "PublicSuffixList":
     from publicsuffixlist import PublicSuffixList
 
-    # The list's private section would give each tenant of a listed vendor its own lane.
-    return PublicSuffixList(only_icann=True)
+    return PublicSuffixList(only_icann=not private)

@@ -53,6 +53,8 @@ class Vendor:
     """Whether all the boards on one host belong to one employer, who often has several."""
     moved_board_rule: str | None = None
     """The rule of a failed read which suggests that the board now has another address."""
+    keeps_cookies: bool = True
+    """Whether cookies last for a whole visit. If not, they last for one request's redirects."""
 
 
 # Keep these in alphabetical order. A vendor's name is also its lane's and its source's.
@@ -182,6 +184,7 @@ VENDORS: Mapping[str, Vendor] = {
         several_boards_per_host=True,
         # A tenant that has moved to another of Workday's data centres is unknown at the old one.
         moved_board_rule="unknown_tenant",
+        keeps_cookies=False,
     ),
 }
 

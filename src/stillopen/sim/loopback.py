@@ -43,7 +43,7 @@ async def serve_on_loopback(web: Web) -> AsyncIterator[LoopbackServers]:
         headers = {name.lower(): value for name, value in request.headers.items()}
         hit = Hit(web.clock(), url, headers, request.method, await request.read())
         reply = await web.answer(hit)
-        return server.Response(status=reply.status, body=reply.body, headers=reply.headers)
+        return server.Response(status=reply.status, body=reply.body, headers=reply.fields)
 
     authority = trustme.CA()
     runner = server.ServerRunner(

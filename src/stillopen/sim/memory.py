@@ -4,7 +4,7 @@ import asyncio
 
 from stillopen.gate.network import NetworkError, Outgoing, Turn
 from stillopen.gate.transport import REQUEST_TIMEOUT
-from stillopen.model.http import Response
+from stillopen.model.http import Response, merge_headers
 from stillopen.sim.web import Hit, Web
 
 
@@ -27,7 +27,7 @@ class MemoryTransport:
                 reply = await self._web.answer(hit)
         except TimeoutError:
             raise NetworkError("timeout", f"{hit.host} did not answer in time", url) from None
-        headers = {name.lower(): value for name, value in reply.headers.items()}
+        headers = merge_headers(reply.fields)
         await turn.on_headers(reply.status, headers)
         if len(reply.body) > outgoing.max_bytes and not outgoing.truncate:
             raise NetworkError("too_large", "the answer is over the limit", url, reply.status)

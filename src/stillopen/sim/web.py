@@ -10,6 +10,7 @@ from ipaddress import IPv4Address
 from yarl import URL
 
 from stillopen.gate.network import NetworkError, Resolution
+from stillopen.model.http import parse_cookies
 from stillopen.model.times import Clock
 from stillopen.model.urls import suffixes
 
@@ -37,6 +38,10 @@ class Hit:
     def path(self) -> str:
         return self.url.path
 
+    @property
+    def cookies(self) -> dict[str, str]:
+        return parse_cookies(self.headers.get("cookie", ""))
+
 
 @dataclass(frozen=True, slots=True)
 class Reply:
@@ -44,6 +49,12 @@ class Reply:
     body: bytes = b""
     headers: Mapping[str, str] = field(default_factory=dict)
     delay: float = 0.0
+    cookies: Sequence[str] = ()
+    """Each is sent as a Set-Cookie header of its own."""
+
+    @property
+    def fields(self) -> list[tuple[str, str]]:
+        return [*self.headers.items(), *(("Set-Cookie", cookie) for cookie in self.cookies)]
 
 
 Handler = Callable[[Hit], Reply | None]
