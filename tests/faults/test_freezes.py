@@ -1,16 +1,13 @@
 """A worker that was frozen must not blame servers for the timeouts that follow."""
 
-import time
 from contextlib import nullcontext
 from unittest.mock import MagicMock
 
 import pytest
 
-from stillopen.checker.context import Context
 from stillopen.checker.report import Summary
 from stillopen.gate.gate import Caller
 from stillopen.gate.network import NetworkError
-from stillopen.gate.recovery import retry_after_freeze
 from stillopen.model.http import Request
 from stillopen.service.worker import sweep_once
 from stillopen.sim.vendors import Greenhouse
@@ -21,38 +18,31 @@ URL = "https://www.acme.example/jobs"
 
 @pytest.mark.parametrize(("stood_still", "requests", "refusals"), [(3600, 2, 0), (0, 1, 1)])
 def test_a_timeout_counts_against_a_server_only_if_we_were_listening(
-    world, monkeypatch, stood_still, requests, refusals
+    world, stood_still, requests, refusals
 ):
-    wall = [0.0]
-    monkeypatch.setattr(time, "time", lambda: wall[0])
     server = world.web.serve("www.acme.example", handler=lambda hit: Reply())
     world.fetch(URL)
     server.log.clear()
 
     def time_out(hit):
         server.faults.clear()
-        wall[0] += stood_still
+        world.wait(stood_still)
         raise NetworkError("timeout", "no answer")
 
     async def fetch():
-        with retry_after_freeze(world.network()) as steady:
-            context = Context(world.db, steady, world.settings)
-            try:
-                await context.gate.fetcher(Caller("board"))(Request(URL))
-            except NetworkError as error:
-                assert error.rule == "timeout"
-            return context.penalty("acme.example").refusals
+        context = world.context()
+        try:
+            await context.gate.fetcher(Caller("board"))(Request(URL))
+        except NetworkError as error:
+            assert error.rule == "timeout"
+        return context.penalty("acme.example").refusals
 
     server.faults.append(time_out)
     assert (world.run(fetch()), len(server.log)) == (refusals, requests)
 
 
 @pytest.mark.parametrize(("frozen_for", "titles"), [(3600, ["Cook"]), (0, [])])
-def test_a_sweep_repeats_a_request_that_timed_out_while_it_was_frozen(
-    world, monkeypatch, frozen_for, titles
-):
-    wall = [0.0]
-    monkeypatch.setattr(time, "time", lambda: wall[0])
+def test_a_sweep_repeats_a_request_that_timed_out_while_it_was_frozen(world, frozen_for, titles):
     vendor = Greenhouse(world.web)
     world.add(vendor.open_board("acme", "Cook"))
     world.wait(1)
@@ -60,7 +50,7 @@ def test_a_sweep_repeats_a_request_that_timed_out_while_it_was_frozen(
     def time_out(hit):
         if hit.path != "/robots.txt":
             vendor.server.faults.clear()
-            wall[0] += frozen_for
+            world.wait(frozen_for)
             raise NetworkError("timeout", "no answer")
 
     vendor.server.faults.append(time_out)

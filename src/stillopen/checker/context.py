@@ -2,12 +2,14 @@
 
 import asyncio
 import uuid
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
 from stillopen.aio import Cache
 from stillopen.gate.gate import Gate
 from stillopen.gate.network import Network
+from stillopen.gate.recovery import OwnTrouble
 from stillopen.gate.robots import FRESH_FOR
 from stillopen.model.budget import Budget, usable_rate
 from stillopen.model.penalties import Penalty
@@ -15,6 +17,7 @@ from stillopen.model.robots import parse_rules
 from stillopen.model.schedule import IntervalPolicy, plan_intervals
 from stillopen.model.times import HOUR, Clock
 from stillopen.model.traffic import period_of
+from stillopen.parsing.allowance import shared_allowance
 from stillopen.settings import Settings
 from stillopen.store import budgets, hosts
 from stillopen.store.checking.activity import has_more_boards, lane_activity
@@ -35,7 +38,8 @@ _TRAFFIC_WINDOW = 2 * HOUR
 
 class Context:
     def __init__(self, db: Database, network: Network, settings: Settings) -> None:
-        network = network.timed_by(db.clock)
+        watched = OwnTrouble(network)
+        network = replace(network, resolver=watched, transport=watched).timed_by(db.clock)
         self.db, self.settings, self.clock = db, settings, network.clock
         self.gate = Gate(db, network, settings)
         self.interval_policies = IntervalPolicies(db, network.clock, settings)
@@ -56,7 +60,7 @@ class Context:
 class Admission:
     """Starts new shifts only as fast as the process keeps up with those that it has.
 
-    An overloaded event loop sends requests late, and would blame servers for its own timeouts.
+    An overloaded event loop sends requests late, and has to repeat those that time out.
     """
 
     def __init__(self, db: Database, clock: Clock) -> None:
@@ -75,7 +79,7 @@ class Admission:
         while 0 <= (now := self._clock()) - started_at < _MAX_ADMISSION_WAIT:
             await asyncio.sleep(_LAG_SAMPLE_SLEEP)
             is_late = self._clock() - now > _LAG_SAMPLE_SLEEP + _MAX_LOOP_LAG
-            if not is_late and self._db.queued <= _MAX_QUEUED_WRITES:
+            if not (is_late or self._db.queued > _MAX_QUEUED_WRITES or shared_allowance().is_full):
                 return
 
 

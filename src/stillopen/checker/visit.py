@@ -19,6 +19,8 @@ from stillopen.checker.saving import (
 )
 from stillopen.enrich.describe import describe
 from stillopen.gate.gate import Caller
+from stillopen.gate.limits import find_shortage
+from stillopen.gate.recovery import postponed
 from stillopen.model.boards import Board, CrawlStep, Listing, Probe, Reading, Unchanged
 from stillopen.model.errors import StorageError
 from stillopen.model.http import Fetch, PausedError, Request, Response, UnreachableError
@@ -80,6 +82,9 @@ class Visit:
         except UnknownSourceError as error:
             await self._record_own_fault("unknown_source", str(error))
         except Exception as error:
+            if shortage := find_shortage(error):
+                self._report.paused = postponed(shortage, self._clock())
+                return self._report
             url = self._board.url
             log.exception("a bug stopped the check of %s", url, extra=self._log_fields("bug"))
             await self._record_own_fault(

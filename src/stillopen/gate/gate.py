@@ -13,12 +13,14 @@ from stillopen.gate.cookies import Cookies
 from stillopen.gate.lanes import LaneResolver, ResolvedHost
 from stillopen.gate.network import Network, NetworkError, Outgoing
 from stillopen.gate.pacing import PacedTurn, Pacer, TooEarlyError
+from stillopen.gate.recovery import retry_overload
 from stillopen.gate.robots import RobotsCache
 from stillopen.gate.traffic import TrafficCounter
 from stillopen.model.errors import BadInputError
 from stillopen.model.http import (
     REDIRECT_STATUSES,
     Fetch,
+    OverloadError,
     Request,
     Response,
     UnreachableError,
@@ -58,6 +60,7 @@ class Caller:
 class Gate:
     def __init__(self, db: Database, network: Network, settings: Settings) -> None:
         self._transport, self._settings = network.transport, settings
+        self._clock = network.clock
         self.traffic = TrafficCounter(db, network.clock, LaneLabels(settings.lanes))
         self._resolver = LaneResolver(db, network, settings)
         self._pacer = Pacer(db, network.clock, settings)
@@ -155,7 +158,9 @@ class Gate:
                     ) as turn:
                         return await self._exchange(outgoing, turn, request, caller, for_robots)
 
-        response = await try_addresses(resolved.addresses, send_to)
+        response = await retry_overload(
+            lambda: try_addresses(resolved.addresses, send_to), self._clock
+        )
         vendor = resolved.lane.vendor
         return replace(response, vendor=vendor) if vendor else response
 
@@ -168,7 +173,11 @@ class Gate:
         for_robots: bool,
     ) -> Response:
         try:
-            response = await self._transport.send(outgoing, turn)
+            response = await self._transport.send(replace(outgoing, download=turn.download), turn)
+        except OverloadError:
+            self._count(turn, caller, ReplyKind.NEUTRAL, for_robots)
+            await turn.report(ReplyKind.NEUTRAL)
+            raise
         except NetworkError as error:
             self._count(turn, caller, None, for_robots)
             timed_out = error.rule in ("timeout", "connect_timeout")

@@ -11,6 +11,7 @@ from yarl import URL
 from stillopen.model.http import Response, UnreachableError
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.times import Clock
+from stillopen.parsing.allowance import Download
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,8 @@ class Outgoing:
     max_bytes: int
     truncate: bool = False
     """Keep the first `max_bytes` of a longer body, instead of refusing it."""
+    download: Download | None = None
+    """Told of the body's bytes as they arrive, so that large bodies wait for memory."""
 
 
 class Turn(Protocol):

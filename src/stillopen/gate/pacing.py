@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
+from stillopen.gate.limits import max_in_flight
 from stillopen.gate.loop_lag import LoopLag
 from stillopen.model.budget import (
     HORIZON,
@@ -27,11 +28,12 @@ from stillopen.model.budget import (
     quota_charge,
 )
 from stillopen.model.errors import StorageError
-from stillopen.model.http import PausedError
+from stillopen.model.http import MAX_PAGE_BYTES, PausedError
 from stillopen.model.penalties import Penalty, ReplyKind, Signal, after_reply
 from stillopen.model.rate_headers import Quota, quota, retry_after
 from stillopen.model.times import Clock, format_duration, format_time
 from stillopen.model.vendors import PUBLISHED_LIMITS
+from stillopen.parsing.allowance import SMALL_BODY, Download, shared_allowance
 from stillopen.settings import Settings
 from stillopen.store import budgets
 from stillopen.store.database import Database
@@ -40,7 +42,6 @@ log = logging.getLogger(__name__)
 
 # Servers hang up on a connection that stays silent for longer.
 _LONGEST_IDLE = 4.0
-_MAX_CONNECTIONS = 512
 # After missing a slot, the process books none ahead for this many gaps, up to this many seconds.
 _NO_BOOKING_GAPS, _LONGEST_NO_BOOKING = 8, 10.0
 # Taking a slot also reads the pauses. If that was this recent, they are not read again to send.
@@ -49,6 +50,7 @@ _JUST_NOW = 0.002
 _LONGEST_REQUESTED_GAP = 60.0
 _CACHE_TTL = 1.5
 _CACHE_SIZE = 4096
+_SIZE_MARGIN = 1.25
 
 
 class TooEarlyError(Exception):
@@ -140,11 +142,13 @@ class Pacer:
     def __init__(self, db: Database, clock: Clock, settings: Settings) -> None:
         self._settings, self._budgets = settings, SharedBudgets(db, clock)
         self._in_flight: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
-        self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
+        self._connections = asyncio.Semaphore(max_in_flight())
         self._queued_until: dict[str, float] = {}
         self._lag = LoopLag(clock)
         self._last_host: dict[str, str] = {}
         self._size_after_pruning = 0
+        self._large_bodies: dict[str, int] = {}
+        """The size to expect from each host whose last response was large."""
 
     @asynccontextmanager
     async def turn(
@@ -180,10 +184,27 @@ class Pacer:
             await self._queue(turn, server_charges, 0.0 if is_connected else HORIZON)
             is_behind = self._lag.is_significant()
             async with (
+                self._download(host) as turn.download,
                 self._lag.one_by_one(host) if is_behind else nullcontext(),
                 self._connections,
             ):
                 yield turn
+
+    @asynccontextmanager
+    async def _download(self, host: str) -> AsyncIterator[Download]:
+        """Waits for memory before connecting if it can, so that the server is not kept waiting."""
+
+        def expect(size: int) -> None:
+            self._large_bodies.pop(host, None)
+            if size > SMALL_BODY:
+                self._large_bodies[host] = min(size, MAX_PAGE_BYTES)
+            if len(self._large_bodies) > _CACHE_SIZE:
+                del self._large_bodies[next(iter(self._large_bodies))]
+
+        with shared_allowance().download(on_growth=expect) as download:
+            await download.reserve(self._large_bodies.get(host, 0))
+            yield download
+            expect(int(download.received * _SIZE_MARGIN))
 
     async def start_crawl_delay(self, lane: str, host: str, delay: float) -> None:
         """Applies a Crawl-delay to the robots.txt request from which we learnt it."""
@@ -233,6 +254,7 @@ class PacedTurn:
         self._charges = server_charges + host_charges
         self.keys = [charge.key for charge in self._charges]
         self._server_keys = self.keys[: len(server_charges)]
+        self.download: Download | None = None
         self.sent_at: float | None = None
         self.reply: ReplyKind | None = None
         self._calm_version: int | None = None

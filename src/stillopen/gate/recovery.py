@@ -1,76 +1,112 @@
 """Wraps the network so that trouble on our side neither blames a server nor loses its refusal.
 
-A process that was frozen wakes to timeouts and dropped connections, which `retry_after_freeze`
-retries. A pause that a server asks for during a database outage is saved later by `RefusalKeeper`.
+A process that was frozen, busy or out of sockets sees timeouts and broken connections. `OwnTrouble`
+tells these from a server's failures, and `retry_overload` tries again. A pause that a server asks
+for during a database outage is saved later by `RefusalKeeper`.
 """
 
 import asyncio
 import logging
-import time
-from collections.abc import Coroutine, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any, Self, TypeVar
 
+from stillopen.gate.limits import find_shortage
 from stillopen.gate.network import Network, NetworkError, Outgoing, Resolution, Transport, Turn
 from stillopen.model.errors import UnavailableError
-from stillopen.model.http import Response
+from stillopen.model.http import OverloadError, PostponedError, Response
+from stillopen.model.times import Clock
+from stillopen.parsing.allowance import Download
+from stillopen.util import is_out_of_descriptors
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_TICK = 0.5
-# A longer gap between two ticks means that the process was frozen.
-_FREEZE = 3.0
+_TICK = 0.25
+# A failure is ours if we were not listening for both this many seconds and this part of the wait.
+_MIN_LOST_SECONDS, _MIN_LOST_SHARE = 0.5, 0.2
+# These are things that a server said, which no trouble of ours can explain.
+_ANSWERS = ("no_such_host", "too_large")
+_OVERLOAD_DELAYS = (0.25, 1.0, 2.0, 4.0, 8.0)
 _RETRY_EVERY = 0.2
 
 
-@contextmanager
-def retry_after_freeze(network: Network) -> Iterator[Network]:
-    tolerant = _FreezeTolerant(network)
-    try:
-        yield replace(network, resolver=tolerant, transport=tolerant)
-    finally:
-        tolerant.timer.cancel()
+async def retry_overload(attempt: Callable[[], Awaitable[T]], clock: Clock) -> T:
+    """Tries again while this machine is overloaded, and in the end raises `PostponedError`."""
+    delays = iter(_OVERLOAD_DELAYS)
+    while True:
+        try:
+            return await attempt()
+        except OverloadError as error:
+            if (delay := next(delays, None)) is None:
+                raise postponed(str(error), clock()) from None
+        await asyncio.sleep(delay)
 
 
-class _FreezeTolerant:
+def postponed(cause: str, now: float) -> PostponedError:
+    message = "this machine is overloaded, so a check is put off: %s"
+    log.warning(message, cause, extra={"event": "overloaded"})
+    return PostponedError(cause, now)
+
+
+class OwnTrouble:
+    """A resolver and transport that raise `OverloadError` for a failure that this machine caused.
+
+    It needs the wall clock, which alone keeps running while a machine is suspended.
+    """
+
     def __init__(self, network: Network) -> None:
-        self._network = network
-        # Only the wall clock keeps running while a machine is suspended.
-        self._ticked_at, self._freezes = time.time(), 0
-        self._tick()
+        self._network, self._clock = network, network.clock
+        self._lost = 0.0
+        """The total time by which ticks came late. They run only while a request does."""
+        self._tick_due_at: float | None = None
+        self._watched = 0
 
     async def resolve(self, host: str) -> Resolution:
-        before = self._count_freezes()
-        try:
-            return await self._network.resolver.resolve(host)
-        except NetworkError:
-            if self._count_freezes() == before:
-                raise
-        return await self._network.resolver.resolve(host)
+        async def attempt() -> Resolution:
+            with self._watching():
+                return await self._network.resolver.resolve(host)
+
+        return await retry_overload(attempt, self._clock)
 
     async def send(self, outgoing: Outgoing, turn: Turn) -> Response:
-        before = self._count_freezes()
-        try:
+        with self._watching(outgoing.download):
             return await self._network.transport.send(outgoing, turn)
-        except NetworkError:
-            if self._count_freezes() == before:
+
+    @contextmanager
+    def _watching(self, download: Download | None = None) -> Iterator[None]:
+        self._watched += 1
+        if self._tick_due_at is None:
+            self._tick()
+        began_at, lost_before = self._clock(), self._lost_so_far()
+        try:
+            yield
+        except (NetworkError, OSError, MemoryError) as error:
+            if shortage := find_shortage(error):
+                raise OverloadError(shortage) from None
+            if not isinstance(error, NetworkError) or error.rule in _ANSWERS:
                 raise
-        # The gate retries a stale connection once, and does not count it as a refusal.
-        detail = f"this process stood still during a request to {outgoing.url.host}"
-        raise NetworkError("stale_connection", detail, str(outgoing.url))
+            if error.rule == "dns_failed" and is_out_of_descriptors():
+                raise OverloadError("no socket was free for DNS") from None
+            if download and download.has_stalled:
+                raise OverloadError("a response broke off while it waited for memory") from None
+            lost = self._lost_so_far() - lost_before
+            if lost > max(_MIN_LOST_SECONDS, _MIN_LOST_SHARE * (self._clock() - began_at)):
+                raise OverloadError(f"the process stood still for {lost:.1f} s") from None
+            raise
+        finally:
+            self._watched -= 1
+
+    def _lost_so_far(self) -> float:
+        overdue = 0.0 if self._tick_due_at is None else self._clock() - self._tick_due_at
+        return self._lost + max(overdue, 0.0)
 
     def _tick(self) -> None:
-        self._count_freezes()
-        self.timer = asyncio.get_running_loop().call_later(_TICK, self._tick)
-
-    def _count_freezes(self) -> int:
-        now = time.time()
-        self._freezes += now - self._ticked_at > _FREEZE
-        self._ticked_at = now
-        return self._freezes
+        self._lost, self._tick_due_at = self._lost_so_far(), None
+        if self._watched:
+            self._tick_due_at = self._clock() + _TICK
+            asyncio.get_running_loop().call_later(_TICK, self._tick)
 
 
 class RefusalKeeper:

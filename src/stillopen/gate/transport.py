@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Self
@@ -10,6 +10,7 @@ from typing import Self
 import aiohttp
 from yarl import URL
 
+from stillopen.gate.limits import Sockets
 from stillopen.gate.network import NetworkError, Outgoing, Turn
 from stillopen.model.http import REDIRECT_STATUSES, Response, merge_headers
 
@@ -41,11 +42,17 @@ class HttpTransport:
         self._tls = tls or ssl.create_default_context()
         self._route = route
         self._timeout = timeout
+        self._sockets = Sockets()
         trace = aiohttp.TraceConfig()
         trace.on_connection_reuseconn.append(_note_reuse)
         trace.on_request_headers_sent.append(_wait_for_turn)
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(ssl=self._tls, limit=0, keepalive_timeout=_KEEP_ALIVE),
+            connector=aiohttp.TCPConnector(
+                ssl=self._tls,
+                limit=0,
+                keepalive_timeout=_KEEP_ALIVE,
+                socket_factory=self._sockets.open,
+            ),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(sock_connect=min(_CONNECT_TIMEOUT, timeout)),
             trace_configs=[trace],
@@ -92,11 +99,12 @@ class HttpTransport:
     async def _exchange(self, outgoing: Outgoing, attempt: _Attempt) -> Response:
         url = outgoing.url
         address, port = self._route(outgoing.address, url.port or 0)
+        closing = {} if self._sockets.may_keep_alive else {"Connection": "close"}
         # Connect by IP address, so that a second DNS lookup cannot bypass the address guard.
         async with self._session.request(
             "GET" if outgoing.body is None else "POST",
             _at_address(url, address, port),
-            headers={"Host": url.host_port_subcomponent or "", **outgoing.headers},
+            headers={"Host": url.host_port_subcomponent or "", **outgoing.headers, **closing},
             data=outgoing.body,
             server_hostname=url.raw_host if url.scheme == "https" else None,
             allow_redirects=False,
@@ -105,7 +113,7 @@ class HttpTransport:
             headers = merge_headers(response.headers.items())
             await attempt.turn.on_headers(response.status, headers)
             is_redirect = response.status in REDIRECT_STATUSES
-            body = b"" if is_redirect else await _read_body(response, outgoing)
+            body = b"" if is_redirect else await _read_body(response, outgoing, attempt)
             return Response(str(url), response.status, headers, body)
 
 
@@ -147,16 +155,22 @@ async def _note_reuse(_: aiohttp.ClientSession, context: SimpleNamespace, __: ob
 async def _wait_for_turn(_: aiohttp.ClientSession, context: SimpleNamespace, __: object) -> None:
     """Despite the signal's name, it comes after TLS and just before the first byte is written."""
     attempt: _Attempt = context.trace_request_ctx["attempt"]
-    loop = asyncio.get_running_loop()
-    # Time spent waiting for our own budget does not count towards the timeout.
-    time_left = (attempt.deadline.when() or 0) - loop.time()
-    attempt.deadline.reschedule(None)
-    await attempt.turn.wait_for_slot()
-    attempt.deadline.reschedule(loop.time() + time_left)
+    await _off_the_clock(attempt.deadline, attempt.turn.wait_for_slot)
     attempt.sent = True
 
 
-async def _read_body(response: aiohttp.ClientResponse, outgoing: Outgoing) -> bytes:
+async def _off_the_clock(deadline: asyncio.Timeout, wait: Callable[[], Awaitable[None]]) -> None:
+    """Time spent waiting for our own budget or memory does not count towards the timeout."""
+    loop = asyncio.get_running_loop()
+    time_left = (deadline.when() or 0) - loop.time()
+    deadline.reschedule(None)
+    await wait()
+    deadline.reschedule(loop.time() + time_left)
+
+
+async def _read_body(
+    response: aiohttp.ClientResponse, outgoing: Outgoing, attempt: _Attempt
+) -> bytes:
     # The size is checked after decompressing each chunk, so a zip bomb cannot fill memory.
     chunks, size = [], 0
     while chunk := await response.content.read(65536):
@@ -167,4 +181,6 @@ async def _read_body(response: aiohttp.ClientResponse, outgoing: Outgoing) -> by
                 return b"".join(chunks)[: outgoing.max_bytes]
             detail = f"the answer is over the limit of {outgoing.max_bytes / 1e6:g} MB"
             raise NetworkError("too_large", detail, str(outgoing.url), response.status)
+        if outgoing.download and not outgoing.download.add(len(chunk)):
+            await _off_the_clock(attempt.deadline, outgoing.download.grow)
     return b"".join(chunks)

@@ -8,6 +8,7 @@ from stillopen.model.observations import Observation
 MAX_LISTING_BYTES = 64_000_000
 MAX_PAGE_BYTES = 5_000_000
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
+_POSTPONED_FOR = 30.0
 
 # The values of these headers may hold commas, so a comma cannot part one from the next.
 _ONE_TO_A_LINE = frozenset({"location", "set-cookie"})
@@ -92,3 +93,15 @@ class PausedError(Exception):
         super().__init__(f"lane {lane} is paused")
         self.lane = lane
         self.until = until
+
+
+class OverloadError(Exception):
+    """A request failed through this machine's fault, so it says nothing about the server."""
+
+
+class PostponedError(PausedError):
+    """This machine stayed overloaded. As after a pause, nothing is observed and the work waits."""
+
+    def __init__(self, cause: str, now: float) -> None:
+        super().__init__("this machine", now + _POSTPONED_FOR)
+        self.cause = cause

@@ -12,11 +12,12 @@ from stillopen.aio import for_each
 from stillopen.checker.context import Context
 from stillopen.checker.pauses import is_short_wait
 from stillopen.gate.gate import Caller
+from stillopen.gate.limits import find_shortage
 from stillopen.gate.network import Network
 from stillopen.model.boards import Board, Located
 from stillopen.model.checks import CheckResult, JobLink, result_of
 from stillopen.model.errors import BadInputError
-from stillopen.model.http import PausedError, UnreachableError
+from stillopen.model.http import PausedError, PostponedError, UnreachableError
 from stillopen.model.jobs import JobRef
 from stillopen.model.lanes import find_lane
 from stillopen.model.observations import Observation, Outcome
@@ -87,7 +88,7 @@ class Check:
         board, groups = group.board, [group]
         lane = find_lane([board.host], self._settings.lanes)
         # If the host is unreachable, each job's check will fail in the same way and report it.
-        with suppress(UnreachableError):
+        with suppress(UnreachableError, PostponedError):
             lane = (await self._gate.resolve(board.host, _caller(board))).lane
         if lane.vendor and not hosted_by(board):
 
@@ -130,6 +131,12 @@ class Check:
         while True:
             try:
                 observation = await attempt()
+            except PostponedError as overload:
+                return refused or _overloaded(overload.cause)
+            except (OSError, MemoryError) as error:
+                if shortage := find_shortage(error):
+                    return refused or _overloaded(shortage)
+                raise
             except PausedError as pause:
                 wait = pause.until - self._clock()
                 # A later end means that the first request after the pause was refused too.
@@ -150,6 +157,11 @@ class Check:
                 refused = observation
                 continue
             return observation
+
+
+def _overloaded(cause: str) -> Observation:
+    detail = f"not checked: this machine is overloaded: {cause}"
+    return Observation(Outcome.ERROR, "overloaded", detail)
 
 
 def _caller(board: Board) -> Caller:

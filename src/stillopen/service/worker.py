@@ -18,7 +18,7 @@ from stillopen.checker.report import Summary, VisitReport
 from stillopen.checker.runner import Runner
 from stillopen.checker.sweep import Sweep
 from stillopen.gate.network import Network, OpenNetwork
-from stillopen.gate.recovery import RefusalKeeper, retry_after_freeze
+from stillopen.gate.recovery import RefusalKeeper
 from stillopen.model.errors import StorageError
 from stillopen.model.times import Clock
 from stillopen.service.delivery import Sent, WebhookSender
@@ -109,14 +109,12 @@ async def _checking(
 ) -> AsyncIterator[tuple[Context, RefusalKeeper]]:
     """Sets up what every checking process needs.
 
-    It sends heartbeats, keeps refusals that arrive during a database outage, and does not blame
-    a server for a request that failed while this process was frozen.
+    It sends heartbeats, and keeps refusals that arrive during a database outage.
     """
     async with RefusalKeeper(network.transport) as keeper:
-        with retry_after_freeze(replace(network, transport=keeper)) as guarded:
-            context = Context(db, guarded, settings)
-            async with sending_heartbeats(db, context.clock):
-                yield context, keeper
+        context = Context(db, replace(network, transport=keeper), settings)
+        async with sending_heartbeats(db, context.clock):
+            yield context, keeper
 
 
 async def _sweep_boards(

@@ -31,4 +31,6 @@ class MemoryTransport:
         await turn.on_headers(reply.status, headers)
         if len(reply.body) > outgoing.max_bytes and not outgoing.truncate:
             raise NetworkError("too_large", "the answer is over the limit", url, reply.status)
+        if outgoing.download and not outgoing.download.add(len(reply.body)):
+            await outgoing.download.grow()
         return Response(url, reply.status, headers, reply.body[: outgoing.max_bytes])

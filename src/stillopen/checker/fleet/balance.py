@@ -29,7 +29,10 @@ def fair_share(lanes: int, own_room: int, others_room: Sequence[int]) -> LaneSha
     return LaneShare(own_room, is_crowded=True)
 
 
-def next_room(share: int, held: int, lateness: float) -> int:
-    """A worker's room: a little over its share, or well under it once its timers run late."""
-    room = 0.75 * min(share, held) if lateness > _MAX_LOOP_LAG else 1.25 * share + 5
+def next_room(share: int, held: int, lateness: float, *, is_full: bool = False) -> int:
+    """A worker's room: a little over its share, or well under it once it is overloaded.
+
+    It is overloaded if its timers run late, or if large responses are waiting for memory.
+    """
+    room = 0.75 * min(share, held) if is_full or lateness > _MAX_LOOP_LAG else 1.25 * share + 5
     return min(max(int(room), MIN_LANES), MAX_LANES)

@@ -24,6 +24,7 @@ from stillopen.checker.report import VisitReport
 from stillopen.checker.shift import run_shift
 from stillopen.model.errors import UnavailableError
 from stillopen.model.times import MINUTE
+from stillopen.parsing.allowance import shared_allowance
 from stillopen.store.checking import due
 from stillopen.store.chores import claim_chore
 
@@ -121,7 +122,9 @@ class Fleet:
                 shift.result()
             if not self._shifts:
                 self._busy.clear()
-            self._queue.room = next_room(self.share.lanes, len(self._held), lateness)
+            self._queue.room = next_room(
+                self.share.lanes, len(self._held), lateness, is_full=shared_allowance().is_full
+            )
             await self._queue.heartbeat()
             self.share = await self._queue.share()
             if self._held:

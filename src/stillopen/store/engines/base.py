@@ -35,6 +35,7 @@ class RetryReason(Enum):
     LOCKED = auto()
     CONFLICT = auto()
     DISCONNECTED = auto()
+    NO_DESCRIPTORS = auto()
 
 
 class LoopConnection:

@@ -20,6 +20,7 @@ from stillopen.store.engines.base import (
     RetryReason,
     driver_error,
 )
+from stillopen.util import is_out_of_descriptors
 
 # A writer takes its lock up front: one that asked for it midway would fail instead of waiting.
 _BEGIN_WRITING = "BEGIN IMMEDIATE"
@@ -55,10 +56,14 @@ class Sqlite(Engine):
         return LoopConnection(self._loop_pool.connect(), _BEGIN_WRITING)
 
     def retry_reason(self, error: BaseException) -> RetryReason | None:
+        if _code_of(error) == sqlite3.SQLITE_CANTOPEN and is_out_of_descriptors():
+            return RetryReason.NO_DESCRIPTORS
         return RetryReason.LOCKED if _code_of(error) == sqlite3.SQLITE_BUSY else None
 
     def explain(self, error: BaseException) -> StorageError | None:
-        if self.retry_reason(error):
+        if (reason := self.retry_reason(error)) is RetryReason.NO_DESCRIPTORS:
+            return UnavailableError(f"too many files are open to open the database {self.name}")
+        if reason:
             return UnavailableError(f"the database {self.name} is locked by another process")
         cause = _CAUSES.get(_code_of(error))
         return StorageError(f"the database {self.name} {cause}") if cause else None
