@@ -7,6 +7,7 @@ tunes the rules to the held-out one.
 """
 
 import hashlib
+import os
 import statistics
 import sys
 import time
@@ -95,7 +96,7 @@ def report_speed() -> None:
 
 
 if __name__ == "__main__":
-    if not SAMPLES.is_dir():
+    if not os.environ.get("SAMPLES") or not SAMPLES.is_dir():
         sys.exit("The recorded responses are absent; set SAMPLES to their folder.")
     report_accuracy(misses="--misses" in sys.argv)
     report_speed()

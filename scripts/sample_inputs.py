@@ -12,8 +12,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-ROOT = Path(__file__).resolve().parents[1]
-SAMPLES = Path(os.environ.get("SAMPLES", ROOT.parent / "shared" / "samples"))
+SAMPLES = Path(os.environ.get("SAMPLES", ""))
 
 # Paths into JSON, with `*` for a list's items.
 TITLE = re.compile(
