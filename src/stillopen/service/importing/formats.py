@@ -4,27 +4,16 @@ import csv
 import io
 import json
 import re
-import warnings
-import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO
 
 from stillopen.model.errors import BadInputError
-
-Cells = list[str]
-
-
-class Keys(Cells):
-    """A row made of a JSON object's keys, which is therefore known to be a header."""
-
+from stillopen.service.importing.cells import Cells, Keys, Table, cell_text
 
 _SAMPLE_BYTES = 65536
 _SAMPLE_LINES = 50
 _SEPARATORS = ("\t", ";", ",", "|")
-# A workbook above this size is streamed, which loses the URLs behind linked text.
-_SMALL_WORKBOOK = 20_000_000
-_LINK = re.compile(r'=\s*HYPERLINK\(\s*"([^"]+)"|\[[^]]*]\((https?://\S+)\)$', re.IGNORECASE)
 # Captures the URL that follows a bullet, a number or a name.
 _LIST_ITEM = re.compile(
     r"(?:[-*•]|\d+[.)]|[^/#]{1,100}(?::|\s[-–—]|\s|(?=\shttps?://)))\s+"
@@ -47,7 +36,7 @@ _UNSUPPORTED_FORMATS = {
 }
 
 
-def tables_in(file: IO[bytes]) -> Iterator[Iterator[Cells]]:
+def tables_in(file: IO[bytes]) -> Iterator[Table]:
     """Each sheet of a workbook, or the one table of any other file. `file` must be seekable."""
     head = file.read(_SAMPLE_BYTES)
     file.seek(0)
@@ -55,7 +44,9 @@ def tables_in(file: IO[bytes]) -> Iterator[Iterator[Cells]]:
         if head.startswith(magic):
             raise BadInputError(why)
     if head.startswith(b"PK\x03\x04"):
-        yield from _workbook(file)
+        from stillopen.service.importing.workbooks import sheets_in
+
+        yield from sheets_in(file)
         return
     encoding = _encoding_of(file.read())
     file.seek(0)
@@ -64,15 +55,9 @@ def tables_in(file: IO[bytes]) -> Iterator[Iterator[Cells]]:
     if sample.count("\0") > 10:
         raise BadInputError(_NOT_TEXT)
     try:
-        yield _json_rows(text) if _JSON_START.match(sample) else _delimited_rows(text)
+        yield enumerate(_json_rows(text) if _JSON_START.match(sample) else _delimited_rows(text), 1)
     finally:
         text.close()
-
-
-def link_target(cell: str) -> str:
-    """The address in a HYPERLINK formula or a Markdown link. Any other cell is left as it is."""
-    link = _LINK.match(cell)
-    return link[1] or link[2] if link else cell
 
 
 def _encoding_of(content: bytes) -> str:
@@ -167,12 +152,12 @@ def _json_rows(text: IO[str]) -> Iterator[Cells]:
             if list(value) != names:
                 names = list(value)
                 yield Keys(names)
-            yield [_cell(each) for each in value.values()]
+            yield [cell_text(each) for each in value.values()]
         else:
             if names and not isinstance(value, list):
                 names = None
                 yield Keys(["url"])
-            yield [_cell(each) for each in (value if isinstance(value, list) else [value])]
+            yield [cell_text(each) for each in (value if isinstance(value, list) else [value])]
 
 
 def _json_values(text: IO[str]) -> Iterator[object]:
@@ -214,34 +199,3 @@ def _loads(line: str) -> object:
         return json.loads(line, strict=False)
     except (ValueError, RecursionError):
         return line
-
-
-def _workbook(file: IO[bytes]) -> Iterator[Iterator[Cells]]:
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(file) as archive, warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            size = sum(member.file_size for member in archive.infolist())
-            book = openpyxl.load_workbook(file, read_only=size > _SMALL_WORKBOOK)
-    except Exception:  # openpyxl passes on many kinds of error from zipfile and its XML parser.
-        raise BadInputError("is a zip file, but no readable .xlsx workbook") from None
-    for sheet in book.worksheets:
-        if sheet.sheet_state == "visible":
-            yield ([_workbook_cell(cell) for cell in row] for row in sheet.iter_rows())
-
-
-def _workbook_cell(cell: Any) -> str:
-    text, link = _cell(cell.value), getattr(cell, "hyperlink", None)
-    if _LINK.match(text):
-        return link_target(text)
-    target = (link.target or "") if link else ""
-    return target if target.startswith("http") and not re.fullmatch(r"\S+\.\S+", text) else text
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, dict):
-        return _cell(value.get("name") if isinstance(value.get("name"), str) else None)
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if value is None else str(value).encode(errors="replace").decode()

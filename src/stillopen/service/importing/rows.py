@@ -14,7 +14,8 @@ from typing import IO
 
 from stillopen.model.checks import JobLink
 from stillopen.model.errors import BadInputError
-from stillopen.service.importing.formats import Cells, Keys, link_target, tables_in
+from stillopen.service.importing.cells import Cells, Keys, Table, link_target
+from stillopen.service.importing.formats import tables_in
 
 MAX_ROWS = 5_000_000
 _SAMPLE_ROWS = 50
@@ -107,10 +108,10 @@ def _seekable(name: str) -> Iterator[IO[bytes]]:
             yield copy
 
 
-def links_in(table: Iterator[Cells]) -> Iterator[SheetRow]:
+def links_in(table: Table) -> Iterator[SheetRow]:
     """The table's rows. There are none if it has neither a URL column nor any URL."""
-    cleaned = (type(row)(map(_cleaned, row)) for row in table)
-    rows = ((n, row) for n, row in enumerate(cleaned, 1) if any(row) and not _is_comment(row))
+    cleaned = ((n, type(row)(map(_cleaned, row))) for n, row in table)
+    rows = ((n, row) for n, row in cleaned if any(row) and not _is_comment(row))
     numbered = list(islice(rows, _SAMPLE_ROWS))
     sample = [row for _, row in numbered]
     first = next((n for n, row in enumerate(sample) if any(map(_is_url, row))), len(sample))

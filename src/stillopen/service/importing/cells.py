@@ -1,0 +1,30 @@
+"""The rows of text that every file format is read into."""
+
+import re
+from collections.abc import Iterator
+
+Cells = list[str]
+Table = Iterator[tuple[int, Cells]]
+"""Each row with the number that a spreadsheet shows for it, starting at 1."""
+
+_LINK = re.compile(
+    r'=\s*HYPERLINK\(\s*"([^"]+)"(?!\s*&)|\[[^]]*]\((https?://\S+)\)$', re.IGNORECASE
+)
+
+
+class Keys(Cells):
+    """A row made of a JSON object's keys, which is therefore known to be a header."""
+
+
+def link_target(cell: str) -> str:
+    """The address in a HYPERLINK formula or a Markdown link. Any other cell is left as it is."""
+    link = _LINK.match(cell)
+    return link[1] or link[2] if link else cell
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, dict):
+        return cell_text(value.get("name") if isinstance(value.get("name"), str) else None)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value).encode(errors="replace").decode()
