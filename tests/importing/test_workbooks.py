@@ -44,6 +44,10 @@ def test_every_sheet_keeps_its_own_row_numbers(read):
     assert read(sheet(ROWS), sheet([]), last) == [*EXPECTED, (1048576, "Bolt", B)]
 
 
+def test_a_merged_title_is_no_row_of_a_plain_list(read):
+    assert read(sheet([row(1, "Our list"), row(2, A)], merged=["A1:D1"])) == [(2, None, A)]
+
+
 def test_a_link_is_found_behind_text_an_empty_cell_a_range_and_a_merged_cell(read):
     rows = [ROWS[0], row(2, "Acme", "Apply"), row(3, "Bolt"), row(4, "Cog", "Apply")]
     rows += [row(5, "Dyn", "Apply", "hidden.example"), row(6, "Eon", "eon.example")]

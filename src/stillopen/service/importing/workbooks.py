@@ -122,8 +122,10 @@ class _Grid:
         ).fetchone()
         self._db.execute(f"DELETE FROM cells WHERE {_IN_RANGE}", area)
         if text or link:
+            # The empty last cell keeps a title over a one-column list from passing for a row of it.
+            self.put(area.top, area.right, "")
             first = (area.top, area.left, text or "", link)
-            self._db.execute("INSERT INTO cells VALUES (?, ?, ?, ?)", first)
+            self._db.execute("REPLACE INTO cells VALUES (?, ?, ?, ?)", first)
 
     def rows(self) -> Table:
         """The used rows, without the unused columns after the first."""
