@@ -34,8 +34,7 @@ def padding():
 class Site(CareerSite):
     def __init__(self, web, number, jobs, *, pad=b"</body>", latency=0.0):
         titles = (f"Engineer, Team {team}" for team in range(jobs))
-        address = f"127.1.{number // 250}.{number % 250 + 1}"
-        super().__init__(web, f"www.firm-{number}.example", *titles, address=address)
+        super().__init__(web, f"www.firm-{number}.example", *titles)
         self._pad, self.server.latency = pad, latency
 
     def _answer(self, hit):
@@ -100,7 +99,7 @@ def find_jobs(live, command, sites, expected, descriptors):
     if command == "check":
         urls = [site.url_of(job) for site in sites for job in site.jobs]
         out = measured(live, "check", "--json", *urls, descriptors=descriptors)
-        return sum(json.loads(line)["status"] == "open" for line in out.splitlines())
+        return sum(json.loads(line)["verdict"] == "open" for line in out.splitlines())
     stillopen(live, "add", *(site.url for site in sites))
     if command == "sweep":
         measured(live, "sweep", descriptors=descriptors)

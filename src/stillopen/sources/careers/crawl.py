@@ -5,8 +5,10 @@ employer's own list, has been seen; from then on it is verified by probes.
 """
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from yarl import URL
 
@@ -16,6 +18,7 @@ from stillopen.model.http import (
     REDIRECT_STATUSES,
     Fetch,
     PausedError,
+    PostponedError,
     Request,
     UnreachableError,
 )
@@ -23,6 +26,7 @@ from stillopen.model.lanes import registrable_domain
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.robots import parse_rules
 from stillopen.model.urls import join_url, page_id
+from stillopen.parsing.allowance import parse_body, read_parsed
 from stillopen.parsing.html.document import Document
 from stillopen.sources.careers import scope
 from stillopen.sources.careers.discovery import Discovery
@@ -42,6 +46,20 @@ _MAX_CONSECUTIVE_FAILURES = 8
 # list that is empty today may have a job tomorrow.
 _MAX_IDLE_LISTS = 12
 _CONNECTION_FAILURES = ("no_such_host", "no_connection", "connect_timeout", "tls")
+# A lead that fails in one of these ways is tried once more before the crawl ends.
+_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_PASSING_FAILURES = (
+    "bad_answer",
+    "connect_timeout",
+    "dns_failed",
+    "dropped",
+    "empty_page",
+    "no_connection",
+    "stale_connection",
+    "timeout",
+)
+
+T = TypeVar("T")
 
 
 class Crawl:
@@ -52,14 +70,16 @@ class Crawl:
         self._discovery = Discovery(board)
         # A vendor's source may fall back on a crawl, and must not discover itself.
         self._discovers = board.source == SITE_SOURCE
-        self._needs_script = self._paused = False
+        self._needs_script = self._stopped = False
         self._failures = 0
+        # A large page is read on a thread, and no other page may change the crawl meanwhile.
+        self._reading = asyncio.Lock()
 
     async def step(self) -> Reading:
         # Every step fetches the start page, so that it is a control for the probes that follow.
         start = await self._fetch_start()
         observation = start.observation
-        if self._leads_elsewhere(start):
+        if await self._read(start.body, partial(self._leads_elsewhere, start)):
             self._frontier.give_up()
             return (
                 self._result(observation)
@@ -77,6 +97,9 @@ class Crawl:
             self._discovery.start_at(join_url(observation.url))
         if not self._frontier.queue:
             await self._begin(start)
+        can_be_control = start.can_be_control
+        # Hundreds of crawls may be under way, and a parsed page can take tens of megabytes.
+        del start
         for _ in range(_BATCHES_PER_STEP):
             await self._fetch_batch()
 
@@ -89,7 +112,7 @@ class Crawl:
         has_moved = bool(self._frontier.jobs) and home != self._frontier.home
         if not (
             found
-            or (start.can_be_control and not has_moved)
+            or (can_be_control and not has_moved)
             or await live_sibling(self._fetch, self._board)
         ):
             moved = f"the careers page now redirects to {home}"
@@ -127,9 +150,7 @@ class Crawl:
         url = self._harvest.scope.start
         self._frontier.linked |= {page_id(url), page_id(join_url(self._board.url))}
         if start.document and start.is_served:
-            self._needs_script = is_shell(start.document)
-            self._points_to_a_board(start.document)
-            self._harvest.add_list(start.document, depth=0)
+            await self._read(start.body, partial(self._process_start, start.document))
         has_lead = self._discovery.boards() or self._frontier.jobs or self._frontier.queue
         if not has_lead and url.path == "/":
             for guess in scope.likely_careers_urls(url.origin()):
@@ -140,28 +161,49 @@ class Crawl:
             parse_rules(robots.body.decode()).sitemaps or ["/sitemap.xml"], url
         )
 
+    async def _read(self, body: bytes, work: Callable[[], T]) -> T:
+        async with self._reading:
+            return await read_parsed(body, work)
+
+    def _process_start(self, document: Document) -> None:
+        self._needs_script = is_shell(document)
+        self._points_to_a_board(document)
+        self._harvest.add_list(document, depth=0)
+
     async def _fetch_batch(self) -> None:
-        leads = [] if self._paused else self._frontier.take(_PAGES_PER_BATCH)
+        if self._stopped:
+            return
+        board_hosts = {board.host for board in self._discovery.boards()}
+        leads = [
+            lead
+            for lead in self._frontier.take(_PAGES_PER_BATCH)
+            if lead.kind is LeadKind.INDEX
+            or URL(lead.url, encoded=True).raw_host not in board_hosts
+        ]
         results = await asyncio.gather(*map(self._follow, leads), return_exceptions=True)
         for lead, error in zip(leads, results, strict=True):
-            if isinstance(error, PausedError):
+            if isinstance(error, PostponedError):
+                self._stopped = True
+                self._frontier.queue.append(lead)
+            elif isinstance(error, PausedError):
                 # A lead is retried only once, or a link into another paused lane would keep the
                 # crawl going for ever.
-                self._paused = True
+                self._stopped = True
                 self._frontier.retry(lead)
             elif error is not None:
                 raise error
         if self._failures >= _MAX_CONSECUTIVE_FAILURES:
-            self._frontier.give_up()
+            self._stopped = True
+            self._frontier.interrupt()
 
     async def _follow(self, lead: Lead) -> None:
-        url = URL(lead.url, encoded=True)
         if lead.kind is LeadKind.INDEX:
             await self._read_sitemap(lead)
-        elif not any(board.host == url.raw_host for board in self._discovery.boards()):
+        else:
+            key = page_id(URL(lead.url, encoded=True))
             fetched = await self._fetch_page(lead.url, lead.kind)
-            if not self._process_page(fetched, lead, page_id(url)):
-                self._frontier.record_miss(page_id(url))
+            if not await self._read(fetched.body, partial(self._process_page, fetched, lead, key)):
+                self._frontier.record_miss(key)
 
     def _process_page(self, fetched: FetchedPage, lead: Lead, key: str) -> bool:
         """Takes jobs and links from a page. Returns False if later crawls should skip it."""
@@ -169,7 +211,7 @@ class Crawl:
         if self._leads_elsewhere(fetched):
             return self._frontier.count_list()
         if observation.outcome.is_failure and observation.rule != "robots":
-            self._record_failure(lead, observation.status)
+            self._record_failure(lead, observation.status, observation.rule)
             return True
         self._failures = 0
         if document is None or not fetched.is_served:
@@ -189,17 +231,19 @@ class Crawl:
     async def _read_sitemap(self, lead: Lead) -> None:
         try:
             response = await self._fetch(Request(lead.url, max_bytes=MAX_LISTING_BYTES))
-        except UnreachableError:
-            self._record_failure(lead, None)
+        except UnreachableError as error:
+            self._record_failure(lead, error.observation.status, error.observation.rule)
             return
         if response.status == 200:
-            self._harvest.add_sitemap(read_sitemap(response.body), join_url(response.url))
+            sitemap = await parse_body(response.body, partial(read_sitemap, response.body))
+            add = partial(self._harvest.add_sitemap, sitemap, join_url(response.url))
+            await self._read(response.body, add)
         elif response.status not in NOT_FOUND_STATUSES:
             self._record_failure(lead, response.status)
 
-    def _record_failure(self, lead: Lead, status: int | None) -> None:
+    def _record_failure(self, lead: Lead, status: int | None, rule: str = "") -> None:
         self._failures += 1
-        if status in (429, 503):
+        if status in _PASSING_STATUSES or rule in _PASSING_FAILURES:
             self._frontier.retry(lead)
 
     def _points_to_a_board(self, document: Document) -> bool:

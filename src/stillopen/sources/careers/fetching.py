@@ -9,6 +9,7 @@ from stillopen.model.http import Fetch, Request, Response, UnreachableError
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import join_url, page_id
+from stillopen.parsing.allowance import parse_body
 from stillopen.parsing.html.document import Document, UnreadableError
 from stillopen.parsing.html.jobposting import read_postings
 from stillopen.sources.kit.responses import Follow
@@ -30,6 +31,10 @@ class FetchedPage:
     @property
     def observation(self) -> Observation:
         return self.probe.observation
+
+    @property
+    def body(self) -> bytes:
+        return self.response.body if self.response else b""
 
     @property
     def is_served(self) -> bool:
@@ -64,6 +69,10 @@ async def fetch_page(
         response = await fetch(Request(url, _ACCEPT, follow=follow))
     except UnreachableError as error:
         return FetchedPage(Probe(error.observation))
+    return await parse_body(response.body, lambda: _judge_page(response, title, verdict_only))
+
+
+def _judge_page(response: Response, title: str | None, verdict_only: bool) -> FetchedPage:
     try:
         document = Document(response) if response.status == 200 else None
     except UnreadableError:

@@ -52,6 +52,8 @@ class Frontier(msgspec.Struct):
     indexes: int = 0
     misses: int = 0
     cut_short: bool = False
+    interrupted: bool = False
+    """A run of failures has already ended one step of this crawl."""
 
     @classmethod
     def from_memo(cls, memo: Mapping[str, str]) -> "Frontier":
@@ -118,6 +120,12 @@ class Frontier(msgspec.Struct):
         self.misses += 1
         if self.misses >= MAX_MISSES:
             self.give_up()
+
+    def interrupt(self) -> None:
+        """One run of failures may be a blip, so the leads are kept. A second ends the crawl."""
+        if self.interrupted:
+            self.give_up()
+        self.interrupted = True
 
     def give_up(self) -> None:
         self.queue, self.cut_short = [], True

@@ -4,6 +4,7 @@ DNS may later show such a site to be a vendor's board on a custom domain.
 """
 
 from dataclasses import replace
+from functools import partial
 
 from stillopen.model.boards import Board, Probe, Reading
 from stillopen.model.http import Fetch
@@ -22,6 +23,7 @@ async def _read(fetch: Fetch, board: Board) -> Reading:
 
 
 async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    from stillopen.parsing.allowance import read_parsed
     from stillopen.sources.careers.fetching import as_probe, fetch_page
     from stillopen.verdicts.page import judge
 
@@ -32,7 +34,7 @@ async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         and not page.document.response.history
     ):
         # On a career site the URL identifies the job, so a new title there is only an edit.
-        page = replace(page, probe=judge(page.document))
+        page = replace(page, probe=await read_parsed(page.body, partial(judge, page.document)))
     return as_probe(page, job)
 
 

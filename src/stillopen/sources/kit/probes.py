@@ -115,11 +115,26 @@ async def probe_page(
     show a similar title, which makes a renamed job unclear. A redirect that the request does not
     follow means that the job is gone.
     """
+    from stillopen.parsing.allowance import parse_body
+
+    response = await fetch(request)
+    return await parse_body(
+        response.body, lambda: _judge_page(response, request, job, handle_of, amend, title)
+    )
+
+
+def _judge_page(
+    response: Response,
+    request: Request,
+    job: JobRef,
+    handle_of: Callable[[str], str | None],
+    amend: Callable[[Document, Posting], Posting] | None,
+    title: str | None,
+) -> Probe:
     # Commands that only locate URLs should not wait for the HTML parser and the phrase tables.
     from stillopen.parsing.html.document import Document, UnreadableError
     from stillopen.verdicts.page import judge
 
-    response = await fetch(request)
     if not responses.has_document(response):
         return Probe(responses.failure(response, request.follow))
     try:
