@@ -131,15 +131,15 @@ def test_a_fault_is_logged_and_the_next_day_tries_again(world, monkeypatch, capl
 
 @pytest.mark.engines("sqlite")
 def test_a_log_that_a_reader_let_grow_is_emptied_once_it_has_gone(world, monkeypatch):
-    monkeypatch.setattr(backup, "LONGEST_LOG", 100_000)
+    monkeypatch.setattr(backup, "MAX_WAL_BYTES", 100_000)
     log = Path(f"{world.db.path}-wal")
     with world.db.reading() as reader:
         keys_before = reader.execute(tables.api_keys.select()).all()
         for number in range(20):
             world.db.transact(keys.create, f"key {number}", 0)
-        backup.empty_log(world.db.path)
+        backup.truncate_wal(world.db.path)
         assert log.stat().st_size > 100_000
         assert reader.execute(tables.api_keys.select()).all() == keys_before
-    backup.empty_log(world.db.path)
+    backup.truncate_wal(world.db.path)
     assert log.stat().st_size == 0
     assert len(world.rows("api_keys")) == 20

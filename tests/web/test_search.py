@@ -192,8 +192,8 @@ def test_ranges_agree_with_the_jobs_own_values(world, monkeypatch):
     }
     everything = world.jobs("any")
     for _ in range(100):
-        monkeypatch.setattr(find, "_FEW_BOARDS", chance.choice((1, 300)))
-        monkeypatch.setattr(find, "_MANY_BOARDS", chance.choice((3, 300)))
+        monkeypatch.setattr(find, "_MAX_BOARDS_AS_TERMS", chance.choice((1, 300)))
+        monkeypatch.setattr(find, "_MAX_BOARDS_IN_SQL", chance.choice((3, 300)))
         names = chance.sample(sorted(bounds), chance.choice((1, 2)))
         least = {name: chance.choice(everything)[bounds[name]] for name in names}
         scope = chance.choice(

@@ -1,4 +1,4 @@
-"""Which jobs are asked for. `service.filters` builds one from a caller's parameters."""
+"""A search for jobs. `service.filters` builds one from a caller's parameters."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -15,13 +15,15 @@ class Status(StrEnum):
 
 
 class Order(StrEnum):
-    """Named after the unique column that a list runs down, which is also its cursor."""
+    """The order of a list. Each value is the unique column that it is sorted and paged by."""
 
     POSTED = "sort_id"
     CLOSED = "closed_at_ms"
 
 
 class Facet(StrEnum):
+    """An attribute that jobs can be filtered and counted by."""
+
     STANDING = "standing"
     BOARD = "board"
     COUNTRY = "country"
@@ -39,6 +41,10 @@ class Facet(StrEnum):
     """Its values are the fields that the employer stated."""
 
 
+# One job can have several values of these facets.
+_MULTI_VALUED = {Facet.COUNTRY, Facet.STATE, Facet.CITY, Facet.PUBLISHED}
+
+
 @dataclass(frozen=True, slots=True)
 class Choice:
     """Jobs that have any of these values or, with `exclude`, none of them."""
@@ -50,7 +56,7 @@ class Choice:
 
 @dataclass(frozen=True, slots=True)
 class JobQuery:
-    """Every part must hold. Bounds are inclusive, except `closed_before`."""
+    """A job must match every field that is set. Bounds are inclusive, except `closed_before`."""
 
     status: Status = Status.LIVE
     order: Order = Order.POSTED
@@ -69,50 +75,46 @@ class JobQuery:
     closed_before: float | None = None
 
 
-# Rewrites choices into ones that match the same jobs and cost the index less.
-#
-# An exclusion is paid for with every job that it drops, so one that drops most jobs is better
-# asked the other way round.
-
-_SEVERAL_TO_A_JOB = {Facet.COUNTRY, Facet.STATE, Facet.CITY, Facet.PUBLISHED}
-
-
 def simplified(
     choices: Iterable[Choice], known: Mapping[Facet, Collection[str]]
 ) -> tuple[Choice, ...]:
-    """`known` holds, for some facets, every value that a job can have."""
+    """Rewrites choices into ones that match the same jobs but are cheaper for the index.
+
+    An exclusion costs time for every job that it drops, so one that drops most jobs becomes a list
+    of the remaining values. `known` gives all the possible values of some facets.
+    """
     by_facet: dict[Facet, list[Choice]] = {}
     for choice in choices:
         by_facet.setdefault(choice.facet, []).append(choice)
     return tuple(
         choice
         for facet, group in by_facet.items()
-        for choice in _of_one_facet(facet, group, known.get(facet))
+        for choice in _simplify_facet(facet, group, known.get(facet))
     )
 
 
-def _of_one_facet(
+def _simplify_facet(
     facet: Facet, group: list[Choice], known: Collection[str] | None
 ) -> Iterator[Choice]:
-    dropped = {value for each in group if each.exclude for value in each.values}
-    kept = [set(each.values) for each in group if not each.exclude]
-    everything = set(known or ())
-    if facet in _SEVERAL_TO_A_JOB:
-        if not kept and known is not None and len(dropped) > len(everything) / 2:
-            kept = [everything | {NOT_STATED}]
-        yield from (_choice(facet, values - dropped) for values in kept)
-        if dropped:
-            yield _choice(facet, dropped, exclude=True)
+    excluded = {value for each in group if each.exclude for value in each.values}
+    included = [set(each.values) for each in group if not each.exclude]
+    all_values = set(known or ())
+    if facet in _MULTI_VALUED:
+        if not included and known is not None and len(excluded) > len(all_values) / 2:
+            included = [all_values | {NOT_STATED}]
+        yield from (_choice(facet, values - excluded) for values in included)
+        if excluded:
+            yield _choice(facet, excluded, exclude=True)
     elif known is not None:
-        left = everything.intersection(*kept) - dropped
-        if len(left) <= len(everything) * 0.75:
-            yield _choice(facet, left)
-        elif left != everything:
-            yield _choice(facet, everything - left, exclude=True)
-    elif kept:
-        yield _choice(facet, set.intersection(*kept) - dropped)
+        allowed = all_values.intersection(*included) - excluded
+        if len(allowed) <= len(all_values) * 0.75:
+            yield _choice(facet, allowed)
+        elif allowed != all_values:
+            yield _choice(facet, all_values - allowed, exclude=True)
+    elif included:
+        yield _choice(facet, set.intersection(*included) - excluded)
     else:
-        yield _choice(facet, dropped, exclude=True)
+        yield _choice(facet, excluded, exclude=True)
 
 
 def _choice(facet: Facet, values: set[str], *, exclude: bool = False) -> Choice:

@@ -1,36 +1,39 @@
-"""Text as search sees it: whole words, without case or accents."""
+"""Splits text into the words that search matches, ignoring case and accents."""
 
 import re
 import unicodedata
 
 _LONGEST_WORD = 64
-# Scripts written without spaces: Thai, Lao, kana, Han and (for its particles) Hangul.
+# Thai, Lao, kana and Han have no spaces. Hangul is included because particles attach to its words.
 _UNSPACED = "\u0e00-\u0eff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 # `\w` leaves out the vowel signs of Indic scripts.
 _LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
-_SPECIAL = r"\.net(?![a-z0-9])|[a-z](?:\+\+|#)"
-_ASCII_WORD = re.compile(f"{_SPECIAL}|[a-z0-9]{{1,{_LONGEST_WORD}}}")
-_WORD = re.compile(f"{_SPECIAL}|[{_UNSPACED}]|{_LETTER}{{1,{_LONGEST_WORD}}}")
-_RUN = re.compile(f"[{_UNSPACED}]{{2,}}")
+# Names such as .NET, C++ and C# keep their punctuation.
+_LANGUAGE_NAME = r"\.net(?![a-z0-9])|[a-z](?:\+\+|#)"
+_ASCII_WORD = re.compile(f"{_LANGUAGE_NAME}|[a-z0-9]{{1,{_LONGEST_WORD}}}")
+_WORD = re.compile(f"{_LANGUAGE_NAME}|[{_UNSPACED}]|{_LETTER}{{1,{_LONGEST_WORD}}}")
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]{{2,}}")
 _QUOTED = re.compile('["“„«]([^"“”„«»]*)["”“»]')
 # Accents, Hebrew and Arabic vowel points, and the soft hyphen.
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u00ad]")
-# Letters that Unicode does not take apart.
-_PLAIN = {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ħ": "h", "ı": "i"}
-_PLAIN |= {"æ": "ae", "œ": "oe", "þ": "th"}
-_ODD_LETTER = re.compile(f"[{''.join(_PLAIN)}]")
+# Unicode normalisation does not split these into a base letter and an accent.
+_ASCII_LETTERS = {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ħ": "h", "ı": "i"}
+_ASCII_LETTERS |= {"æ": "ae", "œ": "oe", "þ": "th"}
+_SPECIAL_LETTER = re.compile(f"[{''.join(_ASCII_LETTERS)}]")
 
 Phrase = tuple[str, ...]
-"""Words that must stand next to each other. Often just one."""
+"""Words that must appear next to each other. A single word is a phrase too."""
 
 
 def fold_for_search(text: str) -> str:
     """The search index stores this function's output, so changing it means indexing again."""
     if text.isascii():
         return text.lower()
-    # "Acme™" is not the word "acmetm".
+    # Normalisation would otherwise turn "Acme™" into the word "acmetm".
     bare = _MARKS.sub("", unicodedata.normalize("NFKD", text.replace("™", " ")).casefold())
-    return unicodedata.normalize("NFC", _ODD_LETTER.sub(lambda odd: _PLAIN[odd[0]], bare))
+    return unicodedata.normalize(
+        "NFC", _SPECIAL_LETTER.sub(lambda match: _ASCII_LETTERS[match[0]], bare)
+    )
 
 
 def search_words(text: str) -> list[str]:
@@ -40,12 +43,17 @@ def search_words(text: str) -> list[str]:
 
 
 def unspaced_runs(text: str) -> list[Phrase]:
-    return [] if text.isascii() else [tuple(run) for run in _RUN.findall(fold_for_search(text))]
+    """Returns each run of characters from a script without spaces, as a phrase."""
+    return (
+        []
+        if text.isascii()
+        else [tuple(run) for run in _UNSPACED_RUN.findall(fold_for_search(text))]
+    )
 
 
 def phrases(typed: str) -> list[Phrase]:
-    """What a person asks for. Quotes make a phrase, and nothing else is an operator."""
+    """Parses search input. Quoted words form a phrase, and there are no other operators."""
     quoted = [tuple(search_words(each)) for each in _QUOTED.findall(typed)]
     rest = fold_for_search(_QUOTED.sub(" ", typed))
-    single = [(word,) for word in search_words(_RUN.sub(" ", rest))]
+    single = [(word,) for word in search_words(_UNSPACED_RUN.sub(" ", rest))]
     return list(dict.fromkeys(filter(None, [*quoted, *unspaced_runs(rest), *single])))

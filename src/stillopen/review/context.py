@@ -1,4 +1,4 @@
-"""What every finding module is given."""
+"""The settings, time spans and lane counts that all the finding modules share."""
 
 from stillopen.model.times import DAY
 from stillopen.model.traffic import period_of
@@ -24,4 +24,4 @@ class ReviewContext:
             self.lanes = freshness.by_lane(conn, now, settings.target)
             first = refusals.first_period(conn, self.known_since)
         self.days_before = max(self.since - (first or now), 0.0) / DAY
-        """The days of the baseline since its first recorded request."""
+        """The length of the baseline in days, counted from its first recorded request."""

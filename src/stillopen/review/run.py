@@ -19,7 +19,7 @@ _LANES_NAMED = 100
 def examine(
     db: Database, settings: Settings, now: float, plans: Iterable[LanePlan], *, audit_all: bool
 ) -> Iterator[list[Finding]]:
-    """The findings of each step. Each takes its own snapshot, so that none is held for long."""
+    """Yields the findings step by step. Each step has its own snapshot, so none is held long."""
     yield list(lateness.over_capacity(plans))
     context = ReviewContext(db, settings, now, audit_all=audit_all)
     for find in _FINDERS:
@@ -27,16 +27,20 @@ def examine(
     yield from audit.find_in_steps(context)
 
 
-def arranged(found: Iterable[Finding]) -> list[Finding]:
-    """The serious ones first."""
+def sort_and_limit(found: Iterable[Finding]) -> list[Finding]:
+    """Sorts the findings, serious ones first, and limits the number for each topic."""
     topics = list(Topic)
     findings = sorted(found, key=lambda each: (topics.index(each.kind), not each.serious))
-    bounded = [x for _, alike in groupby(findings, lambda x: x.kind) for x in _bounded(list(alike))]
-    return sorted(bounded, key=lambda each: not each.serious)
+    limited = [
+        x
+        for _, same_topic in groupby(findings, lambda x: x.kind)
+        for x in _limit_lanes(list(same_topic))
+    ]
+    return sorted(limited, key=lambda each: not each.serious)
 
 
-def _bounded(findings: list[Finding]) -> list[Finding]:
-    """With thousands of lanes, the same finding for each would bury the rest."""
+def _limit_lanes(findings: list[Finding]) -> list[Finding]:
+    """Replaces all but the first few findings with a count, so one topic cannot bury the rest."""
     shown, rest = findings[:LANES_PER_TOPIC], findings[LANES_PER_TOPIC:]
     if len(rest) < 2:
         return findings

@@ -251,11 +251,11 @@ def is_signed_in(db: Database, secret: str, now: float) -> bool:
 
 def sign_out(db: Database, secret: str, now: float) -> None:
     if is_signed_in(db, secret, now):
-        db.transact(sessions.use_up, SecretKind.BROWSER, secret, now)
+        db.transact(sessions.consume, SecretKind.BROWSER, secret, now)
 
 
 def _exchange_link_for_session(conn: Connection, token: str, now: float) -> str | None:
-    if not sessions.use_up(conn, SecretKind.LINK, token, now):
+    if not sessions.consume(conn, SecretKind.LINK, token, now):
         return None
     return sessions.create(conn, SecretKind.BROWSER, now, BROWSER_LIFETIME)
 

@@ -47,7 +47,7 @@ def restore(source: str, location: str, clock: Clock, progress: Progress = lambd
         with _new_file(path) as draft:
             _write_draft(source, draft, path, progress)
             with Database(str(draft)) as db, db.exclusive() as conn:
-                events.leave_gap(conn, clock())
+                events.skip_numbers(conn, clock())
                 return _count_rows(conn, str(path))
     with (
         _migrated_snapshot(source) as original,
@@ -55,7 +55,7 @@ def restore(source: str, location: str, clock: Clock, progress: Progress = lambd
         db.exclusive(for_long=True) as conn,
     ):
         backup.copy_all(original, conn, db.name, progress)
-        events.leave_gap(conn, clock())
+        events.skip_numbers(conn, clock())
         return _count_rows(conn, db.name)
 
 

@@ -20,7 +20,7 @@ from stillopen.service.parameters import BadParameterError
 from stillopen.store.events import (
     closures_after,
     events_after,
-    is_position,
+    is_valid_cursor,
     last_event,
     last_event_before,
     withdrawals_after,
@@ -129,7 +129,7 @@ def event_number_of(conn: Connection, since: str) -> int:
     """The number of the event after which a feed starts, given a cursor or a time."""
     if not (cursor := _CURSOR.fullmatch(since.strip())):
         return last_event_before(conn, _time_of(since))
-    if not is_position(conn, int(cursor[1])):
+    if not is_valid_cursor(conn, int(cursor[1])):
         raise BadParameterError("since", "this cursor is from another database, or a newer copy")
     return int(cursor[1])
 

@@ -94,7 +94,7 @@ def find_company(conn: Connection, slug: str) -> Company | None:
 
 
 def _companies_of(conn: Connection, rows: Sequence[AnyRow]) -> list[Company]:
-    counts = job_counts.tallies_of(conn, [row.slug for row in rows])
+    counts = job_counts.by_company(conn, [row.slug for row in rows])
     found = []
     for row in rows:
         countries = dict(counts[row.slug, Facet.COUNTRY].most_common())

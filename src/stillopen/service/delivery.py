@@ -167,7 +167,7 @@ async def post_due_reviews(db: Database, network: Network, settings: Settings) -
         settings.review_webhook
         and (db.read_on_loop(reviews.first_post_due_at) or math.inf) <= clock()
     ):
-        claimed = await db.write(reviews.take_to_post, clock(), _REVIEW_LEASE)
+        claimed = await db.write(reviews.lease_next_post, clock(), _REVIEW_LEASE)
         if claimed is None:
             return
         review, attempt = claimed

@@ -10,7 +10,7 @@ from stillopen.gate.network import Network
 from stillopen.model.errors import StorageError
 from stillopen.model.findings import Finding, Review
 from stillopen.model.times import DAY, HOUR, MINUTE
-from stillopen.review.run import arranged
+from stillopen.review.run import sort_and_limit
 from stillopen.service.delivery import post_due_reviews
 from stillopen.settings import Settings
 from stillopen.store import chores, reviews
@@ -27,7 +27,9 @@ _BETWEEN_SWEEPS = DAY - HOUR
 
 
 def review(db: Database, settings: Settings, now: float, *, audit_all: bool = False) -> Review:
-    findings = arranged(each for step in _steps(db, settings, now, audit_all) for each in step)
+    findings = sort_and_limit(
+        each for step in _steps(db, settings, now, audit_all) for each in step
+    )
     return db.transact(_save, settings, now, findings)
 
 
@@ -91,7 +93,7 @@ async def _review_if_due(
 
     def save_unless_done(conn: Connection) -> Review | None:
         claimed = chores.claim_chore(conn, reviews.DAILY, now, every)
-        return _save(conn, settings, now, arranged(findings)) if claimed else None
+        return _save(conn, settings, now, sort_and_limit(findings)) if claimed else None
 
     return await db.write(save_unless_done)
 

@@ -60,7 +60,7 @@ class Survey:
     lanes: dict[str, LaneFreshness]
     total: LaneFreshness
     late: list[LateBoard]
-    late_alone: Sequence[AnyRow]
+    boards_with_late_jobs: Sequence[AnyRow]
     """Boards that are not overdue themselves, with jobs that are."""
     held: list[HeldBoard]
 
@@ -73,11 +73,13 @@ def survey(conn: Connection, target: float, now: float, lane: str | None = None)
     lanes = freshness.by_lane(conn, now, target, lane)
     total = sum_of(lanes.values())
     late: list[LateBoard] = []
-    late_alone: Sequence[AnyRow] = ()
+    boards_with_late_jobs: Sequence[AnyRow] = ()
     if total.overdue_boards:
         late = freshness.overdue_boards(conn, now, target, lane, MAX_LATE_BOARDS)
     if total.overdue_jobs and lane is None:
-        late_alone = freshness.late_alone(conn, now - target, MAX_LATE_BOARDS // 4)
+        boards_with_late_jobs = freshness.boards_with_late_jobs(
+            conn, now - target, MAX_LATE_BOARDS // 4
+        )
     return Survey(
         at=now,
         age_limits=limits,
@@ -85,7 +87,7 @@ def survey(conn: Connection, target: float, now: float, lane: str | None = None)
         lanes=lanes,
         total=total,
         late=late,
-        late_alone=late_alone,
+        boards_with_late_jobs=boards_with_late_jobs,
         held=freshness.held_boards(conn, lane) if total.held_jobs else [],
     )
 

@@ -38,7 +38,7 @@ async def upkeep_for_ever(db: Database, settings: Settings, clock: Clock) -> Non
         try:
             await run_upkeep_if_due(db, settings, clock, rest=1.0)
             if db.url is None:
-                await asyncio.to_thread(backup.empty_log, db.path)
+                await asyncio.to_thread(backup.truncate_wal, db.path)
         except StorageError as error:
             # The checker will hit the same error, and decides whether to stop or to wait.
             log.warning("upkeep is put off: %s", error)

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, select
 from stillopen.model.budget import Budget, Charge, Paused, Slot, Wait, reserve
 from stillopen.model.penalties import Penalty
 from stillopen.model.times import Clock
-from stillopen.store.sql import AnyRow, Prepared, insert_unless_there, upsert
+from stillopen.store.sql import AnyRow, Prepared, insert_or_ignore, upsert
 from stillopen.store.tables import budgets
 
 # In the order of the fields, which end with `penalty` and `refused_boards`.
@@ -21,7 +21,7 @@ _COLUMNS = (*_PACE, *_PENALTY, "refused_boards", "key")
 _pace_of, _penalty_of = attrgetter(*_PACE), attrgetter(*_PENALTY)
 _SELECT = select(*(budgets.c[name] for name in _COLUMNS))
 _UPSERT = Prepared(upsert(budgets))
-_CREATE = Prepared(insert_unless_there(budgets))
+_CREATE = Prepared(insert_or_ignore(budgets))
 _UNUSED = Budget()
 
 

@@ -20,7 +20,7 @@ from sqlalchemy import (
 
 from stillopen.model.times import DAY, HOUR
 from stillopen.store.budgets import lane_key
-from stillopen.store.sql import AnyRow, insert_unless_there, upsert
+from stillopen.store.sql import AnyRow, insert_or_ignore, upsert
 from stillopen.store.tables import (
     boards,
     budgets,
@@ -40,7 +40,7 @@ def claim_chore(
     conn: Connection, name: str, now: float, every: float, first_after: float = 0.0
 ) -> bool:
     """Whether the chore is due. If so it is the caller's, and not due again for `every`."""
-    conn.execute(insert_unless_there(chores), {"name": name, "due_at": now + first_after})
+    conn.execute(insert_or_ignore(chores), {"name": name, "due_at": now + first_after})
     # No chore is put off for longer than this, so a later time means that the clock was set back.
     is_due = (chores.c.due_at <= now) | (chores.c.due_at > now + 2 * max(every, first_after))
     taken = update(chores).where(chores.c.name == name, is_due).values(due_at=now + every)

@@ -1,4 +1,4 @@
-"""Reading what happened, oldest first."""
+"""Reads the log of changes to jobs, oldest first."""
 
 from collections.abc import Sequence
 
@@ -13,16 +13,18 @@ def last_event(conn: Connection) -> int:
     return int(conn.execute(select(counter.c.last_event)).scalar_one())
 
 
-def is_position(conn: Connection, number: int) -> bool:
-    """Whether this database can have given out the number as a cursor."""
-    beside = select(events.c.number).where(events.c.number.between(number, number + 1))
-    return number == 0 or bool(conn.execute(beside.limit(1)).first()) or number == last_event(conn)
+def is_valid_cursor(conn: Connection, number: int) -> bool:
+    """Whether this database could have issued the number as a cursor."""
+    at_or_next = select(events.c.number).where(events.c.number.between(number, number + 1))
+    return (
+        number == 0 or bool(conn.execute(at_or_next.limit(1)).first()) or number == last_event(conn)
+    )
 
 
-def leave_gap(conn: Connection, now: float) -> None:
-    """After a restore, so that no number that the original went on to give out means two things.
+def skip_numbers(conn: Connection, now: float) -> None:
+    """Skips event numbers after a restore, so that none issued since the backup is reused.
 
-    Going by the clock keeps two restores of one backup apart as well.
+    The new number comes from the clock, which also keeps two restores of one backup apart.
     """
     conn.execute(update(counter).values(last_event=max(last_event(conn), int(now * 1000))))
 
@@ -46,10 +48,12 @@ def events_after(
         for country in countries:
             # Once a page is full, only earlier events can still get onto it.
             end = numbers[-1] if len(numbers) == limit else 2**63 - 1
-            there = select(found).where(
+            in_country = select(found).where(
                 event_countries.c.country == country, found.between(number + 1, end)
             )
-            numbers = sorted({*numbers, *conn.scalars(there.order_by(found).limit(limit))})[:limit]
+            numbers = sorted({*numbers, *conn.scalars(in_country.order_by(found).limit(limit))})[
+                :limit
+            ]
         query = query.where(events.c.number.in_(numbers))
     return conn.execute(query.limit(limit)).all()
 
@@ -57,15 +61,15 @@ def events_after(
 def withdrawals_after(
     conn: Connection, number: int, limit: int, countries: Sequence[str] = ()
 ) -> Sequence[AnyRow]:
-    """Without the jobs that have come back, which a reader would drop by mistake."""
+    """Leaves out jobs that are live again, which a client would otherwise drop by mistake."""
     query = (
         select(events.c.number, events.c.at, jobs.c.public_id)
         .join_from(events, jobs)
         .where(WITHDRAWAL, events.c.number > number, jobs.c.standing != Standing.LIVE)
     )
     if countries:
-        there = event_countries.c.country.in_(countries)
-        query = query.where(exists().where(there, event_countries.c.number == events.c.number))
+        in_country = event_countries.c.country.in_(countries)
+        query = query.where(exists().where(in_country, event_countries.c.number == events.c.number))
     return conn.execute(query.order_by(events.c.number).limit(limit)).all()
 
 

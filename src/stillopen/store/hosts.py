@@ -1,4 +1,4 @@
-"""What the gate has learnt about hosts: why each is in its lane, and its robots.txt."""
+"""Stores each host's lane, with the DNS records behind it, and each origin's robots.txt."""
 
 from dataclasses import asdict, dataclass
 

@@ -1,4 +1,4 @@
-"""API keys, of which only hashes are stored, and what each has used of its limits."""
+"""Stores API keys, as hashes only, and how much of its limits each key or address has used."""
 
 import hashlib
 import secrets
@@ -16,7 +16,18 @@ from stillopen.store.tables import api_keys, usage
 _PREFIX_LENGTH = 11
 _NO_LIMITS = Limits()
 _SELECT = select(api_keys)
-_ACTIVE = _SELECT.where(api_keys.c.hash == bindparam("hash"), api_keys.c.revoked_at.is_(None))
+_SELECT_ACTIVE = _SELECT.where(
+    api_keys.c.hash == bindparam("hash"), api_keys.c.revoked_at.is_(None)
+)
+
+
+_SELECT_USAGE = select(usage.c.meter, usage.c.used).where(
+    usage.c.who == bindparam("who"), usage.c.resets_at > bindparam("now")
+)
+_DELETE_ENDED_WINDOWS = delete(usage).where(usage.c.resets_at <= bindparam("now"))
+_ADD_USAGE = insert_or_add(usage, "used")
+Window = tuple[str, LimitWindow, int]
+"""One rate-limit window: the key or address, the kind of limit, and when it resets."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +40,7 @@ class ApiKey:
     scope: Scope
     limits: Limits
     may_read_metrics: bool
-    """False for a key that a stranger got by signing up."""
+    """False for a key that was issued through public sign-up."""
 
 
 def create(
@@ -52,12 +63,12 @@ def create(
 
 
 def authenticate(conn: Connection, secret: str) -> ApiKey | None:
-    row = conn.execute(_ACTIVE, {"hash": hash_secret(secret)}).first()
-    return None if row is None else _key_of(row)
+    row = conn.execute(_SELECT_ACTIVE, {"hash": hash_secret(secret)}).first()
+    return None if row is None else _key_from_row(row)
 
 
 def list_all(conn: Connection) -> list[ApiKey]:
-    return [_key_of(row) for row in conn.execute(_SELECT.order_by(api_keys.c.id))]
+    return [_key_from_row(row) for row in conn.execute(_SELECT.order_by(api_keys.c.id))]
 
 
 def revoke(conn: Connection, which: str, now: float) -> ApiKey:
@@ -66,7 +77,7 @@ def revoke(conn: Connection, which: str, now: float) -> ApiKey:
     query = _SELECT.where(
         named | (api_keys.c.hash == hash_secret(which)), api_keys.c.revoked_at.is_(None)
     )
-    found = [_key_of(row) for row in conn.execute(query)]
+    found = [_key_from_row(row) for row in conn.execute(query)]
     if not found:
         raise BadInputError("no active key has that name or prefix; see `stillopen keys list`")
     if len(found) > 1:
@@ -76,7 +87,36 @@ def revoke(conn: Connection, which: str, now: float) -> ApiKey:
     return found[0]
 
 
-def _key_of(row: AnyRow) -> ApiKey:
+def hash_secret(secret: str) -> str:
+    """Keys and sign-in secrets have 192 random bits, so a slow, salted hash would add nothing."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def signing_secret(conn: Connection, key_id: int) -> str | None:
+    """Returns the key's stored hash, which signs its feed links. None if the key is revoked."""
+    active = (api_keys.c.id == key_id, api_keys.c.revoked_at.is_(None))
+    secret: str | None = conn.scalar(select(api_keys.c.hash).where(*active))
+    return secret
+
+
+def used_by(conn: Connection, who: str, now: float) -> Counter[LimitWindow]:
+    rows = conn.execute(_SELECT_USAGE, {"who": who, "now": now})
+    return Counter({LimitWindow(meter): used for meter, used in rows})
+
+
+def add_usage(conn: Connection, amounts: Mapping[Window, int], now: float) -> None:
+    """Adds to these windows and locks them. Ended ones are deleted, so addresses are kept a day."""
+    conn.execute(_DELETE_ENDED_WINDOWS, {"now": now})
+    rows = [
+        {"who": who, "meter": meter, "resets_at": resets_at, "used": amount}
+        for (who, meter, resets_at), amount in sorted(amounts.items())
+        if resets_at > now
+    ]
+    if rows:
+        conn.execute(_ADD_USAGE, rows)
+
+
+def _key_from_row(row: AnyRow) -> ApiKey:
     limits = Limits(row.per_minute, row.per_day, row.per_month)
     return ApiKey(
         row.id,
@@ -88,44 +128,3 @@ def _key_of(row: AnyRow) -> ApiKey:
         limits,
         row.may_read_metrics,
     )
-
-
-def hash_secret(secret: str) -> str:
-    """Keys and sign-in secrets have 192 random bits, so a slow, salted hash would add nothing."""
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
-
-
-def signing_secret(conn: Connection, key_id: int) -> str | None:
-    """Signs the key's feed links. It is the stored hash, never shown. None once revoked."""
-    active = (api_keys.c.id == key_id, api_keys.c.revoked_at.is_(None))
-    secret: str | None = conn.scalar(select(api_keys.c.hash).where(*active))
-    return secret
-
-
-# What each key, or each address without one, has used of its limits.
-
-Window = tuple[str, LimitWindow, int]
-"""Who, which limit, and when it resets."""
-
-_USED = select(usage.c.meter, usage.c.used).where(
-    usage.c.who == bindparam("who"), usage.c.resets_at > bindparam("now")
-)
-_FORGET = delete(usage).where(usage.c.resets_at <= bindparam("now"))
-_ADD = insert_or_add(usage, "used")
-
-
-def used_by(conn: Connection, who: str, now: float) -> Counter[LimitWindow]:
-    rows = conn.execute(_USED, {"who": who, "now": now})
-    return Counter({LimitWindow(meter): used for meter, used in rows})
-
-
-def add_usage(conn: Connection, amounts: Mapping[Window, int], now: float) -> None:
-    """Locks these windows. Those that have ended are dropped, so no address outlasts its day."""
-    conn.execute(_FORGET, {"now": now})
-    rows = [
-        {"who": who, "meter": meter, "resets_at": resets_at, "used": amount}
-        for (who, meter, resets_at), amount in sorted(amounts.items())
-        if resets_at > now
-    ]
-    if rows:
-        conn.execute(_ADD, rows)

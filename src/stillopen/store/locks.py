@@ -1,11 +1,13 @@
-"""What a write locks on PostgreSQL, and in which order. On SQLite every write is alone anyway.
+"""The locks that a write takes on PostgreSQL. SQLite needs none, as it has one writer at a time.
 
-1. Boards, by id. A board's row is the lock on its jobs, their evidence and their details.
+They are taken in this order:
+
+1. Boards, by id. A board's row also guards its jobs, their evidence and their details.
 2. A lane, to open or end its incident.
-3. The counter. It is also the lock on tallies and companies, which all boards share.
+3. The event counter. It also guards `tallies` and `companies`, which all boards share.
 
-A write that finds out late what else it needs may take it out of order. Should that end in a
-deadlock, `Database` runs it again.
+A write that discovers late what else it needs may take a lock out of order. If that causes a
+deadlock, `Database` retries the transaction.
 """
 
 import zlib
@@ -19,7 +21,7 @@ from stillopen.util import batches
 
 _BOARDS = select(boards.c.id).order_by(boards.c.id).with_for_update(key_share=True)
 _COUNTER = select(counter).with_for_update()
-_LANES = int.from_bytes(b"lane")
+_LANE_LOCK_NAMESPACE = int.from_bytes(b"lane")
 
 
 def are_needed(conn: Connection) -> bool:
@@ -31,15 +33,18 @@ def lock_boards(conn: Connection, ids: Iterable[int]) -> None:
         conn.execute(_BOARDS.where(boards.c.id.in_(batch)))
 
 
-def lock_boards_of(conn: Connection, *of_jobs: ColumnElement[bool]) -> None:
+def lock_boards_of(conn: Connection, *job_conditions: ColumnElement[bool]) -> None:
+    """Locks the boards of the jobs that meet the conditions."""
     if are_needed(conn):
-        conn.execute(_BOARDS.where(boards.c.id.in_(select(jobs.c.board_id).where(*of_jobs))))
+        conn.execute(_BOARDS.where(boards.c.id.in_(select(jobs.c.board_id).where(*job_conditions))))
 
 
 def lock_lane(conn: Connection, lane: str) -> None:
     if are_needed(conn):
-        # Two lanes with one checksum merely wait for each other.
-        conn.execute(select(func.pg_advisory_xact_lock(_LANES, zlib.crc32(lane.encode()) >> 1)))
+        # If two lanes have the same checksum, they only wait for each other.
+        conn.execute(
+            select(func.pg_advisory_xact_lock(_LANE_LOCK_NAMESPACE, zlib.crc32(lane.encode()) >> 1))
+        )
 
 
 def lock_counter(conn: Connection) -> AnyRow:

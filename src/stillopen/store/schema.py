@@ -14,7 +14,7 @@ _FOLDER = Path(__file__).with_name("migrations")
 REVISIONS = tuple(sorted(file.name[:4] for file in (_FOLDER / "versions").glob("[0-9]*.py")))
 VERSION_TABLE = "stillopen_version"
 
-_TEXT_IN_LOCAL_ORDER = """
+_COLUMNS_WITH_DEFAULT_COLLATION = """
     SELECT table_name, column_name FROM information_schema.columns
     WHERE table_schema = current_schema() AND data_type = 'text' AND collation_name IS NULL
 """
@@ -25,7 +25,7 @@ def is_current(conn: Connection, name: str) -> bool:
 
 
 def migration(name: str) -> Callable[[Connection], None]:
-    """To be run under a lock, so that processes starting together migrate once."""
+    """Returns the function that migrates. Run it under a lock, as processes may start together."""
     from alembic import command
     from alembic.config import Config
 
@@ -43,9 +43,9 @@ def migration(name: str) -> Callable[[Connection], None]:
 
 
 def _order_text_by_bytes(conn: Connection) -> None:
-    """As SQLite does, whatever the server's locale: cursors and ranges of ids rely on it."""
+    """Makes text sort by bytes in any locale, as in SQLite. Cursors and id ranges rely on that."""
     changes = defaultdict(list)
-    for table, column in conn.exec_driver_sql(_TEXT_IN_LOCAL_ORDER):
+    for table, column in conn.exec_driver_sql(_COLUMNS_WITH_DEFAULT_COLLATION):
         if table in metadata.tables:
             changes[table].append(f'ALTER "{column}" TYPE text COLLATE "C"')
     for table, columns in changes.items():

@@ -30,22 +30,24 @@ def create(
 
 
 def is_valid(conn: Connection, kind: SecretKind, secret: str, now: float) -> bool:
-    """One that was made with a key ends when the key is revoked."""
+    """A session that was opened with an API key ends when that key is revoked."""
     query = select(sign_ins.c.hash).outerjoin_from(sign_ins, api_keys)
-    query = query.where(_is(kind, secret, now), api_keys.c.revoked_at.is_(None))
+    query = query.where(_matches_unexpired(kind, secret, now), api_keys.c.revoked_at.is_(None))
     return conn.execute(query).first() is not None
 
 
-def use_up(conn: Connection, kind: SecretKind, secret: str, now: float) -> bool:
+def consume(conn: Connection, kind: SecretKind, secret: str, now: float) -> bool:
     """Deletes the secret. If several callers race to use it, only one gets True."""
-    return bool(conn.execute(delete(sign_ins).where(_is(kind, secret, now))).rowcount)
+    return bool(
+        conn.execute(delete(sign_ins).where(_matches_unexpired(kind, secret, now))).rowcount
+    )
 
 
 def end_all(conn: Connection) -> None:
     conn.execute(delete(sign_ins))
 
 
-def _is(kind: SecretKind, secret: str, now: float) -> ColumnElement[bool]:
+def _matches_unexpired(kind: SecretKind, secret: str, now: float) -> ColumnElement[bool]:
     return (
         (sign_ins.c.hash == hash_secret(secret))
         & (sign_ins.c.kind == kind)

@@ -1,4 +1,4 @@
-"""Statement shapes that several queries need."""
+"""SQL helpers for both databases: upserts, planner hints and precompiled statements."""
 
 from collections import namedtuple
 from collections.abc import Callable, Mapping, Sequence
@@ -24,6 +24,11 @@ from sqlalchemy.sql import SyntaxExtension
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.visitors import InternalTraversal
 
+AnyRow = Row[*tuple[Any, ...]]
+AnySelect = Select[*tuple[Any, ...]]
+Values = Mapping[str, Any]
+_Convert = Callable[[Any], Any]
+
 
 def as_namespaces(rows: Sequence[Any]) -> list[Any]:
     """Copies rows into plain objects, whose attributes are much faster to read."""
@@ -44,29 +49,35 @@ def unindexed_text(column: ColumnElement[str]) -> ColumnElement[str]:
     return column.concat("")
 
 
-# Inserts that expect to meet a row with the same primary key. Both databases spell them alike.
-
-
-def insert_unless_there(table: Table) -> Insert:
+def insert_or_ignore(table: Table) -> Insert:
+    """An insert that does nothing if the row exists."""
     return insert(table).ext(_OnConflict("DO NOTHING"))
 
 
 def insert_or_add(table: Table, *names: str) -> Insert:
-    return _or_set(table, {name: f'"{table.name}"."{name}" + excluded."{name}"' for name in names})
+    """An insert that, if the primary key exists, adds to the named columns instead."""
+    return _insert_or_update(
+        table, {name: f'"{table.name}"."{name}" + excluded."{name}"' for name in names}
+    )
 
 
 def upsert(table: Table) -> Insert:
-    return _or_set(table, {c.name: f'excluded."{c.name}"' for c in table.c if not c.primary_key})
+    return _insert_or_update(
+        table, {c.name: f'excluded."{c.name}"' for c in table.c if not c.primary_key}
+    )
 
 
-def _or_set(table: Table, values: dict[str, str]) -> Insert:
+def _insert_or_update(table: Table, values: dict[str, str]) -> Insert:
     key = ", ".join(f'"{column.name}"' for column in table.primary_key)
     changes = ", ".join(f'"{name}" = {value}' for name, value in values.items())
     return insert(table).ext(_OnConflict(f"({key}) DO UPDATE SET {changes}"))
 
 
 class _OnConflict(SyntaxExtension, ClauseElement):
-    """SQLAlchemy's own clause is bound to one dialect, and statements are built before one is."""
+    """An ON CONFLICT clause, which both databases spell the same way.
+
+    SQLAlchemy's own belongs to one dialect, and our statements are built before that is known.
+    """
 
     _traverse_internals = [("action", InternalTraversal.dp_string)]  # noqa: RUF012
 
@@ -78,33 +89,26 @@ class _OnConflict(SyntaxExtension, ClauseElement):
 
 
 @compiles(_OnConflict)
-def _written(clause: _OnConflict, *_: Any, **__: Any) -> str:
+def _compile_on_conflict(clause: _OnConflict, *_: Any, **__: Any) -> str:
     return f"ON CONFLICT {clause.action}"
 
 
-AnyRow = Row[*tuple[Any, ...]]
-AnySelect = Select[*tuple[Any, ...]]
-
-
-# Statements that run for every request or check: compiled once, and run on the driver itself.
-#
-# Through SQLAlchemy's own execution each would cost several times what the database does.
-
-Values = Mapping[str, Any]
-_Convert = Callable[[Any], Any]
-
-
 class Prepared:
-    """An insert or update writes the columns that its values name. `IN` lists are not supported."""
+    """A statement that is compiled once and then run directly on the database driver.
+
+    It is for statements that run with every request or check, where SQLAlchemy's execution would
+    cost several times as much as the query. An insert or update writes the columns named in its
+    values. `IN` lists are not supported.
+    """
 
     def __init__(self, statement: ClauseElement) -> None:
         self._statement = statement
-        self._forms: dict[tuple[str, ...], _Form] = {}
+        self._cache: dict[tuple[str, ...], _Compiled] = {}
 
     def rows(self, conn: Connection, values: Values) -> list[Any]:
-        form = self._form(conn, values)
-        found = form.execute(conn, form.parameters(values))
-        return [form.row(each) for each in found]
+        compiled = self._compiled(conn, values)
+        found = compiled.execute(conn, compiled.parameters(values))
+        return [compiled.row(each) for each in found]
 
     def first(self, conn: Connection, values: Values) -> Any:
         """None if there is no row."""
@@ -112,22 +116,22 @@ class Prepared:
         return rows[0] if rows else None
 
     def run(self, conn: Connection, values: Values) -> None:
-        form = self._form(conn, values)
-        form.execute(conn, form.parameters(values))
+        compiled = self._compiled(conn, values)
+        compiled.execute(conn, compiled.parameters(values))
 
     def run_each(self, conn: Connection, rows: Sequence[Values]) -> None:
         for values in rows:
             self.run(conn, values)
 
-    def _form(self, conn: Connection, values: Values) -> "_Form":
+    def _compiled(self, conn: Connection, values: Values) -> "_Compiled":
         key = (conn.dialect.name, *values)
-        if (form := self._forms.get(key)) is None:
-            form = self._forms[key] = _Form(self._statement, conn.dialect, list(values))
-        return form
+        if (compiled := self._cache.get(key)) is None:
+            compiled = self._cache[key] = _Compiled(self._statement, conn.dialect, list(values))
+        return compiled
 
 
-class _Form:
-    """One statement for one dialect and one set of names."""
+class _Compiled:
+    """A statement compiled for one dialect and one set of parameter names."""
 
     def __init__(self, statement: ClauseElement, dialect: Dialect, names: list[str]) -> None:
         compiled = cast(SQLCompiler, statement.compile(dialect=dialect, column_keys=names))
@@ -135,7 +139,7 @@ class _Form:
         self._error: type[Exception] = dialect.loaded_dbapi.Error
         binds = {name: bind for bind, name in compiled.bind_names.items()}
         self._constants = {name: bind.value for name, bind in binds.items() if not bind.required}
-        self._writers = [
+        self._bind_processors = [
             (name, convert)
             for name, bind in binds.items()
             if isinstance(bind.type, JSON)
@@ -144,8 +148,8 @@ class _Form:
         columns = getattr(statement, "exported_columns", ())
         labels = [getattr(column, "name", "") for column in columns]
         self._has_rows = bool(labels)
-        self._make: _Convert = namedtuple("Row", labels, rename=True)._make  # type: ignore[attr-defined]
-        self._readers = [
+        self._make_row: _Convert = namedtuple("Row", labels, rename=True)._make  # type: ignore[attr-defined]
+        self._result_processors = [
             (position, convert)
             for position, column in enumerate(columns)
             if isinstance(column.type, JSON | Boolean)
@@ -154,7 +158,7 @@ class _Form:
 
     def parameters(self, values: Values) -> Any:
         named = {**self._constants, **values}
-        for name, convert in self._writers:
+        for name, convert in self._bind_processors:
             named[name] = convert(named[name])
         return named if self._order is None else [named[name] for name in self._order]
 
@@ -167,8 +171,8 @@ class _Form:
             raise DBAPIError.instance(self._sql, None, error, self._error) from error
 
     def row(self, values: Any) -> Any:
-        if self._readers:
+        if self._result_processors:
             values = list(values)
-            for position, convert in self._readers:
+            for position, convert in self._result_processors:
                 values[position] = convert(values[position])
-        return self._make(values)
+        return self._make_row(values)

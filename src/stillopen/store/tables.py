@@ -40,6 +40,21 @@ Id = BigInteger().with_variant(Integer, "sqlite")
 Json = JSON(none_as_null=True)
 
 
+class Presence(StrEnum):
+    """Whether a job is in its board's listing."""
+
+    LISTED = "listed"
+    ABSENT = "absent"
+
+
+class Watch(StrEnum):
+    """Where a job's state is kept: on its board, in its own row, or nowhere as it cannot change."""
+
+    BOARD = "board"
+    OWN = "own"
+    NONE = "none"
+
+
 def required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
@@ -56,25 +71,25 @@ def link(name: str, table: str, **options: Any) -> Column[Any]:
     return Column(name, Id, ForeignKey(f"{table}.id"), **{"nullable": False, **options})
 
 
-def where_set(name: str, *columns: str) -> Index:
-    """An index of just the rows whose last column has a value.
+def partial_index(name: str, *columns: str) -> Index:
+    """A partial index of the rows in which the last column is not null.
 
-    It is partial on PostgreSQL too, but only the migrations say so: naming that dialect loads it.
+    It is partial on PostgreSQL too. Only the migrations say so, because naming that dialect here
+    would import it.
     """
     where = text(f"{columns[-1]} IS NOT NULL")
     return Index(name, *columns, sqlite_where=where)
 
 
-# Boards, jobs, and the evidence about them.
-#
-# `observations` and `memberships` are the evidence, and are appended to, marked void or thinned.
-# A job's state columns are what `model.closing.replay` makes of them.
+# Boards, jobs and the evidence about them. `observations` and `memberships` are the evidence. A
+# job's state columns are computed from them by `model.closing.replay`.
 
 boards = Table(
     "boards",
     metadata,
     Column("id", Id, primary_key=True),
     required("source", Text),
+    # What identifies the board within its source, such as the employer's account at the vendor.
     required("key", Text),
     required("host", Text),
     required("url", Text),
@@ -82,19 +97,23 @@ boards = Table(
     # The employer's name and site, as the operator or its own site gave them.
     Column("company", Text),
     Column("website", Text),
+    # What the source remembers from one read to the next.
     required("memo", Json),
+    # What shows that the listing is unchanged since the last read, such as its ETag.
     Column("validator", Json),
     required("lane", Text),
     required("added_at", Double),
     Column("removed_at", Double),
     # Only the jobs that the user named are followed here, not the whole board.
     flag("tracked_only"),
+    # When the listing is next due. Null if it is never read.
     Column("read_due_at", Double),
     # After this time the read goes before others that are due, so as to meet the target.
     Column("read_by", Double),
+    # When the first probe, and the first detail, of any of its jobs is due.
     Column("probe_due_at", Double),
     Column("detail_due_at", Double),
-    # The inputs to the board's read interval: see `Activity`. Null until its first read.
+    # The inputs to the read interval: see `model.schedule.Activity`. Null until the first read.
     Column("read_cost", Double),
     Column("changes", Double),
     Column("watched_for", Double),
@@ -102,34 +121,40 @@ boards = Table(
     # The end of the worker's lease. Without `claimed_by`, the board is waiting for a pause in
     # another lane to end.
     Column("claimed_until", Double),
+    # When the board was last tried, whatever the result.
     Column("read_at", Double),
+    # When the newest recorded listing began. A check that began earlier is out of date.
     Column("listing_started_at", Double),
+    # Why the last listing was not complete. Null if it was.
     Column("incomplete", Text),
+    # The last read's result in words, and the number of consecutive failed reads.
     Column("detail", Text),
     count("failures"),
     count("listed_jobs"),
+    # When the board lost all its jobs at once. Many such boards in a lane open an incident.
     Column("lost_since", Double),
-    # The state of every job that the board watches: see `jobs.watch`.
+    # The state that is shared by all the board's jobs whose `watch` is `board`.
     Column("last_outcome", Text),
     Column("verified_at", Double),
     count("blocked"),
     count("error"),
     count("unclear"),
-    # The newest observation that `store.checking.thinning` has been through.
+    # The id of the newest observation that `store.checking.thinning` has processed.
     count("thinned_to"),
+    # When evidence was last retracted here. Thinning that was planned before then is dropped.
     Column("retracted_at", Double),
     UniqueConstraint("source", "key"),
     Index(None, "lane", "read_due_at"),
     Index(None, "lane", "read_at", "lost_since"),
     Index(None, "read_due_at"),
-    where_set("ix_boards_lane_read_by", "lane", "read_by"),
-    where_set("ix_boards_probe_due_at", "probe_due_at"),
-    where_set("ix_boards_lane_probe_due_at", "lane", "probe_due_at"),
-    where_set("ix_boards_lane_detail_due_at", "lane", "detail_due_at"),
-    where_set("ix_boards_claimed_by", "claimed_by"),
+    partial_index("ix_boards_lane_read_by", "lane", "read_by"),
+    partial_index("ix_boards_probe_due_at", "probe_due_at"),
+    partial_index("ix_boards_lane_probe_due_at", "lane", "probe_due_at"),
+    partial_index("ix_boards_lane_detail_due_at", "lane", "detail_due_at"),
+    partial_index("ix_boards_claimed_by", "claimed_by"),
 )
 
-# The source and key that a board was added under, if it turned out to have others.
+# The source and key that a board was added under, if it is now stored under different ones.
 board_aliases = Table(
     "board_aliases",
     metadata,
@@ -149,7 +174,7 @@ jobs = Table(
     required("first_seen_at", Double),
     required("listed_at", Double),
     required("posted_at", BigInteger),
-    # Unique, and in order of `posted_at`: the key of every list and the row id for search.
+    # The posting time with the id in its low 30 bits. Lists and the search index sort by it.
     Column(
         "sort_id",
         BigInteger,
@@ -159,15 +184,14 @@ jobs = Table(
     Column("closed_at_ms", BigInteger),
     # Whether the board's newest listing has the job. `memberships` holds the history.
     required("presence", Text),
-    # Where the job's state is kept: on its board (so that a listing verifies any number of jobs
-    # in one write), in its own columns below, or nowhere that a repeated listing could change.
+    # See `Watch`. Keeping state on the board lets one write verify all the jobs in a listing.
     required("watch", Text),
     Column("probe_due_at", Double),
     # Set on a tracked job. A copy of what `tracked` holds, so that lists need no join.
     Column("caller_ids", Json),
     # Set on a career site's job that is served from the employer's board instead.
     Column("twin_id", BigInteger),
-    # `model.closing.JobState`
+    # The fields of `model.closing.JobState`, which explains them.
     count("gone"),
     count("blocked"),
     count("error"),
@@ -184,7 +208,7 @@ jobs = Table(
     Column("hold", Text),
     flag("released"),
     Column("closed_reason", Text),
-    # `model.jobs.Content`
+    # The fields of `model.jobs.Content`.
     required("digest", Text),
     required("handle", Text),
     required("title", Text),
@@ -221,9 +245,9 @@ jobs = Table(
     Index(None, "board_id", "watch"),
     Index(None, "url"),
     Index(None, "standing", "sort_id"),
-    where_set("ix_jobs_closed_at_ms", "closed_at_ms"),
-    where_set("ix_jobs_board_id_probe_due_at", "board_id", "probe_due_at"),
-    where_set("ix_jobs_board_id_expires_at", "board_id", "expires_at"),
+    partial_index("ix_jobs_closed_at_ms", "closed_at_ms"),
+    partial_index("ix_jobs_board_id_probe_due_at", "board_id", "probe_due_at"),
+    partial_index("ix_jobs_board_id_expires_at", "board_id", "expires_at"),
 )
 
 # Kept apart from `jobs`, so that lists and state changes do not read long texts.
@@ -243,7 +267,7 @@ discoveries = Table(
     link("board_id", "boards", primary_key=True),
     required("found_at", Double),
     flag("is_current"),
-    # The operator did not ask for the board itself, so it goes when the site does.
+    # True if the operator did not add the board itself, so it is removed along with the site.
     flag("is_only_reason"),
     Index(None, "board_id"),
 )
@@ -298,7 +322,7 @@ observations = Table(
     flag("in_incident"),
     flag("by_status"),
     Column("voided_at", Double),
-    # Only a listing's `gone` answers were retracted: it still verifies the jobs that it held.
+    # Set if only the listing's absences were retracted. It still verifies the jobs that it had.
     Column("absences_voided_at", Double),
     # How many equivalent observations just before this one were deleted. It stands for them too.
     count("thinned"),
@@ -344,33 +368,31 @@ events = Table(
     Index(None, "at"),
 )
 
-# One row. Locked last in a transaction, so that event numbers appear in the order of commits.
+# This has one row. It is locked last in a transaction, so events are numbered in commit order.
 counter = Table(
     "counter",
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     count("last_event"),
+    # Each closing gets a later millisecond than this, so that `closed_at_ms` can be a cursor.
     count("last_closed_at_ms"),
 )
 
 
-# Who may use the API, and what it looks jobs up by.
-#
-# Everything below the keys is derived from `jobs` by `store.search.indexing`.
-# The full-text tables are not here, since
-# each database has its own kind: see `store.search.fts`.
+# API keys and their usage.
 
 api_keys = Table(
     "api_keys",
     metadata,
     Column("id", Id, primary_key=True),
     required("name", Text),
+    # The first characters of the key, by which the operator can recognise it.
     required("prefix", Text),
     Column("hash", Text, nullable=False, unique=True),
     required("created_at", Double),
     Column("revoked_at", Double),
     Column("scope", Text, nullable=False, server_default="read"),
-    # `model.api_limits.Limits`
+    # The fields of `model.api_limits.Limits`.
     Column("per_minute", BigInteger),
     Column("per_day", BigInteger),
     Column("per_month", BigInteger),
@@ -382,6 +404,7 @@ usage = Table(
     "usage",
     metadata,
     Column("who", Text, primary_key=True),
+    # The kind of limit: a `model.api_limits.LimitWindow`.
     Column("meter", Text, primary_key=True),
     required("resets_at", BigInteger),
     count("used"),
@@ -389,6 +412,11 @@ usage = Table(
     sqlite_with_rowid=False,
 )
 
+
+# Search. `store.search.indexing` derives these tables from `jobs`. The full-text tables are not
+# here, because each database has its own kind: see `store.search.fts`.
+
+# What each job is currently indexed under.
 search_entries = Table(
     "search_entries",
     metadata,
@@ -399,7 +427,7 @@ search_entries = Table(
     # The job's tags and terms, compressed. FTS5 keeps no copy, and needs them to delete a row.
     required("document", LargeBinary),
     Index(None, "sort_id", "board_id"),
-    where_set("ix_search_entries_closed_at_ms", "closed_at_ms"),
+    partial_index("ix_search_entries_closed_at_ms", "closed_at_ms"),
 )
 
 companies = Table(
@@ -416,7 +444,7 @@ companies = Table(
     sqlite_with_rowid=False,
 )
 
-# Live jobs with each value of a facet: for one company or, under an empty slug, for all.
+# The number of live jobs with each value of a facet, for one company or (empty slug) for all.
 tallies = Table(
     "tallies",
     metadata,
@@ -437,7 +465,7 @@ event_countries = Table(
 )
 
 # These are literal SQL, since SQLite uses a partial index only if the query repeats its condition.
-WATCHED_ALONE = text("watch = 'own'")
+HAS_OWN_STATE = text("watch = 'own'")
 WITHDRAWAL = text("change = 'withdrawn'")
 
 Index("ix_boards_verified_at", boards.c.verified_at)
@@ -446,14 +474,15 @@ Index(
     jobs.c.verified_at,
     jobs.c.board_id,
     jobs.c.standing,
-    sqlite_where=WATCHED_ALONE,
+    sqlite_where=HAS_OWN_STATE,
 )
 Index("ix_events_withdrawn", events.c.number, sqlite_where=WITHDRAWAL)
 
 
 # What the gate shares between processes.
 
-# `model.budget.Budget`, keyed `lane:…`, `endpoint:…` or `host:…`.
+# The fields of `model.budget.Budget` and its `Penalty`. A key starts with `lane:`, `endpoint:` or
+# `host:`.
 budgets = Table(
     "budgets",
     metadata,
@@ -480,6 +509,7 @@ hosts = Table(
     Column("host", Text, primary_key=True),
     required("lane", Text),
     required("why", Text),
+    # The hostname, followed by the names that its CNAME records lead to.
     required("chain", Json),
     required("addresses", Json),
     Column("endpoint", Text),
@@ -497,11 +527,11 @@ robots = Table(
 )
 
 
-# What the operator looks at, and the chores that keep it current.
+# Monitoring, reviews and periodic work.
 
 
 def _traffic_columns() -> list[Column[Any]]:
-    """`model.traffic.Traffic`"""
+    """The fields of `model.traffic.Traffic`."""
     names = ("answered", "throttled", "refused", "failed", "robots")
     return [*map(count, names), required("seconds", Double)]
 
@@ -535,7 +565,7 @@ checkers = Table(
     Column("stopped_at", Double),
 )
 
-# Unused links and signed-in browsers for `/ops`. Only hashes are stored.
+# Unused sign-in links and signed-in browsers for `/ops`. Only hashes are stored.
 sign_ins = Table(
     "sign_ins",
     metadata,
@@ -574,10 +604,11 @@ webhooks = Table(
     Column("url", Text, nullable=False, unique=True),
     # Stored in plain text, unlike an API key, because signing needs it.
     required("secret", Text),
+    # The kinds of change that the endpoint subscribes to.
     required("changes", Json),
     required("created_at", Double),
     Column("disabled_at", Double),
-    # Every wanted event up to this one has been delivered or is in `webhook_retries`.
+    # The cursor. Every subscribed event up to this one is delivered or in `webhook_retries`.
     required("last_event", BigInteger),
     count("delivered"),
     # Consecutive failures. Repeated failures of one message count once.
@@ -603,27 +634,16 @@ webhook_retries = Table(
 )
 
 
-class Presence(StrEnum):
-    LISTED = "listed"
-    ABSENT = "absent"
-
-
-class Watch(StrEnum):
-    BOARD = "board"
-    OWN = "own"
-    NONE = "none"
-
-
 BOARD_STATE_FIELDS = ("last_outcome", "verified_at", "blocked", "error", "unclear")
 
 
 def state_column(name: str) -> ColumnElement[Any]:
-    """A field of the job's state, wherever it is kept. Needs `boards` joined."""
+    """Selects a field of a job's state from the job or its board. The query must join `boards`."""
     if name not in BOARD_STATE_FIELDS:
         return jobs.c[name]
     return case((jobs.c.watch == Watch.BOARD.value, boards.c[name]), else_=jobs.c[name]).label(name)
 
 
-def stands(standing: Standing) -> ColumnElement[bool]:
-    """Avoids the index on `standing`, by which SQLite would walk every such job."""
+def has_standing(standing: Standing) -> ColumnElement[bool]:
+    """Tests a job's standing, avoiding the index by which SQLite would scan every such job."""
     return unindexed_text(jobs.c.standing) == standing.value

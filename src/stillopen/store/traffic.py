@@ -11,15 +11,15 @@ from stillopen.store.sql import AnyRow, insert_or_add
 from stillopen.store.tables import traffic, traffic_totals
 
 Key = tuple[str, float, str]
-"""Lane, start of the period, source."""
+"""The lane, the start of the period, and the source."""
 
 Series = dict[float, Traffic]
 """Counts by the start of each period in which anything was sent."""
 
-_NAMES = tuple(field.name for field in fields(Traffic))
-SUMS = [func.sum(traffic.c[name]) for name in _NAMES]
-_ADD = insert_or_add(traffic, *_NAMES)
-_ADD_TOTALS = insert_or_add(traffic_totals, *_NAMES)
+_FIELDS = tuple(field.name for field in fields(Traffic))
+SUMS = [func.sum(traffic.c[name]) for name in _FIELDS]
+_ADD = insert_or_add(traffic, *_FIELDS)
+_ADD_TOTALS = insert_or_add(traffic_totals, *_FIELDS)
 
 
 def add(conn: Connection, counted: Mapping[Key, Traffic], labels: LaneLabels) -> None:
@@ -42,7 +42,7 @@ def add(conn: Connection, counted: Mapping[Key, Traffic], labels: LaneLabels) ->
 
 def load_totals(conn: Connection) -> dict[str, Traffic]:
     return {
-        row.label: Traffic(**{name: getattr(row, name) for name in _NAMES})
+        row.label: Traffic(**{name: getattr(row, name) for name in _FIELDS})
         for row in conn.execute(select(traffic_totals))
     }
 
@@ -65,7 +65,7 @@ def of_lanes(conn: Connection, lanes: Sequence[str], since: float) -> defaultdic
 
 
 def traffic_of(row: AnyRow) -> Traffic:
-    """Of a row that ends with `SUMS`."""
+    """Reads the counts from a row whose last columns are `SUMS`."""
     # PostgreSQL sums whole numbers as decimals.
     answered, throttled, refused, failed, robots, seconds = row[-len(SUMS) :]
     return Traffic(int(answered), int(throttled), int(refused), int(failed), int(robots), seconds)

@@ -1,4 +1,8 @@
-"""Webhook endpoints, and the messages that are still to be delivered to each."""
+"""Stores webhook endpoints, and the messages that are still to be delivered to each.
+
+A worker claims a whole endpoint, so the endpoint gets one request at a time. A message is marked as
+sent only after the response arrives, so if a worker dies, at most one message is sent twice.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,70 +24,8 @@ from stillopen.model.webhooks import RetryPlan
 from stillopen.store.sql import AnyRow, upsert
 from stillopen.store.tables import counter, events, webhook_retries, webhooks
 
-_FRESH_START = {"failures": 0, "paused_until": 0.0}
+_CLEAR_FAILURES = {"failures": 0, "paused_until": 0.0}
 
-
-def add(
-    conn: Connection, url: str, secret: str, changes: Sequence[str], after_event: int, now: float
-) -> int:
-    if taken := conn.scalar(select(webhooks.c.id).where(webhooks.c.url == url)):
-        raise BadInputError(f"that URL is already webhook {taken}; remove it for a new secret")
-    row = {"url": url, "secret": secret, "changes": changes, "last_event": after_event}
-    statement = insert(webhooks).values(**row, **_FRESH_START, created_at=now, claimed_until=0.0)
-    return int(conn.execute(statement.returning(webhooks.c.id)).scalar_one())
-
-
-def list_all(conn: Connection) -> list[AnyRow]:
-    return list(conn.execute(select(webhooks).order_by(webhooks.c.id)))
-
-
-def backlog(conn: Connection, endpoint: AnyRow) -> tuple[int, int, int]:
-    """How many messages are untried, to be retried, and given up."""
-    wanted = (events.c.number > endpoint.last_event, events.c.change.in_(endpoint.changes))
-    untried = conn.execute(select(func.count()).where(*wanted)).scalar_one()
-    counts = select(func.count(), func.count(webhook_retries.c.due_at))
-    tried, retrying = conn.execute(counts.where(webhook_retries.c.webhook_id == endpoint.id)).one()
-    return untried, retrying, tried - retrying
-
-
-def remove(conn: Connection, webhook_id: int) -> None:
-    # The endpoint's row before its retries, as a delivery locks them.
-    conn.execute(select(webhooks.c.id).where(webhooks.c.id == webhook_id).with_for_update())
-    conn.execute(delete(webhook_retries).where(webhook_retries.c.webhook_id == webhook_id))
-    conn.execute(delete(webhooks).where(webhooks.c.id == webhook_id))
-
-
-def enable(conn: Connection, webhook_id: int) -> None:
-    _change(conn, webhook_id, disabled_at=None, **_FRESH_START)
-
-
-def disable(conn: Connection, webhook_id: int, now: float) -> None:
-    _change(conn, webhook_id, disabled_at=now)
-
-
-def retry_now(conn: Connection, webhook_id: int, now: float) -> None:
-    """Every message that has failed, given up or not, starts over."""
-    _change(conn, webhook_id, **_FRESH_START)
-    own = webhook_retries.c.webhook_id == webhook_id
-    conn.execute(update(webhook_retries).where(own).values(attempts=0, due_at=now))
-
-
-def rewind(conn: Connection, endpoint: AnyRow, after_event: int) -> None:
-    # Never forwards, which would drop what has not been sent yet.
-    after_event = min(after_event, endpoint.last_event)
-    _change(conn, endpoint.id, last_event=after_event, **_FRESH_START)
-    own = webhook_retries.c.webhook_id == endpoint.id
-    conn.execute(delete(webhook_retries).where(own, webhook_retries.c.event > after_event))
-
-
-def _change(conn: Connection, webhook_id: int, **values: object) -> None:
-    conn.execute(update(webhooks).where(webhooks.c.id == webhook_id).values(**values))
-
-
-# What each webhook endpoint is still owed.
-#
-# A worker claims a whole endpoint, so that it gets one request at a time. Nothing is marked as sent
-# before the answer is in: a worker that dies leaves at most one message to be sent twice.
 
 _NOW: BindParameter[float] = bindparam("now")
 _READY = (webhooks.c.disabled_at.is_(None), webhooks.c.paused_until <= _NOW)
@@ -95,9 +37,9 @@ _DUE = select(webhooks.c.id).where(
         webhook_retries.c.webhook_id == webhooks.c.id, webhook_retries.c.due_at <= _NOW
     ),
 )
-_OWN = (webhooks.c.id == bindparam("webhook"), webhooks.c.claimed_by == bindparam("worker"))
-_ENDPOINT = select(webhooks).where(*_OWN, *_READY).with_for_update(key_share=True)
-_UPDATE_OWN = update(webhooks).where(*_OWN)
+_IS_CLAIMED = (webhooks.c.id == bindparam("webhook"), webhooks.c.claimed_by == bindparam("worker"))
+_LOCK_ENDPOINT = select(webhooks).where(*_IS_CLAIMED, *_READY).with_for_update(key_share=True)
+_UPDATE_CLAIMED = update(webhooks).where(*_IS_CLAIMED)
 _FIRST_RETRY = (
     select(events, webhook_retries.c.attempts)
     .join_from(webhook_retries, events, events.c.number == webhook_retries.c.event)
@@ -112,8 +54,8 @@ _FIRST_UNTRIED = (
     .order_by(events.c.number)
     .limit(1)
 )
-_MOVE_ON = _UPDATE_OWN.where(webhooks.c.last_event == bindparam("after"))
-_DELIVERED = _UPDATE_OWN.values(delivered=webhooks.c.delivered + 1, failures=0, last_error=None)
+_ADVANCE_CURSOR = _UPDATE_CLAIMED.where(webhooks.c.last_event == bindparam("after"))
+_DELIVERED = _UPDATE_CLAIMED.values(delivered=webhooks.c.delivered + 1, failures=0, last_error=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,9 +71,62 @@ class Delivery:
 
     @property
     def failures(self) -> int:
-        """The endpoint's run of failures, should this attempt fail too."""
+        """The endpoint's count of consecutive failures if this attempt fails too."""
         repeat = self.event.number == self.endpoint.last_failed_event
         return max(int(self.endpoint.failures) + (not repeat), 1)
+
+
+def add(
+    conn: Connection, url: str, secret: str, changes: Sequence[str], after_event: int, now: float
+) -> int:
+    if existing := conn.scalar(select(webhooks.c.id).where(webhooks.c.url == url)):
+        raise BadInputError(f"that URL is already webhook {existing}; remove it for a new secret")
+    row = {"url": url, "secret": secret, "changes": changes, "last_event": after_event}
+    statement = insert(webhooks).values(**row, **_CLEAR_FAILURES, created_at=now, claimed_until=0.0)
+    return int(conn.execute(statement.returning(webhooks.c.id)).scalar_one())
+
+
+def list_all(conn: Connection) -> list[AnyRow]:
+    return list(conn.execute(select(webhooks).order_by(webhooks.c.id)))
+
+
+def backlog(conn: Connection, endpoint: AnyRow) -> tuple[int, int, int]:
+    """How many messages are untried, to be retried, and given up."""
+    pending = (events.c.number > endpoint.last_event, events.c.change.in_(endpoint.changes))
+    untried = conn.execute(select(func.count()).where(*pending)).scalar_one()
+    counts = select(func.count(), func.count(webhook_retries.c.due_at))
+    tried, retrying = conn.execute(counts.where(webhook_retries.c.webhook_id == endpoint.id)).one()
+    return untried, retrying, tried - retrying
+
+
+def remove(conn: Connection, webhook_id: int) -> None:
+    # Lock the endpoint before its retries, in the same order as a delivery, to avoid a deadlock.
+    conn.execute(select(webhooks.c.id).where(webhooks.c.id == webhook_id).with_for_update())
+    conn.execute(delete(webhook_retries).where(webhook_retries.c.webhook_id == webhook_id))
+    conn.execute(delete(webhooks).where(webhooks.c.id == webhook_id))
+
+
+def enable(conn: Connection, webhook_id: int) -> None:
+    _update(conn, webhook_id, disabled_at=None, **_CLEAR_FAILURES)
+
+
+def disable(conn: Connection, webhook_id: int, now: float) -> None:
+    _update(conn, webhook_id, disabled_at=now)
+
+
+def retry_now(conn: Connection, webhook_id: int, now: float) -> None:
+    """Makes every failed message due now with no attempts counted, even if it was given up."""
+    _update(conn, webhook_id, **_CLEAR_FAILURES)
+    of_webhook = webhook_retries.c.webhook_id == webhook_id
+    conn.execute(update(webhook_retries).where(of_webhook).values(attempts=0, due_at=now))
+
+
+def rewind(conn: Connection, endpoint: AnyRow, after_event: int) -> None:
+    # The cursor never moves forwards here, because that would skip unsent messages.
+    after_event = min(after_event, endpoint.last_event)
+    _update(conn, endpoint.id, last_event=after_event, **_CLEAR_FAILURES)
+    of_webhook = webhook_retries.c.webhook_id == endpoint.id
+    conn.execute(delete(webhook_retries).where(of_webhook, webhook_retries.c.event > after_event))
 
 
 def due_endpoints(conn: Connection, now: float) -> list[int]:
@@ -144,20 +139,20 @@ def claim(conn: Connection, webhook_id: int, worker: str, now: float, until: flo
 
 
 def renew(conn: Connection, webhook_id: int, worker: str, until: float) -> None:
-    conn.execute(_UPDATE_OWN, {"webhook": webhook_id, "worker": worker, "claimed_until": until})
+    conn.execute(_UPDATE_CLAIMED, {"webhook": webhook_id, "worker": worker, "claimed_until": until})
 
 
 def release(conn: Connection, webhook_id: int, worker: str) -> None:
-    own = {"webhook": webhook_id, "worker": worker}
-    conn.execute(_UPDATE_OWN, {**own, "claimed_by": None, "claimed_until": 0.0})
+    params = {"webhook": webhook_id, "worker": worker}
+    conn.execute(_UPDATE_CLAIMED, {**params, "claimed_by": None, "claimed_until": 0.0})
 
 
 def next_delivery(
     conn: Connection, webhook_id: int, worker: str, horizon: int, now: float
 ) -> Delivery | None:
     """None if nothing up to the event `horizon` is due, or the endpoint is no longer ours."""
-    own = {"webhook": webhook_id, "worker": worker}
-    endpoint = conn.execute(_ENDPOINT, {**own, "now": now}).first()
+    params = {"webhook": webhook_id, "worker": worker}
+    endpoint = conn.execute(_LOCK_ENDPOINT, {**params, "now": now}).first()
     if endpoint is None:
         return None
     retry = conn.execute(_FIRST_RETRY, {"webhook": webhook_id, "now": now}).first()
@@ -168,18 +163,20 @@ def next_delivery(
         if event := conn.execute(_FIRST_UNTRIED, {**span, "changes": endpoint.changes}).first():
             return Delivery(endpoint, event, 0)
         if horizon > endpoint.last_event:
-            conn.execute(_UPDATE_OWN, {**own, "last_event": horizon})
+            conn.execute(_UPDATE_CLAIMED, {**params, "last_event": horizon})
     return None if retry is None else Delivery(endpoint, retry, retry.attempts)
 
 
 def record_success(conn: Connection, delivery: Delivery) -> None:
-    if not conn.execute(_DELIVERED, _own(delivery)).rowcount:
+    if not conn.execute(_DELIVERED, _claim_params(delivery)).rowcount:
         return
     if delivery.is_retry:
-        own = delete(webhook_retries).where(webhook_retries.c.webhook_id == delivery.endpoint.id)
-        conn.execute(own.where(webhook_retries.c.event == delivery.event.number))
+        delete_retries = delete(webhook_retries).where(
+            webhook_retries.c.webhook_id == delivery.endpoint.id
+        )
+        conn.execute(delete_retries.where(webhook_retries.c.event == delivery.event.number))
     else:
-        _move_past(conn, delivery)
+        _advance_cursor(conn, delivery)
 
 
 def record_failure(
@@ -192,10 +189,10 @@ def record_failure(
         "paused_until": retry_plan.paused_until,
         **({"disabled_at": now} if retry_plan.disables else {}),
     }
-    if not conn.execute(_UPDATE_OWN, {**_own(delivery), **state}).rowcount:
+    if not conn.execute(_UPDATE_CLAIMED, {**_claim_params(delivery), **state}).rowcount:
         return
     if not delivery.is_retry:
-        _move_past(conn, delivery)
+        _advance_cursor(conn, delivery)
     message = {"webhook_id": delivery.endpoint.id, "event": delivery.event.number}
     cursor = conn.scalar(select(webhooks.c.last_event).where(webhooks.c.id == delivery.endpoint.id))
     # After a replay the message may lie beyond the cursor again, and needs no retry.
@@ -204,11 +201,15 @@ def record_failure(
         conn.execute(upsert(webhook_retries), {**message, **retry})
 
 
-def _move_past(conn: Connection, delivery: Delivery) -> None:
-    # Conditional, so that a replay asked for while the request was under way is not undone.
+def _update(conn: Connection, webhook_id: int, **values: object) -> None:
+    conn.execute(update(webhooks).where(webhooks.c.id == webhook_id).values(**values))
+
+
+def _advance_cursor(conn: Connection, delivery: Delivery) -> None:
+    # This applies only if the cursor has not moved, so a replay requested meanwhile is kept.
     moved = {"after": delivery.endpoint.last_event, "last_event": delivery.event.number}
-    conn.execute(_MOVE_ON, {**_own(delivery), **moved})
+    conn.execute(_ADVANCE_CURSOR, {**_claim_params(delivery), **moved})
 
 
-def _own(delivery: Delivery) -> dict[str, object]:
+def _claim_params(delivery: Delivery) -> dict[str, object]:
     return {"webhook": delivery.endpoint.id, "worker": delivery.endpoint.claimed_by}

@@ -1,4 +1,4 @@
-"""Commands and settings, written so that they can be pasted whatever a name holds."""
+"""Formats commands and settings for advice, quoted so that they are safe to paste."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Mapping
 
 BOARDS_NAMED = 10
-"""In the facts of one finding."""
+"""The most boards that one finding lists in its facts."""
 
 
 def command(*words: str) -> str:
@@ -14,7 +14,7 @@ def command(*words: str) -> str:
 
 
 def lane_table(lane: str, values: Mapping[str, str]) -> str:
-    """`values` are TOML already."""
+    """Formats a lane's table for `stillopen.toml`. The values must already be TOML."""
     name = lane if re.fullmatch(r"[\w-]+", lane, re.ASCII) else as_toml(lane)
     return "\n".join([f"[lanes.{name}]", *(f"{key} = {value}" for key, value in values.items())])
 

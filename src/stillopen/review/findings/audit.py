@@ -36,10 +36,10 @@ def find_in_steps(context: ReviewContext) -> Iterator[list[Finding]]:
     faults, audited = [], 0
     for batch in batches(_jobs_to_audit(context)):
         with context.db.reading() as conn:
-            last_days = audit.last_days(conn, batch)
+            closing_evidence = audit.closing_evidence(conn, batch)
             for job in audit.closed_jobs(conn, batch):
                 audited += 1
-                if lacking(last_days.get(job.id, ()), job.closed_at):
+                if lacking(closing_evidence.get(job.id, ()), job.closed_at):
                     history, retracted = audit.whole_history(conn, job)
                     if lacks := lacking(history, None if retracted else job.closed_at):
                         faults.append(Fault(job, lacks))

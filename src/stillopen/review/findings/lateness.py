@@ -15,10 +15,10 @@ from stillopen.store.reports import freshness, refusals
 from stillopen.store.reports.freshness import LaneFreshness, LateBoard
 from stillopen.util import counted
 
-LONG = 4
-"""A job is long unverified after this many times the target."""
+_LONG_FACTOR = 4
+"""A job is reported as long unverified after this many times the target."""
 _LATE_SHARE = 0.05
-_MANY = 100
+_SERIOUS_LATE_JOBS = 100
 
 
 def find(context: ReviewContext) -> Iterator[Finding]:
@@ -30,18 +30,18 @@ def find(context: ReviewContext) -> Iterator[Finding]:
             return
         for number, lane in enumerate(late):
             oldest, penalty = None, Penalty()
-            # The others are only counted.
+            # Later lanes appear in the review only as a count, so their details are not loaded.
             if number <= LANES_PER_TOPIC:
                 key = budgets.lane_key(lane)
                 penalty = budgets.load(conn, [key])[key].penalty
                 oldest = next(iter(freshness.overdue_boards(conn, now, target, lane, 1)), None)
             yield over_target(lane, context.lanes[lane], oldest, penalty, target, now)
-        unverified = freshness.unverified_since(conn, now - LONG * target)
+        unverified = freshness.unverified_since(conn, now - _LONG_FACTOR * target)
     yield from long_unverified(unverified, target, now)
 
 
 def why_late(board: LateBoard, penalty: Penalty, now: float) -> str:
-    """`penalty` is its lane's."""
+    """Explains why the board is late. `penalty` is that of the board's lane."""
     if penalty.paused_until > now:
         return f"its lane is paused until {format_time(penalty.paused_until)}: {penalty.cause}"
     if board.failures:
@@ -69,18 +69,20 @@ def over_capacity(plans: Iterable[LanePlan]) -> Iterator[Finding]:
 
 
 def late_lanes(lanes: Mapping[str, LaneFreshness]) -> list[str]:
-    """The worst first. The odd board that is down does not make its lane late."""
+    """Returns the late lanes, worst first. A few failing boards do not make a lane late."""
     late = [
         name
         for name, lane in lanes.items()
         if _late_jobs(lane) > _LATE_SHARE * lane.live_jobs
         or lane.unvisited_boards > _LATE_SHARE * lane.boards
     ]
-    return sorted(late, key=lambda x: (not _is_serious(lanes[x]), -_late_jobs(lanes[x]), x))
+    return sorted(
+        late, key=lambda name: (not _is_serious(lanes[name]), -_late_jobs(lanes[name]), name)
+    )
 
 
 def idle(lanes: Mapping[str, LaneFreshness], target: float) -> Finding:
-    """For when lanes are late and no request at all was sent."""
+    """The finding for when lanes are late because no request was sent at all."""
     jobs = sum(map(_late_jobs, lanes.values()))
     boards = sum(lane.overdue_boards for lane in lanes.values())
     return Finding(
@@ -137,12 +139,13 @@ def long_unverified(boards: Iterable[LateBoard], target: float, now: float) -> I
     for lane, late in by_lane.items():
         jobs, worst = sum(board.jobs for board in late), late[0]
         age = format_duration(now - min(board.since for board in late))
+        limit = format_duration(_LONG_FACTOR * target)
         why = f": {why_late(worst, Penalty(), now)}" if worst.failures else ""
         yield Finding(
             kind=Topic.LONG_UNVERIFIED,
             serious=False,
             summary=f"Lane {lane} has {counted(jobs, 'job')} on {counted(len(late), 'board')} "
-            f"unverified for over {format_duration(LONG * target)}, the oldest for {age}. "
+            f"unverified for over {limit}, the oldest for {age}. "
             f"Most are on {worst.url}{why}.",
             advice=f"{command('boards')} and {command('why', 'JOB')} show what fails. To stop "
             f"serving that board's jobs: {command('remove', worst.url)}.",
@@ -153,7 +156,7 @@ def long_unverified(boards: Iterable[LateBoard], target: float, now: float) -> I
 
 def _is_serious(lane: LaneFreshness) -> bool:
     # One small failing board is not serious, since the fault is probably its employer's.
-    return _late_jobs(lane) >= _MANY or lane.overdue_boards > 1
+    return _late_jobs(lane) >= _SERIOUS_LATE_JOBS or lane.overdue_boards > 1
 
 
 def _late_jobs(lane: LaneFreshness) -> int:

@@ -1,4 +1,4 @@
-"""A vendor whose answers stopped parsing, as they do when it changes its format."""
+"""Finds vendors whose responses stopped parsing, which suggests a change of format."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -9,9 +9,9 @@ from stillopen.store.reports import parsing
 from stillopen.store.reports.parsing import Probes, Unreadable
 from stillopen.util import counted
 
-_LEAST_BOARDS, _BOARD_SHARE = 3, 0.3
-_TRIES = 3
-_LEAST_PROBES, _PROBE_SHARE = 10, 0.5
+_MIN_BOARDS, _BOARD_SHARE = 3, 0.3
+_MIN_FAILURES = 3
+_MIN_PROBES, _PROBE_SHARE = 10, 0.5
 _ADVICE = "Look for a newer stillopen, or report the address and what {} says of it."
 
 
@@ -32,8 +32,10 @@ def listings(
 ) -> Iterator[Finding]:
     for vendor, boards in sorted(unreadable.items()):
         # A vendor with few boards is reported if all of them have failed repeatedly.
-        all_there = len(boards) == read[vendor] and all(x.failures >= _TRIES for x in boards)
-        if all_there or len(boards) >= max(_LEAST_BOARDS, _BOARD_SHARE * read[vendor]):
+        all_failing = len(boards) == read[vendor] and all(
+            board.failures >= _MIN_FAILURES for board in boards
+        )
+        if all_failing or len(boards) >= max(_MIN_BOARDS, _BOARD_SHARE * read[vendor]):
             yield Finding(
                 kind=Topic.STOPPED_PARSING,
                 serious=True,
@@ -51,15 +53,19 @@ def listings(
 
 
 def probes(by_vendor: Mapping[str, Probes]) -> Iterator[Finding]:
-    for vendor, each in sorted(by_vendor.items()):
-        least = max(_LEAST_PROBES, _PROBE_SHARE * each.answered)
-        if each.unreadable >= least and each.boards >= _LEAST_BOARDS:
+    for vendor, counts in sorted(by_vendor.items()):
+        threshold = max(_MIN_PROBES, _PROBE_SHARE * counts.answered)
+        if counts.unreadable >= threshold and counts.boards >= _MIN_BOARDS:
             yield Finding(
                 kind=Topic.STOPPED_PARSING,
                 serious=True,
-                summary=f"The jobs' own pages at {vendor} stopped parsing in {each.unreadable:,} "
-                f"of {each.answered:,} probes in a day, such as {each.url}. Until they parse, "
+                summary=f"The jobs' own pages at {vendor} stopped parsing in {counts.unreadable:,} "
+                f"of {counts.answered:,} probes in a day, such as {counts.url}. Until they parse, "
                 "its jobs close three days late.",
                 advice=_ADVICE.format(command("why", "JOB")),
-                facts={"vendor": vendor, "unreadable": each.unreadable, "probes": each.answered},
+                facts={
+                    "vendor": vendor,
+                    "unreadable": counts.unreadable,
+                    "probes": counts.answered,
+                },
             )

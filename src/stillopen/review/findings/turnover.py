@@ -1,6 +1,6 @@
 """Lanes that close or reopen far more jobs than they usually do.
 
-A job lives about a month, so an ordinary day closes some 3% of a lane's.
+A job stays open for about a month, so a lane closes about 3% of its jobs on an ordinary day.
 """
 
 from collections import Counter
@@ -12,11 +12,11 @@ from stillopen.model.traffic import PERIOD
 from stillopen.review.context import ReviewContext
 from stillopen.review.findings.advice import command
 from stillopen.store.reports import turnover
-from stillopen.store.reports.turnover import Moves
+from stillopen.store.reports.turnover import Turnover
 from stillopen.util import counted
 
-_LEAST_CLOSED, _CLOSED_SHARE = 20, 0.25
-_LEAST_REOPENED, _REOPENED_SHARE = 5, 0.10
+_MIN_CLOSED, _CLOSED_SHARE = 20, 0.25
+_MIN_REOPENED, _REOPENED_SHARE = 5, 0.10
 _TIMES_USUAL = 3
 # From this many boards on, one employer's decision cannot be the cause.
 _MANY_BOARDS = 5
@@ -28,36 +28,40 @@ def find(context: ReviewContext) -> Iterator[Finding]:
     live = Counter({name: lane.live_jobs for name, lane in context.lanes.items()})
     with context.db.reading() as conn:
         closed = turnover.closed(conn, since, max(2 * context.settings.target, DAY))
-        closed = {x: n for x, n in closed.items() if closes_many(n, live[x])}
+        closed = {
+            lane: counts for lane, counts in closed.items() if closes_many(counts, live[lane])
+        }
         closed_before = turnover.closings(conn, closed, context.known_since, since)
         reopened = turnover.reopened(conn, since, context.now + PERIOD)
-        reopened = {x: n for x, n in reopened.items() if reopens_many(n)}
+        reopened = {lane: counts for lane, counts in reopened.items() if reopens_many(counts)}
         reopened_before = turnover.reopened(conn, context.known_since, since, reopened)
         closed_lately = turnover.closings(conn, reopened, since - DAY, context.now + PERIOD)
     findings = [
-        closure_rate(lane, n, live[lane], closed_before.get(lane, 0) / days, since - DAY)
-        for lane, n in sorted(closed.items(), key=lambda each: -each[1].jobs)
+        closure_rate(lane, counts, live[lane], closed_before.get(lane, 0) / days, since - DAY)
+        for lane, counts in sorted(closed.items(), key=lambda each: -each[1].jobs)
     ]
-    for lane, n in sorted(reopened.items(), key=lambda each: -each[1].jobs):
+    for lane, counts in sorted(reopened.items(), key=lambda each: -each[1].jobs):
         usual = reopened_before[lane].jobs / days if lane in reopened_before else 0.0
         findings.append(
             reopening_rate(
-                lane, n, closed_lately.get(lane, 0), usual, context.settings.confirm_after
+                lane, counts, closed_lately.get(lane, 0), usual, context.settings.confirm_after
             )
         )
     yield from filter(None, findings)
 
 
-def closes_many(closed: Moves, live: int) -> bool:
-    return closed.jobs >= max(_LEAST_CLOSED, _CLOSED_SHARE * (live + closed.jobs))
+def closes_many(closed: Turnover, live: int) -> bool:
+    return closed.jobs >= max(_MIN_CLOSED, _CLOSED_SHARE * (live + closed.jobs))
 
 
-def reopens_many(reopened: Moves) -> bool:
-    return reopened.jobs >= _LEAST_REOPENED
+def reopens_many(reopened: Turnover) -> bool:
+    return reopened.jobs >= _MIN_REOPENED
 
 
-def closure_rate(lane: str, closed: Moves, live: int, usual: float, since: float) -> Finding | None:
-    """`usual` is a day's closings. Evidence from `since` on may have led to these."""
+def closure_rate(
+    lane: str, closed: Turnover, live: int, usual: float, since: float
+) -> Finding | None:
+    """`usual` is the lane's normal closings per day. The advice offers to retract from `since`."""
     if not closes_many(closed, live) or closed.jobs < _TIMES_USUAL * usual:
         return None
     share = closed.jobs / (live + closed.jobs)
@@ -77,11 +81,11 @@ def closure_rate(lane: str, closed: Moves, live: int, usual: float, since: float
 
 
 def reopening_rate(
-    lane: str, reopened: Moves, closings: int, usual: float, confirm_after: float
+    lane: str, reopened: Turnover, closings: int, usual: float, confirm_after: float
 ) -> Finding | None:
-    """`closings` are the last two days', and `usual` is a day's reopenings."""
-    least = max(_REOPENED_SHARE * closings, _TIMES_USUAL * usual)
-    if not reopens_many(reopened) or reopened.jobs < least:
+    """`closings` covers the last two days. `usual` is the lane's normal reopenings per day."""
+    threshold = max(_REOPENED_SHARE * closings, _TIMES_USUAL * usual)
+    if not reopens_many(reopened) or reopened.jobs < threshold:
         return None
     return Finding(
         kind=Topic.REOPENING_RATE,

@@ -1,4 +1,4 @@
-"""Closed jobs and their evidence, read in bulk."""
+"""Reads closed jobs and their evidence in bulk, for the review's audit."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -40,6 +40,7 @@ def closed_since(conn: Connection, since: float) -> list[int]:
 
 
 def closed_slice(conn: Connection, number: int, slices: int) -> list[int]:
+    """Splits the closed jobs into `slices` groups by id, and returns the ids in group `number`."""
     in_slice = jobs.c.id % slices == number
     return list(conn.scalars(select(jobs.c.id).where(jobs.c.standing == Standing.CLOSED, in_slice)))
 
@@ -63,19 +64,24 @@ def closed_jobs(conn: Connection, ids: Sequence[int]) -> list[ClosedJob]:
     ]
 
 
-def last_days(conn: Connection, ids: Sequence[int]) -> dict[int, list[Evidence]]:
-    """For each job, its own evidence, and its board's from when it left the list until it closed.
+def closing_evidence(conn: Connection, ids: Sequence[int]) -> dict[int, list[Evidence]]:
+    """Returns each job's probes, and its board's reads from when it left the listing until it
+    closed.
 
-    That is a few rows of a history of hundreds, and nearly always all that closing it rested on.
-    A job that is on its board's list is left out.
+    These are a few rows out of hundreds, and nearly always all the evidence that closed the job. A
+    job that is still in its board's listing is left out.
     """
-    told: defaultdict[int, list[tuple[int, Evidence]]] = defaultdict(list)
-    moves = select(memberships).where(memberships.c.job_id.in_(ids))
-    newest = {row.job_id: row for row in conn.execute(moves.order_by(memberships.c.observation_id))}
+    found: defaultdict[int, list[tuple[int, Evidence]]] = defaultdict(list)
+    membership_rows = select(memberships).where(memberships.c.job_id.in_(ids))
+    newest = {
+        row.job_id: row
+        for row in conn.execute(membership_rows.order_by(memberships.c.observation_id))
+    }
     left_at = select(func.max(memberships.c.observation_id)).where(
         memberships.c.job_id == jobs.c.id
     )
-    # Written so that an index finds just these rows. Jobs never listed begin with their own.
+    # These bounds let an index find the rows. For a job that was never in a listing, they start at
+    # its last open probe.
     own = observations.alias("own")
     last_open = select(func.max(own.c.id)).where(
         own.c.board_id == jobs.c.board_id, own.c.job_id == jobs.c.id, own.c.outcome == Outcome.OPEN
@@ -86,27 +92,29 @@ def last_days(conn: Connection, ids: Sequence[int]) -> dict[int, list[Evidence]]
         & (observations.c.id >= start)
         & (observations.c.at * 1000 <= jobs.c.closed_at_ms + 1)
     )
-    for bears_on_it in (observations.c.job_id == jobs.c.id, of_board):
+    for is_relevant in (observations.c.job_id == jobs.c.id, of_board):
         query = select(jobs.c.id.label("job"), *_COLUMNS).join_from(
-            jobs, observations, (observations.c.board_id == jobs.c.board_id) & bears_on_it
+            jobs, observations, (observations.c.board_id == jobs.c.board_id) & is_relevant
         )
         for row in conn.execute(
             query.where(jobs.c.id.in_(ids), observations.c.voided_at.is_(None))
         ):
-            move = newest.get(row.job)
-            if move is None or (move.presence == Presence.ABSENT and row.id >= move.observation_id):
-                told[row.job].append((row.id, _evidence(row)))
+            membership = newest.get(row.job)
+            if membership is None or (
+                membership.presence == Presence.ABSENT and row.id >= membership.observation_id
+            ):
+                found[row.job].append((row.id, _evidence(row)))
     return {
-        job: [each for _, each in sorted(rows, key=itemgetter(0))] for job, rows in told.items()
+        job: [each for _, each in sorted(rows, key=itemgetter(0))] for job, rows in found.items()
     }
 
 
 def whole_history(conn: Connection, job: ClosedJob) -> tuple[list[Evidence], bool]:
-    """What is not void, and whether anything was retracted."""
-    told = evidence.history(conn, job.board_id, job.id)
-    retracted = any(entry.voided_at or entry.absences_voided_at for entry, _ in told)
+    """Returns all the job's evidence that is not void, and whether any was retracted."""
+    history = evidence.history(conn, job.board_id, job.id)
+    retracted = any(entry.voided_at or entry.absences_voided_at for entry, _ in history)
     return [
-        entry.evidence_for(presence) for entry, presence in told if not entry.voided_at
+        entry.evidence_for(presence) for entry, presence in history if not entry.voided_at
     ], retracted
 
 

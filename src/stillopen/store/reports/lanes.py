@@ -1,4 +1,4 @@
-"""Counts across boards and lanes, for the operator."""
+"""Queries about lanes and their boards, hosts and penalties, for the operator."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,9 @@ from stillopen.model.vendors import VENDORS
 from stillopen.store.budgets import endpoint_key, lane_key
 from stillopen.store.reports.freshness import BOARD_SINCE, followed
 from stillopen.store.sql import AnyRow
-from stillopen.store.tables import boards, budgets, hosts, jobs, observations, stands
+from stillopen.store.tables import boards, budgets, has_standing, hosts, jobs, observations
+
+_PENALTY_COLUMNS = ("strikes", "paused_until", "cause", "on_trial", "slowdown")
 
 
 def followed_boards(conn: Connection) -> Iterator[AnyRow]:
@@ -41,37 +43,32 @@ def is_lane(conn: Connection, lane: str) -> bool:
 
 
 def vendor_at(conn: Connection, host: str) -> str | None:
-    """The vendor that hosts a board here, which DNS may not show."""
+    """Returns the vendor of a board on this host. DNS does not always reveal it."""
     query = select(boards.c.source).where(boards.c.host == host, boards.c.source.in_(VENDORS))
     return conn.execute(query.limit(1)).scalar()
 
 
-# The penalty box, and one lane's boards and hosts a page at a time.
-
-_PENALTY = ("strikes", "paused_until", "cause", "on_trial", "slowdown")
-
-
 def penalties(conn: Connection, now: float) -> dict[str, Penalty]:
-    """Of the lanes that are paused, on trial or not yet back at their full rate."""
-    query = select(budgets.c.key, *(budgets.c[name] for name in _PENALTY)).where(
+    """Returns the penalty of each lane that is paused, on trial or below its full rate."""
+    query = select(budgets.c.key, *(budgets.c[name] for name in _PENALTY_COLUMNS)).where(
         (budgets.c.paused_until > now) | budgets.c.on_trial | (budgets.c.slowdown > 1)
     )
     return {
-        key.removeprefix(lane_key("")): Penalty(**dict(zip(_PENALTY, values, strict=True)))
+        key.removeprefix(lane_key("")): Penalty(**dict(zip(_PENALTY_COLUMNS, values, strict=True)))
         for key, *values in conn.execute(query)
         if key.startswith(lane_key(""))
     }
 
 
 def boards_of(conn: Connection, lane: str, words: str, offset: int, limit: int) -> Sequence[AnyRow]:
-    """Those that are failing first, then the longest unverified. Each has its `live_jobs`."""
+    """Returns a page of boards with their `live_jobs`: failing first, then longest unverified."""
     order = (boards.c.failures == 0, BOARD_SINCE, boards.c.id)
     page = select(boards.c.id).where(followed(lane))
     if words:
         columns = (boards.c.url, boards.c.name, boards.c.company)
         text = sum((func.coalesce(each, "") + " " for each in columns), literal(""))
         page = page.where(text.icontains(words, autoescape=True))
-    is_live = stands(Standing.LIVE)
+    is_live = has_standing(Standing.LIVE)
     live = select(func.count()).where(jobs.c.board_id == boards.c.id, is_live).scalar_subquery()
     query = select(boards, live.label("live_jobs")).where(
         boards.c.id.in_(page.order_by(*order).offset(offset).limit(limit))
@@ -80,7 +77,7 @@ def boards_of(conn: Connection, lane: str, words: str, offset: int, limit: int) 
 
 
 def hosts_of(conn: Connection, lane: str, limit: int) -> Sequence[AnyRow]:
-    """Each has the `paused_until` of its endpoint, which another lane may have run into."""
+    """Returns the lane's hosts, each with any pause of its endpoint, which lanes can share."""
     key = literal(endpoint_key("")) + hosts.c.endpoint
     query = select(hosts, budgets.c.paused_until).outerjoin_from(
         hosts, budgets, budgets.c.key == key
@@ -98,7 +95,7 @@ def board(conn: Connection, lane: str, url: str) -> AnyRow | None:
 
 
 def job_ids_of(conn: Connection, board_id: int, offset: int, limit: int) -> Sequence[int]:
-    """Those in doubt first, then the other live ones, each newest first."""
+    """Returns a page of job ids: those in doubt, then other live ones, then the rest."""
     is_live = jobs.c.standing == Standing.LIVE.value
     order = (~is_live, ~(is_live & (jobs.c.gone > 0)), jobs.c.id.desc())
     query = select(jobs.c.id).where(jobs.c.board_id == board_id).order_by(*order)

@@ -1,4 +1,4 @@
-"""Answers that came, but that their source could not read."""
+"""Finds responses from vendors that arrived but could not be parsed."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -12,8 +12,7 @@ from stillopen.store.reports.freshness import followed
 from stillopen.store.tables import boards, observations
 
 # These rules can fire on a 200 response, but do not mean that the format changed.
-_NOT_FORMAT = ("maintenance", "too_large", "timeout")
-_SEEN = observations.c
+_NOT_FORMAT_RULES = ("maintenance", "too_large", "timeout")
 _AT_VENDOR = followed(None) & boards.c.source.in_(VENDORS)
 
 
@@ -34,7 +33,7 @@ class Probes:
 
 
 def boards_read(conn: Connection, since: float) -> dict[str, int]:
-    """By vendor, of boards that have parsed at some time."""
+    """Counts each vendor's boards that were read since then and have parsed at least once."""
     query = select(boards.c.source, func.count()).where(_was_read(since))
     return dict(conn.execute(query.group_by(boards.c.source)).all())
 
@@ -42,15 +41,23 @@ def boards_read(conn: Connection, since: float) -> dict[str, int]:
 def unreadable_boards(
     conn: Connection, since: float, known_since: float
 ) -> dict[str, list[Unreadable]]:
-    """By vendor, those among `boards_read` whose newest answer did not parse, or not wholly."""
-    of_board = (_SEEN.board_id == boards.c.id) & _SEEN.job_id.is_(None)
-    newest = select(func.max(_SEEN.id)).where(of_board).correlate(boards).scalar_subquery()
-    # An unchanged body is not parsed, so the answer before it still stands.
-    last_parsed = select(_SEEN.rule).where(of_board, _SEEN.kind == ObservationKind.LISTING)
-    last_parsed = last_parsed.where(_SEEN.rule != "unchanged").order_by(_SEEN.id.desc()).limit(1)
-    did_not_parse = (boards.c.failures > 0) & exists().where(_SEEN.id == newest, _is_unreadable())
+    """Returns each vendor's boards, among `boards_read`, whose last listing did not fully parse."""
+    of_board = (observations.c.board_id == boards.c.id) & observations.c.job_id.is_(None)
+    newest = select(func.max(observations.c.id)).where(of_board).correlate(boards).scalar_subquery()
+    # An unchanged body is not parsed, so the result of the read before it still applies.
+    last_parsed = select(observations.c.rule).where(
+        of_board, observations.c.kind == ObservationKind.LISTING
+    )
+    last_parsed = (
+        last_parsed.where(observations.c.rule != "unchanged")
+        .order_by(observations.c.id.desc())
+        .limit(1)
+    )
+    did_not_parse = (boards.c.failures > 0) & exists().where(
+        observations.c.id == newest, _is_unreadable()
+    )
     no_longer_complete = boards.c.incomplete.is_not(None) & exists().where(
-        of_board, _SEEN.complete, _SEEN.at >= known_since
+        of_board, observations.c.complete, observations.c.at >= known_since
     )
     lost_its_rows = last_parsed.scalar_subquery() == "unreadable_rows"
     query = select(boards.c.source, boards.c.url, boards.c.detail, boards.c.failures).where(
@@ -64,21 +71,24 @@ def unreadable_boards(
 
 
 def probes(conn: Connection, since: float) -> dict[str, Probes]:
-    """By vendor, of the probes that can prove a job gone and that got a proper answer."""
+    """Counts each vendor's trusted probes that got a response, and how many did not parse."""
     unreadable = _is_unreadable()
     query = (
         select(
             boards.c.source,
             func.count(),
             func.count().filter(unreadable),
-            func.count(_SEEN.board_id.distinct()).filter(unreadable),
-            func.min(_SEEN.url).filter(unreadable),
+            func.count(observations.c.board_id.distinct()).filter(unreadable),
+            func.min(observations.c.url).filter(unreadable),
         )
         .join_from(observations, boards)
         .where(
-            _SEEN.at >= since, _SEEN.kind == ObservationKind.PROBE, _SEEN.trusted_probe, _AT_VENDOR
+            observations.c.at >= since,
+            observations.c.kind == ObservationKind.PROBE,
+            observations.c.trusted_probe,
+            _AT_VENDOR,
         )
-        .where(unreadable | _SEEN.outcome.in_([Outcome.OPEN, Outcome.GONE]))
+        .where(unreadable | observations.c.outcome.in_([Outcome.OPEN, Outcome.GONE]))
     )
     return {row[0]: Probes(*row[1:]) for row in conn.execute(query.group_by(boards.c.source))}
 
@@ -88,5 +98,9 @@ def _was_read(since: float) -> ColumnElement[bool]:
 
 
 def _is_unreadable() -> ColumnElement[bool]:
-    came = _SEEN.status.between(200, 299) & _SEEN.rule.not_in(_NOT_FORMAT)
-    return _SEEN.outcome.in_([Outcome.ERROR, Outcome.UNCLEAR]) & (came | (_SEEN.rule == "bug"))
+    arrived = observations.c.status.between(200, 299) & observations.c.rule.not_in(
+        _NOT_FORMAT_RULES
+    )
+    return observations.c.outcome.in_([Outcome.ERROR, Outcome.UNCLEAR]) & (
+        arrived | (observations.c.rule == "bug")
+    )

@@ -1,4 +1,4 @@
-"""Who refused us, and when."""
+"""Queries about which lanes refused our requests, and when."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -23,11 +23,12 @@ def by_lane_and_source(
 
 
 def first_period(conn: Connection, since: float) -> float | None:
+    """Returns the start of the first period with any request, from `since` on."""
     return conn.execute(select(func.min(traffic.c.at)).where(traffic.c.at >= since)).scalar()
 
 
 def by_period(conn: Connection, lanes: Collection[str], since: float) -> dict[str, Series]:
-    """For those of the lanes that still have boards, each period in order."""
+    """Returns the traffic in each period, in order, of those lanes that still have boards."""
     keys = (traffic.c.lane, traffic.c.at)
     has_boards = exists().where(boards.c.lane == traffic.c.lane, followed(None))
     query = select(*keys, *SUMS).where(traffic.c.at >= since, has_boards).group_by(*keys)
@@ -39,7 +40,7 @@ def by_period(conn: Connection, lanes: Collection[str], since: float) -> dict[st
 
 
 def troubled_shares(conn: Connection, since: float) -> dict[float, float]:
-    """For each period, the share of the lanes asked that refused or failed a request."""
+    """Returns, for each period, the fraction of active lanes that refused or failed a request."""
     is_troubled = traffic.c.throttled + traffic.c.refused + traffic.c.failed > 0
     lanes = func.count(traffic.c.lane.distinct())
     query = select(traffic.c.at, lanes.filter(is_troubled), lanes).where(traffic.c.at >= since)
@@ -47,7 +48,7 @@ def troubled_shares(conn: Connection, since: float) -> dict[float, float]:
 
 
 def blocked_spans(conn: Connection, since: float, until: float) -> dict[str, tuple[float, float]]:
-    """By lane, the exact times of its first and last blocked observation."""
+    """Returns the times of each lane's first and last blocked observation."""
     at, lane = observations.c.at, observations.c.lane
     query = select(lane, func.min(at), func.max(at)).group_by(lane)
     blocked = query.where(at.between(since, until), observations.c.outcome == Outcome.BLOCKED)
@@ -57,7 +58,7 @@ def blocked_spans(conn: Connection, since: float, until: float) -> dict[str, tup
 def throttled_times(
     conn: Connection, lanes: Collection[str], since: float
 ) -> dict[str, list[float]]:
-    """By lane, the times of the observations that got a 429."""
+    """Returns the times of each lane's observations that got a 429."""
     at, lane = observations.c.at, observations.c.lane
     query = select(lane, at).where(at >= since, observations.c.status == 429)
     found = defaultdict(list)

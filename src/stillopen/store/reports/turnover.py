@@ -10,7 +10,7 @@ from stillopen.model.jobs import Change
 from stillopen.store.tables import boards, events, jobs, observations
 from stillopen.util import batches
 
-_MOVES: tuple[Any, ...] = (
+_TURNOVER_COLUMNS: tuple[Any, ...] = (
     func.count(),
     func.count(jobs.c.board_id.distinct()),
     func.min(jobs.c.public_id),
@@ -18,26 +18,32 @@ _MOVES: tuple[Any, ...] = (
 
 
 @dataclass(frozen=True, slots=True)
-class Moves:
+class Turnover:
+    """How many jobs a lane closed or reopened, and on how many boards."""
+
     jobs: int
     boards: int
     job_id: str
     """The public id of one of the jobs, as an example."""
 
 
-def closed(conn: Connection, since: float, seen_within: float) -> dict[str, Moves]:
-    """By lane, of jobs that had been seen open shortly before they were missed.
+def closed(conn: Connection, since: float, seen_within: float) -> dict[str, Turnover]:
+    """Counts each lane's closed jobs that were seen open shortly before they went missing.
 
-    The others are tracked URLs that were dead from the start, or a backlog after time switched off.
+    That leaves out tracked URLs that were dead from the start, and the backlog after downtime.
     """
-    lately = select(events.c.job_id).where(events.c.change == Change.DELISTED, events.c.at >= since)
+    recently_closed = select(events.c.job_id).where(
+        events.c.change == Change.DELISTED, events.c.at >= since
+    )
     query = (
-        select(boards.c.lane, *_MOVES)
+        select(boards.c.lane, *_TURNOVER_COLUMNS)
         .join_from(jobs, boards)
-        .where(jobs.c.id.in_(lately))
+        .where(jobs.c.id.in_(recently_closed))
         .where(jobs.c.first_missed_at - jobs.c.verified_at <= seen_within)
     )
-    return {lane: Moves(*counts) for lane, *counts in conn.execute(query.group_by(boards.c.lane))}
+    return {
+        lane: Turnover(*counts) for lane, *counts in conn.execute(query.group_by(boards.c.lane))
+    }
 
 
 def closings(
@@ -56,10 +62,10 @@ def closings(
 
 def reopened(
     conn: Connection, since: float, until: float, lanes: Collection[str] | None = None
-) -> dict[str, Moves]:
-    """By lane. Those that a retraction reopened are no news to whoever retracted."""
+) -> dict[str, Turnover]:
+    """Counts each lane's reopened jobs, except those that the operator reopened by retraction."""
     earlier = events.alias("earlier")
-    before = (
+    previous_change = (
         select(earlier.c.change)
         .where(earlier.c.job_id == events.c.job_id, earlier.c.number < events.c.number)
         .order_by(earlier.c.number.desc())
@@ -71,13 +77,15 @@ def reopened(
         observations.c.board_id == jobs.c.board_id, or_(*(at == events.c.at for at in voided))
     )
     query = (
-        select(boards.c.lane, *_MOVES)
+        select(boards.c.lane, *_TURNOVER_COLUMNS)
         .select_from(events.join(jobs).join(boards))
         .where(events.c.change == Change.CREATED, events.c.at.between(since, until))
-        .where(before == Change.DELISTED, ~by_retraction)
+        .where(previous_change == Change.DELISTED, ~by_retraction)
         .group_by(boards.c.lane)
     )
     parts = (
-        [query] if lanes is None else [query.where(boards.c.lane.in_(x)) for x in batches(lanes)]
+        [query]
+        if lanes is None
+        else [query.where(boards.c.lane.in_(batch)) for batch in batches(lanes)]
     )
-    return {lane: Moves(*counts) for part in parts for lane, *counts in conn.execute(part)}
+    return {lane: Turnover(*counts) for part in parts for lane, *counts in conn.execute(part)}

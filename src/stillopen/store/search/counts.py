@@ -1,4 +1,4 @@
-"""Reading the companies and counts that `store.search.indexing` keeps."""
+"""Reads the companies and the job counts that `store.search.indexing` maintains."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -9,9 +9,9 @@ from sqlalchemy import Connection, Text, case, cast, exists, false, func, select
 from stillopen.model.jobs import Standing
 from stillopen.model.query import Choice, Facet
 from stillopen.model.search_text import search_words
-from stillopen.store.search.indexing import EVERYONE
+from stillopen.store.search.indexing import ALL_COMPANIES
 from stillopen.store.sql import AnyRow, unindexed_text
-from stillopen.store.tables import WATCHED_ALONE, boards, companies, jobs, tallies
+from stillopen.store.tables import HAS_OWN_STATE, boards, companies, jobs, tallies
 
 _HIRING = companies.c.open_roles > 0
 
@@ -27,17 +27,24 @@ class CompanyQuery:
 def hiring(
     conn: Connection, query: CompanyQuery, after: str, offset: int, limit: int
 ) -> Sequence[AnyRow]:
+    """Returns a page of the companies that have live jobs, from the one after the slug `after`."""
     statement = select(companies).where(_HIRING, companies.c.slug > after)
     if query.name is not None:
-        starts = [companies.c.words.contains(f" {word}") for word in search_words(query.name)]
-        statement = statement.where(*starts or [false()])
+        word_prefixes = [
+            companies.c.words.contains(f" {word}") for word in search_words(query.name)
+        ]
+        statement = statement.where(*word_prefixes or [false()])
     if query.has_website:
         statement = statement.where(companies.c.website.is_not(None))
     for choice in query.choices:
-        # A company has few tallies, so look each up in the list of values, not the reverse.
-        among = unindexed_text(tallies.c.value).in_(choice.values)
-        own = (tallies.c.company_slug == companies.c.slug) & (tallies.c.facet == choice.facet)
-        statement = statement.where(exists().where(own, ~among if choice.exclude else among))
+        # A company has few rows in `tallies`, so scanning them beats a lookup for each value.
+        is_chosen = unindexed_text(tallies.c.value).in_(choice.values)
+        of_company = (tallies.c.company_slug == companies.c.slug) & (
+            tallies.c.facet == choice.facet
+        )
+        statement = statement.where(
+            exists().where(of_company, ~is_chosen if choice.exclude else is_chosen)
+        )
     offset = min(offset, 2**31 - 1)  # It reaches PostgreSQL as a four-byte integer.
     return conn.execute(statement.order_by(companies.c.slug).offset(offset).limit(limit)).all()
 
@@ -46,7 +53,7 @@ def company(conn: Connection, slug: str) -> AnyRow | None:
     return conn.execute(select(companies).where(companies.c.slug == slug)).first()
 
 
-def tallies_of(conn: Connection, slugs: Sequence[str]) -> dict[tuple[str, str], Counter[str]]:
+def by_company(conn: Connection, slugs: Sequence[str]) -> dict[tuple[str, str], Counter[str]]:
     """Counts live jobs for each value, keyed by company slug and facet."""
     counts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     query = select(tallies).where(tallies.c.company_slug.in_(slugs))
@@ -56,9 +63,10 @@ def tallies_of(conn: Connection, slugs: Sequence[str]) -> dict[tuple[str, str], 
 
 
 def overall(conn: Connection, facet: Facet, limit: int | None = None) -> Counter[str]:
+    """Counts all live jobs by their value of the facet. `limit` keeps only the commonest."""
     query = (
         select(tallies.c.value, tallies.c.jobs)
-        .where(tallies.c.company_slug == EVERYONE, tallies.c.facet == facet)
+        .where(tallies.c.company_slug == ALL_COMPANIES, tallies.c.facet == facet)
         .order_by(tallies.c.jobs.desc(), tallies.c.value)
     )
     return Counter(dict(conn.execute(query.limit(limit)).all()))
@@ -74,21 +82,29 @@ def count_boards(conn: Connection) -> int:
 
 def last_verified_at(conn: Connection) -> float | None:
     of_board = conn.scalar(select(func.max(boards.c.verified_at)))
-    of_job = conn.scalar(select(func.max(jobs.c.verified_at)).where(WATCHED_ALONE))
+    of_job = conn.scalar(select(func.max(jobs.c.verified_at)).where(HAS_OWN_STATE))
     return max(filter(None, (of_board, of_job)), default=None)
 
 
 def count_verified(conn: Connection, since: float) -> int:
-    """Live jobs: all those of verified boards, corrected for the ones that are watched alone."""
+    """Counts the live jobs that were verified since a time.
+
+    It adds up the job counts of the verified boards, then corrects the sum for the jobs that keep
+    their own state.
+    """
     verified = boards.c.verified_at >= since
-    tally = select(tallies.c.jobs).where(
-        tallies.c.company_slug == EVERYONE,
+    board_jobs = select(tallies.c.jobs).where(
+        tallies.c.company_slug == ALL_COMPANIES,
         tallies.c.facet == Facet.BOARD,
         tallies.c.value == cast(boards.c.id, Text),
     )
-    by_board = select(func.sum(tally.scalar_subquery())).select_from(boards).where(verified)
-    own = case((jobs.c.verified_at >= since, 1), else_=0) - case((verified, 1), else_=0)
-    alone = select(func.sum(own)).join_from(jobs, boards)
+    on_verified_boards = (
+        select(func.sum(board_jobs.scalar_subquery())).select_from(boards).where(verified)
+    )
+    correction = case((jobs.c.verified_at >= since, 1), else_=0) - case((verified, 1), else_=0)
+    corrections = select(func.sum(correction)).join_from(jobs, boards)
     # The planner would otherwise scan the index of all live jobs.
     live = unindexed_text(jobs.c.standing) == Standing.LIVE
-    return int(conn.scalar(by_board) or 0) + int(conn.scalar(alone.where(WATCHED_ALONE, live)) or 0)
+    return int(conn.scalar(on_verified_boards) or 0) + int(
+        conn.scalar(corrections.where(HAS_OWN_STATE, live)) or 0
+    )

@@ -1,4 +1,4 @@
-"""The inverted index. Only the two modules behind this one know its tables and their syntax."""
+"""The interface to the full-text index, which `fts_sqlite` and `fts_postgres` implement."""
 
 from collections.abc import Iterable, Sequence
 from typing import Protocol
@@ -16,7 +16,7 @@ class _Index(Protocol):
     ) -> None: ...
 
     def find(self, conn: Connection, search: Search, limit: int) -> Sequence[int]:
-        """The keys, from the highest down."""
+        """Returns the matching keys in descending order."""
 
     def count(self, conn: Connection, search: Search) -> int: ...
 

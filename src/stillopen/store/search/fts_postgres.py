@@ -1,8 +1,8 @@
-"""The inverted index, on PostgreSQL's GIN. Terms go in as they are, past its text parser.
+"""The full-text index on PostgreSQL, which uses GIN. Terms bypass PostgreSQL's text parser.
 
-GIN gives matches in no order, and sorting all of a common word's would be slow. So each key is
-also indexed as terms, its leading bits, and a search asks for one window of keys after another,
-each wider than the last, until its page is full.
+GIN returns matches unordered, and sorting all the matches of a common word would be slow. So the
+leading bits of each key are indexed as terms too, called buckets. A search looks in one window of
+keys after another, each wider than the last, until its page is full.
 """
 
 import dataclasses
@@ -20,17 +20,19 @@ from stillopen.store.sql import AnySelect, unindexed_number
 _INDEXES = {
     order: table(name, column("key", BigInteger), column("terms")) for order, name in TABLES.items()
 }
-_NO_TERM = "':'"
+# No document has this term.
+_MATCH_NOTHING = "':'"
 # A lexeme holds 2,046 bytes, and a character takes up to four.
 _LONGEST_TERM = 500
 _LONGEST_VECTOR = 1_000_000
-# From seconds to weeks. The first for `sort_id` parts the many jobs that are posted at midnight.
+# Bucket sizes as bit shifts, which span from seconds to weeks. The first one for `sort_id` reaches
+# into the job's id, to split up the many jobs that are dated at midnight.
 _SHIFTS = {Order.POSTED: (12, 34, 38, 42, 46, 50), Order.CLOSED: (10, 14, 18, 22, 26, 30)}
-_MOST_BUCKETS = 32
+_MAX_BUCKETS = 32
 _WIDEST_OR = 32
-_LEAST_WINDOW, _WIDEST_WINDOW = 200, 200_000
-# The planner does not know what it costs to read a row's terms, and would rather scan them all.
-_PLANNING = """
+_MIN_WINDOW, _MAX_WINDOW = 200, 200_000
+# The planner underestimates the cost of reading a row's terms, and would choose a table scan.
+_PLANNER_SETTINGS = """
     SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '32MB';
     SET LOCAL max_parallel_workers_per_gather = 0
 """
@@ -43,7 +45,12 @@ def replace(
     if keys := [key for key, _ in before - after]:
         conn.exec_driver_sql(f"DELETE FROM {name} WHERE key = ANY(%s::bigint[])", (keys,))
     rows = [
-        (key, _vector(" ".join([*(_bucket(by, key >> by) for by in _SHIFTS[order]), terms])))
+        (
+            key,
+            _fit_vector(
+                " ".join([*(_bucket(shift, key >> shift) for shift in _SHIFTS[order]), terms])
+            ),
+        )
         for key, terms in sorted(after - before)
     ]
     if rows:
@@ -52,51 +59,51 @@ def replace(
 
 
 def find(conn: Connection, search: Search, limit: int) -> Sequence[int]:
-    conn.exec_driver_sql(_PLANNING)
+    conn.exec_driver_sql(_PLANNER_SETTINGS)
     found: list[int] = []
-    width, searched = max(2 * limit, _LEAST_WINDOW), 0
+    width, searched = max(2 * limit, _MIN_WINDOW), 0
     while len(found) < limit and search.below > search.least:
-        window = _window(conn, search, width) if width <= _WIDEST_WINDOW else search
-        found += _first(conn, window, limit - len(found))
+        window = _window(conn, search, width) if width <= _MAX_WINDOW else search
+        found += _highest_keys(conn, window, limit - len(found))
         search, searched = dataclasses.replace(search, below=window.least), searched + width
-        # Twice what should fill the page, if matches stay as common as they have been.
+        # Aim for twice the width that would fill the page at the match rate seen so far.
         width = max(2 * width, searched * min(2 * (limit - len(found)) // (len(found) + 1), 32))
     return found
 
 
 def count(conn: Connection, search: Search) -> int:
-    conn.exec_driver_sql(_PLANNING)
-    keys = _keys(search).subquery()
+    conn.exec_driver_sql(_PLANNER_SETTINGS)
+    keys = _select_keys(search).subquery()
     counting = select(func.count()).select_from(keys).where(*search.checks(keys.c.key))
     return conn.execute(counting).scalar_one()
 
 
 def _window(conn: Connection, search: Search, width: int) -> Search:
-    """The search, among only its highest `width` keys."""
+    """Narrows the search to the highest `width` keys in its range."""
     keys = f"SELECT key FROM {TABLES[search.order]} WHERE key >= %s AND key < %s ORDER BY key DESC"
     span = f"SELECT min(key), max(key), count(*) FROM ({keys} LIMIT %s) AS highest"
     least, most, size = conn.exec_driver_sql(span, (search.least, search.below, width)).one()
     match = search.match
-    for by in _SHIFTS[search.order] if size else ():
-        if len(numbers := range(least >> by, (most >> by) + 1)) <= _MOST_BUCKETS:
-            match = AllOf([AnyOf([_bucket(by, number) for number in numbers]), match])
+    for shift in _SHIFTS[search.order] if size else ():
+        if len(numbers := range(least >> shift, (most >> shift) + 1)) <= _MAX_BUCKETS:
+            match = AllOf([AnyOf([_bucket(shift, number) for number in numbers]), match])
             break
     return dataclasses.replace(search, match=match, least=least if size == width else search.least)
 
 
-def _first(conn: Connection, search: Search, limit: int) -> Sequence[int]:
-    matching = _keys(search)
+def _highest_keys(conn: Connection, search: Search, limit: int) -> Sequence[int]:
+    matching = _select_keys(search)
     # OFFSET 0 keeps the checks in the outer query, where they stop once the page is full.
     keys = matching.order_by(matching.selected_columns.key.desc()).offset(0).subquery()
     checked = select(keys.c.key).where(*search.checks(keys.c.key))
     return conn.scalars(checked.order_by(keys.c.key.desc()).limit(limit)).all()
 
 
-def _keys(search: Search) -> AnySelect:
+def _select_keys(search: Search) -> AnySelect:
     index = _INDEXES[search.order]
     key = unindexed_number(index.c.key)  # Only the GIN index may be used.
-    # GIN weighs a whole query for each candidate. A long list that is a query of its own is
-    # weighed only for what the rest lets through.
+    # GIN evaluates a whole tsquery for each candidate row. A long OR gets a tsquery of its own, so
+    # that it is evaluated only for the rows that match the rest.
     parts = [_to_tsquery(part) for part in _conjuncts(search.match)]
     short = " & ".join(part for part in parts if part.count("|") < _WIDEST_OR)
     queries = filter(None, [short, *(part for part in parts if part.count("|") >= _WIDEST_OR)])
@@ -116,24 +123,27 @@ def _bucket(shift: int, number: int) -> str:
 
 def _to_tsquery(match: Match) -> str:
     if isinstance(match, str):
-        return "'" + _fitted(match).replace("\\", "\\\\").replace("'", "''") + "'"
+        return "'" + _hash_if_too_long(match).replace("\\", "\\\\").replace("'", "''") + "'"
     if not match.parts:
-        return _NO_TERM
+        return _MATCH_NOTHING
     if isinstance(match, AnyOf):
         return f"({' | '.join(map(_to_tsquery, match.parts))})"
-    wanted = f"({' & '.join(map(_to_tsquery, match.parts))})"
-    return f"({wanted} & !{_to_tsquery(AnyOf(match.but_not))})" if match.but_not else wanted
+    required = f"({' & '.join(map(_to_tsquery, match.parts))})"
+    return f"({required} & !{_to_tsquery(AnyOf(match.but_not))})" if match.but_not else required
 
 
-def _vector(terms: str) -> str:
-    each = terms.split(" ")
-    if len(terms) < _LONGEST_VECTOR / 4 and max(map(len, each)) <= _LONGEST_TERM:
+def _fit_vector(terms: str) -> str:
+    """Shortens a document's terms to what a tsvector can hold."""
+    words = terms.split(" ")
+    if len(terms) < _LONGEST_VECTOR / 4 and max(map(len, words)) <= _LONGEST_TERM:
         return terms
-    # What has to go is the end of the advert's words, never a filter.
-    each = sorted(map(_fitted, each), key=lambda term: (":" not in term, term[1:2] == ":"))
-    sizes = accumulate(len(term.encode()) for term in each)
-    return " ".join(term for term, size in zip(each, sizes, strict=True) if size < _LONGEST_VECTOR)
+    # Filter terms sort first and description words last, so only description words are cut.
+    words = sorted(
+        map(_hash_if_too_long, words), key=lambda term: (":" not in term, term[1:2] == ":")
+    )
+    sizes = accumulate(len(term.encode()) for term in words)
+    return " ".join(term for term, size in zip(words, sizes, strict=True) if size < _LONGEST_VECTOR)
 
 
-def _fitted(term: str) -> str:
+def _hash_if_too_long(term: str) -> str:
     return term if len(term) <= _LONGEST_TERM else ":" + hashlib.sha256(term.encode()).hexdigest()

@@ -1,6 +1,7 @@
-"""The inverted index, on SQLite's FTS5.
+"""The full-text index on SQLite, which uses FTS5.
 
-FTS5 is quick only in the order of its row ids, so each order of the lists has its own table.
+FTS5 is fast only in row id order, so each sort order has its own table, with the sort key as row
+id.
 """
 
 import math
@@ -16,7 +17,8 @@ from stillopen.util import batches
 _INDEXES = {
     order: table(name, column("rowid", BigInteger), column(name)) for order, name in TABLES.items()
 }
-_NO_TERM = '":"'
+# No document has this term.
+_MATCH_NOTHING = '":"'
 _WIDEST_OR = 20
 
 
@@ -24,24 +26,26 @@ def replace(
     conn: Connection, order: Order, old: Iterable[Document], new: Iterable[Document]
 ) -> None:
     name = TABLES[order]
-    # In rising order: FTS5 writes a new segment whenever a row id steps back.
+    # Rows are sorted because FTS5 starts a new segment whenever a row id is lower than the last.
     if rows := sorted(old):
-        forget = f"INSERT INTO {name} ({name}, rowid, terms) VALUES ('delete', ?, ?)"
-        conn.exec_driver_sql(forget, rows)
+        deletion = f"INSERT INTO {name} ({name}, rowid, terms) VALUES ('delete', ?, ?)"
+        conn.exec_driver_sql(deletion, rows)
     if rows := sorted(new):
         conn.exec_driver_sql(f"INSERT INTO {name} (rowid, terms) VALUES (?, ?)", rows)
 
 
 def find(conn: Connection, search: Search, limit: int) -> Sequence[int]:
-    keys = _keys(search)
+    keys = _select_keys(search)
     return conn.scalars(keys.order_by(keys.selected_columns[0].desc()).limit(limit)).all()
 
 
 def count(conn: Connection, search: Search) -> int:
-    return conn.execute(select(func.count()).select_from(_keys(search).subquery())).scalar_one()
+    return conn.execute(
+        select(func.count()).select_from(_select_keys(search).subquery())
+    ).scalar_one()
 
 
-def _keys(search: Search) -> AnySelect:
+def _select_keys(search: Search) -> AnySelect:
     index = _INDEXES[search.order]
     key, matches = index.c.rowid, index.c[index.name].op("MATCH")(_to_fts_query(search.match))
     return select(key).where(matches, key >= search.least, key < search.below, *search.checks(key))
@@ -51,12 +55,13 @@ def _to_fts_query(match: Match) -> str:
     if isinstance(match, str):
         return '"' + match.replace('"', '""') + '"'
     if not match.parts:
-        return _NO_TERM
+        return _MATCH_NOTHING
     if isinstance(match, AnyOf) and len(match.parts) > _WIDEST_OR:
-        # Each row costs a visit to every branch of an OR. A NOT keeps nested ones from merging.
+        # FTS5 visits every branch of an OR for each row, so a wide OR is nested in groups. The NOT
+        # on each group excludes nothing, but stops FTS5 from flattening them again.
         groups = batches(match.parts, math.isqrt(len(match.parts)) + 1)
         return _to_fts_query(AnyOf([AllOf([AnyOf(group)], [AnyOf(())]) for group in groups]))
     if isinstance(match, AnyOf):
         return f"({' OR '.join(map(_to_fts_query, match.parts))})"
-    wanted = f"({' AND '.join(map(_to_fts_query, match.parts))})"
-    return f"({wanted} NOT {_to_fts_query(AnyOf(match.but_not))})" if match.but_not else wanted
+    required = f"({' AND '.join(map(_to_fts_query, match.parts))})"
+    return f"({required} NOT {_to_fts_query(AnyOf(match.but_not))})" if match.but_not else required

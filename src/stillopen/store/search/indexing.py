@@ -1,4 +1,8 @@
-"""Keeps search, companies and counts in step with the jobs, in the transaction that moves them."""
+"""Updates the search index, companies and counts in the same transaction that changes jobs.
+
+The work has two steps. `begin` does most of it under the boards' locks. `finish` writes the rows
+that all boards share, so that the lock on the event counter is held only briefly.
+"""
 
 import zlib
 from collections import Counter
@@ -16,7 +20,7 @@ from stillopen.store import locks
 from stillopen.store.search import fts
 from stillopen.store.search.matches import Document
 from stillopen.store.search.terms import Tag, domain_of, tags_of, terms_of
-from stillopen.store.sql import AnyRow, as_namespaces, insert_or_add, insert_unless_there, upsert
+from stillopen.store.sql import AnyRow, as_namespaces, insert_or_add, insert_or_ignore, upsert
 from stillopen.store.tables import (
     boards,
     companies,
@@ -29,12 +33,13 @@ from stillopen.store.tables import (
 )
 from stillopen.util import batches
 
-EVERYONE = ""
+ALL_COMPANIES = ""
+"""The company slug under which `tallies` counts the jobs of all companies."""
 _PER_COMPANY = {Facet.COUNTRY, Facet.CATEGORY, Facet.PROVIDER}
 _OVERALL = _PER_COMPANY | {Facet.REMOTE, Facet.EMPLOYMENT_TYPE, Facet.SENIORITY, Facet.STATE}
 _OVERALL |= {Facet.CITY, Facet.PUBLISHED, Facet.BOARD}
-# No place has a longer name, and PostgreSQL could not keep it in a key.
-_LONGEST_VALUE = 500
+# Longer values are not counted. They are not real place names, and would not fit a PostgreSQL key.
+_MAX_VALUE_LENGTH = 500
 _BATCH = 1000
 
 _IDS: Any = bindparam("ids", expanding=True)
@@ -57,18 +62,20 @@ _ADD_TALLY = insert_or_add(tallies, "jobs")
 _DROP_TALLY = delete(tallies).where(
     *(column == bindparam(column.name) for column in tallies.primary_key), tallies.c.jobs == 0
 )
-_NEW_COMPANY = insert_unless_there(companies)
-_THE_COMPANY = update(companies).where(companies.c.slug == bindparam("company"))
-_DESCRIBE_COMPANY = _THE_COMPANY.values(
+_INSERT_COMPANY = insert_or_ignore(companies)
+_UPDATE_COMPANY = update(companies).where(companies.c.slug == bindparam("company"))
+_REFRESH_COMPANY = _UPDATE_COMPANY.values(
     website=func.coalesce(bindparam("new_website"), companies.c.website),
     logo=func.coalesce(bindparam("new_logo"), companies.c.logo),
     open_roles=companies.c.open_roles + bindparam("more"),
 )
-_ADD_EVENT_COUNTRY = insert_unless_there(event_countries)
+_ADD_EVENT_COUNTRY = insert_or_ignore(event_countries)
 
 
 @dataclass(frozen=True, slots=True)
 class _Entry:
+    """What the index holds for one job."""
+
     job_id: int
     sort_id: int
     closed_at_ms: int | None
@@ -81,7 +88,7 @@ class _Entry:
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """Jobs whose indexing has begun."""
+    """Jobs between `begin` and `finish`, with their previous and their new index entries."""
 
     rows: list[AnyRow]
     old: list[_Entry]
@@ -89,15 +96,15 @@ class Batch:
 
 
 def begin(conn: Connection, job_ids: Iterable[int]) -> list[Batch]:
-    """After these jobs' content or standing changed: all that needs only their boards' locks."""
+    """Indexes jobs whose content or standing changed. It needs only their boards' locks."""
     begun = []
     for ids in batches(job_ids, _BATCH):
         rows = as_namespaces(conn.execute(_JOBS, {"ids": ids}).all())
-        old = [_stored(row) for row in conn.execute(_ENTRIES, {"ids": ids})]
-        new = [_entry(row) for row in rows]
+        old = [_entry_from_row(row) for row in conn.execute(_ENTRIES, {"ids": ids})]
+        new = [_entry_for_job(row) for row in rows]
         for order in Order:
             fts.index_of(conn).replace(conn, order, _documents(old, order), _documents(new, order))
-        conn.execute(_SAVE_ENTRY, [_row(*pair) for pair in zip(rows, new, strict=True)])
+        conn.execute(_SAVE_ENTRY, [_entry_row(*pair) for pair in zip(rows, new, strict=True)])
         for row in rows:
             row.description = None
         begun.append(Batch(rows, old, new))
@@ -107,7 +114,10 @@ def begin(conn: Connection, job_ids: Iterable[int]) -> list[Batch]:
 def finish(
     conn: Connection, begun: Sequence[Batch], numbers: Mapping[int, int], closed: Mapping[int, int]
 ) -> None:
-    """Under the counter's lock. By job, `numbers` has new events and `closed` closing times."""
+    """Updates companies and counts. The caller must hold the lock on the event counter.
+
+    `numbers` maps job ids to their new event numbers, and `closed` to their closing times.
+    """
     for batch in begun:
         delisted = [
             replace(entry, closed_at_ms=closed[entry.job_id])
@@ -118,15 +128,15 @@ def finish(
             fts.index_of(conn).replace(conn, Order.CLOSED, [], _documents(delisted, Order.CLOSED))
             times = [{"job": each.job_id, "closed_at_ms": each.closed_at_ms} for each in delisted]
             conn.execute(_UPDATE_ENTRY, times)
-        change = _tally(batch.new)
-        change.subtract(_tally(batch.old))
+        change = _count_facets(batch.new)
+        change.subtract(_count_facets(batch.old))
         _save_companies(conn, batch.rows, change)
         _save_tallies(conn, change)
         _save_event_countries(conn, batch, numbers)
 
 
 def refresh(conn: Connection, job_ids: Iterable[int]) -> None:
-    """Index jobs again whose events are written already."""
+    """Reindexes jobs whose events have already been written."""
     for ids in batches(job_ids, _BATCH):
         begun = begin(conn, ids)
         locks.lock_counter(conn)
@@ -134,28 +144,28 @@ def refresh(conn: Connection, job_ids: Iterable[int]) -> None:
 
 
 def catch_up(conn: Connection) -> None:
-    """Index the jobs that were stored before there was an index."""
+    """Indexes the jobs that were stored before there was an index."""
     missing = select(jobs.c.id).except_(select(search_entries.c.job_id))
     refresh(conn, conn.execute(missing).scalars().all())
 
 
 def rebuild_search(conn: Connection) -> None:
-    """Fill an empty inverted index from `search_entries`, as after a copy between databases."""
+    """Fills an empty full-text index from `search_entries`, as after a copy between databases."""
     after = -(2**63)
     in_order = select(search_entries).order_by(search_entries.c.sort_id).limit(2000)
     while rows := conn.execute(in_order.where(search_entries.c.sort_id > after)).all():
-        entries, after = [_stored(row) for row in rows], rows[-1].sort_id
+        entries, after = [_entry_from_row(row) for row in rows], rows[-1].sort_id
         for order in Order:
             fts.index_of(conn).replace(conn, order, [], _documents(entries, order))
 
 
-def _entry(job: AnyRow) -> _Entry:
+def _entry_for_job(job: AnyRow) -> _Entry:
     tags = tags_of(job)
     terms = "" if job.standing == Standing.REMOVED else terms_of(job, tags)
     return _Entry(job.id, job.sort_id, job.closed_at_ms, tags, terms)
 
 
-def _row(job: AnyRow, entry: _Entry) -> dict[str, Any]:
+def _entry_row(job: AnyRow, entry: _Entry) -> dict[str, Any]:
     return {
         "job_id": job.id,
         "board_id": job.board_id,
@@ -165,7 +175,7 @@ def _row(job: AnyRow, entry: _Entry) -> dict[str, Any]:
     }
 
 
-def _stored(row: AnyRow) -> _Entry:
+def _entry_from_row(row: AnyRow) -> _Entry:
     tags, terms = msgspec.msgpack.decode(zlib.decompress(row.document), type=tuple[list[Tag], str])
     return _Entry(row.job_id, row.sort_id, row.closed_at_ms, tags, terms)
 
@@ -175,28 +185,29 @@ def _documents(entries: Sequence[_Entry], order: Order) -> list[Document]:
     return [(key, terms) for key, terms in keyed if key is not None and terms]
 
 
-def _tally(entries: Sequence[_Entry]) -> Counter[tuple[str, str, str]]:
+def _count_facets(entries: Sequence[_Entry]) -> Counter[tuple[str, str, str]]:
+    """Counts the entries by company slug, facet and value, as `tallies` does."""
     counted: list[tuple[str, str, str]] = []
     for entry in entries:
         tags = dict(entry.tags)
-        counted.append((EVERYONE, Facet.STANDING, tags[Facet.STANDING]))
+        counted.append((ALL_COMPANIES, Facet.STANDING, tags[Facet.STANDING]))
         if tags[Facet.STANDING] == Standing.LIVE:
             company = tags[Facet.COMPANY]
-            counted += [(EVERYONE, *tag) for tag in entry.tags if tag[0] in _OVERALL]
+            counted += [(ALL_COMPANIES, *tag) for tag in entry.tags if tag[0] in _OVERALL]
             counted += [(company, *tag) for tag in entry.tags if tag[0] in _PER_COMPANY]
-    return Counter(each for each in counted if len(each[2]) <= _LONGEST_VALUE)
+    return Counter(each for each in counted if len(each[2]) <= _MAX_VALUE_LENGTH)
 
 
 def _save_tallies(conn: Connection, change: Counter[tuple[str, str, str]]) -> None:
     rows: list[dict[str, Any]] = [
-        {"company_slug": company, "facet": facet, "value": value, "jobs": more}
-        for (company, facet, value), more in change.items()
-        if more
+        {"company_slug": company, "facet": facet, "value": value, "jobs": delta}
+        for (company, facet, value), delta in change.items()
+        if delta
     ]
     if rows:
         conn.execute(_ADD_TALLY, rows)
-    if fewer := [row for row in rows if row["jobs"] < 0]:
-        conn.execute(_DROP_TALLY, fewer)
+    if decreased := [row for row in rows if row["jobs"] < 0]:
+        conn.execute(_DROP_TALLY, decreased)
 
 
 def _save_companies(
@@ -204,9 +215,9 @@ def _save_companies(
 ) -> None:
     # A job has exactly one provider, so these add up to the company's jobs.
     roles: Counter[str] = Counter()
-    for (company, facet, _), more in change.items():
-        if company != EVERYONE and facet == Facet.PROVIDER:
-            roles[company] += more
+    for (company, facet, _), delta in change.items():
+        if company != ALL_COMPANIES and facet == Facet.PROVIDER:
+            roles[company] += delta
     newest = {job.company_slug: job for job in rows}
     websites = {job.company_slug: job.employer_website for job in rows if job.employer_website}
     logos = {job.company_slug: job.company_logo for job in rows if job.company_logo}
@@ -219,7 +230,7 @@ def _save_companies(
         }
         for slug, job in newest.items()
     ]
-    news = [
+    updates = [
         {
             "company": slug,
             "new_website": domain_of(websites.get(slug)),
@@ -228,12 +239,14 @@ def _save_companies(
         }
         for slug in newest.keys() | roles.keys()
     ]
-    conn.execute(_NEW_COMPANY, new)
-    conn.execute(_DESCRIBE_COMPANY, news)
+    conn.execute(_INSERT_COMPANY, new)
+    conn.execute(_REFRESH_COMPANY, updates)
 
 
-def _save_event_countries(conn: Connection, batch: Batch, new: Mapping[int, int]) -> None:
-    numbers = {job.id: number for job in batch.rows if (number := new.get(job.id, job.event))}
+def _save_event_countries(conn: Connection, batch: Batch, new_events: Mapping[int, int]) -> None:
+    numbers = {
+        job.id: number for job in batch.rows if (number := new_events.get(job.id, job.event))
+    }
     pairs = {
         (country, numbers[entry.job_id])
         for entry in (*batch.old, *batch.new)

@@ -14,12 +14,17 @@ from stillopen.store.tables import (
     BOARD_STATE_FIELDS,
     boards,
     descriptions,
+    has_standing,
     jobs,
-    stands,
     state_column,
 )
 from stillopen.util import batches
 
+PART_SIZE = 10_000
+"""The range of row ids in one sitemap file. Splitting by id keeps each job in the same file.
+
+A sitemap may hold 50,000 URLs, but smaller files are quicker to serve.
+"""
 _ID_OR_PREFIX = re.compile(r"[0-9a-f]{8}(-[0-9a-f-]{1,27})?")
 _SLUG = re.compile(r"[a-z0-9-]+-([0-9a-f]{8})")
 _SELECT = select(
@@ -129,7 +134,7 @@ def jobs_by_id(
 
 
 def find_job(conn: Connection, name: str) -> JobRow | None:
-    """By id or slug. A slug outlives an edit of the title, since it ends in part of the id."""
+    """Finds a job by id or slug. A slug ends in part of the id, so it survives a new title."""
     name = name.strip().lower()
     if _ID_OR_PREFIX.fullmatch(name):
         prefix = name
@@ -143,16 +148,10 @@ def find_job(conn: Connection, name: str) -> JobRow | None:
     return rows[0] if rows else None
 
 
-# Live jobs in parts, by ranges of their row ids, so that a job never moves to another part.
-
-PART_SIZE = 10_000
-"""A sitemap may hold 50,000 addresses; smaller parts are answered sooner."""
-
-
 def sitemap_parts(conn: Connection) -> list[int]:
-    """The numbers of the parts that have a live job."""
-    # The row id is the low part of `sort_id`. Taken from there, it needs only the index of live
-    # jobs, however many closed ones there are.
+    """Returns the numbers of the sitemap files that have a live job."""
+    # The low bits of `sort_id` are the row id. Using them lets the query read only the index
+    # entries of live jobs, however many closed jobs there are.
     numbers = select(jobs.c.sort_id % 2**30 // PART_SIZE).where(jobs.c.standing == Standing.LIVE)
     return sorted(conn.scalars(numbers.distinct()))
 
@@ -160,4 +159,6 @@ def sitemap_parts(conn: Connection) -> list[int]:
 def jobs_in_sitemap_part(conn: Connection, part: int) -> Sequence[AnyRow]:
     columns = select(jobs.c.public_id, jobs.c.title, jobs.c.listed_at, jobs.c.updated_at)
     within = jobs.c.id.between(part * PART_SIZE, (part + 1) * PART_SIZE - 1)
-    return conn.execute(columns.where(within, stands(Standing.LIVE)).order_by(jobs.c.id)).all()
+    return conn.execute(
+        columns.where(within, has_standing(Standing.LIVE)).order_by(jobs.c.id)
+    ).all()

@@ -1,4 +1,4 @@
-"""What the inverted index holds, and what it can be asked."""
+"""The documents and queries of the full-text index, in a form that suits both databases."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from stillopen.model.query import Order
 TABLES = {Order.POSTED: "fts_posted", Order.CLOSED: "fts_closed"}
 
 Document = tuple[int, str]
-"""A job's key in the list's order, and its terms with spaces between."""
+"""A job's sort key, and its terms separated by spaces."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,16 +25,16 @@ class AllOf:
 
 
 Match = str | AnyOf | AllOf
-"""With no parts, either kind matches nothing."""
+"""A term or a combination of terms. An `AnyOf` or `AllOf` without parts matches nothing."""
 
 
 @dataclass(frozen=True, slots=True)
 class Search:
-    """The keys from `least` to just under `below` whose terms match."""
+    """A request for the documents that satisfy `match` and have `least <= key < below`."""
 
     order: Order
     match: Match
     least: int
     below: int
     checks: Callable[[ColumnElement[int]], Sequence[ColumnElement[bool]]]
-    """What else must hold of a key. Asked only of keys that match, since it costs more."""
+    """Builds further SQL conditions on a key. They cost more, so they run only on matches."""

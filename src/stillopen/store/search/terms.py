@@ -1,7 +1,7 @@
-"""The terms that a job is indexed under, and those that a query asks for.
+"""The terms that a job is indexed under, and the terms that a query looks for.
 
-Words and filters alike are terms, so that one pass down the index answers any mix of them.
-Changing a term's spelling takes a migration that has every job indexed again.
+Both words and filters become terms, so one pass over the index answers any mix of them. Changing
+how a term is spelt needs a migration that reindexes every job.
 """
 
 import re
@@ -20,15 +20,18 @@ from stillopen.store.sql import AnyRow
 Tag = tuple[str, str]
 """A facet and one of its values."""
 
-_HEADLINE, _TITLE, _ADVERT = "w:", "t:", ""
+# A term's prefix names its field. The headline is the title, company and places, which `q`
+# searches.
+_HEADLINE, _TITLE, _DESCRIPTION = "w:", "t:", ""
 _HOST = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?(?:www\.)?([^/:?#\s]*)")
 
 
 @dataclass(frozen=True, slots=True)
 class Scale:
-    """A number as terms: its bucket at each of several widths, so that few terms cover a range.
+    """Indexes a number as buckets of several widths, so that a few terms cover any range.
 
-    The narrowest bucket is still a `unit` wide, so the exact bound is checked on the row.
+    The narrowest bucket is `unit` wide, and each of the `levels` is 8 times wider than the last.
+    Values are capped at `top`. A bucket is not exact, so bounds are also checked on the job's row.
     """
 
     name: str
@@ -41,6 +44,7 @@ class Scale:
         return [f"{self.name}{level}:{step >> 3 * level}" for level in range(self.levels)]
 
     def between(self, least: float, most: float) -> list[str]:
+        """Returns the fewest buckets that cover the range."""
         start, end, cover = self._step(least), self._step(most) + 1, []
         while start < end:
             level = max(
@@ -59,7 +63,8 @@ class Scale:
 PAY_FROM = Scale("from", 1000, 3, 512_000)
 PAY_TO = Scale("to", 1000, 3, 512_000)
 LISTED = Scale("listed", 16, 8, 2**32)
-# Live jobs have neither: their key holds the posting time, and every check changes the other.
+# Live jobs omit these two. Their sort key holds the posting time, and their verification time
+# changes with every check.
 POSTED = Scale("posted", 1024, 6, 2**32)
 LAST_VERIFIED = Scale("verified", 1024, 6, 2**32)
 
@@ -103,7 +108,7 @@ def terms_of(job: AnyRow, tags: list[Tag]) -> str:
     if job.description:
         terms.update(search_words(job.description))
         for run in unspaced_runs(job.description):
-            terms.update(_phrase_terms(_ADVERT, run))
+            terms.update(_phrase_terms(_DESCRIPTION, run))
     if pay := [x for x in (job.salary_min_annual_eur, job.salary_max_annual_eur) if x is not None]:
         terms.update(PAY_FROM.terms(pay[0]), PAY_TO.terms(pay[-1]))
     if job.standing != Standing.LIVE:
@@ -117,22 +122,22 @@ def tag_term(facet: str, value: str) -> str:
     return f"{facet}:{quote(plain[:200], safe='', errors='replace')}"
 
 
-def headline_terms(typed: str) -> list[str]:
-    return [term for phrase in phrases(typed) for term in _phrase_terms(_HEADLINE, phrase)]
+def headline_terms(text: str) -> list[str]:
+    return [term for phrase in phrases(text) for term in _phrase_terms(_HEADLINE, phrase)]
 
 
-def title_terms(typed: str) -> list[str]:
-    return [term for phrase in title_phrases(typed) for term in phrase]
+def title_terms(text: str) -> list[str]:
+    return [term for phrase in title_phrases(text) for term in phrase]
 
 
-def title_phrases(typed: str) -> list[list[str]]:
-    return [_phrase_terms(_TITLE, phrase) for phrase in phrases(typed)]
+def title_phrases(text: str) -> list[list[str]]:
+    return [_phrase_terms(_TITLE, phrase) for phrase in phrases(text)]
 
 
-def advert_terms(typed: str) -> list[str]:
-    """Pairs of words would double the index, so in an advert a phrase is just its words."""
-    pairs = (term for run in unspaced_runs(typed) for term in _phrase_terms(_ADVERT, run))
-    return list(dict.fromkeys([*pairs, *search_words(typed)]))
+def description_terms(text: str) -> list[str]:
+    """Matches a phrase by its words alone, since word pairs would double the index."""
+    pairs = (term for run in unspaced_runs(text) for term in _phrase_terms(_DESCRIPTION, run))
+    return list(dict.fromkeys([*pairs, *search_words(text)]))
 
 
 def domain_of(website: str | None) -> str | None:
@@ -141,6 +146,7 @@ def domain_of(website: str | None) -> str | None:
 
 
 def _phrase_terms(field: str, phrase: Phrase) -> list[str]:
+    """The index stores no positions, so a phrase is matched as its pairs of adjacent words."""
     return [f"{field}{a}_{b}" for a, b in pairwise(phrase)] or [field + phrase[0]]
 
 
