@@ -74,3 +74,44 @@ def test_the_public_board_lists_import_whole(cli, vendor):
 def test_a_name_is_stored_composed_and_with_plain_spaces(cli, tmp_path):
     (tmp_path / "sheet.csv").write_text("name,url\nMu\u0308ller\u00a0GmbH,acme.example", "utf-8")
     assert cli("add", "--from", "sheet.csv", "--json").rows[0]["name"] == "M\u00fcller GmbH"
+
+
+@pytest.fixture
+def lists(tmp_path):
+    (tmp_path / "lists").mkdir()
+    for name in ("a.csv", "b.csv", "README.md", ".hidden.csv", "~$a.xlsx"):
+        (tmp_path / "lists" / name).write_text(f"name,url\nFirm,jobs.lever.co/{name[0]}\nNobody,\n")
+    return tmp_path / "lists"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["lists", "lists/a.csv lists/b.csv", "lists/a.csv --from lists/b.csv", "lists lists/b.csv"],
+)
+def test_several_files_are_read_once_each_and_named_in_the_outcomes(cli, lists, arguments):
+    rows = cli("add", "--from", *arguments.split(), "--json").rows
+    assert [(row["file"], row["row"]) for row in rows] == [
+        (f"lists/{name}.csv", number) for name in "ab" for number in (2, 3)
+    ]
+
+
+@pytest.mark.parametrize(
+    "arguments", ["c.example --from lists/a.csv", "--from lists/a.csv c.example"]
+)
+def test_a_url_beside_a_file_stays_a_url(cli, lists, tmp_path, arguments):
+    (tmp_path / "c.example").mkdir()
+    rows = cli("add", *arguments.split(), "--json").rows
+    assert [row["url"] for row in rows] == ["c.example", "jobs.lever.co/a", ""]
+
+
+def test_unreadable_files_are_reported_and_lose_nothing_else(cli, lists, world):
+    (lists / "a2.xlsx").write_bytes(b"PK\x03\x04...")
+    errors = cli("add", "--from", "lists", "missing.csv", code=2).err
+    for said in ("a2.xlsx is a zip", "read missing.csv", "b.csv, row 3", "skipped lists/README.md"):
+        assert said in errors
+    assert len(world.rows("boards")) == 2
+
+
+def test_the_report_never_overwrites_a_file_in_a_folder(cli, lists):
+    cli("add", "--from", "lists", "--report", "lists/b.csv", code=2)
+    assert "Nobody" in (lists / "b.csv").read_text()

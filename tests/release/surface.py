@@ -97,6 +97,8 @@ def _still_holds(name, old, new):
         return new is None or new >= old
     if name.endswith(LOWER_LIMITS):
         return new is None or new <= old
+    if name.startswith("--") and (old, new) == (["str"], ["list[str]"]):
+        return True  # A flag that can now be repeated can still be given once.
     if isinstance(old, list):
         return isinstance(new, list) and set(old) <= set(new)
     return new == old

@@ -31,6 +31,8 @@ def test_nothing_that_the_release_offered_is_gone_or_changed(tmp_path):
         ("command stillopen jobs", "--status", ["live", "any"], True),
         ("command stillopen jobs", "--status", ["live", "closed", "any", "hidden"], False),
         ("command stillopen jobs", "--db", None, True),
+        ("command stillopen add", "--from", ["list[str]"], False),
+        ("command stillopen add", "argument 1", ["str"], True),
         ("setting rate", "default", "2.0", True),
         ("stillopen.JobLink", "title position", 3, True),
     ],

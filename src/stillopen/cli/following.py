@@ -1,7 +1,7 @@
 """The `add`, `track` and `remove` commands."""
 
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stillopen.cli.options import From, Invocation, Json, Urls
+from stillopen.cli.output import notify
 from stillopen.model.errors import BadInputError
-from stillopen.service.importing.rows import SheetRow
+from stillopen.service.importing.folders import is_folder, is_path, lists_in
+from stillopen.service.importing.rows import SheetRow, read_links
 
 if TYPE_CHECKING:
     from stillopen.store.database import Database
 
+Unreadable = Callable[[BadInputError], None]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen; change nothing.")]
 Report = Annotated[
     str | None, typer.Option(metavar="FILE", help="Write each row's outcome as CSV.")
@@ -33,8 +36,10 @@ def add(
     from stillopen.cli import outcomes
     from stillopen.service import following
 
-    rows = read_given_links(urls, from_, report)
-    with database_for(invocation, dry_run) as db:
+    with (
+        _rows_despite_bad_files(urls, from_, report) as rows,
+        database_for(invocation, dry_run) as db,
+    ):
         results = following.add(db, invocation.settings, rows, db.clock, dry_run=dry_run)
         outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
 
@@ -51,8 +56,10 @@ def track(
     from stillopen.cli import outcomes
     from stillopen.service import following
 
-    rows = read_given_links(urls, from_, report)
-    with database_for(invocation, dry_run) as db:
+    with (
+        _rows_despite_bad_files(urls, from_, report) as rows,
+        database_for(invocation, dry_run) as db,
+    ):
         results = following.track(db, rows, invocation.settings, db.clock, dry_run=dry_run)
         outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
 
@@ -64,21 +71,73 @@ def remove(
     from stillopen.cli import outcomes
     from stillopen.service import following
 
-    links = (row.url for row in read_given_links(urls, from_))
-    with invocation.open_database() as db:
+    with _rows_despite_bad_files(urls, from_) as rows, invocation.open_database() as db:
+        links = (row.url for row in rows)
         outcomes.report(following.remove(db, links, db.clock), json=json, strict=from_ is None)
 
 
 def read_given_links(
-    urls: list[str] | None, file: str | None, report: str | None = None
+    urls: list[str] | None,
+    paths: list[str] | None,
+    report: str | None = None,
+    unreadable: Unreadable | None = None,
 ) -> Iterable[SheetRow]:
-    from stillopen.service.importing.rows import read_links
-
-    if not urls and file is None:
+    """The rows of every argument. A bad file raises, unless `unreadable` takes one of several."""
+    urls = urls or []
+    if not urls and not paths:
         raise BadInputError("give at least one URL, or --from FILE")
-    if file and report and Path(file).resolve() == Path(report).resolve():
-        raise BadInputError("--report would overwrite the file that --from names")
-    return chain(map(SheetRow, urls or ()), () if file is None else read_links(file))
+    # An option takes one value, so the rest of `--from *.csv` arrives among the URLs.
+    more = [each for each in urls if paths and is_path(each)]
+    paths = [*(paths or ()), *more]
+    files = _files_in(paths, unreadable if len(paths) > 1 else None)
+    if report and any(Path(file).resolve() == Path(report).resolve() for file in files):
+        raise BadInputError("--report would overwrite a file that --from names")
+    given = (SheetRow(url) for url in urls if url not in more)
+    return chain(given, _rows_in(files, unreadable if len(files) > 1 or len(paths) > 1 else None))
+
+
+def _files_in(paths: list[str], unreadable: Unreadable | None) -> list[str]:
+    files = []
+    for path in paths:
+        with _passing_errors_to(unreadable):
+            lists, skipped = lists_in(path) if is_folder(path) else ([path], [])
+            files += lists
+            for each in skipped:
+                notify(f"stillopen: skipped {each}; name it with --from to read it")
+    return list(dict.fromkeys(files))
+
+
+def _rows_in(files: list[str], unreadable: Unreadable | None) -> Iterator[SheetRow]:
+    for file in files:
+        with _passing_errors_to(unreadable):
+            yield from read_links(file)
+
+
+@contextmanager
+def _passing_errors_to(unreadable: Unreadable | None) -> Iterator[None]:
+    try:
+        yield
+    except BadInputError as error:
+        if unreadable is None:
+            raise
+        unreadable(error)
+
+
+@contextmanager
+def _rows_despite_bad_files(
+    urls: list[str] | None, paths: list[str] | None, report: str | None = None
+) -> Iterator[Iterable[SheetRow]]:
+    """Reports a bad file among several and reads on, then exits 2 once the work is done."""
+    count = 0
+
+    def unreadable(error: BadInputError) -> None:
+        nonlocal count
+        count += 1
+        notify(f"stillopen: {error}", level="error")
+
+    yield read_given_links(urls, paths, report, unreadable)
+    if count:
+        raise BadInputError(f"{count:,} of the files could not be read; the others were")
 
 
 def database_for(invocation: Invocation, dry_run: bool) -> AbstractContextManager["Database"]:

@@ -27,7 +27,10 @@ def _flag(name: str, panel: str | None = None, hidden: bool = False) -> Any:
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 Urls = Annotated[list[str] | None, typer.Argument(metavar="[URL]...", show_default=False)]
 From = Annotated[
-    str | None, typer.Option("--from", metavar="FILE", help="A file of URLs, or - for stdin.")
+    list[str] | None,
+    typer.Option(
+        "--from", metavar="PATH...", help="Files of URLs, folders of them, or - for stdin."
+    ),
 ]
 Host = Annotated[str | None, _flag("host")]
 Port = Annotated[str | None, _flag("port")]

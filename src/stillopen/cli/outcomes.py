@@ -14,7 +14,7 @@ from stillopen.service.export.writers import safe_cell
 from stillopen.service.following import REFUSED, Result
 
 _SUCCESSES_SHOWN = 20
-_COLUMNS = ("row", "url", "id", "name", "outcome", "reason", "source", "board")
+_COLUMNS = ("row", "url", "id", "name", "outcome", "reason", "source", "board", "file")
 
 Row = dict[str, object]
 
@@ -37,7 +37,7 @@ def report(
             if json:
                 print_json([row])
             elif result.board is None:
-                where = f"row {result.row}: " if result.row else ""
+                where = f"{result.file}, row {result.row}: " if result.row else ""
                 notify(f"stillopen: {where}{result.reason}")
             elif counts.total() <= _SUCCESSES_SHOWN:
                 shown = result.url if "tracked" in result.outcome else result.board.url
@@ -65,6 +65,7 @@ def _row(result: Result) -> Row:
         "reason": result.reason or None,
         "source": board and board.source,
         "board": board and board.url,
+        "file": result.file,
     }
 
 

@@ -42,6 +42,7 @@ class Result:
     board: Board | None = None
     id: str | None = None
     row: int | None = None
+    file: str | None = None
 
 
 def add(
@@ -68,7 +69,7 @@ def add(
                 conn.rollback()
         for row, board in zip(batch, parsed, strict=True):
             if not isinstance(board, Board):
-                yield Result(row.url, REFUSED, board, id=row.id, row=row.number)
+                yield Result(row.url, REFUSED, board, id=row.id, row=row.number, file=row.file)
                 continue
             outcome = next(outcomes)
             if dry_run:
@@ -76,7 +77,8 @@ def add(
                     Added.ALREADY_FOLLOWED if (board.source, board.key) in already_seen else outcome
                 )
                 already_seen.add((board.source, board.key))
-            yield Result(row.url, *_outcome_and_reason(outcome, board), board, row.id, row.number)
+            told = _outcome_and_reason(outcome, board)
+            yield Result(row.url, *told, board, row.id, row.number, row.file)
 
 
 def _growing_batches(rows: Iterator[SheetRow]) -> Iterator[list[SheetRow]]:
@@ -174,11 +176,13 @@ def track(
             if dry_run:
                 conn.rollback()
         for link, each in zip(batch, parsed, strict=True):
-            row = link.number if isinstance(link, SheetRow) else None
+            row, file = (link.number, link.file) if isinstance(link, SheetRow) else (None, None)
             if isinstance(each, str):
-                yield Result(link.url, REFUSED, each, id=link.id, row=row)
+                yield Result(link.url, REFUSED, each, id=link.id, row=row, file=file)
             else:
-                yield Result(link.url, next(outcomes), board=each.board, id=link.id, row=row)
+                yield Result(
+                    link.url, next(outcomes), board=each.board, id=link.id, row=row, file=file
+                )
 
 
 def _job_or_reason(link: JobLink, settings: Settings) -> tracking.JobToTrack | str:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import IO
 
@@ -16,6 +16,7 @@ from stillopen.model.checks import JobLink
 from stillopen.model.errors import BadInputError
 from stillopen.service.importing.cells import Cells, Keys, Table, link_target
 from stillopen.service.importing.formats import tables_in
+from stillopen.service.importing.images import is_image_url, names_images
 
 MAX_ROWS = 5_000_000
 _SAMPLE_ROWS = 50
@@ -60,6 +61,7 @@ class SheetRow(JobLink):
     website: str | None = None
     number: int | None = None
     """The row number that a spreadsheet shows, starting at 1."""
+    file: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +84,7 @@ def read_links(name: str) -> Iterator[SheetRow]:
     try:
         with _seekable(name) as file:
             for table in tables_in(file):
-                for link in links_in(table):
+                for link in links_in(table, shown):
                     count += 1
                     if count > MAX_ROWS:
                         raise BadInputError(f"has over {MAX_ROWS:,} rows; split it")
@@ -108,21 +110,26 @@ def _seekable(name: str) -> Iterator[IO[bytes]]:
             yield copy
 
 
-def links_in(table: Table) -> Iterator[SheetRow]:
+def links_in(table: Table, file: str) -> Iterator[SheetRow]:
     """The table's rows. There are none if it has neither a URL column nor any URL."""
     cleaned = ((n, type(row)(map(_cleaned, row))) for n, row in table)
     rows = ((n, row) for n, row in cleaned if any(row) and not _is_comment(row))
     numbered = list(islice(rows, _SAMPLE_ROWS))
     sample = [row for _, row in numbered]
-    first = next((n for n, row in enumerate(sample) if any(map(_is_url, row))), len(sample))
+    first = next((n for n, row in enumerate(sample) if any(map(_URL.match, row))), len(sample))
+    heading = sample[first - 1] if first else []
+    images = _image_columns(heading, sample[first:])
+    # A column of images may be headed "URL", which must not be taken at its word.
+    heading[:] = ("logo" if n in images else name for n, name in enumerate(heading))
     # Rows above the header are a title, which may itself contain a URL.
     header_at = next((n for n in range(min(first + 5, len(sample))) if _header(sample[n])), None)
-    counts = Counter(n for row in sample for n, cell in enumerate(row) if _is_url(cell))
+    urls = [(n, cell) for row in sample for n, cell in enumerate(row) if _is_url(cell)]
     # A name such as Booking.com looks like a URL, so URLs with a scheme count double.
-    counts.update(n for row in sample for n, cell in enumerate(row) if cell.startswith("http"))
+    with_scheme = [(n, cell) for n, cell in urls if cell.startswith("http")]
+    counts = Counter(n for n, _ in urls + with_scheme if n not in images)
     header: Cells = []
     if len(sample) == 1 and all(map(_is_url, sample[0])):
-        yield from (SheetRow(cell, number=numbered[0][0]) for cell in sample[0])
+        yield from (SheetRow(cell, number=numbered[0][0], file=file) for cell in sample[0])
         return
     if header_at is not None and (header_at <= first or len(sample[header_at]) > 1):
         start, columns, header = header_at, _Columns(0), sample[header_at]
@@ -130,8 +137,10 @@ def links_in(table: Table) -> Iterator[SheetRow]:
         # In a plain list, a first line that is not a URL is reported like any other row.
         is_plain = all(len(row) == 1 for row in sample)
         start, columns = 0 if is_plain else first, _Columns(counts.most_common(1)[0][0])
-        if start and len(sample[start - 1]) > 1:
-            columns = _columns_from_header(sample[start - 1], columns.url)
+        if start and len(heading) > 1:
+            columns = _columns_from_header(heading, columns.url)
+        else:
+            columns = _Columns(columns.url, unrelated=images, width=max(map(len, sample)))
     else:
         return
     for number, row in chain(numbered[start:], rows):
@@ -146,7 +155,20 @@ def links_in(table: Table) -> Iterator[SheetRow]:
             _cell_at(row, column) for column in (columns.title, columns.id, columns.company)
         )
         for each in _urls_in(url or (row[0] if len(row) == 1 else "")):
-            yield SheetRow(each, title, caller_id, company, website, number)
+            address = "" if is_image_url(each) else each
+            yield SheetRow(address, title, caller_id, company, website, number, file)
+
+
+def _image_columns(heading: Cells, rows: list[Cells]) -> frozenset[int]:
+    """The columns that are named as images or mostly hold them. A plain list has no columns."""
+    rows = list(takewhile(lambda row: not isinstance(row, Keys), rows))
+    if all(len(row) == 1 for row in rows):
+        return frozenset()
+    images = Counter(n for row in rows for n, cell in enumerate(row) if is_image_url(cell))
+    others = Counter(n for row in rows for n, cell in enumerate(row) if _is_url(cell))
+    is_title = sum(map(bool, heading)) == 1
+    named = {n for n, name in enumerate(heading) if names_images(name) and not is_title}
+    return frozenset(named | {n for n in images if images[n] > others[n]})
 
 
 def _cleaned(cell: str) -> str:
@@ -192,7 +214,7 @@ def _is_comment(row: Cells) -> bool:
 
 
 def _is_url(cell: str) -> bool:
-    return _URL.match(cell) is not None
+    return _URL.match(cell) is not None and not is_image_url(cell)
 
 
 def _header(row: Cells) -> _Columns | None:
@@ -218,7 +240,9 @@ def _column(header: Cells, patterns: tuple[str, ...]) -> int | None:
     most_words = 5 if sum(map(bool, header)) > 1 else 3
     names = ["" if len(cell.split()) > most_words else re.sub(r"[\W_]", "", cell) for cell in plain]
     matches = (n for each in patterns for n, name in enumerate(names) if re.fullmatch(each, name))
-    return next((n for n in matches if not _is_url(header[n])), None)
+    return next(
+        (n for n in matches if not (_URL.match(header[n]) or names_images(header[n]))), None
+    )
 
 
 def _cell_at(row: Cells, column: int | None) -> str | None:
