@@ -22,7 +22,7 @@ MAX_INCIDENT_DURATION = 72 * HOUR
 
 
 class Kind(StrEnum):
-    """What one each of evidence says of one job."""
+    """What one piece of evidence says of one job."""
 
     LISTED = "listed"
     ABSENT = "absent"
