@@ -17,7 +17,7 @@ from sqlalchemy import func, select
 
 from benchmarks.api import CLOSED, LIVE, awkward_cases, random_mixes
 from benchmarks.api_database import build
-from stillopen.model.times import format_time
+from stillopen.model.times import DAY, FreshPeriod, format_time
 from stillopen.service import backups
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import page_of_jobs
@@ -48,7 +48,9 @@ def run_search(db, path, params):
     with db.reading() as conn:
         server = conn.connection.driver_connection.info.backend_pid if db.url else None
         before = cpu_seconds(server)
-        page = page_of_jobs(conn, query, None, limit, with_total=with_total, fresh_since=0)
+        page = page_of_jobs(
+            conn, query, None, limit, with_total=with_total, fresh=FreshPeriod(time.time(), DAY)
+        )
         return (cpu_seconds(server) - before) * 1000, page
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 from sqlalchemy import update
 
-from stillopen.model.times import DAY, HOUR, MINUTE, parse_time
+from stillopen.model.times import DAY, HOUR, MINUTE, FreshPeriod, parse_time
 from stillopen.service import following, planning, reviews
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import all_jobs
@@ -115,7 +115,7 @@ def test_a_board_whose_source_this_version_lacks_waits_and_says_why(world, track
     assert world.job("Baker")["source_type"] == "ats"
     for source_type, count in (("ats", 3), ("career_site", 0)):
         query = parse_filters({"source_type": source_type})
-        assert len(list(all_jobs(world.db, query, world.now()))) == count
+        assert len(list(all_jobs(world.db, query, FreshPeriod(world.now(), 0)))) == count
     with world.db.reading() as conn:
         assert following.find_board(conn, url) == 1
     findings = reviews.review(world.db, world.settings, world.now()).findings

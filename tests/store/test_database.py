@@ -2,10 +2,12 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from importlib import import_module
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.operations import Operations
 
 from stillopen.model.errors import StillopenError
 from stillopen.store import keys, schema, tables
@@ -110,6 +112,6 @@ def test_keys_from_before_the_metrics_flag_keep_the_access_that_they_had(locatio
         for name in ("sign-up", "sign-up: Ada", "sign-up:", *allowed):
             keys.create(conn, name, 0)
         conn.exec_driver_sql("ALTER TABLE api_keys DROP COLUMN may_read_metrics")
-        conn.exec_driver_sql(f"UPDATE {schema.VERSION_TABLE} SET version_num = '0007'")
-    with Database(str(location)) as db, db.reading() as conn:
+        with Operations.context(MigrationContext.configure(conn)):
+            import_module("stillopen.store.migrations.versions.0008_metrics_access").upgrade()
         assert [key.name for key in keys.list_all(conn) if key.may_read_metrics] == allowed

@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 
 from stillopen.model.checks import JobLink
 from stillopen.model.query import Order
+from stillopen.model.times import FreshPeriod
 from stillopen.service import following
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import all_jobs
@@ -28,7 +29,10 @@ def noise(length, letters=string.ascii_lowercase):
 
 
 def titles(world, **params):
-    return [job["title"] for job in all_jobs(world.db, parse_filters(params), world.now())]
+    return [
+        job["title"]
+        for job in all_jobs(world.db, parse_filters(params), FreshPeriod(world.now(), 0))
+    ]
 
 
 def test_the_longest_urls_are_followed_tracked_and_told_apart(world):

@@ -18,6 +18,7 @@ from stillopen.model.checks import JobLink
 from stillopen.model.closing import replay
 from stillopen.model.http import Request
 from stillopen.model.query import JobQuery, Status
+from stillopen.model.times import FreshPeriod
 from stillopen.service import following, status, why
 from stillopen.service.check import Check
 from stillopen.service.jobs import all_jobs
@@ -118,7 +119,7 @@ class World:
 
     def jobs(self, status="live"):
         query = JobQuery(Status(status), with_description=True)
-        return list(all_jobs(self.db, query, self.now() - self.settings.target))
+        return list(all_jobs(self.db, query, FreshPeriod(self.now(), self.settings.target)))
 
     def titles(self, status="live"):
         return sorted(job["title"] for job in self.jobs(status))

@@ -3,7 +3,7 @@ import random
 from sqlalchemy import delete
 
 from stillopen.model.observations import Outcome
-from stillopen.model.times import DAY, HOUR, format_time
+from stillopen.model.times import DAY, HOUR, FreshPeriod, format_time
 from stillopen.service import jobs
 from stillopen.service.filters import COUNTRY_CODES, parse_filters
 from stillopen.store import tables
@@ -200,7 +200,9 @@ def test_ranges_agree_with_the_jobs_own_values(world, monkeypatch):
             [{"status": s} for s in ("live", "any")] + [{"closed_after": "2020-01-01"}]
         )
         query = parse_filters({**{name: str(least[name]) for name in names}, **scope})
-        assert {job["id"] for job in jobs.all_jobs(world.db, query, world.now())} == {
+        assert {
+            job["id"] for job in jobs.all_jobs(world.db, query, FreshPeriod(world.now(), 0))
+        } == {
             job["id"]
             for job in everything
             if scope.get("status", "closed") in ("any", job["status"])

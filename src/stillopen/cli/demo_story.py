@@ -19,7 +19,7 @@ from stillopen.checker.runner import Runner
 from stillopen.cli.output import echo
 from stillopen.gate.network import Network
 from stillopen.model.errors import StillopenError
-from stillopen.model.times import HOUR, MINUTE, format_duration
+from stillopen.model.times import HOUR, MINUTE, FreshPeriod, format_duration
 from stillopen.service import following, reviews, status, why
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import Job, all_jobs
@@ -191,8 +191,8 @@ class Story:
         echo(f"   Added {url}; its {jobs[0]['title']} job was live after {took}.")
 
     def _jobs(self, **filters: str) -> list[Job]:
-        fresh_since = self.town.web.clock() - self._settings.target
-        return list(all_jobs(self._db, parse_filters(filters), fresh_since))
+        fresh = FreshPeriod(self.town.web.clock(), self._settings.target)
+        return list(all_jobs(self._db, parse_filters(filters), fresh))
 
     async def _until(self, condition: Callable[[], T | None], what: str) -> T:
         deadline = self._now() + _SIMULATED_TIMEOUT

@@ -7,6 +7,7 @@ import typer
 
 from stillopen.cli.options import Invocation, Json
 from stillopen.cli.output import echo, notify, print_json, print_table
+from stillopen.model.times import FreshPeriod
 
 _JOBS_SHOWN = 50
 _NOTHING_FOLLOWED = "Nothing is followed yet; start with `stillopen add URL`."
@@ -31,7 +32,7 @@ def jobs(
         found = all_jobs(
             db,
             JobQuery(Status(status), with_description=json),
-            db.clock() - invocation.settings.target,
+            FreshPeriod(db.clock(), invocation.settings.target),
         )
         if json:
             print_json(islice(found, limit))

@@ -7,7 +7,8 @@ slot or not at all. So any W seconds hold at most ⌈rate × W⌉ + 1 requests.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from stillopen.model.penalties import Penalty
+from stillopen.model.penalties import LONGEST_PAUSE, Penalty
+from stillopen.model.times import is_future
 from stillopen.model.vendors import PUBLISHED_LIMITS
 
 HORIZON = 1.0
@@ -132,3 +133,33 @@ def may_send(
         if budget.penalty.paused_until > slot.budgets[charge.key].penalty.paused_until:
             return False
     return now - slot.at <= max(charges[0].gap / 2, _MIN_GRACE)
+
+
+def after_clock_set_back(budget: Budget, now: float, ahead: float) -> Budget:
+    """Moves the times that a wrong clock set, so that each wait runs again in full from now.
+
+    `ahead` is how far the latest of all stored times lies in the future.
+    """
+    was_used = is_future(budget.slot_at, now)
+    shift = budget.slot_at - now if was_used else ahead
+
+    def moved(at: float) -> float:
+        is_possible = not is_future(at, now + LONGEST_PAUSE)
+        # No wait outlasts the longest pause, so one that ends long before the slot is older.
+        is_older = not was_used or at + LONGEST_PAUSE < budget.slot_at
+        if at <= now or (is_possible and is_older):
+            return at
+        return min(max(at - shift, now), now + LONGEST_PAUSE)
+
+    penalty = budget.penalty
+    return replace(
+        budget,
+        slot_at=now if was_used else budget.slot_at,
+        next_at=moved(budget.next_at),
+        asked_until=moved(budget.asked_until),
+        penalty=replace(
+            penalty,
+            paused_until=moved(penalty.paused_until),
+            trial_taken_until=moved(penalty.trial_taken_until),
+        ),
+    )

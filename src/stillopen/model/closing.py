@@ -1,7 +1,7 @@
 """The closing rules: a job's state, computed from its evidence one observation at a time.
 
 Invariants, which the property tests hold us to:
-- Only `gone` moves the gone counter up, and only `open` resets it.
+- Only `gone` moves the gone counter up, and only `open` or a clock set back resets it.
 - A job closes only at a `gone`, and never at its first one.
 - A closed job changes only by reopening.
 - `step` reads no clock and no setting: what applied at the time is part of the evidence.
@@ -12,13 +12,15 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from stillopen.model.observations import Outcome
-from stillopen.model.times import HOUR, MINUTE
+from stillopen.model.times import DAY, HOUR, MINUTE, is_future
 
 # An older control says little about whether the server was healthy when the probe was made.
 CONTROL_LIFE = 15 * MINUTE
 # Boards that lose all their jobs within this time of each other count toward one incident.
 INCIDENT_WINDOW = 30 * MINUTE
 MAX_INCIDENT_DURATION = 72 * HOUR
+# A verification that lay in the future has no known age. This one is neither fresh nor stale.
+_UNKNOWN_AGE = 7 * DAY
 
 
 class Kind(StrEnum):
@@ -122,7 +124,7 @@ class JobState:
         return missed is not None and probed is not None and probed >= missed
 
     def has_control(self, now: float) -> bool:
-        return self.control_at is not None and now - self.control_at <= CONTROL_LIFE
+        return self.control_at is not None and abs(now - self.control_at) <= CONTROL_LIFE
 
 
 def replay(evidence: Iterable[Evidence], deadline: float | None = None) -> JobState:
@@ -148,11 +150,22 @@ def step(state: JobState, evidence: Evidence, deadline: float | None = None) -> 
         return JobState(last_outcome=Outcome.UNCLEAR, verified_at=state.verified_at)
     if state.closed or kind is Kind.TRACKED:
         return state
+    state = _without_future_times(state, at)
     if kind is Kind.RELEASE:
         return replace(state, hold=None, released=True) if state.gone else state
     if kind is Kind.PROBE:
         return _after_probe(replace(state, probed_at=at), evidence, deadline)
     return _after_read(state, evidence, deadline)
+
+
+def _without_future_times(state: JobState, now: float) -> JobState:
+    """After the clock was set back, nothing says how long a doubt has lasted, so it starts anew."""
+    verified_at = state.verified_at
+    if is_future(verified_at, now):
+        verified_at = now - _UNKNOWN_AGE
+    elif not any(is_future(at, now) for at in (state.first_missed_at, state.doubted_since)):
+        return replace(state, probed_at=None) if is_future(state.probed_at, now) else state
+    return JobState(last_outcome=Outcome.UNCLEAR, verified_at=verified_at, absent=state.absent)
 
 
 def _after_probe(state: JobState, probe: Evidence, deadline: float | None) -> JobState:

@@ -10,6 +10,7 @@ from stillopen.model.times import format_time
 
 class Topic(StrEnum):
     MISSING_EVIDENCE = "missing_evidence"
+    CLOCK = "clock"
     REFUSAL_SPIKE = "refusal_spike"
     REFUSED_TOGETHER = "refused_together"
     STOPPED_PARSING = "stopped_parsing"

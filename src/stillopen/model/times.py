@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from stillopen.model.errors import BadInputError
@@ -13,8 +14,26 @@ MINUTE = 60.0
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
+CLOCK_TOLERANCE = 2 * MINUTE
+"""A stored time is in the future only beyond this, so a small correction of the clock is none."""
+
 _UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": 1.0, "ms": 0.001}
 _PART = r"(\d{1,9}(?:\.\d+)?|\.\d+)\s*(ms|[smhd])\s*"
+
+
+@dataclass(frozen=True, slots=True)
+class FreshPeriod:
+    """The times at which a job must have been verified to be fresh now."""
+
+    now: float
+    target: float
+
+    def __contains__(self, at: float) -> bool:
+        return self.now - self.target <= at and not is_future(at, self.now)
+
+
+def is_future(at: float | None, now: float) -> bool:
+    return at is not None and at > now + CLOCK_TOLERANCE
 
 
 def parse_duration(text: str) -> float:

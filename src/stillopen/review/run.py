@@ -7,12 +7,12 @@ from itertools import groupby
 from stillopen.model.findings import Finding, Topic
 from stillopen.review.capacity import LanePlan
 from stillopen.review.context import LANES_PER_TOPIC, ReviewContext
-from stillopen.review.findings import audit, holds, lateness, parsing, refusals, turnover
+from stillopen.review.findings import audit, clock, holds, lateness, parsing, refusals, turnover
 from stillopen.review.findings.advice import first_few
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 
-_FINDERS = (refusals.find, parsing.find, lateness.find, turnover.find, holds.find)
+_FINDERS = (clock.find, refusals.find, parsing.find, lateness.find, turnover.find, holds.find)
 _LANES_NAMED = 100
 
 

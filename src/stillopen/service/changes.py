@@ -14,7 +14,7 @@ from typing_extensions import TypedDict
 from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import Change
 from stillopen.model.query import Facet
-from stillopen.model.times import format_time, parse_time
+from stillopen.model.times import FreshPeriod, format_time, parse_time
 from stillopen.service.jobs import Job, job_of
 from stillopen.service.parameters import BadParameterError
 from stillopen.store.events import (
@@ -82,7 +82,7 @@ def changes_since(
     countries: Sequence[str] = (),
     *,
     with_description: bool = False,
-    fresh_since: float,
+    fresh: FreshPeriod,
 ) -> ChangeFeed:
     events = events_after(conn, event_number_of(conn, since), limit, countries)
     rows = jobs_by_id(conn, (each.job_id for each in events), with_description=with_description)
@@ -91,7 +91,7 @@ def changes_since(
         row = rows[event.job_id]
         # To a reader of some countries, a job that has moved away has left the list.
         moved = countries and event.change != Change.DELISTED and not _is_in(row, countries)
-        job = job_of(row, with_description=with_description, fresh_since=fresh_since)
+        job = job_of(row, with_description=with_description, fresh=fresh)
         data.append(JobChange(change="withdrawn" if moved else event.change, job=job))
     next_since = cursor_after(events[-1].number) if events else since
     return ChangeFeed(data=data, next_since=next_since, count=len(data))

@@ -50,8 +50,8 @@ def coverage(conn: Connection, target: float, now: float) -> Coverage:
         boards=job_counts.count_boards(conn),
         countries=len(job_counts.overall(conn, Facet.COUNTRY)),
         target_hours=target / HOUR,
-        verified_within_target=job_counts.count_verified(conn, now - target),
-        last_verified_at=format_optional_time(job_counts.last_verified_at(conn)),
+        verified_within_target=job_counts.count_verified(conn, now, target),
+        last_verified_at=format_optional_time(job_counts.last_verified_at(conn, now)),
         as_of=format_time(now),
     )
 

@@ -1,13 +1,21 @@
-"""Whether the database responds and a checker is running, for the health routes."""
+"""What the health routes report: the database, the checkers and the clock."""
 
 import asyncio
+from dataclasses import dataclass
 
 from stillopen.model.errors import StorageError
 from stillopen.model.times import Clock
 from stillopen.store import chores
+from stillopen.store.clock_repair import ClockFault, current_fault
 from stillopen.store.database import Database
 
 TIMEOUT = 3.0
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    checkers: chores.CheckerStatus
+    clock_fault: ClockFault | None
 
 
 class HealthCheck:
@@ -15,18 +23,19 @@ class HealthCheck:
 
     def __init__(self, db: Database, clock: Clock) -> None:
         self._db, self._clock = db, clock
-        self._query: asyncio.Task[chores.CheckerStatus | None] | None = None
+        self._query: asyncio.Task[Health | None] | None = None
 
-    async def checkers(self) -> chores.CheckerStatus | None:
+    async def get(self) -> Health | None:
         """None if the database fails, or does not respond in time."""
         if self._query is None or self._query.done():
             self._query = asyncio.create_task(asyncio.to_thread(self._read))
         done, _ = await asyncio.wait([self._query], timeout=TIMEOUT)
         return done.pop().result() if done else None
 
-    def _read(self) -> chores.CheckerStatus | None:
+    def _read(self) -> Health | None:
         try:
             with self._db.reading() as conn:
-                return chores.checker_status(conn, self._clock())
+                now = self._clock()
+                return Health(chores.checker_status(conn, now), current_fault(conn, now))
         except StorageError:
             return None

@@ -12,7 +12,7 @@ from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.model.jobs import Standing, job_slug
 from stillopen.model.observations import Outcome
 from stillopen.model.query import JobQuery, Order
-from stillopen.model.times import format_optional_time, format_time
+from stillopen.model.times import FreshPeriod, format_optional_time, format_time, is_future
 from stillopen.model.urls import parse_url, tracked_url
 from stillopen.model.vendors import VENDORS
 from stillopen.service.parameters import BadParameterError
@@ -117,8 +117,8 @@ class Found(TypedDict):
     job: Job | None
 
 
-def job_of(row: JobRow, *, with_description: bool = False, fresh_since: float) -> Job:
-    """A job is fresh if it was verified since `fresh_since`, which is now minus the target."""
+def job_of(row: JobRow, *, with_description: bool = False, fresh: FreshPeriod) -> Job:
+    verified_at = None if is_future(row.verified_at, fresh.now) else row.verified_at
     job = Job(
         id=row.public_id,
         slug=job_slug(row.title, row.public_id),
@@ -144,8 +144,8 @@ def job_of(row: JobRow, *, with_description: bool = False, fresh_since: float) -
         posted_at=format_time(row.posted_at),
         updated_at=format_optional_time(row.updated_at),
         first_seen_at=format_time(row.first_seen_at),
-        last_verified_at=format_optional_time(row.verified_at),
-        verification=verification_of(row, fresh_since),
+        last_verified_at=format_optional_time(verified_at),
+        verification=verification_of(row, fresh),
         expires_at=format_optional_time(row.expires_at),
         status="closed" if row.standing == Standing.CLOSED else "live",
         closed_at=format_optional_time(row.closed_at_ms and row.closed_at_ms // 1000),
@@ -172,9 +172,9 @@ def job_of(row: JobRow, *, with_description: bool = False, fresh_since: float) -
     return job
 
 
-def verification_of(row: JobRow, fresh_since: float) -> Verification:
+def verification_of(row: JobRow, fresh: FreshPeriod) -> Verification:
     return Verification(
-        state=_state(row, fresh_since),
+        state=_state(row, fresh),
         last_outcome=row.last_outcome,
         counters=Counters(gone=row.gone, blocked=row.blocked, error=row.error, unclear=row.unclear),
         first_missed_at=format_optional_time(row.first_missed_at),
@@ -182,12 +182,16 @@ def verification_of(row: JobRow, fresh_since: float) -> Verification:
     )
 
 
-def _state(row: JobRow, fresh_since: float) -> State:
+def _state(row: JobRow, fresh: FreshPeriod) -> State:
     if row.standing == Standing.CLOSED:
         return "closed"
-    if row.standing != Standing.LIVE or row.verified_at is None:
+    if (
+        row.standing != Standing.LIVE
+        or row.verified_at is None
+        or is_future(row.verified_at, fresh.now)
+    ):
         return "unverified"
-    if row.verified_at >= fresh_since:
+    if row.verified_at in fresh:
         return "fresh"
     # Overdue means that our check is late. Unverified means that a check did not see it open.
     return "overdue" if row.last_outcome == Outcome.OPEN else "unverified"
@@ -204,7 +208,7 @@ def page_of_jobs(
     limit: int,
     *,
     with_total: bool = False,
-    fresh_since: float,
+    fresh: FreshPeriod,
 ) -> JobPage:
     before = _read_cursor(cursor, query.order) if cursor else None
     max_count = MAX_COUNTED_IN_A_RANGE if with_total and reads_rows(query) else MAX_COUNTED
@@ -217,7 +221,7 @@ def page_of_jobs(
     has_more = len(keys) > limit
     page = JobPage(
         data=[
-            job_of(row, with_description=query.with_description, fresh_since=fresh_since)
+            job_of(row, with_description=query.with_description, fresh=fresh)
             for row in jobs_with_keys(conn, query, keys[:limit])
         ],
         next_cursor=_write_cursor(keys[limit - 1], query.order) if has_more else None,
@@ -229,12 +233,12 @@ def page_of_jobs(
     return page
 
 
-def all_jobs(db: Database, query: JobQuery, fresh_since: float) -> Iterator[Job]:
+def all_jobs(db: Database, query: JobQuery, fresh: FreshPeriod) -> Iterator[Job]:
     """Each page has its own transaction, so that a slow reader does not keep a snapshot open."""
     cursor = None
     while True:
         with db.reading() as conn:
-            page = page_of_jobs(conn, query, cursor, 500, fresh_since=fresh_since)
+            page = page_of_jobs(conn, query, cursor, 500, fresh=fresh)
         yield from page["data"]
         if not (cursor := page["next_cursor"]):
             return
@@ -274,13 +278,13 @@ def require_job(conn: Connection, id_or_slug: str) -> JobRow:
 
 
 def look_up(
-    conn: Connection, urls: Sequence[str], caller_ids: Sequence[str], fresh_since: float
+    conn: Connection, urls: Sequence[str], caller_ids: Sequence[str], fresh: FreshPeriod
 ) -> list[Found]:
     """One result for each URL, then one for each id under which a job was tracked."""
     by_url = [job_id_at(conn, url) for url in urls]
     by_id = [job_id_of_caller(conn, each) for each in caller_ids]
     rows = jobs_by_id(conn, filter(None, [*by_url, *by_id]))
-    results = [_found(rows.get(job_id or 0), fresh_since) for job_id in (*by_url, *by_id)]
+    results = [_found(rows.get(job_id or 0), fresh) for job_id in (*by_url, *by_id)]
     for found, url in zip(results, urls, strict=False):
         found["url"] = url
     for found, caller_id in zip(results[len(urls) :], caller_ids, strict=True):
@@ -288,10 +292,10 @@ def look_up(
     return results
 
 
-def _found(row: JobRow | None, fresh_since: float) -> Found:
+def _found(row: JobRow | None, fresh: FreshPeriod) -> Found:
     if row is None or row.standing == Standing.REMOVED:
         return Found(status="unknown" if row is None else "withdrawn", job=None)
-    job = job_of(row, fresh_since=fresh_since)
+    job = job_of(row, fresh=fresh)
     return Found(status=job["status"], job=job)
 
 

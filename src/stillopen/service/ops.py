@@ -7,12 +7,13 @@ from typing import Any, TypedDict
 from sqlalchemy import Connection
 
 from stillopen.model.findings import Review
+from stillopen.model.times import FreshPeriod
 from stillopen.review.capacity import LanePlan
 from stillopen.service import planning, status
 from stillopen.service.jobs import Verification, verification_of
 from stillopen.service.status import Survey, Troubles
 from stillopen.settings import Settings
-from stillopen.store import chores, reviews, traffic
+from stillopen.store import chores, clock_repair, reviews, traffic
 from stillopen.store.reports import lanes
 from stillopen.store.search.jobs import JobRow, jobs_by_id
 from stillopen.store.sql import AnyRow
@@ -35,6 +36,7 @@ class LaneList(TypedDict):
 
 class Overview(LaneList):
     checkers: chores.CheckerStatus
+    clock_fault: clock_repair.ClockFault | None
     review: Review | None
 
 
@@ -69,6 +71,7 @@ def overview(conn: Connection, survey: Survey, now: float, since: float) -> Over
         names=names,
         by_lane=traffic.of_lanes(conn, names, since),
         found=len(survey.lanes),
+        clock_fault=clock_repair.current_fault(conn, now),
         checkers=chores.checker_status(conn, now),
         review=reviews.latest(conn),
     )
@@ -121,14 +124,14 @@ def lane_report(
 
 
 def board_report(
-    conn: Connection, lane: str, url: str, fresh_since: float, span: tuple[int, int]
+    conn: Connection, lane: str, url: str, fresh: FreshPeriod, span: tuple[int, int]
 ) -> BoardReport | None:
     """None if the lane has no such board. `span` selects among its jobs."""
     if (board := lanes.board(conn, lane, url)) is None:
         return None
     ids = lanes.job_ids_of(conn, board.id, *span)
     rows = jobs_by_id(conn, ids)
-    jobs = [(rows[each], verification_of(rows[each], fresh_since)) for each in ids]
+    jobs = [(rows[each], verification_of(rows[each], fresh)) for each in ids]
     return BoardReport(board=board, jobs=jobs)
 
 

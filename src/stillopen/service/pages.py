@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from stillopen.model.jobs import Standing, job_slug
+from stillopen.model.times import FreshPeriod
 from stillopen.service.companies import Company, find_company
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import Job, job_of, page_of_jobs
@@ -31,15 +32,15 @@ class MovedJob:
     twin_slug: str
 
 
-def view_job(conn: Connection, id_or_slug: str, fresh_since: float) -> JobView | MovedJob | None:
+def view_job(conn: Connection, id_or_slug: str, fresh: FreshPeriod) -> JobView | MovedJob | None:
     if (row := jobs.find_job(conn, id_or_slug)) is None:
         return None
     if row.standing == Standing.REMOVED and row.twin_id:
         for twin in jobs.jobs_by_id(conn, [row.twin_id]).values():
             return MovedJob(job_slug(twin.title, twin.public_id))
-    job = job_of(row, fresh_since=fresh_since)
+    job = job_of(row, fresh=fresh)
     query = parse_filters({"company": job["company_slug"]})
-    page = page_of_jobs(conn, query, None, _MAX_OTHER_JOBS + 1, fresh_since=fresh_since)
+    page = page_of_jobs(conn, query, None, _MAX_OTHER_JOBS + 1, fresh=fresh)
     return JobView(
         job=job,
         standing=row.standing,

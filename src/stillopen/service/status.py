@@ -18,7 +18,14 @@ from stillopen.model.lanes import edge_of_address, edge_of_name
 from stillopen.model.observations import Outcome
 from stillopen.model.penalties import Penalty, pace_of
 from stillopen.model.query import Facet
-from stillopen.model.times import HOUR, MINUTE, Clock, format_optional_time, format_time
+from stillopen.model.times import (
+    HOUR,
+    MINUTE,
+    Clock,
+    FreshPeriod,
+    format_optional_time,
+    format_time,
+)
 from stillopen.model.urls import parse_url
 from stillopen.settings import Settings
 from stillopen.sources.careers import site
@@ -244,7 +251,7 @@ def _discovery_of(board: AnyRow, found: list[str], jobs: int) -> str | None:
 
 def _is_overdue(board: AnyRow, settings: Settings, now: float) -> bool:
     since: float = board.verified_at or board.added_at
-    return board.read_due_at is not None and now - since > settings.target
+    return board.read_due_at is not None and since not in FreshPeriod(now, settings.target)
 
 
 def _holds(held: list[HeldBoard]) -> Summary:

@@ -11,7 +11,7 @@ from yarl import URL
 
 from stillopen.model.addresses import may_connect
 from stillopen.model.errors import BadInputError
-from stillopen.model.times import format_time
+from stillopen.model.times import FreshPeriod, format_time
 from stillopen.model.urls import is_address, join_url, parse_url
 from stillopen.model.webhooks import event_type, new_secret, parse_event_types
 from stillopen.service.changes import cursor_after, event_number_of
@@ -100,7 +100,7 @@ def message_body(conn: Connection, event: AnyRow, settings: Settings, now: float
         "sequence": event.number,
         "cursor": cursor_after(event.number),
         "change": event.change,
-        "job": job_of(row, fresh_since=now - settings.target),
+        "job": job_of(row, fresh=FreshPeriod(now, settings.target)),
     }
     return encode_message(event_type(event.change), format_time(event.at, "milliseconds"), data)
 

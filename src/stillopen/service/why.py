@@ -11,7 +11,7 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.explanations import CLOSED_BECAUSE, HELD_BECAUSE
 from stillopen.model.jobs import Standing
 from stillopen.model.observations import Outcome
-from stillopen.model.times import format_time
+from stillopen.model.times import FreshPeriod, format_time, is_future
 from stillopen.service.jobs import Job, Verification, job_id_at, job_id_of_caller, job_of
 from stillopen.store.checking import evidence, incidents, tracking
 from stillopen.store.checking.evidence import ObservationRow
@@ -82,7 +82,7 @@ def still_open(conn: Connection, name: str, target: float, now: float) -> StillO
     reason = story_of(conn, row, target, now).summary
     if row.standing == Standing.REMOVED:
         return StillOpen(verdict="unknown", reason=reason, job=None)
-    job = job_of(row, fresh_since=now - target)
+    job = job_of(row, fresh=FreshPeriod(now, target))
     return StillOpen(verdict=_verdict(job["verification"]), reason=reason, job=job)
 
 
@@ -142,6 +142,8 @@ def _summary(conn: Connection, job: JobRow, target: float, now: float) -> str:
     sentences = ["Live.", verified or "It has not been seen open yet."]
     if job.standing == Standing.STALE:
         sentences.append("After 30 days unverified, it is off the default lists until seen again.")
+    elif is_future(state.verified_at, now):
+        sentences.append("It is unverified: that is in the future, so a clock was wrong.")
     elif now - (state.verified_at or now) > target:
         sentences.append("It is unverified: that is longer ago than the target.")
     if state.hold and state.held_until:

@@ -9,10 +9,12 @@ import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 from stillopen.aio import run_until_one_ends, stop_all
 from stillopen.checker.chores import hand_over
+from stillopen.checker.clock import restart_after_clock_change
 from stillopen.checker.context import Context
 from stillopen.checker.report import Summary, VisitReport
 from stillopen.checker.runner import Runner
@@ -51,9 +53,14 @@ class SweepReporter(Protocol):
 
 
 async def check_for_ever(db: Database, open_network: OpenNetwork, settings: Settings) -> None:
-    async with open_network() as network, _checking(db, network, settings) as (context, keeper):
-        worker = _Worker(context, network.timed_by(db.clock))
+    async def work() -> None:
+        worker = _Worker(Context(db, kept, settings), network.timed_by(db.clock))
         await restart_after_outage(db, worker.run, keeper.saved)
+
+    async with open_network() as network, _checking(db, network) as (kept, keeper):
+        run = partial(restart_after_clock_change, db, kept.clock, work)
+        # An outage can also come between two runs of the work, while the times are repaired.
+        await restart_after_outage(db, run, keeper.saved)
 
 
 async def sweep_once(
@@ -69,12 +76,16 @@ async def sweep_once(
 
     It counts into the caller's `summary`, so that the counts survive a cancellation.
     """
+
+    async def work() -> None:
+        await _sweep_boards(Context(db, kept, settings), summary, reporter, everything)
+
     async with open_network() as network:
-        async with _checking(db, network, settings) as (context, _):
-            await _sweep_boards(context, summary, reporter, everything)
+        async with _checking(db, network) as (kept, _):
+            await restart_after_clock_change(db, kept.clock, work)
         reporter.webhooks_sent(await WebhookSender(db, network, settings).run_once())
         await review_after_sweep(db, network.timed_by(db.clock), settings)
-        await run_upkeep_if_due(db, settings, context.clock)
+        await run_upkeep_if_due(db, settings, kept.clock)
 
 
 @asynccontextmanager
@@ -104,17 +115,15 @@ async def sending_heartbeats(db: Database, clock: Clock) -> AsyncIterator[None]:
 
 
 @asynccontextmanager
-async def _checking(
-    db: Database, network: Network, settings: Settings
-) -> AsyncIterator[tuple[Context, RefusalKeeper]]:
+async def _checking(db: Database, network: Network) -> AsyncIterator[tuple[Network, RefusalKeeper]]:
     """Sets up what every checking process needs.
 
     It sends heartbeats, and keeps refusals that arrive during a database outage.
     """
     async with RefusalKeeper(network.transport) as keeper:
-        context = Context(db, replace(network, transport=keeper), settings)
-        async with sending_heartbeats(db, context.clock):
-            yield context, keeper
+        kept = replace(network, transport=keeper).timed_by(db.clock)
+        async with sending_heartbeats(db, kept.clock):
+            yield kept, keeper
 
 
 async def _sweep_boards(
@@ -136,7 +145,7 @@ async def _sweep_boards(
 
 
 class _Worker:
-    """`run` is restarted after a database outage, so all its work must be safe to interrupt."""
+    """A database outage or a change of the clock ends it, so its work must be safe to interrupt."""
 
     def __init__(self, context: Context, network: Network) -> None:
         self.context, self._network = context, network

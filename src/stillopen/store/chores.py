@@ -70,7 +70,7 @@ def record_stop(conn: Connection, name: str, now: float) -> None:
 
 
 def forget_silent_checkers(conn: Connection, now: float) -> None:
-    conn.execute(delete(checkers).where(~checkers.c.seen_at.between(now - HOUR, now + HOUR)))
+    conn.execute(delete(checkers).where(checkers.c.seen_at < now - HOUR))
 
 
 def checker_status(conn: Connection, now: float) -> CheckerStatus:

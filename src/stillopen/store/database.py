@@ -73,6 +73,8 @@ class Database:
         """None on SQLite. It may hold a password."""
         self.clock: Callable[[], float] = engine.clock
         """The database's time, on which processes on different machines agree."""
+        self.set_clock: Callable[[Connection], None] = engine.set_clock
+        """Brings `clock` up to date at once."""
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="stillopen-writer")
         self._quick_writer = ThreadPoolExecutor(1, thread_name_prefix="stillopen-quick-writer")
         self.queued = 0

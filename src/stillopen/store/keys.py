@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
+from stillopen.model import api_limits
 from stillopen.model.api_limits import Limits, LimitWindow, Scope
 from stillopen.model.errors import BadInputError
+from stillopen.model.times import CLOCK_TOLERANCE
 from stillopen.store.sql import AnyRow, insert_or_add
 from stillopen.store.tables import api_keys, usage
 
@@ -21,9 +23,18 @@ _SELECT_ACTIVE = _SELECT.where(
 )
 
 
-_SELECT_USAGE = select(usage.c.meter, usage.c.used).where(
-    usage.c.who == bindparam("who"), usage.c.resets_at > bindparam("now")
+# Such a window has not begun. It was opened while the clock was fast.
+_IS_AHEAD = or_(
+    *(
+        (usage.c.meter == each.value) & (usage.c.resets_at > bindparam(each.value))
+        for each in LimitWindow
+    )
 )
+_OWN = usage.c.who == bindparam("who")
+_SELECT_USAGE = select(usage.c.meter, usage.c.used).where(
+    _OWN, usage.c.resets_at > bindparam("now"), ~_IS_AHEAD
+)
+_DELETE_AHEAD = delete(usage).where(_OWN, _IS_AHEAD)
 _DELETE_ENDED_WINDOWS = delete(usage).where(usage.c.resets_at <= bindparam("now"))
 _ADD_USAGE = insert_or_add(usage, "used")
 Window = tuple[str, LimitWindow, int]
@@ -100,7 +111,7 @@ def signing_secret(conn: Connection, key_id: int) -> str | None:
 
 
 def used_by(conn: Connection, who: str, now: float) -> Counter[LimitWindow]:
-    rows = conn.execute(_SELECT_USAGE, {"who": who, "now": now})
+    rows = conn.execute(_SELECT_USAGE, {"who": who, "now": now, **_latest_resets(now)})
     return Counter({LimitWindow(meter): used for meter, used in rows})
 
 
@@ -113,7 +124,13 @@ def add_usage(conn: Connection, amounts: Mapping[Window, int], now: float) -> No
         if resets_at > now
     ]
     if rows:
+        latest, callers = _latest_resets(now), sorted({who for who, _, _ in amounts})
+        conn.execute(_DELETE_AHEAD, [{"who": who, **latest} for who in callers])
         conn.execute(_ADD_USAGE, rows)
+
+
+def _latest_resets(now: float) -> dict[str, int]:
+    return {each.value: api_limits.resets_at(each, now + CLOCK_TOLERANCE) for each in LimitWindow}
 
 
 def _key_from_row(row: AnyRow) -> ApiKey:

@@ -586,6 +586,17 @@ reviews = Table(
     count("post_attempts"),
 )
 
+# Each time that stored times lay in the future, and `store.clock_repair` moved them.
+clock_repairs = Table(
+    "clock_repairs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("at", Double),
+    required("ahead", Double),
+    # Evidence keeps its times, so the observations up to this one call for no further repair.
+    required("last_observation", BigInteger),
+)
+
 # When each piece of periodic work is next due.
 chores = Table(
     "chores",

@@ -8,7 +8,7 @@ from fastapi import BackgroundTasks, Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from stillopen.model.api_limits import Limits, LimitWindow, Scope, resets_at
-from stillopen.model.times import Clock
+from stillopen.model.times import Clock, FreshPeriod
 from stillopen.service.access import ONE_REQUEST, Access, Authenticator
 from stillopen.service.health import HealthCheck
 from stillopen.service.status import Monitor
@@ -30,8 +30,8 @@ class AppState:
     health: HealthCheck
 
     @property
-    def fresh_since(self) -> float:
-        return self.clock() - self.settings.target
+    def fresh(self) -> FreshPeriod:
+        return FreshPeriod(self.clock(), self.settings.target)
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,7 +24,7 @@ async def alive() -> JSONResponse:
 
 @router.api_route("/readyz", methods=GET_OR_HEAD)
 async def ready(state: State) -> JSONResponse:
-    return _status_response("ok" if await state.health.checkers() else "no_database")
+    return _status_response("ok" if await state.health.get() else "no_database")
 
 
 @router.api_route("/healthz/checker", methods=GET_OR_HEAD)
@@ -34,14 +34,21 @@ async def checker_running(state: State, within: str = "0") -> JSONResponse:
         max_age = parse_duration(within)
     except BadInputError as error:
         raise BadParameterError("within", str(error)) from None
-    if (checkers := await state.health.checkers()) is None:
+    if (health := await state.health.get()) is None:
         return _status_response("no_database")
+    checkers, fault = health.checkers, health.clock_fault
     seen = checkers.last_seen_at
     ran_recently = max_age and seen is not None and state.clock() - seen <= max_age
     status = "ok" if checkers.running or ran_recently else "no_checker"
-    return _status_response(
-        status, running=checkers.running, last_seen_at=format_optional_time(seen)
-    )
+    facts: dict[str, object] = {
+        "running": checkers.running,
+        "last_seen_at": format_optional_time(seen),
+    }
+    if fault:
+        repaired_at = format_optional_time(fault.repaired_at)
+        facts["clock"] = {"seconds_ahead": round(fault.ahead), "repaired_at": repaired_at}
+        status = status if repaired_at else "clock_set_back"
+    return _status_response(status, **facts)
 
 
 @router.api_route("/metrics", methods=GET_OR_HEAD)

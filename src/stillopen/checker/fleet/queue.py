@@ -22,6 +22,7 @@ from pgqueuer.ports.repository import EntrypointExecutionParameter
 from psycopg.rows import dict_row
 
 from stillopen.checker.fleet.balance import MIN_LANES, LaneShare, fair_share
+from stillopen.model.times import CLOCK_TOLERANCE
 from stillopen.store.engines.postgres import ServerAddress
 from stillopen.util import batches
 
@@ -176,6 +177,14 @@ class LaneQueue(Queries):
         for table, column in (("pgqueuer_log", "created"), ("workers", "seen_at")):
             old = f"DELETE FROM {table} WHERE {column} < now() - $1::interval"
             await self.driver.execute(old, _LOG_KEPT)
+        # After the server's clock was set back, these would hold their lanes until it caught up.
+        for table, at in (
+            ("pgqueuer", "greatest(execute_after, heartbeat)"),
+            ("pgqueuer_log", "created"),
+            ("workers", "seen_at"),
+        ):
+            ahead = f"DELETE FROM {table} WHERE {at} > now() + $1::interval"
+            await self.driver.execute(ahead, timedelta(seconds=CLOCK_TOLERANCE))
 
     async def dequeue(
         self,

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from stillopen.model.closing import HELD_FOR, Evidence, Hold, Kind
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.observations import Outcome
-from stillopen.model.times import format_duration, format_time
+from stillopen.model.times import format_duration, format_time, is_future
 from stillopen.review.context import ReviewContext
 from stillopen.review.findings.advice import command
 from stillopen.store import reviews
@@ -41,7 +41,8 @@ def find_in_steps(context: ReviewContext) -> Iterator[list[Finding]]:
                 audited += 1
                 if lacking(closing_evidence.get(job.id, ()), job.closed_at):
                     history, retracted = audit.whole_history(conn, job)
-                    if lacks := lacking(history, None if retracted else job.closed_at):
+                    lacks = lacking(history, None if retracted else job.closed_at)
+                    if lacks and all(lacking(rest, None) for rest in _after_clock_resets(history)):
                         faults.append(Fault(job, lacks))
         yield []
     if faults:
@@ -122,6 +123,13 @@ def missing_evidence(faults: Sequence[Fault], audited: int) -> Finding:
                 for each in faults[:_JOBS_KEPT]
             ],
         },
+    )
+
+
+def _after_clock_resets(history: Sequence[Evidence]) -> Iterator[Sequence[Evidence]]:
+    """The rest of the history after each time that the clock was set back, which ends a doubt."""
+    return (
+        history[n:] for n in range(1, len(history)) if is_future(history[n - 1].at, history[n].at)
     )
 
 

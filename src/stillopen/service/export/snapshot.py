@@ -8,6 +8,7 @@ from html import escape
 from sqlalchemy import Connection
 
 from stillopen.model.query import JobQuery, Status
+from stillopen.model.times import FreshPeriod
 from stillopen.service.changes import current_cursor
 from stillopen.service.export.formats import Format
 from stillopen.service.export.writers import Chunks, ExportHeader
@@ -50,7 +51,7 @@ def open_export(
     write, query = file_format.writer(), query_for(file_format, query)
 
     def to_job(row: JobRow) -> Job:
-        job = job_of(row, with_description=query.with_description, fresh_since=now - target)
+        job = job_of(row, with_description=query.with_description, fresh=FreshPeriod(now, target))
         if file_format.for_job_boards:
             job["description"] = row.description_html or escape(row.description or "")
         return job

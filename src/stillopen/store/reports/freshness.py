@@ -24,6 +24,7 @@ from sqlalchemy import (
 
 from stillopen.model.closing import HELD_FOR, Hold
 from stillopen.model.jobs import Standing
+from stillopen.model.times import CLOCK_TOLERANCE
 from stillopen.store.sql import AnyRow, AnySelect
 from stillopen.store.tables import Watch, boards, has_standing, jobs
 
@@ -124,7 +125,7 @@ def ages(conn: Connection, now: float, limits: Sequence[float], lane: str | None
         _count_jobs(live, true()),
         _count_jobs(live, live.c.verified_at.is_(None)),
         func.min(live.c.verified_at),
-        *(_count_jobs(live, live.c.verified_at >= now - limit) for limit in limits),
+        *(_count_jobs(live, _is_within(live.c.verified_at, now, limit)) for limit in limits),
     )
     total, never, oldest, *within = conn.execute(query).one()
     return Ages(int(total), tuple(map(int, within)), int(never), oldest)
@@ -133,13 +134,13 @@ def ages(conn: Connection, now: float, limits: Sequence[float], lane: str | None
 def by_lane(
     conn: Connection, now: float, target: float, lane: str | None = None
 ) -> dict[str, LaneFreshness]:
-    live, limit = _live_groups(lane), now - target
-    late, held = live.c.since < limit, live.c.hold.is_not(None)
+    live = _live_groups(lane)
+    late, held = ~_is_within(live.c.since, now, target), live.c.hold.is_not(None)
     sums = (_count_jobs(live, each) for each in (true(), late, held, late & held))
     counted = {
         row[0]: row[1:] for row in conn.execute(select(live.c.lane, *sums).group_by(live.c.lane))
     }
-    overdue = _is_overdue(limit)
+    overdue = _is_overdue(now, target)
     query = select(
         boards.c.lane,
         func.count(),
@@ -157,7 +158,7 @@ def overdue_boards(
 ) -> list[LateBoard]:
     """Returns the boards whose listing is older than the target, oldest first."""
     is_live = jobs.c.watch.in_([Watch.BOARD, Watch.OWN]) & jobs.c.closed_at_ms.is_(None)
-    query = select(boards.c.id).where(followed(lane), _is_overdue(now - target))
+    query = select(boards.c.id).where(followed(lane), _is_overdue(now, target))
     count = select(func.count()).where(jobs.c.board_id == boards.c.id, is_live).scalar_subquery()
     order = (BOARD_SINCE, boards.c.id)
     oldest = boards.c.id.in_(query.order_by(*order).limit(limit))
@@ -177,7 +178,7 @@ def boards_with_late_jobs(conn: Connection, before: float, limit: int) -> Sequen
     query = (
         select(boards.c.url, boards.c.lane, BOARD_NAME, late.c.jobs, late.c.since)
         .join_from(late, boards, boards.c.id == late.c.board_id)
-        .where(~_is_overdue(before))
+        .where(boards.c.read_due_at.is_(None) | (before <= BOARD_SINCE))
     )
     return conn.execute(query.order_by(late.c.since, boards.c.id).limit(limit)).all()
 
@@ -251,8 +252,12 @@ def _late_boards(since: ColumnElement[Any], count: ColumnElement[Any]) -> AnySel
     ).select_from(boards)
 
 
-def _is_overdue(limit: float) -> ColumnElement[bool]:
-    return boards.c.read_due_at.is_not(None) & (limit > BOARD_SINCE)
+def _is_overdue(now: float, target: float) -> ColumnElement[bool]:
+    return boards.c.read_due_at.is_not(None) & ~_is_within(BOARD_SINCE, now, target)
+
+
+def _is_within(at: ColumnElement[Any], now: float, age: float) -> ColumnElement[bool]:
+    return at.between(now - age, now + CLOCK_TOLERANCE)
 
 
 def _live_groups(lane: str | None) -> Subquery:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Text, case, cast, exists, false, func, select
 from stillopen.model.jobs import Standing
 from stillopen.model.query import Choice, Facet
 from stillopen.model.search_text import search_words
+from stillopen.model.times import CLOCK_TOLERANCE
 from stillopen.store.search.indexing import ALL_COMPANIES
 from stillopen.store.sql import AnyRow, unindexed_text
 from stillopen.store.tables import HAS_OWN_STATE, boards, companies, jobs, tallies
@@ -80,19 +81,25 @@ def count_boards(conn: Connection) -> int:
     return conn.execute(select(func.count()).where(boards.c.removed_at.is_(None))).scalar_one()
 
 
-def last_verified_at(conn: Connection) -> float | None:
-    of_board = conn.scalar(select(func.max(boards.c.verified_at)))
-    of_job = conn.scalar(select(func.max(jobs.c.verified_at)).where(HAS_OWN_STATE))
+def last_verified_at(conn: Connection, now: float) -> float | None:
+    limit = now + CLOCK_TOLERANCE
+    of_board = conn.scalar(
+        select(func.max(boards.c.verified_at)).where(boards.c.verified_at <= limit)
+    )
+    of_job = conn.scalar(
+        select(func.max(jobs.c.verified_at)).where(HAS_OWN_STATE, jobs.c.verified_at <= limit)
+    )
     return max(filter(None, (of_board, of_job)), default=None)
 
 
-def count_verified(conn: Connection, since: float) -> int:
-    """Counts the live jobs that were verified since a time.
+def count_verified(conn: Connection, now: float, target: float) -> int:
+    """Counts the live jobs that were verified within the target.
 
     It adds up the job counts of the verified boards, then corrects the sum for the jobs that keep
     their own state.
     """
-    verified = boards.c.verified_at >= since
+    period = (now - target, now + CLOCK_TOLERANCE)
+    verified = boards.c.verified_at.between(*period)
     board_jobs = select(tallies.c.jobs).where(
         tallies.c.company_slug == ALL_COMPANIES,
         tallies.c.facet == Facet.BOARD,
@@ -101,7 +108,9 @@ def count_verified(conn: Connection, since: float) -> int:
     on_verified_boards = (
         select(func.sum(board_jobs.scalar_subquery())).select_from(boards).where(verified)
     )
-    correction = case((jobs.c.verified_at >= since, 1), else_=0) - case((verified, 1), else_=0)
+    correction = case((jobs.c.verified_at.between(*period), 1), else_=0) - case(
+        (verified, 1), else_=0
+    )
     corrections = select(func.sum(correction)).join_from(jobs, boards)
     # The planner would otherwise scan the index of all live jobs.
     live = unindexed_text(jobs.c.standing) == Standing.LIVE

@@ -47,7 +47,7 @@ def list_changes(
             client.allowed(_limit(params, _MAX_CHANGES)),
             params.get("country", ()),
             with_description=params.get("include_description", False),
-            fresh_since=state.fresh_since,
+            fresh=state.fresh,
         )
     client.charge(feed["count"])
     return feed

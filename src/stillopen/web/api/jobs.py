@@ -84,7 +84,7 @@ def list_closed_jobs(
 )
 def look_up_jobs(state: State, client: Reader, body: Wanted) -> FoundList:
     with state.db.reading() as conn:
-        data = look_up(conn, body.urls, body.ids, state.fresh_since)
+        data = look_up(conn, body.urls, body.ids, state.fresh)
     client.charge(sum(found["job"] is not None for found in data))
     return FoundList(data=data)
 
@@ -128,7 +128,7 @@ def serve_page(
             params.get("cursor"),
             limit,
             with_total=params.get("include_total", False),
-            fresh_since=state.fresh_since,
+            fresh=state.fresh,
         )
     client.charge(len(page["data"]))
     return page
@@ -140,7 +140,7 @@ def serve_job(
     with state.db.reading() as conn:
         row = require_job(conn, id_or_slug)
     with_description = params.get("include_description", False)
-    job = job_of(row, with_description=with_description, fresh_since=state.fresh_since)
+    job = job_of(row, with_description=with_description, fresh=state.fresh)
     if row.standing == Standing.REMOVED:
         raise ApiError(410, "gone", "this job is no longer followed")
     if row.standing == Standing.CLOSED and not params.get("include_closed"):

@@ -96,7 +96,7 @@ def _changes_since(state: AppState, client: ApiClient, params: QueryValues) -> R
     limit = client.allowed(min(params.get("limit", _DEFAULT_LIMIT), _MAX_JOBS))
     with state.db.reading() as conn:
         feed = changes.changes_since(
-            conn, params["since"], limit, params.get("country", ()), fresh_since=state.fresh_since
+            conn, params["since"], limit, params.get("country", ()), fresh=state.fresh
         )
     client.charge(feed["count"])
     return feed

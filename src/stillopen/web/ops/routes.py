@@ -75,7 +75,7 @@ def review(state: State, params: Query) -> Response:
 def board(state: State, params: Query) -> Response:
     with state.db.reading() as conn:
         report = ops.board_report(
-            conn, params.text("lane"), params.text("url"), state.fresh_since, params.span
+            conn, params.text("lane"), params.text("url"), state.fresh, params.span
         )
     if report is None:
         return _missing(state, params, "No such board", "It may have moved to another lane.")
@@ -101,7 +101,7 @@ def job(state: State, params: Query, id_or_slug: str) -> Response:
         except JobNotFoundError:
             return _page(state, params, "find", 404, name=id_or_slug)
         story = why.story_of(conn, row, state.settings.target, state.clock())
-    check = verification_of(row, state.fresh_since)
+    check = verification_of(row, state.fresh)
     return _page(state, params, "job", job=row, story=story, check=check)
 
 

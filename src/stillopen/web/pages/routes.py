@@ -106,7 +106,7 @@ def company_page(state: State, request: Request, slug: str) -> HTMLResponse:
 @router.api_route("/jobs/{id_or_slug}", methods=GET_OR_HEAD)
 def job_page(state: State, request: Request, id_or_slug: str) -> Response:
     with state.db.reading() as conn:
-        view = view_job(conn, id_or_slug, state.fresh_since)
+        view = view_job(conn, id_or_slug, state.fresh)
     if view is None:
         return notice(404, "No such job", "We have never listed a job at this address.")
     if isinstance(view, MovedJob):
@@ -137,7 +137,7 @@ def _find_jobs(
         query, cursor = form.query(state.clock(), **fixed), _cursor(request)
         with state.db.reading() as conn:
             return page_of_jobs(
-                conn, query, cursor, _JOBS_PER_PAGE, with_total=True, fresh_since=state.fresh_since
+                conn, query, cursor, _JOBS_PER_PAGE, with_total=True, fresh=state.fresh
             )
     except BadParameterError as error:
         return error
