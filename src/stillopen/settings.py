@@ -6,10 +6,13 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any, Literal
+
+from yarl import URL
 
 from stillopen.model.addresses import IPNetwork
 from stillopen.model.api_limits import Limits
@@ -160,7 +163,21 @@ def _http_url(value: object) -> str:
     text = _text(value)
     if not text.lower().startswith(("http://", "https://")):
         raise ValueError(f"{text!r} does not start with http:// or https://")
-    return str(parse_url(text))
+    return str(parse_url(text, local=True))
+
+
+def _proxy(value: object) -> URL:
+    with suppress(ValueError):
+        text = _text(value)
+        url = URL(text if "://" in text else f"http://{text}")
+        is_bare = url.path_qs == "/" and not url.fragment
+        if url.scheme in ("http", "https") and url.host and is_bare:
+            return url
+    # The value is left out of the message, because it may hold a password.
+    raise ValueError(
+        "it must be a URL such as http://user:password@proxy.example:3128, "
+        "with any /, ? or # in the password percent-encoded"
+    )
 
 
 def _log_format(value: object) -> str:
@@ -242,6 +259,11 @@ class Settings:
     )
     allow_networks: tuple[IPNetwork, ...] = field(
         default=(), metadata=_option(_networks, "CIDRS", "Non-public networks that may be reached.")
+    )
+    proxy: URL | None = field(
+        default=None,
+        repr=False,
+        metadata=_option(_proxy, "URL", "An HTTP proxy for outgoing requests."),
     )
     review_webhook: str | None = field(
         default=None,

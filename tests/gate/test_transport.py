@@ -2,10 +2,13 @@
 
 import asyncio
 import gzip
+import socket
 import ssl
+import struct
 import zlib
 from contextlib import asynccontextmanager, suppress
 
+import brotli
 import dns.rcode
 import pytest
 import trustme
@@ -22,6 +25,7 @@ from stillopen.store.database import Database
 from tests.support.world import SIMULATED
 
 OK = b"HTTP/1.1 200 OK\r\n"
+PAGE = b"".join(b"<p>Kiln operator, shift %d</p>" % number for number in range(5000))
 
 
 @asynccontextmanager
@@ -103,12 +107,111 @@ def pouring(head, piece, pause=0):
         (OK + b"Content-Length: 100\r\n\r\nshort", "bad_answer"),
         (b"HTTP/1.1 404 No\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nab", "bad_answer"),
         (OK + b"Content-Encoding: gzip\r\nContent-Length: 8\r\n\r\nnot gzip", "bad_answer"),
-        (OK + b"X-Big: " + b"x" * 100_000 + b"\r\n\r\n", "bad_answer"),
+        (OK + b"Content-Length: 2\r\nContent-Length: 5\r\n\r\nhello", "bad_answer"),
+        (OK + b"Content-Length: 2\r\n\r\nhello", "bad_answer"),
+        (OK + b"Content-Encoding: gzip\r\n\r\n" + gzip.compress(PAGE)[:-12], "bad_answer"),
+        (OK + b"Content-Encoding: br\r\n\r\n" + brotli.compress(PAGE)[:-3], "bad_answer"),
+        (b"HTTP/1.1 302 Found\r\nLocation: /a\r\nLocation: /b\r\n\r\n", "bad_redirect"),
+        (
+            OK + b"Content-Encoding: br\r\n\r\n" + brotli.compress(bytes(6_000_000), quality=1),
+            "too_large",
+        ),
+        (OK + b"X-Big: " + b"x" * 300_000 + b"\r\n\r\n", "bad_answer"),
     ],
-    ids=["dropped", "not http", "cut short", "cut chunk", "bad gzip", "huge header"],
+    ids=[
+        "dropped",
+        "not http",
+        "cut short",
+        "cut chunk",
+        "bad gzip",
+        "two lengths",
+        "longer than stated",
+        "cut gzip",
+        "cut brotli",
+        "two locations",
+        "brotli bomb",
+        "huge header",
+    ],
 )
 def test_a_broken_answer_is_an_error_and_is_never_silently_asked_for_again(tmp_path, data, rule):
     assert failure_of(tmp_path, sending(data)).rule == rule
+
+
+def sized(headers, body=PAGE):
+    return OK + b"Content-Length: %d\r\n%s\r\n\r\n%s" % (len(body), headers, body)
+
+
+CHUNKS = b"%x\r\n%s\r\n0\r\n\r\n" % (len(PAGE), PAGE)
+GZIP, ZIPPED = b"Content-Encoding: gzip", gzip.compress(PAGE)
+SLOPPY = {
+    "many headers": sized(b"\r\n".join(b"Set-Cookie: c%d=1" % n for n in range(500))),
+    "long header": sized(b"Link: " + b"x" * 100_000),
+    "repeated length": sized(b"Content-Length: %d, %d" % (len(PAGE), len(PAGE))),
+    "length that is no number": OK + b"Content-Length: unknown\r\n\r\n" + PAGE,
+    "length and chunks": OK + b"Content-Length: 3\r\nTransfer-Encoding: chunked\r\n\r\n" + CHUNKS,
+    "chunked twice": OK + b"Transfer-Encoding: chunked\r\n" * 2 + b"\r\n" + CHUNKS,
+    "bad names": sized(b'Made By: us\r\n"X-A: b"\r\n: c\r\nno colon\r\nX-\xe9: d'),
+    "bad values": sized(b"X-A: a\x00\x01\xff\r\n folded\r\nSet-Cookie: a=\xff"),
+    "space before the colon": sized(b"Content-Encoding : gzip", ZIPPED),
+    "bare line feeds": b"\nHTTP/1.0 200\nServer: old\n\n" + PAGE,
+    "early hints": b"HTTP/1.1 103 Early Hints\r\nBad Name: 1\r\n\r\n" + sized(b"A B: c"),
+    "line break after the body": sized(b"X-A: b") + b"\r\n",
+    "no such encoding": sized(b"Content-Encoding: UTF-8"),
+    "x-gzip": sized(b"Content-Encoding: X-GZIP", ZIPPED),
+    "gzip named twice": sized(GZIP + b"\r\n" + GZIP, ZIPPED),
+    "bytes after gzip": sized(GZIP, ZIPPED + b"<!-- cached -->"),
+    "uncounted bytes after gzip": sized(GZIP, ZIPPED) + b"<!-- cached -->",
+    "gzip in two members": sized(GZIP, gzip.compress(PAGE[:99]) + gzip.compress(PAGE[99:])),
+    "gzip without its checksum": sized(GZIP, ZIPPED[:-8]),
+    "deflate": sized(b"Content-Encoding: deflate", zlib.compress(PAGE)),
+    "bare deflate": sized(b"Content-Encoding: deflate", zlib.compress(PAGE, wbits=-15)),
+    "brotli": sized(b"Content-Encoding: br", brotli.compress(PAGE, quality=1)),
+}
+
+
+def bodies_from(tmp_path, answer, times=1):
+    async def work():
+        async with raw_site(tmp_path, answer) as (fetch, _):
+            return [(await fetch("http://a.example/job")).body for _ in range(times)]
+
+    return asyncio.run(work())
+
+
+@pytest.mark.parametrize("name", SLOPPY)
+def test_what_a_browser_reads_is_read(tmp_path, name):
+    async def answer(writer):
+        for piece in (SLOPPY[name][:9], SLOPPY[name][9:-5], SLOPPY[name][-5:]):
+            writer.write(piece)
+            await asyncio.sleep(0.002)
+
+    assert bodies_from(tmp_path, answer) == [PAGE]
+
+
+def test_two_equal_locations_are_one_and_each_answer_on_a_connection_is_tidied(tmp_path):
+    moved = b"HTTP/1.1 302 Found\r\nLocation: /a,b\r\nLocation: /a,b\r\nContent-Length: 0\r\n\r\n"
+    replies = [moved, SLOPPY["bad names"], SLOPPY["repeated length"]]
+
+    async def answer(writer):
+        writer.write(replies.pop(0))
+        return True
+
+    async def work():
+        async with raw_site(tmp_path, answer) as (fetch, seen):
+            assert [(await fetch("http://a.example/job")).body for _ in range(2)] == [PAGE] * 2
+            return seen
+
+    assert asyncio.run(work()) == ["/robots.txt", "/job", "/a,b", "/job"]
+
+
+def test_a_reset_is_not_the_end_of_a_body_of_unstated_length(tmp_path):
+    async def answer(writer):
+        writer.write(OK + b"\r\n<li>The first job")
+        await asyncio.sleep(0.05)
+        linger = struct.pack("ii", 1, 0)
+        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
+        writer.transport.abort()
+
+    assert failure_of(tmp_path, answer).rule == "bad_answer"
 
 
 def test_an_endless_body_stops_at_the_limit(tmp_path):
@@ -163,11 +266,7 @@ def test_a_kept_connection_that_the_server_drops_is_retried_once_and_paid_for(tm
         writer.write(reply := replies.pop(0))
         return bool(reply)
 
-    async def work():
-        async with raw_site(tmp_path, answer) as (fetch, _):
-            return [(await fetch("http://a.example/job")).body for _ in range(2)]
-
-    assert asyncio.run(work()) == [b"1", b"2"]
+    assert bodies_from(tmp_path, answer, times=2) == [b"1", b"2"]
 
 
 @pytest.mark.parametrize("url", ["http://a.example/job", "http://127.0.0.1/job"])
@@ -194,6 +293,15 @@ def test_dns_gives_the_whole_chain(live, cnames_only, address):
     found = resolve(live, "jobs.acme.example")
     assert found.chain == ("jobs.acme.example", "acme.vendor.example", "edge.vendor.example")
     assert found.addresses == (address,)
+
+
+def test_a_single_label_is_looked_up_under_the_search_domains(live, monkeypatch):
+    monkeypatch.setenv("LOCALDOMAIN", "office.example")
+    live.web.serve("n8n.office.example", address="127.1.2.3")
+    assert resolve(live, "n8n").addresses == ("127.1.2.3",)
+    with pytest.raises(NetworkError) as caught:
+        resolve(live, "nobody")
+    assert caught.value.rule == "no_such_host"
 
 
 def test_the_hosts_file_comes_before_dns(live):

@@ -22,8 +22,14 @@ from stillopen.model.lanes import LaneSetting, find_endpoint, find_lane
         ),
         ("jobs.acme.com d1.cloudfront.net", "acme.com"),
         ("acme.netlify.app", "acme.netlify.app"),
-        # In the Public Suffix List's private section, but one server all the same.
-        ("acme.myshopify.com", "myshopify.com"),
+        ("jobs.acme.com 1a2b.vercel-dns-016.com", "acme.com"),
+        ("jobs.acme.com 1a2b.vercel-dns-7.com", "acme.com"),
+        ("jobs.acme.com acme.westeurope.cloudapp.azure.com", "acme.com"),
+        ("jobs.acme.com calm-sea-1.2.azurestaticapps.net", "acme.com"),
+        ("jobs.acme.com a1.awsglobalaccelerator.com", "acme.com"),
+        # These are in the Public Suffix List's private section.
+        ("acme.myshopify.com shops.myshopify.com", "acme.myshopify.com"),
+        ("jobs.acme.com tenant.smallats.uk.com", "smallats.uk.com"),
         ("198.51.100.7", "198.51.100.7"),
     ],
 )
@@ -54,6 +60,8 @@ def test_a_source_can_say_who_hosts_a_board_behind_a_proxy():
         ("acme.com d1.cloudfront.net", "198.51.100.7", "d1.cloudfront.net"),
         ("acme.com acme.com.edgekey.net e1.akamaiedge.net", "198.51.100.7", "acme.com.edgekey.net"),
         ("acme.com cname.vercel-dns.com", "198.51.100.7", None),
+        ("acme.com 1a2b.vercel-dns-016.com", "198.51.100.7", "1a2b.vercel-dns-016.com"),
+        ("acme.myshopify.com", "198.51.100.7", "198.51.100.7"),
     ],
 )
 def test_endpoints(chain, address, endpoint):

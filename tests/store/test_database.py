@@ -9,7 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 
-from stillopen.model.errors import StillopenError
+from stillopen.model.errors import StillopenError, StorageError
 from stillopen.store import keys, schema, tables
 from stillopen.store.database import Database
 from stillopen.store.search.matches import TABLES
@@ -115,3 +115,10 @@ def test_keys_from_before_the_metrics_flag_keep_the_access_that_they_had(locatio
         with Operations.context(MigrationContext.configure(conn)):
             import_module("stillopen.store.migrations.versions.0008_metrics_access").upgrade()
         assert [key.name for key in keys.list_all(conn) if key.may_read_metrics] == allowed
+
+
+def test_an_old_sqlite_is_refused_before_a_file_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(StorageError, match=r"needs SQLite 3\.35"):
+        Database(str(tmp_path / "old.db"))
+    assert not (tmp_path / "old.db").exists()

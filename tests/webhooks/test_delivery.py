@@ -286,3 +286,12 @@ def test_a_fault_of_ours_in_one_message_stops_nothing(world, vendor, monkeypatch
     post_jobs(world, vendor, 2)
     deliver_for(world, 10)
     assert (accepted(server), summary(world)["waiting"]) == ([2], 1)
+
+
+@pytest.mark.parametrize(("address", "delivered"), [("127.1.9.9", [1]), ("10.0.0.1", [])])
+def test_a_host_of_one_label_is_accepted_and_guarded(world, vendor, address, delivered):
+    server = subscribe(world, "n8n")
+    server.address = address
+    post_jobs(world, vendor, 1)
+    deliver(world)
+    assert accepted(server) == delivered

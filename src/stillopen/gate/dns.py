@@ -34,6 +34,8 @@ class SystemResolver:
     async def resolve(self, host: str) -> Resolution:
         if host in self._hosts_file:
             return Resolution((host,), tuple(self._hosts_file[host]))
+        if "." not in host:
+            return await self._search(host)
         chain = [host]
         # An answer may stop at a CNAME, leaving its target for us to ask about.
         while len(chain) <= _MAX_CHAIN:
@@ -56,6 +58,16 @@ class SystemResolver:
             if chain[-1] == queried:
                 break
         raise NetworkError("no_such_host", f"{host} has no address in DNS")
+
+    async def _search(self, host: str) -> Resolution:
+        """Looks up a name such as `n8n` under the system's search domains too."""
+        try:
+            found = await self._dns.getaddrinfo(host)
+        except aiodns.error.DNSError as error:
+            rule = "no_such_host" if error.args[0] in _NO_SUCH_NAME else "dns_failed"
+            raise NetworkError(rule, f"DNS failed for {host}: {error.args[1]}") from None
+        addresses = (node.addr[0] for node in found.nodes)
+        return Resolution((host,), tuple(each.decode() for each in addresses))
 
     async def _records(self, name: str) -> list[pycares.DNSRecord]:
         async with self._semaphore:

@@ -3,15 +3,19 @@
 Every request, including those for robots.txt, is sent by `Gate._exchange`.
 """
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from yarl import URL
 
-from stillopen.gate.addresses import try_addresses
+from stillopen.aio import Cache
+from stillopen.gate.addresses import AddressChooser, with_proxy_hint
 from stillopen.gate.cookies import Cookies
 from stillopen.gate.lanes import LaneResolver, ResolvedHost
-from stillopen.gate.network import Network, NetworkError, Outgoing
+from stillopen.gate.network import MissingIssuerError, Network, NetworkError, Outgoing
 from stillopen.gate.pacing import PacedTurn, Pacer, TooEarlyError
 from stillopen.gate.recovery import retry_overload
 from stillopen.gate.robots import RobotsCache
@@ -30,6 +34,7 @@ from stillopen.model.lanes import find_endpoint
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.penalties import ReplyKind
 from stillopen.model.robots import MAX_ROBOTS_BYTES, Robots, parse_rules, rules_for_us
+from stillopen.model.times import DAY, MINUTE
 from stillopen.model.traffic import LaneLabels
 from stillopen.model.urls import join_url
 from stillopen.model.vendors import VENDORS
@@ -38,6 +43,7 @@ from stillopen.store.database import Database
 from stillopen.verdicts.walls import find_wall
 
 MAX_REDIRECTS = 10
+_MAX_ISSUERS, _MAX_CERTIFICATE_BYTES = 3, 65536
 _VALIDATORS = ("if-none-match", "if-modified-since")
 # Any other header may hold a token that is meant for one host.
 _CONTENT_HEADERS = ("accept", "accept-language", "content-type", *_VALIDATORS)
@@ -55,6 +61,8 @@ class Caller:
     is_failing: bool = False
     """The board's last check failed too, so another refusal says nothing new about the server."""
     source: str = ""
+    fetches_issuers: bool = True
+    """False while a missing certificate is being fetched, so that one cannot lead to another."""
 
 
 class Gate:
@@ -66,6 +74,10 @@ class Gate:
         self._pacer = Pacer(db, network.clock, settings)
         retry_after = min(settings.first_pause, max(settings.min_interval, 1.0))
         self._robots = RobotsCache(db, network.clock, retry_after)
+        self._addresses = AddressChooser()
+        self._certificates: Cache[str, bytes] = Cache(network.clock, size=256)
+        self._issuers: dict[str, tuple[bytes, ...]] = {}
+        """By host, the intermediate certificates that it was last seen to leave out."""
 
     def fetcher(self, caller: Caller) -> Fetch:
         """Starts a visit, whose requests share their cookies.
@@ -105,9 +117,8 @@ class Gate:
                     url, _with_cookie(request, cookie), caller, for_robots
                 )
             except NetworkError as error:
-                raise NetworkError(
-                    error.rule, str(error), str(url), error.observation.status
-                ) from None
+                detail = with_proxy_hint(error, self._settings.proxy)
+                raise NetworkError(error.rule, detail, str(url), error.observation.status) from None
             if set_cookie := response.headers.get("set-cookie"):
                 cookies.keep(url, set_cookie)
                 cookie = cookies.header_for(url)
@@ -142,8 +153,17 @@ class Gate:
             crawl_delay = robots.crawl_delay
         headers = {"Accept": "*/*", **request.headers, "User-Agent": self._settings.user_agent}
 
-        async def send_to(address: str) -> Response:
-            outgoing = Outgoing(url, address, headers, request.body, request.max_bytes, for_robots)
+        async def send_to(address: str, is_last: bool) -> Response:
+            outgoing = Outgoing(
+                url,
+                address,
+                headers,
+                request.body,
+                request.max_bytes,
+                for_robots,
+                self._settings.proxy,
+                self._issuers.get(resolved.host, ()),
+            )
             endpoint = find_endpoint(resolved.chain, address)
             # Every attempt takes a new turn, so a retry counts against the budget too.
             while True:
@@ -156,13 +176,52 @@ class Gate:
                         caller.board,
                         caller.is_failing,
                     ) as turn:
-                        return await self._exchange(outgoing, turn, request, caller, for_robots)
+                        return await self._exchange(
+                            outgoing, turn, request, caller, for_robots, is_last
+                        )
 
+        send = partial(self._addresses.send, url, resolved.addresses, send_to)
         response = await retry_overload(
-            lambda: try_addresses(resolved.addresses, send_to), self._clock
+            lambda: self._with_issuers(resolved.host, caller, send), self._clock
         )
         vendor = resolved.lane.vendor
         return replace(response, vendor=vendor) if vendor else response
+
+    async def _with_issuers(
+        self, host: str, caller: Caller, send: Callable[[], Awaitable[Response]]
+    ) -> Response:
+        """Sends again after fetching each intermediate certificate that the host leaves out."""
+        found: tuple[bytes, ...] = ()
+        while True:
+            try:
+                return await send()
+            except MissingIssuerError as error:
+                if not caller.fetches_issuers or len(found) == _MAX_ISSUERS:
+                    raise
+                # Imported late, because few servers need it and it is slow to load.
+                from stillopen.gate.issuers import find_issuer
+
+                issuer = await find_issuer(
+                    error.chain + found, lambda url: self._download_certificate(url, caller)
+                )
+                if issuer is None:
+                    raise
+                self._issuers[host] = found = (*found, issuer)
+
+    async def _download_certificate(self, url: str, caller: Caller) -> bytes:
+        """Returns no bytes if it fails, since the error to report is the host's own."""
+
+        async def download() -> tuple[bytes, float]:
+            fetch = self.fetcher(replace(caller, fetches_issuers=False))
+            with suppress(UnreachableError, TimeoutError):
+                # This may need the very robots.txt that is waiting for the certificate.
+                async with asyncio.timeout(MINUTE):
+                    response = await fetch(Request(url, max_bytes=_MAX_CERTIFICATE_BYTES))
+                if response.status == 200:
+                    return response.body, DAY
+            return b"", MINUTE
+
+        return await self._certificates.get(url, download)
 
     async def _exchange(
         self,
@@ -171,6 +230,7 @@ class Gate:
         request: Request,
         caller: Caller,
         for_robots: bool,
+        is_last_address: bool,
     ) -> Response:
         try:
             response = await self._transport.send(replace(outgoing, download=turn.download), turn)
@@ -180,7 +240,10 @@ class Gate:
             raise
         except NetworkError as error:
             self._count(turn, caller, None, for_robots)
-            timed_out = error.rule in ("timeout", "connect_timeout")
+            # One dead address is no refusal while the host has another.
+            timed_out = error.rule == "timeout" or (
+                error.rule == "connect_timeout" and is_last_address
+            )
             await turn.report(ReplyKind.REFUSED if timed_out else ReplyKind.NEUTRAL, "a timeout")
             raise
         reply, cause = _classify(response, request, for_robots)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from yarl import URL
@@ -38,6 +38,10 @@ class Outgoing:
     max_bytes: int
     truncate: bool = False
     """Keep the first `max_bytes` of a longer body, instead of refusing it."""
+    proxy: URL | None = field(default=None, repr=False)
+    """The proxy to send it through. The proxy is given the host's name, and not `address`."""
+    issuers: tuple[bytes, ...] = ()
+    """Intermediate certificates, in DER, that the server leaves out. They are not trusted."""
     download: Download | None = None
     """Told of the body's bytes as they arrive, so that large bodies wait for memory."""
 
@@ -61,6 +65,15 @@ class NetworkError(UnreachableError):
     def __init__(self, rule: str, detail: str, url: str = "", status: int | None = None) -> None:
         super().__init__(Observation(Outcome.ERROR, rule, detail, url, status))
         self.rule = rule
+
+
+class MissingIssuerError(NetworkError):
+    """TLS failed because the issuer of one of the server's certificates is unknown."""
+
+    def __init__(self, detail: str, url: str, chain: tuple[bytes, ...]) -> None:
+        super().__init__("tls", detail, url)
+        self.chain = chain
+        """The certificates that the server sent, in DER, its own first."""
 
 
 @dataclass(frozen=True, slots=True)

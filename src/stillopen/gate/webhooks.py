@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from yarl import URL
 
-from stillopen.gate.addresses import resolve_allowed, try_addresses
+from stillopen.gate.addresses import AddressChooser, resolve_allowed, with_proxy_hint
 from stillopen.gate.network import Network, NetworkError, Outgoing
+from stillopen.model.addresses import may_connect
 from stillopen.model.http import REDIRECT_STATUSES, Response
 from stillopen.model.rate_headers import retry_after
 from stillopen.model.times import Clock
@@ -38,15 +39,19 @@ async def post(
     headers = {**headers, "Content-Type": "application/json", "User-Agent": settings.user_agent}
     turn = _UnpacedTurn(network.clock)
 
-    async def send_to(address: str) -> Response:
-        outgoing = Outgoing(url, address, headers, body, _MAX_RESPONSE_BYTES, truncate=True)
+    async def send_to(address: str, _: bool) -> Response:
+        # A receiver on the operator's own network is out of an outgoing proxy's reach.
+        proxy = settings.proxy if may_connect(address) else None
+        outgoing = Outgoing(
+            url, address, headers, body, _MAX_RESPONSE_BYTES, truncate=True, proxy=proxy
+        )
         return await network.transport.send(outgoing, turn)
 
     try:
         found = await resolve_allowed(network.resolver, url.raw_host or "", settings.allow_networks)
-        await try_addresses(found.addresses, send_to)
+        await AddressChooser().send(url, found.addresses, send_to)
     except NetworkError as error:
         # The status alone decides, even if the body then broke off.
-        return turn.result or DeliveryResult(None, str(error))
+        return turn.result or DeliveryResult(None, with_proxy_hint(error, settings.proxy))
     assert turn.result is not None
     return turn.result

@@ -1,10 +1,12 @@
 """Works out from DNS which lane and endpoint a host belongs to.
 
 An edge is a CDN or hosting platform whose addresses serve many unrelated customers, who should not
-share a budget. Only those in `EDGES` are known. The customers of any other edge do share a budget,
-which is slow but polite.
+share a budget. Only those in `EDGES` are known. The customers of another platform get a lane each
+if the Public Suffix List names it. They still share the budget of any address that they have in
+common, because the list also names vendors whose tenants are all on one server.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -67,21 +69,35 @@ EDGES = (
     Edge(
         "Akamai", "edgekey.net edgesuite.net akamaized.net akadns.net", "akamaiedge.net akamai.net"
     ),
-    Edge("Azure", "azurefd.net azureedge.net azurewebsites.net trafficmanager.net"),
+    Edge(
+        "Azure",
+        """azurefd.net azureedge.net azurewebsites.net trafficmanager.net cloudapp.azure.com
+        cloudapp.net azurestaticapps.net azurecontainerapps.io web.core.windows.net""",
+    ),
     Edge(
         "Vercel",
-        "vercel.app vercel-dns-017.com",
+        "vercel.app vercel-dns-N.com",
         "vercel-dns.com",
         "76.76.21.21/32 216.198.79.0/24 64.29.17.0/24 216.150.1.1/32",
     ),
     Edge("Netlify", "netlify.app", "netlify.com", "75.2.60.5/32"),
-    Edge("Google", generic_suffixes="googlehosted.com"),
+    Edge("Google", "web.app firebaseapp.com appspot.com run.app", "googlehosted.com"),
     Edge("Imperva", "incapdns.net impervadns.net"),
-    Edge("AWS", "amazonaws.com"),
+    Edge(
+        "AWS",
+        "amazonaws.com awsglobalaccelerator.com elasticbeanstalk.com amplifyapp.com",
+    ),
     Edge("GitHub Pages", "github.io"),
     Edge("Heroku", "herokudns.com herokuapp.com"),
     Edge("Bunny", "b-cdn.net"),
+    Edge("DigitalOcean", "ondigitalocean.app"),
+    Edge("Fly.io", "fly.dev"),
+    Edge("Railway", "up.railway.app"),
+    Edge("Render", "onrender.com"),
 )
+
+# Vercel has many numbered domains, which the table lists as one.
+_NUMBERED = re.compile(r"(?<=vercel-dns-)\d+(?=\.com$)")
 
 _BY_SUFFIX = {
     suffix: (edge.name, per_customer)
@@ -118,6 +134,8 @@ def find_lane(
                 return Lane(name, f"{name} is its own site on {edge[0]}")
             last = chain[position - 1]
             return Lane(registrable_domain(last), f"{last} is the last name before {edge[0]}")
+        if site := _site_on_platform(name):
+            return Lane(site, f"{site} is its own site, by the Public Suffix List")
     return Lane(registrable_domain(chain[-1]), f"{chain[-1]} is the name that answers")
 
 
@@ -136,7 +154,8 @@ def find_endpoint(chain: tuple[str, ...], address: str) -> str | None:
 
 def edge_of_name(host: str) -> tuple[str, bool] | None:
     """The edge that this name is under, and whether the name is one customer's own."""
-    return next((_BY_SUFFIX[name] for name in suffixes(host) if name in _BY_SUFFIX), None)
+    names = suffixes(_NUMBERED.sub("N", host))
+    return next((_BY_SUFFIX[name] for name in names if name in _BY_SUFFIX), None)
 
 
 @lru_cache(maxsize=4096)
@@ -152,6 +171,12 @@ def _ranges() -> list[tuple[IPv4Network | IPv6Network, str]]:
 
 def registrable_domain(host: str) -> str:
     return host if is_address(host) else str(_public_suffixes().privatesuffix(host) or host)
+
+
+def _site_on_platform(host: str) -> str | None:
+    """The customer's own domain, if the list's private section says that a platform gives them."""
+    site = None if is_address(host) else _public_suffixes(private=True).privatesuffix(host)
+    return site if site != registrable_domain(host) else None
 
 
 def is_public_suffix(domain: str) -> bool:

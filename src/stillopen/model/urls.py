@@ -13,6 +13,7 @@ from stillopen.model.errors import BadInputError
 MAX_URL_LENGTH = 4096
 _SCHEME = re.compile(r"[a-z][a-z0-9+-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _HOST = re.compile(r"(?:[a-z0-9_-]{1,63}\.)+[a-z][a-z0-9-]{1,62}|localhost")
+_SINGLE_LABEL = re.compile(r"[a-z][a-z0-9_-]{0,62}")
 # Nearly every URL that we request matches this, and can skip the slower normalising.
 _ALREADY_VALID = re.compile(
     r"https?://[a-z0-9.-]+/[\w%/:=&@+,;~.-]*(?:\?[\w%/:=&@+,;~.-]+)?", re.ASCII
@@ -35,16 +36,21 @@ _SESSION_IN_PATH = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 _SPECIFIC_SEGMENT = re.compile(r"\d{3}|\w-\w")
 
 
-def parse_url(text: str) -> URL:
-    """Parses a pasted URL, allowing a missing scheme and stray spaces or quotes around it."""
+def parse_url(text: str, *, local: bool = False) -> URL:
+    """Parses a pasted URL, allowing a missing scheme and stray spaces or quotes around it.
+
+    With `local`, a URL that has its scheme may name a host of one label, as in `http://n8n:5678/`.
+    """
     trimmed = text.strip(_WRAPPING)
     has_scheme = _SCHEME.match(trimmed)
     return _validated(
-        lambda: URL(trimmed if has_scheme else "https://" + trimmed.lstrip("/")), trimmed
+        lambda: URL(trimmed if has_scheme else "https://" + trimmed.lstrip("/")),
+        trimmed,
+        local and bool(has_scheme),
     )
 
 
-def join_url(reference: str, base: URL | None = None) -> URL:
+def join_url(reference: str, base: URL | None = None, *, local: bool = False) -> URL:
     """Resolves a server's URL, keeping its percent-encoding and dropping its fragment."""
     # Re-encoding could cause a loop, since a server may redirect other spellings to its own.
     plain = reference.strip().partition("#")[0]
@@ -58,10 +64,10 @@ def join_url(reference: str, base: URL | None = None) -> URL:
         target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
         return URL(str(origin).rstrip("/") + target, encoded=True)
 
-    return _validated(build, plain)
+    return _validated(build, plain, local)
 
 
-def _validated(build: Callable[[], URL], trimmed: str) -> URL:
+def _validated(build: Callable[[], URL], trimmed: str, local: bool) -> URL:
     shown = repr(trimmed if len(trimmed) <= 80 else trimmed[:80] + "…")
     if len(trimmed) > MAX_URL_LENGTH:
         raise BadInputError(f"{shown} is longer than {MAX_URL_LENGTH} characters")
@@ -76,7 +82,7 @@ def _validated(build: Callable[[], URL], trimmed: str) -> URL:
         raise BadInputError(f"{shown} is not an http or https URL")
     if url.raw_user or url.raw_password:
         raise BadInputError("a URL with a user name or password, or an e-mail address, is no use")
-    if not is_host(host):
+    if not (is_host(host) or (local and _SINGLE_LABEL.fullmatch(host))):
         raise BadInputError(f"{shown} is not a URL: it has no valid host name")
     return url if host == url.raw_host else url.with_host(host)
 

@@ -111,9 +111,11 @@ def encode_message(kind: str, timestamp: object, data: object) -> bytes:
 
 
 def _endpoint_url(text: str) -> URL:
-    url = parse_url(text)
+    url = parse_url(text, local=True)
     # A token in the URL may be signed, so its percent-encoding must stay as it was given.
-    return join_url(text if text.strip().lower().startswith(f"{url.scheme}://") else str(url))
+    return join_url(
+        text if text.strip().lower().startswith(f"{url.scheme}://") else str(url), local=True
+    )
 
 
 def _summary(conn: Connection, endpoint: AnyRow, now: float) -> Summary:

@@ -33,7 +33,7 @@ class LoopbackServers:
         return "127.0.0.1", self.http_port if port == 80 else self.https_port
 
     def transport(self, timeout: float = REQUEST_TIMEOUT) -> HttpTransport:
-        return HttpTransport(ssl.create_default_context(cadata=self.authority), self.route, timeout)
+        return HttpTransport(self.authority, self.route, timeout)
 
 
 @asynccontextmanager

@@ -24,6 +24,8 @@ from stillopen.util import is_out_of_descriptors
 
 # A writer takes its lock up front: one that asked for it midway would fail instead of waiting.
 _BEGIN_WRITING = "BEGIN IMMEDIATE"
+# Our statements use RETURNING, which came with this version.
+_OLDEST_VERSION = (3, 35)
 _CAUSES = {
     sqlite3.SQLITE_CANTOPEN: "cannot be opened",
     sqlite3.SQLITE_CORRUPT: "is damaged",
@@ -38,6 +40,12 @@ class Sqlite(Engine):
     one_writer = True
 
     def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_VERSION:
+            needed = ".".join(map(str, _OLDEST_VERSION))
+            raise StorageError(
+                f"stillopen needs SQLite {needed} or later, and this Python has "
+                f"{sqlite3.sqlite_version}; use a newer Python, or PostgreSQL"
+            )
         self.path = path
         self.name = str(path)
         self._pool = _create_pool(path, LONGEST_WAIT)
