@@ -60,7 +60,7 @@ def pytest_sessionfinish(session):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
-    """Keeps the garbage collector from walking all that the tests import, again and again."""
+    """Stops the garbage collector from repeatedly scanning everything that the tests import."""
     gc.disable()
     try:
         return (yield)
@@ -95,7 +95,7 @@ def engine(request):
 
 @pytest.fixture(scope="session")
 def cluster():
-    """Shared by the tests of one process. Whoever stops it must start it again."""
+    """A PostgreSQL cluster that tests share. A test that stops it must start it again."""
     if programs() is None or find_spec("psycopg") is None:
         skip_or_fail("PostgreSQL's server and the extra `postgres`")
     with Cluster() as cluster:
@@ -112,7 +112,7 @@ def postgres_url(cluster):
 
 @pytest.fixture
 def location(engine, request, tmp_path):
-    """Of a fresh database."""
+    """The path or URL of a fresh database."""
     if engine == "postgres":
         return request.getfixturevalue("postgres_url")
     return str(tmp_path / "test.db")
@@ -120,7 +120,7 @@ def location(engine, request, tmp_path):
 
 @pytest.fixture(scope="session")
 def migrated_file(tmp_path_factory):
-    """Copying it costs far less than migrating for each test."""
+    """A migrated database to copy, which is much faster than migrating for each test."""
     path = tmp_path_factory.mktemp("migrated") / "template.db"
     Database(str(path)).close()
     return path

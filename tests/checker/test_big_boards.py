@@ -90,7 +90,7 @@ def test_an_upgrade_fetches_no_detail_again(world, workday, monkeypatch):
 
 
 def test_a_row_has_the_digest_that_version_0_1_0_stored():
-    """A new field in `Posting`, `Place` or `Salary` must not change it either."""
+    """Adding a field to `Posting`, `Place` or `Salary` must not change the digest."""
     salary = Salary(10.0, 12.0, "GBP", "hour")
     extras = {"places": (Place(city="Leeds"),), "salary": salary, "partial": True}
     row = Posting(external_id="R1", title="Cook", url="https://acme.example/R1", **extras)
@@ -196,7 +196,7 @@ def test_details_get_their_turn_in_short_shifts(world, workday, monkeypatch):
     world.sweep()
     workday.tenants["firm0"]["Role_R9"] = "New"
     monkeypatch.setattr("stillopen.checker.runner._MAX_SHIFTS", 1)
-    # A neighbour on its endpoint would leave the lane less budget than was planned for.
+    # Another lane on the same endpoint would leave this one less budget than was planned for.
     monkeypatch.setattr("stillopen.model.budget.usable_rate", lambda *_: 100)
     world.check_for(20 * MINUTE, poll=1)
     assert world.job("New")["has_description"]

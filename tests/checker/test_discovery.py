@@ -14,7 +14,7 @@ BOARD = "https://jobs.lever.co/holdings-7"
 
 @pytest.fixture
 def site(world):
-    """Acme's board has a slug that no name would find, and a stranger's is called `acme`."""
+    """Acme's board has a slug that cannot be guessed, and `acme` is another employer's board."""
     site = CareerSite(world.web, "acme.example")
     site.lever = Lever(world.web)
     site.lever.open_board("holdings-7", "Cook")
@@ -84,7 +84,7 @@ SMART_WIDGET = (
     '<script>widget({"company_code": "H7"})</script>'
 )
 TEAMTAILOR_SITE = home('<link href="https://teamtailor-cdn.com/assets/site.css"><p>Join us</p>')
-# Pages, by path on the employer's host or by address, and the boards that they lead to.
+# Each case gives pages, keyed by path or full URL, and the boards that they should lead to.
 LEADS = {
     "script": (careers(GREENHOUSE_SCRIPT), GREENHOUSE),
     "widget": (careers(SMART_WIDGET), "https://careers.smartrecruiters.com/H7"),

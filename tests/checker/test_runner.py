@@ -98,7 +98,7 @@ def test_a_board_whose_source_this_version_lacks_waits_and_says_why(world, track
         world.track(*links)
         world.sweep()
     vendor.boards["newer"].pop()
-    world.sweep_after(HOUR)  # Welder is now missed once, and its probe is to come.
+    world.sweep_after(HOUR)  # Welder has now been missed once, and is not yet probed.
     set_source("hirewell")
     world.add(vendor.open_board("good", "Cook"))
     vendor.server.log.clear()

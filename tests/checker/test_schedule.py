@@ -11,7 +11,7 @@ from stillopen.sim.web import busiest
 from stillopen.store import tables
 from stillopen.store.checking import claims
 
-# An hour stands for a day, so that a lane is full with few boards.
+# Time is scaled down from a day to an hour, so that a few boards fill a lane.
 BRISK = {"target": 45 * MINUTE, "min_interval": MINUTE, "confirm_after": MINUTE}
 
 

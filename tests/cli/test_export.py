@@ -15,7 +15,7 @@ from stillopen.sim.vendors import Greenhouse
 
 @pytest.fixture(autouse=True)
 def vendor(world, monkeypatch):
-    """Three live jobs and a closed one, read in more than one search and batch."""
+    """Three live jobs and a closed one, with sizes set so that an export takes several batches."""
     monkeypatch.setattr(snapshot, "_KEYS_PER_SEARCH", 2)
     monkeypatch.setattr(snapshot, "_JOBS_PER_BATCH", 1)
     vendor = Greenhouse(world.web)

@@ -15,7 +15,7 @@ HOSTILE = "x\n12:00:00 forged\r\x1b[2J\x9b\x7f\u2028\u202e\ud800é"
 
 
 def logged(log_format):
-    """The lines of a process that logs in every way there is, and then crashes."""
+    """Returns the output of a process that logs by every route and then crashes."""
     script = f"""
         import logging, threading, warnings
         from stillopen.cli import logs, output

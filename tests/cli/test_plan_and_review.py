@@ -6,7 +6,7 @@ from sqlalchemy import delete
 from stillopen.model.times import HOUR
 from stillopen.sim.vendors import Greenhouse
 from stillopen.store.tables import observations
-from tests.review.scenes import advised, findings, follow
+from tests.review.helpers import advised_command, findings, follow
 from tests.support.world import EPOCH
 
 
@@ -107,7 +107,7 @@ def test_the_advised_retraction_reopens_the_jobs(cli, world, kind):
             conn.execute(delete(observations).where(observations.c.kind == "probe"))
     [found] = findings(world, kind)
 
-    cli(*(word for word in advised(found, "retract") if word != "--dry-run"))
+    cli(*(word for word in advised_command(found, "retract") if word != "--dry-run"))
 
     assert len(world.jobs()) == 21
     assert not findings(world, kind)

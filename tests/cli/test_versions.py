@@ -48,7 +48,7 @@ def rows_of(path):
         }
 
 
-def assert_goes_on(location):
+def assert_still_works(location):
     with World(location) as world:
         world.assert_consistent()
         assert (world.titles(), world.titles("closed")) == (["Baker", "Welder"], ["Cook"])
@@ -72,7 +72,7 @@ def test_a_released_database_opens_whole(released, cli):
         assert len(rows) == len(old)
         assert all(was.items() <= row.items() for was, row in zip(old, rows, strict=True))
     assert cli("export", "--db", released, "--q", "lodz").out.count("\n") == 1
-    assert_goes_on(released)
+    assert_still_works(released)
 
 
 @pytest.mark.engines("sqlite", "postgres")
@@ -85,7 +85,7 @@ def test_a_released_database_is_backed_up_and_restored_without_being_changed(
     cli("restore", released)
     assert released.read_bytes() == before
     assert cli("export", "--q", "lodz").out.count("\n") == 1
-    assert_goes_on(location)
+    assert_still_works(location)
 
 
 @pytest.mark.engines("sqlite", "postgres")

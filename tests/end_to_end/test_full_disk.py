@@ -37,7 +37,7 @@ def make_room(stored):
         conn.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def without_room(live, *arguments, room=200_000):
+def run_on_full_disk(live, *arguments, room=200_000):
     """Runs a command on a full disk, and returns the line that says why it stopped."""
     normal_launcher, live.launcher = live.launcher, "tests.support.faulty_launch"
     live.env["INJECTED_FAULTS"] = json.dumps({"file_size_limit": room})
@@ -57,10 +57,10 @@ def assert_intact(stored):
 
 def test_the_checker_stops_with_the_cause_and_goes_on_once_there_is_room(live, vendor, stored):
     for command in (("run", "--port", 0), ("worker",), ("sweep", "--all")):
-        assert "disk" in without_room(live, *command)
+        assert "disk" in run_on_full_disk(live, *command)
         assert_intact(stored)
         assert stored.titles() == ["Baker", "Cook"]
-        # Our own fault is no evidence about the board.
+        # A full disk is our fault, so it must not be recorded as evidence about the board.
         assert [row.outcome for row in stored.rows("observations")] == ["open"]
         make_room(stored)
 
@@ -72,14 +72,16 @@ def test_the_checker_stops_with_the_cause_and_goes_on_once_there_is_room(live, v
 def test_add_export_and_backup_stop_with_the_cause_and_leave_no_half_file(live, vendor, stored):
     urls = live.folder / "urls.txt"
     urls.write_text("".join(f"https://jobs.lever.co/firm-{n}\n" for n in range(1500)))
-    assert "disk" in without_room(live, "add", "--from", urls)
+    assert "disk" in run_on_full_disk(live, "add", "--from", urls)
     assert_intact(stored)
 
     for name in ("jobs.jsonl", "backup.db"):
         (live.folder / name).write_text("last night's")
     before = sorted(live.folder.iterdir())
-    assert "cannot write jobs.jsonl" in without_room(live, "export", "-o", "jobs.jsonl", room=1000)
-    error = without_room(live, "backup", "backup.db", "--force", room=50_000)
+    assert "cannot write jobs.jsonl" in run_on_full_disk(
+        live, "export", "-o", "jobs.jsonl", room=1000
+    )
+    error = run_on_full_disk(live, "backup", "backup.db", "--force", room=50_000)
     assert "cannot write backup.db" in error and "disk" in error
     assert sorted(live.folder.iterdir()) == before
     assert {(live.folder / n).read_text() for n in ("jobs.jsonl", "backup.db")} == {"last night's"}

@@ -29,7 +29,7 @@ def follow_many_hostnames(live):
 
 @pytest.mark.parametrize("processes", [1, 2])
 def test_many_hostnames_on_one_edge_share_one_budget(live, processes):
-    """How much of the budget is used is a matter of speed: see `benchmarks/budget.py`."""
+    """This checks only the upper limit. `benchmarks/budget.py` measures how much is used."""
     edge = follow_many_hostnames(live)
     edge.latency = 2 / RATE
 

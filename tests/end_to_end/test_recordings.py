@@ -15,7 +15,7 @@ GREENHOUSE = "boards-api.greenhouse.io/v1/boards/{}/jobs"
 LEVER = "api.lever.co/v0/postings/{}"
 ASHBY = "api.ashbyhq.com/posting-api/job-board/{}"
 
-# What is pasted, where its listing is, the recording, its count, and its first job.
+# Each case has the URL to add, its listing's URL, the recording, the job count and the first job.
 BOARDS = [
     (
         "job-boards.greenhouse.io/safariai",

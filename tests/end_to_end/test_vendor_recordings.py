@@ -20,7 +20,7 @@ pytestmark = needs_samples
 
 @dataclass
 class Case:
-    """A route is a pattern for a request's address and body, and its answer."""
+    """Each route pairs a pattern for a request's URL and body with the response to send."""
 
     board: str
     listing: tuple
@@ -183,7 +183,7 @@ CASES = {
         ("/v1/board/pythian/jobs/144f31c4-", "detail-v1.json"),
         (404, "job-404.json"),
     ),
-    # Only the forbidden API was ever recorded, so these pages follow a description.
+    # These pages are hand-written, since the only recordings are of an API that robots.txt forbids.
     "smartrecruiters": Case(
         "careers.smartrecruiters.com/Equinox",
         (

@@ -1,6 +1,6 @@
 """Workers on PostgreSQL are killed and frozen, and the database restarts under them.
 
-How soon they recover is a matter of speed: see `benchmarks/faults.py`.
+`benchmarks/faults.py` measures how soon they recover.
 """
 
 import signal
@@ -38,14 +38,14 @@ def test_a_fleet_keeps_its_promises_through_a_kill_a_freeze_and_a_crash(live, cl
         frozen.send_signal(signal.SIGCONT)
         until(lambda: cluster.execute(BUSY_WORKERS, url) == [(2,)])
 
-        # The refusal reaches a worker who cannot store it.
+        # A worker gets a 429 while the database is down, so it cannot store the pause.
         scenario.refuse("greenhouse", 10, meanwhile=lambda: cluster.stop("immediate"))
         scenario.wait_for_line(hardy, "waiting for it")
         cluster.start()
 
         assert scenario.settle() == []
         assert {"created", "delisted"} == {each["change"] for each in scenario.changes}
-        # At most the message under way at each fault, not one for each worker.
+        # Each fault may repeat the one message that was in flight, not one for each worker.
         assert scenario.deliveries().total() - len(scenario.changes) <= 3
         assert cluster.execute("SELECT count(*) FROM reviews", url) == [(1,)]
         assert frozen.poll() is None and hardy.poll() is None

@@ -1,4 +1,4 @@
-"""A judge that cannot fail proves nothing."""
+"""The invariant checks that the fault tests rely on do report violations."""
 
 import math
 

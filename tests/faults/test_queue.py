@@ -1,4 +1,4 @@
-"""The fleet's queue, on a real server."""
+"""Several workers claiming boards from one PostgreSQL server."""
 
 import asyncio
 import uuid

@@ -11,7 +11,7 @@ from stillopen.store.checking.recording import CheckContext
 
 
 class Freezer:
-    """A database on which evidence waits for the thaw, and claims are no longer renewed."""
+    """Acts like a frozen worker's database: evidence writes block, and claims are not renewed."""
 
     def __init__(self, db):
         self._db = db
@@ -30,7 +30,7 @@ class Freezer:
 
 
 def freeze(world):
-    """Returns the function that thaws it."""
+    """Freezes the worker, and returns a function that resumes it."""
     context = world.context()
     freezer = context.db = Freezer(world.db)
     world.wait(60)
@@ -48,7 +48,7 @@ def freeze(world):
     return thaw
 
 
-def comings_and_goings(world, title):
+def openings_and_closings(world, title):
     return [change for change, of in world.events() if of == title and change != "updated"]
 
 
@@ -68,7 +68,7 @@ def test_an_old_listing_does_not_reopen_a_job_that_has_closed_since(world):
     del vendor.boards["acme"][0]
     world.sweep_after(60, HOUR)
     thaw()
-    assert comings_and_goings(world, "Cook") == ["created", "delisted"]
+    assert openings_and_closings(world, "Cook") == ["created", "delisted"]
 
 
 def test_nor_does_an_old_probe(world):
@@ -77,7 +77,7 @@ def test_nor_does_an_old_probe(world):
     del site.jobs[0]
     world.sweep_after(60, HOUR)
     thaw()
-    assert comings_and_goings(world, "Cook") == ["created", "delisted"]
+    assert openings_and_closings(world, "Cook") == ["created", "delisted"]
 
 
 def test_an_old_gone_casts_no_doubt_on_a_job_seen_open_since(world):

@@ -1,4 +1,4 @@
-"""Cookies within a visit, and what a redirect may carry."""
+"""Cookies within a visit, and what is passed on through a redirect."""
 
 import pytest
 

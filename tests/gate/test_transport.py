@@ -88,7 +88,7 @@ def sending(data):
     return answer
 
 
-def pouring(head, piece, pause=0):
+def endless_body(head, piece, pause=0):
     async def answer(writer):
         writer.write(head)
         while not writer.is_closing():
@@ -215,7 +215,9 @@ def test_a_reset_is_not_the_end_of_a_body_of_unstated_length(tmp_path):
 
 
 def test_an_endless_body_stops_at_the_limit(tmp_path):
-    assert failure_of(tmp_path, pouring(OK + b"\r\n", lambda: b"x" * 65536)).rule == "too_large"
+    assert (
+        failure_of(tmp_path, endless_body(OK + b"\r\n", lambda: b"x" * 65536)).rule == "too_large"
+    )
 
 
 def test_an_endless_compression_bomb_stops_at_the_limit(tmp_path):
@@ -224,13 +226,14 @@ def test_an_endless_compression_bomb_stops_at_the_limit(tmp_path):
     def piece():
         return packer.compress(bytes(10_000_000)) + packer.flush(zlib.Z_SYNC_FLUSH)
 
-    answer = pouring(OK + b"Content-Encoding: gzip\r\n\r\n", piece)
+    answer = endless_body(OK + b"Content-Encoding: gzip\r\n\r\n", piece)
     assert failure_of(tmp_path, answer).rule == "too_large"
 
 
 def test_a_dripping_body_times_out(tmp_path):
     assert (
-        failure_of(tmp_path, pouring(OK + b"\r\n", lambda: b"x", 0.05), seconds=1).rule == "timeout"
+        failure_of(tmp_path, endless_body(OK + b"\r\n", lambda: b"x", 0.05), seconds=1).rule
+        == "timeout"
     )
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from stillopen.model.budget import Budget, Charge, Slot, Wait, may_send, reserve
 from stillopen.model.penalties import LONGEST_PAUSE, Penalty, ReplyKind, Signal, after_reply
 
-# When a worker asks, which lane it is in, and by how many gaps it oversleeps its slot.
+# Each request has a time, a lane, and how late the worker wakes, measured in gaps between slots.
 ASKS = st.tuples(
     st.floats(0, 12), st.sampled_from("ab"), st.sampled_from([0, 0, 0.2, 0.49, 0.6, 3, 50])
 )

@@ -67,7 +67,7 @@ def test_what_a_board_cannot_use_goes_to_the_others():
     boards = [Activity(1000), *[Activity(2)] * 100]
     gaps = intervals(boards, 1200)
     assert gaps[0] == HOUR
-    # Less what confirming and describing 80 changes a day takes.
+    # Confirming and describing 80 changes a day comes out of the budget first.
     assert requests_a_day(boards, gaps) == pytest.approx(1.08 * (1200 - 80), rel=0.03)
 
 

@@ -50,7 +50,7 @@ class Employers:
         self.greenhouse.post("acme", "Piekarz", city="Łódź", country="PL")
 
     def take_jobs_down(self):
-        """Cook, Beekeeper and Taster will close. Clerk is all that its board had, so it is held."""
+        """Cook, Beekeeper and Taster will close. Clerk was its board's only job, so it is held."""
         del self.greenhouse.boards["acme"][0]
         self.site.jobs.pop()
         self.tracked.jobs.pop()

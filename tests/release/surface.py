@@ -77,7 +77,7 @@ SETTINGS = {
 
 
 def breaks(released, today):
-    """One line for each way in which `today` fails someone who relies on `released`."""
+    """Returns a line for each incompatibility of `today` with `released`."""
     found = []
     for subject, facts in released.items():
         if subject not in today:
@@ -123,7 +123,7 @@ def describe(installation):
 
 
 def _routes(app):
-    """Also those that /openapi.json leaves out."""
+    """Lists every route, including those that /openapi.json leaves out."""
     found = {}
     for route in iter_route_contexts(app.routes):
         dependant = getattr(route, "dependant", None)

@@ -1,4 +1,4 @@
-"""All that release 0110c68 offered is still offered. Additions are free."""
+"""Everything that release 0110c68 offered still works. Additions are allowed."""
 
 import copy
 

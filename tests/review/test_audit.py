@@ -1,4 +1,4 @@
-"""The audit of closed jobs: silent on whatever the closing rules did, and loud on anything else."""
+"""The audit accepts every job that the closing rules closed, and reports any other."""
 
 import pytest
 from hypothesis import given, settings
@@ -15,7 +15,7 @@ from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse, Recruitee
 from stillopen.store.checking.repair import Selection
 from stillopen.store.tables import jobs, observations
-from tests.review.scenes import findings, follow
+from tests.review.helpers import findings, follow
 
 STEPS = st.tuples(
     st.sampled_from([*Kind, *[Kind.ABSENT, Kind.PROBE] * 4]),

@@ -17,7 +17,7 @@ from stillopen.service.delivery import post_due_reviews
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply
 from stillopen.store import reviews as stored_reviews
-from tests.review.scenes import findings, follow
+from tests.review.helpers import findings, follow
 
 
 def run_workers(world, seconds, count=1):
@@ -39,7 +39,7 @@ def after_sweep(world):
 
 @pytest.fixture
 def hook(world):
-    """An endpoint, and something to tell it."""
+    """A review webhook, and an overloaded lane so that the review has a finding to post."""
     world.configure(review_webhook="https://hooks.example/in?token=t0k3n", rate=0.005, target=HOUR)
     follow(world, Greenhouse(world.web), 20)
     return world.web.serve("hooks.example", handler=lambda hit: Reply(204))

@@ -12,7 +12,7 @@ from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Recruitee
 from stillopen.sim.web import Reply, html_reply, json_reply
 from stillopen.store.checking.repair import Selection
-from tests.review.scenes import advised, findings, follow
+from tests.review.helpers import advised_command, findings, follow
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_a_checker_that_is_not_running_is_one_finding(world, vendor):
     [found] = findings(world)
 
     assert found.serious
-    assert advised(found, "run") == ["run"]
+    assert advised_command(found, "run") == ["run"]
 
 
 def test_the_same_finding_on_many_lanes_is_cut_short(world):
@@ -118,7 +118,7 @@ def test_one_failing_board_is_found_only_once_its_jobs_are_long_unverified(world
 
     assert (found.kind, found.serious, found.facts["jobs"]) == ("long_unverified", False, 1)
     assert "HTTP 500" in found.summary
-    assert advised(found, "remove") == ["remove", vendor.board_url("down0")]
+    assert advised_command(found, "remove") == ["remove", vendor.board_url("down0")]
     world.sweep_after(30 * DAY)
     assert len(world.jobs()) == 30
     assert findings(world, "long_unverified")
@@ -132,7 +132,7 @@ def test_a_large_board_that_empties_is_found_while_it_is_held(world, jobs, is_fo
     vendor.boards["firm0"].clear()
     world.sweep_after(HOUR, 19 * HOUR)
 
-    found = [(each.kind, advised(each, "release")) for each in findings(world)]
+    found = [(each.kind, advised_command(each, "release")) for each in findings(world)]
 
     assert found == [("holds", ["release", "--board", vendor.board_url("firm0")])] * is_found
 
@@ -157,7 +157,7 @@ def test_an_incident_is_found_until_it_ends(world, vendor):
     [found] = findings(world)
 
     assert (found.kind, found.serious) == ("incident", True)
-    assert advised(found, "release") == ["release", "--lane", "greenhouse"]
+    assert advised_command(found, "release") == ["release", "--lane", "greenhouse"]
     vendor.server.faults.clear()
     world.sweep_after(HOUR)
     assert not findings(world)

@@ -1,4 +1,4 @@
-"""The plan against passes of the real checker."""
+"""Compares the capacity plan's predictions with passes of the real checker."""
 
 from dataclasses import replace
 from types import SimpleNamespace
@@ -18,12 +18,12 @@ from stillopen.settings import Settings
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse, Recruitee
 from stillopen.sim.web import json_reply
-from tests.review.scenes import apply_setting, follow, plans, workday
+from tests.review.helpers import apply_setting, follow, plans, workday
 from tests.sources.vendors import all_vendors
 
 
 def one_pass(world, *servers):
-    """Its requests and its hours, by the clock and the servers' logs."""
+    """Runs a pass, and returns its requests and hours from the servers' logs and the clock."""
     before, began_at = sum(len(server.log) for server in servers), world.now()
     world.sweep()
     return sum(len(server.log) for server in servers) - before, (world.now() - began_at) / HOUR
@@ -51,7 +51,7 @@ def test_the_cold_pass_is_known_before_anything_is_read(world):
 
 
 def test_passes_back_to_back_fetch_robots_txt_once_a_day(world, monkeypatch):
-    # 17,651 tenants in small: a pass without robots.txt takes a fifth of the "day".
+    # A small model of 17,651 tenants: a pass without robots.txt takes a fifth of the "day".
     for module in (robots, capacity):
         monkeypatch.setattr(module, "FRESH_FOR", 180.0)
     vendor = Recruitee(world.web)

@@ -12,7 +12,7 @@ from stillopen.settings import Settings
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse, Recruitee
 from stillopen.sim.web import Reply, bot_wall
-from tests.review.scenes import apply_setting, findings, follow
+from tests.review.helpers import apply_setting, findings, follow
 
 SLOW_DOWN = Reply(429, headers={"Retry-After": "300"})
 
@@ -181,7 +181,7 @@ def test_a_site_that_is_refused_with_a_vendor_joins_the_vendor_s_lane(world, sit
 
 
 def limit(world, most):
-    """A server's own: so many requests in 20 seconds."""
+    """Returns a handler that answers 429 beyond `most` requests in 20 seconds."""
     seen = []
 
     def answer(hit):
@@ -246,7 +246,7 @@ def test_sites_that_never_let_us_in_are_not_linked(world, sites):
 
 
 def history(*starts):
-    """Served all day, but for three periods from each start."""
+    """A day of successful traffic, except for three throttled periods from each start."""
     refused = {start + step for start in starts for step in range(3)}
     return {
         n * PERIOD: Traffic(throttled=1) if n in refused else Traffic(answered=1)

@@ -91,7 +91,7 @@ def board_at(url):
 
 
 def after(board, listing):
-    """The board as it is stored once this listing has been read."""
+    """Returns the board as it would be stored after this listing."""
     memo = board.memo if listing.memo is None else listing.memo
     validator = listing.validator if isinstance(listing, Listing) else board.validator
     return replace(board, memo=memo, validator=validator)

@@ -13,7 +13,7 @@ from tests.support.samples import SAMPLES, needs_samples
 
 pytestmark = needs_samples
 
-# How many boards each list holds, and what stands for the name in rows that have none.
+# For each list: its number of boards, and the placeholders used in rows that have no name.
 LISTS = {
     "ashby": (400, set()),
     "gem": (400, set()),
@@ -30,7 +30,8 @@ def key_in(source, url):
     parts = urlsplit(unquote(url).lower())
     first, *rest = parts.path[1:].split("/")
     if source == "workday":
-        # A locale or the API prefix alone names the tenant, whose sites its robots.txt will give.
+        # A URL with only a locale or the API prefix names the tenant. Its robots.txt lists the
+        # sites.
         tenant = parts.hostname.removesuffix(".myworkdayjobs.com")
         return tenant if re.fullmatch("wday|es|[a-z]{2}-[a-z]{2}", first) else f"{tenant}/{first}"
     return rest[1] if first in ("oneclick-ui", "external-referrals") else first

@@ -1,4 +1,4 @@
-"""What must hold of every source."""
+"""The behaviour that every source must have."""
 
 import copy
 import json

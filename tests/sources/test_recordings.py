@@ -1,4 +1,4 @@
-"""Real answers, against the values noted beside them."""
+"""Parses recorded responses, and compares the results with known values."""
 
 from collections import Counter
 

@@ -30,7 +30,7 @@ def rows(count):
 
 
 def faceted(count, *, obeys=True, **values_of):
-    """A capped tenant. Each facet is a function from a job's number to its values."""
+    """A tenant whose results are capped. Each facet maps a job's number to its values."""
     everything = rows(count)
 
     def answer(request):

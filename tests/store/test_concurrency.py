@@ -35,7 +35,7 @@ GONE = Probe(Observation(Outcome.GONE, "http_404", "404"))
 
 
 def at_once(world, *works):
-    """Each function is called with a `Database` of its own."""
+    """Runs the functions concurrently, each with its own `Database`."""
 
     def run(work):
         with Database(world.settings.db) as db:
@@ -48,7 +48,7 @@ def at_once(world, *works):
 
 
 def overlapping(world, *works):
-    """Transactions, none of which commits until every other is done or waits for a lock."""
+    """Runs transactions so that none commits until all the others are done or await a lock."""
 
     def is_anyone_working():
         with world.db.reading() as conn:
@@ -70,7 +70,7 @@ def board_at(url):
 
 
 def reading(world, url, names, now, **more):
-    """The transaction that stores a listing."""
+    """Returns a transaction function that stores a listing."""
     board = board_at(url)
     postings = tuple(
         Posting(external_id=name, title=f"Role {name}", url=f"{url}/{name}", company="Acme")

@@ -98,7 +98,7 @@ def test_a_read_that_stopped_early_does_not_keep_its_snapshot(world):
         next(unfinished)
     with Database(world.settings.db) as other, other.exclusive() as conn:
         keys.create(conn, "d", 0)
-    # Whichever of the pool's connections this is given, it must not be stuck in the past.
+    # Every pooled connection must see the other writer's commit, not an old snapshot.
     for name in "efg":
         with world.db.exclusive() as conn:
             keys.create(conn, name, 0)

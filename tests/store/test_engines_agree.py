@@ -1,4 +1,4 @@
-"""Values at the edge of what a database holds give the same answers on both."""
+"""SQLite and PostgreSQL give the same results for extreme values."""
 
 import random
 import string
@@ -24,7 +24,7 @@ HAN = [chr(code) for code in range(0x4E00, 0x9FA0)]
 
 
 def noise(length, letters=string.ascii_lowercase):
-    """It does not compress."""
+    """Returns random text, which the database cannot compress."""
     return "".join(random.Random(length).choices(letters, k=length))
 
 
@@ -95,7 +95,7 @@ def test_the_index_gives_the_highest_matching_keys(world, order):
 
     chance = random.Random(1)
     shares = {"t:c++": 0.9, "w:.net_c#": 0.5, "東_京": 0.1, "city:" + "%E6" * 800: 0.01, "7": 0.002}
-    # Crowds, and gaps of every size.
+    # The keys form dense clusters with gaps of every size.
     spread = {2**52 + chance.getrandbits(chance.randint(8, 56)) for _ in range(3000)}
     documents = {k: ["any", *(t for t, p in shares.items() if chance.random() < p)] for k in spread}
     with world.db.exclusive() as conn:

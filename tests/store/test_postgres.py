@@ -1,4 +1,4 @@
-"""What only a database server can do to us: refuse us, restart, or keep a frozen client's locks."""
+"""PostgreSQL's own failures: refused connections, restarts and a frozen client's locks."""
 
 import asyncio
 import signal
@@ -320,7 +320,7 @@ def test_asking_the_time_never_waits_for_the_server(postgres_url, monkeypatch):
 
     with Database(postgres_url) as db:
         monkeypatch.setattr(postgres.Postgres, "set_clock", slowly)
-        # As after an hour's sleep, in which the steady clock stood still.
+        # Simulate an hour's suspend, during which the monotonic clock stood still.
         db._engine._offset -= 3600
         monkeypatch.setattr(time, "time", lambda: true_time() + 3600)
         assert all(db.clock() < true_time() - 3000 for _ in range(3))

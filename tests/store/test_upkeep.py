@@ -14,7 +14,7 @@ from stillopen.sim.vendors import Greenhouse
 from stillopen.store import backup, chores, keys, tables, webhooks
 
 
-def keep_up(world):
+def run_upkeep(world):
     return world.run(upkeep.run_upkeep_if_due(world.db, world.settings, world.now, rest=0))
 
 
@@ -38,12 +38,12 @@ def check_once(world, host):
 
 def test_it_is_done_once_a_day_and_only_to_what_is_old_enough(world, vendor):
     world.sweep_after(*[HOUR] * 5)
-    assert keep_up(world) == {}
+    assert run_upkeep(world) == {}
     world.configure(thin_after=1.0)
     world.wait(HOUR)
-    assert keep_up(world) is None
+    assert run_upkeep(world) is None
     world.wait(DAY)
-    assert keep_up(world) == {"observations": 4}
+    assert run_upkeep(world) == {"observations": 4}
 
 
 def test_what_one_off_checks_left_goes_and_what_boards_use_stays(world, vendor, monkeypatch):
@@ -54,10 +54,10 @@ def test_what_one_off_checks_left_goes_and_what_boards_use_stays(world, vendor, 
     again = check_once(world, "again.example")
     world.wait(29 * DAY)
     world.check(again.url_of(again.jobs[0]))
-    assert keep_up(world).keys() == {"traffic"}
+    assert run_upkeep(world).keys() == {"traffic"}
 
     world.wait(2 * DAY)
-    keep_up(world)
+    run_upkeep(world)
     assert column(world, "hosts", "host") == sorted([*hosts, "again.example"])
     assert column(world, "robots", "origin") == ["https://again.example"]
     lanes = [key for key in column(world, "budgets", "key") if key.startswith("lane:")]
@@ -73,7 +73,7 @@ def test_a_pause_is_never_forgotten_even_if_it_begins_during_the_search(world):
         found = chores.find_expired(conn, idle, None, 10)
         conn.execute(update(tables.budgets).values(paused_until=world.now() + HOUR))
         assert found and chores.delete_expired(conn, idle, found) == 0
-    keep_up(world)
+    run_upkeep(world)
     assert len(world.rows("budgets")) == len(found)
     assert column(world, "hosts", "host") == ["once.example"]
 
@@ -87,10 +87,10 @@ def test_traffic_is_kept_for_two_weeks_and_usage_while_it_counts(world, vendor):
         }
         keys.add_usage(conn, windows, now)
     world.wait(13.5 * DAY)
-    assert keep_up(world) == {"usage": 1}
+    assert run_upkeep(world) == {"usage": 1}
     assert column(world, "usage", "who") == ["new"]
     world.sweep_after(DAY)
-    assert keep_up(world) == {"traffic": 1}
+    assert run_upkeep(world) == {"traffic": 1}
     assert len(world.rows("traffic")) == 1
 
 
@@ -103,9 +103,9 @@ def test_only_an_enabled_webhooks_given_up_messages_are_forgotten(world, vendor)
                 conn.execute(insert(tables.webhook_retries), retry)
         webhooks.disable(conn, number, world.now())
     world.wait(29 * DAY)
-    assert "webhook_retries" not in keep_up(world)
+    assert "webhook_retries" not in run_upkeep(world)
     world.wait(2 * DAY)
-    keep_up(world)
+    run_upkeep(world)
     assert sorted(row[:2] for row in world.rows("webhook_retries")) == [(1, 2), (2, 1), (2, 2)]
 
 

@@ -76,7 +76,7 @@ def launched(path):
 
 @contextmanager
 def opened(browser, address, *, phone=False, dark=False, **options):
-    """A fresh visitor's page. Fails if it asks another origin, breaks our policy or runs script."""
+    """Opens a fresh page. Fails on a cross-origin request, a policy violation or any script."""
     origin, faults = str(address).rstrip("/") + "/", []
 
     def on_request(request):

@@ -193,7 +193,7 @@ class FaultScenario:
         return problems
 
     def _wrongly_blamed(self):
-        """The servers never fail, so no observation may be an error, whatever our faults."""
+        """The servers never fail here, so any `error` observation blames them for our own fault."""
         failed = observations.c.outcome == Outcome.ERROR
         with Database(self.db) as db, db.reading() as conn:
             details = conn.scalars(select(observations.c.detail).where(failed)).all()
@@ -240,7 +240,7 @@ class FaultScenario:
 
     def _change_jobs(self, rng):
         while self._changing_jobs.is_set() and not self._stopped.is_set():
-            # On the servers' own thread, or a listing could be made of a list that is changing.
+            # This runs on the servers' thread, so that no listing is built while the jobs change.
             self.live._loop.call_soon_threadsafe(self._change_one, rng)
             time.sleep(0.4)
 
@@ -249,7 +249,7 @@ class FaultScenario:
         if len(jobs) <= _FEWEST_JOBS or (len(jobs) < _MOST_JOBS and rng.random() < 0.5):
             self._post(post)
         else:
-            # The first stays: a board that loses everything is rightly held for a day.
+            # The first job is never removed, because an emptied board would be held for a day.
             self.removed_at[jobs.pop(rng.randrange(1, len(jobs))).title] = time.time()
 
     def _consume(self):

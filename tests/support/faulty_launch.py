@@ -35,7 +35,7 @@ def lease(seconds):
 
 
 def killed_at_write(number):
-    """Dies inside a transaction. A kill from outside would nearly always find it asleep."""
+    """Dies inside a transaction, which a kill from outside would almost never hit."""
     connect, writes = sqlite3.connect, count(1)
 
     def trace(statement):

@@ -33,7 +33,7 @@ def during_pause(name, arrivals, since, until):
 
 
 def wrong_events(changes, removed_at, confirm_after):
-    """`removed_at` has every title ever posted. No job is edited, and none comes back."""
+    """`removed_at` has every title ever posted. This assumes no job is edited or reposted."""
     events, violations = defaultdict(list), []
     for change in changes:
         title = change["job"]["title"]

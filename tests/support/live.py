@@ -64,7 +64,7 @@ class Live:
         self._thread = threading.Thread(target=self._loop.run_forever)
 
     def __enter__(self):
-        # A collection stalls the servers, and would bunch the times in their logs.
+        # Garbage collection stalls the servers, which would bunch up the times in their logs.
         gc.disable()
         self._thread.start()
         self._on_loop(self._start())

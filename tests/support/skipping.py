@@ -1,4 +1,4 @@
-"""Tests that need a program which the machine may lack."""
+"""Skips tests that need a program which is not installed."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Model-labelled pages on which closing words, or a 404, may not mean what they seem to."""
+"""Model-labelled pages where closing words or a 404 may be misleading."""
 
 from tests.verdicts.pages import APPLY, DUTIES, TITLE, answer, cases, job, page
 

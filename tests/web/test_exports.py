@@ -50,7 +50,7 @@ def before_batch(monkeypatch):
 
 @pytest.fixture
 def endless(monkeypatch):
-    """An export that no socket's buffers can hold."""
+    """An export too large for a socket's buffers."""
     keys_of, job_of = snapshot._keys, snapshot.job_of
     monkeypatch.setattr(snapshot, "_keys", lambda *given: repeat(next(keys_of(*given))))
     monkeypatch.setattr(
@@ -73,7 +73,7 @@ def feed_titles(answer):
     return sorted(each.text for each in ElementTree.fromstring(answer.content).iter("title"))
 
 
-def ask_on_a_socket(api, path, version):
+def request_on_raw_socket(api, path, version):
     connection = socket.socket()
     connection.settimeout(30)
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
@@ -85,7 +85,7 @@ def ask_on_a_socket(api, path, version):
 
 
 def has_no_reader(world):
-    """SQLite can empty its log only if no snapshot is open on it."""
+    """Whether no snapshot is open, which is the only time that SQLite can truncate its log."""
     if world.db.url:
         readers = """SELECT count(xact_start) FROM pg_stat_activity WHERE pid <> pg_backend_pid()
             AND datname = current_database() AND application_name = 'stillopen'"""
@@ -160,7 +160,10 @@ def test_a_feed_that_breaks_off_is_neither_complete_nor_xml(api, world, before_b
 @pytest.mark.engines("sqlite")
 def test_http_1_0_gets_a_length_or_an_error_since_it_cannot_show_a_cut(api, before_batch):
     def fetch():
-        with ask_on_a_socket(api, "/v1/export?format=xml", "1.0") as c, c.makefile("rb") as answer:
+        with (
+            request_on_raw_socket(api, "/v1/export?format=xml", "1.0") as c,
+            c.makefile("rb") as answer,
+        ):
             return answer.read().split(b"\r\n\r\n", 1)
 
     head, body = fetch()
@@ -180,7 +183,10 @@ def test_a_client_that_leaves_releases_the_snapshot(api, world, endless):
 
 def test_a_client_that_stops_reading_is_cut_off(api, world, endless, monkeypatch):
     monkeypatch.setattr(download, "STALL_TIMEOUT", 0.05)
-    with ask_on_a_socket(api, "/v1/export?format=xml", "1.1") as c, c.makefile("rb") as answer:
+    with (
+        request_on_raw_socket(api, "/v1/export?format=xml", "1.1") as c,
+        c.makefile("rb") as answer,
+    ):
         assert b"200" in answer.readline()
         until(lambda: has_no_reader(world))
         assert not answer.read().endswith(b"\r\n0\r\n\r\n")

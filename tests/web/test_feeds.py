@@ -39,8 +39,8 @@ def contents(jobs):
     return {job["id"]: (job["title"], job["locations"], job["status"]) for job in jobs}
 
 
-def make_a_move(chance, world, employer):
-    """Returns how many jobs a retraction reopened."""
+def random_change(chance, world, employer):
+    """Makes one random change to the jobs. Returns how many a retraction reopened."""
     name = chance.choice("abcde")
     match chance.choices(("post", "close", "unfollow", "go stale", "retract"), (8, 4, 1, 1, 1))[0]:
         case "post":
@@ -67,7 +67,7 @@ def test_a_consumer_that_lags_behind_the_writer_ends_with_the_live_list(api, wor
     mirrors = [Mirror(api), Mirror(api, country="DE"), Mirror(api, country="FR,US")]
     for turn in range(1, 151):
         world.wait(HOUR)
-        reopened += make_a_move(chance, world, chance.choice(employers))
+        reopened += random_change(chance, world, chance.choice(employers))
         chance.choice(mirrors).follow(chance.randint(1, 6))
         if turn % 30 == 0:
             for mirror in mirrors:

@@ -9,7 +9,7 @@ from stillopen.model.vendors import VENDORS
 from stillopen.service import status
 from stillopen.sim.vendors import Greenhouse
 from stillopen.store import keys, tables
-from tests.web.troubles import have_troubles
+from tests.web.bad_day import simulate_bad_day
 
 
 class Scrape:
@@ -41,7 +41,7 @@ def visit_sites(world, numbers):
 
 def test_the_metrics_agree_with_what_happened(world, serve, new_key):
     lane = 'my "own"\\\nlane'
-    review = have_troubles(world, lane=lane)
+    review = simulate_bad_day(world, lane=lane)
     metric = Scrape(serve(new_key()))
 
     assert (metric("jobs", standing="live"), metric("jobs", standing="closed")) == (11, 1)

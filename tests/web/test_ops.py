@@ -7,7 +7,7 @@ from stillopen.model.times import HOUR
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply
 from stillopen.web.ops import views
-from tests.web.troubles import have_troubles
+from tests.web.bad_day import simulate_bad_day
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def read(client, path, selector="main", **params):
 
 
 def test_the_pages_tell_what_happened(world, ops):
-    review = have_troubles(world)
+    review = simulate_bad_day(world)
     held = sum(each["held_jobs"] for each in world.lanes().values())
     assert read(ops, "/ops", ".stat dd") == [
         "90.9% of 11 live jobs",

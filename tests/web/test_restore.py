@@ -27,7 +27,7 @@ ASKED = (
 
 @pytest.fixture
 def vendor(world):
-    """With a closed job, thinned evidence, a paused lane, a webhook and a removed one."""
+    """Stores a closed job, thinned evidence, a paused lane, a webhook and a removed webhook."""
     vendor, refusing = Greenhouse(world.web), Lever(world.web)
     world.add(vendor.open_board("acme", "Baker", "Tab\t\\N 'quoted' 🍞", "Cook"))
     world.add(refusing.open_board("globex", "Welder"))

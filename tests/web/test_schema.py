@@ -1,4 +1,4 @@
-"""Schemathesis sends what `/openapi.json` allows, and what it does not."""
+"""Schemathesis sends requests that are valid, and invalid, according to `/openapi.json`."""
 
 import pytest
 import schemathesis

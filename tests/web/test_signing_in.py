@@ -15,7 +15,7 @@ def new_link(world):
     return access.new_sign_in_link(world.db, "", world.now())
 
 
-def is_in(client):
+def is_signed_in(client):
     return client.get("/ops").status_code == 200
 
 
@@ -41,16 +41,16 @@ def test_every_page_needs_an_admin_key(serve, new_key):
 def test_a_link_works_once_and_is_not_used_up_by_a_head_request(world, serve):
     first, second, link = serve(), serve(), new_link(world)
     first.head(link)
-    assert not is_in(first)
+    assert not is_signed_in(first)
     answer = first.get(link)
     assert (answer.status_code, answer.headers["location"]) == (303, "/ops")
-    assert is_in(first)
+    assert is_signed_in(first)
     assert first.get(link, follow_redirects=True).url.path == "/ops"
 
     refused = second.get(link, follow_redirects=True)
     assert "used already" in refused.text
     assert "token" not in str(refused.url)
-    assert not is_in(second)
+    assert not is_signed_in(second)
 
 
 def test_one_link_lets_in_one_of_many_who_race_for_it(world):
@@ -68,9 +68,9 @@ def test_a_link_lasts_an_hour_and_a_sign_in_a_day(world, serve):
     world.wait(2)
     assert serve().get(late, follow_redirects=True).status_code == 401
     world.wait(DAY - 3)
-    assert is_in(client)
+    assert is_signed_in(client)
     world.wait(2)
-    assert not is_in(client)
+    assert not is_signed_in(client)
 
 
 @on_sqlite
@@ -93,10 +93,10 @@ def test_revoking_a_key_signs_out_those_who_used_it(world, serve, new_key):
     by_key, by_link, key = serve(), serve(), new_key(scope=Scope.ADMIN)
     paste(by_key, f" {key}\n")
     by_link.get(new_link(world))
-    assert is_in(by_key)
+    assert is_signed_in(by_key)
     with world.db.exclusive() as conn:
         keys.revoke(conn, key, world.now())
-    assert (is_in(by_key), is_in(by_link)) == (False, True)
+    assert (is_signed_in(by_key), is_signed_in(by_link)) == (False, True)
     assert paste(by_key, key).status_code == 401
 
 
@@ -129,10 +129,10 @@ def test_another_site_can_sign_nobody_in_or_out(serve, new_key):
     foreign = [{"Origin": "https://other.example"}, {"Origin": "null"}]
     foreign += [{"Sec-Fetch-Site": each} for each in ("cross-site", "same-site")]
     assert {paste(client, key, headers).status_code for headers in foreign} == {403}
-    assert not is_in(client)
+    assert not is_signed_in(client)
     paste(client, key, {"Origin": str(client.base_url)})
     assert {client.post("/ops/sign-out", headers=each).status_code for each in foreign} == {403}
-    assert is_in(client)
+    assert is_signed_in(client)
 
 
 @on_sqlite

@@ -15,7 +15,6 @@ from stillopen.service.delivery import WebhookSender
 from stillopen.sim.memory import MemoryTransport
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply, redirect
-from stillopen.store import webhooks as stored
 from stillopen.store import webhooks as stored_webhooks
 from stillopen.store.checking.claims import LEASE
 
@@ -39,18 +38,18 @@ def post_jobs(world, vendor, count):
     world.sweep()
 
 
-def courier(world):
+def new_sender(world):
     network = Network(world.web, MemoryTransport(world.web), world.now)
     return WebhookSender(world.db, network, world.settings)
 
 
 def deliver(world):
-    return world.run(courier(world).run_once())
+    return world.run(new_sender(world).run_once())
 
 
 def deliver_for(world, seconds, workers=1, poll=1.0):
     async def work():
-        tasks = [asyncio.create_task(courier(world).run(poll)) for _ in range(workers)]
+        tasks = [asyncio.create_task(new_sender(world).run(poll)) for _ in range(workers)]
         await asyncio.sleep(seconds)
         assert not any(task.done() for task in tasks)
         await stop_all(tasks)
@@ -183,7 +182,7 @@ def test_410_disables_until_enabled_and_nothing_is_lost(world, vendor):
     deliver(world)
     assert (len(server.log), summary(world)["state"]) == (1, "disabled")
     with world.db.exclusive() as conn:
-        stored.enable(conn, 1)
+        stored_webhooks.enable(conn, 1)
     deliver(world)
     assert accepted(server) == [1, 2, 3]
 
@@ -269,7 +268,7 @@ def test_removing_an_endpoint_stops_a_round_under_way(world, vendor):
 
     def removing(hit):
         with world.db.exclusive() as conn:
-            stored.remove(conn, 1)
+            stored_webhooks.remove(conn, 1)
         return Reply(500)
 
     server.faults.append(removing)

@@ -1,1 +1,4 @@
-"""The founding workload, which the tests run small and `benchmarks.founding` at full size."""
+"""Many employers at one vendor, sharing one budget: the case that stillopen was built for.
+
+The tests run this workload at a small size, and `benchmarks.founding` at full size.
+"""

@@ -74,7 +74,7 @@ class RequestPerJob(Baseline):
 
 
 class PerHostname(Baseline):
-    """Every subdomain has a budget of its own, and so room for a listing each hour."""
+    """Gives every subdomain its own budget, which is enough to read each listing hourly."""
 
     async def check(self, ends_at):
         known = [set() for _ in self.workload.boards]

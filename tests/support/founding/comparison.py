@@ -44,7 +44,7 @@ class Comparison:
         self._warm_up_requests = []
 
     def warm_up(self):
-        """A first sweep, which also fetches every description, and then the checker."""
+        """Sweeps once, which also fetches every description, and then runs the checker."""
         with self._world("warm") as world:
             edge = Edge(world.web, self.workload)
             world.add(*(f"https://{host_of(board)}/careers" for board in self.workload.boards))
@@ -63,7 +63,7 @@ class Comparison:
         return score(self.workload, record, self.begins_at, self.removals_until, self.ends_at)
 
     def with_faults(self):
-        """Judged on the jobs removed until the faults' end, and for a day after it."""
+        """Runs for a day after the faults end, and scores the jobs removed before they ended."""
         ends_at = self.faults_end_at + DAY
         with self._from_warm("faults") as world:
             edge = Edge(world.web, self.workload, faults_from=self.begins_at)
@@ -72,7 +72,7 @@ class Comparison:
         return score(self.workload, record, self.begins_at, self.faults_end_at, ends_at)
 
     def passes(self):
-        """Every board, back to back, for long enough to take in a whole round of robots.txt."""
+        """Reads all boards repeatedly, for long enough to include a refetch of robots.txt."""
         with self._from_warm("passes") as world:
             Edge(world.web, self.workload)
             planned = _plan(world).hours

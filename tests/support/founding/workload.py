@@ -1,4 +1,4 @@
-"""The employers, their jobs' lives, and the one server that answers for them all."""
+"""The simulated employers, when their jobs open and close, and the server that they share."""
 
 import math
 import random
@@ -15,7 +15,7 @@ MEAN_LIFE = 30 * DAY
 LATENCY = 0.3
 TITLES = ("Cook", "Nurse", "Data Engineer", "Driver", "Accountant", "Store Manager")
 NOT_FOUND = json_reply({"type": "not_found", "title": "Not found"}, 404)
-# When each begins, how long it lasts, and what every request gets meanwhile.
+# Each fault has a start, a duration and the response that every request gets meanwhile.
 FAULTS = (
     (1 * HOUR, 10 * MINUTE, Reply(429, headers={"Retry-After": "120"})),
     (2 * HOUR, 15 * MINUTE, Reply(429)),

@@ -1,4 +1,4 @@
-"""What every page shares."""
+"""The layout and behaviour that all pages share."""
 
 import asyncio
 

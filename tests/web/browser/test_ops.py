@@ -7,7 +7,7 @@ from stillopen.service.reviews import review
 from stillopen.store import tables
 from stillopen.web.ops.views import board_url, lane_url
 from tests.support.browser import expect, overflow
-from tests.web.troubles import have_troubles
+from tests.web.bad_day import simulate_bad_day
 
 pytestmark = pytest.mark.engines("sqlite")
 
@@ -49,7 +49,7 @@ def test_only_an_admin_key_signs_in_and_it_leads_to_the_page_asked_for(serve, ne
 
 
 def test_hostile_text_stays_text_and_every_page_fits_a_phone(world, serve, visit):
-    have_troubles(world, lane=LANE)
+    simulate_bad_day(world, lane=LANE)
     job = world.job("Baker")
     # This bypasses the cleaning of input, which the pages must not depend on.
     with world.db.exclusive() as conn:

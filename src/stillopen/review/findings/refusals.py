@@ -449,8 +449,7 @@ def _merged_lane_table(
     values = {"hosts": as_toml(sorted(covered))}
     if any(setting.rate for setting in lane_settings):
         values["rate"] = f"{min(map(settings.rate_of, lanes)):g}"
-    if (
-        in_flight := min(setting.in_flight for setting in lane_settings)
-    ) != LaneSetting().in_flight:
+    in_flight = min(setting.in_flight for setting in lane_settings)
+    if in_flight != LaneSetting().in_flight:
         values["in_flight"] = str(in_flight)
     return lane_table(name, values)

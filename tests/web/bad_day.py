@@ -1,4 +1,4 @@
-"""A day on which everything that the operator's pages can show has happened."""
+"""Simulates a day with every kind of problem that the operator's pages can show."""
 
 from stillopen.model.lanes import LaneSetting
 from stillopen.model.times import HOUR, MINUTE
@@ -7,7 +7,7 @@ from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Personio, Recruitee
 from stillopen.sim.web import Reply
 
 
-def have_troubles(world, title="Baker", lane="lever"):
+def simulate_bad_day(world, title="Baker", lane="lever"):
     """Ends with 11 boards and 11 live jobs, of which one is overdue and 8 are held.
 
     Greenhouse has closed a job and is paused, Ashby is in an incident, a Personio board is

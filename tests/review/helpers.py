@@ -1,4 +1,4 @@
-"""What the tests of the plan and the review have in common."""
+"""Helpers for the tests of the capacity plan and the review."""
 
 import json
 import re
@@ -12,14 +12,14 @@ from stillopen.sim.web import Reply, json_reply
 
 def plans(world, lane=None, **what_if):
     with world.db.reading() as conn:
-        asked = planning.WhatIf(**what_if) if what_if else None
-        found = planning.plan(conn, world.settings, world.now(), lane, asked)
+        hypothetical = planning.WhatIf(**what_if) if what_if else None
+        found = planning.plan(conn, world.settings, world.now(), lane, hypothetical)
     return {each.lane: each for each in found}
 
 
 def findings(world, kind=None, **options):
-    made = reviews.review(world.db, world.settings, world.now(), **options)
-    return [each for each in made.findings if kind in (None, each.kind)]
+    review = reviews.review(world.db, world.settings, world.now(), **options)
+    return [each for each in review.findings if kind in (None, each.kind)]
 
 
 def follow(world, vendor, boards, jobs=1, prefix="firm"):
@@ -29,7 +29,7 @@ def follow(world, vendor, boards, jobs=1, prefix="firm"):
 
 
 def apply_setting(world, folder, text):
-    """As if the operator had pasted it."""
+    """Applies a finding's setting as if the operator had pasted it into `stillopen.toml`."""
     path = folder / "pasted.toml"
     path.write_text(text)
     read = load_settings({}, str(path))
@@ -37,13 +37,13 @@ def apply_setting(world, folder, text):
     world.settings = replace(world.settings, **{name: getattr(read, name) for name in names})
 
 
-def advised(finding, name):
+def advised_command(finding, name):
     """The arguments of the command that the finding advises."""
     return shlex.split(re.search(f"`stillopen ({name}\\b[^`]*)`", finding.advice)[1])
 
 
 def workday(world, sizes, title=None):
-    """Tenants whose listings come 20 rows to a page. Without a title, no details follow."""
+    """Follows Workday tenants of these sizes, 20 rows to a page. Untitled rows need no detail."""
 
     def answer(hit):
         if hit.path == "/robots.txt":
