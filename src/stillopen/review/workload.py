@@ -13,7 +13,6 @@ from stillopen.store.reports.capacity import BoardLoad
 # The number of jobs assumed for a board if no board of its source has been read yet.
 _JOBS_PER_BOARD = 10.0
 
-
 _CAREER_SITE_PATTERNS = {
     page.NAME: RequestPattern(probes_each_job=True),
     # A crawl also requests the home page and a sitemap or two.

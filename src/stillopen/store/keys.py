@@ -37,6 +37,7 @@ _SELECT_USAGE = select(usage.c.meter, usage.c.used).where(
 _DELETE_AHEAD = delete(usage).where(_OWN, _IS_AHEAD)
 _DELETE_ENDED_WINDOWS = delete(usage).where(usage.c.resets_at <= bindparam("now"))
 _ADD_USAGE = insert_or_add(usage, "used")
+
 Window = tuple[str, LimitWindow, int]
 """One rate-limit window: the key or address, the kind of limit, and when it resets."""
 

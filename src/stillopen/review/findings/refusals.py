@@ -28,6 +28,7 @@ from stillopen.util import counted
 Counts = Mapping[tuple[str, str], Traffic]
 """Traffic keyed by lane and source."""
 
+# A spike is at least this many times the usual number of refusals.
 _TIMES_USUAL = 3
 # The baseline is scaled up by at most this, since a few requests say little about a full day.
 _MAX_SCALE = 2.0
@@ -36,13 +37,17 @@ _MIN_RATE = 0.005
 # A spike in a lane with fewer boards is not serious, since it affects only an employer or two.
 _SERIOUS_BOARDS = 5
 
-
+# A lane with fewer refusals in the day is not compared with other lanes.
 _MIN_REFUSALS = 3
 _MIN_PERIODS = 3
+# The fraction of their refusals that two lanes must have in common to be grouped.
 _MIN_OVERLAP = 0.5
 _MIN_SHARE_IN_STEP = 0.75
+# A group is reported only if chance would produce fewer than this many like it.
 _SIGNIFICANCE = 0.05
+# If this fraction of all lanes fail in one period, the fault is probably on our side.
 _NEARLY_ALL = 0.9
+# The suggested setting lists up to this many of a lane's hosts, and otherwise its domain.
 _HOSTS_NAMED = 10
 
 

@@ -25,6 +25,7 @@ PART_SIZE = 10_000
 
 A sitemap may hold 50,000 URLs, but smaller files are quicker to serve.
 """
+
 _ID_OR_PREFIX = re.compile(r"[0-9a-f]{8}(-[0-9a-f-]{1,27})?")
 _SLUG = re.compile(r"[a-z0-9-]+-([0-9a-f]{8})")
 _SELECT = select(
