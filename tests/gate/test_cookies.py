@@ -4,6 +4,8 @@ import pytest
 
 from stillopen.gate.gate import Caller
 from stillopen.model.http import Request, UnreachableError
+from stillopen.model.times import DAY, HOUR
+from stillopen.sim.sites import CareerSite
 from stillopen.sim.web import Reply, redirect
 
 
@@ -52,6 +54,23 @@ def test_a_redirect_to_itself_with_a_new_cookie_is_no_loop(world, source):
     bounce = Reply(302, headers={"Location": "/job"}, cookies=["seen=1"])
     world.web.serve("a.example", handler=lambda hit: Reply() if hit.cookies else bounce)
     assert visit(world, "https://a.example/job", source=source)[0].status == 200
+
+
+@pytest.mark.parametrize("flag", ["", "?checked=1"])
+def test_behind_a_cookie_check_a_new_title_is_still_only_an_edit(world, flag):
+    site = CareerSite(world.web, "acme.example", "Baker", "Driver")
+
+    def cookie_check(hit):
+        if hit.path.startswith("/careers/1001") and "seen" not in hit.cookies:
+            return Reply(302, headers={"Location": hit.path + flag}, cookies=["seen=1"])
+        return None
+
+    site.server.faults.append(cookie_check)
+    world.add(site.url)
+    world.sweep()
+    site.jobs[0].title, site.jobs[0].listed = "Kiln Operator", False
+    world.sweep_after(DAY, HOUR, HOUR)
+    assert world.titles() == ["Driver", "Kiln Operator"]
 
 
 def test_a_redirect_to_itself_with_the_same_cookie_is_a_loop(world):

@@ -59,6 +59,12 @@ class Response:
     def requested_url(self) -> str:
         return self.history[0] if self.history else self.url
 
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether redirects led away. A cookie check leads back, perhaps with a parameter added."""
+        asked = self.requested_url
+        return self.url != asked and not self.url.startswith((f"{asked}?", f"{asked}&"))
+
 
 @dataclass(frozen=True, slots=True)
 class Request:

@@ -55,6 +55,7 @@ _PASSING_FAILURES = (
     "dropped",
     "empty_page",
     "no_connection",
+    "proxy",
     "stale_connection",
     "timeout",
 )

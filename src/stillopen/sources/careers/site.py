@@ -31,7 +31,7 @@ async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     if (
         page.observation.rule == "different_job"
         and page.document
-        and not page.document.response.history
+        and not page.document.response.is_elsewhere
     ):
         # On a career site the URL identifies the job, so a new title there is only an edit.
         page = replace(page, probe=await read_parsed(page.body, partial(judge, page.document)))
