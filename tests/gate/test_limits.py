@@ -26,6 +26,7 @@ from stillopen.sim.web import Reply, Web
 from stillopen.sources.careers import fetching
 from stillopen.store.database import Database
 from stillopen.store.engines.sqlite import Sqlite
+from tests.gate.test_transport import raw_site
 from tests.support.world import SIMULATED
 
 MB = 1_000_000
@@ -288,3 +289,23 @@ def test_a_database_that_cannot_be_opened_for_want_of_descriptors_is_tried_again
     assert reason is not None
     assert isinstance(explained, UnavailableError)
     assert engine.retry_reason(failure) is None
+
+
+@pytest.mark.parametrize("framing", [b"", b"Content-Length: 900000\r\n"])
+def test_a_body_that_ends_while_it_waits_for_memory_is_fetched_again(tmp_path, framing):
+    sizes, parsed = [300_000, 900_000], threading.Event()
+
+    async def answer(writer):
+        writer.write(b"HTTP/1.1 200 OK\r\n" + framing + b"\r\n" + b"x" * sizes.pop(0))
+
+    async def work():
+        async with raw_site(tmp_path, answer) as (fetch, _):
+            backlog = asyncio.create_task(parse_body(bytes(64 * MB), parsed.wait))
+            fetching = asyncio.create_task(fetch("http://a.example/"))
+            while not (shared_allowance().is_full or fetching.done()):
+                await asyncio.sleep(0.01)
+            parsed.set()
+            await backlog
+            return await fetching
+
+    assert len(asyncio.run(work()).body) == 900_000

@@ -16,7 +16,7 @@ from stillopen.gate.framing import MAX_HEAD_BYTES, MAX_HEADERS, LenientConnector
 from stillopen.gate.limits import Sockets
 from stillopen.gate.network import MissingIssuerError, NetworkError, Outgoing, Turn
 from stillopen.gate.tls import client_context, unfinished_chain
-from stillopen.model.http import REDIRECT_STATUSES, Response, merge_headers
+from stillopen.model.http import REDIRECT_STATUSES, OverloadError, Response, merge_headers
 
 REQUEST_TIMEOUT = 30.0
 _CONNECT_TIMEOUT = 10.0
@@ -239,4 +239,8 @@ async def _read_body(
                 await _off_the_clock(attempt.deadline, outgoing.download.grow)
     body = b"".join(chunks)
     decoder.finish(body)
+    has_marked_end = "content-length" in headers or "transfer-encoding" in headers
+    if outgoing.download and outgoing.download.has_stalled and not has_marked_end:
+        # A server that tired of waiting for us ends such a body just as it ends a whole one.
+        raise OverloadError("a response may have been cut short while it waited for memory")
     return body
