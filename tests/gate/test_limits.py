@@ -6,9 +6,11 @@ import os
 import resource
 import sqlite3
 import threading
+import weakref
 from contextlib import ExitStack, asynccontextmanager
 
 import pytest
+from yarl import URL
 
 from stillopen.checker.context import Admission, Context
 from stillopen.checker.fleet.balance import next_room
@@ -17,13 +19,17 @@ from stillopen.gate.gate import Caller
 from stillopen.gate.network import Network, NetworkError
 from stillopen.model.errors import UnavailableError
 from stillopen.model.http import OverloadError, Request
+from stillopen.model.jobs import MAX_DESCRIPTION_CHARACTERS
 from stillopen.parsing.allowance import Allowance, parse_body, shared_allowance
+from stillopen.parsing.html.document import Document
 from stillopen.settings import Settings
 from stillopen.sim.loopback import serve_on_loopback
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply, Web
 from stillopen.sources.careers import fetching
+from stillopen.sources.careers.crawl import Crawl
+from stillopen.sources.kit.urls import site_board
 from stillopen.store.database import Database
 from stillopen.store.engines.sqlite import Sqlite
 from tests.gate.test_transport import raw_site
@@ -141,6 +147,29 @@ def test_only_large_pages_are_parsed_off_the_event_loop(world, monkeypatch):
     assert [on_loop[url] for url in urls] == [True, False]
 
 
+def test_a_crawl_keeps_neither_its_start_page_nor_more_of_an_advert_than_is_stored(
+    world, monkeypatch
+):
+    site = CareerSite(world.web, "www.acme.example")
+    site.post("Cook", advert="<p>" + "We cook well. " * 30_000 + "</p>")
+    judge, documents, alive = fetching.judge, [], []
+
+    def watched(page, **options):
+        if isinstance(page, Document):
+            alive.append(sum(each() is not None for each in documents))
+            documents.append(weakref.ref(page))
+        return judge(page, **options)
+
+    async def work():
+        fetch = world.context().gate.fetcher(Caller("board"))
+        return await Crawl(fetch, site_board(URL(site.url))).step()
+
+    monkeypatch.setattr(fetching, "judge", watched)
+    [found] = world.run(work()).found
+    assert len(found.posting.description_html) == MAX_DESCRIPTION_CHARACTERS
+    assert alive == [0, 0]
+
+
 async def receive(allowance, megabytes, seconds_each=0.1, on_chunk=lambda: None):
     """Downloads a body as the transport does, and returns when it ended."""
     with allowance.download() as download:
@@ -219,8 +248,8 @@ def test_no_lanes_are_taken_on_in_a_hurry_while_bodies_wait_for_memory(world):
 
 
 @asynccontextmanager
-async def real_sockets(tmp_path, web, timeout=30.0):
-    async with serve_on_loopback(web) as servers, servers.transport(timeout) as transport:
+async def real_sockets(tmp_path, web, seconds=30.0):
+    async with serve_on_loopback(web) as servers, servers.transport(seconds) as transport:
         with Database(str(tmp_path / "test.db")) as db:
             settings = Settings(rate=50, allow_networks=SIMULATED)
             context = Context(db, Network(web, transport), settings)
@@ -234,7 +263,7 @@ def test_a_large_body_waits_for_unparsed_ones_without_timing_out(tmp_path):
     )
 
     async def work():
-        async with real_sockets(tmp_path, web, timeout=1.0) as fetch:
+        async with real_sockets(tmp_path, web, seconds=1.0) as fetch:
             backlog = asyncio.create_task(parse_body(bytes(64 * MB), parsed.wait))
             try:
                 large = asyncio.create_task(fetch(Request("http://a.example/large")))
@@ -301,11 +330,11 @@ def test_a_body_that_ends_while_it_waits_for_memory_is_fetched_again(tmp_path, f
     async def work():
         async with raw_site(tmp_path, answer) as (fetch, _):
             backlog = asyncio.create_task(parse_body(bytes(64 * MB), parsed.wait))
-            fetching = asyncio.create_task(fetch("http://a.example/"))
-            while not (shared_allowance().is_full or fetching.done()):
-                await asyncio.sleep(0.01)
+            response = asyncio.create_task(fetch("http://a.example/"))
+            while not (shared_allowance().is_full or response.done()):
+                await asyncio.wait([response], timeout=0.01)
             parsed.set()
             await backlog
-            return await fetching
+            return await response
 
     assert len(asyncio.run(work()).body) == 900_000

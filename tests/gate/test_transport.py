@@ -13,8 +13,9 @@ import dns.rcode
 import pytest
 import trustme
 
+from stillopen.checker.context import Context
 from stillopen.gate.dns import SystemResolver
-from stillopen.gate.gate import Caller, Gate
+from stillopen.gate.gate import Caller
 from stillopen.gate.network import Network, NetworkError
 from stillopen.gate.transport import HttpTransport
 from stillopen.model.http import Request, UnreachableError
@@ -55,7 +56,9 @@ async def raw_site(tmp_path, answer, *, tls=None, seconds=20, allow=SIMULATED):
         async with HttpTransport(
             route=lambda *_: ("127.0.0.1", port), timeout=seconds
         ) as transport:
-            gate = Gate(db, Network(web, transport), Settings(rate=50, allow_networks=allow))
+            gate = Context(
+                db, Network(web, transport), Settings(rate=50, allow_networks=allow)
+            ).gate
             try:
                 yield (lambda url: gate.fetcher(Caller("board"))(Request(url))), seen
             finally:

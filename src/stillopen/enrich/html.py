@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 import nh3
 
-# This is longer than any real job description.
-_MAX_CHARACTERS = 200_000
+from stillopen.model.jobs import MAX_DESCRIPTION_CHARACTERS
+
 # Within these limits, even the worst markup is sanitised in under a tenth of a second.
 _HARMLESS_CHARACTERS, _HARMLESS_TAGS = 30_000, 400
 
@@ -43,7 +43,7 @@ _HREF = re.compile(r"""\shref\s?=\s?(?:"([^"]*)"|'([^'"]*)'|([^\s"']+))""", re.I
 
 
 def sanitise(markup: str) -> str:
-    markup = markup[:_MAX_CHARACTERS]
+    markup = markup[:MAX_DESCRIPTION_CHARACTERS]
     if len(markup) <= _HARMLESS_CHARACTERS and markup.count("<") <= _HARMLESS_TAGS:
         clean = _CLEANER.clean(markup)
         # Longer output means that the parser has copied unclosed tags over and over.

@@ -8,6 +8,8 @@ from enum import StrEnum
 
 # Every public job id is derived from this, so changing it would rename every job.
 _ID_NAMESPACE = uuid.UUID("6f1c0a52-3b0e-4d55-9a7e-5d1f0c9b7a21")
+# This is longer than any real job description.
+MAX_DESCRIPTION_CHARACTERS = 200_000
 
 
 class Remote(StrEnum):

@@ -6,7 +6,7 @@ from yarl import URL
 
 from stillopen.model.boards import Board, Probe
 from stillopen.model.http import Fetch, Request, Response, UnreachableError
-from stillopen.model.jobs import JobRef, Posting
+from stillopen.model.jobs import MAX_DESCRIPTION_CHARACTERS, JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import join_url, page_id
 from stillopen.parsing.allowance import parse_body
@@ -98,6 +98,9 @@ def with_identity(posting: Posting, job_id: str, url: str) -> Posting:
     """The posting under our id and URL, with the page's host as its default website."""
     host = (URL(url).host or "").removeprefix("www.")
     website = posting.company_website or f"https://{host}"
+    # A crawl keeps its postings in memory, and no more than this is ever stored.
+    description = posting.description_html and posting.description_html[:MAX_DESCRIPTION_CHARACTERS]
+    posting = replace(posting, description_html=description)
     return replace(posting, external_id=job_id, handle=None, url=url, company_website=website)
 
 
