@@ -3,14 +3,20 @@
 import asyncio
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Hashable, Iterable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, TypeVarTuple
 from weakref import WeakValueDictionary
 
 from stillopen.model.times import Clock
 
 T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
+
+
+async def call(work: Callable[[*Ts], T], *args: *Ts, on_thread: bool) -> T:
+    """Long work needs a thread, or it would block the event loop. Short work is quicker without."""
+    return await asyncio.to_thread(work, *args) if on_thread else work(*args)
 
 
 async def for_each(items: Collection[T], work: Callable[[T], Awaitable[None]], limit: int) -> None:

@@ -83,7 +83,7 @@ def reading(world, url, names, now, **more):
         board_id = boards.find_board(conn, board, removed_too=True)
         claim = claims.Claim(board_id, "lever", board, True, False, False, False, None, 0)
         check = CheckContext(board_id, now, now, TIMING, True)
-        saving.save_reading(conn, claim, check, listing, contents, [], world.settings)
+        saving.save_reading(conn, claim, check, listing, saving.Described(contents), world.settings)
 
     return record
 

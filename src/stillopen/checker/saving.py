@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from sqlalchemy import Connection
 
 from stillopen.enrich.describe import describe, digest_of
-from stillopen.model.boards import Board, Listing, Located, Reading
+from stillopen.model.boards import Board, Listing, Located, Reading, Unchanged
 from stillopen.model.checks import JobLink
 from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import Change, Content, Posting
@@ -20,7 +20,7 @@ from stillopen.settings import Settings
 from stillopen.sources.kit.urls import site_board
 from stillopen.sources.locate import hosted_by, likely_lane, locate_job, source_of
 from stillopen.sources.registry import locate_custom
-from stillopen.store.checking import details, discoveries, tracking
+from stillopen.store.checking import details, discoveries, publishing, staging, tracking
 from stillopen.store.checking.claims import Claim
 from stillopen.store.checking.jobs import PLACEHOLDER_DIGEST
 from stillopen.store.checking.recording import CheckContext, record_reading
@@ -30,23 +30,57 @@ _MAX_ID_LENGTH = 200
 _MAX_HANDLE_LENGTH = 600
 
 
+class Described(NamedTuple):
+    """Some of a listing's new and changed postings, ready to be stored."""
+
+    contents: Mapping[str, Content] = {}
+    rows: Sequence[Posting] = ()
+    """Those that still lack their details."""
+
+
+class Saved(NamedTuple):
+    changes: list[Change]
+    next_read: publishing.NextRead | None = None
+    """Set if some jobs are still to be published. It is to be restored after them."""
+
+
+def describe_all(
+    postings: Sequence[Posting], digests: Mapping[str, str], board: Board, now: float
+) -> Described:
+    # A known job keeps its description until the new detail comes.
+    ready = [each for each in postings if not (each.partial and digests.get(each.external_id))]
+    contents = {each.external_id: describe(each, board, now) for each in ready}
+    return Described(contents, [each for each in postings if each.partial])
+
+
+def save_batch(
+    conn: Connection,
+    check: CheckContext,
+    postings: Sequence[Posting],
+    described: Described,
+    now: float,
+) -> list[Change] | None:
+    """Stores part of a large listing's content. Returns None if the listing is discarded."""
+    changes = staging.stage(conn, check, postings, described.contents, now)
+    if changes is not None:
+        _queue_details(conn, check.board_id, described.rows)
+    return changes
+
+
 def save_reading(
     conn: Connection,
     claim: Claim,
     check: CheckContext,
     reading: Reading,
-    contents: Mapping[str, Content],
-    rows: Sequence[Posting],
+    described: Described,
     settings: Settings,
-) -> list[Change]:
-    """`rows` are the new or changed postings that still lack their details."""
+) -> Saved:
     if isinstance(reading, Listing):
         discoveries.lock_family(conn, claim.id, reading.boards)
-    changes = record_reading(conn, check, reading, contents)
+    changes = record_reading(conn, check, reading, described.contents)
     if changes is None:
-        return []
-    if rows:
-        details.queue(conn, claim.id, rows, {row.external_id: digest_of(row) for row in rows})
+        return Saved([])
+    _queue_details(conn, claim.id, described.rows)
     if isinstance(reading, Listing) and reading.boards:
         found = [_with_lane(board, settings) for board in reading.boards]
         discoveries.record(conn, claim.id, found, check.at)
@@ -58,7 +92,22 @@ def save_reading(
         discoveries.look_again(conn, claim.id, _employers_site(claim.board, settings), check.at)
     if changes or isinstance(reading, Listing):
         discoveries.match_twins(conn, claim.id, check.at)
-    return changes
+    if (changes or not isinstance(reading, Unchanged)) and publishing.waiting(conn, claim.id):
+        return Saved(changes, publishing.keep_due(conn, claim.id, check.at))
+    return Saved(changes)
+
+
+def finish_publishing(
+    conn: Connection, board_id: int, next_read: publishing.NextRead, now: float
+) -> None:
+    discoveries.lock_family(conn, board_id, [])
+    publishing.restore(conn, board_id, next_read)
+    discoveries.match_twins(conn, board_id, now)
+
+
+def _queue_details(conn: Connection, board_id: int, rows: Sequence[Posting]) -> None:
+    if rows:
+        details.queue(conn, board_id, rows, {row.external_id: digest_of(row) for row in rows})
 
 
 def _just_emptied_or_vanished(claim: Claim, reading: Reading) -> bool:

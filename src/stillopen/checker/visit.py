@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from stillopen.aio import for_each
+from stillopen.aio import call, for_each
 from stillopen.checker import saving
 from stillopen.checker.context import Context
 from stillopen.checker.pauses import retry_after_pause
@@ -31,10 +31,11 @@ from stillopen.model.urls import parse_url
 from stillopen.sources.locate import UnknownSourceError, hosted_by, source_of
 from stillopen.sources.registry import locate_custom
 from stillopen.sources.source import Source
-from stillopen.store.checking import boards, details, due, jobs
+from stillopen.store.checking import boards, details, due, jobs, publishing
 from stillopen.store.checking.claims import Claim
 from stillopen.store.checking.jobs import JobRecord
 from stillopen.store.checking.recording import CheckContext, record_probe
+from stillopen.util import batches
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,8 @@ _MAX_FAILURES_IN_A_ROW = 5
 # Work on more jobs than these goes to a thread, so as not to block the event loop.
 _MAX_DESCRIBED_INLINE = 20
 _MAX_STORED_INLINE = 200
+# Another process can take SQLite's write lock only while it is free.
+_GAP_BETWEEN_BATCHES = 0.02
 
 
 class Visit:
@@ -116,6 +119,8 @@ class Visit:
         return True
 
     async def _check(self) -> None:
+        if self._claim.read_due and self._board.validator is None:
+            await self._publish_waiting()  # The previous visit may have been cut short.
         if self._claim.details_due:
             await self._fetch_details()
             return
@@ -157,6 +162,9 @@ class Visit:
             reading = await self._source.read(fetch, board)
         except UnreachableError as error:
             reading = error.observation
+            if reading.rule == "too_large" and self._source.lists_jobs:
+                cause = "the list of jobs is too large, and we know of no shorter one"
+                reading = replace(reading, detail=f"{cause}: {reading.detail}")
         failed = isinstance(reading, Observation) or getattr(reading, "interrupted", False)
         self._report.throttled_read = failed and self._context.is_paused(self._claim.lane)
         check = self._check_context(started_at)
@@ -167,27 +175,22 @@ class Visit:
         await self._record(replace(check, requests=cost, policy=policy), reading)
 
     async def _record(self, check: CheckContext, reading: Reading) -> None:
-        described, rows = (
-            await self._describe(reading) if isinstance(reading, Listing) else ({}, [])
-        )
         # Handing an unchanged board to the writer thread would cost more than storing it.
-        is_tiny = isinstance(reading, Unchanged) and not self._claim.probes_due
+        is_tiny = isinstance(reading, Unchanged) and not self._jobs_watched_alone()
+        described = saving.Described()
+        if isinstance(reading, Listing):
+            described = await self._prepare(check, reading)
         is_small = (
-            self._size_of(reading) <= _MAX_STORED_INLINE and len(described) <= _MAX_DESCRIBED_INLINE
+            self._size_of(reading) <= _MAX_STORED_INLINE
+            and len(described.contents) <= _MAX_DESCRIBED_INLINE
         )
-        db = self._db
+        db, settings = self._db, self._context.settings
         write = db.write_on_loop if is_tiny else db.write_small if is_small else db.write
-        self._report.changes.update(
-            await write(
-                saving.save_reading,
-                self._claim,
-                check,
-                reading,
-                described,
-                rows,
-                self._context.settings,
-            )
-        )
+        saved = await write(saving.save_reading, self._claim, check, reading, described, settings)
+        self._report.changes.update(saved.changes)
+        if saved.next_read:
+            await self._publish_waiting()
+            await db.write(saving.finish_publishing, self._claim.id, saved.next_read, self._clock())
         self._report.read = reading.outcome if isinstance(reading, Observation) else Outcome.OPEN
         if isinstance(reading, Observation):
             extra = self._log_fields("check_failed") | {
@@ -198,30 +201,51 @@ class Visit:
 
     def _size_of(self, reading: Reading) -> int:
         listed = len(reading.postings) if isinstance(reading, Listing) else 0
-        return max(listed, self._claim.listed_jobs)
+        return max(listed, self._claim.listed_jobs) + self._jobs_watched_alone()
 
-    async def _describe(self, listing: Listing) -> tuple[dict[str, Content], list[Posting]]:
-        """Returns the content of new and changed jobs, and the postings that need a detail.
+    def _jobs_watched_alone(self) -> int:
+        """Every reading updates these one by one, even when the board is unchanged or empty."""
+        if not self._claim.has_probes:
+            return 0
+        return self._db.read_on_loop(due.count_probed, self._claim.id)
 
-        This is slow, so it is done before the transaction, which blocks other writers.
+    async def _prepare(self, check: CheckContext, listing: Listing) -> saving.Described:
+        """Describes the new and changed jobs. Many are stored at once, and a few are returned.
+
+        Describing is slow, so it is done outside the transactions, which block other writers.
         """
         known = self._db.read_on_loop(jobs.digests, self._claim.id)
         found = listing.found if isinstance(listing, CrawlStep) else ()
         postings = [*listing.postings, *(probe.posting for probe in found if probe.posting)]
         if self._claim.tracked_only:
             postings = [each for each in postings if known.keys() & {each.external_id, each.handle}]
-        fresh, now = changed_contents(postings, known, self._board), self._clock()
-        rows = [each for each in fresh if each.partial and self._source.detail]
-        # A known job keeps its description until the new detail comes.
-        waiting = {row.external_id for row in rows if known.get(row.external_id)}
-        fresh = [each for each in fresh if each.external_id not in waiting]
+        is_long = len(postings) > _MAX_STORED_INLINE
+        fresh = await call(changed_contents, postings, known, self._board, on_thread=is_long)
+        if found or len(fresh) <= publishing.BATCH_SIZE:
+            return await self._describe(fresh, known)
+        for batch in batches(fresh, publishing.BATCH_SIZE):
+            described = await self._describe(batch, known)
+            changes = await self._db.write(
+                saving.save_batch, check, batch, described, self._clock()
+            )
+            if changes is None:
+                break  # The listing itself will be discarded too.
+            self._report.changes.update(changes)
+        return saving.Described()
 
-        def work() -> dict[str, Content]:
-            return {each.external_id: describe(each, self._board, now) for each in fresh}
+    async def _describe(self, postings: list[Posting], known: dict[str, str]) -> saving.Described:
+        are_many = len(postings) > _MAX_DESCRIBED_INLINE
+        return await call(
+            saving.describe_all, postings, known, self._board, self._clock(), on_thread=are_many
+        )
 
-        return work() if len(fresh) <= _MAX_DESCRIBED_INLINE else await asyncio.to_thread(
-            work
-        ), rows
+    async def _publish_waiting(self) -> None:
+        board_id = self._claim.id
+        waiting = self._db.read_on_loop(publishing.waiting, board_id)
+        for batch in batches(waiting, publishing.BATCH_SIZE):
+            changes = await self._db.write(publishing.publish, board_id, batch, self._clock())
+            self._report.changes.update(changes)
+            await asyncio.sleep(_GAP_BETWEEN_BATCHES)
 
     async def _probe_all(self, jobs: list[JobRecord]) -> None:
         if until := await self._run_until_failing(jobs, self._probe):

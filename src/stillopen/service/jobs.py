@@ -149,7 +149,7 @@ def job_of(row: JobRow, *, with_description: bool = False, fresh: FreshPeriod) -
         expires_at=format_optional_time(row.expires_at),
         status="closed" if row.standing == Standing.CLOSED else "live",
         closed_at=format_optional_time(row.closed_at_ms and row.closed_at_ms // 1000),
-        closed_reason=row.closed_reason,
+        closed_reason=row.closed_reason if row.closed_at_ms else None,
         url=row.url,
         apply_url=row.apply_url,
         salary_min=_amount(row.salary_min),

@@ -132,8 +132,7 @@ def _chapters(conn: Connection, job: JobRow) -> list[Chapter]:
 
 def _summary(conn: Connection, job: JobRow, target: float, now: float) -> str:
     state = state_of(job)
-    if state.closed_reason:
-        assert job.closed_at_ms is not None
+    if state.closed_reason and job.closed_at_ms:
         when = format_time(job.closed_at_ms // 1000)
         return f"Closed at {when} ({state.closed_reason}): {CLOSED_BECAUSE[state.closed_reason]}."
     if job.standing == Standing.REMOVED:

@@ -13,6 +13,7 @@ from stillopen.model.boards import Listing, Reading, Unchanged, Validator
 from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response, UnreachableError
 from stillopen.model.jobs import Place, Posting
 from stillopen.model.observations import Observation
+from stillopen.parsing.allowance import parse_body
 from stillopen.parsing.documents import MalformedError
 from stillopen.sources.kit import fields, responses
 from stillopen.sources.kit.fields import Row
@@ -184,7 +185,7 @@ class Paginator:
             self.failure = responses.failure(response, request.follow)
             return None
         try:
-            page = parse(response)
+            page = await parse_body(response.body, lambda: parse(response))
         except MalformedError as problem:
             self.failure = responses.malformed(response, problem)
             return None
@@ -238,7 +239,7 @@ async def read_listing(
     if previous and previous.digest == validator.digest:
         return Unchanged(url, response.status)
     try:
-        jobs = parse(response.body)
+        jobs = await parse_body(response.body, lambda: parse(response.body))
     except MalformedError as problem:
         return responses.malformed(response, problem)
     return Listing(

@@ -14,8 +14,9 @@ from stillopen.parsing import job_terms
 from stillopen.parsing.documents import json_rows, parse_json
 from stillopen.sources.kit import embeds, fields, responses, urls
 from stillopen.sources.kit.fields import Row
-from stillopen.sources.kit.listings import Jobs, collect, read_listing
+from stillopen.sources.kit.listings import Jobs, collect
 from stillopen.sources.kit.probes import judge_detail, never_gone, require_vendor_404
+from stillopen.sources.kit.short_listings import ShortListing, read_short_listing
 from stillopen.sources.source import Source
 
 DOMAIN = "workable.com"
@@ -52,8 +53,8 @@ def locate(url: URL) -> Located | None:
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
-    url = f"https://{HOST}/api/v1/widget/accounts/{urls.encode(board.key)}?details=true"
-    return await read_listing(fetch, url, _parse, board.validator)
+    url = f"https://{HOST}/api/v1/widget/accounts/{urls.encode(board.key)}"
+    return await read_short_listing(fetch, board, f"{url}?details=true", _parse, ShortListing(url))
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:

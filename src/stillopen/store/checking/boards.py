@@ -12,10 +12,18 @@ from stillopen.model.boards import Board
 from stillopen.model.jobs import Standing
 from stillopen.model.schedule import UNVERIFIED_LIMIT
 from stillopen.store import locks
-from stillopen.store.checking import details
+from stillopen.store.checking import details, publishing
 from stillopen.store.checking.jobs import JobRecord, load_records, save_records
 from stillopen.store.sql import AnyRow
-from stillopen.store.tables import board_aliases, boards, discoveries, jobs, state_column, tracked
+from stillopen.store.tables import (
+    Watch,
+    board_aliases,
+    boards,
+    discoveries,
+    jobs,
+    state_column,
+    tracked,
+)
 from stillopen.util import batches
 
 _LOOKED_UP = ("id", "removed_at", "tracked_only", "company", "website")
@@ -129,7 +137,11 @@ def find_of_unknown_source(conn: Connection, url: str, known: Collection[str]) -
 def remove_board(conn: Connection, board_id: int, now: float) -> int:
     """Stop following. Its jobs are withdrawn, not closed: nobody said that they are gone."""
     locks.lock_boards(conn, [board_id])
-    records = load_records(conn, jobs.c.board_id == board_id, jobs.c.closed_at_ms.is_(None))
+    for batch in batches(publishing.waiting(conn, board_id)):
+        publishing.publish(conn, board_id, batch, now)
+    # A job that is neither closed nor watched was only staged, and has never been served.
+    unclosed = (jobs.c.closed_at_ms.is_(None), jobs.c.watch != Watch.NONE)
+    records = load_records(conn, jobs.c.board_id == board_id, *unclosed)
     unset = dict.fromkeys(("read_due_at", "read_by", "probe_due_at", "detail_due_at", "lost_since"))
     conn.execute(update(boards).where(boards.c.id == board_id).values(removed_at=now, **unset))
     # Reset the lane's crawls: this site may return, and another may take over its jobs.
@@ -192,7 +204,7 @@ def adopt(conn: Connection, board_id: int, was: Board, found: Board, now: float)
 
 def _withdraw(conn: Connection, records: list[JobRecord], standing: Standing, now: float) -> int:
     for record in records:
-        record.standing = record.standing if record.state.closed else standing
+        record.standing = Standing.CLOSED if record.state.closed else standing
         # A job with its own state is saved, and so restored, by the next listing that has it.
         record.detach_from_board()
     return len(save_records(conn, records, now))

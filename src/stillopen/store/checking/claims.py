@@ -56,6 +56,8 @@ class Claim:
     tracked_only: bool
     last_outcome: Outcome | None
     listed_jobs: int
+    has_probes: bool = False
+    """Whether any of its jobs is to be probed, now or later."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +113,7 @@ def claim(conn: Connection, request: ClaimRequest, now: float) -> Claim | None:
         tracked_only=row.tracked_only,
         last_outcome=row.last_outcome and Outcome(row.last_outcome),
         listed_jobs=row.listed_jobs,
+        has_probes=row.probe_due_at is not None,
     )
 
 

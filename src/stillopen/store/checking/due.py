@@ -31,6 +31,11 @@ _DUE_JOBS = Prepared(
     .order_by(jobs.c.probe_due_at)
     .limit(bindparam("limit"))
 )
+_PROBED = Prepared(
+    select(func.count().label("jobs")).where(
+        jobs.c.board_id == bindparam("board"), jobs.c.probe_due_at.is_not(None)
+    )
+)
 DUE_COLUMNS = (boards.c.probe_due_at, boards.c.read_due_at, boards.c.detail_due_at)
 UNCLAIMED = or_(boards.c.claimed_until.is_(None), boards.c.claimed_until <= bindparam("now"))
 IS_DUE = or_(*(column <= bindparam("horizon") for column in DUE_COLUMNS))
@@ -71,6 +76,10 @@ def first_free(conn: Connection, horizon: float, now: float) -> dict[str, float]
 
 def due_jobs(conn: Connection, board_id: int, now: float, limit: int) -> list[JobRecord]:
     return records_of(_DUE_JOBS.rows(conn, {"board": board_id, "now": now, "limit": limit}))
+
+
+def count_probed(conn: Connection, board_id: int) -> int:
+    return int(_PROBED.first(conn, {"board": board_id}).jobs)
 
 
 def live_siblings(conn: Connection, board_id: int) -> list[JobRecord]:

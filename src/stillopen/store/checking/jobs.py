@@ -1,7 +1,10 @@
 """Loading and saving jobs: their states, their content, and the events for their changes."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, insert, select, update
@@ -43,6 +46,7 @@ _ENUMS = {
 }
 
 
+# The state comes last, because reading it by position is several times quicker than by name.
 SELECT_RECORDS = select(
     *(jobs.c[name] for name in ("id", "board_id", "external_id", "handle", "url", "title")),
     *(jobs.c[name] for name in ("standing", "presence", "watch", "probe_due_at", "expires_at")),
@@ -54,6 +58,14 @@ SELECT_RECORDS = select(
     *map(state_column, STATE_FIELDS),
 ).join_from(jobs, boards)
 _UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
+_UPDATE_JOBS = update(jobs).where(jobs.c.id.in_(bindparam("ids", expanding=True)))
+_SAVED_FIELDS = ("standing", "presence", "watch", "probe_due_at")
+_saved_values = attrgetter(*_SAVED_FIELDS, *(f"state.{name}" for name in STATE_FIELDS))
+_MIN_SHARING = 10
+_STATE_START = len(SELECT_RECORDS.selected_columns) - len(STATE_FIELDS)
+# A large board's jobs are mostly in the same few states, so each is built and advanced once.
+_SHARED_STATES = 256
+_cached_step = lru_cache(_SHARED_STATES)(step)
 
 
 @dataclass(slots=True)
@@ -76,6 +88,7 @@ class JobRecord:
     """False once its board is removed, its URL is no longer tracked, or it has a twin."""
     state: JobState
     stored_standing: Standing | None = field(kw_only=True)
+    stored_reason: ClosedReason | None = field(default=None, kw_only=True)
     edited: bool = False
 
     @property
@@ -84,7 +97,7 @@ class JobRecord:
         return JobRef(self.handle, self.url, None if self.title == self.url else self.title)
 
     def apply(self, evidence: Evidence) -> None:
-        self.state = step(self.state, evidence, self.expires_at)
+        self.state = _cached_step(self.state, evidence, self.expires_at)
         if self.state.closed:
             self.standing = Standing.CLOSED
         elif self.state.last_outcome is Outcome.OPEN and self.state.verified_at == evidence.at:
@@ -98,7 +111,13 @@ class JobRecord:
 
 
 def state_of(row: object, names: Iterable[str] = STATE_FIELDS) -> JobState:
-    values = {name: getattr(row, name) for name in names}
+    names = tuple(names)
+    return _state_from(names, tuple(getattr(row, name) for name in names))
+
+
+@lru_cache(_SHARED_STATES)
+def _state_from(names: tuple[str, ...], stored: tuple[Any, ...]) -> JobState:
+    values = dict(zip(names, stored, strict=True))
     for name, kind in _ENUMS.items():
         if values.get(name) is not None:
             values[name] = kind(values[name])
@@ -121,8 +140,9 @@ def records_of(rows: Iterable[AnyRow]) -> list[JobRecord]:
             expires_at=row.expires_at,
             digest=row.digest,
             is_followed=bool(row.is_followed),
-            state=state_of(row),
+            state=_state_from(STATE_FIELDS, row[_STATE_START:]),
             stored_standing=Standing(row.standing),
+            stored_reason=row.closed_reason and ClosedReason(row.closed_reason),
         )
         for row in rows
     ]
@@ -136,18 +156,7 @@ def save_records(conn: Connection, records: Sequence[JobRecord], now: float) -> 
     """Write the jobs and their events. Call it last in a transaction: it locks the counter."""
     if not records:
         return []
-    rows = [
-        {
-            "job": record.id,
-            "standing": record.standing,
-            "presence": record.presence,
-            "watch": record.watch,
-            "probe_due_at": record.probe_due_at,
-            **{name: getattr(record.state, name) for name in STATE_FIELDS},
-        }
-        for record in records
-    ]
-    conn.execute(_UPDATE_JOB, rows)
+    _write_states(conn, records)
     moves = [
         (each, change_of(each.stored_standing, each.standing, each.edited)) for each in records
     ]
@@ -169,9 +178,28 @@ def save_records(conn: Connection, records: Sequence[JobRecord], now: float) -> 
     return [change for _, change in changes]
 
 
+def _write_states(conn: Connection, records: Sequence[JobRecord]) -> None:
+    """A listing leaves thousands of jobs in one state, so equal jobs share a statement."""
+    alike: defaultdict[tuple[Any, ...], list[int]] = defaultdict(list)
+    for record in records:
+        alike[_saved_values(record)].append(record.id)
+    single = []
+    for values, ids in alike.items():
+        row = dict(zip((*_SAVED_FIELDS, *STATE_FIELDS), values, strict=True))
+        if len(ids) < _MIN_SHARING:
+            single += [{"job": job, **row} for job in ids]
+        else:
+            for batch in batches(ids):
+                conn.execute(_UPDATE_JOBS, {"ids": batch, **row})
+    if single:
+        conn.execute(_UPDATE_JOB, single)
+
+
 def _needs_indexing(record: JobRecord) -> bool:
     # A retraction can change why a job closed, which is also indexed for search.
-    return record.edited or record.standing is not record.stored_standing or record.state.closed
+    is_closed = record.standing is Standing.CLOSED
+    has_new_reason = is_closed and record.state.closed_reason != record.stored_reason
+    return record.edited or record.standing is not record.stored_standing or has_new_reason
 
 
 def _write_events(
@@ -213,7 +241,13 @@ def load(conn: Connection, job_id: int) -> Content:
 
 
 def create_jobs(
-    conn: Connection, board_id: int, board: Board, contents: Mapping[str, Content], now: float
+    conn: Connection,
+    board_id: int,
+    board: Board,
+    contents: Mapping[str, Content],
+    now: float,
+    standing: Standing = Standing.LIVE,
+    watch: Watch = Watch.OWN,
 ) -> list[JobRecord]:
     """Inserts jobs with no evidence yet. The caller must apply some, and then save them."""
     created = []
@@ -223,9 +257,9 @@ def create_jobs(
                 "public_id": public_id(board.source, board.key, external_id),
                 "board_id": board_id,
                 "external_id": external_id,
-                "standing": Standing.LIVE,
+                "standing": standing,
                 "presence": Presence.ABSENT,
-                "watch": Watch.OWN,
+                "watch": watch,
                 "first_seen_at": now,
                 "listed_at": now,
                 **_columns(contents[external_id], now),

@@ -5,7 +5,7 @@ newer one has overtaken, append the observation, update the jobs' states and wri
 and schedule the next check.
 """
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import asdict, dataclass, field, replace
 from typing import NotRequired, TypedDict
 
@@ -14,7 +14,7 @@ from sqlalchemy import Connection, bindparam, func, insert, literal_column, sele
 from stillopen.model import schedule
 from stillopen.model.boards import CrawlStep, Listing, Probe, Reading, Unchanged
 from stillopen.model.closing import is_collapse, step
-from stillopen.model.jobs import Change, Content, Standing
+from stillopen.model.jobs import Change, Content, Posting, Standing
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import (
     IntervalPolicy,
@@ -26,7 +26,7 @@ from stillopen.model.schedule import (
 )
 from stillopen.model.times import Clock
 from stillopen.store import locks
-from stillopen.store.checking import due, evidence, incidents
+from stillopen.store.checking import due, evidence, incidents, publishing
 from stillopen.store.checking.activity import activity_of
 from stillopen.store.checking.boards import stop_following
 from stillopen.store.checking.claims import board_of
@@ -130,6 +130,12 @@ class _BoardSchedule(TypedDict):
     watched_for: NotRequired[float]
 
 
+def lock_if_newest(conn: Connection, check: CheckContext) -> AnyRow | None:
+    """The board's row, or None if it was removed or read again after this read began."""
+    board = _LOCK_FOLLOWED_BOARD.first(conn, {"board": check.board_id})
+    return None if board is None or check.is_overtaken_by(board.listing_started_at or 0) else board
+
+
 def record_reading(
     conn: Connection, check: CheckContext, reading: Reading, contents: Mapping[str, Content]
 ) -> list[Change] | None:
@@ -137,8 +143,8 @@ def record_reading(
 
     Returns None if the reading is discarded, because the board was removed or read again meanwhile.
     """
-    board = _LOCK_FOLLOWED_BOARD.first(conn, {"board": check.board_id})
-    if board is None or check.is_overtaken_by(board.listing_started_at or 0):
+    board = lock_if_newest(conn, check)
+    if board is None:
         return None
     records = _watched_records(conn, board.id, Watch.OWN)
     moved: list[JobRecord] = []
@@ -170,6 +176,7 @@ def record_reading(
     interrupted = isinstance(reading, Listing) and reading.interrupted
     touched = {r.id: r for r in records if _apply_reading(r, entry, check, interrupted) or r.edited}
     touched |= {record.id: record for record in moved}
+    publishing.hold_back(list(touched.values()))
     changes = save_records(conn, list(touched.values()), check.at)
     if isinstance(reading, CrawlStep) and (
         reading.found or reading.recheck or reading.still_linked
@@ -222,7 +229,7 @@ def _apply_listing(
     `own` are the jobs that have their own state. Returns all jobs that must be updated one by one,
     and those among them that joined or left the listing.
     """
-    _learn_external_ids(conn, listing, own)
+    learn_external_ids(conn, listing.postings, own)
     listed = _listed_ids(listing)
     before = set(conn.execute(_WATCHED_IDS, {"board": board.id, "watch": Watch.BOARD}).scalars())
     records = _store_contents(
@@ -241,10 +248,10 @@ def _listed_ids(listing: Listing) -> set[str]:
     return {posting.external_id for posting in listing.postings} | listing.also_listed
 
 
-def _learn_external_ids(conn: Connection, listing: Listing, own: list[JobRecord]) -> None:
+def learn_external_ids(conn: Connection, postings: Sequence[Posting], own: list[JobRecord]) -> None:
     """A tracked URL may give only a job's handle, which is its id until a listing gives one."""
     unseen = {record.handle: record for record in own if record.digest == PLACEHOLDER_DIGEST}
-    for posting in listing.postings if unseen else ():
+    for posting in postings if unseen else ():
         record = unseen.get(posting.handle or "")
         if record is None:
             continue
