@@ -300,6 +300,23 @@ def test_idle_connections_count_towards_the_limit_on_sockets(tmp_path, monkeypat
     assert max(most_open) <= 8
 
 
+def test_a_socket_that_the_system_refuses_is_asked_for_again(tmp_path, monkeypatch):
+    web, refusals, open_socket = Web(), [errno.EMFILE], limits.Sockets.open
+    web.serve("a.example", handler=lambda hit: Reply())
+
+    def refusing(self, address_info):
+        if refusals:
+            raise OSError(refusals.pop(), "refused")
+        return open_socket(self, address_info)
+
+    async def work():
+        async with real_sockets(tmp_path, web) as fetch:
+            return await fetch(Request("http://a.example/"))
+
+    monkeypatch.setattr(limits.Sockets, "open", refusing)
+    assert (asyncio.run(work()).status, refusals) == (200, [])
+
+
 @pytest.mark.parametrize("descriptors", [100, 256, 1024, 65_536])
 def test_sockets_leave_descriptors_for_the_database_and_dns(monkeypatch, descriptors):
     monkeypatch.setattr(resource, "getrlimit", lambda _: (descriptors, descriptors))

@@ -4,6 +4,8 @@ import errno
 import os
 import socket
 import sys
+from functools import cache
+from pathlib import Path
 
 _SHORTAGES = frozenset({errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM})
 _MAX_IN_FLIGHT = 512
@@ -23,7 +25,17 @@ def max_sockets() -> int:
     limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     if limit == resource.RLIM_INFINITY:
         return sys.maxsize
-    return max(int((limit - _RESERVED_DESCRIPTORS) * _SHARE_FOR_REQUESTS), _MIN_SOCKETS)
+    free = limit - _RESERVED_DESCRIPTORS - _already_open()
+    return max(int(free * _SHARE_FOR_REQUESTS), _MIN_SOCKETS)
+
+
+@cache
+def _already_open() -> int:
+    """A parent process, or a program that imports stillopen, may have many files open."""
+    try:
+        return len(list(Path("/dev/fd").iterdir()))
+    except OSError:
+        return 0
 
 
 def max_in_flight() -> int:
