@@ -43,27 +43,17 @@ def _integer(digits: str) -> int | None:
 
 
 # Unlike msgspec, this accepts the NaN, lone surrogates and control characters that vendors send.
-_JSON = json.JSONDecoder(strict=False, parse_int=_integer)
+LENIENT_JSON = json.JSONDecoder(strict=False, parse_int=_integer)
 
 
 def parse_json(body: bytes) -> object:
     """Parse a whole JSON document, or raise `MalformedError`."""
     try:
-        return _JSON.decode(body.decode("utf-8-sig", "replace"))
+        return LENIENT_JSON.decode(body.decode("utf-8-sig", "replace"))
     except RecursionError:
         raise MalformedError("is nested too deeply") from None
     except ValueError:
         raise MalformedError("is not JSON, or is cut off") from None
-
-
-def embedded_json(body: bytes, variable: str) -> object:
-    """The object that a page's script assigns to this variable, or None."""
-    page = body.decode("utf-8", "replace")
-    assignment = re.search(re.escape(variable) + r"\s*=\s*(?=\{)", page)
-    try:
-        return _JSON.raw_decode(page, assignment.end())[0] if assignment else None
-    except (ValueError, RecursionError):
-        return None
 
 
 def json_rows(document: object, key: str | None = None) -> list[object]:

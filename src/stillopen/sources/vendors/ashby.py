@@ -10,7 +10,8 @@ from stillopen.model.jobs import JobRef, Place, Posting, Remote, Salary
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
 from stillopen.parsing import job_terms
-from stillopen.parsing.documents import embedded_json, json_rows, parse_json
+from stillopen.parsing.documents import json_rows, parse_json
+from stillopen.parsing.script_data import script_data
 from stillopen.sources.kit import embeds, fields, responses, urls
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import Jobs, collect, feed_switched_off, id_field, read_listing
@@ -120,7 +121,7 @@ def _app_data(page: Response, key: str) -> Row | Observation:
     """The page's embedded data, provided that it has `key`, even with a null value."""
     if failed := responses.page_failure(page):
         return failed
-    data = fields.record(embedded_json(page.body, "window.__appData"))
+    data = fields.record(script_data(page.body, "__appData"))
     if fields.flag(data.get("maintenanceMode")):
         return responses.observe(page, Outcome.ERROR, "maintenance", "Ashby is under maintenance")
     if key not in data or not isinstance(data[key], dict | None):

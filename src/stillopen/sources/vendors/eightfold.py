@@ -1,6 +1,5 @@
 """Eightfold: a search of 10 rows a page whose order shifts, in a newer and an older API."""
 
-import html
 import re
 from dataclasses import replace
 from functools import partial
@@ -13,7 +12,8 @@ from stillopen.model.jobs import JobRef, Posting, Remote
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_host, is_under
 from stillopen.parsing import job_terms
-from stillopen.parsing.documents import MalformedError, json_rows, parse_json
+from stillopen.parsing.documents import json_rows, parse_json
+from stillopen.parsing.script_data import script_data
 from stillopen.sources.kit import fields, responses, urls
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import ListingPage, Offsets, Paginator, collect
@@ -26,7 +26,6 @@ _NOT_BOARDS = frozenset({DOMAIN, f"www.{DOMAIN}"})
 _NOT_NAMES = urls.GENERIC_LABELS | {"apply"}
 _SEARCHES = {"pcsx": "/api/pcsx/search", "v2": "/api/apply/v2/jobs"}
 _MAX_SITEMAPS = 20
-_PAGE_DATA = re.compile(rb"""<code[^<>]{0,200}\bid=["']pcsx-data["'][^<>]{0,200}>([^<]*)""")
 _GROUP_ID = re.compile(rb"""_EF_GROUP_ID\s*=\s*["']([\w.-]{1,253})["']""")
 _SITEMAP_ENTRY = re.compile(r"<loc>\s*([^<\s]+)")
 _JOB_PAGE = re.compile(r"/careers/job/(\d{1,30})(?!\d)")
@@ -119,13 +118,8 @@ def _fallback_domain(board: Board, page: Observation) -> str:
 
 
 def _stated_domain(page: bytes) -> str | None:
-    if b"pcsx-data" in page and (data := _PAGE_DATA.search(page)):
-        try:
-            document = parse_json(html.unescape(data[1].decode("utf-8", "replace")).encode())
-        except (MalformedError, ValueError):
-            document = None
-        if domain := fields.identifier(fields.record(document).get("domain")):
-            return urls.encode(domain)
+    if domain := fields.identifier(fields.record(script_data(page, "pcsx-data")).get("domain")):
+        return urls.encode(domain)
     group = _GROUP_ID.search(page)
     return group[1].decode() if group else None
 

@@ -1,7 +1,6 @@
 """JOIN: the company's page gives its number, and a GraphQL query on that number its jobs."""
 
 import json
-import re
 from dataclasses import replace
 from functools import partial
 
@@ -14,6 +13,7 @@ from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
 from stillopen.parsing import job_terms
 from stillopen.parsing.documents import MalformedError, json_rows, parse_json
+from stillopen.parsing.script_data import script_data
 from stillopen.sources.kit import fields, responses, urls
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import ListingPage, collect, id_field, read_pages
@@ -28,7 +28,6 @@ _QUERY = (
     " country{iso3166 name} category{name} employmentType{name}}"
     " pageInfo{page pageCount pageSize rowCount}}}"
 )
-_STATE = re.compile(rb"""<script\b[^<>]{0,200}?\bid=["']?__NEXT_DATA__[^<>]{0,200}>""")
 
 
 def locate(url: URL) -> Located | None:
@@ -121,13 +120,9 @@ def _job_page(board: Board, handle: str) -> str:
 def _page_state(page: Response) -> Row | Observation:
     if not responses.has_document(page):
         return responses.failure(page)
-    script = _STATE.search(page.body)
-    if script is None:
-        return responses.malformed(page, "has none of the page's data")
-    try:
-        data = parse_json(page.body[script.end() :].partition(b"</script")[0])
-    except MalformedError as problem:
-        return responses.malformed(page, problem)
+    data = script_data(page.body, "__NEXT_DATA__")
+    if data is None:
+        return responses.malformed(page, "has none of the page's data, or it is cut off")
     return fields.record(data, "props", "pageProps", "initialState")
 
 

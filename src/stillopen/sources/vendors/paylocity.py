@@ -14,7 +14,8 @@ from stillopen.model.http import Fetch, Request
 from stillopen.model.jobs import JobRef, Posting, Remote
 from stillopen.model.urls import is_under
 from stillopen.parsing import job_terms
-from stillopen.parsing.documents import embedded_json, json_rows
+from stillopen.parsing.documents import json_rows
+from stillopen.parsing.script_data import script_data
 from stillopen.sources.kit import fields, html, urls
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import Jobs, collect, read_listing
@@ -82,7 +83,7 @@ def _company(name: object) -> str | None:
 
 
 def _parse(board: Board, body: bytes) -> Jobs:
-    data = fields.record(embedded_json(body, "window.pageData"))
+    data = fields.record(script_data(body, "pageData"))
     rows = [
         row for row in json_rows(data, "Jobs") if fields.record(row).get("IsInternal") is not True
     ]
