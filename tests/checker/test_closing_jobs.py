@@ -143,7 +143,7 @@ def test_a_board_whose_ids_all_changed_is_held_like_a_collapse(world):
     vendor.open_board("acme", *(f"New {n}" for n in range(30)))
     world.sweep_after(HOUR, CONFIRM, CONFIRM)
     assert world.jobs("closed") == []
-    world.sweep_after(DAY)
+    world.sweep_after(12 * HOUR, 12 * HOUR)
     assert len(world.jobs("closed")) == 12
 
 

@@ -92,7 +92,7 @@ def test_a_checker_that_is_not_running_is_one_finding(world, vendor):
 def test_the_same_finding_on_many_lanes_is_cut_short(world):
     sites = [CareerSite(world.web, f"firm{n}.example") for n in range(14)]
     world.track(*(site.url_of(site.post("Cook")) for site in sites))
-    world.sweep()
+    # None has ever worked. Had they failed together, that would be one finding about our network.
     for site in sites:
         site.server.fail(Reply(500))
     world.sweep_after(19 * HOUR)

@@ -152,7 +152,10 @@ class Visit:
         started_at, board, before = self._clock(), self._board, self.requests
         if not self._source.lists_jobs:
             siblings = self._db.read_on_loop(due.live_siblings, self._claim.id)
-            board = replace(board, siblings=tuple(job.ref for job in siblings))
+            has_live_jobs = self._db.read_on_loop(due.has_live_jobs, self._claim.id)
+            board = replace(
+                board, siblings=tuple(job.ref for job in siblings), has_live_jobs=has_live_jobs
+            )
         # A crawl saves its own progress, so it loses nothing to a pause.
         fetch = (
             retry_after_pause(self._fetch, self._clock) if self._source.lists_jobs else self._fetch

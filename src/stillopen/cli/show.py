@@ -152,7 +152,9 @@ def _notes(row: dict[str, Any]) -> str:
         "deferred_until": "waits for a paused server until {deferred_until}",
         "overdue": "unverified for longer than the target",
         "overdue_boards": "boards over the target: {overdue_boards}",
-        "held_jobs": "{held_jobs} held until {held_until} ({hold})",
+        "held_jobs": "{held_jobs} held until {held_until} ({hold}): {held_because}",
+        "own_trouble_until": "this machine's network seems to be at fault: nothing closes until "
+        "{own_trouble_until} at the latest",
         "incident_until": "incident: nothing closes until {incident_until} at the latest",
     }
     return "; ".join(note.format(**row) for name, note in notes.items() if note and row.get(name))

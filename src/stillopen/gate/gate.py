@@ -255,6 +255,8 @@ class Gate:
         self, turn: PacedTurn, caller: Caller, reply: ReplyKind | None, for_robots: bool
     ) -> None:
         if turn.sent_at is not None:
+            if reply in (None, ReplyKind.REFUSED) and turn.is_excused():
+                reply = ReplyKind.NEUTRAL
             reply = ReplyKind.THROTTLED if turn.reply is ReplyKind.THROTTLED else reply
             self.traffic.count(turn.lane, caller.source, turn.sent_at, reply, for_robots)
 

@@ -36,6 +36,7 @@ from stillopen.model.vendors import PUBLISHED_LIMITS
 from stillopen.parsing.allowance import SMALL_BODY, Download, shared_allowance
 from stillopen.settings import Settings
 from stillopen.store import budgets
+from stillopen.store.checking import incidents
 from stillopen.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -94,6 +95,10 @@ class SharedBudgets:
         for key in stored if self._unsaved_pauses else ():
             if (until := self._unsaved_pauses.get(key, 0.0)) > now:
                 raise PausedError(lane, until)
+
+    def is_own_trouble(self) -> bool:
+        """Whether unrelated lanes are failing together, so that a failure is no server's fault."""
+        return self._db.read_on_loop(incidents.of_every_lane, self.clock()) is not None
 
     async def take_slot(self, charges: Sequence[Charge]) -> Slot | Wait | Paused:
         before = self.version
@@ -309,17 +314,23 @@ class PacedTurn:
     async def on_headers(self, status: int, headers: Mapping[str, str]) -> None:
         now = self._clock()
         limit = quota(headers, now)
-        if status == 429 or (status == 503 and "retry-after" in headers):
+        if status == 429 or ((status == 403 or status >= 500) and "retry-after" in headers):
             wait = retry_after(headers, now)
             until_reset = limit.seconds if limit and limit.remaining < 1 else None
             await self.report(ReplyKind.THROTTLED, f"HTTP {status}", wait or until_reset)
         elif limit:
             await self._slow_down(limit, now)
 
+    def is_excused(self) -> bool:
+        """Whether a failure of this request is not to be held against the server."""
+        return self._budgets.is_own_trouble()
+
     async def report(self, reply: ReplyKind, cause: str = "", wait: float | None = None) -> None:
         """Updates the penalties with the reply. Only the first report of a turn counts."""
         if self.reply or (self.sent_at is None and reply is not ReplyKind.REFUSED):
             return
+        if reply is ReplyKind.REFUSED and self.is_excused():
+            reply = ReplyKind.NEUTRAL
         self.reply = reply
         if (
             reply in (ReplyKind.SERVED, ReplyKind.NEUTRAL)

@@ -37,6 +37,8 @@ class Board:
     """The validator of the newest listing."""
     siblings: tuple[JobRef, ...] = ()
     """Jobs last seen open. Probing one serves as a control for a board that has no listing."""
+    has_live_jobs: bool = False
+    """Set only for a board that has no listing. Without live jobs, a control protects nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +84,8 @@ class Listing:
     """Whether a temporary failure cut it short, so that reading again is cheaper than probing."""
     summary: str | None = None
     """A description to show instead of the number of postings, where that would mislead."""
+    linked: frozenset[str] | None = None
+    """Ids of the jobs that an employer's own pages link to. None if that is not known."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -4,6 +4,7 @@ Invariants, which the property tests hold us to:
 - Only `gone` moves the gone counter up, and only `open` or a clock set back resets it.
 - A job closes only at a `gone`, and never at its first one.
 - A closed job changes only by reopening.
+- A hold runs only on watched time, so no sleep or jump of the clock can end it alone.
 - `step` reads no clock and no setting: what applied at the time is part of the evidence.
 """
 
@@ -54,6 +55,16 @@ class Hold(StrEnum):
     PROBE_INCONCLUSIVE = "probe_inconclusive"
     BOARD_GONE = "board_gone"
     NO_CONTROL = "no_control"
+    CONTRADICTION = "contradiction"
+    TOTAL_LOSS = "total_loss"
+
+
+class Link(StrEnum):
+    """What an employer's own pages say of a job. Sitemaps and feeds do not count."""
+
+    LINKED = "linked"
+    DROPPED = "dropped"
+    """A page that linked to it is still recognised, and no longer does."""
 
 
 HELD_FOR = {
@@ -61,6 +72,8 @@ HELD_FOR = {
     Hold.PROBE_INCONCLUSIVE: 72 * HOUR,
     Hold.BOARD_GONE: 72 * HOUR,
     Hold.NO_CONTROL: 72 * HOUR,
+    Hold.CONTRADICTION: 24 * HOUR,
+    Hold.TOTAL_LOSS: 24 * HOUR,
 }
 
 
@@ -79,6 +92,14 @@ class Evidence:
     """The vendor gave the job's status as closed, rather than just not finding it."""
     times: int = 1
     """More than one if it also stands for equal observations that thinning deleted."""
+    still_linked: bool = False
+    """The job's own site still linked to it, and its page had no closing notice."""
+    total_loss: bool = False
+    """The site had other jobs, and none of them was seen open after this one was missed."""
+    own_trouble: bool = False
+    """Unrelated lanes were failing together, and this was one of them."""
+    unwatched: float = 0.0
+    """The board's unwatched time so far. It is a running total, so thinning loses none of it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,19 +125,29 @@ class JobState:
     hold: Hold | None = None
     released: bool = False
     closed_reason: ClosedReason | None = None
+    unwatched: float = 0.0
+    """The board's unwatched time at the newest `gone`."""
+    unwatched_at_miss: float = 0.0
+    """The same, at `first_missed_at`."""
+    unwatched_at_doubt: float = 0.0
+    """The same, at `doubted_since`."""
 
     @property
     def closed(self) -> bool:
         return self.closed_reason is not None
 
     @property
-    def held_since(self) -> float | None:
-        return self.first_missed_at if self.hold is Hold.BOARD_GONE else self.doubted_since
-
-    @property
     def held_until(self) -> float | None:
-        since = self.held_since
-        return None if self.hold is None or since is None else since + HELD_FOR[self.hold]
+        """When the hold ends, if the board is watched from now on."""
+        return self.end_of(self.hold) if self.hold else None
+
+    def end_of(self, hold: Hold) -> float | None:
+        since, unwatched_before = (
+            (self.first_missed_at, self.unwatched_at_miss)
+            if hold is Hold.BOARD_GONE
+            else (self.doubted_since, self.unwatched_at_doubt)
+        )
+        return None if since is None else since + HELD_FOR[hold] + self.unwatched - unwatched_before
 
     @property
     def probed_since_missed(self) -> bool:
@@ -176,10 +207,19 @@ def _after_probe(state: JobState, probe: Evidence, deadline: float | None) -> Jo
             state = replace(state, hold=state.hold or Hold.PROBE_INCONCLUSIVE)
         return _count_failure(replace(state, unlisted=unlisted), probe)
     reason = ClosedReason.EMPLOYER_CLOSED if probe.by_status else ClosedReason.EXPIRED_UPSTREAM
-    hold = None if state.has_control(probe.at) or not state.gone else Hold.NO_CONTROL
-    if hold and (state.hold is Hold.BOARD_GONE or state.doubted_since is None):
-        hold = Hold.BOARD_GONE
-    return _count_gone(replace(state, own_word=reason), probe, hold, deadline)
+    return _count_gone(replace(state, own_word=reason), probe, _hold_for(state, probe), deadline)
+
+
+def _hold_for(state: JobState, probe: Evidence) -> Hold | None:
+    """Why a probe's `gone` is too weak to confirm an earlier one, if it is."""
+    if not state.gone:
+        return None
+    if not state.has_control(probe.at):
+        is_about_board = state.hold is Hold.BOARD_GONE or state.doubted_since is None
+        return Hold.BOARD_GONE if is_about_board else Hold.NO_CONTROL
+    if probe.still_linked:
+        return Hold.CONTRADICTION
+    return Hold.TOTAL_LOSS if probe.total_loss else None
 
 
 def _after_read(state: JobState, read: Evidence, deadline: float | None) -> JobState:
@@ -223,24 +263,26 @@ def _count_gone(
 ) -> JobState:
     at = evidence.at
     about_board = evidence.kind is Kind.NO_LISTING or hold is Hold.BOARD_GONE
-    first_missed_at = at if state.first_missed_at is None else state.first_missed_at
-    doubted_since = at if state.doubted_since is None and not about_board else state.doubted_since
+    if state.first_missed_at is None:
+        state = replace(state, first_missed_at=at, unwatched_at_miss=evidence.unwatched)
+    if state.doubted_since is None and not about_board:
+        state = replace(state, doubted_since=at, unwatched_at_doubt=evidence.unwatched)
     state = replace(
         state,
         gone=state.gone + evidence.times,
         last_outcome=Outcome.GONE,
-        first_missed_at=first_missed_at,
-        doubted_since=doubted_since,
+        unwatched=evidence.unwatched,
         hold=None if state.released else hold,
     )
-    since = first_missed_at if about_board or doubted_since is None else doubted_since
+    since = state.first_missed_at if about_board else state.doubted_since
     # Where probes are trusted, absence alone closes a job only after the longest hold.
     left_to_probe = evidence.kind is Kind.ABSENT and evidence.trusted_probe and not state.released
     longest_hold = Hold.PROBE_INCONCLUSIVE if left_to_probe else state.hold
-    wait = max(evidence.confirm_after, HELD_FOR[longest_hold] if longest_hold else 0.0)
-    is_suspended = evidence.in_incident and not state.released
+    held_until = state.end_of(longest_hold) if longest_hold else None
+    is_early = since is None or at < since + evidence.confirm_after or at < (held_until or at)
+    is_suspended = (evidence.in_incident or evidence.own_trouble) and not state.released
     # Even a probe that cannot prove a job gone gets the chance to show it open.
-    if state.gone < 2 or at < since + wait or not state.probed_since_missed or is_suspended:
+    if state.gone < 2 or is_early or not state.probed_since_missed or is_suspended:
         return state
     return replace(state, hold=None, closed_reason=_reason(state, at, deadline))
 
@@ -253,6 +295,15 @@ def _reason(state: JobState, at: float, deadline: float | None) -> ClosedReason:
     return state.own_word or ClosedReason.NOT_SEEN
 
 
+def unwatched_in(gap: float, target: float) -> float:
+    """How much of the gap between two looks does not count toward a hold.
+
+    A long gap counts as one target. If the clock was set back the gap counts as nothing, and the
+    result is negative. Looks that were merely stored out of order are left alone.
+    """
+    return gap if gap < -MINUTE else max(gap - target, 0.0)
+
+
 def is_collapse(listed: int, missing: int, live: int) -> bool:
     """Whether a listing lost so many jobs at once that it may be faulty."""
     return listed == 0 or (live >= 10 and missing * 2 > live)
@@ -261,3 +312,8 @@ def is_collapse(listed: int, missing: int, live: int) -> bool:
 def is_incident(boards_lost: int, boards_read: int) -> bool:
     """Whether so many of a lane's boards lost all their jobs that the vendor must be at fault."""
     return boards_lost >= 5 and boards_lost * 5 > boards_read
+
+
+def is_own_trouble(lanes_failing: int, lanes_working: int) -> bool:
+    """Whether so many unrelated lanes began to fail together that the fault must be on our side."""
+    return lanes_failing >= 3 and lanes_failing > lanes_working

@@ -13,5 +13,9 @@ HELD_BECAUSE = {
     Hold.COLLAPSE: "the board lost most of its jobs at once, and no probe can confirm that",
     Hold.PROBE_INCONCLUSIVE: "it is not listed, but its own address gives no clear answer",
     Hold.BOARD_GONE: "the whole board is missing, which may be an outage",
-    Hold.NO_CONTROL: "its address says gone, but nothing else there answers properly either",
+    Hold.NO_CONTROL: "its address says gone, but no page that we recognise there works either",
+    Hold.CONTRADICTION: "its address says gone, but the employer's site still links to it",
+    Hold.TOTAL_LOSS: "every job on the site went missing at once, which may be an outage",
 }
+
+OWN_TROUBLE = "unrelated servers are failing together, which points to this machine's network"

@@ -11,6 +11,7 @@ from stillopen.model.times import format_time
 class Topic(StrEnum):
     MISSING_EVIDENCE = "missing_evidence"
     CLOCK = "clock"
+    OWN_TROUBLE = "own_trouble"
     REFUSAL_SPIKE = "refusal_spike"
     REFUSED_TOGETHER = "refused_together"
     STOPPED_PARSING = "stopped_parsing"

@@ -1,6 +1,6 @@
 """How a server's responses pause its lane, and how the lane recovers.
 
-running --429, 503 with Retry-After, a run of refusals--> paused
+running --429, Retry-After, a run of refusals--> paused
 paused --time passes--> on trial: one request at a time
 on trial --a normal response--> half rate, easing back to full
 on trial --a new refusal--> paused, for twice as long
@@ -16,6 +16,7 @@ _STRIKES_EXPIRE_AFTER = 30 * MINUTE
 # A run is this many refusals in a row, spread over at least this many boards.
 _RUN_LENGTH = 5
 _RUN_BOARDS = 3
+_RUN_CAUSE = "a run of refusals, the last "
 
 
 class ReplyKind(Enum):
@@ -25,7 +26,7 @@ class ReplyKind(Enum):
     REFUSED = auto()
     """A 403, bot wall, 5xx or timeout: it may be about one tenant only."""
     THROTTLED = auto()
-    """A 429, or a 503 with Retry-After: always about the whole server."""
+    """A 429, or a refusal with Retry-After: always about the whole server."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +63,9 @@ class Penalty:
 def after_reply(penalty: Penalty, signal: Signal, now: float, first_pause: float) -> Penalty:
     if signal.sent_at < penalty.paused_until:
         # The request was in flight when the pause began, so it is neither a strike nor the trial.
+        if signal.reply is ReplyKind.THROTTLED and penalty.cause.startswith(_RUN_CAUSE):
+            # The server has now asked for this pause, so it can no longer be pardoned.
+            penalty = replace(penalty, cause=signal.cause)
         if signal.reply is ReplyKind.THROTTLED and signal.retry_after:
             until = now + min(signal.retry_after, LONGEST_PAUSE)
             if until > penalty.paused_until:
@@ -89,11 +93,18 @@ def after_reply(penalty: Penalty, signal: Signal, now: float, first_pause: float
     return Penalty(
         strikes=strikes + 1,
         paused_until=now + min(pause, LONGEST_PAUSE),
-        cause=f"a run of refusals, the last {signal.cause}" if in_run else signal.cause,
+        cause=_RUN_CAUSE + signal.cause if in_run else signal.cause,
         on_trial=True,
         slowdown=2.0,
         refused_boards=boards,
     )
+
+
+def pardoned(penalty: Penalty) -> Penalty:
+    """Undoes refusals that turned out to be our own trouble. A pause that was asked for stays."""
+    if penalty.cause.startswith(_RUN_CAUSE):
+        return Penalty()
+    return replace(penalty, refusals=0)
 
 
 def pace_of(penalty: Penalty, now: float) -> str:

@@ -86,9 +86,10 @@ def next_try(now: float, failures: int, timing: Timing) -> float:
 
 
 def next_revival_probe(state: JobState, now: float, timing: Timing) -> float | None:
-    """A closed job that no listing could reopen is probed ever more rarely, then not at all."""
-    lasted = now - (state.first_missed_at or now)
-    return now + max(lasted, timing.longest) if lasted < UNVERIFIED_LIMIT else None
+    """A closed job that no listing could reopen is probed after an hour, then at doubling gaps."""
+    # A closed job's state stands still, so its last probe is the one that closed it.
+    lasted = max(now - (state.probed_at or now), 0.0)
+    return now + lasted + min(HOUR, timing.longest) if lasted < UNVERIFIED_LIMIT else None
 
 
 def next_probe(state: JobState, timing: Timing, deadline: float | None = None) -> float | None:

@@ -3,7 +3,8 @@
 import hashlib
 import ipaddress
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from yarl import URL
@@ -149,6 +150,12 @@ def page_id(url: URL, title: str | None = None) -> str:
     # A fragment such as `#/jobs/7` is a script's route, and so another page.
     route = url.fragment if re.search(r"[/=\d]", url.fragment) else ""
     return short_hash(host, clean.path.rstrip("/"), repr(pairs), route)
+
+
+def valid_urls(addresses: Iterable[str], base: URL | None) -> Iterator[URL]:
+    for address in filter(None, addresses):
+        with suppress(BadInputError):
+            yield join_url(address, base)
 
 
 def names_same_job(one: URL, other: URL) -> bool:

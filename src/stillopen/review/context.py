@@ -3,6 +3,7 @@
 from stillopen.model.times import DAY
 from stillopen.model.traffic import period_of
 from stillopen.settings import Settings
+from stillopen.store.checking import own_trouble
 from stillopen.store.database import Database
 from stillopen.store.reports import freshness, refusals
 
@@ -22,6 +23,7 @@ class ReviewContext:
         """The start of the baseline."""
         with db.reading() as conn:
             self.lanes = freshness.by_lane(conn, now, settings.target)
+            self.own_trouble = own_trouble.current(conn, now)
             first = refusals.first_period(conn, self.known_since)
         self.days_before = max(self.since - (first or now), 0.0) / DAY
         """The length of the baseline in days, counted from its first recorded request."""

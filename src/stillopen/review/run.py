@@ -14,6 +14,7 @@ from stillopen.store.database import Database
 
 _FINDERS = (clock.find, refusals.find, parsing.find, lateness.find, turnover.find, holds.find)
 _LANES_NAMED = 100
+_ABOUT_SERVERS = (Topic.REFUSAL_SPIKE, Topic.REFUSED_TOGETHER, Topic.STOPPED_PARSING)
 
 
 def examine(
@@ -23,8 +24,16 @@ def examine(
     yield list(lateness.over_capacity(plans))
     context = ReviewContext(db, settings, now, audit_all=audit_all)
     for find in _FINDERS:
-        yield list(find(context))
+        yield [each for each in find(context) if not _blames_a_server_wrongly(each, context)]
     yield from audit.find_in_steps(context)
+
+
+def _blames_a_server_wrongly(finding: Finding, context: ReviewContext) -> bool:
+    """While our own network fails, one finding says so in place of one for each failing lane."""
+    trouble = context.own_trouble
+    if trouble is None:
+        return False
+    return finding.lane in trouble.lanes if finding.lane else finding.kind in _ABOUT_SERVERS
 
 
 def sort_and_limit(found: Iterable[Finding]) -> list[Finding]:

@@ -108,6 +108,8 @@ def _lanes(conn: Connection, survey: Survey, settings: Settings, now: float) -> 
     lanes = Counter[tuple[str, ...]]({(label,): 0 for label in used})
     lanes.update((labels.of(lane),) for lane in ongoing)
     yield _gauge("incidents", "Lanes in an incident, which close nothing.", lanes, "lane")
+    failing = len(troubled.own.lanes) if troubled.own else 0
+    yield _gauge("own_trouble_lanes", "Lanes failing together: check this network.", failing)
 
 
 def _requests(sent: Mapping[str, Traffic]) -> Iterator[Metric]:

@@ -12,6 +12,7 @@ from stillopen.gate.lanes import LaneResolver
 from stillopen.gate.network import Network
 from stillopen.model.budget import Budget
 from stillopen.model.errors import StillopenError
+from stillopen.model.explanations import HELD_BECAUSE
 from stillopen.model.http import UnreachableError
 from stillopen.model.jobs import Standing
 from stillopen.model.lanes import edge_of_address, edge_of_name
@@ -31,8 +32,9 @@ from stillopen.settings import Settings
 from stillopen.sources.careers import site
 from stillopen.sources.registry import SOURCES
 from stillopen.store import budgets, hosts, traffic
-from stillopen.store.checking import discoveries, incidents
+from stillopen.store.checking import discoveries, incidents, own_trouble
 from stillopen.store.checking.incidents import Incident
+from stillopen.store.checking.own_trouble import OwnTrouble
 from stillopen.store.database import Database
 from stillopen.store.reports import freshness
 from stillopen.store.reports import lanes as lane_reports
@@ -106,6 +108,8 @@ class Troubles:
     penalties: dict[str, Penalty]
     """The longest pause first."""
     incidents: dict[str, Incident]
+    own: OwnTrouble | None
+    """Set while unrelated lanes fail together."""
 
     def penalty_of(self, lane: str) -> Penalty:
         return self.penalties.get(lane, _NO_PENALTY)
@@ -114,7 +118,7 @@ class Troubles:
 def troubles(conn: Connection, now: float) -> Troubles:
     penalties = lane_reports.penalties(conn, now).items()
     by_pause = sorted(penalties, key=lambda each: (-each[1].paused_until, each[0]))
-    return Troubles(dict(by_pause), incidents.current(conn, now))
+    return Troubles(dict(by_pause), incidents.current(conn, now), own_trouble.current(conn, now))
 
 
 def sum_of(lanes: Iterable[LaneFreshness]) -> LaneFreshness:
@@ -174,6 +178,7 @@ def boards(conn: Connection, settings: Settings, now: float) -> Iterator[Summary
     for board in freshness.held_boards(conn):
         held[board.board_id].append(board)
     ongoing = incidents.current(conn, now)
+    trouble = own_trouble.current(conn, now)
     pointed_to = discoveries.found_by(conn)
     for row in followed_boards(conn):
         found = pointed_to.get(row.id, [])
@@ -200,6 +205,7 @@ def boards(conn: Connection, settings: Settings, now: float) -> Iterator[Summary
             "next_check_at": format_optional_time(row.read_due_at),
             "deferred_until": format_time(row.claimed_until) if deferred else None,
             **_holds(held.get(row.id, [])),
+            "own_trouble_until": _own_trouble_until(trouble, row.lane),
             "incident_until": format_time(incident.ends_at) if incident else None,
         }
 
@@ -211,6 +217,7 @@ def lanes(conn: Connection, settings: Settings, now: float) -> Iterator[Summary]
         held[board.lane].append(board)
     hosts, stored = hosts_by_lane(conn), budgets.load_all(conn)
     ongoing = incidents.current(conn, now)
+    trouble = own_trouble.current(conn, now)
     for lane in sorted(totals.keys() | hosts.keys()):
         budget = stored.get(budgets.lane_key(lane), Budget())
         penalty, incident = budget.penalty, ongoing.get(lane)
@@ -225,6 +232,7 @@ def lanes(conn: Connection, settings: Settings, now: float) -> Iterator[Summary]
             "paused_until": format_time(penalty.paused_until) if paused else None,
             "pause_cause": penalty.cause if paused else None,
             **_holds(held[lane]),
+            "own_trouble_until": _own_trouble_until(trouble, lane),
             "incident_until": format_time(incident.ends_at) if incident else None,
         }
 
@@ -259,8 +267,13 @@ def _holds(held: list[HeldBoard]) -> Summary:
     return {
         "held_jobs": sum(each.jobs for each in held),
         "hold": last and last.hold,
+        "held_because": last and HELD_BECAUSE[last.hold],
         "held_until": last and format_time(last.until),
     }
+
+
+def _own_trouble_until(trouble: OwnTrouble | None, lane: str) -> str | None:
+    return format_time(trouble.ends_at) if trouble and lane in trouble.lanes else None
 
 
 async def explain_lane(

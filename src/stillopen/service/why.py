@@ -8,12 +8,12 @@ from typing_extensions import TypedDict
 
 from stillopen.model.closing import Evidence, JobState, Kind
 from stillopen.model.errors import BadInputError
-from stillopen.model.explanations import CLOSED_BECAUSE, HELD_BECAUSE
+from stillopen.model.explanations import CLOSED_BECAUSE, HELD_BECAUSE, OWN_TROUBLE
 from stillopen.model.jobs import Standing
 from stillopen.model.observations import Outcome
-from stillopen.model.times import FreshPeriod, format_time, is_future
+from stillopen.model.times import FreshPeriod, format_duration, format_time, is_future
 from stillopen.service.jobs import Job, Verification, job_id_at, job_id_of_caller, job_of
-from stillopen.store.checking import evidence, incidents, tracking
+from stillopen.store.checking import evidence, incidents, own_trouble, tracking
 from stillopen.store.checking.evidence import ObservationRow
 from stillopen.store.checking.jobs import state_of
 from stillopen.store.search import jobs
@@ -156,6 +156,10 @@ def _summary(conn: Connection, job: JobRow, target: float, now: float) -> str:
         sentences.append(
             f"Lane {job.lane} is in an incident, and closes nothing until {until} at most."
         )
+    trouble = own_trouble.current(conn, now)
+    if trouble and job.lane in trouble.lanes:
+        until = format_time(trouble.ends_at)
+        sentences.append(f"It cannot close until {until} at most: {OWN_TROUBLE}.")
     return " ".join(sentences)
 
 
@@ -188,6 +192,11 @@ def _effect(before: JobState, after: JobState, item: Evidence) -> str | None:
         return "Reopened."
     if after.hold and after.hold is not before.hold:
         return f"Held: {HELD_BECAUSE[after.hold]}."
+    if after.gone > before.gone and item.own_trouble:
+        return f"Not acted on: {OWN_TROUBLE}."
+    if after.hold and after.unwatched > before.unwatched:
+        length = format_duration(after.unwatched - before.unwatched)
+        return f"The hold lasts {length} longer, because nothing was looked at for a while."
     if after.gone > before.gone and item.in_incident:
         return "Not acted on: the lane was in an incident."
     if after.gone and not before.gone:

@@ -47,6 +47,8 @@ _PAST_TIMES = (
     boards.c.lost_since,
     tables.incidents.c.started_at,
     tables.incidents.c.ended_at,
+    tables.lane_health.c.worked_at,
+    tables.lane_health.c.failing_since,
     tables.hosts.c.placed_at,
     tables.reviews.c.at,
 )
@@ -108,6 +110,9 @@ def repair(conn: Connection, now: float) -> ClockFault | None:
         moved = case((column - ahead > now, column - ahead), else_=now)
         conn.execute(update(column.table).where(column > now).values({column: moved}))
     _recheck(conn, now)
+    # An incident that began in the future begins now, and so does its watched time.
+    restarted = update(tables.incidents).where(tables.incidents.c.started_at > limit)
+    conn.execute(restarted.values(looked_at=None, unwatched=0.0))
     for column in _PAST_TIMES:
         _replace_future(conn, column, now, now)
     # A day-old robots.txt is fetched again, and is still obeyed if that fails.

@@ -67,6 +67,10 @@ def flag(name: str) -> Column[Any]:
     return Column(name, Boolean, nullable=False, server_default=text("false"))
 
 
+def seconds(name: str) -> Column[Any]:
+    return Column(name, Double, nullable=False, server_default=text("0"))
+
+
 def link(name: str, table: str, **options: Any) -> Column[Any]:
     return Column(name, Id, ForeignKey(f"{table}.id"), **{"nullable": False, **options})
 
@@ -143,6 +147,9 @@ boards = Table(
     count("thinned_to"),
     # When evidence was last retracted here. Thinning that was planned before then is dropped.
     Column("retracted_at", Double),
+    # The newest listing or probe that got a response, and the total of `unwatched_in` so far.
+    Column("looked_at", Double),
+    seconds("unwatched"),
     UniqueConstraint("source", "key"),
     Index(None, "lane", "read_due_at"),
     Index(None, "lane", "read_at", "lost_since"),
@@ -191,6 +198,8 @@ jobs = Table(
     Column("caller_ids", Json),
     # Set on a career site's job that is served from the employer's board instead.
     Column("twin_id", BigInteger),
+    # `model.closing.Link`. Null unless one of the site's own pages has linked to the job.
+    Column("link", Text),
     # The fields of `model.closing.JobState`, which explains them.
     count("gone"),
     count("blocked"),
@@ -208,6 +217,9 @@ jobs = Table(
     Column("hold", Text),
     flag("released"),
     Column("closed_reason", Text),
+    seconds("unwatched"),
+    seconds("unwatched_at_miss"),
+    seconds("unwatched_at_doubt"),
     # The fields of `model.jobs.Content`.
     required("digest", Text),
     required("handle", Text),
@@ -321,6 +333,10 @@ observations = Table(
     flag("collapsed"),
     flag("in_incident"),
     flag("by_status"),
+    flag("still_linked"),
+    flag("total_loss"),
+    flag("own_trouble"),
+    seconds("unwatched"),
     Column("voided_at", Double),
     # Set if only the listing's absences were retracted. It still verifies the jobs that it had.
     Column("absences_voided_at", Double),
@@ -343,6 +359,7 @@ memberships = Table(
 )
 
 # Periods in which a lane closes no jobs, because many of its boards lost all of theirs.
+# Those with an empty lane are about this machine's network: see `store.checking.own_trouble`.
 incidents = Table(
     "incidents",
     metadata,
@@ -353,7 +370,21 @@ incidents = Table(
     count("boards_read"),
     Column("ended_at", Double),
     Column("ended_by", Text),
+    Column("looked_at", Double),
+    seconds("unwatched"),
     Index(None, "lane", "id"),
+)
+
+# Whether each lane worked at its last look.
+lane_health = Table(
+    "lane_health",
+    metadata,
+    Column("lane", Text, primary_key=True),
+    # The machine that it led to when it last worked. Lanes that share one are related.
+    Column("endpoint", Text),
+    Column("worked_at", Double),
+    Column("failing_since", Double),
+    Index(None, "failing_since", "worked_at"),
 )
 
 # The log of changes to jobs, which the change feed and webhooks read.

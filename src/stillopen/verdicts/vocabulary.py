@@ -65,6 +65,16 @@ NO_SITE = any_of(
     r"default backend|unknown (domain|host)|welcome to nginx|apache2? .{0,20}default page",
     r"domaine (est )?à vendre|dominio (está )?en venta|домен продается",
 )
+# A page that stands in for a whole site: a server's default, a holding page or a network's portal.
+STAND_IN = any_of(
+    r"^index of /|^it works\b|^iis\d* |^iis$|internet information services",
+    r"welcome to (caddy|openresty)|new (web)?site is (coming|on)|captive portal",
+    r"\b(default|test|placeholder|holding) (web ?site )?page\b|web server is (running|working)",
+    r"\b(we('re| are|'ve| have)|is|has) mov(ing|ed)\b(?! (fast|forward|the|people|quickly))",
+    r"\b(web)?site .{0,30}(coming|launching) soon|^(coming|launching) soon",
+    r"wir (ziehen um|sind umgezogen)|nous déménageons|nos (estamos )?muda(mos|ndo)|wij verhuizen",
+    r"\b(guest|free) (wi-?fi|wlan)\b|(wi-?fi|wlan|hotspot) (log ?in|sign.?in|portal)",
+)
 NOT_FOUND = any_of(
     r"(oops|error|http|http error|fehler|erreur|ошибка)?[ !:,-]*(404|410)"
     r"[ .!:|–—-]*(error|gone|((page|file) )?not found)?",

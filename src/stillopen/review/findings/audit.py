@@ -90,14 +90,16 @@ def lacking(history: Sequence[Evidence], closed_at: float | None) -> str | None:
     waits, outlasted = [], []
     for each in since_open[misses[0] + 1 :]:
         is_released |= each.kind is Kind.RELEASE
-        if _is_gone(each) and (is_released or not each.in_incident):
+        if _is_gone(each) and (is_released or not (each.in_incident or each.own_trouble)):
             hold = None if is_released else _hold(each, has_control)
-            waits.append(max(each.confirm_after, HELD_FOR[hold] if hold else 0.0))
-            if each.at >= first.at + waits[-1]:
+            # Time in which nobody looked makes a hold that much longer.
+            held_for = HELD_FOR[hold] + each.unwatched - first.unwatched if hold else 0.0
+            waits.append(max(each.confirm_after, held_for))
+            if each.at + _ROUNDING >= first.at + waits[-1]:
                 outlasted.append(waits[-1])
         has_control |= each.kind in (Kind.ABSENT, Kind.OMITTED)
     if not waits:
-        return "it was confirmed gone only during an incident"
+        return "it was confirmed gone only during an incident, or while our own network was failing"
     if not outlasted:
         return f"it was not confirmed gone {format_duration(min(waits))} after it was first missed"
     if closed_at is not None and closed_at + _ROUNDING < first.at + min(outlasted):
@@ -147,7 +149,11 @@ def _hold(gone: Evidence, has_control: bool) -> Hold | None:
     if gone.kind is Kind.NO_LISTING:
         return Hold.BOARD_GONE
     if gone.kind is Kind.PROBE:
-        return None if has_control else Hold.NO_CONTROL
+        if not has_control:
+            return Hold.NO_CONTROL
+        if gone.still_linked:
+            return Hold.CONTRADICTION
+        return Hold.TOTAL_LOSS if gone.total_loss else None
     if gone.trusted_probe:
         return Hold.PROBE_INCONCLUSIVE
     return Hold.COLLAPSE if gone.collapsed else None

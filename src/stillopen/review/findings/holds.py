@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from stillopen.model.closing import Hold
+from stillopen.model.explanations import HELD_BECAUSE, OWN_TROUBLE
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.times import HOUR, format_time
 from stillopen.review.context import ReviewContext
-from stillopen.review.findings.advice import BOARDS_NAMED, command
+from stillopen.review.findings.advice import BOARDS_NAMED, command, first_few
 from stillopen.store.checking import incidents
 from stillopen.store.checking.incidents import Incident
+from stillopen.store.checking.own_trouble import OwnTrouble
 from stillopen.store.reports import freshness
 from stillopen.store.reports.freshness import HeldBoard
 from stillopen.util import counted
@@ -23,8 +25,23 @@ def find(context: ReviewContext) -> Iterator[Finding]:
     """Finds ongoing incidents and notable holds."""
     with context.db.reading() as conn:
         ongoing, held = incidents.current(conn, context.now), freshness.held_boards(conn)
+    if context.own_trouble:
+        yield _own_trouble(context.own_trouble)
     yield from _incidents(each for each in ongoing.values() if each.lane in context.lanes)
     yield from _holds(held, ongoing, context.settings.target, context.now)
+
+
+def _own_trouble(trouble: OwnTrouble) -> Finding:
+    lanes, until = sorted(trouble.lanes), format_time(trouble.ends_at)
+    return Finding(
+        kind=Topic.OWN_TROUBLE,
+        serious=True,
+        summary=f"Since {format_time(trouble.started_at)}, {OWN_TROUBLE}: {first_few(lanes)}. "
+        f"Nothing closes on them until they work again, or until {until}.",
+        advice="Check this machine's connection, its DNS, and any proxy, filter or Wi-Fi sign-in "
+        "page. Checking recovers by itself.",
+        facts={"lanes": len(lanes), "until": until},
+    )
 
 
 def _incidents(ongoing: Iterable[Incident]) -> Iterator[Finding]:
@@ -66,7 +83,7 @@ def _holds(
             serious=False,
             summary=f"Lane {lane} is holding {counted(jobs, 'job')} on "
             f"{counted(len(urls), 'board')}: served, though they seem gone. {worst.url} has "
-            f"{worst.jobs:,} held ({worst.hold}) {ends}.",
+            f"{worst.jobs:,} held ({worst.hold}) {ends}: {HELD_BECAUSE[worst.hold]}.",
             advice=f"{command('why', worst.job_id)} gives the evidence for one. If they are really "
             f"gone: {command('release', '--board', worst.url)}.",
             lane=lane,

@@ -28,11 +28,17 @@ from stillopen.model.robots import parse_rules
 from stillopen.model.urls import join_url, page_id
 from stillopen.parsing.allowance import parse_body, read_parsed
 from stillopen.parsing.html.document import Document
-from stillopen.sources.careers import scope
+from stillopen.sources.careers import controls, scope
 from stillopen.sources.careers.discovery import Discovery
-from stillopen.sources.careers.fetching import FetchedPage, failed_control, fetch_page, live_sibling
-from stillopen.sources.careers.frontier import Frontier, Lead, LeadKind
-from stillopen.sources.careers.harvest import MAX_DEPTH, Harvest
+from stillopen.sources.careers.fetching import (
+    FetchedPage,
+    failed_control,
+    fetch_page,
+    live_sibling,
+    unrecognised,
+)
+from stillopen.sources.careers.frontier import Frontier, Lead, LeadKind, ListPage
+from stillopen.sources.careers.harvest import MAX_DEPTH, Harvest, links_on
 from stillopen.sources.careers.sitemaps import read_sitemap
 from stillopen.sources.kit.urls import SITE_SOURCE
 from stillopen.verdicts.page import is_shell
@@ -75,6 +81,8 @@ class Crawl:
         self._failures = 0
         # A large page is read on a thread, and no other page may change the crawl meanwhile.
         self._reading = asyncio.Lock()
+        self._start_key = page_id(join_url(board.url))
+        self._has_jobs = board.has_live_jobs if self._discovers else bool(self._frontier.jobs)
 
     async def step(self) -> Reading:
         # Every step fetches the start page, so that it is a control for the probes that follow.
@@ -98,7 +106,9 @@ class Crawl:
             self._discovery.start_at(join_url(observation.url))
         if not self._frontier.queue:
             await self._begin(start)
-        can_be_control = start.can_be_control
+        seen = await self._read(start.body, partial(self._see_list, self._start_key, start))
+        is_recognised = seen is not None and self._frontier.list_pages.get(self._start_key) is seen
+        no_control = failed_control(unrecognised(start), "the careers page")
         # Hundreds of crawls may be under way, and a parsed page can take tens of megabytes.
         del start
         for _ in range(_BATCHES_PER_STEP):
@@ -113,17 +123,31 @@ class Crawl:
         has_moved = bool(self._frontier.jobs) and home != self._frontier.home
         if not (
             found
-            or (can_be_control and not has_moved)
+            or (is_recognised and not has_moved)
             or await live_sibling(self._fetch, self._board)
         ):
             moved = f"the careers page now redirects to {home}"
-            return (
-                self._unclear(observation, "moved_host", moved)
-                if has_moved
-                else failed_control(observation, "the careers page")
-            )
+            return self._unclear(observation, "moved_host", moved) if has_moved else no_control
+        if seen and not is_recognised:
+            self._frontier.record_redesign(self._start_key, seen)
         self._frontier.home = home
         return self._result(observation)
+
+    def _see_list(self, key: str, page: FetchedPage) -> ListPage | None:
+        """The page's look and links, which are recorded if we recognise it."""
+        if page.document is None or not page.can_be_control:
+            return None
+        before = self._frontier.list_pages.get(key)
+        seen = ListPage(controls.look_of(page.document), links_on(page.document))
+        is_new_list = before is None and key != self._start_key
+        if (
+            is_new_list
+            or not self._has_jobs
+            or self._frontier.jobs_at(seen.links)
+            or controls.is_recognised(page.document, before.look if before else None, self._board)
+        ):
+            self._frontier.record_list(key, seen)
+        return seen
 
     async def _fetch_start(self) -> FetchedPage:
         start, url = await self._fetch_page(self._board.url), join_url(self._board.url)
@@ -224,6 +248,8 @@ class Crawl:
         self._needs_script |= is_likely and observation.rule == "needs_javascript"
         may_lead_on = lead.depth < MAX_DEPTH and self._frontier.has_room_for_lists
         leads_on = may_lead_on and self._harvest.add_list(document, lead.depth)
+        if leads_on or key in self._frontier.list_pages:
+            self._see_list(key, fetched)
         is_near = is_likely and lead.depth <= 1 and observation.outcome is Outcome.UNCLEAR
         is_idle_list = is_near and self._frontier.lists < _MAX_IDLE_LISTS
         is_paging = scope.is_later_page(URL(lead.url, encoded=True))
@@ -285,6 +311,7 @@ class Crawl:
             found=tuple(self._harvest.found.values()),
             recheck=frozenset(before.jobs - after.jobs | self._harvest.unprobed),
             still_linked=frozenset(after.jobs if not more and before.is_thorough else ()),
+            linked=frozenset(after.linked_jobs),
             boards=boards,
             more=more,
             summary="; ".join(note for note in notes if isinstance(note, str)),

@@ -12,6 +12,7 @@ from stillopen.model.urls import join_url, page_id
 from stillopen.parsing.allowance import parse_body
 from stillopen.parsing.html.document import Document, UnreadableError
 from stillopen.parsing.html.jobposting import read_postings
+from stillopen.parsing.text import quote
 from stillopen.sources.kit.responses import Follow
 from stillopen.verdicts.page import judge
 from stillopen.verdicts.titles import same_title
@@ -48,9 +49,9 @@ class FetchedPage:
 
     @property
     def can_be_control(self) -> bool:
-        """Whether it shows that the site works.
+        """Whether it could show that the site works, if `controls` recognises it.
 
-        A script's empty shell or a directory index does not, since either is still served when
+        A script's empty shell or a directory index cannot, since either is still served when
         everything else is down.
         """
         is_index = self.document is not None and self.document.title.startswith("Index of /")
@@ -113,6 +114,15 @@ async def live_sibling(fetch: Fetch, board: Board) -> Observation | None:
         if observation.outcome is Outcome.OPEN:
             return observation
     return None
+
+
+def unrecognised(page: FetchedPage) -> Observation:
+    """Why a page is no control: its own failure, or else that it is not the page we know."""
+    if page.document is None or not page.can_be_control:
+        return page.observation
+    title = f" ({quote(page.document.title)})" if page.document.title else ""
+    detail = f"it answers, but we do not recognise it as the employer's own{title}"
+    return replace(page.observation, rule="unrecognised_page", detail=detail)
 
 
 def failed_control(observation: Observation, what: str) -> Observation:

@@ -7,6 +7,7 @@ import msgspec
 from yarl import URL
 
 from stillopen.model.urls import page_id, short_hash, without_tracking
+from stillopen.sources.careers.controls import Look
 
 MAX_PAGES = 5_000
 MAX_LISTS = 100
@@ -34,6 +35,14 @@ class Lead(msgspec.Struct, array_like=True):
     retried: bool = False
 
 
+class ListPage(msgspec.Struct, array_like=True):
+    """The start page, or a page that leads to jobs, as it was when it was last recognised."""
+
+    look: Look
+    links: set[str]
+    """The ids of the pages that it links to."""
+
+
 class Frontier(msgspec.Struct):
     """`linked` holds the ids of the pages that this crawl has found a link to.
 
@@ -46,6 +55,10 @@ class Frontier(msgspec.Struct):
     """The domain at which the careers page last answered."""
     known: dict[str, str] = {}
     """By page id, the id of the job on each page judged so far, or "" if it has none."""
+    list_pages: dict[str, ListPage] = {}
+    """By page id. A list that fails keeps its links, since an outage takes no job off it."""
+    lists_recognised: set[str] = set()
+    """Those of `list_pages` that this crawl has recognised."""
     queue: list[Lead] = []
     linked: set[str] = set()
     lists: int = 0
@@ -65,6 +78,14 @@ class Frontier(msgspec.Struct):
     @property
     def jobs(self) -> set[str]:
         return set(self.known.values()) - {_NO_JOB}
+
+    @property
+    def linked_jobs(self) -> set[str]:
+        """The jobs that the site's own pages link to, as opposed to its sitemaps and feeds."""
+        return self.jobs_at({key for page in self.list_pages.values() for key in page.links})
+
+    def jobs_at(self, keys: set[str]) -> set[str]:
+        return {self.known[key] for key in keys & self.known.keys()} - {_NO_JOB}
 
     def offer(self, url: URL, kind: LeadKind, depth: int = 0) -> None:
         """Records a link, and queues its page unless it is known or a limit is reached."""
@@ -115,8 +136,19 @@ class Frontier(msgspec.Struct):
         self.known[key] = job_id
         self.linked.add(key)
 
+    def record_list(self, key: str, page: ListPage) -> None:
+        self.list_pages[key] = page
+        self.lists_recognised.add(key)
+
+    def record_redesign(self, key: str, page: ListPage) -> None:
+        """Learns a new look, once the site is known to work. The old links stand for one crawl."""
+        old = self.list_pages.get(key)
+        self.list_pages[key] = ListPage(page.look, page.links | (old.links if old else set()))
+
     def record_miss(self, key: str) -> None:
-        self.known[key] = _NO_JOB
+        # A list that is down today must be tried again by the next crawl.
+        if key not in self.list_pages:
+            self.known[key] = _NO_JOB
         self.misses += 1
         if self.misses >= MAX_MISSES:
             self.give_up()
@@ -132,10 +164,18 @@ class Frontier(msgspec.Struct):
 
     def finished(self) -> "Frontier":
         """The next crawl's initial state, without the pages that nothing links to any more."""
+        # If a list failed, those that only it leads to were not reached, and may still be there.
+        has_failed = bool(self.list_pages.keys() & self.linked - self.lists_recognised)
+        list_pages = {
+            key: ListPage(page.look, {link for link in page.links if self.known.get(link)})
+            for key, page in self.list_pages.items()
+            if key in self.linked or has_failed or self.cut_short
+        }
+        linked = self.linked.union(*(page.links for page in list_pages.values()))
         keep_unlinked = self.cut_short and not self.is_thorough
         known = {
             key: job
             for key, job in self.known.items()
-            if (keep_unlinked or key in self.linked) and (job or not self.is_thorough)
+            if (keep_unlinked or key in linked) and (job or not self.is_thorough)
         }
-        return Frontier(self.crawls + 1, self.home, known)
+        return Frontier(self.crawls + 1, self.home, known, list_pages)

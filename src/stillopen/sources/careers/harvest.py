@@ -1,15 +1,20 @@
 """Extracts jobs, and links that may lead to more, from a crawl's pages. It does no I/O."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 
 from yarl import URL
 
 from stillopen.model.boards import Probe
-from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import Posting
 from stillopen.model.observations import Observation, Outcome
-from stillopen.model.urls import join_url, names_same_job, page_id, short_hash, without_tracking
+from stillopen.model.urls import (
+    join_url,
+    names_same_job,
+    page_id,
+    short_hash,
+    valid_urls,
+    without_tracking,
+)
 from stillopen.parsing.html.document import Document
 from stillopen.parsing.html.jobposting import read_postings
 from stillopen.parsing.html.visibility import Zone
@@ -119,10 +124,12 @@ class Harvest:
         self._frontier.record_job(key, job_id)
 
 
-def valid_urls(addresses: Iterable[str], base: URL | None) -> Iterator[URL]:
-    for address in filter(None, addresses):
-        with suppress(BadInputError):
-            yield join_url(address, base)
+def links_on(document: Document) -> set[str]:
+    """The keys of all that a page lists, by a link or by markup, as the frontier knows them."""
+    here, postings = join_url(document.url), read_postings(document)
+    addresses = [*(link.url for link in document.links), *(each.url for each in postings)]
+    keys = {page_id(url) for url in valid_urls(addresses, here)}
+    return keys | {_listed_key(here, each) for each in postings}
 
 
 def _found(observation: Observation, posting: Posting, job_id: str, url: URL) -> Probe:

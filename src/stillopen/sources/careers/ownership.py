@@ -57,6 +57,9 @@ class Names:
         other = _letters(name)
         return any(_is_variant(own, other) or _is_variant(other, own) for own in self._names)
 
+    def are_mentioned_in(self, text: str) -> bool:
+        return any(_mentions(text, name) for name in self._names)
+
     def own_host(self, host: str) -> bool:
         return any(map(self.include, host.split(".")[:-1]))
 

@@ -15,7 +15,7 @@ from stillopen.model.observations import Outcome
 from stillopen.store import locks
 from stillopen.store.checking.jobs import SELECT_RECORDS, JobRecord, records_of
 from stillopen.store.sql import Prepared
-from stillopen.store.tables import boards, jobs
+from stillopen.store.tables import Watch, boards, jobs
 
 _FIRST_PROBE = (
     select(func.min(jobs.c.probe_due_at))
@@ -86,6 +86,12 @@ def live_siblings(conn: Connection, board_id: int) -> list[JobRecord]:
     """The two jobs most recently seen open by their probes."""
     query = SELECT_RECORDS.where(jobs.c.board_id == board_id, jobs.c.last_outcome == Outcome.OPEN)
     return records_of(conn.execute(query.order_by(jobs.c.verified_at.desc(), jobs.c.id).limit(2)))
+
+
+def has_live_jobs(conn: Connection, board_id: int) -> bool:
+    """For a board without a listing. A job that left the lists unverified is still not closed."""
+    query = select(jobs.c.id).where(jobs.c.board_id == board_id, jobs.c.watch == Watch.OWN)
+    return conn.execute(query.where(jobs.c.closed_at_ms.is_(None)).limit(1)).first() is not None
 
 
 def refresh_board(conn: Connection, board_id: int) -> None:

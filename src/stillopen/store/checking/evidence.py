@@ -46,6 +46,10 @@ class ObservationRow:
     collapsed: bool = False
     in_incident: bool = False
     by_status: bool = False
+    still_linked: bool = False
+    total_loss: bool = False
+    own_trouble: bool = False
+    unwatched: float = 0.0
     voided_at: float | None = None
     absences_voided_at: float | None = None
     thinned: int = 0
@@ -70,6 +74,10 @@ class ObservationRow:
             self.in_incident,
             self.by_status,
             1 + self.thinned,
+            self.still_linked,
+            self.total_loss,
+            self.own_trouble,
+            self.unwatched,
         )
 
     def applied_to(self, state: JobState, presence: Presence, deadline: float | None) -> JobState:

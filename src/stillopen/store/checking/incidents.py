@@ -2,14 +2,25 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, true, update
 
-from stillopen.model.closing import INCIDENT_WINDOW, MAX_INCIDENT_DURATION, is_incident
+from stillopen.model.closing import (
+    INCIDENT_WINDOW,
+    MAX_INCIDENT_DURATION,
+    is_incident,
+    unwatched_in,
+)
+from stillopen.model.times import MINUTE
 from stillopen.store import locks
 from stillopen.store.checking.due import wake_jobs
-from stillopen.store.tables import boards, incidents, jobs
+from stillopen.store.sql import AnyRow
+from stillopen.store.tables import boards, incidents, jobs, lane_health
+
+EVERY_LANE = ""
+"""Stands for the lane in an incident that is about this machine's own network."""
 
 _CANARIES = 6
+FAILING_LANES = select(lane_health.c.lane).where(lane_health.c.failing_since.is_not(None))
 _NEWEST = (
     select(incidents)
     .where(incidents.c.lane == bindparam("lane"))
@@ -24,21 +35,37 @@ class Incident:
     started_at: float
     boards_lost: int
     boards_read: int
-
-    @property
-    def ends_at(self) -> float:
-        return self.started_at + MAX_INCIDENT_DURATION
+    ends_at: float
+    """The latest that it can end, if the lane is watched from now on."""
 
 
-def update_incident(conn: Connection, lane: str, now: float, *, board_lost: bool = False) -> bool:
-    """Bring the lane's incident up to date, and return whether one is open."""
+def newest_of(conn: Connection, lane: str, *, may_open: bool) -> AnyRow | None:
+    """The lane's newest incident. The lane is locked if that is open, or if one may be opened."""
     newest = conn.execute(_NEWEST, {"lane": lane}).first()
-    if locks.are_needed(conn) and (board_lost or (newest and newest.ended_at is None)):
+    if locks.are_needed(conn) and (may_open or (newest and newest.ended_at is None)):
         # Without the lock, two boards that are lost at once would not count each other.
         locks.lock_lane(conn, lane)
         newest = conn.execute(_NEWEST, {"lane": lane}).first()
+    return newest
+
+
+def has_run_out(conn: Connection, incident: AnyRow, now: float, target: float) -> bool:
+    """Records a look during an open incident, and returns whether its watched time is up."""
+    gap = now - (incident.looked_at or incident.started_at)
+    unwatched: float = incident.unwatched + unwatched_in(gap, target)
+    if abs(gap) >= min(MINUTE, target):
+        this = update(incidents).where(incidents.c.id == incident.id)
+        conn.execute(this.values(looked_at=now, unwatched=unwatched))
+    return bool(now >= incident.started_at + MAX_INCIDENT_DURATION + unwatched)
+
+
+def update_incident(
+    conn: Connection, lane: str, now: float, target: float, *, board_lost: bool = False
+) -> bool:
+    """Bring the lane's incident up to date, and return whether one is open."""
+    newest = newest_of(conn, lane, may_open=board_lost)
     if newest is not None and newest.ended_at is None:
-        if now >= newest.started_at + MAX_INCIDENT_DURATION:
+        if has_run_out(conn, newest, now, target):
             end(conn, lane, now, "time")
             return False
         # Count from the incident's start, or a half hour with no reads would look like recovery.
@@ -87,13 +114,24 @@ def send_canaries(conn: Connection, lane: str, now: float, min_interval: float) 
 
 
 def current(conn: Connection, now: float) -> dict[str, Incident]:
-    query = select(incidents).where(
-        incidents.c.ended_at.is_(None), incidents.c.started_at > now - MAX_INCIDENT_DURATION
-    )
-    return {
-        row.lane: Incident(row.lane, row.started_at, row.boards_lost, row.boards_read)
-        for row in conn.execute(query)
-    }
+    """The incidents to report. A lane that shares in our own trouble is not blamed for one."""
+    found = _ongoing(conn, now, true())
+    if found.pop(EVERY_LANE, None) is None:
+        return found
+    failing = set(conn.scalars(FAILING_LANES))
+    return {lane: each for lane, each in found.items() if lane not in failing}
+
+
+def of_every_lane(conn: Connection, now: float) -> Incident | None:
+    return _ongoing(conn, now, incidents.c.lane == EVERY_LANE).get(EVERY_LANE)
+
+
+def _ongoing(conn: Connection, now: float, which: ColumnElement[bool]) -> dict[str, Incident]:
+    column = incidents.c
+    ends_at = column.started_at + MAX_INCIDENT_DURATION + column.unwatched
+    query = select(column.lane, column.started_at, column.boards_lost, column.boards_read, ends_at)
+    rows = conn.execute(query.where(which, column.ended_at.is_(None), ends_at > now))
+    return {row.lane: Incident(*row) for row in rows}
 
 
 def _count_lost_and_read(

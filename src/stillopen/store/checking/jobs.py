@@ -1,7 +1,7 @@
 """Loading and saving jobs: their states, their content, and the events for their changes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
 from operator import attrgetter
@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, insert, select, update
 
 from stillopen.model.boards import Board
-from stillopen.model.closing import ClosedReason, Evidence, Hold, JobState, step
+from stillopen.model.closing import ClosedReason, Evidence, Hold, JobState, Link, step
 from stillopen.model.jobs import Change, Content, JobRef, Standing, change_of, public_id
 from stillopen.model.observations import Outcome
 from stillopen.store import locks
@@ -51,6 +51,7 @@ SELECT_RECORDS = select(
     *(jobs.c[name] for name in ("id", "board_id", "external_id", "handle", "url", "title")),
     *(jobs.c[name] for name in ("standing", "presence", "watch", "probe_due_at", "expires_at")),
     jobs.c.digest,
+    jobs.c.link,
     and_(
         boards.c.removed_at.is_(None),
         jobs.c.caller_ids.is_not(None) | (~boards.c.tracked_only & jobs.c.twin_id.is_(None)),
@@ -59,7 +60,7 @@ SELECT_RECORDS = select(
 ).join_from(jobs, boards)
 _UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
 _UPDATE_JOBS = update(jobs).where(jobs.c.id.in_(bindparam("ids", expanding=True)))
-_SAVED_FIELDS = ("standing", "presence", "watch", "probe_due_at")
+_SAVED_FIELDS = ("standing", "presence", "watch", "link", "probe_due_at")
 _saved_values = attrgetter(*_SAVED_FIELDS, *(f"state.{name}" for name in STATE_FIELDS))
 _MIN_SHARING = 10
 _STATE_START = len(SELECT_RECORDS.selected_columns) - len(STATE_FIELDS)
@@ -84,6 +85,7 @@ class JobRecord:
     probe_due_at: float | None
     expires_at: float | None
     digest: str
+    link: Link | None
     is_followed: bool
     """False once its board is removed, its URL is no longer tracked, or it has a twin."""
     state: JobState
@@ -102,6 +104,13 @@ class JobRecord:
             self.standing = Standing.CLOSED
         elif self.state.last_outcome is Outcome.OPEN and self.state.verified_at == evidence.at:
             self.standing = Standing.LIVE if self.is_followed else Standing.REMOVED
+
+    def note_links(self, linked: Set[str] | None) -> None:
+        """`linked` holds the ids of the jobs that the site's own pages link to, if it is known."""
+        if linked is not None and self.external_id in linked:
+            self.link = Link.LINKED
+        elif linked is not None and self.link is Link.LINKED:
+            self.link = Link.DROPPED
 
     def detach_from_board(self) -> None:
         """Stops the job from sharing its board's state."""
@@ -139,6 +148,7 @@ def records_of(rows: Iterable[AnyRow]) -> list[JobRecord]:
             probe_due_at=row.probe_due_at,
             expires_at=row.expires_at,
             digest=row.digest,
+            link=row.link and Link(row.link),
             is_followed=bool(row.is_followed),
             state=_state_from(STATE_FIELDS, row[_STATE_START:]),
             stored_standing=Standing(row.standing),

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, bindparam, func, insert, literal_column, sele
 
 from stillopen.model import schedule
 from stillopen.model.boards import CrawlStep, Listing, Probe, Reading, Unchanged
-from stillopen.model.closing import is_collapse, step
+from stillopen.model.closing import Link, is_collapse, step, unwatched_in
 from stillopen.model.jobs import Change, Content, Posting, Standing
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import (
@@ -26,7 +26,7 @@ from stillopen.model.schedule import (
 )
 from stillopen.model.times import Clock
 from stillopen.store import locks
-from stillopen.store.checking import due, evidence, incidents, publishing
+from stillopen.store.checking import due, evidence, incidents, losses, own_trouble, publishing
 from stillopen.store.checking.activity import activity_of
 from stillopen.store.checking.boards import stop_following
 from stillopen.store.checking.claims import board_of
@@ -48,6 +48,8 @@ from stillopen.util import batches, storable
 
 # Losing one or two jobs is common, even if they were all that the board had.
 _JOBS_LOST_FOR_CANARIES = 3
+# These failures have a known cause, which is not the network.
+_EXPLAINED_FAILURES = ("http_429", "robots", "bug", "unknown_source")
 
 # Locking the board's row stands for locking all of its jobs.
 _LOCK_FOLLOWED_BOARD = Prepared(
@@ -107,6 +109,8 @@ class _BoardResult(TypedDict, total=False):
     failures: int
     listed_jobs: int
     lost_since: float | None
+    looked_at: float | None
+    unwatched: float
     # The state that the listed jobs share.
     last_outcome: Outcome | None
     verified_at: float | None
@@ -154,6 +158,9 @@ def record_reading(
         records += _watched_records(conn, board.id, Watch.BOARD)
 
     entry, result = _assess_reading(conn, board, check, reading, records)
+    worked = _did_read_work(board, check, entry, result, records)
+    if own_trouble.note_look(conn, board, worked, check.at, check.timing.target):
+        entry = replace(entry, own_trouble=True)
     if isinstance(reading, Unchanged) and not records and check.lists_jobs:
         # This is by far the commonest case. It writes two rows, whatever the board's size.
         next_due = _schedule(conn, board, check, reading, result, 0, [])
@@ -166,15 +173,16 @@ def record_reading(
         incidents.send_canaries(conn, board.lane, check.at, check.timing.min_interval)
     # Only a board with jobs in doubt can start or end an incident, or be held back by one.
     if records:
-        in_incident = incidents.update_incident(conn, board.lane, check.at, board_lost=lost)
+        in_incident = incidents.update_incident(
+            conn, board.lane, check.at, check.timing.target, board_lost=lost
+        )
         entry = replace(entry, in_incident=in_incident)
 
     number = evidence.append(conn, entry)
     if moved:
         rows = [{"job_id": r.id, "observation_id": number, "presence": r.presence} for r in moved]
         conn.execute(insert(memberships), rows)
-    interrupted = isinstance(reading, Listing) and reading.interrupted
-    touched = {r.id: r for r in records if _apply_reading(r, entry, check, interrupted) or r.edited}
+    touched = {r.id: r for r in records if _apply_reading(r, entry, check, reading) or r.edited}
     touched |= {record.id: record for record in moved}
     publishing.hold_back(list(touched.values()))
     changes = save_records(conn, list(touched.values()), check.at)
@@ -206,6 +214,7 @@ def record_probe(
     if content is not None:
         edit_jobs(conn, [(record, content)])
     _apply_probe(conn, board, check, record, probe)
+    _UPDATE_BOARD.run(conn, {"board": board.id, **_watch(board, check, probe.observation.outcome)})
     changes = save_records(conn, [record], check.at)
     due.refresh_board(conn, board.id)
     return changes
@@ -332,6 +341,7 @@ def _assess_reading(
     state = step(state_of(board, BOARD_STATE_FIELDS), entry.evidence_for(Presence.LISTED))
     return entry, {
         **result,
+        **_watch(board, check, entry.outcome),
         "last_outcome": state.last_outcome,
         "verified_at": state.verified_at,
         "blocked": state.blocked,
@@ -341,6 +351,37 @@ def _assess_reading(
         "detail": storable(entry.detail),
         "lost_since": (board.lost_since or check.at) if lost else None,
     }
+
+
+def _watch(board: AnyRow, check: CheckContext, outcome: Outcome | None) -> _BoardResult:
+    """The board's watched time after this look. A look that got no usable response saw nothing."""
+    if outcome is not None and outcome.is_failure:
+        return {"looked_at": board.looked_at, "unwatched": board.unwatched}
+    gap = check.at - (board.looked_at or check.at)
+    return {
+        "looked_at": check.at,
+        "unwatched": board.unwatched + unwatched_in(gap, check.timing.target),
+    }
+
+
+def _did_read_work(
+    board: AnyRow,
+    check: CheckContext,
+    entry: ObservationRow,
+    result: _BoardResult,
+    records: list[JobRecord],
+) -> bool | None:
+    """What a read says about the lane, in the terms of `own_trouble.note_look`."""
+    seen_open = [each for each in records if each.state.verified_at and not each.state.closed]
+    if entry.kind is ObservationKind.NO_LISTING:
+        had_worked = not board.failures and (board.verified_at or seen_open)
+        return False if had_worked and entry.rule not in _EXPLAINED_FAILURES else None
+    if not check.lists_jobs:
+        # A careers page that works says nothing while the site's jobs may all be missing.
+        return None if any(each.state.gone for each in seen_open) else True
+    if result["lost_since"] is None:
+        return True
+    return False if board.lost_since is None and len(seen_open) > 1 else None
 
 
 def _count_live_before_loss(conn: Connection, check: CheckContext, missing: list[JobRecord]) -> int:
@@ -371,10 +412,12 @@ def _listing_observation(
 
 
 def _apply_reading(
-    record: JobRecord, entry: ObservationRow, check: CheckContext, interrupted: bool
+    record: JobRecord, entry: ObservationRow, check: CheckContext, reading: Reading
 ) -> bool:
     """Updates one job, and returns whether it must be saved. After a crawl, most need not be."""
-    before = (record.state, record.watch, record.probe_due_at)
+    before = (record.state, record.watch, record.probe_due_at, record.link)
+    interrupted = isinstance(reading, Listing) and reading.interrupted
+    record.note_links(reading.linked if isinstance(reading, Listing) else None)
     record.apply(entry.evidence_for(record.presence))
     if (
         entry.kind is ObservationKind.LISTING
@@ -395,7 +438,7 @@ def _apply_reading(
     # A listing that lacks the job does not postpone a probe that is already due.
     is_overdue = due_at is not None and was_due_at is not None and was_due_at <= check.at
     record.probe_due_at = was_due_at if is_overdue else due_at
-    return before != (record.state, record.watch, record.probe_due_at)
+    return before != (record.state, record.watch, record.probe_due_at, record.link)
 
 
 def _record_crawl(
@@ -422,6 +465,7 @@ def _record_crawl(
     probes = {key: probe for key, probe in probes.items() if urls[key] not in taken}
     records = _store_contents(conn, board, probes.keys(), contents, [], check.at)
     for record in records:
+        record.note_links(listing.linked)
         _apply_probe(conn, board, check, record, probes[record.external_id])
     changes = save_records(conn, records, check.at)
     for batch in batches(listing.recheck):
@@ -462,30 +506,48 @@ def _retire_if_moved(conn: Connection, record: JobRecord, probe: Probe, now: flo
 def _apply_probe(
     conn: Connection, board: AnyRow, check: CheckContext, record: JobRecord, probe: Probe
 ) -> None:
-    is_gone = probe.observation.outcome is Outcome.GONE
-    lost = not check.lists_jobs and _update_board_loss(
-        conn, check, record, probe.observation.outcome
-    )
+    outcome, target = probe.observation.outcome, check.timing.target
+    lost = not check.lists_jobs and _update_board_loss(conn, board, check, record, outcome)
+    loss = losses.Loss() if check.lists_jobs else losses.weigh(conn, record, probe, check.at)
+    worked = _did_probe_work(record, probe.observation, loss)
     entry = replace(
         _observation_row(ObservationKind.PROBE, board, check, probe.observation),
         job_id=record.id,
         by_status=probe.by_status,
-        in_incident=is_gone
-        and incidents.update_incident(conn, board.lane, check.at, board_lost=lost),
+        still_linked=loss.still_linked,
+        total_loss=loss.is_total,
+        in_incident=outcome is Outcome.GONE
+        and incidents.update_incident(conn, board.lane, check.at, target, board_lost=lost),
+        own_trouble=own_trouble.note_look(conn, board, worked, check.at, target),
     )
     evidence.append(conn, entry)
+    if outcome is Outcome.OPEN and record.link is Link.DROPPED:
+        # The job outlived its link, so the missing link says nothing about a later `gone`.
+        record.link = None
     record.apply(entry.evidence_for(record.presence))
     record.detach_from_board()
     record.probe_due_at = _next_probe_at(record, check)
 
 
+def _did_probe_work(record: JobRecord, seen: Observation, loss: losses.Loss) -> bool | None:
+    """What a probe says about the lane, in the terms of `own_trouble.note_look`."""
+    if seen.outcome is Outcome.OPEN:
+        return True
+    has_failed = loss.is_shared or (
+        seen.outcome.is_failure and seen.rule not in _EXPLAINED_FAILURES
+    )
+    return False if has_failed and record.state.last_outcome is Outcome.OPEN else None
+
+
 def _update_board_loss(
-    conn: Connection, check: CheckContext, record: JobRecord, outcome: Outcome
+    conn: Connection, row: AnyRow, check: CheckContext, record: JobRecord, outcome: Outcome
 ) -> bool:
     """Returns whether a board without a listing has just lost its last job not in doubt."""
     board = update(boards).where(boards.c.id == check.board_id)
     if outcome is Outcome.OPEN:
-        conn.execute(board.values(read_at=check.at, lost_since=None))
+        # A host of tracked pages is read only for a control, so no later read would clear this.
+        cleared = {"failures": 0} if row.tracked_only else {}
+        conn.execute(board.values(read_at=check.at, lost_since=None, **cleared))
     if outcome is not Outcome.GONE or record.state.closed or record.state.verified_at is None:
         return False
     undoubted = select(jobs.c.id).where(
@@ -516,6 +578,7 @@ def _observation_row(
         status=observation.status,
         confirm_after=check.timing.confirm_after,
         trusted_probe=check.trusted_probe,
+        unwatched=_watch(board, check, observation.outcome)["unwatched"],
     )
 
 

@@ -248,6 +248,9 @@ def _group_key(entry: ObservationRow) -> tuple[object, ...]:
         entry.collapsed,
         entry.in_incident,
         entry.by_status,
+        entry.still_linked,
+        entry.total_loss,
+        entry.own_trouble,
         entry.voided_at is None,
         entry.absences_voided_at is None,
     )

@@ -15,7 +15,10 @@ from stillopen.store.checking.evidence import ObservationKind, ObservationRow
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import Presence, boards, jobs, memberships, observations
 
-_FLAGS = ("confirm_after", "trusted_probe", "complete", "collapsed", "in_incident")
+_FLAGS = (
+    *("confirm_after", "trusted_probe", "complete", "collapsed", "in_incident"),
+    *("still_linked", "total_loss", "own_trouble", "unwatched"),
+)
 _COLUMNS = [
     observations.c[name] for name in ("id", "kind", "at", "outcome", "absences_voided_at", *_FLAGS)
 ]

@@ -202,9 +202,9 @@ def unverified_since(conn: Connection, before: float) -> list[LateBoard]:
 
 def held_boards(conn: Connection, lane: str | None = None) -> list[HeldBoard]:
     """Returns a row for each board and kind of hold, those with the most jobs first."""
-    since = func.coalesce(
-        case((jobs.c.hold != Hold.BOARD_GONE.value, jobs.c.doubted_since)), jobs.c.first_missed_at
-    )
+    is_own = jobs.c.hold != Hold.BOARD_GONE.value
+    since = func.coalesce(case((is_own, jobs.c.doubted_since)), jobs.c.first_missed_at)
+    unwatched_before = case((is_own, jobs.c.unwatched_at_doubt), else_=jobs.c.unwatched_at_miss)
     held = (
         select_own_state(
             lane,
@@ -212,7 +212,7 @@ def held_boards(conn: Connection, lane: str | None = None) -> list[HeldBoard]:
             jobs.c.hold,
             func.count().label("jobs"),
             func.min(since).label("first"),
-            func.max(since).label("last"),
+            func.max(since + jobs.c.unwatched - unwatched_before).label("last"),
             func.min(jobs.c.public_id).label("job_id"),
         )
         .where(jobs.c.hold.is_not(None))

@@ -1,0 +1,58 @@
+"""Whether a site without a listing has lost one job, or all of them at once."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, func, select
+
+from stillopen.model.boards import Probe
+from stillopen.model.closing import Link
+from stillopen.model.jobs import Standing
+from stillopen.model.observations import Outcome
+from stillopen.store.checking import due
+from stillopen.store.checking.jobs import JobRecord
+from stillopen.store.tables import Watch, jobs
+
+_SIBLINGS_WOKEN = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """The reasons to distrust a probe's `gone`."""
+
+    still_linked: bool = False
+    is_total: bool = False
+    """The site has other jobs, and none has been seen open since this one was missed."""
+    is_shared: bool = False
+    """The loss is total, and another job has said `gone` too."""
+
+
+def weigh(conn: Connection, record: JobRecord, probe: Probe, now: float) -> Loss:
+    """Weighs a probe before it is applied. If the loss may be total, other jobs are made due."""
+    state = record.state
+    # An outage does not write a closing notice, and it is no outage if the list agrees.
+    is_stated = probe.by_status or probe.observation.rule == "closing_notice"
+    is_believed = is_stated or record.link is Link.DROPPED
+    if probe.observation.outcome is not Outcome.GONE or state.closed or is_believed:
+        return Loss()
+    still_linked = record.link is Link.LINKED
+    if state.verified_at is None:
+        return Loss(still_linked)
+    siblings = (
+        jobs.c.board_id == record.board_id,
+        jobs.c.watch == Watch.OWN,
+        jobs.c.id != record.id,
+        jobs.c.standing.in_([Standing.LIVE, Standing.STALE]),
+        jobs.c.verified_at.is_not(None),
+    )
+    was_open = jobs.c.last_outcome == Outcome.OPEN
+    is_open = was_open & (jobs.c.verified_at > (state.first_missed_at or now))
+    counts = select(
+        func.count(), func.count().filter(is_open), func.count().filter(jobs.c.gone > 0)
+    )
+    others, still_open, missed = conn.execute(counts.where(*siblings)).one()
+    if still_open or not others:
+        return Loss(still_linked)
+    # Their own turn may be many hours away. A time of 0 lets a running sweep include them.
+    latest = select(jobs.c.id).where(*siblings, was_open).order_by(jobs.c.probe_due_at.desc())
+    due.wake_jobs(conn, 0.0, jobs.c.id.in_(conn.scalars(latest.limit(_SIBLINGS_WOKEN)).all()))
+    return Loss(still_linked, is_total=True, is_shared=missed > 0)
