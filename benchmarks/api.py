@@ -57,10 +57,13 @@ class Client:
 
 
 def everyday_cases(client, ago):
-    # Four fifths of the jobs are newer than this one.
-    deep = {"posted_after": ago(64 * DAY), "q": "sommelier", "status": "any", "limit": 200}
-    rows = len(client.get(LIVE, deep)[1]["data"])
-    cursor = client.get(LIVE, {**deep, "limit": max(rows - 1, 1)})[1]["next_cursor"]
+    # The oldest job with a rare word in the last 64 days has about four fifths of all jobs before
+    # it. A small database has too few of those to give a cursor, so commoner searches follow.
+    for search in ({"q": "sommelier"}, {"q": "c++"}, {}):
+        deep = {**search, "posted_after": ago(64 * DAY), "status": "any", "limit": 200}
+        rows = len(client.get(LIVE, deep)[1]["data"])
+        if cursor := client.get(LIVE, {**deep, "limit": max(rows - 1, 1)})[1]["next_cursor"]:
+            break
     yield "default list", LIVE, {}
     yield "closed list", CLOSED, {}
     yield "deep cursor", LIVE, {"cursor": cursor}
@@ -220,10 +223,11 @@ def measure(port, plain_key, limited_key, ago, repeats):
 
 @contextmanager
 def server(path):
+    """Gives the port and the process id."""
     command = [sys.executable, "-m", "stillopen", "serve", "--db", str(path), "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            yield int(re.search(r"127\.0\.0\.1:(\d+)", process.stderr.readline())[1])
+            yield int(re.search(r"127\.0\.0\.1:(\d+)", process.stderr.readline())[1]), process.pid
         finally:
             process.terminate()
 
@@ -264,7 +268,7 @@ def main():
         limited_key = keys.create(conn, "benchmark", time.time(), limits=Limits(*[10**9] * 3))
         built_at = conn.scalar(select(func.min(tables.boards.c.added_at)))
         print(f"{conn.scalar(select(func.max(tables.jobs.c.id))):,} jobs")
-    with server(options.file) as port, writer(options.file, options.reads_a_second):
+    with server(options.file) as (port, _), writer(options.file, options.reads_a_second):
         met = measure(
             port, plain_key, limited_key, lambda back: format_time(built_at - back), options.repeats
         )

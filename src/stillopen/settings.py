@@ -306,6 +306,15 @@ class Settings:
             _count, "N", "Jobs served a month to a free key.", "api", if_unset="no limit"
         ),
     )
+    pages_per_minute: int = field(
+        default=600,
+        metadata=_option(
+            _whole_number(0, 10**12),
+            "N",
+            "Pages a minute for one public address. 0 is no limit.",
+            "api",
+        ),
+    )
     public_jobs: bool = field(
         default=False, metadata=_option(_switch, None, "Serve /public/jobs without a key.", "api")
     )

@@ -16,6 +16,7 @@ from stillopen.service.export import snapshot
 from stillopen.sim.vendors import Greenhouse
 from stillopen.store import keys
 from stillopen.store.search.jobs import jobs_with_keys
+from stillopen.web import connections
 from stillopen.web.api import download
 from tests.support.live import until
 
@@ -25,6 +26,7 @@ def vendor(world, monkeypatch):
     """Five live jobs, read one at a time."""
     monkeypatch.setattr(snapshot, "_KEYS_PER_SEARCH", 2)
     monkeypatch.setattr(snapshot, "_JOBS_PER_BATCH", 1)
+    monkeypatch.setattr(snapshot, "_DESCRIPTIONS_PER_BATCH", 1)
     vendor = Greenhouse(world.web)
     world.add(vendor.open_board("acme", "Baker", "Night Baker", "Cook", "Porter"))
     vendor.post("acme", "Driver", city="Berlin, Germany")
@@ -182,7 +184,7 @@ def test_a_client_that_leaves_releases_the_snapshot(api, world, endless):
 
 
 def test_a_client_that_stops_reading_is_cut_off(api, world, endless, monkeypatch):
-    monkeypatch.setattr(download, "STALL_TIMEOUT", 0.05)
+    monkeypatch.setitem(connections.TIMEOUTS, connections.Wait.READ, 0.05)
     with (
         request_on_raw_socket(api, "/v1/export?format=xml", "1.1") as c,
         c.makefile("rb") as answer,

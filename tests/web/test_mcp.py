@@ -145,6 +145,7 @@ def test_a_browser_needs_an_allowed_origin_and_get_opens_no_stream(serve):
     for origin, status in (("https://app.example", 200), ("https://other.example", 403)):
         assert api.post("/mcp", json=LIST_TOOLS, headers={"Origin": origin}).status_code == status
     assert api.get("/mcp").status_code == 405
+    assert api.get("/mcp", headers={"Accept": "text/event-stream"}).status_code == 405
 
 
 @pytest.mark.engines("sqlite")

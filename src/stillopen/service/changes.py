@@ -5,8 +5,11 @@ job as it is now, which may be ahead of its event; the later events then follow.
 """
 
 import re
-from collections.abc import Sequence
-from typing import Literal
+import sys
+from array import array
+from collections.abc import MutableSequence, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
@@ -25,11 +28,14 @@ from stillopen.store.events import (
     last_event_before,
     withdrawals_after,
 )
-from stillopen.store.search.jobs import JobRow, jobs_by_id
+from stillopen.store.search.jobs import JobRow, description_lengths, jobs_by_id
 from stillopen.store.search.terms import tags_of
 
 _CURSOR = re.compile(r"c([0-9]{1,18})")
 _ID = re.compile(r"[0-9a-z-]{0,64}")
+_BATCH_CHARACTERS = 256_000
+_JOB_CHARACTERS = 2000
+"""About the length of a job as JSON, without its description."""
 
 
 class JobChange(TypedDict):
@@ -41,6 +47,25 @@ class ChangeFeed(TypedDict):
     data: list[JobChange]
     next_since: str
     count: int
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Events whose jobs are read together. It is compact, since a slow reader keeps thousands."""
+
+    job_ids: MutableSequence[int]
+    changes: list[Any]
+
+
+@dataclass(frozen=True, slots=True)
+class ChangePage:
+    """The events of one page of the change feed, before their jobs are read."""
+
+    batches: list[Batch]
+    next_since: str
+    count: int
+    countries: Sequence[str]
+    with_description: bool
 
 
 class Closure(TypedDict):
@@ -76,25 +101,51 @@ def cursor_after(event_number: int) -> str:
 
 
 def changes_since(
+    conn: Connection, since: str, limit: int, countries: Sequence[str] = (), *, fresh: FreshPeriod
+) -> ChangeFeed:
+    """A whole page at once, for a small `limit`."""
+    page = find_changes(conn, since, limit, countries)
+    data = [row for batch in page.batches for row in read_batch(conn, page, batch, fresh)]
+    return ChangeFeed(data=data, next_since=page.next_since, count=page.count)
+
+
+def find_changes(
     conn: Connection,
     since: str,
     limit: int,
     countries: Sequence[str] = (),
     *,
     with_description: bool = False,
-    fresh: FreshPeriod,
-) -> ChangeFeed:
+) -> ChangePage:
     events = events_after(conn, event_number_of(conn, since), limit, countries)
-    rows = jobs_by_id(conn, (each.job_id for each in events), with_description=with_description)
-    data = []
+    lengths = description_lengths(conn, (each.job_id for each in events if with_description))
+    batches: list[Batch] = []
+    room = 0
     for event in events:
-        row = rows[event.job_id]
-        # To a reader of some countries, a job that has moved away has left the list.
-        moved = countries and event.change != Change.DELISTED and not _is_in(row, countries)
-        job = job_of(row, with_description=with_description, fresh=fresh)
-        data.append(JobChange(change="withdrawn" if moved else event.change, job=job))
+        size = _JOB_CHARACTERS + lengths.get(event.job_id, 0)
+        if size > room:
+            batches.append(Batch(array("q"), []))
+            room = _BATCH_CHARACTERS
+        room -= size
+        batches[-1].job_ids.append(event.job_id)
+        batches[-1].changes.append(sys.intern(event.change))
     next_since = cursor_after(events[-1].number) if events else since
-    return ChangeFeed(data=data, next_since=next_since, count=len(data))
+    return ChangePage(batches, next_since, len(events), countries, with_description)
+
+
+def read_batch(
+    conn: Connection, page: ChangePage, batch: Batch, fresh: FreshPeriod
+) -> list[JobChange]:
+    """This may use a later snapshot than `find_changes` did, since jobs are never deleted."""
+    rows = jobs_by_id(conn, batch.job_ids, with_description=page.with_description)
+    data = []
+    for job_id, change in zip(batch.job_ids, batch.changes, strict=True):
+        row = rows[job_id]
+        # To a reader of some countries, a job that has moved away has left the list.
+        moved = page.countries and change != Change.DELISTED and not _is_in(row, page.countries)
+        job = job_of(row, with_description=page.with_description, fresh=fresh)
+        data.append(JobChange(change="withdrawn" if moved else change, job=job))
+    return data
 
 
 def withdrawals_since(

@@ -1,12 +1,10 @@
 """The API and the pages, as one application."""
 
+import asyncio
 import time
 
-from fastapi import FastAPI
-from starlette.datastructures import Headers
-from starlette.exceptions import HTTPException
+from fastapi import Depends, FastAPI
 from starlette.middleware.cors import CORSMiddleware
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from stillopen.model.times import Clock
@@ -16,41 +14,18 @@ from stillopen.service.status import Monitor
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.version import __version__
-from stillopen.web import errors, health
+from stillopen.web import errors, health, rendering
 from stillopen.web.api import admin, companies, exports, feeds, jobs, meta, public, sign_up
-from stillopen.web.dependencies import AppState
-from stillopen.web.errors import ApiError
+from stillopen.web.buffering import BufferedRequests, BufferedResponses
+from stillopen.web.dependencies import AppState, limit_pages
 from stillopen.web.mcp import route as mcp
 from stillopen.web.ops import routes as ops
 from stillopen.web.ops import sign_in
 from stillopen.web.pages import routes as pages
+from stillopen.web.visitors import PageLimit
 
-MAX_BODY_BYTES = 1024 * 1024
-_TOO_LARGE = "a request may be at most 1 MB"
-
-
-class BodyLimit:
-    """Refuses a request body that is too large, whether or not it announces its length."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        received = 0
-
-        async def counted() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > MAX_BODY_BYTES:
-                raise HTTPException(413, _TOO_LARGE)
-            return message
-
-        length = Headers(scope=scope).get("content-length", "") if scope["type"] == "http" else ""
-        if length.isdecimal() and int(length) > MAX_BODY_BYTES:
-            await ApiError(413, "too_large", _TOO_LARGE).response(scope, receive, send)
-        else:
-            await self._app(scope, counted, send)
+# Python runs one thread at a time, so building more at once would only take more memory.
+_LARGE_ANSWERS_AT_ONCE = 2
 
 
 def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> FastAPI:
@@ -69,21 +44,26 @@ def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> Fa
         Authenticator(db, clock),
         Monitor(db, settings, clock),
         HealthCheck(db, clock),
+        PageLimit(settings.pages_per_minute),
+        asyncio.Semaphore(_LARGE_ANSWERS_AT_ONCE),
     )
     errors.install(app)
     app.add_exception_handler(sign_in.SignInRequiredError, sign_in.show_sign_in_form)
     # The feeds come first, or `/v1/jobs/expired` would be taken for a job's slug.
-    for routes in (feeds, jobs, companies, meta, admin, public, exports, mcp, health, sign_in, ops):
+    for routes in (feeds, jobs, companies, meta, admin, public, exports, mcp, health, rendering):
         app.include_router(routes.router)
+    app.include_router(sign_in.router, dependencies=[Depends(limit_pages)])
+    app.include_router(ops.router)
     if settings.sign_up:
         app.include_router(sign_up.router)
-    app.include_router(pages.router)
+    app.include_router(pages.router, dependencies=[Depends(limit_pages)])
     _add_middleware(app, settings)
     return app
 
 
 def _add_middleware(app: FastAPI, settings: Settings) -> None:
-    app.add_middleware(BodyLimit)
+    app.add_middleware(BufferedRequests)
+    app.add_middleware(BufferedResponses)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,

@@ -1,7 +1,9 @@
 """FastAPI dependencies: the application's state, and the client after its key is checked."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import nullcontext
 from dataclasses import dataclass
-from ipaddress import IPv6Address, IPv6Network, ip_address
 from typing import Annotated
 
 from fastapi import BackgroundTasks, Depends, Request, Response
@@ -15,6 +17,7 @@ from stillopen.service.status import Monitor
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.web.errors import record_headers
+from stillopen.web.visitors import PageLimit, address_of, client_address
 
 _BEARER = HTTPBearer(auto_error=False, description="From `stillopen keys create NAME`.")
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
@@ -28,6 +31,9 @@ class AppState:
     authenticator: Authenticator
     monitor: Monitor
     health: HealthCheck
+    page_limit: PageLimit
+    large_answers: asyncio.Semaphore
+    """Held while an answer that can take many megabytes is built. Others wait for their turn."""
 
     @property
     def fresh(self) -> FreshPeriod:
@@ -106,15 +112,25 @@ Reader = Annotated[ApiClient, Depends(require_key)]
 Admin = Annotated[ApiClient, Depends(require_admin)]
 
 
-def address_of(request: Request) -> str:
-    """The client's address, for limits. IPv6 is grouped by /64, which one customer controls."""
-    try:
-        address = ip_address(request.client.host if request.client else "")
-    except ValueError:
-        return "unknown"
-    if isinstance(address, IPv6Address):
-        return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
-    return str(address)
+async def limit_pages(state: State, request: Request) -> None:
+    state.page_limit.count(client_address(request), state.clock())
+
+
+async def _take_turn(state: State) -> AsyncIterator[None]:
+    async with state.large_answers:
+        yield
+
+
+async def _take_turn_for_descriptions(state: State, request: Request) -> AsyncIterator[None]:
+    async with (
+        state.large_answers if "include_description" in request.query_params else nullcontext()
+    ):
+        yield
+
+
+# A route's turn lasts until its answer is encoded, and does not include sending it.
+LARGE_ANSWER = Depends(_take_turn, scope="function")
+LARGE_WITH_DESCRIPTIONS = Depends(_take_turn_for_descriptions, scope="function")
 
 
 def _admit(

@@ -17,6 +17,7 @@ from stillopen.service.access import InvalidKeyError, LimitError, ScopeError
 from stillopen.service.jobs import JobNotFoundError
 from stillopen.service.parameters import BadParameterError
 from stillopen.web.rendering import notice
+from stillopen.web.visitors import TooManyPagesError
 
 log = logging.getLogger(__name__)
 
@@ -98,6 +99,13 @@ def install(app: FastAPI) -> None:
         headers = {"Retry-After": str(error.retry_after)}
         return ApiError(429, "rate_limited", str(error), headers).response
 
+    @app.exception_handler(TooManyPagesError)
+    async def pages(_: Request, error: TooManyPagesError) -> Response:
+        text = "Your address has asked for a lot of pages. Try again in a minute."
+        page = notice(429, "Too many requests", text)
+        page.headers["Retry-After"] = str(error.retry_after)
+        return page
+
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]
@@ -111,9 +119,7 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def routing(request: Request, error: HTTPException) -> Response:
-        # Python renames the constant for 413 from one version to the next.
-        status = HTTPStatus(error.status_code)
-        code = "too_large" if status == 413 else status.name.lower()
+        code = HTTPStatus(error.status_code).name.lower()
         return _error_response(request, error.status_code, code, error.detail, error.headers)
 
     @app.exception_handler(StorageError)

@@ -10,6 +10,8 @@ import uvicorn
 from fastapi import FastAPI
 
 from stillopen.model.errors import StillopenError
+from stillopen.web.buffering import CHUNK_BYTES
+from stillopen.web.connections import TimedConnection
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -18,6 +20,9 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family)
         # Connections inherit this option. Without it, a body can wait 40 ms after its headers.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if hasattr(socket, "TCP_NOTSENT_LOWAT"):
+            # Otherwise the kernel queues megabytes for a slow reader, who then seems to be stalled.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 2 * CHUNK_BYTES)
         return listener
     except (OSError, UnicodeError) as error:
         number = getattr(error, "errno", None) or 0
@@ -36,6 +41,7 @@ def config_for(app: FastAPI) -> uvicorn.Config:
         log_config=None,
         access_log=False,
         lifespan="off",
+        http=TimedConnection,
         ws="none",
         # The application reads these headers itself, and only from the trusted proxies.
         proxy_headers=False,

@@ -22,6 +22,8 @@ from stillopen.util import batches
 
 _KEYS_PER_SEARCH = 20_000
 _JOBS_PER_BATCH = 250
+# A description can have 200,000 characters, and is read as both text and HTML.
+_DESCRIPTIONS_PER_BATCH = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +51,7 @@ def open_export(
 ) -> Iterator[Export]:
     """While the export is open, SQLite cannot truncate its write-ahead log."""
     write, query = file_format.writer(), query_for(file_format, query)
+    batch_size = _DESCRIPTIONS_PER_BATCH if query.with_description else _JOBS_PER_BATCH
 
     def to_job(row: JobRow) -> Job:
         job = job_of(row, with_description=query.with_description, fresh=FreshPeriod(now, target))
@@ -62,7 +65,7 @@ def open_export(
         jobs = (
             list(map(to_job, as_namespaces(jobs_with_keys(conn, query, batch))))
             for keys in _keys(conn, query)
-            for batch in batches(keys, _JOBS_PER_BATCH)
+            for batch in batches(keys, batch_size)
         )
         with closing(write(jobs, header)) as chunks:
             yield Export(header.cursor, total, chunks)

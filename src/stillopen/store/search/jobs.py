@@ -134,6 +134,15 @@ def jobs_by_id(
     }
 
 
+def description_lengths(conn: Connection, ids: Iterable[int]) -> dict[int, int]:
+    lengths = select(jobs.c.id, jobs.c.description_length)
+    return {
+        job_id: length
+        for batch in batches(set(ids))
+        for job_id, length in conn.execute(lengths.where(jobs.c.id.in_(batch)))
+    }
+
+
 def find_job(conn: Connection, name: str) -> JobRow | None:
     """Finds a job by id or slug. A slug ends in part of the id, so it survives a new title."""
     name = name.strip().lower()

@@ -15,7 +15,8 @@ from typing import TypeVar
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from stillopen.model.times import HOUR, MINUTE
+from stillopen.model.times import HOUR
+from stillopen.web.buffering import CHUNK_BYTES
 from stillopen.web.errors import ApiError
 
 log = logging.getLogger(__name__)
@@ -23,10 +24,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 # An open snapshot makes SQLite's write-ahead log grow, so downloads are limited in time.
-STALL_TIMEOUT = MINUTE
 DOWNLOAD_TIMEOUT = 2 * HOUR
 MAX_DOWNLOADS, MAX_DOWNLOADS_PER_KEY = 6, 2
-_CHUNK_BYTES = 256 * 1024
 
 _active_downloads: list[str] = []
 """The client of each download that is in progress in this process."""
@@ -81,10 +80,7 @@ class Download(Response):
         headers = [(name.lower().encode(), text.encode()) for name, text in content.headers.items()]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         while (piece := await self._next(content)) is not None:
-            for start in range(0, len(piece), _CHUNK_BYTES):
-                body = piece[start : start + _CHUNK_BYTES]
-                async with asyncio.timeout(STALL_TIMEOUT):
-                    await send({"type": "http.response.body", "body": body, "more_body": True})
+            await send({"type": "http.response.body", "body": piece, "more_body": True})
 
     async def _spooled(self, content: Content) -> Content:
         """Buffers the export in a file to learn its length.
@@ -96,7 +92,7 @@ class Download(Response):
             await self._on_thread(file.write, piece)
         headers = {**content.headers, "Content-Length": str(file.tell())}
         await self._on_thread(file.seek, 0)
-        return Content(headers, iter(lambda: file.read(_CHUNK_BYTES), b""))
+        return Content(headers, iter(lambda: file.read(CHUNK_BYTES), b""))
 
     async def _next(self, content: Content) -> bytes | None:
         if self._client_left.done():

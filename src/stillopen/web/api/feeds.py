@@ -3,20 +3,29 @@
 Clients take a page shorter than their `limit` as the end, so none is cut to the lists' page size.
 """
 
-from typing import Annotated
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+from typing import Annotated, TypeVar
 
-from fastapi import APIRouter, Depends
+import msgspec
+from fastapi import APIRouter, Depends, Response
+from fastapi.responses import StreamingResponse
+from pydantic import TypeAdapter
+from starlette.concurrency import run_in_threadpool
 
 from stillopen.service import changes
 from stillopen.service.filters import COUNTRIES
 from stillopen.service.parameters import BOOLEAN, TEXT, Parameter, whole_number
-from stillopen.web.dependencies import Db, Reader, State, require_key
+from stillopen.web.dependencies import LARGE_ANSWER, AppState, Db, Reader, State, require_key
 from stillopen.web.errors import COMMON_ERRORS, ApiError, documented
 from stillopen.web.query import QuerySpec, QueryValues
+
+T = TypeVar("T")
 
 _DEFAULT_LIMIT = 500
 _MAX_CHANGES = 5000
 _MAX_IDS = 10_000
+_ROWS = TypeAdapter(list[changes.JobChange])
 
 _SINCE = Parameter("since", TEXT, "A time, or an earlier `next_since`.", required=True)
 _LIMIT = Parameter("limit", whole_number(1), "Default: 500. Cut to 5,000 jobs or 10,000 ids.")
@@ -34,26 +43,62 @@ router = APIRouter(
 @router.get(
     "/changes",
     summary="Every change to the live list, in order",
+    response_model=changes.ChangeFeed,
     responses=documented(402),
     openapi_extra=_CHANGES.openapi,
 )
-def list_changes(
+async def list_changes(
     state: State, client: Reader, params: Annotated[QueryValues, Depends(_CHANGES)]
-) -> changes.ChangeFeed:
-    with state.db.reading() as conn:
-        feed = changes.changes_since(
-            conn,
-            _since(params),
-            client.allowed(_limit(params, _MAX_CHANGES)),
-            params.get("country", ()),
-            with_description=params.get("include_description", False),
-            fresh=state.fresh,
-        )
-    client.charge(feed["count"])
-    return feed
+) -> Response:
+    # 5,000 jobs with their descriptions can come to a gigabyte, so they are read as they are sent.
+    def find_page() -> changes.ChangePage:
+        with state.db.reading() as conn:
+            return changes.find_changes(
+                conn,
+                _since(params),
+                client.allowed(_limit(params, _MAX_CHANGES)),
+                params.get("country", ()),
+                with_description=params.get("include_description", False),
+            )
+
+    page = await _in_turn(state, find_page)
+    pieces = _pieces_of(state, page)
+    # A page of one batch is an ordinary response, with a length.
+    whole = b"".join([piece async for piece in pieces]) if len(page.batches) <= 1 else None
+    await run_in_threadpool(client.charge, page.count)
+    if whole:
+        return Response(whole, 200, client.headers, "application/json")
+    return StreamingResponse(pieces, 200, client.headers, "application/json")
 
 
-@router.get("/jobs/expired", summary="Closures, oldest first", openapi_extra=_EXPIRED.openapi)
+async def _pieces_of(state: AppState, page: changes.ChangePage) -> AsyncIterator[bytes]:
+    """The page as JSON, which is not valid until its last piece.
+
+    Each batch has its own transaction, so a slow reader holds no snapshot and no connection.
+    """
+
+    def encode(batch: changes.Batch) -> bytes:
+        with state.db.reading() as conn:
+            rows = changes.read_batch(conn, page, batch, state.fresh)
+        return _ROWS.dump_json(_ROWS.validate_python(rows))[1:-1]
+
+    yield b'{"data":['
+    for number, batch in enumerate(page.batches):
+        yield (b"," if number else b"") + await _in_turn(state, partial(encode, batch))
+    yield b'],"next_since":%b,"count":%d}' % (msgspec.json.encode(page.next_since), page.count)
+
+
+async def _in_turn(state: AppState, work: Callable[[], T]) -> T:
+    async with state.large_answers:
+        return await run_in_threadpool(work)
+
+
+@router.get(
+    "/jobs/expired",
+    summary="Closures, oldest first",
+    dependencies=[LARGE_ANSWER],
+    openapi_extra=_EXPIRED.openapi,
+)
 def list_expired(db: Db, params: Annotated[QueryValues, Depends(_EXPIRED)]) -> changes.ClosureFeed:
     with db.reading() as conn:
         return changes.closures_since(conn, _since(params), _limit(params, _MAX_IDS))
@@ -62,6 +107,7 @@ def list_expired(db: Db, params: Annotated[QueryValues, Depends(_EXPIRED)]) -> c
 @router.get(
     "/jobs/withdrawn",
     summary="Jobs that left the live list without closing",
+    dependencies=[LARGE_ANSWER],
     openapi_extra=_WITHDRAWN.openapi,
 )
 def list_withdrawn(

@@ -11,7 +11,15 @@ from stillopen.service import why
 from stillopen.service.filters import FILTERS, JOB_FILTERS, query_of
 from stillopen.service.jobs import Found, Job, JobPage, job_of, look_up, page_of_jobs, require_job
 from stillopen.service.parameters import BOOLEAN, TEXT, Parameter, whole_number
-from stillopen.web.dependencies import ApiClient, AppState, Reader, State, require_key
+from stillopen.web.dependencies import (
+    LARGE_ANSWER,
+    LARGE_WITH_DESCRIPTIONS,
+    ApiClient,
+    AppState,
+    Reader,
+    State,
+    require_key,
+)
 from stillopen.web.errors import COMMON_ERRORS, ApiError, documented
 from stillopen.web.query import NO_PARAMETERS, QuerySpec, QueryValues
 
@@ -60,7 +68,12 @@ class FoundList(TypedDict):
     data: list[Found]
 
 
-@router.get("", summary="Jobs, newest first", openapi_extra=_LIST.openapi)
+@router.get(
+    "",
+    summary="Jobs, newest first",
+    dependencies=[LARGE_WITH_DESCRIPTIONS],
+    openapi_extra=_LIST.openapi,
+)
 def list_jobs(
     state: State, client: Reader, params: Annotated[QueryValues, Depends(_LIST)]
 ) -> JobPage:
@@ -68,7 +81,10 @@ def list_jobs(
 
 
 @router.get(
-    "/closed", summary="Closed jobs, latest closure first", openapi_extra=_CLOSED_LIST.openapi
+    "/closed",
+    summary="Closed jobs, latest closure first",
+    dependencies=[LARGE_WITH_DESCRIPTIONS],
+    openapi_extra=_CLOSED_LIST.openapi,
 )
 def list_closed_jobs(
     state: State, client: Reader, params: Annotated[QueryValues, Depends(_CLOSED_LIST)]
@@ -79,7 +95,7 @@ def list_closed_jobs(
 @router.post(
     "/lookup",
     summary="Many jobs, by URL or by your own ids",
-    dependencies=[Depends(NO_PARAMETERS)],
+    dependencies=[Depends(NO_PARAMETERS), LARGE_ANSWER],
     responses=documented(400, 413),
 )
 def look_up_jobs(state: State, client: Reader, body: Wanted) -> FoundList:

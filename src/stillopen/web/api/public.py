@@ -9,7 +9,14 @@ from stillopen.service import coverage
 from stillopen.service.filters import JOB_FILTERS
 from stillopen.service.jobs import JobPage
 from stillopen.web.api.jobs import LIMIT, ONE_JOB, TOTAL, JobDetail, serve_job, serve_page
-from stillopen.web.dependencies import ApiClient, Db, State, allow_visitor, key_unless_public
+from stillopen.web.dependencies import (
+    LARGE_WITH_DESCRIPTIONS,
+    ApiClient,
+    Db,
+    State,
+    allow_visitor,
+    key_unless_public,
+)
 from stillopen.web.errors import COMMON_ERRORS, documented
 from stillopen.web.query import NO_PARAMETERS, QuerySpec, QueryValues
 
@@ -29,6 +36,7 @@ class Countries(TypedDict):
 @router.get(
     "/jobs",
     summary="One page of jobs; keyless if `public_jobs` is set",
+    dependencies=[Depends(key_unless_public), LARGE_WITH_DESCRIPTIONS],
     responses=documented(402),
     openapi_extra=_LIST.openapi,
 )

@@ -10,10 +10,11 @@ from typing_extensions import TypedDict
 from stillopen.service.access import MAX_KEY_NAME_LENGTH, LimitError, sign_up
 from stillopen.service.parameters import BadParameterError
 from stillopen.web.api.meta import KeyLimits, limits_of
-from stillopen.web.dependencies import AppState, State, address_of
+from stillopen.web.dependencies import AppState, State, limit_pages
 from stillopen.web.errors import documented
 from stillopen.web.query import NO_PARAMETERS, posted_fields
 from stillopen.web.rendering import GET_OR_HEAD, render
+from stillopen.web.visitors import address_of
 
 _NO_STORE = {"Cache-Control": "no-store"}
 
@@ -51,12 +52,14 @@ def create_key(
     return NewKey(key=key, limits=limits_of(state.settings.free_limits))
 
 
-@router.api_route("/signup", methods=GET_OR_HEAD, include_in_schema=False)
+@router.api_route(
+    "/signup", methods=GET_OR_HEAD, include_in_schema=False, dependencies=[Depends(limit_pages)]
+)
 def form(state: State) -> HTMLResponse:
     return _page(state, 200)
 
 
-@router.post("/signup", include_in_schema=False)
+@router.post("/signup", include_in_schema=False, dependencies=[Depends(limit_pages)])
 def submit(
     state: State, request: Request, fields: Annotated[dict[str, str], Depends(posted_fields)]
 ) -> HTMLResponse:

@@ -45,7 +45,7 @@ class McpResponse(Response):
             await send(message)
 
         manager = self._manager()
-        async with manager.run():
+        async with self._state.large_answers, manager.run():
             await manager.handle_request(scope, receive, send_with_metering)
         if self.background:
             await self.background()

@@ -21,7 +21,6 @@ from stillopen.service.companies import (
 from stillopen.service.jobs import JobPage, page_of_jobs
 from stillopen.service.pages import MovedJob, view_job
 from stillopen.service.parameters import BadParameterError, read
-from stillopen.web import rendering
 from stillopen.web.dependencies import AppState, State
 from stillopen.web.pages import sitemap
 from stillopen.web.pages.job import (
@@ -61,7 +60,6 @@ TEMPLATES.globals |= {
 }
 
 router = APIRouter(include_in_schema=False)
-router.include_router(rendering.router)
 router.include_router(sitemap.router)
 
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from stillopen.model.times import format_time
 from stillopen.service.pages import sitemap_entries, sitemap_parts
-from stillopen.web.dependencies import AppState, State
+from stillopen.web.dependencies import LARGE_ANSWER, AppState, State
 from stillopen.web.rendering import GET_OR_HEAD, HEADERS
 
 _NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
@@ -37,7 +37,7 @@ def index(state: State, request: Request) -> Response:
     return _document("sitemapindex", entries)
 
 
-@router.api_route("/sitemap-{number}.xml", methods=GET_OR_HEAD)
+@router.api_route("/sitemap-{number}.xml", methods=GET_OR_HEAD, dependencies=[LARGE_ANSWER])
 def part(state: State, request: Request, number: str) -> Response:
     if not re.fullmatch("0|[1-9][0-9]{0,8}", number):
         raise HTTPException(404)
