@@ -77,7 +77,7 @@ OPEN = cases(
         "roles in subheadings": job(
             end="<h2>Your manager</h2><p>Jo</p><h2>Meet the recruiter</h2>"
         ),
-        "slug and no cues": (
+        "slug and no cues*": (
             answer(
                 page(
                     "<h1>Goat Herd</h1><p>Move sixty goats between hill pastures each day and "

@@ -2,7 +2,6 @@
 
 import html
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import groupby
 
 from stillopen.model.jobs import Posting
@@ -11,25 +10,21 @@ from stillopen.parsing.html.jobposting import read_postings
 from stillopen.parsing.html.layout import Line
 from stillopen.parsing.html.visibility import Zone
 from stillopen.parsing.text import fold, weight
-from stillopen.parsing.values import plain_text, web_url
+from stillopen.parsing.values import plain_text
 from stillopen.verdicts import vocabulary
+from stillopen.verdicts.adverts import Evidence, controls, is_section_caption, weigh_advert
+from stillopen.verdicts.fields import labelled_fields
+from stillopen.verdicts.headings import PageNames, Title, is_board_heading, without_label
 from stillopen.verdicts.redirects import Redirects, UrlParts
-from stillopen.verdicts.sentences import read_claim
-from stillopen.verdicts.titles import (
-    LONGEST_TITLE,
-    same_title,
-    similar_title,
-    title_parts,
-    title_words,
-)
+from stillopen.verdicts.titles import LONGEST_TITLE, is_role, same_title, similar_title, title_parts
 
 _SHORTEST_PROSE = 25
 _SHORTEST_DESCRIPTION = 60
 _FULL_DESCRIPTION = 400
 _LINES_SEARCHED = 300
-_CONTROLS_SEARCHED = 1000
 _LONGEST_CONTROL = 80
-_OPENING_LINES = 3
+_TITLES_TRIED = 2
+_FIELDS_FOR_A_DESCRIPTION = 3
 _TEXT_SEARCHED = 6000
 _EMBEDDED = f"iframe:not(noscript *), {MOUNT_POINT}"
 _NOT_DESCRIPTION = (
@@ -60,6 +55,8 @@ class JobOnPage:
     visible: VisibleJob | None
     markup: Posting | None
     is_list: bool
+    lookalike: VisibleJob | None = None
+    """A title and text that may be a job's, but with too little evidence to call it open."""
 
     @property
     def title(self) -> str | None:
@@ -78,44 +75,49 @@ class JobOnPage:
 
 
 def find_job(
-    document: Document, redirects: Redirects, title: str | None, verdict_only: bool
+    document: Document,
+    redirects: Redirects,
+    title: str | None,
+    *,
+    verdict_only: bool,
+    link_text: str,
+    listed: bool,
 ) -> JobOnPage:
-    """Find the page's job. `title` is the requested job's title, if it is known."""
+    """Find the page's job. The arguments are those of `judge`."""
     postings = read_postings(document, verdict_only=verdict_only)
     markup = _own_posting(postings, document, redirects, title)
-    visible = None
+    names = PageNames(document, redirects.destination, link_text)
+    visible = lookalike = None
     for known_title in dict.fromkeys(filter(None, (title, markup.title if markup else None))):
-        visible = visible or _find_by_title(known_title, document)
-    visible = visible or _find_without_title(document, redirects)
+        visible = visible or _find_by_title(known_title, document, names)
+    if visible is None:
+        guess = _find_without_title(document, redirects.destination, names, listed)
+        visible, lookalike = guess.visible, guess.lookalike
+        if guess.is_list and not markup:
+            return guess
     # When the markup and the visible page name different jobs, keep the more credible one.
     if markup and visible and not similar_title(markup.title, visible.title):
-        if title and similar_title(title, markup.title) and not _is_role(visible.title):
+        is_headed = bool(visible.heading and visible.heading.heading and is_role(visible.title))
+        if title and similar_title(title, markup.title) and not is_headed:
             visible = None
-        elif _is_role(visible.title) or (title and similar_title(title, visible.title)):
+        elif is_headed or (title and similar_title(title, visible.title)):
             markup = None
-    if markup and not visible and _is_only_linked(markup.title, document):
+    if markup and not visible and _is_only_linked(markup.title, document, names):
         markup = None
     is_list = not (visible or markup) and (len(postings) > 1 or len(job_links(document)) > 1)
-    return JobOnPage(visible, markup, is_list)
+    return JobOnPage(visible, markup, is_list, None if is_list else lookalike)
 
 
 def job_links(document: Document) -> list[Line]:
     """The links whose text reads like a job title."""
-    return [
-        line for line in document.content[:_LINES_SEARCHED] if line.href and _is_role(line.text)
-    ]
+    return [line for line in document.content[:_LINES_SEARCHED] if line.href and is_role(line.text)]
 
 
 def has_apply_control(document: Document) -> bool:
     """Whether a button or a link outside the site's menus and footer offers to apply."""
-    navigation, control = Zone.NAVIGATION, Zone.CONTROL
     return any(
-        line.zone is not navigation
-        and (line.zone is control or line.href)
-        and len(line.text) <= _LONGEST_CONTROL
-        and vocabulary.APPLY.search(f"{line.folded} {(line.href or '')[-_LONGEST_CONTROL:]}")
-        and "disabled" not in (line.node.attributes.get("class") or "")
-        for line in document.lines_without_menus[:_CONTROLS_SEARCHED]
+        vocabulary.APPLY.search(f"{line.folded} {(line.href or '')[-_LONGEST_CONTROL:]}")
+        for line in controls(document)
     )
 
 
@@ -148,62 +150,32 @@ def _own_posting(
     return next((one for one in postings if title and same_title(title, one.title)), postings[0])
 
 
-def _is_role(text: str) -> bool:
-    """Whether the text reads like a job title."""
-    return len(text) <= LONGEST_TITLE // 2 and _names_role(text)
-
-
-@lru_cache(maxsize=1024)
-def _names_role(text: str) -> bool:
-    return vocabulary.ROLE.search(fold(text)) is not None
-
-
-def _without_label(line: Line) -> str:
-    """The line's text without a prefix such as "Job title:"."""
-    label = vocabulary.TITLE_LABEL.match(line.folded)
-    return line.text[label.end() :] if label else line.text
-
-
-def _is_board_heading(text: str) -> bool:
-    return vocabulary.BOARD_HEADING.fullmatch(fold(text).strip(" .!")) is not None
-
-
-def _links_elsewhere(line: Line, document: Document) -> bool:
-    if line.href is None or line.href.startswith("#"):
-        return False
-    # Blog themes link a post's title to the post itself.
-    return not (
-        line.heading
-        and UrlParts(web_url(line.href, document.base) or "").same_as(UrlParts(document.url))
-    )
-
-
-def _is_only_linked(title: str, document: Document) -> bool:
+def _is_only_linked(title: str, document: Document, names: PageNames) -> bool:
     """Whether this job appears only as a link, as on a board or a closed job's page."""
     if any(similar_title(title, part) for part in (document.title, *title_parts(document.title))):
         return False
     return any(
         line.zone is not Zone.NAVIGATION
-        and _links_elsewhere(line, document)
+        and names.links_elsewhere(line)
         and same_title(title, line.text)
         for line in document.lines_without_menus[:_LINES_SEARCHED]
     )
 
 
-def _find_by_title(title: str, document: Document) -> VisibleJob | None:
+def _find_by_title(title: str, document: Document, names: PageNames) -> VisibleJob | None:
     """The job with this title, if the page also shows a description of it."""
     content = document.content
     candidates = [
         (index, line)
         for index, line in enumerate(content[:_LINES_SEARCHED])
-        if len(line.text) <= LONGEST_TITLE and not _links_elsewhere(line, document)
+        if len(line.text) <= LONGEST_TITLE and not names.links_elsewhere(line)
     ]
     in_tab = any(similar_title(title, part) for part in title_parts(document.title))
     for index, line in sorted(candidates, key=lambda pair: pair[1].heading or 7):
         matches = similar_title if line.heading else same_title
-        if not matches(title, _without_label(line)):
+        if not matches(title, without_label(line)):
             continue
-        if _is_board_heading(line.text) and not same_title(title, line.text):
+        if is_board_heading(line.text) and not same_title(title, line.text):
             continue
         body = content[index + 1 :]
         needed = _SHORTEST_DESCRIPTION
@@ -212,7 +184,7 @@ def _find_by_title(title: str, document: Document) -> VisibleJob | None:
             ends = (place for place, one in enumerate(body) if id(one) in others)
             body, needed = body[: next(ends, len(body))], _FULL_DESCRIPTION
         if _is_described(body, needed, document):
-            return VisibleJob(_without_label(line), line, body)
+            return VisibleJob(names.title_in(line), line, body)
         # The title may sit in a side column that follows the text.
         in_tab = in_tab or line.heading == 1
         break
@@ -241,72 +213,93 @@ def _other_titles(line: Line, content: list[Line]) -> set[int]:
             or (other.heading > 0 and not line.heading)
             or other.href
         )
-        and _is_role(other.text)
+        and is_role(other.text)
         and not similar_title(other.text, line.text)
     }
 
 
-def _find_without_title(document: Document, redirects: Redirects) -> VisibleJob | None:
-    """Guess the title from the headings and the browser tab, then find that job."""
-    parts = title_parts(document.title)
-    headings = [line for line in document.content[:_LINES_SEARCHED] if 0 < line.heading <= 3]
-    headings = [line for line in headings[:20] if not _is_site_name(line.text, document)]
-    names = [_without_label(line) for line in sorted(headings, key=lambda line: line.heading)[:8]]
-    # Older pages set the title in bold, or in a box of its own.
-    plain = [line for line in document.content if not line.href][:_OPENING_LINES]
-    names += [_without_label(line) for line in plain if not vocabulary.SLOGAN.search(line.folded)]
-    names = [
-        name for name in names + parts if len(name) <= LONGEST_TITLE and not _is_board_heading(name)
-    ]
-    top = min((line.heading for line in headings), default=0)
-    leading = {
-        _without_label(line)
-        for line in headings or plain
-        if (line.heading == top and (headings or line.text in parts))
-        and not vocabulary.SLOGAN.search(fold(_without_label(line)))
-    }
-    # A name is likely the title if it names a role or the URL spells it out. Failing that, the top
-    # heading may be the title.
-    titles = [*filter(_is_role, names), *filter(redirects.destination.names, names)]
-    titles = [name for name in dict.fromkeys(titles) if not vocabulary.ARTICLE.match(fold(name))]
-    others = [name for name in names[:_OPENING_LINES] if name in leading]
-    candidates = list(dict.fromkeys(titles[:2] + others[:2]))
-    # Names in the browser tab come first, because a banner may advertise another job.
-    for name in sorted(candidates, key=lambda name: name not in document.title):
-        visible = _find_by_title(name, document)
-        if visible is None:
+def _find_without_title(
+    document: Document, url: UrlParts, names: PageNames, listed: bool
+) -> JobOnPage:
+    """Take the page's likeliest title, and weigh the evidence that a job stands under it."""
+    content, lookalike = document.content, None
+    expected = listed + (url.is_about_jobs and not url.is_board)
+    titles = names.titles()[:_TITLES_TRIED]
+    for title in titles:
+        # A section of an article may be headed by a role, so it cannot overrule the page's name.
+        if titles[0].is_confirmed and title is not titles[0] and not _is_main(title, content):
+            break
+        heading = None if title.index is None else content[title.index]
+        body = content if title.index is None else content[title.index + 1 :]
+        if not _has_substance(body, document):
+            # The title may sit in a side column that follows the text.
+            if not (heading and heading.heading and _is_main(title, content)) or job_links(
+                document
+            ):
+                continue
+            heading, body = None, content
+            if not _has_substance(body, document):
+                continue
+        evidence = weigh_advert(title.text, body, document, expected=expected)
+        if evidence is Evidence.NONE:
             continue
-        is_titled = name in titles
-        if not is_titled and (len(job_links(document)) > 1 or len(_role_headings(visible)) > 1):
-            continue
-        if is_titled and _has_job_signs(document, visible.body, 1):
-            return visible
-        has_job_url = redirects.destination.is_under_board and redirects.destination.slug == set(
-            title_words(name)
-        )
-        has_job_url = has_job_url or (
-            _is_page_heading(name, document, redirects) and has_apply_control(document)
-        )
-        # The more the name looks like a title, the fewer other signs are needed.
-        if _has_job_signs(document, visible.body, 2 - is_titled - has_job_url):
-            return visible
-    return None
+        if _is_entry_of_list(title, document, url):
+            return JobOnPage(None, None, is_list=True)
+        job = VisibleJob(title.text, heading, body)
+        if evidence is Evidence.ENOUGH:
+            return JobOnPage(job, None, is_list=False)
+        lookalike = lookalike or job
+    return JobOnPage(None, None, is_list=False, lookalike=lookalike)
 
 
-def _is_page_heading(name: str, document: Document, redirects: Redirects) -> bool:
-    """Whether `name` heads a job's own page, and is no site name, slogan or notice."""
-    if redirects.moved or redirects.destination.is_board or vocabulary.SLOGAN.search(fold(name)):
+def _is_main(title: Title, content: list[Line]) -> bool:
+    return title.is_confirmed or (title.index is not None and content[title.index].heading == 1)
+
+
+def _has_substance(body: list[Line], document: Document) -> bool:
+    """Whether there is a description, or the table of terms that stands in for one."""
+    return (
+        _is_described(body, _SHORTEST_DESCRIPTION, document)
+        or len(labelled_fields(body[:_LINES_SEARCHED])) >= _FIELDS_FOR_A_DESCRIPTION
+    )
+
+
+def _is_entry_of_list(title: Title, document: Document, url: UrlParts) -> bool:
+    """Whether the title is that of one job on a careers page, or of the careers page itself."""
+    content = document.content[:_LINES_SEARCHED]
+    if not is_role(title.text) or title.index is None:
+        # An advert has sections of its own. A page of roles under another name is a list.
+        roles = {
+            line.folded
+            for line in content
+            if (line.heading or line.href) and is_role(line.text) and not line.in_list
+        }
+        has_sections = any(
+            is_section_caption(line.folded[:80]) for line in content if not line.href
+        )
+        return url.is_careers_index or (
+            len(roles) > 2 and not (title.is_confirmed and has_sections)
+        )
+    if title.is_confirmed:
         return False
-    return not _is_site_name(name, document) and read_claim(fold(name)) is None
-
-
-def _is_site_name(name: str, document: Document) -> bool:
-    folded = fold(name)
-    return any(folded in signature for signature in document.site_names)
-
-
-def _role_headings(visible: VisibleJob) -> list[Line]:
-    return [line for line in visible.body[:_LINES_SEARCHED] if line.heading and _is_role(line.text)]
+    line = document.content[title.index]
+    if url.is_careers_index or url.is_home:
+        return True
+    if line.heading == 1 and sum(one.heading == 1 and is_role(one.text) for one in content) == 1:
+        return False
+    tab = fold(next(iter(title_parts(document.title)), ""))
+    if vocabulary.CAREERS_HEADING.fullmatch(tab) and any(
+        one.heading == 1 and not is_board_heading(one.text) for one in content[: title.index]
+    ):
+        return True
+    others = _other_titles(line, content)
+    canonical = UrlParts(document.canonical or document.meta("og:url") or document.url)
+    return canonical.is_careers_index or any(
+        (not one.href and id(one) in others)
+        or (at < title.index and vocabulary.OPENINGS_HEADING.fullmatch(one.folded))
+        for at, one in enumerate(content)
+        if one.heading
+    )
 
 
 def _has_job_signs(document: Document, body: list[Line], needed: int) -> bool:

@@ -1,13 +1,39 @@
-"""Decides whether a job's URL redirected to a complete list of jobs that lacks it."""
+"""Recognises a list of jobs, and decides whether it is complete and lacks a given job."""
 
 from stillopen.parsing.html.document import Document
 from stillopen.parsing.html.visibility import Zone
 from stillopen.parsing.text import fold
+from stillopen.parsing.values import web_url
 from stillopen.verdicts import vocabulary
 from stillopen.verdicts.redirects import Redirects, UrlParts
-from stillopen.verdicts.titles import similar_title, title_words
+from stillopen.verdicts.titles import is_role, similar_title, title_parts, title_words
 
 _MAX_LINES = 2000
+_FEWEST_ENTRIES = 2
+
+
+def is_careers_page(document: Document) -> bool:
+    """Whether the page calls itself the site's careers page, in its URL, tab or main heading."""
+    url = UrlParts(document.url)
+    if url.is_careers_index and url.is_about_jobs:
+        return True
+    headings = [line.text for line in document.content[:_MAX_LINES] if line.heading == 1]
+    # A later part of the tab may name the whole site, as in "Benefits | Acme Careers".
+    parts = title_parts(document.title)
+    names = [*headings[:3], *(parts if url.is_board else parts[:1])]
+    return any(vocabulary.CAREERS_HEADING.fullmatch(fold(name).strip(" .!")) for name in names)
+
+
+def links_to_jobs(document: Document) -> bool:
+    """Whether the main text links to several jobs, going by the links' words and URLs."""
+    targets = {
+        line.href
+        for line in document.content[:_MAX_LINES]
+        if line.href
+        and is_role(line.text)
+        and UrlParts(web_url(line.href, document.base) or "").is_about_jobs
+    }
+    return len(targets) >= _FEWEST_ENTRIES
 
 
 def complete_list_without(

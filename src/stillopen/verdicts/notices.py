@@ -26,6 +26,8 @@ _LONGEST_LINE = 600
 _LONGEST_NOTICE = 300
 _LONGEST_APOLOGY = 40
 _MARKED_TITLE = re.compile(r"^[\[(](\w+)[\])]|^(\w+)(?::| [-–—|]) |[\[(](\w+)[\])]$| [-–—|] (\w+)$")
+# A class such as `disabled:opacity-50` only styles the button should it be disabled.
+_DISABLED_CLASS = re.compile(r"disabled(?: |$)")
 _NOT_FOUND = Claim(about_page=True, final=False, definite=False, qualified=False)
 
 
@@ -57,8 +59,8 @@ class _NoticeFinder:
         self._document = document
         self._redirects = redirects
         self._job = job
-        self._visible = job.visible
-        self._title = job.title or title or ""
+        self._visible = job.visible or job.lookalike
+        self._title = job.title or title or (job.lookalike.title if job.lookalike else "")
         self._position = Position(document, job, self._title)
         self._lines = self._position.lines
 
@@ -70,7 +72,10 @@ class _NoticeFinder:
                 break
             if line.zone is not main or len(line.text) > _LONGEST_LINE:
                 continue
-            if self._is_badge(index, line):
+            if self._replaces_apply_button(index, line):
+                claims_left -= 1
+                yield Notice(line.text, final=True, doubtful=self._position.may_be_hidden(index))
+            elif self._is_badge(index, line):
                 claims_left -= 1
                 yield Notice(line.text, final=True, doubtful=self._is_doubtful_badge(index, line))
             if self._visible and not may_claim(line.folded):
@@ -83,7 +88,7 @@ class _NoticeFinder:
                     yield Notice(sentence, claim.final, self._is_doubtful(claim, sentence, index))
         # The tab title counts only if the page has content, because an empty JavaScript shell may
         # be titled "Not found" until its script runs.
-        if self._lines and self._job.title is None:
+        if self._lines and self._job.title is None and self._visible is None:
             for part in title_parts(self._document.title):
                 for sentence, claim in self._claims(part, fold(part)):
                     if not claim.qualified:
@@ -177,6 +182,23 @@ class _NoticeFinder:
             return True
         return len(words(line.folded)) <= 2 and self._position.can_apply
 
+    def _replaces_apply_button(self, index: int, line: Line) -> bool:
+        """Whether the line is a disabled button that says "Closed", and no other one works."""
+        if self._visible is None or len(line.text) > _LONGEST_APOLOGY:
+            return False
+        if not _is_disabled_button(line) or self._names_future_date(line.text):
+            return False
+        claim, position = read_claim(line.folded), self._position
+        if not (
+            claim.final and not claim.qualified
+            if claim
+            else vocabulary.BADGE.fullmatch(line.folded)
+        ):
+            return False
+        return not (
+            position.can_apply or position.is_in_card(index) or position.has_hidden_name(index)
+        )
+
     def _is_badge(self, index: int, line: Line) -> bool:
         """Whether the line is a status such as "Closed", in or beside the job's title."""
         title_at = self._position.title_at
@@ -241,4 +263,8 @@ class _NoticeFinder:
 
 def _is_disabled_button(line: Line) -> bool:
     attributes = line.node.attributes
-    return "disabled" in (attributes.get("class") or "") or "aria-disabled" in attributes
+    return (
+        "disabled" in attributes
+        or attributes.get("aria-disabled", "false") != "false"
+        or _DISABLED_CLASS.search(attributes.get("class") or "") is not None
+    )

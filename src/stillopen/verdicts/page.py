@@ -15,7 +15,7 @@ from stillopen.parsing.html.visibility import Zone
 from stillopen.parsing.text import fold, quote
 from stillopen.verdicts import vocabulary
 from stillopen.verdicts.find_job import JobOnPage, find_job, prose_weight
-from stillopen.verdicts.lists import complete_list_without
+from stillopen.verdicts.lists import complete_list_without, is_careers_page, links_to_jobs
 from stillopen.verdicts.notices import Notice, find_notice
 from stillopen.verdicts.redirects import Redirects
 from stillopen.verdicts.statuses import NOT_FOUND_STATUSES, find_refusal
@@ -23,17 +23,26 @@ from stillopen.verdicts.titles import LONGEST_TITLE, same_title, similar_title, 
 
 _OPENING_LINES = 6
 _SHELL_TEXT = 200
+_ORDINARY_TEXT = 1500
+_PASSWORD = "input[type=password]"
 _PLACEHOLDER = f"{MOUNT_POINT}, :is([class*=skeleton], [class*=spinner], [aria-busy=true]):empty"
 _CAPTCHA = "[class*=captcha], [id*=captcha], .cf-turnstile, iframe[src*=captcha]"
 _SCRIPT = 'script:not([type*="json" i])'
 
 
 def judge(
-    page: Response | Document, *, title: str | None = None, verdict_only: bool = False
+    page: Response | Document,
+    *,
+    title: str | None = None,
+    verdict_only: bool = False,
+    link_text: str = "",
+    listed: bool = False,
 ) -> Probe:
     """Decide whether the job at this URL is open. `title` is its title, if that is known.
 
-    The result for an open job includes its posting, unless `verdict_only` is set.
+    The result for an open job includes its posting, unless `verdict_only` is set. A crawl can say
+    how it came here: `link_text` is the text of the link, and `listed` says that a list of jobs had
+    it. They help to choose the title and add to the page's evidence, but never replace it.
     """
     response = page.response if isinstance(page, Document) else page
     title = " ".join((title or "").split())[:LONGEST_TITLE] or None
@@ -46,10 +55,17 @@ def judge(
         except UnreadableError as error:
             observation = Observation(Outcome.ERROR, error.rule, str(error))
         else:
-            rules = _PageRules(document, redirects, title, verdict_only)
-            observation = rules.verdict()
+            job = find_job(
+                document,
+                redirects,
+                title,
+                verdict_only=verdict_only,
+                link_text=link_text[:LONGEST_TITLE],
+                listed=listed,
+            )
+            observation = _PageRules(document, redirects, title, job).verdict()
             if observation.outcome is Outcome.OPEN and not verdict_only:
-                posting = rules.job.posting(response.url)
+                posting = job.posting(response.url)
     return Probe(replace(observation, url=response.url, status=response.status), posting)
 
 
@@ -83,14 +99,14 @@ class _PageRules:
     """The rules for a parsed page. Each returns its verdict, or None if it does not apply."""
 
     def __init__(
-        self, document: Document, redirects: Redirects, title: str | None, verdict_only: bool
+        self, document: Document, redirects: Redirects, title: str | None, job: JobOnPage
     ) -> None:
         self._document = document
         self._redirects = redirects
         self._title = title
         self._status = document.response.status
-        self.job: JobOnPage = find_job(document, redirects, title, verdict_only)
-        notice = find_notice(document, redirects, self.job, title)
+        self._job = job
+        notice = find_notice(document, redirects, self._job, title)
         self._doubtful = notice if notice and notice.doubtful else None
         self._notice = None if self._doubtful else notice
 
@@ -116,7 +132,9 @@ class _PageRules:
 
     def _substitute_page(self) -> Observation | None:
         """Recognise parking, outage and sign-in pages, which say nothing about the job."""
-        if self.job.visible or (self.job.markup and not self._notice):
+        if self._job.visible or (self._job.markup and not self._notice):
+            return None
+        if self._is_ordinary_page():
             return None
         final = self._notice is not None and self._notice.final
         if said := self._opening_match(vocabulary.NO_SITE):
@@ -128,17 +146,50 @@ class _PageRules:
             return Observation(Outcome.ERROR, "maintenance", f"the page says {quote(said)}")
         if final:
             return None
-        if self._redirects.to_outage and not self.job.is_list:
+        if self._redirects.to_outage and not self._job.is_list:
             detail = f"redirected to an outage page, {quote(self._document.url)}"
             return Observation(Outcome.ERROR, "maintenance", detail)
         # Ordinary 404 pages apologise and offer a sign-in too.
         is_missing = self._status in NOT_FOUND_STATUSES
         said = self._opening_match(vocabulary.SIGN_IN, headlines_only=is_missing)
+        said = said or self._opening_match(
+            vocabulary.SIGN_IN_LABEL, headlines_only=is_missing or not self._is_bare_form()
+        )
         if said and not (self._notice and (is_missing or self._leads_with(self._notice))):
             return Observation(Outcome.BLOCKED, "sign_in", f"the page says {quote(said)}")
-        if not is_missing and (said := self._opening_match(vocabulary.TROUBLE)):
+        if (said := self._opening_match(vocabulary.TROUBLE)) and not (
+            is_missing and self._is_apology_for_missing_page()
+        ):
             return Observation(Outcome.ERROR, "error_page", f"the page says {quote(said)}")
         return None
+
+    def _is_ordinary_page(self) -> bool:
+        """Whether the page has too much text for a wall, and nothing that could close a job.
+
+        Such a page may open with "firewall" or "outage" because that is its subject.
+        """
+        if self._status in NOT_FOUND_STATUSES or self._notice or self._redirects.to_not_found:
+            return False
+        if self._redirects.moved and self._redirects.requested.segments:
+            return False
+        return prose_weight(self._document.content, _ORDINARY_TEXT) >= _ORDINARY_TEXT
+
+    def _is_bare_form(self) -> bool:
+        content = self._document.content
+        has_form = len(content) <= _OPENING_LINES or self._document.has(_PASSWORD)
+        return (
+            has_form and not self._job.is_list and prose_weight(content, _SHELL_TEXT) < _SHELL_TEXT
+        )
+
+    def _is_apology_for_missing_page(self) -> bool:
+        # A site's general error page may have the same tab as its not-found page.
+        trusts_tab = self._opening_match(vocabulary.FAULT) is None
+        return self._status == 410 or self._says_missing(tab=trusts_tab)
+
+    def _says_missing(self, *, tab: bool = True) -> bool:
+        said = [line.folded[:600] for line in self._document.content if not line.href][:20]
+        said += [fold(self._document.title)] if tab else []
+        return any(map(vocabulary.MISSING.search, said))
 
     def _leads_with(self, notice: Notice) -> bool:
         return any(
@@ -157,26 +208,29 @@ class _PageRules:
         ) and not redirects.to_not_found:
             detail = f"redirected to {quote(self._document.url)}, itself a {self._status}"
             return Observation(Outcome.UNCLEAR, "redirect_to_board", detail)
-        if challenge := self._challenge_in_404():
-            detail = f"a 404 that challenges the visitor: {quote(challenge)}"
-            return Observation(Outcome.UNCLEAR, "strange_404", detail)
+        if self._status == 404 and not self._notice and (doubt := self._unexplained_404()):
+            return doubt
         said = f": {quote(self._notice.text)}" if self._notice else ""
         detail = f"the address answered {self._status}{said}"
         return Observation(Outcome.GONE, f"http_{self._status}", detail)
 
-    def _challenge_in_404(self) -> str | None:
-        """The first line of a 404 page that is really a bot wall.
-
-        Such a page sets the visitor a task and says nothing about a missing page.
-        """
+    def _unexplained_404(self) -> Observation | None:
+        """Recognise a bot wall or a shell in a 404 that says nothing about a missing page."""
         document = self._document
-        if self._status != 404 or self._notice or not document.content:
+        if self._says_missing():
             return None
-        said = [fold(document.title), *(one.folded[:600] for one in document.content[:20])]
-        if any(vocabulary.MISSING.search(one) or vocabulary.LOADING.match(one) for one in said):
-            return None
-        challenges = document.has(_CAPTCHA) or any(map(vocabulary.CHALLENGE.search, said))
-        return document.content[0].text if challenges else None
+        lines = [one for one in document.content if not one.href and "©" not in one.text]
+        # A static host answers 404 with the application's shell, which then draws the live job.
+        is_blank = document.has(_SCRIPT) and (not lines or self._opening_match(vocabulary.LOADING))
+        if is_blank or is_shell(document) or document.refresh:
+            detail = "a 404 with an empty shell, which may show the job once its scripts run"
+            return Observation(Outcome.UNCLEAR, "needs_javascript", detail)
+        said = [document.title, *(one.text[:600] for one in lines[:20])]
+        challenge = next((one for one in said if vocabulary.CHALLENGE.search(fold(one))), None)
+        if challenge or document.has(_CAPTCHA):
+            detail = f"a 404 that challenges the visitor: {quote(challenge or 'a captcha')}"
+            return Observation(Outcome.UNCLEAR, "strange_404", detail)
+        return None
 
     def _closed(self) -> Observation | None:
         """The verdict from a closing notice, or from a redirect to a not-found page."""
@@ -187,7 +241,7 @@ class _PageRules:
             return Observation(
                 Outcome.GONE, "closing_notice", f"the page says {quote(notice.text)}"
             )
-        if self._redirects.to_not_found and not (self.job.title and not self._shows_other_job()):
+        if self._redirects.to_not_found and not (self._job.title and not self._shows_other_job()):
             if self._redirects.changed_host:
                 return self._moved_host("has no such page")
             detail = f"redirected to the site's not-found address, {quote(self._document.url)}"
@@ -211,7 +265,7 @@ class _PageRules:
 
     def _is_still_loading(self) -> bool:
         """Whether the notice may be one of several that a script has yet to choose from."""
-        if self._notice is None or self.job.visible:
+        if self._notice is None or self._job.visible:
             return False
         if self._notice.final and len(self._document.content) > _OPENING_LINES:
             return False
@@ -224,7 +278,7 @@ class _PageRules:
 
     def _shows_other_job(self) -> bool:
         """Whether the page shows a job other than the requested one."""
-        seen = [job.title for job in (self.job.markup, self.job.visible) if job]
+        seen = [job.title for job in (self._job.markup, self._job.visible) if job]
         redirects = self._redirects
         if not seen:
             return False
@@ -241,14 +295,14 @@ class _PageRules:
         )
 
     def _job_present(self) -> Observation | None:
-        seen = self.job.title
+        seen = self._job.title
         if seen is None:
             return None
         if self._shows_other_job():
             if self._redirects.moved and self._redirects.destination.is_board:
                 return None
             return Observation(Outcome.UNCLEAR, "different_job", f"the page shows {quote(seen)}")
-        if self.job.markup:
+        if self._job.markup:
             detail = f"the page carries the JobPosting {quote(seen)}"
             return Observation(Outcome.OPEN, "job_markup", detail)
         detail = f"the page shows {quote(seen)} and its description"
@@ -264,11 +318,11 @@ class _PageRules:
 
     def _why_unclear(self) -> tuple[str, str]:
         document, redirects = self._document, self._redirects
-        if redirects.moved and (redirects.destination.is_board or self.job.is_list):
+        if redirects.moved and (redirects.destination.is_board or self._job.is_list):
             return "redirect_to_board", f"redirected to {quote(document.url)}, with no notice"
         if document.refresh:
             return "meta_refresh", f"the page sends browsers on to {quote(document.refresh)}"
-        if self.job.is_list:
+        if self._job.is_list and (is_careers_page(document) or links_to_jobs(document)):
             return "job_list", "the page is a list of jobs, not one job"
         is_thin = prose_weight(document.content, _SHELL_TEXT) < _SHELL_TEXT
         if is_thin and document.frames:
@@ -277,6 +331,11 @@ class _PageRules:
             return "needs_javascript", "the page is an empty shell until its scripts run"
         if redirects.moved:
             return "redirect_to_board", f"redirected to {quote(document.url)}, with no notice"
+        if self._job.lookalike:
+            return (
+                "no_job_seen",
+                f"too little shows that {quote(self._job.lookalike.title)} is a job",
+            )
         return "no_job_seen", "the page shows neither the job nor a notice about it"
 
 

@@ -32,7 +32,7 @@ class Position:
     def __init__(self, document: Document, job: JobOnPage, title: str) -> None:
         self._document = document
         self._job = job
-        self._visible = job.visible
+        self._visible = job.visible or job.lookalike
         self._title = title
         self.lines = document.content[:_MAX_LINES]
         heading = self._visible and self._visible.heading

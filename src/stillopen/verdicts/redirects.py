@@ -49,6 +49,19 @@ class UrlParts:
         return not self.segments or bool(vocabulary.BOARD_ROUTE.fullmatch(self.segments[-1]))
 
     @property
+    def is_home(self) -> bool:
+        return not self._own_query and all(map(vocabulary.HOME_ROUTE.fullmatch, self.segments))
+
+    @property
+    def is_careers_index(self) -> bool:
+        """Whether the URL is a careers page's own, with no query that could select one job."""
+        return self.is_board and not self.is_home and not self._own_query
+
+    @property
+    def is_about_jobs(self) -> bool:
+        return vocabulary.JOB_ADDRESS.search("/".join((self.host, *self.segments))) is not None
+
+    @property
     def is_under_board(self) -> bool:
         return any(len(one) > 2 and vocabulary.BOARD_ROUTE.fullmatch(one) for one in self.segments)
 

@@ -5,10 +5,12 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from stillopen.parsing.text import fold, words
-from stillopen.verdicts.vocabulary import TITLE_NOISE, TITLE_SHORTHAND
+from stillopen.verdicts.vocabulary import ROLE, TITLE_NOISE, TITLE_SHORTHAND
 
 LONGEST_TITLE = 200
 _SEPARATOR = re.compile(r" [-|–—·•@»] | ?[|｜] ?|: ")
+_RUN_END = re.compile(rf"{_SEPARATOR.pattern}| (?:at|in|bei|chez|bij|hos) | :: | / ")
+_MOST_PARTS = 8
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]| [-|–—] .*|, .*")
 
 
@@ -27,6 +29,24 @@ def _title_words(title: str) -> tuple[str, ...]:
 def title_parts(tab_title: str) -> list[str]:
     """Split a page's `<title>` at the separators between the page's name and the site's."""
     return [part for part in _SEPARATOR.split(tab_title) if part]
+
+
+def title_runs(tab_title: str) -> list[str]:
+    """Every run of neighbouring parts, since a job's own title may hold a separator."""
+    breaks = list(_RUN_END.finditer(tab_title))[:_MOST_PARTS]
+    starts = [0, *(one.end() for one in breaks)]
+    ends = [*(one.start() for one in breaks), len(tab_title)]
+    return [tab_title[start:end] for start in starts for end in ends if start < end]
+
+
+def is_role(text: str) -> bool:
+    """Whether the text reads like a job title."""
+    return len(text) <= LONGEST_TITLE // 2 and _names_role(text)
+
+
+@lru_cache(maxsize=1024)
+def _names_role(text: str) -> bool:
+    return ROLE.search(fold(text)) is not None
 
 
 def same_title(one: str, other: str) -> bool:

@@ -30,6 +30,10 @@ TROUBLE = any_of(
     r"erreur (est survenue|s'est produite)|réessayer|(producido|ocurrido) un error|más tarde",
     r"ocorreu um erro|verificato un errore|iets mis|wystąpił błąd|произошла ошибка|エラーが発生",
 )
+# Trouble that a missing page does not explain.
+FAULT = any_of(
+    r"technical (difficult|problem|issue)|try again (later|shortly)|timed out|fatal error"
+)
 DENIED = any_of(
     r"access (is )?(denied|restricted|forbidden)|^(403 )?forbidden|too many requests|rate limit",
     r"(not|n't) (have permission|authori[sz]ed)|zugriff verweigert|accès refusé|acceso denegado",
@@ -49,9 +53,12 @@ DENIED = any_of(
 )
 SIGN_IN = any_of(
     r"(sign|log) ?in (is required|required|to (continue|view|see|access|read|your))",
-    r"^(please )?(sign|log) ?(in|on)$",
     r"must be (signed|logged) in|session (has )?(expired|timed out)",
-    r"^(anmelden|anmeldung|connexion|iniciar sesión|inloggen|ログイン)$|^before you continue",
+    r"^please (sign|log) ?(in|on)$|^before you continue",
+)
+# This heads a sign-in page, but it is also an item in the menu of many ordinary ones.
+SIGN_IN_LABEL = any_of(
+    r"^((sign|log) ?(in|on)|anmelden|anmeldung|connexion|iniciar sesión|inloggen|ログイン)$"
 )
 NO_SITE = any_of(
     r"domain( name)? ([^ ]+ )?(has |is |may be )?(expired|for sale|parked|not configured)",
@@ -90,6 +97,7 @@ CHALLENGE = any_of(
     r"automat|scripted|scrap|crawl|hang tight|back (in|soon|shortly)",
     r"security|firewall|protect|press (and|&) hold|your (browser|connection|network|request)",
     r"(ray|incident|support|reference|request) (id|number|#)|mensch|humain|humano|sicherheit",
+    r"captcha|checking|ddos|denied|forbidden|unauthori[sz]ed|please wait|one moment|cookies to",
 )
 MISSING = any_of(
     r"\b404\b|(not|n't|no \w+)[ _]?(\w+ ){0,2}(found|find|exist)|missing|\blost\b|\bgone\b",
@@ -110,7 +118,8 @@ EXCUSE = any_of(
     r"derzeit|zurzeit|momentan|vorübergehend|später|wartung|pour le moment|plus tard|actuellement",
     r"en este momento|más tarde|no momento|mais tarde|più tardi|al momento|tijdelijk|later opnieuw",
     r"minut|just nu|akkurat nå|lige nu|försök igen|prøv ig|riprova|réessay|inténtalo|tente novam",
-    r"chwilowo|później|tillfälligt|midlertidig|tilapäis|dočasně|временно|позже|一時的|暂时|稍后|일시적",
+    r"chwilowo|później|tillfälligt|midlertidig",
+    r"tilapäis|dočasně|временно|позже|一時的|暂时|稍后|일시적",
 )
 NEEDS_SCRIPT = any_of(
     r"(enable|activate|turn on|requires?|aktivieren sie|activer|activez) javascript",
@@ -125,17 +134,26 @@ LOADING = any_of(
 
 # Parts of a page.
 
-BOARD_HEADING = any_of(
+CAREERS_HEADING = any_of(
     rf"((all|our|current|open|available|latest|job|search|browse|find|offene|aktuelle|unsere|alle"
     rf"|nos|nuestras|ledige|lediga|avoimet|career|\d+) )*({JOB_NOUNS}|careers?|karriere|carrières?"
     r"|kariera|empleo|carreiras|карьера|employment|recrutement)"
     r"( (at|bei|chez|en|in|with|d'|de).*)?",
     r"(\w+ ){1,3}(jobs|careers|vacancies|openings|positions)( (in|at|near) .*)?",
+    r"(come )?work (with|for) us|join (us|(our|the) team)|we('re| are) hiring|werken bij.*",
+    r"(employment|job|career) opportunities.*|nous rejoindre|rejoignez-nous|offres d'emploi",
+    r"trabaja con nosotros|lavora con noi|trabalhe conosco|.*(採用情報|求人一覧)|招聘|채용",
+)
+OPENINGS_HEADING = any_of(
+    rf"((our|all) )?(current|open|available|latest|offene|aktuelle) (job )?({JOB_NOUNS})\W*"
+)
+# The heading of any page that is not one job's.
+BOARD_HEADING = any_of(
+    CAREERS_HEADING.pattern,
     r"(come )?(work|working|life|grow|build) (with|for|at) .*|join (us|our|the) ?.*|why .*",
     r"welcome.*|willkommen.*|bienvenue.*|home( ?page)?|about( us)?|contact( us)?",
-    r"we('re| are) hiring",
     r"(job )?search( results)?|job (details?|description|board|alerts?)|privacy.*|cookies?.*",
-    r".*talent (community|network|pool).*|meet .*|werken bij.*|採用情報|求人一覧|招聘|채용",
+    r".*talent (community|network|pool).*|meet .*",
 )
 # Near a closing notice, these show that the job can still be applied for.
 STILL_OPEN = any_of(
@@ -177,14 +195,27 @@ ROLE = any_of(
     r"architect\b",
     r"scientist|accountant|representative|advis[eo]r|mechanic\b|electrician|nurse|teacher|driver",
     r"\b(lead|head of|intern|chef|cook|clerk|agent|buyer|planner|writer|editor|tester|welder|vp)\b",
-    r"apprentice|trainee|researcher|therapist|pharmacist|physician|cashier|barista|worker|recruiter",
-    r"controller|counsel|lecturer|professor|receptionist|cleaner|handler|attendant|porter\b|leader\b",
+    r"apprentice|trainee|researcher|therapist|pharmacist",
+    r"physician|cashier|barista|worker|recruiter",
+    r"controller|counsel|lecturer|professor|receptionist",
+    r"cleaner|handler|attendant|porter\b|leader\b",
     r"ingenieur|entwickler|mitarbeiter|leiter|berater|techniker|fachkraft|kauf(mann|frau)|referent",
     r"développeu|responsable|chargée? d|technicien|conseill|comptable|stagiaire|vendeu|directeu",
     r"ingenier[oa]|desarrollador|técnic[oa]|analista|gerente|asistente|auxiliar|especialista",
     r"engenheir|desenvolvedor|assistente|addett|impiegat|responsabile|sviluppat|medewerker|monteur",
     r"adviseur|specjalist|kierownik|inżynier|ingenjör|utvecklare|rådgiver|konsulent|medarbe[ij]der",
-    r"asiantuntija|päällikkö|инженер|менеджер|специалист|разработчик|エンジニア|営業|工程师|经理|개발자",
+    r"paralegal|attorney|solicitor|machinist|plumber",
+    r"carpenter|installer|inspector|estimator|fitter",
+    r"labou?rer|caregiver|custodian|housekeeper|bartender",
+    r"dispatcher|instructor|librarian|secretary",
+    r"postdoc|strategist|producer|programmer|auditor|surveyor|bookkeeper|superintendent|hygienist",
+    r"\b(president|chief|fellow|tutor|aide|carer|foreman|internship|assembler|generalist)\b",
+    r"sachbearbeit|werkstudent|praktik(um|ant)|erzieher",
+    r"pfleger|mechaniker|elektroniker|ausbildung zu",
+    r"alternan(t|ce)|infirmi|educateu|gestionnaire|administrativ[oa]|operari[oa]|enfermer|\bjefe\b",
+    r"udvikler|utvikler|看護師|デザイナー|スタッフ|マネージャー|コンサルタント|事務",
+    r"asiantuntija|päällikkö|инженер|менеджер",
+    r"специалист|разработчик|エンジニア|営業|工程师|经理|개발자",
 )
 APPLY = any_of(
     r"\bapply\b|application|\b(cv|resume)\b|bewerb|postul|candida|aplica|inscri|solicit|sollicit",
@@ -215,10 +246,12 @@ DUTIES = any_of(
 )
 # A heading that is a sentence, or the headline of an article, is not a job title.
 SLOGAN = any_of(r"\b(you|your|we|our|us|that|is|are)\b|[.!?]$|( [^ ]+){7}")
-ARTICLE = any_of(r"(a day|how|what|why|meet|interview|from|\d+ (things|tips|ways))\b")
 TITLE_LABEL = any_of(
     r"((job |position )?title|position|role|vacancy|job|(we're |we are |now )?hiring|stelle|poste"
-    r"|puesto|vacature) ?[:–-] "
+    r"|puesto|vacature|job (opening|opportunity|posting|vacancy)"
+    r"|stellenangebot|stellenausschreibung"
+    r"|offre d'emploi|oferta de (empleo|trabajo)|wir suchen|nous recrutons) ?[:–-] ",
+    r"(we('re| are) (hiring|looking for|recruiting)|now hiring|join (us|our team) as) (an?|our) ",
 )
 TITLE_NOISE = word_set("m w d f h x k all genders gn and the of for a an und et in mwd")
 TITLE_SHORTHAND = {
@@ -271,6 +304,12 @@ NOT_FOUND_QUERY = any_of(
     r"\w+=expired_jd_redirect",
 )
 RETURN_QUERY = any_of(r"(return|redirect|next|continue|back|goto)\w*=")
+HOME_ROUTE = any_of(r"home|index|default|[a-z]{2}([_-][a-z]{2})?")
+JOB_ADDRESS = any_of(
+    r"job|career|vacan|position|opening|opportunit|recruit|hiring|employment|posting|stelle|karri",
+    r"emploi|carriere|offre|recrut|empleo|trabaj|\bvagas?\b|lavor|vacature|werken|praca|stilling",
+    r"join-|work-(with|for|at)|\broles?\b|saiyo|求人|採用",
+)
 BOARD_ROUTE = any_of(
     rf"({JOB_NOUNS}|careers?|karriere|carrieres?|search|all|home|index|default)",
     r"[a-z]{2}([_-][a-z]{2})?",

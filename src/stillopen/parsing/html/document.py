@@ -11,6 +11,7 @@ from stillopen.parsing.decoding import decode
 from stillopen.parsing.html.layout import Layout, Line, TooDeepError
 from stillopen.parsing.html.limits import MAX_DEPTH, too_complex
 from stillopen.parsing.html.visibility import Zone
+from stillopen.parsing.text import one_line
 from stillopen.parsing.values import web_url
 
 MOUNT_POINT = (
@@ -140,6 +141,18 @@ class Document:
         node = self.tree.css_first('meta[http-equiv="refresh" i]:not(noscript *)')
         found = _REFRESH.match(node.attributes.get("content") or "") if node else None
         return web_url(found[1], self.base) if found else None
+
+    def meta(self, name: str) -> str:
+        """The content of the `<meta>` tag with this name or property, such as `og:title`."""
+        return self._metas.get(name, "")
+
+    @cached_property
+    def _metas(self) -> dict[str | None, str]:
+        tags = (node.attributes for node in reversed(self.tree.tags("meta")))
+        return {
+            tag.get("property") or tag.get("name"): one_line((tag.get("content") or "")[:1000])
+            for tag in tags
+        }
 
     def ends_with(self, line: Line) -> bool:
         return line is self.lines_without_menus[-1] and line.text == self.lines[-1].text

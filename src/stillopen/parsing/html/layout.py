@@ -25,7 +25,11 @@ _INLINE = word_set(
     "wbr"
 )
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BADGE = re.compile(r"badge|status|label|tag\b|pill|chip|alert|notice|banner|ribbon|btn|button")
+# An inline element with such a class is shown in a box of its own.
+_BOXED = re.compile(
+    r"badge|status|label|tag\b|pill|chip|alert|notice|banner|ribbon|btn|button"
+    r"|(?:^| )(?:d-)?block(?: |$)"
+)
 _ZONE_TAGS = {
     "nav": Zone.NAVIGATION,
     "label": Zone.CONTROL,
@@ -166,6 +170,8 @@ class Layout:
             if is_block:
                 if pieces or self._is_choice:
                     self._end_line(context, depth)
+                if tag == "article" and traits.zone is _ELSEWHERE and self._is_own_article(node):
+                    traits = bare_traits(tag)
                 inner = _enter(node, tag, traits, context)
                 if tag == "ul" and inner.zone is _NAVIGATION and self._may_skip(node):
                     self.is_whole = False
@@ -184,6 +190,15 @@ class Layout:
                     self._end_line(inner, depth + 1)
                 if self._section:
                     self._leave(self._section, depth + 1)
+
+    def _is_own_article(self, article: LexborNode) -> bool:
+        """Whether it holds the page's first main heading, whatever its classes suggest.
+
+        Blog themes turn a post's tags, such as "featured-jobs", into classes of its `<article>`.
+        """
+        is_first = not any(line.heading == 1 for line in self.content)
+        is_dialog = re.search("modal|pop|lightbox", article.attributes.get("class") or "")
+        return is_first and not is_dialog and article.css_first("h1") is not None
 
     def _may_skip(self, menu: LexborNode) -> bool:
         """Whether the menu can be skipped.
@@ -326,7 +341,7 @@ def _read_traits(tag: str, attributes: Attributes) -> Traits:
     return Traits(
         hidden=bool(hidden),
         names=names_of(attributes) if hidden is None else (),
-        is_block=tag not in _INLINE or _BADGE.search(attributes.get("class") or "") is not None,
+        is_block=tag not in _INLINE or _BOXED.search(attributes.get("class") or "") is not None,
         zone=_zone(tag, attributes),
         heading=_HEADINGS.get(f"h{attributes.get('aria-level', 2)}" if is_heading else tag, 0),
     )

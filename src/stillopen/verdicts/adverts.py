@@ -1,0 +1,290 @@
+"""Weighs the evidence that a text under a title is a job advert.
+
+Articles, courses, grants and products also have a heading, prose and something to apply for. An
+advert differs in its parts: a role for a title, sections on duties and requirements, labelled
+terms, and an employer who speaks to candidates. A longer text needs more of them, because it has
+more room to use their words by chance.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+
+from stillopen.parsing.html.document import Document
+from stillopen.parsing.html.layout import Line
+from stillopen.parsing.html.visibility import Zone
+from stillopen.parsing.text import any_of, fold, weight
+from stillopen.verdicts import vocabulary
+from stillopen.verdicts.fields import Field, labelled_fields
+from stillopen.verdicts.titles import is_role
+
+_LINES_SEARCHED = 300
+_CONTROLS_SEARCHED = 1000
+_TEXT_SEARCHED = 6000
+_LONGEST_CAPTION = 70
+_LONGEST_CONTROL = 80
+_BRIEF_TEXT = 400
+_SHORT_TEXT = 1200
+_LONG_TEXT = 14_000
+_POINTS_NEEDED = 5
+_POINTS_OF_A_LOOKALIKE = 3
+_MOST_PHRASES = 4
+_DECORATION = re.compile(r"^[\W\d_]+")
+# Events and courses have a place and dates too, but only a job has these.
+_FIELDS_OF_EMPLOYMENT = frozenset({Field.PAY, Field.TYPE, Field.POST})
+
+
+def _caption(*patterns: str) -> re.Pattern[str]:
+    """Compile alternatives that match at the start of any line of a text."""
+    return re.compile(rf"\n(?:{any_of(*patterns).pattern})")
+
+
+_DUTIES = _caption(
+    r"([\w&/']+ ){0,4}(responsibilit(ies|y)|duties|accountabilities)\b|essential (job )?functions",
+    r"(about|overview of|purpose of|summary of) (the|this) (role|job|position|post|opportunity)",
+    r"(job|role|position|post|vacancy) (description|summary|purpose|overview|profile|details)\W*\n",
+    r"(the|your) (role|job|position|mission|tasks|impact|day.to.day)\W*\n|(key |main )?tasks\W*\n",
+    r"what you('ll| will| would)? (be )?(do|doing|work|own)|in this (role|position)|you will\W*\n",
+    r"(\w+ ){0,3}\w*(aufgaben(gebiet|bereich|schwerpunkte)?|tätigkeiten)\b|stellenbeschreibung",
+    r"(was|das) (dich|sie) (bei uns )?erwartet",
+    r"das erwartet (dich|sie)|(deine|ihre) (rolle|mission)",
+    r"(vos|les|tes|votre|ta) (\w+ )?(missions?|responsabilités|tâches|rôle)|missions\b",
+    r"descripti(on|f) d(u poste|e l'offre)|le poste\W*\n|activités principales",
+    r"(\w+ ){0,2}(funciones|responsabilidades|tareas|atribuições|mansioni|responsabilità)\b",
+    r"descri\w+ (del puesto|de la oferta|da vaga|del ruolo|del lavoro)|qué harás|tu misión",
+    r"wat ga j(e|ij) doen|functie-?omschrijving",
+    r"(jouw |je )?(taken|werkzaamheden)|(over )?de functie",
+    r"(\w+ ){0,2}(obowiązk|arbetsuppgifter|(arbejds)?opgaver|(arbeids)?oppgaver|обязанности)",
+    r"om (rollen|tjänsten|jobbet|stillingen)|(työ)?tehtävä",
+    r"náplň práce|feladat|iş tanımı|starfssvið",
+    r"helstu verkefni|.{0,6}(仕事内容|業務内容|職務内容|仕事の内容|募集要項|募集背景)",
+    r"(岗位|工作)(职责|内容)|职位描述|職務說明|工作內容|(주요|담당) ?업무",
+)
+_PROFILE = _caption(
+    r"([\w&/,']+ ){0,4}(qualifications?|(?<!system )(?<!entry )requirements)\W*( and .*| & .*)?\n",
+    r"about you\W*\n|who you are|your (profile|background|skills|experience)\W*\n|you have\W*\n",
+    r"(what|who) (we('re| are) look|you('ll| will)? (bring|need to (have|succ|bring)))",
+    r"person specification|(must|nice).to.haves?|must.haves?\W*\n|(the )?ideal candidate",
+    r"(\w+ )?(skills|education|knowledge),? (and |& )?(\w+ and )?(experience|abilities)",
+    r"(required|essential|desired|desirable|preferred) (skills|experience|criteria)",
+    r"you('ll)? (need to have|should have|bring)",
+    r"(ihr|dein|votre|ton|jouw|tu|il tuo) (profi|perfil)",
+    r"profil\W*\n|(\w+ )?(anforderung|qualifikation|voraussetzungen)|wir erwarten",
+    r"(was|das) (du|sie) mitbring|das bring(st du|en sie) mit|(sie|du) bring\w+ mit",
+    r"profil (recherché|souhaité|du candidat)|compétences (requises|attendues)|(\w+ )?requisit[io]",
+    r"(qué|lo que) buscamos|se requiere|perfil (del candidato|requerido)|qualificações",
+    r"functie-?eisen|wie ben jij|wat (vragen w|breng j|neem j)|(\w+ )?(wymagania|kvalifika)",
+    r"vem är du|om dig|din (profil|bakgrund|baggrund)|požadujeme|odotamme|edellytämme|требования",
+    r"elvárások|aranan nitelikler|(menntunar- og )?hæfniskröfur|.{0,4}(応募資格|応募要件|応募条件)",
+    r"必須(要件|条件|スキル)|歓迎(要件|条件|スキル)",
+    r"求める|任职(要求|资格)|(職務|岗位)要求|자격 ?요건",
+)
+_OFFER = _caption(
+    r"(\w+ ){0,2}(benefits|perks)( (and|&) \w+)?\W*\n|(what )?we offer|what's in it for you",
+    r"compensation|how to apply|to apply|why (join|work)|equal (employment )?opportunit",
+    r"(was |das )?(wir (\w+ )?bieten|bieten wir)|unser angebot|(ce que )?nous (vous )?offrons",
+    r"avantages|(qué |te |se )?(ofrecemos|ofrece)|oferecemos|benefícios|(cosa )?offriamo",
+    r"wat bieden w|wij bieden|oferujemy|vi (erbjuder|tilbyr|tilbyder)|tarjoamme|nabízíme|условия",
+    r"福利厚生|待遇|選考|休日|応募方法|복리 ?후생|전형 ?절차",
+)
+# What an employer says to candidates, and hardly anyone else says.
+_HIRING = re.compile(
+    r"\b(?:{})".format(
+        any_of(
+            r"(we('re| are)|is|are) (\w+ly |now )?(seeking|hiring|recruiting)|we seek|seeks an?\b",
+            r"(we('re| are)|is) (\w+ly |now )?(looking"
+            r"|searching) (for (an?|some)|to (hire|appoint))",
+            r"(successful|ideal|right|qualified) (candidate|applicant)|post.?holder|the incumbent",
+            r"this (role|position|post is|vacancy)|the (role|post|position) (is|will|requires)",
+            r"you('ll| will) (be responsible|join|report|work|lead|manage|own|support|be part|run)",
+            r"report(s|ing) (directly )?to the|(to )?join (our|a|the) (\w+ ){0,3}team",
+            r"years?'? (of )?([\w-]+ ){0,3}experience",
+            r"experience (is |are )?(required|essential|pref)",
+            r"equal (employment )?opportunit|reasonable accommodation|right to work|401\(?k",
+            r"(your|a) (cv|resume)\b|cover(ing)? letter",
+            r"applications are invited|invites applications",
+            r"competitive (salary|pay|compensation)|(salary|pay) range|per annum|pro rata",
+            r"(wir suchen|suchen wir|sucht) |nächstmöglichen",
+            r"(ihre|deine) (\w+ )?bewerbung|lebenslauf",
+            r"berufserfahrung|abgeschlossene\w* \w*(ausbildung|studium)",
+            r"(un)?befristet|entgeltgruppe",
+            r"nous (recherchons|recrutons)|recrute ",
+            r"votre candidature|lettre de motivation|rattachée? ",
+            r"vous (serez|aurez|justifiez)|ans d'expérience",
+            r"poste (est )?(à pourvoir|basé)|cd[id]\b",
+            r"buscamos|estamos buscando|se (busca|necesita|precisa)|selecciona(mos)? |procuramos",
+            r"a[nñ]os de experi|experiencia (mínima|previa|demostrable)",
+            r"incorporación|tu (cv|currículum)",
+            r"cerchiamo|(stiamo|siamo) (cercando|alla ricerca)",
+            r"la risorsa|il candidato|anni di esperi",
+            r"(wij|we) zoeken|zoeken (wij|we)|op zoek naar een",
+            r"werkervaring|je sollicitatie|uur per week",
+            r"poszukujemy|szukamy|vi s[oö][kg]er|s[oö][kg]er vi",
+            r"(er|är) du (en|vår|vores)|ans[oö][kg]n",
+            r"søknad|etsimme|haemme|hledáme|мы ищем|опыт работы|keresünk|leitar (að|eftir)|umsókn",
+        ).pattern
+    )
+)
+_HIRING_WITHOUT_SPACES = any_of(
+    r"募集し|応募|経験者|実務経験|未経験|正社員|試用期間|社会保険|招聘|工作经验|應徵|경력|채용"
+)
+_APPLY_BUTTON = any_of(
+    r"(easy |quick |click (here )?to |info & )?apply\W*$",
+    r"apply (now|here|online|today|for|to|via|with)",
+    r"(submit|send|start) (your |an |a )?(application|cv|resume)|i'm interested",
+    r".{0,25}(bewerb(en|ung)|postul(er|ez|ar|a)"
+    r"|candidat(er|ar|i|ura|ure|e-se)|sollicit(eer|eren))\b",
+    r"inscr[ií]b|aplica|aplikuj|ansök|ansøg|s[oø][kg] (på )?(stilling|job|tjänst)|hae\b|откликнут",
+    r"başvur|jelentkez|odpovědět|sækja um|.{0,12}(応募|エントリー|應徵|申请|投递|지원하기)",
+)
+_HEADLINE = any_of(
+    r"^(the )?(a day|how|what|why|when|where|should"
+    r"|meet|best|top|ultimate|introducing|hire|find)\b",
+    r"^(the )?\d{1,3}\+? (?!(hours?|hrs?|months?|weeks?|days?|years?|x|fte)\b)([\w-]+ ){0,4}\w+s\b",
+    r"\b(how to|tips|guide to|vs|versus|templates?"
+    r"|examples?|trends|salaries|salary (guide|in)|faqs?)\b",
+    r"\b(interview (with|questions)|case study|webinar|podcast|appoint(s|ed)|announces|welcomes)\b",
+    r"\b(courses?|degree|certificate|bootcamp|scholarships?|grants? program\w*|services|software)$",
+    r".job description\b|^(wie|was|warum|comment|pourquoi|cómo|qué|por qué|fiche métier|devenir) ",
+    r"\b(berufsbild|tipps|ratgeber|conseils|consejos)\b|とは|方法|ランキング|インタビュー",
+)
+# The lines of an article, of a shop, and of advice about an occupation.
+_BYLINE = _caption(
+    r"(written|reviewed|medically reviewed) by|about the author|table of contents?|key takeaways",
+    r"(.{0,40}\W)?min(ute)?s? read|(reading|read) time|lesezeit|temps de lecture|conclusion\W*\n",
+)
+_OTHER_TRADE = _caption(
+    r"add to (cart|bag|basket)|buy (it )?now|in den warenkorb|ajouter au panier|añadir al carrito",
+    r"カートに入れる|tuition( fees?| rates?|\W*\n)",
+    r"course (fees?|content|overview)|entry requirements",
+    r"what you('ll| will) (learn|study)\W*\n|ingredients\W*\n",
+)
+_ADVICE = _caption(
+    r".*job descriptions? (templates?|examples?|samples?|faq)|(sample|example) .*job description",
+    r"how to (become|write)|.*\b(job outlook|(average|median) (\w+ )?(salary|pay))",
+    r".*interview questions",
+    r"what does an? .* do\W*\n|(use|download|copy) (this|the) template|post this job",
+    r"wie (wird man|werde ich)|was (macht|verdient) (man|ein)|comment devenir|qué hace un",
+)
+_PLACEHOLDER = any_of(r"[\[{<](your |insert )?company( name| x)?[\]}>]")
+
+
+class Evidence(IntEnum):
+    NONE = 0
+    SOME = 1
+    """Too little to call the job open, and too much to treat the page as one without a job."""
+    ENOUGH = 2
+
+
+def weigh_advert(title: str, body: list[Line], document: Document, *, expected: int) -> Evidence:
+    """How well `body` shows a job with this title.
+
+    `expected` counts the reasons outside the text to expect a job here, such as the URL's form.
+    """
+    lines = [line for line in body if not line.href][:_LINES_SEARCHED]
+    size = sum(weight(line.text) for line in lines)
+    is_short = size < _SHORT_TEXT
+    captions = _captions(lines)
+    text = "\n".join([line.folded for line in lines])
+    text = text[:_TEXT_SEARCHED] + text[_TEXT_SEARCHED:][-_TEXT_SEARCHED // 4 :]
+    is_headline = reads_as_headline(title)
+    against = 3 * is_headline + 2 * (size > _LONG_TEXT) + _signs_against(captions, text, document)
+    needed = _POINTS_NEEDED + (not is_short) + against
+    particular_needed = (1 if is_short else 2) + (against > 2)
+
+    # A few lines at a job's address have no room for sections, but they can offer to apply.
+    if size < _BRIEF_TEXT and expected and not against and _has_apply_button(document):
+        return Evidence.ENOUGH
+
+    points = particular = 0
+    if is_role(title) and not is_headline:
+        points, particular = 2, 1
+    # Each search is slow, so we stop once enough signs are found.
+    for worth, is_particular in _signs(lines, captions, text, document, is_short=is_short):
+        points += worth
+        particular += is_particular
+        if points + expected >= needed and particular >= particular_needed:
+            return Evidence.ENOUGH
+    is_wordy = not is_short and particular > 0
+    return Evidence.SOME if is_wordy or points >= _POINTS_OF_A_LOOKALIKE else Evidence.NONE
+
+
+def reads_as_headline(title: str) -> bool:
+    """Whether this is the title of an article or a product, more likely than of a job."""
+    folded = fold(title)
+    found = _HEADLINE.search(folded)
+    # "Director of Services" ends as a product's name does, but it starts with a role.
+    return found is not None and not (
+        found[0] in ("services", "software") and re.search(",| of | - | – ", folded)
+    )
+
+
+def is_section_caption(folded: str) -> bool:
+    """Whether the line heads a part of an advert, as "Requirements" does."""
+    line = f"\n{folded}\n"
+    return any(pattern.match(line) for pattern in (_DUTIES, _PROFILE, _OFFER))
+
+
+def _captions(lines: list[Line]) -> str:
+    """The short lines, and the labels that start long ones, each on a line of its own."""
+    starts = (
+        line.folded if len(line.folded) <= _LONGEST_CAPTION else line.folded.partition(":")[0]
+        for line in lines
+    )
+    short = (_DECORATION.sub("", start) for start in starts if len(start) <= _LONGEST_CAPTION)
+    return "\n{}\n".format("\n".join(short))
+
+
+def _signs(
+    lines: list[Line], captions: str, text: str, document: Document, *, is_short: bool
+) -> Iterator[tuple[int, bool]]:
+    """Each sign of an advert: its points, and whether it is particular to jobs."""
+    for section in (_DUTIES, _PROFILE):
+        if section.search(captions):
+            yield 2, True
+    if _has_apply_button(document):
+        yield 2, False
+    if _OFFER.search(captions):
+        yield 1, False
+    fields = labelled_fields(lines).keys()
+    if fields:
+        yield min(len(fields), 3), not _FIELDS_OF_EMPLOYMENT.isdisjoint(fields)
+    if vocabulary.TERMS.search(text if is_short else captions):
+        yield 1, False
+    if is_short and vocabulary.DUTIES.search(text):
+        yield 1, False
+    if is_short and vocabulary.APPLY.search(text):
+        yield 1, False
+    phrases: set[str] = set()
+    for pattern in (_HIRING,) if text.isascii() else (_HIRING_WITHOUT_SPACES, _HIRING):
+        for found in pattern.finditer(text):
+            if found[0] not in phrases and len(phrases) < _MOST_PHRASES:
+                phrases.add(found[0])
+                yield 1, len(phrases) % 2 == is_short
+
+
+def _signs_against(captions: str, text: str, document: Document) -> int:
+    buttons = "".join(f"{line.folded}\n" for line in controls(document))
+    return (
+        2 * bool(_BYLINE.search(captions))
+        + 3 * bool(_OTHER_TRADE.search(captions + buttons))
+        + 6
+        * bool(_ADVICE.search(f"\n{fold(document.title)}{captions}") or _PLACEHOLDER.search(text))
+    )
+
+
+def _has_apply_button(document: Document) -> bool:
+    return any(_APPLY_BUTTON.match(_DECORATION.sub("", one.folded)) for one in controls(document))
+
+
+def controls(document: Document) -> Iterator[Line]:
+    """The working buttons and short links outside the site's menus and footer."""
+    navigation, control = Zone.NAVIGATION, Zone.CONTROL
+    return (
+        line
+        for line in document.lines_without_menus[:_CONTROLS_SEARCHED]
+        if (line.href or line.zone is control)
+        and line.zone is not navigation
+        and len(line.text) <= _LONGEST_CONTROL
+        and "disabled" not in (line.node.attributes.get("class") or "")
+    )

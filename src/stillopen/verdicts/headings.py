@@ -1,0 +1,155 @@
+"""Chooses the line that is a page's own title, by what its names agree on.
+
+A page is named by its `<title>`, its `og:title`, its headings, its URL and the link that led to it.
+Any one of them may hold the site's name or a slogan in place of the job's title.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from stillopen.parsing.html.document import Document
+from stillopen.parsing.html.layout import Line
+from stillopen.parsing.text import fold, words
+from stillopen.parsing.values import web_url
+from stillopen.verdicts import vocabulary
+from stillopen.verdicts.adverts import is_section_caption
+from stillopen.verdicts.fields import field_named
+from stillopen.verdicts.redirects import UrlParts
+from stillopen.verdicts.sentences import read_claim
+from stillopen.verdicts.titles import LONGEST_TITLE, is_role, title_parts, title_runs
+
+_LINES_SEARCHED = 600
+_MOST_HEADINGS = 15
+_OPENING_LINES = 3
+_YEAR = re.compile(r"^20\d\d ")
+_AT_EMPLOYER = re.compile(r" (?:at|@|bei|chez|bij|hos|[-–—|]) (?!.* (?:at|[-–—|]) )(.+)$")
+
+
+@dataclass(frozen=True, slots=True)
+class Title:
+    text: str
+    index: int | None
+    """Its place in the document's content, or None if only the browser tab has it."""
+    is_confirmed: bool
+    """Whether the tab, the URL or the link to the page has it too."""
+    rank: int
+
+
+class PageNames:
+    def __init__(self, document: Document, url: UrlParts, link_text: str) -> None:
+        self._document = document
+        self._url = url
+        self._link_text = link_text
+
+    @cached_property
+    def _names(self) -> list[str]:
+        names = (self._document.meta("og:title"), self._document.title, self._link_text)
+        return [name for name in dict.fromkeys(names) if name]
+
+    @cached_property
+    def _runs(self) -> set[str]:
+        return {_key(fold(run)) for name in self._names for run in title_runs(name)} - {""}
+
+    @cached_property
+    def _site_name(self) -> str:
+        return fold(self._document.meta("og:site_name"))
+
+    def has(self, folded: str) -> bool:
+        """Whether the text is one of the page's names, or a run of the parts of one."""
+        return _key(folded) in self._runs
+
+    def title_in(self, line: Line) -> str:
+        """The line without a label, a year or an employer's name that is no part of the title."""
+        text = without_label(line)
+        if (at := _AT_EMPLOYER.search(text)) and self._is_site_name(fold(at[1])):
+            text = text[: at.start()]
+        if _YEAR.match(text) and not self.has(fold(text)) and self.has(fold(text[5:])):
+            return text[5:]
+        return text
+
+    def links_elsewhere(self, line: Line) -> bool:
+        if line.href is None or line.href.startswith("#"):
+            return False
+        if not line.heading:
+            return True
+        # A title may link to the page itself, or to the place where one applies.
+        target = UrlParts(web_url(line.href, self._document.base) or "")
+        return not (target.same_as(self._url) or (self.has(line.folded) and is_role(line.text)))
+
+    def titles(self) -> list[Title]:
+        """The texts that may be the page's title, the likeliest first."""
+        content = self._document.content[:_LINES_SEARCHED]
+        found: dict[str, Title] = {}
+        headings = plain = 0
+        for index, line in enumerate(content):
+            if len(line.text) > LONGEST_TITLE or self.links_elsewhere(line):
+                continue
+            plain += 1
+            headings += line.heading > 0
+            # Older pages set the title in bold, or in a box of its own.
+            stands_out = plain <= _OPENING_LINES or line.heading == 1
+            stands_out |= 0 < line.heading <= 4 and headings <= _MOST_HEADINGS
+            if not (
+                stands_out or self.has(line.folded) or vocabulary.TITLE_LABEL.match(line.folded)
+            ):
+                continue
+            text = self._whole_heading(content, index) or self.title_in(line)
+            title = self._rank(text, index, line.heading)
+            if title and (text not in found or title.rank > found[text].rank):
+                found[text] = title
+        for part in (part for name in self._names for part in title_parts(name)):
+            text = _AT_EMPLOYER.sub("", part)
+            is_new = not any(fold(text) in fold(seen) for seen in found)
+            if is_new and is_role(text) and (title := self._rank(text, None, 0)):
+                found[text] = title
+        return sorted(
+            found.values(), key=lambda one: (-one.rank, -len(one.text) * one.is_confirmed)
+        )
+
+    def _whole_heading(self, content: list[Line], index: int) -> str | None:
+        """A heading that is broken over two lines, if the page's names have it in one piece."""
+        pair = content[index : index + 2]
+        if len(pair) < 2 or not 0 < pair[0].heading == pair[1].heading:
+            return None
+        whole = f"{pair[0].text} {pair[1].text}"
+        return whole if any(whole in name for name in self._names) else None
+
+    def _rank(self, text: str, index: int | None, heading: int) -> Title | None:
+        folded = fold(text)
+        key, names_role = _key(folded), is_role(text)
+        if not key or is_board_heading(text) or field_named(folded) or read_claim(folded):
+            return None
+        if self._is_site_name(folded) or (not names_role and is_section_caption(folded)):
+            return None
+        is_named = key in self._runs and index is not None
+        is_echoed = index is not None and any(f" {key} " in f" {run} " for run in self._runs)
+        in_url = self._url.names(text)
+        if not (is_named or in_url) and vocabulary.SLOGAN.search(folded):
+            if not (names_role and heading == 1):
+                return None
+        elif not (is_named or in_url or heading or names_role):
+            return None
+        rank = 3 * is_named + is_echoed + 2 * in_url + 4 * names_role + {1: 3, 2: 1}.get(heading, 0)
+        # The tab's own role outranks a heading that nothing else confirms.
+        rank += 2 * (index is None)
+        return Title(text, index, is_named or is_echoed or in_url or index is None, rank)
+
+    def _is_site_name(self, folded: str) -> bool:
+        if is_role(folded):
+            return False
+        return folded == self._site_name or any(folded in one for one in self._document.site_names)
+
+
+def without_label(line: Line) -> str:
+    """The line's text without a prefix such as "Job title:" or "We are hiring a"."""
+    label = vocabulary.TITLE_LABEL.match(line.folded)
+    return line.text[label.end() :].rstrip("!") if label else line.text
+
+
+def is_board_heading(text: str) -> bool:
+    return vocabulary.BOARD_HEADING.fullmatch(fold(text).strip(" .!")) is not None
+
+
+def _key(folded: str) -> str:
+    return " ".join(words(folded))
