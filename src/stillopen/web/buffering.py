@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 CHUNK_BYTES = 64 * 1024
 MAX_BODY_BYTES = 1024 * 1024
-MAX_SPOOLED_BYTES = 256 * 1024 * 1024
+MAX_SPOOLED_BYTES = 512 * 1024 * 1024
 # Parsed JSON can take 25 times the room of its text, and is parsed before the key is checked.
 _SMALL_BODY_BYTES = 4096
 _LARGE_BODIES_AT_ONCE = 3
@@ -131,7 +131,8 @@ async def _send_bytes(start: Message, body: bytes, send: Send) -> None:
 async def _send_file(start: Message, file: IO[bytes], send: Send) -> None:
     await send(start)
     file.seek(0)
-    while chunk := await asyncio.to_thread(file.read, CHUNK_BYTES):
+    # The file was just written, so it is cached. Waiting for a thread would slow a quick reader.
+    while chunk := file.read(CHUNK_BYTES):
         await send({"type": "http.response.body", "body": chunk, "more_body": True})
     await send({"type": "http.response.body"})
 

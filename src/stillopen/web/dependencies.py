@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import BackgroundTasks, Depends, Request, Response
@@ -34,6 +34,8 @@ class AppState:
     page_limit: PageLimit
     large_answers: asyncio.Semaphore
     """Held while an answer that can take many megabytes is built. Others wait for their turn."""
+    mcp_descriptions: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """MCP holds a page as text and as data, and copies both, so long pages go one at a time."""
 
     @property
     def fresh(self) -> FreshPeriod:

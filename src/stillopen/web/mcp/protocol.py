@@ -1,5 +1,6 @@
 """Streamable HTTP through the official SDK, without sessions: any process answers any request."""
 
+from contextlib import AsyncExitStack
 from typing import Any
 
 import msgspec
@@ -37,6 +38,7 @@ class McpResponse(Response):
     def __init__(self, state: AppState, client: ApiClient) -> None:
         super().__init__()
         self._state, self._client = state, client
+        self._until_answered = AsyncExitStack()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_metering(message: Message) -> None:
@@ -45,7 +47,7 @@ class McpResponse(Response):
             await send(message)
 
         manager = self._manager()
-        async with self._state.large_answers, manager.run():
+        async with self._state.large_answers, self._until_answered, manager.run():
             await manager.handle_request(scope, receive, send_with_metering)
         if self.background:
             await self.background()
@@ -76,6 +78,8 @@ class McpResponse(Response):
         if params.name not in TOOLS:
             raise MCPError(types.INVALID_PARAMS, f"there is no tool {params.name[:50]!r}")
         tool, arguments = TOOLS[params.name], params.arguments or {}
+        if arguments.get("include_description"):
+            await self._until_answered.enter_async_context(self._state.mcp_descriptions)
         result = await run_in_threadpool(call_tool, tool, self._state, self._client, arguments)
         return types.CallToolResult(
             content=[types.TextContent(text=msgspec.json.encode(result).decode())],
