@@ -10,6 +10,7 @@ from stillopen.service.why import look_up_job
 from stillopen.sim.sites import CareerSite, link_list, page
 from stillopen.sim.vendors import Greenhouse, Lever, Recruitee
 from stillopen.sim.web import Reply, html_reply, redirect
+from stillopen.store import clock_repair
 from tests.review.helpers import findings
 
 CONFIRM = 31 * MINUTE
@@ -27,6 +28,7 @@ STAND_INS = {
     "moving": bare("Acme", "<h1>Acme</h1><p>We are moving to a new website.</p>"),
     "moving in its own design": page("Careers", "<p>We are moving to a new website.</p>"),
     "parked": bare("acme.example", "<h1>acme.example</h1><p>Related searches</p>"),
+    "host": bare("Hostly", '<h1>Hostly</h1><a href="https://jobs.lever.co/hostly">Careers</a>'),
     "portal": bare("Hotel Europa", '<h1>Hello</h1><p>Enter your room.</p><a href="/jobs">Jobs</a>'),
 }
 
@@ -170,6 +172,33 @@ def test_jobs_with_their_own_closing_notice_are_not_held(world, how):
     assert ever_closed(world) == TITLES
 
 
+def test_a_careers_page_that_redirects_to_the_home_page_has_dropped_no_job(world):
+    def framed(content):
+        return bare("Acme", f"<nav>Products</nav><main>{content}</main><footer>© Acme</footer>")
+
+    site = CareerSite(world.web, "acme.example", *TITLES)
+    links = link_list([(site.url_of(job), job.title) for job in site.jobs])
+    site.pages |= {"/": framed("<h1>Hello</h1>"), "/careers": framed(f"<h1>Jobs</h1>{links}")}
+    world.add(site.url)
+    world.sweep()
+    site.pages["/careers"] = redirect("/")
+    break_down(site.server, spare=["/", "/careers"])
+    world.sweep_after(HOUR, CONFIRM, CONFIRM)
+    assert (ever_closed(world), holds(world)) == ([], {"no_control"})
+    assert "do not recognise" in world.boards()[0]["detail"]
+
+
+def test_a_job_that_outlived_its_link_is_still_held_in_a_total_loss(world):
+    site = follow(world, "sitemap")
+    unlinked = site.pages.pop("/careers")
+    world.sweep_after(HOUR)
+    site.pages["/careers"] = unlinked
+    cron(world, 2 * HOUR)
+    break_down(site.server, spare=["/careers", "/sitemap.xml"])
+    world.sweep_after(HOUR, CONFIRM)
+    assert (ever_closed(world), holds(world)) == ([], {"total_loss"})
+
+
 def test_a_new_design_is_learnt_while_a_job_is_open(world):
     site = follow(world, "sitemap", ["Baker"])
     site.pages["/careers"] = bare("Join in", "<h1>Be one of us</h1><p>Everything is new.</p>")
@@ -258,6 +287,32 @@ def test_trouble_on_unrelated_lanes_is_ours_and_blames_no_server(world, reply):
     assert not any(lane["own_trouble_until"] for lane in world.lanes().values())
 
 
+@pytest.mark.engines("sqlite", "postgres")
+def test_a_running_checker_notices_its_own_trouble_and_catches_up_after_it(world):
+    owners = town(world)
+    for each in owners:
+        break_down(each.server, Reply(502))
+    world.check_for(6 * HOUR, poll=20 * MINUTE)
+    assert all(lane["own_trouble_until"] for lane in world.lanes().values())
+
+    for each in owners:
+        each.server.faults.clear()
+    job_id = world.job("Cook 0")["id"]
+    with world.db.exclusive() as conn:
+        repair.request_recheck(conn, look_up_job(conn, job_id), world.now())
+    world.check_for(10 * MINUTE)
+    assert {(each["state"], each["own_trouble_until"]) for each in world.boards()} == {("ok", None)}
+
+
+@pytest.mark.parametrize("reply", [STAND_INS["portal"], redirect("http://portal.example/")])
+def test_a_portal_before_tracked_pages_is_reported_as_our_own_trouble(world, reply):
+    world.web.serve("portal.example", handler=lambda hit: STAND_INS["portal"])
+    for site in [follow(world, "tracked", ["Cook"], f"firm{n}.example") for n in range(3)]:
+        break_down(site.server, reply)
+    world.sweep_after(HOUR)
+    assert [each.kind for each in findings(world)] == ["own_trouble"]
+
+
 def test_our_own_trouble_outlasts_a_hold_but_not_three_watched_days(world):
     sites = [follow(world, "careers", TITLES[:2], f"firm{n}.example") for n in range(3)]
     for site in sites:
@@ -305,8 +360,13 @@ def test_no_outage_of_any_shape_closes_a_live_job_within_a_watched_day(world, se
         site.server.faults.append(lambda hit, f=fault, n=lucky: None if next(n, 0) else f(hit))
         gaps = [0, CONFIRM, CONFIRM, 3 * HOUR, dice.choice([HOUR, DAY, 4 * DAY, 20 * DAY])]
         for gap in dice.sample(gaps, len(gaps)):
-            world.wait(gap)
+            # A sweep may also run with a clock that is days ahead, and is then corrected.
+            error = dice.choice([0, 0, 7 * DAY]) if gap > HOUR and gap == gaps[-1] else 0
+            world.wait(gap + error)
             world.sweep(everything=dice.random() < 0.6)
+            world.wait(-error)
+            with world.db.exclusive() as conn:
+                clock_repair.repair(conn, world.now())
         site.server.faults.clear()
         world.sweep_after(HOUR, HOUR)
         list(upkeep.thin(world.db, before=world.now()))

@@ -3,7 +3,15 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stillopen.model.closing import ClosedReason, Evidence, JobState, Kind, replay, step
+from stillopen.model.closing import (
+    ClosedReason,
+    Evidence,
+    JobState,
+    Kind,
+    replay,
+    step,
+    unwatched_in,
+)
 from stillopen.model.observations import Outcome
 from stillopen.model.schedule import Timing, next_probe
 from stillopen.model.times import DAY, HOUR, MINUTE
@@ -68,7 +76,8 @@ def test_a_job_closes_only_at_a_second_gone_well_after_the_first_with_no_open_be
 
 @given(st.lists(looks(GONE * 3 + NEITHER[:-1]), min_size=5), st.booleans())
 def test_nothing_closes_during_an_incident_without_a_release(drawn, trusted):
-    assert not replay(replace(piece, in_incident=True) for piece in evidence(drawn, trusted)).closed
+    for cause in ({"in_incident": True}, {"own_trouble": True}):
+        assert not replay(replace(piece, **cause) for piece in evidence(drawn, trusted)).closed
 
 
 @settings(max_examples=300)
@@ -78,6 +87,27 @@ def test_a_probe_always_puts_off_the_next_one_but_never_past_the_target(drawn, t
     for _, piece, state in transitions(evidence(drawn, trusted)):
         if piece.kind is Kind.PROBE and not state.closed:
             assert piece.at < next_probe(state, timing) <= piece.at + DAY
+
+
+GAPS = st.sampled_from([MINUTE, HOUR, 17 * HOUR, 4 * DAY, 40 * DAY, -3 * HOUR, -7 * DAY])
+
+
+@settings(max_examples=200)
+@given(st.lists(GAPS, max_size=10), st.sampled_from(["still_linked", "total_loss", None]))
+def test_no_sleep_or_jump_of_the_clock_shortens_a_hold(gaps, doubt):
+    """Without a doubt of its own, the job is held because it has no control."""
+    target, flags = Timing().target, {doubt: True} if doubt else {}
+    at = unwatched = watched = 0.0
+    state = replay([probed(at, **flags)])
+    for gap in gaps:
+        at, unwatched = at + gap, unwatched + unwatched_in(gap, target)
+        watched += min(max(gap, 0), target)
+        if doubt:
+            state = step(state, Evidence(Kind.OMITTED, at, unwatched=unwatched))
+        state = step(state, probed(at, unwatched=unwatched, **flags))
+        is_over = watched >= (DAY if doubt else 3 * DAY)
+        # A clock that is set back may start the doubt anew, which only makes the hold longer.
+        assert state.closed == is_over or (is_over and min(gaps) < 0)
 
 
 def probed(at, **options):

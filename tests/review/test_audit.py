@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import delete, update
 
-from stillopen.model.closing import Evidence, JobState, Kind, step
+from stillopen.model.closing import Evidence, JobState, Kind, step, unwatched_in
 from stillopen.model.observations import Outcome
 from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.review.findings import audit
@@ -22,17 +22,18 @@ STEPS = st.tuples(
     st.sampled_from([0, MINUTE, 30 * MINUTE, 20 * HOUR, 3 * DAY]),
     st.sampled_from([*Outcome, *[Outcome.GONE] * 4]),
     st.booleans(),
-    st.sampled_from([False, False, True]),
+    st.sampled_from([None, None, "in_incident", "own_trouble", "still_linked", "total_loss"]),
 )
 
 
 @settings(max_examples=200)
 @given(st.lists(STEPS, min_size=4, max_size=14), st.booleans())
 def test_whatever_the_rules_close_passes(steps, trusted):
-    at, state, history, closed_at = 0.0, JobState(), [], None
-    for kind, gap, outcome, collapsed, in_incident in steps:
-        at += gap
-        history.append(Evidence(kind, at, outcome, 30 * MINUTE, trusted, collapsed, in_incident))
+    at, unwatched, state, history, closed_at = 0.0, 0.0, JobState(), [], None
+    for kind, gap, outcome, collapsed, flag in steps:
+        at, unwatched = at + gap, unwatched + unwatched_in(gap, 18 * HOUR)
+        facts = {"unwatched": unwatched} | ({flag: True} if flag else {})
+        history.append(Evidence(kind, at, outcome, 30 * MINUTE, trusted, collapsed, **facts))
         state = step(state, history[-1])
         closed_at = (at if closed_at is None else closed_at) if state.closed else None
         assert not state.closed or lacking(history, closed_at) is None
@@ -59,6 +60,10 @@ UNCLEAR = seen("probe", 1, Outcome.UNCLEAR)
         ([seen("absent", 0), UNCLEAR, seen("absent", 71, trusted_probe=True)], "72h after"),
         ([seen("absent", 0), UNCLEAR, seen("absent", 23, collapsed=True)], "24h after"),
         ([seen("absent", 0), UNCLEAR, seen("absent", 2, in_incident=True)], "incident"),
+        ([seen("absent", 0), UNCLEAR, seen("absent", 2, own_trouble=True)], "own network"),
+        ([seen("probe", 0), seen("omitted", 9), seen("probe", 9, still_linked=True)], "24h after"),
+        ([seen("probe", 0), seen("omitted", 9), seen("probe", 9, total_loss=True)], "24h after"),
+        ([seen("probe", 0), seen("probe", 96, unwatched=78 * HOUR)], "not confirmed gone"),
         ([seen("absent", 99.9), seen("probe", 100), seen("absent", 101)], "closed under 30m"),
     ],
 )

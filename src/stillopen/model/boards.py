@@ -99,8 +99,8 @@ class CrawlStep(Listing):
     """Jobs that the crawl saw open on the site's pages, each with its posting."""
     recheck: frozenset[str] = frozenset()
     """Ids of jobs that should be probed now. This is only a hint, and never evidence."""
-    still_linked: frozenset[str] = frozenset()
-    """Ids of jobs that the site still links to, to be probed even if they closed long ago."""
+    revisit: frozenset[str] = frozenset()
+    """Ids of jobs that the site still names, to be probed even if they closed long ago."""
     more: bool = False
     """Whether the crawl is unfinished, so that its next step is due at once."""
 

@@ -11,7 +11,7 @@ import msgspec
 from yarl import URL
 
 from stillopen.model.boards import Board
-from stillopen.model.urls import join_url, short_hash, valid_urls
+from stillopen.model.urls import join_url, page_id, short_hash, valid_urls
 from stillopen.parsing.html.document import Document
 from stillopen.parsing.html.visibility import Zone
 from stillopen.parsing.text import fold
@@ -29,6 +29,8 @@ _NUMBER = re.compile(r"\d+")
 class Look(msgspec.Struct, array_like=True, frozen=True):
     """What a page looks like, as short hashes."""
 
+    address: str
+    """Where it was found, after any redirects."""
     headings: frozenset[str]
     """Its title and its main heading."""
     lines: frozenset[str]
@@ -38,7 +40,8 @@ def look_of(page: Document) -> Look:
     # The links in a page's main part are left out, since on a list those are the jobs.
     lines = [line.text for line in page.lines if not (line.href and line.zone is Zone.MAIN)]
     ends = lines[:_LINES_AT_EACH_END] + lines[-_LINES_AT_EACH_END:]
-    return Look(_hashes([page.title, *main_heading(page)]), _hashes(ends))
+    headings = _hashes([page.title, *main_heading(page)])
+    return Look(page_id(join_url(page.url)), headings, _hashes(ends))
 
 
 def is_recognised(page: Document, before: Look | None, employer: Board) -> bool:
@@ -51,7 +54,8 @@ def is_recognised(page: Document, before: Look | None, employer: Board) -> bool:
 
 
 def looks_alike(before: Look, now: Look) -> bool:
-    if before.headings and not before.headings & now.headings:
+    # A redirect to the home page would otherwise pass, on a site whose pages share one title.
+    if before.address != now.address or (before.headings and not before.headings & now.headings):
         return False
     # The shorter page is the measure, because a list shrinks to its frame when its jobs go.
     shorter = min(len(before.lines), len(now.lines))

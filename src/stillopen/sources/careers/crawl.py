@@ -39,6 +39,7 @@ from stillopen.sources.careers.fetching import (
 )
 from stillopen.sources.careers.frontier import Frontier, Lead, LeadKind, ListPage
 from stillopen.sources.careers.harvest import MAX_DEPTH, Harvest, links_on
+from stillopen.sources.careers.ownership import Names
 from stillopen.sources.careers.sitemaps import read_sitemap
 from stillopen.sources.kit.urls import SITE_SOURCE
 from stillopen.verdicts.page import is_shell
@@ -122,7 +123,8 @@ class Crawl:
         home = registrable_domain(self._harvest.scope.start.raw_host or "")
         has_moved = bool(self._frontier.jobs) and home != self._frontier.home
         if not (
-            found
+            self._harvest.found
+            or self._points_to_own_board()
             or (is_recognised and not has_moved)
             or await live_sibling(self._fetch, self._board)
         ):
@@ -132,6 +134,11 @@ class Crawl:
             self._frontier.record_redesign(self._start_key, seen)
         self._frontier.home = home
         return self._result(observation)
+
+    def _points_to_own_board(self) -> bool:
+        """With jobs at stake the name must fit, since a host's default page links to its own."""
+        names = Names(self._board)
+        return any(not self._has_jobs or names.include(b.name) for b in self._discovery.boards())
 
     def _see_list(self, key: str, page: FetchedPage) -> ListPage | None:
         """The page's look and links, which are recorded if we recognise it."""
@@ -310,7 +317,7 @@ class Crawl:
             memo=after.as_memo(),
             found=tuple(self._harvest.found.values()),
             recheck=frozenset(before.jobs - after.jobs | self._harvest.unprobed),
-            still_linked=frozenset(after.jobs if not more and before.is_thorough else ()),
+            revisit=frozenset(after.jobs if not more and before.is_thorough else ()),
             linked=frozenset(after.linked_jobs),
             boards=boards,
             more=more,

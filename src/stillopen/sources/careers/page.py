@@ -6,15 +6,13 @@ from typing import TYPE_CHECKING
 
 from yarl import URL
 
-from stillopen.model.boards import Board, Listing, Located, Probe, Reading
+from stillopen.model.boards import Board, Located, Probe, Reading
 from stillopen.model.errors import BadInputError
 from stillopen.model.http import Fetch, Response
 from stillopen.model.jobs import JobRef
-from stillopen.model.lanes import registrable_domain
 from stillopen.model.observations import Outcome
 from stillopen.model.urls import join_url, page_id
 from stillopen.model.vendors import VENDORS
-from stillopen.sources.kit.responses import host_of
 from stillopen.sources.registry import SOURCES, locate
 from stillopen.sources.source import Source
 from stillopen.sources.spot_check import SpotCheck
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
     from stillopen.sources.careers.fetching import FetchedPage
 
 NAME = "page"
-_CAREERS_PAGES = 2
 
 
 def job_at(url: URL) -> Located:
@@ -35,42 +32,9 @@ def job_at(url: URL) -> Located:
 
 
 async def _read(fetch: Fetch, board: Board) -> Reading:
-    """Makes a control from another live job or the home page, and sees what the site links to."""
-    from stillopen.sources.careers import controls
-    from stillopen.sources.careers.fetching import (
-        failed_control,
-        fetch_page,
-        live_sibling,
-        unrecognised,
-    )
-    from stillopen.sources.careers.harvest import links_on
+    from stillopen.sources.careers.home_page import read_host
 
-    sibling, home = await live_sibling(fetch, board), await fetch_page(fetch, board.url)
-    domains = {registrable_domain(host) for host in (board.host, host_of(home.observation.url))}
-    page = home.document if home.can_be_control and len(domains) == 1 else None
-    # Tracked pages' hosts are not read while their jobs are open, so there is no history.
-    if page and not controls.is_recognised(page, None, board):
-        page = None
-    if sibling is None and page is None:
-        return failed_control(unrecognised(home), "the home page")
-    careers = [
-        await fetch_page(fetch, str(url))
-        for url in (controls.careers_links(page)[:_CAREERS_PAGES] if page else ())
-    ]
-    if sibling is None and careers and not any(each.is_served for each in careers):
-        return failed_control(careers[0].observation, "the careers page")
-    lists = [each.document for each in careers if each.document and each.can_be_control]
-    if sibling is None and lists and all(map(controls.is_stand_in, lists)):
-        return failed_control(unrecognised(careers[0]), "the careers page")
-    observation = sibling or home.observation
-    return Listing(
-        url=observation.url,
-        status=observation.status or 0,
-        postings=(),
-        incomplete="only single pages are followed here",
-        summary="another job on the site is open" if sibling else "the home page answers properly",
-        linked=frozenset().union(*map(links_on, [page, *lists])) if page else None,
-    )
+    return await read_host(fetch, board)
 
 
 async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:

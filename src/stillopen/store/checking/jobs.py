@@ -1,7 +1,7 @@
 """Loading and saving jobs: their states, their content, and the events for their changes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
 from operator import attrgetter
@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, insert, select, update
 
-from stillopen.model.boards import Board
+from stillopen.model.boards import Board, CrawlStep, Listing
 from stillopen.model.closing import ClosedReason, Evidence, Hold, JobState, Link, step
 from stillopen.model.jobs import Change, Content, JobRef, Standing, change_of, public_id
 from stillopen.model.observations import Outcome
@@ -105,12 +105,14 @@ class JobRecord:
         elif self.state.last_outcome is Outcome.OPEN and self.state.verified_at == evidence.at:
             self.standing = Standing.LIVE if self.is_followed else Standing.REMOVED
 
-    def note_links(self, linked: Set[str] | None) -> None:
-        """`linked` holds the ids of the jobs that the site's own pages link to, if it is known."""
-        if linked is not None and self.external_id in linked:
+    def note_links(self, listing: Listing) -> None:
+        if listing.linked is None:
+            return
+        if self.external_id in listing.linked:
             self.link = Link.LINKED
-        elif linked is not None and self.link is Link.LINKED:
-            self.link = Link.DROPPED
+        elif self.link is Link.LINKED:
+            # Only a crawl remembers its lists, and so can tell that one has dropped the job.
+            self.link = Link.DROPPED if isinstance(listing, CrawlStep) else None
 
     def detach_from_board(self) -> None:
         """Stops the job from sharing its board's state."""

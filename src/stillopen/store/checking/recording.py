@@ -8,6 +8,7 @@ and schedule the next check.
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import asdict, dataclass, field, replace
 from typing import NotRequired, TypedDict
+from urllib.parse import urlsplit
 
 from sqlalchemy import Connection, bindparam, func, insert, literal_column, select, update
 
@@ -50,6 +51,7 @@ from stillopen.util import batches, storable
 _JOBS_LOST_FOR_CANARIES = 3
 # These failures have a known cause, which is not the network.
 _EXPLAINED_FAILURES = ("http_429", "robots", "bug", "unknown_source")
+_NOT_THE_SITE = ("no_job_seen", "parked_domain", "meta_refresh")
 
 # Locking the board's row stands for locking all of its jobs.
 _LOCK_FOLLOWED_BOARD = Prepared(
@@ -186,9 +188,7 @@ def record_reading(
     touched |= {record.id: record for record in moved}
     publishing.hold_back(list(touched.values()))
     changes = save_records(conn, list(touched.values()), check.at)
-    if isinstance(reading, CrawlStep) and (
-        reading.found or reading.recheck or reading.still_linked
-    ):
+    if isinstance(reading, CrawlStep) and (reading.found or reading.recheck or reading.revisit):
         changes += _record_crawl(conn, board, check, reading, contents)
     if records or changes:
         due.refresh_board(conn, board.id)
@@ -417,7 +417,9 @@ def _apply_reading(
     """Updates one job, and returns whether it must be saved. After a crawl, most need not be."""
     before = (record.state, record.watch, record.probe_due_at, record.link)
     interrupted = isinstance(reading, Listing) and reading.interrupted
-    record.note_links(reading.linked if isinstance(reading, Listing) else None)
+    was_linked = record.link is Link.LINKED
+    if isinstance(reading, Listing):
+        record.note_links(reading)
     record.apply(entry.evidence_for(record.presence))
     if (
         entry.kind is ObservationKind.LISTING
@@ -435,6 +437,8 @@ def _apply_reading(
         elif has_failed and not state.gone:
             # The next read will probably list it, for far less than probing every job would cost.
             due_at = state.verified_at + check.timing.longest
+    if due_at is not None and was_linked and record.link is Link.DROPPED and not state.gone:
+        due_at = 0.0  # Only a probe soon after can tell whether the job went with its link.
     # A listing that lacks the job does not postpone a probe that is already due.
     is_overdue = due_at is not None and was_due_at is not None and was_due_at <= check.at
     record.probe_due_at = was_due_at if is_overdue else due_at
@@ -465,13 +469,13 @@ def _record_crawl(
     probes = {key: probe for key, probe in probes.items() if urls[key] not in taken}
     records = _store_contents(conn, board, probes.keys(), contents, [], check.at)
     for record in records:
-        record.note_links(listing.linked)
+        record.note_links(listing)
         _apply_probe(conn, board, check, record, probes[record.external_id])
     changes = save_records(conn, records, check.at)
     for batch in batches(listing.recheck):
         doubted = (jobs.c.board_id == board.id, jobs.c.external_id.in_(batch), jobs.c.gone == 0)
         due.wake_jobs(conn, 0.0, *doubted)
-    for batch in batches(listing.still_linked):
+    for batch in batches(listing.revisit):
         dormant = (
             jobs.c.board_id == board.id,
             jobs.c.external_id.in_(batch),
@@ -533,9 +537,12 @@ def _did_probe_work(record: JobRecord, seen: Observation, loss: losses.Loss) -> 
     """What a probe says about the lane, in the terms of `own_trouble.note_look`."""
     if seen.outcome is Outcome.OPEN:
         return True
-    has_failed = loss.is_shared or (
-        seen.outcome.is_failure and seen.rule not in _EXPLAINED_FAILURES
+    # A portal answers in the job's place, or sends us to its own host.
+    is_replaced = seen.outcome is Outcome.UNCLEAR and (
+        seen.rule in _NOT_THE_SITE or urlsplit(seen.url).hostname != urlsplit(record.url).hostname
     )
+    is_unexplained = seen.outcome.is_failure and seen.rule not in _EXPLAINED_FAILURES
+    has_failed = loss.is_shared or is_replaced or is_unexplained
     return False if has_failed and record.state.last_outcome is Outcome.OPEN else None
 
 

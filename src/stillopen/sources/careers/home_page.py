@@ -1,0 +1,75 @@
+"""Reads a host of tracked pages, to find a control and to see which jobs it still links to."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from yarl import URL
+
+from stillopen.model.boards import Board, Listing, Reading
+from stillopen.model.http import Fetch
+from stillopen.model.lanes import registrable_domain
+from stillopen.model.observations import Observation
+from stillopen.parsing.allowance import read_parsed
+from stillopen.sources.careers import controls
+from stillopen.sources.careers.fetching import (
+    FetchedPage,
+    failed_control,
+    fetch_page,
+    live_sibling,
+    unrecognised,
+)
+from stillopen.sources.careers.harvest import links_on
+from stillopen.sources.kit.responses import host_of
+
+_CAREERS_PAGES = 2
+
+
+@dataclass(frozen=True, slots=True)
+class _Seen:
+    """What is kept of a page. The parsed page itself can take tens of megabytes."""
+
+    observation: Observation
+    works: bool = False
+    links: frozenset[str] = frozenset()
+    careers: tuple[URL, ...] = ()
+
+
+async def read_host(fetch: Fetch, board: Board) -> Reading:
+    """The control is another live job, or else a home page whose careers pages work too."""
+
+    async def see(url: str, *, is_home: bool = False) -> _Seen:
+        page = await fetch_page(fetch, url)
+        return await read_parsed(page.body, partial(_see, page, board, is_home))
+
+    sibling, home = await live_sibling(fetch, board), await see(board.url, is_home=True)
+    if sibling is None and not home.works:
+        return failed_control(home.observation, "the home page")
+    careers = [await see(str(url)) for url in home.careers]
+    if sibling is None and careers and not any(page.works for page in careers):
+        return failed_control(careers[0].observation, "the careers page")
+    observation = sibling or home.observation
+    return Listing(
+        url=observation.url,
+        status=observation.status or 0,
+        postings=(),
+        incomplete="only single pages are followed here",
+        summary="another job on the site is open" if sibling else "the home page answers properly",
+        linked=home.links.union(*(page.links for page in careers)) if home.works else None,
+    )
+
+
+def _see(page: FetchedPage, board: Board, is_home: bool) -> _Seen:
+    document = page.document
+    if document is None or not page.is_served:
+        return _Seen(page.observation)
+    if is_home:
+        domains = {registrable_domain(host) for host in (board.host, host_of(document.url))}
+        # Such a host is not read while its jobs are open, so there is no look to compare with.
+        is_recognised = controls.is_recognised(document, None, board)
+        works = page.can_be_control and len(domains) == 1 and is_recognised
+    else:
+        works = not controls.is_stand_in(document)
+    if not works:
+        return _Seen(unrecognised(page))
+    careers = controls.careers_links(document)[:_CAREERS_PAGES] if is_home else []
+    return _Seen(page.observation, True, frozenset(links_on(document)), tuple(careers))
