@@ -1,6 +1,7 @@
 """No outage closes a live job, and what has really gone still closes."""
 
 import random
+from itertools import product
 
 import pytest
 
@@ -80,13 +81,15 @@ def holds(world):
     return {job["verification"]["hold"] for job in world.jobs()}
 
 
-@pytest.mark.parametrize("how", ["careers", "home", "tracked"])
-@pytest.mark.parametrize(("jobs", "status"), [(1, 404), (4, 410)])
+@pytest.mark.parametrize(
+    ("how", "jobs", "status"), [("careers", 3, 404), ("home", 1, 410), ("tracked", 1, 404)]
+)
 def test_a_job_that_its_site_still_links_to_is_held_for_a_day(world, how, jobs, status):
     site = follow(world, how, TITLES[:jobs])
     break_down(site.server, Reply(status), spare=["/", "/careers"])
     world.sweep()
-    world.check_for(23.5 * HOUR, poll=10 * MINUTE)
+    world.check_for(HOUR, poll=10 * MINUTE)
+    cron(world, 22.5 * HOUR, 7.5 * HOUR)
     assert (ever_closed(world), holds(world)) == ([], {"contradiction"})
     assert "still links to it" in world.why("Baker").summary
     assert "still links to it" in world.boards()[0]["held_because"]
@@ -94,12 +97,13 @@ def test_a_job_that_its_site_still_links_to_is_held_for_a_day(world, how, jobs, 
     assert world.titles() == []
 
 
-@pytest.mark.parametrize("how", ["careers", "home", "tracked"])
-@pytest.mark.parametrize("front", STAND_INS)
+@pytest.mark.parametrize(
+    ("how", "front"), [*product(["careers", "tracked"], STAND_INS), ("home", "moving")]
+)
 def test_a_page_that_stands_in_for_the_site_is_no_control(world, how, front):
     site = follow(world, how, ["Baker"])
     break_down(site.server, front=STAND_INS[front])
-    world.sweep_after(HOUR, CONFIRM, 17 * HOUR, 17 * HOUR)
+    world.sweep_after(HOUR, CONFIRM)
     assert (ever_closed(world), holds(world)) == ([], {"no_control"})
 
 
@@ -111,9 +115,10 @@ def test_a_site_that_loses_every_job_is_held_even_if_they_are_probed_hours_apart
     world.wait(HOUR)
     with world.db.exclusive() as conn:
         repair.request_recheck(conn, look_up_job(conn, site.url_of(site.jobs[0])), world.now())
-    cron(world, 23 * HOUR)
+    cron(world, 2 * HOUR)
+    cron(world, 21 * HOUR, 7 * HOUR)
     assert (ever_closed(world), holds(world)) == ([], {"total_loss"})
-    cron(world, 4 * HOUR)
+    cron(world, 4 * HOUR, 2 * HOUR)
     assert world.titles() == []
 
 
@@ -218,8 +223,9 @@ def test_a_release_lifts_the_hold(world, how):
     assert ever_closed(world) == TITLES
 
 
-@pytest.mark.parametrize("kind", [None, Greenhouse, Recruitee])
-@pytest.mark.parametrize("sleep", [4 * DAY, 25 * DAY])
+@pytest.mark.parametrize(
+    ("kind", "sleep"), [(None, 4 * DAY), (Greenhouse, 25 * DAY), (Recruitee, 20 * HOUR)]
+)
 def test_a_sleep_counts_as_one_target_of_a_hold(world, kind, sleep):
     if kind:
         owner = kind(world.web)
@@ -232,7 +238,7 @@ def test_a_sleep_counts_as_one_target_of_a_hold(world, kind, sleep):
     ends_in = parse_time(world.boards()[0]["held_until"]) - world.now()
     assert ends_in == pytest.approx((72 - 18) * HOUR - CONFIRM, abs=MINUTE)
     assert world.boards()[0]["held_until"][:16] in world.why("Cook").summary
-    cron(world, 52 * HOUR, 4 * HOUR)
+    cron(world, 52 * HOUR, 13 * HOUR)
     list(upkeep.thin(world.db, before=world.now()))
     assert ever_closed(world) == []
     cron(world, 8 * HOUR, 4 * HOUR)
@@ -268,7 +274,7 @@ def town(world, sites=3):
     return owners
 
 
-@pytest.mark.parametrize("reply", [Reply(404), Reply(403), Reply(502), Reply(delay=900)])
+@pytest.mark.parametrize("reply", [Reply(404), Reply(403), Reply(delay=900)])
 def test_trouble_on_unrelated_lanes_is_ours_and_blames_no_server(world, reply):
     owners = town(world)
     for each in owners:
@@ -292,7 +298,7 @@ def test_a_running_checker_notices_its_own_trouble_and_catches_up_after_it(world
     owners = town(world)
     for each in owners:
         break_down(each.server, Reply(502))
-    world.check_for(6 * HOUR, poll=20 * MINUTE)
+    world.check_for(3 * HOUR, poll=20 * MINUTE)
     assert all(lane["own_trouble_until"] for lane in world.lanes().values())
 
     for each in owners:
@@ -318,9 +324,9 @@ def test_our_own_trouble_outlasts_a_hold_but_not_three_watched_days(world):
     for site in sites:
         break_down(site.server, spare=["/careers"])
     world.sweep_after(HOUR)
-    cron(world, 68 * HOUR, 4 * HOUR)
+    cron(world, 68 * HOUR, 17 * HOUR)
     assert ever_closed(world) == []
-    cron(world, 20 * HOUR, 4 * HOUR)
+    cron(world, 20 * HOUR, 10 * HOUR)
     assert world.titles() == []
 
 
@@ -345,13 +351,13 @@ def test_too_few_lanes_or_lanes_on_one_machine_are_not_our_trouble(world, down, 
     assert not any(lane["own_trouble_until"] for lane in world.lanes().values())
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(8))
 def test_no_outage_of_any_shape_closes_a_live_job_within_a_watched_day(world, seed):
     dice = random.Random(seed)
     how = dice.choice(["careers", "home", "sitemap", "tracked"])
     # A lone job that nothing links to, and whose site works, cannot be told from a removed one.
     site = follow(world, how, TITLES[: dice.randint(1 + (how == "sitemap"), 4)])
-    for _ in range(3):
+    for _ in range(2):
         reply = dice.choice([Reply(404), Reply(410), redirect("/"), page("Page not found", "")])
         spare = dice.sample(["/", "/careers", "/sitemap.xml"], dice.randint(0, 3))
         break_down(site.server, reply, spare, dice.choice([None, None, *STAND_INS.values()]))

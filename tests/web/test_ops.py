@@ -4,6 +4,7 @@ from selectolax.lexbor import LexborHTMLParser
 from stillopen.model.api_limits import Scope
 from stillopen.model.checks import JobLink
 from stillopen.model.times import HOUR
+from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply
 from stillopen.web.ops import views
@@ -20,6 +21,18 @@ def read(client, path, selector="main", **params):
     assert answer.status_code == 200
     nodes = LexborHTMLParser(answer.text).css(selector)
     return [" ".join(node.text(separator=" ").split()) for node in nodes]
+
+
+def test_our_own_trouble_is_named_on_the_pages_and_in_the_metrics(world, ops):
+    sites = [CareerSite(world.web, f"firm{n}.example", "Cook") for n in range(3)]
+    world.add(*(site.url for site in sites))
+    world.sweep()
+    for site in sites:
+        site.server.fail(Reply(502))
+    world.sweep_after(HOUR)
+    for path in ("/ops", "/ops/holds", "/ops/lanes/firm0.example"):
+        assert "network seems to be at fault. 3 lanes are failing" in read(ops, path)[0]
+    assert "stillopen_own_trouble_lanes 3" in ops.get("/metrics").text
 
 
 def test_the_pages_tell_what_happened(world, ops):
