@@ -1,6 +1,6 @@
 """Real workers under faults, judged by the servers' logs and by a consumer of the change feed.
 
-    python -m benchmarks.faults [budget] [fleet] [sqlite] [--rounds N] [--seed N]
+    python -m benchmarks.faults [budget] [fleet] [relay] [sqlite] [--rounds N] [--seed N]
 
 Exits 1 if a promise was broken.
 """
@@ -13,12 +13,17 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
+
 from tests.support.fault_scenario import FaultScenario, is_stopped
 from tests.support.live import Live, until
 from tests.support.postgres import Cluster
+from tests.support.relay import Relay
 
 RATE = 2
 LONGEST_TAKEOVER = 30
+SILENT_FOR = 20
+LONGEST_WITH_A_SILENT_RELAY = {"/healthz": 5, "checking again": 60, "SIGTERM": 15}
 _LANES_OF_WORKERS = """
     SELECT count(pgqueuer.id) FROM workers LEFT JOIN pgqueuer ON queue_manager_id = workers.id
     WHERE seen_at > now() - interval '2 s' GROUP BY workers.id ORDER BY 1
@@ -156,6 +161,48 @@ class _Fleet:
         return lanes, time.time() - began_at
 
 
+def relay(options):
+    """One `run` reaches the database through a relay, which falls silent and then recovers."""
+    took = {name: [] for name in LONGEST_WITH_A_SILENT_RELAY}
+    with Cluster(durable=True) as cluster, Relay(cluster.port) as between:
+        url = between.url_for(cluster.new_database(empty=True))
+        with scenario_on(url, options.seed) as scenario:
+            process = scenario.serve("run")
+            scenario.begin()
+            for _ in range(options.rounds):
+                scenario.wait_for_requests(5)
+                between.fall_silent()
+                took["/healthz"] += time_health_checks(scenario.address, SILENT_FOR)
+                between.recover()
+                took["checking again"].append(scenario.wait_for_requests(1, seconds=120))
+
+                scenario.wait_for_requests(5)
+                between.fall_silent()
+                began_at = time.monotonic()
+                process.terminate()
+                assert process.wait(120) == 0, scenario.stderr_lines[process]
+                took["SIGTERM"].append(time.monotonic() - began_at)
+                between.recover()
+                process = scenario.serve("run")
+            slow = []
+            for name, times in took.items():
+                print(f"{name:>17}: at worst {max(times):.1f} s")
+                slow += [f"{name} took too long"] * (max(times) > LONGEST_WITH_A_SILENT_RELAY[name])
+            print(f"{sum(each > 0.5 for each in took['/healthz'])} health checks took over 0.5 s")
+            return report(scenario) + slow
+
+
+def time_health_checks(address, seconds):
+    times, ends_at = [], time.monotonic() + seconds
+    with httpx.Client(timeout=120, trust_env=False) as client:
+        while time.monotonic() < ends_at:
+            times.append(
+                client.get(f"{address}/healthz").raise_for_status().elapsed.total_seconds()
+            )
+            time.sleep(0.1)
+    return times
+
+
 def sqlite(options):
     """Half of the kills come at a random write, and half at a random moment."""
     with scenario_on(None, options.seed) as scenario:
@@ -193,7 +240,7 @@ def report(scenario):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (budget, fleet, sqlite)}
+    parts = {part.__name__: part for part in (budget, fleet, relay, sqlite)}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     parser.add_argument("--rounds", type=int, default=3)

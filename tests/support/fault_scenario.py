@@ -42,7 +42,7 @@ class FaultScenario:
         self._titles = (f"Cook {number}" for number in count(1))
         self._employers, self._urls, self._threads = [], [], []
         self._changing_jobs, self._stopped = Event(), Event()
-        self._address = self._key = None
+        self.address = self._key = None
         self._build_web(boards_each, sites)
         live.launcher = "tests.support.faulty_launch"
         live.env |= {
@@ -83,7 +83,7 @@ class FaultScenario:
 
     def serve(self, command="serve", **faults):
         process = self.start(command, "--port", 0, **faults)
-        self._address = self.wait_for_line(process, "Serving on").split()[2]
+        self.address = self.wait_for_line(process, "Serving on").split()[2]
         return process
 
     def follow(self):
@@ -185,7 +185,7 @@ class FaultScenario:
             return [(each["change"], each["job"]["id"]) for each in changes]
 
         with self._client() as client:
-            feed = client.get(f"{self._address}/v1/changes?since=c0&limit=5000").json()["data"]
+            feed = client.get(f"{self.address}/v1/changes?since=c0&limit=5000").json()["data"]
         served = [job["title"] for job in self.live.rows("jobs")]
         problems = invariants.differences("the live list", served, self._live_titles())
         if summarise(feed) != summarise(self.changes):
@@ -257,7 +257,7 @@ class FaultScenario:
         with self._client() as client:
             while not self._stopped.wait(0.3):
                 with suppress(httpx.HTTPError):
-                    url = f"{self._address}/v1/changes?since={since}&limit=50"
+                    url = f"{self.address}/v1/changes?since={since}&limit=50"
                     page = client.get(url).raise_for_status().json()
                     self.changes += page["data"]
                     since = page["next_since"]

@@ -4,6 +4,7 @@ import math
 import os
 import re
 import time
+from functools import cache
 from threading import Lock, Thread
 from typing import Any
 
@@ -25,6 +26,7 @@ from stillopen.store.engines.base import (
     driver_error,
 )
 from stillopen.store.engines.locations import EXAMPLE
+from stillopen.store.engines.watchdog import Watchdog
 
 # Connections to PostgreSQL, and what their errors mean.
 
@@ -74,12 +76,12 @@ class ServerAddress:
         )
         host = f"[{host}]" if ":" in host else host.replace("/", "%2F")
         self.name = f"postgresql://{user and f'{user}@'}{host}{port and f':{port}'}/{name}"
+        self._watchdog = _watchdog_of(url)
 
     def connect(self, settings: str = "") -> Driver:
         """In autocommit mode: whoever wants a transaction begins it."""
-        parts: dict[str, Any] = {**_DEFAULTS, **self._parts, "client_encoding": "utf8"}
         try:
-            driver = psycopg.connect(**parts, autocommit=True)
+            driver = self._watchdog.connect()
         except psycopg.Error as error:
             # The error's own frames hold the password.
             raise self._refusal(error) from None
@@ -128,6 +130,12 @@ def retry_reason(error: BaseException) -> RetryReason | None:
         return _RETRY_REASONS.get(state) or _RETRY_REASONS.get(state[:2])
     is_lost = isinstance(error, psycopg.OperationalError) and "parameters" not in str(error)
     return RetryReason.DISCONNECTED if is_lost else None
+
+
+@cache
+def _watchdog_of(url: str) -> Watchdog:
+    """The store and the fleet's queue share one, so that only one of them waits for a silence."""
+    return Watchdog({**_DEFAULTS, **_parsed(url), "client_encoding": "utf8"})
 
 
 def _parsed(url: str) -> dict[str, str]:
