@@ -4,7 +4,6 @@ import random
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from itertools import count, pairwise
 from threading import Barrier
 
@@ -194,8 +193,13 @@ def test_workers_and_the_operator_together_lose_and_double_nothing(world):
         with db.reading() as conn:
             doubted = conn.execute(select(tables.jobs).where(tables.jobs.c.gone > 0)).all()
         for job in chance.sample(doubted, min(len(doubted), 2)):
-            check = replace(CheckContext(job.board_id, 0, 0, TIMING, True), at=clock())
-            db.transact(record_probe, check, job.id, GONE, None)
+            probe(db, job)
+
+    def probe(db, job):
+        now = clock()
+        db.transact(
+            record_probe, CheckContext(job.board_id, now, now, TIMING, True), job.id, GONE, None
+        )
 
     def operate(db, chance):
         url, board_id = chance.choice(urls), chance.randint(1, 4)
@@ -206,8 +210,11 @@ def test_workers_and_the_operator_together_lose_and_double_nothing(world):
         repair.release_board(db, board_id, TIMING, clock)
         repair.retract(db, Selection(board_id=board_id, outcome=Outcome.GONE), clock, dry_run=False)
 
-    def has_closed_a_job():
-        return any(event.change == "delisted" for event in feed)
+    def close_a_job():
+        """In some orders the operator undoes every doubt, so one job closes after the race."""
+        for names in ("abcdefg", "abcdef", "abcdef"):
+            world.db.transact(reading(world, urls[0], names, clock()))
+        probe(world.db, next(job for job in world.rows("jobs") if job.external_id == "g"))
 
     def repeating(step, name, times):
         def work(db):
@@ -215,10 +222,10 @@ def test_workers_and_the_operator_together_lose_and_double_nothing(world):
             try:
                 for _ in range(times):
                     step(db, chance)
-                # In some orders the operator undoes every doubt, so the workers go on for longer.
-                for _ in range(200 if step is check else 0):
-                    if not has_closed_a_job():
-                        step(db, chance)
+                finished.wait()
+            except BaseException:
+                finished.abort()
+                raise
             finally:
                 busy.remove(name)
 
@@ -232,6 +239,10 @@ def test_workers_and_the_operator_together_lose_and_double_nothing(world):
                 feed.extend(events.events_after(conn, feed[-1].number if feed else 0, 10_000))
             time.sleep(0.005)
 
+    # Every board has jobs from the start, so the operator withdraws some whenever it runs.
+    for url in urls:
+        world.db.transact(reading(world, url, "abc", clock()))
+    finished = Barrier(4, action=close_a_job)
     workers = [repeating(check, name, 15) for name in range(3)]
     at_once(world, *workers, repeating(operate, "operator", 4), follow_feed)
 

@@ -1,6 +1,7 @@
 """Runs the application on uvicorn, as a task that can share its event loop with the checker."""
 
 import asyncio
+import logging
 import os
 import socket
 from collections.abc import Iterator
@@ -51,6 +52,7 @@ def config_for(app: FastAPI) -> uvicorn.Config:
 
 async def serve(app: FastAPI, listener: socket.socket) -> None:
     """Serves until cancelled. Requests in progress then get a few seconds to finish."""
+    logging.getLogger("uvicorn.error").addFilter(_is_not_a_cancellation)
     server = _Server(config_for(app))
     serving = asyncio.create_task(server.serve([listener]))
     try:
@@ -58,6 +60,11 @@ async def serve(app: FastAPI, listener: socket.socket) -> None:
     finally:
         server.should_exit = True
         await serving
+
+
+def _is_not_a_cancellation(record: logging.LogRecord) -> bool:
+    """uvicorn counts the requests that a shutdown cuts off. Their tracebacks add nothing."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 class _Server(uvicorn.Server):

@@ -81,7 +81,7 @@ class WatchedConnection(psycopg.Connection[Any]):
                     if verdict is _Verdict.SERVER_SILENT:
                         self.watchdog.note_silence()
                     raise _NoAnswerError
-                if silence > patience:
+                if verdict is _Verdict.WORKING and silence > patience:
                     silence, verdict = 0.0, self.ask() if self.ask else _Verdict.CONNECTION_LOST
         except StopIteration as done:
             result: T = done.value
