@@ -90,10 +90,13 @@ def from_flight(stream: str) -> list[object]:
     """Reads React's flight stream, as Next.js sends it. Gives the rows that no other refers to."""
     rows, texts = _flight_rows(stream.encode("utf-8", "replace"))
     used: set[str] = set()
+    hops = iter(range(_MAX_VALUES * 3))
 
     def resolve(value: object) -> object:
         path: list[str] = []
         for _ in range(_MAX_HOPS):
+            if next(hops, None) is None:
+                raise ValueError("too many references")
             if isinstance(value, str) and value.startswith("$") and value != "$":
                 reference = _FLIGHT_REFERENCE.fullmatch(value)
                 if reference is None:

@@ -53,6 +53,7 @@ _CHUNK = re.compile(
     r"""\s*(?:self|window)\.(__next_f|__reactRouterContext|__remixContext)"""
     r"""\.(?:push\(\[1,\s*|streamController\.enqueue\()(?=")"""
 )
+_WRAPPERS = frozenset({"data", "edges", "node", "nodes", "items", "results"})
 _APOLLO_ENTRY = re.compile("ROOT_QUERY|:")
 _OLD_ANGULAR_ESCAPES = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
 
@@ -76,6 +77,7 @@ def all_script_data(page: str, is_relevant: Callable[[str], object]) -> list[obj
 def walk(data: object, skip: re.Pattern[str]) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object once, outermost first, with the key that it or its list is stored under.
 
+    A key such as `data` says nothing, so the one above it is given.
     What is stored under a key that matches `skip` is left out.
     """
     queue: deque[tuple[str, object]] = deque([("", data)])
@@ -91,7 +93,7 @@ def walk(data: object, skip: re.Pattern[str]) -> Iterator[tuple[str, dict[str, A
             is_new = isinstance(member, dict | list) and id(member) not in seen
             if is_new and not skip.search(name[:_LONGEST_NAME]):
                 seen.add(id(member))
-                queue.append((name, member))
+                queue.append((key if name in _WRAPPERS else name, member))
         room -= len(value)
 
 

@@ -15,6 +15,7 @@ from stillopen.parsing.html.visibility import Zone
 from stillopen.parsing.text import fold, quote
 from stillopen.verdicts import vocabulary
 from stillopen.verdicts.find_job import JobOnPage, find_job, prose_weight
+from stillopen.verdicts.job_data import judge_by_data
 from stillopen.verdicts.lists import complete_list_without, is_careers_page, links_to_jobs
 from stillopen.verdicts.notices import Notice, find_notice
 from stillopen.verdicts.redirects import Redirects
@@ -66,7 +67,11 @@ def judge(
             observation = _PageRules(document, redirects, title, job).verdict()
             if observation.outcome is Outcome.OPEN and not verdict_only:
                 posting = job.posting(response.url)
-    return Probe(replace(observation, url=response.url, status=response.status), posting)
+            if by_data := judge_by_data(Probe(observation, posting), document, title):
+                observation = by_data.observation
+                posting = None if verdict_only else by_data.posting
+    observation = replace(observation, url=response.url, status=response.status)
+    return Probe(observation, posting, by_status=observation.rule == "job_status")
 
 
 def _verdict_without_parsing(response: Response, redirects: Redirects) -> Observation | None:

@@ -56,6 +56,7 @@ class Document:
             raise UnreadableError("too_complex", f"the page {reason}")
         self.response = response
         self.url = response.url
+        self.source = source
         self.tree = LexborHTMLParser(source)
         try:
             self._layout = Layout(self.tree, menus=False)

@@ -89,7 +89,7 @@ def as_probe(page: FetchedPage, job: JobRef) -> Probe:
         page = _find_on_list(page, job)
     posting = page.probe.posting
     if posting is None:
-        return Probe(page.observation)
+        return page.probe
     moved = page.response is not None and bool(page.response.history)
     moved_to = page_id(join_url(page.observation.url), posting.title) if moved else None
     return Probe(page.observation, with_identity(posting, job.handle, job.url), moved_to=moved_to)

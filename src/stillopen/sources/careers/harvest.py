@@ -22,6 +22,7 @@ from stillopen.sources.careers import scope
 from stillopen.sources.careers.fetching import ON_A_LIST, FetchedPage, with_identity
 from stillopen.sources.careers.frontier import Frontier, LeadKind
 from stillopen.sources.careers.sitemaps import Sitemap
+from stillopen.verdicts.job_data import embedded_job_links
 
 MAX_DEPTH = 3
 # In a sitemap this small it is cheap to try every URL, whatever it looks like.
@@ -50,7 +51,7 @@ class Harvest:
             self.scope.start
         ):
             return False
-        if page.observation.rule != "job_markup" and not self.scope.may_be_a_job(
+        if page.observation.rule not in ("job_markup", "job_data") and not self.scope.may_be_a_job(
             url, posting.title
         ):
             return False
@@ -76,7 +77,7 @@ class Harvest:
             self.scope.holds, valid_urls([*document.frames, document.refresh or ""], here)
         ):
             self._frontier.offer(url, LeadKind.LIKELY, depth)
-        for link in document.links:
+        for link in (*document.links, *embedded_job_links(document)):
             for url in filter(self.scope.holds, valid_urls([link.url], here)):
                 if self.scope.suggests_jobs(url) or scope.speaks_of_jobs(link.text[:40]):
                     # Later pages belong to the same list, so they do not add to the depth.
