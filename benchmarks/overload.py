@@ -68,9 +68,11 @@ def measured(live, *arguments, descriptors=None, until=lambda: False):
         f"  {arguments[0]}: exit {code}, {time.monotonic() - began_at:.0f} s, {cpu:.0f} s of CPU, "
         f"{peak * 1024 / 1e6:.0f} MB, {most_open} descriptors"
     )
-    require(code == 0 and "Traceback" not in errors, errors[-2000:])
+    output = (live.folder / "out").read_text()
+    unknown = [line for line in output.splitlines() if '"unknown"' in line]
+    require(code == 0 and "Traceback" not in errors, "\n".join([errors[-500:], *unknown[:20]]))
     require(peak * 1024 < 600e6, "it took over 600 MB")
-    return (live.folder / "out").read_text()
+    return output
 
 
 def count(live, query):
