@@ -8,13 +8,16 @@ import sqlite3
 import threading
 import weakref
 from contextlib import ExitStack, asynccontextmanager
+from pathlib import Path
 
+import aiodns
 import pytest
 from yarl import URL
 
 from stillopen.checker.context import Admission, Context
 from stillopen.checker.fleet.balance import next_room
 from stillopen.gate import limits
+from stillopen.gate.dns import SystemResolver
 from stillopen.gate.gate import Caller
 from stillopen.gate.network import Network, NetworkError
 from stillopen.model.errors import UnavailableError
@@ -355,3 +358,20 @@ def test_a_body_that_ends_while_it_waits_for_memory_is_fetched_again(tmp_path, f
             return await response
 
     assert len(asyncio.run(work()).body) == 900_000
+
+
+@pytest.mark.parametrize(("timeouts", "rule"), [(2, "no_such_host"), (3, "dns_failed")])
+def test_a_dns_lookup_that_times_out_is_repeated(world, monkeypatch, timeouts, rule):
+    answers = [aiodns.error.ARES_ETIMEOUT] * timeouts + [aiodns.error.ARES_ENOTFOUND]
+
+    async def ask(self, name):
+        return [aiodns.error.DNSError(answers.pop(0), "no answer")]
+
+    async def work():
+        async with SystemResolver(["127.0.0.1"], hosts_file=Path(os.devnull)) as resolver:
+            await resolver.resolve("a.example")
+
+    monkeypatch.setattr(SystemResolver, "_ask", ask)
+    with pytest.raises(NetworkError) as raised:
+        world.run(work())
+    assert raised.value.rule == rule

@@ -14,6 +14,8 @@ from stillopen.model.urls import is_address
 _MAX_CHAIN = 16
 # A DNS server drops queries that it cannot queue, which would look like failing boards.
 _MAX_CONCURRENT_LOOKUPS = 64
+# A timeout often means only that our own DNS server is busy, so the lookup is repeated.
+_TIMEOUT, _RETRY_DELAYS = aiodns.error.ARES_ETIMEOUT, (1.0, 3.0)
 _NO_SUCH_NAME = (aiodns.error.ARES_ENOTFOUND, aiodns.error.ARES_ENODATA)
 
 
@@ -69,10 +71,20 @@ class SystemResolver:
         addresses = (node.addr[0] for node in found.nodes)
         return Resolution((host,), tuple(each.decode() for each in addresses))
 
-    async def _records(self, name: str) -> list[pycares.DNSRecord]:
+    async def _ask(self, name: str) -> list[pycares.DNSResult | BaseException]:
         async with self._semaphore:
             queries = (self._dns.query_dns(name, kind) for kind in ("A", "AAAA"))
-            answers = await asyncio.gather(*queries, return_exceptions=True)
+            return await asyncio.gather(*queries, return_exceptions=True)
+
+    async def _records(self, name: str) -> list[pycares.DNSRecord]:
+        answers = await self._ask(name)
+        for delay in _RETRY_DELAYS:
+            if not (
+                isinstance(answers[0], aiodns.error.DNSError) and answers[0].args[0] == _TIMEOUT
+            ):
+                break
+            await asyncio.sleep(delay)
+            answers = await self._ask(name)
         records = [
             r for each in answers if isinstance(each, pycares.DNSResult) for r in each.answer
         ]
