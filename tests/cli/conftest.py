@@ -5,6 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from stillopen.cli.main import main
+from stillopen.store.engines.postgres import Postgres
+from stillopen.store.engines.sqlite import Sqlite
 
 
 def no_network():
@@ -13,11 +15,14 @@ def no_network():
 
 @pytest.fixture
 def cli(world, tmp_path, monkeypatch, capfd):
-    """Runs a command in this process, on the world's database."""
+    """Runs a command in this process, on the world's database and clock."""
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith("STILLOPEN_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("STILLOPEN_DB", world.settings.db)
+    # By the real clock, all that the world stores would lie in the future or the distant past.
+    for engine in (Sqlite, Postgres):
+        monkeypatch.setattr(engine, "clock", lambda _: world.now())
 
     def run(*arguments, code=0):
         actual = main(list(map(str, arguments)), no_network)
