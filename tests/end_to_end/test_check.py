@@ -32,6 +32,17 @@ def test_rows_come_as_they_are_ready(live):
     assert process.poll() is None
 
 
+def test_a_save_that_is_killed_replays_what_it_had(live):
+    quick, slow = (CareerSite(live.web, f"{name}.example", "Baker") for name in ("quick", "slow"))
+    slow.server.fail(Reply(delay=600))
+    urls = (f"{quick.url}/1001", f"{slow.url}/1001")
+    process = live.start("check", *urls, "--json", "--save", "a.warc.gz")
+    answered = json.loads(process.stdout.readline())
+    process.kill()
+    rows = {row["url"]: row for row in live.rows("check", "--replay", "a.warc.gz", code=3)}
+    assert (rows[urls[0]], rows[urls[1]]["rule"]) == (answered, "not_saved")
+
+
 def test_bad_answers_are_errors(live):
     site = CareerSite(live.web, "acme.example")
     site.pages = {

@@ -15,7 +15,7 @@ from stillopen.aio import Cache
 from stillopen.gate.addresses import AddressChooser, with_proxy_hint
 from stillopen.gate.cookies import Cookies
 from stillopen.gate.lanes import LaneResolver, ResolvedHost
-from stillopen.gate.network import MissingIssuerError, Network, NetworkError, Outgoing
+from stillopen.gate.network import FreeTurn, MissingIssuerError, Network, NetworkError, Outgoing
 from stillopen.gate.pacing import PacedTurn, Pacer, TooEarlyError
 from stillopen.gate.recovery import retry_overload
 from stillopen.gate.robots import RobotsCache
@@ -68,12 +68,12 @@ class Caller:
 class Gate:
     def __init__(self, db: Database, network: Network, settings: Settings) -> None:
         self._transport, self._settings = network.transport, settings
-        self._clock = network.clock
+        self._clock, self._is_offline = network.clock, network.is_offline
         self.traffic = TrafficCounter(db, network.clock, LaneLabels(settings.lanes))
         self._resolver = LaneResolver(db, network, settings)
         self._pacer = Pacer(db, network.clock, settings)
         retry_after = min(settings.first_pause, max(settings.min_interval, 1.0))
-        self._robots = RobotsCache(db, network.clock, retry_after)
+        self._robots = RobotsCache(db, network, retry_after)
         self._addresses = AddressChooser()
         self._certificates: Cache[str, bytes] = Cache(network.clock, size=256)
         self._issuers: dict[str, tuple[bytes, ...]] = {}
@@ -164,6 +164,8 @@ class Gate:
                 self._settings.proxy,
                 self._issuers.get(resolved.host, ()),
             )
+            if self._is_offline:
+                return await self._transport.send(outgoing, FreeTurn())
             endpoint = find_endpoint(resolved.chain, address)
             # Every attempt takes a new turn, so a retry counts against the budget too.
             while True:

@@ -56,6 +56,16 @@ class Turn(Protocol):
         """Awaited before the body is read, so that a slow body cannot delay a pause."""
 
 
+class FreeTurn:
+    """The turn of a request that reaches no server."""
+
+    async def wait_for_slot(self) -> None:
+        pass
+
+    async def on_headers(self, status: int, headers: Mapping[str, str]) -> None:
+        pass
+
+
 class Transport(Protocol):
     async def send(self, outgoing: Outgoing, turn: Turn) -> Response:
         """Sends the request once and follows no redirect. Raises `NetworkError`."""
@@ -81,6 +91,10 @@ class Network:
     resolver: Resolver
     transport: Transport
     clock: Clock = time.time
+    is_offline: bool = False
+    """The answers come from a file, so there is no server to pace or to pause for."""
+    on_stored_robots: Callable[[str, str], None] = lambda origin, rules: None
+    """Told when the database's copy of a robots.txt stands in for a request."""
 
     def timed_by(self, shared: Clock) -> "Network":
         """Switches to the clock that all machines share, so that they agree on slot times.

@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from stillopen.aio import Cache
-from stillopen.gate.network import NetworkError
+from stillopen.gate.network import Network, NetworkError
 from stillopen.model.http import Response, UnreachableError
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.robots import Robots, parse_rules, rules_for_us
-from stillopen.model.times import DAY, Clock
+from stillopen.model.times import DAY
 from stillopen.store import hosts
 from stillopen.store.database import Database
 
@@ -20,9 +20,10 @@ Download = Callable[[], Awaitable[Response]]
 
 
 class RobotsCache:
-    def __init__(self, db: Database, clock: Clock, retry_after: float) -> None:
-        self._db, self._clock, self._retry_after = db, clock, retry_after
-        self._cache: Cache[str, Robots | Observation] = Cache(clock)
+    def __init__(self, db: Database, network: Network, retry_after: float) -> None:
+        self._db, self._clock, self._retry_after = db, network.clock, retry_after
+        self._on_stored = network.on_stored_robots
+        self._cache: Cache[str, Robots | Observation] = Cache(network.clock)
 
     async def rules(self, origin: str, download: Download) -> Robots:
         found = await self._cache.get(origin, lambda: self._load(origin, download))
@@ -37,10 +38,14 @@ class RobotsCache:
             if isinstance(result, Observation):
                 # A 429 is not cached: it pauses the lane, and we retry when the pause ends.
                 ttl = 0.0 if result.outcome is Outcome.BLOCKED else self._retry_after
-                usable = copy is not None and self._clock() - copy.fetched_at < _USABLE_FOR
-                return parse_rules(copy.rules) if copy and usable else result, ttl
+                if copy is None or self._clock() - copy.fetched_at >= _USABLE_FOR:
+                    return result, ttl
+                self._on_stored(origin, copy.rules)
+                return parse_rules(copy.rules), ttl
             copy = hosts.RobotsCopy(result, self._clock())
             await self._db.write_on_loop(hosts.save_robots, origin, copy)
+        else:
+            self._on_stored(origin, copy.rules)
         return parse_rules(copy.rules), copy.fetched_at + FRESH_FOR - self._clock()
 
 
