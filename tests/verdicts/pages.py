@@ -37,6 +37,15 @@ def markup(title: str = TITLE, **more: object) -> str:
     return f'<script type="application/ld+json">{json.dumps(item)}</script>'
 
 
+def next_data(**props):
+    state = json.dumps({"props": {"pageProps": props}})
+    return f'<script id="__NEXT_DATA__" type="application/json">{state}</script>'
+
+
+def data_shell(**props):
+    return f'<div id="__next"></div>{next_data(**props)}<script src="/a.js"></script>'
+
+
 def answer(
     body: str | bytes,
     status: int = 200,

@@ -1,7 +1,5 @@
 """A job's record in the page's embedded data opens or closes it, and no other record does."""
 
-import json
-
 import pytest
 
 from stillopen.model.jobs import EmploymentType, JobRef
@@ -10,19 +8,21 @@ from stillopen.parsing.html.document import Document
 from stillopen.sources.careers.fetching import FetchedPage, as_probe
 from stillopen.verdicts.job_data import embedded_job_links
 from stillopen.verdicts.page import judge
-from tests.verdicts.pages import ADDRESS, DUTIES, SITE, TITLE, answer, job, markup, page
+from tests.verdicts.pages import (
+    ADDRESS,
+    DUTIES,
+    SITE,
+    TITLE,
+    answer,
+    data_shell,
+    job,
+    markup,
+    next_data,
+    page,
+)
 
 RECORD = {"id": 48213, "title": TITLE, "description": DUTIES, "location": "Leeds"}
 CLOSED = RECORD | {"status": "closed"}
-
-
-def data(**props):
-    state = json.dumps({"props": {"pageProps": props}})
-    return f'<script id="__NEXT_DATA__" type="application/json">{state}</script>'
-
-
-def shell(**props):
-    return f'<html><body><div id="__next"></div>{data(**props)}<script src="/a.js"></script></html>'
 
 
 def rule(body, title=None, **where):
@@ -31,7 +31,7 @@ def rule(body, title=None, **where):
 
 def test_a_shell_with_the_jobs_record_is_open_and_gives_its_posting():
     record = RECORD | {"employment_type": "FULL_TIME", "department": {"name": "Finance"}}
-    probe = judge(answer(shell(job=record)))
+    probe = judge(answer(data_shell(job=record)))
     assert (probe.observation.outcome, probe.observation.rule) == (Outcome.OPEN, "job_data")
     assert (probe.observation.url, probe.observation.status) == (ADDRESS, 200)
     posting = probe.posting
@@ -40,13 +40,15 @@ def test_a_shell_with_the_jobs_record_is_open_and_gives_its_posting():
 
 
 def test_a_record_completes_the_posting_that_the_page_shows():
-    assert judge(answer(job(after=data(job=RECORD)))).posting.location == "Leeds"
+    assert judge(answer(job(after=next_data(job=RECORD)))).posting.location == "Leeds"
 
 
 def test_a_record_from_a_content_management_system_is_read():
     runs = [{"text": "You will run <weekly> pay "}, {"text": "for four hundred colleagues. " * 2}]
     fields = {"title": {"rendered": TITLE}, "body": [{"_type": "block", "children": runs}]}
-    posting = judge(answer(shell(vacancy={"data": {"id": 48213, "attributes": fields}}))).posting
+    posting = judge(
+        answer(data_shell(vacancy={"data": {"id": 48213, "attributes": fields}}))
+    ).posting
     assert posting.description_html.startswith("<p>You will run &lt;weekly&gt; pay for four")
 
 
@@ -66,8 +68,8 @@ def test_a_record_from_a_content_management_system_is_read():
     ],
 )
 def test_a_record_is_tied_by_id_slug_or_url(path, fields):
-    assert rule(shell(job=RECORD | fields), at=SITE + path) == "job_data"
-    assert rule(shell(job=CLOSED | fields), at=SITE + path) == "job_status"
+    assert rule(data_shell(job=RECORD | fields), at=SITE + path) == "job_data"
+    assert rule(data_shell(job=CLOSED | fields), at=SITE + path) == "job_status"
 
 
 @pytest.mark.parametrize(
@@ -94,7 +96,7 @@ def test_a_record_is_tied_by_id_slug_or_url(path, fields):
     ],
 )
 def test_other_records_prove_nothing(path, props):
-    assert rule(shell(**props), at=SITE + path) == "needs_javascript"
+    assert rule(data_shell(**props), at=SITE + path) == "needs_javascript"
 
 
 @pytest.mark.parametrize(
@@ -108,7 +110,7 @@ def test_other_records_prove_nothing(path, props):
     ],
 )
 def test_the_records_status_closes_a_job_that_the_page_still_shows(fields):
-    probe = judge(answer(job(head=markup(), after=data(job=RECORD | fields))))
+    probe = judge(answer(job(head=markup(), after=next_data(job=RECORD | fields))))
     assert (probe.observation.outcome, probe.observation.rule) == (Outcome.GONE, "job_status")
     assert as_probe(FetchedPage(probe), JobRef("id", ADDRESS)).by_status
 
@@ -123,28 +125,28 @@ def test_the_records_status_closes_a_job_that_the_page_still_shows(fields):
     ],
 )
 def test_other_fields_close_nothing(fields):
-    assert rule(shell(job=RECORD | fields)) == "job_data"
+    assert rule(data_shell(job=RECORD | fields)) == "job_data"
 
 
 def test_a_contradicted_status_is_unclear():
-    assert rule(shell(job=RECORD | {"status": "open", "closed": True})) == "doubtful_status"
-    assert rule(job(after=data(job=RECORD | {"isActive": False}))) == "doubtful_status"
-    assert rule(shell(job=RECORD | {"isActive": False})) == "job_status"
+    assert rule(data_shell(job=RECORD | {"status": "open", "closed": True})) == "doubtful_status"
+    assert rule(job(after=next_data(job=RECORD | {"isActive": False}))) == "doubtful_status"
+    assert rule(data_shell(job=RECORD | {"isActive": False})) == "job_status"
 
 
 def test_a_record_does_not_outweigh_a_notice_a_wall_or_the_known_title():
-    live = data(job=RECORD | {"status": "open"})
+    live = next_data(job=RECORD | {"status": "open"})
     assert rule(page("<h1>This job has been filled</h1>", after=live)) == "closing_notice"
-    assert rule(shell(job=CLOSED), status=403) == "http_403"
-    assert rule(shell(job=CLOSED), title="Forklift Driver") == "different_job"
+    assert rule(data_shell(job=CLOSED), status=403) == "http_403"
+    assert rule(data_shell(job=CLOSED), title="Forklift Driver") == "different_job"
 
 
 def test_a_record_of_another_title_does_not_close_the_job_that_the_page_shows():
-    assert rule(job(after=data(job=CLOSED | {"title": "Forklift Driver"}))) == "job_shown"
+    assert rule(job(after=next_data(job=CLOSED | {"title": "Forklift Driver"}))) == "job_shown"
 
 
 def test_the_status_of_the_job_that_we_were_redirected_to_closes_nothing():
-    assert rule(shell(job=CLOSED), at=f"{SITE}/jobs/11111", to="/jobs/48213") != "job_status"
+    assert rule(data_shell(job=CLOSED), at=f"{SITE}/jobs/11111", to="/jobs/48213") != "job_status"
 
 
 def test_an_embedded_list_gives_the_links_to_its_live_jobs():
@@ -154,7 +156,7 @@ def test_an_embedded_list_gives_the_links_to_its_live_jobs():
         {"title": "Porter", "id": 6},
         {"title": "Waiter", "id": 7, "status": "closed"},
     ]
-    body = shell(jobs=jobs, posts=[{"title": "Our year", "url": "/blog/our-year"}])
+    body = data_shell(jobs=jobs, posts=[{"title": "Our year", "url": "/blog/our-year"}])
     links = embedded_job_links(Document(answer(body, at=f"{SITE}/jobs/?q=")))
     assert [(link.text, link.url.removeprefix(SITE)) for link in links] == [
         ("Cook", "/openings/cook"),
