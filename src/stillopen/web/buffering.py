@@ -74,6 +74,8 @@ class BufferedResponses:
         """The size of each file that is being sent, oldest first."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
         start: Message | None = None
         delivery: asyncio.Task[None] | None = None
 
@@ -99,6 +101,7 @@ class BufferedResponses:
                 await asyncio.wait([delivery])
         if delivery and not delivery.cancelled():
             delivery.result()
+        return None
 
     async def _start_delivery(self, start: Message, body: bytes, send: Send) -> asyncio.Task[None]:
         if len(body) <= CHUNK_BYTES:
