@@ -1,0 +1,67 @@
+"""Reads a listing that is a series of HTML pages, each with one element for each job."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from stillopen.model.boards import Board, Reading
+from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response
+from stillopen.model.jobs import Posting
+from stillopen.parsing.documents import MalformedError
+from stillopen.sources.kit import html
+from stillopen.sources.kit.fields import Row
+from stillopen.sources.kit.listings import ListingPage, collect, read_pages_if_changed
+from stillopen.sources.kit.responses import Follow
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HtmlList:
+    """A vendor's template for its list. `total` or `has_next` must prove the list complete."""
+
+    page_url: Callable[[Board, int, int], str]
+    """The URL of a page, given its number, from 1, and the number of rows before it."""
+    rows: str
+    """The selector of one job's element."""
+    to_row: Callable[[LexborNode], Row]
+    """Reads that element's fields. The job's id goes under "id"."""
+    to_posting: Callable[[Board, str, Row], Posting | None]
+    is_empty: Callable[[LexborHTMLParser], bool]
+    """Whether a first page without rows is an empty board, rather than some other page."""
+    total: Callable[[LexborHTMLParser], int | None] = lambda _: None
+    """The number of jobs on the whole board, if the page states it."""
+    has_next: Callable[[LexborHTMLParser], bool | None] = lambda _: None
+    """Whether another page follows, if the page shows that. It is used when there is no total."""
+    follow: Follow | None = None
+    """Rejects the redirects that mean "no such board"."""
+
+    async def read(
+        self, fetch: Fetch, board: Board, memo: Mapping[str, str] | None = None
+    ) -> Reading:
+        number, offset = 1, 0
+        total: int | None = None
+
+        def request() -> Request:
+            url = self.page_url(board, number, offset)
+            return Request(url, max_bytes=MAX_LISTING_BYTES, follow=self.follow)
+
+        def parse(response: Response) -> ListingPage:
+            nonlocal number, offset, total
+            tree = html.whole_page(response)
+            rows = list(map(self.to_row, tree.css(self.rows)))
+            if not rows and (number > 1 or not self.is_empty(tree)):
+                raise MalformedError("shows no jobs, and does not say that there are none")
+            jobs = collect(rows, partial(self.to_posting, board))
+            total = self.total(tree) if number == 1 else total
+            number, offset = number + 1, offset + len(rows)
+            more = bool(rows) and (self.has_next(tree) if total is None else offset < total)
+            if more is None:
+                jobs = replace(jobs, incomplete="it does not show whether more pages follow")
+            return ListingPage(jobs, request() if more else None, total)
+
+        return await read_pages_if_changed(fetch, request(), parse, board.validator, memo)
