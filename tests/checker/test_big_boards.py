@@ -3,14 +3,17 @@
 import asyncio
 import json
 import sys
+from dataclasses import replace
 
 import pytest
 
 from stillopen.enrich.describe import digest_of
 from stillopen.model.jobs import Place, Posting, Salary
 from stillopen.model.times import DAY, HOUR, MINUTE
-from stillopen.service import following
+from stillopen.review.capacity import describe_backlog
+from stillopen.service import following, planning
 from stillopen.sim.web import Reply, json_reply
+from stillopen.store.checking import details, due
 
 
 class Workday:
@@ -173,7 +176,7 @@ def test_big_boards_hold_up_neither_their_neighbours_nor_the_re_checks(world, wo
     began_at = world.now()
     world.check_for(14 * MINUTE, poll=5)
     reads = [hit.at for hit in workday.requests("list") if hit.host.startswith("small")]
-    assert reads[0] - began_at < 2 * MINUTE and reads[1] - reads[0] < 7 * MINUTE
+    assert reads[0] - began_at < 2 * MINUTE and reads[1] - reads[0] < 9 * MINUTE
     assert len(world.rows("details")) > 1500
 
 
@@ -230,3 +233,88 @@ def test_workdays_403_for_a_removed_job_closes_it_and_pauses_nothing(world, work
     world.sweep_after(HOUR, HOUR)
     assert len(world.jobs("closed")) == 6
     assert all(row.strikes == 0 for row in world.rows("budgets"))
+
+
+def test_details_go_before_every_read_that_the_target_does_not_need(world, workday):
+    world.configure(rate=0.1, min_interval=MINUTE, target=25 * MINUTE)
+    world.add(*(workday.open_board(f"firm{n}", 40) for n in range(4)))
+    began_at = world.now()
+    world.check_for(38 * MINUTE)
+    ended_at = workday.requests("detail")[-1].at
+    assert world.rows("details") == [] and ended_at - began_at < 32 * MINUTE
+    pages = [hit.at for hit in workday.requests("list") if hit.host.startswith("firm0")]
+    first, second, *later = pages[::2]
+    assert 20 * MINUTE <= second - first < 25 * MINUTE
+    assert later and min(later) > ended_at - MINUTE
+
+
+def test_a_new_board_and_a_requested_read_go_before_a_backlog(world, workday):
+    world.configure(rate=0.1, min_interval=MINUTE)
+    world.add(workday.open_board("acme", 100), workday.open_board("quiet", 1))
+    world.check_for(3 * MINUTE)
+    workday.server.log.clear()
+    world.add(workday.open_board("new", 1))
+    [quiet] = [row.id for row in world.rows("boards") if row.host.startswith("quiet")]
+    world.db.transact(due.wake_board, quiet, world.now(), False, [])
+    world.check_for(3 * MINUTE)
+    assert {hit.host.partition(".")[0] for hit in workday.requests("list")} == {"new", "quiet"}
+
+
+def test_the_newest_jobs_are_described_first(world, workday):
+    world.configure(rate=0.1)
+    world.add(workday.open_board("old", 100))
+    world.check_for(2 * MINUTE)
+    world.add(workday.open_board("new", 2))
+    world.check_for(3 * MINUTE)
+    assert world.job("new 1")["has_description"] and not world.job("old 99")["has_description"]
+
+
+def test_the_plan_says_when_a_backlog_will_end(world, workday):
+    world.configure(rate=0.1)
+    world.add(workday.open_board("acme", 100))
+    world.check_for(2 * MINUTE)
+    with world.db.reading() as conn:
+        [plan] = planning.plan(conn, world.settings, planned_at := world.now())
+        [overrun] = planning.plan(conn, replace(world.settings, target=30), planned_at)
+    world.check_for(20 * MINUTE)
+    took = workday.requests("detail")[-1].at - planned_at
+    assert plan.details_hours * HOUR == pytest.approx(took, rel=0.1)
+    assert "details to fetch, done in 1" in describe_backlog(plan)
+    assert describe_backlog(overrun).endswith("no budget left for them")
+
+
+@pytest.mark.engines("sqlite", "postgres")
+def test_a_removed_job_is_confirmed_by_one_page_and_needs_no_detail(world, workday):
+    world.add(workday.open_board("acme", 45))
+    fault = workday.server.fail(Reply(500), path="/wday/cxs/acme/Jobs/job/")
+    world.sweep()
+    del workday.tenants["acme"]["Role_R44"]
+    world.sweep_after(MINUTE)
+    world.db.transact(details.postpone, 1, world.now() + DAY)
+    workday.server.faults.remove(fault)
+    workday.server.log.clear()
+    world.check_for(40 * MINUTE)
+    assert world.titles("closed") == ["acme 44"] and len(workday.requests("list")) == 1
+    assert len(world.rows("details")) == 44
+
+
+def test_a_removed_job_stays_open_while_the_first_page_fails(world, workday):
+    world.add(workday.open_board("acme", 3))
+    world.sweep()
+    del workday.tenants["acme"]["Role_R0"]
+    world.sweep_after(MINUTE)
+    workday.server.faults.append(lambda hit: Reply(500) if hit.method == "POST" else None)
+    world.check_for(3 * HOUR)
+    assert world.titles("closed") == []
+
+
+@pytest.mark.engines("sqlite", "postgres")
+def test_a_new_job_does_not_wait_for_all_the_boards_that_are_late(world, workday):
+    world.configure(rate=0.1)
+    world.add(*(workday.open_board(f"firm{n}", 1) for n in range(20)))
+    world.sweep()
+    workday.tenants["firm0"]["Role_R9"] = "New"
+    workday.server.log.clear()
+    world.wait(15 * HOUR)
+    world.check_for(5 * MINUTE)
+    assert workday.requests("detail")[0].at < workday.requests("list")[19].at

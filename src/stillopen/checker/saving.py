@@ -8,7 +8,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from stillopen.enrich.describe import describe, digest_of
-from stillopen.model.boards import Board, Listing, Located, Reading, Unchanged
+from stillopen.model.boards import Board, Listing, Located, Probe, Reading, Unchanged
 from stillopen.model.checks import JobLink
 from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import Change, Content, Posting
@@ -23,7 +23,7 @@ from stillopen.sources.registry import locate_custom
 from stillopen.store.checking import details, discoveries, publishing, staging, tracking
 from stillopen.store.checking.claims import Claim
 from stillopen.store.checking.jobs import PLACEHOLDER_DIGEST
-from stillopen.store.checking.recording import CheckContext, record_reading
+from stillopen.store.checking.recording import CheckContext, record_probe, record_reading
 from stillopen.util import batches, storable
 
 _MAX_ID_LENGTH = 200
@@ -93,7 +93,7 @@ def save_reading(
     if changes or isinstance(reading, Listing):
         discoveries.match_twins(conn, claim.id, check.at)
     if (changes or not isinstance(reading, Unchanged)) and publishing.waiting(conn, claim.id):
-        return Saved(changes, publishing.keep_due(conn, claim.id, check.at))
+        return Saved(changes, publishing.keep_due(conn, claim.id))
     return Saved(changes)
 
 
@@ -103,6 +103,15 @@ def finish_publishing(
     discoveries.lock_family(conn, board_id, [])
     publishing.restore(conn, board_id, next_read)
     discoveries.match_twins(conn, board_id, now)
+
+
+def save_probe(
+    conn: Connection, check: CheckContext, job_id: int, probe: Probe, content: Content | None
+) -> list[Change]:
+    changes = record_probe(conn, check, job_id, probe, content)
+    if Change.DELISTED in changes and check.lists_jobs:
+        details.drop(conn, check.board_id, job_id)
+    return changes
 
 
 def _queue_details(conn: Connection, board_id: int, rows: Sequence[Posting]) -> None:

@@ -16,6 +16,7 @@ _MAX_POLL = 8.0
 SPARE_VISITS = 2
 # A visit is long once it has lasted both this many seconds and this many gaps between requests.
 _LONG_VISIT_SECONDS, _LONG_VISIT_GAPS = 60.0, 20
+_STALLED_BACKLOG_GAPS = 60
 # On a slow lane, a probe that queued behind many visits would outlive its control.
 _MAX_QUEUE_SECONDS = 120.0
 # Long visits give up their slots, so this limits the number of visits in all.
@@ -55,6 +56,11 @@ async def run_shift(context: Context, lane: str, owner: ShiftOwner) -> None:
         is_over = clock() > ends_at and owner.is_crowded()
         return short < slots and len(visits) < _MAX_VISITS_PER_SLOT * slots and not is_over
 
+    def backlog_visits(gap: float) -> int:
+        # One that takes this long is waiting for its own host, and leaves the lane's budget idle.
+        long_ago = clock() - max(_LONG_VISIT_SECONDS, _STALLED_BACKLOG_GAPS * gap)
+        return sum(visit.has_backlog and at > long_ago for visit, at in visits.values())
+
     try:
         while True:
             budget = context.budget(lane)
@@ -70,6 +76,8 @@ async def run_shift(context: Context, lane: str, owner: ShiftOwner) -> None:
                     context.settings.timing,
                     turn=turn,
                     trial_avoiding=penalty.refused_boards if penalty.on_trial else None,
+                    backlog_visits=backlog_visits(gap),
+                    rate=1 / gap,
                 )
                 claim = await context.db.write_on_loop(claims.claim, request, clock())
                 if claim is None:

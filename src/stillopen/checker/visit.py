@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TypeVar
@@ -22,6 +23,7 @@ from stillopen.gate.gate import Caller
 from stillopen.gate.limits import find_shortage
 from stillopen.gate.recovery import postponed
 from stillopen.model.boards import Board, CrawlStep, Listing, Probe, Reading, Unchanged
+from stillopen.model.closing import JobState
 from stillopen.model.errors import StorageError
 from stillopen.model.http import Fetch, PausedError, Request, Response, UnreachableError
 from stillopen.model.jobs import Content, JobRef, Posting
@@ -34,7 +36,7 @@ from stillopen.sources.source import Source
 from stillopen.store.checking import boards, details, due, jobs, publishing
 from stillopen.store.checking.claims import Claim
 from stillopen.store.checking.jobs import JobRecord
-from stillopen.store.checking.recording import CheckContext, record_probe
+from stillopen.store.checking.recording import CheckContext
 from stillopen.util import batches
 
 log = logging.getLogger(__name__)
@@ -44,8 +46,9 @@ T = TypeVar("T")
 
 # Bounded, so that a board with thousands of doubted jobs takes turns with its neighbours.
 _PROBES_PER_VISIT = 25
-_DETAILS_PER_VISIT = 12
 _MAX_FAILURES_IN_A_ROW = 5
+# A visit keeps at most this many seconds of its lane's budget waiting for details.
+_DETAILS_QUEUED_FOR = 2.0
 # Work on more jobs than these goes to a thread, so as not to block the event loop.
 _MAX_DESCRIBED_INLINE = 20
 _MAX_STORED_INLINE = 200
@@ -59,6 +62,7 @@ class Visit:
 
     def __init__(self, context: Context, claim: Claim) -> None:
         self._context, self._claim = context, claim
+        self.has_backlog = claim.has_backlog
         self._db, self._clock = context.db, context.clock
         self._board = claim.board
         # These cautious values apply if the board's source turns out to be unknown.
@@ -134,10 +138,18 @@ class Visit:
             if self._claim.read_due or doubted:
                 await self._read()
             return
-        if self._claim.read_due or not all(state.has_control(self._clock()) for state in doubted):
+        if self._claim.read_due or any(map(self._needs_control, doubted)):
             await self._read()
             jobs = self._due_jobs()
         await self._probe_all(jobs)
+
+    def _needs_control(self, state: JobState) -> bool:
+        """Whether the board must be read again before this doubted job is probed."""
+        # Anything but a first look at one job missing from a working board gets the whole listing.
+        is_routine = state.absent and not (state.hold or state.probed_since_missed)
+        if self._source.probe_has_control and is_routine and self._claim.listed_jobs:
+            return False
+        return not state.has_control(self._clock())
 
     async def _fetch(self, request: Request) -> Response:
         response = await self._through_gate(request)
@@ -256,7 +268,7 @@ class Visit:
 
     async def _fetch_details(self) -> None:
         pending = self._db.read_on_loop(
-            details.due, self._claim.id, self._clock(), _DETAILS_PER_VISIT
+            details.due, self._claim.id, self._clock(), details.PER_VISIT
         )
         if until := await self._run_until_failing(pending, self._fetch_detail):
             await self._db.write(details.postpone, self._claim.id, until)
@@ -273,7 +285,12 @@ class Visit:
                 failed = (await check_one(item)).is_failure
                 failures = failures + 1 if failed else 0
 
-        await for_each(items, attempt, self._context.settings.in_flight_of(self._claim.lane))
+        settings, lane = self._context.settings, self._claim.lane
+        at_once = settings.in_flight_of(lane)
+        if self._claim.details_due:
+            # Each page of another board's listing has to queue behind these requests.
+            at_once = min(at_once, math.ceil(_DETAILS_QUEUED_FOR * settings.rate_of(lane)))
+        await for_each(items, attempt, at_once)
         if failures < _MAX_FAILURES_IN_A_ROW:
             return None
         return next_try(self._clock(), 1, self._context.settings.timing)
@@ -311,7 +328,7 @@ class Visit:
         content = self._content_from(probe.posting, job)
         check = self._check_context(started_at)
         self._report.changes.update(
-            await self._db.write_small(record_probe, check, job.id, probe, content)
+            await self._db.write_small(saving.save_probe, check, job.id, probe, content)
         )
         self._report.probes[outcome] += 1
         # What robots.txt forbids costs the server nothing, and says nothing of its other pages.

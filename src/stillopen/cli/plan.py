@@ -124,12 +124,14 @@ def _show(plans: "list[LanePlan]", if_empty: str) -> None:
 
 
 def _row(plan: "LanePlan") -> tuple[object, ...]:
+    from stillopen.review.capacity import describe_backlog
+
     notes = {
         "over the target": not plan.meets_target,
         "the cold pass is over the target": plan.hours <= plan.target_hours < plan.cold_hours,
         f"limited by {plan.limited_by.replace('_', ' ')}": plan.limited_by != "rate",
         f"{plan.unread_boards:,} guessed": plan.unread_boards,
-        f"{plan.details:,} details to fetch once": plan.details,
+        describe_backlog(plan): plan.details,
     }
     return (
         plan.lane,

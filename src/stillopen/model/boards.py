@@ -59,6 +59,8 @@ class Probe:
     """The job's posting, if the response held all of it."""
     by_status: bool = False
     """Whether a `gone` came from a status field that the employer set."""
+    control: Observation | None = None
+    """Set if a page of the board's listing was read right after a `gone`, and worked."""
     moved_to: str | None = None
     """The id that the job would have at the address to which it now redirects."""
 

@@ -164,6 +164,11 @@ def staggered(
     return max(until_slot, _MIN_STAGGERED_FRACTION * interval, min(timing.min_interval, interval))
 
 
+def changes_per_job(changes: float, exposure: float) -> float:
+    """A lane's changes per job and second. `exposure` adds up how long each job was watched."""
+    return (_LANE_PRIOR_WEIGHT + changes) / (_LANE_PRIOR_WEIGHT / _CHANGES_PER_JOB + exposure)
+
+
 def plan_intervals(
     boards: Sequence[Activity], rate: float, timing: Timing, surge: float = 0.0
 ) -> IntervalPolicy:
@@ -172,8 +177,7 @@ def plan_intervals(
     `surge` is how much more they take just now: boards added together renew robots.txt together.
     """
     exposure = sum(_size(each) * each.watched_for for each in boards)
-    changes = sum(each.changes for each in boards)
-    per_job = (_LANE_PRIOR_WEIGHT + changes) / (_LANE_PRIOR_WEIGHT / _CHANGES_PER_JOB + exposure)
+    per_job = changes_per_job(sum(each.changes for each in boards), exposure)
     rates = [_change_rate(each, per_job) for each in boards]
     budget = rate - min(_REQUESTS_PER_CHANGE * sum(rates), _MAX_BUDGET_FOR_CHANGES * max(rate, 0.0))
 

@@ -11,6 +11,7 @@ from enum import StrEnum
 from stillopen.checker.shift import SPARE_VISITS
 from stillopen.gate.robots import FRESH_FOR
 from stillopen.model.budget import quota_charge
+from stillopen.model.schedule import changes_per_job
 from stillopen.model.times import HOUR, format_duration
 from stillopen.model.vendors import PUBLISHED_LIMITS
 from stillopen.review.findings.advice import lane_table
@@ -45,7 +46,13 @@ class Load:
     """Requests for listings, paging included."""
     probes: float = 0.0
     details: float = 0.0
-    """Descriptions still to be fetched. Each costs a request once, when nothing else is due."""
+    """Descriptions still to be fetched. Each costs one request, once."""
+    details_new_jobs: bool = False
+    """Whether every new job needs a detail."""
+    probe_has_control: bool = False
+    changes: float = 0.0
+    exposure: float = 0.0
+    """This and `changes` are the arguments of `changes_per_job`."""
     origins: int = 0
     """The number of origins, each of which needs its own robots.txt."""
     longest_read: float = 0.0
@@ -99,6 +106,8 @@ class LanePlan:
     """The duration of the first pass, which fetches every robots.txt."""
     details: int
     """The descriptions still to be fetched. They use spare time, so no pass includes them."""
+    details_hours: float | None
+    """How long it will take to fetch them all. None if the lane has no time to spare."""
     target_hours: float
     headroom: float
     """The fraction of the target that is left after a pass. It is negative if the pass overruns."""
@@ -149,6 +158,7 @@ def plan_lane(lane: str, load: Load, settings: Settings) -> LanePlan:
         cold_requests=reads + probes + load.origins,
         cold_hours=cold.seconds / HOUR,
         details=round(load.details),
+        details_hours=_backlog_hours(load, rate, in_flight, settings.timing.longest),
         target_hours=target / HOUR,
         headroom=1 - seconds / target,
         meets_target=seconds <= target,
@@ -161,6 +171,13 @@ def plan_lane(lane: str, load: Load, settings: Settings) -> LanePlan:
         needed_in_flight=needed_in_flight,
         out_of_reach=at_best.limit if at_best.seconds > target else None,
     )
+
+
+def describe_backlog(plan: LanePlan) -> str:
+    details = f"{counted(plan.details, 'detail')} to fetch"
+    if plan.details_hours is None:
+        return f"{details}, and no budget left for them"
+    return f"{details}, done in {format_duration(max(plan.details_hours * HOUR, 1))}"
 
 
 def describe_overrun(plan: LanePlan) -> str:
@@ -185,6 +202,32 @@ def remedy(plan: LanePlan) -> tuple[str, str]:
         return advice, longer
     advice = f"Follow less there, set {longer}, or, if its server allows, set in stillopen.toml:"
     return advice, lane_table(plan.lane, faster)
+
+
+def _backlog_hours(load: Load, rate: float, in_flight: int, interval: float) -> float | None:
+    """While details wait, each board is read once per `interval`, and they get what is left."""
+    if not load.details:
+        return 0.0
+    per_pass = load.reads + load.probes
+    # Details are fetched side by side, so the paging of one board does not limit them.
+    seconds = _pass_time(replace(load, longest_read=0.0), rate, in_flight, 0).seconds
+    throughput = per_pass / seconds if seconds else rate
+    # Half of the changes are jobs that close, and as many new jobs take their place.
+    turnover = changes_per_job(load.changes, load.exposure) / 2
+    closures = turnover * load.jobs
+    # A closure's control is one more request, or else another read of the whole board.
+    share_read_again = -math.expm1(-closures * interval / max(load.boards, 1))
+    controls = closures if load.probe_has_control else share_read_again * load.reads / interval
+    for_changes = closures * (1 + load.details_new_jobs) + controls
+    spare = throughput - per_pass / interval - load.origins / FRESH_FOR - for_changes
+    if spare <= 0:
+        return None
+    # The backlog also shrinks by the jobs that close while they wait.
+    backlog = math.log1p(turnover * load.details / spare) / turnover
+    first_reads = load.unread_boards / max(load.boards, 1) * seconds
+    # A backlog that ends before the next pass begins does not share the lane with it.
+    at_once = first_reads + load.details / (spare + per_pass / interval)
+    return (at_once if at_once + seconds < interval else backlog + first_reads / 2) / HOUR
 
 
 def _pass_time(load: Load, rate: float, in_flight: float, robots: int) -> _PassTime:

@@ -95,7 +95,12 @@ class Workload:
                 # Tracked jobs are probed only until the first listing, which then verifies them.
                 cost = BoardCost(estimate.reads, estimate.probes, row.jobs)
             self._add(row.lane, row.source, row.host, 1, cost, unread)
-            self._loads[row.lane].details += row.details
+            load = self._loads[row.lane]
+            load.details += row.details
+            load.changes += row.changes
+            load.exposure += row.jobs * row.watched_for
+            if unread and fetches_details(row.source):
+                load.details += estimate.jobs
 
     def add_new_boards(self, new_boards: NewBoards) -> None:
         jobs_per_board = None if new_boards.jobs is None else new_boards.jobs / new_boards.boards
@@ -149,6 +154,9 @@ class Workload:
                 load.endpoint_origins = origins[endpoint]
         for lane, load in self._loads.items():
             load.latency, load.jobs = latencies.get(lane), round(self._jobs[lane])
+            if source := SOURCES.get(self.main_source(lane) or ""):
+                load.details_new_jobs = source.detail is not None
+                load.probe_has_control = source.probe_has_control
         return dict(self._loads)
 
     def _add(

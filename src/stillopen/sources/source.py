@@ -26,6 +26,8 @@ class Source:
     probe: Callable[[Fetch, Board, JobRef], Awaitable[Probe]]
     trusted_probe: bool
     """Whether the probe can prove a job gone. If not, it can only show that a job is open."""
+    probe_has_control: bool = False
+    """Whether a probe that says `gone` brings its own control, so that no read need come first."""
     lists_jobs: bool = True
     """False if a read only finds jobs or serves as a control, so that only probes verify jobs."""
     detail: Callable[[Fetch, Board, JobRef], Awaitable[Probe]] | None = None

@@ -226,7 +226,7 @@ async def _probe_api(fetch: Fetch, board: Board, job: JobRef, tenant: str) -> Pr
         Request(_api(board, tenant) + path, _ACCEPT, follow=follow, is_answer=_is_removed)
     )
     if _is_removed(response):
-        return Probe(await _confirm_removal(fetch, board, tenant, response))
+        return await _confirm_removal(fetch, board, tenant, response)
     if not responses.has_document(response):
         return Probe(_explain_failure(responses.failure(response, follow)))
     result = judge_detail(
@@ -246,20 +246,19 @@ def _is_removed(response: Response) -> bool:
     return response.status == 403 and is_json and _REMOVED.search(response.body) is not None
 
 
-async def _confirm_removal(
-    fetch: Fetch, board: Board, tenant: str, response: Response
-) -> Observation:
+async def _confirm_removal(fetch: Fetch, board: Board, tenant: str, response: Response) -> Probe:
     """S22 means "permission denied", which is about the job only while its site still lists."""
     request = _search(board, tenant, {}, 0)
     control = await fetch(request)
     if not responses.has_document(control):
-        return _explain_failure(responses.failure(control, request.follow))
+        return Probe(_explain_failure(responses.failure(control, request.follow)))
     try:
         json_rows(parse_json(control.body), "jobPostings")
     except MalformedError as problem:
-        return responses.malformed(control, problem)
+        return Probe(responses.malformed(control, problem))
     detail = "the API denies this job (error S22) while its site still lists"
-    return responses.observe(response, Outcome.GONE, "workday_s22", detail)
+    page = responses.observe(control, Outcome.OPEN, "first_page", "the list's first page answers")
+    return Probe(responses.observe(response, Outcome.GONE, "workday_s22", detail), control=page)
 
 
 def _explain_failure(observation: Observation) -> Observation:
@@ -320,5 +319,11 @@ def _posting(page: str, job_id: str, info: Row) -> Posting | None:
 
 
 SOURCE = Source(
-    name="workday", locate=locate, read=read, probe=probe, trusted_probe=True, detail=probe
+    name="workday",
+    locate=locate,
+    read=read,
+    probe=probe,
+    trusted_probe=True,
+    probe_has_control=True,
+    detail=probe,
 )

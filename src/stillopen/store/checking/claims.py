@@ -1,5 +1,6 @@
 """Which board is next, and expiring claims so that two workers do not read one at once."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -9,15 +10,18 @@ from sqlalchemy import Connection, Text, bindparam, cast, select, update
 from stillopen.model.boards import Board, Validator
 from stillopen.model.observations import Outcome
 from stillopen.model.schedule import Timing
+from stillopen.store.checking import details
 from stillopen.store.checking.due import IS_DUE, UNCLAIMED
 from stillopen.store.sql import AnyRow, Prepared, unindexed_number
 from stillopen.store.tables import boards
 
+# Two keep a lane busy. More would only make each page of a listing queue behind their requests.
+_MAX_BACKLOG_VISITS = 2
+# Details that take no more than this share of the target may go before the reads that it needs.
+_SHORT_DELAY = 0.03
+
 LEASE = 15.0
 """A claim's length in seconds. Workers renew theirs, so only a dead worker's claims expire."""
-# A busy lane always has reads due, so every twelfth claim goes to details. Such a visit fetches
-# twelve, which gives details about half of the requests.
-_DETAILS_EVERY = 12
 
 _IN_LANE = (
     select(boards)
@@ -25,7 +29,7 @@ _IN_LANE = (
     .limit(1)
     .with_for_update(skip_locked=True, key_share=True)
 )
-_OLDEST_PROBE, _OLDEST_READ, _OLDEST_DETAIL = (
+_OLDEST_PROBE, _OLDEST_READ, _NEXT_DETAIL = (
     Prepared(_IN_LANE.where(column <= bindparam("horizon")).order_by(column))
     for column in (boards.c.probe_due_at, boards.c.read_due_at, boards.c.detail_due_at)
 )
@@ -34,6 +38,23 @@ _URGENT_READ = Prepared(
     # The planner must use the index on `read_by`, which gives the order.
     .where(unindexed_number(boards.c.read_due_at) <= bindparam("horizon"))
     .order_by(boards.c.read_by)
+)
+_NEEDED_READ = Prepared(
+    _IN_LANE.where(boards.c.read_by <= bindparam("now"))
+    .where(unindexed_number(boards.c.read_due_at) <= bindparam("horizon"))
+    # Counting from the start of the last read keeps a board of many pages within the target too.
+    .where(
+        (boards.c.listing_started_at <= bindparam("long_ago"))
+        | (boards.c.verified_at <= bindparam("long_ago"))
+        | (boards.c.failures > 0)
+    )
+    .order_by(boards.c.read_by)
+)
+# A read that is due at time 0, or has no `read_by`, was asked for and did not just come round.
+_FIRST_OR_REQUESTED_READ = Prepared(
+    _IN_LANE.where(boards.c.read_due_at <= bindparam("horizon"))
+    .where(boards.c.read_by.is_(None) | (boards.c.read_due_at == 0))
+    .order_by(boards.c.read_due_at)
 )
 _BOARD = update(boards).where(boards.c.id == bindparam("board"))
 _UPDATE = Prepared(_BOARD)
@@ -58,6 +79,8 @@ class Claim:
     listed_jobs: int
     has_probes: bool = False
     """Whether any of its jobs is to be probed, now or later."""
+    has_backlog: bool = False
+    """Whether the visit is for details, and has as many to fetch as a visit may."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +95,9 @@ class ClaimRequest:
     """Counts the shift's claims, so that what is less urgent gets a turn now and then."""
     trial_avoiding: Collection[str] | None = None
     """Set for the first request after a pause, which goes to a healthy board not among these."""
+    backlog_visits: int = 0
+    """How many of the shift's visits are working through a backlog of details."""
+    rate: float = 1.0
 
 
 def board_of(row: AnyRow) -> Board:
@@ -90,6 +116,7 @@ def board_of(row: AnyRow) -> Board:
 
 def claim(conn: Connection, request: ClaimRequest, now: float) -> Claim | None:
     values = {"lane": request.lane, "horizon": request.horizon, "now": now}
+    values["long_ago"] = now - request.timing.longest
     row, for_details = _next_board(conn, request, values)
     if row is None:
         return None
@@ -102,6 +129,7 @@ def claim(conn: Connection, request: ClaimRequest, now: float) -> Claim | None:
     )
     # Otherwise a board that is always due for a read would never get its details.
     read_due = read_due and not for_details
+    only_details = details_due and not (probes_due or read_due)
     return Claim(
         id=row.id,
         lane=request.lane,
@@ -109,7 +137,8 @@ def claim(conn: Connection, request: ClaimRequest, now: float) -> Claim | None:
         # A board picked for a trial has nothing due, and is simply read.
         read_due=read_due or not (probes_due or details_due),
         probes_due=probes_due,
-        details_due=details_due and not (probes_due or read_due),
+        details_due=only_details,
+        has_backlog=only_details and details.fills_a_visit(conn, row.id, now),
         tracked_only=row.tracked_only,
         last_outcome=row.last_outcome and Outcome(row.last_outcome),
         listed_jobs=row.listed_jobs,
@@ -120,22 +149,38 @@ def claim(conn: Connection, request: ClaimRequest, now: float) -> Claim | None:
 def _next_board(
     conn: Connection, request: ClaimRequest, values: dict[str, Any]
 ) -> tuple[Any, bool]:
-    """In order: due probes, reads that would miss the target, the oldest due read, details.
+    """In order: due probes, the reads that cannot wait, details, and other reads.
 
     Also says whether the board was picked for its details.
     """
     if row := _OLDEST_PROBE.first(conn, values):
         return row, False
+    with_details = _NEXT_DETAIL.first(conn, values)
+    if not (with_details or request.backlog_visits):
+        return _next_read(conn, request, values), False
+    if request.backlog_visits >= _MAX_BACKLOG_VISITS:
+        with_details = None
+    needed, first = _NEEDED_READ.first(conn, values), _FIRST_OR_REQUESTED_READ.first(conn, values)
+    if needed and with_details and not first:
+        # Boards that fall due together would otherwise keep a few new jobs waiting for hours.
+        few = math.ceil(request.rate * request.timing.target * _SHORT_DELAY)
+        if not details.are_more_due(conn, request.lane, request.horizon, few):
+            return with_details, True
+    row = _take_turns(needed, first, request)
+    return row or with_details, row is None
+
+
+def _next_read(conn: Connection, request: ClaimRequest, values: dict[str, Any]) -> Any:
     longest_due = _OLDEST_READ.first(conn, values)
-    if longest_due and (urgent := _URGENT_READ.first(conn, values)):
-        # A new board or a crawl that has waited a whole longest interval gets every second turn.
-        waited = longest_due.read_due_at + request.timing.longest < urgent.read_by
-        return longest_due if waited and request.turn % 2 else urgent, False
-    # Details get the first turn of each twelve, since a short shift may never reach the last.
-    if longest_due and (longest_due.read_by is None or request.turn % _DETAILS_EVERY != 1):
-        return longest_due, False
-    row = _OLDEST_DETAIL.first(conn, values)
-    return row or longest_due, row is not None
+    return longest_due and _take_turns(_URGENT_READ.first(conn, values), longest_due, request)
+
+
+def _take_turns(urgent: Any, other: Any, request: ClaimRequest) -> Any:
+    """A new board or a crawl that has waited a whole longest interval gets every second turn."""
+    if urgent is None or other is None:
+        return urgent or other
+    waited = other.read_due_at + request.timing.longest < urgent.read_by
+    return other if waited and request.turn % 2 else urgent
 
 
 def _healthiest_board(conn: Connection, avoiding: Collection[str], values: dict[str, Any]) -> Any:

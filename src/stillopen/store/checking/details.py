@@ -10,13 +10,28 @@ from stillopen.model.jobs import Change, Content, Posting
 from stillopen.model.schedule import Timing, next_try
 from stillopen.store import locks
 from stillopen.store.checking.jobs import edit_jobs, load_records, save_records
-from stillopen.store.sql import upsert
+from stillopen.store.sql import Prepared, upsert
 from stillopen.store.tables import boards, details, jobs
 from stillopen.util import batches
 
+PER_VISIT = 12
 # With exponential backoff, this many attempts span a few days.
 _MAX_FAILURES = 12
 _UPSERT = upsert(details)
+_DUE_ROWS = Prepared(
+    select(details)
+    .where(details.c.board_id == bindparam("board"), details.c.due_at <= bindparam("now"))
+    .order_by(details.c.due_at, details.c.job_id)
+    .limit(bindparam("limit"))
+)
+_NTH_IN_LANE = Prepared(
+    select(details.c.job_id)
+    .join_from(boards, details)
+    .where(boards.c.lane == bindparam("lane"), boards.c.detail_due_at <= bindparam("now"))
+    .where(details.c.due_at <= bindparam("now"))
+    .limit(1)
+    .offset(bindparam("skipped"))
+)
 FIRST_DUE = (
     select(func.min(details.c.due_at)).where(details.c.board_id == boards.c.id).scalar_subquery()
 )
@@ -41,29 +56,45 @@ def queue(
     locks.lock_boards(conn, [board_id])
     for batch in batches(rows):
         by_id = {row.external_id: row for row in batch}
-        query = select(jobs.c.id, jobs.c.external_id).where(jobs.c.board_id == board_id)
-        known = conn.execute(query.where(jobs.c.external_id.in_(by_id))).all()
+        query = select(jobs.c.id, jobs.c.external_id, jobs.c.posted_at)
+        known = conn.execute(
+            query.where(jobs.c.board_id == board_id, jobs.c.external_id.in_(by_id))
+        ).all()
         values = [
-            # They are due at time 0, so that a running sweep includes them.
-            {"job_id": job_id, "board_id": board_id, "due_at": 0.0, "failures": 0}
+            # A negative time is always due, even to a running sweep, and puts the newest first.
+            {"job_id": job_id, "board_id": board_id, "due_at": -float(posted_at), "failures": 0}
             | {"row": msgspec.json.encode(by_id[external_id]).decode()}
-            for job_id, external_id in known
+            for job_id, external_id, posted_at in known
         ]
         if values:
             conn.execute(_UPSERT, values)
             new_digests = [
-                {"job": job_id, "digest": digests[external_id]} for job_id, external_id in known
+                {"job": job_id, "digest": digests[external_id]} for job_id, external_id, _ in known
             ]
             conn.execute(update(jobs).where(jobs.c.id == bindparam("job")), new_digests)
     conn.execute(_REFRESH, {"board": board_id})
 
 
 def due(conn: Connection, board_id: int, now: float, limit: int) -> list[PendingDetail]:
-    query = select(details).where(details.c.board_id == board_id, details.c.due_at <= now)
     return [
         PendingDetail(each.job_id, each.failures, msgspec.json.decode(each.row, type=Posting))
-        for each in conn.execute(query.order_by(details.c.due_at, details.c.job_id).limit(limit))
+        for each in _DUE_ROWS.rows(conn, {"board": board_id, "now": now, "limit": limit})
     ]
+
+
+def fills_a_visit(conn: Connection, board_id: int, now: float) -> bool:
+    rows = _DUE_ROWS.rows(conn, {"board": board_id, "now": now, "limit": PER_VISIT})
+    return len(rows) == PER_VISIT
+
+
+def are_more_due(conn: Connection, lane: str, now: float, than: int) -> bool:
+    return _NTH_IN_LANE.first(conn, {"lane": lane, "now": now, "skipped": than}) is not None
+
+
+def drop(conn: Connection, board_id: int, job_id: int) -> None:
+    """For a job that has closed. If it is listed again, its detail is queued again."""
+    if conn.execute(delete(details).where(details.c.job_id == job_id)).rowcount:
+        conn.execute(_REFRESH, {"board": board_id})
 
 
 def record_detail(

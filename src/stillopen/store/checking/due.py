@@ -4,6 +4,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     bindparam,
+    exists,
     func,
     or_,
     select,
@@ -112,9 +113,13 @@ def wake_jobs(conn: Connection, at: float, *conditions: ColumnElement[bool]) -> 
 
 
 def wake_board(conn: Connection, board_id: int, at: float, read: bool, job_ids: list[int]) -> None:
+    followed = update(boards).where(boards.c.id == board_id, boards.c.read_due_at.is_not(None))
     if read:
-        followed = (boards.c.id == board_id) & boards.c.read_due_at.is_not(None)
-        conn.execute(update(boards).where(followed).values(read_due_at=at))
+        conn.execute(followed.values(read_due_at=at))
+    # Without `read_by`, it goes before the lane's details as a new board does.
+    other = boards.alias()
+    details_wait = exists().where(other.c.lane == boards.c.lane, other.c.detail_due_at <= at)
+    conn.execute(followed.where(details_wait).values(read_by=None))
     wake_jobs(conn, at, jobs.c.id.in_(job_ids))
 
 

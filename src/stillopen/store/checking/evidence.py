@@ -6,15 +6,22 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from heapq import merge
 
-from sqlalchemy import ColumnElement, Connection, insert, select
+from sqlalchemy import BigInteger, ColumnElement, Connection, Text, bindparam, insert, select
 
 from stillopen.model.closing import Evidence, JobState, Kind, step
 from stillopen.model.observations import Outcome
 from stillopen.store.sql import Prepared
-from stillopen.store.tables import Presence, memberships, observations
-from stillopen.util import storable
+from stillopen.store.tables import Presence, jobs, memberships, observations
+from stillopen.util import batches, storable
 
 _INSERT = Prepared(insert(observations).returning(observations.c.id))
+# Selecting the jobs makes it one statement, which is several times quicker than one for each row.
+_INSERT_MOVES = insert(memberships).from_select(
+    ["job_id", "observation_id", "presence"],
+    select(jobs.c.id, bindparam("number", type_=BigInteger), bindparam("moved", type_=Text)).where(
+        jobs.c.id.in_(bindparam("ids", expanding=True))
+    ),
+)
 
 
 class ObservationKind(StrEnum):
@@ -96,6 +103,13 @@ def append(conn: Connection, entry: ObservationRow) -> int:
 def append_all(conn: Connection, entries: Sequence[ObservationRow]) -> None:
     if entries:
         conn.execute(insert(observations), [_row_of(entry) for entry in entries])
+
+
+def append_moves(conn: Connection, number: int, moves: Sequence[tuple[int, Presence]]) -> None:
+    """Notes the jobs that joined or left the listing at this observation."""
+    for presence in Presence:
+        for ids in batches(job for job, its_presence in moves if its_presence is presence):
+            conn.execute(_INSERT_MOVES, {"ids": ids, "number": number, "moved": presence.value})
 
 
 def board_entries(conn: Connection, board_id: int) -> list[Numbered]:

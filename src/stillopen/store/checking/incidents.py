@@ -110,7 +110,7 @@ def send_canaries(conn: Connection, lane: str, now: float, min_interval: float) 
         .limit(_CANARIES)
         .with_for_update(skip_locked=True, key_share=True)
     )
-    conn.execute(update(boards).where(boards.c.id.in_(healthy)).values(read_due_at=now))
+    conn.execute(update(boards).where(boards.c.id.in_(healthy)).values(read_due_at=0.0))
 
 
 def current(conn: Connection, now: float) -> dict[str, Incident]:

@@ -78,12 +78,12 @@ def publish(conn: Connection, board_id: int, job_ids: Sequence[int], now: float)
     return save_records(conn, records, now)
 
 
-def keep_due(conn: Connection, board_id: int, now: float) -> NextRead:
-    """Makes the board due for a read that cannot be answered with "unchanged"."""
+def keep_due(conn: Connection, board_id: int) -> NextRead:
+    """Makes the board due at once, for a read that cannot be answered with "unchanged"."""
     this = boards.c.id == board_id
     columns = (boards.c.validator, boards.c.read_due_at, boards.c.listing_started_at)
     planned = NextRead(*conn.execute(select(*columns).where(this)).one())
-    conn.execute(update(boards).where(this).values(validator=None, read_due_at=now))
+    conn.execute(update(boards).where(this).values(validator=None, read_due_at=0.0))
     return planned
 
 

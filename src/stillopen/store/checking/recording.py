@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import NotRequired, TypedDict
 from urllib.parse import urlsplit
 
-from sqlalchemy import Connection, bindparam, func, insert, literal_column, select, update
+from sqlalchemy import Connection, bindparam, func, literal_column, select, update
 
 from stillopen.model import schedule
 from stillopen.model.boards import CrawlStep, Listing, Probe, Reading, Unchanged
@@ -44,7 +44,7 @@ from stillopen.store.checking.jobs import (
     state_of,
 )
 from stillopen.store.sql import AnyRow, Prepared
-from stillopen.store.tables import BOARD_STATE_FIELDS, Presence, Watch, boards, jobs, memberships
+from stillopen.store.tables import BOARD_STATE_FIELDS, Presence, Watch, boards, jobs
 from stillopen.util import batches, storable
 
 # Losing one or two jobs is common, even if they were all that the board had.
@@ -182,8 +182,7 @@ def record_reading(
 
     number = evidence.append(conn, entry)
     if moved:
-        rows = [{"job_id": r.id, "observation_id": number, "presence": r.presence} for r in moved]
-        conn.execute(insert(memberships), rows)
+        evidence.append_moves(conn, number, [(record.id, record.presence) for record in moved])
     touched = {r.id: r for r in records if _apply_reading(r, entry, check, reading) or r.edited}
     touched |= {record.id: record for record in moved}
     publishing.hold_back(list(touched.values()))
@@ -213,6 +212,11 @@ def record_probe(
         return [Change.WITHDRAWN]
     if content is not None:
         edit_jobs(conn, [(record, content)])
+    if probe.control and record.presence is Presence.ABSENT:
+        # One page of the listing settles nothing about other jobs, so it is this job's evidence.
+        control = _observation_row(ObservationKind.LISTING, board, check, probe.control)
+        evidence.append(conn, replace(control, job_id=record.id))
+        record.apply(control.evidence_for(record.presence))
     _apply_probe(conn, board, check, record, probe)
     _UPDATE_BOARD.run(conn, {"board": board.id, **_watch(board, check, probe.observation.outcome)})
     changes = save_records(conn, [record], check.at)

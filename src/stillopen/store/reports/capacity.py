@@ -26,6 +26,8 @@ class BoardLoad(NamedTuple):
     jobs: int
     probes: int
     details: int
+    changes: float = 0.0
+    watched_for: float = 0.0
 
 
 def board_loads(conn: Connection, lane: Lanes = None) -> Iterator[BoardLoad]:
@@ -39,14 +41,17 @@ def board_loads(conn: Connection, lane: Lanes = None) -> Iterator[BoardLoad]:
     on_boards = details.c.board_id.in_(select(boards.c.id).where(followed(lane)))
     waiting = select(details.c.board_id, func.count()).where(on_boards).group_by(details.c.board_id)
     pending_details = dict(conn.execute(waiting).all())
-    names = ("id", "lane", "source", "host", "read_due_at", "read_cost")
+    names = ("id", "lane", "source", "host", "read_due_at", "read_cost", "changes", "watched_for")
     query = select(*(boards.c[name] for name in names)).where(followed(lane))
-    for board_id, board_lane, source, host, due_at, cost in conn.execute(query):
+    for board_id, board_lane, source, host, due_at, cost, changes, watched_for in conn.execute(
+        query
+    ):
         count, probes = own.get(board_id, (0, 0))
         count += listed.get(board_id, 0)
         if due_at is not None or count:
             is_read, to_fetch = due_at is not None, pending_details.get(board_id, 0)
-            yield BoardLoad(board_lane, source, host, is_read, cost, count, probes, to_fetch)
+            work = (count, probes, to_fetch, changes or 0.0, watched_for or 0.0)
+            yield BoardLoad(board_lane, source, host, is_read, cost, *work)
 
 
 def latencies(conn: Connection, since: float, lane: str | None = None) -> dict[str, float]:

@@ -14,7 +14,7 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.explanations import HELD_BECAUSE
 from stillopen.model.penalties import pace_of
 from stillopen.model.times import HOUR, format_duration
-from stillopen.review.capacity import remedy
+from stillopen.review.capacity import describe_backlog, remedy
 from stillopen.review.findings.lateness import why_late
 from stillopen.service.status import Survey
 from stillopen.web.ops import charts
@@ -161,6 +161,7 @@ HELPERS = {
     "bands_of": bands_of,
     "board_url": board_url,
     "chart_of": charts.chart_of,
+    "describe_backlog": describe_backlog,
     "lane_url": lane_url,
     "pace_of": pace_of,
     "percent": percent,
