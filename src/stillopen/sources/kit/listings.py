@@ -196,7 +196,9 @@ class Paginator:
         self.incomplete = self.incomplete or jobs.incomplete
         for job_id in jobs.also_listed:
             self._found.setdefault(job_id, None)
-        self._found |= {posting.external_id: posting for posting in jobs.postings}
+        for posting in jobs.postings:
+            # The first version stands, so a job in two languages keeps the one that is read first.
+            self._found[posting.external_id] = self._found.get(posting.external_id) or posting
         return {posting.external_id for posting in jobs.postings} | jobs.also_listed
 
 
