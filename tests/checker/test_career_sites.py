@@ -63,6 +63,62 @@ def test_jobs_are_found_through_robots_txt_an_index_and_a_gzipped_sitemap(world,
     assert len(site.server.log) == 6 and stranger.log == []
 
 
+@pytest.mark.parametrize(
+    "extra",
+    [
+        ["/search?team=ops&city=leeds"],
+        ["/careers/5000", "/careers/5001"],
+        ["/en/jobs-in-leeds", "/en/c/marketing-jobs"],
+    ],
+    ids=["bare ampersand", "dead addresses", "landing pages"],
+)
+def test_a_sitemaps_other_addresses_neither_hide_jobs_nor_add_any(world, site, extra):
+    first, second = unlink(site)
+    site.pages["/sitemap.xml"] = urlset([first, *extra, second])
+    text = "<p>Explore our full-time roles, with a fair salary. You will love it. Apply now.</p>"
+    site.pages["/en/jobs-in-leeds"] = page("Jobs in Leeds", text * 6)
+    site.pages["/en/c/marketing-jobs"] = page("Marketing Jobs", text * 6)
+    assert follow(world, site.url) == ["Baker", "Cook"]
+    assert world.boards()[0]["state"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (Reply(body=b"<urlset><url><loc>/careers/10"), "is cut off"),
+        (Reply(404), "answered 404"),
+        (Reply(500), "answered 500"),
+        (page("Oops", ""), "is not a sitemap"),
+        (urlset(["https://staging.example/careers/1002-cook"]), "staging.example"),
+    ],
+)
+def test_a_sitemap_that_cannot_be_read_in_full_is_reported_until_it_can(world, site, reply, cause):
+    first, second = unlink(site)
+    index = (f"<sitemap><loc>/{name}.xml</loc></sitemap>" for name in "ab")
+    site.pages |= {"/sitemap.xml": xml("sitemapindex", index), "/a.xml": urlset([first])}
+    site.pages["/b.xml"] = reply
+    assert follow(world, site.url) == ["Baker"]
+    [board] = world.boards()
+    assert board["state"] == "incomplete"
+    assert "/b.xml" in board["detail"] and cause in board["detail"]
+    site.pages["/b.xml"] = urlset([second])
+    world.sweep_after(HOUR)
+    assert (world.titles(), world.boards()[0]["state"]) == (["Baker", "Cook"], "ok")
+
+
+def test_the_usual_sitemap_is_tried_when_the_named_one_is_missing(world, site):
+    site.pages["/sitemap.xml"] = urlset(unlink(site))
+    site.pages["/robots.txt"] = Reply(body=b"Sitemap: https://www.acme.example/old.xml")
+    assert follow(world, site.url) == ["Baker", "Cook"]
+
+
+@pytest.mark.parametrize("reply", [SHELL, Reply(403)])
+def test_a_site_without_a_sitemap_has_no_fault(world, site, reply):
+    site.pages["/sitemap.xml"] = reply
+    follow(world, site.url)
+    assert world.boards()[0]["state"] == "ok"
+
+
 @pytest.mark.parametrize("kind", ["rss", "atom", "json"])
 def test_jobs_are_found_through_a_feed(world, site, kind):
     urls = unlink(site)

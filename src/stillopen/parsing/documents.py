@@ -121,18 +121,22 @@ def rss_items(body: bytes) -> list[object]:
     return items if isinstance(items, list) else [items]
 
 
+def xml_text(body: bytes) -> str:
+    # XML that declares no encoding is UTF-8. Left to guess, the decoder would read a whole feed as
+    # Windows-1252 because of one stray byte.
+    text = decode(body.lstrip(), "" if b"encoding" in body[:100] else "text/xml; charset=utf-8")
+    # Text pasted from a word processor brings characters that XML forbids.
+    return _FORBIDDEN_IN_XML.sub("", text).lstrip()
+
+
 def _parse_xml(body: bytes) -> "Element":
     from xml.etree.ElementTree import ParseError
 
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import fromstring
 
-    # XML that declares no encoding is UTF-8. Left to guess, the decoder would read a whole feed as
-    # Windows-1252 because of one stray byte.
-    text = decode(body.lstrip(), "" if b"encoding" in body[:100] else "text/xml; charset=utf-8")
     try:
-        # Text pasted from a word processor brings characters that XML forbids.
-        return fromstring(_FORBIDDEN_IN_XML.sub("", text).lstrip())
+        return fromstring(xml_text(body))
     except DefusedXmlException:
         raise MalformedError("declares XML entities") from None
     except (ParseError, ValueError):

@@ -241,7 +241,8 @@ def _state_of(board: AnyRow) -> str:
     if board.last_outcome is None:
         return "tracking" if board.read_due_at is None else "waiting"
     if board.last_outcome == Outcome.OPEN:
-        return "incomplete" if board.incomplete and board.source in SOURCES else "ok"
+        is_short = board.source == site.NAME and board.incomplete != site.NEVER_COMPLETE
+        return "incomplete" if board.incomplete and (is_short or board.source in SOURCES) else "ok"
     return str(board.last_outcome)
 
 

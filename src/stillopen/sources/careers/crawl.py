@@ -40,12 +40,14 @@ from stillopen.sources.careers.fetching import (
 from stillopen.sources.careers.frontier import Frontier, Lead, LeadKind, ListPage
 from stillopen.sources.careers.harvest import MAX_DEPTH, Harvest, links_on
 from stillopen.sources.careers.ownership import Names
+from stillopen.sources.careers.site import NEVER_COMPLETE
 from stillopen.sources.careers.sitemaps import read_sitemap
 from stillopen.sources.kit.urls import SITE_SOURCE
 from stillopen.verdicts.page import is_shell
 from stillopen.verdicts.statuses import NOT_FOUND_STATUSES
 
-NEVER_COMPLETE = "sitemaps and links find jobs, but never verify them"
+_USUAL_SITEMAP = "/sitemap.xml"
+_FAULTS_SHOWN = 3
 _BATCHES_PER_STEP = 6
 _PAGES_PER_BATCH = 8
 _MAX_CONSECUTIVE_FAILURES = 8
@@ -189,9 +191,8 @@ class Crawl:
                 self._frontier.offer(guess, LeadKind.LIKELY)
         # The gate answers this from its cache.
         robots = await self._fetch(Request(f"{url.origin()}/robots.txt"))
-        self._harvest.offer_indexes(
-            parse_rules(robots.body.decode()).sitemaps or ["/sitemap.xml"], url
-        )
+        named = parse_rules(robots.body.decode()).sitemaps
+        self._harvest.offer_indexes(named or [_USUAL_SITEMAP], url, is_guess=not named)
 
     async def _read(self, body: bytes, work: Callable[[], T]) -> T:
         async with self._reading:
@@ -266,18 +267,28 @@ class Crawl:
         try:
             response = await self._fetch(Request(lead.url, max_bytes=MAX_LISTING_BYTES))
         except UnreachableError as error:
-            self._record_failure(lead, error.observation.status, error.observation.rule)
+            seen = error.observation
+            self._record_unread(lead, seen.detail, seen.status, seen.rule)
             return
         if response.status == 200:
             sitemap = await parse_body(response.body, partial(read_sitemap, response.body))
-            add = partial(self._harvest.add_sitemap, sitemap, join_url(response.url))
+            add = partial(self._harvest.add_sitemap, sitemap, lead, join_url(response.url))
             await self._read(response.body, add)
-        elif response.status not in NOT_FOUND_STATUSES:
-            self._record_failure(lead, response.status)
+        else:
+            self._record_unread(lead, f"it answered {response.status}", response.status)
+
+    def _record_unread(self, sitemap: Lead, why: str, status: int | None, rule: str = "") -> None:
+        if status not in NOT_FOUND_STATUSES:
+            self._record_failure(sitemap, status, rule)
+        is_passing = _is_passing(status, rule)
+        if sitemap.retried if is_passing else not sitemap.is_guess or rule == "too_large":
+            self._frontier.record_fault(sitemap, f"could not be read: {why}")
+            # A robots.txt often outlives the sitemap that it names.
+            self._harvest.offer_indexes([_USUAL_SITEMAP], self._harvest.scope.start, is_guess=True)
 
     def _record_failure(self, lead: Lead, status: int | None, rule: str = "") -> None:
         self._failures += 1
-        if status in _PASSING_STATUSES or rule in _PASSING_FAILURES:
+        if _is_passing(status, rule):
             self._frontier.retry(lead)
 
     def _points_to_a_board(self, document: Document) -> bool:
@@ -302,18 +313,21 @@ class Crawl:
         more, boards = bool(before.queue), self._discovery.boards()
         if not more:
             after = before.finished()
+        # With a board to read, the site's sitemaps hide nothing.
+        faults = "" if boards else "; ".join(before.faults[:_FAULTS_SHOWN])
         notes = [
             boards and f"points to {', '.join(board.url for board in boards)}",
             f"job pages found: {len(after.jobs)}",
             more and "the crawl goes on",
             before.cut_short and not (more or boards) and "the crawl stopped at its limits",
+            faults and f"jobs may be missing, as {faults}; add the page that lists them",
             self._discovery.advice(),
         ]
         return CrawlStep(
             url=start.url,
             status=start.status or 0,
             postings=(),
-            incomplete=NEVER_COMPLETE,
+            incomplete=faults or NEVER_COMPLETE,
             memo=after.as_memo(),
             found=tuple(self._harvest.found.values()),
             recheck=frozenset(before.jobs - after.jobs | self._harvest.unprobed),
@@ -321,5 +335,9 @@ class Crawl:
             linked=frozenset(after.linked_jobs),
             boards=boards,
             more=more,
-            summary="; ".join(note for note in notes if isinstance(note, str)),
+            summary="; ".join(note for note in notes if note and isinstance(note, str)),
         )
+
+
+def _is_passing(status: int | None, rule: str) -> bool:
+    return status in _PASSING_STATUSES or rule in _PASSING_FAILURES

@@ -33,6 +33,8 @@ class Lead(msgspec.Struct, array_like=True):
     url: str
     depth: int = 0
     retried: bool = False
+    is_guess: bool = False
+    """The site did not name it as a sitemap, so it is no fault if it is not one."""
 
 
 class ListPage(msgspec.Struct, array_like=True):
@@ -67,6 +69,8 @@ class Frontier(msgspec.Struct):
     cut_short: bool = False
     interrupted: bool = False
     """A run of failures has already ended one step of this crawl."""
+    faults: list[str] = []
+    """What was wrong with the sitemaps that this crawl could not read in full."""
 
     @classmethod
     def from_memo(cls, memo: Mapping[str, str]) -> "Frontier":
@@ -87,7 +91,7 @@ class Frontier(msgspec.Struct):
     def jobs_at(self, keys: set[str]) -> set[str]:
         return {self.known[key] for key in keys & self.known.keys()} - {_NO_JOB}
 
-    def offer(self, url: URL, kind: LeadKind, depth: int = 0) -> None:
+    def offer(self, url: URL, kind: LeadKind, depth: int = 0, *, is_guess: bool = False) -> None:
         """Records a link, and queues its page unless it is known or a limit is reached."""
         key = page_id(url)
         if key in self.linked:
@@ -101,7 +105,7 @@ class Frontier(msgspec.Struct):
         self.linked.add(key)
         self.indexes += kind is LeadKind.INDEX
         if key not in self.known:
-            self.queue.append(Lead(kind, str(without_tracking(url)), depth))
+            self.queue.append(Lead(kind, str(without_tracking(url)), depth, is_guess=is_guess))
 
     @property
     def has_room_for_lists(self) -> bool:
@@ -130,7 +134,10 @@ class Frontier(msgspec.Struct):
         if lead.retried:
             self.cut_short = True
         else:
-            self.queue.append(Lead(lead.kind, lead.url, lead.depth, retried=True))
+            self.queue.append(msgspec.structs.replace(lead, retried=True))
+
+    def record_fault(self, sitemap: Lead, fault: str) -> None:
+        self.faults.append(f"the sitemap {sitemap.url} {fault}")
 
     def record_job(self, key: str, job_id: str) -> None:
         self.known[key] = job_id
@@ -172,7 +179,7 @@ class Frontier(msgspec.Struct):
             if key in self.linked or has_failed or self.cut_short
         }
         linked = self.linked.union(*(page.links for page in list_pages.values()))
-        keep_unlinked = self.cut_short and not self.is_thorough
+        keep_unlinked = (self.cut_short or bool(self.faults)) and not self.is_thorough
         known = {
             key: job
             for key, job in self.known.items()

@@ -20,7 +20,7 @@ from stillopen.parsing.html.jobposting import read_postings
 from stillopen.parsing.html.visibility import Zone
 from stillopen.sources.careers import scope
 from stillopen.sources.careers.fetching import ON_A_LIST, FetchedPage, with_identity
-from stillopen.sources.careers.frontier import Frontier, LeadKind
+from stillopen.sources.careers.frontier import Frontier, Lead, LeadKind
 from stillopen.sources.careers.sitemaps import Sitemap
 from stillopen.verdicts.job_data import embedded_job_links
 
@@ -86,12 +86,16 @@ class Harvest:
                 elif is_careers_page and link.zone is not Zone.NAVIGATION and url.path != "/":
                     self._frontier.offer(url, LeadKind.POSSIBLE, MAX_DEPTH)
         if is_careers_page:
-            self.offer_indexes(document.feeds[:3], here)
+            self.offer_indexes(document.feeds[:3], here, is_guess=True)
         return len(self._frontier.linked) > linked
 
-    def add_sitemap(self, sitemap: Sitemap, base: URL) -> None:
+    def add_sitemap(self, sitemap: Sitemap, lead: Lead, base: URL) -> None:
         self.offer_indexes(sitemap.sitemaps, base)
         pages = list(filter(self.scope.holds, valid_urls(sitemap.pages, base)))
+        if sitemap.fault and (sitemap.is_recognised or not lead.is_guess):
+            self._frontier.record_fault(lead, sitemap.fault)
+        elif not pages and (host := self._stray_host(sitemap, base)):
+            self._frontier.record_fault(lead, f"names jobs only on another host, {host}")
         all_jobs = scope.speaks_of_jobs(base.path_qs)
         for url in pages:
             if all_jobs or self.scope.suggests_jobs(url):
@@ -99,11 +103,17 @@ class Harvest:
             elif len(pages) <= _SMALL_SITEMAP and not scope.is_editorial(url):
                 self._frontier.offer(url, LeadKind.POSSIBLE, MAX_DEPTH)
 
-    def offer_indexes(self, addresses: Iterable[str], base: URL) -> None:
+    def _stray_host(self, sitemap: Sitemap, base: URL) -> str | None:
+        """A sitemap that was built on a test server often keeps that server's name."""
+        jobs = (url for url in valid_urls(sitemap.pages, base) if scope.speaks_of_jobs(url.path))
+        own = self.scope.start.raw_host
+        return next((url.raw_host for url in jobs if url.raw_host != own), None)
+
+    def offer_indexes(self, addresses: Iterable[str], base: URL, *, is_guess: bool = False) -> None:
         for url in sorted(
             valid_urls(addresses, base), key=lambda u: not scope.speaks_of_jobs(u.path_qs)
         ):
-            self._frontier.offer(url, LeadKind.INDEX)
+            self._frontier.offer(url, LeadKind.INDEX, is_guess=is_guess)
 
     def _add_listed_job(self, posting: Posting, here: URL) -> None:
         url = next(valid_urls([posting.url], None), None)

@@ -13,6 +13,8 @@ from stillopen.sources.kit.urls import SITE_SOURCE
 from stillopen.sources.source import Source
 
 NAME = SITE_SOURCE
+NEVER_COMPLETE = "sitemaps and links find jobs, but never verify them"
+"""Why a crawl is no complete listing, when nothing went wrong with it."""
 
 
 # The imports are late so that commands which only locate URLs need not load the HTML parser.
