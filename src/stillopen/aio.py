@@ -48,7 +48,7 @@ async def run_until_one_ends(*work: Coroutine[Any, Any, None]) -> None:
         await stop_all(tasks)
 
 
-async def stop_all(tasks: Iterable[asyncio.Task[None]]) -> None:
+async def stop_all(tasks: Iterable[asyncio.Task[Any]]) -> None:
     running = list(tasks)
     for task in running:
         task.cancel()

@@ -180,11 +180,14 @@ def _proxy(value: object) -> URL:
     )
 
 
-def _log_format(value: object) -> str:
-    text = str(value).strip().lower()
-    if text not in ("text", "json"):
-        raise ValueError(f"{value!r} is neither text nor json")
-    return text
+def _either(one: str, other: str) -> Callable[[object], str]:
+    def parse(value: object) -> str:
+        text = str(value).strip().lower()
+        if text not in (one, other):
+            raise ValueError(f"{value!r} is neither {one} nor {other}")
+        return text
+
+    return parse
 
 
 def _hosts(value: object) -> tuple[str, ...]:
@@ -265,6 +268,14 @@ class Settings:
         repr=False,
         metadata=_option(_proxy, "URL", "An HTTP proxy for outgoing requests."),
     )
+    render: str = field(
+        default="off",
+        metadata=_option(_either("off", "auto"), "MODE", "auto renders pages that need scripts."),
+    )
+    chromium: str | None = field(
+        default=None,
+        metadata=_option(_text, "PATH", "The browser that renders.", if_unset="found on the PATH"),
+    )
     review_webhook: str | None = field(
         default=None,
         metadata=_option(_http_url, "URL", "Where each review that finds something is posted."),
@@ -279,7 +290,7 @@ class Settings:
         metadata=_option(_positive_duration, "TIME", "When repeated evidence is thinned."),
     )
     log_format: str = field(
-        default="text", metadata=_option(_log_format, "FORMAT", "text or json.")
+        default="text", metadata=_option(_either("text", "json"), "FORMAT", "text or json.")
     )
     lanes: Mapping[str, LaneSetting] = field(
         default_factory=dict, metadata=_option(_lanes, group="file")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from stillopen.aio import Cache
+from stillopen.browser.renderer import Renderer
 from stillopen.gate.gate import Gate
 from stillopen.gate.network import Network
 from stillopen.gate.recovery import OwnTrouble
@@ -42,6 +43,7 @@ class Context:
         network = replace(network, resolver=watched, transport=watched).timed_by(db.clock)
         self.db, self.settings, self.clock = db, settings, network.clock
         self.gate = Gate(db, network, settings)
+        self.renderer = Renderer(settings, network.clock)
         self.interval_policies = IntervalPolicies(db, network.clock, settings)
         self.admission = Admission(db, network.clock)
         self.worker = uuid.uuid4().hex
@@ -118,7 +120,7 @@ class IntervalPolicies:
             only_host,
         )
         for_robots = len(activity.hosts) / FRESH_FOR
-        spare_rate = rate - for_robots - activity.probed_jobs / timing.longest
+        spare_rate = rate - for_robots - activity.probe_requests / timing.longest
         return plan_intervals(
             activity.boards,
             spare_rate,

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from stillopen.aio import call, for_each
+from stillopen.browser.renderer import VisitRenderer
 from stillopen.checker import saving
 from stillopen.checker.context import Context
 from stillopen.checker.pauses import retry_after_pause
@@ -33,7 +34,7 @@ from stillopen.model.urls import parse_url
 from stillopen.sources.locate import UnknownSourceError, hosted_by, source_of
 from stillopen.sources.registry import locate_custom
 from stillopen.sources.source import Source
-from stillopen.store.checking import boards, details, due, jobs, publishing
+from stillopen.store.checking import activity, boards, details, due, jobs, publishing
 from stillopen.store.checking.claims import Claim
 from stillopen.store.checking.jobs import JobRecord
 from stillopen.store.checking.recording import CheckContext
@@ -71,6 +72,7 @@ class Visit:
         board = claim.board
         self._caller = Caller(str(claim.id), board.host, hosted_by(board), is_failing, board.source)
         self._through_gate = context.gate.fetcher(self._caller)
+        self._renderer = VisitRenderer(context.renderer, self._fetch)
         self._report = VisitReport(claim)
         self.requests = 0
         """The responses received so far, apart from robots.txt."""
@@ -169,9 +171,9 @@ class Visit:
                 board, siblings=tuple(job.ref for job in siblings), has_live_jobs=has_live_jobs
             )
         # A crawl saves its own progress, so it loses nothing to a pause.
-        fetch = (
-            retry_after_pause(self._fetch, self._clock) if self._source.lists_jobs else self._fetch
-        )
+        fetch: Fetch = self._renderer.fetch
+        if self._source.lists_jobs:
+            fetch = retry_after_pause(self._fetch, self._clock)
         reading: Reading
         try:
             reading = await self._source.read(fetch, board)
@@ -187,6 +189,9 @@ class Visit:
         # Job pages that a crawl found count as probes, not toward the cost of a read.
         probed = len(reading.found) if isinstance(reading, CrawlStep) else 0
         cost = self.requests - before - probed
+        if probed:
+            cost -= self._renderer.requests_for_jobs
+            await self._save_render_cost(probed)
         await self._record(replace(check, requests=cost, policy=policy), reading)
 
     async def _record(self, check: CheckContext, reading: Reading) -> None:
@@ -263,8 +268,19 @@ class Visit:
             await asyncio.sleep(_GAP_BETWEEN_BATCHES)
 
     async def _probe_all(self, jobs: list[JobRecord]) -> None:
+        if jobs and self._context.renderer.is_on and not self._source.lists_jobs:
+            siblings = self._db.read_on_loop(due.live_siblings, self._claim.id)
+            self._renderer.siblings = [job.ref for job in siblings]
         if until := await self._run_until_failing(jobs, self._probe):
             await self._db.write(due.postpone, self._claim.id, until, read=False)
+        if self._report.probes[Outcome.OPEN]:
+            await self._save_render_cost(self._report.probes[Outcome.OPEN])
+
+    async def _save_render_cost(self, open_jobs: int) -> None:
+        """Stores what the browser spent on each job that this visit saw open, for the plan."""
+        cost = self._renderer.requests_for_jobs / max(open_jobs, len(self._renderer.with_jobs))
+        if cost != self._claim.render_cost:
+            await self._db.write_small(activity.save_render_cost, self._claim.id, cost)
 
     async def _fetch_details(self) -> None:
         pending = self._db.read_on_loop(
@@ -315,7 +331,7 @@ class Visit:
         self, method: Callable[[Fetch, Board, JobRef], Awaitable[Probe]], job: JobRef
     ) -> Probe:
         try:
-            return await method(self._fetch, self._board, job)
+            return await method(self._renderer.fetch, self._board, job)
         except UnreachableError as error:
             return Probe(error.observation)
 

@@ -2,8 +2,12 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from stillopen.model.observations import Observation
+
+if TYPE_CHECKING:
+    from stillopen.model.rendering import PageRenderer
 
 MAX_LISTING_BYTES = 64_000_000
 MAX_PAGE_BYTES = 5_000_000
@@ -54,6 +58,8 @@ class Response:
     """The vendor whose server responded, if known."""
     cookies: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The visit's cookies for `url`. The gate sends them, but a site may want one in a header."""
+    renderer: "PageRenderer | None" = field(default=None, repr=False, compare=False)
+    """Can run the page's scripts. None if the setting `render` is off."""
 
     @property
     def requested_url(self) -> str:

@@ -3,12 +3,14 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
 from yarl import URL
 
 from stillopen.aio import for_each
+from stillopen.browser.renderer import VisitRenderer
 from stillopen.checker.context import Context
 from stillopen.checker.pauses import is_short_wait
 from stillopen.gate.gate import Caller
@@ -33,6 +35,7 @@ from stillopen.util import batches
 # URLs are grouped by lane and board in windows of this size, which bounds memory use.
 _WINDOW = 250_000
 _LANES_AT_ONCE = 500
+_MAX_SIBLINGS = 100
 # A refused URL waits this much longer, so that the first request after a pause is for another.
 _REFUSED_URL_DELAY = 0.5
 
@@ -47,6 +50,10 @@ class _Group:
     board: Board
     jobs: dict[tuple[str, str | None], list[tuple[int, JobLink]]] = field(default_factory=dict)
 
+    def job_ref(self, key: tuple[str, str | None]) -> JobRef:
+        url = parse_url(self.jobs[key][0][1].url)
+        return JobRef(key[0], str(url), key[1], verdict_only=True)
+
 
 class Check:
     def __init__(self, db: Database, network: Network, settings: Settings, emit: Emit) -> None:
@@ -57,12 +64,13 @@ class Check:
         """For each lane, the end of the pause that we last waited for, until a request works."""
 
     async def run(self, links: Iterable[JobLink]) -> None:
-        for window in batches(enumerate(links), _WINDOW):
-            lanes: defaultdict[str, list[_Group]] = defaultdict(list)
-            for group in self._group_by_board(window, locate_job):
-                lanes[find_lane([group.board.host], self._settings.lanes).name].append(group)
-            await for_each(lanes.items(), lambda lane: self._check_lane(*lane), _LANES_AT_ONCE)
-            await self._gate.traffic.save()
+        async with aclosing(self._context.renderer):
+            for window in batches(enumerate(links), _WINDOW):
+                lanes: defaultdict[str, list[_Group]] = defaultdict(list)
+                for group in self._group_by_board(window, locate_job):
+                    lanes[find_lane([group.board.host], self._settings.lanes).name].append(group)
+                await for_each(lanes.items(), lambda lane: self._check_lane(*lane), _LANES_AT_ONCE)
+                await self._gate.traffic.save()
 
     def _group_by_board(
         self, links: Iterable[tuple[int, JobLink]], locate: Callable[[URL], Located]
@@ -104,15 +112,17 @@ class Check:
 
     async def _check_board(self, group: _Group, lane: str) -> None:
         source = source_of(group.board)
-        spot_check = SpotCheck(source, self._gate.fetcher(_caller(group.board)), group.board)
+        renderer = VisitRenderer(self._context.renderer, self._gate.fetcher(_caller(group.board)))
+        if self._context.renderer.is_on:
+            renderer.siblings = list(map(group.job_ref, islice(group.jobs, _MAX_SIBLINGS)))
+        spot_check = SpotCheck(source, renderer.fetch, group.board)
         listing_failure = None
         if wants_listing(source, len(group.jobs)):
             observation = await self._retry_after_pause(lane, spot_check.read_listing)
             listing_failure = observation if observation.outcome.is_failure else None
 
         async def check_job(key: tuple[str, str | None]) -> None:
-            links = group.jobs[key]
-            job = JobRef(key[0], str(parse_url(links[0][1].url)), key[1], verdict_only=True)
+            links, job = group.jobs[key], group.job_ref(key)
 
             async def attempt() -> Observation:
                 return (await spot_check.ask(job)).observation

@@ -7,7 +7,7 @@ import asyncio
 import logging
 import uuid
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractContextManager, asynccontextmanager, suppress
+from contextlib import AbstractContextManager, aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
@@ -55,7 +55,8 @@ class SweepReporter(Protocol):
 async def check_for_ever(db: Database, open_network: OpenNetwork, settings: Settings) -> None:
     async def work() -> None:
         worker = _Worker(Context(db, kept, settings), network.timed_by(db.clock))
-        await restart_after_outage(db, worker.run, keeper.saved)
+        async with aclosing(worker.context.renderer):
+            await restart_after_outage(db, worker.run, keeper.saved)
 
     async with open_network() as network, _checking(db, network) as (kept, keeper):
         run = partial(restart_after_clock_change, db, kept.clock, work)
@@ -78,7 +79,9 @@ async def sweep_once(
     """
 
     async def work() -> None:
-        await _sweep_boards(Context(db, kept, settings), summary, reporter, everything)
+        context = Context(db, kept, settings)
+        async with aclosing(context.renderer):
+            await _sweep_boards(context, summary, reporter, everything)
 
     async with open_network() as network:
         async with _checking(db, network) as (kept, _):

@@ -121,6 +121,8 @@ boards = Table(
     Column("read_cost", Double),
     Column("changes", Double),
     Column("watched_for", Double),
+    # The requests that a browser adds to each probe of the board's jobs, on average.
+    Column("render_cost", Double),
     Column("claimed_by", Text),
     # The end of the worker's lease. Without `claimed_by`, the board is waiting for a pause in
     # another lane to end.

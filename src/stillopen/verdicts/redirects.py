@@ -22,7 +22,9 @@ class UrlParts:
         except ValueError:
             parts = urlsplit("")
         self.host = (parts.hostname or "").removeprefix("www.")
-        path = fold(unquote(parts.path))
+        # A rendered page's address may end in a script's route, such as `#/jobs/7`.
+        route = parts.fragment.partition("?")[0] if parts.fragment.startswith(("/", "!/")) else ""
+        path = fold(unquote(parts.path + route.lstrip("!")))
         self.segments = [_EXTENSION.sub("", part) for part in path.split("/") if part]
         self.query = [pair for pair in fold(unquote(parts.query)).split("&") if pair]
         self._own_query = sorted(pair for pair in self.query if not _TRACKING.match(pair))

@@ -81,6 +81,7 @@ class Crawl:
         # A vendor's source may fall back on a crawl, and must not discover itself.
         self._discovers = board.source == SITE_SOURCE
         self._needs_script = self._stopped = False
+        self._not_drawn: str | None = None
         self._failures = 0
         # A large page is read on a thread, and no other page may change the crawl meanwhile.
         self._reading = asyncio.Lock()
@@ -118,10 +119,9 @@ class Crawl:
             await self._fetch_batch()
 
         found = self._harvest.found or self._discovery.boards()
-        if self._needs_script and not (found or self._frontier.jobs):
-            return self._unclear(
-                observation, "needs_javascript", "the site needs JavaScript to show its jobs"
-            )
+        if (self._needs_script or self._not_drawn) and not (found or self._frontier.jobs):
+            causes = filter(None, ("the site needs JavaScript to show its jobs", self._not_drawn))
+            return self._unclear(observation, "needs_javascript", "; ".join(causes))
         home = registrable_domain(self._harvest.scope.start.raw_host or "")
         has_moved = bool(self._frontier.jobs) and home != self._frontier.home
         if not (
@@ -169,7 +169,10 @@ class Crawl:
 
     async def _fetch_page(self, url: str, kind: LeadKind = LeadKind.LIKELY) -> FetchedPage:
         follow = partial(self._discovery.may_follow, join_url(url), kind is LeadKind.LIKELY)
-        return await fetch_page(self._fetch, url, follow=follow if self._discovers else None)
+        page = await fetch_page(self._fetch, url, follow=follow if self._discovers else None)
+        if kind is LeadKind.LIKELY and not self._has_jobs:
+            self._not_drawn = self._not_drawn or page.not_drawn
+        return page
 
     def _leads_elsewhere(self, fetched: FetchedPage) -> bool:
         """Whether the address redirects to a board or an aggregator, or is a vendor's board."""

@@ -1,6 +1,7 @@
 """Fetches and judges an employer's page, either as a job or as a sign that the site works."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from yarl import URL
 
@@ -8,11 +9,13 @@ from stillopen.model.boards import Board, Probe
 from stillopen.model.http import Fetch, Request, Response, UnreachableError
 from stillopen.model.jobs import MAX_DESCRIPTION_CHARACTERS, JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
+from stillopen.model.rendering import RenderError, Rendering
 from stillopen.model.urls import join_url, page_id
-from stillopen.parsing.allowance import parse_body
+from stillopen.parsing.allowance import parse_body, read_parsed
 from stillopen.parsing.html.document import Document, UnreadableError
 from stillopen.parsing.html.jobposting import read_postings
 from stillopen.parsing.text import quote
+from stillopen.sources.careers import scripts
 from stillopen.sources.kit.responses import Follow
 from stillopen.verdicts.page import judge
 from stillopen.verdicts.titles import same_title
@@ -21,6 +24,7 @@ ON_A_LIST = "listed-"
 """The prefix of the handle of a job that has no page of its own, only markup on a list."""
 
 _ACCEPT = {"Accept": "text/html, application/xhtml+xml;q=0.9, */*;q=0.5"}
+_MAX_SCRIPT_REDIRECTS = _MAX_SIBLINGS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +32,10 @@ class FetchedPage:
     probe: Probe
     response: Response | None = None
     document: Document | None = None
+    rendering: Rendering | None = None
+    """Set if the page is what its scripts drew."""
+    not_drawn: str | None = None
+    """Why the page's scripts may have more to show."""
 
     @property
     def observation(self) -> Observation:
@@ -55,7 +63,17 @@ class FetchedPage:
         everything else is down.
         """
         is_index = self.document is not None and self.document.title.startswith("Index of /")
+        if self.rendering and self.rendering.failure:
+            return False
         return self.is_served and not is_index and self.observation.rule != "needs_javascript"
+
+    @property
+    def doubt(self) -> str | None:
+        """Why what its scripts drew cannot show a job to be gone."""
+        if self.rendering is None:
+            return None
+        renderer = self.response.renderer if self.response else None
+        return scripts.doubt_about(self.rendering, renderer.with_jobs if renderer else ())
 
 
 async def fetch_page(
@@ -66,11 +84,95 @@ async def fetch_page(
     *,
     verdict_only: bool = False,
 ) -> FetchedPage:
-    try:
-        response = await fetch(Request(url, _ACCEPT, follow=follow))
-    except UnreachableError as error:
-        return FetchedPage(Probe(error.observation))
-    return await parse_body(response.body, lambda: _judge_page(response, title, verdict_only))
+    """Judges the page at `url`. If it shows nothing, its scripts are run where that is set up."""
+    page = await _PageLoader(fetch, title, follow, verdict_only).load(url)
+    if page.observation.outcome is Outcome.GONE:
+        await _render_siblings(fetch, page, url)
+    return _unless_doubted(page)
+
+
+@dataclass(frozen=True, slots=True)
+class _PageLoader:
+    fetch: Fetch
+    title: str | None
+    follow: Follow | None = None
+    verdict_only: bool = True
+
+    async def load(self, url: str, history: tuple[str, ...] = ()) -> FetchedPage:
+        """`history` holds the addresses from which scripts have led here."""
+        try:
+            response = await self.fetch(Request(url, _ACCEPT, follow=self.follow))
+        except UnreachableError as error:
+            return FetchedPage(Probe(error.observation))
+        if history:
+            response = replace(response, history=history + response.history)
+        plain = await self._judge(response)
+        needs_scripts = partial(scripts.needs_scripts, plain.document, plain.observation)
+        if not await read_parsed(response.body, needs_scripts):
+            return plain
+        if response.renderer is None:
+            return _not_drawn(plain, scripts.RENDER_IS_OFF)
+        try:
+            drawn, rendering = await response.renderer.render(response, url.partition("#")[2])
+        except RenderError as error:
+            return _not_drawn(plain, f"rendering failed: {error}")
+        page = replace(await self._judge(drawn), rendering=rendering)
+        if page.observation.outcome is Outcome.OPEN:
+            response.renderer.with_jobs.append(rendering)
+            return page
+        if rendering.leads_to:
+            return await self._go_on(plain, response, rendering, rendering.leads_to)
+        reason = rendering.failure or rendering.forbidden
+        if reason is None and page.observation.rule == "needs_javascript":
+            reason = "it stayed empty when they were run"
+        return _not_drawn(page, reason) if reason else page
+
+    async def _go_on(
+        self, plain: FetchedPage, response: Response, rendering: Rendering, target: str
+    ) -> FetchedPage:
+        """Follows a script to another address, as if the server had redirected there."""
+        history = (*response.history, response.url)
+        # A page that reloads itself is usually a challenge, which we do not solve.
+        if target.partition("#")[0] in history or len(history) > _MAX_SCRIPT_REDIRECTS:
+            return _not_drawn(plain, "its scripts reload it, or redirect too often")
+        if self.follow and not self.follow(target):
+            return await self._judge(replace(response, status=302, headers={"location": target}))
+        page = await self.load(target, history)
+        # The script may have left only because of what it lacked.
+        return replace(page, rendering=rendering.and_then(page.rendering))
+
+    async def _judge(self, response: Response) -> FetchedPage:
+        return await parse_body(
+            response.body, lambda: _judge_page(response, self.title, self.verdict_only)
+        )
+
+
+async def _render_siblings(fetch: Fetch, page: FetchedPage, url: str) -> None:
+    """Renders a few other jobs, until one shows although it lacks what this page lacked."""
+    renderer = page.response.renderer if page.response else None
+    if renderer is None or page.rendering is None or page.rendering.failure:
+        return
+    for sibling in [each for each in renderer.siblings if each.url != url][:_MAX_SIBLINGS]:
+        if page.doubt:
+            await _PageLoader(fetch, sibling.title).load(sibling.url)
+            renderer.siblings = [each for each in renderer.siblings if each != sibling]
+
+
+def _unless_doubted(page: FetchedPage) -> FetchedPage:
+    if page.observation.outcome is Outcome.GONE and page.doubt:
+        return _unclear(page, "render_incomplete", f"{page.observation.detail}, but {page.doubt}")
+    return page
+
+
+def _not_drawn(page: FetchedPage, reason: str) -> FetchedPage:
+    if page.observation.rule in ("needs_javascript", "no_job_seen"):
+        page = _unclear(page, page.observation.rule, f"{page.observation.detail}; {reason}")
+    return replace(page, not_drawn=reason)
+
+
+def _unclear(page: FetchedPage, rule: str, detail: str) -> FetchedPage:
+    observation = replace(page.observation, outcome=Outcome.UNCLEAR, rule=rule, detail=detail)
+    return replace(page, probe=Probe(observation))
 
 
 def _judge_page(response: Response, title: str | None, verdict_only: bool) -> FetchedPage:
@@ -85,8 +187,7 @@ def _judge_page(response: Response, title: str | None, verdict_only: bool) -> Fe
 
 def as_probe(page: FetchedPage, job: JobRef) -> Probe:
     """The probe of `job` that this page amounts to."""
-    if job.handle.startswith(ON_A_LIST):
-        page = _find_on_list(page, job)
+    page = _find_on_list(page, job) if job.handle.startswith(ON_A_LIST) else _unless_doubted(page)
     posting = page.probe.posting
     if posting is None:
         return page.probe

@@ -6,7 +6,7 @@ doubt are included. `store.reports.capacity` estimates the lasting load, and lea
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, case, func, select
+from sqlalchemy import Connection, bindparam, case, func, select, update
 
 from stillopen.model.schedule import Activity
 from stillopen.store.sql import AnyRow, Prepared
@@ -21,7 +21,7 @@ _PROBED = (
 _BOARDS = Prepared(
     select(
         *(boards.c[name] for name in ("host", "read_due_at", "listed_jobs", "verified_at")),
-        *(boards.c[name] for name in ("read_cost", "changes", "watched_for")),
+        *(boards.c[name] for name in ("read_cost", "render_cost", "changes", "watched_for")),
         case((boards.c.probe_due_at.is_(None), 0), else_=_PROBED).label("probed"),
     ).where(_IN_LANE, boards.c.removed_at.is_(None))
 )
@@ -42,7 +42,8 @@ class LaneActivity:
     boards: list[Activity]
     """Only the boards that are read. One with only tracked jobs may just be probed."""
     hosts: set[str]
-    probed_jobs: int
+    probe_requests: float
+    """The cost of probing each job once."""
     latency: float
     robots_fetched: int
 
@@ -51,6 +52,10 @@ def activity_of(board: AnyRow, jobs: int) -> Activity | None:
     if board.read_cost is None:
         return None
     return Activity(jobs, board.read_cost, board.changes, board.watched_for)
+
+
+def save_render_cost(conn: Connection, board_id: int, cost: float) -> None:
+    conn.execute(update(boards).where(boards.c.id == board_id).values(render_cost=cost))
 
 
 def has_more_boards(conn: Connection, lane: str, than: int) -> bool:
@@ -63,7 +68,7 @@ def lane_activity(conn: Connection, lane: str, since: float) -> LaneActivity:
     return LaneActivity(
         [_measured_or_estimated(row) for row in rows if row.read_due_at is not None],
         {row.host for row in rows},
-        sum(row.probed for row in rows),
+        sum(row.probed * (1 + (row.render_cost or 0)) for row in rows),
         recent.seconds / int(recent.answered) if recent.answered else 0.0,
         int(recent.robots or 0),
     )

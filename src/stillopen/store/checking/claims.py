@@ -81,6 +81,7 @@ class Claim:
     """Whether any of its jobs is to be probed, now or later."""
     has_backlog: bool = False
     """Whether the visit is for details, and has as many to fetch as a visit may."""
+    render_cost: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,6 +143,7 @@ def claim(conn: Connection, request: ClaimRequest, now: float) -> Claim | None:
         tracked_only=row.tracked_only,
         last_outcome=row.last_outcome and Outcome(row.last_outcome),
         listed_jobs=row.listed_jobs,
+        render_cost=row.render_cost or 0.0,
         has_probes=row.probe_due_at is not None,
     )
 

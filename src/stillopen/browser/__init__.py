@@ -1,0 +1,1 @@
+"""Runs the scripts of pages in Chromium, whose every request is answered through the gate."""
