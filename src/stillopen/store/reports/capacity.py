@@ -43,12 +43,11 @@ def board_loads(conn: Connection, lane: Lanes = None) -> Iterator[BoardLoad]:
     waiting = select(details.c.board_id, func.count()).where(on_boards).group_by(details.c.board_id)
     pending_details = dict(conn.execute(waiting).all())
     names = ("id", "lane", "source", "host", "read_due_at", "read_cost", "changes", "watched_for")
-    probe_cost = 1 + func.coalesce(boards.c.render_cost, 0)
-    query = select(*(boards.c[name] for name in names), probe_cost).where(followed(lane))
+    query = select(*(boards.c[name] for name in (*names, "render_cost"))).where(followed(lane))
     for row in conn.execute(query):
-        board_id, board_lane, source, host, due_at, cost, changes, watched_for, per_probe = row
+        board_id, board_lane, source, host, due_at, cost, changes, watched_for, rendering = row
         count, probes = own.get(board_id, (0, 0))
-        probes *= per_probe
+        probes *= 1 + (rendering or 0)
         count += listed.get(board_id, 0)
         if due_at is not None or count:
             is_read, to_fetch = due_at is not None, pending_details.get(board_id, 0)
