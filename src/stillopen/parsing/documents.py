@@ -121,6 +121,19 @@ def rss_items(body: bytes) -> list[object]:
     return items if isinstance(items, list) else [items]
 
 
+def atom_entries(body: bytes) -> list[object]:
+    """The entries of an Atom feed. An entry's `link` is the address of its page."""
+    root = _parse_xml(body)
+    if _local_name(root) != "feed":
+        raise MalformedError("is not an Atom feed")
+    entries: list[object] = []
+    for entry in root.iterfind(".//{*}entry"):
+        data, links = _as_data(entry, 1), entry.iterfind("{*}link")
+        pages = (link.get("href") for link in links if link.get("rel", "alternate") == "alternate")
+        entries.append({**data, "link": next(pages, None)} if isinstance(data, dict) else None)
+    return entries
+
+
 def xml_text(body: bytes) -> str:
     # XML that declares no encoding is UTF-8. Left to guess, the decoder would read a whole feed as
     # Windows-1252 because of one stray byte.

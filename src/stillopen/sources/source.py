@@ -36,3 +36,4 @@ class Source:
     """Finds boards in an employer's page by the vendor's markup, such as a widget's script."""
     locate_custom: Callable[[URL], Located] | None = None
     """Locates a URL on an employer's own host that is known to be served by this vendor."""
+    from_description: bool = False
