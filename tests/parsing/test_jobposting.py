@@ -4,6 +4,7 @@ from datetime import datetime
 
 import pytest
 
+from stillopen.enrich.html import html_to_text, sanitise
 from stillopen.model.jobs import EmploymentType, Period, Place, Posting, Remote, Salary
 from stillopen.parsing.html.jobposting import read_postings
 from tests.verdicts.pages import ADDRESS, SITE, markup, page, parsed
@@ -181,3 +182,27 @@ def test_markup_that_would_be_slow_to_repair_is_read_only_when_it_needs_no_repai
 
     assert len(read_postings(parsed(block(text)))) == 1
     assert not read_postings(parsed(block(text[:-1])))
+
+
+def test_rdfa_is_read_like_microdata():
+    (posting,) = read_postings(
+        parsed(
+            '<div vocab="https://schema.org/" typeof="JobPosting"><h1 property="title">Baker</h1>'
+            '<time property="datePosted" datetime="2031-03-03">Monday</time>'
+            '<p property="jobLocation" typeof="Place"><span property="schema:address" '
+            'typeof="PostalAddress"><span property="addressLocality">Leeds</span></span></p>'
+            '<div property="description"><p>Bake bread.</p></div></div>'
+        )
+    )
+
+    assert (posting.title, posting.location) == ("Baker", "Leeds")
+    assert (posting.description_html, posting.posted_at) == ("<p>Bake bread.</p>", 1930262400)
+
+
+def test_an_entity_that_was_escaped_twice_is_not_served_as_text():
+    written = "<p>One&amp;#xa;two&amp;nbsp;three, and &amp;lt;b&amp;gt; stays text</p>"
+
+    (posting,) = read_postings(parsed(markup(description=written)))
+
+    text = html_to_text(sanitise(posting.description_html))
+    assert text == "One two three, and &lt;b&gt; stays text"

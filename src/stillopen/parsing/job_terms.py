@@ -25,11 +25,12 @@ OTHER_SECTION = any_of(
     rf" (\w+ ){{0,2}}({JOB_NOUNS})\b",
     rf"({JOB_NOUNS}) (\w+ )?(similaires|similares|relacionad|semelhantes"
     r"|simili|correlat|you m|we (\w+ )?filled)",
+    rf"({JOB_NOUNS}) like this",
     r"you (may|might) (also |be )?(like|interested)",
     r"people also|also hiring|recently (viewed|filled)",
     r"faqs?\b|frequently asked|common questions|häufig\w* (gestellte )?fragen|questions fréquentes",
     r"preguntas frecuentes|report (this|a problem)|das könnte|\d* ?comments?$",
-    r"関連(する)?求人|おすすめ(の)?求人|その他の求人|よくある質問|相似职位",
+    r"関連.{0,8}求人|おすすめ(の)?求人|その他の求人|よくある質問|相似职位",
     r"相关职位|推荐职位|추천 공고",
 )
 
@@ -48,11 +49,16 @@ _EMPLOYMENT = _table(
     (r"temp|tempora\w+|seasonal|per ?diem", EmploymentType.TEMPORARY),
     ("working student", EmploymentType.PART_TIME),
     (
-        r"full ?(?:or part )?time|vollzeit\w*|temps plein|tiempo completo|voltijds?",
+        r"full ?(?:or part )?time|vollzeit\w*|temps plein|tiempo completo|voltijds?"
+        r"|jornada completa|tempo (?:pieno|integral)|heltid|fuldtid|kokoaikainen|正社員|全职",
         EmploymentType.FULL_TIME,
     ),
-    (r"part ?time|teilzeit\w*|temps partiel|tiempo parcial|deeltijds?", EmploymentType.PART_TIME),
-    ("fixed ?term|cdd", EmploymentType.TEMPORARY),
+    (
+        r"part ?time|teilzeit\w*|temps partiel|tiempo parcial|deeltijds?|jornada parcial"
+        r"|media jornada|deltid|パート|アルバイト",
+        EmploymentType.PART_TIME,
+    ),
+    ("fixed ?term|cdd|契約社員", EmploymentType.TEMPORARY),
 )
 _PERIODS = _table(
     (r"hour(?:ly)?|hr|h|stunde\w*|heure|hora|uur", Period.HOUR),

@@ -17,6 +17,12 @@ _UNSTORABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 # `html.unescape` alone would also read the `&reg` in `?a=1&region=2`, and fails on huge numbers.
 _ENTITY = re.compile(r"&(?:\w{2,32}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});", re.ASCII)
 
+# An entity that was escaped again. Those of `<`, `>` and `&` stay, since a text may be about them.
+_DOUBLE_ENTITY = re.compile(
+    r"&(?:amp;)+((?!lt;|gt;|amp;|#0*(?:38|6[02]);|#[xX]0*(?:26|3[cCeE]);)"
+    r"(?:[a-zA-Z]{2,8}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});)"
+)
+
 _MONTHS = {
     name: number
     for number, names in enumerate(
@@ -79,6 +85,7 @@ def rich_text(value: object) -> str | None:
     for _ in range(2):
         if _ESCAPED_TAG.search(body) and not _TAG.search(body):
             body = unescape(body)
+    body = _DOUBLE_ENTITY.sub(r"&\1", body)
     body = markup(body.replace("\\r", "").replace("\\n", "\n")) or ""
     if len(body) < _LONGEST_TEXT and plain_text(body) is None:
         return None

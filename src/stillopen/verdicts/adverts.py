@@ -29,6 +29,8 @@ _LONG_TEXT = 14_000
 _POINTS_NEEDED = 5
 _POINTS_OF_A_LOOKALIKE = 3
 _MOST_PHRASES = 4
+_FEWEST_REQUIREMENTS = 3
+_BULLETS = "•·・●▪*-– "
 _DECORATION = re.compile(r"^[\W\d_]+")
 # Events and courses have a place and dates too, but only a job has these.
 _FIELDS_OF_EMPLOYMENT = frozenset({Field.PAY, Field.TYPE, Field.POST})
@@ -44,6 +46,7 @@ _DUTIES = _caption(
     r"(about|overview of|purpose of|summary of) (the|this) (role|job|position|post|opportunity)",
     r"(job|role|position|post|vacancy) (description|summary|purpose|overview|profile|details)\W*\n",
     r"(the|your) (role|job|position|mission|tasks|impact|day.to.day)\W*\n|(key |main )?tasks\W*\n",
+    r".* you('ll| will)( be)?:\n|how you('ll| will) (contribute|make an impact|help)",
     r"what you('ll| will| would)? (be )?(do|doing|work|own)|in this (role|position)|you will\W*\n",
     r"(\w+ ){0,3}\w*(aufgaben(gebiet|bereich|schwerpunkte)?|tätigkeiten)\b|stellenbeschreibung",
     r"(was|das) (dich|sie) (bei uns )?erwartet",
@@ -64,6 +67,8 @@ _PROFILE = _caption(
     r"([\w&/,']+ ){0,4}(qualifications?|(?<!system )(?<!entry )requirements)\W*( and .*| & .*)?\n",
     r"about you\W*\n|who you are|your (profile|background|skills|experience)\W*\n|you have\W*\n",
     r"(what|who) (we('re| are) look|you('ll| will)? (bring|need to (have|succ|bring)))",
+    r".* you (have|bring|need|need to have|should have|must have|are):\n",
+    r"your background|.*fit (for you )?if",
     r"person specification|(must|nice).to.haves?|must.haves?\W*\n|(the )?ideal candidate",
     r"(\w+ )?(skills|education|knowledge),? (and |& )?(\w+ and )?(experience|abilities)",
     r"(required|essential|desired|desirable|preferred) (skills|experience|criteria)",
@@ -78,6 +83,18 @@ _PROFILE = _caption(
     r"elvárások|aranan nitelikler|(menntunar- og )?hæfniskröfur|.{0,4}(応募資格|応募要件|応募条件)",
     r"必須(要件|条件|スキル)|歓迎(要件|条件|スキル)",
     r"求める|任职(要求|资格)|(職務|岗位)要求|자격 ?요건",
+)
+# How the items of a list of requirements start, whatever heading the list has.
+_REQUIREMENT = _caption(
+    r"you( have| are|'ve|'re| bring| possess| hold)\b|\W*\d+[-–+\d ]* years|(an? |the )?ability to",
+    r"([\w-]+ ){0,2}(experience (in|with|of|as|\w+ing)|(knowledge|understanding) of|degree in)\b",
+    r"(strong|excellent|good) .{0,40}skills",
+    r"(proven|demonstrated|fluent in|proficien|familiarity with)",
+    r"must (be able|have)|(du|sie) (hast|haben|bist|verfüg|bring)",
+    r"(\w+ ){0,2}\w*(erfahrung|kenntnisse)",
+    r"vous (avez|êtes|maîtrisez)",
+    r"(\w+ )?(expérience|experiencia|esperienza|conocimientos?|maîtrise) ",
+    r"je (hebt|bent|beschikt)|du (har|är|er) |.{0,40}(経験|経験がある方|できる方|お持ちの方)\n",
 )
 _OFFER = _caption(
     r"(\w+ ){0,2}(benefits|perks)( (and|&) \w+)?\W*\n|(what )?we offer|what's in it for you",
@@ -103,6 +120,9 @@ _HIRING = re.compile(
             r"equal (employment )?opportunit|reasonable accommodation|right to work|401\(?k",
             r"(your|a) (cv|resume)\b|cover(ing)? letter",
             r"applications are invited|invites applications",
+            r"as (an?|our|the) ([\w&/-]+ ){0,6}[\w-]+, you('ll| will)",
+            r"apply(ing)? for this (job|role)",
+            r"paid (time off|holidays|vacation)|annual leave|pension (plan|scheme)|pre-employment",
             r"competitive (salary|pay|compensation)|(salary|pay) range|per annum|pro rata",
             r"(wir suchen|suchen wir|sucht) |nächstmöglichen",
             r"(ihre|deine) (\w+ )?bewerbung|lebenslauf",
@@ -239,14 +259,15 @@ def _signs(
     lines: list[Line], captions: str, text: str, document: Document, *, is_short: bool
 ) -> Iterator[tuple[int, bool]]:
     """Each sign of an advert: its points, and whether it is particular to jobs."""
-    for section in (_DUTIES, _PROFILE):
-        if section.search(captions):
-            yield 2, True
+    if has_duties := _DUTIES.search(captions) is not None:
+        yield 2, True
+    if _PROFILE.search(captions) or _lists_requirements(lines):
+        yield 2 + has_duties, True
     if _has_apply_button(document):
         yield 2, False
     if _OFFER.search(captions):
         yield 1, False
-    fields = labelled_fields(lines).keys()
+    fields = labelled_fields(lines).keys() - {Field.AREA}
     if fields:
         yield min(len(fields), 3), not _FIELDS_OF_EMPLOYMENT.isdisjoint(fields)
     if vocabulary.TERMS.search(text if is_short else captions):
@@ -261,6 +282,13 @@ def _signs(
             if found[0] not in phrases and len(phrases) < _MOST_PHRASES:
                 phrases.add(found[0])
                 yield 1, len(phrases) % 2 == is_short
+
+
+def _lists_requirements(lines: list[Line]) -> bool:
+    items = (
+        line.folded.lstrip(_BULLETS) for line in lines if line.in_list or line.text[0] in _BULLETS
+    )
+    return len(_REQUIREMENT.findall("\n{}\n".format("\n\n".join(items)))) >= _FEWEST_REQUIREMENTS
 
 
 def _signs_against(captions: str, text: str, document: Document) -> int:

@@ -1,14 +1,16 @@
-"""Reads a job's place, type, pay and dates from the text of a page that has no markup for them."""
+"""Finds the labelled fields in a page's text, such as "Location: Leeds", in many languages."""
 
 import re
 from enum import Enum, auto
 
 from stillopen.parsing.html.layout import Line
-from stillopen.parsing.text import fold
+from stillopen.parsing.text import fold, one_line
 
 
 class Field(Enum):
     PLACE = auto()
+    AREA = auto()
+    """A label that may or may not be followed by the job's place, such as "Office"."""
     TYPE = auto()
     WORKPLACE = auto()
     PAY = auto()
@@ -32,6 +34,8 @@ _LABELS = {
     "|paikkakunta|místo výkonu práce|místo práce|lokalita|munkavégzés helye|locație|lokasi|konum"
     "|staðsetning|город|место работы|місто|勤務地|勤務場所|就業場所|勤務予定地|工作地点|工作地點"
     "|上班地點|근무지|근무 지역|근무지역",
+    Field.AREA: "office|offices|where|based|base|region|area|county|state|country|address|adresse"
+    "|land|wo|pays|région|país|provincia|regio|住所|所在地|エリア|勤務エリア",
     Field.TYPE: "employment type|job type|type of employment|employment status|contract type"
     "|type of contract|contract|contractual status|position type|work type|time type|hours"
     "|working hours|working pattern|schedule|commitment|type|employment|full/part time"
@@ -69,6 +73,7 @@ _LABELS = {
     "|référence de l'offre|職種|募集職種|勤務時間|求人番号",
 }
 _FIELD_OF = {label: field for field, labels in _LABELS.items() for label in fold(labels).split("|")}
+_LABEL_TAGS = frozenset({"b", "strong", "span"})
 _LONGEST_LABEL = 40
 _LONGEST_VALUE = 150
 _LABEL_END = re.compile(r"\s*[:：】]\s*|\s[-–—]\s")
@@ -77,21 +82,59 @@ _BETWEEN_FIELDS = re.compile(r"\s*[|｜•·]\s*")
 
 
 def labelled_fields(lines: list[Line]) -> dict[Field, list[str]]:
-    """The values of each field that a label names, on the label's line or on the next."""
+    """The values of each field that a label names, on the label's line or after it."""
     found: dict[Field, list[str]] = {}
     for index, line in enumerate(lines):
         if field := field_named(line.folded):
-            value = lines[index + 1].text.lstrip(":： ") if index + 1 < len(lines) else ""
-            pairs = [] if _split_label(value)[0] or field_named(fold(value)) else [(field, value)]
+            pairs = [(field, _value_after(lines, index))]
         elif _LABEL_END.search(line.text, 0, _LONGEST_VALUE):
-            split = map(_split_label, _BETWEEN_FIELDS.split(line.text))
-            pairs = [(named, value) for named, value in split if named]
+            pairs = _fields_in(line.text)
+        elif len(line.text) <= _LONGEST_VALUE and (label := _emphasised_start(line)):
+            named = field_named(fold(label))
+            pairs = [(named, line.text[len(label) :].strip())] if named else []
         else:
             continue
         for field, value in pairs:
             if 0 < len(value) <= _LONGEST_VALUE and not value.endswith(":"):
                 found.setdefault(field, []).append(value)
     return found
+
+
+def _value_after(lines: list[Line], index: int) -> str:
+    """The value of a label that has a line to itself: the cell below it, or the next line."""
+    cell = lines[index].node
+    row = cell.parent
+    if cell.tag == "th" and row and not row.css_first("td"):
+        table = row.parent if row.parent is None or row.parent.tag != "thead" else row.parent.parent
+        values = table.css("td") if table else []
+        headers = [header.mem_id for header in row.css("th")]
+        # With more rows than one, this is a table of several jobs.
+        is_single = len(values) == len(headers)
+        return one_line(values[headers.index(cell.mem_id)].text()) if is_single else ""
+    value = lines[index + 1].text.lstrip(":： ") if index + 1 < len(lines) else ""
+    return "" if _split_label(value)[0] or field_named(fold(value)) else value
+
+
+def _fields_in(text: str) -> list[tuple[Field, str]]:
+    pairs: list[tuple[Field, str]] = []
+    continues = False
+    for part in _BETWEEN_FIELDS.split(text):
+        field, value = _split_label(part)
+        if field:
+            pairs.append((field, value))
+        elif continues and not _LABEL_END.search(part):
+            pairs[-1] = (pairs[-1][0], f"{pairs[-1][1]} | {part}")
+        continues = field is not None or (continues and not _LABEL_END.search(part))
+    return pairs
+
+
+def _emphasised_start(line: Line) -> str:
+    """The text of the element that starts the line, as a label without a colon would."""
+    first = line.node.first_child
+    if first is not None and first.tag == "-text" and (first.text_content or "").isspace():
+        first = first.next
+    label = first.text().strip() if first is not None and first.tag in _LABEL_TAGS else ""
+    return label if line.text.startswith(label) else ""
 
 
 def field_named(folded: str) -> Field | None:

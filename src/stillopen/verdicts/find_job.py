@@ -15,6 +15,7 @@ from stillopen.verdicts import vocabulary
 from stillopen.verdicts.adverts import Evidence, controls, is_section_caption, weigh_advert
 from stillopen.verdicts.fields import labelled_fields
 from stillopen.verdicts.headings import PageNames, Title, is_board_heading, without_label
+from stillopen.verdicts.lists import links_to_jobs
 from stillopen.verdicts.redirects import Redirects, UrlParts
 from stillopen.verdicts.titles import LONGEST_TITLE, is_role, same_title, similar_title, title_parts
 
@@ -63,11 +64,15 @@ class JobOnPage:
         found = self.markup or self.visible
         return found.title if found else None
 
-    def posting(self, url: str) -> Posting | None:
-        posting = self.markup
+    def posting(self, document: Document) -> Posting | None:
+        # A verdict alone should not wait for the gazetteer.
+        from stillopen.verdicts.facts import with_shown_facts
+
+        posting, url = self.markup, document.url
         if posting is None and self.visible is not None:
             title = plain_text(self.visible.title) or self.visible.title
             posting = Posting(external_id=url, title=title, url=url)
+            posting = with_shown_facts(posting, document, self.visible.heading)
         if posting is None:
             return None
         description = posting.description_html or (self.visible and _as_html(self.visible.body))
@@ -184,7 +189,7 @@ def _find_by_title(title: str, document: Document, names: PageNames) -> VisibleJ
             ends = (place for place, one in enumerate(body) if id(one) in others)
             body, needed = body[: next(ends, len(body))], _FULL_DESCRIPTION
         if _is_described(body, needed, document):
-            return VisibleJob(names.title_in(line), line, body)
+            return VisibleJob(names.title_at(index), line, body)
         # The title may sit in a side column that follows the text.
         in_tab = in_tab or line.heading == 1
         break
@@ -277,9 +282,9 @@ def _is_entry_of_list(title: Title, document: Document, url: UrlParts) -> bool:
         has_sections = any(
             is_section_caption(line.folded[:80]) for line in content if not line.href
         )
-        return url.is_careers_index or (
-            len(roles) > 2 and not (title.is_confirmed and has_sections)
-        )
+        if url.is_careers_index or (not has_sections and links_to_jobs(document)):
+            return True
+        return len(roles) > 2 and not (title.is_confirmed and has_sections)
     if title.is_confirmed:
         return False
     line = document.content[title.index]
@@ -294,11 +299,15 @@ def _is_entry_of_list(title: Title, document: Document, url: UrlParts) -> bool:
         return True
     others = _other_titles(line, content)
     canonical = UrlParts(document.canonical or document.meta("og:url") or document.url)
-    return canonical.is_careers_index or any(
-        (not one.href and id(one) in others)
-        or (at < title.index and vocabulary.OPENINGS_HEADING.fullmatch(one.folded))
-        for at, one in enumerate(content)
-        if one.heading
+    return (
+        canonical.is_careers_index
+        or canonical.is_home
+        or any(
+            (not one.href and id(one) in others)
+            or (at < title.index and vocabulary.OPENINGS_HEADING.fullmatch(one.folded))
+            for at, one in enumerate(content)
+            if one.heading
+        )
     )
 
 

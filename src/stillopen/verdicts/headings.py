@@ -23,7 +23,7 @@ _LINES_SEARCHED = 600
 _MOST_HEADINGS = 15
 _OPENING_LINES = 3
 _YEAR = re.compile(r"^20\d\d ")
-_AT_EMPLOYER = re.compile(r" (?:at|@|bei|chez|bij|hos|[-–—|]) (?!.* (?:at|[-–—|]) )(.+)$")
+_AT_EMPLOYER = re.compile(r" (at|@|bei|chez|bij|hos|[-–—|]) (?!.* (?:at|[-–—|]) )(.+)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +48,9 @@ class PageNames:
         return [name for name in dict.fromkeys(names) if name]
 
     @cached_property
-    def _runs(self) -> set[str]:
-        return {_key(fold(run)) for name in self._names for run in title_runs(name)} - {""}
+    def _runs(self) -> dict[str, str]:
+        runs = (run for name in self._names for run in title_runs(name))
+        return {key: run for run in runs if (key := _key(fold(run)))}
 
     @cached_property
     def _site_name(self) -> str:
@@ -59,14 +60,24 @@ class PageNames:
         """Whether the text is one of the page's names, or a run of the parts of one."""
         return _key(folded) in self._runs
 
-    def title_in(self, line: Line) -> str:
+    def title_at(self, index: int) -> str:
         """The line without a label, a year or an employer's name that is no part of the title."""
-        text = without_label(line)
-        if (at := _AT_EMPLOYER.search(text)) and self._is_site_name(fold(at[1])):
+        line = self._document.content[index]
+        text = self._whole_heading(index) or without_label(line)
+        if (at := _AT_EMPLOYER.search(text)) and self._is_employer(at[2], at[1], line):
             text = text[: at.start()]
         if _YEAR.match(text) and not self.has(fold(text)) and self.has(fold(text[5:])):
-            return text[5:]
-        return text
+            text = text[5:]
+        # Capitals are often only the heading's style.
+        return self._runs.get(_key(fold(text)), text) if text.isupper() else text
+
+    def _is_employer(self, name: str, joint: str, line: Line) -> bool:
+        """Whether this end of a heading names the employer. "Children at Risk" does not."""
+        folded = fold(name)
+        if self._is_site_name(folded):
+            return True
+        links = (link.text().strip() for link in line.node.css("a"))
+        return joint.isalpha() and any(link and name.startswith(link) for link in links)
 
     def links_elsewhere(self, line: Line) -> bool:
         if line.href is None or line.href.startswith("#"):
@@ -80,6 +91,8 @@ class PageNames:
     def titles(self) -> list[Title]:
         """The texts that may be the page's title, the likeliest first."""
         content = self._document.content[:_LINES_SEARCHED]
+        if self._is_not_found_page(content):
+            return []
         found: dict[str, Title] = {}
         headings = plain = 0
         for index, line in enumerate(content):
@@ -94,7 +107,7 @@ class PageNames:
                 stands_out or self.has(line.folded) or vocabulary.TITLE_LABEL.match(line.folded)
             ):
                 continue
-            text = self._whole_heading(content, index) or self.title_in(line)
+            text = self.title_at(index)
             title = self._rank(text, index, line.heading)
             if title and (text not in found or title.rank > found[text].rank):
                 found[text] = title
@@ -107,9 +120,17 @@ class PageNames:
             found.values(), key=lambda one: (-one.rank, -len(one.text) * one.is_confirmed)
         )
 
-    def _whole_heading(self, content: list[Line], index: int) -> str | None:
+    def _is_not_found_page(self, content: list[Line]) -> bool:
+        """Whether both the tab and a heading say so. Any job on such a page is a suggestion."""
+        return any(
+            vocabulary.NOT_FOUND.fullmatch(line.folded) or read_claim(line.folded)
+            for line in content
+            if 0 < line.heading <= 2 and self.has(line.folded)
+        )
+
+    def _whole_heading(self, index: int) -> str | None:
         """A heading that is broken over two lines, if the page's names have it in one piece."""
-        pair = content[index : index + 2]
+        pair = self._document.content[index : index + 2]
         if len(pair) < 2 or not 0 < pair[0].heading == pair[1].heading:
             return None
         whole = f"{pair[0].text} {pair[1].text}"
@@ -133,12 +154,16 @@ class PageNames:
         rank = 3 * is_named + is_echoed + 2 * in_url + 4 * names_role + {1: 3, 2: 1}.get(heading, 0)
         # The tab's own role outranks a heading that nothing else confirms.
         rank += 2 * (index is None)
+        # A tab most often ends with the site's name.
+        rank -= 3 * (not names_role and title_parts(self._document.title)[1:][-1:] == [text])
         return Title(text, index, is_named or is_echoed or in_url or index is None, rank)
 
     def _is_site_name(self, folded: str) -> bool:
         if is_role(folded):
             return False
-        return folded == self._site_name or any(folded in one for one in self._document.site_names)
+        if folded == self._site_name or self._url.is_hosted_by(folded):
+            return True
+        return any(folded in one for one in self._document.site_names)
 
 
 def without_label(line: Line) -> str:

@@ -323,7 +323,7 @@ LANGUAGES = (
     ),
     _language(
         "da",
-        jobs="stillingen stilling jobbet job opslaget opslag jobopslag jobopslaget "
+        jobs="jobannoncen stillingen stilling jobbet job opslaget opslag jobopslag jobopslaget "
         "stillingsopslaget annoncen jobannonce",
         periods="ansøgningsfristen ansøgningsfrist ansøgninger",
         pages="siden side",
@@ -503,9 +503,10 @@ LANGUAGES = (
 # Languages written without spaces between words, or with much joined to each word, get patterns.
 # A match must reach the end of its clause, which excludes the conditions "…した場合" and "…되면".
 NOTICE_PATTERNS = any_of(
-    "(募集|掲載|受付|採用|公開|応募)(期間)?(は|を|が)?(すでに|既に)?(終了|締め?切り?)"
+    "(募集|掲載|受付|採用|公開|応募)(期間)?(は|を|が)?(すでに|既に)?(終了|停止|締め?切り?)"
     "(しました|いたしました|致しました|しています|しております"
-    "|となりました|させていただきました|ました|済み?)?",
+    "|となりました|させていただきました|ました|済み?|中)?",
+    "(掲載|公開)されて(おりません|いません)|掲載(期間)?が終了して?いるか",
     "(募集|応募を?受け?付け?)(して|を行って|て)(おりません|いません)",
     "(职位|岗位|招聘|職位|職缺)(信息)?已经?(下线|下架"
     "|关闭|过期|结束|招满|失效|截止|停止招聘|關閉|過期|結束)",
@@ -513,9 +514,9 @@ NOTICE_PATTERNS = any_of(
     "마감된 (채용 ?)?(공고|포지션)(입니다)?",
     "(공고|채용|모집|접수)(가|이|는|은)? ?(마감|종료)(되었습니다|됐습니다|됨)",
 )
-PATTERN_KEYWORDS = any_of("終了|締|ません|已|结束|停止|마감|종료")
+PATTERN_KEYWORDS = any_of("終了|締|停止|ません|已|结束|마감|종료")
 PATTERN_PREFIXES = any_of(
-    "((この|本|当|こちらの|お探しの|該当の)(求人|ポジション"
+    "(現在)?((この|本|当|こちらの|お探しの|該当の)(求人|ポジション"
     "|職種|お仕事|案件)?(情報)?(の|は|への)?)?"
     "(現在|既に|すでに)?(求人の?|応募の?)?",
     "该|此|本|当前|該|这个|(该|此|本)(职位|岗位)|您(访问|查看|浏览)的",

@@ -25,7 +25,9 @@ _MAX_CLAIMS = 50
 _LONGEST_LINE = 600
 _LONGEST_NOTICE = 300
 _LONGEST_APOLOGY = 40
-_MARKED_TITLE = re.compile(r"^[\[(](\w+)[\])]|^(\w+)(?::| [-–—|]) |[\[(](\w+)[\])]$| [-–—|] (\w+)$")
+_MARKED_TITLE = re.compile(
+    r"^[\[(【](\w+)[\])】]|^(\w+)(?::| [-–—|]) |[\[(【](\w+)[\])】]$| [-–—|] (\w+)$"
+)
 # A class such as `disabled:opacity-50` only styles the button should it be disabled.
 _DISABLED_CLASS = re.compile(r"disabled(?: |$)")
 _NOT_FOUND = Claim(about_page=True, final=False, definite=False, qualified=False)

@@ -66,7 +66,7 @@ def judge(
             )
             observation = _PageRules(document, redirects, title, job).verdict()
             if observation.outcome is Outcome.OPEN and not verdict_only:
-                posting = job.posting(response.url)
+                posting = job.posting(document)
             if by_data := judge_by_data(Probe(observation, posting), document, title):
                 observation = by_data.observation
                 posting = None if verdict_only else by_data.posting
@@ -226,8 +226,10 @@ class _PageRules:
             return None
         lines = [one for one in document.content if not one.href and "©" not in one.text]
         # A static host answers 404 with the application's shell, which then draws the live job.
-        is_blank = document.has(_SCRIPT) and (not lines or self._opening_match(vocabulary.LOADING))
-        if is_blank or is_shell(document) or document.refresh:
+        is_blank = not lines and document.has(f"{_SCRIPT}, body div")
+        is_waiting = document.has(_SCRIPT) and self._opening_match(vocabulary.LOADING)
+        is_unheaded = not any(line.heading for line in lines)
+        if is_blank or is_waiting or (is_unheaded and is_shell(document)) or document.refresh:
             detail = "a 404 with an empty shell, which may show the job once its scripts run"
             return Observation(Outcome.UNCLEAR, "needs_javascript", detail)
         said = [document.title, *(one.text[:600] for one in lines[:20])]
@@ -347,7 +349,7 @@ class _PageRules:
 def is_shell(document: Document) -> bool:
     """Whether the page is an empty shell that JavaScript would fill."""
     if not document.has(_SCRIPT):
-        return False
+        return not document.content and document.has(MOUNT_POINT)
     if document.has(MOUNT_POINT):
         return True
     if prose_weight(document.content, _SHELL_TEXT) >= _SHELL_TEXT:

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote, urlsplit
 
 from stillopen.model.http import Response
-from stillopen.parsing.text import fold
+from stillopen.parsing.text import fold, words
 from stillopen.verdicts import vocabulary
 from stillopen.verdicts.titles import title_words
 
@@ -72,6 +72,10 @@ class UrlParts:
         in_title = set(title_words(title))
         in_path = {word for part in self.segments for word in title_words(part.replace("_", " "))}
         return bool(in_title) and len(in_title & in_path) > len(in_title) / 2
+
+    def is_hosted_by(self, folded_name: str) -> bool:
+        """Whether the host spells this name, as `acme-foods.example` does "Acme Foods"."""
+        return "".join(words(folded_name)) in self.host.replace("-", "").split(".")[:-1]
 
     def same_as(self, other: "UrlParts") -> bool:
         mine = (self.host, self.segments, self._own_query)

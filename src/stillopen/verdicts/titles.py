@@ -36,7 +36,7 @@ def title_runs(tab_title: str) -> list[str]:
     breaks = list(_RUN_END.finditer(tab_title))[:_MOST_PARTS]
     starts = [0, *(one.end() for one in breaks)]
     ends = [*(one.start() for one in breaks), len(tab_title)]
-    return [tab_title[start:end] for start in starts for end in ends if start < end]
+    return [tab_title[start:end].strip(" -|") for start in starts for end in ends if start < end]
 
 
 def is_role(text: str) -> bool:

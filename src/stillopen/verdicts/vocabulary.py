@@ -101,7 +101,7 @@ CHALLENGE = any_of(
 )
 MISSING = any_of(
     r"\b404\b|(not|n't|no \w+)[ _]?(\w+ ){0,2}(found|find|exist)|missing|\blost\b|\bgone\b",
-    r"moved|expired|closed|filled",
+    r"moved|expired|closed|filled|wrong turn|dead end|broken link|mistyp|(not|n't) here|fannst",
     r"no longer|no ?such|nothing|cannot get|no (page|job|route)",
     r"gefunden|trouv|encontr|trovat|gevonden|znalez|hitta|fundet|funnet|löy[dt]|nalezen",
     r"найден|знайден|găsit|talál|bulunam|ditemukan|見つかり|存在|找不到|未找到|찾을 수",
@@ -154,6 +154,7 @@ BOARD_HEADING = any_of(
     r"welcome.*|willkommen.*|bienvenue.*|home( ?page)?|about( us)?|contact( us)?",
     r"(job )?search( results)?|job (details?|description|board|alerts?)|privacy.*|cookies?.*",
     r".*talent (community|network|pool).*|meet .*",
+    r".*(求人・転職|転職サイト|求人サイト).*",
 )
 # Near a closing notice, these show that the job can still be applied for.
 STILL_OPEN = any_of(
@@ -181,7 +182,8 @@ BADGE = any_of(
     rf"({STATUS_LABEL.pattern})?(?:(?:now|already|bereits|déjà|ya|inmiddels) )?"
     r"(?:closed|expired|filled|archived|withdrawn|cancelled|besetzt|abgelaufen|geschlossen|pourvue?"
     r"|expirée|clôturée|cerrada|cubierta|caducada|finalizada|encerrada|scadut[oa]|chiusa|vervuld"
-    r"|verlopen|gesloten|tillsatt|besatt?|utløpt|päättynyt|obsazeno|закрыта)"
+    r"|verlopen|gesloten|tillsatt|besatt?|utløpt|päättynyt|obsazeno|закрыта"
+    r"|募集終了|受付終了|掲載終了)"
     r"( (?:on|am|le|el|em|il|op) [\w ,./-]{2,20}\d)?[.!]?"
 )
 NO = word_set("no nein non nee nie não нет false 0")
@@ -209,10 +211,12 @@ ROLE = any_of(
     r"labou?rer|caregiver|custodian|housekeeper|bartender",
     r"dispatcher|instructor|librarian|secretary",
     r"postdoc|strategist|producer|programmer|auditor|surveyor|bookkeeper|superintendent|hygienist",
-    r"\b(president|chief|fellow|tutor|aide|carer|foreman|internship|assembler|generalist)\b",
+    r"\b(president|chief|expert|owner|fellow|tutor|aide"
+    r"|carer|foreman|internship|assembler|generalist)\b",
     r"sachbearbeit|werkstudent|praktik(um|ant)|erzieher",
     r"pfleger|mechaniker|elektroniker|ausbildung zu",
     r"alternan(t|ce)|infirmi|educateu|gestionnaire|administrativ[oa]|operari[oa]|enfermer|\bjefe\b",
+    r"sérfræðing|fulltrú|stjóri|starfsma|forritar|kennar|薬剤師|保育士|介護(職|福祉士)",
     r"udvikler|utvikler|看護師|デザイナー|スタッフ|マネージャー|コンサルタント|事務",
     r"asiantuntija|päällikkö|инженер|менеджер",
     r"специалист|разработчик|エンジニア|営業|工程师|经理|개발자",

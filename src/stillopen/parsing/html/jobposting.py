@@ -1,10 +1,10 @@
-"""Reads the schema.org JobPosting markup on a page, in JSON-LD or microdata, as postings."""
+"""Reads the schema.org JobPosting markup on a page, in JSON-LD, microdata or RDFa."""
 
 import html
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from yarl import URL
@@ -20,6 +20,18 @@ from stillopen.parsing.values import plain_text, rich_text, timestamp, unescape,
 
 Item = dict[str, Any]
 """A schema.org item. Its keys are in lower case and have no vocabulary prefix."""
+
+
+class _Syntax(NamedTuple):
+    """The attributes with which HTML elements start an item, give its type and name a property."""
+
+    scope: str
+    type: str
+    property: str
+
+
+_MICRODATA = _Syntax("itemscope", "itemtype", "itemprop")
+_RDFA = _Syntax("typeof", "typeof", "property")
 
 _MAX_DEPTH = 16
 _MAX_ITEMS = 2000
@@ -113,7 +125,7 @@ def _with_visible_links(postings: list[Posting], document: Document) -> Iterator
 
 
 class JobPostingItems:
-    """A page's JobPosting items, in the same shape whether JSON-LD or microdata gave them."""
+    """A page's JobPosting items, in the same shape whichever syntax gave them."""
 
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.postings: list[Item] = []
@@ -123,8 +135,9 @@ class JobPostingItems:
                 continue
             if _RELEVANT_JSON_LD.search(text := script.text()):
                 self._normalise(parse_json_ld(text), 0)
-        if tree.css_first('[itemtype*="JobPosting" i]'):
-            self.postings += _microdata(tree)
+        if tree.css_first(':is([itemtype*="JobPosting" i], [typeof*="JobPosting" i])'):
+            for syntax in (_MICRODATA, _RDFA):
+                self.postings += _inline_items(tree, syntax)
         del self.postings[_MAX_ITEMS:]
 
     def resolve(self, value: object) -> object:
@@ -164,11 +177,11 @@ def _is_posting(kind: object) -> bool:
     return isinstance(kind, str) and _local_name(kind) == "jobposting"
 
 
-def _microdata(tree: LexborHTMLParser) -> list[Item]:
+def _inline_items(tree: LexborHTMLParser, syntax: _Syntax) -> list[Item]:
     scopes: dict[int, Item] = {}
     postings = []
     characters = steps = 0
-    for node in tree.css(":is([itemscope], [itemtype], [itemprop])"):
+    for node in tree.css(f":is([{syntax.scope}], [{syntax.type}], [{syntax.property}])"):
         attributes = node.attributes
         owner = None
         ancestor = node.parent
@@ -177,11 +190,11 @@ def _microdata(tree: LexborHTMLParser) -> list[Item]:
             steps += 1
         if steps > _MAX_MICRODATA_STEPS or characters > _MAX_MICRODATA_CHARACTERS:
             break
-        names = [_local_name(name) for name in (attributes.get("itemprop") or "").split()]
+        names = [_local_name(name) for name in (attributes.get(syntax.property) or "").split()]
         value: Item | str
-        if "itemscope" in attributes or "itemtype" in attributes:
+        if syntax.scope in attributes or syntax.type in attributes:
             value = scopes[node.mem_id] = {}
-            if any(map(_is_posting, (attributes.get("itemtype") or "").split())):
+            if any(map(_is_posting, (attributes.get(syntax.type) or "").split())):
                 postings.append(value)
             elif names and node.first_child is not None and node.first_child.next is None:
                 # A scope may hold only text: `<b itemprop="hiringOrganization" itemscope>Acme</b>`.

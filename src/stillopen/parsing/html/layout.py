@@ -28,7 +28,7 @@ _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 # An inline element with such a class is shown in a box of its own.
 _BOXED = re.compile(
     r"badge|status|label|tag\b|pill|chip|alert|notice|banner|ribbon|btn|button"
-    r"|(?:^| )(?:d-)?block(?: |$)"
+    r"|(?:^| )(?:block|d-block|inline-flex)(?: |$)"
 )
 _ZONE_TAGS = {
     "nav": Zone.NAVIGATION,
@@ -154,8 +154,9 @@ class Layout:
                 and (styles.matched or not styles.names.isdisjoint(names))
                 and styles.hide(node, names)
             ):
-                if depth == 0 and "style" in attributes and node.css_first("main, [role=main]"):
-                    # Some sites hide the whole page until their script has run.
+                may_be_cloak = (depth == 0 and "style" in attributes) or not traits.hidden
+                if may_be_cloak and node.css_first("main, [role=main]"):
+                    # Some sites hide the whole page until a script or a media query shows it.
                     self._end_line(context, depth)
                     self._walk(node, _Context(node, _COLLAPSED), depth + 1)
                 continue

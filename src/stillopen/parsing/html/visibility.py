@@ -30,6 +30,7 @@ _HIDING_STYLE = re.compile(
     r"|(?<![\w-])(?:opacity|font-size|max-height|height)\s*:\s*0(?:px)?\s*(?:[;!}]|$)",
     re.IGNORECASE,
 )
+_TRANSPARENT = re.compile(r"opacity\s*:\s*0\s*(?:;|$)")
 _HIDING_CLASS = re.compile(
     r"(?:(?:is|u|js|ng|w|tw|uk|slds|w3|govuk|a|state|element|visually|w-condition)[-_]?)?"
     r"(?:hide|hidden|invisible)|.+--hidden|d-none|display-?none|no-?display|sr-only|offscreen"
@@ -213,12 +214,21 @@ def is_hidden(attributes: Attributes) -> bool | None:
     # React streams a page's content in hidden pieces, which its script moves into place.
     if (attributes.get("id") or "").startswith("S:"):
         return False
-    if "hidden" in attributes or (style and _HIDING_STYLE.search(style)):
+    if "hidden" in attributes or (
+        style and _HIDING_STYLE.search(style) and not _fades_in(attributes)
+    ):
         return True
     hides, shows = _hides_and_shows((attributes.get("class") or "")[:1000])
     if shows or (style and "display" in style):
         return False
     return hides or None
+
+
+def _fades_in(attributes: Attributes) -> bool:
+    """Whether only an entrance animation hides it, as site builders do with whole sections."""
+    style, faded = _TRANSPARENT.subn("", attributes.get("style") or "")
+    is_animated = "data-w-id" in attributes or "transform" in style
+    return bool(faded) and is_animated and not _HIDING_STYLE.search(style)
 
 
 def has_hidden_name(attributes: Attributes) -> bool:
@@ -247,7 +257,9 @@ def zone_of(attributes: Attributes) -> Zone | None:
         return Zone.ELSEWHERE
     zone = _zone_named(f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:300])
     if zone is None and (
-        attributes.get("aria-hidden") == "true" or not _SCRIPTED.isdisjoint(attributes)
+        attributes.get("aria-hidden") == "true"
+        or not _SCRIPTED.isdisjoint(attributes)
+        or ("style" in attributes and _fades_in(attributes))
     ):
         return Zone.COLLAPSED
     return zone

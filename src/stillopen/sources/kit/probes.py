@@ -152,8 +152,8 @@ def _judge_page(
     shown = verdict.posting and replace(
         verdict.posting, external_id=job.handle, url=request.url, handle=None
     )
-    if amend is None:
-        return Probe(observation, shown)
+    if amend is None and shown is None:
+        return Probe(observation)
 
     if shown is None or observation.rule != "job_markup":
         # Fields guessed from a page's layout must not replace those that the listing stated.
@@ -163,7 +163,7 @@ def _judge_page(
             url=request.url,
             description_html=shown.description_html if shown else None,
         )
-    posting = amend(document, shown)
+    posting = amend(document, shown) if amend else shown
     if is_open:
         return Probe(observation, posting)
     if not (posting.title and posting.description_html):
