@@ -7,8 +7,10 @@ more room to use their words by chance.
 """
 
 import re
-from collections.abc import Iterator
-from enum import IntEnum
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from functools import cached_property
+from itertools import chain
 
 from stillopen.parsing.html.document import Document
 from stillopen.parsing.html.layout import Line
@@ -31,7 +33,7 @@ _POINTS_OF_A_LOOKALIKE = 3
 _MOST_PHRASES = 4
 _FEWEST_REQUIREMENTS = 3
 _BULLETS = "•·・●▪*-– "
-_DECORATION = re.compile(r"^[\W\d_]+")
+_DECORATION = re.compile(r"\n[\W\d_]+")
 # Events and courses have a place and dates too, but only a job has these.
 _FIELDS_OF_EMPLOYMENT = frozenset({Field.PAY, Field.TYPE, Field.POST})
 
@@ -42,43 +44,44 @@ def _caption(*patterns: str) -> re.Pattern[str]:
 
 
 _DUTIES = _caption(
-    r"([\w&/']+ ){0,4}(responsibilit(ies|y)|duties|accountabilities)\b|essential (job )?functions",
+    r"([\w&/']++ ){0,4}(responsibilit(ies|y)|duties|accountabilities)\b|essential (job )?functions",
     r"(about|overview of|purpose of|summary of) (the|this) (role|job|position|post|opportunity)",
     r"(job|role|position|post|vacancy) (description|summary|purpose|overview|profile|details)\W*\n",
     r"(the|your) (role|job|position|mission|tasks|impact|day.to.day)\W*\n|(key |main )?tasks\W*\n",
     r".* you('ll| will)( be)?:\n|how you('ll| will) (contribute|make an impact|help)",
     r"what you('ll| will| would)? (be )?(do|doing|work|own)|in this (role|position)|you will\W*\n",
-    r"(\w+ ){0,3}\w*(aufgaben(gebiet|bereich|schwerpunkte)?|tätigkeiten)\b|stellenbeschreibung",
+    r".{0,30}?(aufgaben(gebiet|bereich|schwerpunkte)?|tätigkeiten)\b|stellenbeschreibung",
     r"(was|das) (dich|sie) (bei uns )?erwartet",
     r"das erwartet (dich|sie)|(deine|ihre) (rolle|mission)",
-    r"(vos|les|tes|votre|ta) (\w+ )?(missions?|responsabilités|tâches|rôle)|missions\b",
+    r"(vos|les|tes|votre|ta) (\w++ )?(missions?|responsabilités|tâches|rôle)|missions\b",
     r"descripti(on|f) d(u poste|e l'offre)|le poste\W*\n|activités principales",
-    r"(\w+ ){0,2}(funciones|responsabilidades|tareas|atribuições|mansioni|responsabilità)\b",
+    r"(\w++ ){0,2}(funciones|responsabilidades|tareas|atribuições|mansioni|responsabilità)\b",
     r"descri\w+ (del puesto|de la oferta|da vaga|del ruolo|del lavoro)|qué harás|tu misión",
     r"wat ga j(e|ij) doen|functie-?omschrijving",
     r"(jouw |je )?(taken|werkzaamheden)|(over )?de functie",
-    r"(\w+ ){0,2}(obowiązk|arbetsuppgifter|(arbejds)?opgaver|(arbeids)?oppgaver|обязанности)",
+    r"(\w++ ){0,2}(obowiązk|arbetsuppgifter|(arbejds)?opgaver|(arbeids)?oppgaver|обязанности)",
     r"om (rollen|tjänsten|jobbet|stillingen)|(työ)?tehtävä",
     r"náplň práce|feladat|iş tanımı|starfssvið",
     r"helstu verkefni|.{0,6}(仕事内容|業務内容|職務内容|仕事の内容|募集要項|募集背景)",
     r"(岗位|工作)(职责|内容)|职位描述|職務說明|工作內容|(주요|담당) ?업무",
 )
 _PROFILE = _caption(
-    r"([\w&/,']+ ){0,4}(qualifications?|(?<!system )(?<!entry )requirements)\W*( and .*| & .*)?\n",
+    r"([\w&/,']++ ){0,4}(qualifications?|(?<!system )(?<!entry )requirements)\W*( and .*| & .*)?\n",
     r"about you\W*\n|who you are|your (profile|background|skills|experience)\W*\n|you have\W*\n",
     r"(what|who) (we('re| are) look|you('ll| will)? (bring|need to (have|succ|bring)))",
     r".* you (have|bring|need|need to have|should have|must have|are):\n",
     r"your background|.*fit (for you )?if",
     r"person specification|(must|nice).to.haves?|must.haves?\W*\n|(the )?ideal candidate",
-    r"(\w+ )?(skills|education|knowledge),? (and |& )?(\w+ and )?(experience|abilities)",
+    r"(\w++ )?(skills|education|knowledge),? (and |& )?(\w+ and )?(experience|abilities)",
     r"(required|essential|desired|desirable|preferred) (skills|experience|criteria)",
     r"you('ll)? (need to have|should have|bring)",
     r"(ihr|dein|votre|ton|jouw|tu|il tuo) (profi|perfil)",
-    r"profil\W*\n|(\w+ )?(anforderung|qualifikation|voraussetzungen)|wir erwarten",
+    r"profil\W*\n|(\w++ )?(anforderung|qualifikation|voraussetzungen)|wir erwarten",
     r"(was|das) (du|sie) mitbring|das bring(st du|en sie) mit|(sie|du) bring\w+ mit",
-    r"profil (recherché|souhaité|du candidat)|compétences (requises|attendues)|(\w+ )?requisit[io]",
+    r"profil (recherché|souhaité|du candidat)",
+    r"compétences (requises|attendues)|(\w++ )?requisit[io]",
     r"(qué|lo que) buscamos|se requiere|perfil (del candidato|requerido)|qualificações",
-    r"functie-?eisen|wie ben jij|wat (vragen w|breng j|neem j)|(\w+ )?(wymagania|kvalifika)",
+    r"functie-?eisen|wie ben jij|wat (vragen w|breng j|neem j)|(\w++ )?(wymagania|kvalifika)",
     r"vem är du|om dig|din (profil|bakgrund|baggrund)|požadujeme|odotamme|edellytämme|требования",
     r"elvárások|aranan nitelikler|(menntunar- og )?hæfniskröfur|.{0,4}(応募資格|応募要件|応募条件)",
     r"必須(要件|条件|スキル)|歓迎(要件|条件|スキル)",
@@ -87,19 +90,19 @@ _PROFILE = _caption(
 # How the items of a list of requirements start, whatever heading the list has.
 _REQUIREMENT = _caption(
     r"you( have| are|'ve|'re| bring| possess| hold)\b|\W*\d+[-–+\d ]* years|(an? |the )?ability to",
-    r"([\w-]+ ){0,2}(experience (in|with|of|as|\w+ing)|(knowledge|understanding) of|degree in)\b",
+    r"([\w-]++ ){0,2}(experience (in|with|of|as|\w+ing)|(knowledge|understanding) of|degree in)\b",
     r"(strong|excellent|good) .{0,40}skills",
     r"(proven|demonstrated|fluent in|proficien|familiarity with)",
     r"must (be able|have)|(du|sie) (hast|haben|bist|verfüg|bring)",
-    r"(\w+ ){0,2}\w*(erfahrung|kenntnisse)",
+    r"(\w++ ){0,2}\w*(erfahrung|kenntnisse)",
     r"vous (avez|êtes|maîtrisez)",
-    r"(\w+ )?(expérience|experiencia|esperienza|conocimientos?|maîtrise) ",
+    r"(\w++ )?(expérience|experiencia|esperienza|conocimientos?|maîtrise) ",
     r"je (hebt|bent|beschikt)|du (har|är|er) |.{0,40}(経験|経験がある方|できる方|お持ちの方)\n",
 )
 _OFFER = _caption(
-    r"(\w+ ){0,2}(benefits|perks)( (and|&) \w+)?\W*\n|(what )?we offer|what's in it for you",
+    r"(\w++ ){0,2}(benefits|perks)( (and|&) \w+)?\W*\n|(what )?we offer|what's in it for you",
     r"compensation|how to apply|to apply|why (join|work)|equal (employment )?opportunit",
-    r"(was |das )?(wir (\w+ )?bieten|bieten wir)|unser angebot|(ce que )?nous (vous )?offrons",
+    r"(was |das )?(wir (\w++ )?bieten|bieten wir)|unser angebot|(ce que )?nous (vous )?offrons",
     r"avantages|(qué |te |se )?(ofrecemos|ofrece)|oferecemos|benefícios|(cosa )?offriamo",
     r"wat bieden w|wij bieden|oferujemy|vi (erbjuder|tilbyr|tilbyder)|tarjoamme|nabízíme|условия",
     r"福利厚生|待遇|選考|休日|応募方法|복리 ?후생|전형 ?절차",
@@ -114,8 +117,8 @@ _HIRING = re.compile(
             r"(successful|ideal|right|qualified) (candidate|applicant)|post.?holder|the incumbent",
             r"this (role|position|post is|vacancy)|the (role|post|position) (is|will|requires)",
             r"you('ll| will) (be responsible|join|report|work|lead|manage|own|support|be part|run)",
-            r"report(s|ing) (directly )?to the|(to )?join (our|a|the) (\w+ ){0,3}team",
-            r"years?'? (of )?([\w-]+ ){0,3}experience",
+            r"report(s|ing) (directly )?to the|(to )?join (our|a|the) (\w++ ){0,3}team",
+            r"years?'? (of )?([\w-]++ ){0,3}experience",
             r"experience (is |are )?(required|essential|pref)",
             r"equal (employment )?opportunit|reasonable accommodation|right to work|401\(?k",
             r"(your|a) (cv|resume)\b|cover(ing)? letter",
@@ -125,7 +128,7 @@ _HIRING = re.compile(
             r"paid (time off|holidays|vacation)|annual leave|pension (plan|scheme)|pre-employment",
             r"competitive (salary|pay|compensation)|(salary|pay) range|per annum|pro rata",
             r"(wir suchen|suchen wir|sucht) |nächstmöglichen",
-            r"(ihre|deine) (\w+ )?bewerbung|lebenslauf",
+            r"(ihre|deine) (\w++ )?bewerbung|lebenslauf",
             r"berufserfahrung|abgeschlossene\w* \w*(ausbildung|studium)",
             r"(un)?befristet|entgeltgruppe",
             r"nous (recherchons|recrutons)|recrute ",
@@ -148,8 +151,8 @@ _HIRING = re.compile(
 _HIRING_WITHOUT_SPACES = any_of(
     r"募集し|応募|経験者|実務経験|未経験|正社員|試用期間|社会保険|招聘|工作经验|應徵|경력|채용"
 )
-_APPLY_BUTTON = any_of(
-    r"(easy |quick |click (here )?to |info & )?apply\W*$",
+_APPLY_BUTTON = _caption(
+    r"(easy |quick |click (here )?to |info & )?apply\W*\n",
     r"apply (now|here|online|today|for|to|via|with)",
     r"(submit|send|start) (your |an |a )?(application|cv|resume)|i'm interested",
     r".{0,25}(bewerb(en|ung)|postul(er|ez|ar|a)"
@@ -160,7 +163,8 @@ _APPLY_BUTTON = any_of(
 _HEADLINE = any_of(
     r"^(the )?(a day|how|what|why|when|where|should"
     r"|meet|best|top|ultimate|introducing|hire|find)\b",
-    r"^(the )?\d{1,3}\+? (?!(hours?|hrs?|months?|weeks?|days?|years?|x|fte)\b)([\w-]+ ){0,4}\w+s\b",
+    r"^(the )?\d{1,3}\+? (?!(hours?|hrs?|months?|weeks?"
+    r"|days?|years?|x|fte)\b)([\w-]++ ){0,4}\w+s\b",
     r"\b(how to|tips|guide to|vs|versus|templates?"
     r"|examples?|trends|salaries|salary (guide|in)|faqs?)\b",
     r"\b(interview (with|questions)|case study|webinar|podcast|appoint(s|ed)|announces|welcomes)\b",
@@ -171,7 +175,7 @@ _HEADLINE = any_of(
 # The lines of an article, of a shop, and of advice about an occupation.
 _BYLINE = _caption(
     r"(written|reviewed|medically reviewed) by|about the author|table of contents?|key takeaways",
-    r"(.{0,40}\W)?min(ute)?s? read|(reading|read) time|lesezeit|temps de lecture|conclusion\W*\n",
+    r".{0,40}?\bmin(ute)?s? read|(reading|read) time|lesezeit|temps de lecture|conclusion\W*\n",
 )
 _OTHER_TRADE = _caption(
     r"add to (cart|bag|basket)|buy (it )?now|in den warenkorb|ajouter au panier|añadir al carrito",
@@ -181,7 +185,7 @@ _OTHER_TRADE = _caption(
 )
 _ADVICE = _caption(
     r".*job descriptions? (templates?|examples?|samples?|faq)|(sample|example) .*job description",
-    r"how to (become|write)|.*\b(job outlook|(average|median) (\w+ )?(salary|pay))",
+    r"how to (become|write)|.*\b(job outlook|(average|median) (\w++ )?(salary|pay))",
     r".*interview questions",
     r"what does an? .* do\W*\n|(use|download|copy) (this|the) template|post this job",
     r"wie (wird man|werde ich)|was (macht|verdient) (man|ein)|comment devenir|qué hace un",
@@ -189,11 +193,11 @@ _ADVICE = _caption(
 _PLACEHOLDER = any_of(r"[\[{<](your |insert )?company( name| x)?[\]}>]")
 
 
-class Evidence(IntEnum):
-    NONE = 0
-    SOME = 1
+class Evidence(Enum):
+    NONE = auto()
+    SOME = auto()
     """Too little to call the job open, and too much to treat the page as one without a job."""
-    ENOUGH = 2
+    ENOUGH = auto()
 
 
 def weigh_advert(title: str, body: list[Line], document: Document, *, expected: int) -> Evidence:
@@ -201,35 +205,97 @@ def weigh_advert(title: str, body: list[Line], document: Document, *, expected: 
 
     `expected` counts the reasons outside the text to expect a job here, such as the URL's form.
     """
-    lines = [line for line in body if not line.href][:_LINES_SEARCHED]
-    size = sum(weight(line.text) for line in lines)
-    is_short = size < _SHORT_TEXT
-    captions = _captions(lines)
-    text = "\n".join([line.folded for line in lines])
-    text = text[:_TEXT_SEARCHED] + text[_TEXT_SEARCHED:][-_TEXT_SEARCHED // 4 :]
-    is_headline = reads_as_headline(title)
-    against = 3 * is_headline + 2 * (size > _LONG_TEXT) + _signs_against(captions, text, document)
-    needed = _POINTS_NEEDED + (not is_short) + against
-    particular_needed = (1 if is_short else 2) + (against > 2)
-
+    advert = _Advert(title, body, document)
+    is_short = advert.size < _SHORT_TEXT
     # A few lines at a job's address have no room for sections, but they can offer to apply.
-    if size < _BRIEF_TEXT and expected and not against and _has_apply_button(document):
+    if advert.size < _BRIEF_TEXT and expected and advert.can_apply and not advert.doubt:
         return Evidence.ENOUGH
 
+    needed = _POINTS_NEEDED + (not is_short) - expected
     points = particular = 0
-    if is_role(title) and not is_headline:
-        points, particular = 2, 1
-    # Each search is slow, so we stop once enough signs are found.
-    for worth, is_particular in _signs(lines, captions, text, document, is_short=is_short):
-        points += worth
-        particular += is_particular
-        if points + expected >= needed and particular >= particular_needed:
-            return Evidence.ENOUGH
+
+    def is_enough(doubt: int) -> bool:
+        return points >= needed + doubt and particular >= 2 - is_short + (doubt > 2)
+
+    # Each search is slow, so none is made that cannot change the answer.
+    for signs in (advert.parts, advert.phrases):
+        for worth, is_particular in signs():
+            points += worth
+            particular += is_particular
+            if is_enough(0) and is_enough(advert.doubt):
+                return Evidence.ENOUGH
+        if points + _MOST_PHRASES < needed:
+            break
     is_wordy = not is_short and particular > 0
     return Evidence.SOME if is_wordy or points >= _POINTS_OF_A_LOOKALIKE else Evidence.NONE
 
 
-def reads_as_headline(title: str) -> bool:
+class _Advert:
+    """A text that may be an advert. Each sign is its points, and whether only jobs have it."""
+
+    def __init__(self, title: str, body: list[Line], document: Document) -> None:
+        self._title = title
+        self._document = document
+        self._lines = [line for line in body if not line.href][:_LINES_SEARCHED]
+        self._captions = _captions(self._lines)
+        text = "\n".join([line.folded for line in self._lines])
+        self.size = weight(text)
+        self._text = text[:_TEXT_SEARCHED] + text[_TEXT_SEARCHED:][-_TEXT_SEARCHED // 4 :]
+
+    @cached_property
+    def _buttons(self) -> str:
+        return _captions(controls(self._document))
+
+    @cached_property
+    def can_apply(self) -> bool:
+        return _APPLY_BUTTON.search(self._buttons) is not None
+
+    @cached_property
+    def doubt(self) -> int:
+        """The further points that are needed because the page looks like something else."""
+        captions, tab = self._captions, fold(self._document.title)
+        return (
+            3 * _reads_as_headline(self._title)
+            + 2 * (self.size > _LONG_TEXT)
+            + 2 * bool(_BYLINE.search(captions))
+            + 3 * bool(_OTHER_TRADE.search(captions + self._buttons))
+            + 6 * bool(_ADVICE.search(f"\n{tab}{captions}") or _PLACEHOLDER.search(self._text))
+        )
+
+    def parts(self) -> Iterator[tuple[int, bool]]:
+        captions = self._captions
+        if is_role(self._title) and not _reads_as_headline(self._title):
+            yield 2, True
+        if self.can_apply:
+            yield 2, False
+        if has_duties := _DUTIES.search(captions) is not None:
+            yield 2, True
+        if _PROFILE.search(captions) or _lists_requirements(self._lines):
+            yield 2 + has_duties, True
+        if _OFFER.search(captions):
+            yield 1, False
+        if fields := labelled_fields(self._lines).keys() - {Field.AREA}:
+            yield min(len(fields), 3), not _FIELDS_OF_EMPLOYMENT.isdisjoint(fields)
+        if self.size < _SHORT_TEXT:
+            for loose in (vocabulary.TERMS, vocabulary.DUTIES, vocabulary.APPLY):
+                if loose.search(self._text):
+                    yield 1, False
+        elif vocabulary.TERMS.search(captions[:_SHORT_TEXT]):
+            yield 1, False
+
+    def phrases(self) -> Iterator[tuple[int, bool]]:
+        """In a long text it takes two phrases to make a sign that only jobs have."""
+        patterns = (_HIRING,) if self._text.isascii() else (_HIRING_WITHOUT_SPACES, _HIRING)
+        seen: set[str] = set()
+        for found in chain.from_iterable(pattern.finditer(self._text) for pattern in patterns):
+            if found[0] not in seen:
+                seen.add(found[0])
+                yield 1, len(seen) % 2 == (self.size < _SHORT_TEXT)
+            if len(seen) == _MOST_PHRASES:
+                return
+
+
+def _reads_as_headline(title: str) -> bool:
     """Whether this is the title of an article or a product, more likely than of a job."""
     folded = fold(title)
     found = _HEADLINE.search(folded)
@@ -245,43 +311,14 @@ def is_section_caption(folded: str) -> bool:
     return any(pattern.match(line) for pattern in (_DUTIES, _PROFILE, _OFFER))
 
 
-def _captions(lines: list[Line]) -> str:
+def _captions(lines: Iterable[Line]) -> str:
     """The short lines, and the labels that start long ones, each on a line of its own."""
     starts = (
         line.folded if len(line.folded) <= _LONGEST_CAPTION else line.folded.partition(":")[0]
         for line in lines
     )
-    short = (_DECORATION.sub("", start) for start in starts if len(start) <= _LONGEST_CAPTION)
-    return "\n{}\n".format("\n".join(short))
-
-
-def _signs(
-    lines: list[Line], captions: str, text: str, document: Document, *, is_short: bool
-) -> Iterator[tuple[int, bool]]:
-    """Each sign of an advert: its points, and whether it is particular to jobs."""
-    if has_duties := _DUTIES.search(captions) is not None:
-        yield 2, True
-    if _PROFILE.search(captions) or _lists_requirements(lines):
-        yield 2 + has_duties, True
-    if _has_apply_button(document):
-        yield 2, False
-    if _OFFER.search(captions):
-        yield 1, False
-    fields = labelled_fields(lines).keys() - {Field.AREA}
-    if fields:
-        yield min(len(fields), 3), not _FIELDS_OF_EMPLOYMENT.isdisjoint(fields)
-    if vocabulary.TERMS.search(text if is_short else captions):
-        yield 1, False
-    if is_short and vocabulary.DUTIES.search(text):
-        yield 1, False
-    if is_short and vocabulary.APPLY.search(text):
-        yield 1, False
-    phrases: set[str] = set()
-    for pattern in (_HIRING,) if text.isascii() else (_HIRING_WITHOUT_SPACES, _HIRING):
-        for found in pattern.finditer(text):
-            if found[0] not in phrases and len(phrases) < _MOST_PHRASES:
-                phrases.add(found[0])
-                yield 1, len(phrases) % 2 == is_short
+    short = "\n".join([start for start in starts if len(start) <= _LONGEST_CAPTION])
+    return _DECORATION.sub("\n", f"\n{short}\n")
 
 
 def _lists_requirements(lines: list[Line]) -> bool:
@@ -289,20 +326,6 @@ def _lists_requirements(lines: list[Line]) -> bool:
         line.folded.lstrip(_BULLETS) for line in lines if line.in_list or line.text[0] in _BULLETS
     )
     return len(_REQUIREMENT.findall("\n{}\n".format("\n\n".join(items)))) >= _FEWEST_REQUIREMENTS
-
-
-def _signs_against(captions: str, text: str, document: Document) -> int:
-    buttons = "".join(f"{line.folded}\n" for line in controls(document))
-    return (
-        2 * bool(_BYLINE.search(captions))
-        + 3 * bool(_OTHER_TRADE.search(captions + buttons))
-        + 6
-        * bool(_ADVICE.search(f"\n{fold(document.title)}{captions}") or _PLACEHOLDER.search(text))
-    )
-
-
-def _has_apply_button(document: Document) -> bool:
-    return any(_APPLY_BUTTON.match(_DECORATION.sub("", one.folded)) for one in controls(document))
 
 
 def controls(document: Document) -> Iterator[Line]:

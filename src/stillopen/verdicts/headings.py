@@ -22,6 +22,7 @@ from stillopen.verdicts.titles import LONGEST_TITLE, is_role, title_parts, title
 _LINES_SEARCHED = 600
 _MOST_HEADINGS = 15
 _OPENING_LINES = 3
+_ORNAMENTS = 4
 _YEAR = re.compile(r"^20\d\d ")
 _AT_EMPLOYER = re.compile(r" (at|@|bei|chez|bij|hos|[-–—|]) (?!.* (?:at|[-–—|]) )(.+)$")
 
@@ -82,7 +83,9 @@ class PageNames:
     def links_elsewhere(self, line: Line) -> bool:
         if line.href is None or line.href.startswith("#"):
             return False
-        if not line.heading:
+        if not line.heading or not (
+            line.heading == 1 or is_role(line.text) or self.has(line.folded)
+        ):
             return True
         # A title may link to the page itself, or to the place where one applies.
         target = UrlParts(web_url(line.href, self._document.base) or "")
@@ -95,16 +98,20 @@ class PageNames:
             return []
         found: dict[str, Title] = {}
         headings = plain = 0
+        longest_name = max(map(len, self._names), default=0) + _ORNAMENTS
         for index, line in enumerate(content):
             if len(line.text) > LONGEST_TITLE or self.links_elsewhere(line):
                 continue
             plain += 1
             headings += line.heading > 0
             # Older pages set the title in bold, or in a box of its own.
-            stands_out = plain <= _OPENING_LINES or line.heading == 1
-            stands_out |= 0 < line.heading <= 4 and headings <= _MOST_HEADINGS
+            is_leading = plain <= _OPENING_LINES or line.heading == 1
+            is_early = 0 < line.heading <= 4 and headings <= _MOST_HEADINGS
             if not (
-                stands_out or self.has(line.folded) or vocabulary.TITLE_LABEL.match(line.folded)
+                is_leading
+                or (is_early and (headings <= _OPENING_LINES or is_role(line.text)))
+                or (len(line.text) <= longest_name and self.has(line.folded))
+                or vocabulary.TITLE_LABEL.match(line.folded)
             ):
                 continue
             text = self.title_at(index)
@@ -139,17 +146,16 @@ class PageNames:
     def _rank(self, text: str, index: int | None, heading: int) -> Title | None:
         folded = fold(text)
         key, names_role = _key(folded), is_role(text)
-        if not key or is_board_heading(text) or field_named(folded) or read_claim(folded):
-            return None
-        if self._is_site_name(folded) or (not names_role and is_section_caption(folded)):
-            return None
         is_named = key in self._runs and index is not None
         is_echoed = index is not None and any(f" {key} " in f" {run} " for run in self._runs)
         in_url = self._url.names(text)
-        if not (is_named or in_url) and vocabulary.SLOGAN.search(folded):
-            if not (names_role and heading == 1):
+        if not (is_named or in_url):
+            is_slogan = vocabulary.SLOGAN.search(folded) and not (names_role and heading == 1)
+            if is_slogan or not (heading or names_role):
                 return None
-        elif not (is_named or in_url or heading or names_role):
+        if not key or is_board_heading(text) or field_named(folded) or read_claim(folded):
+            return None
+        if self._is_site_name(folded) or (not names_role and is_section_caption(folded)):
             return None
         rank = 3 * is_named + is_echoed + 2 * in_url + 4 * names_role + {1: 3, 2: 1}.get(heading, 0)
         # The tab's own role outranks a heading that nothing else confirms.

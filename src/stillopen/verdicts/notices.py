@@ -24,6 +24,7 @@ from stillopen.verdicts.titles import title_parts
 _MAX_CLAIMS = 50
 _LONGEST_LINE = 600
 _LONGEST_NOTICE = 300
+_LONGEST_NOT_FOUND = 60
 _LONGEST_APOLOGY = 40
 _MARKED_TITLE = re.compile(
     r"^[\[(【](\w+)[\])】]|^(\w+)(?::| [-–—|]) |[\[(【](\w+)[\])】]$| [-–—|] (\w+)$"
@@ -80,7 +81,8 @@ class _NoticeFinder:
             elif self._is_badge(index, line):
                 claims_left -= 1
                 yield Notice(line.text, final=True, doubtful=self._is_doubtful_badge(index, line))
-            if self._visible and not may_claim(line.folded):
+            may_be_not_found = not self._visible and len(line.text) <= _LONGEST_NOT_FOUND
+            if not (may_be_not_found or may_claim(line.folded)):
                 continue
             for sentence, claim in self._claims(line.text, line.folded):
                 claims_left -= 1

@@ -116,9 +116,10 @@ class _PageRules:
         self._notice = None if self._doubtful else notice
 
     def verdict(self) -> Observation:
+        if (substitute := self._substitute_page()) and not self._is_ordinary_page():
+            return substitute
         return (
-            self._substitute_page()
-            or self._missing_status()
+            self._missing_status()
             or self._closed()
             or self._doubtful_notice()
             or self._job_present()
@@ -138,8 +139,6 @@ class _PageRules:
     def _substitute_page(self) -> Observation | None:
         """Recognise parking, outage and sign-in pages, which say nothing about the job."""
         if self._job.visible or (self._job.markup and not self._notice):
-            return None
-        if self._is_ordinary_page():
             return None
         final = self._notice is not None and self._notice.final
         if said := self._opening_match(vocabulary.NO_SITE):

@@ -259,7 +259,7 @@ def zone_of(attributes: Attributes) -> Zone | None:
     if zone is None and (
         attributes.get("aria-hidden") == "true"
         or not _SCRIPTED.isdisjoint(attributes)
-        or ("style" in attributes and _fades_in(attributes))
+        or ("opacity" in (attributes.get("style") or "") and _fades_in(attributes))
     ):
         return Zone.COLLAPSED
     return zone
