@@ -5,7 +5,7 @@ import pytest
 from stillopen.verdicts.kinds import PageKind, page_kind
 from stillopen.verdicts.page import judge
 from tests.verdicts.cases_layout import BOARD, FILLED, HOME, SHELL
-from tests.verdicts.pages import APPLY, DUTIES, SITE, TITLE, answer, job, page, verdict
+from tests.verdicts.pages import APPLY, DUTIES, SITE, TITLE, answer, job, markup, page, verdict
 
 PROSE = "<p>The weather on the northern coast changes quickly, and the tides change with it.</p>"
 LONG = PROSE * 20
@@ -135,6 +135,7 @@ def test_a_page_that_looks_like_a_job_is_none_even_if_a_list_links_to_it(name):
 
 
 ONE_JOB = f"<h1>Build bigger</h1>{PROSE}<h2>{TITLE}</h2>{SECTIONS}{APPLY}"
+IN_BOLD = f"<p><b>{TITLE}</b></p>{SECTIONS}<p><b>Tax Analyst</b></p>{SECTIONS}"
 TWO_JOBS = f"{ONE_JOB}<h2>Tax Analyst</h2>{SECTIONS}{APPLY}"
 
 
@@ -149,6 +150,9 @@ TWO_JOBS = f"{ONE_JOB}<h2>Tax Analyst</h2>{SECTIONS}{APPLY}"
             answer(titled("Stuttgart", BOARD + DUTIES), at=f"{WEBSITE}/jobs/stuttgart"),
         ),
         (PageKind.LIST, answer(titled("Join us", PROSE), at=f"{WEBSITE}/about/people")),
+        (PageKind.LIST, answer(job(head=markup()), at=f"{WEBSITE}/careers")),
+        (PageKind.LIST, answer(titled("Our Garden Centre", IN_BOLD))),
+        (PageKind.JOB, answer(titled("Deckhand", SECTIONS), at=f"{SITE}/jobs/4821/deckhand/job")),
         (PageKind.HOME, answer(page(HOME), at=f"{WEBSITE}/en/")),
         (PageKind.HOME, answer(page(f"<div>Login</div>{HOME}{PROSE * 3}"), at=WEBSITE)),
         (PageKind.HOME, answer(page(f"<h1>The firewall for ships</h1>{LONG}"), at=WEBSITE)),

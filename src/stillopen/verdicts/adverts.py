@@ -157,7 +157,8 @@ _APPLY_BUTTON = _caption(
     r"(submit|send|start) (your |an |a )?(application|cv|resume)|i'm interested",
     r".{0,25}(bewerb(en|ung)|postul(er|ez|ar|a)"
     r"|candidat(er|ar|i|ura|ure|e-se)|sollicit(eer|eren))\b",
-    r"inscr[ií]b|aplica|aplikuj|ansök|ansøg|s[oø][kg] (på )?(stilling|job|tjänst)|hae\b|откликнут",
+    r"inscr[ií]b(ete|irme|irse)|aplica(r|r? ahora)?\W*\n|aplikuj|ansök",
+    r"ansøg|s[oø][kg] (på )?(stilling|job|tjänst)|hae\b|откликнут",
     r"başvur|jelentkez|odpovědět|sækja um|.{0,12}(応募|エントリー|應徵|申请|投递|지원하기)",
 )
 _HEADLINE = any_of(

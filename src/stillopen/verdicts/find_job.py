@@ -23,7 +23,7 @@ _SHORTEST_PROSE = 25
 _SHORTEST_DESCRIPTION = 60
 _FULL_DESCRIPTION = 400
 _LINES_SEARCHED = 300
-_LONGEST_CONTROL = 80
+_SHORT_LINE = 80
 _TITLES_TRIED = 2
 _FIELDS_FOR_A_DESCRIPTION = 3
 _TEXT_SEARCHED = 6000
@@ -121,7 +121,7 @@ def job_links(document: Document) -> list[Line]:
 def has_apply_control(document: Document) -> bool:
     """Whether a button or a link outside the site's menus and footer offers to apply."""
     return any(
-        vocabulary.APPLY.search(f"{line.folded} {(line.href or '')[-_LONGEST_CONTROL:]}")
+        vocabulary.APPLY.search(f"{line.folded} {(line.href or '')[-_SHORT_LINE:]}")
         for line in controls(document)
     )
 
@@ -228,7 +228,7 @@ def _find_without_title(
 ) -> JobOnPage:
     """Take the page's likeliest title, and weigh the evidence that a job stands under it."""
     content, lookalike = document.content, None
-    expected = listed + (url.is_about_jobs and not url.is_board)
+    expected = listed + (url.is_about_jobs and not (url.is_careers_index or url.is_home))
     titles = names.titles()[:_TITLES_TRIED]
     for title in titles:
         # A section of an article may be headed by a role, so it cannot overrule the page's name.
@@ -272,6 +272,8 @@ def _has_substance(body: list[Line], document: Document) -> bool:
 def _is_entry_of_list(title: Title, document: Document, url: UrlParts) -> bool:
     """Whether the title is that of one job on a careers page, or of the careers page itself."""
     content = document.content[:_LINES_SEARCHED]
+    if not (title.is_confirmed and is_role(title.text)) and _has_several_adverts(content):
+        return True
     if not is_role(title.text) or title.index is None:
         # An advert has sections of its own. A page of roles under another name is a list.
         roles = {
@@ -280,7 +282,7 @@ def _is_entry_of_list(title: Title, document: Document, url: UrlParts) -> bool:
             if (line.heading or line.href) and is_role(line.text) and not line.in_list
         }
         has_sections = any(
-            is_section_caption(line.folded[:80]) for line in content if not line.href
+            is_section_caption(line.folded[:_SHORT_LINE]) for line in content if not line.href
         )
         if url.is_careers_index or (not has_sections and links_to_jobs(document)):
             return True
@@ -309,6 +311,20 @@ def _is_entry_of_list(title: Title, document: Document, url: UrlParts) -> bool:
             if one.heading
         )
     )
+
+
+def _has_several_adverts(content: list[Line]) -> bool:
+    """Whether a section such as "Duties" comes again and again, each time after another role."""
+    roles_before: dict[str, set[str]] = {}
+    role = None
+    for line in content:
+        if line.href or line.in_list or len(line.text) > _SHORT_LINE:
+            continue
+        if is_section_caption(line.folded) and role:
+            roles_before.setdefault(line.folded, set()).add(role)
+        elif is_role(line.text) and not line.text.endswith("."):
+            role = line.folded
+    return any(len(roles) > 1 for roles in roles_before.values())
 
 
 def _has_job_signs(document: Document, body: list[Line], needed: int) -> bool:

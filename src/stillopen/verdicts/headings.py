@@ -107,15 +107,20 @@ class PageNames:
             # Older pages set the title in bold, or in a box of its own.
             is_leading = plain <= _OPENING_LINES or line.heading == 1
             is_early = 0 < line.heading <= 4 and headings <= _MOST_HEADINGS
+            is_labelled = vocabulary.TITLE_LABEL.match(line.folded) is not None or (
+                index > 0
+                and vocabulary.TITLE_CAPTION.fullmatch(content[index - 1].folded) is not None
+            )
             if not (
                 is_leading
                 or (is_early and (headings <= _OPENING_LINES or is_role(line.text)))
                 or (len(line.text) <= longest_name and self.has(line.folded))
-                or vocabulary.TITLE_LABEL.match(line.folded)
+                or is_labelled
             ):
                 continue
             text = self.title_at(index)
-            title = self._rank(text, index, line.heading)
+            # A label marks a title as well as a subheading does.
+            title = self._rank(text, index, line.heading or 2 * is_labelled)
             if title and (text not in found or title.rank > found[text].rank):
                 found[text] = title
         for part in (part for name in self._names for part in title_parts(name)):

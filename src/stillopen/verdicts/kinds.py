@@ -62,11 +62,12 @@ def page_kind(
         verdict = probe.observation
     if kind := _KIND_OF_OUTCOME.get(verdict.outcome) or _KIND_OF_RULE.get(verdict.rule):
         return kind
-    if verdict.outcome is Outcome.OPEN:
-        return PageKind.JOB
     if document is None:
         return PageKind.ERROR
     url = UrlParts(document.url)
+    if verdict.outcome is Outcome.OPEN:
+        # A careers page that is down to one job may carry that job's markup.
+        return PageKind.LIST if url.is_careers_index and url.is_about_jobs else PageKind.JOB
     is_served = document.response.status == 200
     # A careers page may say that one of its jobs is filled.
     if verdict.outcome is Outcome.GONE and not (is_served and url.is_board):

@@ -56,8 +56,8 @@ class UrlParts:
 
     @property
     def is_careers_index(self) -> bool:
-        """Whether the URL is a careers page's own, with no query that could select one job."""
-        return self.is_board and not self.is_home and not self._own_query
+        """Whether the URL is a careers page's own, with no query or id that could select one job."""
+        return self.is_board and not (self.is_home or self._own_query or self.identifiers)
 
     @property
     def is_about_jobs(self) -> bool:

@@ -139,6 +139,7 @@ CAREERS_HEADING = any_of(
     rf"|nos|nuestras|ledige|lediga|avoimet|career|\d+) )*({JOB_NOUNS}|careers?|karriere|carrières?"
     r"|kariera|empleo|carreiras|карьера|employment|recrutement)"
     r"( (at|bei|chez|en|in|with|d'|de).*)?",
+    r"(?!.*(phd|doc|doctoral) positions in )"
     r"(\w+ ){1,3}(jobs|careers|vacancies|openings|positions)( (in|at|near) .*)?",
     r"(come )?work (with|for) us|join (us|(our|the) team)|we('re| are) hiring|werken bij.*",
     r"(employment|job|career) opportunities.*|nous rejoindre|rejoignez-nous|offres d'emploi",
@@ -151,8 +152,10 @@ OPENINGS_HEADING = any_of(
 BOARD_HEADING = any_of(
     CAREERS_HEADING.pattern,
     r"(come )?(work|working|life|grow|build) (with|for|at) .*|join (us|our|the) ?.*|why .*",
-    r"welcome.*|willkommen.*|bienvenue.*|home( ?page)?|about( us)?|contact( us)?",
-    r"(job )?search( results)?|job (details?|description|board|alerts?)|privacy.*|cookies?.*",
+    r"welcome(,.*| (to|back|at)\b.*)?|willkommen.*",
+    r"bienvenue.*|home( ?page)?|about( us)?|contact( us)?",
+    r"(job )?search( results)?|job (details?|description|board|alerts?)",
+    r"privacy( (policy|notice|statement|pref|sett|&|and).*)?|cookies?.*",
     r".*talent (community|network|pool).*|meet .*",
     r".*(求人・転職|転職サイト|求人サイト).*",
 )
@@ -210,7 +213,8 @@ ROLE = any_of(
     r"carpenter|installer|inspector|estimator|fitter",
     r"labou?rer|caregiver|custodian|housekeeper|bartender",
     r"dispatcher|instructor|librarian|secretary",
-    r"postdoc|strategist|producer|programmer|auditor|surveyor|bookkeeper|superintendent|hygienist",
+    r"phd (position|student|candidate)|doktorand|postdoc|strategist|producer",
+    r"programmer|auditor|surveyor|bookkeeper|superintendent|hygienist",
     r"\b(president|chief|expert|owner|fellow|tutor|aide"
     r"|carer|foreman|internship|assembler|generalist)\b",
     r"sachbearbeit|werkstudent|praktik(um|ant)|erzieher",
@@ -256,6 +260,10 @@ TITLE_LABEL = any_of(
     r"|stellenangebot|stellenausschreibung"
     r"|offre d'emploi|oferta de (empleo|trabajo)|wir suchen|nous recrutons) ?[:–-] ",
     r"(we('re| are) (hiring|looking for|recruiting)|now hiring|join (us|our team) as) (an?|our) ",
+)
+# The label of a title that stands in the next cell or line.
+TITLE_CAPTION = any_of(
+    r"((job|position|post|role|working) title|stellenbezeichnung|intitulé du poste|募集職種) ?:?"
 )
 TITLE_NOISE = word_set("m w d f h x k all genders gn and the of for a an und et in mwd")
 TITLE_SHORTHAND = {
