@@ -7,7 +7,7 @@ part of them must be known for what it is: a place by the gazetteer, pay by its 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import TypeVar
 
 from stillopen.enrich.mentions import clauses
@@ -26,10 +26,12 @@ from stillopen.verdicts.titles import is_role, same_title
 
 T = TypeVar("T")
 
+_LINES_ON_PAGE = 1500
 _LINES_SEARCHED = 300
 _LINES_ABOVE = 3
 _LINES_BELOW = 8
 _LONGEST_FACT = 100
+_MOST_IN_FIELD = 4
 _MOST_WORDS = 5
 _SEPARATOR = re.compile(r"\s*[|｜•·⋅●]\s*|\s[-–—/]\s(?![\d$€£])")
 _TITLE_ASIDE = re.compile(r"(?:\(| [-–—|] | in )([^()|–—]+?)\)?$")
@@ -101,7 +103,7 @@ def _own_lines(document: Document, heading: Line | None) -> tuple[list[Line], li
     # Some pages set a field's name in a `<label>`, which is no part of the content.
     lines = [
         line
-        for line in document.lines_without_menus
+        for line in document.lines_without_menus[:_LINES_ON_PAGE]
         if line.zone in (Zone.MAIN, Zone.COLLAPSED)
         or (line.zone is Zone.CONTROL and _is_field_label(line))
     ]
@@ -132,8 +134,13 @@ def _own_lines(document: Document, heading: Line | None) -> tuple[list[Line], li
 
 
 def _is_field_label(line: Line) -> bool:
-    form_part = line.node.parent and line.node.parent.css_first("input, select, textarea, button")
-    return field_named(line.folded) is not None and not form_part
+    """Whether the line names a fact about the job, and not an input of a form."""
+    box = line.node.parent
+    if box is None or field_named(line.folded) is None or "for" in line.node.attributes:
+        return False
+    # Searching a large box would be slow, and a fact's box holds only its label and its value.
+    is_small = len(list(islice(box.iter(), _MOST_IN_FIELD + 1))) <= _MOST_IN_FIELD
+    return is_small and box.css_first("input, select, textarea, button") is None
 
 
 def _shares_box(line: Line, heading: Line) -> bool:

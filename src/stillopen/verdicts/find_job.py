@@ -58,6 +58,8 @@ class JobOnPage:
     is_list: bool
     lookalike: VisibleJob | None = None
     """A title and text that may be a job's, but with too little evidence to call it open."""
+    holds_adverts: bool = False
+    """The page is a list whose jobs are written out on it."""
 
     @property
     def title(self) -> str | None:
@@ -249,7 +251,7 @@ def _find_without_title(
         if evidence is Evidence.NONE:
             continue
         if _is_entry_of_list(title, document, url):
-            return JobOnPage(None, None, is_list=True)
+            return JobOnPage(None, None, is_list=True, holds_adverts=evidence is Evidence.ENOUGH)
         job = VisibleJob(title.text, heading, body)
         if evidence is Evidence.ENOUGH:
             return JobOnPage(job, None, is_list=False)

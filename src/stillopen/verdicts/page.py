@@ -328,7 +328,9 @@ class _PageRules:
             return "redirect_to_board", f"redirected to {quote(document.url)}, with no notice"
         if document.refresh:
             return "meta_refresh", f"the page sends browsers on to {quote(document.refresh)}"
-        if self._job.is_list and (is_careers_page(document) or links_to_jobs(document)):
+        if self._job.is_list and (
+            self._job.holds_adverts or is_careers_page(document) or links_to_jobs(document)
+        ):
             return "job_list", "the page is a list of jobs, not one job"
         is_thin = prose_weight(document.content, _SHELL_TEXT) < _SHELL_TEXT
         if is_thin and document.frames:

@@ -56,7 +56,7 @@ class UrlParts:
 
     @property
     def is_careers_index(self) -> bool:
-        """Whether the URL is a careers page's own, with no query or id that could select one job."""
+        """Whether the URL is a careers page's own, with no query or id to select one job."""
         return self.is_board and not (self.is_home or self._own_query or self.identifiers)
 
     @property

@@ -46,6 +46,7 @@ _WITHOUT_TEXT = word_set(
 _MAIN, _COLLAPSED, _CONTROL = Zone.MAIN, Zone.COLLAPSED, Zone.CONTROL
 _ELSEWHERE, _NAVIGATION = Zone.ELSEWHERE, Zone.NAVIGATION
 _SHORT_LINE = 60
+_LINES_BEFORE_TITLE = 300
 
 
 class Traits(Struct, frozen=True):
@@ -197,7 +198,9 @@ class Layout:
 
         Blog themes turn a post's tags, such as "featured-jobs", into classes of its `<article>`.
         """
-        is_first = not any(line.heading == 1 for line in self.content)
+        is_first = len(self.content) <= _LINES_BEFORE_TITLE and not any(
+            line.heading == 1 for line in self.content
+        )
         is_dialog = re.search("modal|pop|lightbox", article.attributes.get("class") or "")
         return is_first and not is_dialog and article.css_first("h1") is not None
 

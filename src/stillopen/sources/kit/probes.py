@@ -152,8 +152,8 @@ def _judge_page(
     shown = verdict.posting and replace(
         verdict.posting, external_id=job.handle, url=request.url, handle=None
     )
-    if amend is None and shown is None:
-        return Probe(observation)
+    if amend is None and observation.rule != "job_shown":
+        return Probe(observation, shown)
 
     if shown is None or observation.rule != "job_markup":
         # Fields guessed from a page's layout must not replace those that the listing stated.
