@@ -189,12 +189,14 @@ def test_the_browser_reaches_nothing_even_without_routing(
 
 def test_only_a_whole_rendering_shows_a_job_gone(location):
     web = Web()
-    site = ScriptSite(web, "acme.example", "Baker", "Cook", "Porter", "Driver", "Waiter")
+    site = ScriptSite(web, "acme.example", "Baker", "Cook", "Porter", "Driver", "Waiter", "Cashier")
     site.pages |= {
         "/api/jobs/1002": Reply(500),
         "/api/jobs/1003": redirect("/private/1003"),
         "/api/jobs/1004": html_reply("<title>Just a moment...</title>"),
         "/jobs/1005": shell(status=404),
+        "/jobs/1006": shell('<link rel="preload" as="fetch" crossorigin href="/api/jobs/1006">'),
+        "/jobs/6": shell("<script>new WebSocket('wss://acme.example/')</script>"),
         "/jobs/8": shell("<script>location.replace('/jobs/1001')</script>"),
         "/jobs/9": shell("<script>document.cookie = 'pass=1'; location.reload()</script>"),
         "/jobs/10": bot_wall(),
@@ -207,6 +209,8 @@ def test_only_a_whole_rendering_shows_a_job_gone(location):
         "/1003": "render_incomplete",
         "/1005": "job_shown",
         "/1004": "render_incomplete",
+        "/1006": "job_shown",
+        "/6": "render_incomplete",
         "/8": "job_shown",
         "/9": "needs_javascript",
         "/10": "bot_wall",
@@ -218,6 +222,23 @@ def test_only_a_whole_rendering_shows_a_job_gone(location):
 
     assert asyncio.run(work()) == wanted
     assert not any(hit.cookies for hit in site.server.log)
+
+
+def test_a_page_starts_no_other_program(location, tmp_path, monkeypatch):
+    mailer = tmp_path / "xdg-email"
+    mailer.write_text(f"#!/bin/sh\ntouch {tmp_path}/started\n")
+    mailer.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    web = Web()
+    site = ScriptSite(web, "acme.example", "Baker")
+    site.head = "<script>onload = () => { location = 'mailto:jobs@acme.example' }</script>"
+
+    async def work():
+        async with judging(web, location) as judge:
+            return await judge(f"{site.url}/1001")
+
+    assert asyncio.run(work()).rule == "job_shown"
+    assert not (tmp_path / "started").exists()
 
 
 def test_waiting_for_our_budget_sets_off_no_timeout_of_the_page(location):

@@ -34,11 +34,24 @@ INTRO = (
         ("document", "GET", "https://acme.example/frame", Action.SKIP),
         ("eventsource", "GET", "https://acme.example/events", Action.SKIP),
         ("stylesheet", "GET", "https://fonts.googleapis.com/css", Action.IGNORE),
-        *((kind, "GET", JOB, Action.IGNORE) for kind in ("image", "font", "media", "ping")),
+        *((kind, "GET", JOB, Action.IGNORE) for kind in ("image", "font", "media", "prefetch")),
     ],
 )
 def test_only_scripts_styles_and_data_are_sent(kind, method, url, action):
     assert rules.action_for(kind, method, URL(url)) is action
+
+
+@pytest.mark.parametrize(
+    ("resource_type", "headers", "kind"),
+    [
+        ("fetch", {"next-router-prefetch": "1"}, "prefetch"),
+        ("other", {"sec-purpose": "prefetch"}, "prefetch"),
+        ("other", {"accept": "image/avif,*/*"}, "image"),
+        ("other", {"accept": "*/*"}, "fetch"),
+    ],
+)
+def test_preloaded_data_is_told_from_what_the_page_may_never_use(resource_type, headers, kind):
+    assert rules.kind_of(resource_type, headers) == kind
 
 
 def test_a_page_chooses_neither_our_identity_nor_our_cookies():

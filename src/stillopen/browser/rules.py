@@ -10,6 +10,7 @@ from stillopen.model.http import Response
 from stillopen.model.times import DAY, MINUTE
 from stillopen.model.urls import suffixes
 from stillopen.verdicts.statuses import NOT_FOUND_STATUSES, find_refusal
+from stillopen.verdicts.walls import find_wall
 
 FILES = frozenset({"script", "stylesheet"})
 """The kinds of request that are cached. Styles are needed to tell what the page hides."""
@@ -17,8 +18,9 @@ MAY_NOT_FETCH = frozenset({"robots", "non_public_address", "bad_url"})
 """The rules by which the gate declines to send a request."""
 
 _DATA = frozenset({"xhr", "fetch"})
+NEEDED = FILES | _DATA
 # No script can read a job out of these.
-_DECORATION = frozenset({"image", "font", "media", "texttrack", "manifest", "ping", "other"})
+_DECORATION = frozenset({"image", "font", "media", "texttrack", "manifest", "ping", "prefetch"})
 _FONT_HOSTS = frozenset({"fonts.googleapis.com", "fonts.bunny.net", "typekit.net"})
 _TRACKERS = frozenset(
     """
@@ -61,8 +63,19 @@ class Action(Enum):
     """It is not sent, and could not have changed what the page says."""
 
 
+def kind_of(resource_type: str, headers: Mapping[str, str]) -> str:
+    """The browser's name for the type of resource, made more exact."""
+    # Routers fetch the data of every page that this one links to, in case it is opened.
+    purpose = headers.get("sec-purpose") or headers.get("purpose", "")
+    if "prefetch" in purpose or "next-router-prefetch" in headers:
+        return "prefetch"
+    if resource_type == "other":
+        # Apart from icons this is preloaded data, whose answer the page's own request will get.
+        return "image" if headers.get("accept", "").startswith("image/") else "fetch"
+    return resource_type
+
+
 def action_for(kind: str, method: str, url: URL) -> Action:
-    """`kind` is the browser's name for the type of resource."""
     domains = set(suffixes(url.raw_host or ""))
     if kind in _DECORATION or (kind == "stylesheet" and domains & _FONT_HOSTS):
         return Action.IGNORE
@@ -70,7 +83,7 @@ def action_for(kind: str, method: str, url: URL) -> Action:
     is_challenge = domains & _CHALLENGE_HOSTS or _CHALLENGE_PATH.match(url.path)
     # Searches and GraphQL read by POST.
     is_read = method == "GET" or (method == "POST" and kind in _DATA)
-    is_needed = kind in FILES | _DATA and not (is_tracker or is_challenge)
+    is_needed = kind in NEEDED and not (is_tracker or is_challenge)
     return Action.SEND if is_read and is_needed else Action.SKIP
 
 
@@ -97,7 +110,7 @@ def headers_to_show(kind: str, response: Response) -> dict[str, str]:
 
 
 def failure_of(kind: str, response: Response) -> str | None:
-    """Why the answer is not passed on to the page. A 404 for data is, as it may be the news."""
+    """Why the request counts as failed. A 404 for data does not, since it may be the answer."""
     if refusal := find_refusal(response):
         return refusal.detail
     if kind in _DATA and response.status in NOT_FOUND_STATUSES:
@@ -107,6 +120,10 @@ def failure_of(kind: str, response: Response) -> str | None:
     if kind in FILES and "html" in response.headers.get("content-type", "").lower():
         return f"the server sent a page instead of a {kind}"
     return None
+
+
+def may_show_error(kind: str, response: Response) -> bool:
+    return kind in _DATA and response.status >= 400 and find_wall(response) is None
 
 
 def cache_time(response: Response) -> float:

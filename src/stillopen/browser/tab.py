@@ -37,24 +37,22 @@ MAX_SECONDS = 30.0
 MAX_REQUESTS = 80
 """Those that the cache answers are not counted."""
 _REQUESTS_AT_ONCE, _MAX_ROUTED = 4, 2000
-_MAX_FILE_BYTES, _MAX_BYTES = 15_000_000, 50_000_000
+_MAX_POSTED_BYTES, _MAX_FILE_BYTES, _MAX_BYTES = 100_000, 15_000_000, 50_000_000
 # Each step moves the page's clock on by more than it really takes.
 _STEP_MS, _STEP_SECONDS = 500, 0.1
 _QUIET_STEPS, _MAX_STEPS = 8, 40
 
+_WITHDRAWN = ("net::ERR_ABORTED", "net::ERR_BLOCKED_BY_CLIENT.Inspector")
 _HTML = "text/html; charset=utf-8"
 # The sandbox rules out popups, downloads, forms and dialogs. `connect-src` leaves out WebSockets.
 _POLICY = (
     "sandbox allow-scripts allow-same-origin; worker-src 'none'; object-src 'none'; "
     "connect-src http: https: data: blob:"
 )
-_PRELUDE = """
-for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"])
-  delete window[name];
-window.__blocked = new Set();
-addEventListener("securitypolicyviolation", (event) => __blocked.add(event.effectiveDirective));
-"""
-_SNAPSHOT = files(__package__).joinpath("snapshot.js").read_text(encoding="utf-8")
+_PRELUDE, _SNAPSHOT = (
+    files(__package__).joinpath(name).read_text(encoding="utf-8")
+    for name in ("prelude.js", "snapshot.js")
+)
 
 Send = Callable[[Request, bool], Awaitable[Response]]
 """Sends a request through the gate. The flag says whether a cached answer will do."""
@@ -146,6 +144,7 @@ class Tab:
         page.on("crash", lambda _: self._end(RenderError("the page crashed or ran out of memory")))
         page.on("pageerror", self._note_script_error)
         page.on("requestfinished", lambda request: self._unread.discard(request.url))
+        page.on("requestfailed", self._note_failed_request)
         await page.goto(str(self._url), wait_until="commit")
         return page
 
@@ -172,7 +171,14 @@ class Tab:
         self._failure = self._failure or reason
 
     def _note_script_error(self, error: Error) -> None:
-        self._gaps.add(f"a script that failed with {quote(first_line(error))}")
+        message = first_line(error).removeprefix("Clock.run_for: ")
+        self._gaps.add(f"the rest of a script that threw {quote(message)}")
+
+    def _note_failed_request(self, request: BrowserRequest) -> None:
+        """The browser has rules of its own, such as those for mixed content and other origins."""
+        if _kind(request) in rules.NEEDED and request.failure not in _WITHDRAWN:
+            with suppress(ValueError):
+                self._gaps.add(rules.pattern_of(URL(request.url, encoded=True), self._url))
 
     async def _route(self, route: Route) -> None:
         self._routed += 1
@@ -196,7 +202,7 @@ class Tab:
             return
         if response.status == 200:
             self._unread.add(request.url)
-        headers = rules.headers_to_show(request.resource_type, response)
+        headers = rules.headers_to_show(_kind(request), response)
         await route.fulfill(status=response.status, headers=headers, body=response.body)
 
     async def _navigate(self, route: Route) -> None:
@@ -213,26 +219,28 @@ class Tab:
     async def _response_to(self, request: BrowserRequest) -> Response | None:
         try:
             url = URL(request.url, encoded=True)
-            action = rules.action_for(request.resource_type, request.method, url)
+            action = rules.action_for(_kind(request), request.method, url)
         except ValueError:
             return None
+        body = (request.post_data_buffer or b"") if request.method == "POST" else None
+        if len(body or b"") > _MAX_POSTED_BYTES:
+            action = rules.Action.SKIP
         if action is rules.Action.SKIP:
             self._gaps.add(rules.pattern_of(url, self._url))
         if action is not rules.Action.SEND:
             return None
-        body = (request.post_data_buffer or b"") if request.method == "POST" else None
         # A page that polls gets its first answer again.
         key = request.url, body
         if key not in self._answers:
             outgoing = Request(
                 request.url, rules.headers_to_send(request.headers), body, _MAX_FILE_BYTES
             )
-            self._answers[key] = asyncio.create_task(self._fetch(outgoing, request.resource_type))
+            self._answers[key] = asyncio.create_task(self._fetch(outgoing, _kind(request)))
         await asyncio.wait([answer := self._answers[key]])
         return None if answer.cancelled() else answer.result()
 
     async def _fetch(self, request: Request, kind: str) -> Response | None:
-        url = URL(request.url, encoded=True)
+        url, response = URL(request.url, encoded=True), None
         try:
             with self._waiting():
                 response = await self._send_within_limits(request, kind in rules.FILES)
@@ -256,7 +264,8 @@ class Tab:
                     self._gaps.add(rules.pattern_of(url, self._url))
                 return response
         self._fail(f"{quote(request.url)} failed: {failure}")
-        return None
+        # A page may well expect an error, as when it asks whether the visitor has signed in.
+        return response if response and rules.may_show_error(kind, response) else None
 
     async def _send_within_limits(self, request: Request, is_file: bool) -> Response:
         async with self._sending:
@@ -275,3 +284,7 @@ class Tab:
             yield
         finally:
             self._at_gate -= 1
+
+
+def _kind(request: BrowserRequest) -> str:
+    return rules.kind_of(request.resource_type, request.headers)

@@ -124,7 +124,9 @@ class Workload:
         load, pattern = self._loads[lane], request_pattern(source)
         before = load.reads + load.probes
         load.reads += jobs / pattern.page_size if pattern.page_size else 0
-        load.probes += jobs * pattern.probes_each_job
+        # Where jobs are rendered, each probe takes several requests.
+        probe_cost = max(load.probes / (self._jobs[lane] or 1), 1)
+        load.probes += jobs * probe_cost * pattern.probes_each_job
         load.details += jobs * fetches_details(source)
         self._jobs[lane] += jobs
         for (host_lane, _), host in self._hosts.items():

@@ -124,7 +124,7 @@ class _PageLoader:
             return await self._go_on(plain, response, rendering, rendering.leads_to)
         reason = rendering.failure or rendering.forbidden
         if reason is None and page.observation.rule == "needs_javascript":
-            reason = "it stayed empty when they were run"
+            reason = " without ".join(["it stayed empty when drawn", *sorted(rendering.gaps)[:1]])
         return _not_drawn(page, reason) if reason else page
 
     async def _go_on(
