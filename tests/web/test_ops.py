@@ -120,3 +120,12 @@ def test_nonsense_in_the_address_is_no_error_of_ours(world, ops):
 def test_a_share_is_never_rounded_to_all_or_nothing():
     shown = [views.percent(share) for share in (0, 1e-7, 0.5, 0.99999, 1, -2.5)]
     assert shown == ["0%", "<0.1%", "50%", ">99.9%", "100%", "-250%"]
+
+
+def test_a_lane_s_page_says_when_its_backlog_of_details_will_end(world, ops, monkeypatch):
+    monkeypatch.setattr("stillopen.sources.kit.listings.MAX_LISTING_BYTES", 2000)
+    vendor = Greenhouse(world.web)
+    world.add(vendor.open_board("acme", "Cook", "Baker", "Porter", "Waiter"))
+    vendor.server.fail(Reply(500), path="/v1/boards/acme/jobs/")
+    world.sweep()
+    assert "4 details to fetch, done in 4" in read(ops, "/ops/lanes/greenhouse")[0]
