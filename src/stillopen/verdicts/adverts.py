@@ -40,7 +40,12 @@ _FIELDS_OF_EMPLOYMENT = frozenset({Field.PAY, Field.TYPE, Field.POST})
 
 def _caption(*patterns: str) -> re.Pattern[str]:
     """Compile alternatives that match at the start of any line of a text."""
-    return re.compile(rf"\n(?:{any_of(*patterns).pattern})")
+    return any_of(r"\n(?:{})".format("|".join(patterns)))
+
+
+def _phrase(*patterns: str) -> re.Pattern[str]:
+    """Compile alternatives that match at the start of any word."""
+    return any_of(r"\b(?:{})".format("|".join(patterns)))
 
 
 _DUTIES = _caption(
@@ -108,45 +113,41 @@ _OFFER = _caption(
     r"福利厚生|待遇|選考|休日|応募方法|복리 ?후생|전형 ?절차",
 )
 # What an employer says to candidates, and hardly anyone else says.
-_HIRING = re.compile(
-    r"\b(?:{})".format(
-        any_of(
-            r"(we('re| are)|is|are) (\w+ly |now )?(seeking|hiring|recruiting)|we seek|seeks an?\b",
-            r"(we('re| are)|is) (\w+ly |now )?(looking"
-            r"|searching) (for (an?|some)|to (hire|appoint))",
-            r"(successful|ideal|right|qualified) (candidate|applicant)|post.?holder|the incumbent",
-            r"this (role|position|post is|vacancy)|the (role|post|position) (is|will|requires)",
-            r"you('ll| will) (be responsible|join|report|work|lead|manage|own|support|be part|run)",
-            r"report(s|ing) (directly )?to the|(to )?join (our|a|the) (\w++ ){0,3}team",
-            r"years?'? (of )?([\w-]++ ){0,3}experience",
-            r"experience (is |are )?(required|essential|pref)",
-            r"equal (employment )?opportunit|reasonable accommodation|right to work|401\(?k",
-            r"(your|a) (cv|resume)\b|cover(ing)? letter",
-            r"applications are invited|invites applications",
-            r"as (an?|our|the) ([\w&/-]+ ){0,6}[\w-]+, you('ll| will)",
-            r"apply(ing)? for this (job|role)",
-            r"paid (time off|holidays|vacation)|annual leave|pension (plan|scheme)|pre-employment",
-            r"competitive (salary|pay|compensation)|(salary|pay) range|per annum|pro rata",
-            r"(wir suchen|suchen wir|sucht) |nächstmöglichen",
-            r"(ihre|deine) (\w++ )?bewerbung|lebenslauf",
-            r"berufserfahrung|abgeschlossene\w* \w*(ausbildung|studium)",
-            r"(un)?befristet|entgeltgruppe",
-            r"nous (recherchons|recrutons)|recrute ",
-            r"votre candidature|lettre de motivation|rattachée? ",
-            r"vous (serez|aurez|justifiez)|ans d'expérience",
-            r"poste (est )?(à pourvoir|basé)|cd[id]\b",
-            r"buscamos|estamos buscando|se (busca|necesita|precisa)|selecciona(mos)? |procuramos",
-            r"a[nñ]os de experi|experiencia (mínima|previa|demostrable)",
-            r"incorporación|tu (cv|currículum)",
-            r"cerchiamo|(stiamo|siamo) (cercando|alla ricerca)",
-            r"la risorsa|il candidato|anni di esperi",
-            r"(wij|we) zoeken|zoeken (wij|we)|op zoek naar een",
-            r"werkervaring|je sollicitatie|uur per week",
-            r"poszukujemy|szukamy|vi s[oö][kg]er|s[oö][kg]er vi",
-            r"(er|är) du (en|vår|vores)|ans[oö][kg]n",
-            r"søknad|etsimme|haemme|hledáme|мы ищем|опыт работы|keresünk|leitar (að|eftir)|umsókn",
-        ).pattern
-    )
+_HIRING = _phrase(
+    r"(we('re| are)|is|are) (\w+ly |now )?(seeking|hiring|recruiting)|we seek|seeks an?\b",
+    r"(we('re| are)|is) (\w+ly |now )?(looking"
+    r"|searching) (for (an?|some)|to (hire|appoint))",
+    r"(successful|ideal|right|qualified) (candidate|applicant)|post.?holder|the incumbent",
+    r"this (role|position|post is|vacancy)|the (role|post|position) (is|will|requires)",
+    r"you('ll| will) (be responsible|join|report|work|lead|manage|own|support|be part|run)",
+    r"report(s|ing) (directly )?to the|(to )?join (our|a|the) (\w++ ){0,3}team",
+    r"years?'? (of )?([\w-]++ ){0,3}experience",
+    r"experience (is |are )?(required|essential|pref)",
+    r"equal (employment )?opportunit|reasonable accommodation|right to work|401\(?k",
+    r"(your|a) (cv|resume)\b|cover(ing)? letter",
+    r"applications are invited|invites applications",
+    r"as (an?|our|the) ([\w&/-]+ ){0,6}[\w-]+, you('ll| will)",
+    r"apply(ing)? for this (job|role)",
+    r"paid (time off|holidays|vacation)|annual leave|pension (plan|scheme)|pre-employment",
+    r"competitive (salary|pay|compensation)|(salary|pay) range|per annum|pro rata",
+    r"(wir suchen|suchen wir|sucht) |nächstmöglichen",
+    r"(ihre|deine) (\w++ )?bewerbung|lebenslauf",
+    r"berufserfahrung|abgeschlossene\w* \w*(ausbildung|studium)",
+    r"(un)?befristet|entgeltgruppe",
+    r"nous (recherchons|recrutons)|recrute ",
+    r"votre candidature|lettre de motivation|rattachée? ",
+    r"vous (serez|aurez|justifiez)|ans d'expérience",
+    r"poste (est )?(à pourvoir|basé)|cd[id]\b",
+    r"buscamos|estamos buscando|se (busca|necesita|precisa)|selecciona(mos)? |procuramos",
+    r"a[nñ]os de experi|experiencia (mínima|previa|demostrable)",
+    r"incorporación|tu (cv|currículum)",
+    r"cerchiamo|(stiamo|siamo) (cercando|alla ricerca)",
+    r"la risorsa|il candidato|anni di esperi",
+    r"(wij|we) zoeken|zoeken (wij|we)|op zoek naar een",
+    r"werkervaring|je sollicitatie|uur per week",
+    r"poszukujemy|szukamy|vi s[oö][kg]er|s[oö][kg]er vi",
+    r"(er|är) du (en|vår|vores)|ans[oö][kg]n",
+    r"søknad|etsimme|haemme|hledáme|мы ищем|опыт работы|keresünk|leitar (að|eftir)|umsókn",
 )
 _HIRING_WITHOUT_SPACES = any_of(
     r"募集し|応募|経験者|実務経験|未経験|正社員|試用期間|社会保険|招聘|工作经验|應徵|경력|채용"

@@ -81,8 +81,7 @@ class _NoticeFinder:
             elif self._is_badge(index, line):
                 claims_left -= 1
                 yield Notice(line.text, final=True, doubtful=self._is_doubtful_badge(index, line))
-            may_be_not_found = not self._visible and len(line.text) <= _LONGEST_NOT_FOUND
-            if not (may_be_not_found or may_claim(line.folded)):
+            if not (self._is_not_found(line.folded) or may_claim(line.folded)):
                 continue
             for sentence, claim in self._claims(line.text, line.folded):
                 claims_left -= 1
@@ -98,9 +97,14 @@ class _NoticeFinder:
                     if not claim.qualified:
                         yield Notice(sentence, claim.final)
 
+    def _is_not_found(self, folded: str) -> bool:
+        if self._visible or len(folded) > _LONGEST_NOT_FOUND:
+            return False
+        return vocabulary.NOT_FOUND.fullmatch(folded.rstrip(".!。")) is not None
+
     def _claims(self, text: str, folded: str) -> Iterator[tuple[str, Claim]]:
         """Each sentence of the text that says a job or page is gone, with its claim."""
-        if not self._visible and vocabulary.NOT_FOUND.fullmatch(folded.rstrip(".!。")):
+        if self._is_not_found(folded):
             yield text, _NOT_FOUND
         elif may_claim(folded):
             previous = ""
