@@ -303,7 +303,7 @@ class Visit:
 
         settings, lane = self._context.settings, self._claim.lane
         at_once = settings.in_flight_of(lane)
-        if self.has_backlog:
+        if self._claim.details_due:
             # Each page of another board's listing has to queue behind these requests.
             at_once = min(at_once, math.ceil(_DETAILS_QUEUED_FOR * settings.rate_of(lane)))
         await for_each(items, attempt, at_once)

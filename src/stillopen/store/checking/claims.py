@@ -80,7 +80,7 @@ class Claim:
     has_probes: bool = False
     """Whether any of its jobs is to be probed, now or later."""
     has_backlog: bool = False
-    """Whether the visit is for a full batch of details, out of a long queue in its lane."""
+    """Whether the visit is for details, and has as many to fetch as a visit may."""
     render_cost: float = 0.0
 
 
@@ -139,9 +139,7 @@ def claim(conn: Connection, request: ClaimRequest, now: float) -> Claim | None:
         read_due=read_due or not (probes_due or details_due),
         probes_due=probes_due,
         details_due=only_details,
-        has_backlog=only_details
-        and details.fills_a_visit(conn, row.id, now)
-        and _has_backlog(conn, request),
+        has_backlog=only_details and details.fills_a_visit(conn, row.id, now),
         tracked_only=row.tracked_only,
         last_outcome=row.last_outcome and Outcome(row.last_outcome),
         listed_jobs=row.listed_jobs,
@@ -165,16 +163,13 @@ def _next_board(
     if request.backlog_visits >= _MAX_BACKLOG_VISITS:
         with_details = None
     needed, first = _NEEDED_READ.first(conn, values), _FIRST_OR_REQUESTED_READ.first(conn, values)
-    # Boards that fall due together would otherwise keep a few new jobs waiting for hours.
-    if needed and with_details and not (first or _has_backlog(conn, request)):
-        return with_details, True
+    if needed and with_details and not first:
+        # Boards that fall due together would otherwise keep a few new jobs waiting for hours.
+        few = math.ceil(request.rate * request.timing.target * _SHORT_DELAY)
+        if not details.are_more_due(conn, request.lane, request.horizon, few):
+            return with_details, True
     row = _take_turns(needed, first, request)
     return row or with_details, row is None
-
-
-def _has_backlog(conn: Connection, request: ClaimRequest) -> bool:
-    few = math.ceil(request.rate * request.timing.target * _SHORT_DELAY)
-    return details.are_more_due(conn, request.lane, request.horizon, few)
 
 
 def _next_read(conn: Connection, request: ClaimRequest, values: dict[str, Any]) -> Any:
