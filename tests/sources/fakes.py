@@ -95,3 +95,9 @@ def after(board, listing):
     memo = board.memo if listing.memo is None else listing.memo
     validator = listing.validator if isinstance(listing, Listing) else board.validator
     return replace(board, memo=memo, validator=validator)
+
+
+def named_by(url):
+    """The source, the board's key and the job's handle that a URL names, or None."""
+    found = locate(parse_url(url))
+    return found and (found.board.source, found.board.key, found.handle)

@@ -168,7 +168,10 @@ class Visit:
             siblings = self._db.read_on_loop(due.live_siblings, self._claim.id)
             has_live_jobs = self._db.read_on_loop(due.has_live_jobs, self._claim.id)
             board = replace(
-                board, siblings=tuple(job.ref for job in siblings), has_live_jobs=has_live_jobs
+                board,
+                siblings=tuple(job.ref for job in siblings),
+                has_live_jobs=has_live_jobs,
+                wants_jobs=not self._claim.tracked_only,
             )
         # A crawl saves its own progress, so it loses nothing to a pause.
         fetch: Fetch = self._renderer.fetch

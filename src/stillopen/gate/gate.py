@@ -266,6 +266,8 @@ class Gate:
 def _classify(response: Response, request: Request, for_robots: bool) -> tuple[ReplyKind, str]:
     """Returns what the response means for the lane's penalty, and the cause of any refusal."""
     status = response.status
+    if request.is_throttled and request.is_throttled(response):
+        return ReplyKind.THROTTLED, "a page that limits our rate"
     if status >= 500:
         return ReplyKind.REFUSED, f"HTTP {status}"
     if for_robots or status in REDIRECT_STATUSES:

@@ -39,6 +39,8 @@ class Board:
     """Jobs last seen open. Probing one serves as a control for a board that has no listing."""
     has_live_jobs: bool = False
     """Set only for a board that has no listing. Without live jobs, a control protects nothing."""
+    wants_jobs: bool = False
+    """Set only for a board that has no listing. If false, the read is needed only as a control."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -85,6 +85,8 @@ class Request:
     """Decides whether to follow a redirect to a URL, or to return the 3xx. None follows all."""
     is_answer: Callable[[Response], bool] | None = None
     """Recognises a 403 that is a normal response at this vendor, and so is not a refusal."""
+    is_throttled: Callable[[Response], bool] | None = None
+    """Recognises what this vendor sends in place of a 429, so that it pauses the lane too."""
 
 
 Fetch = Callable[[Request], Awaitable[Response]]

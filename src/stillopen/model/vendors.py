@@ -49,6 +49,10 @@ class Vendor:
     """What precedes the code in a short link, which names its board only once it is followed."""
     boards_on_main_site: bool = False
     """Whether paths on its bare domain are employers' boards rather than marketing pages."""
+    hosts_career_sites: bool = False
+    """Whether it also hosts boards that its source does not locate, to be read as career sites."""
+    not_read_because: str | None = None
+    """Why we do not read its lists of jobs, even as career sites."""
     several_boards_per_host: bool = False
     """Whether all the boards on one host belong to one employer, who often has several."""
     moved_board_rule: str | None = None
@@ -61,6 +65,20 @@ class Vendor:
 VENDORS: Mapping[str, Vendor] = {
     "adp": Vendor(
         domains=("workforcenow.adp.com", "workforcenow.cloud.adp.com"),
+        requests=RequestPattern(shared_host="workforcenow.adp.com", page_size=20, extra_requests=1),
+        # ADP does not publish this. It was measured, over all tenants together.
+        published_limits={
+            "workforcenow.adp.com": (200, 60.0),
+            "workforcenow.cloud.adp.com": (200, 60.0),
+        },
+    ),
+    "adp_myjobs": Vendor(
+        domains=("myjobs.adp.com", "my.adp.com", "recruiting.adp.com"),
+        requests=RequestPattern(shared_host="my.adp.com", page_size=50, extra_requests=1),
+    ),
+    "amazon": Vendor(
+        domains=("amazon.jobs",),
+        requests=RequestPattern(shared_host="www.amazon.jobs", page_size=100),
     ),
     "ashby": Vendor(
         domains=("ashbyhq.com",),
@@ -73,8 +91,14 @@ VENDORS: Mapping[str, Vendor] = {
     "breezy": Vendor(
         domains=("breezy.hr",),
     ),
+    "cornerstone": Vendor(
+        domains=("csod.com",),
+        requests=RequestPattern(page_size=100, extra_requests=1),
+        several_boards_per_host=True,
+    ),
     "dayforce": Vendor(
         domains=("dayforcehcm.com",),
+        requests=RequestPattern(shared_host="jobs.dayforcehcm.com", page_size=25, extra_requests=2),
     ),
     "eightfold": Vendor(
         domains=("eightfold.ai",),
@@ -89,6 +113,10 @@ VENDORS: Mapping[str, Vendor] = {
         requests=RequestPattern(shared_host="boards-api.greenhouse.io"),
         job_parameter="gh_jid",
         short_link_prefix="grnh.se/",
+    ),
+    "gupy": Vendor(
+        domains=("gupy.io",),
+        not_read_because="Gupy's terms of use are reported to forbid aggregating its jobs",
     ),
     "homerun": Vendor(
         domains=("homerun.co",),
@@ -112,14 +140,27 @@ VENDORS: Mapping[str, Vendor] = {
         requests=RequestPattern(shared_host="api.lever.co"),
     ),
     "manatal": Vendor(
-        domains=("careers-page.com",),
-        boards_on_main_site=True,
+        domains=("careers-page.com", "api.manatal.com"),
+        requests=RequestPattern(shared_host="api.manatal.com", page_size=100),
+        # Manatal does not publish this. It is a rate that has held over long runs.
+        published_limits={"api.manatal.com": (120, 60.0)},
+        hosts_career_sites=True,
     ),
     "oracle": Vendor(
         domains=("oraclecloud.com",),
         requests=RequestPattern(page_size=200, extra_requests=1),
         locates_other_hosts=True,
         several_boards_per_host=True,
+    ),
+    "paycom": Vendor(
+        domains=("paycomonline.net", "paycomonline.com"),
+        boards_on_main_site=True,
+        not_read_because="Paycom's robots.txt is reported to forbid its search for jobs",
+    ),
+    "paycor": Vendor(
+        domains=("recruitingbypaycor.com",),
+        boards_on_main_site=True,
+        not_read_because="Paycor's robots.txt is reported to forbid all of its pages",
     ),
     "paylocity": Vendor(
         domains=("paylocity.com",),
@@ -171,7 +212,8 @@ VENDORS: Mapping[str, Vendor] = {
         domains=("hire.trakstar.com", "recruiterbox.com"),
     ),
     "ukg": Vendor(
-        domains=("ultipro.com", "ultipro.ca"),
+        domains=("ultipro.com", "ultipro.ca", "rec.pro.ukg.net"),
+        requests=RequestPattern(shared_host="recruiting.ultipro.com"),
     ),
     "workable": Vendor(
         domains=("workable.com",),
@@ -185,6 +227,18 @@ VENDORS: Mapping[str, Vendor] = {
         # A tenant that has moved to another of Workday's data centres is unknown at the old one.
         moved_board_rule="unknown_tenant",
         keeps_cookies=False,
+    ),
+    "zohorecruit": Vendor(
+        domains=(
+            "zohorecruit.com",
+            "zohorecruit.eu",
+            "zohorecruit.in",
+            "zohorecruit.com.au",
+            "zohorecruit.ca",
+            "zohorecruit.jp",
+        ),
+        requests=RequestPattern(probes_each_job=True),
+        several_boards_per_host=True,
     ),
 }
 
@@ -238,6 +292,17 @@ def vendor_of(host: str) -> str | None:
     while host and host not in _VENDOR_BY_DOMAIN:
         host = host.partition(".")[2]
     return _VENDOR_BY_DOMAIN.get(host)
+
+
+def why_not_read(host: str) -> str | None:
+    """What to tell the operator about a board on this host, if its vendor's lists are not read."""
+    vendor = VENDORS.get(vendor_of(host) or "")
+    if vendor is None or vendor.not_read_because is None:
+        return None
+    return (
+        f"its list of jobs is not read, because {vendor.not_read_because}; "
+        "`stillopen track` checks single jobs where robots.txt allows"
+    )
 
 
 def aggregator_of(host: str) -> str | None:

@@ -69,6 +69,12 @@ def script_data(page: bytes, name: str) -> object:
     return next(_parsed(block for block in blocks if block[0] == name), None)
 
 
+def value_after(page: bytes, marker: str) -> object:
+    """The literal that follows this text in a UTF-8 page, such as a call's argument, or None."""
+    rest = page.partition(marker.encode())[2].decode("utf-8", "replace").lstrip()
+    return next(_parsed(iter([(marker, partial(Literals(len(rest)).value, rest, 0))])), None)
+
+
 def all_script_data(page: str, is_relevant: Callable[[str], object]) -> list[object]:
     """The page's data, leaving unparsed each script for whose source `is_relevant` is false."""
     return list(_parsed(_blocks(page, is_relevant)))

@@ -14,7 +14,7 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.lanes import edge_of_name, registrable_domain
 from stillopen.model.times import Clock
 from stillopen.model.urls import parse_url, tracked_url
-from stillopen.model.vendors import aggregator_of, vendor_of
+from stillopen.model.vendors import aggregator_of, vendor_of, why_not_read
 from stillopen.service.importing.rows import SheetRow
 from stillopen.settings import Settings
 from stillopen.sources.careers import page
@@ -90,7 +90,8 @@ def _outcome_and_reason(outcome: Added, board: Board) -> tuple[str, str]:
     if hosted_by(board):
         return outcome, ""
     if vendor := vendor_of(board.host):
-        return outcome, f"{vendor} is recognised, but this is read only as a career site"
+        limit = why_not_read(board.host) or "this is read only as a career site"
+        return outcome, f"{vendor} is recognised, but {limit}"
     return AWAITING_DISCOVERY if outcome is Added.ADDED else outcome, ""
 
 

@@ -221,7 +221,8 @@ class Discovery:
             if located := locate(url):
                 return located.board
         vendor = vendor_of(host)
-        if not any_site or aggregator_of(host) or vendor in SOURCES:
+        has_only_boards = vendor and vendor in SOURCES and not VENDORS[vendor].hosts_career_sites
+        if not any_site or aggregator_of(host) or has_only_boards:
             return None
         domain = registrable_domain(host)
         if vendor:

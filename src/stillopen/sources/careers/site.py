@@ -6,9 +6,11 @@ DNS may later show such a site to be a vendor's board on a custom domain.
 from dataclasses import replace
 from functools import partial
 
-from stillopen.model.boards import Board, Probe, Reading
+from stillopen.model.boards import Board, Listing, Probe, Reading
 from stillopen.model.http import Fetch
 from stillopen.model.jobs import JobRef
+from stillopen.model.observations import Observation, Outcome
+from stillopen.model.vendors import why_not_read
 from stillopen.sources.kit.urls import SITE_SOURCE
 from stillopen.sources.source import Source
 
@@ -20,7 +22,14 @@ NEVER_COMPLETE = "sitemaps and links find jobs, but never verify them"
 # The imports are late so that commands which only locate URLs need not load the HTML parser.
 async def _read(fetch: Fetch, board: Board) -> Reading:
     from stillopen.sources.careers.crawl import Crawl
+    from stillopen.sources.careers.home_page import read_host
 
+    if reason := why_not_read(board.host):
+        if not board.has_live_jobs:
+            return Observation(Outcome.UNCLEAR, "not_read", reason, board.url)
+        # Jobs that an earlier version found are still probed, and need a control to close.
+        control = await read_host(fetch, board)
+        return replace(control, summary=reason) if isinstance(control, Listing) else control
     return await Crawl(fetch, board).step()
 
 

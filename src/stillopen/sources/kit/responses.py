@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import urljoin, urlsplit
 
 from stillopen.model.http import REDIRECT_STATUSES, Response
@@ -110,6 +111,15 @@ def host_of(url: str) -> str:
         return ""
 
 
+def sent_at(response: Response) -> int:
+    """The response's `Date` header, or 0. Sources have no clock of their own."""
+    try:
+        date = parsedate_tz(response.headers.get("date", ""))
+        return mktime_tz(date) if date else 0
+    except (ValueError, OverflowError):
+        return 0
+
+
 def _find_block(response: Response) -> Observation | None:
     """A `blocked` observation for a refusal, a bot wall or a redirect to a sign-in page."""
     if refusal := find_refusal(response):
@@ -117,7 +127,9 @@ def _find_block(response: Response) -> Observation | None:
     target = _redirect_target(response)
     if target is None and response.history and response.status < 400:
         target = response.url
-    if target and _SIGN_IN.search(target) and not _SIGN_IN.search(response.requested_url):
+    # A board's own address may hold such a word, and then only another word counts.
+    asked = _SIGN_IN.findall(response.requested_url.lower())
+    if target and set(_SIGN_IN.findall(target.lower())).difference(asked):
         detail = f"the address redirects to a sign-in or consent page, {target[:200]}"
         return observe(response, Outcome.BLOCKED, "sign_in", detail)
     return None

@@ -19,7 +19,6 @@ found a change (`restless`).
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from email.utils import mktime_tz, parsedate_tz
 
 from stillopen.model.boards import Board, Listing, Reading, Unchanged
 from stillopen.model.http import MAX_LISTING_BYTES, Fetch, Request, Response, UnreachableError
@@ -89,7 +88,7 @@ async def _read_if_changed(
 
 def _unchanged(response: Response, board: Board, short: ShortListing) -> Unchanged | None:
     memo, digest = board.memo, _digest(response.body)
-    if abs(_sent_at(response) - int(memo["read_at"])) >= _FULL_READ_INTERVAL:
+    if abs(responses.sent_at(response) - int(memo["read_at"])) >= _FULL_READ_INTERVAL:
         return None
     if digest == memo.get("outline"):
         return Unchanged(short.url, response.status)
@@ -117,7 +116,7 @@ async def _read_in_full(
     memo = {
         "listing": validator.digest,
         "sketch": await read_parsed(response.body, lambda: _fingerprint(response, short)),
-        "read_at": str(_sent_at(response)),
+        "read_at": str(responses.sent_at(response)),
     }
     if isinstance(reading, Listing) and board.validator:
         memo["restless"] = "yes"
@@ -134,12 +133,3 @@ def _fingerprint(response: Response, short: ShortListing) -> str:
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
-
-
-def _sent_at(response: Response) -> int:
-    """The response's `Date` header, or 0. Sources have no clock of their own."""
-    try:
-        date = parsedate_tz(response.headers.get("date", ""))
-        return mktime_tz(date) if date else 0
-    except (ValueError, OverflowError):
-        return 0

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 from stillopen.model.boards import Board
 from stillopen.model.jobs import Standing
 from stillopen.model.schedule import UNVERIFIED_LIMIT
+from stillopen.model.vendors import VENDORS
 from stillopen.store import locks
 from stillopen.store.checking import details, publishing
 from stillopen.store.checking.jobs import JobRecord, load_records, save_records
@@ -146,9 +147,10 @@ def remove_board(conn: Connection, board_id: int, now: float) -> int:
     conn.execute(update(boards).where(boards.c.id == board_id).values(removed_at=now, **unset))
     # Reset the lane's crawls: this site may return, and another may take over its jobs.
     lane = select(boards.c.lane).where(boards.c.id == board_id).scalar_subquery()
-    conn.execute(
-        update(boards).where(boards.c.lane == lane, boards.c.source == "site").values(memo={})
-    )
+    is_site = (boards.c.lane == lane) & (boards.c.source == "site")
+    crawled = [name for name, vendor in VENDORS.items() if vendor.requests.probes_each_job]
+    is_crawled = (boards.c.id == board_id) & boards.c.source.in_(crawled)
+    conn.execute(update(boards).where(is_site | is_crawled).values(memo={}))
     on_board = jobs.c.board_id == board_id
     conn.execute(delete(tracked).where(tracked.c.job_id.in_(select(jobs.c.id).where(on_board))))
     conn.execute(update(jobs).where(on_board).values(caller_ids=None, probe_due_at=None))
