@@ -18,7 +18,7 @@ MAX_MEMORY = 1_000_000_000
 """For each of Chromium's processes. A page has a process of its own."""
 IDLE_FOR = 60.0
 _WATCH_EVERY = 0.5
-_CLOSE_WITHIN = 10.0
+_CLOSE_WITHIN, _HUNG_AFTER = 10.0, 30.0
 _RETRY_START_AFTER = 60.0
 
 # Playwright's routing does not see every request, so the browser itself can reach nothing. No name
@@ -87,7 +87,7 @@ class Chromium:
         return isinstance(browser, Browser) and not browser.is_connected()
 
     async def _keep(self, started: asyncio.Future[Browser | str]) -> None:
-        """Runs the browser until it is idle or crashes, or this task is cancelled."""
+        """Runs the browser until it is idle, crashes or hangs, or this task is cancelled."""
         async with AsyncExitStack() as stack:
             launch = asyncio.create_task(self._launch(stack))
             try:
@@ -121,10 +121,12 @@ class Chromium:
 
     async def _watch(self, browser: Browser) -> None:
         clock = asyncio.get_running_loop().time
-        with suppress(Error):
+        with suppress(Error, TimeoutError):
             session = await browser.new_browser_cdp_session()
             while self._users or clock() - self._used_at < IDLE_FOR:
-                for process in (await session.send("SystemInfo.getProcessInfo"))["processInfo"]:
+                async with asyncio.timeout(_HUNG_AFTER):
+                    info = await session.send("SystemInfo.getProcessInfo")
+                for process in info["processInfo"]:
                     _kill_if_too_large(process["id"])
                 await asyncio.sleep(_WATCH_EVERY)
 
