@@ -19,6 +19,8 @@ class Options(TypedDict, total=False):
     rate: float
     first_pause: str
     allow_networks: str | list[str]
+    render: str
+    chromium: str | os.PathLike[str]
 
 
 def check(urls: Urls, **options: Unpack[Options]) -> list[CheckResult]:

@@ -60,6 +60,18 @@ def test_the_advice_says_why_no_script_was_run(world, site, settings, advice):
     assert advice in result.reason
 
 
+def test_a_list_whose_data_is_forbidden_is_reported(world, site, monkeypatch):
+    async def render(self, page, fragment, fetch):
+        frame = replace(page, body=b"<h1>Careers at Acme</h1><p>Our open positions:</p>")
+        return frame, Rendering(forbidden="robots.txt of acme.example forbids /api/jobs")
+
+    monkeypatch.setattr(Renderer, "render", render)
+    world.configure(render="auto")
+    world.add(site.url)
+    world.sweep()
+    assert "forbids /api/jobs" in world.boards()[0]["detail"]
+
+
 @pytest.mark.parametrize("tracked", [False, True])
 def test_only_the_job_whose_rendering_lacked_nothing_of_its_own_closes(world, site, gaps, tracked):
     site.jobs["1004"] = "Night Porter"

@@ -119,7 +119,9 @@ class Crawl:
             await self._fetch_batch()
 
         found = self._harvest.found or self._discovery.boards()
-        if (self._needs_script or self._not_drawn) and not (found or self._frontier.jobs):
+        # A page that was only partly drawn is no reason to give up on the remaining leads.
+        needs_script = self._needs_script or (self._not_drawn and not self._frontier.queue)
+        if needs_script and not (found or self._frontier.jobs):
             causes = filter(None, ("the site needs JavaScript to show its jobs", self._not_drawn))
             return self._unclear(observation, "needs_javascript", "; ".join(causes))
         home = registrable_domain(self._harvest.scope.start.raw_host or "")
