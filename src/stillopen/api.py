@@ -21,6 +21,7 @@ class Options(TypedDict, total=False):
     allow_networks: str | list[str]
     render: str
     chromium: str | os.PathLike[str]
+    closing_phrases: str | list[str]
 
 
 def check(urls: Urls, **options: Unpack[Options]) -> list[CheckResult]:

@@ -147,6 +147,18 @@ def _words(value: object) -> list[str]:
     return [word for part in parts for word in str(part).replace(",", " ").split()]
 
 
+def _phrases(value: object) -> tuple[str, ...]:
+    """Phrases hold commas and spaces, so text has one to a line, or else is a TOML array."""
+    if isinstance(value, str) and re.match(r"\s*\[\s*[\"'\]]", value):
+        value = tomllib.loads(f"phrases = {value.strip()}")["phrases"]
+    parts = value if isinstance(value, list | tuple) else [value]
+    phrases = [line.strip() for part in parts for line in _text(part).splitlines() if line.strip()]
+    for phrase in phrases:
+        if sum(map(str.isalpha, phrase)) < 2:
+            raise ValueError(f"{phrase!r} has no word in it")
+    return tuple(phrases)
+
+
 def _networks(value: object) -> tuple[IPNetwork, ...]:
     return tuple(ip_network(word, strict=False) for word in _words(value))
 
@@ -255,6 +267,10 @@ class Settings:
     confirm_after: float = field(
         default=_TIMING.confirm_after,
         metadata=_option(_duration, "TIME", "Least time between the two misses that close a job."),
+    )
+    closing_phrases: tuple[str, ...] = field(
+        default=(),
+        metadata=_option(_phrases, "TEXT", "Words that say a job is closed. Repeat it for more."),
     )
     first_pause: float = field(
         default=MINUTE,

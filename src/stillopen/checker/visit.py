@@ -19,6 +19,7 @@ from stillopen.checker.saving import (
     move_to_vendor,
     without_detail,
 )
+from stillopen.checker.soft_404 import Soft404Test
 from stillopen.enrich.describe import describe
 from stillopen.gate.gate import Caller
 from stillopen.gate.limits import find_shortage
@@ -74,6 +75,7 @@ class Visit:
         self._through_gate = context.gate.fetcher(self._caller)
         self._renderer = VisitRenderer(context.renderer, self._fetch)
         self._report = VisitReport(claim)
+        self._soft_404 = Soft404Test(context, self._renderer.fetch, self._read_once)
         self.requests = 0
         """The responses received so far, apart from robots.txt."""
 
@@ -161,6 +163,10 @@ class Visit:
 
     def _due_jobs(self) -> list[JobRecord]:
         return self._db.read_on_loop(due.due_jobs, self._claim.id, self._clock(), _PROBES_PER_VISIT)
+
+    async def _read_once(self) -> None:
+        if self._report.read is None:
+            await self._read()
 
     async def _read(self) -> None:
         started_at, board, before = self._clock(), self._board, self.requests
@@ -341,6 +347,8 @@ class Visit:
     async def _probe(self, job: JobRecord) -> Outcome:
         started_at = self._clock()
         probe = await self._request_job(self._source.probe, job.ref)
+        if not self._lists_jobs:
+            probe = await self._soft_404.settle(job, probe)
         outcome = probe.observation.outcome
         if outcome.is_failure and self._context.is_paused(self._claim.lane):
             self._report.throttled_jobs.append(job.id)

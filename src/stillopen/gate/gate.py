@@ -186,8 +186,10 @@ class Gate:
         response = await retry_overload(
             lambda: self._with_issuers(resolved.host, caller, send), self._clock
         )
-        vendor = resolved.lane.vendor
-        return replace(response, vendor=vendor) if vendor else response
+        vendor, phrases = resolved.lane.vendor, self._settings.closing_phrases
+        if vendor or phrases:
+            return replace(response, vendor=vendor, closing_phrases=phrases)
+        return response
 
     async def _with_issuers(
         self, host: str, caller: Caller, send: Callable[[], Awaitable[Response]]

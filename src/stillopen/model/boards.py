@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from stillopen.model.http import Response
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation
+from stillopen.model.rendering import Rendering
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +67,10 @@ class Probe:
     """Set if a page of the board's listing was read right after a `gone`, and worked."""
     moved_to: str | None = None
     """The id that the job would have at the address to which it now redirects."""
+    unexplained: tuple[Response, Rendering | None] | None = field(
+        default=None, repr=False, compare=False
+    )
+    """An ordinary page that came in the job's place. It may be the site's way to say "gone"."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -60,6 +60,8 @@ class Response:
     """The visit's cookies for `url`. The gate sends them, but a site may want one in a header."""
     renderer: "PageRenderer | None" = field(default=None, repr=False, compare=False)
     """Can run the page's scripts. None if the setting `render` is off."""
+    closing_phrases: tuple[str, ...] = ()
+    """The operator's own words for a closed job. They go with the page to whatever judges it."""
 
     @property
     def requested_url(self) -> str:

@@ -559,6 +559,15 @@ robots = Table(
     required("fetched_at", Double),
 )
 
+# What each site answered for a job's address that we made up. Null if it was of no use.
+made_up_answers = Table(
+    "made_up_answers",
+    metadata,
+    Column("host", Text, primary_key=True),
+    required("asked_at", Double),
+    Column("answer", Json),
+)
+
 
 # Monitoring, reviews and periodic work.
 

@@ -48,7 +48,7 @@ _ID_IN_SEGMENT = re.compile(
     r"|(?<![a-z0-9])(?=[a-z]{0,40}\d)[a-z0-9]{6,40}(?![a-z0-9])"
 )
 _JOB_PARAMETER = re.compile(r"id|slug|\w*(?:job|jid|req|posting|vacancy|position)(?:_?id|_?slug)?")
-_VIEW_OF_A_JOB = re.compile(r"apply|application|details?|description|overview|view|job")
+VIEW_OF_A_JOB = re.compile(r"apply|application|details?|description|overview|view|job")
 _NOT_BEFORE_A_JOB = re.compile(
     r"pages?|categor\w+|departments?|teams?|locations?|offices?|compan\w+|employers?|tags?|blog|news"
 )
@@ -138,7 +138,7 @@ def _names_in(address: UrlParts) -> tuple[set[str], str]:
     if named := {value for key, _, value in pairs if value and _JOB_PARAMETER.fullmatch(key)}:
         return named, ""
     segments = list(address.segments)
-    if segments and _VIEW_OF_A_JOB.fullmatch(segments[-1]):
+    if segments and VIEW_OF_A_JOB.fullmatch(segments[-1]):
         segments.pop()
     if not segments or vocabulary.BOARD_ROUTE.fullmatch(segments[-1]):
         return set(), ""

@@ -7,7 +7,8 @@ neither closes the job nor confirms that it is open.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from stillopen.parsing.html.document import Document
 from stillopen.parsing.html.layout import Line
@@ -16,6 +17,7 @@ from stillopen.parsing.text import fold, weight, words
 from stillopen.parsing.values import timestamp
 from stillopen.verdicts import vocabulary
 from stillopen.verdicts.find_job import JobOnPage
+from stillopen.verdicts.phrases import phrase_claims
 from stillopen.verdicts.position import Position
 from stillopen.verdicts.redirects import Redirects
 from stillopen.verdicts.sentences import Claim, may_claim, read_claim, sentences
@@ -70,6 +72,7 @@ class _NoticeFinder:
     def notices(self) -> Iterator[Notice]:
         # Checking a claim can scan the whole page, so their number is limited.
         claims_left, main = _MAX_CLAIMS, Zone.MAIN
+        phrases = self._document.response.closing_phrases
         for index, line in enumerate(self._lines):
             if claims_left <= 0:
                 break
@@ -81,6 +84,9 @@ class _NoticeFinder:
             elif self._is_badge(index, line):
                 claims_left -= 1
                 yield Notice(line.text, final=True, doubtful=self._is_doubtful_badge(index, line))
+            for claim in islice(phrase_claims(line.folded, phrases), 2) if phrases else ():
+                claims_left -= 1
+                yield from self._phrase_notice(claim, index, line)
             if not (self._is_not_found(line.folded) or may_claim(line.folded)):
                 continue
             for sentence, claim in self._claims(line.text, line.folded):
@@ -101,6 +107,14 @@ class _NoticeFinder:
         if self._visible or len(folded) > _LONGEST_NOT_FOUND:
             return False
         return vocabulary.NOT_FOUND.fullmatch(folded.rstrip(".!。")) is not None
+
+    def _phrase_notice(self, claim: Claim, index: int, line: Line) -> Iterator[Notice]:
+        # In running text, the unknown words before a phrase may be a condition.
+        is_set_apart = not (line.in_list or self._position.is_in_description(index))
+        if is_set_apart and weight(line.text) <= _LONGEST_NOTICE // 2:
+            claim = replace(claim, qualified=False)
+        if self._is_about_this_job(claim, index, line) and not self._names_future_date(line.text):
+            yield Notice(line.text, final=True, doubtful=self._is_doubtful(claim, line.text, index))
 
     def _claims(self, text: str, folded: str) -> Iterator[tuple[str, Claim]]:
         """Each sentence of the text that says a job or page is gone, with its claim."""

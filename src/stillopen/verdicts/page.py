@@ -25,9 +25,9 @@ from stillopen.verdicts.titles import LONGEST_TITLE, same_title, similar_title, 
 _OPENING_LINES = 6
 _SHELL_TEXT = 200
 _ORDINARY_TEXT = 1500
-_PASSWORD = "input[type=password]"
-_PLACEHOLDER = f"{MOUNT_POINT}, :is([class*=skeleton], [class*=spinner], [aria-busy=true]):empty"
-_CAPTCHA = "[class*=captcha], [id*=captcha], .cf-turnstile, iframe[src*=captcha]"
+PASSWORD = "input[type=password]"
+PLACEHOLDER = f"{MOUNT_POINT}, :is([class*=skeleton], [class*=spinner], [aria-busy=true]):empty"
+CAPTCHA = "[class*=captcha], [id*=captcha], .cf-turnstile, iframe[src*=captcha]"
 _SCRIPT = 'script:not([type*="json" i])'
 
 
@@ -180,7 +180,7 @@ class _PageRules:
 
     def _is_bare_form(self) -> bool:
         content = self._document.content
-        has_form = len(content) <= _OPENING_LINES or self._document.has(_PASSWORD)
+        has_form = len(content) <= _OPENING_LINES or self._document.has(PASSWORD)
         return (
             has_form and not self._job.is_list and prose_weight(content, _SHELL_TEXT) < _SHELL_TEXT
         )
@@ -233,7 +233,7 @@ class _PageRules:
             return Observation(Outcome.UNCLEAR, "needs_javascript", detail)
         said = [document.title, *(one.text[:600] for one in lines[:20])]
         challenge = next((one for one in said if vocabulary.CHALLENGE.search(fold(one))), None)
-        if challenge or document.has(_CAPTCHA):
+        if challenge or document.has(CAPTCHA):
             detail = f"a 404 that challenges the visitor: {quote(challenge or 'a captcha')}"
             return Observation(Outcome.UNCLEAR, "strange_404", detail)
         return None
@@ -256,7 +256,7 @@ class _PageRules:
             return None
         if self._redirects.changed_host:
             return self._moved_host(f"says {quote(notice.text)}")
-        if self._document.refresh or self._document.has(_PLACEHOLDER):
+        if self._document.refresh or self._document.has(PLACEHOLDER):
             return None
         if excuse := self._opening_match(vocabulary.EXCUSE):
             detail = f"the page says {quote(excuse)}, which need not mean that the job closed"

@@ -67,7 +67,7 @@ class Position:
         return all(len(one.text) < _SHORTEST_PROSE for one in self.lines[self.title_at + 1 : index])
 
     def is_styled_as_notice(self, index: int) -> bool:
-        for node in _ancestry(self.lines[index].node, 2):
+        for node in ancestry(self.lines[index].node, 2):
             attributes = node.attributes
             named = f"{attributes.get('class')} {attributes.get('id')} {attributes.get('role')}"
             if "disabled" in attributes or (
@@ -82,7 +82,7 @@ class Position:
         box = line.node.parent if line.node.tag in ("p", "li") else line.node
         start = 0 if self.title_at is None else self.title_at + 1
         return box is not None and any(
-            box.mem_id in {node.mem_id for node in _ancestry(one.node, 3)}
+            box.mem_id in {node.mem_id for node in ancestry(one.node, 3)}
             for one in self.lines[max(start, index - 10) : index]
             if len(one.text) >= _SHORTEST_PROSE or one.in_list
         )
@@ -102,7 +102,7 @@ class Position:
             and (other.heading or other.href or self._is_label(other, self.lines[index]))
             and not vocabulary.NEUTRAL_CAPTION.search(other.folded)
             and not similar_title(self._title, other.text)
-            and not boxes.isdisjoint(node.mem_id for node in _ancestry(other.node, 3))
+            and not boxes.isdisjoint(node.mem_id for node in ancestry(other.node, 3))
             for other in self.lines[max(index - 2, 0) : index] + following
         )
 
@@ -133,7 +133,7 @@ class Position:
 
     def _holds_own_heading(self, box: LexborNode) -> bool:
         if self._visible and self._visible.heading:
-            return box.mem_id in {node.mem_id for node in _ancestry(self._visible.heading.node, 50)}
+            return box.mem_id in {node.mem_id for node in ancestry(self._visible.heading.node, 50)}
         return box.tag in ("body", "main") or box.css_first("h1") is not None
 
     def _is_label(self, other: Line, line: Line) -> bool:
@@ -142,13 +142,13 @@ class Position:
 
     def _own_boxes(self, index: int) -> list[LexborNode]:
         """The nearest elements that contain the line but not the job's title."""
-        around = _ancestry(self.lines[index].node, 4)
+        around = ancestry(self.lines[index].node, 4)
         if self.title_at is None:
             return list(takewhile(lambda box: box.tag not in ("body", "main"), around))
         return list(takewhile(lambda box: not self._holds_own_heading(box), around))
 
 
-def _ancestry(node: LexborNode, limit: int) -> list[LexborNode]:
+def ancestry(node: LexborNode, limit: int) -> list[LexborNode]:
     nodes = [node]
     while len(nodes) < limit and (parent := nodes[-1].parent) is not None:
         nodes.append(parent)
@@ -156,8 +156,8 @@ def _ancestry(node: LexborNode, limit: int) -> list[LexborNode]:
 
 
 def _common_box(one: LexborNode, other: LexborNode) -> LexborNode | None:
-    around_other = {node.mem_id for node in _ancestry(other, 4)}
-    return next((node for node in _ancestry(one, 4) if node.mem_id in around_other), None)
+    around_other = {node.mem_id for node in ancestry(other, 4)}
+    return next((node for node in ancestry(one, 4) if node.mem_id in around_other), None)
 
 
 def _is_repeated(box: LexborNode) -> bool:

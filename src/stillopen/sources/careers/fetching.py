@@ -17,6 +17,7 @@ from stillopen.parsing.html.jobposting import read_postings
 from stillopen.parsing.text import quote
 from stillopen.sources.careers import scripts
 from stillopen.sources.kit.responses import Follow
+from stillopen.verdicts.made_up import is_unexplained
 from stillopen.verdicts.page import judge
 from stillopen.verdicts.titles import same_title
 
@@ -190,6 +191,8 @@ def as_probe(page: FetchedPage, job: JobRef) -> Probe:
     page = _find_on_list(page, job) if job.handle.startswith(ON_A_LIST) else _unless_doubted(page)
     posting = page.probe.posting
     if posting is None:
+        if page.document and is_unexplained(page.observation) and not page.not_drawn:
+            return replace(page.probe, unexplained=(page.document.response, page.rendering))
         return page.probe
     moved = page.response is not None and bool(page.response.history)
     moved_to = page_id(join_url(page.observation.url), posting.title) if moved else None

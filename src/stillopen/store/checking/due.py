@@ -12,6 +12,8 @@ from sqlalchemy import (
     update,
 )
 
+from stillopen.model.closing import Link
+from stillopen.model.jobs import Standing
 from stillopen.model.observations import Outcome
 from stillopen.store import locks
 from stillopen.store.checking.jobs import SELECT_RECORDS, JobRecord, records_of
@@ -87,6 +89,22 @@ def live_siblings(conn: Connection, board_id: int) -> list[JobRecord]:
     """The two jobs most recently seen open by their probes."""
     query = SELECT_RECORDS.where(jobs.c.board_id == board_id, jobs.c.last_outcome == Outcome.OPEN)
     return records_of(conn.execute(query.order_by(jobs.c.verified_at.desc(), jobs.c.id).limit(2)))
+
+
+def unclosed_siblings(conn: Connection, job: JobRecord) -> list[JobRecord]:
+    """Some of the board's other jobs that were seen open, the likeliest to be open still first."""
+    query = SELECT_RECORDS.where(
+        jobs.c.board_id == job.board_id,
+        jobs.c.id != job.id,
+        jobs.c.standing.in_([Standing.LIVE, Standing.STALE]),
+        jobs.c.verified_at.is_not(None),
+    ).order_by(jobs.c.last_outcome != Outcome.OPEN, jobs.c.verified_at.desc(), jobs.c.id)
+    return records_of(conn.execute(query.limit(200)))
+
+
+def link_of(conn: Connection, job_id: int) -> Link | None:
+    link = conn.scalar(select(jobs.c.link).where(jobs.c.id == job_id))
+    return Link(link) if link else None
 
 
 def has_live_jobs(conn: Connection, board_id: int) -> bool:
