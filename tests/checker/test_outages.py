@@ -160,7 +160,7 @@ def test_one_job_removed_from_a_healthy_site_closes_at_the_second_look(world, ho
     assert ever_closed(world) == ["Baker"]
 
 
-@pytest.mark.parametrize("how", ["careers", "home"])
+@pytest.mark.parametrize("how", ["careers", "home", "tracked"])
 def test_jobs_that_the_careers_page_dropped_too_are_not_held(world, how):
     site = follow(world, how)
     site.jobs.clear()
@@ -175,6 +175,45 @@ def test_jobs_with_their_own_closing_notice_are_not_held(world, how):
     site.server.fail(page("Sorry", "<p>This position has been filled.</p>"), path="/careers/")
     world.sweep_after(HOUR, CONFIRM)
     assert ever_closed(world) == TITLES
+
+
+@pytest.mark.parametrize(
+    ("content", "closed"),
+    [
+        ("<ul></ul>", TITLES),
+        ("<p>Come and work with us.</p>", []),
+        ('<ul></ul><script src="/list.js"></script>', []),
+        ("<p>If there are no openings, write to us.</p>", []),
+        ('<p>No vacancies here.</p><a href="/careers/leeds">Jobs in Leeds</a>', []),
+    ],
+)
+def test_a_page_that_we_never_saw_list_tracked_jobs_drops_them_only_if_it_is_empty(
+    world, content, closed
+):
+    site = follow(world, "tracked")
+    site.jobs.clear()
+    site.pages["/careers"] = page("Careers", content)
+    world.sweep_after(HOUR, CONFIRM)
+    assert ever_closed(world) == closed
+
+
+@pytest.mark.parametrize(("status", "closed"), [(404, ["Baker"]), (410, TITLES)])
+def test_a_notice_on_a_404_page_is_a_jobs_own_only_if_it_names_the_job(world, status, closed):
+    site = follow(world, "careers")
+    notice = html_reply("<h1>Baker</h1><p>This position has been filled.</p>", status)
+    site.server.fail(notice, path="/careers/")
+    world.sweep_after(HOUR, CONFIRM)
+    assert ever_closed(world) == closed
+
+
+@pytest.mark.parametrize("reply", [Reply(503), Reply(404), redirect("/")])
+def test_a_tracked_job_stays_held_when_the_page_that_linked_to_it_goes_down(world, reply):
+    site = follow(world, "tracked")
+    site.server.fail(Reply(404), path="/careers/1001")
+    world.sweep_after(HOUR, CONFIRM)
+    site.pages["/careers"] = reply
+    world.sweep_after(HOUR, HOUR)
+    assert ever_closed(world) == []
 
 
 def test_a_careers_page_that_redirects_to_the_home_page_has_dropped_no_job(world):

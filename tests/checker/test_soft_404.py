@@ -191,6 +191,16 @@ def test_shared_menus_make_no_match_and_the_site_is_asked_once_a_day(world, cont
     assert world.job("Data Engineer")["verification"]["counters"]["gone"] == 0
 
 
+def test_nothing_closes_this_way_while_the_careers_page_is_down(world):
+    site = start(world)
+    site.special["/"] = framed('<h1>Kask</h1><a href="/careers">Careers</a>')
+    site.special["/careers"] = Reply(503)
+    site.remove(0)
+    world.sweep_after(HOUR, HOUR)
+    assert "could not be read" in world.why("Data Engineer").evidence[-1].says
+    assert world.titles("closed") == []
+
+
 def test_a_made_up_address_obeys_robots_txt(world):
     site = start(world)
     site.robots = "User-agent: *\nDisallow: /kohad/9"

@@ -41,6 +41,7 @@ from stillopen.verdicts.redirects import UrlParts
 
 _SIBLINGS_TRIED = 3
 _STILL_LINKED = "the site still links to the job"
+_LIST_IS_DOWN = "a page that may link to the job could not be read"
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,10 +55,10 @@ class Soft404Test:
     """The comparisons of one visit, which share the pages that they fetch."""
 
     def __init__(
-        self, context: Context, fetch: Fetch, read_board: Callable[[], Awaitable[None]]
+        self, context: Context, fetch: Fetch, read_links: Callable[[], Awaitable[bool]]
     ) -> None:
         self._db, self._clock = context.db, context.clock
-        self._fetch, self._read_board = fetch, read_board
+        self._fetch, self._read_links = fetch, read_links
         self._siblings: dict[object, _LiveSibling | None] = {}
         self._lists: dict[str, set[str] | None] = {}
         self._lock = asyncio.Lock()
@@ -123,7 +124,8 @@ class Soft404Test:
         key = page_id(join_url(job.url))
         if key in sibling.links:
             return _STILL_LINKED
-        await self._read_board()
+        if not await self._read_links():
+            return _LIST_IS_DOWN
         link = self._db.read_on_loop(due.link_of, job.id)
         if link is Link.LINKED:
             return _STILL_LINKED
@@ -132,7 +134,7 @@ class Soft404Test:
         # A read finds a careers page by its words, so it misses one in an unknown language.
         listed = await self._links_at(sibling.list_url)
         if listed is None:
-            return "the page above it, which may link to the job, could not be read"
+            return _LIST_IS_DOWN
         return _STILL_LINKED if key in listed else None
 
     async def _links_at(self, url: str) -> set[str] | None:

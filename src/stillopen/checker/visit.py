@@ -24,7 +24,15 @@ from stillopen.enrich.describe import describe
 from stillopen.gate.gate import Caller
 from stillopen.gate.limits import find_shortage
 from stillopen.gate.recovery import postponed
-from stillopen.model.boards import Board, CrawlStep, Listing, Probe, Reading, Unchanged
+from stillopen.model.boards import (
+    Board,
+    CareersPages,
+    CrawlStep,
+    Listing,
+    Probe,
+    Reading,
+    Unchanged,
+)
 from stillopen.model.closing import JobState
 from stillopen.model.errors import StorageError
 from stillopen.model.http import Fetch, PausedError, Request, Response, UnreachableError
@@ -75,7 +83,8 @@ class Visit:
         self._through_gate = context.gate.fetcher(self._caller)
         self._renderer = VisitRenderer(context.renderer, self._fetch)
         self._report = VisitReport(claim)
-        self._soft_404 = Soft404Test(context, self._renderer.fetch, self._read_once)
+        self._soft_404 = Soft404Test(context, self._renderer.fetch, self._read_links)
+        self._careers_pages: CareersPages | None = None
         self.requests = 0
         """The responses received so far, apart from robots.txt."""
 
@@ -164,9 +173,11 @@ class Visit:
     def _due_jobs(self) -> list[JobRecord]:
         return self._db.read_on_loop(due.due_jobs, self._claim.id, self._clock(), _PROBES_PER_VISIT)
 
-    async def _read_once(self) -> None:
+    async def _read_links(self) -> bool:
+        """Reads the board unless this visit has, and returns whether its careers pages work."""
         if self._report.read is None:
             await self._read()
+        return self._report.read is Outcome.OPEN and self._careers_pages is not CareersPages.DOWN
 
     async def _read(self) -> None:
         started_at, board, before = self._clock(), self._board, self.requests
@@ -208,6 +219,7 @@ class Visit:
         is_tiny = isinstance(reading, Unchanged) and not self._jobs_watched_alone()
         described = saving.Described()
         if isinstance(reading, Listing):
+            self._careers_pages = reading.careers_pages
             described = await self._prepare(check, reading)
         is_small = (
             self._size_of(reading) <= _MAX_STORED_INLINE

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from stillopen.model.http import Response
 from stillopen.model.jobs import JobRef, Posting
@@ -65,12 +66,23 @@ class Probe:
     """Whether a `gone` came from a status field that the employer set."""
     control: Observation | None = None
     """Set if a page of the board's listing was read right after a `gone`, and worked."""
+    by_notice: bool = False
+    """Whether a 404 or 410 came with the job's own closing notice."""
     moved_to: str | None = None
     """The id that the job would have at the address to which it now redirects."""
     unexplained: tuple[Response, Rendering | None] | None = field(
         default=None, repr=False, compare=False
     )
     """An ordinary page that came in the job's place. It may be the site's way to say "gone"."""
+
+
+class CareersPages(Enum):
+    """What a read of a host of tracked pages found its careers pages to be."""
+
+    DOWN = auto()
+    """One of them does not work, so it may link to any job."""
+    EMPTY = auto()
+    """They work, and show that there are no jobs."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -96,6 +108,7 @@ class Listing:
     """A description to show instead of the number of postings, where that would mislead."""
     linked: frozenset[str] | None = None
     """Ids of the jobs that an employer's own pages link to. None if that is not known."""
+    careers_pages: CareersPages | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

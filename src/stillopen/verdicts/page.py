@@ -48,7 +48,7 @@ def judge(
     response = page.response if isinstance(page, Document) else page
     title = " ".join((title or "").split())[:LONGEST_TITLE] or None
     redirects = Redirects(response)
-    posting = None
+    posting, by_notice = None, False
     observation = _verdict_without_parsing(response, redirects)
     if observation is None:
         try:
@@ -64,14 +64,17 @@ def judge(
                 link_text=link_text[:LONGEST_TITLE],
                 listed=listed,
             )
-            observation = _PageRules(document, redirects, title, job).verdict()
+            rules = _PageRules(document, redirects, title, job)
+            observation = rules.verdict()
+            by_notice = rules.has_own_notice(observation)
             if observation.outcome is Outcome.OPEN and not verdict_only:
                 posting = job.posting(document)
             if by_data := judge_by_data(Probe(observation, posting), document, title):
                 observation = by_data.observation
                 posting = None if verdict_only else by_data.posting
     observation = replace(observation, url=response.url, status=response.status)
-    return Probe(observation, posting, by_status=observation.rule == "job_status")
+    by_status = observation.rule == "job_status"
+    return Probe(observation, posting, by_status=by_status, by_notice=by_notice)
 
 
 def _verdict_without_parsing(response: Response, redirects: Redirects) -> Observation | None:
@@ -125,6 +128,16 @@ class _PageRules:
             or self._job_present()
             or self._no_job_here()
         )
+
+    def has_own_notice(self, verdict: Observation) -> bool:
+        """A site's general 404 page may speak of a filled job too, so a 404 must name this one."""
+        if not (self._notice and self._notice.final):
+            return False
+        if verdict.rule != "http_404":
+            return verdict.rule == "http_410"
+        title, lines = self._title or "", (one for one in self._document.content if not one.href)
+        texts = [self._notice.text, *(one.text for one in lines if one.heading == 1)]
+        return bool(title) and any(fold(title) in fold(text) for text in texts)
 
     def _opening_match(
         self, pattern: re.Pattern[str], *, headlines_only: bool = False

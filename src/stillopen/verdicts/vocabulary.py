@@ -287,6 +287,13 @@ STATED_TOTAL = any_of(
     rf"^(?:we have |there are )?(\d{{1,3}}) (?:open |current |offene )?(?:{JOB_NOUNS})"
     r"(?: found| available)?\.?$",
 )
+NO_OPENINGS = any_of(
+    r"^(?!if |when |should )(\w+[ ,']+){0,6}(no|(not|n't) (\w+ )?have any) (current |open |job )*"
+    r"(vacancies|openings|open (positions|roles)|(positions|roles|jobs) (open|available))\b"
+    r"(?! (match|found|for|in|that))",
+    r"(derzeit|zurzeit|aktuell|momentan) (\w+ ){0,3}keine (offenen|freien) stellen",
+    r"aucun poste (à pourvoir|vacant)|no hay vacantes|geen (openstaande )?vacatures",
+)
 MORE_PAGES = any_of(
     r"^(next|weiter|suivant|siguiente|2$|[›»]$)|(load|show|see|view) more|mehr (laden|anzeigen)",
     r"page \d+ of|filtered|matching|clear (all )?filters",

@@ -17,12 +17,15 @@ from stillopen.parsing.html.visibility import Zone
 from stillopen.parsing.text import fold
 from stillopen.sources.careers.ownership import Names, main_heading
 from stillopen.sources.careers.scope import Scope, speaks_of_jobs
-from stillopen.verdicts.vocabulary import STAND_IN
+from stillopen.verdicts.lists import is_careers_page
+from stillopen.verdicts.titles import is_role
+from stillopen.verdicts.vocabulary import NO_OPENINGS, STAND_IN
 
 # A page's first and last lines are its header and footer, which outlast any change of jobs.
 _LINES_AT_EACH_END = 25
 _LEAST_SHARED = 0.5
 _OPENING_LINES = 3
+_EMPTY_LIST = "main :is(ul, ol, tbody):not(:has(*))"
 _NUMBER = re.compile(r"\d+")
 
 
@@ -68,6 +71,21 @@ def is_stand_in(page: Document) -> bool:
     opening = [line.text for line in page.content if line.zone is Zone.MAIN and not line.href]
     texts = [page.title, *opening[:_OPENING_LINES]]
     return any(STAND_IN.search(fold(text[:300])) for text in texts)
+
+
+def is_empty_list(page: Document) -> bool:
+    """Whether a careers page shows that it has no jobs. A lack of links alone does not show it."""
+    here, main = page_id(join_url(page.url)), (one for one in page.links if one.zone is Zone.MAIN)
+    leads_on = any(
+        page_id(url) != here and (speaks_of_jobs(str(url)) or is_role(link.text))
+        for link in main
+        for url in valid_urls([link.url], None)
+    )
+    if leads_on or page.frames or not is_careers_page(page):
+        return False
+    # A script may fill an empty list.
+    is_blank = page.has(_EMPTY_LIST) and not page.has("script")
+    return is_blank or any(NO_OPENINGS.search(line.folded[:300]) for line in page.content)
 
 
 def names_employer(page: Document, employer: Board) -> bool:

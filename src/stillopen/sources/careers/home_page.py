@@ -5,7 +5,7 @@ from functools import partial
 
 from yarl import URL
 
-from stillopen.model.boards import Board, Listing, Reading
+from stillopen.model.boards import Board, CareersPages, Listing, Reading
 from stillopen.model.http import Fetch
 from stillopen.model.lanes import registrable_domain
 from stillopen.model.observations import Observation
@@ -20,8 +20,11 @@ from stillopen.sources.careers.fetching import (
 )
 from stillopen.sources.careers.harvest import links_on
 from stillopen.sources.kit.responses import host_of
+from stillopen.verdicts.redirects import Redirects
 
 _CAREERS_PAGES = 2
+# Such a page is closed to us for good, which is no outage.
+_NEVER_SHOWN = ("robots", "sign_in")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +35,7 @@ class _Seen:
     works: bool = False
     links: frozenset[str] = frozenset()
     careers: tuple[URL, ...] = ()
+    is_empty_list: bool = False
 
 
 async def read_host(fetch: Fetch, board: Board) -> Reading:
@@ -55,7 +59,14 @@ async def read_host(fetch: Fetch, board: Board) -> Reading:
         incomplete="only single pages are followed here",
         summary="another job on the site is open" if sibling else "the home page answers properly",
         linked=home.links.union(*(page.links for page in careers)) if home.works else None,
+        careers_pages=_state_of(careers),
     )
+
+
+def _state_of(careers: list[_Seen]) -> CareersPages | None:
+    if any(not page.works and page.observation.rule not in _NEVER_SHOWN for page in careers):
+        return CareersPages.DOWN
+    return CareersPages.EMPTY if careers and all(page.is_empty_list for page in careers) else None
 
 
 def _see(page: FetchedPage, board: Board, is_home: bool) -> _Seen:
@@ -68,8 +79,11 @@ def _see(page: FetchedPage, board: Board, is_home: bool) -> _Seen:
         is_recognised = controls.is_recognised(document, None, board)
         works = page.can_be_control and len(domains) == 1 and is_recognised
     else:
-        works = not controls.is_stand_in(document)
+        redirects = Redirects(document.response)
+        went_home = redirects.destination.is_home and not redirects.requested.is_home
+        works = not (controls.is_stand_in(document) or (went_home and not redirects.changed_host))
     if not works:
         return _Seen(unrecognised(page))
     careers = controls.careers_links(document)[:_CAREERS_PAGES] if is_home else []
-    return _Seen(page.observation, True, frozenset(links_on(document)), tuple(careers))
+    is_empty = page.can_be_control and not page.doubt and controls.is_empty_list(document)
+    return _Seen(page.observation, True, frozenset(links_on(document)), tuple(careers), is_empty)

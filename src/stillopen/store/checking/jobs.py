@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, insert, select, update
 
-from stillopen.model.boards import Board, CrawlStep, Listing
+from stillopen.model.boards import Board, CareersPages, CrawlStep, Listing
 from stillopen.model.closing import ClosedReason, Evidence, Hold, JobState, Link, step
 from stillopen.model.jobs import Change, Content, JobRef, Standing, change_of, public_id
 from stillopen.model.observations import Outcome
@@ -110,7 +110,9 @@ class JobRecord:
             return
         if self.external_id in listing.linked:
             self.link = Link.LINKED
-        elif self.link is Link.LINKED:
+        elif listing.careers_pages is CareersPages.EMPTY and self.state.gone:
+            self.link = Link.DROPPED
+        elif self.link is Link.LINKED and listing.careers_pages is not CareersPages.DOWN:
             # Only a crawl remembers its lists, and so can tell that one has dropped the job.
             self.link = Link.DROPPED if isinstance(listing, CrawlStep) else None
 

@@ -30,7 +30,7 @@ def weigh(conn: Connection, record: JobRecord, probe: Probe, now: float) -> Loss
     """Weighs a probe before it is applied. If the loss may be total, other jobs are made due."""
     state = record.state
     # An outage does not write a closing notice, and it is no outage if the list agrees.
-    is_stated = probe.by_status or probe.observation.rule == "closing_notice"
+    is_stated = probe.by_status or probe.by_notice or probe.observation.rule == "closing_notice"
     is_believed = is_stated or record.link is Link.DROPPED
     if probe.observation.outcome is not Outcome.GONE or state.closed or is_believed:
         return Loss()
