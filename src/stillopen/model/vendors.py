@@ -80,6 +80,9 @@ VENDORS: Mapping[str, Vendor] = {
         domains=("amazon.jobs",),
         requests=RequestPattern(shared_host="www.amazon.jobs", page_size=100),
     ),
+    "applicantpro": Vendor(
+        domains=("applicantpro.com", "isolvedhire.com", "applicantpool.com"),
+    ),
     "ashby": Vendor(
         domains=("ashbyhq.com",),
         requests=RequestPattern(shared_host="api.ashbyhq.com"),
@@ -91,10 +94,23 @@ VENDORS: Mapping[str, Vendor] = {
     "breezy": Vendor(
         domains=("breezy.hr",),
     ),
+    "careerplug": Vendor(
+        domains=(
+            "careerplug.com",
+            "apscareerportal.com",
+            "careinhomesjobs.com",
+            "otrecruit.com",
+            "r365hire.com",
+        ),
+        requests=RequestPattern(page_size=30),
+    ),
     "cornerstone": Vendor(
         domains=("csod.com",),
         requests=RequestPattern(page_size=100, extra_requests=1),
         several_boards_per_host=True,
+    ),
+    "coveto": Vendor(
+        domains=("coveto.de",),
     ),
     "dayforce": Vendor(
         domains=("dayforcehcm.com",),
@@ -118,8 +134,37 @@ VENDORS: Mapping[str, Vendor] = {
         domains=("gupy.io",),
         not_read_because="Gupy's terms of use are reported to forbid aggregating its jobs",
     ),
+    "hireology": Vendor(
+        domains=("api.hireology.com", "careers.hireology.com", "hireology.careers"),
+        requests=RequestPattern(shared_host="api.hireology.com", page_size=100),
+    ),
+    "hiringthing": Vendor(
+        # All but the first belong to partners who resell it.
+        domains=(
+            "hiringthing.com",
+            "alphastaff-hiring.com",
+            "applicant-tracking.com",
+            "checkwritersrecruit.com",
+            "elevate-ats.com",
+            "exponentats.com",
+            "gnahiring.com",
+            "oasisrecruit.com",
+            "primepay-recruit.com",
+            "prismhr-hire.com",
+            "rippling-ats.com",
+            "synchr-recruit.com",
+            "verahr-hiring.com",
+        ),
+    ),
     "homerun": Vendor(
         domains=("homerun.co",),
+    ),
+    "hrmdirect": Vendor(
+        domains=("hrmdirect.com", "clearcompany.com"),
+    ),
+    "hrmos": Vendor(
+        domains=("hrmos.co",),
+        requests=RequestPattern(shared_host="hrmos.co", page_size=100),
     ),
     "icims": Vendor(
         domains=("icims.com", "jibeapply.com"),
@@ -151,6 +196,10 @@ VENDORS: Mapping[str, Vendor] = {
         requests=RequestPattern(page_size=200, extra_requests=1),
         locates_other_hosts=True,
         several_boards_per_host=True,
+    ),
+    "pandape": Vendor(
+        domains=("pandape.infojobs.com.br", "pandape.catho.com.br", "pandape.computrabajo.com"),
+        requests=RequestPattern(page_size=20),
     ),
     "paycom": Vendor(
         domains=("paycomonline.net", "paycomonline.com"),
@@ -311,6 +360,9 @@ def aggregator_of(host: str) -> str | None:
         name, _, ending = suffix.partition(".")
         if suffix in _AGGREGATOR_DOMAINS:
             return _AGGREGATOR_DOMAINS[suffix]
+        if suffix in _VENDOR_BY_DOMAIN:
+            # An aggregator may also sell an ATS, whose boards are employers' own.
+            return None
         if (
             name in _AGGREGATOR_BRANDS
             and ending

@@ -7,6 +7,7 @@ look complete. Only JSON-LD, which describes the jobs of one page, is repaired.
 
 import json
 import re
+from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from stillopen.parsing.decoding import decode
@@ -94,8 +95,13 @@ def _fix_escape(escape: re.Match[str]) -> str:
     return str(json.loads(f'"{escape[1]}"')) if escape[1] else escape[2] or escape[0]
 
 
-def xml_rows(body: bytes, root_tag: str, row_tag: str) -> list[object]:
-    """The root's rows in JSON's shape: text, or a dict in which repeated tags make a list."""
+def xml_rows(
+    body: bytes, root_tag: str, row_tag: str, *, beside: Container[str] = ()
+) -> list[object]:
+    """The root's rows in JSON's shape: text, or a dict in which repeated tags make a list.
+
+    `beside` names the elements that even a feed without rows has.
+    """
     root = _parse_xml(body)
     if _local_name(root) != root_tag:
         raise MalformedError(f"is not a <{root_tag}> feed")
@@ -106,18 +112,22 @@ def xml_rows(body: bytes, root_tag: str, row_tag: str) -> list[object]:
         if _local_name(child) == row_tag or len(child)
     ]
     if not any(_local_name(child) == row_tag for child in root) and (
-        len(root) or (root.text or "").strip()
+        any(_local_name(child) not in beside for child in root) or (root.text or "").strip()
     ):
         raise MalformedError(f"holds something other than <{row_tag}> elements")
     return rows
 
 
-def rss_items(body: bytes) -> list[object]:
-    """The items of an RSS feed. Namespaces are dropped, so `g:id` reads as `id`."""
+def rss_channel(body: bytes) -> dict[str, object]:
+    """The channel of an RSS feed. Namespaces are dropped, so `g:id` reads as `id`."""
     channel, *others = xml_rows(body, "rss", "channel") or [None]
     if others or not isinstance(channel, dict):
         raise MalformedError("is not a feed of one channel")
-    items = channel.get("item", [])
+    return channel
+
+
+def rss_items(body: bytes) -> list[object]:
+    items = rss_channel(body).get("item", [])
     return items if isinstance(items, list) else [items]
 
 

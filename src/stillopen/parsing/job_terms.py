@@ -45,17 +45,21 @@ _EMPLOYMENT = _table(
         r"intern(?:ship)?s?|trainee(?:ship)?|\w*praktik\w*|stage|prácticas|estágio",
         EmploymentType.INTERNSHIP,
     ),
-    ("(?<!permanent )(?<!term )contract|contractor|freelancer?", EmploymentType.CONTRACT),
+    (
+        "(?<!permanent )(?<!term )contract|contractor|freelancer?|prestador de serviços",
+        EmploymentType.CONTRACT,
+    ),
     (r"temp|tempora\w+|seasonal|per ?diem", EmploymentType.TEMPORARY),
     ("working student", EmploymentType.PART_TIME),
     (
         r"full ?(?:or part )?time|vollzeit\w*|temps plein|tiempo completo|voltijds?"
-        r"|jornada completa|tempo (?:pieno|integral)|heltid|fuldtid|kokoaikainen|正社員|全职",
+        r"|jornada completa|período integral|tempo (?:pieno|integral)"
+        r"|heltid|fuldtid|kokoaikainen|正社員|全职",
         EmploymentType.FULL_TIME,
     ),
     (
         r"part ?time|teilzeit\w*|temps partiel|tiempo parcial|deeltijds?|jornada parcial"
-        r"|media jornada|deltid|パート|アルバイト",
+        r"|media jornada|medio tiempo|meio período|deltid|パート|アルバイト",
         EmploymentType.PART_TIME,
     ),
     ("fixed ?term|cdd|契約社員", EmploymentType.TEMPORARY),

@@ -205,6 +205,17 @@ async def vouch_from_page(
     return never_gone(await probe_generic_page(fetch, url, job, follow=follow, handle_in=handle_in))
 
 
+async def vouch_with_posting(
+    fetch: Fetch,
+    request: Request,
+    job: JobRef,
+    handle_of: Callable[[str], str | None],
+    amend: Callable[[Document, Posting], Posting] = lambda _, posting: posting,
+) -> Probe:
+    """A `probe_page` that never says `gone`, and whose posting can complete a listing's row."""
+    return never_gone(await probe_page(fetch, request, job, handle_of, amend))
+
+
 def never_gone(probe: Probe) -> Probe:
     """Turns `gone` into `unclear`, for a vendor where only the listing can prove a job gone."""
     why = "with this vendor only the listing can prove a job gone"

@@ -8,6 +8,7 @@ from urllib.parse import urljoin, urlsplit
 
 from stillopen.model.http import REDIRECT_STATUSES, Response
 from stillopen.model.observations import Observation, Outcome
+from stillopen.model.vendors import VENDORS
 from stillopen.sources.kit import fields
 from stillopen.verdicts.statuses import NOT_FOUND_STATUSES, find_refusal
 
@@ -102,6 +103,11 @@ def stay_on(host: str) -> Follow:
 def not_to_marketing_site(domain: str) -> Follow:
     """Follows any redirect except to the marketing site, where vendors send unknown tenants."""
     return lambda target: host_of(target) not in (domain, f"www.{domain}")
+
+
+def not_to_vendor_site(vendor: str) -> Follow:
+    """Like `not_to_marketing_site`, for every one of the vendor's domains."""
+    return lambda target: host_of(target).removeprefix("www.") not in VENDORS[vendor].domains
 
 
 def host_of(url: str) -> str:

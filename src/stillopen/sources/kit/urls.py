@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Container
-from urllib.parse import quote
+from dataclasses import replace
+from urllib.parse import quote, unquote
 
 from yarl import URL
 
 from stillopen.model.boards import Board
 from stillopen.model.errors import BadInputError
 from stillopen.model.urls import is_under, without_tracking
+from stillopen.model.vendors import VENDORS
+from stillopen.sources.kit import fields
 
 SITE_SOURCE = "site"
 """The name of the source that crawls an employer's own career site."""
@@ -65,6 +68,18 @@ def tenant_board(source: str, name: str, domain: str, path: str = "") -> Board:
     return Board(source=source, key=name, host=host, url=url, name=display_name(name))
 
 
+def tenant_of_any_domain(
+    url: URL, source: str, vendor: str, path: str = "", reserved: Container[str] = ()
+) -> Board | None:
+    """The board of a tenant, at a vendor whose several domains each have tenants of their own."""
+    domains = VENDORS[source].domains
+    for domain in domains:
+        if name := tenant(url, domain, vendor, reserved):
+            board = tenant_board(source, name, domain, path)
+            return board if domain == domains[0] else replace(board, key=board.host)
+    return None
+
+
 def custom_board(source: str, url: URL) -> Board:
     """The board that a vendor serves on this host of the employer's."""
     host = url.raw_host or ""
@@ -89,6 +104,12 @@ def is_slug(text: str) -> bool:
         and bool(text.strip("."))
         and text.lower() not in _SITE_FILES
     )
+
+
+def handle_in(pattern: re.Pattern[str], address: object) -> str | None:
+    """The job's handle, which is the pattern's one group, in a URL or a path."""
+    match = pattern.search(address) if isinstance(address, str) else None
+    return fields.identifier(unquote(match[1])) if match else None
 
 
 def numeric_handle(text: str) -> str | None:
