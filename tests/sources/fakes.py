@@ -90,11 +90,6 @@ def board_at(url):
     return locate(parse_url(url)).board
 
 
-def key_and_handle(url):
-    found = locate(parse_url(url))
-    return found.board.key, found.handle
-
-
 def after(board, listing):
     """Returns the board as it would be stored after this listing."""
     memo = board.memo if listing.memo is None else listing.memo

@@ -6,7 +6,7 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import EmploymentType, Period, Place, Posting, Remote, Salary
 from stillopen.model.observations import Outcome
 from stillopen.sources.vendors.applicantpro import embeds
-from tests.sources.fakes import Web, after, board_at, key_and_handle, redirect, reply
+from tests.sources.fakes import Web, after, board_at, named_by, redirect, reply
 from tests.sources.fixtures.applicantpro import APPLICANTPRO, SITE, board_page, list_url
 from tests.sources.vendors import DAY, JAN_2
 from tests.support.samples import SAMPLES, needs_samples
@@ -27,7 +27,7 @@ KNOWN = replace(BOARD, memo={"number": "7"})
     ],
 )
 def test_every_form_of_address_names_its_board(url, found):
-    assert key_and_handle(url) == found
+    assert named_by(url)[1:] == found
 
 
 def test_the_vendors_feed_host_names_no_board():

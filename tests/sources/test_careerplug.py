@@ -7,7 +7,7 @@ from stillopen.model.observations import Outcome
 from stillopen.model.urls import parse_url
 from stillopen.sources.locate import locate_job
 from stillopen.sources.vendors.careerplug import SOURCE
-from tests.sources.fakes import Web, key_and_handle, redirect, reply
+from tests.sources.fakes import Web, named_by, redirect, reply
 from tests.sources.fixtures.careerplug import CAREERPLUG, JOBS, list_page
 from tests.sources.vendors import JAN_2
 
@@ -24,7 +24,7 @@ SIGN_IN = redirect("https://app.careerplug.com/user/sign_in")
     ],
 )
 def test_every_form_of_address_names_its_board(url, found):
-    assert key_and_handle(url) == found
+    assert named_by(url)[1:] == found
 
 
 def test_a_job_on_the_vendors_own_host_is_checked_as_a_page():

@@ -3,7 +3,7 @@ import pytest
 from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import Place, Posting
 from stillopen.model.observations import Outcome
-from tests.sources.fakes import Web, board_at, job_page, key_and_handle, reply
+from tests.sources.fakes import Web, board_at, job_page, named_by, reply
 from tests.sources.fixtures.coveto import COVETO, SITE
 from tests.sources.vendors import JAN_2
 from tests.support.samples import SAMPLES, needs_samples
@@ -17,7 +17,7 @@ NO_FEED = "<div>Diese Funktion wurde nicht aktiviert.</div>"
     [("/public/jobs/", None), ("/job-id-41.html", "41"), ("/job-koch-100-prozent-41.html", "41")],
 )
 def test_every_form_of_address_names_its_board(path, handle):
-    assert key_and_handle(SITE + path) == ("k123", handle)
+    assert named_by(SITE + path)[1:] == ("k123", handle)
 
 
 def test_a_host_without_a_customers_number_names_no_board():

@@ -5,7 +5,7 @@ from stillopen.model.jobs import EmploymentType, Period, Place, Posting, Remote,
 from stillopen.model.urls import parse_url
 from stillopen.sources.locate import locate_board
 from stillopen.sources.vendors.hireology import SOURCE
-from tests.sources.fakes import board_at, key_and_handle, reply
+from tests.sources.fakes import board_at, named_by, reply
 from tests.sources.fixtures.hireology import HIREOLOGY, SITE
 from tests.sources.vendors import JAN_2
 
@@ -23,7 +23,7 @@ BOARD, ROW = HIREOLOGY.board, HIREOLOGY.row
     ],
 )
 def test_every_form_of_address_names_its_board(url, handle):
-    assert key_and_handle(url) == ("acme", handle)
+    assert named_by(url)[1:] == ("acme", handle)
 
 
 def test_the_vendors_own_pages_name_no_board():

@@ -5,7 +5,7 @@ import pytest
 from stillopen.model.jobs import Place, Posting
 from stillopen.model.observations import Outcome
 from stillopen.sources.vendors.hiringthing import SOURCE
-from tests.sources.fakes import Web, key_and_handle, redirect, reply
+from tests.sources.fakes import Web, named_by, redirect, reply
 from tests.sources.fixtures.hiringthing import HIRINGTHING, SITE
 
 
@@ -18,7 +18,7 @@ from tests.sources.fixtures.hiringthing import HIRINGTHING, SITE
     ],
 )
 def test_every_form_of_address_names_its_board(url, found):
-    assert key_and_handle(url) == found
+    assert named_by(url)[1:] == found
 
 
 def test_every_field_is_read_and_the_description_is_not_the_teaser():

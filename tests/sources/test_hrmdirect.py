@@ -4,13 +4,11 @@ from stillopen.model.jobs import Place, Posting, Remote
 from stillopen.model.observations import Outcome
 from stillopen.model.urls import parse_url
 from stillopen.sources.locate import locate_job
-from tests.sources.fakes import Web, board_at, key_and_handle, redirect, reply
-from tests.sources.fixtures.hrmdirect import HRMDIRECT, JOB_PAGE, SITE
+from tests.sources.fakes import Web, board_at, named_by, redirect, reply
+from tests.sources.fixtures.hrmdirect import GONE, HRMDIRECT, JOB_PAGE, NOTICE, SITE
 from tests.sources.vendors import JAN_2
 
 BOARD, ROW = HRMDIRECT.board, HRMDIRECT.row
-NOTICE = "<p>Oops! The position you're looking for does not exist.</p>"
-GONE = f"<html><title>Baker - Careers At Acme</title>{NOTICE}</html>"
 
 
 @pytest.mark.parametrize(
@@ -22,7 +20,7 @@ GONE = f"<html><title>Baker - Careers At Acme</title>{NOTICE}</html>"
     ],
 )
 def test_every_form_of_address_names_its_board(path, handle):
-    assert key_and_handle(SITE + path) == ("acme", handle)
+    assert named_by(SITE + path)[1:] == ("acme", handle)
 
 
 def test_a_clearcompany_host_names_the_same_board_but_not_its_jobs():

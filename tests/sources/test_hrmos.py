@@ -5,7 +5,7 @@ import pytest
 from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import EmploymentType, Period, Place, Posting, Salary
 from stillopen.model.observations import Outcome
-from tests.sources.fakes import Web, board_at, job_page, key_and_handle, reply
+from tests.sources.fakes import Web, board_at, job_page, named_by, reply
 from tests.sources.fixtures.hrmos import HRMOS, JOBS, NO_JOBS
 from tests.sources.vendors import JAN_2
 from tests.support.samples import SAMPLES, needs_samples
@@ -23,7 +23,7 @@ BOARD = HRMOS.board
     ],
 )
 def test_every_form_of_address_names_its_board(url, found):
-    assert key_and_handle(url) == found
+    assert named_by(url)[1:] == found
 
 
 def test_the_vendors_own_pages_name_no_board():
@@ -37,7 +37,7 @@ def test_every_field_of_a_row_is_read_and_its_text_stays_text():
         title="Head Cook",
         url=f"{JOBS}/0041",
         location="東京都港区",
-        places=(Place("東京都港区"),),
+        places=(Place("東京都港区", country="JP"),),
         description_html="<p>焼く &lt;b&gt; 煮る</p>",
         partial=True,
     )
@@ -92,6 +92,7 @@ def test_the_recorded_jobs_give_their_values():
     assert (job.external_id, job.employment_type) == ("0000381", EmploymentType.FULL_TIME)
     assert job.salary == Salary(6_000_000, 10_000_000, "JPY", Period.YEAR)
     assert (job.posted_at, job.expires_at) == (1_759_382_056, None)
+    assert [place.country for place in job.places] == ["JP"]
     graduate = recorded("job-no-jsonld.html").probe(BOARD, "2167257001778999340")
     assert graduate.observation.outcome is Outcome.OPEN
     assert graduate.posting.title.startswith("【28新卒")

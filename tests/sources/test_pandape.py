@@ -7,7 +7,7 @@ from stillopen.model.jobs import EmploymentType, Place, Posting, Remote
 from stillopen.model.observations import Outcome
 from stillopen.model.urls import parse_url
 from stillopen.sources.locate import locate_board
-from tests.sources.fakes import Web, board_at, job_page, key_and_handle, reply
+from tests.sources.fakes import Web, board_at, job_page, named_by, reply
 from tests.sources.fixtures.pandape import PANDAPE, SITE, page
 
 BOARD, ROW = PANDAPE.board, PANDAPE.row
@@ -23,7 +23,7 @@ ELSEWHERE = "https://acme.pandape.computrabajo.com"
     ],
 )
 def test_every_form_of_address_names_its_board(url, found):
-    assert key_and_handle(url) == found
+    assert named_by(url)[1:] == found
 
 
 def test_a_board_under_an_aggregators_domain_is_still_the_employers():

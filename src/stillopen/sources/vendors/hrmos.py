@@ -12,7 +12,7 @@ from yarl import URL
 
 from stillopen.model.boards import Board, Located, Probe
 from stillopen.model.http import Fetch, Request, Response
-from stillopen.model.jobs import JobRef, Posting
+from stillopen.model.jobs import JobRef, Place, Posting
 from stillopen.model.urls import is_under
 from stillopen.sources.kit import fields, html, urls
 from stillopen.sources.kit.fields import Row
@@ -30,6 +30,7 @@ HOST = "hrmos.co"
 _JOB = re.compile(r"/pages/[^/?#]+/jobs/([^/?#]{1,255})")
 _TOTAL = re.compile(r"全 ?([0-9][0-9,]{0,9}) ?件")
 _MORE_PLACES = re.compile(r" ?他 ?[(（][0-9]+[)）]$")
+_PREFECTURE = re.compile("東京都|北海道|京都府|大阪府|県")
 _APPLY_ELSEWHERE = re.compile(r'応募方法.{0,300}?<a href="https?://(?!hrmos\.co/)'.encode())
 _DISABLED_BUTTON = re.compile(rb'<a class="sg-button[\w ]{0,20} disabled">[^<]{0,60}</a>')
 _job_id = partial(urls.handle_in, _JOB)
@@ -92,7 +93,9 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
     title, text = fields.text(row.get("title")), fields.text(row.get("text"))
     if title is None:
         return None
-    place = fields.place(_MORE_PLACES.sub("", fields.text(row.get("location")) or ""))
+    place = _with_country(
+        fields.place(_MORE_PLACES.sub("", fields.text(row.get("location")) or ""))
+    )
     return Posting(
         external_id=job_id,
         title=title,
@@ -104,9 +107,14 @@ def _posting(board: Board, job_id: str, row: Row) -> Posting | None:
     )
 
 
+def _with_country(place: Place) -> Place:
+    """Addresses name no country, but one with a prefecture is in Japan."""
+    return replace(place, country="JP") if _PREFECTURE.search(place.text or "") else place
+
+
 def _amend(page: Document, posting: Posting) -> Posting:
     # The markup's deadline is five years from the moment of the request.
-    posting = replace(posting, expires_at=None)
+    posting = replace(posting, expires_at=None, places=tuple(map(_with_country, posting.places)))
     published = page.tree.css_first("#jsi-published-date-start")
     if posting.posted_at or published is None:
         return posting
