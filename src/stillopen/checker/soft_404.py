@@ -16,13 +16,14 @@ from stillopen.checker.context import Context
 from stillopen.model.boards import Probe
 from stillopen.model.closing import Link
 from stillopen.model.http import Fetch, Response
+from stillopen.model.jobs import ON_A_LIST
 from stillopen.model.observations import Outcome
 from stillopen.model.rendering import Rendering
 from stillopen.model.urls import join_url, page_id
 from stillopen.parsing.allowance import parse_body, read_parsed
 from stillopen.parsing.html.document import Document
 from stillopen.parsing.text import quote
-from stillopen.sources.careers.fetching import ON_A_LIST, fetch_page
+from stillopen.sources.careers.fetching import fetch_page
 from stillopen.sources.careers.harvest import links_on
 from stillopen.sources.careers.scripts import doubt_about
 from stillopen.store.checking import due, made_up

@@ -190,6 +190,9 @@ class Visit:
                 has_live_jobs=has_live_jobs,
                 wants_jobs=not self._claim.tracked_only,
             )
+            if not self._claim.tracked_only:
+                stored = self._db.read_on_loop(due.stored_jobs, self._claim.id)
+                board = replace(board, stored_jobs=stored)
         # A crawl saves its own progress, so it loses nothing to a pause.
         fetch: Fetch = self._renderer.fetch
         if self._source.lists_jobs:

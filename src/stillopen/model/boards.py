@@ -9,6 +9,9 @@ from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation
 from stillopen.model.rendering import Rendering
 
+NEVER_COMPLETE = "sitemaps and links find jobs, but never verify them"
+"""Why a crawl is no complete listing, when nothing went wrong with it."""
+
 
 @dataclass(frozen=True, slots=True)
 class Validator:
@@ -18,6 +21,18 @@ class Validator:
     digest: str
     etag: str | None = None
     last_modified: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class StoredJob:
+    """A job that an earlier crawl found, and that has neither closed nor been withdrawn."""
+
+    id: str
+    url: str
+    title: str
+    is_tracked: bool
+    is_doubted: bool
+    """A probe has said `gone` since it was last seen open."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,6 +59,8 @@ class Board:
     """Set only for a board that has no listing. Without live jobs, a control protects nothing."""
     wants_jobs: bool = False
     """Set only for a board that has no listing. If false, the read is needed only as a control."""
+    stored_jobs: tuple[StoredJob, ...] = ()
+    """Set only for the read of a career site. The oldest comes first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +141,8 @@ class CrawlStep(Listing):
     """Ids of jobs that should be probed now. This is only a hint, and never evidence."""
     revisit: frozenset[str] = frozenset()
     """Ids of jobs that the site still names, to be probed even if they closed long ago."""
+    withdrawn: Mapping[str, str | None] = field(default_factory=dict)
+    """By id, stored jobs that are another job's double, with its id, or are no job, with None."""
     more: bool = False
     """Whether the crawl is unfinished, so that its next step is due at once."""
 

@@ -217,6 +217,8 @@ def _hold_for(state: JobState, probe: Evidence) -> Hold | None:
     if not state.has_control(probe.at):
         is_about_board = state.hold is Hold.BOARD_GONE or state.doubted_since is None
         return Hold.BOARD_GONE if is_about_board else Hold.NO_CONTROL
+    if probe.collapsed:
+        return Hold.COLLAPSE
     if probe.still_linked:
         return Hold.CONTRADICTION
     return Hold.TOTAL_LOSS if probe.total_loss else None

@@ -10,6 +10,8 @@ from enum import StrEnum
 _ID_NAMESPACE = uuid.UUID("6f1c0a52-3b0e-4d55-9a7e-5d1f0c9b7a21")
 # This is longer than any real job description.
 MAX_DESCRIPTION_CHARACTERS = 200_000
+ON_A_LIST = "listed-"
+"""The prefix of the id of a job that has no page of its own, and is only written on a list."""
 
 
 class Remote(StrEnum):

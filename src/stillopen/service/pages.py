@@ -35,7 +35,7 @@ class MovedJob:
 def view_job(conn: Connection, id_or_slug: str, fresh: FreshPeriod) -> JobView | MovedJob | None:
     if (row := jobs.find_job(conn, id_or_slug)) is None:
         return None
-    if row.standing == Standing.REMOVED and row.twin_id:
+    if row.standing == Standing.REMOVED and row.twin_id and row.twin_id != row.id:
         for twin in jobs.jobs_by_id(conn, [row.twin_id]).values():
             return MovedJob(job_slug(twin.title, twin.public_id))
     job = job_of(row, fresh=fresh)

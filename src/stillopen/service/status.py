@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from stillopen.gate.lanes import LaneResolver
 from stillopen.gate.network import Network
+from stillopen.model.boards import NEVER_COMPLETE
 from stillopen.model.budget import Budget
 from stillopen.model.errors import StillopenError
 from stillopen.model.explanations import HELD_BECAUSE
@@ -241,7 +242,7 @@ def _state_of(board: AnyRow) -> str:
     if board.last_outcome is None:
         return "tracking" if board.read_due_at is None else "waiting"
     if board.last_outcome == Outcome.OPEN:
-        is_short = board.source == site.NAME and board.incomplete != site.NEVER_COMPLETE
+        is_short = board.source == site.NAME and board.incomplete != NEVER_COMPLETE
         return "incomplete" if board.incomplete and (is_short or board.source in SOURCES) else "ok"
     return str(board.last_outcome)
 

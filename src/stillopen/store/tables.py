@@ -199,6 +199,7 @@ jobs = Table(
     # Set on a tracked job. A copy of what `tracked` holds, so that lists need no join.
     Column("caller_ids", Json),
     # Set on a career site's job that is served from the employer's board instead.
+    # The job that is served in its place. A page that turned out to be no job names itself.
     Column("twin_id", BigInteger),
     # `model.closing.Link`. Null unless one of the site's own pages has linked to the job.
     Column("link", Text),

@@ -257,7 +257,7 @@ class _Advert:
         """The further points that are needed because the page looks like something else."""
         captions, tab = self._captions, fold(self._document.title)
         return (
-            3 * _reads_as_headline(self._title)
+            3 * reads_as_headline(self._title)
             + 2 * (self.size > _LONG_TEXT)
             + 2 * bool(_BYLINE.search(captions))
             + 3 * bool(_OTHER_TRADE.search(captions + self._buttons))
@@ -266,7 +266,7 @@ class _Advert:
 
     def parts(self) -> Iterator[tuple[int, bool]]:
         captions = self._captions
-        if is_role(self._title) and not _reads_as_headline(self._title):
+        if is_role(self._title) and not reads_as_headline(self._title):
             yield 2, True
         if self.can_apply:
             yield 2, False
@@ -297,7 +297,7 @@ class _Advert:
                 return
 
 
-def _reads_as_headline(title: str) -> bool:
+def reads_as_headline(title: str) -> bool:
     """Whether this is the title of an article or a product, more likely than of a job."""
     folded = fold(title)
     found = _HEADLINE.search(folded)

@@ -65,7 +65,17 @@ _STATED_PLACE = re.compile(
 
 def with_shown_facts(posting: Posting, document: Document, heading: Line | None) -> Posting:
     """The posting with the facts that the page shows. `heading` is the line of its title."""
-    lines, near = _own_lines(document, heading)
+    return _with_facts(posting, document, *_own_lines(document, heading))
+
+
+def with_facts_in(posting: Posting, document: Document, section: list[Line]) -> Posting:
+    """The same for a job that is one section of a page. `section` is what follows its title."""
+    return _with_facts(posting, document, section, _opening(section))
+
+
+def _with_facts(
+    posting: Posting, document: Document, lines: list[Line], near: list[Line]
+) -> Posting:
     fields = labelled_fields(lines)
     parts = [part for line in near if not field_named(line.folded) for part in _parts(line.text)]
     parts = [part for part in parts if ":" not in part and not same_title(part, posting.title)]
@@ -122,15 +132,21 @@ def _own_lines(document: Document, heading: Line | None) -> tuple[list[Line], li
         and (line.heading or any(field_named(one.folded) for one in below[index : index + 3]))
     )
     below = below[: next(ends, None)]
+    near = _opening(below)
+    above = lines[max(at - _LINES_ABOVE, 0) : at]
+    # Just above the title may be the site's header, with the address of its head office.
+    near += [one for one in above if not one.href and _shares_box(one, heading)]
+    return [*below, *lines[max(at - 2 * _LINES_BELOW, 0) : at]], near
+
+
+def _opening(below: list[Line]) -> list[Line]:
+    """The short lines between a title and its text."""
     near = []
     for line in below[:_LINES_BELOW]:
         if weight(line.text) > _LONGEST_FACT or is_section_caption(line.folded):
             break
         near.append(line)
-    above = lines[max(at - _LINES_ABOVE, 0) : at]
-    # Just above the title may be the site's header, with the address of its head office.
-    near += [one for one in above if not one.href and _shares_box(one, heading)]
-    return [*below, *lines[max(at - 2 * _LINES_BELOW, 0) : at]], near
+    return near
 
 
 def _is_field_label(line: Line) -> bool:

@@ -77,7 +77,7 @@ class JobOnPage:
             posting = with_shown_facts(posting, document, self.visible.heading)
         if posting is None:
             return None
-        description = posting.description_html or (self.visible and _as_html(self.visible.body))
+        description = posting.description_html or (self.visible and as_html(self.visible.body))
         return replace(posting, external_id=url, url=url, description_html=description or None)
 
 
@@ -341,7 +341,7 @@ def _has_job_signs(document: Document, body: list[Line], needed: int) -> bool:
     return needed <= 0
 
 
-def _as_html(body: list[Line]) -> str:
+def as_html(body: list[Line]) -> str:
     parts = []
     for in_list, lines in groupby((one for one in body if not one.href), lambda one: one.in_list):
         inner = "".join(_element(line) for line in lines)

@@ -250,7 +250,7 @@ class _PostingReader:
             title=title,
             url=self._own_url(item, websites),
             company=company,
-            company_website=next((url for url in websites if not _is_social(url)), None),
+            company_website=next((url for url in websites if not is_social(url)), None),
             company_logo=next(self._urls(employer, "logo"), None),
             location="; ".join(place.text for place in places if place.text)
             or ("Remote" if remote is Remote.REMOTE else None),
@@ -393,7 +393,7 @@ class _PostingReader:
         return salary, text if text and text.strip("0123456789.,") else None
 
 
-def _is_social(url: str) -> bool:
+def is_social(url: str) -> bool:
     host = URL(url).raw_host or ""
     return any(is_under(host, site) for site in _SOCIAL_SITES)
 

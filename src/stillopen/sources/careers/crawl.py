@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from yarl import URL
 
-from stillopen.model.boards import Board, CrawlStep, Reading
+from stillopen.model.boards import NEVER_COMPLETE, Board, CrawlStep, Reading
 from stillopen.model.http import (
     MAX_LISTING_BYTES,
     REDIRECT_STATUSES,
@@ -38,11 +38,11 @@ from stillopen.sources.careers.fetching import (
     unrecognised,
 )
 from stillopen.sources.careers.frontier import Frontier, Lead, LeadKind, ListPage
-from stillopen.sources.careers.harvest import MAX_DEPTH, Harvest, links_on
+from stillopen.sources.careers.harvest import MAX_DEPTH, Harvest, links_on, review_of
 from stillopen.sources.careers.ownership import Names
-from stillopen.sources.careers.site import NEVER_COMPLETE
 from stillopen.sources.careers.sitemaps import read_sitemap
 from stillopen.sources.kit.urls import SITE_SOURCE
+from stillopen.util import batches
 from stillopen.verdicts.page import is_shell
 from stillopen.verdicts.statuses import NOT_FOUND_STATUSES
 
@@ -76,7 +76,7 @@ class Crawl:
     def __init__(self, fetch: Fetch, board: Board) -> None:
         self._fetch, self._board = fetch, board
         self._frontier = Frontier.from_memo(board.memo)
-        self._harvest = Harvest(self._frontier, join_url(board.url))
+        self._harvest = Harvest(self._frontier, board, join_url(board.url))
         self._discovery = Discovery(board)
         # A vendor's source may fall back on a crawl, and must not discover itself.
         self._discovers = board.source == SITE_SOURCE
@@ -106,7 +106,7 @@ class Crawl:
         ):
             return failed_control(observation, "the careers page")
         if start.is_served:
-            self._harvest = Harvest(self._frontier, join_url(observation.url))
+            self._harvest = Harvest(self._frontier, self._board, join_url(observation.url))
             self._discovery.start_at(join_url(observation.url))
         if not self._frontier.queue:
             await self._begin(start)
@@ -117,8 +117,13 @@ class Crawl:
         del start
         for _ in range(_BATCHES_PER_STEP):
             await self._fetch_batch()
+        register = self._harvest.register
+        for rivals in batches(register.rivals(), _PAGES_PER_BATCH):
+            if not self._stopped:
+                await self._follow_all([*map(review_of, rivals)])
+        register.settle()
 
-        found = self._harvest.found or self._discovery.boards()
+        found = register.found or self._discovery.boards()
         # A page that was only partly drawn is no reason to give up on the remaining leads.
         needs_script = self._needs_script or (self._not_drawn and not self._frontier.queue)
         if needs_script and not (found or self._frontier.jobs):
@@ -127,7 +132,7 @@ class Crawl:
         home = registrable_domain(self._harvest.scope.start.raw_host or "")
         has_moved = bool(self._frontier.jobs) and home != self._frontier.home
         if not (
-            self._harvest.found
+            register.found
             or self._points_to_own_board()
             or (is_recognised and not has_moved)
             or await live_sibling(self._fetch, self._board)
@@ -169,9 +174,12 @@ class Crawl:
             return start if other.response is None else other
         return start
 
-    async def _fetch_page(self, url: str, kind: LeadKind = LeadKind.LIKELY) -> FetchedPage:
+    async def _fetch_page(self, url: str, lead: Lead | None = None) -> FetchedPage:
+        kind = lead.kind if lead else LeadKind.LIKELY
         follow = partial(self._discovery.may_follow, join_url(url), kind is LeadKind.LIKELY)
-        page = await fetch_page(self._fetch, url, follow=follow if self._discovers else None)
+        page = await fetch_page(
+            self._fetch, url, follow=follow if self._discovers else None, lead=lead
+        )
         if kind is LeadKind.LIKELY and not self._has_jobs:
             self._not_drawn = self._not_drawn or page.not_drawn
         return page
@@ -188,9 +196,16 @@ class Crawl:
         """Seeds a new crawl from the start page and the site's sitemaps."""
         url = self._harvest.scope.start
         self._frontier.linked |= {page_id(url), page_id(join_url(self._board.url))}
+        self._harvest.refetch_doubted()
         if start.document and start.is_served:
-            await self._read(start.body, partial(self._process_start, start.document))
+            await self._read(
+                start.body, partial(self._process_start, start.document, start.observation)
+            )
         has_lead = self._discovery.boards() or self._frontier.jobs or self._frontier.queue
+        self._frontier.queue = [
+            *map(review_of, self._harvest.register.unreviewed()),
+            *self._frontier.queue,
+        ]
         if not has_lead and url.path == "/":
             for guess in scope.likely_careers_urls(url.origin()):
                 self._frontier.offer(guess, LeadKind.LIKELY)
@@ -203,10 +218,10 @@ class Crawl:
         async with self._reading:
             return await read_parsed(body, work)
 
-    def _process_start(self, document: Document) -> None:
+    def _process_start(self, document: Document, seen: Observation) -> None:
         self._needs_script = is_shell(document)
         self._points_to_a_board(document)
-        self._harvest.add_list(document, depth=0)
+        self._harvest.add_list(document, seen, depth=0)
 
     async def _fetch_batch(self) -> None:
         if self._stopped:
@@ -218,6 +233,9 @@ class Crawl:
             if lead.kind is LeadKind.INDEX
             or URL(lead.url, encoded=True).raw_host not in board_hosts
         ]
+        await self._follow_all(leads)
+
+    async def _follow_all(self, leads: list[Lead]) -> None:
         results = await asyncio.gather(*map(self._follow, leads), return_exceptions=True)
         for lead, error in zip(leads, results, strict=True):
             if isinstance(error, PostponedError):
@@ -237,11 +255,23 @@ class Crawl:
     async def _follow(self, lead: Lead) -> None:
         if lead.kind is LeadKind.INDEX:
             await self._read_sitemap(lead)
+        elif lead.kind is LeadKind.STORED:
+            await self._review(lead)
         else:
             key = page_id(URL(lead.url, encoded=True))
-            fetched = await self._fetch_page(lead.url, lead.kind)
+            fetched = await self._fetch_page(lead.url, lead)
             if not await self._read(fetched.body, partial(self._process_page, fetched, lead, key)):
                 self._frontier.record_miss(key)
+
+    async def _review(self, lead: Lead) -> None:
+        """Fetches a stored job's address, to learn which job it is, or that it is a list."""
+        if job := self._harvest.register.stored.get(lead.job):
+            page = await fetch_page(self._fetch, job.url, job.title)
+            if await self._read(page.body, partial(self._harvest.add_review, job, page)):
+                # It was passed over as a known job, so the jobs on it were never read.
+                url = join_url(job.url)
+                self._frontier.linked.discard(page_id(url))
+                self._frontier.offer(url, LeadKind.LIKELY, 1)
 
     def _process_page(self, fetched: FetchedPage, lead: Lead, key: str) -> bool:
         """Takes jobs and links from a page. Returns False if later crawls should skip it."""
@@ -256,11 +286,11 @@ class Crawl:
             return False
         is_likely = lead.kind is LeadKind.LIKELY
         points_on = is_likely and self._points_to_a_board(document)
-        if self._harvest.add_job(key, fetched):
+        if self._harvest.add_job(key, fetched, lead):
             return True
         self._needs_script |= is_likely and observation.rule == "needs_javascript"
         may_lead_on = lead.depth < MAX_DEPTH and self._frontier.has_room_for_lists
-        leads_on = may_lead_on and self._harvest.add_list(document, lead.depth)
+        leads_on = may_lead_on and self._harvest.add_list(document, observation, lead.depth)
         if leads_on or key in self._frontier.list_pages:
             self._see_list(key, fetched)
         is_near = is_likely and lead.depth <= 1 and observation.outcome is Outcome.UNCLEAR
@@ -315,9 +345,10 @@ class Crawl:
 
     def _result(self, start: Observation) -> CrawlStep:
         before = after = self._frontier
+        register = self._harvest.register
         more, boards = bool(before.queue), self._discovery.boards()
         if not more:
-            after = before.finished()
+            after = before.finished(register.stored.keys())
         # With a board to read, the site's sitemaps hide nothing.
         faults = "" if boards else "; ".join(before.faults[:_FAULTS_SHOWN])
         notes = [
@@ -334,8 +365,9 @@ class Crawl:
             postings=(),
             incomplete=faults or NEVER_COMPLETE,
             memo=after.as_memo(),
-            found=tuple(self._harvest.found.values()),
-            recheck=frozenset(before.jobs - after.jobs | self._harvest.unprobed),
+            found=tuple(register.found.values()),
+            recheck=frozenset(before.jobs - after.jobs | register.unprobed),
+            withdrawn=register.withdrawn,
             revisit=frozenset(after.jobs if not more and before.is_thorough else ()),
             linked=frozenset(after.linked_jobs),
             boards=boards,

@@ -18,9 +18,13 @@ from stillopen.model.lanes import registrable_domain
 from stillopen.model.urls import join_url
 from stillopen.model.vendors import VENDORS, aggregator_of, vendor_of
 from stillopen.parsing.html.document import Document, Link
+from stillopen.parsing.html.jobposting import is_social
+from stillopen.parsing.html.visibility import Zone
 from stillopen.sources.careers import ownership, scope
+from stillopen.sources.careers.links import all_links, is_careers_label
 from stillopen.sources.kit.urls import site_board
 from stillopen.sources.registry import SOURCES, locate, locate_custom
+from stillopen.verdicts.lists import links_to_jobs
 from stillopen.verdicts.page import is_shell
 
 # A page that embeds more boards than this is taken for a list of other employers.
@@ -52,6 +56,8 @@ class Discovery:
         """Linked boards that may be someone else's. They make any other linked board ambiguous."""
         self._mentioned: dict[BoardId, Board] = {}
         """Boards that are accepted only if named like the employer, and cast no doubt on others."""
+        self._elsewhere: dict[BoardId, Board] = {}
+        """Sites on hosts that we do not know, to which the employer's careers link leads."""
         self._aggregator: str | None = None
         self._name: str | None = None
         self._foreign_domain: str | None = None
@@ -130,6 +136,8 @@ class Discovery:
         same_name = {name: b for name, b in self._all().items() if self._names.include(b.name)}
         tenants = set(map(_tenant, (self._linked | self._unsure).values()))
         chosen = (embedded | same_name) or (self._linked if len(tenants) == 1 else {})
+        if not (chosen or tenants) and len({b.host for b in self._elsewhere.values()}) == 1:
+            chosen = dict(islice(self._elsewhere.items(), 1))
         # An embed may name by a number the very board that a link names by its slug.
         named = {source for source, key in chosen if not key.isdigit()}
         chosen = {
@@ -145,7 +153,7 @@ class Discovery:
         """Why no board was accepted, where a person could settle it."""
         if self.boards():
             return None
-        if others := [board.url for board in self._all().values()]:
+        if others := [board.url for board in (self._all() | self._elsewhere).values()]:
             shown = ", ".join(others[:3])
             return f"it points to boards that may be other employers' ({shown}); add the right one"
         if self._aggregator:
@@ -163,19 +171,46 @@ class Discovery:
 
     def _read_links(self, document: Document, is_own: bool, is_careers_page: bool) -> None:
         classified = 0
-        for link in document.links:
+        for link in all_links(document):
             with suppress(BadInputError):
                 url, about_jobs = join_url(link.url), scope.speaks_of_jobs(link.text[:80])
                 if about_jobs:
                     self._aggregator = self._aggregator or aggregator_of(url.raw_host or "")
                 board = self._board_at(url, any_site=about_jobs)
                 if board is None and not _SHORT_LINK.match(link.url):
+                    if is_own and about_jobs and self._is_careers_site(url, link, document):
+                        _add(self._elsewhere, site_board(url))
                     continue
                 classified += 1
                 if not is_own or classified > _MAX_LINKS:
                     _add(self._mentioned, board)
                 else:
                     self._classify_link(link, board, document, about_jobs or is_careers_page)
+
+    def _is_careers_site(self, url: URL, link: Link, document: Document) -> bool:
+        """Whether a link about jobs leads to the employer's own list on some other domain."""
+        host = url.raw_host or ""
+        own = (self._domain, registrable_domain(URL(document.url).raw_host or ""))
+        if registrable_domain(host) in own or vendor_of(host) or aggregator_of(host):
+            return False
+        if is_social(link.url) or scope.is_editorial(url) or not scope.may_be_read(url):
+            return False
+        if scope.is_about_working_here(url.name.replace("-", " ")):
+            return False
+        is_labelled, is_about_jobs = is_careers_label(link.text), scope.speaks_of_jobs(str(url))
+        is_named = self._names.own_host(host) or any(map(self._names.include, url.parts[1:]))
+        is_tenant = ownership.names_a_tenant(url)
+        if (is_labelled + is_named + (is_about_jobs and is_tenant)) < 2:
+            return False
+        line, *headings = ownership.words_around(link, document)
+        return not (
+            # A list of jobs links back to its owner's pages, which have no more of them.
+            links_to_jobs(document)
+            or ownership.is_credit(line)
+            or ownership.hints_at_others(link, line)
+            or any(map(ownership.mentions_other_employers, (line, *headings)))
+            or (not is_named and link.zone is not Zone.NAVIGATION and line != link.text)
+        )
 
     def _classify_link(
         self, link: Link, board: Board | None, document: Document, is_about_jobs: bool

@@ -7,22 +7,19 @@ from yarl import URL
 
 from stillopen.model.boards import Board, Probe
 from stillopen.model.http import Fetch, Request, Response, UnreachableError
-from stillopen.model.jobs import MAX_DESCRIPTION_CHARACTERS, JobRef, Posting
+from stillopen.model.jobs import MAX_DESCRIPTION_CHARACTERS, ON_A_LIST, JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.rendering import RenderError, Rendering
 from stillopen.model.urls import join_url, page_id
 from stillopen.parsing.allowance import parse_body, read_parsed
 from stillopen.parsing.html.document import Document, UnreadableError
-from stillopen.parsing.html.jobposting import read_postings
 from stillopen.parsing.text import quote
 from stillopen.sources.careers import scripts
+from stillopen.sources.careers.frontier import Frontier, Lead
+from stillopen.sources.careers.written_jobs import find_on_list
 from stillopen.sources.kit.responses import Follow
 from stillopen.verdicts.made_up import is_unexplained
 from stillopen.verdicts.page import judge
-from stillopen.verdicts.titles import same_title
-
-ON_A_LIST = "listed-"
-"""The prefix of the handle of a job that has no page of its own, only markup on a list."""
 
 _ACCEPT = {"Accept": "text/html, application/xhtml+xml;q=0.9, */*;q=0.5"}
 _MAX_SCRIPT_REDIRECTS = _MAX_SIBLINGS = 3
@@ -84,9 +81,10 @@ async def fetch_page(
     follow: Follow | None = None,
     *,
     verdict_only: bool = False,
+    lead: Lead | None = None,
 ) -> FetchedPage:
     """Judges the page at `url`. If it shows nothing, its scripts are run where that is set up."""
-    page = await _PageLoader(fetch, title, follow, verdict_only).load(url)
+    page = await _PageLoader(fetch, title, follow, verdict_only, lead).load(url)
     if page.observation.outcome is Outcome.GONE:
         await _render_siblings(fetch, page, url)
     return _unless_doubted(page)
@@ -98,6 +96,8 @@ class _PageLoader:
     title: str | None
     follow: Follow | None = None
     verdict_only: bool = True
+    lead: Lead | None = None
+    """How a crawl came to the page."""
 
     async def load(self, url: str, history: tuple[str, ...] = ()) -> FetchedPage:
         """`history` holds the addresses from which scripts have led here."""
@@ -144,7 +144,7 @@ class _PageLoader:
 
     async def _judge(self, response: Response) -> FetchedPage:
         return await parse_body(
-            response.body, lambda: _judge_page(response, self.title, self.verdict_only)
+            response.body, lambda: _judge_page(response, self.title, self.verdict_only, self.lead)
         )
 
 
@@ -176,19 +176,26 @@ def _unclear(page: FetchedPage, rule: str, detail: str) -> FetchedPage:
     return replace(page, probe=Probe(observation))
 
 
-def _judge_page(response: Response, title: str | None, verdict_only: bool) -> FetchedPage:
+def _judge_page(
+    response: Response, title: str | None, verdict_only: bool, lead: Lead | None
+) -> FetchedPage:
     try:
         document = Document(response) if response.status == 200 else None
     except UnreadableError:
         document = None
-    return FetchedPage(
-        judge(document or response, title=title, verdict_only=verdict_only), response, document
+    probe = judge(
+        document or response,
+        title=title,
+        verdict_only=verdict_only,
+        link_text=lead.text if lead else "",
+        listed=lead is not None and lead.is_entry,
     )
+    return FetchedPage(probe, response, document)
 
 
 def as_probe(page: FetchedPage, job: JobRef) -> Probe:
     """The probe of `job` that this page amounts to."""
-    page = _find_on_list(page, job) if job.handle.startswith(ON_A_LIST) else _unless_doubted(page)
+    page = _unless_doubted(page)
     posting = page.probe.posting
     if posting is None:
         if page.document and is_unexplained(page.observation) and not page.not_drawn:
@@ -197,6 +204,16 @@ def as_probe(page: FetchedPage, job: JobRef) -> Probe:
     moved = page.response is not None and bool(page.response.history)
     moved_to = page_id(join_url(page.observation.url), posting.title) if moved else None
     return Probe(page.observation, with_identity(posting, job.handle, job.url), moved_to=moved_to)
+
+
+async def probe_on_list(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    """Probes a job that has no page of its own, by the list that it is written on."""
+    page = await fetch_page(fetch, job.url, verdict_only=True)
+    document = page.document if page.can_be_control else None
+    find = partial(find_on_list, document, page.observation, job, Frontier.from_memo(board.memo))
+    probe = await read_parsed(page.body, find)
+    # What a script failed to draw is not gone, and a list that moved takes no job with it.
+    return replace(as_probe(replace(page, probe=probe), job), moved_to=None)
 
 
 def with_identity(posting: Posting, job_id: str, url: str) -> Posting:
@@ -212,11 +229,12 @@ def with_identity(posting: Posting, job_id: str, url: str) -> Posting:
 async def live_sibling(fetch: Fetch, board: Board) -> Observation | None:
     """Probes the board's other jobs, and returns the first observation of an open one."""
     for sibling in board.siblings:
-        observation = as_probe(
-            await fetch_page(fetch, sibling.url, sibling.title), sibling
-        ).observation
-        if observation.outcome is Outcome.OPEN:
-            return observation
+        if sibling.handle.startswith(ON_A_LIST):
+            probe = await probe_on_list(fetch, board, sibling)
+        else:
+            probe = (await fetch_page(fetch, sibling.url, sibling.title)).probe
+        if probe.observation.outcome is Outcome.OPEN:
+            return probe.observation
     return None
 
 
@@ -233,23 +251,3 @@ def failed_control(observation: Observation, what: str) -> Observation:
     """Reports a bad careers or home page. It is never `gone`, as that says nothing of any job."""
     outcome = observation.outcome if observation.outcome.is_failure else Outcome.UNCLEAR
     return replace(observation, outcome=outcome, detail=f"{what}: {observation.detail}")
-
-
-def _find_on_list(page: FetchedPage, job: JobRef) -> FetchedPage:
-    """Judges a job that exists only as markup on a list of jobs."""
-    if page.document is None or not page.can_be_control:
-        return page
-    title, postings = job.title or "", read_postings(page.document)
-    if page.observation.outcome is Outcome.GONE and len(postings) <= 1:
-        return page
-    posting = next((each for each in postings if same_title(title, each.title)), None)
-    if posting:
-        outcome, rule, detail = Outcome.OPEN, "job_markup", "the list carries its JobPosting"
-    elif postings and not any(title in line.text for line in page.document.content):
-        outcome, rule, detail = Outcome.GONE, "absent_from_list", "the list has only other jobs"
-    else:
-        # Markup can also vanish in a redesign, so its absence alone proves nothing.
-        outcome, rule, detail = Outcome.UNCLEAR, "no_job_seen", "the list has no JobPosting for it"
-    return FetchedPage(
-        Probe(replace(page.observation, outcome=outcome, rule=rule, detail=detail), posting)
-    )

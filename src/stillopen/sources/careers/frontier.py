@@ -1,11 +1,12 @@
 """The state of a crawl. It is kept in the board's memo, so a pause or a restart loses little."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from enum import IntEnum
 
 import msgspec
 from yarl import URL
 
+from stillopen.model.duplicates import Identity
 from stillopen.model.urls import page_id, short_hash, without_tracking
 from stillopen.sources.careers.controls import Look
 
@@ -19,8 +20,12 @@ _NO_JOB = ""
 
 
 class LeadKind(IntEnum):
-    """A sitemap or feed, a likely job page, or a possible one. Lower values are fetched first."""
+    """A stored job's page, a sitemap or feed, a likely job page, or a possible one.
 
+    Lower values are fetched first.
+    """
+
+    STORED = -1
     INDEX = 0
     LIKELY = 1
     POSSIBLE = 2
@@ -35,6 +40,12 @@ class Lead(msgspec.Struct, array_like=True):
     retried: bool = False
     is_guess: bool = False
     """The site did not name it as a sitemap, so it is no fault if it is not one."""
+    text: str = ""
+    """The text of the link to it."""
+    is_entry: bool = False
+    """A list of jobs has it as one of its entries."""
+    job: str = ""
+    """The id of the stored job that it is the page of."""
 
 
 class ListPage(msgspec.Struct, array_like=True):
@@ -57,6 +68,10 @@ class Frontier(msgspec.Struct):
     """The domain at which the careers page last answered."""
     known: dict[str, str] = {}
     """By page id, the id of the job on each page judged so far, or "" if it has none."""
+    identities: dict[str, Identity] = {}
+    """By job id, what the job's page said of itself."""
+    to_refetch: set[str] = set()
+    """The ids of known pages that this crawl fetches all the same."""
     list_pages: dict[str, ListPage] = {}
     """By page id. A list that fails keeps its links, since an outage takes no job off it."""
     lists_recognised: set[str] = set()
@@ -91,7 +106,16 @@ class Frontier(msgspec.Struct):
     def jobs_at(self, keys: set[str]) -> set[str]:
         return {self.known[key] for key in keys & self.known.keys()} - {_NO_JOB}
 
-    def offer(self, url: URL, kind: LeadKind, depth: int = 0, *, is_guess: bool = False) -> None:
+    def offer(
+        self,
+        url: URL,
+        kind: LeadKind,
+        depth: int = 0,
+        *,
+        is_guess: bool = False,
+        text: str = "",
+        is_entry: bool = False,
+    ) -> None:
         """Records a link, and queues its page unless it is known or a limit is reached."""
         key = page_id(url)
         if key in self.linked:
@@ -104,8 +128,9 @@ class Frontier(msgspec.Struct):
             return
         self.linked.add(key)
         self.indexes += kind is LeadKind.INDEX
-        if key not in self.known:
-            self.queue.append(Lead(kind, str(without_tracking(url)), depth, is_guess=is_guess))
+        if key not in self.known or key in self.to_refetch:
+            address = str(without_tracking(url))
+            self.queue.append(Lead(kind, address, depth, False, is_guess, text, is_entry))
 
     @property
     def has_room_for_lists(self) -> bool:
@@ -143,6 +168,15 @@ class Frontier(msgspec.Struct):
         self.known[key] = job_id
         self.linked.add(key)
 
+    def replace_job(self, job_id: str, twin: str | None) -> None:
+        """Gives a job's pages to its twin. With no twin they will be fetched as new pages."""
+        self.identities.pop(job_id, None)
+        for key in [key for key, job in self.known.items() if job == job_id]:
+            if twin:
+                self.known[key] = twin
+            else:
+                del self.known[key]
+
     def record_list(self, key: str, page: ListPage) -> None:
         self.list_pages[key] = page
         self.lists_recognised.add(key)
@@ -154,7 +188,7 @@ class Frontier(msgspec.Struct):
 
     def record_miss(self, key: str) -> None:
         # A list that is down today must be tried again by the next crawl.
-        if key not in self.list_pages:
+        if key not in self.list_pages and key not in self.to_refetch:
             self.known[key] = _NO_JOB
         self.misses += 1
         if self.misses >= MAX_MISSES:
@@ -169,8 +203,11 @@ class Frontier(msgspec.Struct):
     def give_up(self) -> None:
         self.queue, self.cut_short = [], True
 
-    def finished(self) -> "Frontier":
-        """The next crawl's initial state, without the pages that nothing links to any more."""
+    def finished(self, stored: Collection[str]) -> "Frontier":
+        """The next crawl's initial state, without the pages that nothing links to any more.
+
+        `stored` holds the ids of the site's jobs, which may well be open without a link.
+        """
         # If a list failed, those that only it leads to were not reached, and may still be there.
         has_failed = bool(self.list_pages.keys() & self.linked - self.lists_recognised)
         list_pages = {
@@ -185,4 +222,10 @@ class Frontier(msgspec.Struct):
             for key, job in self.known.items()
             if (keep_unlinked or key in linked) and (job or not self.is_thorough)
         }
-        return Frontier(self.crawls + 1, self.home, known, list_pages)
+        jobs = {*known.values(), *stored}
+        identities = {
+            job: identity
+            for job, identity in self.identities.items()
+            if job in jobs and (identity.advert or not self.is_thorough)
+        }
+        return Frontier(self.crawls + 1, self.home, known, identities, list_pages=list_pages)

@@ -15,7 +15,11 @@ _JOB_WORDS = re.compile(
     r"|recrut|rejoign|empleo|trabaj|oferta|\bvagas?\b|carreira|trabalh|lavor|posizion|vacature"
     r"|werken|praca|karier|kariér|rekrut|lediga|ledige|stilling|rekry|ty[oö]paik|avoimet|nabidk"
     r"|kariyer|állás|вакан|карьер|καριέρα|θέσεις|وظائف|משרות|דרושים|採用|求人|招聘|加入我[们們]"
-    r"|職缺|徵才|채용|saiyo|tuyển dụng|lowongan|únete"
+    r"|職缺|徵才|채용|saiyo|tuyển dụng|lowongan|únete|arbeiten.(?:bei|im|in)\b|mitarbeiten|werk.bij"
+    r"|emprego|carriera|carreras|rejoindre|cariere|locuri.de.munc|angaj[aă]|\bkarir|karriär"
+    r"|i[sş].ilan|insan.kaynak|voln[aáeé].(?:m[ií]sta|pozice)|t[oö]ihin|\bura\b|arbeta.hos"
+    r"|arbejd.hos|dołącz|zatrudni|кар.?єр|работа.[ву]\b|робота.[ву]\b|трудоустр|störf|リクルート"
+    r"|招贤|人才|인재"
 )
 _FILE = re.compile(
     r"\.(?:pdf|docx?|xlsx?|pptx?|zip|gz|jpe?g|png|gif|svg|webp|avif|ico|mp[34]|mov|css|js|ics|xml"
@@ -46,15 +50,17 @@ _ABOUT_WORKING_HERE = re.compile(
 @dataclass(frozen=True, slots=True)
 class Scope:
     start: URL
+    is_guest: bool = False
+    """Whether the site is a folder on a platform's host, beside other employers."""
 
-    def holds(self, url: URL) -> bool:
-        """Whether the crawl may fetch this URL."""
+    def holds(self, url: URL, *, is_entry: bool = False) -> bool:
+        """Whether the crawl may fetch this URL. `is_entry` says that the site's list has it."""
         host, own = _bare(url), _bare(self.start)
-        if _FILE.search(url.path.lower()) or _NEVER_A_JOB.search(url.path.lower()):
+        if not may_be_read(url):
             return False
-        if vendor_of(own):
+        if vendor_of(own) or self.is_guest:
             # A vendor's host may serve many employers, each under a path.
-            return host == own and (self.start.path == "/" or self.is_beneath(url))
+            return host == own and (is_entry or self.start.path == "/" or self.is_beneath(url))
         if host == own:
             return True
         # Other subdomains may be other tenants, unless their name says that they hold the jobs.
@@ -66,11 +72,11 @@ class Scope:
         folder = self.start.path.lower().rstrip("/")
         return bool(folder) and f"{url.path.lower()}/".startswith(f"{folder}/")
 
-    def may_be_a_job(self, url: URL, title: str) -> bool:
+    def may_be_a_job(self, url: URL, title: str, *, is_entry: bool) -> bool:
         """Whether a page that reads like a job, but has no JobPosting markup, may be one."""
         names = (title, url.path.rstrip("/").rpartition("/")[2].replace("-", " "))
-        is_general = any(_ABOUT_WORKING_HERE.fullmatch(name.lower()) for name in names)
-        return self.suggests_jobs(url) and not is_later_page(url) and not is_general
+        is_placed = is_entry or (self.suggests_jobs(url) and not is_later_page(url))
+        return is_placed and not any(map(is_about_working_here, names))
 
     def suggests_jobs(self, url: URL) -> bool:
         if self.is_beneath(url) and _bare(url) == _bare(self.start):
@@ -86,6 +92,15 @@ def likely_careers_urls(origin: URL) -> list[URL]:
     is_apex = domain == registrable_domain(domain) and not is_address(domain)
     hosts = [origin.with_host(f"{name}.{domain}") / "" for name in ("careers", "jobs") if is_apex]
     return [origin / "careers", origin / "jobs", *hosts]
+
+
+def may_be_read(url: URL) -> bool:
+    """Whether the URL may be that of a job or a list, and not of a file or a form."""
+    return not (_FILE.search(url.path.lower()) or _NEVER_A_JOB.search(url.path.lower()))
+
+
+def is_about_working_here(name: str) -> bool:
+    return _ABOUT_WORKING_HERE.fullmatch(name.lower()) is not None
 
 
 def speaks_of_jobs(text: str) -> bool:

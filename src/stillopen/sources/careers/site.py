@@ -8,15 +8,13 @@ from functools import partial
 
 from stillopen.model.boards import Board, Listing, Probe, Reading
 from stillopen.model.http import Fetch
-from stillopen.model.jobs import JobRef
+from stillopen.model.jobs import ON_A_LIST, JobRef
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.vendors import why_not_read
 from stillopen.sources.kit.urls import SITE_SOURCE
 from stillopen.sources.source import Source
 
 NAME = SITE_SOURCE
-NEVER_COMPLETE = "sitemaps and links find jobs, but never verify them"
-"""Why a crawl is no complete listing, when nothing went wrong with it."""
 
 
 # The imports are late so that commands which only locate URLs need not load the HTML parser.
@@ -35,9 +33,11 @@ async def _read(fetch: Fetch, board: Board) -> Reading:
 
 async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     from stillopen.parsing.allowance import read_parsed
-    from stillopen.sources.careers.fetching import as_probe, fetch_page
+    from stillopen.sources.careers.fetching import as_probe, fetch_page, probe_on_list
     from stillopen.verdicts.page import judge
 
+    if job.handle.startswith(ON_A_LIST):
+        return await probe_on_list(fetch, board, job)
     page = await fetch_page(fetch, job.url, job.title)
     if (
         page.observation.rule == "different_job"

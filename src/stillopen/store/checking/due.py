@@ -12,6 +12,7 @@ from sqlalchemy import (
     update,
 )
 
+from stillopen.model.boards import StoredJob
 from stillopen.model.closing import Link
 from stillopen.model.jobs import Standing
 from stillopen.model.observations import Outcome
@@ -105,6 +106,17 @@ def unclosed_siblings(conn: Connection, job: JobRecord) -> list[JobRecord]:
 def link_of(conn: Connection, job_id: int) -> Link | None:
     link = conn.scalar(select(jobs.c.link).where(jobs.c.id == job_id))
     return Link(link) if link else None
+
+
+def stored_jobs(conn: Connection, board_id: int) -> tuple[StoredJob, ...]:
+    is_tracked = jobs.c.caller_ids.is_not(None)
+    query = select(jobs.c.external_id, jobs.c.url, jobs.c.title, is_tracked, jobs.c.gone > 0).where(
+        jobs.c.board_id == board_id,
+        jobs.c.watch == Watch.OWN,
+        jobs.c.closed_at_ms.is_(None),
+        is_tracked | jobs.c.twin_id.is_(None),
+    )
+    return tuple(StoredJob(*row) for row in conn.execute(query.order_by(jobs.c.id)))
 
 
 def has_live_jobs(conn: Connection, board_id: int) -> bool:

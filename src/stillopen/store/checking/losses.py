@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, func, select
 
 from stillopen.model.boards import Probe
-from stillopen.model.closing import Link
-from stillopen.model.jobs import Standing
+from stillopen.model.closing import Link, is_collapse
+from stillopen.model.jobs import ON_A_LIST, Standing
 from stillopen.model.observations import Outcome
 from stillopen.store.checking import due
 from stillopen.store.checking.jobs import JobRecord
@@ -24,11 +24,16 @@ class Loss:
     """The site has other jobs, and none has been seen open since this one was missed."""
     is_shared: bool = False
     """The loss is total, and another job has said `gone` too."""
+    is_collapse: bool = False
+    """The job was written on a list that has lost all its jobs, or most of many."""
 
 
 def weigh(conn: Connection, record: JobRecord, probe: Probe, now: float) -> Loss:
     """Weighs a probe before it is applied. If the loss may be total, other jobs are made due."""
     state = record.state
+    is_absent = probe.observation.rule == "absent_from_list" and not state.closed
+    if is_absent and record.external_id.startswith(ON_A_LIST) and _has_collapsed(conn, record):
+        return Loss(is_collapse=True)
     # An outage does not write a closing notice, and it is no outage if the list agrees.
     is_stated = probe.by_status or probe.by_notice or probe.observation.rule == "closing_notice"
     is_believed = is_stated or record.link is Link.DROPPED
@@ -56,3 +61,19 @@ def weigh(conn: Connection, record: JobRecord, probe: Probe, now: float) -> Loss
     latest = select(jobs.c.id).where(*siblings, was_open).order_by(jobs.c.probe_due_at.desc())
     due.wake_jobs(conn, 0.0, jobs.c.id.in_(conn.scalars(latest.limit(_SIBLINGS_WOKEN)).all()))
     return Loss(still_linked, is_total=True, is_shared=missed > 0)
+
+
+def _has_collapsed(conn: Connection, record: JobRecord) -> bool:
+    is_missing = (jobs.c.gone > 0) | (jobs.c.link == Link.DROPPED) | (jobs.c.id == record.id)
+    # Newer jobs are left out of the measure, so that a list that replaces every job is suspect too.
+    was_live = jobs.c.first_seen_at <= (record.state.verified_at or 0)
+    counts = select(func.count(), func.count().filter(is_missing), func.count().filter(was_live))
+    total, missing, live = conn.execute(
+        counts.where(
+            jobs.c.board_id == record.board_id,
+            jobs.c.watch == Watch.OWN,
+            jobs.c.standing.in_([Standing.LIVE, Standing.STALE]),
+            jobs.c.url == record.url,
+        )
+    ).one()
+    return is_collapse(total - missing, missing, live)

@@ -189,6 +189,8 @@ def record_reading(
     changes = save_records(conn, list(touched.values()), check.at)
     if isinstance(reading, CrawlStep) and (reading.found or reading.recheck or reading.revisit):
         changes += _record_crawl(conn, board, check, reading, contents)
+    if isinstance(reading, CrawlStep) and reading.withdrawn:
+        changes += _withdraw(conn, board.id, reading.withdrawn, check.at)
     if records or changes:
         due.refresh_board(conn, board.id)
     if check.lists_jobs or not board.tracked_only:
@@ -471,6 +473,15 @@ def _record_crawl(
         for url in conn.execute(elsewhere.where(jobs.c.url.in_(batch))).scalars()
     }
     probes = {key: probe for key, probe in probes.items() if urls[key] not in taken}
+    # A job that was withdrawn as a double or as no job is served again once it stands on its own.
+    on_site = jobs.c.board_id == board.id
+    twins = jobs.alias()
+    is_twin_here = select(twins.c.id).where(
+        twins.c.id == jobs.c.twin_id, twins.c.board_id == board.id
+    )
+    for batch in batches(probes):
+        found = (on_site, jobs.c.external_id.in_(batch), is_twin_here.exists())
+        conn.execute(update(jobs).where(*found).values(twin_id=None))
     records = _store_contents(conn, board, probes.keys(), contents, [], check.at)
     for record in records:
         record.note_links(listing)
@@ -494,6 +505,20 @@ def _record_crawl(
     return changes
 
 
+def _withdraw(
+    conn: Connection, board_id: int, twins: Mapping[str, str | None], now: float
+) -> list[Change]:
+    """Stops serving jobs that are doubles or no jobs. None is closed, as none has gone."""
+    on_site, changes = jobs.c.board_id == board_id, []
+    for job, twin in twins.items():
+        named = select(jobs.c.id).where(on_site, jobs.c.external_id == (twin or job))
+        this = (on_site, jobs.c.external_id == job, jobs.c.caller_ids.is_(None))
+        if twin_id := conn.scalar(named):
+            conn.execute(update(jobs).where(*this).values(twin_id=twin_id))
+            changes += [Change.WITHDRAWN] * stop_following(conn, load_records(conn, *this), now)
+    return changes
+
+
 # What a probe changes.
 def _retire_if_moved(conn: Connection, record: JobRecord, probe: Probe, now: float) -> bool:
     """Withdraws a job whose URL now redirects to another job on its site, unless tracked."""
@@ -502,11 +527,10 @@ def _retire_if_moved(conn: Connection, record: JobRecord, probe: Probe, now: flo
     other = select(jobs.c.id).where(
         jobs.c.board_id == record.board_id, jobs.c.external_id == probe.moved_to
     )
-    twin_id = conn.execute(other.where(jobs.c.standing == Standing.LIVE)).scalar()
-    untracked = update(jobs).where(jobs.c.id == record.id, jobs.c.caller_ids.is_(None))
-    if twin_id is None or not conn.execute(untracked.values(twin_id=twin_id)).rowcount:
+    if conn.scalar(other.where(jobs.c.standing == Standing.LIVE)) is None:
         return False
-    stop_following(conn, [record], now)
+    if not _withdraw(conn, record.board_id, {record.external_id: probe.moved_to}, now):
+        return False
     due.refresh_board(conn, record.board_id)
     return True
 
@@ -524,6 +548,7 @@ def _apply_probe(
         by_status=probe.by_status,
         still_linked=loss.still_linked,
         total_loss=loss.is_total,
+        collapsed=loss.is_collapse,
         in_incident=outcome is Outcome.GONE
         and incidents.update_incident(conn, board.lane, check.at, target, board_lost=lost),
         own_trouble=own_trouble.note_look(conn, board, worked, check.at, target),

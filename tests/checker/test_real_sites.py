@@ -1,0 +1,63 @@
+"""Follows real lists and home pages from a bare domain. The jobs behind them are stand-ins."""
+
+import re
+
+from yarl import URL
+
+from stillopen.sim.sites import page
+from stillopen.sim.web import Reply, html_reply
+from tests.support.real_pages import load_cases, response_of
+from tests.support.samples import needs_samples
+from tests.support.world import World
+
+ADVERT = (
+    "<h2>Responsibilities</h2><p>You will test each batch, and report to the plant manager.</p>"
+    "<h2>Requirements</h2><p>You have two years of experience.</p><button>Apply now</button>"
+)
+TITLE = "Batch Tester"
+
+
+def follow(world, case):
+    """Returns the jobs and boards found for the case's domain, whose home page links to a list."""
+    url, real = URL(case["url"]), response_of(case)
+    pattern = case.get("job_links", "INLINE")
+
+    def answer(hit):
+        if (hit.path, hit.url.query) == (url.path, url.query):
+            return Reply(body=real.body, headers=real.headers)
+        if hit.path == "/":
+            return html_reply(f'<p>We make things.</p><a href="{url}">Careers</a>')
+        return page(TITLE, ADVERT) if re.search(pattern, str(hit.url)) else None
+
+    world.web.serve(url.host, handler=answer)
+    world.add(url.host)
+    world.sweep()
+    return world.jobs(), [found for board in world.boards() for found in board["found_boards"]]
+
+
+def is_led_right(case, jobs, boards):
+    if case.get("board") == "-":
+        return not (jobs or boards)
+    if "board" in case:
+        return any(case["board"].lower() in board.lower() for board in boards)
+    return any((job["title"] == TITLE) != (case["job_links"] == "INLINE") for job in jobs)
+
+
+@needs_samples
+def test_real_lists_and_home_pages_lead_to_their_own_jobs(tmp_path, migrated_file):
+    cases = [case for case in load_cases() if case["kind"] in ("list", "home")]
+    missed, wrong = [], []
+    for case in cases:
+        (database := tmp_path / f"{case['name']}.db").write_bytes(migrated_file.read_bytes())
+        with World(database) as world:
+            jobs, boards = follow(world, case)
+        if not is_led_right(case, jobs, boards):
+            missed.append(case["name"])
+        # Only a list with jobs written on it may be the source of a job.
+        if case.get("job_links") != "INLINE":
+            wrong += [(case["name"], job["title"]) for job in jobs if job["title"] != TITLE]
+        if case.get("board", "-") == "-":
+            wrong += [(case["name"], board) for board in boards]
+    print(f"{len(cases) - len(missed)} of {len(cases)} led right; missed: {missed}")
+    assert not wrong, str(wrong)
+    assert len(missed) <= len(cases) / 10, missed
