@@ -8,6 +8,7 @@ from stillopen.service.importing.rows import SheetRow
 from stillopen.sim.sites import CareerSite, link_list, page
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Recruitee
 from stillopen.sim.web import Reply, html_reply, redirect
+from stillopen.sources.registry import SOURCES
 
 BOARD = "https://jobs.lever.co/holdings-7"
 
@@ -234,7 +235,8 @@ def test_a_domain_that_answers_only_under_www_is_found(world):
     assert discover(world)[1]["discovery"] == "career_site"
 
 
-def test_a_recognised_vendor_without_a_source_is_read_as_a_career_site(world, site):
+def test_a_recognised_vendor_without_a_source_is_read_as_a_career_site(world, site, monkeypatch):
+    monkeypatch.delitem(SOURCES._names, "homerun")
     hosted = CareerSite(world.web, "acme.homerun.co", "Baker")
     site.pages["/careers"] = page("Careers", link_list([(hosted.url, "Open positions")]))
     discover(world)

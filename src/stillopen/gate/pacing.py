@@ -32,7 +32,7 @@ from stillopen.model.http import MAX_PAGE_BYTES, PausedError
 from stillopen.model.penalties import Penalty, ReplyKind, Signal, after_reply
 from stillopen.model.rate_headers import Quota, quota, retry_after
 from stillopen.model.times import Clock, format_duration, format_time
-from stillopen.model.vendors import PUBLISHED_LIMITS
+from stillopen.model.vendors import PUBLISHED_LIMITS, VENDORS
 from stillopen.parsing.allowance import SMALL_BODY, Download, shared_allowance
 from stillopen.settings import Settings
 from stillopen.store import budgets
@@ -318,6 +318,9 @@ class PacedTurn:
             wait = retry_after(headers, now)
             until_reset = limit.seconds if limit and limit.remaining < 1 else None
             await self.report(ReplyKind.THROTTLED, f"HTTP {status}", wait or until_reset)
+        elif (vendor := VENDORS.get(self.lane)) and status in vendor.throttle_statuses:
+            wait = retry_after(headers, now) or vendor.throttle_statuses[status]
+            await self.report(ReplyKind.THROTTLED, f"HTTP {status}", wait)
         elif limit:
             await self._slow_down(limit, now)
 

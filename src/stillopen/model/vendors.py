@@ -57,6 +57,10 @@ class Vendor:
     """Whether all the boards on one host belong to one employer, who often has several."""
     moved_board_rule: str | None = None
     """The rule of a failed read which suggests that the board now has another address."""
+    throttle_statuses: Mapping[int, float] = field(default_factory=dict)
+    """The statuses that it sends in place of 429, each with the seconds for which that lasts."""
+    is_front: bool = False
+    """Whether it shows jobs from another vendor's boards, to which its links for applying lead."""
     keeps_cookies: bool = True
     """Whether cookies last for a whole visit. If not, they last for one request's redirects."""
 
@@ -87,6 +91,14 @@ VENDORS: Mapping[str, Vendor] = {
         domains=("ashbyhq.com",),
         requests=RequestPattern(shared_host="api.ashbyhq.com"),
         job_parameter="ashby_jid",
+    ),
+    "avature": Vendor(
+        domains=("avature.net",),
+        requests=RequestPattern(page_size=12),
+        locates_other_hosts=True,
+        several_boards_per_host=True,
+        # One allowance covers all tenants. It refills at about 1.2 requests a second.
+        throttle_statuses={406: 240.0},
     ),
     "bamboohr": Vendor(
         domains=("bamboohr.com",),
@@ -158,6 +170,7 @@ VENDORS: Mapping[str, Vendor] = {
     ),
     "homerun": Vendor(
         domains=("homerun.co",),
+        requests=RequestPattern(shared_host="feed.homerun.co"),
     ),
     "hrmdirect": Vendor(
         domains=("hrmdirect.com", "clearcompany.com"),
@@ -175,6 +188,7 @@ VENDORS: Mapping[str, Vendor] = {
     ),
     "jobvite": Vendor(
         domains=("jobvite.com",),
+        requests=RequestPattern(shared_host="jobs.jobvite.com", page_size=50),
     ),
     "join": Vendor(
         domains=("join.com",),
@@ -220,8 +234,18 @@ VENDORS: Mapping[str, Vendor] = {
         domains=("jobs.personio.de", "jobs.personio.com"),
         locates_other_hosts=True,
     ),
+    "phenom": Vendor(
+        domains=("phenompeople.com",),
+        requests=RequestPattern(page_size=500, extra_requests=1),
+        is_front=True,
+    ),
     "pinpoint": Vendor(
         domains=("pinpointhq.com",),
+    ),
+    "radancy": Vendor(
+        domains=("talentbrew.com", "radancy.net"),
+        requests=RequestPattern(extra_requests=1),
+        is_front=True,
     ),
     "recruitee": Vendor(
         domains=("recruitee.com",),
@@ -252,6 +276,9 @@ VENDORS: Mapping[str, Vendor] = {
     ),
     "taleo": Vendor(
         domains=("taleo.net",),
+        # This is Enterprise's pattern. Business Edition has pages of 10, and no extra request.
+        requests=RequestPattern(page_size=25, extra_requests=1),
+        locates_other_hosts=True,
     ),
     "teamtailor": Vendor(
         domains=("teamtailor.com",),
@@ -259,6 +286,7 @@ VENDORS: Mapping[str, Vendor] = {
     ),
     "trakstar": Vendor(
         domains=("hire.trakstar.com", "recruiterbox.com"),
+        requests=RequestPattern(shared_host="jsapi.recruiterbox.com", page_size=100),
     ),
     "ukg": Vendor(
         domains=("ultipro.com", "ultipro.ca", "rec.pro.ukg.net"),

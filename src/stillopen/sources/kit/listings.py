@@ -5,6 +5,7 @@ might hide a job marks the listing as incomplete.
 """
 
 import hashlib
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -93,8 +94,8 @@ def check_total(jobs: Jobs, total: object) -> Jobs:
 class Offsets:
     """Pages by offset, the number of rows read so far, through a listing that states its size."""
 
-    def __init__(self, request_at: Callable[[int], Request]) -> None:
-        self._request_at = request_at
+    def __init__(self, request_at: Callable[[int], Request], cap: float = math.inf) -> None:
+        self._request_at, self._cap = request_at, cap
         self._offset = 0
         self.first = request_at(0)
         self.total: int | None = None
@@ -106,6 +107,7 @@ class Offsets:
                 raise MalformedError("does not state how many jobs there are")
             self.total = total
         self._offset += rows
+        last = last or self._offset >= self._cap
         return ListingPage(
             jobs, None if last or not rows else self._request_at(self._offset), self.total
         )

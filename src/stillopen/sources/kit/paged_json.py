@@ -1,5 +1,6 @@
 """Reads a JSON listing that comes in pages and states its size, and the requests before it."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import count
@@ -34,6 +35,10 @@ class PagedJson:
     """Whether `request_at` takes a page's number, from 1, and not the count of rows before it."""
     omits_zero_total: bool = False
     """Whether a listing with no jobs states no total."""
+    other_total: str | None = None
+    """A key to try when `total` is missing."""
+    cap: float = math.inf
+    """The most rows that the vendor shows, however many jobs there are."""
 
     async def read(self, fetch: Fetch, request_at: RequestAt, to_posting: ToPosting) -> Reading:
         paginator = Paginator(fetch)
@@ -45,12 +50,16 @@ class PagedJson:
     ) -> None:
         """Adds one sequence of pages, for a board that has several, such as one per language."""
         numbers = count(1)
-        offsets = Offsets(lambda offset: request_at(next(numbers) if self.numbered else offset))
+        offsets = Offsets(
+            lambda offset: request_at(next(numbers) if self.numbered else offset), self.cap
+        )
 
         def parse(response: Response) -> ListingPage:
             document = parse_json(response.body)
             rows = json_rows(*_holder_and_key(document, self.rows))
             holder, key = _holder_and_key(document, self.total)
+            if self.other_total and key not in holder:
+                holder, key = _holder_and_key(document, self.other_total)
             total = holder.get(key, 0 if self.omits_zero_total and not rows else None)
             return offsets.page(collect(rows, to_posting, self.id_of), len(rows), total)
 
