@@ -10,16 +10,18 @@ from sqlalchemy import Connection
 from stillopen.enrich.describe import describe, digest_of
 from stillopen.model.boards import Board, Listing, Located, Probe, Reading, Unchanged
 from stillopen.model.checks import JobLink
+from stillopen.model.duplicates import board_reference
 from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import Change, Content, Posting
 from stillopen.model.lanes import find_lane
 from stillopen.model.observations import Observation, Outcome
+from stillopen.model.schedule import Timing
 from stillopen.model.urls import parse_url, tracked_url
 from stillopen.model.vendors import VENDORS
 from stillopen.settings import Settings
 from stillopen.sources.kit.urls import site_board
 from stillopen.sources.locate import hosted_by, likely_lane, locate_job, source_of
-from stillopen.sources.registry import locate_custom
+from stillopen.sources.registry import locate, locate_custom
 from stillopen.store.checking import details, discoveries, publishing, staging, tracking
 from stillopen.store.checking.claims import Claim
 from stillopen.store.checking.jobs import PLACEHOLDER_DIGEST
@@ -49,7 +51,7 @@ def describe_all(
 ) -> Described:
     # A known job keeps its description until the new detail comes.
     ready = [each for each in postings if not (each.partial and digests.get(each.external_id))]
-    contents = {each.external_id: describe(each, board, now) for each in ready}
+    contents = {each.external_id: _content_of(each, board, now) for each in ready}
     return Described(contents, [each for each in postings if each.partial])
 
 
@@ -95,6 +97,21 @@ def save_reading(
     if (changes or not isinstance(reading, Unchanged)) and publishing.waiting(conn, claim.id):
         return Saved(changes, publishing.keep_due(conn, claim.id))
     return Saved(changes)
+
+
+def save_detail(
+    conn: Connection,
+    pending: details.PendingDetail,
+    content: Content,
+    timing: Timing,
+    now: float,
+    *,
+    failed: bool,
+) -> list[Change]:
+    changes = details.record_detail(conn, pending, content, timing, now, failed=failed)
+    if content.original_board:
+        discoveries.match_copy(conn, pending.job_id, now)
+    return changes
 
 
 def finish_publishing(
@@ -144,6 +161,21 @@ def _with_lane(board: Board, settings: Settings) -> tuple[Board, str]:
 # A job's content, from its row in a listing and its detail.
 
 
+def _content_of(posting: Posting, board: Board, now: float) -> Content:
+    """Describes the posting, and notes which job it is a copy of if the board is a front."""
+    content, vendor = describe(posting, board, now), VENDORS.get(board.source)
+    if not (vendor and vendor.is_front and posting.apply_url):
+        return content
+    try:
+        original = locate(parse_url(posting.apply_url))
+    except BadInputError:
+        return content
+    if original is None or original.handle is None:
+        return content
+    reference = board_reference(original.board.source, original.board.key)
+    return replace(content, original_board=reference, original_handle=storable(original.handle))
+
+
 def with_company(posting: Posting, board: Board) -> Posting:
     """A name or website from the operator or the employer's site overrides the posting's."""
     if not (board.company or board.website):
@@ -168,7 +200,7 @@ def completed_content(row: Posting, detail: Posting, board: Board, now: float) -
     own: dict[str, Any] = {"external_id": row.external_id, "handle": row.handle, "partial": False}
     whole = replace(row, **{name: value for name, value in given.items() if value} | own)
     # The row's digest is kept, so that only a change in the row fetches the detail again.
-    return replace(describe(with_company(whole, board), board, now), digest=digest_of(row))
+    return replace(_content_of(with_company(whole, board), board, now), digest=digest_of(row))
 
 
 def without_detail(row: Posting, stored: Content, board: Board, now: float) -> Content:
@@ -180,7 +212,7 @@ def without_detail(row: Posting, stored: Content, board: Board, now: float) -> C
         del kept["salary"], kept["salary_text"]
     missing = {name: value for name, value in kept.items() if not getattr(row, name)}
     whole = msgspec.convert(msgspec.to_builtins(row) | missing, Posting)
-    return replace(describe(whole, board, now), digest=digest_of(row))
+    return replace(_content_of(whole, board, now), digest=digest_of(row))
 
 
 def _stated_in(stored: Content) -> dict[str, Any]:

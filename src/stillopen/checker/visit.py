@@ -346,9 +346,7 @@ class Visit:
             stored = self._db.read_on_loop(jobs.load, pending.job_id)
             content = without_detail(row, stored, self._board, now)
         failed = probe.posting is None
-        await self._db.write_small(
-            details.record_detail, pending, content, timing, now, failed=failed
-        )
+        await self._db.write_small(saving.save_detail, pending, content, timing, now, failed=failed)
         return probe.observation.outcome
 
     async def _request_job(

@@ -102,5 +102,10 @@ def find_twins(on_site: Sequence[JobSummary], on_board: Sequence[JobSummary]) ->
     return twins
 
 
+def board_reference(source: str, key: str) -> str:
+    """How a front's job names its original's board, which may not be followed yet."""
+    return f"{source}:{key}"
+
+
 def _normalise(text: str) -> str:
     return " ".join(re.findall(r"[\w+#]+", text.casefold()))

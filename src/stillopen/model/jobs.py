@@ -140,6 +140,9 @@ class Content:
     description: str | None
     description_html: str | None
     """The HTML after sanitising."""
+    original_board: str | None = None
+    """For a front's job, the board that its link for applying leads to, by `board_reference`."""
+    original_handle: str | None = None
 
 
 class Standing(StrEnum):

@@ -116,6 +116,8 @@ def _remove(conn: Connection, text: str, now: float) -> Result:
         raise BadInputError(f"{url} is not tracked; to remove its whole board: {located.board.url}")
     board_ids = [board_id, *discoveries.forget(conn, board_id)]
     withdrawn = sum(boards.remove_board(conn, each, now) for each in board_ids)
+    for each in board_ids:
+        discoveries.match_copies(conn, each, now)
     return Result(text, "removed", f"live jobs withdrawn: {withdrawn}", located.board)
 
 

@@ -198,7 +198,6 @@ jobs = Table(
     Column("probe_due_at", Double),
     # Set on a tracked job. A copy of what `tracked` holds, so that lists need no join.
     Column("caller_ids", Json),
-    # Set on a career site's job that is served from the employer's board instead.
     # The job that is served in its place. A page that turned out to be no job names itself.
     Column("twin_id", BigInteger),
     # `model.closing.Link`. Null unless one of the site's own pages has linked to the job.
@@ -256,11 +255,14 @@ jobs = Table(
     Column("expires_at", Double),
     required("field_sources", Json),
     count("description_length"),
+    Column("original_board", Text),
+    Column("original_handle", Text),
     UniqueConstraint("board_id", "external_id"),
     Index(None, "board_id", "watch"),
     Index(None, "url"),
     Index(None, "standing", "sort_id"),
     partial_index("ix_jobs_closed_at_ms", "closed_at_ms"),
+    partial_index("ix_jobs_original_board", "original_board"),
     partial_index("ix_jobs_board_id_probe_due_at", "board_id", "probe_due_at"),
     partial_index("ix_jobs_board_id_expires_at", "board_id", "expires_at"),
 )

@@ -1,4 +1,4 @@
-"""Boards that an employer's site points to, and the jobs that both show."""
+"""Boards that an employer's site points to, and the jobs that two boards both show."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,12 +7,20 @@ from dataclasses import replace
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from stillopen.model.boards import Board
-from stillopen.model.duplicates import JobSummary, find_twins
+from stillopen.model.duplicates import JobSummary, board_reference, find_twins
+from stillopen.model.jobs import Standing
+from stillopen.model.vendors import VENDORS
 from stillopen.store import locks
 from stillopen.store.checking import due
-from stillopen.store.checking.boards import Added, add_boards, find_board, stop_following
+from stillopen.store.checking.boards import (
+    Added,
+    add_boards,
+    find_board,
+    read_afresh,
+    stop_following,
+)
 from stillopen.store.checking.jobs import load_records
-from stillopen.store.tables import boards, discoveries, jobs
+from stillopen.store.tables import Presence, boards, discoveries, jobs
 from stillopen.util import batches
 
 _RELATED_SITES = select(discoveries.c.site_id).where(
@@ -94,6 +102,7 @@ def look_again(conn: Connection, board_id: int, site: tuple[Board, str] | None, 
 
 def match_twins(conn: Connection, board_id: int, now: float) -> None:
     """A job on both an employer's site and its board is served once, from the board."""
+    match_copies(conn, board_id, now)
     site_ids = set(conn.execute(_RELATED_SITES, {"board": board_id}).scalars())
     locks.lock_boards(conn, site_ids)
     for site_id in sorted(site_ids):
@@ -105,7 +114,8 @@ def match_twins(conn: Connection, board_id: int, now: float) -> None:
         if not twin_of:
             continue
         found = select(discoveries.c.board_id).where(discoveries.c.site_id == site_id)
-        listed = jobs.c.board_id.in_(found) & (jobs.c.standing == "live")
+        is_served_elsewhere = jobs.c.twin_id.is_not(None) & (jobs.c.presence == Presence.LISTED)
+        listed = jobs.c.board_id.in_(found) & ((jobs.c.standing == "live") | is_served_elsewhere)
         twins = find_twins(_job_summaries(conn, of_site), _job_summaries(conn, listed))
         changed = [job for job, twin in twin_of.items() if twins.get(job) != twin]
         for batch in batches(changed):
@@ -117,6 +127,63 @@ def match_twins(conn: Connection, board_id: int, now: float) -> None:
             conn.execute(update(jobs).where(jobs.c.id.in_(without_twin)).values(probe_due_at=now))
             stop_following(conn, [each for each in records if not each.is_followed], now)
         due.refresh_board(conn, site_id)
+
+
+def match_copies(conn: Connection, board_id: int, now: float) -> None:
+    """A front's job is served once, from the board that it names. This board may be either."""
+    board = conn.execute(select(boards.c.source, boards.c.key).where(boards.c.id == board_id)).one()
+    if board.source in VENDORS and VENDORS[board.source].is_front:
+        _match_copies(conn, jobs.c.board_id == board_id, now)
+    else:
+        _match_copies(conn, jobs.c.original_board == board_reference(board.source, board.key), now)
+
+
+def match_copy(conn: Connection, job_id: int, now: float) -> None:
+    """For a front's job whose detail has just named its original."""
+    _match_copies(conn, jobs.c.id == job_id, now)
+
+
+def _match_copies(conn: Connection, which: ColumnElement[bool], now: float) -> None:
+    columns = ("id", "board_id", "twin_id", "original_board", "original_handle")
+    query = select(*(jobs.c[name] for name in columns)).where(which, jobs.c.closed_at_ms.is_(None))
+    # A job that was withdrawn for another on its own board is no copy, and stays as it is.
+    twin = jobs.alias()
+    sibling = select(twin.c.id).where(
+        twin.c.id == jobs.c.twin_id, twin.c.board_id == jobs.c.board_id
+    )
+    copies = conn.execute(query.where(~sibling.exists())).all()
+    handles = defaultdict(set)
+    for copy in copies:
+        handles[copy.original_board].add(copy.original_handle)
+    originals = {name: _originals(conn, name, each) for name, each in handles.items() if name}
+    twins = {c.id: originals.get(c.original_board, {}).get(c.original_handle) for c in copies}
+    changed = [copy for copy in copies if twins[copy.id] != copy.twin_id]
+    fronts = {copy.board_id for copy in changed}
+    locks.lock_boards(conn, fronts)
+    for batch in batches(changed):
+        rows = [{"job": copy.id, "twin_id": twins[copy.id]} for copy in batch]
+        conn.execute(update(jobs).where(jobs.c.id == bindparam("job")), rows)
+        records = load_records(conn, jobs.c.id.in_([copy.id for copy in batch]))
+        stop_following(conn, [r for r in records if r.has_twin and not r.state.closed], now)
+    for front in fronts:
+        due.refresh_board(conn, front)
+    # A copy that has lost its original is served again by the next listing that has it.
+    if orphaned := {copy.board_id for copy in changed if twins[copy.id] is None}:
+        read_afresh(conn, boards.c.id.in_(orphaned), now)
+
+
+def _originals(conn: Connection, reference: str, handles: set[str]) -> dict[str, int]:
+    """The ids of the board's jobs by handle. A closed one counts, since a front lags behind it."""
+    source, _, key = reference.partition(":")
+    query = (
+        select(jobs.c.handle, jobs.c.id)
+        .join(boards, boards.c.id == jobs.c.board_id)
+        .where(boards.c.source == source, boards.c.key == key, boards.c.removed_at.is_(None))
+        .where(jobs.c.standing.in_([Standing.LIVE, Standing.CLOSED]))
+        .order_by(jobs.c.id)
+    )
+    found = (conn.execute(query.where(jobs.c.handle.in_(batch))) for batch in batches(handles))
+    return {row.handle: row.id for rows in found for row in rows}
 
 
 def _job_summaries(conn: Connection, which: ColumnElement[bool]) -> list[JobSummary]:

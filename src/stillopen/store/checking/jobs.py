@@ -56,6 +56,7 @@ SELECT_RECORDS = select(
         boards.c.removed_at.is_(None),
         jobs.c.caller_ids.is_not(None) | (~boards.c.tracked_only & jobs.c.twin_id.is_(None)),
     ).label("is_followed"),
+    and_(jobs.c.twin_id.is_not(None), jobs.c.caller_ids.is_(None)).label("has_twin"),
     *map(state_column, STATE_FIELDS),
 ).join_from(jobs, boards)
 _UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
@@ -91,6 +92,7 @@ class JobRecord:
     state: JobState
     stored_standing: Standing | None = field(kw_only=True)
     stored_reason: ClosedReason | None = field(default=None, kw_only=True)
+    has_twin: bool = field(default=False, kw_only=True)
     edited: bool = False
 
     @property
@@ -100,6 +102,8 @@ class JobRecord:
 
     def apply(self, evidence: Evidence) -> None:
         self.state = _cached_step(self.state, evidence, self.expires_at)
+        if self.has_twin and self.standing is Standing.REMOVED:
+            return  # Only its twin is served, whether as live or as closed.
         if self.state.closed:
             self.standing = Standing.CLOSED
         elif self.state.last_outcome is Outcome.OPEN and self.state.verified_at == evidence.at:
@@ -154,6 +158,7 @@ def records_of(rows: Iterable[AnyRow]) -> list[JobRecord]:
             digest=row.digest,
             link=row.link and Link(row.link),
             is_followed=bool(row.is_followed),
+            has_twin=bool(row.has_twin),
             state=_state_from(STATE_FIELDS, row[_STATE_START:]),
             stored_standing=Standing(row.standing),
             stored_reason=row.closed_reason and ClosedReason(row.closed_reason),

@@ -58,7 +58,8 @@ def _is_opening(record: JobRecord) -> bool:
 
 
 def _is_closing(record: JobRecord) -> bool:
-    return record.state.closed and record.stored_standing not in (None, Standing.CLOSED)
+    is_closed = record.standing is Standing.CLOSED
+    return is_closed and record.stored_standing not in (None, Standing.CLOSED)
 
 
 def waiting(conn: Connection, board_id: int) -> list[int]:
