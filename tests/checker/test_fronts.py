@@ -95,3 +95,14 @@ def test_a_front_that_drops_a_copy_closes_nothing(world, employer):
     del employer.rows[0]
     world.sweep_after(HOUR, HOUR, DAY, DAY)
     assert (world.titles(), world.titles("closed")) == (["Baker", "Cook", "Porter"], [])
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["front first", "original first"])
+def test_boards_that_are_published_in_batches_are_matched_too(world, order):
+    employer = Employer(world, "phenom")
+    for number in range(110):
+        link = f"{employer.board}/{employer.lever.post('acme', 'Waiter').uuid}"
+        employer.rows.append({"jobId": f"W{number}", "title": "Waiter", "applyUrl": link})
+    follow(world, *[employer.front, employer.board][::order])
+    assert (len(world.jobs()), len(from_lever(world))) == (113, 112)
+    world.assert_consistent()
