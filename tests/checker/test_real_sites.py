@@ -57,7 +57,9 @@ def test_real_lists_and_home_pages_lead_to_their_own_jobs(tmp_path, migrated_fil
         if case.get("job_links") != "INLINE":
             wrong += [(case["name"], job["title"]) for job in jobs if job["title"] != TITLE]
         if case.get("board", "-") == "-":
-            wrong += [(case["name"], board) for board in boards]
+            # A list may be a vendor's board itself.
+            own = URL(case["url"]).host if "job_links" in case else None
+            wrong += [(case["name"], board) for board in boards if URL(board).host != own]
     print(f"{len(cases) - len(missed)} of {len(cases)} led right; missed: {missed}")
     assert not wrong, str(wrong)
     assert len(missed) <= len(cases) / 10, missed

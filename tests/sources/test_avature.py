@@ -47,6 +47,12 @@ def test_a_bare_tenant_points_to_one_portal(named, chosen):
     assert listing.incomplete
 
 
+def test_a_portal_that_robots_txt_omits_is_taken_from_the_home_page():
+    home = {"https://acme.avature.net/": reply('<a href="/en_US/main/SearchJobs">Jobs</a>')}
+    [portal] = Web(home).read(board_at("https://acme.avature.net")).boards
+    assert portal.url == "https://acme.avature.net/en_US/main"
+
+
 @pytest.mark.parametrize(
     ("jobs", "total", "is_complete"),
     [(8, 8, True), (8, 9, False), (999, 999, False), (1003, 999, True)],

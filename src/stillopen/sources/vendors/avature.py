@@ -38,6 +38,7 @@ _JOB = re.compile(
 _ON_ANY_HOST = re.compile(rf"{_LOCALE}/[\w-]+(?:/SearchJobs|{_DETAIL})(?:/|$)")
 _PORTAL_TAG = re.compile(rb'<meta name="avature\.portal\.urlPath" content="([\w-]{1,80})"')
 _PORTAL_IN_ROBOTS = re.compile(r"(?im)^sitemap: *\S+/([\w-]{1,80})/sitemap_index\.xml", re.ASCII)
+_LINK_TO_SEARCH = re.compile(rf"({_LOCALE})?/([\w-]{{1,80}})/SearchJobs", re.ASCII)
 _LEGEND, _NEXT = ".list-controls__text__legend", "a.paginationNextLink, .paginationNextLink a"
 _NO_JOBS = re.compile(r"\bno (?:jobs|results)\b", re.IGNORECASE)
 _FIELD = ".article__content__view__field"
@@ -103,7 +104,16 @@ async def _find_portal(fetch: Fetch, tenant: Board) -> Reading:
     robots = await fetch(Request(f"{tenant.url}/robots.txt"))
     if robots.status not in (200, 404):
         return responses.failure(robots)
-    named = _PORTAL_IN_ROBOTS.findall(robots.body.decode("utf-8", "replace")) or ["careers"]
+    named = _PORTAL_IN_ROBOTS.findall(robots.body.decode("utf-8", "replace"))
+    locale = ""
+    if not named:
+        home = await fetch(Request(f"{tenant.url}/"))
+        failure = responses.page_failure(home)
+        if failure and not responses.is_route_failure(failure):
+            return failure
+        link = _LINK_TO_SEARCH.search(home.body.decode("utf-8", "replace"))
+        locale, name = link.groups("") if link else ("", "careers")
+        named = [name]
     portal = next((name for name in named if name.lower() == "careers"), named[0])
     others = ", ".join(dict.fromkeys(name for name in named if name != portal))
     return Listing(
@@ -111,7 +121,7 @@ async def _find_portal(fetch: Fetch, tenant: Board) -> Reading:
         status=robots.status,
         postings=(),
         incomplete="the address names a tenant, not one of its portals",
-        boards=(_board(URL(tenant.url), "", portal),),
+        boards=(_board(URL(tenant.url), locale, portal),),
         summary=f"points to the portal {portal}" + (f"; it also has {others}" if others else ""),
     )
 
