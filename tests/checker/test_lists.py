@@ -16,6 +16,10 @@ LAYOUTS = {
     "headings": f"<h2>{{}}</h2><p>Leeds, UK · Full-time</p>{TEXT}{APPLY}",
     "accordion": f"<details><summary>{{}}</summary><p>Location: Leeds</p>{TEXT}{APPLY}</details>",
     "bold": f"<p><b>{{}}</b></p><p>Location: Leeds</p><p>Requirements</p>{TEXT}{APPLY}",
+    "faded in": '<div style="opacity:0;transition:opacity 1s"><h2>{}</h2><p>Leeds, UK</p>'
+    f"{TEXT}{APPLY}</div>",
+    "table": f"<table><tr><td>{{}}</td><td>Leeds, UK</td><td>{TEXT}</td><td>{APPLY}</td></table>",
+    "departments": f"<h2>Production</h2><h3>{{}}</h3><p>Location: Leeds</p>{TEXT}{APPLY}",
     "cards": f'<div><div class="job-title">{{}}</div><p>Leeds, UK</p><p>Full-time</p>{TEXT}'
     '<a href="/apply">Apply</a></div>',
 }

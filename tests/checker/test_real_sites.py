@@ -1,11 +1,20 @@
 """Follows real lists and home pages from a bare domain. The jobs behind them are stand-ins."""
 
 import re
+from dataclasses import replace
 
 from yarl import URL
 
+from stillopen.model.boards import StoredJob
+from stillopen.model.vendors import vendor_of
+from stillopen.parsing.html.document import Document
 from stillopen.sim.sites import page
 from stillopen.sim.web import Reply, html_reply
+from stillopen.sources.careers.fetching import FetchedPage
+from stillopen.sources.careers.frontier import Frontier
+from stillopen.sources.careers.harvest import Harvest
+from stillopen.sources.kit.urls import site_board
+from stillopen.verdicts.page import judge
 from tests.support.real_pages import load_cases, response_of
 from tests.support.samples import needs_samples
 from tests.support.world import World
@@ -29,10 +38,16 @@ def follow(world, case):
             return html_reply(f'<p>We make things.</p><a href="{url}">Careers</a>')
         return page(TITLE, ADVERT) if re.search(pattern, str(hit.url)) else None
 
-    world.web.serve(url.host, handler=answer)
-    world.add(url.host)
+    # A vendor's host is no employer's domain.
+    domain = "acme.example" if vendor_of(url.host) else url.host
+    world.web.serve(url.host, domain, handler=answer)
+    world.add(domain)
     world.sweep()
     return world.jobs(), [found for board in world.boards() for found in board["found_boards"]]
+
+
+def is_own(case, board):
+    return "job_links" in case and URL(board).host == URL(case["url"]).host
 
 
 def is_led_right(case, jobs, boards):
@@ -40,7 +55,20 @@ def is_led_right(case, jobs, boards):
         return not (jobs or boards)
     if "board" in case:
         return any(case["board"].lower() in board.lower() for board in boards)
-    return any((job["title"] == TITLE) != (case["job_links"] == "INLINE") for job in jobs)
+    # The list may be a board at a vendor that has a source of its own.
+    return any(is_own(case, board) for board in boards) or any(
+        (job["title"] == TITLE) != (case["job_links"] == "INLINE") for job in jobs
+    )
+
+
+@needs_samples
+def test_no_real_job_is_withdrawn_as_a_list():
+    for case in (case for case in load_cases() if case["verdict"] == "open"):
+        response = response_of(case)
+        job = StoredJob("id", response.url, case["title"], is_tracked=False, is_doubted=False)
+        board = replace(site_board(URL(job.url).origin()), stored_jobs=(job,))
+        fetched = FetchedPage(judge(response, title=job.title), response, Document(response))
+        assert not Harvest(Frontier(), board, URL(board.url)).add_review(job, fetched), case["name"]
 
 
 @needs_samples
@@ -57,9 +85,7 @@ def test_real_lists_and_home_pages_lead_to_their_own_jobs(tmp_path, migrated_fil
         if case.get("job_links") != "INLINE":
             wrong += [(case["name"], job["title"]) for job in jobs if job["title"] != TITLE]
         if case.get("board", "-") == "-":
-            # A list may be a vendor's board itself.
-            own = URL(case["url"]).host if "job_links" in case else None
-            wrong += [(case["name"], board) for board in boards if URL(board).host != own]
+            wrong += [(case["name"], board) for board in boards if not is_own(case, board)]
     print(f"{len(cases) - len(missed)} of {len(cases)} led right; missed: {missed}")
     assert not wrong, str(wrong)
     assert len(missed) <= len(cases) / 10, missed

@@ -30,6 +30,7 @@ _HIDING_STYLE = re.compile(
     r"|(?<![\w-])(?:opacity|font-size|max-height|height)\s*:\s*0(?:px)?\s*(?:[;!}]|$)",
     re.IGNORECASE,
 )
+_ANIMATION = re.compile(r"transform|transition\s*:\s*opacity")
 _TRANSPARENT = re.compile(r"opacity\s*:\s*0\s*(?:;|$)")
 _HIDING_CLASS = re.compile(
     r"(?:(?:is|u|js|ng|w|tw|uk|slds|w3|govuk|a|state|element|visually|w-condition)[-_]?)?"
@@ -227,7 +228,7 @@ def is_hidden(attributes: Attributes) -> bool | None:
 def _fades_in(attributes: Attributes) -> bool:
     """Whether only an entrance animation hides it, as site builders do with whole sections."""
     style, faded = _TRANSPARENT.subn("", attributes.get("style") or "")
-    is_animated = "data-w-id" in attributes or "transform" in style
+    is_animated = "data-w-id" in attributes or bool(_ANIMATION.search(style))
     return bool(faded) and is_animated and not _HIDING_STYLE.search(style)
 
 

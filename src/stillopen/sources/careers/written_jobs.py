@@ -330,9 +330,9 @@ def _is_job(section: _Section) -> bool:
         + any(map(vocabulary.TERMS.search, short))
         + any(map(vocabulary.APPLY.search, short))
     )
-    weak = sum(
+    weak = bool(vocabulary.DUTIES.search(text)) + sum(
         bool(pattern.search(text)) and not any(map(pattern.search, short))
-        for pattern in (vocabulary.DUTIES, vocabulary.TERMS, vocabulary.APPLY)
+        for pattern in (vocabulary.TERMS, vocabulary.APPLY)
     )
     return (firm > 0 and firm + weak >= 2) or (names_role and weak == 3)
 
