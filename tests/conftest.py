@@ -5,9 +5,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+import sqlalchemy
 from hypothesis import HealthCheck, settings
 
 from stillopen.store.database import Database
+from stillopen.store.engines import sqlite
 from tests.support.live import Live
 from tests.support.postgres import Cluster, programs
 from tests.support.skipping import REQUIRE_ALL, skip_or_fail
@@ -116,6 +118,24 @@ def location(engine, request, tmp_path):
     if engine == "postgres":
         return request.getfixturevalue("postgres_url")
     return str(tmp_path / "test.db")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_statement_cache():
+    """Compiles each SQL statement once for all tests, instead of once for each test's database."""
+    first, cache = [], {}
+
+    def create_engine(*arguments, **options):
+        engine = sqlalchemy.create_engine(*arguments, **options)
+        first[:] = first or [engine]
+        # The dialect object is part of the cache's keys.
+        engine.dialect = first[0].dialect
+        engine.update_execution_options(compiled_cache=cache)
+        return engine
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sqlite, "create_engine", create_engine)
+        yield
 
 
 @pytest.fixture(scope="session")
