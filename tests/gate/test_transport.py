@@ -17,8 +17,10 @@ from stillopen.checker.context import Context
 from stillopen.gate.dns import SystemResolver
 from stillopen.gate.gate import Caller
 from stillopen.gate.network import Network, NetworkError
+from stillopen.gate.pacing import PacedTurn
 from stillopen.gate.transport import HttpTransport
 from stillopen.model.http import Request, UnreachableError
+from stillopen.model.penalties import ReplyKind
 from stillopen.settings import Settings
 from stillopen.sim.web import Web
 from stillopen.store import budgets
@@ -238,6 +240,25 @@ def test_a_dripping_body_times_out(tmp_path):
         failure_of(tmp_path, endless_body(OK + b"\r\n", lambda: b"x", 0.05), seconds=1).rule
         == "timeout"
     )
+
+
+@pytest.mark.parametrize(
+    ("head", "pause", "refusals"),
+    [(OK, 0.01, 0), (OK, 60, 1), (b"HTTP/1.1 403 No\r\n", 0.01, 1)],
+    ids=["still arriving", "stalled", "a slow refusal"],
+)
+def test_a_timeout_is_a_refusal_unless_a_200_is_still_arriving(
+    tmp_path, monkeypatch, head, pause, refusals
+):
+    replies, report = [], PacedTurn.report
+
+    async def note(turn, reply, cause=""):
+        replies.append(reply)
+        await report(turn, reply, cause)
+
+    monkeypatch.setattr(PacedTurn, "report", note)
+    failure_of(tmp_path, endless_body(head + b"\r\n", lambda: b"x", pause), seconds=0.6)
+    assert replies.count(ReplyKind.REFUSED) == refusals
 
 
 def test_a_certificate_that_we_do_not_trust_is_an_error(tmp_path):

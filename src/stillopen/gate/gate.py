@@ -243,9 +243,11 @@ class Gate:
             await turn.report(ReplyKind.NEUTRAL)
             raise
         except NetworkError as error:
-            self._count(turn, caller, None, for_robots)
+            # A server that is still sending a 200 is slow, but is not refusing us.
+            is_slow = error.rule == "timeout" and error.observation.status == 200
+            self._count(turn, caller, ReplyKind.NEUTRAL if is_slow else None, for_robots)
             # One dead address is no refusal while the host has another.
-            timed_out = error.rule == "timeout" or (
+            timed_out = (error.rule == "timeout" and not is_slow) or (
                 error.rule == "connect_timeout" and is_last_address
             )
             await turn.report(ReplyKind.REFUSED if timed_out else ReplyKind.NEUTRAL, "a timeout")

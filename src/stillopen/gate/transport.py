@@ -1,6 +1,7 @@
 """Sends one HTTP request over a real socket, and turns aiohttp's exceptions into ours."""
 
 import asyncio
+import math
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from stillopen.model.http import REDIRECT_STATUSES, OverloadError, Response, mer
 
 REQUEST_TIMEOUT = 30.0
 _CONNECT_TIMEOUT = 10.0
+# A body is still arriving if some of it came within this last share of the timeout.
+_ARRIVING_WITHIN = 1 / 3
 # Pools are per host name, so a vendor's thousands of tenants would each leave a socket open.
 _KEEP_ALIVE = 3.0
 # A TLS context holds its own copy of the roots, and each missing issuer needs another context.
@@ -34,6 +37,8 @@ class _Attempt:
     deadline: asyncio.Timeout
     reused: bool = False
     sent: bool = False
+    received_at: float = -math.inf
+    """When the latest part of a 200's body came, by the event loop's clock."""
 
 
 class HttpTransport:
@@ -88,6 +93,10 @@ class HttpTransport:
         except TimeoutError:
             if outgoing.proxy and not attempt.sent:
                 raise _proxy_error(outgoing, "it did not connect in time") from None
+            silent_for = asyncio.get_running_loop().time() - attempt.received_at
+            if silent_for < _ARRIVING_WITHIN * self._timeout:
+                detail = f"{host} was still sending its answer after {self._timeout:g} s"
+                raise NetworkError("timeout", detail, url, 200) from None
             rule, what = ("timeout", "answer") if attempt.sent else ("connect_timeout", "connect")
             raise NetworkError(rule, f"{host} did not {what} in time", url) from None
         except aiohttp.ClientSSLError as error:
@@ -227,6 +236,8 @@ async def _read_body(
     chunks, size = [], 0
     decoder = decoder_for(headers.get("content-encoding", ""))
     while data := await response.content.read(65536):
+        if response.status == 200:
+            attempt.received_at = asyncio.get_running_loop().time()
         for chunk in decoder.feed(data):
             chunks.append(chunk)
             size += len(chunk)
