@@ -72,3 +72,9 @@ def test_durations():
 def test_the_default_that_help_states_parses_to_the_real_default(name):
     option, default = OPTIONS[name], getattr(Settings(), name)
     assert option.parse(option.help_with(default).rpartition("Default: ")[2]) == default
+
+
+def test_eightfold_gets_half_a_request_a_second_unless_its_lane_says_otherwise():
+    assert [Settings(rate=rate).rate_of("eightfold") for rate in (0.1, 1, 5)] == [0.1, 0.5, 0.5]
+    assert Settings(lanes={"eightfold": LaneSetting(rate=2)}).rate_of("eightfold") == 2
+    assert Settings(rate=5).rate_of("lever") == 5

@@ -21,6 +21,7 @@ from stillopen.model.lanes import LaneSetting
 from stillopen.model.schedule import Timing
 from stillopen.model.times import DAY, HOUR, MINUTE, parse_duration
 from stillopen.model.urls import parse_url
+from stillopen.model.vendors import VENDORS
 from stillopen.version import __version__
 
 FILE_NAME = "stillopen.toml"
@@ -382,7 +383,8 @@ class Settings:
         return f"stillopen/{__version__}" + (f" (+{self.contact})" if self.contact else "")
 
     def rate_of(self, lane: str) -> float:
-        return self.lanes.get(lane, LaneSetting()).rate or self.rate
+        default = min(self.rate, VENDORS[lane].safe_rate) if lane in VENDORS else self.rate
+        return self.lanes.get(lane, LaneSetting()).rate or default
 
     def in_flight_of(self, lane: str) -> int:
         return self.lanes.get(lane, LaneSetting()).in_flight

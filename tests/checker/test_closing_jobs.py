@@ -240,3 +240,19 @@ def test_an_edit_is_an_event_and_a_mere_verification_is_none(world):
     vendor.boards["acme"][1].title = "Head Cook"
     world.sweep()
     assert world.events()[2:] == [("updated", "Head Cook")]
+
+
+def test_a_job_that_leaves_a_jibe_listing_is_not_held_for_a_probe_that_cannot_decide(world):
+    rows = [{"data": {"slug": str(n), "title": f"Cook {n}"}} for n in range(1, 5)]
+
+    def answer(hit):
+        return (
+            json_reply({"jobs": rows, "totalCount": len(rows)}) if hit.path == "/api/jobs" else None
+        )
+
+    world.web.serve("*.jibeapply.com", handler=answer)
+    world.add("https://acme.jibeapply.com")
+    world.sweep()
+    rows.pop()
+    world.sweep_after(3600, 3600, 3600)
+    assert world.titles("closed") == ["Cook 4"]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from yarl import URL
 
@@ -6,7 +8,7 @@ from stillopen.model.http import Response, UnreachableError
 from stillopen.model.jobs import EmploymentType, Period, Place, Posting, Remote, Salary
 from stillopen.model.observations import Observation, Outcome
 from stillopen.sources.vendors.icims import embeds, locate, locate_custom
-from tests.sources.fakes import Web, after, reply
+from tests.sources.fakes import Web, after, job_page, reply
 from tests.sources.fixtures.icims import ICIMS, JIBE, JIBE_SITE, JOB, PORTAL, SEARCH, search_page
 from tests.sources.vendors import JAN_2
 from tests.support.samples import SAMPLES, needs_samples
@@ -109,6 +111,33 @@ def test_every_jibe_field_is_read_and_no_section_twice():
         description_html="<p>Hello</p><p>Cook</p>\n<h3>Qualifications</h3><p>Knives</p>",
         posted_at=JAN_2,
     )
+
+
+def test_jibe_counts_a_row_for_each_language_even_over_a_page_of_translations_alone():
+    rows = [
+        {"data": JIBE.other(number) | {"language": language}}
+        for language in ("en-us", "fr-ca", "es-mx")
+        for number in range(100)
+    ]
+
+    def page(request):
+        start = (int(URL(request.url).query["page"]) - 1) * 100
+        return reply({"jobs": rows[start:][:100], "totalCount": 300})
+
+    listing = Web(otherwise=page).read(JIBE.board)
+    assert (len(listing.postings), listing.incomplete) == (100, None)
+    rows[250] = rows[150]
+    assert "300 jobs, but 299" in Web(otherwise=page).read(JIBE.board).incomplete
+
+
+@pytest.mark.parametrize(
+    ("written", "posted"), [("2026-01-02T00:00:00.000Z", JAN_2), ("2024-01-02T09:14:07.318Z", None)]
+)
+def test_a_job_pages_invented_dates_are_dropped(written, posted):
+    dates = json.dumps({"datePosted": written, "validThrough": "2099-01-02T00:00:00.000Z"})
+    page = job_page("Head Cook").body.replace(b"{", f"{dates[:-1]}, ".encode(), 1)
+    job = Web(otherwise=reply(page)).probe(BOARD, "41").posting
+    assert (job.posted_at, job.expires_at) == (posted, None)
 
 
 def test_a_missing_jibe_page_proves_nothing():

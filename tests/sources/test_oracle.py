@@ -1,3 +1,5 @@
+import re
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -7,6 +9,7 @@ from stillopen.model.jobs import EmploymentType, Place, Posting, Remote
 from stillopen.model.observations import Outcome
 from stillopen.model.urls import parse_url
 from stillopen.sources.registry import SOURCES, locate
+from stillopen.sources.vendors import oracle
 from tests.sources.fakes import NOT_FOUND, Web, after, board_at, redirect, reply
 from tests.sources.fixtures.oracle import (
     DETAIL,
@@ -165,3 +168,37 @@ def test_the_recordings_give_their_noted_values():
     assert replaying("detail.json").probe(board, "386920").posting.title == "Senior Analyst - ATS"
     missing = replaying("detail-not-found.json").probe(board, "999999999999")
     assert missing.observation.outcome is Outcome.GONE
+
+
+def test_a_pod_in_the_european_cloud_is_found_behind_an_employers_domain():
+    pod = "https://abcd.fa.ocs.oraclecloud.eu"
+    page = f"https://jobs.acme.example{SITES}/Acme-UK"
+    web = Web({page: shell(api=pod)}, otherwise=reply(search([], 0)))
+    web.read(board_at(page))
+    assert web.urls[1].startswith(f"{pod}/hcmRestApi/")
+
+
+@pytest.mark.parametrize(
+    ("categories", "found", "is_complete"),
+    [
+        ("ab" * 300, 600, True),
+        ("-" * 250 + "ab" * 250, 750, True),
+        ("ab" * 250 + "-" * 50, 500, False),
+        ("-" * 600, 400, False),
+    ],
+    ids=["all in categories", "the newest in none", "the oldest in none", "no categories"],
+)
+def test_a_board_over_the_cap_is_read_by_category(monkeypatch, categories, found, is_complete):
+    monkeypatch.setattr(oracle, "_CAP", 400)
+
+    def answer(request):
+        chosen = re.search(r"selectedCategoriesFacet=(\w)", request.url)
+        ids = [n for n, each in enumerate(categories) if not chosen or each == chosen[1]]
+        rows = [{"Id": n, "Title": "Cook"} for n in ids[:400][offset_of(request) :][:200]]
+        counts = Counter(categories[n] for n in ids if "facetsList=CATEGORIES" in request.url)
+        facet = [{"Id": key, "TotalCount": count} for key, count in counts.items() if key != "-"]
+        result = {"TotalJobsCount": len(ids), "requisitionList": rows, "categoriesFacet": facet}
+        return reply({"items": [result]})
+
+    listing = ORACLE.answering(answer).read(ORACLE.board)
+    assert (len(listing.postings), listing.incomplete is None) == (found, is_complete)

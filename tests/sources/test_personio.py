@@ -81,3 +81,58 @@ def test_a_page_that_shows_the_job_gives_it_under_the_feeds_id():
     result = Web({f"{DE}/job/41": job_page("Head Cook")}).probe(BOARD, "41", "Head Cook")
     assert result.observation.outcome is Outcome.OPEN
     assert result.posting.external_id == "41"
+
+
+def feed_with(*texts):
+    rows = (
+        {"id": number, "name": "Cook", "jobDescriptions": {"jobDescription": {"value": text}}}
+        for number, text in enumerate(texts, 1)
+    )
+    return reply(PERSONIO.body(*rows))
+
+
+def in_three_languages():
+    feeds = {
+        f"{DE}/xml": feed_with("Hallo", "", ""),
+        f"{DE}/xml?language=en": feed_with("Hi", "Hello", ""),
+        f"{DE}/xml?language=nl": feed_with("", "", "Hoi"),
+    }
+    return Web(feeds, otherwise=feed_with("", "", ""))
+
+
+def test_other_languages_fill_the_gaps_and_only_those_that_did_are_read_again():
+    web = in_three_languages()
+    board = after(BOARD, web.read(BOARD))
+    web.urls.clear()
+    web.answers[f"{DE}/xml?language=nl"] = feed_with("", "", "Dag")
+    assert [job.description_html for job in web.read(board).postings] == ["Hallo", "Hello", "Dag"]
+    assert web.urls == list(web.answers)
+
+
+def test_a_language_that_fails_wipes_no_description():
+    web = in_three_languages()
+    board = after(BOARD, web.read(BOARD))
+    web.answers[f"{DE}/xml?language=nl"] = reply(status=503)
+    listing = web.read(board)
+    assert (len(listing.postings), listing.also_listed, listing.interrupted) == (2, {"3"}, True)
+    assert after(board, listing).memo == board.memo
+
+
+def test_a_job_with_no_text_in_any_language_is_searched_for_once():
+    web = Web(otherwise=feed_with(""))
+    board = after(BOARD, web.read(BOARD))
+    web.urls.clear()
+    assert isinstance(web.read(board), Unchanged) and web.urls == [f"{DE}/xml"]
+
+
+def test_with_the_feed_off_the_pages_own_links_are_the_jobs():
+    page = reply(
+        '<a class="job-box" href="/job/41?language=en"><h3>Head Cook</h3><span>Bonn</span></a>'
+        f'<a href="{COM}/job/42">Baker</a><a href="https://other.jobs.personio.de/job/43">Spy</a>'
+    )
+    listing = Web({f"{DE}/": page}).read(BOARD)
+    assert [(job.external_id, job.title, job.partial) for job in listing.postings] == [
+        ("41", "Head Cook", True),
+        ("42", "Baker", True),
+    ]
+    assert listing.incomplete

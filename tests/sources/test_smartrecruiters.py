@@ -16,6 +16,7 @@ from tests.sources.fixtures.smartrecruiters import (
     JOBS,
     SMARTRECRUITERS,
     fragment,
+    groups,
     job_ad,
 )
 from tests.sources.vendors import UUID
@@ -66,11 +67,29 @@ def test_the_widget_names_a_board_only_beside_the_vendors_script():
     assert (embeds(reply(script + call * 2)), embeds(reply(call))) == ([BOARD], [])
 
 
-def test_every_page_is_read_from_the_career_host_and_is_never_complete():
+def test_every_page_is_read_from_the_career_host_and_counted_against_its_groups():
     web = SMARTRECRUITERS.serving(*map(SMARTRECRUITERS.other, range(11)))
     listing = web.read(BOARD)
-    assert len(listing.postings) == 11 and "no total" in listing.incomplete
-    assert web.urls == [f"{CAREERS}/api/more?page={number}" for number in range(4)]
+    assert (len(listing.postings), listing.incomplete) == (11, None)
+    assert web.urls == [*(f"{CAREERS}/api/more?page={number}" for number in range(4)), CAREERS]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_complete"),
+    [
+        (groups(1, 1, pages=2), groups(1), True),
+        (groups(1, 1, pages=2), groups(2), False),
+        (groups(3, pages=2), NOT_FOUND, False),
+        (groups(3, pages=2), reply("<ul></ul>"), False),
+        (groups(3, ""), NOT_FOUND, False),
+        (redirect("https://acme.example/careers"), NOT_FOUND, False),
+    ],
+)
+def test_a_listing_is_complete_only_if_every_group_is_counted(first, second, is_complete):
+    rows = reply(fragment(map(SMARTRECRUITERS.other, range(3))))
+    web = Web({FIRST_PAGE: rows, CAREERS: first, f"{CAREERS}/api/groups?page=1": second})
+    listing = web.read(BOARD)
+    assert (len(listing.postings), listing.incomplete is None) == (3, is_complete)
 
 
 @pytest.mark.parametrize("end", [reply(), reply("<ul></ul>"), NOT_FOUND, None])

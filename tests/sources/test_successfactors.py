@@ -6,12 +6,13 @@ from stillopen.model.http import Response, UnreachableError
 from stillopen.model.jobs import Place, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.sources.vendors.successfactors import embeds, locate, locate_custom
-from tests.sources.fakes import Web, after, job_page, redirect, reply
+from tests.sources.fakes import UNREACHABLE, Web, after, job_page, redirect, reply
 from tests.sources.fixtures.successfactors import (
     BOARD,
     FEED,
     JOB,
     LEGACY,
+    LEGACY_FEED,
     LEGACY_XML,
     SEARCH,
     SEARCH_PAGES,
@@ -19,7 +20,7 @@ from tests.sources.fixtures.successfactors import (
     search_page,
     site_page,
 )
-from tests.sources.vendors import DAY, JAN_2
+from tests.sources.vendors import JAN_2
 from tests.support.samples import SAMPLES, needs_samples
 
 SITEMAP = reply(f"<urlset><url><loc>{JOB}</loc></url></urlset>")
@@ -77,7 +78,6 @@ def test_every_field_of_the_feed_is_read_and_the_place_is_cut_from_the_title():
         places=(Place("Bonn, DE"),),
         department="Kitchen",
         description_html="<p>Hello</p>",
-        expires_at=JAN_2 + DAY - 1,
     )
 
 
@@ -103,6 +103,16 @@ def test_a_feed_that_is_cut_off_too_large_or_forbidden_gives_way_to_the_search(f
     [row] = listing.postings
     assert (row.external_id, row.url, row.location) == ("41", JOB, "Bonn, DE")
     assert listing.incomplete is None
+
+
+def test_a_slow_feed_leads_straight_to_the_search_and_is_not_asked_for_again():
+    web = Web({f"{SEARCH}0": ROWS}, otherwise=UNREACHABLE)
+    web.read(after(BOARD, web.read(BOARD)))
+    assert web.urls == [f"{SITE}/sitemap.xml", f"{SEARCH}0", f"{SEARCH}0"]
+
+
+def test_the_feeds_moving_expiry_changes_nothing():
+    assert FEED.posting(expiration_date="2026-01-03") == FEED.posting()
 
 
 def test_the_total_is_found_in_a_language_that_puts_it_first():
@@ -158,6 +168,38 @@ def test_every_field_of_a_legacy_feed_is_read():
         description_html="<p>Hello</p>",
         posted_at=JAN_2,
     )
+
+
+def test_a_legacy_feed_with_nameless_elements_gives_its_places_and_fills_its_placeholders():
+    feed = """<Job-Listing>
+      <Job><ReqId>1</ReqId><JobTitle>Cook</JobTitle><>N</><Location>Bonn</Location>
+        <filter1><label>Shift</label><value>Day &amp; night</value></filter1>
+        <Job-Description><![CDATA[<p>[[title]] [[id]]: [[filter1]][[pay]] a <> b</p>]]>
+        </Job-Description></Job>
+      <Job><ReqId>2</ReqId><JobTitle>Baker</JobTitle>
+        <mfield2><label>Posting Location</label><value>Graz</value></mfield2></Job>
+    </Job-Listing>"""
+    cook, baker = Web({LEGACY_FEED: reply(feed)}).read(LEGACY_XML.board).postings
+    assert (cook.places, baker.places) == ((Place("Bonn"),), (Place("Graz"),))
+    assert cook.description_html.strip() == "<p>Cook 1: Day &amp; night a <> b</p>"
+
+
+def test_every_language_of_a_legacy_site_is_read_even_while_its_page_is_down():
+    default, french = (reply(LEGACY_XML.body(LEGACY_XML.other(number))) for number in (1, 2))
+    web = Web(
+        {
+            LEGACY: reply('<input type="hidden" id="rcmlocales" value="en_US,fr_FR">'),
+            LEGACY_FEED: default,
+            f"{LEGACY_FEED}&lang=en_US": default,
+            f"{LEGACY_FEED}&lang=fr_FR": french,
+        }
+    )
+    board = after(LEGACY_XML.board, web.read(LEGACY_XML.board))
+    web.answers[LEGACY] = UNREACHABLE
+    listing = web.read(board)
+    assert ([job.external_id for job in listing.postings], listing.incomplete) == (["1", "2"], None)
+    web.answers[f"{LEGACY_FEED}&lang=fr_FR"] = reply(status=500)
+    assert "a page failed" in web.read(board).incomplete
 
 
 @pytest.mark.parametrize("web", [Web(), LEGACY_XML.serving(LEGACY_XML.other())])

@@ -38,6 +38,8 @@ class Described(NamedTuple):
     contents: Mapping[str, Content] = {}
     rows: Sequence[Posting] = ()
     """Those that still lack their details."""
+    with_work_model: Sequence[Posting] = ()
+    """Rows whose only change is that they now state a work model."""
 
 
 class Saved(NamedTuple):
@@ -52,7 +54,15 @@ def describe_all(
     # A known job keeps its description until the new detail comes.
     ready = [each for each in postings if not (each.partial and digests.get(each.external_id))]
     contents = {each.external_id: _content_of(each, board, now) for each in ready}
-    return Described(contents, [each for each in postings if each.partial])
+    rows: list[Posting] = []
+    with_work_model: list[Posting] = []
+    for row in (each for each in postings if each.partial):
+        # Release 0.1.0 did not read the work model on Workday's rows, so its digests lack it.
+        is_same = row.remote and digests.get(row.external_id) == digest_of(
+            replace(row, remote=None)
+        )
+        (with_work_model if is_same else rows).append(row)
+    return Described(contents, rows, with_work_model)
 
 
 def save_batch(
@@ -65,7 +75,7 @@ def save_batch(
     """Stores part of a large listing's content. Returns None if the listing is discarded."""
     changes = staging.stage(conn, check, postings, described.contents, now)
     if changes is not None:
-        _queue_details(conn, check.board_id, described.rows)
+        changes += _save_rows(conn, check.board_id, described, now)
     return changes
 
 
@@ -82,7 +92,7 @@ def save_reading(
     changes = record_reading(conn, check, reading, described.contents)
     if changes is None:
         return Saved([])
-    _queue_details(conn, claim.id, described.rows)
+    changes += _save_rows(conn, claim.id, described, check.at)
     if isinstance(reading, Listing) and reading.boards:
         found = [_with_lane(board, settings) for board in reading.boards]
         discoveries.record(conn, claim.id, found, check.at)
@@ -131,9 +141,13 @@ def save_probe(
     return changes
 
 
-def _queue_details(conn: Connection, board_id: int, rows: Sequence[Posting]) -> None:
-    if rows:
-        details.queue(conn, board_id, rows, {row.external_id: digest_of(row) for row in rows})
+def _save_rows(conn: Connection, board_id: int, described: Described, now: float) -> list[Change]:
+    digests = {
+        row.external_id: digest_of(row) for row in (*described.rows, *described.with_work_model)
+    }
+    if described.rows:
+        details.queue(conn, board_id, described.rows, digests)
+    return details.store_work_models(conn, board_id, described.with_work_model, digests, now)
 
 
 def _just_emptied_or_vanished(claim: Claim, reading: Reading) -> bool:

@@ -91,7 +91,10 @@ class Visit:
     async def run(self) -> VisitReport:
         try:
             self._source = source = source_of(self._board)
-            self._trusted_probe, self._lists_jobs = source.trusted_probe, source.lists_jobs
+            self._trusted_probe, self._lists_jobs = (
+                source.trusts_probe(self._board),
+                source.lists_jobs,
+            )
             self._report.moved = await self._move_if_misplaced()
             if not self._report.moved:
                 await self._check()
@@ -145,7 +148,7 @@ class Visit:
         doubted = [job.state for job in jobs if job.state.gone]
         if jobs and all(job.state.blocked or job.state.error for job in jobs):
             self._through_gate = self._context.gate.fetcher(replace(self._caller, is_failing=True))
-        if not self._source.trusted_probe:
+        if not self._trusted_probe:
             # Here a listing closes jobs, so probes go first in case they show one open.
             await self._probe_all(jobs)
             if self._claim.read_due or doubted:

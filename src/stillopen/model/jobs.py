@@ -6,6 +6,8 @@ import uuid
 from dataclasses import dataclass
 from enum import StrEnum
 
+from stillopen.model.times import DAY
+
 # Every public job id is derived from this, so changing it would rename every job.
 _ID_NAMESPACE = uuid.UUID("6f1c0a52-3b0e-4d55-9a7e-5d1f0c9b7a21")
 # This is longer than any real job description.
@@ -187,3 +189,14 @@ def change_of(before: Standing | None, after: Standing, edited: bool) -> Change 
     if after is Standing.CLOSED:
         return Change.DELISTED
     return Change.WITHDRAWN if before is Standing.LIVE else None
+
+
+def follows_the_clock(old: float | None, new: float | None, least: float, most: float) -> bool:
+    """Whether a date moved on by as much as the clock, which ran for `least` to `most` seconds.
+
+    Some sites write "today" or "30 days from now" on every request. A day's difference is allowed,
+    since many dates have no time.
+    """
+    if old is None or new is None:
+        return False
+    return max(least - DAY, 0) <= new - old <= most + DAY

@@ -41,6 +41,8 @@ class Vendor:
     requests: RequestPattern = RequestPattern()
     published_limits: Mapping[str, tuple[int, float]] = field(default_factory=dict)
     """By host, the most requests allowed in so many seconds, whatever the lane's rate is."""
+    safe_rate: float = math.inf
+    """The most requests a second that its lane gets, unless the lane has a `rate` of its own."""
     locates_other_hosts: bool = False
     """Whether its source also recognises URLs on hosts outside `domains`."""
     job_parameter: str | None = None
@@ -130,6 +132,8 @@ VENDORS: Mapping[str, Vendor] = {
     ),
     "eightfold": Vendor(
         domains=("eightfold.ai",),
+        # At 1 a second, it is reported to refuse after about 290 requests.
+        safe_rate=0.5,
         requests=RequestPattern(page_size=10),
     ),
     "gem": Vendor(
@@ -206,7 +210,7 @@ VENDORS: Mapping[str, Vendor] = {
         hosts_career_sites=True,
     ),
     "oracle": Vendor(
-        domains=("oraclecloud.com",),
+        domains=("oraclecloud.com", "oraclecloud.eu"),
         requests=RequestPattern(page_size=200, extra_requests=1),
         locates_other_hosts=True,
         several_boards_per_host=True,
@@ -258,7 +262,7 @@ VENDORS: Mapping[str, Vendor] = {
     "smartrecruiters": Vendor(
         domains=("smartrecruiters.com",),
         requests=RequestPattern(
-            shared_host="careers.smartrecruiters.com", page_size=100, extra_requests=1
+            shared_host="careers.smartrecruiters.com", page_size=100, extra_requests=2
         ),
     ),
     "softgarden": Vendor(

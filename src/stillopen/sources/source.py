@@ -26,6 +26,8 @@ class Source:
     probe: Callable[[Fetch, Board, JobRef], Awaitable[Probe]]
     trusted_probe: bool
     """Whether the probe can prove a job gone. If not, it can only show that a job is open."""
+    untrusted_on: Callable[[Board], bool] = lambda _: False
+    """Picks out the boards on which a trusted probe cannot prove a job gone after all."""
     probe_has_control: bool = False
     """Whether a probe that says `gone` brings its own control, so that no read need come first."""
     lists_jobs: bool = True
@@ -37,3 +39,6 @@ class Source:
     locate_custom: Callable[[URL], Located] | None = None
     """Locates a URL on an employer's own host that is known to be served by this vendor."""
     from_description: bool = False
+
+    def trusts_probe(self, board: Board) -> bool:
+        return self.trusted_probe and not self.untrusted_on(board)

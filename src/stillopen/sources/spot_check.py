@@ -56,7 +56,7 @@ class SpotCheck:
             probe = await self._source.probe(self._fetch, self._board, job)
         except UnreachableError as error:
             probe = Probe(error.observation)
-        if self._source.trusted_probe or probe.observation.outcome is Outcome.OPEN:
+        if self._source.trusts_probe(self._board) or probe.observation.outcome is Outcome.OPEN:
             return probe
         if self._listing is None and self._failure is None:
             await self.read_listing()

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
 
+from stillopen.sources.kit import fields
 from stillopen.sources.kit.listings import Paginator
 
 _MAX_FILTERS = 3
@@ -10,6 +11,17 @@ _MAX_FILTERS = 3
 Facets = Mapping[str, Mapping[str, int]]
 """For each facet, how many jobs have each of its values. These counts are not capped."""
 Filters = Mapping[str, str]
+
+
+def count_values(values: object, id_key: str, count_key: str) -> dict[str, int]:
+    """Reads one facet's list of values, and leaves out those that no job has."""
+    return {
+        key: count
+        for value in fields.records(values)
+        if (key := fields.identifier(value.get(id_key)))
+        and isinstance(count := value.get(count_key), int)
+        and count > 0
+    }
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,6 +41,8 @@ class ListingPage:
     """The request for the next page, or None if the vendor shows that this page is the last."""
     total: int | None = None
     """The stated size of the whole listing. Only the first page's is believed."""
+    counted: frozenset[str] | None = None
+    """A key for each thing on this page that the total counts, where that is not the jobs."""
 
 
 def id_field(row: Row) -> str | None:
@@ -144,7 +146,8 @@ class Paginator:
             if page is None:
                 return
             total = page.total if not seen else total
-            new = self._add_jobs(page.jobs) - seen
+            ids = self.add(page.jobs)
+            new = (page.counted or ids) - seen
             seen |= new
             # Some vendors answer a page past the end with the last one, or the first, again.
             if (total and len(seen) >= total) or (page.next and not new):
@@ -164,9 +167,12 @@ class Paginator:
         if self.failure and self.first is None:
             return self.failure
         assert self.first is not None, "`run` comes first"
+        return self.listing(self.first.requested_url, self.first.status, memo)
+
+    def listing(self, url: str, status: int, memo: Mapping[str, str] | None) -> Listing:
         return Listing(
-            url=self.first.requested_url,
-            status=self.first.status,
+            url=url,
+            status=status,
             postings=tuple(filter(None, self._found.values())),
             also_listed=frozenset(key for key, posting in self._found.items() if posting is None),
             incomplete=f"a page failed: {self.failure.detail}" if self.failure else self.incomplete,
@@ -194,7 +200,8 @@ class Paginator:
         self.first = self.first or response
         return page
 
-    def _add_jobs(self, jobs: Jobs) -> set[str]:
+    def add(self, jobs: Jobs) -> set[str]:
+        """Adds one response's jobs, and returns their ids."""
         self.incomplete = self.incomplete or jobs.incomplete
         for job_id in jobs.also_listed:
             self._found.setdefault(job_id, None)

@@ -34,6 +34,9 @@ _NOT_BOARDS = re.compile(
 _JOB = re.compile(r"/jobs/([\w-]{0,40}[0-9][\w-]{0,40})(?:(/[^/?#]+)?(/job))?(?:[/?#]|$)", re.ASCII)
 _PAGE_OF = re.compile(r"([0-9]{1,6})\D{1,12}?([0-9]{1,6})$")
 _PLACE = re.compile(r"([A-Z]{2})-(?:([A-Z0-9]{0,3})-)?(.+)")
+# Where a job has no date, iCIMS gives the time of the request less two years. A real time ends in
+# ".000Z".
+_INVENTED_TIME = re.compile(r"T[0-9:.]+(?<!\.000)Z")
 _JIBE_SCRIPT = re.compile(rb"<script\b[^<>]{0,300}?//app\.jibecdn\.com/prod/search/")
 _JIBE_PAGE_SIZE = 100  # One more is answered with 422.
 _JIBE_SECTIONS = {
@@ -88,7 +91,7 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     if given and given[1] != job.handle:
         given = None
     page = f"https://{board.host}/jobs/{urls.encode(job.handle)}"
-    if _routes(board)[0] == "jibe" and not (given and given[3]):
+    if _is_jibe(board) and not (given and given[3]):
         result = await probe_page(fetch, Request(job.url if given else page), job, _job_id)
         # What Jibe answers for a removed job is not known.
         return never_gone(Probe(result.observation))
@@ -109,6 +112,10 @@ def _routes(board: Board) -> tuple[str, ...]:
     if is_under(board.host, JIBE_DOMAIN):
         return ("jibe",)
     return ("portal", "jibe") if board.memo.get("route") == "portal" else ("jibe", "portal")
+
+
+def _is_jibe(board: Board) -> bool:
+    return _routes(board)[0] == "jibe"
 
 
 async def _read_route(fetch: Fetch, board: Board, route: str) -> Reading:
@@ -198,6 +205,11 @@ def _amend(url: str, page: Document, posting: Posting) -> Posting:
     posting = replace(
         posting,
         url=url,
+        posted_at=None
+        if _INVENTED_TIME.search(str(stated.get("dateposted")))
+        else posting.posted_at,
+        # iCIMS makes up `validThrough` for every job.
+        expires_at=None,
         department=fields.text(stated.get("occupationalcategory")),
         # The markup gives the portal as the employer's site.
         company_website=None
@@ -224,15 +236,16 @@ def _jibe_page(board: Board, response: Response) -> ListingPage:
     total = fields.record(document).get("totalCount")
     if not isinstance(total, int):
         raise MalformedError("does not say how many jobs there are")
-    jobs = collect(
-        rows,
-        partial(_jibe_posting, board),
-        lambda row: fields.identifier(row.get("slug")) or fields.identifier(row.get("req_id")),
-    )
+    jobs = collect(rows, partial(_jibe_posting, board), _jibe_id)
+    # A job has a row in each of its languages, and the total counts them all.
+    counted = frozenset(f"{_jibe_id(row)} {fields.text(row.get('language'))}" for row in rows)
     number = int(URL(response.requested_url).query["page"])
-    return ListingPage(
-        jobs, _jibe_request(board, number + 1) if 0 < len(rows) < total else None, total
-    )
+    following = _jibe_request(board, number + 1) if 0 < len(rows) < total else None
+    return ListingPage(jobs, following, total, counted)
+
+
+def _jibe_id(row: Row) -> str | None:
+    return fields.identifier(row.get("slug")) or fields.identifier(row.get("req_id"))
 
 
 def _jibe_posting(board: Board, job_id: str, row: Row) -> Posting | None:
@@ -263,6 +276,7 @@ SOURCE = Source(
     read=read,
     probe=probe,
     trusted_probe=True,
+    untrusted_on=_is_jibe,
     detail=probe,
     embeds=embeds,
     locate_custom=locate_custom,

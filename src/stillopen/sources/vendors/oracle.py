@@ -14,17 +14,25 @@ from stillopen.model.observations import Observation, Outcome
 from stillopen.parsing import job_terms
 from stillopen.parsing.documents import MalformedError, json_rows, parse_json
 from stillopen.sources.kit import fields, responses, urls
+from stillopen.sources.kit.facets import FacetReader, Facets, Filters, count_values
 from stillopen.sources.kit.fields import Row
-from stillopen.sources.kit.listings import ListingPage, Offsets, collect, read_pages
+from stillopen.sources.kit.listings import ListingPage, Offsets, Paginator, collect
 from stillopen.sources.kit.probes import judge_row
 from stillopen.sources.source import Source
 
-_HOST = re.compile(r"[a-z0-9-]+\.fa(?:\.[a-z0-9-]+)?\.oraclecloud\d*\.com")
+_HOST = re.compile(r"[a-z0-9-]+\.fa(?:\.[a-z0-9-]+)?\.oraclecloud\d*\.(?:com|eu)")
 _BASE = re.compile(rb"<base\s[^<>]{0,4000}", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\s([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _SITE_IN_PATH = re.compile(r"/sites/([\w.-]+)")
 _LANGUAGE = re.compile(r"[a-z]{2}(?:-[a-z]{2,4})?", re.IGNORECASE)
 _PAY_PROMPT = re.compile(r"salary|compensation|\bpay (?:range|rate)|hourly rate", re.IGNORECASE)
+_CAP = 10_000
+# Each facet's key in an answer, and its name in a request. No job has two values in one of them.
+_FACETS = {
+    "categoriesFacet": "CATEGORIES",
+    "organizationsFacet": "ORGANIZATIONS",
+    "workplaceTypesFacet": "WORKPLACE_TYPES",
+}
 _SECTIONS = {
     "ExternalDescriptionStr": None,
     "ExternalResponsibilitiesStr": "Responsibilities",
@@ -72,24 +80,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
     site = await _find_site(fetch, board)
     if isinstance(site, Observation):
         return site
-
-    def request_at(offset: int) -> Request:
-        return _request(
-            site,
-            "recruitingCEJobRequisitions?onlyData=true&expand=requisitionList.secondaryLocations"
-            f"&finder=findReqs;siteNumber={urls.encode(site['number'])},limit=200,offset={offset}"
-            ",sortBy=POSTING_DATES_DESC",
-        )
-
-    def parse(response: Response) -> ListingPage:
-        search = fields.record(next(iter(json_rows(parse_json(response.body), "items")), None))
-        total = search.get("TotalJobsCount")
-        is_bare = total == 0 and search.get("requisitionList") is None
-        rows = [] if is_bare else json_rows(search, "requisitionList")
-        return offsets.page(collect(rows, partial(_partial_posting, board), _id), len(rows), total)
-
-    offsets = Offsets(request_at)
-    reading = await read_pages(fetch, offsets.first, parse, site)
+    reading = await _read_search(fetch, board, site)
     return responses.distrust_redirect(reading) if isinstance(reading, Observation) else reading
 
 
@@ -147,6 +138,63 @@ async def _find_site(fetch: Fetch, board: Board) -> Mapping[str, str] | Observat
         return responses.observe(page, Outcome.UNCLEAR, "other_site", detail)
     api = responses.host_of(base.get("data-apibaseurl", ""))
     return {"api": api if _HOST.fullmatch(api) else board.host, "number": number}
+
+
+async def _read_search(fetch: Fetch, board: Board, site: Mapping[str, str]) -> Reading:
+    paginator = Paginator(fetch)
+    size: int | None = None  # The board's total, once it is known to be over the cap.
+    has_read_to_cap = False
+
+    async def search(filters: Filters, to_the_cap: bool) -> Facets | None:
+        nonlocal has_read_to_cap
+        has_read_to_cap |= to_the_cap and not filters
+        offsets, facets = Offsets(partial(_search, site, filters, size is not None), _CAP), None
+
+        def parse(response: Response) -> ListingPage:
+            nonlocal facets, size
+            found = fields.record(next(iter(json_rows(parse_json(response.body), "items")), None))
+            total = found.get("TotalJobsCount")
+            is_bare = total == 0 and found.get("requisitionList") is None
+            rows = [] if is_bare else json_rows(found, "requisitionList")
+            page = offsets.page(
+                collect(rows, partial(_partial_posting, board), _id), len(rows), total
+            )
+            if to_the_cap or (page.total or 0) <= _CAP:
+                return page
+            facets, size = _facets(found), size or page.total
+            return ListingPage(page.jobs, None)
+
+        await paginator.run(offsets.first, parse)
+        return facets
+
+    if await search({}, False) is not None:
+        await FacetReader(paginator, search, _CAP, _FACETS).read()
+        if len(paginator) != size and not has_read_to_cap:
+            # A job may have no value in a facet, so the newest are read without a filter too.
+            await search({}, True)
+        # Unlike the facets' sums, the total is exact, so it alone decides.
+        short = f"it states {size:,} jobs, but {len(paginator):,} were read"
+        paginator.incomplete = None if len(paginator) == size else short
+    return paginator.reading(site)
+
+
+def _search(site: Mapping[str, str], filters: Filters, with_facets: bool, offset: int) -> Request:
+    terms = [f"siteNumber={urls.encode(site['number'])}"]
+    if with_facets:
+        terms.append(f"facetsList={'%3B'.join(_FACETS.values())}")
+    terms += [
+        f"selected{name[0].upper()}{name[1:]}={urls.encode(value)}"
+        for name, value in filters.items()
+    ]
+    return _request(
+        site,
+        "recruitingCEJobRequisitions?onlyData=true&expand=requisitionList.secondaryLocations"
+        f"&finder=findReqs;{','.join(terms)},limit=200,offset={offset},sortBy=POSTING_DATES_DESC",
+    )
+
+
+def _facets(found: Row) -> Facets:
+    return {name: count_values(found.get(name), "Id", "TotalCount") for name in _FACETS}
 
 
 def _request(site: Mapping[str, str], resource: str) -> Request:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from yarl import URL
 
 from stillopen.model.boards import Board, Listing, Located, Probe, Reading
-from stillopen.model.http import Fetch, Request, Response
+from stillopen.model.http import Fetch, Request, Response, UnreachableError
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import is_under
@@ -31,7 +31,7 @@ _FRAGMENT = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:$|<(?:!--|(?:div|li|ul|section|p|span|a|h\d)\b))", re.IGNORECASE
 )
 _EXPIRED = ".jobad--empty-state:not([hidden], [itemprop=description] *)"
-_UNPROVABLE = "SmartRecruiters' career pages state no total, and robots.txt forbids its API"
+_UNPROVABLE = "its career page states no total, and robots.txt forbids SmartRecruiters' API"
 
 
 def locate(url: URL) -> Located | None:
@@ -75,10 +75,18 @@ async def read(fetch: Fetch, board: Board) -> Reading:
         return ListingPage(jobs, next_request() if jobs else None)
 
     paginator = Paginator(fetch, blank_pages=True)
-    paginator.incomplete = _UNPROVABLE
     await paginator.run(next_request(), parse)
     if paginator.first and paginator.failure and paginator.failure.status == 404:
         paginator.failure = None
+    total = (
+        await _count_jobs(fetch, board, len(paginator))
+        if len(paginator) and not paginator.failure
+        else None
+    )
+    if total is None:
+        paginator.incomplete = _UNPROVABLE
+    elif total != len(paginator):
+        paginator.incomplete = f"its groups count {total:,} jobs, but {len(paginator):,} were read"
     reading = paginator.reading()
     if isinstance(reading, Observation):
         observation = responses.distrust_redirect(reading)
@@ -120,6 +128,40 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         result.posting, external_id=job.handle, url=url, handle=None
     )
     return Probe(observation, posting)
+
+
+async def _count_jobs(fetch: Fetch, board: Board, most_pages: int) -> int | None:
+    """Adds up the sizes that the career page states for its groups of jobs, if all state one."""
+
+    async def groups_at(url: str) -> tuple[int, str | None]:
+        response = await fetch(Request(url, follow=responses.stay_on(_CAREERS)))
+        if not responses.has_document(response):
+            raise MalformedError("is not a page")
+        tree = _parse_page(response).tree
+        sizes = [
+            group.attributes.get("data-qty")
+            for group in tree.css("section:is(.js-group, [data-qty])")
+        ]
+        if not sizes:
+            raise MalformedError("has no groups")
+        pager = tree.css_first("[data-groups-pages]")
+        return sum(map(_count, sizes)), pager.attributes["data-groups-pages"] if pager else "1"
+
+    try:
+        total, pages = await groups_at(board.url)
+        if _count(pages) > most_pages:
+            return None
+        for number in range(1, _count(pages)):
+            total += (await groups_at(f"{board.url}/api/groups?page={number}"))[0]
+    except (MalformedError, UnreachableError):
+        return None
+    return total
+
+
+def _count(text: str | None) -> int:
+    if not (text and re.fullmatch("[0-9]{1,9}", text)):
+        raise MalformedError("has a count that is no number")
+    return int(text)
 
 
 def _board(company: str) -> Board:

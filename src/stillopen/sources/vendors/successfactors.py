@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from html import escape
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
@@ -24,6 +25,7 @@ from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import (
     Jobs,
     ListingPage,
+    Paginator,
     collect,
     read_listing,
     read_pages_if_changed,
@@ -48,6 +50,11 @@ _PLATFORM = re.compile(
     rb"""(?:href|src)=["'](?:(?:https?:)?//([\w.-]+))?/platform/(?:css|js)/j2w/"""
 )
 _NUMBER = re.compile(r"[0-9]{1,9}(?:[,.' ][0-9]{3}){0,2}")
+# A quarter of legacy feeds hold `<>N</>`. An advert's own text, in CDATA, is left as it is.
+_NAMELESS_TAG = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|<(/?)>", re.DOTALL)
+_PLACEHOLDER = re.compile(r"\[\[([\w.]{1,80})\]\]")
+_LOCALES_INPUT = re.compile(rb"<input\b[^<>]{0,2000}?\brcmlocales\b[^<>]{0,2000}")
+_LOCALE = re.compile(rb"(?<![A-Za-z])[a-z]{2}_[A-Z]{2}(?![A-Za-z])")
 _is_hosted = responses.not_to_marketing_site("sap.com")
 _ONLY_LINKS = "is a sitemap, which finds jobs but cannot verify them"
 _NO_ROWS = "is a search page that leaves its rows to a script"
@@ -90,13 +97,17 @@ async def read(fetch: Fetch, board: Board) -> Reading:
     if preferred == _CRAWL:
         return await _crawl(fetch, board)
     failures: list[Observation] = []
-    for route in sorted(_ROUTES, key=lambda route: route != preferred):
-        reading = await _read_route(fetch, board, route)
+    routes = sorted(_ROUTES, key=lambda route: route != preferred)
+    while routes:
+        reading = await _read_route(fetch, board, routes.pop(0))
         if not isinstance(reading, Observation):
             return reading
         if reading.rule == responses.REDIRECTED_AWAY or not _may_try_other_routes(reading):
             return reading
         failures.append(reading)
+        if reading.rule in ("timeout", "too_large"):
+            # The other feeds hold the same jobs, so they would be no quicker.
+            routes.sort(key=lambda route: route != _SEARCH)
     if any(observation.detail.endswith((_ONLY_LINKS, _NO_ROWS)) for observation in failures):
         return await _crawl(fetch, board)
     return next(
@@ -165,13 +176,13 @@ def _feed_posting(board: Board, job_id: str, row: Row) -> Posting | None:
     if posting is None:
         return None
     described = rich_text(row.get("description"))
+    # `expiration_date` is left out: it is no deadline, and moves on from day to day.
     return replace(
         posting,
         title=posting.title.removesuffix(f" ({posting.location})"),
         company=fields.text(row.get("employer")),
         department=fields.text(row.get("job_function")),
         description_html=described,
-        expires_at=fields.deadline(row.get("expiration_date")),
         partial=described is None,
     )
 
@@ -266,24 +277,74 @@ def _with_vendor_ids(board: Board, step: CrawlStep) -> Iterator[Probe]:
 
 
 async def _read_legacy(fetch: Fetch, board: Board) -> Reading:
-    def parse(body: bytes) -> Jobs:
-        rows = xml_rows(body, "Job-Listing", "Job")
-        return collect(rows, to_posting, lambda row: fields.identifier(row.get("ReqId")))
-
-    def to_posting(job_id: str, row: Row) -> Posting | None:
-        title = fields.text(row.get("JobTitle"))
-        if title is None:
-            return None
-        return Posting(
-            external_id=job_id,
-            title=title,
-            url=f"{board.url}&career_ns=job_listing&career_job_req_id={urls.encode(job_id)}",
-            description_html=rich_text(row.get("Job-Description")),
-            posted_at=fields.moment(row.get("Posted-Date")),
-        )
-
+    """Reads the default feed, which holds one language, and then that of each of the site's."""
     url = f"{board.url}&career_ns=job_listing_summary&resultType=XML"
-    return await read_listing(fetch, url, parse, board.validator, follow=_is_hosted)
+    parse = partial(_legacy_feed, board)
+    default = await read_listing(fetch, url, parse, board.validator, follow=_is_hosted)
+    if not isinstance(default, Listing):
+        return default
+    locales = await _stated_locales(fetch, board) or board.memo.get("locales", "").split()
+    if not locales:
+        return default
+    paginator = Paginator(fetch)
+    paginator.add(Jobs(default.postings, default.also_listed, default.incomplete))
+    in_default = len(paginator)
+    for locale in locales:
+        request = Request(f"{url}&lang={locale}", max_bytes=MAX_LISTING_BYTES, follow=_is_hosted)
+        await paginator.run(request, lambda feed: ListingPage(parse(feed.body), None))
+    whole = paginator.listing(url, default.status, {"locales": " ".join(locales)})
+    # A change in another language does not show in the default feed.
+    is_whole = len(locales) == 1 and 0 < in_default == len(paginator) and not whole.interrupted
+    return replace(whole, validator=default.validator) if is_whole else whole
+
+
+async def _stated_locales(fetch: Fetch, board: Board) -> list[str]:
+    try:
+        page = await fetch(Request(board.url, follow=_is_hosted))
+    except UnreachableError:
+        return []
+    tag = _LOCALES_INPUT.search(page.body)
+    return sorted({each.decode() for each in _LOCALE.findall(tag[0])}) if tag else []
+
+
+def _legacy_feed(board: Board, body: bytes) -> Jobs:
+    named = _NAMELESS_TAG.sub(lambda tag: tag[0] if tag[1] is None else b"<%b_>" % tag[1], body)
+    rows = xml_rows(named, "Job-Listing", "Job")
+    return collect(
+        rows, partial(_legacy_posting, board), lambda row: fields.identifier(row.get("ReqId"))
+    )
+
+
+def _legacy_posting(board: Board, job_id: str, row: Row) -> Posting | None:
+    # A field is either text, or a `label` with a `value`. Each employer chooses its own labels.
+    values = {
+        name.lower(): fields.text(fields.record(field).get("value", field)) or ""
+        for name, field in row.items()
+    }
+    values = {name: _PLACEHOLDER.sub("", value).strip() for name, value in values.items()}
+    values |= {"id": job_id, "title": values.get("jobtitle", "")}
+    if not values["title"]:
+        return None
+    labelled = (
+        values[name.lower()]
+        for name, field in row.items()
+        if (fields.text(fields.record(field).get("label")) or "").lower().endswith("location")
+    )
+    location = values.get("location") or next(filter(None, labelled), None)
+    # The site's own script fills in placeholders such as `[[title]]` and `[[filter1]]`.
+    described = _PLACEHOLDER.sub(
+        lambda token: escape(values.get(token[1].lower(), "")),
+        rich_text(row.get("Job-Description")) or "",
+    )
+    return Posting(
+        external_id=job_id,
+        title=values["title"],
+        url=f"{board.url}&career_ns=job_listing&career_job_req_id={urls.encode(job_id)}",
+        location=location,
+        places=fields.places([fields.place(location)]),
+        description_html=fields.markup(described),
+        posted_at=fields.moment(row.get("Posted-Date")),
+    )
 
 
 async def _probe_legacy(fetch: Fetch, board: Board, job: JobRef) -> Probe:

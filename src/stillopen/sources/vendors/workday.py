@@ -18,7 +18,7 @@ from stillopen.model.vendors import vendor_of
 from stillopen.parsing import job_terms
 from stillopen.parsing.documents import MalformedError, json_rows, parse_json
 from stillopen.sources.kit import fields, responses, urls
-from stillopen.sources.kit.facets import FacetReader, Facets, Filters
+from stillopen.sources.kit.facets import FacetReader, Facets, Filters, count_values
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.listings import ListingPage, Offsets, Paginator, collect
 from stillopen.sources.kit.probes import judge_detail
@@ -206,13 +206,7 @@ def _facets(listed: object) -> Facets:
     outer = fields.records(listed)
     nested = [value for facet in outer for value in fields.records(facet.get("values"))]
     return {
-        name: {
-            key: count
-            for value in fields.records(facet.get("values"))
-            if (key := fields.identifier(value.get("id")))
-            and isinstance(count := value.get("count"), int)
-            and count > 0
-        }
+        name: count_values(facet.get("values"), "id", "count")
         for facet in outer + nested
         if (name := fields.text(facet.get("facetParameter")))
     }
@@ -291,6 +285,7 @@ def _partial_posting(board: Board, job_id: str, row: Row) -> Posting | None:
         url=board.url + _job_path(_segments_of(fields.text(row.get("externalPath")) or "")),
         location=place,
         places=fields.places([fields.place(place)]),
+        remote=job_terms.workplace(row.get("remoteType")),
         partial=True,
     )
 

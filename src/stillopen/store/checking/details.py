@@ -1,7 +1,7 @@
 """The queue of jobs whose listing gave only a row, and whose detail is still to be fetched."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 from sqlalchemy import Connection, bindparam, delete, func, select, update
@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 from stillopen.model.jobs import Change, Content, Posting
 from stillopen.model.schedule import Timing, next_try
 from stillopen.store import locks
-from stillopen.store.checking.jobs import edit_jobs, load_records, save_records
+from stillopen.store.checking.jobs import edit_jobs, load, load_records, save_records
 from stillopen.store.sql import Prepared, upsert
 from stillopen.store.tables import boards, details, jobs
 from stillopen.util import batches
@@ -75,6 +75,25 @@ def queue(
     conn.execute(_REFRESH, {"board": board_id})
 
 
+def store_work_models(
+    conn: Connection, board_id: int, rows: Sequence[Posting], digests: Mapping[str, str], now: float
+) -> list[Change]:
+    """For rows that have gained a work model and are otherwise the same, so need no new detail."""
+    by_id, edits = {row.external_id: row for row in rows}, []
+    for batch in batches(by_id):
+        for job in load_records(conn, jobs.c.board_id == board_id, jobs.c.external_id.in_(batch)):
+            stored = load(conn, job.id)
+            content = replace(
+                stored,
+                digest=digests[job.external_id],
+                remote=by_id[job.external_id].remote,
+                field_sources=stored.field_sources | {"remote": "published"},
+            )
+            edits.append((job, content))
+    edit_jobs(conn, edits, now)
+    return save_records(conn, [job for job, _ in edits if job.edited], now)
+
+
 def due(conn: Connection, board_id: int, now: float, limit: int) -> list[PendingDetail]:
     return [
         PendingDetail(each.job_id, each.failures, msgspec.json.decode(each.row, type=Posting))
@@ -120,7 +139,7 @@ def record_detail(
     else:
         conn.execute(delete(details).where(this))
     conn.execute(_REFRESH, {"board": record.board_id})
-    edit_jobs(conn, [(record, content)])
+    edit_jobs(conn, [(record, content)], now)
     return save_records(conn, [record], now)
 
 

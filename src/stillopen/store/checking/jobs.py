@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any
@@ -11,7 +11,15 @@ from sqlalchemy import ColumnElement, Connection, and_, bindparam, insert, selec
 
 from stillopen.model.boards import Board, CareersPages, CrawlStep, Listing
 from stillopen.model.closing import ClosedReason, Evidence, Hold, JobState, Link, step
-from stillopen.model.jobs import Change, Content, JobRef, Standing, change_of, public_id
+from stillopen.model.jobs import (
+    Change,
+    Content,
+    JobRef,
+    Standing,
+    change_of,
+    follows_the_clock,
+    public_id,
+)
 from stillopen.model.observations import Outcome
 from stillopen.store import locks
 from stillopen.store.search import indexing
@@ -294,7 +302,7 @@ def create_jobs(
     return created
 
 
-def edit_jobs(conn: Connection, edits: list[tuple[JobRecord, Content]]) -> None:
+def edit_jobs(conn: Connection, edits: list[tuple[JobRecord, Content]], now: float) -> None:
     for batch in batches(edits):
         query = select(jobs, *(descriptions.c[name] for name in _TEXTS)).join(descriptions)
         ids = [record.id for record, _ in batch]
@@ -302,11 +310,30 @@ def edit_jobs(conn: Connection, edits: list[tuple[JobRecord, Content]]) -> None:
         rows = []
         for record, content in batch:
             old = stored[record.id]
-            record.edited = any(getattr(old, name) != getattr(content, name) for name in _VISIBLE)
+            changed = {name for name in _VISIBLE if getattr(old, name) != getattr(content, name)}
+            record.edited = bool(changed - _moving_dates(record, old, content, now))
+            if not record.edited:
+                # Otherwise a job that is dated "today" on every read would stay the newest.
+                content = replace(content, published_at=old.published_at)
             record.expires_at = content.expires_at
             rows.append({"job": record.id, **_columns(content, old.first_seen_at)})
         conn.execute(update(jobs).where(jobs.c.id == bindparam("job")), rows)
         conn.execute(_UPSERT_TEXTS, [_texts(record.id, content) for record, content in batch])
+
+
+def _moving_dates(record: JobRecord, old: AnyRow, new: Content, now: float) -> set[str]:
+    """The names of a live job's dates that have only kept pace with the clock."""
+    if record.standing is not Standing.LIVE:
+        return set()
+    since_look = now - (record.state.verified_at or now)
+    moved = {
+        # The stored date of publication may come from any look, and the deadline from the last.
+        "published_at": follows_the_clock(
+            old.published_at, new.published_at, 0, now - old.first_seen_at
+        ),
+        "expires_at": follows_the_clock(old.expires_at, new.expires_at, since_look, since_look),
+    }
+    return {name for name, has_moved in moved.items() if has_moved}
 
 
 def _columns(content: Content, first_seen_at: float) -> dict[str, Any]:

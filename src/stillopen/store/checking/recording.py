@@ -213,7 +213,7 @@ def record_probe(
     if _retire_if_moved(conn, record, probe, check.at):
         return [Change.WITHDRAWN]
     if content is not None:
-        edit_jobs(conn, [(record, content)])
+        edit_jobs(conn, [(record, content)], check.at)
     if probe.control and record.presence is Presence.ABSENT:
         # One page of the listing settles nothing about other jobs, so it is this job's evidence.
         control = _observation_row(ObservationKind.LISTING, board, check, probe.control)
@@ -291,7 +291,9 @@ def _store_contents(
         found = load_records(conn, jobs.c.board_id == board.id, jobs.c.external_id.in_(batch))
         records |= {record.external_id: record for record in found}
     given = {key: content for key, content in contents.items() if key in ids}
-    edit_jobs(conn, [(records[key], content) for key, content in given.items() if key in records])
+    edit_jobs(
+        conn, [(records[key], content) for key, content in given.items() if key in records], now
+    )
     new = {key: content for key, content in given.items() if key not in records}
     created = [] if board.tracked_only else create_jobs(conn, board.id, board_of(board), new, now)
     return [*records.values(), *created]

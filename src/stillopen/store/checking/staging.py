@@ -35,7 +35,7 @@ def stage(
     known = load_records(conn, jobs.c.board_id == board.id, jobs.c.external_id.in_(names))
     learn_external_ids(conn, postings, known)
     edited = [record for record in known if record.external_id in contents]
-    edit_jobs(conn, [(record, contents[record.external_id]) for record in edited])
+    edit_jobs(conn, [(record, contents[record.external_id]) for record in edited], now)
     if not board.tracked_only:
         stored = {record.external_id for record in edited}
         new = {key: content for key, content in contents.items() if key not in stored}

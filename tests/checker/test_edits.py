@@ -1,0 +1,92 @@
+"""What counts as an edit to a job, and what an edit costs."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from stillopen.model.times import DAY, HOUR, format_time
+from stillopen.sim.sites import CareerSite
+from stillopen.sim.vendors import Greenhouse
+from stillopen.sim.web import json_reply
+from tests.release.employers import Workday
+
+
+def updates(world):
+    return [change for change, _ in world.events()].count("updated")
+
+
+@pytest.mark.parametrize("length", [None, 10], ids=["times", "bare dates"])
+def test_dates_in_markup_that_follow_the_clock_are_no_edit(world, length):
+    site = CareerSite(world.web, "acme.example", "Cook")
+    [job] = site.jobs
+
+    def write_dates(days_left=30):
+        posted, until = (format_time(world.now() + days * DAY)[:length] for days in (0, days_left))
+        page, dates = job.page(), json.dumps({"datePosted": posted, "validThrough": until})[1:-1]
+        old = f'"datePosted": "{format_time(job.posted_at)}"'
+        body = page.body.replace(old.encode(), dates.encode())
+        assert body != page.body
+        site.pages[site.url_of(job).removeprefix("https://acme.example")] = replace(page, body=body)
+
+    write_dates()
+    world.add(site.url)
+    world.sweep()
+    first = world.job("Cook")["posted_at"]
+    for gap in (HOUR, 20 * HOUR, 9 * HOUR, 3 * DAY):
+        world.wait(gap)
+        write_dates()
+        world.sweep()
+    assert (updates(world), world.job("Cook")["posted_at"]) == (0, first)
+
+    write_dates(days_left=33)
+    world.sweep_after(HOUR)
+    assert updates(world) == 1
+
+
+@pytest.mark.parametrize(
+    ("field", "shift"),
+    [("deadline", 7 * DAY), ("deadline", -HOUR), ("posted_at", 7 * DAY), ("posted_at", -HOUR)],
+)
+def test_a_date_that_the_employer_changes_is_an_edit(world, field, shift):
+    vendor = Greenhouse(world.web)
+    world.add(vendor.open_board("acme"))
+    job = vendor.post("acme", "Cook", deadline=world.now() + 30 * DAY)
+    world.sweep()
+    setattr(job, field, getattr(job, field) + shift)
+    world.sweep_after(HOUR)
+    assert updates(world) == 1
+
+
+class WorkdayWithModels(Workday):
+    model = None
+
+    def route(self, hit, parts):
+        reply = super().route(hit, parts)
+        if hit.method != "POST":
+            return reply
+        found = json.loads(reply.body)
+        rows = [row | {"remoteType": self.model} for row in found["jobPostings"]]
+        return json_reply(found | {"jobPostings": rows})
+
+
+def test_a_work_model_on_workdays_row_alone_outlasts_the_detail(world):
+    vendor = WorkdayWithModels(world.web)
+    vendor.model = "Onsite"
+    world.add(vendor.open_board("acme", "Nurse"))
+    world.sweep()
+    job = world.job("Nurse")
+    assert (job["remote"], bool(job["description"])) == ("on_site", True)
+
+
+def test_a_row_that_was_stored_without_its_work_model_gains_it_for_no_request(world):
+    vendor = WorkdayWithModels(world.web)
+    world.add(vendor.open_board("acme", "Nurse"))
+    world.sweep()
+    before, vendor.model = (updates(world), world.job("Nurse")["description"]), "Remote"
+    world.sweep_after(HOUR, HOUR)
+    job = world.job("Nurse")
+    assert (job["remote"], job["field_sources"]["remote"]) == ("remote", "published")
+    assert (updates(world) - 1, job["description"]) == before
+    assert len(vendor.details_requested()) == 1
+    world.assert_consistent()
