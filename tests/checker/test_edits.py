@@ -46,7 +46,13 @@ def test_dates_in_markup_that_follow_the_clock_are_no_edit(world, length):
 
 @pytest.mark.parametrize(
     ("field", "shift"),
-    [("deadline", 7 * DAY), ("deadline", -HOUR), ("posted_at", 7 * DAY), ("posted_at", -HOUR)],
+    [
+        ("deadline", 7 * DAY),
+        ("deadline", 5 * HOUR),
+        ("deadline", -HOUR),
+        ("posted_at", 7 * DAY),
+        ("posted_at", -HOUR),
+    ],
 )
 def test_a_date_that_the_employer_changes_is_an_edit(world, field, shift):
     vendor = Greenhouse(world.web)

@@ -6,7 +6,7 @@ import uuid
 from dataclasses import dataclass
 from enum import StrEnum
 
-from stillopen.model.times import DAY
+from stillopen.model.times import DAY, HOUR, MINUTE
 
 # Every public job id is derived from this, so changing it would rename every job.
 _ID_NAMESPACE = uuid.UUID("6f1c0a52-3b0e-4d55-9a7e-5d1f0c9b7a21")
@@ -194,9 +194,13 @@ def change_of(before: Standing | None, after: Standing, edited: bool) -> Change 
 def follows_the_clock(old: float | None, new: float | None, least: float, most: float) -> bool:
     """Whether a date moved on by as much as the clock, which ran for `least` to `most` seconds.
 
-    Some sites write "today" or "30 days from now" on every request. A day's difference is allowed,
-    since many dates have no time.
+    Some sites write "today" or "30 days from now" on every request.
     """
     if old is None or new is None:
         return False
-    return max(least - DAY, 0) <= new - old <= most + DAY
+    shift = new - old
+    # A date without a time jumps by whole days, give or take summer time. A time lags only by as
+    # long as its page is cached.
+    is_whole_days = shift % DAY in (0, HOUR, DAY - HOUR) and shift > HOUR
+    slack = DAY if is_whole_days else min(MINUTE + most / 4, DAY)
+    return max(least - slack, 0) <= shift <= most + slack
