@@ -12,7 +12,8 @@ from stillopen.model.times import DAY, HOUR
 from stillopen.service import following
 from stillopen.sim.vendors import Greenhouse, Lever
 from stillopen.sim.web import json_reply
-from stillopen.store.checking import publishing
+from stillopen.store.checking import publishing, recording
+from tests.support.world import World
 
 TITLES = [f"Role {n}" for n in range(7)]
 on_both_databases = pytest.mark.engines("sqlite", "postgres")
@@ -21,6 +22,7 @@ on_both_databases = pytest.mark.engines("sqlite", "postgres")
 @pytest.fixture
 def greenhouse(world, monkeypatch):
     monkeypatch.setattr(publishing, "BATCH_SIZE", 2)
+    monkeypatch.setattr(recording, "_MAX_LOADED_SINGLY", 2)
     vendor = Greenhouse(world.web)
     vendor.url = vendor.open_board("acme", *TITLES)
     world.add(vendor.url)
@@ -210,3 +212,29 @@ def test_a_tracked_job_is_not_doubled_by_a_large_listing(world, greenhouse):
     world.track(f"{greenhouse.url}/jobs/{greenhouse.boards['acme'][5].number}")
     world.sweep()
     assert world.titles() == TITLES
+
+
+def life_of_a_board(world):
+    """Every job's state and list after each read of a board whose jobs come and go in groups."""
+    vendor = Greenhouse(world.web)
+    world.add(vendor.open_board("acme", *TITLES))
+    listed, seen = vendor.boards["acme"], []
+    edited = [replace(listed[0], title="Cook"), *listed[1:4]]
+    for shown in (listed[:5], listed, edited, edited, [], [], listed[2:], None, None, listed):
+        vendor.boards = {} if shown is None else {"acme": shown}
+        world.sweep_after(HOUR)
+        world.assert_consistent()
+        rows = sorted(world.rows("jobs"), key=lambda row: row.external_id)
+        seen.append([(row.standing, row.presence, row.watch, row.gone, row.hold) for row in rows])
+        seen.append([row.lost_since is None for row in world.rows("boards")])
+    collapses = sum(row.collapsed for row in world.rows("observations"))
+    assert collapses and changes(world)["delisted"]
+    return seen, collapses, changes(world)
+
+
+@on_both_databases
+def test_jobs_fare_alike_in_cohorts_and_one_by_one(world, tmp_path, monkeypatch):
+    with World(str(tmp_path / "singly.db")) as singly:
+        expected = life_of_a_board(singly)
+    monkeypatch.setattr(recording, "_MAX_LOADED_SINGLY", 0)
+    assert life_of_a_board(world) == expected

@@ -16,12 +16,14 @@ from sqlalchemy import (
     Row,
     Select,
     Table,
+    bindparam,
     insert,
 )
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql import SyntaxExtension
 from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.sql.visitors import InternalTraversal
 
 AnyRow = Row[*tuple[Any, ...]]
@@ -95,6 +97,42 @@ class _OnConflict(SyntaxExtension, ClauseElement):
 @compiles(_OnConflict)
 def _compile_on_conflict(clause: _OnConflict, *_: Any, **__: Any) -> str:
     return f"ON CONFLICT {clause.action}"
+
+
+class AsList(FunctionElement[list[Any]]):
+    """An aggregate that gives a column's values as one list. A query's lists share one order.
+
+    SQLite's driver gives up the interpreter's lock at every row, and beside a busy thread it can
+    wait milliseconds to get it back. One long value is therefore much quicker than many rows.
+    """
+
+    name, type, inherit_cache = "as_list", JSON(), True
+
+
+@compiles(AsList)
+def _compile_as_list(element: AsList, compiler: SQLCompiler, **options: Any) -> str:
+    column = compiler.process(element.clauses, **options)
+    if compiler.dialect.name == "sqlite":
+        return f"json_group_array({column})"
+    return f"coalesce(json_agg({column}), '[]')"
+
+
+def is_among(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
+    """`IN`, for a list of any length. It is bound as one value, which also makes it quicker."""
+    return _IsAmong(column, bindparam(parameter, type_=JSON)).as_comparison(1, 2)
+
+
+class _IsAmong(FunctionElement[bool]):
+    name, inherit_cache = "is_among", True
+
+
+@compiles(_IsAmong)
+def _compile_is_among(element: _IsAmong, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(each, **options) for each in element.clauses)
+    if compiler.dialect.name == "sqlite":
+        return f"{column} IN (SELECT value FROM json_each({values}))"
+    kind = element.clauses.clauses[0].type.compile(compiler.dialect)
+    return f"{column} = ANY(CAST(ARRAY(SELECT json_array_elements_text({values})) AS {kind}[]))"
 
 
 class Prepared:

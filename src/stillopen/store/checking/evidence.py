@@ -10,16 +10,16 @@ from sqlalchemy import BigInteger, ColumnElement, Connection, Text, bindparam, i
 
 from stillopen.model.closing import Evidence, JobState, Kind, step
 from stillopen.model.observations import Outcome
-from stillopen.store.sql import Prepared
+from stillopen.store.sql import Prepared, is_among
 from stillopen.store.tables import Presence, jobs, memberships, observations
-from stillopen.util import batches, storable
+from stillopen.util import storable
 
 _INSERT = Prepared(insert(observations).returning(observations.c.id))
 # Selecting the jobs makes it one statement, which is several times quicker than one for each row.
 _INSERT_MOVES = insert(memberships).from_select(
     ["job_id", "observation_id", "presence"],
     select(jobs.c.id, bindparam("number", type_=BigInteger), bindparam("moved", type_=Text)).where(
-        jobs.c.id.in_(bindparam("ids", expanding=True))
+        is_among(jobs.c.id, "ids")
     ),
 )
 
@@ -108,7 +108,7 @@ def append_all(conn: Connection, entries: Sequence[ObservationRow]) -> None:
 def append_moves(conn: Connection, number: int, moves: Sequence[tuple[int, Presence]]) -> None:
     """Notes the jobs that joined or left the listing at this observation."""
     for presence in Presence:
-        for ids in batches(job for job, its_presence in moves if its_presence is presence):
+        if ids := [job for job, its_presence in moves if its_presence is presence]:
             conn.execute(_INSERT_MOVES, {"ids": ids, "number": number, "moved": presence.value})
 
 

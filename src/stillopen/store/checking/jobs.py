@@ -23,7 +23,7 @@ from stillopen.model.jobs import (
 from stillopen.model.observations import Outcome
 from stillopen.store import locks
 from stillopen.store.search import indexing
-from stillopen.store.sql import AnyRow, upsert
+from stillopen.store.sql import AnyRow, AsList, Values, is_among, upsert
 from stillopen.store.tables import (
     Presence,
     Watch,
@@ -67,8 +67,9 @@ SELECT_RECORDS = select(
     and_(jobs.c.twin_id.is_not(None), jobs.c.caller_ids.is_(None)).label("has_twin"),
     *map(state_column, STATE_FIELDS),
 ).join_from(jobs, boards)
+_NAMES = ("id", "external_id", "handle", "url", "title", "digest")
 _UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
-_UPDATE_JOBS = update(jobs).where(jobs.c.id.in_(bindparam("ids", expanding=True)))
+_UPDATE_JOBS = update(jobs).where(is_among(jobs.c.id, "ids"))
 _SAVED_FIELDS = ("standing", "presence", "watch", "link", "probe_due_at")
 _saved_values = attrgetter(*_SAVED_FIELDS, *(f"state.{name}" for name in STATE_FIELDS))
 _MIN_SHARING = 10
@@ -102,6 +103,12 @@ class JobRecord:
     stored_reason: ClosedReason | None = field(default=None, kw_only=True)
     has_twin: bool = field(default=False, kw_only=True)
     edited: bool = False
+    others: Sequence[int] = ()
+    """The ids of the other jobs in its cohort. What is saved for it is saved for them too."""
+
+    @property
+    def ids(self) -> list[int]:
+        return [self.id, *self.others]
 
     @property
     def ref(self) -> JobRef:
@@ -179,6 +186,24 @@ def load_records(conn: Connection, *conditions: ColumnElement[bool]) -> list[Job
     return records_of(conn.execute(SELECT_RECORDS.where(*conditions)))
 
 
+def load_cohorts(conn: Connection, which: ColumnElement[bool], values: Values) -> list[JobRecord]:
+    """One record for each set of jobs that differ only in their names and content.
+
+    The same evidence does the same to all of them, so thousands of jobs cost a few decisions.
+    """
+    columns = SELECT_RECORDS.where(which).subquery().c
+    query = select(AsList(columns.id)).group_by(*(c for c in columns if c.name not in _NAMES))
+    others = {first: rest for first, *rest in map(sorted, conn.scalars(query, values))}
+    records = [each for ids in batches(others) for each in load_records(conn, jobs.c.id.in_(ids))]
+    for record in records:
+        record.others = others[record.id]
+    return records
+
+
+def count_jobs(records: Iterable[JobRecord]) -> int:
+    return sum(1 + len(record.others) for record in records)
+
+
 def save_records(conn: Connection, records: Sequence[JobRecord], now: float) -> list[Change]:
     """Write the jobs and their events. Call it last in a transaction: it locks the counter."""
     if not records:
@@ -187,11 +212,12 @@ def save_records(conn: Connection, records: Sequence[JobRecord], now: float) -> 
     moves = [
         (each, change_of(each.stored_standing, each.standing, each.edited)) for each in records
     ]
-    changes = [(record.id, change) for record, change in moves if change]
+    changes = [(job, change) for record, change in moves if change for job in record.ids]
     reopened: list[dict[str, Any]] = [
-        {"job": record.id, "closed_at_ms": None}
+        {"job": job, "closed_at_ms": None}
         for record in records
         if record.stored_standing is Standing.CLOSED and record.standing is not Standing.CLOSED
+        for job in record.ids
     ]
     relisted: list[dict[str, Any]] = [
         {"job": job, "listed_at": now} for job, change in changes if change is Change.CREATED
@@ -199,7 +225,7 @@ def save_records(conn: Connection, records: Sequence[JobRecord], now: float) -> 
     for rows in filter(None, (reopened, relisted)):
         conn.execute(_UPDATE_JOB, rows)
     # Do the slow part of indexing before locking the counter, which blocks all other boards.
-    begun = indexing.begin(conn, (record.id for record in records if _needs_indexing(record)))
+    begun = indexing.begin(conn, (job for r in records if _needs_indexing(r) for job in r.ids))
     if changes or begun:
         indexing.finish(conn, begun, *_write_events(conn, changes, now))
     return [change for _, change in changes]
@@ -209,15 +235,16 @@ def _write_states(conn: Connection, records: Sequence[JobRecord]) -> None:
     """A listing leaves thousands of jobs in one state, so equal jobs share a statement."""
     alike: defaultdict[tuple[Any, ...], list[int]] = defaultdict(list)
     for record in records:
-        alike[_saved_values(record)].append(record.id)
+        alike[_saved_values(record), record.standing is record.stored_standing] += record.ids
     single = []
-    for values, ids in alike.items():
+    for (values, keeps_standing), ids in alike.items():
         row = dict(zip((*_SAVED_FIELDS, *STATE_FIELDS), values, strict=True))
         if len(ids) < _MIN_SHARING:
             single += [{"job": job, **row} for job in ids]
         else:
-            for batch in batches(ids):
-                conn.execute(_UPDATE_JOBS, {"ids": batch, **row})
+            if keeps_standing:
+                del row["standing"]  # SQLite would rewrite its index even for the same value.
+            conn.execute(_UPDATE_JOBS, {"ids": ids, **row})
     if single:
         conn.execute(_UPDATE_JOB, single)
 
@@ -255,10 +282,10 @@ def _write_events(
 
 
 def digests(conn: Connection, board_id: int) -> dict[str, str]:
-    query = select(jobs.c.external_id, jobs.c.digest).where(
+    query = select(AsList(jobs.c.external_id), AsList(jobs.c.digest)).where(
         jobs.c.board_id == board_id, jobs.c.watch.in_([Watch.BOARD, Watch.OWN])
     )
-    return {row.external_id: row.digest for row in conn.execute(query)}
+    return dict(zip(*conn.execute(query).one(), strict=True))
 
 
 def load(conn: Connection, job_id: int) -> Content:

@@ -16,7 +16,7 @@ from sqlalchemy import Connection, bindparam, select, update
 from stillopen.model.jobs import Change, Standing
 from stillopen.store import locks
 from stillopen.store.checking.jobs import JobRecord, load_records, save_records
-from stillopen.store.sql import Prepared
+from stillopen.store.sql import AsList, Prepared
 from stillopen.store.tables import Watch, boards, has_standing, jobs
 
 BATCH_SIZE = 100
@@ -28,7 +28,7 @@ _IS_WAITING = ((jobs.c.watch == Watch.BOARD.value) & ~has_standing(Standing.LIVE
     & ~has_standing(Standing.CLOSED)
 )
 _WAITING = Prepared(
-    select(jobs.c.id).where(jobs.c.board_id == bindparam("board"), _IS_WAITING).order_by(jobs.c.id)
+    select(AsList(jobs.c.id)).where(jobs.c.board_id == bindparam("board"), _IS_WAITING)
 )
 
 
@@ -44,7 +44,11 @@ class NextRead:
 def hold_back(records: Sequence[JobRecord]) -> None:
     """Before the jobs are saved, leaves all but one batch on the list that they were on."""
     moving = [each for each in records if _is_opening(each) or _is_closing(each)]
-    for record in moving[BATCH_SIZE:]:
+    room = BATCH_SIZE
+    for record in moving:
+        if len(record.ids) <= room:
+            room -= len(record.ids)
+            continue
         if _is_closing(record):
             record.watch = Watch.OWN
         else:
@@ -63,7 +67,7 @@ def _is_closing(record: JobRecord) -> bool:
 
 
 def waiting(conn: Connection, board_id: int) -> list[int]:
-    return [row.id for row in _WAITING.rows(conn, {"board": board_id})]
+    return sorted(_WAITING.first(conn, {"board": board_id})[0])
 
 
 def publish(conn: Connection, board_id: int, job_ids: Sequence[int], now: float) -> list[Change]:

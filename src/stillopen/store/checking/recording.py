@@ -36,19 +36,23 @@ from stillopen.store.checking.jobs import (
     PLACEHOLDER_DIGEST,
     SELECT_RECORDS,
     JobRecord,
+    count_jobs,
     create_jobs,
     edit_jobs,
+    load_cohorts,
     load_records,
     records_of,
     save_records,
     state_of,
 )
-from stillopen.store.sql import AnyRow, Prepared
+from stillopen.store.sql import AnyRow, AsList, Prepared, is_among
 from stillopen.store.tables import BOARD_STATE_FIELDS, Presence, Watch, boards, jobs
 from stillopen.util import batches, storable
 
 # Losing one or two jobs is common, even if they were all that the board had.
 _JOBS_LOST_FOR_CANARIES = 3
+# Up to this many jobs are quicker to load one by one than in cohorts.
+_MAX_LOADED_SINGLY = 200
 # These failures have a known cause, which is not the network.
 _EXPLAINED_FAILURES = ("http_429", "robots", "bug", "unknown_source")
 _NOT_THE_SITE = ("no_job_seen", "parked_domain", "meta_refresh")
@@ -60,17 +64,20 @@ _LOCK_FOLLOWED_BOARD = Prepared(
     .with_for_update(key_share=True)
 )
 _UPDATE_BOARD = Prepared(update(boards).where(boards.c.id == bindparam("board")))
-_WATCHED = (jobs.c.board_id == bindparam("board")) & (jobs.c.watch == bindparam("watch"))
 # `watch` is a literal: it has a partial index, so SQLite would plan again for each bound value.
-_WATCHED_RECORDS = {
-    watch: Prepared(
-        SELECT_RECORDS.where(
-            jobs.c.board_id == bindparam("board"), jobs.c.watch == literal_column(f"'{watch}'")
-        )
-    )
+_WATCHED = {
+    watch: (jobs.c.board_id == bindparam("board")) & (jobs.c.watch == literal_column(f"'{watch}'"))
     for watch in Watch
 }
-_WATCHED_IDS = select(jobs.c.external_id).where(_WATCHED)
+_WATCHED_RECORDS = {
+    watch: Prepared(SELECT_RECORDS.where(_WATCHED[watch]).limit(_MAX_LOADED_SINGLY + 1))
+    for watch in Watch
+}
+_WATCHED_IDS = {
+    watch: Prepared(select(AsList(jobs.c.external_id)).where(_WATCHED[watch])) for watch in Watch
+}
+_NAMED = (jobs.c.board_id == bindparam("board")) & is_among(jobs.c.external_id, "names")
+_UNSEEN = Prepared(SELECT_RECORDS.where(_WATCHED[Watch.OWN], jobs.c.digest == PLACEHOLDER_DIGEST))
 _NEXT_DEADLINE = Prepared(
     select(func.min(jobs.c.expires_at).label("at")).where(
         jobs.c.board_id == bindparam("board"),
@@ -152,12 +159,13 @@ def record_reading(
     board = lock_if_newest(conn, check)
     if board is None:
         return None
-    records = _watched_records(conn, board.id, Watch.OWN)
     moved: list[JobRecord] = []
     if isinstance(reading, Listing):
-        records, moved = _apply_listing(conn, board, reading, contents, records, check.at)
-    elif isinstance(reading, Observation) and reading.outcome is Outcome.GONE:
-        records += _watched_records(conn, board.id, Watch.BOARD)
+        records, moved = _apply_listing(conn, board, reading, contents, check.at)
+    else:
+        records = _watched_records(conn, board.id, Watch.OWN)
+        if isinstance(reading, Observation) and reading.outcome is Outcome.GONE:
+            records += _watched_records(conn, board.id, Watch.BOARD)
 
     entry, result = _assess_reading(conn, board, check, reading, records)
     worked = _did_read_work(board, check, entry, result, records)
@@ -182,7 +190,7 @@ def record_reading(
 
     number = evidence.append(conn, entry)
     if moved:
-        evidence.append_moves(conn, number, [(record.id, record.presence) for record in moved])
+        evidence.append_moves(conn, number, [(job, r.presence) for r in moved for job in r.ids])
     touched = {r.id: r for r in records if _apply_reading(r, entry, check, reading) or r.edited}
     touched |= {record.id: record for record in moved}
     publishing.hold_back(list(touched.values()))
@@ -194,7 +202,7 @@ def record_reading(
     if records or changes:
         due.refresh_board(conn, board.id)
     if check.lists_jobs or not board.tracked_only:
-        next_due = _schedule(conn, board, check, reading, result, len(records), changes)
+        next_due = _schedule(conn, board, check, reading, result, count_jobs(records), changes)
         _UPDATE_BOARD.run(conn, {"board": board.id, **next_due})
     return changes
 
@@ -228,7 +236,10 @@ def record_probe(
 
 # What a listing changes: its jobs, the board, and the evidence.
 def _watched_records(conn: Connection, board_id: int, watch: Watch) -> list[JobRecord]:
-    return records_of(_WATCHED_RECORDS[watch].rows(conn, {"board": board_id}))
+    rows = _WATCHED_RECORDS[watch].rows(conn, {"board": board_id})
+    if len(rows) <= _MAX_LOADED_SINGLY:
+        return records_of(rows)
+    return load_cohorts(conn, _WATCHED[watch], {"board": board_id})
 
 
 def _apply_listing(
@@ -236,20 +247,27 @@ def _apply_listing(
     board: AnyRow,
     listing: Listing,
     contents: Mapping[str, Content],
-    own: list[JobRecord],
     now: float,
 ) -> tuple[list[JobRecord], list[JobRecord]]:
     """Stores the listing's new and edited jobs, and notes which jobs are in it.
 
-    `own` are the jobs that have their own state. Returns all jobs that must be updated one by one,
-    and those among them that joined or left the listing.
+    Returns the jobs whose state the board's row does not settle, and those among them that joined
+    or left the listing.
     """
-    learn_external_ids(conn, listing.postings, own)
+    this = {"board": board.id}
+    learn_external_ids(conn, listing.postings, records_of(_UNSEEN.rows(conn, this)))
     listed = _listed_ids(listing)
-    before = set(conn.execute(_WATCHED_IDS, {"board": board.id, "watch": Watch.BOARD}).scalars())
-    records = _store_contents(
-        conn, board, (before ^ listed) | (listed & contents.keys()), contents, own, now
-    )
+    own, before = (set(_WATCHED_IDS[w].first(conn, this)[0]) for w in (Watch.OWN, Watch.BOARD))
+    changed = (before ^ listed) | (listed & contents.keys())
+    given = {key: content for key, content in contents.items() if key in changed}
+    rest = (own | changed) - given.keys()
+    # A site's links are evidence about single jobs, so those cannot share a record.
+    if len(rest) <= _MAX_LOADED_SINGLY or listing.linked is not None:
+        records = _store_contents(conn, board, own | changed, given, now)
+    else:
+        records = _store_contents(conn, board, given.keys(), given, now)
+        for alike in (rest & listed, rest - listed):
+            records += load_cohorts(conn, _NAMED, {**this, "names": list(alike)})
     moved = []
     for record in records:
         presence = Presence.LISTED if record.external_id in listed else Presence.ABSENT
@@ -282,12 +300,11 @@ def _store_contents(
     board: AnyRow,
     ids: Set[str],
     contents: Mapping[str, Content],
-    loaded: list[JobRecord],
     now: float,
 ) -> list[JobRecord]:
-    """Creates or edits the jobs with these ids. Returns them, with those already loaded."""
-    records = {record.external_id: record for record in loaded}
-    for batch in batches(ids - records.keys()):
+    """Creates or edits the jobs with these ids. Returns all that exist, oldest first."""
+    records: dict[str, JobRecord] = {}
+    for batch in batches(ids):
         found = load_records(conn, jobs.c.board_id == board.id, jobs.c.external_id.in_(batch))
         records |= {record.external_id: record for record in found}
     given = {key: content for key, content in contents.items() if key in ids}
@@ -296,7 +313,7 @@ def _store_contents(
     )
     new = {key: content for key, content in given.items() if key not in records}
     created = [] if board.tracked_only else create_jobs(conn, board.id, board_of(board), new, now)
-    return [*records.values(), *created]
+    return [*sorted(records.values(), key=lambda record: record.id), *created]
 
 
 def _assess_reading(
@@ -331,7 +348,7 @@ def _assess_reading(
         listed = result["listed_jobs"]
         missing = [record for record in at_stake if record.presence is Presence.ABSENT]
         before = _count_live_before_loss(conn, check, missing) if missing else 0
-        lost = incomplete is None and 0 < before <= len(missing)
+        lost = incomplete is None and 0 < before <= count_jobs(missing)
         lost = lost and not (board.tracked_only and listed)
         entry = replace(
             _observation_row(
@@ -341,7 +358,7 @@ def _assess_reading(
                 _listing_observation(reading, listed, incomplete),
             ),
             complete=incomplete is None,
-            collapsed=is_collapse(listed, len(missing), before),
+            collapsed=is_collapse(listed, count_jobs(missing), before),
         )
     if not check.lists_jobs:
         # Without a listing, only probes can mark the board as lost.
@@ -389,7 +406,7 @@ def _did_read_work(
         return None if any(each.state.gone for each in seen_open) else True
     if result["lost_since"] is None:
         return True
-    return False if board.lost_since is None and len(seen_open) > 1 else None
+    return False if board.lost_since is None and count_jobs(seen_open) > 1 else None
 
 
 def _count_live_before_loss(conn: Connection, check: CheckContext, missing: list[JobRecord]) -> int:
@@ -402,7 +419,7 @@ def _count_live_before_loss(conn: Connection, check: CheckContext, missing: list
         ~jobs.c.unlisted,
         jobs.c.first_seen_at < since,
     )
-    return max(conn.execute(query).scalar_one(), len(missing))
+    return max(conn.execute(query).scalar_one(), count_jobs(missing))
 
 
 def _listing_observation(
@@ -484,7 +501,7 @@ def _record_crawl(
     for batch in batches(probes):
         found = (on_site, jobs.c.external_id.in_(batch), is_twin_here.exists())
         conn.execute(update(jobs).where(*found).values(twin_id=None))
-    records = _store_contents(conn, board, probes.keys(), contents, [], check.at)
+    records = _store_contents(conn, board, probes.keys(), contents, check.at)
     for record in records:
         record.note_links(listing)
         _apply_probe(conn, board, check, record, probes[record.external_id])
