@@ -1,5 +1,6 @@
 """Runs real processes against a simulated web, and measures their time, CPU and memory."""
 
+import asyncio
 import os
 import subprocess
 import sys
@@ -36,6 +37,12 @@ class QuickLive(Live):
         self._loop.close()
         self._loop = uvloop.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever)
+
+    def lag(self):
+        """How many seconds the servers now take to get round to a new task."""
+        asked_at = time.monotonic()
+        self._on_loop(asyncio.sleep(0))
+        return time.monotonic() - asked_at
 
 
 def environment(live):

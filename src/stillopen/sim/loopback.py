@@ -1,10 +1,11 @@
 """Serves a simulated web over real HTTP and TLS, on two ports of 127.0.0.1."""
 
+import asyncio
 import re
 import socket
 import ssl
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -14,9 +15,10 @@ from yarl import URL
 
 from stillopen.gate.network import Network
 from stillopen.gate.transport import REQUEST_TIMEOUT, HttpTransport
-from stillopen.sim.web import Hit, Web
+from stillopen.sim.web import Hit, Reply, Web
 
 _TENANT = re.compile(r"^[a-z0-9]+(?:-[a-z0-9]+)*(?=\.[a-z]+\.[a-z]+$)")
+_LARGE_BODY, _CHUNK = 1_000_000, 65536
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,13 @@ class LoopbackServers:
 
 @asynccontextmanager
 async def serve_on_loopback(web: Web) -> AsyncIterator[LoopbackServers]:
-    async def handle(request: server.BaseRequest) -> server.Response:
+    async def handle(request: server.BaseRequest) -> server.StreamResponse:
         url = URL(f"{request.scheme}://{request.host}{request.raw_path}", encoded=True)
         headers = {name.lower(): value for name, value in request.headers.items()}
         hit = Hit(web.clock(), url, headers, request.method, await request.read())
         reply = await web.answer(hit)
+        if reply.tail or len(reply.body) > _LARGE_BODY:
+            return await _stream(request, reply)
         return server.Response(status=reply.status, body=reply.body, headers=reply.fields)
 
     authority = trustme.CA()
@@ -59,6 +63,19 @@ async def serve_on_loopback(web: Web) -> AsyncIterator[LoopbackServers]:
         yield LoopbackServers(ports[0], ports[1], authority.cert_pem.bytes().decode())
     finally:
         await runner.cleanup()
+
+
+async def _stream(request: server.BaseRequest, reply: Reply) -> server.StreamResponse:
+    """Encrypting a large body at once would keep every other host's clients waiting."""
+    response = server.StreamResponse(status=reply.status, headers=reply.fields)
+    response.content_length = len(reply.body) + len(reply.tail)
+    with suppress(ConnectionError):
+        await response.prepare(request)
+        for part in (reply.body, reply.tail):
+            for start in range(0, len(part), _CHUNK):
+                await response.write(part[start : start + _CHUNK])
+                await asyncio.sleep(0)
+    return response
 
 
 @asynccontextmanager

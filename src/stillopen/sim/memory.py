@@ -29,8 +29,9 @@ class MemoryTransport:
             raise NetworkError("timeout", f"{hit.host} did not answer in time", url) from None
         headers = merge_headers(reply.fields)
         await turn.on_headers(reply.status, headers)
-        if len(reply.body) > outgoing.max_bytes and not outgoing.truncate:
+        body = reply.body + reply.tail
+        if len(body) > outgoing.max_bytes and not outgoing.truncate:
             raise NetworkError("too_large", "the answer is over the limit", url, reply.status)
-        if outgoing.download and not outgoing.download.add(len(reply.body)):
+        if outgoing.download and not outgoing.download.add(len(body)):
             await outgoing.download.grow()
-        return Response(url, reply.status, headers, reply.body[: outgoing.max_bytes])
+        return Response(url, reply.status, headers, body[: outgoing.max_bytes])

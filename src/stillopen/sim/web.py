@@ -51,6 +51,8 @@ class Reply:
     delay: float = 0.0
     cookies: Sequence[str] = ()
     """Each is sent as a Set-Cookie header of its own."""
+    tail: bytes = b""
+    """The rest of the body. Many huge pages can share one, which saves their memory."""
 
     @property
     def fields(self) -> list[tuple[str, str]]:
