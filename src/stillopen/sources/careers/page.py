@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from yarl import URL
@@ -38,13 +39,14 @@ async def _read(fetch: Fetch, board: Board) -> Reading:
 
 
 async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
+    from stillopen.parsing.allowance import read_parsed
     from stillopen.sources.careers.fetching import as_probe, fetch_page
 
     fetched = await fetch_page(fetch, job.url, job.title, verdict_only=job.verdict_only)
-    if located := _locate_at_vendor(fetched, job):
-        fetched = replace(
-            fetched, probe=await _probe_at_vendor(fetch, located, job.title), response=None
-        )
+    if located := await read_parsed(fetched.body, partial(_locate_at_vendor, fetched, job)):
+        # The parsed page can take tens of megabytes, so it is not kept while the vendor is asked.
+        fetched = replace(fetched, response=None, document=None)
+        fetched = replace(fetched, probe=await _probe_at_vendor(fetch, located, job.title))
     return as_probe(fetched, job)
 
 
