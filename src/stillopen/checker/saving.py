@@ -8,7 +8,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from stillopen.enrich.describe import describe, digest_of
-from stillopen.model.boards import Board, Listing, Located, Probe, Reading, Unchanged
+from stillopen.model.boards import Board, Listing, Probe, Reading, Unchanged
 from stillopen.model.checks import JobLink
 from stillopen.model.duplicates import board_reference
 from stillopen.model.errors import BadInputError
@@ -21,12 +21,12 @@ from stillopen.model.vendors import VENDORS
 from stillopen.settings import Settings
 from stillopen.sources.kit.urls import site_board
 from stillopen.sources.locate import hosted_by, likely_lane, locate_job, source_of
-from stillopen.sources.registry import locate, locate_custom
+from stillopen.sources.registry import locate
 from stillopen.store.checking import details, discoveries, publishing, staging, tracking
 from stillopen.store.checking.claims import Claim
 from stillopen.store.checking.jobs import PLACEHOLDER_DIGEST
 from stillopen.store.checking.recording import CheckContext, record_probe, record_reading
-from stillopen.util import batches, storable
+from stillopen.util import storable
 
 _MAX_ID_LENGTH = 200
 _MAX_HANDLE_LENGTH = 600
@@ -256,11 +256,9 @@ def _stated_in(stored: Content) -> dict[str, Any]:
 # Tracked URLs.
 
 
-def job_to_track(
-    link: JobLink, settings: Settings, located: Located | None = None
-) -> tracking.JobToTrack:
+def job_to_track(link: JobLink, settings: Settings) -> tracking.JobToTrack:
     url = parse_url(link.url)
-    located = located or locate_job(url)
+    located = locate_job(url)
     caller_id, board = link.id or "", located.board
     if len(caller_id) > _MAX_ID_LENGTH or not caller_id.isprintable():
         raise BadInputError(f"an id must be at most {_MAX_ID_LENGTH} printable characters")
@@ -276,20 +274,3 @@ def job_to_track(
     return tracking.JobToTrack(
         address, caller_id, board, lane, source_of(board).lists_jobs, content
     )
-
-
-def move_to_vendor(
-    conn: Connection, board_id: int, vendor: str | None, settings: Settings, now: float
-) -> bool:
-    """Tracks the URLs again through the vendor that DNS revealed. Returns whether any moved."""
-    moving = []
-    for url, caller_id, title in tracking.links_on(conn, board_id):
-        located = locate_custom(vendor, parse_url(url))
-        if located and located.handle:
-            link = JobLink(url, None if title == url else title, caller_id)
-            moving.append(job_to_track(link, settings, located))
-    for each in moving:
-        tracking.untrack(conn, each.url, now)
-    for batch in batches(moving):
-        tracking.track(conn, batch, now)
-    return bool(moving)

@@ -10,13 +10,13 @@ from typing import TypeVar
 from stillopen.aio import call, for_each
 from stillopen.browser.renderer import VisitRenderer
 from stillopen.checker import saving
+from stillopen.checker.adoption import Adoption
 from stillopen.checker.context import Context
 from stillopen.checker.pauses import retry_after_pause
 from stillopen.checker.report import VisitReport
 from stillopen.checker.saving import (
     changed_contents,
     completed_content,
-    move_to_vendor,
     without_detail,
 )
 from stillopen.checker.soft_404 import Soft404Test
@@ -24,6 +24,7 @@ from stillopen.enrich.describe import describe
 from stillopen.gate.gate import Caller
 from stillopen.gate.limits import find_shortage
 from stillopen.gate.recovery import postponed
+from stillopen.model.adoption import BY_PAGE
 from stillopen.model.boards import (
     Board,
     CareersPages,
@@ -39,9 +40,8 @@ from stillopen.model.http import Fetch, PausedError, Request, Response, Unreacha
 from stillopen.model.jobs import Content, JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import next_try
-from stillopen.model.urls import parse_url
+from stillopen.sources.careers import site
 from stillopen.sources.locate import UnknownSourceError, hosted_by, source_of
-from stillopen.sources.registry import locate_custom
 from stillopen.sources.source import Source
 from stillopen.store.checking import activity, boards, details, due, jobs, publishing
 from stillopen.store.checking.claims import Claim
@@ -84,13 +84,14 @@ class Visit:
         self._renderer = VisitRenderer(context.renderer, self._fetch)
         self._report = VisitReport(claim)
         self._soft_404 = Soft404Test(context, self._renderer.fetch, self._read_links)
+        self._adoption = Adoption(context, claim, self._fetch)
         self._careers_pages: CareersPages | None = None
         self.requests = 0
         """The responses received so far, apart from robots.txt."""
 
     async def run(self) -> VisitReport:
         try:
-            self._source = source = source_of(self._board)
+            self._source = source = source_of(self._board, tracked_only=self._claim.tracked_only)
             self._trusted_probe, self._lists_jobs = (
                 source.trusts_probe(self._board),
                 source.lists_jobs,
@@ -98,6 +99,7 @@ class Visit:
             self._report.moved = await self._move_if_misplaced()
             if not self._report.moved:
                 await self._check()
+            self._report.moved = self._report.moved or await self._adoption.by_marks()
         except PausedError as error:
             self._report.paused = error
         except StorageError:
@@ -123,20 +125,8 @@ class Visit:
         changed_lane = lane.name != self._claim.lane
         if changed_lane:
             await self._db.write(boards.move_board, self._claim.id, lane.name)
-        return await self._adopt_by_vendor(lane.vendor) or changed_lane
-
-    async def _adopt_by_vendor(self, vendor: str | None) -> bool:
-        """An employer's own host may turn out to be a vendor's board under a custom domain."""
-        board_id, now = self._claim.id, self._clock()
-        located = locate_custom(vendor, parse_url(self._board.url))
-        if located is None or self._caller.hosted_by:
-            return False
-        if self._claim.tracked_only:
-            return await self._db.write(
-                move_to_vendor, board_id, vendor, self._context.settings, now
-            )
-        await self._db.write(boards.adopt, board_id, self._board, located.board, now)
-        return True
+        # A trial of the vendor's route must wait for its turn in the right lane.
+        return changed_lane or await self._adoption.by_address(lane.vendor)
 
     async def _check(self) -> None:
         if self._claim.read_due and self._board.validator is None:
@@ -171,6 +161,7 @@ class Visit:
         response = await self._through_gate(request)
         if not response.from_cache:
             self.requests += 1 + len(response.history)
+        self._adoption.see(response)
         return response
 
     def _due_jobs(self) -> list[JobRecord]:
@@ -178,7 +169,7 @@ class Visit:
 
     async def _read_links(self) -> bool:
         """Reads the board unless this visit has, and returns whether its careers pages work."""
-        if self._report.read is None:
+        if self._report.read is None and not self._report.moved:
             await self._read()
         return self._report.read is Outcome.OPEN and self._careers_pages is not CareersPages.DOWN
 
@@ -208,6 +199,9 @@ class Visit:
             if reading.rule == "too_large" and self._source.lists_jobs:
                 cause = "the list of jobs is too large, and we know of no shorter one"
                 reading = replace(reading, detail=f"{cause}: {reading.detail}")
+        if await self._adoption.after_read(reading):
+            self._report.moved = True
+            return
         failed = isinstance(reading, Observation) or getattr(reading, "interrupted", False)
         self._report.throttled_read = failed and self._context.is_paused(self._claim.lane)
         check = self._check_context(started_at)
@@ -295,6 +289,8 @@ class Visit:
             await asyncio.sleep(_GAP_BETWEEN_BATCHES)
 
     async def _probe_all(self, jobs: list[JobRecord]) -> None:
+        if self._report.moved:
+            return
         if jobs and self._context.renderer.is_on and not self._source.lists_jobs:
             siblings = self._db.read_on_loop(due.live_siblings, self._claim.id)
             self._renderer.siblings = [job.ref for job in siblings]
@@ -362,7 +358,12 @@ class Visit:
 
     async def _probe(self, job: JobRecord) -> Outcome:
         started_at = self._clock()
-        probe = await self._request_job(self._source.probe, job.ref)
+        if job.handle.startswith(BY_PAGE):
+            by_page = replace(job.ref, handle=job.handle.removeprefix(BY_PAGE))
+            probe = await self._request_job(site.SOURCE.probe, by_page)
+            probe = replace(probe, posting=None, moved_to=None)
+        else:
+            probe = await self._request_job(self._source.probe, job.ref)
         if not self._lists_jobs:
             probe = await self._soft_404.settle(job, probe)
         outcome = probe.observation.outcome

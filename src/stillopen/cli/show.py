@@ -148,6 +148,7 @@ def _notes(row: dict[str, Any]) -> str:
     notes = {
         "discovery": (row.get("discovery") or "").replace("_", " "),
         "detail": "{detail}" if row["state"] != "ok" or row.get("discovery") else "",
+        "fallback": "{fallback}",
         "paused_until": "until {paused_until}: {pause_cause}",
         "deferred_until": "waits for a paused server until {deferred_until}",
         "overdue": "unverified for longer than the target",

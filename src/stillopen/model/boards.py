@@ -53,6 +53,8 @@ class Board:
     """What the source remembers between reads, such as the route that works."""
     validator: Validator | None = None
     """The validator of the newest listing."""
+    fallback: str | None = None
+    """Why the board is read as a career site, although its vendor has a source."""
     siblings: tuple[JobRef, ...] = ()
     """Jobs last seen open. Probing one serves as a control for a board that has no listing."""
     has_live_jobs: bool = False

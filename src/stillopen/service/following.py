@@ -19,8 +19,8 @@ from stillopen.service.importing.rows import SheetRow
 from stillopen.settings import Settings
 from stillopen.sources.careers import page
 from stillopen.sources.careers.scope import speaks_of_jobs
-from stillopen.sources.locate import OWN_PAGES, hosted_by, likely_lane, locate_board, locate_job
-from stillopen.sources.registry import SOURCES
+from stillopen.sources.kit.urls import site_board
+from stillopen.sources.locate import hosted_by, likely_lane, locate_board, locate_job
 from stillopen.store.checking import boards, discoveries, tracking
 from stillopen.store.checking.boards import Added
 from stillopen.store.database import Database
@@ -124,11 +124,13 @@ def _remove(conn: Connection, text: str, now: float) -> Result:
 def find_board(conn: Connection, text: str) -> int:
     """The id of a followed board, or of the board that groups a host's tracked pages."""
     url = parse_url(text)
-    candidates = [locate_board(url).board, *([page.job_at(url).board] if url.path == "/" else [])]
+    # A career site's address may name a vendor's board that it has not moved to yet.
+    candidates = [locate_board(url).board, site_board(url)]
+    candidates += [page.job_at(url).board] if url.path == "/" else []
     for board in candidates:
         if board_id := boards.find_board(conn, board):
             return board_id
-    if board_id := boards.find_of_unknown_source(conn, str(url), [*SOURCES, *OWN_PAGES]):
+    if board_id := boards.find_by_url(conn, str(url)):
         return board_id
     raise BadInputError(f"{candidates[0].url} is not followed; see `stillopen boards`")
 

@@ -13,7 +13,7 @@ from stillopen.model.jobs import Standing, job_slug
 from stillopen.model.observations import Outcome
 from stillopen.model.query import JobQuery, Order
 from stillopen.model.times import FreshPeriod, format_optional_time, format_time, is_future
-from stillopen.model.urls import parse_url, tracked_url
+from stillopen.model.urls import page_id, parse_url, tracked_url
 from stillopen.model.vendors import VENDORS
 from stillopen.service.parameters import BadParameterError
 from stillopen.sources.locate import OWN_PAGES, locate_job
@@ -311,8 +311,9 @@ def job_id_at(conn: Connection, url: str) -> int | None:
         if host and host.lane in VENDORS:
             located = locate_custom(host.lane, parsed) or located
         board_id = boards.find_board(conn, located.board)
-        if board_id and located.handle:
-            return tracking.job_with_handle(conn, board_id, located.handle)
+        handle = located.handle
+        job_id = tracking.job_with_handle(conn, board_id, handle) if board_id and handle else None
+        return job_id or tracking.job_formerly_at(conn, page_id(parsed))
     return None
 
 

@@ -195,6 +195,7 @@ def boards(conn: Connection, settings: Settings, now: float) -> Iterator[Summary
             "lane": row.lane,
             "state": _state_of(row),
             "detail": row.detail,
+            "fallback": row.fallback,
             "discovery": _discovery_of(row, found, counts[row.id].total()),
             "found_boards": found,
             "live_jobs": counts[row.id][Standing.LIVE],
@@ -242,8 +243,12 @@ def _state_of(board: AnyRow) -> str:
     if board.last_outcome is None:
         return "tracking" if board.read_due_at is None else "waiting"
     if board.last_outcome == Outcome.OPEN:
-        is_short = board.source == site.NAME and board.incomplete != NEVER_COMPLETE
-        return "incomplete" if board.incomplete and (is_short or board.source in SOURCES) else "ok"
+        is_short = board.incomplete and board.incomplete != NEVER_COMPLETE
+        if board.fallback and board.tracked_only:
+            return "ok"
+        if board.source == site.NAME or board.fallback:
+            return "incomplete" if is_short else "ok"
+        return "incomplete" if board.incomplete and board.source in SOURCES else "ok"
     return str(board.last_outcome)
 
 

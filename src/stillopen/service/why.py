@@ -13,7 +13,7 @@ from stillopen.model.jobs import Standing
 from stillopen.model.observations import Outcome
 from stillopen.model.times import FreshPeriod, format_duration, format_time, is_future
 from stillopen.service.jobs import Job, Verification, job_id_at, job_id_of_caller, job_of
-from stillopen.store.checking import evidence, incidents, own_trouble, tracking
+from stillopen.store.checking import boards, evidence, incidents, own_trouble, tracking
 from stillopen.store.checking.evidence import ObservationRow
 from stillopen.store.checking.jobs import state_of
 from stillopen.store.search import jobs
@@ -151,6 +151,8 @@ def _summary(conn: Connection, job: JobRow, target: float, now: float) -> str:
         sentences.append("It has been missed, and awaits a second look.")
     elif state.last_outcome not in (Outcome.OPEN, None):
         sentences.append("We could not check it since, which is no sign that it is gone.")
+    if fallback := boards.fallback_of(conn, job.board_id):
+        sentences.append(f"As for its board, {fallback}.")
     if state.gone and (incident := incidents.current(conn, now).get(job.lane)):
         until = format_time(incident.ends_at)
         sentences.append(

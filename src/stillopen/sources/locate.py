@@ -39,7 +39,9 @@ def locate_job(url: URL) -> Located:
     return located
 
 
-def source_of(board: Board) -> Source:
+def source_of(board: Board, *, tracked_only: bool = False) -> Source:
+    if board.fallback and board.source in SOURCES:
+        return page.SOURCE if tracked_only else site.SOURCE
     source = SOURCES.get(board.source) or OWN_PAGES.get(board.source)
     if source is None:
         raise UnknownSourceError(

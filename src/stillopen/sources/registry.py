@@ -8,7 +8,8 @@ from types import ModuleType
 
 from yarl import URL
 
-from stillopen.model.boards import Located
+from stillopen.model.boards import Board, Located
+from stillopen.model.http import Response
 from stillopen.model.vendors import VENDORS, vendor_of
 from stillopen.sources import vendors
 from stillopen.sources.source import Source
@@ -56,6 +57,13 @@ def locate(url: URL) -> Located | None:
         if located := SOURCES[name].locate(url):
             return located
     return None
+
+
+def marked_board(page: Response) -> Board | None:
+    """The vendor's board that this page on an employer's own host is part of, by its markup."""
+    host = URL(page.url).raw_host
+    searches = (each.embeds for each in SOURCES.values() if each.embeds and each.locate_custom)
+    return next((board for find in searches for board in find(page) if board.host == host), None)
 
 
 def locate_custom(vendor: str | None, url: URL) -> Located | None:

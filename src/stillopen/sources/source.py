@@ -39,6 +39,7 @@ class Source:
     locate_custom: Callable[[URL], Located] | None = None
     """Locates a URL on an employer's own host that is known to be served by this vendor."""
     from_description: bool = False
+    """Whether its route is untested on a recording, so that a board may fall back to its pages."""
 
     def trusts_probe(self, board: Board) -> bool:
         return self.trusted_probe and not self.untrusted_on(board)

@@ -152,6 +152,11 @@ boards = Table(
     # The newest listing or probe that got a response, and the total of `unwatched_in` so far.
     Column("looked_at", Double),
     seconds("unwatched"),
+    # Why its pages are read instead of its vendor's list, and when to try that list again.
+    Column("fallback", Text),
+    Column("adoption_due_at", Double),
+    # On a host of several tenants' tracked pages, the last tenant whose list was tried.
+    Column("adoption_cursor", Text),
     UniqueConstraint("source", "key"),
     Index(None, "lane", "read_due_at"),
     Index(None, "lane", "read_at", "lost_since"),
@@ -198,6 +203,8 @@ jobs = Table(
     Column("probe_due_at", Double),
     # Set on a tracked job. A copy of what `tracked` holds, so that lists need no join.
     Column("caller_ids", Json),
+    # The `page_id` of the address that it had when it moved to a vendor's source.
+    Column("former_page", Text),
     # The job that is served in its place. A page that turned out to be no job names itself.
     Column("twin_id", BigInteger),
     # `model.closing.Link`. Null unless one of the site's own pages has linked to the job.
@@ -262,6 +269,7 @@ jobs = Table(
     Index(None, "url"),
     Index(None, "standing", "sort_id"),
     partial_index("ix_jobs_closed_at_ms", "closed_at_ms"),
+    partial_index("ix_jobs_former_page", "former_page"),
     partial_index("ix_jobs_original_board", "original_board"),
     partial_index("ix_jobs_board_id_probe_due_at", "board_id", "probe_due_at"),
     partial_index("ix_jobs_board_id_expires_at", "board_id", "expires_at"),

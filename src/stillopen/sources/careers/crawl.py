@@ -79,14 +79,15 @@ class Crawl:
         self._harvest = Harvest(self._frontier, board, join_url(board.url))
         self._discovery = Discovery(board)
         # A vendor's source may fall back on a crawl, and must not discover itself.
-        self._discovers = board.source == SITE_SOURCE
+        self._discovers = board.source == SITE_SOURCE and not board.fallback
         self._needs_script = self._stopped = False
         self._not_drawn: str | None = None
         self._failures = 0
         # A large page is read on a thread, and no other page may change the crawl meanwhile.
         self._reading = asyncio.Lock()
         self._start_key = page_id(join_url(board.url))
-        self._has_jobs = board.has_live_jobs if self._discovers else bool(self._frontier.jobs)
+        is_site = self._discovers or board.fallback
+        self._has_jobs = board.has_live_jobs if is_site else bool(self._frontier.jobs)
 
     async def step(self) -> Reading:
         # Every step fetches the start page, so that it is a control for the probes that follow.

@@ -1,7 +1,6 @@
 """Which boards are followed: adding, removing, and correcting what one is."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from enum import StrEnum
 from operator import itemgetter
 from typing import Any
@@ -58,7 +57,7 @@ def add_boards(
             employer = {"company": board.company, "website": board.website}
             new.append(
                 {
-                    **_identity(board),
+                    **identity_columns(board),
                     **employer,
                     "lane": lane,
                     "added_at": now,
@@ -97,7 +96,7 @@ def boards_for_tracking(
     named = [board for board, _ in given_boards]
     known = _find_all(conn, named, locked=True)
     new = {
-        (board.source, board.key): {**_identity(board), "lane": lane, "added_at": now}
+        (board.source, board.key): {**identity_columns(board), "lane": lane, "added_at": now}
         for board, lane in given_boards
         if (board.source, board.key) not in known
     }
@@ -129,9 +128,13 @@ def find_board(conn: Connection, board: Board, *, removed_too: bool = False) -> 
     return None if row is None or (row.removed_at and not removed_too) else int(row.id)
 
 
-def find_of_unknown_source(conn: Connection, url: str, known: Collection[str]) -> int | None:
-    """Finds a board by its stored URL, because only its source could work out its key."""
-    query = select(boards.c.id).where(boards.c.url == url, boards.c.source.not_in(known))
+def fallback_of(conn: Connection, board_id: int) -> str | None:
+    return conn.execute(select(boards.c.fallback).where(boards.c.id == board_id)).scalar()
+
+
+def find_by_url(conn: Connection, url: str) -> int | None:
+    """Finds a board whose key we cannot work out: its source is unknown, or only DNS showed it."""
+    query = select(boards.c.id).where(boards.c.url.in_([url, url.removesuffix("/")]))
     return conn.execute(query.where(boards.c.removed_at.is_(None))).scalar()
 
 
@@ -184,26 +187,6 @@ def move_board(conn: Connection, board_id: int, lane: str) -> None:
     conn.execute(update(boards).where(boards.c.id == board_id).values(lane=lane))
 
 
-def adopt(conn: Connection, board_id: int, was: Board, found: Board, now: float) -> None:
-    """What was added as a career site has turned out to be a vendor's board."""
-    locks.lock_boards(conn, [board_id])
-    existing = _find_all(conn, [found], locked=True).get((found.source, found.key))
-    has_jobs = conn.execute(select(jobs.c.id).where(jobs.c.board_id == board_id).limit(1)).first()
-    if existing is None and not has_jobs:
-        this = update(boards).where(boards.c.id == board_id)
-        conn.execute(this.values(**_identity(found), validator=None))
-    else:
-        # Jobs' ids derive from their board, so one that has any cannot change its source.
-        lane = conn.execute(select(boards.c.lane).where(boards.c.id == board_id)).scalar_one()
-        found = replace(found, company=was.company, website=was.website)
-        add_boards(conn, [(found, lane)], now, by_operator=False)
-        remove_board(conn, board_id, now)
-    alias = {"source": was.source, "key": was.key, "board_id": find_board(conn, found)}
-    same = (board_aliases.c.source == was.source, board_aliases.c.key == was.key)
-    conn.execute(delete(board_aliases).where(*same))
-    conn.execute(insert(board_aliases), alias)
-
-
 def _withdraw(conn: Connection, records: list[JobRecord], standing: Standing, now: float) -> int:
     for record in records:
         record.standing = Standing.CLOSED if record.state.closed else standing
@@ -212,7 +195,7 @@ def _withdraw(conn: Connection, records: list[JobRecord], standing: Standing, no
     return len(save_records(conn, records, now))
 
 
-def _identity(board: Board) -> dict[str, Any]:
+def identity_columns(board: Board) -> dict[str, Any]:
     names = ("source", "key", "host", "url", "name")
     return {**{name: getattr(board, name) for name in names}, "memo": dict(board.memo)}
 

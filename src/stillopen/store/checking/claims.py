@@ -82,6 +82,10 @@ class Claim:
     has_backlog: bool = False
     """Whether the visit is for details, and has as many to fetch as a visit may."""
     render_cost: float = 0.0
+    was_read: bool = True
+    """Whether a read has ever worked."""
+    adoption_due_at: float | None = None
+    adoption_cursor: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +115,7 @@ def board_of(row: AnyRow) -> Board:
         company=row.company,
         website=row.website,
         memo=row.memo,
+        fallback=row.fallback,
         validator=row.validator and Validator(**row.validator),
     )
 
@@ -144,6 +149,9 @@ def claim(conn: Connection, request: ClaimRequest, now: float) -> Claim | None:
         last_outcome=row.last_outcome and Outcome(row.last_outcome),
         listed_jobs=row.listed_jobs,
         render_cost=row.render_cost or 0.0,
+        was_read=row.verified_at is not None,
+        adoption_due_at=row.adoption_due_at,
+        adoption_cursor=row.adoption_cursor,
         has_probes=row.probe_due_at is not None,
     )
 

@@ -84,6 +84,23 @@ def forget(conn: Connection, site_id: int) -> list[int]:
     )
 
 
+def merge(conn: Connection, site_id: int, board_id: int) -> None:
+    """The site has turned out to be this board, so whatever led to it now leads to the board."""
+    conn.execute(delete(discoveries).where(discoveries.c.site_id == site_id))
+    to_site, to_board = (discoveries.c.board_id == each for each in (site_id, board_id))
+    if (
+        conn.execute(select(discoveries).where(to_site, discoveries.c.is_only_reason)).first()
+        is None
+    ):
+        # The operator added the site, so the board must outlive any other site that points to it.
+        conn.execute(update(discoveries).where(to_board).values(is_only_reason=False))
+    has_both = discoveries.c.site_id.in_(
+        conn.scalars(select(discoveries.c.site_id).where(to_board)).all()
+    )
+    conn.execute(delete(discoveries).where(to_site, has_both))
+    conn.execute(update(discoveries).where(to_site).values(board_id=board_id))
+
+
 def look_again(conn: Connection, board_id: int, site: tuple[Board, str] | None, now: float) -> None:
     """Recrawls the employer's site of an empty or vanished board, to find a new vendor."""
     lock_family(conn, board_id, [site[0]] if site else [])

@@ -306,9 +306,10 @@ def create_jobs(
     """Inserts jobs with no evidence yet. The caller must apply some, and then save them."""
     created = []
     for batch in batches(contents):
+        public_ids = _unused_public_ids(conn, board, batch)
         rows = [
             {
-                "public_id": public_id(board.source, board.key, external_id),
+                "public_id": public_ids[external_id],
                 "board_id": board_id,
                 "external_id": external_id,
                 "standing": standing,
@@ -327,6 +328,19 @@ def create_jobs(
         conn.execute(_UPSERT_TEXTS, [_texts(r.id, contents[r.external_id]) for r in records])
         created += records
     return created
+
+
+def _unused_public_ids(conn: Connection, board: Board, names: Sequence[str]) -> dict[str, str]:
+    """A job that has moved to another source keeps the id that its old name would give again."""
+    ids = {name: public_id(board.source, board.key, name) for name in names}
+    query = select(jobs.c.public_id)
+    while taken := set(conn.scalars(query.where(jobs.c.public_id.in_(ids.values())))):
+        ids |= {
+            name: public_id(board.source, board.key, each)
+            for name, each in ids.items()
+            if each in taken
+        }
+    return ids
 
 
 def edit_jobs(conn: Connection, edits: list[tuple[JobRecord, Content]], now: float) -> None:

@@ -204,6 +204,9 @@ def record_reading(
     if check.lists_jobs or not board.tracked_only:
         next_due = _schedule(conn, board, check, reading, result, count_jobs(records), changes)
         _UPDATE_BOARD.run(conn, {"board": board.id, **next_due})
+    elif board.read_due_at is not None:
+        # A board that has fallen back to its tracked pages is read only when they need a control.
+        _UPDATE_BOARD.run(conn, {"board": board.id, "read_due_at": None, "read_by": None})
     return changes
 
 
@@ -213,8 +216,8 @@ def record_probe(
     """Stores one probe of a job. `content` is given if the job's content has changed."""
     board = _LOCK_FOLLOWED_BOARD.first(conn, {"board": check.board_id})
     [record] = load_records(conn, jobs.c.id == job_id)
-    # Meanwhile the board was removed, or another worker found the job in its listing.
-    if board is None or record.watch is Watch.BOARD:
+    # Meanwhile the board was removed, the job moved, or another worker found it in its listing.
+    if board is None or record.board_id != board.id or record.watch is Watch.BOARD:
         return []
     if check.is_overtaken_by(max(record.state.probed_at or 0, record.state.verified_at or 0)):
         return []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from stillopen.model.boards import Board
 from stillopen.model.jobs import Content, Standing
@@ -60,7 +60,7 @@ def track(conn: Connection, to_track: Sequence[JobToTrack], now: float) -> list[
             pairs.add(pair)
     if rows:
         conn.execute(insert(tracked), rows)
-        _copy_caller_ids(conn, {job_at[each.url] for each in to_track})
+        copy_caller_ids(conn, {job_at[each.url] for each in to_track})
     save_records(conn, records, now)
     for board_id in {record.board_id for record in records}:
         due.refresh_board(conn, board_id)
@@ -71,7 +71,7 @@ def untrack(conn: Connection, url: str, now: float) -> bool:
     locks.lock_boards_of(conn, jobs.c.id.in_(select(tracked.c.job_id).where(tracked.c.url == url)))
     gone = delete(tracked).where(tracked.c.url == url).returning(tracked.c.job_id)
     job_ids = set(conn.execute(gone).scalars())
-    _copy_caller_ids(conn, job_ids)
+    copy_caller_ids(conn, job_ids)
     unfollowed = [
         record for record in load_records(conn, jobs.c.id.in_(job_ids)) if not record.is_followed
     ]
@@ -81,15 +81,6 @@ def untrack(conn: Connection, url: str, now: float) -> bool:
     return bool(job_ids)
 
 
-def links_on(conn: Connection, board_id: int) -> list[tuple[str, str, str]]:
-    """The URL, caller's id and title of each job tracked on this board, which is locked."""
-    locks.lock_boards(conn, [board_id])
-    query = (
-        select(tracked.c.url, tracked.c.caller_id, jobs.c.title).join(jobs).order_by(tracked.c.id)
-    )
-    return [tuple(row) for row in conn.execute(query.where(jobs.c.board_id == board_id))]
-
-
 def job_at(conn: Connection, url: str) -> int | None:
     link = select(tracked.c.job_id).where(tracked.c.url == url).limit(1)
     # Of two jobs at one address, the newer is the one that a visitor would find.
@@ -97,9 +88,15 @@ def job_at(conn: Connection, url: str) -> int | None:
     return conn.execute(link).scalar() or conn.execute(job.order_by(jobs.c.id.desc())).scalar()
 
 
+def job_formerly_at(conn: Connection, page: str) -> int | None:
+    """The job that had this `page_id` before it moved to a vendor's source."""
+    query = select(func.coalesce(jobs.c.twin_id, jobs.c.id)).where(jobs.c.former_page == page)
+    return conn.execute(query.order_by(jobs.c.id.desc())).scalar()
+
+
 def job_with_handle(conn: Connection, board_id: int, handle: str) -> int | None:
     query = select(jobs.c.id).where(jobs.c.board_id == board_id, jobs.c.handle == handle)
-    return conn.execute(query.order_by(jobs.c.id.desc())).scalar()
+    return conn.execute(query.order_by(jobs.c.twin_id.is_not(None), jobs.c.id.desc())).scalar()
 
 
 def public_id_of(conn: Connection, job_id: int) -> str:
@@ -126,6 +123,8 @@ def _find_or_create(
         # A vendor's handle may differ from the job's id. A page's is its id, which is indexed.
         column = jobs.c.handle if group[0].lists_jobs else jobs.c.external_id
         known = load_records(conn, jobs.c.board_id == board_id, column.in_(contents))
+        # A double has the same handle as the job that is served in its place.
+        known = list({r.handle: r for r in sorted(known, key=lambda r: not r.has_twin)}.values())
         ids = {record.handle: record.id for record in known}
         new = {handle: content for handle, content in contents.items() if handle not in ids}
         fresh = create_jobs(conn, board_id, group[0].board, new, now)
@@ -155,7 +154,7 @@ def _tracked_entry(record: JobRecord, lane: str, now: float) -> ObservationRow:
     )
 
 
-def _copy_caller_ids(conn: Connection, job_ids: set[int]) -> None:
+def copy_caller_ids(conn: Connection, job_ids: set[int]) -> None:
     ids: dict[int, list[str] | None] = dict.fromkeys(job_ids)
     query = select(tracked).where(tracked.c.job_id.in_(job_ids)).order_by(tracked.c.id)
     for link in conn.execute(query):
