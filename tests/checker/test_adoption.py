@@ -34,6 +34,7 @@ def without_sources():
         patch.multiple(Adoption, by_address=never, by_marks=never, after_read=never),
         patch("stillopen.sources.locate.locate", return_value=None),
         patch("stillopen.sources.careers.discovery.locate_custom", return_value=None),
+        patch("stillopen.sources.careers.discovery.SOURCES", {}),
     ):
         yield
 
@@ -45,11 +46,14 @@ class Employer:
         self.vendor = vendor = VENDORS[name]
         self.url, self.marks, self.has_source, self.route = vendor.board.url, "", False, None
         self.rows = [vendor.row, vendor.other() | {vendor.title_key: "Night Porter"}]
-        if len({each.url for each in self.postings()}) == 1:
+        if name == "homerun":
+            self.rows = [vendor.row | {"page": f"{self.url}/head-cook"}]
+        elif len({each.url for each in self.postings()}) == 1:
             self.rows.pop()  # This fixture gives all of its rows one address.
         self.pages = {each.url: each.title for each in self.postings()}
         self.world = world
-        hosts = {vendor.board.host, *(URL(url).host for url in (self.url, *self.pages))}
+        urls = (self.url, vendor.list_url, *vendor.setup, *self.pages)
+        hosts = {vendor.board.host, *(URL(url).host for url in urls)}
         if by_dns and name in CNAMES:
             world.web.cname(vendor.board.host, CNAMES[name])
             hosts = {CNAMES[name]}
@@ -75,7 +79,7 @@ class Employer:
             return None
         found = known.get(url, web.otherwise if is_list or hit.path == "/search-jobs" else None)
         if callable(found):
-            found = found(Request(str(hit.url), body=hit.body))
+            found = found(Request(str(hit.url), body=hit.body, headers=hit.headers))
         return found and Reply(found.status, found.body, found.headers)
 
     def store(self, how):

@@ -106,8 +106,7 @@ class Adoption:
         self._marked = next(here, None)
         if not (self._marked and self._is_due and any(job.is_open for job in self._jobs())):
             return False
-        await self.by_marks()
-        return True
+        return await self.by_marks()
 
     async def _take_over(self, listing: Listing) -> bool:
         """A board that is added again under its new source must not serve its jobs twice."""
@@ -148,7 +147,7 @@ class Adoption:
         problem = await self._move(self._claim.id, self._board, found, jobs, reading)
         if problem:
             await self._stay(found, problem, _wait_after(reading), None)
-        return not problem
+        return True
 
     async def _move_tracked(self) -> bool:
         boards, tenants = {}, defaultdict(list)

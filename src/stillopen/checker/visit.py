@@ -140,9 +140,12 @@ class Visit:
             self._through_gate = self._context.gate.fetcher(replace(self._caller, is_failing=True))
         if not self._trusted_probe:
             # Here a listing closes jobs, so probes go first in case they show one open.
-            await self._probe_all(jobs)
+            # A job that only its page can close needs the listing first, as its control.
+            by_page = [job for job in jobs if job.handle.startswith(BY_PAGE)]
+            await self._probe_all([job for job in jobs if job not in by_page])
             if self._claim.read_due or doubted:
                 await self._read()
+            await self._probe_all(by_page)
             return
         if self._claim.read_due or any(map(self._needs_control, doubted)):
             await self._read()

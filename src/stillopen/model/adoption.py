@@ -58,11 +58,12 @@ def match_jobs(jobs: Sequence[PageJob], listing: Listing | None) -> dict[int, Ve
     # A job that may have gone is never matched by title, or its successor would keep it open.
     nameless = [job.summary for job in jobs if job.is_open and job.summary.id not in matched]
     taken = set(matched.values())
-    free = [_summary(n, each) for n, each in enumerate(postings) if names[n] not in taken]
+    numbered = dict(enumerate(names, 1))
+    free = [_summary(n, each) for n, each in enumerate(postings, 1) if numbered[n] not in taken]
     for job_id, number in find_twins(nameless, free).items():
-        if names[number] not in taken:
-            matched[job_id] = names[number]
-            taken.add(names[number])
+        if numbered[number] not in taken:
+            matched[job_id] = numbered[number]
+            taken.add(numbered[number])
     return matched
 
 
