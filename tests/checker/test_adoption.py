@@ -16,6 +16,8 @@ from stillopen.service.jobs import job_id_at
 from stillopen.sim.web import Reply, html_reply
 from stillopen.sources.registry import SOURCES
 from tests.sources.fakes import job_page
+from tests.sources.fixtures.zohorecruit import PAGE
+from tests.sources.test_zohorecruit import Tenant
 from tests.sources.vendors import all_vendors
 
 VENDORS = {each.name: each for each in all_vendors()}
@@ -117,7 +119,7 @@ def test_stored_jobs_move_to_their_vendors_source(world, name, how):
     employer = Employer(world, name)
     before = employer.store(how)
 
-    world.sweep_after(HOUR, HOUR)
+    world.sweep_after(HOUR)
 
     assert [(row["source"], row["fallback"]) for row in world.boards()] == [(name, None)]
     assert_undisturbed(world, before)
@@ -152,6 +154,66 @@ def test_jobs_at_other_addresses_are_matched_by_title_or_left_to_their_pages(wor
     del employer.pages[f"{employer.url}/jobs/baker"]
     world.sweep_after(DAY, HOUR)
     assert world.titles("closed") == ["Baker"]
+
+
+def test_an_address_with_another_number_than_the_list_has_is_matched_by_title(world):
+    employer = Employer(world, "careerplug")
+    employer.pages.popitem()
+    employer.pages[f"{employer.url.removesuffix('/jobs')}/jobs/777"] = "Night Porter"
+    before = employer.store("site")
+
+    world.sweep_after(HOUR, HOUR, DAY)
+
+    assert sources(world) == ["careerplug"]
+    assert_undisturbed(world, before)
+
+
+@pytest.mark.parametrize("how", ["site", "page"])
+def test_a_list_that_lacks_every_open_job_moves_none(world, how):
+    employer = Employer(world, "hireology")
+    before = employer.store(how)
+    employer.rows.clear()
+
+    world.sweep_after(HOUR, DAY, DAY, DAY)
+
+    assert sources(world) == [how]
+    assert_undisturbed(world, before)
+
+
+@pytest.mark.parametrize("how", ["site", "page"])
+def test_held_jobs_that_the_vendor_lists_are_open_again(world, how):
+    employer = Employer(world, "hireology")
+    before = employer.store(how)
+    pages, employer.pages = employer.pages, {}
+    employer.route = Reply(500)
+    employer.url = "https://nowhere.example"
+    world.sweep_after(HOUR, HOUR)
+    assert all(row.hold for row in world.rows("jobs"))
+
+    employer.pages, employer.route = pages, None
+    world.sweep_after(2 * HOUR)
+
+    assert sources(world) == ["hireology"]
+    assert not any(row.hold for row in world.rows("jobs"))
+    assert_undisturbed(world, before)
+
+
+@pytest.mark.parametrize("how", ["site", "page"])
+def test_jobs_move_to_a_source_that_finds_them_as_a_crawl_does(world, how):
+    host = "acme.zohorecruit.eu"
+    employer = Employer(world, "hireology")
+    employer.url, employer.pages = PAGE, {f"{PAGE}/{n}/Cook-{n}": f"Cook {n}" for n in (1, 2)}
+    world.web.serve(host, handler=employer.answer)
+    before = employer.store(how)
+    tenant = Tenant(world, 2)
+
+    world.sweep_after(HOUR, HOUR)
+
+    assert sources(world) == ["zohorecruit"]
+    assert_undisturbed(world, before)
+    tenant.closed.add("2")
+    world.sweep_after(HOUR, HOUR)
+    assert world.titles("closed") == ["Cook 2"]
 
 
 def test_a_job_is_found_by_the_address_that_it_had(world):

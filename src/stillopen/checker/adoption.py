@@ -190,10 +190,13 @@ class Adoption:
             return problem
         listing = reading if isinstance(reading, Listing) else None
         is_long = len(jobs) + len(listing.postings if listing else ()) > _MAX_MATCHED_INLINE
-        names = await call(
-            lambda: match_jobs(self._with_handles(found, jobs), listing), on_thread=is_long
-        )
         is_host = board.source == page.NAME
+        # A crawl's step holds only some of the board's postings.
+        is_whole = not (is_host or isinstance(listing, CrawlStep))
+        names = await call(
+            lambda: match_jobs(self._with_handles(found, jobs), listing, is_whole_board=is_whole),
+            on_thread=is_long,
+        )
         at_stake = any(job.is_open for job in jobs) and not isinstance(listing, CrawlStep)
         if (at_stake and not any(n.is_listed for n in names.values())) or (is_host and not names):
             return "its list has none of the jobs that we follow here"

@@ -33,7 +33,9 @@ class VendorName(NamedTuple):
     is_listed: bool = True
 
 
-def match_jobs(jobs: Sequence[PageJob], listing: Listing | None) -> dict[int, VendorName]:
+def match_jobs(
+    jobs: Sequence[PageJob], listing: Listing | None, *, is_whole_board: bool
+) -> dict[int, VendorName]:
     """By job, its name at the vendor. A job whose name cannot be told is left out."""
     postings = _postings(listing)
     names = [VendorName(each.external_id, each.handle or each.external_id) for each in postings]
@@ -56,7 +58,10 @@ def match_jobs(jobs: Sequence[PageJob], listing: Listing | None) -> dict[int, Ve
             matched[job.summary.id] = found
 
     # A job that may have gone is never matched by title, or its successor would keep it open.
-    nameless = [job.summary for job in jobs if job.is_open and job.summary.id not in matched]
+    # An address may hold another number than the list does. That can be told only on a whole
+    # board, where a posting that no job has claimed is unusual.
+    settled = {job for job, name in matched.items() if name.is_listed or not is_whole_board}
+    nameless = [job.summary for job in jobs if job.is_open and job.summary.id not in settled]
     taken = set(matched.values())
     numbered = dict(enumerate(names, 1))
     free = [_summary(n, each) for n, each in enumerate(postings, 1) if numbered[n] not in taken]
