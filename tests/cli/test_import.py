@@ -2,6 +2,7 @@ import csv
 
 import pytest
 
+from stillopen.model import vendors
 from tests.support.samples import SAMPLES, needs_samples
 
 SHEET = """Employers, December
@@ -115,3 +116,14 @@ def test_unreadable_files_are_reported_and_lose_nothing_else(cli, lists, world):
 def test_the_report_never_overwrites_a_file_in_a_folder(cli, lists):
     cli("add", "--from", "lists", "--report", "lists/b.csv", code=2)
     assert "Nobody" in (lists / "b.csv").read_text()
+
+
+@pytest.mark.parametrize("command", ["add", "track"])
+def test_a_site_that_was_stored_before_it_was_known_as_an_aggregator_can_be_removed(
+    cli, monkeypatch, command
+):
+    url = "https://lists.example/jobs/41"
+    cli(command, url)
+    monkeypatch.setitem(vendors._AGGREGATOR_DOMAINS, "lists.example", "Lists")
+    [row] = cli("remove", url, "--json").rows
+    assert row["outcome"] == {"add": "removed", "track": "untracked"}[command]

@@ -5,6 +5,7 @@ from yarl import URL
 
 from stillopen.model.errors import BadInputError
 from stillopen.model.urls import parse_url
+from stillopen.sources.locate import locate_job
 from stillopen.sources.registry import SOURCES, locate
 from tests.sources.fakes import Web, board_at
 from tests.sources.vendors import UUID
@@ -123,6 +124,29 @@ FORMS = {
     ("gem", "acme-", None): ["jobs.gem.com/Acme-/", "api.gem.com/job_board/v0/acme-/job_posts/"],
     ("gem", "acme", "4965"): ["jobs.gem.com/acme/4965?source=x"],
     ("gem", "acme", "am9icG9zdDpDb29r_Xy-"): ["jobs.gem.com/acme/am9icG9zdDpDb29r_Xy-"],
+    ("dayforce", "us-hr/candidateportal", None): ["jobs.dayforcehcm.com/us-hr/CANDIDATEPORTAL"],
+    ("eightfold", "acme", "41"): ["acme.eightfold.ai/careers/job?domain=acme.example&pid=41"],
+    ("join", "acme", None): ["Acme.join.com/", "www.acme.join.com/jobs"],
+    ("join", "acme", "41-cook"): ["acme.join.com/jobs/41-cook"],
+    ("oracle", "acme.fa.oraclecloud.com/cx_1", "41"): [
+        "acme.fa.oraclecloud.com/hcmUI/CandidateExperience/en/sites/CX_1/requisitions/job/41",
+        "acme.fa.oraclecloud.com/hcmUI/CandidateExperience/en/sites/CX_1/jobs/job/41/apply",
+    ],
+    ("successfactors", "acme.jobs.hr.cloud.sap", "41"): ["acme.jobs.hr.cloud.sap/job/Cook/41/"],
+    ("successfactors", "acme.jobs2web.sapsf.cn", "41"): ["acme.jobs2web.sapsf.cn/job/Cook/41/"],
+    ("successfactors", "career4.successfactors.com/acme", "41"): [
+        "career4.successfactors.com/sfcareer/jobreqcareerpvt?jobId=41&company=ACME",
+        "career4.successfactors.com/sfcareer/jobreqcareer?jobId=41&company=acme&username=",
+        "career4.successfactors.com/career?career_company=acme&career_job_req_id=41",
+    ],
+    ("successfactors", "performancemanager4.successfactors.com/acme", None): [
+        "performancemanager4.successfactors.com/career?company=acme"
+    ],
+    ("workday", "acme.wd1/job", "Cook_R41"): ["acme.wd1.myworkdayjobs.com/job/job/Leeds/Cook_R41"],
+    ("workday", "acme.wd1/jobs", "Cook_R41"): [
+        "acme.wd1.myworkdayjobs.com/en-US/Jobs/jobs/job/Leeds/Cook_R41",
+        "acme.wd1.myworkdayjobs.com/en-US/Jobs/en-US/Jobs/en-US/Jobs/job/Leeds/Cook_R41",
+    ],
 }
 
 
@@ -140,7 +164,9 @@ def test_every_spelling_names_the_same_board_and_job(typed, expected):
     [
         "www.greenhouse.io/pricing",
         "boards.greenhouse.io",
-        "boards.greenhouse.io/embed/job_app?token=123",
+        "boards.greenhouse.io/embed/job_app?token=x",
+        "www.join.com/jobs/12-cook",
+        "app.join.com",
         "boards.greenhouse.io/embed/job_board?for=..",
         "boards-api.greenhouse.io/v1/boards",
         "jobs.lever.co/",
@@ -181,6 +207,9 @@ def test_a_vendors_url_that_names_no_board_says_what_to_paste(typed):
     "typed",
     [
         "grnh.se/abc123",
+        "boards.greenhouse.io/embed/job_app?token=123",
+        "careers.acme.example/jobs/#en/sites/jobs/job/41/",
+        "acme.example/Careers/SearchJobs",
         "apply.workable.com/j/0A1B2C3D4E/apply",
         "acme.example/careers?gh_jid=123",
         "www.greenhouse.io/careers?gh_jid=123",
@@ -192,6 +221,25 @@ def test_a_vendors_url_that_names_no_board_says_what_to_paste(typed):
 )
 def test_other_addresses_are_left_to_be_read_as_pages(typed):
     assert locate(parse_url(typed)) is None
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "simplify.jobs/p/41",
+        "app.ripplematch.com/v2/public/job/41",
+        "www.workatastartup.com/jobs/41",
+        "www.ycombinator.com/companies/acme/jobs/41-cook",
+        "www.infojobs.com.br/vaga-41.aspx",
+    ],
+)
+def test_an_aggregators_job_is_refused(typed):
+    with pytest.raises(BadInputError, match="is an aggregator"):
+        locate_job(parse_url(typed))
+
+
+def test_avatures_search_page_is_known_on_an_employers_host():
+    assert board_at("jobs.acme.example/careers/SearchJobs").key == "jobs.acme.example/careers"
 
 
 def test_a_board_is_named_after_its_slug():

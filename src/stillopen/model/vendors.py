@@ -45,8 +45,8 @@ class Vendor:
     """The most requests a second that its lane gets, unless the lane has a `rate` of its own."""
     locates_other_hosts: bool = False
     """Whether its source also recognises URLs on hosts outside `domains`."""
-    job_parameter: str | None = None
-    """The query parameter that holds a job's id on an employer's page that embeds the board."""
+    job_pattern: str | None = None
+    """Matches a URL that names one of its jobs but no board. Its one group is the job's id."""
     short_link_prefix: str | None = None
     """What precedes the code in a short link, which names its board only once it is followed."""
     boards_on_main_site: bool = False
@@ -92,7 +92,7 @@ VENDORS: Mapping[str, Vendor] = {
     "ashby": Vendor(
         domains=("ashbyhq.com",),
         requests=RequestPattern(shared_host="api.ashbyhq.com"),
-        job_parameter="ashby_jid",
+        job_pattern=r"[?&;]ashby_jid=([\w-]+)",
     ),
     "avature": Vendor(
         domains=("avature.net",),
@@ -143,7 +143,7 @@ VENDORS: Mapping[str, Vendor] = {
     "greenhouse": Vendor(
         domains=("greenhouse.io", "grnh.se"),
         requests=RequestPattern(shared_host="boards-api.greenhouse.io"),
-        job_parameter="gh_jid",
+        job_pattern=r"(?:[?&;]gh_jid|greenhouse\.io/embed/job_app/?\?(?:.*[&;])?token)=(\d+)",
         short_link_prefix="grnh.se/",
     ),
     "gupy": Vendor(
@@ -212,6 +212,7 @@ VENDORS: Mapping[str, Vendor] = {
     "oracle": Vendor(
         domains=("oraclecloud.com", "oraclecloud.eu"),
         requests=RequestPattern(page_size=200, extra_requests=1),
+        job_pattern=r"[/#][a-zA-Z-]{2,7}/sites/[\w.-]+/(?:\w+/)?(?:job|preview)/([\w-]+)",
         locates_other_hosts=True,
         several_boards_per_host=True,
     ),
@@ -276,6 +277,7 @@ VENDORS: Mapping[str, Vendor] = {
             "sapsf.eu",
             "sapsf.cn",
             "jobs2web.com",
+            "jobs.hr.cloud.sap",
         ),
     ),
     "taleo": Vendor(
@@ -351,19 +353,30 @@ _AGGREGATOR_BRANDS = {
 _AGGREGATOR_DOMAINS = {
     "angel.co": "Wellfound",
     "builtin.com": "Built In",
+    "careerbeacon.com": "CareerBeacon",
     "cv-library.co.uk": "CV-Library",
     "dice.com": "Dice",
+    "jobright.ai": "Jobright",
     "jobs.workable.com": "Workable's job search",
+    "joinhandshake.com": "Handshake",
     "lnkd.in": "LinkedIn",
     "naukri.com": "Naukri",
     "reed.co.uk": "Reed",
+    "remoteok.com": "Remote OK",
+    "ripplematch.com": "RippleMatch",
     "seek.co.nz": "SEEK",
     "seek.com.au": "SEEK",
+    "simplify.jobs": "Simplify",
     "talent.com": "Talent.com",
     "totaljobs.com": "Totaljobs",
+    "untapped.io": "Untapped",
+    "wayup.com": "WayUp",
     "welcometothejungle.com": "Welcome to the Jungle",
     "wellfound.com": "Wellfound",
+    "weworkremotely.com": "We Work Remotely",
+    "workatastartup.com": "Work at a Startup",
     "xing.com": "XING",
+    "ycombinator.com": "Y Combinator's job board",
 }
 _GENERIC_ENDINGS = ("com", "co", "net", "org")
 

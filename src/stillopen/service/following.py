@@ -6,9 +6,10 @@ from itertools import chain, islice, repeat, takewhile
 from unicodedata import normalize
 
 from sqlalchemy import Connection
+from yarl import URL
 
 from stillopen.checker.saving import job_to_track
-from stillopen.model.boards import Board
+from stillopen.model.boards import Board, Located
 from stillopen.model.checks import JobLink
 from stillopen.model.errors import BadInputError
 from stillopen.model.lanes import edge_of_name, registrable_domain
@@ -20,7 +21,7 @@ from stillopen.settings import Settings
 from stillopen.sources.careers import page
 from stillopen.sources.careers.scope import speaks_of_jobs
 from stillopen.sources.kit.urls import site_board
-from stillopen.sources.locate import hosted_by, likely_lane, locate_board, locate_job
+from stillopen.sources.locate import hosted_by, likely_lane, locate_board
 from stillopen.store.checking import boards, discoveries, tracking
 from stillopen.store.checking.boards import Added
 from stillopen.store.database import Database
@@ -107,9 +108,10 @@ def remove(db: Database, urls: Iterable[str], clock: Clock) -> Iterator[Result]:
 
 def _remove(conn: Connection, text: str, now: float) -> Result:
     url = parse_url(text)
-    located = locate_board(url)
+    located = _locate_stored(url)
     if tracking.untrack(conn, tracked_url(url), now):
-        return Result(text, "untracked", board=locate_job(url).board)
+        board = located.board if located.handle else page.job_at(url).board
+        return Result(text, "untracked", board=board)
     board_id = find_board(conn, text)
     if located.handle:
         # The URL names one job, so removing its whole board would be a surprise.
@@ -125,7 +127,7 @@ def find_board(conn: Connection, text: str) -> int:
     """The id of a followed board, or of the board that groups a host's tracked pages."""
     url = parse_url(text)
     # A career site's address may name a vendor's board that it has not moved to yet.
-    candidates = [locate_board(url).board, site_board(url)]
+    candidates = [_locate_stored(url).board, site_board(url)]
     candidates += [page.job_at(url).board] if url.path == "/" else []
     for board in candidates:
         if board_id := boards.find_board(conn, board):
@@ -133,6 +135,11 @@ def find_board(conn: Connection, text: str) -> int:
     if board_id := boards.find_by_url(conn, str(url)):
         return board_id
     raise BadInputError(f"{candidates[0].url} is not followed; see `stillopen boards`")
+
+
+def _locate_stored(url: URL) -> Located:
+    """An earlier version may have stored a site that we now know to be an aggregator."""
+    return Located(site_board(url)) if aggregator_of(url.raw_host or "") else locate_board(url)
 
 
 def _board_or_reason(row: SheetRow) -> Board | str:

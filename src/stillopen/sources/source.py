@@ -36,6 +36,8 @@ class Source:
     """Fetches the rest of a posting that was listed as `partial`. It is often the probe itself."""
     embeds: Callable[[Response], Iterable[Board]] | None = None
     """Finds boards in an employer's page by the vendor's markup, such as a widget's script."""
+    find_board: Callable[[Fetch, URL, Response | None], Awaitable[Board | None]] | None = None
+    """Finds the board for a URL that matches the vendor's `job_pattern`, given its page if any."""
     locate_custom: Callable[[URL], Located] | None = None
     """Locates a URL on an employer's own host that is known to be served by this vendor."""
     from_description: bool = False

@@ -1,7 +1,8 @@
 """The source for single job URLs on an employer's own host. The host is the board."""
 
+import re
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from stillopen.model.http import Fetch, Response
 from stillopen.model.jobs import JobRef
 from stillopen.model.observations import Outcome
 from stillopen.model.urls import join_url, page_id
-from stillopen.model.vendors import VENDORS
+from stillopen.model.vendors import VENDORS, vendor_of
 from stillopen.sources.registry import SOURCES, locate
 from stillopen.sources.source import Source
 from stillopen.sources.spot_check import SpotCheck
@@ -43,10 +44,26 @@ async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     from stillopen.sources.careers.fetching import as_probe, fetch_page
 
     fetched = await fetch_page(fetch, job.url, job.title, verdict_only=job.verdict_only)
-    if located := await read_parsed(fetched.body, partial(_locate_at_vendor, fetched, job)):
-        # The parsed page can take tens of megabytes, so it is not kept while the vendor is asked.
-        fetched = replace(fetched, response=None, document=None)
+    seen, named = fetched.observation, _job_named_by(job.url)
+    is_unclear = seen.outcome is Outcome.UNCLEAR and fetched.document is not None
+    if not (is_unclear or (named and (named.has_no_page or seen.outcome is Outcome.BLOCKED))):
+        return as_probe(fetched, job)
+    # A short link may lead to the employer's page, whose address then has the job's id.
+    named = named or _job_named_by(seen.url or "")
+    located = await read_parsed(fetched.body, partial(_locate_at_vendor, fetched, job, named))
+    if not (located or named):
+        return as_probe(fetched, job)
+    # The parsed page can take tens of megabytes, so it is not kept while the vendor is asked.
+    # Nor is it compared with a made-up job's, since a page that embeds jobs is the same for all.
+    fetched = replace(fetched, document=None)
+    if named and not located:
+        located = await named.locate(fetch, fetched.response)
+    if located:
+        fetched = replace(fetched, response=None)
         fetched = replace(fetched, probe=await _probe_at_vendor(fetch, located, job.title))
+    elif seen.outcome is Outcome.GONE:
+        detail = f"the job's board was not found: {seen.detail}"
+        return Probe(replace(seen, outcome=Outcome.UNCLEAR, rule="no_board", detail=detail))
     return as_probe(fetched, job)
 
 
@@ -60,25 +77,56 @@ async def _probe_at_vendor(fetch: Fetch, located: Located, title: str | None) ->
     if probe.observation.outcome is not Outcome.GONE or check.board_answered:
         return probe
     # The site's health says nothing of the vendor's, so the vendor's board is the control.
-    await check.read_listing()
+    control = await check.read_listing()
     if not check.board_answered:
         return Probe(replace(probe.observation, outcome=Outcome.UNCLEAR))
-    return await check.ask(job)
+    probe = await check.ask(job)
+    return replace(probe, control=control) if probe.observation.outcome is Outcome.GONE else probe
 
 
-def _locate_at_vendor(fetched: "FetchedPage", job: JobRef) -> Located | None:
+@dataclass(frozen=True, slots=True)
+class _NamedJob:
+    """A vendor's job in a URL that does not name the board."""
+
+    vendor: str
+    handle: str
+    url: URL
+
+    @property
+    def has_no_page(self) -> bool:
+        """Whether the URL is the vendor's bare form, or keeps the id in its unsent fragment."""
+        is_sent = self.handle in self.url.raw_path_qs
+        return not is_sent or vendor_of(self.url.raw_host or "") == self.vendor
+
+    async def locate(self, fetch: Fetch, page: Response | None) -> Located | None:
+        find_board = SOURCES[self.vendor].find_board
+        board = await find_board(fetch, self.url, page) if find_board else None
+        return Located(board, self.handle) if board else None
+
+
+def _job_named_by(address: str) -> _NamedJob | None:
+    for name, vendor in VENDORS.items():
+        if vendor.job_pattern and (match := re.search(vendor.job_pattern, address)):
+            return _NamedJob(name, match[1], URL(address, encoded=True))
+    return None
+
+
+def _locate_at_vendor(
+    fetched: "FetchedPage", job: JobRef, named: _NamedJob | None
+) -> Located | None:
     """Finds the vendor's job behind a short link, or in an employer's page that embeds it."""
-    if fetched.observation.outcome is not Outcome.UNCLEAR or fetched.document is None:
-        return None
-    if hosted := _locate_on_own_host(fetched.document.response, URL(job.url, encoded=True)):
-        return hosted
-    query = URL(job.url, encoded=True).query
-    for address in (fetched.document.url, *fetched.document.frames, *fetched.document.scripts):
+    addresses = [fetched.observation.url or job.url]
+    if document := fetched.document:
+        if hosted := _locate_on_own_host(document.response, URL(job.url, encoded=True)):
+            return hosted
+        addresses += [*document.frames, *document.scripts]
+    for address in addresses:
         with suppress(BadInputError):
             if located := locate(join_url(address)):
-                parameter = VENDORS[located.board.source].job_parameter or ""
-                if handle := located.handle or query.get(parameter):
-                    return Located(located.board, handle)
+                if located.handle:
+                    return located
+                if named and named.vendor == located.board.source:
+                    return Located(located.board, named.handle)
     return None
 
 

@@ -35,7 +35,9 @@ _JOB = re.compile(
     re.IGNORECASE,
 )
 # Other software has a "JobDetail" too, but not after a locale and a portal.
-_ON_ANY_HOST = re.compile(rf"{_LOCALE}/[\w-]+(?:/SearchJobs|{_DETAIL})(?:/|$)")
+_ON_ANY_HOST = re.compile(
+    rf"(?:{_LOCALE}/[\w-]+(?:/SearchJobs|{_DETAIL})|/[a-z]+/SearchJobs)(?:/|$)"
+)
 _PORTAL_TAG = re.compile(rb'<meta name="avature\.portal\.urlPath" content="([\w-]{1,80})"')
 _PORTAL_IN_ROBOTS = re.compile(r"(?im)^sitemap: *\S+/([\w-]{1,80})/sitemap_index\.xml", re.ASCII)
 _LINK_TO_SEARCH = re.compile(rf"({_LOCALE})?/([\w-]{{1,80}})/SearchJobs", re.ASCII)

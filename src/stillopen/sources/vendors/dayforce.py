@@ -41,7 +41,8 @@ def locate(url: URL) -> Located | None:
         return None
     path, client, code, job = urls.PathSegments(url), "", "", ""
     if url.raw_host == HOST:
-        at = 1 if _CULTURE.fullmatch(path[0]) else 0
+        # An employer's name can look like a language's.
+        at = 1 if _CULTURE.fullmatch(path[0]) and not path.has("candidateportal", at=1) else 0
         client, code = path[at], path[at + 1]
         job = path[at + 3] if path.has("jobs", at=at + 2) else ""
     elif path.has("candidateportal"):

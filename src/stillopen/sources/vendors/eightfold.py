@@ -53,7 +53,7 @@ def locate_custom(url: URL) -> Located:
             next((one for one in owner.split(".") if one not in _NOT_NAMES), host)
         ),
     )
-    job = path[2] if path.has("careers", "job") else urls.parameter(url, "pid")
+    job = (path[2] if path.has("careers", "job") else "") or urls.parameter(url, "pid")
     return Located(board, urls.numeric_handle(job))
 
 

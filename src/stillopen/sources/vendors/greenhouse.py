@@ -1,14 +1,16 @@
 """Greenhouse: one JSON list with a total, and a detail endpoint that confirms each absence."""
 
 import re
+from contextlib import suppress
 from functools import partial
 
 from yarl import URL
 
 from stillopen.model.boards import Board, Located, Probe, Reading
-from stillopen.model.http import Fetch, Request
+from stillopen.model.errors import BadInputError
+from stillopen.model.http import Fetch, Request, Response, UnreachableError
 from stillopen.model.jobs import JobRef, Place, Posting, Salary
-from stillopen.model.urls import is_under
+from stillopen.model.urls import is_under, join_url
 from stillopen.parsing import job_terms
 from stillopen.parsing.documents import json_rows, parse_json
 from stillopen.sources.kit import embeds, fields, urls
@@ -21,6 +23,7 @@ from stillopen.sources.source import Source
 # Boards of every region are served from this one host.
 API_HOST = "boards-api.greenhouse.io"
 _HOST = re.compile(r"(?:(job-boards|boards)|(boards-api|api))(\.eu|\.anz)?\.greenhouse\.io")
+_FORM = "https://boards.greenhouse.io/embed/job_app?token="
 _BETWEEN_PLACES = re.compile(r"[|;]| or ")
 _WORKPLACE_FIELD = re.compile(r"remote|work ?place|(?:location|work) (?:type|model)", re.IGNORECASE)
 _EMPLOYMENT_FIELD = re.compile(r"(?:employment|job|time|worker) type", re.IGNORECASE)
@@ -45,6 +48,8 @@ def locate(url: URL) -> Located | None:
     if path.has("embed"):
         # Here `token` is the job's id, not the board's token.
         token, job = urls.parameter(url, "for"), urls.parameter(url, "token") or job
+        if not token and is_hosted and path.has("job_app", at=1) and urls.numeric_handle(job):
+            return None  # Only the form's redirect can name the board.
     elif is_api and path.has("v1", "boards"):
         token, job = path[2], path[4] if path.has("jobs", at=3) else job
     elif is_hosted:
@@ -62,6 +67,24 @@ def locate(url: URL) -> Located | None:
         name=urls.display_name(token),
     )
     return Located(board, urls.numeric_handle(job))
+
+
+async def find_board(fetch: Fetch, url: URL, page: Response | None) -> Board | None:
+    """Asks for the job's application form, which redirects to an address that names the board."""
+    job = urls.numeric_handle(urls.parameter(url, "gh_jid"))
+    if job is None:
+        return None
+    with suppress(UnreachableError, BadInputError):
+        response = await fetch(Request(f"{_FORM}{job}", follow=_names_no_board))
+        form = join_url(response.headers.get("location", ""), URL(response.url, encoded=True))
+        if (located := locate(form)) and located.handle == job:
+            return located.board
+    return None
+
+
+def _names_no_board(address: str) -> bool:
+    url = URL(address, encoded=True)
+    return bool(_HOST.fullmatch(url.raw_host or "")) and not urls.parameter(url, "for")
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
@@ -161,5 +184,6 @@ SOURCE = Source(
     read=read,
     probe=probe,
     trusted_probe=True,
+    find_board=find_board,
     embeds=embeds.embeds_by_name(locate, "greenhouse.io", _IN_SCRIPT),
 )

@@ -36,7 +36,12 @@ def locate(url: URL) -> Located | None:
     path = urls.PathSegments(url)
     start = 0 if path.has("companies") else 1
     slug, last = path[start + 1].lower(), path[start + 2]
-    if not (path.has("companies", at=start) and urls.is_slug(slug)):
+    if not path.has("companies", at=start):
+        # Older addresses have the employer's name in the host.
+        has_tenant = (url.raw_host or "").removeprefix("www.") != HOST
+        slug = (has_tenant and urls.tenant(url, HOST, "JOIN")) or ""
+        last = path[1] if path.has("jobs") else ""
+    if not urls.is_slug(slug):
         raise urls.no_board_error(url, "JOIN", f"https://{HOST}/companies/acme")
     board = Board(
         source="join",

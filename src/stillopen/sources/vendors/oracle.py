@@ -56,7 +56,7 @@ def locate(url: URL) -> Located | None:
     job = ""
     if path.has("job", at=at + 2):
         job = path[at + 3]
-    elif path.has("preview", at=at + 3):
+    elif path[at + 3].lower() in ("job", "preview"):
         job = path[at + 4]
     language = path[2] if at == 3 and _LANGUAGE.fullmatch(path[2]) else "en"
     return Located(_board(host, site, language), job if urls.is_slug(job) else None)
@@ -72,6 +72,12 @@ def embeds(response: Response) -> list[Board]:
     # This must give the same board as `locate` does for the page's URL, if that gives one.
     is_located = "/hcmui/candidateexperience/" in response.url.lower()
     return [_board(responses.host_of(response.url) if is_located else api, site, "en")]
+
+
+async def find_board(fetch: Fetch, url: URL, page: Response | None) -> Board | None:
+    """The page names the employer's host at Oracle, and the URL or its fragment names the site."""
+    shown, site = embeds(page) if page else [], _SITE_IN_PATH.search(str(url))
+    return _board(shown[0].host, site[1], "en") if shown and site else None
 
 
 async def read(fetch: Fetch, board: Board) -> Reading:
@@ -257,4 +263,5 @@ SOURCE = Source(
     trusted_probe=True,
     detail=probe,
     embeds=embeds,
+    find_board=find_board,
 )

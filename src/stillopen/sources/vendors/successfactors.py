@@ -41,8 +41,12 @@ _SEARCH, _CRAWL = "/search/", "crawl"
 # The cheapest route comes first. "sitemal" is the vendor's spelling. Robots.txt forbids the feeds
 # under /services/.
 _ROUTES = ("/sitemap.xml", "/sitemal.xml", "/googlefeed.xml", _SEARCH)
-_LEGACY_HOST = re.compile(r"career[0-9]*\.(?:successfactors\.(?:com|eu)|sapsf\.(?:com|eu|cn))")
-_SITE_HOST = re.compile(r"(?!www\.|rmkcdn\.).+\.jobs2web\.com")
+_LEGACY_HOST = re.compile(
+    r"(?:career|performancemanager)[0-9]*\.(?:successfactors\.(?:com|eu)|sapsf\.(?:com|eu|cn))"
+)
+_SITE_HOST = re.compile(
+    r"(?!www\.|rmkcdn\.).+\.(?:jobs2web\.(?:com|sapsf\.cn)|jobs\.hr\.cloud\.sap)"
+)
 _JOB = re.compile(r"/job/[^/?#]+/([0-9]{1,30})(?:-[a-z]{2}[_-][A-Za-z]{2})?/?(?:[?#]|$)")
 _APPLY = re.compile(r"/talentcommunity/apply/([0-9]{1,30})")
 # Only the vendor's sites serve these paths, whereas any page can use the images on rmkcdn.
@@ -66,7 +70,7 @@ def locate(url: URL) -> Located | None:
         return None
     if _SITE_HOST.fullmatch(host):
         return locate_custom(url)
-    company = urls.parameter(url, "company")
+    company = urls.parameter(url, "company") or urls.parameter(url, "career_company")
     if not (_LEGACY_HOST.fullmatch(host) and urls.is_slug(company)):
         example = "https://career4.successfactors.com/career?company=acme"
         raise urls.no_board_error(url, "SuccessFactors", example)
@@ -77,7 +81,8 @@ def locate(url: URL) -> Located | None:
         url=f"https://{host}/career?company={urls.encode(company)}",
         name=urls.display_name(company),
     )
-    return Located(board, urls.numeric_handle(urls.parameter(url, "career_job_req_id")))
+    job = urls.parameter(url, "career_job_req_id") or urls.parameter(url, "jobid")
+    return Located(board, urls.numeric_handle(job))
 
 
 def locate_custom(url: URL) -> Located:

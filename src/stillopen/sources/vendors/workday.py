@@ -61,7 +61,12 @@ def locate(url: URL) -> Located | None:
     host = f"{tenant.replace('_', '-')}.{match[2]}.myworkdayjobs.com"
     if path[at].lower() in _NOT_SITES or not urls.is_slug(path[at]):
         return Located(_board(host, ""))
-    job = _job_segments([path[index] for index in range(at + 1, len(url.parts))])
+    rest = [path[index] for index in range(at + 1, len(url.parts))]
+    # Some links repeat the site's name, with or without the language.
+    site = {path[at].lower()}.difference(_JOB_SEGMENTS)
+    while rest and (rest[0].lower() in site or _LOCALE.fullmatch(rest[0])):
+        del rest[0]
+    job = _job_segments(rest)
     return Located(_board(host, path[at]), job[-1] if job else None)
 
 
