@@ -7,6 +7,7 @@ from functools import cache
 from markdown_it import MarkdownIt
 
 from stillopen.settings import Settings
+from stillopen.sources.registry import SOURCES
 from tests.release.surface import commands
 from tests.support.samples import ROOT
 
@@ -93,3 +94,11 @@ def test_every_source_path_in_the_docs_exists():
     assert [
         path for path in named if not any((top / path).exists() for top in (package, ROOT))
     ] == []
+
+
+def test_the_docs_count_every_source_and_say_what_each_was_tested_on():
+    page = (ROOT / "docs" / "sources.md").read_text(encoding="utf-8")
+    table = page.partition("| Tested on recordings |\n")[2].partition("\n\n")[0].splitlines()[1:]
+
+    assert len([row for row in table if row.split("|")[5].strip()]) == len(SOURCES)
+    assert f"[{len(SOURCES)} ATS vendors]" in (ROOT / "README.md").read_text(encoding="utf-8")
