@@ -86,6 +86,19 @@ def test_a_private_portal_or_a_challenge_is_a_failed_check(answer):
     assert web.probe(BOARD, "41", url=PAGE).observation.outcome.is_failure
 
 
+def test_a_404_that_is_not_the_error_page_is_no_proof():
+    web = Web({PAGE: redirect("/careers/Login")}, otherwise=reply(status=404))
+    assert web.probe(BOARD, "41", url=PAGE).observation.outcome is Outcome.UNCLEAR
+
+
+def test_a_new_template_is_neither_an_empty_board_nor_a_short_one():
+    rows = list(map(AVATURE.other, range(6)))
+    new_links = search(rows).replace("JobDetail", "Role").replace("Head Cook", "No results")
+    assert AVATURE.answering(reply(new_links)).read(BOARD).outcome is Outcome.ERROR
+    new_pager = search(rows, next_page="?page=2").replace("paginationNextLink", "next")
+    assert "more pages" in AVATURE.answering(reply(new_pager)).read(BOARD).incomplete
+
+
 def test_a_page_without_markup_is_read_from_its_labelled_fields():
     name = "article__content__view__field"
     page = (

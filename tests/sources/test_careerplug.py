@@ -73,9 +73,15 @@ def test_a_pager_that_names_a_later_page_is_followed_without_a_next_link():
     assert Web({CAREERPLUG.list_url: first}).read(BOARD).incomplete
 
 
-def test_a_board_of_one_job_redirects_to_it():
+def test_a_full_first_page_without_a_pager_is_incomplete():
+    page = reply(list_page(map(CAREERPLUG.other, range(1, 31)), "<button>More</button>"))
+    assert "more pages" in Web(otherwise=page).read(BOARD).incomplete
+
+
+def test_a_redirect_to_one_job_finds_it_but_proves_no_other_absent():
     listing = Web({CAREERPLUG.list_url: redirect("/jobs/41"), **CAREERPLUG.detail}).read(BOARD)
-    assert ([job.external_id for job in listing.postings], listing.incomplete) == (["41"], None)
+    assert [job.external_id for job in listing.postings] == ["41"]
+    assert "redirects to one job" in listing.incomplete
 
 
 def test_a_redirect_to_a_job_that_does_not_show_proves_nothing():

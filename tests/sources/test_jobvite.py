@@ -71,6 +71,17 @@ def test_a_removed_job_is_known_by_where_it_redirects(status):
     assert (web.probe(BOARD, ID).observation.outcome, web.urls) == (Outcome.GONE, [PAGE])
 
 
+@pytest.mark.parametrize("answer", [reply(status=404), redirect("/support?invalid=1")])
+def test_no_other_answer_proves_a_job_gone(answer):
+    assert Web({PAGE: answer}).probe(BOARD, ID).observation.outcome is Outcome.UNCLEAR
+
+
+@pytest.mark.parametrize("path", ["/job/v2-", "/opening/"])
+def test_a_new_template_is_not_an_empty_board(path):
+    page = search([ROW]).replace("/job/", path).replace("jv-pagination-text", "count")
+    assert JOBVITE.answering(reply(page)).read(BOARD).outcome is Outcome.ERROR
+
+
 def test_a_page_without_markup_is_read_from_its_template():
     page = (
         '<html><body><h1>Acme</h1><h2 class="jv-header">Head Cook</h2>'

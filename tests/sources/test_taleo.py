@@ -42,9 +42,9 @@ def test_the_places_are_an_array_inside_a_string():
 
 @pytest.mark.parametrize(
     ("jobs", "hidden", "is_complete"),
-    [(110, 5, True), (25, 1, True), (30, 19, False), (0, 2, False)],
+    [(110, 0, True), (110, 5, False), (25, 1, False), (0, 2, False)],
 )
-def test_a_total_may_overstate_a_little(jobs, hidden, is_complete):
+def test_a_listing_that_differs_from_its_total_is_incomplete(jobs, hidden, is_complete):
     rows = list(map(ENTERPRISE.other, range(jobs)))
     listing = ENTERPRISE.answering(partial(pages, rows, hidden=hidden)).read(BOARD)
     assert (len(listing.postings), listing.incomplete is None) == (jobs, is_complete)
@@ -88,6 +88,12 @@ def test_a_theme_without_a_total_is_read_by_its_next_links():
     listing = web.read(BUSINESS.board)
     assert (len(listing.postings), listing.incomplete) == (2, None)
     assert web.urls[1].endswith("/v2/searchResults?next&rowFrom=1")
+
+
+@pytest.mark.parametrize(("jobs", "is_complete"), [(9, True), (10, False)])
+def test_a_full_first_page_needs_a_total_or_a_next_link(jobs, is_complete):
+    page = reply(f"<html>{results(map(BUSINESS.other, range(jobs)))}</html>")
+    assert (Web(otherwise=page).read(BUSINESS.board).incomplete is None) is is_complete
 
 
 def test_a_site_that_shows_only_its_form_is_asked_again_after_the_form():

@@ -47,7 +47,7 @@ def test_a_pay_range_is_shown_only_if_visible():
     [
         (job_html(OpportunityIsClosed=True), 200, Outcome.GONE),
         (notice("OpportunityUnavailable"), 200, Outcome.GONE),
-        (notice("NotFoundError"), 200, Outcome.GONE),
+        (notice("NotFoundError"), 200, Outcome.UNCLEAR),
         (notice("OpportunityUnavailable") + job_html(), 200, Outcome.OPEN),
         (notice("OpportunityUnavailable") + job_html()[:-30], 200, Outcome.ERROR),
         (job_html(UKG.other(), OpportunityIsClosed=True), 200, Outcome.UNCLEAR),
@@ -94,4 +94,4 @@ def test_the_recordings_give_their_noted_values():
     assert listing.incomplete == "it states 90 jobs, but 20 were read"
     posting = probe(job, job_id="0b81b2f5-ffe3-4604-93b8-19d912c2424f").posting
     assert posting.title == "Conseiller Senior en Partenariat-BeniBiz"
-    assert probe(unknown).observation.rule == "not_found_page"
+    assert probe(unknown).observation.rule == "not_proof"

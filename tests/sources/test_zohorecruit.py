@@ -62,6 +62,23 @@ def test_an_unknown_board_is_a_200():
     assert Web(otherwise=reply(page)).read(ZOHO.board).outcome is Outcome.GONE
 
 
+@pytest.mark.parametrize(
+    ("page", "outcome"),
+    [
+        (CLOSED, Outcome.GONE),
+        (CLOSED + job_html(ROW).replace("var jobs", "var job"), Outcome.ERROR),
+        (sorry_html("This page is currently\nunavailable."), Outcome.BLOCKED),
+    ],
+)
+def test_the_notice_is_proof_only_without_a_record_or_the_words_for_throttling(page, outcome):
+    assert Web(otherwise=reply(page)).probe(ZOHO.board, ROW["id"]).observation.outcome is outcome
+
+
+def test_a_notice_on_another_page_of_the_site_is_no_proof():
+    moved = {f"{PAGE}/1": reply(status=302, location="/html/maintenance.html")}
+    assert Web(moved, reply(CLOSED)).probe(ZOHO.board, "1").observation.outcome is Outcome.ERROR
+
+
 def test_job_pages_that_cannot_be_read_are_reported():
     web = Web({PAGE: reply(ZOHO.body(ROW))}, reply("<html>A new design</html>"))
     assert web.read(ZOHO.board).rule == "malformed"

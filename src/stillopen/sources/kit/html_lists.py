@@ -42,6 +42,8 @@ class HtmlList:
     """The number of jobs on the whole board, if the page states it."""
     has_next: Callable[[LexborHTMLParser], bool | None] = lambda _: None
     """Whether another page follows, if the page shows that. It is used when there is no total."""
+    page_size: int | None = None
+    """A first page with this many rows is not taken for the last just because no link leads on."""
     next_link: str | None = None
     """The selector of a link to the next page. Where there is one, it overrides `page_url`."""
     later_pages_are_fragments: bool = False
@@ -74,7 +76,9 @@ class HtmlList:
             total = self.total(tree) if number == 1 else total
             number, offset = number + 1, offset + len(rows)
             more = bool(rows) and (self.has_next(tree) if total is None else offset < total)
-            if more is None:
+            # A pager whose markup has changed looks like no pager at all.
+            is_full = self.page_size is not None and offset == len(rows) >= self.page_size
+            if more is None or (is_full and total is None and not more):
                 jobs = replace(jobs, incomplete="it does not show whether more pages follow")
             return ListingPage(jobs, request(self._linked(tree, response)) if more else None, total)
 

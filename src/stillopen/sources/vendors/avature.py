@@ -43,6 +43,7 @@ _PORTAL_IN_ROBOTS = re.compile(r"(?im)^sitemap: *\S+/([\w-]{1,80})/sitemap_index
 _LINK_TO_SEARCH = re.compile(rf"({_LOCALE})?/([\w-]{{1,80}})/SearchJobs", re.ASCII)
 _LEGEND, _NEXT = ".list-controls__text__legend", "a.paginationNextLink, .paginationNextLink a"
 _NO_JOBS = re.compile(r"\bno (?:jobs|results)\b", re.IGNORECASE)
+_ERROR = re.compile(r"[^?#]*/Error/?(?:[?#]|$)")
 _FIELD = ".article__content__view__field"
 # A larger portal may state this total too.
 _CEILING = 999
@@ -85,8 +86,9 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     is_given = _job_id(job.url) == job.handle
     url = job.url if is_given else f"{board.url}/JobDetail/{urls.encode(job.handle)}"
     result = await probe_page(fetch, Request(url), job, _job_id, _amend)
+    is_error_page = result.observation.status == 404 and _ERROR.match(result.observation.url or "")
     # A guessed address may be of the wrong kind, such as JobDetail for ProjectDetail.
-    return result if is_given else never_gone(result)
+    return result if is_given and is_error_page else never_gone(result)
 
 
 def _board(url: URL, locale: str, portal: str) -> Board:
@@ -160,6 +162,9 @@ def _total(tree: LexborHTMLParser) -> int | None:
 def _is_empty(tree: LexborHTMLParser) -> bool:
     is_search = tree.css_first('meta[name="avature.portal.page"][content="SearchJobs"]')
     notice = html.text(tree, ".article--result") or html.text(tree, "main") or ""
+    # The notice takes the place of one result. Its words may also be hidden in a full page.
+    if tree.css_first(_NEXT) or len(tree.css(".article--result")) > 1:
+        return False
     return bool(is_search) and (_total(tree) == 0 or _NO_JOBS.search(notice) is not None)
 
 
@@ -219,6 +224,7 @@ _LIST = HtmlList(
     is_empty=_is_empty,
     total=_total,
     has_next=lambda tree: tree.css_first(_NEXT) is not None,
+    page_size=6,
     # Portals whose jobs are folders or projects call the offset something else.
     next_link=_NEXT,
 )

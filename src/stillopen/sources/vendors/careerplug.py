@@ -59,7 +59,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
 
     def follow(target: str) -> bool:
         nonlocal only_job
-        # A board with one job redirects to it.
+        # A board with one job is reported to redirect to it.
         only_job = _job_id(target.partition("?")[0])
         return not only_job and _stays_on_a_board(target)
 
@@ -70,6 +70,7 @@ async def read(fetch: Fetch, board: Board) -> Reading:
         to_posting=_posting,
         is_empty=lambda tree: _NO_JOBS in (html.text(tree, "body") or ""),
         has_next=lambda tree: _has_next(tree, next(numbers)),
+        page_size=30,
         follow=follow,
     ).read(fetch, board)
     if not isinstance(reading, Observation):
@@ -79,7 +80,12 @@ async def read(fetch: Fetch, board: Board) -> Reading:
     shown = await probe(fetch, board, JobRef(only_job, ""))
     if shown.posting is None:
         return shown.observation
-    return Listing(url=reading.url or board.url, status=200, postings=(shown.posting,))
+    return Listing(
+        url=reading.url or board.url,
+        status=200,
+        postings=(shown.posting,),
+        incomplete="the list redirects to one job, which does not prove that there are no others",
+    )
 
 
 async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:

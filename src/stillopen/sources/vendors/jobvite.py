@@ -12,10 +12,10 @@ from stillopen.model.boards import Board, Located, Probe
 from stillopen.model.http import Fetch, Request
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.parsing import job_terms
-from stillopen.sources.kit import embeds, fields, html, urls
+from stillopen.sources.kit import embeds, fields, html, responses, urls
 from stillopen.sources.kit.fields import Row
 from stillopen.sources.kit.html_lists import HtmlList, numbers_in
-from stillopen.sources.kit.probes import probe_page
+from stillopen.sources.kit.probes import never_gone, probe_page
 from stillopen.sources.source import Source
 
 if TYPE_CHECKING:
@@ -49,6 +49,9 @@ async def probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     page = _job_page(board, job.handle)
     request = Request(f"{page}?{_IN_PLACE}", follow=_exists)
     result = await probe_page(fetch, request, job, _job_id, _amend)
+    seen = result.observation
+    if not (seen.rule == responses.REDIRECTED_AWAY and "error=404" in seen.detail):
+        result = never_gone(result)
     return replace(result, posting=result.posting and replace(result.posting, url=page))
 
 
@@ -95,7 +98,9 @@ def _has_next(tree: LexborHTMLParser) -> bool | None:
 
 def _is_empty(tree: LexborHTMLParser) -> bool:
     is_search = tree.css_first(".jv-page-search, .jv-job-list") is not None
-    return is_search and not any(numbers_in(tree, ".jv-pagination-text"))
+    # An empty board has no notice that we know, so anything like a row or a pager rules it out.
+    has_jobs = tree.css_first(".jv-job-list a, a[href*='/job/'], a.jv-pagination-next")
+    return is_search and not has_jobs and not any(numbers_in(tree, ".jv-pagination-text"))
 
 
 def _posting(board: Board, job_id: str, row: Row) -> Posting | None:

@@ -73,8 +73,6 @@ _SEARCH = {
     "filterSelectionParam": {"searchFilterSelections": []},
     "advancedSearchFiltersSelectionParam": {"searchFilterSelections": []},
 }
-# The total counts a few jobs that are never shown. A larger shortfall means that rows were lost.
-_HIDDEN_SHARE, _HIDDEN_JOBS = 0.1, 5
 
 
 def _locate_enterprise(url: URL) -> Located | None:
@@ -114,11 +112,9 @@ async def _read_enterprise(fetch: Fetch, board: Board) -> Reading:
         why = "the list changed while it was read" if ids & seen or total != totals[0] else None
         seen.update(ids)
         is_last = len(totals) >= math.ceil(total / page_size)
-        allowed = max(_HIDDEN_JOBS, _HIDDEN_SHARE * total) if seen else 0
-        if is_last and total - len(seen) > allowed:
-            why = why or f"it states {total:,} jobs, but {len(seen):,} were read"
         jobs = replace(jobs, incomplete=jobs.incomplete or why)
-        return ListingPage(jobs, None if is_last else request())
+        # The total can count jobs that are never shown, but those cannot be told from lost rows.
+        return ListingPage(jobs, None if is_last else request(), total)
 
     return await read_pages(fetch, request(), parse)
 
@@ -309,6 +305,7 @@ _BUSINESS_LIST = HtmlList(
     total=_business_total,
     has_next=lambda tree: tree.css_first(_NEXT) is not None,
     next_link=_NEXT,
+    page_size=10,
     later_pages_are_fragments=True,
     follow=_is_active,
 )

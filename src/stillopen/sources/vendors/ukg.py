@@ -96,10 +96,10 @@ def _judge(response: Response, board: Board, job: JobRef) -> Probe:
     if notice is None or b"CandidateOpportunityDetail(" in response.body:
         return Probe(responses.malformed(response, "is not a job's page"))
     if notice[1] == b"NotFoundError":
-        rule, detail = "not_found_page", "the page says that there is no such public job"
-    else:
-        rule, detail = "closing_notice", "the page says that the job is no longer available"
-    return Probe(responses.observe(response, Outcome.GONE, rule, detail))
+        detail = "the page says that there is no such job, but so may that of a live internal job"
+        return Probe(responses.observe(response, Outcome.UNCLEAR, "not_proof", detail))
+    detail = "the page says that the job is no longer available"
+    return Probe(responses.observe(response, Outcome.GONE, "closing_notice", detail))
 
 
 def _job_url(board: Board, job_id: str) -> str:

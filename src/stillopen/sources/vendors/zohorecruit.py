@@ -30,7 +30,8 @@ from stillopen.sources.source import Source
 NAME = "zohorecruit"
 _PAGES_PER_STEP = 20
 _THROTTLE_PATH = "/html/portal.html"
-_THROTTLE_WORDS = b"this page is currently unavailable"
+_THROTTLE_WORDS = re.compile(rb"this\s+page\s+is\s+currently\s+unavailable", re.IGNORECASE)
+_RECORD = re.compile(rb'(?:Posting_Title|Job_Opening_Name)(?:\\x22|\\?")\s*:')
 _SORRY = re.compile(rb"""<div\s[^<>]{0,200}?class=["'][^"'<>]{0,200}?\bsorry-block\b""")
 _NO_SUCH_PAGE = b"cl-error-block"
 
@@ -160,7 +161,7 @@ def _is_throttled(response: Response) -> bool:
     """Zoho limits its rate with a page that looks just like that of a closed job."""
     if _THROTTLE_PATH in response.headers.get("location", ""):
         return True
-    return _THROTTLE_WORDS in response.body and bool(_SORRY.search(response.body))
+    return bool(_SORRY.search(response.body) and _THROTTLE_WORDS.search(response.body))
 
 
 def _failure(response: Response) -> Observation | None:
@@ -209,8 +210,10 @@ def _judge(response: Response, board: Board, job: JobRef) -> Probe:
             detail = "the page holds the job, but marks it as locked or not published"
             return Probe(responses.observe(response, Outcome.UNCLEAR, "unknown_status", detail))
         return judge_row(response, rows[0], job, partial(_posting, board))
-    # The notice is in the site's language, so its markup is what is recognised.
-    if _SORRY.search(response.body) and not response.is_elsewhere:
+    # The notice is in the site's language, so its markup is what is recognised. Other pages have
+    # that markup too, and a record that could not be read may be that of a live job.
+    is_own_page = not response.is_elsewhere and job.handle in URL(response.url).parts
+    if is_own_page and _SORRY.search(response.body) and not _RECORD.search(response.body):
         detail = "the page shows Zoho Recruit's notice in place of the job"
         return Probe(responses.observe(response, Outcome.GONE, "not_found_page", detail))
     return Probe(responses.malformed(response, "is not a job's page"))
