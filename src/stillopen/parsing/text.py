@@ -46,11 +46,10 @@ def word_set(listed: str) -> frozenset[str]:
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:
-    """Compile alternatives that match folded text.
-
-    The patterns are folded too, so upper-case escapes such as `\\W` cannot be used.
-    """
-    return re.compile("|".join(map(fold, patterns)))
+    """Compile alternatives that match folded text. They are folded too, except for escapes."""
+    pieces = re.split(r"(\\[A-Z])", "|".join(patterns))
+    pieces[::2] = map(fold, pieces[::2])
+    return re.compile("".join(pieces))
 
 
 def weight(text: str) -> int:
