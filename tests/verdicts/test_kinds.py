@@ -26,6 +26,12 @@ SECTIONS = (
 )
 
 JOBS = {
+    "captions that end in a colon": titled(
+        "Cheesemonger", f"{LONG}<p>The role:</p>{PROSE}<p>About you:</p>{PROSE}"
+    ),
+    "under a call for staff": page(
+        f"<h1>Nous recrutons !</h1><h2>Boulanger H/F</h2>{SECTIONS}", tab="Recrutement | Acme"
+    ),
     "sections and no button": titled("Cheesemonger", LONG + SECTIONS),
     "playful headings": titled(
         "Head of Trust",
@@ -86,6 +92,22 @@ NOT_JOBS = {
         "Payroll Specialist job description",
         f"<p>We are looking for a Payroll Specialist to join [Company Name].</p>{LONG}{SECTIONS}",
     ),
+    "a template with every part": titled(
+        "Payroll Specialist job description",
+        f"<p>Copy this free template.</p><p>Salary: £30,000</p>{DUTIES}{SECTIONS}{APPLY}",
+    ),
+    "a template with blanks": titled(
+        TITLE, f"<p>[Company] is hiring in [Location].</p>{DUTIES}{SECTIONS}{APPLY}"
+    ),
+    "a German template": titled(
+        "Stellenbeschreibung Buchhalter (m/w/d): Muster", f"{DUTIES}{SECTIONS}{APPLY}"
+    ),
+    "a course named after a role": titled(
+        "Data Analyst",
+        f"{LONG}<h2>Modules</h2><h2>Requirements</h2>{PROSE}<h2>Fees and funding</h2>{APPLY}",
+    ),
+    "a card to apply for": titled("Gold Credit Card", f"<h2>Requirements</h2>{PROSE}{APPLY}"),
+    "how an employer hires": titled("Our recruitment process", f"{DUTIES}{SECTIONS}{APPLY}"),
     "an occupation's profile": titled(
         "Electrician",
         f"<h2>Average salary</h2>{LONG}<h2>What you'll do</h2>{PROSE}<h2>How to become one</h2>",
@@ -143,6 +165,12 @@ TWO_JOBS = f"{ONE_JOB}<h2>Tax Analyst</h2>{SECTIONS}{APPLY}"
     ("kind", "response"),
     [
         (PageKind.LIST, answer(page(BOARD))),
+        (
+            PageKind.LIST,
+            answer(
+                page(f"<h1>Jobs</h1><h2>Search results, page 1</h2>{DUTIES}{APPLY}", tab="Jobs")
+            ),
+        ),
         (PageKind.LIST, answer(page(TWO_JOBS, tab="Careers"))),
         (PageKind.LIST, answer(page(ONE_JOB), at=f"{WEBSITE}/careers")),
         (
@@ -192,7 +220,15 @@ def test_a_page_with_too_little_evidence_is_not_closed_by_a_remark_in_its_text()
         ("needs_javascript", SHELL.format("Acme", "Loading…")),
         ("needs_javascript", "<title>Acme</title><div><div class=wheel></div></div>"),
         ("needs_javascript", page("", after="<script src=a.js></script>")),
+        ("needs_javascript", "<h1>Acme</h1><div id=root></div><script src=a.js></script>"),
         ("strange_404", "<h1>Checking the connection</h1>"),
+        ("strange_404", page("<h1>Zaloguj się</h1><form><input type=password></form>")),
+        ("strange_404", page("<h1>Votre vie privée</h1><button>Tout accepter</button>")),
+        ("strange_404", page("<h1>Error 500</h1>")),
+        ("strange_404", page("<h1>Coming soon</h1>")),
+        ("maintenance", page("<p>SQLSTATE[HY000] No such file or directory</p>")),
+        ("parked_domain", page("<h1>404 Unknown site</h1>")),
+        ("http_404", page("<h1>Hups</h1>", after="<aside><input type=password></aside>")),
         ("error_page", page("<h1>Something went wrong</h1>")),
         ("error_page", page("<p>We have a technical problem.</p>", tab="We couldn't find that")),
         ("http_404", page("<h1>Something went wrong</h1>", tab="Page not found")),
@@ -200,8 +236,39 @@ def test_a_page_with_too_little_evidence_is_not_closed_by_a_remark_in_its_text()
         ("http_404", page("<h1>Well, this is awkward</h1>", after="<script src=a.js></script>")),
     ],
 )
-def test_a_404_is_gone_only_if_it_is_the_sites_own_page(rule, body):
-    assert judge(answer(body, 404)).observation.rule == rule
+@pytest.mark.parametrize("status", [404, 410])
+def test_a_404_or_410_is_gone_only_if_it_is_the_sites_own_page(rule, body, status):
+    assert judge(answer(body, status)).observation.rule == rule.replace("p_404", f"p_{status}")
+
+
+@pytest.mark.parametrize(
+    ("expected", "body"),
+    [
+        ("unknown", "<p>The gateway has no backend today.</p>"),
+        ("unknown", "<h1>Palun kinnitage</h1><form><input name=code></form>"),
+        ("gone", page("<h1>Hups, siin pole midagi</h1>")),
+        ("gone", "<h1>Lehte ei leitud</h1>"),
+        ("gone", "Nope"),
+    ],
+)
+def test_a_404_in_unknown_words_is_the_sites_own_if_it_has_links(expected, body):
+    assert verdict(answer(body, 404), None) == expected
+
+
+@pytest.mark.parametrize(
+    ("expected", "title"),
+    [
+        ("gone", f"{TITLE} - POSITION FILLED"),
+        ("gone", f"{TITLE} (now filled)"),
+        ("gone", f"{TITLE} [No longer available]"),
+        ("gone", f"**FILLED** {TITLE}"),
+        ("open", f"{TITLE} (Open Until Filled)"),
+        ("open", "Sales Agent - Expired Listing"),
+        ("open", "Engineer (Closed Loop)"),
+    ],
+)
+def test_a_mark_in_the_title_can_be_the_closing_notice(expected, title):
+    assert verdict(answer(job(title=title)), None) == expected
 
 
 @pytest.mark.parametrize(
@@ -225,6 +292,7 @@ def test_a_disabled_button_can_be_the_closing_notice(expected, end):
         "こちらの求人は募集を停止しています",
         "この求人は現在掲載されていません",
         "Jobannoncen er ikke længere aktiv",
+        "Expired job",
     ],
 )
 def test_a_notice_above_the_advert_closes_it(notice):

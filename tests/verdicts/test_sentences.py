@@ -6,6 +6,12 @@ from stillopen.verdicts.page import judge
 from tests.verdicts.pages import APPLY, answer, job
 
 LOOK_ALIKES = """\
+After 5 May you can no longer apply.
+You can no longer apply by post.
+The last advert closed on Friday, 6 November 2026.
+This vacancy may be closed early.
+Sie können sich nicht mehr per Post bewerben.
+Je kunt na 5 mei niet meer solliciteren.
 Sponsorship not available for this position.
 This position is not open to recruiters.
 This role is not available remotely.
@@ -78,6 +84,20 @@ Søk før stillingen er besatt.
 """.splitlines()
 
 NOTICES = """\
+This job closed on Friday, 6 November 2020.
+Sorry, this job was removed at 11:09 a.m. on Monday.
+The job below is no longer available.
+This vacancy has been put on hold.
+We have closed this vacancy early.
+The submission period for this job has ended.
+It is no longer possible to apply.
+You can no longer apply.
+Sie können sich auf diese Stelle nicht mehr bewerben.
+Die Ausschreibung endete am 03.11.2020.
+Il n'est plus possible de postuler à cette offre.
+Ya no es posible inscribirse en esta oferta.
+Je kunt niet meer solliciteren.
+Det går inte längre att söka det här jobbet.
 Este puesto ha sido cubierto.
 La date limite des candidatures est dépassée.
 This job has been taken down.

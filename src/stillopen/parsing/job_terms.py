@@ -18,6 +18,7 @@ JOB_NOUNS = (
 )
 # A heading that starts a part of the page which is not about its own job, such as "Similar jobs".
 OTHER_SECTION = any_of(
+    r"(?!(closed|expired|archived) job$)"
     r"(our |some |see |view |browse |explore )?(similar|related|other|more|recommended|suggested"
     r"|recent|latest|featured|popular|past|previous|recently|closed|expired|archived|ähnliche"
     r"|weitere|andere|autres|d'autres|otras|otros|outras|altre|altri|vergelijkbare|podobne|inne"

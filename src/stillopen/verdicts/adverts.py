@@ -31,6 +31,7 @@ _LONG_TEXT = 14_000
 _POINTS_NEEDED = 5
 _POINTS_OF_A_LOOKALIKE = 3
 _MOST_PHRASES = 4
+_DECISIVE_DOUBT = 9
 _FEWEST_REQUIREMENTS = 3
 _BULLETS = "•·・●▪*-– "
 _DECORATION = re.compile(r"\n[\W\d_]+")
@@ -125,7 +126,7 @@ _HIRING = _phrase(
     r"experience (is |are )?(required|essential|pref)",
     r"equal (employment )?opportunit|reasonable accommodation|right to work|401\(?k",
     r"(your|a) (cv|resume)\b|cover(ing)? letter",
-    r"applications are invited|invites applications",
+    r"applications are invited|invites applications|(opportunity|vacancy) has arisen",
     r"as (an?|our|the) ([\w&/-]+ ){0,6}[\w-]+, you('ll| will)",
     r"apply(ing)? for this (job|role)",
     r"paid (time off|holidays|vacation)|annual leave|pension (plan|scheme)|pre-employment",
@@ -171,6 +172,8 @@ _HEADLINE = any_of(
     r"|examples?|trends|salaries|salary (guide|in)|faqs?)\b",
     r"\b(interview (with|questions)|case study|webinar|podcast|appoint(s|ed)|announces|welcomes)\b",
     r"\b(courses?|degree|certificate|bootcamp|scholarships?|grants? program\w*|services|software)$",
+    r"\b(diploma|(careers?|jobs?) fair|credit card|loan|grant)( 20\d\d)?$|\bbootcamp in\b",
+    r"^(weiterbildung|fortbildung|lehrgang|stellenbeschreibung|fiche de poste|descripción del?) ",
     r".job description\b|^(wie|was|warum|comment|pourquoi|cómo|qué|por qué|fiche métier|devenir) ",
     r"\b(berufsbild|tipps|ratgeber|conseils|consejos)\b|とは|方法|ランキング|インタビュー",
 )
@@ -184,6 +187,9 @@ _OTHER_TRADE = _caption(
     r"カートに入れる|tuition( fees?| rates?|\W*\n)",
     r"course (fees?|content|overview)|entry requirements",
     r"what you('ll| will) (learn|study)\W*\n|ingredients\W*\n",
+    r"(curriculum|syllabus|modules|speakers)\W*\n|admissions? requirements|fees (and|&) funding",
+    r"who is this (course|program\w*) for|enroll? now|(get|buy|book) (your )?(tickets?|place)",
+    r"(kurs|lehrgangs|teilnahme|studien)gebühr|jetzt buchen",
 )
 _ADVICE = _caption(
     r".*job descriptions? (templates?|examples?|samples?|faq)|(sample|example) .*job description",
@@ -191,8 +197,15 @@ _ADVICE = _caption(
     r".*interview questions",
     r"what does an? .* do\W*\n|(use|download|copy) (this|the) template|post this job",
     r"wie (wird man|werde ich)|was (macht|verdient) (man|ein)|comment devenir|qué hace un",
+    r"(stellenbeschreibung|stellenanzeige|fiche de poste|descripción del? puesto)"
+    r" .*\b(muster|vorlage|modèle|exemple|plantilla|ejemplo)\b",
 )
-_PLACEHOLDER = any_of(r"[\[{<](your |insert )?company( name| x)?[\]}>]")
+_TEMPLATE = _phrase(
+    r"(this|our|free) (\w++ ){0,5}template\b|use this (sample|example)|(in|write) a job description"
+)
+_PLACEHOLDER = any_of(
+    r"[\[{<](your |insert )?(company( name| x)?|location|city|job title|email( address)?)[\]}>]"
+)
 
 
 class Evidence(Enum):
@@ -224,7 +237,8 @@ def weigh_advert(title: str, body: list[Line], document: Document, *, expected: 
         for worth, is_particular in signs():
             points += worth
             particular += is_particular
-            if is_enough(0) and is_enough(advert.doubt):
+            # A template has every part of an advert, so no number of points can outweigh it.
+            if is_enough(0) and advert.doubt < _DECISIVE_DOUBT and is_enough(advert.doubt):
                 return Evidence.ENOUGH
         if points + _MOST_PHRASES < needed:
             break
@@ -256,12 +270,15 @@ class _Advert:
     def doubt(self) -> int:
         """The further points that are needed because the page looks like something else."""
         captions, tab = self._captions, fold(self._document.title)
+        advice = _distinct(_ADVICE, f"\n{tab}{captions}")
+        advice += _TEMPLATE.search(self._text, 0, _BRIEF_TEXT) is not None
         return (
             3 * reads_as_headline(self._title)
             + 2 * (self.size > _LONG_TEXT)
             + 2 * bool(_BYLINE.search(captions))
-            + 3 * bool(_OTHER_TRADE.search(captions + self._buttons))
-            + 6 * bool(_ADVICE.search(f"\n{tab}{captions}") or _PLACEHOLDER.search(self._text))
+            + 3 * _distinct(_OTHER_TRADE, captions + self._buttons)
+            + (3 + 3 * advice if advice else 0)
+            + 5 * _distinct(_PLACEHOLDER, self._text)
         )
 
     def parts(self) -> Iterator[tuple[int, bool]]:
@@ -273,7 +290,8 @@ class _Advert:
         if has_duties := _DUTIES.search(captions) is not None:
             yield 2, True
         if _PROFILE.search(captions) or _lists_requirements(self._lines):
-            yield 2 + has_duties, True
+            # Loans, grants and tenancies have requirements too.
+            yield 2 + has_duties, has_duties or self.size >= _SHORT_TEXT
         if _OFFER.search(captions):
             yield 1, False
         if fields := labelled_fields(self._lines).keys() - {Field.AREA}:
@@ -311,6 +329,10 @@ def is_section_caption(folded: str) -> bool:
     """Whether the line heads a part of an advert, as "Requirements" does."""
     line = f"\n{folded}\n"
     return any(pattern.match(line) for pattern in (_DUTIES, _PROFILE, _OFFER))
+
+
+def _distinct(pattern: re.Pattern[str], text: str) -> int:
+    return len({found[0] for found in pattern.finditer(text)})
 
 
 def _captions(lines: Iterable[Line]) -> str:

@@ -66,6 +66,8 @@ def _language(code: str, rewrites: dict[str, str] | None = None, **listed: str) 
     )
 
 
+_WEEKDAY_STEMS = ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")
+
 LANGUAGES = (
     _language(
         "en",
@@ -109,6 +111,18 @@ LANGUAGES = (
             "because it's": "",
             "on our site": "here",
             "on our website": "here",
+            "job below": "this job",
+            "submission period": "deadline",
+            "put on hold": "withdrawn",
+            "vacancy early": "vacancy",
+            "closed early": "closed",
+            "snapped up": "filled",
+            "was removed at": "was removed,",
+            "was closed at": "was closed,",
+            "you can not anymore apply": "applications not anymore possible",
+            "not anymore possible to apply": "applications not anymore possible",
+            "not possible to apply anymore": "applications not anymore possible",
+            **{f"on {day}day,": "on" for day in _WEEKDAY_STEMS},
         },
         jobs="job position role posting vacancy opening listing advert advertisement ad post "
         "opportunity requisition announcement",
@@ -145,6 +159,7 @@ LANGUAGES = (
     ),
     _language(
         "de",
+        {"nicht mehr bewerben": "bewerbung nicht mehr möglich", "schon weg": "schon vergeben"},
         jobs="stelle stellenanzeige stellenangebot stellenausschreibung ausschreibung anzeige "
         "position job jobangebot vakanz angebot inserat stelleninserat",
         periods="bewerbungsfrist bewerbungsphase bewerbungszeitraum bewerbungsverfahren frist "
@@ -152,7 +167,7 @@ LANGUAGES = (
         pages="seite",
         this="diese dieser dieses diesen gesuchte gewünschte aufgerufene angeforderte",
         ended="besetzt abgelaufen vergeben geschlossen beendet entfernt zurückgezogen archiviert "
-        "deaktiviert abgeschlossen verstrichen gelöscht offline",
+        "deaktiviert abgeschlossen verstrichen gelöscht offline endete",
         live="verfügbar aktiv online aktuell ausgeschrieben vakant offen möglich gültig verfügung "
         "veröffentlicht vorhanden entgegen angenommen frei",
         found="gefunden existiert finden gibt",
@@ -161,7 +176,7 @@ LANGUAGES = (
         fillers="die der das den eine ist sind wurde wurden worden war hat haben leider bereits "
         "schon inzwischen mittlerweile zwischenzeitlich für auf von ihnen dir sie du suchen suchst "
         "nach wir es steht zur konnte konnten können kann erfolgreich nehmen hinweis status fehler "
-        "ausgeschriebene weiteren",
+        "ausgeschriebene weiteren sich dich kannst",
         becoming="wird werden sein",
         doubts="bis wenn sobald falls sofern solange sollte ob nachdem bevor noch vorübergehend "
         "andere möglicherweise vielleicht eventuell soll",
@@ -171,16 +186,21 @@ LANGUAGES = (
     ),
     _language(
         "fr",
-        {"introuvable": "pas trouvé", "indisponible": "pas disponible", "dès qu": "si qu"},
+        {
+            "introuvable": "pas trouvé",
+            "indisponible": "pas disponible",
+            "dès qu": "si qu",
+            "plus possible de postuler": "candidatures plus possible",
+        },
         jobs="offre poste annonce emploi",
         periods="candidatures recrutement délai limite",
         pages="page",
         this="cette ce cet vous demandée recherchée",
         ended="pourvu pourvue expirée expiré clôturée clôturé clôturées fermée fermé fermées close "
         "closes clos retirée supprimée archivée terminé terminée terminées dépassée dépassé "
-        "dépubliée désactivée",
+        "dépubliée désactivée passée",
         live="disponible active actif ligne actualité ouverte ouvert accepte acceptons acceptées "
-        "pourvoir valable publiée diffusée accessible postuler possible",
+        "pourvoir valable publiée diffusée accessible postuler possible vacant",
         found="trouvée trouvé trouver existe",
         nots="n ne pas non",
         anymore="plus",
@@ -195,6 +215,10 @@ LANGUAGES = (
     ),
     _language(
         "es",
+        {
+            f"ya no es posible {verb}": "solicitudes ya no disponible"
+            for verb in ("inscribirse", "postularse", "aplicar")
+        },
         jobs="oferta vacante puesto empleo posición anuncio plaza trabajo aviso",
         periods="convocatoria plazo proceso candidaturas solicitudes postulaciones inscripciones",
         pages="página",
@@ -208,7 +232,7 @@ LANGUAGES = (
         anymore="ya más",
         fillers="la el las los de del ha han sido fue está están se encuentra lo sentimos que "
         "estás buscando para a selección inscripción solicitud presentación laboral hemos podido "
-        "pudimos lamentablemente error estado",
+        "pudimos lamentablemente error estado en",
         becoming="ser sea haya",
         doubts="si hasta cuando vez mientras será podría puede aún todavía ninguna ningún hay "
         "temporalmente otra otro antes después caso",
@@ -259,6 +283,7 @@ LANGUAGES = (
     ),
     _language(
         "nl",
+        {"niet meer solliciteren": "sollicitaties niet meer mogelijk"},
         jobs="vacature functie positie baan advertentie",
         periods="sollicitatietermijn reactietermijn sluitingsdatum sollicitatieprocedure "
         "sollicitaties solliciteren reageren",
@@ -302,6 +327,7 @@ LANGUAGES = (
     ),
     _language(
         "sv",
+        {"går inte längre att söka": "ansökan inte längre öppen"},
         jobs="tjänsten tjänst jobbet jobb annonsen annons jobbannonsen platsannonsen rollen",
         periods="ansökningstiden ansökningsperioden ansökningsdag ansökningsdatum ansökningar "
         "ansökan rekryteringen",

@@ -28,8 +28,11 @@ _LONGEST_LINE = 600
 _LONGEST_NOTICE = 300
 _LONGEST_NOT_FOUND = 60
 _LONGEST_APOLOGY = 40
-_MARKED_TITLE = re.compile(
-    r"^[\[(【](\w+)[\])】]|^(\w+)(?::| [-–—|]) |[\[(【](\w+)[\])】]$| [-–—|] (\w+)$"
+_TITLE_MARKS = (
+    re.compile(r"^[\[(【*]+([\w ]+)[\])】*]"),
+    re.compile(r"^([\w ]+)(?::| [-–—|]) "),
+    re.compile(r"[\[(【*]([\w ]+)[\])】*]+$"),
+    re.compile(r" [-–—|] ([\w ]+)$"),
 )
 # A class such as `disabled:opacity-50` only styles the button should it be disabled.
 _DISABLED_CLASS = re.compile(r"disabled(?: |$)")
@@ -227,10 +230,8 @@ class _NoticeFinder:
         if title_at is None or line.href or len(line.text) > 200:
             return False
         if index == title_at:
-            marked = _MARKED_TITLE.search(line.folded)
-            return marked is not None and bool(
-                vocabulary.BADGE.fullmatch("".join(marked.groups("")))
-            )
+            marks = filter(None, (pattern.search(line.folded) for pattern in _TITLE_MARKS))
+            return any(_is_closing_mark(mark[1].strip()) for mark in marks)
         badge = vocabulary.BADGE.fullmatch(line.folded)
         if badge is None or self._names_future_date(line.text):
             return False
@@ -281,6 +282,17 @@ class _NoticeFinder:
         now = timestamp(self._document.response.headers.get("date"))
         day = timestamp(sentence[-80:])
         return now is not None and day is not None and day > now
+
+
+def _is_closing_mark(folded: str) -> bool:
+    """Whether this part of a title says that the job is over, as "position filled" does."""
+    if vocabulary.BADGE.fullmatch(folded):
+        return True
+    # A state before a noun may be the job's subject, as in "Agent - Expired Listing".
+    if vocabulary.BADGE.match(folded):
+        return False
+    claim = read_claim(folded) or read_claim(f"job {folded}")
+    return claim is not None and claim.final and not claim.qualified
 
 
 def _is_disabled_button(line: Line) -> bool:

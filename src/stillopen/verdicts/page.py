@@ -11,8 +11,9 @@ from stillopen.model.boards import Probe
 from stillopen.model.http import Response
 from stillopen.model.observations import Observation, Outcome
 from stillopen.parsing.html.document import MOUNT_POINT, Document, UnreadableError
+from stillopen.parsing.html.layout import Line
 from stillopen.parsing.html.visibility import Zone
-from stillopen.parsing.text import fold, quote
+from stillopen.parsing.text import fold, quote, words
 from stillopen.verdicts import vocabulary
 from stillopen.verdicts.find_job import JobOnPage, find_job, prose_weight
 from stillopen.verdicts.job_data import judge_by_data
@@ -24,8 +25,10 @@ from stillopen.verdicts.titles import LONGEST_TITLE, same_title, similar_title, 
 
 _OPENING_LINES = 6
 _SHELL_TEXT = 200
+_SHORTEST_MESSAGE = 3
 _ORDINARY_TEXT = 1500
 PASSWORD = "input[type=password]"
+_OWN_PASSWORD = f"{PASSWORD}:not(:is(header, nav, aside, footer, dialog, [class*=modal]) *)"
 PLACEHOLDER = f"{MOUNT_POINT}, :is([class*=skeleton], [class*=spinner], [aria-busy=true]):empty"
 CAPTCHA = "[class*=captcha], [id*=captcha], .cf-turnstile, iframe[src*=captcha]"
 _SCRIPT = 'script:not([type*="json" i])'
@@ -201,7 +204,7 @@ class _PageRules:
     def _is_apology_for_missing_page(self) -> bool:
         # A site's general error page may have the same tab as its not-found page.
         trusts_tab = self._opening_match(vocabulary.FAULT) is None
-        return self._status == 410 or self._says_missing(tab=trusts_tab)
+        return self._says_missing(tab=trusts_tab)
 
     def _says_missing(self, *, tab: bool = True) -> bool:
         said = [line.folded[:600] for line in self._document.content if not line.href][:20]
@@ -225,15 +228,17 @@ class _PageRules:
         ) and not redirects.to_not_found:
             detail = f"redirected to {quote(self._document.url)}, itself a {self._status}"
             return Observation(Outcome.UNCLEAR, "redirect_to_board", detail)
-        if self._status == 404 and not self._notice and (doubt := self._unexplained_404()):
+        # Some sites keep the advert on the page that answers 410.
+        is_explained = self._notice or (self._status == 410 and self._job.title)
+        if not is_explained and (doubt := self._unexplained_status()):
             return doubt
         said = f": {quote(self._notice.text)}" if self._notice else ""
         detail = f"the address answered {self._status}{said}"
         return Observation(Outcome.GONE, f"http_{self._status}", detail)
 
-    def _unexplained_404(self) -> Observation | None:
-        """Recognise a bot wall or a shell in a 404 that says nothing about a missing page."""
-        document = self._document
+    def _unexplained_status(self) -> Observation | None:
+        """Recognise a wall or a shell in a 404 or 410 that says nothing about a missing page."""
+        document, status = self._document, self._status
         if self._says_missing():
             return None
         lines = [one for one in document.content if not one.href and "©" not in one.text]
@@ -241,14 +246,32 @@ class _PageRules:
         is_blank = not lines and document.has(f"{_SCRIPT}, body div")
         is_waiting = document.has(_SCRIPT) and self._opening_match(vocabulary.LOADING)
         is_unheaded = not any(line.heading for line in lines)
-        if is_blank or is_waiting or (is_unheaded and is_shell(document)) or document.refresh:
-            detail = "a 404 with an empty shell, which may show the job once its scripts run"
+        is_unfilled = (is_unheaded or document.has(MOUNT_POINT)) and is_shell(document)
+        if is_blank or is_waiting or is_unfilled or document.refresh:
+            detail = f"a {status} with an empty shell, which may show the job once its scripts run"
             return Observation(Outcome.UNCLEAR, "needs_javascript", detail)
         said = [document.title, *(one.text[:600] for one in lines[:20])]
         challenge = next((one for one in said if vocabulary.CHALLENGE.search(fold(one))), None)
         if challenge or document.has(CAPTCHA):
-            detail = f"a 404 that challenges the visitor: {quote(challenge or 'a captcha')}"
-            return Observation(Outcome.UNCLEAR, "strange_404", detail)
+            detail = f"a {status} that challenges the visitor: {quote(challenge or 'a captcha')}"
+        elif document.has(_OWN_PASSWORD):
+            detail = f"a {status} that asks for a password"
+        elif other := self._other_subject(lines):
+            detail = f"a {status} that does not speak of a missing page: {quote(other)}"
+        else:
+            return None
+        return Observation(Outcome.UNCLEAR, "strange_404", detail)
+
+    def _other_subject(self, lines: list[Line]) -> str | None:
+        """The words that show a page to be something other than the site's not-found page."""
+        if said := self._opening_match(vocabulary.STAND_IN) or self._opening_match(
+            vocabulary.INTERRUPTION, headlines_only=True
+        ):
+            return said
+        # A site's own page offers a way on, in any language. What answers in its place seldom does.
+        if self._status == 404 and not self._document.has("a[href]"):
+            fewest = 1 if self._document.has("form") else _SHORTEST_MESSAGE
+            return next((one.text for one in lines if len(words(one.folded)) >= fewest), None)
         return None
 
     def _closed(self) -> Observation | None:

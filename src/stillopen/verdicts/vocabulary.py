@@ -12,7 +12,9 @@ DOWN = any_of(
     r"we'?(ll| will) be (right )?back|^(be )?back (soon|shortly)|under construction",
     r"(for|in) a few minutes|\b(outage|downtime)\b|deploying|being (updated|upgraded|migrated)",
     r"(?<!or is )(?<!or )temporarily (unavailable|down|offline|disabled|closed)",
-    r"(site|service|system|portal|board|server|search) is (currently )?(unavailable|down|offline)",
+    r"(site|services?|system|portal|board|server|search|store) (is|are) (currently )?"
+    r"(unavailable|down|offline)|application is not available|services aren't available",
+    r"healthy upstream|upstream connect|backend fetch|too many connections|sqlstate\[",
     r"service unavailable|bad gateway|gateway time-?out|internal server error|database connection",
     r"(n't|not|unable to|failed to|error|problem|trouble) (be )?"
     r"(load|retriev|fetch|connect|respond)",
@@ -69,7 +71,8 @@ NO_SITE = any_of(
     r"(site|domain|deployment|application|app|tenant|project|account)[ _]not[ _]found",
     r"no such (app|bucket)|nosuchbucket|bucket does not exist|isn't a github pages site",
     r"(site|website|portal|board) (has (been )?moved|is (not|no longer) (active|available|in use))",
-    r"default backend|unknown (domain|host)|welcome to nginx|apache2? .{0,20}default page",
+    r"site not configured|^the site you .{0,25}(n't|not) be found|requested route \(",
+    r"default backend|unknown (domain|host|site)|welcome to nginx|apache2? .{0,20}default page",
     r"domaine (est )?à vendre|dominio (está )?en venta|домен продается",
 )
 # A page that stands in for a whole site: a server's default, a holding page or a network's portal.
@@ -91,6 +94,13 @@ NOT_FOUND = any_of(
     r".{0,12}(页面|职位|頁面)(不存在|未找到)|找不到(该|此)?(页面|职位|頁面)",
     r".{0,12}(페이지|공고)를 찾을 수 없습니다",
 )
+# The headline of another error, or of a page that wants the visitor's consent or patience.
+INTERRUPTION = any_of(
+    r"^((http )?(error|status):? )?(40[0-35-9]|42\d|5[0-3]\d)( |:|$)|bad request|server error",
+    r"cookie|consent|privacy|zustimmung|einwilligung|privatsphäre|vie privée|privacidad",
+    r"waiting room|\bqueue\b|(are you|you must be) (over |at least )?(18|21)|javascript",
+    r"site is (currently )?private|private site|(internal|members|staff|employees) only",
+)
 # A 404 page is a bot wall if it matches CHALLENGE and does not match MISSING.
 CHALLENGE = any_of(
     r"slider|puzzle|\bhumans?\b|\b(ro)?bots?\b|verif|challenge|suspicious|unusual|blocked",
@@ -100,10 +110,12 @@ CHALLENGE = any_of(
     r"captcha|checking|ddos|denied|forbidden|unauthori[sz]ed|please wait|one moment|cookies to",
 )
 MISSING = any_of(
-    r"\b404\b|(not|n't|no \w+)[ _]?(\w+ ){0,2}(found|find|exist)|missing|\blost\b|\bgone\b",
+    r"\b4(04|10)\b|(not|n't|no \w+)[ _]?(\w+ ){0,2}(found|find|exist)|missing|\blost\b|\bgone\b",
     r"moved|expired|closed|filled|wrong turn|dead end|broken link|mistyp|(not|n't) here|fannst",
     r"no longer|no ?such|nothing|cannot get|no (page|job|route)",
     r"gefunden|trouv|encontr|trovat|gevonden|znalez|hitta|fundet|funnet|löy[dt]|nalezen",
+    r"leitud|atrast|nerast|nájden|prona[đd]en|najden|намерен|βρέθηκε|נמצא|موجود|tìm thấy|ไม่พบ",
+    r"existi?e|esiste|bestaat|istnieje|finns inte|findes ikke|finnes ikke|существует|không tồn",
     r"найден|знайден|găsit|talál|bulunam|ditemukan|見つかり|存在|找不到|未找到|찾을 수",
 )
 # Reasons other than a closure for which a page may say "not available" or "not found".
@@ -154,7 +166,10 @@ BOARD_HEADING = any_of(
     r"(come )?(work|working|life|grow|build) (with|for|at) .*|join (us|our|the) ?.*|why .*",
     r"welcome(,.*| (to|back|at)\b.*)?|willkommen.*",
     r"bienvenue.*|home( ?page)?|about( us)?|contact( us)?",
-    r"(job )?search( results)?|job (details?|description|board|alerts?)",
+    r"help wanted|nous recrutons|wir (suchen (dich|sie|verstärkung)|stellen ein)",
+    r"verstärken? (sie )?unser team|how (to apply|we hire)",
+    r"(our |the )?(recruitment|hiring|application|selection|interview) process",
+    r"(job )?search( results\b.*)?|job (details?|description|board|alerts?)",
     r"privacy( (policy|notice|statement|pref|sett|&|and).*)?|cookies?.*",
     r".*talent (community|network|pool).*|meet .*",
     r".*(求人・転職|転職サイト|求人サイト).*",
@@ -213,6 +228,7 @@ ROLE = any_of(
     r"carpenter|installer|inspector|estimator|fitter",
     r"labou?rer|caregiver|custodian|housekeeper|bartender",
     r"dispatcher|instructor|librarian|secretary",
+    r"surgeon|veterinarian|dentist|midwife|paramedic|gardener|caretaker|lifeguard|waitress",
     r"phd (position|student|candidate)|doktorand|postdoc|strategist|producer",
     r"programmer|auditor|surveyor|bookkeeper|superintendent|hygienist",
     r"\b(president|chief|expert|owner|fellow|tutor|aide"
