@@ -15,7 +15,7 @@ from stillopen.service import following
 from stillopen.service.jobs import job_id_at
 from stillopen.sim.web import Reply, html_reply
 from stillopen.sources.registry import SOURCES
-from tests.sources.fakes import job_page
+from tests.sources.fakes import UNREACHABLE, job_page
 from tests.sources.fixtures.zohorecruit import PAGE
 from tests.sources.test_zohorecruit import Tenant
 from tests.sources.vendors import all_vendors
@@ -330,6 +330,32 @@ def test_pages_are_read_until_the_route_has_parsed(world, how, route):
     employer.route = None
     world.sweep_after(DAY, HOUR)
     assert sources(world) == ["radancy"]
+    assert_undisturbed(world, before)
+
+
+def test_a_site_that_waits_for_its_route_can_still_lead_to_another_vendor(world):
+    employer = Employer(world, "careerplug")
+    employer.store("site")
+    employer.has_source = False
+    employer.marks = '<iframe src="https://jobs.lever.co/acme"></iframe>'
+
+    with patch.object(Adoption, "_try", AsyncMock(return_value=UNREACHABLE.observation)):
+        world.sweep_after(HOUR)
+
+    assert sorted(sources(world)) == ["lever", "site"]
+
+
+def test_a_site_that_has_left_its_vendor_stops_waiting_for_the_route(world):
+    employer = Employer(world, "radancy", by_dns=False)
+    before = employer.store("site")
+    employer.marks, employer.route = MARKS, Reply(200, b"<p>Hello")
+    world.sweep_after(HOUR, DAY, HOUR)
+    assert [bool(row["fallback"]) for row in world.boards()] == [True]
+
+    employer.marks = ""
+    world.sweep_after(DAY)
+
+    assert [row["fallback"] for row in world.boards()] == [None]
     assert_undisturbed(world, before)
 
 

@@ -79,7 +79,11 @@ class Adoption:
             self._marked = self._marked or marked_board(response)
 
     async def by_marks(self) -> bool:
-        if self._marked is None or not self._is_due:
+        if not self._is_due:
+            return False
+        if self._marked is None:
+            if self._board.fallback and self._pages_searched:
+                await self._postpone(0, None, None)  # Nothing points to the vendor any more.
             return False
         self._vendor = self._marked.source
         return await (self._move_tracked() if self._is_host else self._move_board(self._marked))
@@ -208,7 +212,7 @@ class Adoption:
 
     async def _try(self, found: Board) -> Reading:
         source = SOURCES[found.source]
-        board = replace(found, validator=None, wants_jobs=not self._claim.tracked_only)
+        board = replace(found, validator=None, wants_jobs=True)
         try:
             return await source.read(retry_after_pause(self._fetch, self._clock), board)
         except UnreachableError as error:

@@ -79,7 +79,7 @@ class Crawl:
         self._harvest = Harvest(self._frontier, board, join_url(board.url))
         self._discovery = Discovery(board)
         # A vendor's source may fall back on a crawl, and must not discover itself.
-        self._discovers = board.source == SITE_SOURCE and not board.fallback
+        self._discovers = board.source == SITE_SOURCE
         self._needs_script = self._stopped = False
         self._not_drawn: str | None = None
         self._failures = 0

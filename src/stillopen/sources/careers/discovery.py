@@ -90,6 +90,8 @@ class Discovery:
 
     def is_hosted(self, page: Response) -> bool:
         """Whether a vendor serves this page, on the employer's own domain."""
+        if self._employer.fallback:
+            return False
         located = locate_custom(page.vendor, join_url(page.url))
         marked = (
             board for board in self._boards_by_markup(page) if board.host == URL(page.url).raw_host
@@ -147,13 +149,21 @@ class Discovery:
         return tuple(
             replace(board, name=self._name or board.name, website=website)
             for board in chosen.values()
+            if not self._is_failed_route(board)
         )
+
+    def _is_failed_route(self, board: Board) -> bool:
+        """A site that is crawled because its vendor's list fails must not lead back there."""
+        host = self._employer.host
+        is_here = board.host.removeprefix("www.") == host.removeprefix("www.")
+        return bool(self._employer.fallback) and (is_here or board.source == vendor_of(host))
 
     def advice(self) -> str | None:
         """Why no board was accepted, where a person could settle it."""
         if self.boards():
             return None
-        if others := [board.url for board in (self._all() | self._elsewhere).values()]:
+        seen = (self._all() | self._elsewhere).values()
+        if others := [board.url for board in seen if not self._is_failed_route(board)]:
             shown = ", ".join(others[:3])
             return f"it points to boards that may be other employers' ({shown}); add the right one"
         if self._aggregator:

@@ -92,9 +92,11 @@ def postpone(
 def fall_back(conn: Connection, board_id: int, why: str, retry_at: float, now: float) -> None:
     """From now on a vendor's board is read as a career site. It has never given a listing."""
     locks.lock_boards(conn, [board_id])
+    board = _row_of(conn, board_id)
+    if board.removed_at:
+        return
     postpone(conn, board_id, retry_at, None, why)
     conn.execute(update(boards).where(boards.c.id == board_id).values(**_UNREAD, memo={}))
-    board = _row_of(conn, board_id)
     # A crawl knows a job by its page, and would otherwise find the tracked ones a second time.
     pages = {
         page_id(join_url(job.summary.url)): job.summary.id for job in page_jobs(conn, board_id)
