@@ -8,8 +8,10 @@ import pytest
 from stillopen.model.times import DAY, HOUR, format_time
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Greenhouse
-from stillopen.sim.web import json_reply
+from stillopen.sim.web import html_reply, json_reply
 from tests.release.employers import Workday
+from tests.sources.fakes import job_page
+from tests.sources.fixtures.applicantpro import APPLICANTPRO, SITE, board_page
 
 
 def updates(world):
@@ -62,6 +64,39 @@ def test_a_date_that_the_employer_changes_is_an_edit(world, field, shift):
     setattr(job, field, getattr(job, field) + shift)
     world.sweep_after(HOUR)
     assert updates(world) == 1
+
+
+@pytest.mark.parametrize("length", [None, 10], ids=["times", "bare dates"])
+@pytest.mark.parametrize("edit", [{"days_left": 33}, {"city": "Elko"}], ids=["deadline", "city"])
+def test_a_row_whose_dates_follow_the_clock_is_no_edit_and_needs_no_detail(world, length, edit):
+    row = APPLICANTPRO.row | {"days_left": 30}
+
+    def date(days):
+        return format_time(world.now() + days * DAY)[:length]
+
+    def answer(hit):
+        if hit.path.startswith("/core/"):
+            dated = row | {"startDateRef": date(0), "endDateRef": date(row["days_left"])}
+            return json_reply(json.loads(APPLICANTPRO.body(dated)))
+        page = {"/jobs/": board_page(7), "/jobs/41": job_page("Head Cook")}.get(hit.path)
+        return page and html_reply(page.body.decode())
+
+    def costs():
+        return updates(world), [hit.path for hit in server.log].count("/jobs/41")
+
+    server = world.web.serve("acme.applicantpro.com", handler=answer)
+    world.add(SITE)
+    world.sweep()
+    first, (edits, details) = world.job("Head Cook"), costs()
+    world.sweep_after(HOUR, 20 * HOUR, 9 * HOUR, 3 * DAY)
+    assert costs() == (edits, details)
+    assert world.job("Head Cook")["posted_at"] == first["posted_at"]
+    assert world.rows("jobs")[0].expires_at > world.now() + 29 * DAY
+
+    row |= edit
+    world.sweep_after(HOUR)
+    assert costs() == (edits + 1, details + 1)
+    world.assert_consistent()
 
 
 class WorkdayWithModels(Workday):

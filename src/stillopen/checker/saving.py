@@ -12,7 +12,7 @@ from stillopen.model.boards import Board, Listing, Probe, Reading, Unchanged
 from stillopen.model.checks import JobLink
 from stillopen.model.duplicates import board_reference
 from stillopen.model.errors import BadInputError
-from stillopen.model.jobs import Change, Content, Posting
+from stillopen.model.jobs import Change, Content, Posting, follows_the_clock
 from stillopen.model.lanes import find_lane
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.schedule import Timing
@@ -73,9 +73,10 @@ def save_batch(
     now: float,
 ) -> list[Change] | None:
     """Stores part of a large listing's content. Returns None if the listing is discarded."""
+    redated = _redated(conn, check.board_id, described.rows, now)
     changes = staging.stage(conn, check, postings, described.contents, now)
     if changes is not None:
-        changes += _save_rows(conn, check.board_id, described, now)
+        changes += _save_rows(conn, check.board_id, described, redated, now)
     return changes
 
 
@@ -89,10 +90,11 @@ def save_reading(
 ) -> Saved:
     if isinstance(reading, Listing):
         discoveries.lock_family(conn, claim.id, reading.boards)
+    redated = _redated(conn, claim.id, described.rows, check.at)
     changes = record_reading(conn, check, reading, described.contents)
     if changes is None:
         return Saved([])
-    changes += _save_rows(conn, claim.id, described, check.at)
+    changes += _save_rows(conn, claim.id, described, redated, check.at)
     if isinstance(reading, Listing) and reading.boards:
         found = [_with_lane(board, settings) for board in reading.boards]
         discoveries.record(conn, claim.id, found, check.at)
@@ -141,12 +143,49 @@ def save_probe(
     return changes
 
 
-def _save_rows(conn: Connection, board_id: int, described: Described, now: float) -> list[Change]:
-    digests = {
-        row.external_id: digest_of(row) for row in (*described.rows, *described.with_work_model)
+def _row_digest(row: Posting) -> str:
+    """A row's dates stand beside the hash of the rest, so that we can tell how they have moved."""
+    if not (row.partial and (row.posted_at or row.expires_at)):
+        return digest_of(row)
+    rest = digest_of(replace(row, posted_at=None, expires_at=None))
+    return f"{rest} {row.posted_at or 0:.0f} {row.expires_at or 0:.0f}"
+
+
+def _redated(conn: Connection, board_id: int, rows: Sequence[Posting], now: float) -> set[str]:
+    """The ids of the rows whose only change is that their dates kept pace with the clock.
+
+    It needs the time of the previous look, so it comes before the listing is recorded.
+    """
+    new = {row.external_id: _row_digest(row) for row in rows if row.posted_at or row.expires_at}
+    return {
+        job.external_id
+        for job in details.live_jobs(conn, board_id, new)
+        if _has_kept_pace(job.digest, new[job.external_id], now - (job.state.verified_at or now))
     }
-    if described.rows:
-        details.queue(conn, board_id, described.rows, digests)
+
+
+def _has_kept_pace(old_digest: str, new_digest: str, elapsed: float) -> bool:
+    (old_rest, *old_dates), (new_rest, *new_dates) = old_digest.split(), new_digest.split()
+    return (
+        bool(old_dates)
+        and old_rest == new_rest
+        and all(
+            old == new or follows_the_clock(float(old), float(new), elapsed, elapsed)
+            for old, new in zip(old_dates, new_dates, strict=True)
+        )
+    )
+
+
+def _save_rows(
+    conn: Connection, board_id: int, described: Described, redated: set[str], now: float
+) -> list[Change]:
+    digests = {
+        row.external_id: _row_digest(row) for row in (*described.rows, *described.with_work_model)
+    }
+    if changed := [row for row in described.rows if row.external_id not in redated]:
+        details.queue(conn, board_id, changed, digests)
+    if moved := [row for row in described.rows if row.external_id in redated]:
+        details.store_dates(conn, board_id, moved, digests)
     return details.store_work_models(conn, board_id, described.with_work_model, digests, now)
 
 
@@ -205,7 +244,12 @@ def changed_contents(
     postings: Iterable[Posting], digests: Mapping[str, str], board: Board
 ) -> list[Posting]:
     stored = (with_company(posting, board) for posting in postings)
-    return [each for each in stored if digests.get(each.external_id) != digest_of(each)]
+    return [each for each in stored if not _matches(each, digests.get(each.external_id))]
+
+
+def _matches(posting: Posting, digest: str | None) -> bool:
+    # Release 0.1.0 hashed a row's dates with the rest.
+    return digest == _row_digest(posting) or (posting.partial and digest == digest_of(posting))
 
 
 def completed_content(row: Posting, detail: Posting, board: Board, now: float) -> Content:
@@ -213,8 +257,7 @@ def completed_content(row: Posting, detail: Posting, board: Board, now: float) -
     # The row's ids are kept, so that the next listing still matches the job.
     own: dict[str, Any] = {"external_id": row.external_id, "handle": row.handle, "partial": False}
     whole = replace(row, **{name: value for name, value in given.items() if value} | own)
-    # The row's digest is kept, so that only a change in the row fetches the detail again.
-    return replace(_content_of(with_company(whole, board), board, now), digest=digest_of(row))
+    return _content_of(with_company(whole, board), board, now)
 
 
 def without_detail(row: Posting, stored: Content, board: Board, now: float) -> Content:
@@ -226,7 +269,7 @@ def without_detail(row: Posting, stored: Content, board: Board, now: float) -> C
         del kept["salary"], kept["salary_text"]
     missing = {name: value for name, value in kept.items() if not getattr(row, name)}
     whole = msgspec.convert(msgspec.to_builtins(row) | missing, Posting)
-    return replace(_content_of(whole, board, now), digest=digest_of(row))
+    return _content_of(whole, board, now)
 
 
 def _stated_in(stored: Content) -> dict[str, Any]:

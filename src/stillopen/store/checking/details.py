@@ -1,15 +1,15 @@
 """The queue of jobs whose listing gave only a row, and whose detail is still to be fetched."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
-from stillopen.model.jobs import Change, Content, Posting
+from stillopen.model.jobs import Change, Content, Posting, Standing
 from stillopen.model.schedule import Timing, next_try
 from stillopen.store import locks
-from stillopen.store.checking.jobs import edit_jobs, load, load_records, save_records
+from stillopen.store.checking.jobs import JobRecord, edit_jobs, load, load_records, save_records
 from stillopen.store.sql import Prepared, upsert
 from stillopen.store.tables import boards, details, jobs
 from stillopen.util import batches
@@ -73,6 +73,29 @@ def queue(
             ]
             conn.execute(update(jobs).where(jobs.c.id == bindparam("job")), new_digests)
     conn.execute(_REFRESH, {"board": board_id})
+
+
+def live_jobs(conn: Connection, board_id: int, external_ids: Iterable[str]) -> Iterator[JobRecord]:
+    for batch in batches(external_ids):
+        found = load_records(conn, jobs.c.board_id == board_id, jobs.c.external_id.in_(batch))
+        yield from (job for job in found if job.standing is Standing.LIVE)
+
+
+def store_dates(
+    conn: Connection, board_id: int, rows: Sequence[Posting], digests: Mapping[str, str]
+) -> None:
+    """For rows whose dates follow the clock. A job takes the new deadline, and that is no edit."""
+    deadline = bindparam("deadline", type_=jobs.c.expires_at.type)
+    statement = (
+        update(jobs)
+        .where(jobs.c.board_id == board_id, jobs.c.external_id == bindparam("job"))
+        .values(expires_at=func.coalesce(deadline, jobs.c.expires_at))
+    )
+    values = [
+        {"job": row.external_id, "digest": digests[row.external_id], "deadline": row.expires_at}
+        for row in rows
+    ]
+    conn.execute(statement, values)
 
 
 def store_work_models(
@@ -139,7 +162,8 @@ def record_detail(
     else:
         conn.execute(delete(details).where(this))
     conn.execute(_REFRESH, {"board": record.board_id})
-    edit_jobs(conn, [(record, content)], now)
+    # The row's digest is kept, so that only a change in the row fetches the detail again.
+    edit_jobs(conn, [(record, replace(content, digest=record.digest))], now)
     return save_records(conn, [record], now)
 
 
