@@ -55,6 +55,19 @@ async def stop_all(tasks: Iterable[asyncio.Task[Any]]) -> None:
     await asyncio.gather(*running, return_exceptions=True)
 
 
+class SharedCalls(Generic[K, V]):
+    """Callers with the same key share a call while it runs. Cancelling one cancels them all."""
+
+    def __init__(self) -> None:
+        self._running: dict[K, asyncio.Future[V]] = {}
+
+    async def run(self, key: K, work: Callable[[], Awaitable[V]]) -> V:
+        if key not in self._running:
+            self._running[key] = asyncio.ensure_future(work())
+            self._running[key].add_done_callback(lambda _: self._running.pop(key))
+        return await self._running[key]
+
+
 class Cache(Generic[K, V]):
     """An LRU cache with expiry. Concurrent misses on one key share one computation."""
 

@@ -318,3 +318,62 @@ def test_a_new_job_does_not_wait_for_all_the_boards_that_are_late(world, workday
     world.wait(15 * HOUR)
     world.check_for(5 * MINUTE)
     assert workday.requests("detail")[0].at < workday.requests("list")[19].at
+
+
+@pytest.mark.parametrize("lost", [["Role_R0"], ["Role_R44"], [f"Role_R{n}" for n in range(20, 45)]])
+def test_jobs_that_are_listed_again_stay_open_while_their_details_are_denied(world, workday, lost):
+    world.add(workday.open_board("acme", 45))
+    world.sweep()
+    jobs = workday.tenants["acme"]
+    workday.tenants["acme"] = {name: jobs[name] for name in jobs if name not in lost}
+    workday.server.fail(json_reply({"errorCode": "S22"}, 403), path="/wday/cxs/acme/Jobs/job/")
+    world.sweep_after(MINUTE)
+    workday.tenants["acme"] = jobs
+    world.check_for(3 * HOUR)
+    assert len(world.jobs()) == 45 and {change for change, _ in world.events()} <= {
+        *("created", "updated")
+    }
+
+
+def test_an_empty_first_page_is_no_control(world, workday):
+    world.add(workday.open_board("acme", 3))
+    world.sweep()
+    del workday.tenants["acme"]["Role_R0"]
+    world.sweep_after(MINUTE)
+    workday.tenants["acme"].clear()
+    world.check_for(40 * MINUTE)
+    assert workday.requests("detail")[-1].path.endswith("Role_R0") and world.titles("closed") == []
+
+
+def test_probes_in_flight_together_share_one_first_page(world, workday):
+    world.add(workday.open_board("acme", 10))
+    world.sweep()
+    for n in range(4):
+        del workday.tenants["acme"][f"Role_R{n}"]
+    world.sweep_after(MINUTE)
+    workday.server.log.clear()
+    world.check_for(40 * MINUTE)
+    assert len(world.jobs("closed")) == 4
+    assert [hit.method for hit in workday.server.log] == ["GET"] * 4 + ["POST"]
+
+
+def test_reads_that_slow_each_other_down_do_not_pile_up(world, workday):
+    world.configure(rate=0.1)
+    world.add(*(workday.open_board(f"firm{n}", 90) for n in range(14)))
+    world.check_for(8 * MINUTE)
+    hosts = [hit.host for hit in workday.server.log]
+    until_one_ends = next(n for n, host in enumerate(hosts) if hosts[:n].count(host) == 5)
+    assert len(set(hosts[:until_one_ends])) == 6
+
+
+def test_no_read_that_can_wait_begins_while_new_jobs_are_described(world, workday):
+    world.configure(rate=0.1)
+    world.add(*(workday.open_board(f"firm{n}", 1) for n in range(20)))
+    world.sweep()
+    workday.tenants["firm0"] |= {f"Role_N{n}": f"New {n}" for n in range(10)}
+    workday.server.log.clear()
+    world.wait(2 * HOUR)
+    world.check_for(6 * MINUTE)
+    assert [hit.method for hit in workday.server.log][-5:] == ["POST"] * 5
+    first, *_, last = workday.requests("detail")
+    assert not [hit for hit in workday.requests("list") if first.at < hit.at < last.at]

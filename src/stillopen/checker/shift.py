@@ -14,9 +14,9 @@ _SHIFT_LENGTH = 60.0
 _MAX_POLL = 8.0
 # Extra visits keep the lane's requests flowing while other boards are parsed and stored.
 SPARE_VISITS = 2
-# A visit is long once it has lasted both this many seconds and this many gaps between requests.
-_LONG_VISIT_SECONDS, _LONG_VISIT_GAPS = 60.0, 20
-_STALLED_BACKLOG_GAPS = 60
+# A visit is long once it has lasted this many seconds, and has had time for this many requests.
+_LONG_SECONDS, _LONG_REQUESTS = 60.0, 20
+_STALLED_DETAILS_GAPS = 60
 # On a slow lane, a probe that queued behind many visits would outlive its control.
 _MAX_QUEUE_SECONDS = 120.0
 # Long visits give up their slots, so this limits the number of visits in all.
@@ -44,22 +44,28 @@ async def run_shift(context: Context, lane: str, owner: ShiftOwner) -> None:
     clock = context.clock
     ends_at = clock() + _SHIFT_LENGTH
     max_slots = context.settings.in_flight_of(lane) + SPARE_VISITS
-    visits: dict[asyncio.Task[None], tuple[Visit, float]] = {}
+    visits: dict[asyncio.Task[None], tuple[Visit, claims.Claim, float]] = {}
     charge = Charge(lane, 1 / context.settings.rate_of(lane))
     turn, poll = 0, owner.poll
+
+    def is_long(visit: Visit, claim: claims.Claim, began_at: float, gap: float) -> bool:
+        # A visit that is slow only because it shares the budget must not let in yet more visits.
+        # A first read may, since the new boards behind it are serving no jobs at all.
+        own_gap = gap * len(visits) if claim.last_outcome else gap
+        lasted = clock() - began_at
+        return visit.requests > 0 and lasted >= max(_LONG_SECONDS, _LONG_REQUESTS * own_gap)
 
     def has_room(gap: float) -> bool:
         slots = min(max_slots, max(2, int(_MAX_QUEUE_SECONDS / gap)))
         # Long visits take no slot, or boards of hundreds of pages would hold up the others.
-        long_ago = clock() - max(_LONG_VISIT_SECONDS, _LONG_VISIT_GAPS * gap)
-        short = sum(at > long_ago or not visit.requests for visit, at in visits.values())
+        short = sum(not is_long(*each, gap) for each in visits.values())
         is_over = clock() > ends_at and owner.is_crowded()
         return short < slots and len(visits) < _MAX_VISITS_PER_SLOT * slots and not is_over
 
-    def backlog_visits(gap: float) -> int:
+    def fetching_details(gap: float) -> list[claims.Claim]:
         # One that takes this long is waiting for its own host, and leaves the lane's budget idle.
-        long_ago = clock() - max(_LONG_VISIT_SECONDS, _STALLED_BACKLOG_GAPS * gap)
-        return sum(visit.has_backlog and at > long_ago for visit, at in visits.values())
+        long_ago = clock() - max(_LONG_SECONDS, _STALLED_DETAILS_GAPS * gap)
+        return [claim for _, claim, at in visits.values() if claim.details_due and at > long_ago]
 
     try:
         while True:
@@ -76,7 +82,7 @@ async def run_shift(context: Context, lane: str, owner: ShiftOwner) -> None:
                     context.settings.timing,
                     turn=turn,
                     trial_avoiding=penalty.refused_boards if penalty.on_trial else None,
-                    backlog_visits=backlog_visits(gap),
+                    fetching_details=fetching_details(gap),
                     rate=1 / gap,
                 )
                 claim = await context.db.write_on_loop(claims.claim, request, clock())
@@ -86,7 +92,8 @@ async def run_shift(context: Context, lane: str, owner: ShiftOwner) -> None:
                     break
                 poll = owner.poll
                 visit = Visit(context, claim)
-                visits[asyncio.create_task(_run_visit(context, visit, owner))] = visit, clock()
+                task = asyncio.create_task(_run_visit(context, visit, owner))
+                visits[task] = visit, claim, clock()
             if not visits:
                 return
             done, _ = await asyncio.wait(visits, timeout=poll, return_when=asyncio.FIRST_COMPLETED)

@@ -5,9 +5,10 @@ import logging
 import math
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
-from stillopen.aio import call, for_each
+from stillopen.aio import SharedCalls, call, for_each
 from stillopen.browser.renderer import VisitRenderer
 from stillopen.checker import saving
 from stillopen.checker.adoption import Adoption
@@ -34,7 +35,7 @@ from stillopen.model.boards import (
     Reading,
     Unchanged,
 )
-from stillopen.model.closing import JobState
+from stillopen.model.closing import JobState, may_be_back
 from stillopen.model.errors import StorageError
 from stillopen.model.http import Fetch, PausedError, Request, Response, UnreachableError
 from stillopen.model.jobs import Content, JobRef, Posting
@@ -72,7 +73,6 @@ class Visit:
 
     def __init__(self, context: Context, claim: Claim) -> None:
         self._context, self._claim = context, claim
-        self.has_backlog = claim.has_backlog
         self._db, self._clock = context.db, context.clock
         self._board = claim.board
         # These cautious values apply if the board's source turns out to be unknown.
@@ -83,6 +83,7 @@ class Visit:
         self._through_gate = context.gate.fetcher(self._caller)
         self._renderer = VisitRenderer(context.renderer, self._fetch)
         self._report = VisitReport(claim)
+        self._controls: SharedCalls[tuple[str, bytes | None], Response] = SharedCalls()
         self._soft_404 = Soft404Test(context, self._renderer.fetch, self._read_links)
         self._adoption = Adoption(context, claim, self._fetch)
         self._careers_pages: CareersPages | None = None
@@ -166,6 +167,13 @@ class Visit:
             self.requests += 1 + len(response.history)
         self._adoption.see(response)
         return response
+
+    async def _fetch_for_job(self, request: Request) -> Response:
+        """Probes that wait for the same control at the same time share one request."""
+        fetch = partial(self._renderer.fetch, request)
+        if not self._source.probe_has_control:
+            return await fetch()
+        return await self._controls.run((request.url, request.body), fetch)
 
     def _due_jobs(self) -> list[JobRecord]:
         return self._db.read_on_loop(due.due_jobs, self._claim.id, self._clock(), _PROBES_PER_VISIT)
@@ -355,7 +363,7 @@ class Visit:
         self, method: Callable[[Fetch, Board, JobRef], Awaitable[Probe]], job: JobRef
     ) -> Probe:
         try:
-            return await method(self._renderer.fetch, self._board, job)
+            return await method(self._fetch_for_job, self._board, job)
         except UnreachableError as error:
             return Probe(error.observation)
 
@@ -369,6 +377,10 @@ class Visit:
             probe = await self._request_job(self._source.probe, job.ref)
         if not self._lists_jobs:
             probe = await self._soft_404.settle(job, probe)
+        if probe.control and may_be_back(
+            self._jobs_watched_alone(), self._claim.listed_jobs, probe.listed_jobs
+        ):
+            probe = replace(probe, control=None)
         outcome = probe.observation.outcome
         if outcome.is_failure and self._context.is_paused(self._claim.lane):
             self._report.throttled_jobs.append(job.id)

@@ -85,6 +85,8 @@ class Probe:
     """Whether a `gone` came from a status field that the employer set."""
     control: Observation | None = None
     """Set if a page of the board's listing was read right after a `gone`, and worked."""
+    listed_jobs: int = 0
+    """How many jobs the board has, according to the control."""
     by_notice: bool = False
     """Whether a 404 or 410 came with the job's own closing notice."""
     moved_to: str | None = None

@@ -311,6 +311,11 @@ def is_collapse(listed: int, missing: int, live: int) -> bool:
     return listed == 0 or (live >= 10 and missing * 2 > live)
 
 
+def may_be_back(missing: int, listed_then: int, listed_now: int) -> bool:
+    """Whether a list has grown so much that the jobs it lacked may have returned to it."""
+    return (listed_now - listed_then) * 2 >= missing
+
+
 def is_incident(boards_lost: int, boards_read: int) -> bool:
     """Whether so many of a lane's boards lost all their jobs that the vendor must be at fault."""
     return boards_lost >= 5 and boards_lost * 5 > boards_read

@@ -215,9 +215,13 @@ def _backlog_hours(load: Load, rate: float, in_flight: int, interval: float) -> 
     # Half of the changes are jobs that close, and as many new jobs take their place.
     turnover = changes_per_job(load.changes, load.exposure) / 2
     closures = turnover * load.jobs
-    # A closure's control is one more request, or else another read of the whole board.
+    # A closure's control is another read of the whole board, unless the probe brings its own.
     share_read_again = -math.expm1(-closures * interval / max(load.boards, 1))
-    controls = closures if load.probe_has_control else share_read_again * load.reads / interval
+    controls = share_read_again * load.reads / interval
+    if load.probe_has_control:
+        # A board's first closure needs a request, which the probes in flight with it share.
+        firsts = share_read_again * load.boards / interval
+        controls = firsts + (closures - firsts) / in_flight
     for_changes = closures * (1 + load.details_new_jobs) + controls
     spare = throughput - per_pass / interval - load.origins / FRESH_FOR - for_changes
     if spare <= 0:

@@ -225,7 +225,7 @@ async def _probe_api(fetch: Fetch, board: Board, job: JobRef, tenant: str) -> Pr
         Request(_api(board, tenant) + path, _ACCEPT, follow=follow, is_answer=_is_removed)
     )
     if _is_removed(response):
-        return await _confirm_removal(fetch, board, tenant, response)
+        return await _confirm_removal(fetch, board, job, tenant, response)
     if not responses.has_document(response):
         return Probe(_explain_failure(responses.failure(response, follow)))
     result = judge_detail(
@@ -245,19 +245,36 @@ def _is_removed(response: Response) -> bool:
     return response.status == 403 and is_json and _REMOVED.search(response.body) is not None
 
 
-async def _confirm_removal(fetch: Fetch, board: Board, tenant: str, response: Response) -> Probe:
+async def _confirm_removal(
+    fetch: Fetch, board: Board, job: JobRef, tenant: str, response: Response
+) -> Probe:
     """S22 means "permission denied", which is about the job only while its site still lists."""
     request = _search(board, tenant, {}, 0)
     control = await fetch(request)
     if not responses.has_document(control):
         return Probe(_explain_failure(responses.failure(control, request.follow)))
     try:
-        json_rows(parse_json(control.body), "jobPostings")
+        document = fields.record(parse_json(control.body))
+        shown = {_row_id(fields.record(row)) for row in json_rows(document, "jobPostings")} - {None}
     except MalformedError as problem:
         return Probe(responses.malformed(control, problem))
     detail = "the API denies this job (error S22) while its site still lists"
-    page = responses.observe(control, Outcome.OPEN, "first_page", "the list's first page answers")
-    return Probe(responses.observe(response, Outcome.GONE, "workday_s22", detail), control=page)
+    gone = responses.observe(response, Outcome.GONE, "workday_s22", detail)
+    total = _total_jobs(document)
+    # An outage can empty the list, or deny a job that is listed. Only a whole read can settle that.
+    if not (shown and total) or job.handle in shown:
+        return Probe(gone)
+    page = responses.observe(control, Outcome.OPEN, "first_page", "the first page lists other jobs")
+    return Probe(gone, control=page, listed_jobs=total)
+
+
+def _total_jobs(first_page: Row) -> int:
+    """Returns 0 if the page does not say. Only the facets count past the cap."""
+    total = first_page.get("total")
+    if total != _CAP:
+        return total if isinstance(total, int) else 0
+    facets = _facets(first_page.get("facets"))
+    return max(sum(facets.get(name, {}).values()) for name in _EXCLUSIVE_FACETS)
 
 
 def _explain_failure(observation: Observation) -> Observation:

@@ -100,8 +100,8 @@ class ClaimRequest:
     """Counts the shift's claims, so that what is less urgent gets a turn now and then."""
     trial_avoiding: Collection[str] | None = None
     """Set for the first request after a pause, which goes to a healthy board not among these."""
-    backlog_visits: int = 0
-    """How many of the shift's visits are working through a backlog of details."""
+    fetching_details: Collection[Claim] = ()
+    """The shift's visits for details. No read that can wait begins beside them."""
     rate: float = 1.0
 
 
@@ -166,9 +166,9 @@ def _next_board(
     if row := _OLDEST_PROBE.first(conn, values):
         return row, False
     with_details = _NEXT_DETAIL.first(conn, values)
-    if not (with_details or request.backlog_visits):
+    if not (with_details or request.fetching_details):
         return _next_read(conn, request, values), False
-    if request.backlog_visits >= _MAX_BACKLOG_VISITS:
+    if sum(each.has_backlog for each in request.fetching_details) >= _MAX_BACKLOG_VISITS:
         with_details = None
     needed, first = _NEEDED_READ.first(conn, values), _FIRST_OR_REQUESTED_READ.first(conn, values)
     if needed and with_details and not first:
