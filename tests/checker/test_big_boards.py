@@ -330,9 +330,8 @@ def test_jobs_that_are_listed_again_stay_open_while_their_details_are_denied(wor
     world.sweep_after(MINUTE)
     workday.tenants["acme"] = jobs
     world.check_for(3 * HOUR)
-    assert len(world.jobs()) == 45 and {change for change, _ in world.events()} <= {
-        *("created", "updated")
-    }
+    assert len(world.jobs()) == 45
+    assert {change for change, _ in world.events()} <= {"created", "updated"}
 
 
 def test_an_empty_first_page_is_no_control(world, workday):
@@ -359,11 +358,14 @@ def test_probes_in_flight_together_share_one_first_page(world, workday):
 
 def test_reads_that_slow_each_other_down_do_not_pile_up(world, workday):
     world.configure(rate=0.1)
-    world.add(*(workday.open_board(f"firm{n}", 90) for n in range(14)))
-    world.check_for(8 * MINUTE)
-    hosts = [hit.host for hit in workday.server.log]
-    until_one_ends = next(n for n, host in enumerate(hosts) if hosts[:n].count(host) == 5)
-    assert len(set(hosts[:until_one_ends])) == 6
+    world.add(*(workday.open_board(f"firm{n}", 110) for n in range(7)))
+    world.check_for(10 * MINUTE)
+    for board in world.rows("boards"):
+        world.db.transact(details.postpone, board.id, world.now() + DAY)
+    workday.server.log.clear()
+    world.wait(15 * HOUR)
+    world.check_for(290)
+    assert len({hit.host for hit in workday.requests("list")}) == 6
 
 
 def test_no_read_that_can_wait_begins_while_new_jobs_are_described(world, workday):
