@@ -358,13 +358,13 @@ def test_probes_in_flight_together_share_one_first_page(world, workday):
 
 def test_reads_that_slow_each_other_down_do_not_pile_up(world, workday):
     world.configure(rate=0.1)
-    world.add(*(workday.open_board(f"firm{n}", 110) for n in range(7)))
-    world.check_for(10 * MINUTE)
+    world.add(*(workday.open_board(f"firm{n}", 141) for n in range(7)))
+    world.check_for(12 * MINUTE)
     for board in world.rows("boards"):
         world.db.transact(details.postpone, board.id, world.now() + DAY)
     workday.server.log.clear()
     world.wait(15 * HOUR)
-    world.check_for(290)
+    world.check_for(6.5 * MINUTE)
     assert len({hit.host for hit in workday.requests("list")}) == 6
 
 
