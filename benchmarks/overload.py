@@ -112,7 +112,7 @@ def find_jobs(live, command, sites, expected, descriptors):
     if command == "sweep":
         measured(live, "sweep", descriptors=descriptors)
     else:
-        give_up_at = time.monotonic() + 900
+        give_up_at = time.monotonic() + 3600
 
         def is_over():
             return stored() == expected or time.monotonic() > give_up_at
