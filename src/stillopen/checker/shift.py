@@ -17,6 +17,8 @@ SPARE_VISITS = 2
 # A visit is long once it has lasted this many seconds, and has had time for this many requests.
 _LONG_SECONDS, _LONG_REQUESTS = 60.0, 20
 _STALLED_DETAILS_GAPS = 60
+# Boards whose first reads begin together fall due together, and some would then miss the target.
+_EXTRA_FIRST_READS = 2
 # On a slow lane, a probe that queued behind many visits would outlive its control.
 _MAX_QUEUE_SECONDS = 120.0
 # Long visits give up their slots, so this limits the number of visits in all.
@@ -50,8 +52,9 @@ async def run_shift(context: Context, lane: str, owner: ShiftOwner) -> None:
 
     def is_long(visit: Visit, claim: claims.Claim, began_at: float, gap: float) -> bool:
         # A visit that is slow only because it shares the budget must not let in yet more visits.
-        # A first read may, since the new boards behind it are serving no jobs at all.
-        own_gap = gap * len(visits) if claim.last_outcome else gap
+        # A first read may let in a few, since the new boards behind it serve no jobs at all.
+        gives_way = claim.last_outcome is None and len(visits) < max_slots + _EXTRA_FIRST_READS
+        own_gap = gap if gives_way else gap * len(visits)
         lasted = clock() - began_at
         return visit.requests > 0 and lasted >= max(_LONG_SECONDS, _LONG_REQUESTS * own_gap)
 
