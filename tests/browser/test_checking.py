@@ -73,6 +73,7 @@ def test_a_list_whose_data_is_forbidden_is_reported(world, site, monkeypatch):
 
 
 @pytest.mark.parametrize("tracked", [False, True])
+@pytest.mark.slow
 def test_only_the_job_whose_rendering_lacked_nothing_of_its_own_closes(world, site, gaps, tracked):
     site.jobs["1004"] = "Night Porter"
     if tracked:

@@ -166,6 +166,7 @@ def test_a_row_that_names_no_site_is_resolved_from_robots_txt(world, workday):
     assert [board["discovery"] for board in world.boards()].count("found_board") == 1
 
 
+@pytest.mark.slow
 def test_big_boards_hold_up_neither_their_neighbours_nor_the_re_checks(world, workday):
     # At this rate, each big board takes half a minute to list and ten minutes more to describe.
     world.configure(rate=0.5)
@@ -180,6 +181,7 @@ def test_big_boards_hold_up_neither_their_neighbours_nor_the_re_checks(world, wo
     assert len(world.rows("details")) > 1500
 
 
+@pytest.mark.slow
 def test_details_get_their_turn_while_every_board_is_due_for_a_read(world, workday):
     """The lane's intervals were planned when it had one board, so they are far too short."""
 

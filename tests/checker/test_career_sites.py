@@ -155,6 +155,7 @@ def test_a_long_paged_list_is_read_in_one_sweep_and_each_job_page_once(world, si
     assert sum(hit.path.startswith("/careers/") for hit in site.server.log) == 1 + 10
 
 
+@pytest.mark.slow
 def test_an_endless_site_is_crawled_within_bounds(world):
     def endless(hit):
         links = [

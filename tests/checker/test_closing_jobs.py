@@ -47,6 +47,7 @@ def test_a_removed_job_closes_at_the_second_look_and_reopens_under_its_id(world,
 
 
 @pytest.mark.parametrize("kind", TRUSTED + UNTRUSTED)
+@pytest.mark.slow
 def test_an_unlisted_job_whose_address_works_stays_live_until_that_goes_too(world, kind):
     vendor = follow(world, kind, "Baker", "Cook")
     vendor.boards["acme"][1].listed = False

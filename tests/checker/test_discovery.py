@@ -263,6 +263,7 @@ def test_aggregators_are_refused_with_the_reason_and_never_asked(world, site):
 
 @pytest.mark.parametrize("start", ["acme.example", SheetRow(BOARD, website="www.acme.example")])
 @pytest.mark.parametrize("how", ["emptied", "vanished"])
+@pytest.mark.slow
 def test_an_employer_that_changed_vendor_is_followed(world, site, start, how):
     world.web.point(site.server, "www.acme.example")
     site.pages["/careers"] = redirect(BOARD)

@@ -67,6 +67,7 @@ def test_what_really_went_closes_as_soon_as_a_long_incident_ends(world):
     assert world.titles("closed") == ["Driver"]
 
 
+@pytest.mark.slow
 def test_an_incident_that_never_recovers_ends_after_three_days(world):
     vendor = follow_many(world, Greenhouse, 6)
     empty(vendor, 6)

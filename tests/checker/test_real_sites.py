@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import pytest
 from yarl import URL
 
 from stillopen.model.boards import StoredJob
@@ -72,6 +73,7 @@ def test_no_real_job_is_withdrawn_as_a_list():
 
 
 @needs_samples
+@pytest.mark.slow
 def test_real_lists_and_home_pages_lead_to_their_own_jobs(tmp_path, migrated_file):
     cases = [case for case in load_cases() if case["kind"] in ("list", "home")]
     missed, wrong = [], []

@@ -16,6 +16,7 @@ from stillopen.sources import registry
 from stillopen.store import tables
 
 
+@pytest.mark.slow
 def test_a_day_of_checking_with_churn_and_faults(world):
     dice = random.Random(7)
     vendors = [kind(world.web) for kind in (Greenhouse, Lever, Ashby, Recruitee, Personio)]

@@ -28,6 +28,7 @@ def reads(vendor, since=0):
     return times
 
 
+@pytest.mark.slow
 def test_a_full_lane_favours_large_boards_and_still_meets_its_target(world):
     world.configure(rate=0.1, **BRISK)
     vendor = Ashby(world.web)

@@ -72,6 +72,7 @@ def test_a_site_that_really_emptied_closes_all_its_jobs(world, site):
     assert len(world.jobs("closed")) == 3
 
 
+@pytest.mark.slow
 def test_a_closed_page_is_looked_at_ever_more_rarely_and_then_left_alone(world, site):
     site.jobs.clear()
     world.check_for(90 * DAY, poll=6 * HOUR)

@@ -190,6 +190,7 @@ def test_a_sweep_ends_though_its_clock_steps_back(world, vendor):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_no_run_of_jumps_closes_a_live_job_keeps_a_dead_one_or_skips_a_closure(world, seed):
     chance, titles = random.Random(seed), [f"Cook {n}" for n in range(8)]
     vendor, site = Greenhouse(world.web), CareerSite(world.web, "www.globex.example", *titles[4:])

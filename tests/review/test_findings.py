@@ -20,6 +20,7 @@ def vendor(world):
     return Greenhouse(world.web)
 
 
+@pytest.mark.slow
 def test_a_healthy_install_finds_nothing_from_its_first_minute(world):
     world.configure(min_interval=6 * HOUR)
     luck = random.Random(7)

@@ -371,6 +371,7 @@ def test_a_job_that_quotes_a_bot_wall_is_still_a_job(vendor):
 
 @settings(max_examples=50)
 @given(data=st.data())
+@pytest.mark.slow
 def test_no_value_in_one_job_loses_that_job_or_its_neighbour(vendor, data):
     row = copy.deepcopy(vendor.row)
     paths = [path for path in paths_in(row) if path[0] not in vendor.identity(2)]
@@ -391,6 +392,7 @@ def test_no_value_in_one_job_loses_that_job_or_its_neighbour(vendor, data):
 
 @settings(max_examples=30)
 @given(data=st.data())
+@pytest.mark.slow
 def test_no_damage_to_the_bytes_is_a_crash_or_a_gone(vendor, data):
     body = vendor.body(vendor.row)
     start = data.draw(st.integers(0, len(body)))

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count, pairwise
 from threading import Barrier
 
+import pytest
 from sqlalchemy import select
 
 from stillopen.checker import saving
@@ -181,6 +182,7 @@ def test_a_detail_that_comes_late_does_not_replace_a_newer_one(world):
     assert [settle(old), settle(new), settle(old)] == [["Role a"], ["New"], ["New"]]
 
 
+@pytest.mark.slow
 def test_workers_and_the_operator_together_lose_and_double_nothing(world):
     urls, ticks, feed, busy = follow(world, 4), count(), [], {0, 1, 2, "operator"}
 

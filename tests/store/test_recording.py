@@ -84,6 +84,7 @@ def play(world, move, trusted):
 @pytest.mark.engines("sqlite")
 @settings(max_examples=80)
 @given(moves=st.lists(st.tuples(WAITS, MOVES), min_size=6, max_size=25), trusted=st.booleans())
+@pytest.mark.slow
 def test_replaying_the_evidence_gives_the_stored_state(world, engine, moves, trusted):
     with world.db.exclusive() as conn:
         for table in reversed(tables.metadata.sorted_tables):

@@ -70,6 +70,7 @@ def random_history(dice):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_thinning_changes_no_state_and_no_turn_in_any_history(world, seed, monkeypatch):
     dice = random.Random(seed)
     monkeypatch.setattr(thinning, "STRETCH", dice.choice([7, 1000]))
@@ -221,6 +222,7 @@ def tracked_behind_a_wall(world):
 @pytest.mark.parametrize(
     "board", [healthy, failing, vanished, unlisted, career_site, tracked_behind_a_wall]
 )
+@pytest.mark.slow
 def test_a_board_that_keeps_giving_the_same_answers_stops_growing(world, board):
     board(world)
     sizes, deleted = [], 0

@@ -1,6 +1,8 @@
 import random
 from collections import Counter
 
+import pytest
+
 from stillopen.model.observations import Outcome
 from stillopen.model.times import DAY, HOUR, format_time
 from stillopen.service import changes, repair
@@ -61,6 +63,7 @@ def random_change(chance, world, employer):
     return 0
 
 
+@pytest.mark.slow
 def test_a_consumer_that_lags_behind_the_writer_ends_with_the_live_list(api, world, engine):
     chance, reopened = random.Random(int(engine == "postgres")), 0
     employers = [Employer(world), Employer(world, "globex")]

@@ -78,6 +78,7 @@ def answers(api):
     return {path: api.get(path).raise_for_status().json() for path in paths}
 
 
+@pytest.mark.slow
 def test_a_restored_database_answers_the_same_and_checking_goes_on(
     world, vendor, target, serve, new_key
 ):

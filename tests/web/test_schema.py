@@ -22,6 +22,7 @@ CHECKS = (
 
 
 @pytest.mark.parametrize("mode", schemathesis.GenerationMode)
+@pytest.mark.slow
 def test_no_request_gets_a_server_error_or_an_undocumented_answer(serve, new_key, world, mode):
     employer, gone = Employer(world), Employer(world, "gone").post("Driver")
     employer.post("Cook", salary_min=1.5, description="Soup", **at("DE")).post("Baker").read()

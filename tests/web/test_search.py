@@ -1,5 +1,6 @@
 import random
 
+import pytest
 from sqlalchemy import delete
 
 from stillopen.model.observations import Outcome
@@ -165,6 +166,7 @@ def test_totals_are_exact_up_to_a_point_on_every_page(api, world, monkeypatch):
         assert "".join(seen) == "6543210"
 
 
+@pytest.mark.slow
 def test_ranges_agree_with_the_jobs_own_values(world, monkeypatch):
     chance, start = random.Random(1), int(world.now())
     employers = [Employer(world, f"firm-{n}", ("lever", "ashby")[n % 2]) for n in range(6)]
