@@ -1,19 +1,21 @@
 """The routes of the operator's pages. `service.ops` gathers their data."""
 
 from contextlib import suppress
-from typing import Any
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import Response
 
 from stillopen.model.errors import BadInputError
 from stillopen.service import ops, status, why
 from stillopen.service.jobs import JobNotFoundError, require_job, verification_of
 from stillopen.web.dependencies import AppState, State
-from stillopen.web.ops.sign_in import HOME, redirect, render_private, require_operator
-from stillopen.web.ops.views import HELPERS, OpsQuery, Query
+from stillopen.web.ops.forms import operator_router
+from stillopen.web.ops.page import show as _page
+from stillopen.web.ops.page import show_missing as _missing
+from stillopen.web.ops.sign_in import HOME, redirect
+from stillopen.web.ops.views import OpsQuery, Query
 from stillopen.web.rendering import GET_OR_HEAD
 
-router = APIRouter(prefix=HOME, include_in_schema=False, dependencies=[Depends(require_operator)])
+router = operator_router()
 
 
 @router.api_route("", methods=GET_OR_HEAD)
@@ -110,14 +112,3 @@ def _page_of_troubles(state: AppState, params: OpsQuery, template: str) -> Respo
     with state.db.reading() as conn:
         troubles = status.troubles(conn, state.clock())
     return _page(state, params, template, survey=survey, troubles=troubles)
-
-
-def _missing(state: AppState, params: OpsQuery, heading: str, text: str) -> Response:
-    return _page(state, params, "missing", 404, heading=heading, text=text)
-
-
-def _page(
-    state: AppState, params: OpsQuery, template: str, status: int = 200, /, **values: Any
-) -> Response:
-    values |= {"now": state.clock(), "settings": state.settings, "params": params}
-    return render_private(f"{template}.html", status, **HELPERS, **values)

@@ -1,10 +1,12 @@
 """Signing in to the operator's pages and out again. The cookie is valid only under `/ops`."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from yarl import URL
 
 from stillopen.service import access
 from stillopen.service.access import InvalidKeyError, ScopeError
@@ -14,8 +16,6 @@ from stillopen.web.rendering import GET_OR_HEAD, HEADERS, render
 
 HOME = "/ops"
 _PRIVATE = {"Cache-Control": "no-store", "X-Robots-Tag": "noindex"}
-
-router = APIRouter(prefix=HOME, include_in_schema=False)
 
 
 class SignInRequiredError(Exception):
@@ -28,6 +28,36 @@ async def show_sign_in_form(_: Request, error: Exception) -> Response:
     return error.response
 
 
+async def require_same_origin(state: State, request: Request) -> None:
+    """Refuses a write that another site sent (cross-site request forgery)."""
+    if request.method not in GET_OR_HEAD and not is_same_origin(
+        request.headers, state.settings.public_url
+    ):
+        problem = (
+            "That form came from another site, so nothing was changed. "
+            "If this server is behind a proxy, set public_url to the address in your browser."
+        )
+        raise SignInRequiredError(_form(403, problem))
+
+
+def is_same_origin(headers: Mapping[str, str], public_url: str | None) -> bool:
+    """A client that is not a browser sends neither header, and is allowed."""
+    if fetched_from := headers.get("sec-fetch-site"):
+        return fetched_from in ("same-origin", "none")
+    if (origin := headers.get("origin")) is None:
+        return True
+    host = origin.partition("://")[2]
+    # A proxy may replace `Host`. At the public address, the scheme is known and must match too.
+    if public_url and host == (public := URL(public_url)).host_port_subcomponent:
+        return origin == f"{public.scheme}://{host}"
+    return host == headers.get("host")
+
+
+router = APIRouter(
+    prefix=HOME, include_in_schema=False, dependencies=[Depends(require_same_origin)]
+)
+
+
 def render_private(template: str, status: int = 200, **values: Any) -> HTMLResponse:
     page = render(f"ops/{template}", status, **values)
     page.headers.update(_PRIVATE)
@@ -38,38 +68,39 @@ def redirect(to: str) -> Response:
     return RedirectResponse(to, 303, HEADERS | _PRIVATE)
 
 
-def require_operator(state: State, request: Request, bearer: Bearer) -> None:
-    """Without a session or an admin key, shows a sign-in form that returns to this page."""
-    if _is_signed_in(state, request):
-        return
-    return_to = quote(request.scope["path"])
-    if request.query_params:
-        return_to += f"?{urlencode(request.query_params.multi_items())}"
+def require_operator(state: State, request: Request, bearer: Bearer) -> str:
+    """Who is signed in. Without a session or an admin key, shows a form that returns here."""
+    if who := _signed_in_as(state, request):
+        return who
+    if request.method in GET_OR_HEAD:
+        return_to, problem = quote(request.scope["path"]), None
+        if request.query_params:
+            return_to += f"?{urlencode(request.query_params.multi_items())}"
+    else:
+        return_to, problem = came_from(request), "You are signed out, so nothing was changed."
     if bearer is None:
-        raise SignInRequiredError(_form(401, None, return_to))
+        raise SignInRequiredError(_form(401, problem, return_to))
     try:
-        access.admin_key(state.db, bearer.credentials)
+        return access.holder_of(access.admin_key(state.db, bearer.credentials))
     except (InvalidKeyError, ScopeError) as error:
         raise SignInRequiredError(_form_with_error(error, return_to)) from None
 
 
-async def _same_origin_form(state: State, request: Request) -> dict[str, str]:
-    """The posted fields, unless another site sent the form (cross-site request forgery).
-
-    A client that is not a browser sends neither header, and is allowed.
-    """
-    origin, fetched_from = request.headers.get("origin"), request.headers.get("sec-fetch-site")
-    if fetched_from:
-        is_ours = fetched_from in ("same-origin", "none")
-    else:
-        hosts = (request.headers.get("host"), urlsplit(state.settings.public_url or "").netloc)
-        is_ours = origin is None or origin.partition("://")[2] in filter(None, hosts)
-    if not is_ours:
-        raise SignInRequiredError(_form(403, "That form came from another site. Use this one."))
-    return await posted_fields(request)
+Operator = Annotated[str, Depends(require_operator)]
+_Form = Annotated[dict[str, str], Depends(posted_fields)]
 
 
-_Form = Annotated[dict[str, str], Depends(_same_origin_form)]
+def came_from(request: Request) -> str:
+    """The operator's page that a form was on, or else the overview."""
+    try:
+        referrer = urlsplit(request.headers.get("referer", ""))
+    except ValueError:
+        return HOME
+    return _within_ops(f"{referrer.path}?{referrer.query}".removesuffix("?"))
+
+
+def _within_ops(path: str) -> str:
+    return path if path.startswith((f"{HOME}/", f"{HOME}?")) and path.isprintable() else HOME
 
 
 @router.api_route("/sign-in", methods=GET_OR_HEAD)
@@ -80,16 +111,14 @@ def follow_link(state: State, request: Request, token: str = "", failed: str = "
         if secret := access.sign_in_with_link(state.db, token, state.clock()):
             return _start_session(state, request, secret, HOME)
         return redirect(f"{HOME}/sign-in?failed=link")
-    if _is_signed_in(state, request):
+    if _signed_in_as(state, request):
         return redirect(HOME)
     return _form(401, "That link was used already, or is too old.") if failed else _form(200)
 
 
 @router.post("/sign-in")
 def submit_key(state: State, request: Request, form: _Form) -> Response:
-    then = form.get("then", HOME)
-    if not (then.startswith((f"{HOME}/", f"{HOME}?")) and then.isprintable()):
-        then = HOME
+    then = _within_ops(form.get("then", HOME))
     try:
         secret = access.sign_in_with_key(state.db, form.get("key", "").strip(), state.clock())
     except (InvalidKeyError, ScopeError) as error:
@@ -98,22 +127,22 @@ def submit_key(state: State, request: Request, form: _Form) -> Response:
 
 
 @router.post("/sign-out")
-def sign_out(state: State, request: Request, _: _Form) -> Response:
-    name = _cookie_name(request)
+def sign_out(state: State, request: Request) -> Response:
+    name = cookie_name(request)
     access.sign_out(state.db, request.cookies.get(name, ""), state.clock())
     response = redirect(f"{HOME}/sign-in")
-    response.delete_cookie(name, HOME, secure=_is_https(state, request), httponly=True)
+    response.delete_cookie(name, HOME, secure=is_https(request), httponly=True)
     return response
 
 
 def _start_session(state: AppState, request: Request, secret: str, then: str) -> Response:
     response = redirect(then)
     response.set_cookie(
-        _cookie_name(request),
+        cookie_name(request),
         secret,
         max_age=int(access.BROWSER_LIFETIME),
         path=HOME,
-        secure=_is_https(state, request),
+        secure=is_https(request),
         httponly=True,
         # A strict cookie would be left out when the link is clicked on another site's page.
         samesite="lax",
@@ -121,22 +150,22 @@ def _start_session(state: AppState, request: Request, secret: str, then: str) ->
     return response
 
 
-def _is_signed_in(state: AppState, request: Request) -> bool:
-    secret = request.cookies.get(_cookie_name(request))
-    return bool(secret and access.is_signed_in(state.db, secret, state.clock()))
+def _signed_in_as(state: AppState, request: Request) -> str | None:
+    secret = request.cookies.get(cookie_name(request))
+    return access.signed_in_as(state.db, secret, state.clock()) if secret else None
 
 
-def _cookie_name(request: Request) -> str:
+def cookie_name(request: Request) -> str:
     """Includes the port. Browsers share cookies between ports, so two servers would clash."""
     port = request.headers.get("host", "").rpartition(":")[2]
     return f"stillopen_ops_{port}" if port.isascii() and port.isdecimal() else "stillopen_ops"
 
 
-def _is_https(state: AppState, request: Request) -> bool:
+def is_https(request: Request) -> bool:
     """Also consults `public_url`, since a proxy may terminate TLS without telling us."""
+    state: AppState = request.app.state.stillopen
     return request.scope["scheme"] == "https" or (
-        state.settings.public_url is not None
-        and state.settings.public_url.startswith("https:")
+        (state.settings.public_url or "").startswith("https:")
         and not request.headers.get("origin", "").startswith("http:")
     )
 

@@ -17,7 +17,7 @@ from stillopen.model.times import HOUR, format_duration
 from stillopen.review.capacity import describe_backlog, remedy
 from stillopen.review.findings.lateness import why_late
 from stillopen.service.status import Survey
-from stillopen.web.ops import charts
+from stillopen.web.ops import charts, messages
 from stillopen.web.ops.sign_in import HOME
 from stillopen.web.rendering import when
 
@@ -44,6 +44,8 @@ class OpsQuery:
 
     path: str
     given: dict[str, str]
+    message: messages.Message | None = None
+    """What the form that led here did."""
 
     def text(self, name: str) -> str:
         return "".join(filter(str.isprintable, self.given.get(name, "")[:_MAX_TEXT_LENGTH])).strip()
@@ -76,7 +78,7 @@ class OpsQuery:
 
 
 async def _ops_query(request: Request) -> OpsQuery:
-    return OpsQuery(request.scope["path"], dict(request.query_params))
+    return OpsQuery(request.scope["path"], dict(request.query_params), messages.waiting(request))
 
 
 Query = Annotated[OpsQuery, Depends(_ops_query)]
