@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 from standardwebhooks import Webhook
 
+from stillopen.store import reindexing
 from tests.release.installation import command, handed_out, upgraded, write_released_database
 
 pytestmark = pytest.mark.engines("sqlite", "postgres")
@@ -116,3 +117,15 @@ def test_a_later_version_requests_no_detail_that_the_release_fetched(installatio
     assert {hit.headers["user-agent"] for hit in workday.server.log} == {"stillopen/99.0.0"}
     assert workday.details_requested() == [f"Role_R{new.number}"]
     assert all(installation.job(title)["description"] for title in ("Nurse", "Porter", "Surgeon"))
+
+
+def test_a_sweep_reindexes_its_jobs_under_their_old_ids_and_fetches_no_detail(installation, api):
+    with installation.db.reading() as conn:
+        assert reindexing.progress(conn).jobs_in_all == len(installation.rows("jobs"))
+    installation.command("sweep")
+
+    with installation.db.reading() as conn:
+        assert not reindexing.is_needed(conn)
+    jobs = data(api, "/v1/jobs?status=any&include_description=true")
+    assert cut_to(RELEASE["jobs"], jobs) == RELEASE["jobs"]
+    assert installation.employers.workday.details_requested() == []

@@ -22,6 +22,7 @@ from stillopen.model.times import FreshPeriod
 from stillopen.service import following, status, why
 from stillopen.service.check import Check
 from stillopen.service.jobs import all_jobs
+from stillopen.service.reindexing import reindex_if_needed
 from stillopen.settings import Settings
 from stillopen.sim.memory import MemoryTransport
 from stillopen.sim.web import ADDRESSES, Web
@@ -116,6 +117,9 @@ class World:
                 await runner
 
         self.run(work())
+
+    def reindex(self, **options):
+        self.run(reindex_if_needed(self.db, self.now, **options))
 
     def jobs(self, status="live"):
         query = JobQuery(Status(status), with_description=True)

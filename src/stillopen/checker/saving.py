@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import Connection
 
-from stillopen.enrich.describe import describe, digest_of
+from stillopen.enrich.describe import describe, digest_of, stated_in
 from stillopen.model.boards import Board, Listing, Probe, Reading, Unchanged
 from stillopen.model.checks import JobLink
 from stillopen.model.duplicates import board_reference
@@ -262,7 +262,7 @@ def completed_content(row: Posting, detail: Posting, board: Board, now: float) -
 
 def without_detail(row: Posting, stored: Content, board: Board, now: float) -> Content:
     """The content when a detail fails: the row's fields, with stored values for the rest."""
-    kept = _stated_in(stored)
+    kept = stated_in(stored)
     if row.places or row.location not in (None, stored.location):
         del kept["location"], kept["places"]
     if row.salary or row.salary_text:
@@ -270,30 +270,6 @@ def without_detail(row: Posting, stored: Content, board: Board, now: float) -> C
     missing = {name: value for name, value in kept.items() if not getattr(row, name)}
     whole = msgspec.convert(msgspec.to_builtins(row) | missing, Posting)
     return _content_of(whole, board, now)
-
-
-def _stated_in(stored: Content) -> dict[str, Any]:
-    """The posting's fields that the employer stated. Whatever we inferred is inferred again."""
-    published = {name for name, source in stored.field_sources.items() if source == "published"}
-    salary = {
-        "minimum": stored.salary_min,
-        "maximum": stored.salary_max,
-        "currency": stored.salary_currency,
-        "period": stored.salary_period if "salary_period" in published else None,
-    }
-    always = ("company_logo", "location", "department", "team", "salary_text", "description_html")
-    return {
-        **{name: getattr(stored, name) for name in (*always, "updated_at", "expires_at")},
-        **{n: getattr(stored, n) for n in published & {"company", "remote", "employment_type"}},
-        "apply_url": None if stored.apply_url == stored.url else stored.apply_url,
-        "company_website": stored.employer_website,
-        "places": [
-            {part: value for part, value in place.items() if part in {"text", *published}}
-            for place in stored.places
-        ],
-        "salary": salary if "salary_numbers" in published else None,
-        "posted_at": stored.published_at,
-    }
 
 
 # Tracked URLs.

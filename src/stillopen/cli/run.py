@@ -120,5 +120,9 @@ def _keep_running(
             warn_without_contact(invocation)
             notify(f"Checking the boards in {db.name}. Ctrl-C stops.", event="checking")
             work.append(check_for_ever(db, invocation.open_network, invocation.settings))
+        else:
+            from stillopen.service.reindexing import reindex_for_ever
+
+            work.append(reindex_for_ever(db, db.clock))
         run_until_stopped(run_until_one_ends(*work))
     notify("Stopped.", event="stopped")

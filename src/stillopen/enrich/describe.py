@@ -5,6 +5,8 @@ imported on first use.
 """
 
 import hashlib
+from dataclasses import replace
+from typing import Any
 
 import msgspec
 
@@ -12,10 +14,19 @@ from stillopen.model.boards import Board
 from stillopen.model.jobs import Content, Place, Posting, slugify
 from stillopen.model.times import DAY
 
+ENRICHMENT_VERSION = 1
+"""Raise it when the rules change, and `store.reindexing` applies them to every stored job."""
+
 _EARLIEST_POSTING = 631_152_000  # 1990
 _PLACE_FIELDS = ("city", "region", "country")
 # Stored digests were made with this salt. Changing it would fetch every job's detail again.
 _DIGEST_SALT = "0.1.0"
+# No rule of enrichment decides these, and not all of them can be made again from what is stored.
+_KEPT = (
+    *("digest", "handle", "title", "company", "company_slug", "published_at"),
+    *("original_board", "original_handle"),
+    *("description", "description_html", "description_length"),
+)
 
 
 def digest_of(posting: Posting) -> str:
@@ -103,6 +114,53 @@ def describe(posting: Posting, board: Board, now: float) -> Content:
         description=text or None,
         description_html=markup if text else None,
     )
+
+
+def describe_again(stored: Content) -> Content:
+    """Applies today's rules to a stored job, whose posting we no longer have."""
+    own = {"external_id": stored.handle, "title": stored.title, "url": stored.url}
+    posting = msgspec.convert(stated_in(stored) | own, Posting)
+    board = Board(source="", key="", host="", url="", name=stored.company)
+    now = stored.published_at or 0
+    content = None
+    if stored.field_sources.get("salary_numbers") == "inferred":
+        # The salary's text may be our own quotation from the title or the description.
+        content = describe(replace(posting, salary_text=None), board, now)
+    if content is None or content.salary_text != stored.salary_text:
+        content = describe(posting, board, now)
+    return replace(content, **{name: getattr(stored, name) for name in _KEPT})
+
+
+def stated_in(stored: Content) -> dict[str, Any]:
+    """The posting's fields that the employer stated. Whatever we inferred is inferred again."""
+    published = {name for name, source in stored.field_sources.items() if source == "published"}
+    salary = {
+        "minimum": stored.salary_min,
+        "maximum": stored.salary_max,
+        "currency": stored.salary_currency,
+        "period": stored.salary_period if "salary_period" in published else None,
+    }
+    always = ("company_logo", "location", "department", "team", "salary_text", "description_html")
+    return {
+        **{name: getattr(stored, name) for name in (*always, "updated_at", "expires_at")},
+        **{n: getattr(stored, n) for n in published & {"company", "remote", "employment_type"}},
+        "apply_url": None if stored.apply_url == stored.url else stored.apply_url,
+        "company_website": stored.employer_website,
+        "places": _stated_places(stored, published),
+        "salary": salary if "salary_numbers" in published else None,
+        "posted_at": stored.published_at,
+    }
+
+
+def _stated_places(stored: Content, published: set[str]) -> list[dict[str, str]]:
+    """Only the main place's sources are stored, so the others keep whatever may be published."""
+    of_main = published.intersection(_PLACE_FIELDS)
+    places = []
+    for number, place in enumerate(stored.places):
+        keeps_all = number > 0 and (of_main or "text" not in place)
+        kept = {"text", *(_PLACE_FIELDS if keeps_all else of_main)}
+        places.append({part: value for part, value in place.items() if part in kept})
+    return places
 
 
 def _source(value: object, *, published: object) -> str:

@@ -16,7 +16,7 @@ from stillopen.model.query import Facet
 from stillopen.model.traffic import OTHER, LaneLabels, Traffic
 from stillopen.service.status import Survey, sum_of, troubles
 from stillopen.settings import Settings
-from stillopen.store import chores, reviews, traffic
+from stillopen.store import chores, reindexing, reviews, traffic
 from stillopen.store.reports.freshness import LaneFreshness
 from stillopen.store.search import counts as job_counts
 from stillopen.version import __version__
@@ -72,6 +72,9 @@ def _jobs(conn: Connection, survey: Survey, target: float, now: float) -> Iterat
     yield _gauge("never_verified_jobs", "Live jobs that were not yet seen open.", never)
     oldest = max(now - (ages.oldest_verified_at or now), 0)
     yield _gauge("oldest_verification_age_seconds", "Of any live job.", oldest)
+    at = reindexing.progress(conn)
+    left = at.jobs_in_all - at.jobs_done if at else 0
+    yield _gauge("jobs_to_reindex", "Jobs still to be reindexed after an upgrade.", left)
     held = Counter[tuple[str, ...]]({(hold,): 0 for hold in Hold})
     for board in survey.held:
         held[board.hold,] += board.jobs

@@ -13,7 +13,7 @@ from stillopen.service import planning, status
 from stillopen.service.jobs import Verification, verification_of
 from stillopen.service.status import Survey, Troubles
 from stillopen.settings import Settings
-from stillopen.store import chores, clock_repair, reviews, traffic
+from stillopen.store import chores, clock_repair, reindexing, reviews, traffic
 from stillopen.store.reports import lanes
 from stillopen.store.search.jobs import JobRow, jobs_by_id
 from stillopen.store.sql import AnyRow
@@ -38,6 +38,7 @@ class Overview(LaneList):
     checkers: chores.CheckerStatus
     clock_fault: clock_repair.ClockFault | None
     review: Review | None
+    reindexing: reindexing.Progress | None
 
 
 class LaneReport(TypedDict):
@@ -74,6 +75,7 @@ def overview(conn: Connection, survey: Survey, now: float, since: float) -> Over
         clock_fault=clock_repair.current_fault(conn, now),
         checkers=chores.checker_status(conn, now),
         review=reviews.latest(conn),
+        reindexing=reindexing.progress(conn),
     )
 
 

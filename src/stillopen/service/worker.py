@@ -24,6 +24,7 @@ from stillopen.gate.recovery import RefusalKeeper
 from stillopen.model.errors import StorageError
 from stillopen.model.times import Clock
 from stillopen.service.delivery import Sent, WebhookSender
+from stillopen.service.reindexing import LONGEST_IN_A_SWEEP, reindex_for_ever, reindex_if_needed
 from stillopen.service.reviews import review_after_sweep, review_for_ever
 from stillopen.service.upkeep import run_upkeep_if_due, upkeep_for_ever
 from stillopen.settings import Settings
@@ -86,6 +87,7 @@ async def sweep_once(
     async with open_network() as network:
         async with _checking(db, network) as (kept, _):
             await restart_after_clock_change(db, kept.clock, work)
+        await reindex_if_needed(db, kept.clock, for_at_most=LONGEST_IN_A_SWEEP)
         reporter.webhooks_sent(await WebhookSender(db, network, settings).run_once())
         await review_after_sweep(db, network.timed_by(db.clock), settings)
         await run_upkeep_if_due(db, settings, kept.clock)
@@ -164,6 +166,7 @@ class _Worker:
             WebhookSender(db, self._network, settings).run(),
             review_for_ever(db, self._network, settings),
             upkeep_for_ever(db, settings, self.context.clock),
+            reindex_for_ever(db, self.context.clock),
         )
 
     def _runner(self) -> "Runner | Fleet":

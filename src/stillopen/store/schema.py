@@ -29,6 +29,8 @@ def migration(name: str) -> Callable[[Connection], None]:
     from alembic import command
     from alembic.config import Config
 
+    from stillopen.store import reindexing
+
     def migrate(conn: Connection) -> None:
         if is_current(conn, name):
             return
@@ -38,6 +40,7 @@ def migration(name: str) -> Callable[[Connection], None]:
         if conn.dialect.name == "postgresql":
             _order_text_by_bytes(conn)
         indexing.catch_up(conn)
+        reindexing.plan(conn)
 
     return migrate
 

@@ -658,6 +658,22 @@ chores = Table(
     required("due_at", Double),
 )
 
+# This has one row: the versions that the jobs are enriched and indexed by, or are being brought to.
+reindexing = Table(
+    "reindexing",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    required("enrichment_version", BigInteger),
+    required("index_version", BigInteger),
+    # The fields of `store.reindexing.Progress`.
+    required("next_job", BigInteger),
+    required("jobs_done", BigInteger),
+    required("jobs_in_all", BigInteger),
+    required("enriches", Boolean),
+    Column("claimed_by", Text),
+    required("claimed_until", Double),
+)
+
 
 # Webhook endpoints. Each one's outbox is `events` beyond its cursor, plus its retries.
 

@@ -289,9 +289,16 @@ def digests(conn: Connection, board_id: int) -> dict[str, str]:
 
 
 def load(conn: Connection, job_id: int) -> Content:
+    return load_contents(conn, [job_id])[job_id]
+
+
+def load_contents(conn: Connection, job_ids: Sequence[int]) -> dict[int, Content]:
     columns = [*(jobs.c[name] for name in _COLUMNS), *(descriptions.c[name] for name in _TEXTS)]
-    query = select(*columns).join_from(jobs, descriptions).where(jobs.c.id == job_id)
-    return Content(**conn.execute(query).one()._asdict())
+    query = select(jobs.c.id, *columns).join_from(jobs, descriptions).where(jobs.c.id.in_(job_ids))
+    return {
+        job_id: Content(**dict(zip((*_COLUMNS, *_TEXTS), values, strict=True)))
+        for job_id, *values in conn.execute(query)
+    }
 
 
 def create_jobs(

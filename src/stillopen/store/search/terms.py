@@ -1,7 +1,6 @@
 """The terms that a job is indexed under, and the terms that a query looks for.
 
-Both words and filters become terms, so one pass over the index answers any mix of them. Changing
-how a term is spelt needs a migration that reindexes every job.
+Both words and filters become terms, so one pass over the index answers any mix of them.
 """
 
 import re
@@ -16,6 +15,12 @@ from stillopen.model.jobs import Standing
 from stillopen.model.query import NOT_STATED, UNCATEGORISED, Facet
 from stillopen.model.search_text import Phrase, phrases, search_words, unspaced_runs
 from stillopen.store.sql import AnyRow
+
+INDEX_VERSION = 1
+"""Raise it when a job's tags or terms change, and `store.reindexing` indexes every job again.
+
+Until that has finished, older jobs have only their old terms, so queries must still find those.
+"""
 
 Tag = tuple[str, str]
 """A facet and one of its values."""

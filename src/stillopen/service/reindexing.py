@@ -1,0 +1,117 @@
+"""The chore that brings stored jobs up to a new version's enrichment and index.
+
+Any process that checks or serves may do it, one at a time. It sends no request.
+"""
+
+import asyncio
+import logging
+import math
+import time
+import uuid
+from contextlib import suppress
+
+from stillopen.enrich.describe import describe_again
+from stillopen.model.errors import StorageError
+from stillopen.model.jobs import Content
+from stillopen.model.times import MINUTE, Clock
+from stillopen.store import reindexing
+from stillopen.store.checking.jobs import load_contents
+from stillopen.store.database import Database
+from stillopen.store.reindexing import Progress
+
+log = logging.getLogger(__name__)
+
+LONGEST_IN_A_SWEEP = 10 * MINUTE
+"""A sweep leaves the rest to the next one, so that it does not hold up the checks."""
+_LOG_EVERY = MINUTE
+
+
+async def reindex_for_ever(db: Database, clock: Clock) -> None:
+    while True:
+        try:
+            await reindex_if_needed(db, clock, rest=1.0)
+        except StorageError as error:
+            log.warning("reindexing is put off: %s", error)
+        except Exception:
+            log.exception("reindexing failed, and will be tried again")
+        await asyncio.sleep(reindexing.LEASE)
+
+
+async def reindex_if_needed(
+    db: Database, clock: Clock, rest: float = 0.2, for_at_most: float = math.inf
+) -> None:
+    """After each batch it sleeps for `rest` times the batch's duration, to let others work."""
+    worker = uuid.uuid4().hex
+    if not await asyncio.to_thread(_is_needed, db):
+        return
+    at = await db.write(reindexing.claim, worker, clock())
+    if at is None:
+        return
+    _log_progress(at, "Search and counts stay available.")
+    began_at = logged_at = time.monotonic()
+    changed = 0
+    try:
+        while at is not None:
+            batch_began_at = time.monotonic()
+            job_ids, batch = await asyncio.to_thread(_prepare, db, at)
+            saved = await db.write(reindexing.save_batch, worker, at, job_ids, batch, clock())
+            if saved is None:
+                return
+            changed += saved
+            at, now = await asyncio.to_thread(_progress, db), time.monotonic()
+            if at and now - began_at >= for_at_most:
+                _log_progress(at, "The next sweep goes on from here.")
+                return
+            if at and now - logged_at >= _LOG_EVERY:
+                logged_at = now
+                _log_progress(at)
+            await asyncio.sleep(rest * (now - batch_began_at))
+        extra = {"event": "reindexed", "jobs_changed": changed}
+        log.info("Reindexing is finished. Jobs that this run changed: %d.", changed, extra=extra)
+    finally:
+        with suppress(StorageError):
+            await db.write(reindexing.release, worker)
+
+
+class _Enriched:
+    """A batch that is enriched before its transaction, so that no writer waits for the rules."""
+
+    def __init__(self, stored: dict[int, Content]) -> None:
+        self._stored = stored
+        self._enriched = {job: _enrich(content) for job, content in stored.items()}
+
+    def __call__(self, job: int, stored: Content) -> Content:
+        # A check may have edited the job in the meantime.
+        return self._enriched[job] if self._stored.get(job) == stored else _enrich(stored)
+
+
+def _enrich(stored: Content) -> Content:
+    try:
+        return describe_again(stored)
+    except Exception:
+        # One job must not keep all the older ones from being reindexed.
+        log.exception("cannot enrich the job at %s again, so it keeps its fields", stored.url)
+        return stored
+
+
+def _prepare(db: Database, at: Progress) -> tuple[list[int], _Enriched]:
+    with db.reading() as conn:
+        job_ids = list(reindexing.next_batch(conn, at))
+        stored = load_contents(conn, job_ids) if at.enriches else {}
+    return job_ids, _Enriched(stored)
+
+
+def _is_needed(db: Database) -> bool:
+    with db.reading() as conn:
+        return reindexing.is_needed(conn)
+
+
+def _progress(db: Database) -> Progress | None:
+    with db.reading() as conn:
+        return reindexing.progress(conn)
+
+
+def _log_progress(at: Progress, note: str = "") -> None:
+    message = f"Reindexing after an upgrade: {at.jobs_done:,} of {at.jobs_in_all:,} jobs. {note}"
+    extra = {"event": "reindexing", "jobs_done": at.jobs_done, "jobs": at.jobs_in_all}
+    log.info("%s", message.strip(), extra=extra)
