@@ -1,4 +1,7 @@
+import html
 import logging
+import re
+import shlex
 import signal
 import tempfile
 
@@ -15,6 +18,8 @@ def test_the_demo_tells_its_story_fills_the_pages_and_signs_the_operator_in(live
     address = line_with(demo.stdout, "Address:").split()[-1]
     key = line_with(demo.stdout, "API key: so_").split()[-1]
     link = line_with(demo.stdout, "Operator's pages:").split()[-1]
+    command = line_with(demo.stdout, "Commands:").removeprefix("Commands: ")
+    assert "alder-works" in live.run(*shlex.split(command)[1:], "--json").stdout
     with httpx.Client(base_url=address, trust_env=False, follow_redirects=True) as client:
         asked = {"status": "any", "limit": 200}
         bearer = {"Authorization": f"Bearer {key}"}
@@ -23,6 +28,8 @@ def test_the_demo_tells_its_story_fills_the_pages_and_signs_the_operator_in(live
             assert len({job[field] for job in jobs}) >= least, field
         assert len({job["closed_reason"] for job in jobs} - {None}) >= 3
         assert {job["verification"]["state"] for job in jobs} >= {"fresh", "unverified", "closed"}
+        suggested = re.search("<code>stillopen (.*?keys link)<", client.get("/ops").text)[1]
+        assert live.run(*shlex.split(html.unescape(suggested))).stdout.startswith(f"{address}/ops/")
         client.get(link)
         operators = client.get("/ops")
         assert operators.status_code == 200 and "ashby" in operators.text

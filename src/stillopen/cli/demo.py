@@ -1,6 +1,7 @@
 """`demo`: the real checker and API against a simulated web on loopback."""
 
 import logging
+import shlex
 import socket
 import time
 from ipaddress import ip_network
@@ -45,7 +46,7 @@ async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> Non
     from stillopen.checker.runner import Runner
     from stillopen.cli.demo_story import Story
     from stillopen.model.api_limits import Limits, Scope
-    from stillopen.service import keys
+    from stillopen.service import keys, servers
     from stillopen.service.access import new_sign_in_link
     from stillopen.service.reviews import review_for_ever
     from stillopen.service.worker import sending_heartbeats
@@ -54,6 +55,7 @@ async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> Non
     from stillopen.sim.web import ADDRESSES
     from stillopen.store.database import Database
     from stillopen.web.app import create_app
+    from stillopen.web.dependencies import Demo
     from stillopen.web.server import address_of, serve
 
     address = address_of(listener)
@@ -75,15 +77,23 @@ async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> Non
                 f"Try:     curl -H 'Authorization: Bearer {key}' '{address}/v1/jobs?status=closed'"
             )
             echo(f"Operator's pages: {new_sign_in_link(db, address, time.time())}")
+            echo(f"Commands: {demo.command} boards")
+            echo(f"          or, once in another shell: export STILLOPEN_DB={shlex.quote(path)}")
+            echo("          Leave the checking to the demo: `sweep` would ask the real web.")
             echo("Still checking and serving. Ctrl-C stops.")
             await asyncio.Event().wait()
 
-    with Database(path) as db:
+    with Database(path) as db, servers.registered(db, address) as registration:
         story = Story(db, settings)
         await story.tell_the_past()
+        demo = Demo(shlex.join(("stillopen", "--db", path)), story.open_a_board_to_add())
         async with loopback_network(story.town.web) as network, sending_heartbeats(db, time.time):
             checker = Runner(Context(db, network, settings), poll=0.2)
-            serving = serve(create_app(db, settings), listener)
+            serving = serve(create_app(db, settings, demo=demo), listener)
             await run_until_one_ends(
-                narrate(), checker.run(), review_for_ever(db, network, settings), serving
+                narrate(),
+                checker.run(),
+                review_for_ever(db, network, settings),
+                servers.stay_registered(db, registration),
+                serving,
             )

@@ -61,6 +61,10 @@ class Story:
         await self._its_page_is_gone(address)
         await self._checking_goes_on()
 
+    def open_a_board_to_add(self) -> str:
+        """A board that nobody follows, for trying the operator's form."""
+        return self.town.greenhouse.open_board("your-turn-bakery", "Head Baker", "Delivery Driver")
+
     async def _yesterday(self) -> None:
         network = Network(self.town.web, MemoryTransport(self.town.web), self._now)
         checker = Runner(Context(self._db, network, self._settings), poll=3 * MINUTE)

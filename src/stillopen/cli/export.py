@@ -43,8 +43,8 @@ def export(
     query = _query(invocation, file_format)
     if path is None and file_format.name == "parquet" and sys.stdout.isatty():
         raise BadInputError("Parquet is not for a terminal; give --output FILE")
-    with invocation.open_database() as db:
-        if path and path.resolve() in db.files:
+    with invocation.existing_database() as db:
+        if path and path.resolve() in (*db.files, Path(invocation.settings.db).resolve()):
             raise BadInputError(f"{path} is the database itself")
         with open_export(
             db, file_format, query, invocation.settings.target, db.clock()

@@ -71,7 +71,7 @@ def remove(
     from stillopen.cli import outcomes
     from stillopen.service import following
 
-    with _rows_despite_bad_files(urls, from_) as rows, invocation.open_database() as db:
+    with _rows_despite_bad_files(urls, from_) as rows, invocation.existing_database() as db:
         links = (row.url for row in rows)
         outcomes.report(following.remove(db, links, db.clock), json=json, strict=from_ is None)
 
@@ -142,6 +142,4 @@ def _rows_despite_bad_files(
 
 def database_for(invocation: Invocation, dry_run: bool) -> AbstractContextManager["Database"]:
     """A dry run must not create the database file."""
-    from stillopen.service.databases import open_without_creating
-
-    return open_without_creating(invocation.settings.db) if dry_run else invocation.open_database()
+    return invocation.existing_database() if dry_run else invocation.open_database()

@@ -42,7 +42,7 @@ def list_keys(invocation: Invocation, json: Json = False) -> None:
     """List the keys with their scopes and limits."""
     from stillopen.service import keys
 
-    with invocation.open_database() as db:
+    with invocation.existing_database() as db:
         rows = keys.summaries(db)
     if json:
         print_json(rows)
@@ -59,7 +59,7 @@ def revoke(
     """Revoke a key, at once."""
     from stillopen.service import keys
 
-    with invocation.open_database() as db:
+    with invocation.existing_database() as db:
         revoked = keys.revoke(db, key)
     notify(f"Revoked {revoked.name} ({revoked.prefix}).")
 
@@ -73,20 +73,29 @@ def link(
     ] = False,
 ) -> None:
     """Print a link that signs one browser in to /ops. It works once, within an hour."""
-    from stillopen.service import keys
+    from stillopen.service import keys, servers
+    from stillopen.service.access import new_sign_in_link
 
     invocation.flags |= {"host": host, "port": port}
+    settings = invocation.settings
     with invocation.open_database() as db:
         if revoke:
             keys.sign_everyone_out(db)
-        echo(_new_link(db, invocation.settings, invocation.settings.host, invocation.settings.port))
+        address = address_for_browsers(settings, settings.host, settings.port)
+        if host is None and port is None and not settings.public_url:
+            running = servers.running_address(db)
+            address = running or address
+            if not running:
+                notify(f"warning: no server is running on {db.name}", level="warning")
+        echo(new_sign_in_link(db, address, db.clock()))
 
 
-def announce_sign_in_link(db: "Database", settings: "Settings", host: str, port: int) -> None:
+def announce_sign_in_link(db: "Database", address: str) -> None:
     from stillopen.model.errors import StorageError
+    from stillopen.service.access import new_sign_in_link
 
     try:
-        url = _new_link(db, settings, host, port)
+        url = new_sign_in_link(db, address, db.clock())
     except StorageError as error:
         # A database that cannot be written can still be served.
         notify(f"warning: no sign-in link, since {error}", level="warning")
@@ -94,9 +103,7 @@ def announce_sign_in_link(db: "Database", settings: "Settings", host: str, port:
         notify(f"Operator's pages (works once, within an hour): {url}", event="sign_in_link")
 
 
-def _new_link(db: "Database", settings: "Settings", host: str, port: int) -> str:
-    from stillopen.service.access import new_sign_in_link
-
+def address_for_browsers(settings: "Settings", host: str, port: int) -> str:
     host = _LOOPBACK_FOR_WILDCARD.get(host, host)
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    return new_sign_in_link(db, settings.public_url or address, db.clock())
+    return settings.public_url or address

@@ -1,13 +1,16 @@
 """The settings as flags, accepted both before and after a command's name."""
 
 import inspect
+import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from stillopen.cli.output import notify
 from stillopen.settings import FILE_NAME, OPTIONS, Group, Settings, load_settings
 
 if TYPE_CHECKING:
@@ -63,6 +66,18 @@ class Invocation:
         from stillopen.store.database import Database
 
         return Database(self.settings.db)
+
+    def existing_database(self) -> AbstractContextManager["Database"]:
+        """For a command that adds nothing: a missing database reads as empty, and stays missing."""
+        from stillopen.service.databases import open_without_creating
+
+        return open_without_creating(self.settings.db, _say_missing)
+
+
+def _say_missing(reason: str) -> None:
+    # Only a person is told, so that a script sees the same output as from an empty database.
+    if sys.stderr.isatty():
+        notify(f"note: {reason}; --db or STILLOPEN_DB names another")
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:

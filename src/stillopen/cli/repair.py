@@ -34,7 +34,7 @@ def retract(
     """Void the observations that match all that is given, and reopen what they wrongly closed."""
     from stillopen.service import repair
 
-    with invocation.open_database() as db:
+    with invocation.existing_database() as db:
         window = (
             _parse_time_flag(since, "--since", db.clock()),
             _parse_time_flag(until, "--until", db.clock()),
@@ -68,7 +68,7 @@ def release(
 
     if sum(each is not None for each in (what, lane, board)) != 1:
         raise BadInputError("name one lane or one board to release")
-    with invocation.open_database() as db:
+    with invocation.existing_database() as db:
         if what is not None:
             lane, board = (what, None) if repair.names_a_lane(db, what) else (None, what)
         if board is None:

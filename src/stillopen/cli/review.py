@@ -32,7 +32,7 @@ def review(
 
     if last + history + audit_all > 1:
         raise BadInputError("give only one of --last, --history and --all")
-    with invocation.open_database() as db:
+    with invocation.existing_database() as db:
         if history:
             _list_history(reviews.history(db), json)
             return

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stillopen.cli import following, logs
-from stillopen.cli.keys import announce_sign_in_link
+from stillopen.cli.keys import address_for_browsers, announce_sign_in_link
 from stillopen.cli.options import Host, Invocation, Json, Port, Urls
 from stillopen.cli.output import notify, print_json, progress
 from stillopen.model.times import format_time
@@ -103,6 +103,7 @@ def _keep_running(
             following.add(invocation, urls)
         work = []
         if server:
+            from stillopen.service import servers
             from stillopen.web import server as http
             from stillopen.web.app import create_app
 
@@ -110,10 +111,13 @@ def _keep_running(
                 http.listen(invocation.settings.host, invocation.settings.port)
             )
             work.append(http.serve(create_app(db, invocation.settings, db.clock), listener))
+            public = address_for_browsers(invocation.settings, *listener.getsockname()[:2])
+            registration = stack.enter_context(servers.registered(db, public))
+            work.append(servers.stay_registered(db, registration))
             address = http.address_of(listener)
             keys = "API keys: `stillopen keys create NAME`"
             notify(f"Serving on {address} ({keys})", event="serving", address=address)
-            announce_sign_in_link(db, invocation.settings, *listener.getsockname()[:2])
+            announce_sign_in_link(db, public)
         if checker:
             from stillopen.service.worker import check_for_ever
 

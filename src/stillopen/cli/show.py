@@ -28,7 +28,7 @@ def jobs(
     from stillopen.model.query import JobQuery, Status
     from stillopen.service.jobs import all_jobs
 
-    with invocation.open_database() as db:
+    with invocation.existing_database() as db:
         found = all_jobs(
             db,
             JobQuery(Status(status), with_description=json),
@@ -59,7 +59,7 @@ def boards(invocation: Invocation, json: Json = False) -> None:
     """List the followed boards, and how each one's last check went."""
     from stillopen.service import status
 
-    with invocation.open_database() as db, db.reading() as conn:
+    with invocation.existing_database() as db, db.reading() as conn:
         found = status.boards(conn, invocation.settings, db.clock())
         if json:
             print_json(found)
@@ -83,7 +83,7 @@ def lanes(
     if explain is not None:
         _explain(invocation, explain, json)
         return
-    with invocation.open_database() as db, db.reading() as conn:
+    with invocation.existing_database() as db, db.reading() as conn:
         found = status.lanes(conn, invocation.settings, db.clock())
         if json:
             print_json(found)
@@ -102,7 +102,7 @@ def why(
     """Tell a job's story from its evidence."""
     from stillopen.service.why import look_up_job, story_of
 
-    with invocation.open_database() as db, db.reading() as conn:
+    with invocation.existing_database() as db, db.reading() as conn:
         story = story_of(conn, look_up_job(conn, job), invocation.settings.target, db.clock())
     if json:
         print_json([story])
@@ -126,7 +126,7 @@ def _explain(invocation: Invocation, host: str, json: bool) -> None:
         async with invocation.open_network() as network:
             return await explain_lane(db, network, invocation.settings, host)
 
-    with invocation.open_database() as db:
+    with invocation.existing_database() as db:
         found = asyncio.run(explain())
     if json:
         print_json([found])

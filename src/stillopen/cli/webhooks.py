@@ -44,7 +44,7 @@ def list_webhooks(invocation: Invocation, json: Json = False) -> None:
     """List the endpoints, and what each is still owed."""
     from stillopen.service import webhooks
 
-    with invocation.open_database() as db, db.reading() as conn:
+    with invocation.existing_database() as db, db.reading() as conn:
         found = webhooks.summaries(conn, db.clock())
     if json:
         print_json(found)
@@ -59,7 +59,7 @@ def remove(invocation: Invocation, which: WebhookArgument) -> None:
     """Remove an endpoint, and drop what it was still owed."""
     from stillopen.service import webhooks
 
-    with invocation.open_database() as db, db.exclusive() as conn:
+    with invocation.existing_database() as db, db.exclusive() as conn:
         number = webhooks.remove(conn, which)
     notify(f"Removed webhook {number}.")
 
@@ -68,7 +68,7 @@ def enable(invocation: Invocation, which: WebhookArgument) -> None:
     """Resume a disabled or paused endpoint, with everything that it missed."""
     from stillopen.service import webhooks
 
-    with invocation.open_database() as db, db.exclusive() as conn:
+    with invocation.existing_database() as db, db.exclusive() as conn:
         number = webhooks.enable(conn, which)
     notify(f"Enabled webhook {number}.")
 
@@ -77,7 +77,7 @@ def disable(invocation: Invocation, which: WebhookArgument) -> None:
     """Stop posting to an endpoint. Its messages wait for `enable`."""
     from stillopen.service import webhooks
 
-    with invocation.open_database() as db, db.exclusive() as conn:
+    with invocation.existing_database() as db, db.exclusive() as conn:
         number = webhooks.disable(conn, which, db.clock())
     notify(f"Disabled webhook {number}.")
 
@@ -93,7 +93,7 @@ def replay(
     """Queue an endpoint's failed messages again."""
     from stillopen.service import webhooks
 
-    with invocation.open_database() as db, db.exclusive() as conn:
+    with invocation.existing_database() as db, db.exclusive() as conn:
         summary = webhooks.replay(conn, which, since, db.clock())
     notify(f"Webhook {summary['id']} now has {counted(summary['waiting'], 'message')} waiting.")
     if summary["state"] == "disabled":
@@ -112,7 +112,7 @@ def deliver(invocation: Invocation, json: Json = False) -> None:
         if json:
             print_json([asdict(sent)])
 
-    with invocation.open_database() as db:
+    with invocation.existing_database() as db:
         if signal := run_until_stopped(work()):
             notify("Stopped early.")
             raise typer.Exit(128 + signal)

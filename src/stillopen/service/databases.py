@@ -1,22 +1,25 @@
-"""Opening the database for a dry run, or for a process that runs unattended."""
+"""Opening the database for a command that must not create it, or a process that runs unattended."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryDirectory
 
-from stillopen.store.database import Database
-from stillopen.store.engines.locations import is_missing_file
+from stillopen.store.database import Database, NoDatabaseError
 from stillopen.store.outages import open_with_retries
 
 
 @contextmanager
-def open_without_creating(location: str) -> Iterator[Database]:
-    """If the file does not exist, an empty temporary database is opened in its place."""
-    if is_missing_file(location):
-        with TemporaryDirectory() as folder, Database(f"{folder}/empty.db") as db:
-            yield db
-    else:
-        with Database(location) as db:
+def open_without_creating(
+    location: str, if_missing: Callable[[str], None] = lambda _: None
+) -> Iterator[Database]:
+    """If there is no database yet, an empty temporary one is opened in its place."""
+    with ExitStack() as stack:
+        try:
+            db = Database(location, create=False)
+        except NoDatabaseError as error:
+            if_missing(str(error))
+            db = Database(f"{stack.enter_context(TemporaryDirectory())}/empty.db")
+        with db:
             yield db
 
 

@@ -35,7 +35,16 @@ from stillopen.store.tables import metadata
 
 _BATCH = 1000
 # A process writes to these tables just by starting, so a database with only these counts as empty.
-_NOT_DATA = ("checkers", "chores", "counter", "reindexing", "reviews", "sign_ins", "usage")
+_NOT_DATA = (
+    "checkers",
+    "chores",
+    "counter",
+    "reindexing",
+    "reviews",
+    "servers",
+    "sign_ins",
+    "usage",
+)
 
 MAX_WAL_BYTES = 64 * 2**20
 """The size in bytes above which the write-ahead log is truncated."""

@@ -64,8 +64,15 @@ T = TypeVar("T")
 _MAX_RETRIES = {RetryReason.CONFLICT: 5, RetryReason.DISCONNECTED: 2}
 
 
+class NoDatabaseError(BadInputError):
+    """The file is missing, or the database has no tables."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"there is no database at {name} yet")
+
+
 class Database:
-    def __init__(self, location: str, *, migrate: bool = True) -> None:
+    def __init__(self, location: str, *, migrate: bool = True, create: bool = True) -> None:
         self._engine = engine = _engine_at(location)
         self.name = engine.name
         """For messages: it holds no password."""
@@ -82,7 +89,11 @@ class Database:
         self._queue: WriteQueue | None = None
         self._loop_conn: LoopConnection | None = None
         try:
+            if not create and engine.path and not engine.path.exists():
+                raise NoDatabaseError(self.name)
             with self.reading() as conn:
+                if not create and schema.is_blank(conn):
+                    raise NoDatabaseError(self.name)
                 engine.set_clock(conn)
                 is_current = schema.is_current(conn, self.name)
             if not is_current and not migrate:

@@ -24,6 +24,10 @@ def is_current(conn: Connection, name: str) -> bool:
     return _revision(conn, name) == REVISIONS[-1]
 
 
+def is_blank(conn: Connection) -> bool:
+    return not inspect(conn).get_table_names()
+
+
 def migration(name: str) -> Callable[[Connection], None]:
     """Returns the function that migrates. Run it under a lock, as processes may start together."""
     from alembic import command

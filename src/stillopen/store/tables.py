@@ -618,6 +618,16 @@ checkers = Table(
     Column("stopped_at", Double),
 )
 
+# The processes that are serving, and where a browser reaches each.
+servers = Table(
+    "servers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("machine", Text),
+    required("address", Text),
+    required("seen_at", Double),
+)
+
 # Unused sign-in links and signed-in browsers for `/ops`. Only hashes are stored.
 sign_ins = Table(
     "sign_ins",

@@ -17,7 +17,7 @@ from stillopen.version import __version__
 from stillopen.web import errors, health, rendering
 from stillopen.web.api import admin, companies, exports, feeds, jobs, meta, public, sign_up
 from stillopen.web.buffering import BufferedRequests, BufferedResponses
-from stillopen.web.dependencies import AppState, limit_pages
+from stillopen.web.dependencies import AppState, Demo, limit_pages
 from stillopen.web.mcp import route as mcp
 from stillopen.web.ops import routes as ops
 from stillopen.web.ops import sign_in
@@ -28,7 +28,9 @@ from stillopen.web.visitors import PageLimit
 _LARGE_ANSWERS_AT_ONCE = 2
 
 
-def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> FastAPI:
+def create_app(
+    db: Database, settings: Settings, clock: Clock = time.time, *, demo: Demo | None = None
+) -> FastAPI:
     app = FastAPI(
         title="stillopen",
         summary="Jobs from employers' own sites, and when each one closed.",
@@ -46,6 +48,7 @@ def create_app(db: Database, settings: Settings, clock: Clock = time.time) -> Fa
         HealthCheck(db, clock),
         PageLimit(settings.pages_per_minute),
         asyncio.Semaphore(_LARGE_ANSWERS_AT_ONCE),
+        demo=demo,
     )
     errors.install(app)
     app.add_exception_handler(sign_in.SignInRequiredError, sign_in.show_sign_in_form)

@@ -24,6 +24,15 @@ Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
 
 
 @dataclass(frozen=True, slots=True)
+class Demo:
+    """What the operator's pages say differently in the demo."""
+
+    command: str
+    """`stillopen`, with the flag that points it at the demo's database."""
+    board_to_add: str
+
+
+@dataclass(frozen=True, slots=True)
 class AppState:
     db: Database
     settings: Settings
@@ -36,6 +45,7 @@ class AppState:
     """Held while an answer that can take many megabytes is built. Others wait for their turn."""
     mcp_descriptions: asyncio.Lock = field(default_factory=asyncio.Lock)
     """MCP holds a page as text and as data, and copies both, so long pages go one at a time."""
+    demo: Demo | None = None
 
     @property
     def fresh(self) -> FreshPeriod:

@@ -13,7 +13,7 @@ def show(
     state: AppState, params: OpsQuery, template: str, status: int = 200, /, **values: Any
 ) -> Response:
     values |= {"now": state.clock(), "settings": state.settings, "params": params}
-    return render_private(f"{template}.html", status, **HELPERS, **values)
+    return render_private(state, f"{template}.html", status, **HELPERS, **values)
 
 
 def show_missing(state: AppState, params: OpsQuery, heading: str, text: str) -> Response:

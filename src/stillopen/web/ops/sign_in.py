@@ -6,13 +6,14 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from markupsafe import escape
 from yarl import URL
 
 from stillopen.service import access
 from stillopen.service.access import InvalidKeyError, ScopeError
 from stillopen.web.dependencies import AppState, Bearer, State
 from stillopen.web.query import posted_fields
-from stillopen.web.rendering import GET_OR_HEAD, HEADERS, render
+from stillopen.web.rendering import GET_OR_HEAD, HEADERS, TEMPLATES
 
 HOME = "/ops"
 _PRIVATE = {"Cache-Control": "no-store", "X-Robots-Tag": "noindex"}
@@ -37,7 +38,7 @@ async def require_same_origin(state: State, request: Request) -> None:
             "That form came from another site, so nothing was changed. "
             "If this server is behind a proxy, set public_url to the address in your browser."
         )
-        raise SignInRequiredError(_form(403, problem))
+        raise SignInRequiredError(_form(state, 403, problem))
 
 
 def is_same_origin(headers: Mapping[str, str], public_url: str | None) -> bool:
@@ -58,10 +59,14 @@ router = APIRouter(
 )
 
 
-def render_private(template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    page = render(f"ops/{template}", status, **values)
-    page.headers.update(_PRIVATE)
-    return page
+def render_private(
+    state: AppState, template: str, status: int = 200, /, **values: Any
+) -> HTMLResponse:
+    html = TEMPLATES.get_template(f"ops/{template}").render(values, demo=state.demo)
+    if state.demo:
+        # As it stands, a command that a page suggests would not find the demo's database.
+        html = html.replace("<code>stillopen ", f"<code>{escape(state.demo.command)} ")
+    return HTMLResponse(html, status, HEADERS | _PRIVATE)
 
 
 def redirect(to: str) -> Response:
@@ -79,11 +84,11 @@ def require_operator(state: State, request: Request, bearer: Bearer) -> str:
     else:
         return_to, problem = came_from(request), "You are signed out, so nothing was changed."
     if bearer is None:
-        raise SignInRequiredError(_form(401, problem, return_to))
+        raise SignInRequiredError(_form(state, 401, problem, return_to))
     try:
         return access.holder_of(access.admin_key(state.db, bearer.credentials))
     except (InvalidKeyError, ScopeError) as error:
-        raise SignInRequiredError(_form_with_error(error, return_to)) from None
+        raise SignInRequiredError(_form_with_error(state, error, return_to)) from None
 
 
 Operator = Annotated[str, Depends(require_operator)]
@@ -113,7 +118,11 @@ def follow_link(state: State, request: Request, token: str = "", failed: str = "
         return redirect(f"{HOME}/sign-in?failed=link")
     if _signed_in_as(state, request):
         return redirect(HOME)
-    return _form(401, "That link was used already, or is too old.") if failed else _form(200)
+    return (
+        _form(state, 401, "That link was used already, or is too old.")
+        if failed
+        else _form(state, 200)
+    )
 
 
 @router.post("/sign-in")
@@ -122,7 +131,7 @@ def submit_key(state: State, request: Request, form: _Form) -> Response:
     try:
         secret = access.sign_in_with_key(state.db, form.get("key", "").strip(), state.clock())
     except (InvalidKeyError, ScopeError) as error:
-        return _form_with_error(error, then)
+        return _form_with_error(state, error, then)
     return _start_session(state, request, secret, then)
 
 
@@ -170,12 +179,12 @@ def is_https(request: Request) -> bool:
     )
 
 
-def _form_with_error(error: InvalidKeyError | ScopeError, then: str) -> Response:
-    return _form(403 if isinstance(error, ScopeError) else 401, str(error), then)
+def _form_with_error(state: AppState, error: InvalidKeyError | ScopeError, then: str) -> Response:
+    return _form(state, 403 if isinstance(error, ScopeError) else 401, str(error), then)
 
 
-def _form(status: int, problem: str | None = None, then: str = HOME) -> Response:
-    page = render_private("sign_in.html", status, problem=problem, then=then)
+def _form(state: AppState, status: int, problem: str | None = None, then: str = HOME) -> Response:
+    page = render_private(state, "sign_in.html", status, problem=problem, then=then)
     if status == 401:
         page.headers["WWW-Authenticate"] = "Bearer"
     return page
