@@ -8,6 +8,7 @@ import pytest
 from stillopen.model.errors import StorageError
 from stillopen.sim.vendors import Greenhouse
 from stillopen.store import backup
+from stillopen.store.database import Database
 
 
 @pytest.fixture
@@ -102,7 +103,7 @@ def test_a_damaged_backup_is_not_restored(vendor, cli, tmp_path, harm):
         path.write_bytes({"cut short": whole[:-9000], "text": b"notes " * 999, "empty": b""}[harm])
     for name in ("new.db", "used.db"):
         if name == "used.db":
-            cli("boards", "--db", name)
+            Database(name).close()
         err = cli("restore", "copy.db", "--db", name, code=2 if harm == "empty" else 1).err
         assert err.count("\n") == 1
     assert sorted(leftovers(tmp_path)) == ["copy.db", "used.db"]
