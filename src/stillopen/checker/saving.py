@@ -165,7 +165,8 @@ def _redated(conn: Connection, board_id: int, rows: Sequence[Posting], now: floa
 
 
 def _has_kept_pace(old_digest: str, new_digest: str, elapsed: float) -> bool:
-    (old_rest, *old_dates), (new_rest, *new_dates) = old_digest.split(), new_digest.split()
+    # A tracked job that was never read has an empty digest.
+    (old_rest, *old_dates), (new_rest, *new_dates) = old_digest.split(" "), new_digest.split(" ")
     return (
         bool(old_dates)
         and old_rest == new_rest
