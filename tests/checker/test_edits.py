@@ -99,6 +99,21 @@ def test_a_row_whose_dates_follow_the_clock_is_no_edit_and_needs_no_detail(world
     world.assert_consistent()
 
 
+def test_a_tracked_job_gets_its_title_from_a_row_with_dates(world):
+    def answer(hit):
+        if hit.path.startswith("/core/"):
+            return json_reply(json.loads(APPLICANTPRO.body(APPLICANTPRO.row)))
+        page = {"/jobs/": board_page(7), "/jobs/41": job_page("Head Cook")}.get(hit.path)
+        return page and html_reply(page.body.decode())
+
+    world.web.serve("acme.applicantpro.com", handler=answer)
+    world.track(f"{SITE}/jobs/41")
+    world.add(SITE)
+    world.sweep()
+    assert [job["title"] for job in world.jobs()] == ["Head Cook"]
+    assert [board.failures for board in world.rows("boards")] == [0]
+
+
 class WorkdayWithModels(Workday):
     model = None
 
