@@ -28,6 +28,7 @@ from stillopen.store.sessions import SecretKind
 
 MAX_KEY_NAME_LENGTH = 80
 ONE_REQUEST = {LimitWindow.MINUTE: 1, LimitWindow.DAY: 1}
+_ONE_SIGN_UP = {LimitWindow.DAY: 1}
 SIGN_UP_PREFIX = "sign-up"
 """Starts the name of a key from sign-up, so that it cannot pass for one of the operator's."""
 
@@ -169,21 +170,46 @@ class Access:
             self.charged += jobs
 
 
-def sign_up(authenticator: Authenticator, settings: Settings, address: str, name: str) -> str:
-    """Creates a free key and returns its secret. Each address gets only a few keys a day."""
+def sign_up(
+    authenticator: Authenticator, settings: Settings, address: str, name: str, token: str = ""
+) -> str:
+    """Creates a free key and returns its secret. Each address gets only a few keys a day.
+
+    A `token` from `sign_up_token` gives the same key however often it is sent, and counts once.
+    """
     if len(name) > MAX_KEY_NAME_LENGTH or not name.isprintable():
         raise BadParameterError("name", f"give at most {MAX_KEY_NAME_LENGTH} printable characters")
+    db, clock = authenticator.db, authenticator.clock
+    secret, who = keys.secret_for(sign_up_token(token)), f"sign-up:{address}"
     per_address = Limits(per_day=settings.sign_ups_per_address)
-    authenticator.spend(f"sign-up:{address}", per_address, {LimitWindow.DAY: 1})
     name = f"{SIGN_UP_PREFIX}: {name.strip()}".removesuffix(": ")
-    return authenticator.db.transact(
-        keys.create,
-        name,
-        authenticator.clock(),
-        Scope.READ,
-        settings.free_limits,
-        may_read_metrics=False,
-    )
+
+    def issue(conn: Connection) -> None:
+        # Adding nothing locks the address's row, so the second of two clicks waits for the first.
+        keys.add_usage(conn, _in_windows(who, {LimitWindow.DAY: 0}, clock()), clock())
+        if not keys.was_issued(conn, secret):
+            _add_usage_within_limits(conn, who, per_address, _ONE_SIGN_UP, clock)
+            limits = settings.free_limits
+            keys.create(conn, name, clock(), limits=limits, may_read_metrics=False, secret=secret)
+
+    # An address that is over its limit is turned away without taking the write lock.
+    with db.reading() as conn:
+        used, is_repeat = keys.used_by(conn, who, clock()), keys.was_issued(conn, secret)
+    if not is_repeat:
+        _check_limits(per_address, used, _ONE_SIGN_UP, clock())
+        db.transact(issue)
+    key_of(db, secret)
+    return secret
+
+
+def sign_up_token(given: str = "") -> str:
+    """The token that a visitor sent if it has the form of ours, or else a new one."""
+    return given if re.fullmatch("[0-9a-f]{48}", given) else keys.new_token()
+
+
+def has_signed_up(db: Database, token: str) -> bool:
+    with db.reading() as conn:
+        return keys.authenticate(conn, keys.secret_for(token)) is not None
 
 
 def _add_usage_within_limits(

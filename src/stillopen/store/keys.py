@@ -63,15 +63,31 @@ def create(
     limits: Limits = _NO_LIMITS,
     *,
     may_read_metrics: bool = True,
+    secret: str | None = None,
 ) -> str:
     name = name.strip()
     if not 0 < len(name) <= 100 or not name.isprintable():
         raise BadInputError("a key's name must be 1 to 100 printable characters")
-    secret = "so_" + secrets.token_hex(24)
+    secret = secret or secret_for(new_token())
     row = {"name": name, "prefix": secret[:_PREFIX_LENGTH], "hash": hash_secret(secret)}
     access = {"scope": scope, "may_read_metrics": may_read_metrics, **asdict(limits)}
     conn.execute(insert(api_keys), {**row, **access, "created_at": now})
     return secret
+
+
+def new_token() -> str:
+    return secrets.token_hex(24)
+
+
+def secret_for(token: str) -> str:
+    """A form carries a random token, so that sending it twice gives one key, shown both times."""
+    return "so_" + hash_secret(f"key:{token}")[:48]
+
+
+def was_issued(conn: Connection, secret: str) -> bool:
+    """True also for a key that has since been revoked."""
+    issued = select(api_keys.c.id).where(api_keys.c.hash == hash_secret(secret))
+    return conn.scalar(issued) is not None
 
 
 def authenticate(conn: Connection, secret: str) -> ApiKey | None:

@@ -15,13 +15,14 @@ from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.version import __version__
 from stillopen.web import errors, health, rendering
-from stillopen.web.api import admin, companies, exports, feeds, jobs, meta, public, sign_up
+from stillopen.web.api import admin, companies, docs, exports, feeds, jobs, meta, public, sign_up
 from stillopen.web.buffering import BufferedRequests, BufferedResponses
 from stillopen.web.dependencies import AppState, Demo, limit_pages
 from stillopen.web.mcp import route as mcp
 from stillopen.web.ops import routes as ops
 from stillopen.web.ops import sign_in
 from stillopen.web.pages import routes as pages
+from stillopen.web.public_url import PublicRedirects
 from stillopen.web.visitors import PageLimit
 
 # Python runs one thread at a time, so building more at once would only take more memory.
@@ -35,7 +36,7 @@ def create_app(
         title="stillopen",
         summary="Jobs from employers' own sites, and when each one closed.",
         version=__version__,
-        # FastAPI's interactive documentation would load its scripts from a CDN.
+        # FastAPI's own pages would load their scripts from a CDN.
         docs_url=None,
         redoc_url=None,
     )
@@ -55,6 +56,7 @@ def create_app(
     # The feeds come first, or `/v1/jobs/expired` would be taken for a job's slug.
     for routes in (feeds, jobs, companies, meta, admin, public, exports, mcp, health, rendering):
         app.include_router(routes.router)
+    app.include_router(docs.router)
     app.include_router(sign_in.router, dependencies=[Depends(limit_pages)])
     app.include_router(ops.router)
     if settings.sign_up:
@@ -67,6 +69,8 @@ def create_app(
 def _add_middleware(app: FastAPI, settings: Settings) -> None:
     app.add_middleware(BufferedRequests)
     app.add_middleware(BufferedResponses)
+    if settings.public_url:
+        app.add_middleware(PublicRedirects, public_url=settings.public_url)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,

@@ -25,7 +25,7 @@ HEADERS = {
     # A job can close or reopen at any time, and a 410 is otherwise cached for good.
     "Cache-Control": "no-cache",
 }
-_MEDIA_TYPES = {"css": "text/css", "svg": "image/svg+xml"}
+_MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _SPANS = (
     ("year", 365 * DAY, 2),
     ("month", 30 * DAY, 2),

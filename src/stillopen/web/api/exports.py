@@ -17,6 +17,7 @@ from stillopen.util import counted
 from stillopen.web.api.download import Content, Download
 from stillopen.web.dependencies import ApiClient, AppState, Reader, State
 from stillopen.web.errors import COMMON_ERRORS, ApiError, documented
+from stillopen.web.public_url import public_address
 from stillopen.web.query import QuerySpec, QueryValues, joined_query
 
 _EXPORT = QuerySpec(Parameter("format", one_of(FORMATS), "Default: jsonl."), *FILTERS)
@@ -66,9 +67,7 @@ def make_feed_link(
     with state.db.reading() as conn:
         token = make_feed_token(conn, client.access.key.id, file_format.name, filters)
     client.response.headers["Cache-Control"] = "no-store"
-    return FeedLink(
-        url=str(request.url_for("open_feed_link", token=token, ending=file_format.name))
-    )
+    return FeedLink(url=f"{public_address(state, request)}/feeds/{token}/jobs.{file_format.name}")
 
 
 # The query string is ignored: importers add their own to get past caches.

@@ -37,6 +37,7 @@ from stillopen.web.pages.job import (
     trust_of,
 )
 from stillopen.web.pages.search_form import CLOSED_FIELDS, LABELS, SEARCH_FIELDS, Form
+from stillopen.web.public_url import public_address
 from stillopen.web.query import joined_query
 from stillopen.web.rendering import GET_OR_HEAD, HEADERS, TEMPLATES, notice, render
 
@@ -123,7 +124,7 @@ def job_page(state: State, request: Request, id_or_slug: str) -> Response:
         advert=advert(view.description_html),
         markup=job_posting(job, view.description_html, state.settings.job_markup),
         is_listed=view.standing == Standing.LIVE,
-        canonical=f"{sitemap.public_address(state, request)}/jobs/{job['slug']}",
+        canonical=f"{public_address(state, request)}/jobs/{job['slug']}",
         **values,
     )
 
@@ -169,7 +170,7 @@ def _list(
         page=None if problem else found,
         problem=problem,
         is_first_page=not _cursor(request),
-        canonical=sitemap.public_address(state, request) + form.path,
+        canonical=public_address(state, request) + form.path,
         **values,
     )
 

@@ -8,7 +8,8 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from stillopen.model.times import format_time
 from stillopen.service.pages import sitemap_entries, sitemap_parts
-from stillopen.web.dependencies import LARGE_ANSWER, AppState, State
+from stillopen.web.dependencies import LARGE_ANSWER, State
+from stillopen.web.public_url import public_address
 from stillopen.web.rendering import GET_OR_HEAD, HEADERS
 
 _NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
@@ -16,10 +17,6 @@ _NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
 _NOT_FOR_CRAWLERS = ("/*?q=", "/?", "/closed", "/feeds/", "/mcp", "/ops", "/public/", "/v1/")
 
 router = APIRouter(include_in_schema=False)
-
-
-def public_address(state: AppState, request: Request) -> str:
-    return state.settings.public_url or str(request.base_url).rstrip("/")
 
 
 @router.api_route("/robots.txt", methods=GET_OR_HEAD)
