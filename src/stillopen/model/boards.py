@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 
 from stillopen.model.http import Response
 from stillopen.model.jobs import JobRef, Posting
@@ -11,6 +11,18 @@ from stillopen.model.rendering import Rendering
 
 NEVER_COMPLETE = "sitemaps and links find jobs, but never verify them"
 """Why a crawl is no complete listing, when nothing went wrong with it."""
+PAGES_FAILED = "pages_failed:"
+"""Starts the rule of a crawl that found no job as pages failed. Their outcome and rule follow."""
+
+
+class EmptySite(StrEnum):
+    """The other rules of a crawl that found no job."""
+
+    UNFINISHED = "crawl_unfinished"
+    NO_OPENINGS = "no_openings"
+    POINTS_ELSEWHERE = "points_elsewhere"
+    NO_JOBS_FOUND = "no_jobs_found"
+    NO_CAREERS_PAGE = "no_careers_page"
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +161,8 @@ class CrawlStep(Listing):
     """By id, stored jobs that are another job's double, with its id, or are no job, with None."""
     more: bool = False
     """Whether the crawl is unfinished, so that its next step is due at once."""
+    why_empty: str | None = None
+    """The observation's rule, if the site has shown neither a job nor a board."""
 
 
 @dataclass(frozen=True, slots=True)

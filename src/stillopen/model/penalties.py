@@ -16,6 +16,8 @@ _STRIKES_EXPIRE_AFTER = 30 * MINUTE
 # A run is this many refusals in a row, spread over at least this many boards.
 _RUN_LENGTH = 5
 _RUN_BOARDS = 3
+# A server that is merely busy can earn this many pauses in a row.
+_STRIKES_OF_A_BAD_DAY = 5
 _RUN_CAUSE = "a run of refusals, the last "
 
 
@@ -105,6 +107,12 @@ def pardoned(penalty: Penalty) -> Penalty:
     if penalty.cause.startswith(_RUN_CAUSE):
         return Penalty()
     return replace(penalty, refusals=0)
+
+
+def is_refusing(penalty: Penalty, last_sent_at: float) -> bool:
+    """Whether trials have been sent since a pause, and none has had a good answer."""
+    has_tried = last_sent_at >= penalty.paused_until and not penalty.trial_taken_until
+    return penalty.on_trial and (has_tried or penalty.strikes > _STRIKES_OF_A_BAD_DAY)
 
 
 def pace_of(penalty: Penalty, now: float) -> str:

@@ -10,11 +10,11 @@ from enum import StrEnum
 
 from stillopen.checker.shift import SPARE_VISITS
 from stillopen.gate.robots import FRESH_FOR
+from stillopen.model.advice import lane_table
 from stillopen.model.budget import quota_charge
 from stillopen.model.schedule import changes_per_job
 from stillopen.model.times import HOUR, format_duration
 from stillopen.model.vendors import PUBLISHED_LIMITS
-from stillopen.review.findings.advice import lane_table
 from stillopen.settings import Settings
 from stillopen.util import counted
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from stillopen.model.advice import first_few
 from stillopen.model.findings import Finding, Topic
 from stillopen.review.capacity import LanePlan
 from stillopen.review.context import LANES_PER_TOPIC, ReviewContext
 from stillopen.review.findings import audit, clock, holds, lateness, parsing, refusals, turnover
-from stillopen.review.findings.advice import first_few
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 

@@ -46,6 +46,15 @@ def load_all(conn: Connection) -> dict[str, Budget]:
     return {row.key: _budget(row) for row in conn.execute(_SELECT)}
 
 
+def load_slowed(conn: Connection, now: float) -> dict[str, Budget]:
+    """The budgets that are paused, on trial or below their full rate."""
+    each = budgets.c
+    is_slowed = (
+        (each.paused_until > now) | each.on_trial | (each.slowdown > 1) | (each.asked_until > now)
+    )
+    return {row.key: _budget(row) for row in conn.execute(_SELECT.where(is_slowed))}
+
+
 def take_slot(conn: Connection, charges: Sequence[Charge], clock: Clock) -> Slot | Wait | Paused:
     # The clock is read under the lock, or a slot could lie in the past.
     answer = reserve(_lock(conn, [charge.key for charge in charges]), charges, clock())

@@ -8,12 +8,12 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from stillopen.model.advice import command
 from stillopen.model.closing import HELD_FOR, Evidence, Hold, Kind
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.observations import Outcome
 from stillopen.model.times import format_duration, format_time, is_future
 from stillopen.review.context import ReviewContext
-from stillopen.review.findings.advice import command
 from stillopen.store import reviews
 from stillopen.store.reports import audit
 from stillopen.store.reports.audit import ClosedJob

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from stillopen.model.advice import command
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.times import format_duration, format_optional_time
 from stillopen.review.context import ReviewContext
-from stillopen.review.findings.advice import command
 from stillopen.store import clock_repair
 
 

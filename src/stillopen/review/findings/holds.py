@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from stillopen.model.advice import BOARDS_NAMED, command, first_few
 from stillopen.model.closing import Hold
 from stillopen.model.explanations import HELD_BECAUSE, OWN_TROUBLE
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.times import HOUR, format_time
 from stillopen.review.context import ReviewContext
-from stillopen.review.findings.advice import BOARDS_NAMED, command, first_few
 from stillopen.store.checking import incidents
 from stillopen.store.checking.incidents import Incident
 from stillopen.store.checking.own_trouble import OwnTrouble

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from stillopen.model.advice import BOARDS_NAMED, command
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.penalties import Penalty
 from stillopen.model.times import format_duration, format_time
 from stillopen.model.traffic import period_of
 from stillopen.review.capacity import LanePlan, describe_overrun, remedy
 from stillopen.review.context import LANES_PER_TOPIC, ReviewContext
-from stillopen.review.findings.advice import BOARDS_NAMED, command
 from stillopen.store import budgets
 from stillopen.store.reports import freshness, refusals
 from stillopen.store.reports.freshness import LaneFreshness, LateBoard

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from stillopen.model.advice import BOARDS_NAMED, command
 from stillopen.model.findings import Finding, Topic
 from stillopen.review.context import ReviewContext
-from stillopen.review.findings.advice import BOARDS_NAMED, command
 from stillopen.store.reports import parsing
 from stillopen.store.reports.parsing import Probes, Unreadable
 from stillopen.util import counted

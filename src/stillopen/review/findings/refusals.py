@@ -13,13 +13,13 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from stillopen.model.advice import as_toml, command, first_few, lane_table
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.lanes import LaneSetting, find_lane
 from stillopen.model.times import DAY
 from stillopen.model.traffic import PERIOD, Traffic, period_of
 from stillopen.model.vendors import VENDORS
 from stillopen.review.context import ReviewContext
-from stillopen.review.findings.advice import as_toml, command, first_few, lane_table
 from stillopen.settings import Settings
 from stillopen.store.hosts import HostRecord
 from stillopen.store.reports import refusals

@@ -6,11 +6,11 @@ A job stays open for about a month, so a lane closes about 3% of its jobs on an 
 from collections import Counter
 from collections.abc import Iterator
 
+from stillopen.model.advice import command
 from stillopen.model.findings import Finding, Topic
 from stillopen.model.times import DAY, format_time
 from stillopen.model.traffic import PERIOD
 from stillopen.review.context import ReviewContext
-from stillopen.review.findings.advice import command
 from stillopen.store.reports import turnover
 from stillopen.store.reports.turnover import Turnover
 from stillopen.util import counted

@@ -209,7 +209,7 @@ class Crawl:
         ]
         if not has_lead and url.path == "/":
             for guess in scope.likely_careers_urls(url.origin()):
-                self._frontier.offer(guess, LeadKind.LIKELY)
+                self._frontier.offer(guess, LeadKind.LIKELY, is_guess=True)
         # The gate answers this from its cache.
         robots = await self._fetch(Request(f"{url.origin()}/robots.txt"))
         named = parse_rules(robots.body.decode()).sitemaps
@@ -223,6 +223,13 @@ class Crawl:
         self._needs_script = is_shell(document)
         self._points_to_a_board(document)
         self._harvest.add_list(document, seen, depth=0)
+        self._note_clues(document)
+
+    def _note_clues(self, document: Document) -> None:
+        if not self._frontier.jobs and self._harvest.is_careers_page(document):
+            clues = self._frontier.clues
+            clues.has_careers_page = True
+            clues.says_no_openings |= controls.is_empty_list(document)
 
     async def _fetch_batch(self) -> None:
         if self._stopped:
@@ -279,6 +286,11 @@ class Crawl:
         observation, document = fetched.observation, fetched.document
         if self._leads_elsewhere(fetched):
             return self._frontier.count_list()
+        is_named = lead.is_entry or (lead.kind is LeadKind.LIKELY and not lead.is_guess)
+        is_clue = is_named and observation.outcome.is_failure and not self._frontier.jobs
+        is_clue = is_clue and self._frontier.clues.note_failure(observation, lead.url)
+        if is_clue and observation.rule == "robots":
+            return True  # The next crawl must meet it too, which costs no request.
         if observation.outcome.is_failure and observation.rule != "robots":
             self._record_failure(lead, observation.status, observation.rule)
             return True
@@ -289,6 +301,8 @@ class Crawl:
         points_on = is_likely and self._points_to_a_board(document)
         if self._harvest.add_job(key, fetched, lead):
             return True
+        if is_likely:
+            self._note_clues(document)
         self._needs_script |= is_likely and observation.rule == "needs_javascript"
         may_lead_on = lead.depth < MAX_DEPTH and self._frontier.has_room_for_lists
         leads_on = may_lead_on and self._harvest.add_list(document, observation, lead.depth)
@@ -352,9 +366,14 @@ class Crawl:
             after = before.finished(register.stored.keys())
         # With a board to read, the site's sitemaps hide nothing.
         faults = "" if boards else "; ".join(before.faults[:_FAULTS_SHOWN])
+        why_empty = None
+        if not (boards or after.jobs):
+            points_elsewhere = self._discovery.advice() is not None
+            why_empty = before.clues.rule(is_finished=not more, points_elsewhere=points_elsewhere)
         notes = [
             boards and f"points to {', '.join(board.url for board in boards)}",
             f"job pages found: {len(after.jobs)}",
+            why_empty == before.clues.failure_rule and before.clues.failure,
             more and "the crawl goes on",
             before.cut_short and not (more or boards) and "the crawl stopped at its limits",
             faults and f"jobs may be missing, as {faults}; add the page that lists them",
@@ -373,6 +392,7 @@ class Crawl:
             linked=frozenset(after.linked_jobs),
             boards=boards,
             more=more,
+            why_empty=why_empty,
             summary="; ".join(note for note in notes if note and isinstance(note, str)),
         )
 

@@ -9,6 +9,7 @@ from yarl import URL
 from stillopen.model.duplicates import Identity
 from stillopen.model.urls import page_id, short_hash, without_tracking
 from stillopen.sources.careers.controls import Look
+from stillopen.sources.careers.empty_site import Clues
 
 MAX_PAGES = 5_000
 MAX_LISTS = 100
@@ -39,7 +40,7 @@ class Lead(msgspec.Struct, array_like=True):
     depth: int = 0
     retried: bool = False
     is_guess: bool = False
-    """The site did not name it as a sitemap, so it is no fault if it is not one."""
+    """The site did not name it, so it is no fault if it is not there."""
     text: str = ""
     """The text of the link to it."""
     is_entry: bool = False
@@ -86,6 +87,7 @@ class Frontier(msgspec.Struct):
     """A run of failures has already ended one step of this crawl."""
     faults: list[str] = []
     """What was wrong with the sitemaps that this crawl could not read in full."""
+    clues: Clues = msgspec.field(default_factory=Clues)
 
     @classmethod
     def from_memo(cls, memo: Mapping[str, str]) -> "Frontier":

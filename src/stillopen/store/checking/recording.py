@@ -431,6 +431,8 @@ def _listing_observation(
     rule = "listing" if isinstance(reading, Listing) else "unchanged"
     if isinstance(reading, Listing) and reading.also_listed and not reading.postings:
         rule = "unreadable_rows"
+    if isinstance(reading, CrawlStep) and reading.why_empty:
+        rule = reading.why_empty
     detail = f"{listed} job{'' if listed == 1 else 's'} listed"
     if incomplete is not None:
         detail += f"; incomplete: {incomplete}"

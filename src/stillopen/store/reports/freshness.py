@@ -31,7 +31,7 @@ from stillopen.store.tables import Watch, boards, has_standing, jobs
 BOARD_NAME = func.coalesce(boards.c.company, boards.c.name).label("name")
 # A board or job that was never verified is aged from when it was added.
 BOARD_SINCE = func.coalesce(boards.c.verified_at, boards.c.added_at)
-_JOB_SINCE = func.coalesce(jobs.c.verified_at, jobs.c.first_seen_at)
+JOB_SINCE = func.coalesce(jobs.c.verified_at, jobs.c.first_seen_at)
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +140,7 @@ def by_lane(
     counted = {
         row[0]: row[1:] for row in conn.execute(select(live.c.lane, *sums).group_by(live.c.lane))
     }
-    overdue = _is_overdue(now, target)
+    overdue = is_overdue(now, target)
     query = select(
         boards.c.lane,
         func.count(),
@@ -158,7 +158,7 @@ def overdue_boards(
 ) -> list[LateBoard]:
     """Returns the boards whose listing is older than the target, oldest first."""
     is_live = jobs.c.watch.in_([Watch.BOARD, Watch.OWN]) & jobs.c.closed_at_ms.is_(None)
-    query = select(boards.c.id).where(followed(lane), _is_overdue(now, target))
+    query = select(boards.c.id).where(followed(lane), is_overdue(now, target))
     count = select(func.count()).where(jobs.c.board_id == boards.c.id, is_live).scalar_subquery()
     order = (BOARD_SINCE, boards.c.id)
     oldest = boards.c.id.in_(query.order_by(*order).limit(limit))
@@ -168,10 +168,10 @@ def overdue_boards(
 
 def boards_with_late_jobs(conn: Connection, before: float, limit: int) -> Sequence[AnyRow]:
     """Returns the boards that are not overdue but have overdue jobs. Held jobs are left out."""
-    sums = (func.count().label("jobs"), func.min(_JOB_SINCE).label("since"))
+    sums = (func.count().label("jobs"), func.min(JOB_SINCE).label("since"))
     late = (
         select_own_state(None, jobs.c.board_id, *sums)
-        .where(before > _JOB_SINCE, jobs.c.hold.is_(None))
+        .where(before > JOB_SINCE, jobs.c.hold.is_(None))
         .group_by(jobs.c.board_id)
         .subquery()
     )
@@ -190,7 +190,7 @@ def unverified_since(conn: Connection, before: float) -> list[LateBoard]:
         select(live.c.board_id, live.c.since, live.c.jobs).where(
             live.c.since < before, live.c.hold.is_(None)
         ),
-        select_own_state(None, jobs.c.board_id, _JOB_SINCE, literal(1), standing=Standing.STALE),
+        select_own_state(None, jobs.c.board_id, JOB_SINCE, literal(1), standing=Standing.STALE),
     ).subquery()
     sums = (func.min(late.c.since).label("since"), func.sum(late.c.jobs).label("jobs"))
     per_board = select(late.c.board_id, *sums).group_by(late.c.board_id).subquery()
@@ -252,7 +252,7 @@ def _late_boards(since: ColumnElement[Any], count: ColumnElement[Any]) -> AnySel
     ).select_from(boards)
 
 
-def _is_overdue(now: float, target: float) -> ColumnElement[bool]:
+def is_overdue(now: float, target: float) -> ColumnElement[bool]:
     return boards.c.read_due_at.is_not(None) & ~_is_within(BOARD_SINCE, now, target)
 
 
@@ -276,7 +276,7 @@ def _live_groups(lane: str | None) -> Subquery:
         boards.c.lane,
         jobs.c.board_id,
         jobs.c.verified_at,
-        _JOB_SINCE,
+        JOB_SINCE,
         jobs.c.hold,
         literal(1),
     ).join_from(jobs, boards)

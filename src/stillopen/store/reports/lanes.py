@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import Connection, func, literal, select
+from sqlalchemy import ColumnElement, Connection, func, literal, select, true
 
 from stillopen.model.jobs import Standing
 from stillopen.model.penalties import Penalty
@@ -60,14 +60,17 @@ def penalties(conn: Connection, now: float) -> dict[str, Penalty]:
     }
 
 
+def has_words(words: str) -> ColumnElement[bool]:
+    """Whether a board has these words in its name or address."""
+    columns = (boards.c.url, boards.c.name, boards.c.company)
+    text = sum((func.coalesce(each, "") + " " for each in columns), literal(""))
+    return text.icontains(words, autoescape=True) if words else true()
+
+
 def boards_of(conn: Connection, lane: str, words: str, offset: int, limit: int) -> Sequence[AnyRow]:
     """Returns a page of boards with their `live_jobs`: failing first, then longest unverified."""
     order = (boards.c.failures == 0, BOARD_SINCE, boards.c.id)
-    page = select(boards.c.id).where(followed(lane))
-    if words:
-        columns = (boards.c.url, boards.c.name, boards.c.company)
-        text = sum((func.coalesce(each, "") + " " for each in columns), literal(""))
-        page = page.where(text.icontains(words, autoescape=True))
+    page = select(boards.c.id).where(followed(lane), has_words(words))
     is_live = has_standing(Standing.LIVE)
     live = select(func.count()).where(jobs.c.board_id == boards.c.id, is_live).scalar_subquery()
     query = select(boards, live.label("live_jobs")).where(

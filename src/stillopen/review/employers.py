@@ -1,0 +1,109 @@
+"""Diagnoses employers. Counting them all reads the details of only those that may have a problem."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Set
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from stillopen.model.diagnosis import Member, diagnose_employer
+from stillopen.model.problems import Diagnosis, Problem, State
+from stillopen.model.symptoms import BoardFacts, Conditions
+from stillopen.store.reports import employers, symptoms
+from stillopen.store.reports.employers import Families
+from stillopen.util import batches, counted
+
+_EMPLOYERS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Employer:
+    boards: tuple[BoardFacts, ...]
+    """The first is the one that it goes by. The others were found on it."""
+    diagnosis: Diagnosis
+    at_fault: BoardFacts
+    """The board that the diagnosis is of."""
+
+    @property
+    def id(self) -> int:
+        return self.boards[0].id
+
+    @property
+    def url(self) -> str:
+        return self.boards[0].url
+
+    @property
+    def name(self) -> str:
+        return self.boards[0].name
+
+
+@dataclass(frozen=True, slots=True)
+class Census:
+    """The state of every employer, by its id."""
+
+    total: int
+    needing: Mapping[int, Problem]
+    waiting: Set[int]
+
+    def state_of(self, employer_id: int) -> State:
+        if employer_id in self.needing:
+            return State.NEEDS_YOU
+        return State.WAITING if employer_id in self.waiting else State.WORKING
+
+    @property
+    def counts(self) -> dict[State, int]:
+        needing, waiting = len(self.needing), len(self.waiting)
+        working = self.total - needing - waiting
+        return {State.WORKING: working, State.NEEDS_YOU: needing, State.WAITING: waiting}
+
+    @property
+    def problems(self) -> list[tuple[Problem, int]]:
+        """How many employers need a person for each problem, the commonest first."""
+        return sorted(Counter(self.needing.values()).items(), key=lambda x: (-x[1], x[0]))
+
+    def __str__(self) -> str:
+        working, needing, waiting = self.counts.values()
+        parts = [f"{counted(working, 'employer')} working"]
+        parts += [f"{needing:,} {'needs' if needing == 1 else 'need'} you"] * bool(needing)
+        return ", ".join(parts + [f"{waiting:,} waiting"] * bool(waiting))
+
+
+def take_census(conn: Connection, families: Families, conditions: Conditions) -> Census:
+    late = symptoms.waiting(conn, conditions.now, conditions.target)
+    # Among several boards, only a diagnosis can tell whether the late one matters.
+    waiting = {each for each in late if families.is_alone(each)}
+    doubtful = symptoms.suspects(conn) | (late - waiting)
+    ids = {employer for board in doubtful for employer in families.employers_of(board)}
+    waiting -= ids
+    needing = {}
+    for employer in diagnose(conn, families, sorted(ids), conditions):
+        found = employer.diagnosis
+        if found.state is State.NEEDS_YOU and found.problem:
+            needing[employer.id] = found.problem
+        elif found.state is State.WAITING:
+            waiting.add(employer.id)
+    return Census(employers.count_boards(conn) - len(families.found), needing, waiting)
+
+
+def diagnose(
+    conn: Connection, families: Families, ids: Collection[int], conditions: Conditions
+) -> Iterator[Employer]:
+    """Yields these employers in the order given."""
+    for batch in batches(ids, _EMPLOYERS_AT_ONCE):
+        links = {each: list(families.links_from(each)) for each in batch}
+        found = {link.board_id for each in links.values() for link in each}
+        facts = symptoms.of_boards(conn, {*batch, *found})
+        for employer_id, its_links in links.items():
+            # The checker follows the site of a board that has emptied, to see if it has moved.
+            scouts = {x.site_id for x in its_links if not (x.is_current or x.is_only_reason)}
+            members = {employer_id: Member(facts[employer_id], False, employer_id in scouts)}
+            for link in its_links:
+                site = members[link.site_id]
+                has_moved_on = link.is_only_reason or site.facts.points_to_boards
+                has_moved_on |= site.facts.has_jobs and not facts[link.board_id].has_jobs
+                is_dropped = site.is_dropped or (has_moved_on and not link.is_current)
+                members[link.board_id] = Member(
+                    facts[link.board_id], is_dropped, link.board_id in scouts
+                )
+            boards = tuple(each.facts for each in members.values())
+            yield Employer(boards, *diagnose_employer(list(members.values()), conditions))
