@@ -1,4 +1,4 @@
-"""Diagnoses employers. Counting them all reads the details of only those that may have a problem."""
+"""Diagnoses employers. A count of all reads the details of only those that may have a problem."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Set
