@@ -88,5 +88,8 @@ class Cache(Generic[K, V]):
             self._entries.popitem(last=False)
         return self._entries[key][0]
 
+    def forget(self, key: K) -> None:
+        self._entries.pop(key, None)
+
     def _is_fresh(self, key: K) -> bool:
         return key in self._entries and self._entries[key][1] > self._clock()

@@ -40,7 +40,9 @@ def add(
         _rows_despite_bad_files(urls, from_, report) as rows,
         database_for(invocation, dry_run) as db,
     ):
-        results = following.add(db, invocation.settings, rows, db.clock, dry_run=dry_run)
+        results = following.add(
+            db, invocation.settings, rows, db.clock, dry_run=dry_run, by=invocation.actor
+        )
         outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
 
 
@@ -60,7 +62,9 @@ def track(
         _rows_despite_bad_files(urls, from_, report) as rows,
         database_for(invocation, dry_run) as db,
     ):
-        results = following.track(db, rows, invocation.settings, db.clock, dry_run=dry_run)
+        results = following.track(
+            db, rows, invocation.settings, db.clock, dry_run=dry_run, by=invocation.actor
+        )
         outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
 
 
@@ -72,8 +76,8 @@ def remove(
     from stillopen.service import following
 
     with _rows_despite_bad_files(urls, from_) as rows, invocation.existing_database() as db:
-        links = (row.url for row in rows)
-        outcomes.report(following.remove(db, links, db.clock), json=json, strict=from_ is None)
+        results = following.remove(db, (row.url for row in rows), db.clock, by=invocation.actor)
+        outcomes.report(results, json=json, strict=from_ is None)
 
 
 def read_given_links(

@@ -34,7 +34,9 @@ def create(
     from stillopen.service import keys
 
     with invocation.open_database() as db:
-        secret = keys.create(db, name, scope, Limits(per_minute, per_day, per_month))
+        secret = keys.create(
+            db, name, scope, Limits(per_minute, per_day, per_month), by=invocation.actor
+        )
     echo(secret)
 
 
@@ -60,7 +62,7 @@ def revoke(
     from stillopen.service import keys
 
     with invocation.existing_database() as db:
-        revoked = keys.revoke(db, key)
+        revoked = keys.revoke(db, key, by=invocation.actor)
     notify(f"Revoked {revoked.name} ({revoked.prefix}).")
 
 
@@ -80,7 +82,7 @@ def link(
     settings = invocation.settings
     with invocation.open_database() as db:
         if revoke:
-            keys.sign_everyone_out(db)
+            keys.sign_everyone_out(db, by=invocation.actor)
         address = address_for_browsers(settings, settings.host, settings.port)
         if host is None and port is None and not settings.public_url:
             running = servers.running_address(db)

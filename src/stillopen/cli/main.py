@@ -11,6 +11,7 @@ import typer
 
 from stillopen.cli import (
     backups,
+    boards,
     check,
     demo,
     export,
@@ -44,10 +45,10 @@ _KEY_COMMANDS: dict[str, Command] = {
     "link": keys.link,
 }
 _PANELS: dict[str, tuple[Command, ...]] = {
-    "Follow": (following.add, following.track, following.remove),
+    "Follow": (following.add, following.track, following.remove, boards.rename, boards.move),
     "Check": (run.run, run.serve, run.worker, run.sweep, check.check),
-    "Repair": (repair.retract, repair.release, backups.backup, backups.restore),
-    "Look": (show.jobs, show.boards, show.lanes, show.why),
+    "Repair": (boards.retry, repair.retract, repair.release, backups.backup, backups.restore),
+    "Look": (show.jobs, show.boards, show.lanes, show.why, boards.history),
     "Watch": (plan.plan, review.review),
 }
 

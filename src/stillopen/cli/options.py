@@ -62,6 +62,13 @@ class Invocation:
 
         return self.network or open_internet
 
+    @property
+    def actor(self) -> str:
+        """Who the audit log says made this command's changes."""
+        from stillopen.service.audit_log import by_command
+
+        return by_command()
+
     def open_database(self) -> "Database":
         from stillopen.store.database import Database
 

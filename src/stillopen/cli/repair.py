@@ -40,7 +40,7 @@ def retract(
             _parse_time_flag(until, "--until", db.clock()),
         )
         selection = repair.select_observations(db, lane, board, outcome, *window)
-        result = repair.retract(db, selection, db.clock, dry_run=dry_run)
+        result = repair.retract(db, selection, db.clock, dry_run=dry_run, by=invocation.actor)
     if json:
         print_json([result])
         return
@@ -71,10 +71,11 @@ def release(
     with invocation.existing_database() as db:
         if what is not None:
             lane, board = (what, None) if repair.names_a_lane(db, what) else (None, what)
+        timing, by = invocation.settings.timing, invocation.actor
         if board is None:
-            result = repair.release_lane(db, lane or "", invocation.settings.timing, db.clock)
+            result = repair.release_lane(db, lane or "", timing, db.clock, by=by)
         else:
-            result = repair.release_board_at(db, board, invocation.settings.timing, db.clock)
+            result = repair.release_board_at(db, board, timing, db.clock, by=by)
     if json:
         print_json([result])
     elif result.jobs or result.incident_ended:

@@ -101,7 +101,7 @@ class Gate:
                 await self._pacer.start_crawl_delay(resolved.lane.name, resolved.host, delay)
             return response
 
-        return await self._robots.rules(origin, download)
+        return await self._robots.rules(origin, str(url), download)
 
     async def _follow(
         self, request: Request, caller: Caller, cookies: Cookies, *, for_robots: bool

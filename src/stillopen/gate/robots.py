@@ -1,4 +1,4 @@
-"""Each origin's robots.txt: fetched at most once a day, and shared through the database."""
+"""Each origin's robots.txt: fetched once a day, and shared through the database."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -17,21 +17,29 @@ FRESH_FOR = DAY
 _USABLE_FOR = 30 * DAY
 
 Download = Callable[[], Awaitable[Response]]
+_Loaded = tuple[Robots | Observation, float | None]
+"""The rules or why there are none, and the time of the stored copy that they came from."""
 
 
 class RobotsCache:
     def __init__(self, db: Database, network: Network, retry_after: float) -> None:
         self._db, self._clock, self._retry_after = db, network.clock, retry_after
         self._on_stored = network.on_stored_robots
-        self._cache: Cache[str, Robots | Observation] = Cache(network.clock)
+        self._cache: Cache[str, _Loaded] = Cache(network.clock)
 
-    async def rules(self, origin: str, download: Download) -> Robots:
-        found = await self._cache.get(origin, lambda: self._load(origin, download))
+    async def rules(self, origin: str, url: str, download: Download) -> Robots:
+        found, fetched_at = await self._cache.get(origin, lambda: self._load(origin, download))
+        if isinstance(found, Robots) and not found.allows(url):
+            # An operator's retry backdates the stored copy, since the ban may have been lifted.
+            copy = self._db.read_on_loop(hosts.load_robots, origin)
+            if copy and copy.fetched_at != fetched_at:
+                self._cache.forget(origin)
+                found, _ = await self._cache.get(origin, lambda: self._load(origin, download))
         if isinstance(found, Observation):
             raise UnreachableError(found)
         return found
 
-    async def _load(self, origin: str, download: Download) -> tuple[Robots | Observation, float]:
+    async def _load(self, origin: str, download: Download) -> tuple[_Loaded, float]:
         copy = self._db.read_on_loop(hosts.load_robots, origin)
         if copy is None or not 0 <= self._clock() - copy.fetched_at < FRESH_FOR:
             result = await _rules_or_failure(download)
@@ -39,14 +47,15 @@ class RobotsCache:
                 # A 429 is not cached: it pauses the lane, and we retry when the pause ends.
                 ttl = 0.0 if result.outcome is Outcome.BLOCKED else self._retry_after
                 if copy is None or self._clock() - copy.fetched_at >= _USABLE_FOR:
-                    return result, ttl
+                    return (result, None), ttl
                 self._on_stored(origin, copy.rules)
-                return parse_rules(copy.rules), ttl
+                return (parse_rules(copy.rules), copy.fetched_at), ttl
             copy = hosts.RobotsCopy(result, self._clock())
             await self._db.write_on_loop(hosts.save_robots, origin, copy)
         else:
             self._on_stored(origin, copy.rules)
-        return parse_rules(copy.rules), copy.fetched_at + FRESH_FOR - self._clock()
+        ttl = copy.fetched_at + FRESH_FOR - self._clock()
+        return (parse_rules(copy.rules), copy.fetched_at), ttl
 
 
 async def _rules_or_failure(download: Download) -> str | Observation:

@@ -22,16 +22,24 @@ from stillopen.sources.careers import page
 from stillopen.sources.careers.scope import speaks_of_jobs
 from stillopen.sources.kit.urls import site_board
 from stillopen.sources.locate import hosted_by, likely_lane, locate_board
-from stillopen.store.checking import boards, discoveries, tracking
+from stillopen.store import audit_log
+from stillopen.store.audit_log import LIBRARY
+from stillopen.store.checking import boards, corrections, tracking
 from stillopen.store.checking.boards import Added
 from stillopen.store.database import Database
-from stillopen.util import batches, storable
+from stillopen.store.sql import AnyRow
+from stillopen.util import batches, counted, storable
 
 REFUSED = "needs_a_look"
 AWAITING_DISCOVERY = "awaiting_discovery"
 # Each commit rewrites the index pages that it touched, which in a large table is one for each row.
 # So batches grow with the import, but never hold the write lock for more than a few seconds.
 _BATCH_SIZES = range(10_000, 60_001, 2_500)
+# More boards than this are added under one lock for all, which is quicker than a lock for each.
+_MAX_LOCKED_SINGLY = 2_000
+# A larger batch gets one entry in the audit log.
+_MAX_LOGGED_SINGLY = 100
+MAX_NAME_LENGTH = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +61,7 @@ def add(
     clock: Clock,
     *,
     dry_run: bool = False,
+    by: str = LIBRARY,
 ) -> Iterator[Result]:
     """Yields one result per row, in order. It sends no requests; the checker does that later."""
     # A dry run rolls back each batch, so it must remember the boards of earlier batches.
@@ -64,10 +73,11 @@ def add(
             for board in parsed
             if isinstance(board, Board)
         ]
-        with db.exclusive() as conn:
-            outcomes = iter(boards.add_boards(conn, valid, clock()))
-            if dry_run:
-                conn.rollback()
+        if len(valid) > _MAX_LOCKED_SINGLY:
+            with db.exclusive() as conn:
+                outcomes = iter(_add_batch(conn, valid, clock, dry_run, by))
+        else:
+            outcomes = iter(db.transact(_add_batch, valid, clock, dry_run, by))
         for row, board in zip(batch, parsed, strict=True):
             if not isinstance(board, Board):
                 yield Result(row.url, REFUSED, board, id=row.id, row=row.number, file=row.file)
@@ -80,6 +90,22 @@ def add(
                 already_seen.add((board.source, board.key))
             told = _outcome_and_reason(outcome, board)
             yield Result(row.url, *told, board, row.id, row.number, row.file)
+
+
+def _add_batch(
+    conn: Connection, valid: list[tuple[Board, str]], clock: Clock, dry_run: bool, by: str
+) -> list[Added]:
+    now = clock()
+    outcomes = boards.add_boards(conn, valid, now, is_alone=len(valid) > _MAX_LOCKED_SINGLY)
+    added = [board for (board, _), each in zip(valid, outcomes, strict=True) if each is Added.ADDED]
+    if dry_run:
+        conn.rollback()
+    elif len(added) > _MAX_LOGGED_SINGLY:
+        audit_log.record(conn, by, "add", counted(len(added), "board"), now)
+    else:
+        for board in added:
+            audit_log.record(conn, by, "add", board.url, now, "", boards.find_board(conn, board))
+    return outcomes
 
 
 def _growing_batches(rows: Iterator[SheetRow]) -> Iterator[list[SheetRow]]:
@@ -96,34 +122,43 @@ def _outcome_and_reason(outcome: Added, board: Board) -> tuple[str, str]:
     return AWAITING_DISCOVERY if outcome is Added.ADDED else outcome, ""
 
 
-def remove(db: Database, urls: Iterable[str], clock: Clock) -> Iterator[Result]:
+def remove(
+    db: Database, urls: Iterable[str], clock: Clock, *, by: str = LIBRARY
+) -> Iterator[Result]:
     for url in urls:
         try:
-            with db.exclusive() as conn:
-                result = _remove(conn, url, clock())
+            result = db.transact(_remove, url, clock(), by)
         except BadInputError as error:
             result = Result(url, REFUSED, str(error))
         yield result
 
 
-def _remove(conn: Connection, text: str, now: float) -> Result:
+def _remove(conn: Connection, text: str, now: float, by: str) -> Result:
     url = parse_url(text)
     located = _locate_stored(url)
     if tracking.untrack(conn, tracked_url(url), now):
         board = located.board if located.handle else page.job_at(url).board
+        audit_log.record(conn, by, "remove", tracked_url(url), now, "a tracked job")
         return Result(text, "untracked", board=board)
     board_id = find_board(conn, text)
     if located.handle:
         # The URL names one job, so removing its whole board would be a surprise.
         raise BadInputError(f"{url} is not tracked; to remove its whole board: {located.board.url}")
-    board_ids = [board_id, *discoveries.forget(conn, board_id)]
-    withdrawn = sum(boards.remove_board(conn, each, now) for each in board_ids)
-    for each in board_ids:
-        discoveries.match_copies(conn, each, now)
+    corrections.lock_with_family(conn, board_id)
+    row = corrections.load(conn, board_id)
+    withdrawn = unfollow(conn, row, now, by) if row else 0
     return Result(text, "removed", f"live jobs withdrawn: {withdrawn}", located.board)
 
 
-def find_board(conn: Connection, text: str) -> int:
+def unfollow(conn: Connection, board: AnyRow, now: float, by: str) -> int:
+    """Removes a board that the caller has locked. Returns the number of live jobs withdrawn."""
+    withdrawn = corrections.remove_with_found(conn, board.id, now)
+    detail = f"{counted(withdrawn, 'live job')} withdrawn"
+    audit_log.record(conn, by, "remove", board.url, now, detail, board.id)
+    return withdrawn
+
+
+def find_board(conn: Connection, text: str, *, moved_too: bool = False) -> int:
     """The id of a followed board, or of the board that groups a host's tracked pages."""
     url = parse_url(text)
     # A career site's address may name a vendor's board that it has not moved to yet.
@@ -133,6 +168,8 @@ def find_board(conn: Connection, text: str) -> int:
         if board_id := boards.find_board(conn, board):
             return board_id
     if board_id := boards.find_by_url(conn, str(url)):
+        return board_id
+    if moved_too and (board_id := boards.find_replacement(conn, candidates[0])):
         return board_id
     raise BadInputError(f"{candidates[0].url} is not followed; see `stillopen boards`")
 
@@ -146,15 +183,19 @@ def _board_or_reason(row: SheetRow) -> Board | str:
     if not row.url:
         return "the row has no URL or domain" + (f" for {row.company}" if row.company else "")
     try:
-        board = locate_board(parse_url(row.url)).board
+        board = board_named(row.url, row.website)
     except BadInputError as error:
         return str(error)
-    company = " ".join(storable(normalize("NFC", row.company or ""), 200).split()) or None
-    return replace(
-        board,
-        company=company,
-        website=_website(row.website or ("" if hosted_by(board) else row.url)),
-    )
+    return replace(board, company=tidy_name(row.company))
+
+
+def board_named(url: str, website: str | None = None) -> Board:
+    board = locate_board(parse_url(url)).board
+    return replace(board, website=_website(website or ("" if hosted_by(board) else url)))
+
+
+def tidy_name(name: str | None) -> str | None:
+    return " ".join(storable(normalize("NFC", name or ""), MAX_NAME_LENGTH).split()) or None
 
 
 def _website(text: str) -> str | None:
@@ -178,15 +219,13 @@ def track(
     clock: Clock,
     *,
     dry_run: bool = False,
+    by: str = LIBRARY,
 ) -> Iterator[Result]:
     """Yields one result per link, in order. It sends no requests; the checker does that later."""
     for batch in batches(links):
         parsed = [_job_or_reason(link, settings) for link in batch]
-        with db.exclusive() as conn:
-            valid = [each for each in parsed if not isinstance(each, str)]
-            outcomes = iter(tracking.track(conn, valid, clock()))
-            if dry_run:
-                conn.rollback()
+        valid = [each for each in parsed if not isinstance(each, str)]
+        outcomes = iter(db.transact(_track_batch, valid, clock, dry_run, by))
         for link, each in zip(batch, parsed, strict=True):
             row, file = (link.number, link.file) if isinstance(link, SheetRow) else (None, None)
             if isinstance(each, str):
@@ -195,6 +234,20 @@ def track(
                 yield Result(
                     link.url, next(outcomes), board=each.board, id=link.id, row=row, file=file
                 )
+
+
+def _track_batch(
+    conn: Connection, valid: list[tracking.JobToTrack], clock: Clock, dry_run: bool, by: str
+) -> list[tracking.Tracked]:
+    outcomes = tracking.track(conn, valid, clock())
+    pairs = zip(valid, outcomes, strict=True)
+    new = [job.url for job, outcome in pairs if outcome is tracking.Tracked.TRACKED]
+    if dry_run:
+        conn.rollback()
+    elif new:
+        subject = new[0] if len(new) == 1 else counted(len(new), "job")
+        audit_log.record(conn, by, "track", subject, clock())
+    return outcomes
 
 
 def _job_or_reason(link: JobLink, settings: Settings) -> tracking.JobToTrack | str:

@@ -3,17 +3,25 @@
 from dataclasses import asdict
 from typing import Any
 
+from sqlalchemy import Connection
+
 from stillopen.model.api_limits import Limits, Scope
 from stillopen.model.times import format_optional_time, format_time
-from stillopen.store import keys, sessions
+from stillopen.store import audit_log, keys, sessions
+from stillopen.store.audit_log import LIBRARY
 from stillopen.store.database import Database
 from stillopen.store.keys import ApiKey
 
 
-def create(db: Database, name: str, scope: Scope, limits: Limits) -> str:
+def create(db: Database, name: str, scope: Scope, limits: Limits, *, by: str = LIBRARY) -> str:
     """Returns the new key. Only its hash is stored."""
-    with db.exclusive() as conn:
-        return keys.create(conn, name, db.clock(), scope, limits)
+
+    def work(conn: Connection) -> str:
+        secret = keys.create(conn, name, db.clock(), scope, limits)
+        audit_log.record(conn, by, "keys create", name.strip(), db.clock(), f"scope {scope}")
+        return secret
+
+    return db.transact(work)
 
 
 def summaries(db: Database) -> list[dict[str, Any]]:
@@ -31,12 +39,22 @@ def summaries(db: Database) -> list[dict[str, Any]]:
         ]
 
 
-def revoke(db: Database, which: str) -> ApiKey:
+def revoke(db: Database, which: str, *, by: str = LIBRARY) -> ApiKey:
     """`which` is a key's name, its prefix or the key itself."""
-    with db.exclusive() as conn:
-        return keys.revoke(conn, which, db.clock())
+
+    def work(conn: Connection) -> ApiKey:
+        key = keys.revoke(conn, which, db.clock())
+        audit_log.record(conn, by, "keys revoke", key.name, db.clock(), key.prefix)
+        return key
+
+    return db.transact(work)
 
 
-def sign_everyone_out(db: Database) -> None:
+def sign_everyone_out(db: Database, *, by: str = LIBRARY) -> None:
     """Ends every operator's session, and every sign-in link that is still unused."""
-    db.transact(sessions.end_all)
+
+    def work(conn: Connection) -> None:
+        sessions.end_all(conn)
+        audit_log.record(conn, by, "keys link --revoke", "every session and link", db.clock())
+
+    db.transact(work)

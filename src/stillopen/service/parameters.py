@@ -21,7 +21,7 @@ _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 class BadParameterError(BadInputError):
     def __init__(self, parameter: str, why: str) -> None:
         super().__init__(f"{parameter}: {why}")
-        self.parameter = parameter
+        self.parameter, self.why = parameter, why
         self.code = f"bad_{parameter}"
 
 

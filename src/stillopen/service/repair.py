@@ -1,5 +1,6 @@
 """An operator's corrections: retracting evidence, releasing holds and requesting a re-check."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
@@ -10,13 +11,17 @@ from stillopen.model.jobs import Standing
 from stillopen.model.observations import Outcome
 from stillopen.model.schedule import Timing
 from stillopen.model.times import Clock, format_time
+from stillopen.service.boards import BoardNotFoundError
 from stillopen.service.following import find_board
-from stillopen.store import budgets
-from stillopen.store.checking import due, incidents, repair, tracking
+from stillopen.service.parameters import BadParameterError
+from stillopen.store import audit_log, budgets, locks
+from stillopen.store.audit_log import LIBRARY
+from stillopen.store.checking import corrections, due, incidents, repair, tracking
 from stillopen.store.checking.repair import Selection
 from stillopen.store.database import Database
 from stillopen.store.reports import lanes
 from stillopen.store.search.jobs import JobRow
+from stillopen.util import counted
 
 
 @dataclass(slots=True)
@@ -53,28 +58,50 @@ def select_observations(
     return Selection(lane, board_id, outcome, since, until)
 
 
-def retract(db: Database, selection: Selection, clock: Clock, *, dry_run: bool) -> Retracted:
-    """Uses one transaction per board, so that the checker never waits long. It is idempotent."""
+def retract(
+    db: Database,
+    selection: Selection,
+    clock: Clock,
+    *,
+    dry_run: bool,
+    by: str = LIBRARY,
+    progress: Callable[[int, int], object] | None = None,
+) -> Retracted:
+    """Uses one transaction per board, so that the checker never waits long. It is idempotent.
+
+    `progress` is given the number of boards that are done, and the number of all of them.
+    """
     if selection == Selection():
-        raise BadInputError("say what to retract: --lane, --board, --outcome, --since or --until")
+        raise BadInputError("say what to retract: a lane, a board, an outcome or a period")
     if selection.since and selection.until and selection.since > selection.until:
-        raise BadInputError("--since is later than --until")
+        raise BadParameterError("since", "it is later than the end of the period")
     with db.reading() as conn:
         if selection.lane is not None:
             require_lane(conn, selection.lane)
         board_ids = repair.boards_selected(conn, selection)
+
+    def work(conn: Connection, board_id: int) -> tuple[repair.Retraction, list[dict[str, str]]]:
+        done = repair.retract(conn, selection, board_id, clock())
+        reopened = [
+            {"id": tracking.public_id_of(conn, job.id), "title": job.title, "url": job.url}
+            for job in done.reopened
+        ]
+        if dry_run:
+            conn.rollback()
+        elif done.observations:
+            voided = counted(done.observations, "observation")
+            detail = f"{voided} voided, {counted(len(reopened), 'job')} reopened"
+            _log_for_board(conn, by, "retract", board_id, clock(), detail)
+        return done, reopened
+
     total = Retracted(dry_run, boards=len(board_ids))
-    for board_id in board_ids:
-        with db.exclusive() as conn:
-            done = repair.retract(conn, selection, board_id, clock())
-            total.observations += done.observations
-            total.jobs_recomputed += done.recomputed
-            total.reopened += [
-                {"id": tracking.public_id_of(conn, job.id), "title": job.title, "url": job.url}
-                for job in done.reopened
-            ]
-            if dry_run:
-                conn.rollback()
+    for number, board_id in enumerate(board_ids, 1):
+        done, reopened = db.transact(work, board_id)
+        total.observations += done.observations
+        total.jobs_recomputed += done.recomputed
+        total.reopened += reopened
+        if progress:
+            progress(number, len(board_ids))
     return total
 
 
@@ -84,21 +111,47 @@ def names_a_lane(db: Database, text: str) -> bool:
         return "." not in text or lanes.is_lane(conn, text)
 
 
-def release_lane(db: Database, lane: str, timing: Timing, clock: Clock) -> Released:
-    with db.exclusive() as conn:
+def release_lane(
+    db: Database, lane: str, timing: Timing, clock: Clock, *, by: str = LIBRARY
+) -> Released:
+    def work(conn: Connection) -> tuple[bool, list[int]]:
         require_lane(conn, lane)
-        ended = incidents.end(conn, lane, clock(), "release")
         board_ids = repair.doubting_boards(conn, lane)
-    return Released(sum(release_board(db, each, timing, clock).jobs for each in board_ids), ended)
+        locks.lock_boards(conn, board_ids)
+        locks.lock_lane(conn, lane)
+        if ended := incidents.end(conn, lane, clock(), "release"):
+            audit_log.record(conn, by, "release", lane, clock(), "ended the lane's incident")
+        return ended, board_ids
+
+    ended, board_ids = db.transact(work)
+    released = (release_board(db, each, timing, clock, by=by).jobs for each in board_ids)
+    return Released(sum(released), ended)
 
 
-def release_board_at(db: Database, url: str, timing: Timing, clock: Clock) -> Released:
-    return release_board(db, _board_id(db, url), timing, clock)
+def release_board_at(
+    db: Database, url: str, timing: Timing, clock: Clock, *, by: str = LIBRARY
+) -> Released:
+    return release_board(db, _board_id(db, url), timing, clock, by=by)
 
 
-def release_board(db: Database, board_id: int, timing: Timing, clock: Clock) -> Released:
-    with db.exclusive() as conn:
-        return Released(repair.release(conn, board_id, timing, clock()))
+def release_board(
+    db: Database, board_id: int, timing: Timing, clock: Clock, *, by: str = LIBRARY
+) -> Released:
+    def work(conn: Connection) -> Released:
+        if corrections.load(conn, board_id) is None:
+            raise BoardNotFoundError
+        if jobs := repair.release(conn, board_id, timing, clock()):
+            _log_for_board(conn, by, "release", board_id, clock(), counted(jobs, "job"))
+        return Released(jobs)
+
+    return db.transact(work)
+
+
+def _log_for_board(
+    conn: Connection, by: str, action: str, board_id: int, now: float, detail: str
+) -> None:
+    if board := corrections.load(conn, board_id):
+        audit_log.record(conn, by, action, board.url, now, detail, board_id)
 
 
 def require_lane(conn: Connection, lane: str) -> None:
@@ -114,9 +167,7 @@ def request_recheck(conn: Connection, job: JobRow, now: float) -> Recheck | None
     # A board that is due already keeps its place in the queue.
     is_due_later = job.board_due_at is not None and job.board_due_at > now
     due.wake_board(conn, job.board_id, now, is_due_later, [job.id])
-    key = budgets.lane_key(job.lane)
-    budget = budgets.load(conn, [key]).get(key)
-    not_before = max(now, budget.penalty.paused_until) if budget else now
+    not_before = max(now, budgets.paused_until(conn, job.lane))
     return Recheck(id=job.public_id, lane=job.lane, not_before=format_time(not_before))
 
 

@@ -36,6 +36,7 @@ from stillopen.store.tables import metadata
 _BATCH = 1000
 # A process writes to these tables just by starting, so a database with only these counts as empty.
 _NOT_DATA = (
+    "audit_log",
     "checkers",
     "chores",
     "counter",

@@ -100,3 +100,9 @@ def _row_of(key: str, budget: Budget) -> dict[str, Any]:
 
 def _save(conn: Connection, changed: Mapping[str, Budget]) -> None:
     _UPSERT.run_each(conn, [_row_of(key, budget) for key, budget in changed.items()])
+
+
+def paused_until(conn: Connection, lane: str) -> float:
+    """The end of the lane's latest pause, or 0 if it has had none."""
+    budget = load(conn, [lane_key(lane)]).get(lane_key(lane))
+    return budget.penalty.paused_until if budget else 0.0

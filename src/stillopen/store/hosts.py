@@ -1,8 +1,9 @@
 """Stores each host's lane, with the DNS records behind it, and each origin's robots.txt."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, select, update
 
 from stillopen.store.sql import Prepared, upsert
 from stillopen.store.tables import hosts, robots
@@ -47,3 +48,9 @@ def load_robots(conn: Connection, origin: str) -> RobotsCopy | None:
 
 def save_robots(conn: Connection, origin: str, copy: RobotsCopy) -> None:
     _UPSERT_ROBOTS.run(conn, {"origin": origin, **asdict(copy)})
+
+
+def age_robots(conn: Connection, origins: Iterable[str], fetched_at: float) -> None:
+    """Backdates these copies, so that they are fetched again but still serve if that fails."""
+    newer = (robots.c.origin.in_(list(origins)), robots.c.fetched_at > fetched_at)
+    conn.execute(update(robots).where(*newer).values(fetched_at=fetched_at))

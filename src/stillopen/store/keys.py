@@ -101,6 +101,10 @@ def of_session(conn: Connection, secret: str) -> ApiKey | None:
     return None if row is None else _key_from_row(row)
 
 
+def with_id(conn: Connection, key_id: int) -> ApiKey:
+    return _key_from_row(conn.execute(_SELECT.where(api_keys.c.id == key_id)).one())
+
+
 def list_all(conn: Connection) -> list[ApiKey]:
     return [_key_from_row(row) for row in conn.execute(_SELECT.order_by(api_keys.c.id))]
 
@@ -111,7 +115,7 @@ def revoke(conn: Connection, which: str, now: float) -> ApiKey:
     query = _SELECT.where(
         named | (api_keys.c.hash == hash_secret(which)), api_keys.c.revoked_at.is_(None)
     )
-    found = [_key_from_row(row) for row in conn.execute(query)]
+    found = [_key_from_row(row) for row in conn.execute(query.with_for_update(key_share=True))]
     if not found:
         raise BadInputError("no active key has that name or prefix; see `stillopen keys list`")
     if len(found) > 1:

@@ -36,6 +36,12 @@ def is_valid(conn: Connection, kind: SecretKind, secret: str, now: float) -> boo
     return conn.execute(query).first() is not None
 
 
+def key_id_of(conn: Connection, secret: str) -> int | None:
+    """The API key with which the session was opened, if any."""
+    query = select(sign_ins.c.key_id).where(sign_ins.c.hash == hash_secret(secret))
+    return conn.execute(query).scalar()
+
+
 def consume(conn: Connection, kind: SecretKind, secret: str, now: float) -> bool:
     """Deletes the secret. If several callers race to use it, only one gets True."""
     return bool(

@@ -157,6 +157,8 @@ boards = Table(
     Column("adoption_due_at", Double),
     # On a host of several tenants' tracked pages, the last tenant whose list was tried.
     Column("adoption_cursor", Text),
+    # The board that replaced this one when the operator corrected its address.
+    Column("moved_to", BigInteger),
     UniqueConstraint("source", "key"),
     Index(None, "lane", "read_due_at"),
     Index(None, "lane", "read_at", "lost_since"),
@@ -658,6 +660,20 @@ clock_repairs = Table(
     required("ahead", Double),
     # Evidence keeps its times, so the observations up to this one call for no further repair.
     required("last_observation", BigInteger),
+)
+
+# Who changed what, by a command, an API key or the operator's pages.
+audit_log = Table(
+    "audit_log",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("at", Double),
+    required("actor", Text),
+    required("action", Text),
+    required("subject", Text),
+    required("detail", Text),
+    Column("board_id", BigInteger),
+    Index(None, "board_id"),
 )
 
 # When each piece of periodic work is next due.

@@ -12,6 +12,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from stillopen.model.api_limits import Limits, LimitWindow, Scope, resets_at
 from stillopen.model.times import Clock, FreshPeriod
 from stillopen.service.access import ONE_REQUEST, Access, Authenticator
+from stillopen.service.audit_log import by_key
 from stillopen.service.health import HealthCheck
 from stillopen.service.status import Monitor
 from stillopen.settings import Settings
@@ -122,6 +123,14 @@ def key_unless_public(
 
 Reader = Annotated[ApiClient, Depends(require_key)]
 Admin = Annotated[ApiClient, Depends(require_admin)]
+
+
+async def _actor(client: Admin) -> str:
+    return by_key(client.access.key) if client.access else ""
+
+
+Actor = Annotated[str, Depends(_actor)]
+"""The admin key, as the audit log names it."""
 
 
 async def limit_pages(state: State, request: Request) -> None:

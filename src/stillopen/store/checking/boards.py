@@ -26,7 +26,7 @@ from stillopen.store.tables import (
 )
 from stillopen.util import batches
 
-_LOOKED_UP = ("id", "removed_at", "tracked_only", "company", "website")
+_LOOKED_UP = ("id", "removed_at", "tracked_only", "company", "website", "moved_to")
 
 
 class Added(StrEnum):
@@ -40,12 +40,17 @@ def add_boards(
     now: float,
     *,
     by_operator: bool = True,
+    is_alone: bool = False,
 ) -> list[Added]:
-    """Each board comes with the lane that its hostname suggests. DNS may correct that later."""
+    """Each board comes with the lane that its hostname suggests. DNS may correct that later.
+
+    With `is_alone` the transaction is exclusive, and its many boards need no row locks.
+    """
     # A board that the checker discovered is due at time 0, so that a running sweep includes it.
     due_at = now if by_operator else 0.0
-    # The operator's writes run exclusively, so their many boards need no row locks.
-    known = _find_all(conn, [board for board, _ in given_boards], locked=not by_operator)
+    known = _find_all(conn, [board for board, _ in given_boards], locked=not is_alone)
+    if by_operator:
+        known |= _replacements(conn, known)
     outcomes, new, seen = [], [], set()
     for board, lane in given_boards:
         name = (board.source, board.key)
@@ -81,12 +86,26 @@ def add_boards(
     return outcomes
 
 
+def _replacements(
+    conn: Connection, known: dict[tuple[str, str], AnyRow]
+) -> dict[tuple[str, str], AnyRow]:
+    """A corrected address stands for the new board, or an old sheet would undo the correction."""
+    moved = {name: row.moved_to for name, row in known.items() if row.moved_to}
+    query = select(*(boards.c[name] for name in _LOOKED_UP)).where(boards.c.removed_at.is_(None))
+    found = {
+        row.id: row
+        for batch in batches(moved.values())
+        for row in conn.execute(query.where(boards.c.id.in_(batch)))
+    }
+    return {name: found[new_id] for name, new_id in moved.items() if new_id in found}
+
+
 def _changed_columns(row: AnyRow, board: Board, was_followed: bool) -> dict[str, Any]:
     """A followed board keeps its first name, so that repeating an import changes nothing."""
     given = {name: getattr(board, name) for name in ("company", "website") if getattr(board, name)}
     if was_followed:
         return {name: value for name, value in given.items() if getattr(row, name) is None}
-    return {**given, "removed_at": None, "tracked_only": False, "failures": 0}
+    return {**given, "removed_at": None, "tracked_only": False, "failures": 0, "moved_to": None}
 
 
 def boards_for_tracking(
@@ -126,6 +145,12 @@ def read_afresh(
 def find_board(conn: Connection, board: Board, *, removed_too: bool = False) -> int | None:
     row = _find_all(conn, [board]).get((board.source, board.key))
     return None if row is None or (row.removed_at and not removed_too) else int(row.id)
+
+
+def find_replacement(conn: Connection, board: Board) -> int | None:
+    """The followed board that took this one's place when its address was corrected."""
+    row = _replacements(conn, _find_all(conn, [board])).get((board.source, board.key))
+    return None if row is None else int(row.id)
 
 
 def fallback_of(conn: Connection, board_id: int) -> str | None:

@@ -8,6 +8,7 @@ from stillopen.model.closing import JobState, replay
 from stillopen.model.jobs import Standing
 from stillopen.model.observations import Outcome
 from stillopen.model.schedule import Timing
+from stillopen.store import locks
 from stillopen.store.checking import due, evidence
 from stillopen.store.checking.boards import read_afresh
 from stillopen.store.checking.evidence import ObservationKind, ObservationRow
@@ -88,6 +89,7 @@ def doubting_boards(conn: Connection, lane: str) -> list[int]:
 
 def release(conn: Connection, board_id: int, timing: Timing, now: float) -> int:
     """Lift the holds on a board's doubted jobs. Each still needs a fresh `gone` to close."""
+    locks.lock_boards(conn, [board_id])
     records = load_records(conn, jobs.c.board_id == board_id, *_in_doubt())
     lane = conn.execute(select(boards.c.lane).where(boards.c.id == board_id)).scalar_one()
     detail = "The operator released any hold."

@@ -11,9 +11,15 @@ from stillopen.model.boards import Board
 from stillopen.model.jobs import Content, Standing
 from stillopen.store import locks
 from stillopen.store.checking import due, evidence
-from stillopen.store.checking.boards import boards_for_tracking, read_afresh, stop_following
+from stillopen.store.checking.boards import (
+    boards_for_tracking,
+    find_board,
+    read_afresh,
+    stop_following,
+)
 from stillopen.store.checking.evidence import ObservationKind, ObservationRow
 from stillopen.store.checking.jobs import JobRecord, create_jobs, load_records, save_records
+from stillopen.store.sql import AnyRow
 from stillopen.store.tables import boards, jobs, tracked
 
 _UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
@@ -38,6 +44,7 @@ class JobToTrack:
 
 def track(conn: Connection, to_track: Sequence[JobToTrack], now: float) -> list[Tracked]:
     urls = [each.url for each in to_track]
+    _lock_against_doubles(conn, to_track)
     links = conn.execute(select(tracked).where(tracked.c.url.in_(urls))).all()
     pairs = {(link.url, link.caller_id) for link in links}
     # A job that is already followed, through whatever board, is not followed twice.
@@ -65,6 +72,23 @@ def track(conn: Connection, to_track: Sequence[JobToTrack], now: float) -> list[
     for board_id in {record.board_id for record in records}:
         due.refresh_board(conn, board_id)
     return outcomes
+
+
+def _lock_against_doubles(conn: Connection, to_track: Sequence[JobToTrack]) -> None:
+    """A crawl, too, holds the counter while it checks that no other board follows a page."""
+    if locks.are_needed(conn):
+        named = {(each.board.source, each.board.key): each.board for each in to_track}
+        known = (find_board(conn, board, removed_too=True) for board in named.values())
+        at_urls = jobs.c.url.in_([each.url for each in to_track])
+        holders = conn.scalars(select(jobs.c.board_id).where(at_urls)).all()
+        locks.lock_boards(conn, {*filter(None, known), *holders})
+        locks.lock_counter(conn)
+
+
+def unclosed_on(conn: Connection, board_id: int) -> Sequence[AnyRow]:
+    """The rows of `tracked` for this board's jobs that have not closed."""
+    on_board = (jobs.c.board_id == board_id, jobs.c.closed_at_ms.is_(None))
+    return conn.execute(select(tracked).join(jobs).where(*on_board).order_by(tracked.c.id)).all()
 
 
 def untrack(conn: Connection, url: str, now: float) -> bool:

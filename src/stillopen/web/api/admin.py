@@ -12,7 +12,7 @@ from stillopen.service import following
 from stillopen.service.jobs import require_job
 from stillopen.service.repair import Recheck, request_recheck
 from stillopen.web.api.jobs import MAX_BATCH_SIZE, Text
-from stillopen.web.dependencies import State, require_admin
+from stillopen.web.dependencies import Actor, State, require_admin
 from stillopen.web.errors import COMMON_ERRORS, ApiError, documented
 from stillopen.web.query import NO_PARAMETERS
 
@@ -56,14 +56,14 @@ class Results(TypedDict):
 
 
 @router.post("/boards", summary="Follow boards or career sites")
-def add_boards(state: State, new: NewBoards) -> Results:
-    return _results(following.add(state.db, state.settings, new.urls, state.clock))
+def add_boards(state: State, new: NewBoards, by: Actor) -> Results:
+    return _results(following.add(state.db, state.settings, new.urls, state.clock, by=by))
 
 
 @router.post("/tracked", summary="Follow single jobs, under your own ids")
-def track_jobs(state: State, new: NewLinks) -> Results:
+def track_jobs(state: State, new: NewLinks, by: Actor) -> Results:
     links = [JobLink(each.url, each.title, each.id) for each in new.jobs]
-    return _results(following.track(state.db, links, state.settings, state.clock))
+    return _results(following.track(state.db, links, state.settings, state.clock, by=by))
 
 
 @router.post(
