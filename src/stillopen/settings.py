@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, fields
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import parse_qs
 
 from yarl import URL
 
@@ -226,6 +227,27 @@ def _lane_tables(name: str, table: object) -> Iterator[tuple[str, dict[str, Any]
         yield from _lane_tables(f"{name}.{key.lower()}".lstrip("."), table[key])
 
 
+def _listing(value: object) -> dict[str, str]:
+    """The filters as the API would be given them. A variable holds them as a query string."""
+    if isinstance(value, str) and "=" in value:
+        pairs = parse_qs(value.strip().lstrip("?"), keep_blank_values=True)
+        value = {name.strip(): texts for name, texts in pairs.items()}
+    if not isinstance(value, dict):
+        raise ValueError('it must be a table of filters, such as [listing] with country = ["DE"]')
+    return {name: _filter_text(name, given) for name, given in _underscored(value).items()}
+
+
+def _filter_text(name: str, value: object) -> str:
+    match value:
+        case list():
+            return ",".join(_filter_text(name, each) for each in value)
+        case dict():
+            raise ValueError(f"{name} must be a value or a list of values, not a table")
+        case bool():
+            return str(value).lower()
+    return str(value)
+
+
 def _public_url(value: object) -> str:
     return _http_url(value).rstrip("/")
 
@@ -312,6 +334,10 @@ class Settings:
     lanes: Mapping[str, LaneSetting] = field(
         default_factory=dict, metadata=_option(_lanes, group="file")
     )
+    listing: Mapping[str, str] | None = field(
+        default=None, metadata=_option(_listing, group="file")
+    )
+    """None without a settings file, which leaves the stored rules as they are."""
 
     host: str = field(default="127.0.0.1", metadata=_option(_text, "ADDRESS", group="listen"))
     port: int = field(default=8000, metadata=_option(_whole_number(0, 65535), "N", group="listen"))
@@ -396,7 +422,8 @@ OPTIONS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in 
 def load_settings(flags: Mapping[str, object], config: str | None = None) -> Settings:
     config = config or os.environ.get("STILLOPEN_CONFIG")
     path = Path(config or FILE_NAME)
-    in_file = _read_file(path) if config or path.exists() else {}
+    # A file without `[listing]` lifts the stored rules.
+    in_file: dict[str, Any] = {"listing": {}} | _read_file(path) if config or path.exists() else {}
     _reject_unknown(in_file, OPTIONS, str(path))
     values = {}
     for name, option in OPTIONS.items():

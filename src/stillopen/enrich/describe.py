@@ -5,7 +5,8 @@ imported on first use.
 """
 
 import hashlib
-from dataclasses import replace
+from dataclasses import fields, replace
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -21,17 +22,21 @@ _EARLIEST_POSTING = 631_152_000  # 1990
 _PLACE_FIELDS = ("city", "region", "country")
 # Stored digests were made with this salt. Changing it would fetch every job's detail again.
 _DIGEST_SALT = "0.1.0"
+# So would adding a field to those that are hashed.
+_DIGESTED = tuple(each.name for each in fields(Posting) if each.name != "requisition")
+_digested_values = attrgetter(*_DIGESTED)
 # No rule of enrichment decides these, and not all of them can be made again from what is stored.
 _KEPT = (
     *("digest", "handle", "title", "company", "company_slug", "published_at"),
-    *("original_board", "original_handle"),
+    *("original_board", "original_handle", "requisition"),
     *("description", "description_html", "description_length"),
 )
 
 
 def digest_of(posting: Posting) -> str:
     """A hash of the posting, by which a change to it is detected."""
-    salted = msgspec.msgpack.encode((_DIGEST_SALT, posting))
+    digested = dict(zip(_DIGESTED, _digested_values(posting), strict=True))
+    salted = msgspec.msgpack.encode((_DIGEST_SALT, digested))
     return hashlib.blake2b(salted, digest_size=12).hexdigest()
 
 
@@ -113,6 +118,7 @@ def describe(posting: Posting, board: Board, now: float) -> Content:
         description_length=len(text),
         description=text or None,
         description_html=markup if text else None,
+        requisition=posting.requisition,
     )
 
 

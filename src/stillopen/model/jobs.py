@@ -88,6 +88,8 @@ class Posting:
     expires_at: float | None = None
     partial: bool = False
     """The listing omits some fields, so a detail is fetched when the job is new or has changed."""
+    requisition: str | None = None
+    """The number that it shares with its copies on the employer's other sites, if not its id."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,6 +147,7 @@ class Content:
     original_board: str | None = None
     """For a front's job, the board that its link for applying leads to, by `board_reference`."""
     original_handle: str | None = None
+    requisition: str | None = None
 
 
 class Standing(StrEnum):

@@ -7,6 +7,7 @@ in `sources/vendors`, and its boards are then read as career sites.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from stillopen.model.errors import BadInputError
 from stillopen.model.urls import suffixes
@@ -34,6 +35,15 @@ class RequestPattern:
         return self.extra_requests + pages
 
 
+class JobIds(Enum):
+    """How far a job's id is unique, at a vendor where one job can be on several boards."""
+
+    VENDOR_WIDE = auto()
+    PER_TENANT = auto()
+    PER_UNNAMED_TENANT = auto()
+    """Per tenant, and a board may be on a domain that does not say which tenant it is."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Vendor:
     domains: tuple[str, ...]
@@ -57,6 +67,8 @@ class Vendor:
     """Why we do not read its lists of jobs, even as career sites."""
     several_boards_per_host: bool = False
     """Whether all the boards on one host belong to one employer, who often has several."""
+    job_ids: JobIds | None = None
+    """Set if a tenant can have several sites, or a board a second address: see `model.copies`."""
     moved_board_rule: str | None = None
     """The rule of a failed read which suggests that the board now has another address."""
     throttle_statuses: Mapping[int, float] = field(default_factory=dict)
@@ -77,6 +89,7 @@ VENDORS: Mapping[str, Vendor] = {
             "workforcenow.adp.com": (200, 60.0),
             "workforcenow.cloud.adp.com": (200, 60.0),
         },
+        job_ids=JobIds.PER_TENANT,
     ),
     "adp_myjobs": Vendor(
         domains=("myjobs.adp.com", "my.adp.com", "recruiting.adp.com"),
@@ -88,6 +101,7 @@ VENDORS: Mapping[str, Vendor] = {
     ),
     "applicantpro": Vendor(
         domains=("applicantpro.com", "isolvedhire.com", "applicantpool.com"),
+        job_ids=JobIds.VENDOR_WIDE,
     ),
     "ashby": Vendor(
         domains=("ashbyhq.com",),
@@ -101,12 +115,14 @@ VENDORS: Mapping[str, Vendor] = {
         several_boards_per_host=True,
         # One allowance covers all tenants. It refills at about 1.2 requests a second.
         throttle_statuses={406: 240.0},
+        job_ids=JobIds.PER_UNNAMED_TENANT,
     ),
     "bamboohr": Vendor(
         domains=("bamboohr.com",),
     ),
     "breezy": Vendor(
         domains=("breezy.hr",),
+        job_ids=JobIds.VENDOR_WIDE,
     ),
     "careerplug": Vendor(
         domains=(
@@ -117,11 +133,13 @@ VENDORS: Mapping[str, Vendor] = {
             "r365hire.com",
         ),
         requests=RequestPattern(page_size=30),
+        job_ids=JobIds.VENDOR_WIDE,
     ),
     "cornerstone": Vendor(
         domains=("csod.com",),
         requests=RequestPattern(page_size=100, extra_requests=1),
         several_boards_per_host=True,
+        job_ids=JobIds.PER_TENANT,
     ),
     "coveto": Vendor(
         domains=("coveto.de",),
@@ -129,12 +147,14 @@ VENDORS: Mapping[str, Vendor] = {
     "dayforce": Vendor(
         domains=("dayforcehcm.com",),
         requests=RequestPattern(shared_host="jobs.dayforcehcm.com", page_size=25, extra_requests=2),
+        job_ids=JobIds.PER_TENANT,
     ),
     "eightfold": Vendor(
         domains=("eightfold.ai",),
         # At 1 a second, it is reported to refuse after about 290 requests.
         safe_rate=0.5,
         requests=RequestPattern(page_size=10),
+        job_ids=JobIds.VENDOR_WIDE,
     ),
     "gem": Vendor(
         domains=("gem.com",),
@@ -171,6 +191,7 @@ VENDORS: Mapping[str, Vendor] = {
             "synchr-recruit.com",
             "verahr-hiring.com",
         ),
+        job_ids=JobIds.VENDOR_WIDE,
     ),
     "homerun": Vendor(
         domains=("homerun.co",),
@@ -186,6 +207,7 @@ VENDORS: Mapping[str, Vendor] = {
     "icims": Vendor(
         domains=("icims.com", "jibeapply.com"),
         requests=RequestPattern(page_size=20),
+        job_ids=JobIds.PER_UNNAMED_TENANT,
     ),
     "jazzhr": Vendor(
         domains=("applytojob.com",),
@@ -215,6 +237,7 @@ VENDORS: Mapping[str, Vendor] = {
         job_pattern=r"[/#][a-zA-Z-]{2,7}/sites/[\w.-]+/(?:\w+/)?(?:job|preview)/([\w-]+)",
         locates_other_hosts=True,
         several_boards_per_host=True,
+        job_ids=JobIds.PER_UNNAMED_TENANT,
     ),
     "pandape": Vendor(
         domains=("pandape.infojobs.com.br", "pandape.catho.com.br", "pandape.computrabajo.com"),
@@ -246,14 +269,17 @@ VENDORS: Mapping[str, Vendor] = {
     ),
     "pinpoint": Vendor(
         domains=("pinpointhq.com",),
+        job_ids=JobIds.VENDOR_WIDE,
     ),
     "radancy": Vendor(
         domains=("talentbrew.com", "radancy.net"),
         requests=RequestPattern(extra_requests=1),
         is_front=True,
+        job_ids=JobIds.VENDOR_WIDE,
     ),
     "recruitee": Vendor(
         domains=("recruitee.com",),
+        job_ids=JobIds.VENDOR_WIDE,
     ),
     "rippling": Vendor(
         domains=("rippling.com",),
@@ -268,6 +294,7 @@ VENDORS: Mapping[str, Vendor] = {
     ),
     "softgarden": Vendor(
         domains=("softgarden.io", "softgarden.de"),
+        job_ids=JobIds.VENDOR_WIDE,
     ),
     "successfactors": Vendor(
         domains=(
@@ -279,16 +306,19 @@ VENDORS: Mapping[str, Vendor] = {
             "jobs2web.com",
             "jobs.hr.cloud.sap",
         ),
+        job_ids=JobIds.PER_UNNAMED_TENANT,
     ),
     "taleo": Vendor(
         domains=("taleo.net",),
         # This is Enterprise's pattern. Business Edition has pages of 10, and no extra request.
         requests=RequestPattern(page_size=25, extra_requests=1),
         locates_other_hosts=True,
+        job_ids=JobIds.PER_TENANT,
     ),
     "teamtailor": Vendor(
         domains=("teamtailor.com",),
         requests=RequestPattern(page_size=100),
+        job_ids=JobIds.VENDOR_WIDE,
     ),
     "trakstar": Vendor(
         domains=("hire.trakstar.com", "recruiterbox.com"),
@@ -297,6 +327,7 @@ VENDORS: Mapping[str, Vendor] = {
     "ukg": Vendor(
         domains=("ultipro.com", "ultipro.ca", "rec.pro.ukg.net"),
         requests=RequestPattern(shared_host="recruiting.ultipro.com"),
+        job_ids=JobIds.PER_TENANT,
     ),
     "workable": Vendor(
         domains=("workable.com",),
@@ -310,6 +341,7 @@ VENDORS: Mapping[str, Vendor] = {
         # A tenant that has moved to another of Workday's data centres is unknown at the old one.
         moved_board_rule="unknown_tenant",
         keeps_cookies=False,
+        job_ids=JobIds.PER_TENANT,
     ),
     "zohorecruit": Vendor(
         domains=(
@@ -322,6 +354,7 @@ VENDORS: Mapping[str, Vendor] = {
         ),
         requests=RequestPattern(probes_each_job=True),
         several_boards_per_host=True,
+        job_ids=JobIds.VENDOR_WIDE,
     ),
 }
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from stillopen.model.closing import Hold
 from stillopen.model.findings import Topic
 from stillopen.model.jobs import Standing
+from stillopen.model.listing import UNLISTED
 from stillopen.model.penalties import pace_of
 from stillopen.model.query import Facet
 from stillopen.model.traffic import OTHER, LaneLabels, Traffic
@@ -60,7 +61,7 @@ def _checkers(conn: Connection, now: float) -> Iterator[Metric]:
 
 def _jobs(conn: Connection, survey: Survey, target: float, now: float) -> Iterator[Metric]:
     standings, ages = job_counts.overall(conn, Facet.STANDING), survey.ages
-    counts: Values = {(each,): standings[each] for each in Standing}
+    counts: Values = {(each,): standings[each] for each in (*Standing, UNLISTED)}
     yield _gauge("jobs", "Jobs by standing.", counts, "standing")
     yield _gauge("target_seconds", "The longest that a job should go unverified.", target)
     share = 1 - survey.total.overdue_jobs / (survey.total.live_jobs or 1)

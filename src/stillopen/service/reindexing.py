@@ -49,7 +49,7 @@ async def reindex_if_needed(
         return
     _log_progress(at, "Search and counts stay available.")
     began_at = logged_at = time.monotonic()
-    changed = 0
+    changed, only_lists = 0, at.only_lists
     try:
         while at is not None:
             batch_began_at = time.monotonic()
@@ -67,7 +67,12 @@ async def reindex_if_needed(
                 _log_progress(at)
             await asyncio.sleep(rest * (now - batch_began_at))
         extra = {"event": "reindexed", "jobs_changed": changed}
-        log.info("Reindexing is finished. Jobs that this run changed: %d.", changed, extra=extra)
+        if only_lists:
+            log.info("The listing rules now apply to every job.", extra={"event": "relisted"})
+        else:
+            log.info(
+                "Reindexing is finished. Jobs that this run changed: %d.", changed, extra=extra
+            )
     finally:
         with suppress(StorageError):
             await db.write(reindexing.release, worker)
@@ -112,6 +117,7 @@ def _progress(db: Database) -> Progress | None:
 
 
 def _log_progress(at: Progress, note: str = "") -> None:
-    message = f"Reindexing after an upgrade: {at.jobs_done:,} of {at.jobs_in_all:,} jobs. {note}"
+    work = "Applying the listing rules" if at.only_lists else "Reindexing after an upgrade"
+    message = f"{work}: {at.jobs_done:,} of {at.jobs_in_all:,} jobs. {note}"
     extra = {"event": "reindexing", "jobs_done": at.jobs_done, "jobs": at.jobs_in_all}
     log.info("%s", message.strip(), extra=extra)

@@ -24,6 +24,7 @@ from stillopen.gate.recovery import RefusalKeeper
 from stillopen.model.errors import StorageError
 from stillopen.model.times import Clock
 from stillopen.service.delivery import Sent, WebhookSender
+from stillopen.service.listing_rules import adopt_rules
 from stillopen.service.reindexing import LONGEST_IN_A_SWEEP, reindex_for_ever, reindex_if_needed
 from stillopen.service.reviews import review_after_sweep, review_for_ever
 from stillopen.service.upkeep import run_upkeep_if_due, upkeep_for_ever
@@ -59,6 +60,7 @@ async def check_for_ever(db: Database, open_network: OpenNetwork, settings: Sett
         async with aclosing(worker.context.renderer):
             await restart_after_outage(db, worker.run, keeper.saved)
 
+    await asyncio.to_thread(adopt_rules, db, settings)
     async with open_network() as network, _checking(db, network) as (kept, keeper):
         run = partial(restart_after_clock_change, db, kept.clock, work)
         # An outage can also come between two runs of the work, while the times are repaired.
@@ -84,6 +86,7 @@ async def sweep_once(
         async with aclosing(context.renderer):
             await _sweep_boards(context, summary, reporter, everything)
 
+    await asyncio.to_thread(adopt_rules, db, settings)
     async with open_network() as network:
         async with _checking(db, network) as (kept, _):
             await restart_after_clock_change(db, kept.clock, work)

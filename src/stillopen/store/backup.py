@@ -40,6 +40,7 @@ _NOT_DATA = (
     "checkers",
     "chores",
     "counter",
+    "listing_rules",
     "reindexing",
     "reviews",
     "servers",

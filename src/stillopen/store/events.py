@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, exists, func, select, update
 
-from stillopen.model.jobs import Standing
+from stillopen.model.jobs import Change, Standing
 from stillopen.store.sql import AnyRow, unindexed_number
-from stillopen.store.tables import WITHDRAWAL, counter, event_countries, events, jobs
+from stillopen.store.tables import IS_LISTED, WITHDRAWAL, counter, event_countries, events, jobs
 
 
 def last_event(conn: Connection) -> int:
@@ -65,7 +65,8 @@ def withdrawals_after(
     query = (
         select(events.c.number, events.c.at, jobs.c.public_id)
         .join_from(events, jobs)
-        .where(WITHDRAWAL, events.c.number > number, jobs.c.standing != Standing.LIVE)
+        .where(WITHDRAWAL, events.c.number > number)
+        .where((jobs.c.standing != Standing.LIVE) | ~IS_LISTED)
     )
     if countries:
         in_country = event_countries.c.country.in_(countries)
@@ -74,8 +75,13 @@ def withdrawals_after(
 
 
 def closures_after(conn: Connection, at_ms: int, public_id: str, limit: int) -> Sequence[AnyRow]:
+    """A job that closed while it was listed stays here, since a client may have yet to hear."""
     closed_at = jobs.c.closed_at_ms
+    last_change = select(events.c.change).where(events.c.job_id == jobs.c.id)
+    last_change = last_change.order_by(events.c.number.desc()).limit(1)
     query = select(jobs.c.public_id, closed_at, jobs.c.closed_reason).where(
-        closed_at >= at_ms, (closed_at > at_ms) | (jobs.c.public_id > public_id)
+        closed_at >= at_ms,
+        (closed_at > at_ms) | (jobs.c.public_id > public_id),
+        IS_LISTED | (last_change.scalar_subquery() == Change.DELISTED),
     )
     return conn.execute(query.order_by(closed_at).limit(limit)).all()

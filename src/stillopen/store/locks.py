@@ -4,7 +4,8 @@ They are taken in this order:
 
 1. Boards, by id. A board's row also guards its jobs, their evidence and their details.
 2. A lane, to open or end its incident.
-3. The event counter. It also guards `tallies` and `companies`, which all boards share.
+3. The boards among which a job may have copies, to decide which copy is served.
+4. The event counter. It also guards `tallies` and `companies`, which all boards share.
 
 A write that discovers late what else it needs may take a lock out of order. If that causes a
 deadlock, `Database` retries the transaction.
@@ -22,6 +23,7 @@ from stillopen.util import batches
 _BOARDS = select(boards.c.id).order_by(boards.c.id).with_for_update(key_share=True)
 _COUNTER = select(counter).with_for_update()
 _LANE_LOCK_NAMESPACE = int.from_bytes(b"lane")
+_COPIES_LOCK_NAMESPACE = int.from_bytes(b"copy")
 
 
 def are_needed(conn: Connection) -> bool:
@@ -40,11 +42,18 @@ def lock_boards_of(conn: Connection, *job_conditions: ColumnElement[bool]) -> No
 
 
 def lock_lane(conn: Connection, lane: str) -> None:
+    _lock_name(conn, _LANE_LOCK_NAMESPACE, lane)
+
+
+def lock_copies(conn: Connection, scopes: Iterable[str]) -> None:
+    for scope in sorted(scopes):
+        _lock_name(conn, _COPIES_LOCK_NAMESPACE, scope)
+
+
+def _lock_name(conn: Connection, namespace: int, name: str) -> None:
     if are_needed(conn):
-        # If two lanes have the same checksum, they only wait for each other.
-        conn.execute(
-            select(func.pg_advisory_xact_lock(_LANE_LOCK_NAMESPACE, zlib.crc32(lane.encode()) >> 1))
-        )
+        # If two names have the same checksum, they only wait for each other.
+        conn.execute(select(func.pg_advisory_xact_lock(namespace, zlib.crc32(name.encode()) >> 1)))
 
 
 def lock_counter(conn: Connection) -> AnyRow:

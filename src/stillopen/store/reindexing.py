@@ -1,5 +1,7 @@
 """Enriching and indexing the stored jobs again, after an upgrade has changed the rules for either.
 
+It also decides again whether each job is listed, which is all that new listing rules need.
+
 It goes from the newest job to the oldest. Each batch is one transaction, which changes the jobs,
 their index entries, the counts and its own progress. So every job stays in search throughout, and
 after a crash the next batch is simply done again.
@@ -24,6 +26,7 @@ LEASE = MINUTE
 
 _NOTHING_DONE = {column.name: 0 for column in reindexing.c} | {
     "enriches": False,
+    "only_lists": False,
     "claimed_by": None,
 }
 
@@ -36,6 +39,8 @@ class Progress:
     jobs_in_all: int
     enriches: bool
     """False if only the index has changed."""
+    only_lists: bool
+    """True if only the listing rules have changed."""
     claimed_by: str | None
     claimed_until: float
 
@@ -66,11 +71,22 @@ def plan(conn: Connection) -> None:
     row = conn.execute(select(reindexing).with_for_update()).one()
     newer = {name: ours for name, ours in _versions().items() if getattr(row, name) < ours}
     if newer:
-        newest, total = conn.execute(select(func.max(jobs.c.id), func.count())).one()
         enriches = "enrichment_version" in newer or (row.enriches and row.next_job > 0)
-        start = {"next_job": newest or 0, "jobs_in_all": total, "jobs_done": 0}
-        free = {"claimed_by": None, "claimed_until": 0}
-        conn.execute(update(reindexing).values(enriches=enriches, **newer, **start, **free))
+        _start(conn, enriches=enriches, only_lists=False, **newer)
+
+
+def plan_relisting(conn: Connection) -> None:
+    """Starts again from the newest job, to decide whether each is listed. Nothing else is lost."""
+    plan(conn)
+    at = progress(conn)
+    _start(conn, enriches=bool(at and at.enriches), only_lists=at is None or at.only_lists)
+
+
+def _start(conn: Connection, **values: int) -> None:
+    newest, total = conn.execute(select(func.max(jobs.c.id), func.count())).one()
+    start = {"next_job": newest or 0, "jobs_in_all": total, "jobs_done": 0}
+    free = {"claimed_by": None, "claimed_until": 0}
+    conn.execute(update(reindexing).values(**values, **start, **free))
 
 
 def claim(conn: Connection, worker: str, now: float) -> Progress | None:
@@ -122,8 +138,10 @@ def save_batch(
     edited = [record for record in records if record.edited]
     # A job that has no entry yet belongs to a listing that is still being stored.
     indexed = select(search_entries.c.job_id).where(search_entries.c.job_id.in_(job_ids))
-    begun = indexing.begin(conn, sorted({*conn.scalars(indexed)} - {each.id for each in edited}))
-    save_records(conn, edited, now)
+    others = sorted({*conn.scalars(indexed)} - {each.id for each in edited})
+    # Saving may index a job too, so it cannot come between `begin` and `finish`.
+    save_records(conn, edited, now, also=others)
+    begun = indexing.begin(conn, () if at.only_lists else others)
     locks.lock_counter(conn)
     indexing.finish(conn, begun, {}, {})
     return len(edited)

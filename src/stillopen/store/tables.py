@@ -20,6 +20,8 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     case,
+    func,
+    literal_column,
     text,
 )
 
@@ -266,11 +268,23 @@ jobs = Table(
     count("description_length"),
     Column("original_board", Text),
     Column("original_handle", Text),
+    Column("requisition", Text),
+    # Why the job is on none of our lists, whatever its standing: see `store.listing`.
+    Column("not_listed", Text),
+    Column("hidden_at", Double),
+    # `model.copies.key_of`, and the copy that stands for this one.
+    Column("copy_key", Text),
+    Column("copy_of", BigInteger),
+    # The operator's values, which the columns above hold too, and the employer's that they replace.
+    Column("edits", Json),
+    Column("unedited", Json),
     UniqueConstraint("board_id", "external_id"),
     Index(None, "board_id", "watch"),
     Index(None, "url"),
     Index(None, "standing", "sort_id"),
     partial_index("ix_jobs_closed_at_ms", "closed_at_ms"),
+    partial_index("ix_jobs_copy_key", "copy_key"),
+    partial_index("ix_jobs_standing_not_listed", "standing", "not_listed"),
     partial_index("ix_jobs_former_page", "former_page"),
     partial_index("ix_jobs_original_board", "original_board"),
     partial_index("ix_jobs_board_id_probe_due_at", "board_id", "probe_due_at"),
@@ -284,6 +298,16 @@ descriptions = Table(
     link("job_id", "jobs", primary_key=True),
     Column("description", Text),
     Column("description_html", Text),
+)
+
+# The `[listing]` table that a checker last started with. It has one row, or none.
+listing_rules = Table(
+    "listing_rules",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    required("filters", Text),
+    # The filters as a `JobQuery` in JSON. Each checker makes it afresh when it starts.
+    required("query", Text),
 )
 
 # The vendor boards that were found on each career site.
@@ -696,6 +720,7 @@ reindexing = Table(
     required("jobs_done", BigInteger),
     required("jobs_in_all", BigInteger),
     required("enriches", Boolean),
+    flag("only_lists"),
     Column("claimed_by", Text),
     required("claimed_until", Double),
 )
@@ -712,6 +737,8 @@ webhooks = Table(
     required("secret", Text),
     # The kinds of change that the endpoint subscribes to.
     required("changes", Json),
+    # The API's filters as a query string. Null if it hears of every job.
+    Column("filters", Text),
     required("created_at", Double),
     Column("disabled_at", Double),
     # The cursor. Every subscribed event up to this one is delivered or in `webhook_retries`.
@@ -727,6 +754,17 @@ webhooks = Table(
     sqlite_autoincrement=True,
 )
 
+# What an endpoint with filters was last told of each job, so that it hears when one leaves them.
+webhook_jobs = Table(
+    "webhook_jobs",
+    metadata,
+    link("webhook_id", "webhooks", primary_key=True),
+    link("job_id", "jobs", primary_key=True),
+    required("event", BigInteger),
+    required("change", Text),
+    sqlite_with_rowid=False,
+)
+
 # Messages whose delivery failed.
 webhook_retries = Table(
     "webhook_retries",
@@ -740,6 +778,8 @@ webhook_retries = Table(
 )
 
 
+IS_LISTED = unindexed_text(jobs.c.not_listed).is_(None)
+
 BOARD_STATE_FIELDS = ("last_outcome", "verified_at", "blocked", "error", "unclear")
 
 
@@ -748,6 +788,14 @@ def state_column(name: str) -> ColumnElement[Any]:
     if name not in BOARD_STATE_FIELDS:
         return jobs.c[name]
     return case((jobs.c.watch == Watch.BOARD.value, boards.c[name]), else_=jobs.c[name]).label(name)
+
+
+def stated_column(name: str) -> ColumnElement[Any]:
+    """A text of the job as its employer gave it. Checks must not go by the operator's edits."""
+    if name not in ("title", "city", "apply_url"):
+        return jobs.c[name]
+    stated = jobs.c.unedited.op("->>", return_type=Text)(literal_column(f"'{name}'"))
+    return func.coalesce(stated, jobs.c[name]).label(name)
 
 
 def has_standing(standing: Standing) -> ColumnElement[bool]:

@@ -181,6 +181,7 @@ def _posting(
         external_id=job_id,
         title=title,
         url=f"https://{HOST}/{culture}/{client}/{code}/jobs/{urls.encode(job_id)}",
+        requisition=fields.identifier(row.get("jobReqId")),
         company=company,
         location=places[0].text if places else None,
         places=places,

@@ -309,7 +309,15 @@ def _partial_posting(board: Board, job_id: str, row: Row) -> Posting | None:
         places=fields.places([fields.place(place)]),
         remote=job_terms.workplace(row.get("remoteType")),
         partial=True,
+        requisition=_requisition(job_id, row),
     )
+
+
+def _requisition(job_id: str, row: Row) -> str | None:
+    """A tenant chooses its bullet fields. The requisition is the one that the job's id ends in."""
+    bullets = filter(None, map(fields.identifier, fields.as_list(row.get("bulletFields"))))
+    fitting = (each for each in bullets if re.search(rf"_{re.escape(each)}(-\d+)?$", job_id))
+    return min(fitting, key=len, default=None)
 
 
 def _posting(page: str, job_id: str, info: Row) -> Posting | None:
@@ -332,6 +340,7 @@ def _posting(page: str, job_id: str, info: Row) -> Posting | None:
         description_html=fields.markup(info.get("jobDescription")),
         posted_at=fields.moment(info.get("startDate")),
         expires_at=fields.deadline(info.get("endDate")),
+        requisition=fields.identifier(info.get("jobReqId")),
     )
 
 

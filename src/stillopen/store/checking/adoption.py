@@ -37,6 +37,7 @@ from stillopen.store.tables import (
     boards,
     jobs,
     observations,
+    stated_column,
     tracked,
 )
 from stillopen.util import batches, storable
@@ -55,7 +56,7 @@ def page_jobs(conn: Connection, board_id: int) -> list[PageJob]:
     """The board's jobs, apart from doubles and pages that are no longer tracked."""
     is_wanted = jobs.c.caller_ids.is_not(None) | (jobs.c.twin_id.is_(None) & ~boards.c.tracked_only)
     query = select(
-        *(jobs.c[name] for name in JobSummary._fields),
+        *map(stated_column, JobSummary._fields),
         *(jobs.c.standing, jobs.c.gone, jobs.c.verified_at),
     ).join(boards)
     found = []

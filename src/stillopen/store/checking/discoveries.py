@@ -20,7 +20,8 @@ from stillopen.store.checking.boards import (
     stop_following,
 )
 from stillopen.store.checking.jobs import load_records
-from stillopen.store.tables import Presence, boards, discoveries, jobs
+from stillopen.store.sql import AnySelect
+from stillopen.store.tables import Presence, boards, discoveries, jobs, stated_column
 from stillopen.util import batches
 
 _RELATED_SITES = select(discoveries.c.site_id).where(
@@ -204,5 +205,5 @@ def _originals(conn: Connection, reference: str, handles: set[str]) -> dict[str,
 
 
 def _job_summaries(conn: Connection, which: ColumnElement[bool]) -> list[JobSummary]:
-    query = select(jobs.c.id, jobs.c.title, jobs.c.city, jobs.c.url, jobs.c.apply_url)
+    query: AnySelect = select(*map(stated_column, JobSummary._fields))
     return [JobSummary(*row) for row in conn.execute(query.where(which).order_by(jobs.c.id))]

@@ -19,7 +19,7 @@ from stillopen.model.observations import Outcome
 from stillopen.store import locks
 from stillopen.store.checking.jobs import SELECT_RECORDS, JobRecord, records_of
 from stillopen.store.sql import Prepared
-from stillopen.store.tables import Watch, boards, jobs
+from stillopen.store.tables import Watch, boards, jobs, stated_column
 
 _FIRST_PROBE = (
     select(func.min(jobs.c.probe_due_at))
@@ -110,7 +110,9 @@ def link_of(conn: Connection, job_id: int) -> Link | None:
 
 def stored_jobs(conn: Connection, board_id: int) -> tuple[StoredJob, ...]:
     is_tracked = jobs.c.caller_ids.is_not(None)
-    query = select(jobs.c.external_id, jobs.c.url, jobs.c.title, is_tracked, jobs.c.gone > 0).where(
+    query = select(
+        jobs.c.external_id, jobs.c.url, stated_column("title"), is_tracked, jobs.c.gone > 0
+    ).where(
         jobs.c.board_id == board_id,
         jobs.c.watch == Watch.OWN,
         jobs.c.closed_at_ms.is_(None),

@@ -1,16 +1,17 @@
 """Loading and saving jobs: their states, their content, and the events for their changes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, insert, select, update
 
 from stillopen.model.boards import Board, CareersPages, CrawlStep, Listing
 from stillopen.model.closing import ClosedReason, Evidence, Hold, JobState, Link, step
+from stillopen.model.edits import with_edits, without_edits
 from stillopen.model.jobs import (
     Change,
     Content,
@@ -20,8 +21,9 @@ from stillopen.model.jobs import (
     follows_the_clock,
     public_id,
 )
+from stillopen.model.listing import announced
 from stillopen.model.observations import Outcome
-from stillopen.store import locks
+from stillopen.store import listing, locks
 from stillopen.store.search import indexing
 from stillopen.store.sql import AnyRow, AsList, Values, is_among, upsert
 from stillopen.store.tables import (
@@ -33,6 +35,7 @@ from stillopen.store.tables import (
     events,
     jobs,
     state_column,
+    stated_column,
 )
 from stillopen.util import batches
 
@@ -42,7 +45,8 @@ PLACEHOLDER_DIGEST = ""
 _TEXTS = ("description", "description_html")
 _COLUMNS = tuple(each.name for each in fields(Content) if each.name not in _TEXTS)
 # A new digest or the vendor's own timestamp changes nothing that a reader would want to hear of.
-_VISIBLE = tuple(name for name in (*_COLUMNS, *_TEXTS) if name not in ("digest", "updated_at"))
+_UNSEEN = ("digest", "updated_at", "requisition")
+_VISIBLE = tuple(name for name in (*_COLUMNS, *_TEXTS) if name not in _UNSEEN)
 _UPSERT_TEXTS = upsert(descriptions)
 
 STATE_FIELDS = tuple(each.name for each in fields(JobState))
@@ -56,7 +60,7 @@ _ENUMS = {
 
 # The state comes last, because reading it by position is several times quicker than by name.
 SELECT_RECORDS = select(
-    *(jobs.c[name] for name in ("id", "board_id", "external_id", "handle", "url", "title")),
+    *map(stated_column, ("id", "board_id", "external_id", "handle", "url", "title")),
     *(jobs.c[name] for name in ("standing", "presence", "watch", "probe_due_at", "expires_at")),
     jobs.c.digest,
     jobs.c.link,
@@ -65,6 +69,7 @@ SELECT_RECORDS = select(
         jobs.c.caller_ids.is_not(None) | (~boards.c.tracked_only & jobs.c.twin_id.is_(None)),
     ).label("is_followed"),
     and_(jobs.c.twin_id.is_not(None), jobs.c.caller_ids.is_(None)).label("has_twin"),
+    and_(jobs.c.copy_of.is_not(None), jobs.c.gone > 0).label("was_doubted_copy"),
     *map(state_column, STATE_FIELDS),
 ).join_from(jobs, boards)
 _NAMES = ("id", "external_id", "handle", "url", "title", "digest")
@@ -102,6 +107,7 @@ class JobRecord:
     stored_standing: Standing | None = field(kw_only=True)
     stored_reason: ClosedReason | None = field(default=None, kw_only=True)
     has_twin: bool = field(default=False, kw_only=True)
+    was_doubted_copy: bool = field(default=False, kw_only=True)
     edited: bool = False
     others: Sequence[int] = ()
     """The ids of the other jobs in its cohort. What is saved for it is saved for them too."""
@@ -174,6 +180,7 @@ def records_of(rows: Iterable[AnyRow]) -> list[JobRecord]:
             link=row.link and Link(row.link),
             is_followed=bool(row.is_followed),
             has_twin=bool(row.has_twin),
+            was_doubted_copy=bool(row.was_doubted_copy),
             state=_state_from(STATE_FIELDS, row[_STATE_START:]),
             stored_standing=Standing(row.standing),
             stored_reason=row.closed_reason and ClosedReason(row.closed_reason),
@@ -204,31 +211,68 @@ def count_jobs(records: Iterable[JobRecord]) -> int:
     return sum(1 + len(record.others) for record in records)
 
 
-def save_records(conn: Connection, records: Sequence[JobRecord], now: float) -> list[Change]:
-    """Write the jobs and their events. Call it last in a transaction: it locks the counter."""
-    if not records:
+def save_records(
+    conn: Connection, records: Sequence[JobRecord], now: float, also: Collection[int] = ()
+) -> list[Change]:
+    """Write the jobs and their events. Call it last in a transaction: it locks the counter.
+
+    Whether a job is listed is decided again for those that changed, and for the ids in `also`.
+    Returns what happened to the jobs at their employers, including those that are not listed.
+    """
+    if not (records or also):
         return []
     _write_states(conn, records)
-    moves = [
-        (each, change_of(each.stored_standing, each.standing, each.edited)) for each in records
-    ]
-    changes = [(job, change) for record, change in moves if change for job in record.ids]
-    reopened: list[dict[str, Any]] = [
+    reopened = [
         {"job": job, "closed_at_ms": None}
         for record in records
         if record.stored_standing is Standing.CLOSED and record.standing is not Standing.CLOSED
         for job in record.ids
     ]
-    relisted: list[dict[str, Any]] = [
-        {"job": job, "listed_at": now} for job, change in changes if change is Change.CREATED
-    ]
-    for rows in filter(None, (reopened, relisted)):
-        conn.execute(_UPDATE_JOB, rows)
+    if reopened:
+        conn.execute(_UPDATE_JOB, reopened)
+    moves = {
+        job: _Move(record.stored_standing, record.standing, record.edited)
+        for record in records
+        if _needs_indexing(record)
+        for job in record.ids
+    }
+    # A copy that is seen open again may have to take over.
+    cleared = (job for r in records if r.was_doubted_copy and not r.state.gone for job in r.ids)
+    standings_before = {job: move.before for job, move in moves.items()}
+    for job, relisted in listing.relist(conn, {*moves, *cleared, *also}, standings_before).items():
+        standing, was_listed, is_listed = relisted
+        if job in moves or was_listed != is_listed:
+            move = moves.get(job, _Move(standing, standing))
+            moves[job] = move._replace(was_listed=was_listed, is_listed=is_listed)
+    if moves:
+        _publish(conn, moves, now)
+    return [change for move in moves.values() if (change := move.at_employer)]
+
+
+class _Move(NamedTuple):
+    before: Standing | None
+    after: Standing
+    edited: bool = False
+    was_listed: bool = True
+    is_listed: bool = True
+
+    @property
+    def at_employer(self) -> Change | None:
+        return change_of(self.before, self.after, self.edited)
+
+    @property
+    def event(self) -> Change | None:
+        return announced(self.before, self.after, self.was_listed, self.is_listed, self.edited)
+
+
+def _publish(conn: Connection, moves: Mapping[int, _Move], now: float) -> None:
+    changes = [(job, change) for job, move in moves.items() if (change := move.event)]
+    if joined := [{"job": job, "listed_at": now} for job, c in changes if c is Change.CREATED]:
+        conn.execute(_UPDATE_JOB, joined)
     # Do the slow part of indexing before locking the counter, which blocks all other boards.
-    begun = indexing.begin(conn, (job for r in records if _needs_indexing(r) for job in r.ids))
-    if changes or begun:
-        indexing.finish(conn, begun, *_write_events(conn, changes, now))
-    return [change for _, change in changes]
+    begun = indexing.begin(conn, moves)
+    closing = [job for job, move in moves.items() if move.at_employer is Change.DELISTED]
+    indexing.finish(conn, begun, *_write_events(conn, changes, closing, now))
 
 
 def _write_states(conn: Connection, records: Sequence[JobRecord]) -> None:
@@ -257,7 +301,7 @@ def _needs_indexing(record: JobRecord) -> bool:
 
 
 def _write_events(
-    conn: Connection, changes: Sequence[tuple[int, Change]], now: float
+    conn: Connection, changes: Sequence[tuple[int, Change]], closing: Sequence[int], now: float
 ) -> tuple[dict[int, int], dict[int, int]]:
     """Writes the events. Returns, by job, the event's number and the closing time in ms."""
     last = locks.lock_counter(conn)
@@ -266,13 +310,14 @@ def _write_events(
     for number, (job_id, change) in enumerate(changes, last.last_event + 1):
         numbers[job_id] = number
         rows.append({"number": number, "job_id": job_id, "change": change, "at": now})
-        if change is Change.DELISTED:
-            # Strictly increasing, so that a feed can resume after any one of them.
-            closed[job_id] = closed_at_ms = max(closed_at_ms + 1, int(now * 1000))
+    for job_id in closing:
+        # Strictly increasing, so that a feed can resume after any one of them.
+        closed[job_id] = closed_at_ms = max(closed_at_ms + 1, int(now * 1000))
     if closed:
         conn.execute(_UPDATE_JOB, [{"job": job, "closed_at_ms": at} for job, at in closed.items()])
     if rows:
         conn.execute(insert(events), rows)
+    if rows or closed:
         advanced = {"last_event": last.last_event + len(rows), "last_closed_at_ms": closed_at_ms}
         conn.execute(update(counter), advanced)
     return numbers, closed
@@ -293,11 +338,14 @@ def load(conn: Connection, job_id: int) -> Content:
 
 
 def load_contents(conn: Connection, job_ids: Sequence[int]) -> dict[int, Content]:
+    """As the employers gave them. `edit_jobs` puts the operator's edits back."""
     columns = [*(jobs.c[name] for name in _COLUMNS), *(descriptions.c[name] for name in _TEXTS)]
-    query = select(jobs.c.id, *columns).join_from(jobs, descriptions).where(jobs.c.id.in_(job_ids))
+    query = select(jobs.c.id, jobs.c.unedited, *columns).join_from(jobs, descriptions)
     return {
-        job_id: Content(**dict(zip((*_COLUMNS, *_TEXTS), values, strict=True)))
-        for job_id, *values in conn.execute(query)
+        job_id: without_edits(
+            Content(**dict(zip((*_COLUMNS, *_TEXTS), values, strict=True))), unedited
+        )
+        for job_id, unedited, *values in conn.execute(query.where(jobs.c.id.in_(job_ids)))
     }
 
 
@@ -356,15 +404,17 @@ def edit_jobs(conn: Connection, edits: list[tuple[JobRecord, Content]], now: flo
         ids = [record.id for record, _ in batch]
         stored = {row.id: row for row in conn.execute(query.where(jobs.c.id.in_(ids)))}
         rows = []
-        for record, content in batch:
+        for record, stated in batch:
             old = stored[record.id]
+            content, unedited = with_edits(stated, old.edits)
             changed = {name for name in _VISIBLE if getattr(old, name) != getattr(content, name)}
             record.edited = bool(changed - _moving_dates(record, old, content, now))
             if not record.edited:
                 # Otherwise a job that is dated "today" on every read would stay the newest.
                 content = replace(content, published_at=old.published_at)
             record.expires_at = content.expires_at
-            rows.append({"job": record.id, **_columns(content, old.first_seen_at)})
+            kept = {"unedited": unedited, "requisition": content.requisition or old.requisition}
+            rows.append({"job": record.id, **_columns(content, old.first_seen_at), **kept})
         conn.execute(update(jobs).where(jobs.c.id == bindparam("job")), rows)
         conn.execute(_UPSERT_TEXTS, [_texts(record.id, content) for record, content in batch])
 

@@ -68,7 +68,8 @@ def track(conn: Connection, to_track: Sequence[JobToTrack], now: float) -> list[
     if rows:
         conn.execute(insert(tracked), rows)
         copy_caller_ids(conn, {job_at[each.url] for each in to_track})
-    save_records(conn, records, now)
+    # A copy is listed for as long as it is tracked.
+    save_records(conn, records, now, also=job_at.values())
     for board_id in {record.board_id for record in records}:
         due.refresh_board(conn, board_id)
     return outcomes
@@ -100,6 +101,7 @@ def untrack(conn: Connection, url: str, now: float) -> bool:
         record for record in load_records(conn, jobs.c.id.in_(job_ids)) if not record.is_followed
     ]
     stop_following(conn, unfollowed, now)
+    save_records(conn, [], now, also=job_ids)
     for record in unfollowed:
         due.refresh_board(conn, record.board_id)
     return bool(job_ids)

@@ -32,13 +32,10 @@ def closed(conn: Connection, since: float, seen_within: float) -> dict[str, Turn
 
     That leaves out tracked URLs that were dead from the start, and the backlog after downtime.
     """
-    recently_closed = select(events.c.job_id).where(
-        events.c.change == Change.DELISTED, events.c.at >= since
-    )
     query = (
         select(boards.c.lane, *_TURNOVER_COLUMNS)
         .join_from(jobs, boards)
-        .where(jobs.c.id.in_(recently_closed))
+        .where(jobs.c.closed_at_ms >= int(since * 1000))
         .where(jobs.c.first_missed_at - jobs.c.verified_at <= seen_within)
     )
     return {

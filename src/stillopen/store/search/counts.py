@@ -12,7 +12,7 @@ from stillopen.model.search_text import search_words
 from stillopen.model.times import CLOCK_TOLERANCE
 from stillopen.store.search.indexing import ALL_COMPANIES
 from stillopen.store.sql import AnyRow, unindexed_text
-from stillopen.store.tables import HAS_OWN_STATE, boards, companies, jobs, tallies
+from stillopen.store.tables import HAS_OWN_STATE, IS_LISTED, boards, companies, jobs, tallies
 
 _HIRING = companies.c.open_roles > 0
 
@@ -115,5 +115,5 @@ def count_verified(conn: Connection, now: float, target: float) -> int:
     # The planner would otherwise scan the index of all live jobs.
     live = unindexed_text(jobs.c.standing) == Standing.LIVE
     return int(conn.scalar(on_verified_boards) or 0) + int(
-        conn.scalar(corrections.where(HAS_OWN_STATE, live)) or 0
+        conn.scalar(corrections.where(HAS_OWN_STATE, live, IS_LISTED)) or 0
     )

@@ -53,6 +53,14 @@ def reads_rows(query: JobQuery) -> bool:
     return bool(_row_conditions(query))
 
 
+def conditions_of(conn: Connection, query: JobQuery) -> tuple[Match, list[ColumnElement[bool]]]:
+    """What a query for live jobs asks of a job's terms, and of its row."""
+    on_row = _row_conditions(query)
+    if query.posted_after is not None:
+        on_row.append(jobs.c.posted_at >= query.posted_after)
+    return _build_match(conn, query, None), on_row
+
+
 def _subqueries(query: JobQuery) -> list[JobQuery]:
     if query.order is Order.CLOSED:
         return [replace(query, status=Status.CLOSED)]

@@ -95,11 +95,16 @@ class Batch:
     new: list[_Entry]
 
 
+def load_jobs(conn: Connection, job_ids: Sequence[int]) -> list[Any]:
+    """All that the jobs' terms are made from."""
+    return as_namespaces(conn.execute(_JOBS, {"ids": job_ids}).all())
+
+
 def begin(conn: Connection, job_ids: Iterable[int]) -> list[Batch]:
     """Indexes jobs whose content or standing changed. It needs only their boards' locks."""
     begun = []
     for ids in batches(job_ids, _BATCH):
-        rows = as_namespaces(conn.execute(_JOBS, {"ids": ids}).all())
+        rows = load_jobs(conn, ids)
         old = [_entry_from_row(row) for row in conn.execute(_ENTRIES, {"ids": ids})]
         new = [_entry_for_job(row) for row in rows]
         for order in Order:
@@ -161,7 +166,7 @@ def rebuild_search(conn: Connection) -> None:
 
 def _entry_for_job(job: AnyRow) -> _Entry:
     tags = tags_of(job)
-    terms = "" if job.standing == Standing.REMOVED else terms_of(job, tags)
+    terms = "" if job.standing == Standing.REMOVED or job.not_listed else terms_of(job, tags)
     return _Entry(job.id, job.sort_id, job.closed_at_ms, tags, terms)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from stillopen.model.jobs import Standing, job_slug
 from stillopen.model.query import JobQuery, Order
@@ -12,6 +12,7 @@ from stillopen.store.search.find import find_keys
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import (
     BOARD_STATE_FIELDS,
+    IS_LISTED,
     boards,
     descriptions,
     has_standing,
@@ -75,6 +76,11 @@ class JobRow(Protocol):
     listed_at: float
     closed_at_ms: int | None
     twin_id: int | None
+    copy_of: int | None
+    hidden_at: float | None
+    not_listed: str | None
+    edits: dict[str, Any] | None
+    unedited: dict[str, Any] | None
     verified_at: float | None
     first_missed_at: float | None
     doubted_since: float | None
@@ -163,12 +169,18 @@ def sitemap_parts(conn: Connection) -> list[int]:
     # The low bits of `sort_id` are the row id. Using them lets the query read only the index
     # entries of live jobs, however many closed jobs there are.
     numbers = select(jobs.c.sort_id % 2**30 // PART_SIZE).where(jobs.c.standing == Standing.LIVE)
-    return sorted(conn.scalars(numbers.distinct()))
+    return [
+        part
+        for part in sorted(conn.scalars(numbers.distinct()))
+        if conn.execute(select(jobs.c.id).where(*_in_sitemap_part(part)).limit(1)).first()
+    ]
 
 
 def jobs_in_sitemap_part(conn: Connection, part: int) -> Sequence[AnyRow]:
     columns = select(jobs.c.public_id, jobs.c.title, jobs.c.listed_at, jobs.c.updated_at)
+    return conn.execute(columns.where(*_in_sitemap_part(part)).order_by(jobs.c.id)).all()
+
+
+def _in_sitemap_part(part: int) -> tuple[ColumnElement[bool], ...]:
     within = jobs.c.id.between(part * PART_SIZE, (part + 1) * PART_SIZE - 1)
-    return conn.execute(
-        columns.where(within, has_standing(Standing.LIVE)).order_by(jobs.c.id)
-    ).all()
+    return within, has_standing(Standing.LIVE), IS_LISTED

@@ -1,6 +1,6 @@
 """The documents and queries of the full-text index, in a form that suits both databases."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement
@@ -26,6 +26,16 @@ class AllOf:
 
 Match = str | AnyOf | AllOf
 """A term or a combination of terms. An `AnyOf` or `AllOf` without parts matches nothing."""
+
+
+def is_satisfied(match: Match, terms: Container[str]) -> bool:
+    """Whether the index would find a document that has these terms."""
+    if isinstance(match, str):
+        return match in terms
+    if isinstance(match, AnyOf):
+        return any(is_satisfied(part, terms) for part in match.parts)
+    has_all = bool(match.parts) and all(is_satisfied(part, terms) for part in match.parts)
+    return has_all and not any(is_satisfied(part, terms) for part in match.but_not)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from stillopen.model.jobs import Standing
+from stillopen.model.listing import UNLISTED
 from stillopen.model.query import NOT_STATED, UNCATEGORISED, Facet
 from stillopen.model.search_text import Phrase, phrases, search_words, unspaced_runs
 from stillopen.store.sql import AnyRow
@@ -77,7 +78,7 @@ LAST_VERIFIED = Scale("verified", 1024, 6, 2**32)
 def tags_of(job: Any) -> list[Tag]:
     places = [{"country": job.country, "region": job.region, "city": job.city}, *job.places]
     tags = [
-        (Facet.STANDING, job.standing),
+        (Facet.STANDING, UNLISTED if job.not_listed else job.standing),
         (Facet.BOARD, str(job.board_id)),
         (Facet.REMOTE, job.remote or NOT_STATED),
         (Facet.EMPLOYMENT_TYPE, job.employment_type or NOT_STATED),

@@ -1,0 +1,27 @@
+"""The operator's edits to a job, which lie over whatever its employer states."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from stillopen.model.jobs import Content
+
+Edits = Mapping[str, Mapping[str, Any]]
+"""For each field that was edited, the values that it gives to the fields of `Content`."""
+
+
+def with_edits(stated: Content, edits: Edits | None) -> tuple[Content, dict[str, Any] | None]:
+    """Returns the content to serve, and the employer's values that it no longer holds."""
+    if not edits:
+        return stated, None
+    values: dict[str, Any] = {}
+    sources = dict(stated.field_sources)
+    for edit in edits.values():
+        values |= edit
+        sources |= edit.get("field_sources", {})
+    values["field_sources"] = sources
+    return replace(stated, **values), {name: getattr(stated, name) for name in values}
+
+
+def without_edits(served: Content, unedited: Mapping[str, Any] | None) -> Content:
+    return replace(served, **unedited) if unedited else served

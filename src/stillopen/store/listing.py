@@ -1,0 +1,168 @@
+"""Keeps each job's `not_listed` true to the operator's rules, to hiding, and to its copies.
+
+The rules are stored, so that every process applies the same ones, whatever its own settings are.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from stillopen.model import copies
+from stillopen.model.jobs import Standing
+from stillopen.model.listing import Candidate, Decision, decide
+from stillopen.model.query import JobQuery
+from stillopen.model.search_text import search_words
+from stillopen.store import locks
+from stillopen.store.search.matching import matching
+from stillopen.store.sql import Prepared, as_namespaces, is_among
+from stillopen.store.tables import boards, jobs, listing_rules
+
+_RULES = Prepared(select(listing_rules.c.filters, listing_rules.c.query))
+_COLUMNS = (
+    *("id", "board_id", "external_id", "standing", "gone", "caller_ids", "requisition"),
+    *("title", "url", "apply_url", "description_length", "places", "unedited"),
+    *("hidden_at", "not_listed", "copy_key", "copy_of"),
+)
+_JOBS = select(
+    *(jobs.c[name] for name in _COLUMNS), boards.c.source, boards.c.key, boards.c.host
+).join_from(jobs, boards)
+_BY_ID = _JOBS.where(is_among(jobs.c.id, "ids"))
+_BY_KEY = _JOBS.where(is_among(jobs.c.copy_key, "keys"), jobs.c.copy_key.is_not(None))
+_UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
+
+
+class Rules(NamedTuple):
+    filters: str
+    """As a query string, in the API's names."""
+    query: JobQuery
+
+
+class Relisted(NamedTuple):
+    """A job that was not listed until now, or is not listed from now on, or both."""
+
+    standing: Standing
+    was_listed: bool
+    is_listed: bool
+
+
+def rules(conn: Connection) -> Rules | None:
+    row = _RULES.first(conn, {})
+    return Rules(row.filters, _decode(row.query)) if row else None
+
+
+@lru_cache(1)
+def _decode(query: str) -> JobQuery:
+    return msgspec.json.decode(query, type=JobQuery)
+
+
+def save_rules(conn: Connection, new: Rules | None) -> None:
+    """They apply at once to jobs that change. The caller must have the others decided again."""
+    conn.execute(delete(listing_rules))
+    if new is not None:
+        query = msgspec.json.encode(new.query).decode()
+        conn.execute(insert(listing_rules).values(id=1, filters=new.filters, query=query))
+
+
+def relist(
+    conn: Connection, job_ids: Collection[int], standings_before: Mapping[int, Standing | None]
+) -> dict[int, Relisted]:
+    """Decides again whether these jobs and their copies are listed. Their boards must be locked.
+
+    The caller must then index them and write their events. Jobs that stay listed are left out.
+    """
+    if not job_ids:
+        return {}
+    rows = _with_copies(conn, _load(conn, _BY_ID, ids=list(job_ids)))
+    in_force = rules(conn)
+    fitting = matching(conn, in_force.query, rows) if in_force else rows.keys()
+    decisions = decide(
+        _candidate(row, row.id in fitting, standings_before.get(row.id, row.standing))
+        for row in rows.values()
+    )
+    changed = [
+        row for row in rows.values() if decisions[row.id] != Decision(row.not_listed, row.copy_of)
+    ]
+    if changed:
+        locks.lock_boards(conn, {row.board_id for row in changed if row.id not in job_ids})
+        conn.execute(_UPDATE_JOB, [{"job": r.id, **decisions[r.id]._asdict()} for r in changed])
+    return {
+        row.id: Relisted(Standing(row.standing), not row.not_listed, not decision.not_listed)
+        for row in rows.values()
+        if (decision := decisions[row.id]).not_listed or row.not_listed
+    }
+
+
+def copies_of(conn: Connection, job_id: int) -> list[int]:
+    """The job and all of its copies."""
+    [job] = _load(conn, _BY_ID, ids=[job_id])
+    alike = _load(conn, _BY_KEY, keys=[job.copy_key]) if job.copy_key else [job]
+    return sorted(row.id for row in alike if (row.copy_of or row.id) == (job.copy_of or job.id))
+
+
+def _load(conn: Connection, query: Any, **values: object) -> list[Any]:
+    return as_namespaces(conn.execute(query, values).all())
+
+
+def _with_copies(conn: Connection, given: Sequence[Any]) -> dict[int, Any]:
+    """Stores the jobs' keys, and adds the jobs that share a key with one of them, or used to."""
+    keys, scopes, new_keys = {row.copy_key for row in given}, set(), []
+    for row in given:
+        key = None
+        if account := copies.account_of(row.source, row.key, row.host):
+            key = copies.key_of(account, row.external_id, row.requisition, _stated(row, "title"))
+            scopes.add(copies.scope_of(account))
+        if key != row.copy_key:
+            row.copy_key = key
+            new_keys.append({"job": row.id, "copy_key": key})
+        keys.add(key)
+    # Two boards that are read at the same moment would not see each other's copies.
+    locks.lock_copies(conn, scopes)
+    if new_keys:
+        conn.execute(_UPDATE_JOB, new_keys)
+    alike = _load(conn, _BY_KEY, keys=sorted(keys - {None})) if any(keys) else []
+    return {row.id: row for row in (*given, *alike)}
+
+
+def _candidate(row: Any, fits_rules: bool, standing_before: str | None) -> Candidate:
+    return Candidate(
+        id=row.id,
+        standing=Standing(row.standing),
+        is_hidden=row.hidden_at is not None,
+        fits_rules=fits_rules,
+        is_tracked=row.caller_ids is not None,
+        is_doubted=row.gone > 0,
+        was_listed=not row.not_listed and standing_before in (Standing.LIVE, Standing.CLOSED),
+        was_closed=standing_before == Standing.CLOSED,
+        copy=_copy(row),
+    )
+
+
+def _copy(row: Any) -> copies.Copy | None:
+    account = row.copy_key and copies.account_of(row.source, row.key, row.host)
+    if not account:
+        return None
+    places = _stated(row, "places")
+    return copies.Copy(
+        id=row.id,
+        key=row.copy_key,
+        board_id=row.board_id,
+        account=account,
+        title=_stated(row, "title"),
+        urls=frozenset((row.url, _stated(row, "apply_url"))),
+        description_length=row.description_length,
+        cities=_names(place.get("city") for place in places),
+        countries=_names(place.get("country") for place in places),
+        copy_of=row.copy_of,
+    )
+
+
+def _names(names: Iterable[str | None]) -> frozenset[str]:
+    return frozenset(" ".join(search_words(name)) for name in names if name)
+
+
+def _stated(row: Any, name: str) -> Any:
+    """The employer's value, even if the operator has edited it."""
+    return (row.unedited or {}).get(name, getattr(row, name))
