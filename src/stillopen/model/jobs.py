@@ -175,9 +175,15 @@ def public_id(source: str, board_key: str, external_id: str) -> str:
 
 
 def slugify(text: str) -> str:
-    plain = unicodedata.normalize("NFKD", text.casefold())
-    plain = "".join(char for char in plain if not unicodedata.combining(char))
-    return re.sub(r"[^a-z0-9]+", "-", plain)[:80].strip("-")
+    if not text.isascii():
+        from anyascii import anyascii
+
+        # Symbols would be spelt out, and an apostrophe stands for a soft sign or a glottal stop.
+        text = "".join(
+            anyascii(char).replace("'", "") if unicodedata.category(char)[0] in "LMN" else " "
+            for char in text[:500]
+        )
+    return re.sub(r"[^a-z0-9]+", "-", text.lower()).lstrip("-")[:80].rstrip("-")
 
 
 def job_slug(title: str, job_id: str) -> str:

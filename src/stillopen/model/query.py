@@ -34,6 +34,7 @@ class Facet(StrEnum):
     SENIORITY = "seniority"
     CATEGORY = "category"
     COMPANY = "company"
+    TAG = "tag"
     DOMAIN = "domain"
     PROVIDER = "provider"
     CLOSED_REASON = "closed_reason"
@@ -42,7 +43,7 @@ class Facet(StrEnum):
 
 
 # One job can have several values of these facets.
-_MULTI_VALUED = {Facet.COUNTRY, Facet.STATE, Facet.CITY, Facet.PUBLISHED}
+_MULTI_VALUED = {Facet.COUNTRY, Facet.STATE, Facet.CITY, Facet.PUBLISHED, Facet.TAG}
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,8 +4,9 @@ They are taken in this order:
 
 1. Boards, by id. A board's row also guards its jobs, their evidence and their details.
 2. A lane, to open or end its incident.
-3. The boards among which a job may have copies, to decide which copy is served.
-4. The event counter. It also guards `tallies` and `companies`, which all boards share.
+3. Employers, and the slugs and websites that a new one takes.
+4. The boards among which a job may have copies, to decide which copy is served.
+5. The event counter. It also guards `tallies` and `companies`, which all boards share.
 
 A write that discovers late what else it needs may take a lock out of order. If that causes a
 deadlock, `Database` retries the transaction.
@@ -24,6 +25,7 @@ _BOARDS = select(boards.c.id).order_by(boards.c.id).with_for_update(key_share=Tr
 _COUNTER = select(counter).with_for_update()
 _LANE_LOCK_NAMESPACE = int.from_bytes(b"lane")
 _COPIES_LOCK_NAMESPACE = int.from_bytes(b"copy")
+_EMPLOYER_LOCK_NAMESPACE = int.from_bytes(b"empl")
 
 
 def are_needed(conn: Connection) -> bool:
@@ -54,6 +56,13 @@ def _lock_name(conn: Connection, namespace: int, name: str) -> None:
     if are_needed(conn):
         # If two names have the same checksum, they only wait for each other.
         conn.execute(select(func.pg_advisory_xact_lock(namespace, zlib.crc32(name.encode()) >> 1)))
+
+
+def lock_employer_keys(conn: Connection, keys: Iterable[str]) -> None:
+    """Keeps two boards from taking one slug, or from both being the first with a website."""
+    # A recruiter's board can bring thousands of names, and PostgreSQL has room for few locks.
+    for bucket in sorted({zlib.crc32(key.encode()) % 256 for key in keys}):
+        _lock_name(conn, _EMPLOYER_LOCK_NAMESPACE, str(bucket))
 
 
 def lock_counter(conn: Connection) -> AnyRow:

@@ -133,6 +133,9 @@ def save_batch(
     locks.lock_boards_of(conn, jobs.c.id.in_(job_ids))
     stored = load_contents(conn, job_ids) if at.enriches else {}
     contents = {job: new for job, old in stored.items() if (new := enrich(job, old)) != old}
+    # Storing a job's content gives it its employer.
+    without_employer = select(jobs.c.id).where(jobs.c.id.in_(job_ids), jobs.c.employer_id.is_(None))
+    contents = load_contents(conn, conn.scalars(without_employer).all()) | contents
     records = load_records(conn, jobs.c.id.in_(contents))
     edit_jobs(conn, [(record, contents[record.id]) for record in records], now)
     edited = [record for record in records if record.edited]

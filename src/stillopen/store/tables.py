@@ -103,6 +103,9 @@ boards = Table(
     # The employer's name and site, as the operator or its own site gave them.
     Column("company", Text),
     Column("website", Text),
+    # The operator's tags and logo for the board's employer.
+    Column("tags", Json),
+    Column("logo", Text),
     # What the source remembers from one read to the next.
     required("memo", Json),
     # What shows that the listing is unchanged since the last read, such as its ETag.
@@ -213,6 +216,11 @@ jobs = Table(
     Column("twin_id", BigInteger),
     # `model.closing.Link`. Null unless one of the site's own pages has linked to the job.
     Column("link", Text),
+    # Null only until an upgrade has reached the job. The job shows its employer's slug and tags.
+    Column("employer_id", BigInteger),
+    Column("tags", Json),
+    # The published logo, or empty text for none, while the job shows the operator's instead.
+    Column("replaced_logo", Text),
     # The fields of `model.closing.JobState`, which explains them.
     count("gone"),
     count("blocked"),
@@ -286,9 +294,56 @@ jobs = Table(
     partial_index("ix_jobs_copy_key", "copy_key"),
     partial_index("ix_jobs_standing_not_listed", "standing", "not_listed"),
     partial_index("ix_jobs_former_page", "former_page"),
+    partial_index("ix_jobs_employer_id", "employer_id"),
     partial_index("ix_jobs_original_board", "original_board"),
     partial_index("ix_jobs_board_id_probe_due_at", "board_id", "probe_due_at"),
     partial_index("ix_jobs_board_id_expires_at", "board_id", "expires_at"),
+)
+
+employers = Table(
+    "employers",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("public_id", Text, nullable=False, unique=True),
+    required("slug", Text),
+    required("name", Text),
+    # A `model.employers.NamedBy`.
+    required("named_by", Integer),
+    # What its jobs show: the chosen tags and logo if there are any, or else those of its boards.
+    Column("tags", Json),
+    Column("logo", Text),
+    Column("chosen_tags", Json),
+    Column("chosen_logo", Text),
+    Column("merged_into", BigInteger),
+    # The number of changes that its jobs may not show yet. Null if there are none.
+    Column("pending", BigInteger),
+    partial_index("ix_employers_merged_into", "merged_into"),
+    partial_index("ix_employers_pending", "pending"),
+)
+
+# Every slug that an employer has or has had. Several may share one from before they had ids.
+employer_slugs = Table(
+    "employer_slugs",
+    metadata,
+    Column("slug", Text, primary_key=True),
+    link("employer_id", "employers", primary_key=True),
+    Index(None, "employer_id"),
+)
+
+# The employer for each `model.employers.Naming` that a board's jobs have had.
+employer_names = Table(
+    "employer_names",
+    metadata,
+    link("board_id", "boards", primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("named_by", Integer, primary_key=True, autoincrement=False),
+    Column("website", Text, primary_key=True),
+    # The board's account at a vendor where one account can have several boards.
+    Column("account", Text),
+    link("employer_id", "employers"),
+    Index(None, "employer_id"),
+    Index(None, "website"),
+    partial_index("ix_employer_names_account", "account"),
 )
 
 # Kept apart from `jobs`, so that lists and state changes do not read long texts.
@@ -345,6 +400,9 @@ tracked = Table(
     # Empty if the caller gave none.
     required("caller_id", Text),
     link("job_id", "jobs"),
+    # What the user's sheet says of the job.
+    Column("company", Text),
+    Column("posted_at", BigInteger),
     UniqueConstraint("url", "caller_id"),
     Index(None, "caller_id"),
     Index(None, "job_id"),
@@ -500,6 +558,7 @@ search_entries = Table(
     partial_index("ix_search_entries_closed_at_ms", "closed_at_ms"),
 )
 
+# One row for each employer's slug that jobs show or have shown.
 companies = Table(
     "companies",
     metadata,
@@ -511,6 +570,11 @@ companies = Table(
     Column("logo", Text),
     required("first_seen_at", Double),
     count("open_roles"),
+    # How many of those are tracked jobs that have never been seen open.
+    count("unverified_roles"),
+    # From `model.employers.sort_key`.
+    Column("sort_key", Text, nullable=False, server_default=""),
+    Index(None, "sort_key", "slug"),
     sqlite_with_rowid=False,
 )
 

@@ -3,7 +3,10 @@
 import re
 from urllib.parse import unquote, urlsplit
 
+from yarl import URL
+
 from stillopen.model.http import Response
+from stillopen.model.urls import without_tracking
 from stillopen.parsing.text import fold, words
 from stillopen.verdicts import vocabulary
 from stillopen.verdicts.titles import title_words
@@ -11,6 +14,7 @@ from stillopen.verdicts.titles import title_words
 _EXTENSION = re.compile(r"\.(?:html?|php|aspx?|jsp|do|cfm)$")
 _IDENTIFIER = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}|\d{3,}")
 _TRACKING = re.compile(r"utm_|gclid|fbclid|mc_|ref=|source=|src=|lang=|locale=|trk")
+_GENERAL_FOLDER = re.compile(r"about(?:-us)?|company|corporate|global|pages?|.*(?:career|join).*")
 
 
 class UrlParts:
@@ -138,3 +142,10 @@ class Redirects:
         # On the job's own URL, a flag such as `error=true` may be about the application form.
         flagged = self.moved and any(map(vocabulary.NOT_FOUND_QUERY.fullmatch, self._new_query))
         return flagged or any(map(vocabulary.NOT_FOUND_ROUTE.fullmatch, self._new_segments))
+
+
+def has_tenant_in_path(url: URL) -> bool:
+    """Whether a careers page's path may name one of its host's many tenants."""
+    named = [one for one in UrlParts(str(url)).segments if not vocabulary.BOARD_ROUTE.fullmatch(one)]
+    has_code = re.search(r"=[\w-]*\d[\w-]{2}", without_tracking(url).query_string)
+    return bool(has_code) or any(not _GENERAL_FOLDER.fullmatch(one) for one in named)

@@ -12,7 +12,7 @@ from stillopen.parsing.html.document import Document, Link
 from stillopen.parsing.html.layout import Line
 from stillopen.parsing.html.visibility import Zone
 from stillopen.sources.careers.scope import speaks_of_jobs
-from stillopen.verdicts.redirects import UrlParts
+from stillopen.verdicts.redirects import UrlParts, has_tenant_in_path
 from stillopen.verdicts.vocabulary import BOARD_ROUTE
 
 # What employers put around their name in a domain or a slug. Any other letters make another name.
@@ -37,7 +37,6 @@ _OTHERS_PATH = re.compile(
 )
 _ARTICLE_PATH = re.compile(r"/(?:blog|news|press|articles?|events?|stories|insights|posts?)/.")
 _SHARED_HOST = re.compile(r"(?:www|app|apply|secure|my|web|portal|boards?|hire|ats|[a-z]{2})\d*")
-_GENERAL_FOLDER = re.compile(r"about(?:-us)?|company|corporate|global|pages?|.*(?:career|join).*")
 
 
 class Names:
@@ -83,24 +82,18 @@ def is_guest(employer: Board, start: URL) -> bool:
     host, website = start.raw_host or "", URL(employer.website or "").raw_host
     if not website or registrable_domain(website) == registrable_domain(host):
         return False
-    return not _has_tenant_in_host(start) and _has_tenant_in_path(start)
+    return not _has_tenant_in_host(start) and has_tenant_in_path(start)
 
 
 def names_a_tenant(url: URL) -> bool:
     """Whether the address is one employer's among several, and not a whole site's jobs."""
-    return _has_tenant_in_host(url) or _has_tenant_in_path(url)
+    return _has_tenant_in_host(url) or has_tenant_in_path(url)
 
 
 def _has_tenant_in_host(url: URL) -> bool:
     host = url.raw_host or ""
     label = host.removesuffix(registrable_domain(host)).partition(".")[0]
     return bool(label) and not (_SHARED_HOST.fullmatch(label) or speaks_of_jobs(label))
-
-
-def _has_tenant_in_path(url: URL) -> bool:
-    named = [one for one in UrlParts(str(url)).segments if not BOARD_ROUTE.fullmatch(one)]
-    has_code = re.search(r"=[\w-]*\d[\w-]{2}", without_tracking(url).query_string)
-    return bool(has_code) or any(not _GENERAL_FOLDER.fullmatch(one) for one in named)
 
 
 def is_about_others(url: URL) -> bool:

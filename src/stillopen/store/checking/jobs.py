@@ -24,6 +24,7 @@ from stillopen.model.jobs import (
 from stillopen.model.listing import announced
 from stillopen.model.observations import Outcome
 from stillopen.store import listing, locks
+from stillopen.store.employers import labelling
 from stillopen.store.search import indexing
 from stillopen.store.sql import AnyRow, AsList, Values, is_among, upsert
 from stillopen.store.tables import (
@@ -362,6 +363,7 @@ def create_jobs(
     created = []
     for batch in batches(contents):
         public_ids = _unused_public_ids(conn, board, batch)
+        labelled = labelling.label(conn, board_id, [(contents[name], None) for name in batch])
         rows = [
             {
                 "public_id": public_ids[external_id],
@@ -372,9 +374,10 @@ def create_jobs(
                 "watch": watch,
                 "first_seen_at": now,
                 "listed_at": now,
-                **_columns(contents[external_id], now),
+                **_columns(content, now),
+                **labels,
             }
-            for external_id in batch
+            for external_id, (content, labels) in zip(batch, labelled, strict=True)
         ]
         conn.execute(insert(jobs), rows)
         records = load_records(conn, jobs.c.board_id == board_id, jobs.c.external_id.in_(batch))
@@ -404,17 +407,19 @@ def edit_jobs(conn: Connection, edits: list[tuple[JobRecord, Content]], now: flo
         ids = [record.id for record, _ in batch]
         stored = {row.id: row for row in conn.execute(query.where(jobs.c.id.in_(ids)))}
         rows = []
-        for record, stated in batch:
+        labelled = labelling.label_again(conn, [(new, stored[job.id]) for job, new in batch])
+        for (record, _), (stated, labels) in zip(batch, labelled, strict=True):
             old = stored[record.id]
             content, unedited = with_edits(stated, old.edits)
             changed = {name for name in _VISIBLE if getattr(old, name) != getattr(content, name)}
+            changed |= {"tags"} if old.tags != labels["tags"] else set()
             record.edited = bool(changed - _moving_dates(record, old, content, now))
             if not record.edited:
                 # Otherwise a job that is dated "today" on every read would stay the newest.
                 content = replace(content, published_at=old.published_at)
             record.expires_at = content.expires_at
             kept = {"unedited": unedited, "requisition": content.requisition or old.requisition}
-            rows.append({"job": record.id, **_columns(content, old.first_seen_at), **kept})
+            rows.append({"job": record.id, **_columns(content, old.first_seen_at), **kept, **labels})
         conn.execute(update(jobs).where(jobs.c.id == bindparam("job")), rows)
         conn.execute(_UPSERT_TEXTS, [_texts(record.id, content) for record, content in batch])
 

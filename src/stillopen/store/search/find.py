@@ -14,6 +14,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from stillopen.model.jobs import Standing
 from stillopen.model.query import Choice, Facet, JobQuery, Order, Status, simplified
+from stillopen.store.employers import slugs
 from stillopen.store.search import fts, terms
 from stillopen.store.search.matches import AllOf, AnyOf, Match, Search
 from stillopen.store.sql import unindexed_number, unindexed_text
@@ -104,6 +105,7 @@ def _key_range(query: JobQuery, below: int) -> tuple[int, int]:
 
 
 def _build_match(conn: Connection, query: JobQuery, verified_boards: list[int] | None) -> Match:
+    query = replace(query, choices=tuple(_with_all_slugs(conn, each) for each in query.choices))
     words = _word_matches(query)
     others = [*_range_matches(conn, query, verified_boards)]
     excluded: list[Match] = [*map(AllOf, terms.title_phrases(query.title_exclude or ""))]
@@ -131,6 +133,12 @@ def _build_match(conn: Connection, query: JobQuery, verified_boards: list[int] |
         elif query.status is Status.CLOSED:
             rest.append(standing)
     return AllOf([AllOf([first], excluded), *rest])
+
+
+def _with_all_slugs(conn: Connection, choice: Choice) -> Choice:
+    if choice.facet is not Facet.COMPANY:
+        return choice
+    return replace(choice, values=slugs.with_others(conn, choice.values))
 
 
 def _tag_terms(choice: Choice) -> list[str]:

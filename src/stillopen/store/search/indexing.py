@@ -11,12 +11,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from sqlalchemy import Connection, bindparam, case, delete, func, select, update
 
+from stillopen.model.employers import sort_key
 from stillopen.model.jobs import Standing
 from stillopen.model.query import Facet, Order
 from stillopen.model.search_text import search_words
 from stillopen.store import locks
+from stillopen.store.employers.labelling import published_logo
 from stillopen.store.search import fts
 from stillopen.store.search.matches import Document
 from stillopen.store.search.terms import Tag, domain_of, tags_of, terms_of
@@ -25,6 +27,7 @@ from stillopen.store.tables import (
     boards,
     companies,
     descriptions,
+    employers,
     event_countries,
     events,
     jobs,
@@ -37,7 +40,7 @@ ALL_COMPANIES = ""
 """The company slug under which `tallies` counts the jobs of all companies."""
 _PER_COMPANY = {Facet.COUNTRY, Facet.CATEGORY, Facet.PROVIDER}
 _OVERALL = _PER_COMPANY | {Facet.REMOTE, Facet.EMPLOYMENT_TYPE, Facet.SENIORITY, Facet.STATE}
-_OVERALL |= {Facet.CITY, Facet.PUBLISHED, Facet.BOARD}
+_OVERALL |= {Facet.CITY, Facet.PUBLISHED, Facet.BOARD, Facet.TAG}
 # Longer values are not counted. They are not real place names, and would not fit a PostgreSQL key.
 _MAX_VALUE_LENGTH = 500
 _BATCH = 1000
@@ -49,10 +52,13 @@ _JOBS = (
         jobs,
         boards.c.source,
         descriptions.c.description,
+        employers.c.name.label("employer_name"),
+        employers.c.slug.label("employer_slug"),
         _LAST_EVENT.scalar_subquery().label("event"),
     )
     .join_from(jobs, boards)
     .outerjoin(descriptions)
+    .outerjoin(employers, employers.c.id == jobs.c.employer_id)
     .where(jobs.c.id.in_(_IDS))
 )
 _ENTRIES = select(search_entries).where(search_entries.c.job_id.in_(_IDS))
@@ -68,6 +74,12 @@ _REFRESH_COMPANY = _UPDATE_COMPANY.values(
     website=func.coalesce(bindparam("new_website"), companies.c.website),
     logo=func.coalesce(bindparam("new_logo"), companies.c.logo),
     open_roles=companies.c.open_roles + bindparam("more"),
+)
+_NAME_COMPANY = _UPDATE_COMPANY.values(
+    first_seen_at=case(
+        (companies.c.first_seen_at > bindparam("seen"), bindparam("seen")),
+        else_=companies.c.first_seen_at,
+    )
 )
 _ADD_EVENT_COUNTRY = insert_or_ignore(event_countries)
 
@@ -223,17 +235,17 @@ def _save_companies(
     for (company, facet, _), delta in change.items():
         if company != ALL_COMPANIES and facet == Facet.PROVIDER:
             roles[company] += delta
-    newest = {job.company_slug: job for job in rows}
+    oldest = {job.company_slug: job for job in sorted(rows, key=lambda job: -job.first_seen_at)}
     websites = {job.company_slug: job.employer_website for job in rows if job.employer_website}
-    logos = {job.company_slug: job.company_logo for job in rows if job.company_logo}
+    logos = {job.company_slug: logo for job in rows if (logo := published_logo(job))}
     new = [
-        {
-            "slug": slug,
-            "name": job.company,
-            "words": f" {' '.join(search_words(job.company))} ",
-            "first_seen_at": job.first_seen_at,
-        }
-        for slug, job in newest.items()
+        {"slug": slug, "first_seen_at": job.first_seen_at, **_name_columns(job.company)}
+        for slug, job in oldest.items()
+    ]
+    named = [
+        {"company": slug, "seen": job.first_seen_at, **_name_columns(job.employer_name)}
+        for slug, job in oldest.items()
+        if job.employer_slug == slug
     ]
     updates = [
         {
@@ -242,10 +254,16 @@ def _save_companies(
             "new_logo": logos.get(slug),
             "more": roles[slug],
         }
-        for slug in newest.keys() | roles.keys()
+        for slug in oldest.keys() | roles.keys()
     ]
     conn.execute(_INSERT_COMPANY, new)
     conn.execute(_REFRESH_COMPANY, updates)
+    if named:
+        conn.execute(_NAME_COMPANY, named)
+
+
+def _name_columns(name: str) -> dict[str, str]:
+    return {"name": name, "words": f" {' '.join(search_words(name))} ", "sort_key": sort_key(name)}
 
 
 def _save_event_countries(conn: Connection, batch: Batch, new_events: Mapping[int, int]) -> None:

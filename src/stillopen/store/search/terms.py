@@ -17,7 +17,7 @@ from stillopen.model.query import NOT_STATED, UNCATEGORISED, Facet
 from stillopen.model.search_text import Phrase, phrases, search_words, unspaced_runs
 from stillopen.store.sql import AnyRow
 
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 """Raise it when a job's tags or terms change, and `store.reindexing` indexes every job again.
 
 Until that has finished, older jobs have only their old terms, so queries must still find those.
@@ -85,6 +85,7 @@ def tags_of(job: Any) -> list[Tag]:
         (Facet.SENIORITY, job.seniority or NOT_STATED),
         (Facet.CATEGORY, job.category or UNCATEGORISED),
         (Facet.COMPANY, job.company_slug),
+        *((Facet.TAG, tag) for tag in job.tags or ()),
         (Facet.DOMAIN, domain_of(job.employer_website)),
         (Facet.PROVIDER, job.source),
         (Facet.CLOSED_REASON, job.closed_reason),

@@ -1,0 +1,1 @@
+"""Employers: who they are, their slugs, and what their jobs show of them."""

@@ -1,0 +1,145 @@
+"""Gives jobs their employer as they are stored, and with it their slug, tags and logo."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, bindparam, select
+from yarl import URL
+
+from stillopen.model.employers import NamedBy, Naming, own_domain
+from stillopen.model.jobs import Content
+from stillopen.store.employers.matching import History, employers_for
+from stillopen.store.search.terms import domain_of
+from stillopen.store.sql import AnyRow, Prepared
+from stillopen.store.tables import boards, employer_names, employers, jobs
+
+# A longer name or host would not fit a PostgreSQL key.
+_MAX_KEY_LENGTH = 200
+_BOARD = Prepared(
+    select(
+        *(boards.c[name] for name in ("id", "source", "key", "host", "url", "name")),
+        *(boards.c[name] for name in ("company", "website", "logo", "tracked_only")),
+    ).where(boards.c.id == bindparam("board"))
+)
+# The lock makes a change to the employer wait, so that its jobs are updated after these exist.
+_EMPLOYER = Prepared(
+    select(employers).where(employers.c.id == bindparam("employer")).with_for_update(read=True)
+)
+_OLD_NAMES = select(
+    jobs.c.company, jobs.c.company_slug, jobs.c.employer_website, jobs.c.field_sources
+).where(jobs.c.board_id == bindparam("board"), jobs.c.employer_id.is_(None))
+_ANY_NAME = select(employer_names.c.name).where(employer_names.c.board_id == bindparam("board"))
+
+Incoming = tuple[Content, AnyRow | None]
+"""A job's new content, and its row if it is stored already."""
+
+
+class Labelled(NamedTuple):
+    content: Content
+    columns: dict[str, Any]
+    """The job's columns about its employer that are not content."""
+
+
+def label(conn: Connection, board_id: int, incoming: Sequence[Incoming]) -> list[Labelled]:
+    """The board must be locked."""
+    board = _BOARD.first(conn, {"board": board_id})
+    namings, wanted = _namings(conn, board, incoming)
+    ids = employers_for(conn, board, wanted) if wanted else {}
+    found: dict[int, AnyRow] = {}
+    labelled = []
+    for (content, old), naming in zip(incoming, namings, strict=True):
+        employer_id = old.employer_id if old and not naming else ids[naming]  # type: ignore[index]
+        if employer_id not in found:
+            found[employer_id] = _current(conn, employer_id)
+        labelled.append(_with_labels(content, old, board, found[employer_id]))
+    return labelled
+
+
+def label_again(conn: Connection, incoming: Sequence[tuple[Content, AnyRow]]) -> list[Labelled]:
+    """For stored jobs, which may be on several boards."""
+    positions = defaultdict(list)
+    for position, (_, old) in enumerate(incoming):
+        positions[old.board_id].append(position)
+    labelled: dict[int, Labelled] = {}
+    for board_id, group in sorted(positions.items()):
+        labelled |= zip(group, label(conn, board_id, [incoming[n] for n in group]), strict=True)
+    return [labelled[position] for position in range(len(incoming))]
+
+
+def published_logo(job: AnyRow) -> str | None:
+    return (job.company_logo if job.replaced_logo is None else job.replaced_logo) or None
+
+
+def _current(conn: Connection, employer_id: int) -> AnyRow:
+    row: AnyRow = _EMPLOYER.first(conn, {"employer": employer_id})
+    return _current(conn, row.merged_into) if row.merged_into else row
+
+
+def _namings(
+    conn: Connection, board: AnyRow, incoming: Sequence[Incoming]
+) -> tuple[list[Naming | None], dict[Naming, History]]:
+    """Each job's naming, or None if it keeps its employer; and the history of each naming."""
+    made: dict[tuple[str, bool, str | None], Naming] = {}
+    wanted: defaultdict[Naming, History] = defaultdict(History)
+
+    def naming_of(job: Content | AnyRow) -> Naming:
+        is_published = job.field_sources.get("company") == "published" or job.company != board.name
+        stated = (job.company, is_published, job.employer_website)
+        if stated not in made:
+            made[stated] = _naming(board, *stated)
+        return made[stated]
+
+    namings: list[Naming | None] = []
+    for content, old in incoming:
+        is_same = old is not None and old.employer_id and naming_of(old) == naming_of(content)
+        if is_same and not board.company:
+            namings.append(None)
+            continue
+        namings.append(naming_of(content))
+        history = wanted[naming_of(content)]
+        if old and old.employer_id:
+            history.employers[old.employer_id] += 1
+        elif old:
+            history.slugs.add(old.company_slug)
+    is_upgrade = any(history.slugs for history in wanted.values())
+    if is_upgrade and not conn.execute(_ANY_NAME.limit(1), {"board": board.id}).first():
+        # An upgrade takes jobs in any order, but a board's names are best judged all together.
+        for job in conn.execute(_OLD_NAMES, {"board": board.id}):
+            wanted[naming_of(job)].slugs.add(job.company_slug)
+    return namings, wanted
+
+
+def _naming(board: AnyRow, company: str, is_published: bool, website: str | None) -> Naming:
+    from stillopen.verdicts.redirects import has_tenant_in_path
+
+    named_by = NamedBy.EMPLOYER if is_published else NamedBy.ADDRESS
+    name = board.company or company[:_MAX_KEY_LENGTH]
+    own_host = domain_of(board.host)
+    host = domain_of(board.website or website) or own_host or ""
+    # Where a job's website is only the host that serves it, that host may be a platform's.
+    is_folder = board.source == "site" and host == own_host and has_tenant_in_path(URL(board.url))
+    is_doubtful = is_folder or (board.source == "page" and host == own_host)
+    if is_folder and not (is_published or board.company):
+        host = ""
+    domain = own_domain(host, name, is_doubtful=is_doubtful)[:_MAX_KEY_LENGTH]
+    return Naming(NamedBy.SHEET if board.company else named_by, name, domain)
+
+
+def _with_labels(content: Content, old: AnyRow | None, board: AnyRow, employer: AnyRow) -> Labelled:
+    logo = content.company_logo
+    if old and logo == old.company_logo:
+        logo = published_logo(old)
+    name = employer.name if employer.named_by == NamedBy.OPERATOR else board.company
+    sources = content.field_sources | {"company": "published"} if name else content.field_sources
+    content = replace(
+        content,
+        company=name or content.company,
+        company_slug=employer.slug,
+        company_logo=employer.logo or logo,
+        field_sources=sources,
+    )
+    replaced = (logo or "") if employer.logo else None
+    columns = {"employer_id": employer.id, "tags": employer.tags, "replaced_logo": replaced}
+    return Labelled(content, columns)

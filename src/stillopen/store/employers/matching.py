@@ -1,0 +1,208 @@
+"""Finds or creates the employer for a name that is new on a board. `model.employers` decides."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select
+
+from stillopen.model.employers import (
+    Circumstances,
+    Known,
+    NamedBy,
+    Naming,
+    count_companies,
+    employer_elsewhere,
+    employer_on_board,
+)
+from stillopen.model.jobs import Standing
+from stillopen.model.vendors import VENDORS
+from stillopen.store import locks
+from stillopen.store.employers import records, slugs
+from stillopen.store.sql import AnyRow
+from stillopen.store.tables import discoveries, employer_names, employers, has_standing, jobs
+
+# A large board is stored in batches, so no batch has all of its jobs.
+_ENOUGH_FOR_A_NEW_NAME = 20
+_NAMES = select(employer_names, employers.c.named_by.label("employer_named_by")).join(employers)
+
+
+@dataclass(slots=True)
+class History:
+    """What the jobs with one naming have had until now."""
+
+    employers: Counter[int] = field(default_factory=Counter)
+    slugs: set[str] = field(default_factory=set)
+    """Only those from before there were employers."""
+
+
+def employers_for(
+    conn: Connection, board: AnyRow, wanted: Mapping[Naming, History]
+) -> dict[Naming, int]:
+    on_board = employer_names.c.board_id == board.id
+    names = {naming.name for naming in wanted}
+    relevant = employer_names.c.name.in_(names) | (employer_names.c.named_by == NamedBy.SHEET)
+    found = {each.naming: each.employer_id for each in _known(conn, on_board & relevant)}
+    # After the operator's name for the board is taken away, the published one is matched afresh.
+    if any(n.named_by is NamedBy.SHEET and n.name != board.company for n in found):
+        found = {}
+    if new := [naming for naming in wanted if naming not in found]:
+        _match(conn, board, new, wanted)
+        found = {each.naming: each.employer_id for each in _known(conn, on_board & relevant)}
+    for naming, history in wanted.items():
+        if history.slugs:
+            slugs.inherit(conn, found[naming], history.slugs)
+    return found
+
+
+def _match(
+    conn: Connection, board: AnyRow, new: list[Naming], wanted: Mapping[Naming, History]
+) -> None:
+    from stillopen.enrich.places import canonical_city, country_code
+
+    def is_place(text: str) -> object:
+        return country_code(text) or (len(text) > 3 and canonical_city(text))
+
+    account = _account_of(board)
+    locks.lock_employer_keys(conn, filter(None, [account, *(each.website for each in new)]))
+    on_board = employer_names.c.board_id == board.id
+    has_several = count_companies(wanted, is_place) > 1
+    known, touched = _known(conn, on_board), set()
+    # The shortest spelling comes first, and so gives the employer its name.
+    for naming in sorted(new, key=lambda each: (each.named_by, len(each.name), each)):
+        history = wanted[naming]
+        circumstances = Circumstances(
+            board_name=board.name,
+            is_shared=board.source == "page",
+            is_own_site=board.source == "site",
+            has_several_companies=has_several,
+            previous=history.employers,
+            is_place=is_place,
+        )
+        here = employer_on_board(naming, known, circumstances)
+        is_new_name = here is not None and _replaces_sheets_name(naming, here, known)
+        if here is None and not has_several:
+            here = _renamed_itself(conn, board, naming, history, known)
+            is_new_name = here is not None
+        elsewhere = _elsewhere(conn, board, account, naming, history, is_first=not known)
+        employer_id = here or elsewhere
+        if employer_id is None:
+            employer_id = records.create(conn, board, naming.name, naming.named_by, history.slugs)
+        else:
+            if here and elsewhere and here != elsewhere:
+                employer_id = _join(conn, here, elsewhere)
+            employer_id = _adopt_name(conn, employer_id, naming, history, is_new_name)
+        _remember(conn, board, account, naming, employer_id)
+        touched.add(employer_id)
+        is_unnamed = naming.named_by is NamedBy.ADDRESS
+        is_only_new = here is None and elsewhere is None
+        known = (
+            [*known, Known(naming, employer_id, is_unnamed)]
+            if is_only_new
+            else _known(conn, on_board)
+        )
+    is_outdated = employer_names.c.name != (board.company or "")
+    from_sheet = employer_names.c.named_by == NamedBy.SHEET
+    conn.execute(delete(employer_names).where(on_board, from_sheet, is_outdated))
+    # A second employer on a board takes the board's logo from the first.
+    for employer_id in sorted(touched | {e.employer_id for e in known if board.logo}):
+        records.refresh(conn, employer_id)
+
+
+def _known(conn: Connection, which: ColumnElement[bool]) -> list[Known]:
+    return [
+        Known(
+            Naming(NamedBy(row.named_by), row.name, row.website),
+            row.employer_id,
+            row.employer_named_by == NamedBy.ADDRESS,
+        )
+        for row in conn.execute(_NAMES.where(which).order_by(*employer_names.primary_key))
+    ]
+
+
+def _remember(
+    conn: Connection, board: AnyRow, account: str | None, naming: Naming, employer_id: int
+) -> None:
+    key = {"board_id": board.id, "name": naming.name, "named_by": naming.named_by}
+    key["website"] = naming.website
+    conn.execute(delete(employer_names).filter_by(**key))
+    conn.execute(insert(employer_names).values(**key, account=account, employer_id=employer_id))
+
+
+def _account_of(board: AnyRow) -> str | None:
+    vendor = VENDORS.get(board.source)
+    return board.host if vendor and vendor.several_boards_per_host else None
+
+
+def _replaces_sheets_name(naming: Naming, employer_id: int, known: list[Known]) -> bool:
+    """Whether the operator has changed the board's name, or taken it away."""
+    return any(
+        each.employer_id == employer_id
+        and each.naming.named_by is NamedBy.SHEET
+        and (naming.named_by, naming.name) != (NamedBy.SHEET, each.naming.name)
+        for each in known
+    ) or (
+        naming.named_by is NamedBy.SHEET
+        and all(each.naming.named_by is not NamedBy.SHEET for each in known)
+    )
+
+
+def _renamed_itself(
+    conn: Connection, board: AnyRow, naming: Naming, history: History, known: list[Known]
+) -> int | None:
+    """The board's only employer, if its jobs have all taken this name at once."""
+    only = {each.employer_id for each in known}
+    if board.source == "page" or naming.named_by is not NamedBy.EMPLOYER or len(only) != 1:
+        return None
+    [employer_id] = only
+    live = select(func.count()).where(jobs.c.board_id == board.id, has_standing(Standing.LIVE))
+    enough = min(conn.execute(live).scalar_one(), _ENOUGH_FOR_A_NEW_NAME)
+    return employer_id if history.employers[employer_id] >= max(enough, 1) else None
+
+
+def _elsewhere(
+    conn: Connection,
+    board: AnyRow,
+    account: str | None,
+    naming: Naming,
+    history: History,
+    *,
+    is_first: bool,
+) -> int | None:
+    names = employer_names.c
+    on_other_board = names.board_id != board.id
+    owner = [names.website == naming.website] if naming.website else []
+    owner += [names.account == account] if account else []
+    same_owner = _known(conn, on_other_board & or_(*owner)) if owner else []
+    sites = select(discoveries.c.site_id).where(discoveries.c.board_id == board.id)
+    site_ids = [board.id, *conn.scalars(sites)]
+    found = select(discoveries.c.board_id).where(discoveries.c.site_id.in_(site_ids))
+    related = {*site_ids, *conn.scalars(found)} - {board.id}
+    is_linked = [names.board_id.in_(related)] if related else []
+    if is_first and history.employers:
+        # The jobs have moved here from another board.
+        is_linked.append(names.employer_id.in_(history.employers))
+    linked = _known(conn, on_other_board & or_(*is_linked)) if is_linked else []
+    return employer_elsewhere(naming, same_owner, linked)
+
+
+def _join(conn: Connection, one: int, other: int) -> int:
+    """Merges two employers that have turned out to be one. The better named or older is kept."""
+    both = [records.lock(conn, each) for each in sorted((one, other))]
+    kept, merged = sorted(both, key=lambda each: (-each.named_by, each.id))
+    if kept.id != merged.id:
+        records.merge(conn, merged, kept)
+    return int(kept.id)
+
+
+def _adopt_name(
+    conn: Connection, employer_id: int, naming: Naming, history: History, is_new_name: bool
+) -> int:
+    """Renames the employer if this name is better than the one that it has."""
+    employer = records.lock(conn, employer_id)
+    is_chosen = employer.named_by == NamedBy.OPERATOR
+    if naming.named_by > employer.named_by or (is_new_name and not is_chosen):
+        records.rename(conn, employer, naming.name, naming.named_by, history.slugs)
+    elif is_new_name and naming.named_by is NamedBy.SHEET:
+        records.rename(conn, employer, naming.name, NamedBy.OPERATOR)
+    return int(employer.id)

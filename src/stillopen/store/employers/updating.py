@@ -1,0 +1,50 @@
+"""Brings jobs into line with an employer that has changed, a batch at a time."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, Connection, select, update
+
+from stillopen.model.employers import NamedBy
+from stillopen.store import locks
+from stillopen.store.checking.jobs import edit_jobs, load_contents, load_records, save_records
+from stillopen.store.sql import AnyRow
+from stillopen.store.tables import employers, jobs
+
+BATCH_SIZE = 100
+
+
+def pending(conn: Connection, limit: int) -> Sequence[AnyRow]:
+    return conn.execute(select(employers).where(employers.c.pending.is_not(None)).limit(limit)).all()
+
+
+def outdated_jobs(conn: Connection, employer: AnyRow) -> list[int]:
+    """The employer's jobs that do not show it as it is now. Live ones come first."""
+    shown = (jobs.c[name] for name in ("company", "company_slug", "company_logo", "replaced_logo"))
+    query = select(jobs.c.id, jobs.c.tags, *shown).where(jobs.c.employer_id == employer.id)
+    is_closed: ColumnElement[bool] = jobs.c.closed_at_ms.is_not(None)
+    rows = conn.execute(query.order_by(is_closed, jobs.c.id.desc()))
+    return [job.id for job in rows if employer.merged_into or not _shows(job, employer)]
+
+
+def _shows(job: AnyRow, employer: AnyRow) -> bool:
+    logo = None if job.replaced_logo is None else job.company_logo
+    has_name = employer.named_by != NamedBy.OPERATOR or job.company == employer.name
+    labels = (employer.slug, employer.tags, employer.logo)
+    return has_name and (job.company_slug, job.tags, logo) == labels
+
+
+def update_jobs(conn: Connection, job_ids: Sequence[int], now: float) -> None:
+    """Stores the jobs' content again, which labels it. Each live job that changes gets an event."""
+    locks.lock_boards_of(conn, jobs.c.id.in_(job_ids))
+    contents = load_contents(conn, job_ids)
+    records = load_records(conn, jobs.c.id.in_(contents))
+    edit_jobs(conn, [(record, contents[record.id]) for record in records], now)
+    save_records(conn, [record for record in records if record.edited], now)
+
+
+def finish(conn: Connection, done: Sequence[AnyRow]) -> None:
+    """An employer that has changed again since it was read stays pending."""
+    shown = ("pending", "slug", "name", "logo", "merged_into")
+    for employer in done:
+        same = (employers.c[name].is_not_distinct_from(getattr(employer, name)) for name in shown)
+        conn.execute(update(employers).where(employers.c.id == employer.id, *same).values(pending=None))
