@@ -37,21 +37,21 @@ def test_a_company_is_what_its_live_jobs_say(api, employers):
         "first_seen": "2027-01-15",
     }
     employers[2].close("e")
-    assert slugs(api) == ["acme", "orsted"]
+    assert slugs(api) == ["acme", "orsted-wind"]
     assert api.get("/v1/companies/zeta").json()["data"]["open_roles"] == 0
     assert api.get("/v1/companies/nobody").status_code == 404
 
 
 def test_companies_are_filtered_and_paged_by_cursor_or_offset(api, employers):
-    assert slugs(api, q="ORST") == slugs(api, source_type="career_site") == ["orsted"]
+    assert slugs(api, q="ORST") == slugs(api, source_type="career_site") == ["orsted-wind"]
     assert slugs(api, country="fr,us") == slugs(api, has_website="true") == ["acme"]
     assert slugs(api, country="US") == slugs(api, q="%") == slugs(api, org_type="BPO") == []
     cursor = api.get("/v1/companies?limit=1").json()["next_cursor"]
-    assert slugs(api, cursor=cursor) == slugs(api, offset=1) == ["orsted", "zeta"]
+    assert slugs(api, cursor=cursor) == slugs(api, offset=1) == ["orsted-wind", "zeta"]
 
 
 def test_every_facet_count_is_what_its_filter_finds(api, employers):
-    employers[0].post("b", company="Zeta", company_slug="zeta", city="Lyon", **at("FR")).read()
+    employers[0].post("b", company="Zeta", city="Lyon", **at("FR")).read()
     employers[1].unfollow()
     facets = api.get("/v1/meta/facets").json()["data"]
     assert facets["country"] == [{"value": "FR", "count": 2}, {"value": "DE", "count": 1}]
@@ -62,7 +62,7 @@ def test_every_facet_count_is_what_its_filter_finds(api, employers):
                 == each["count"]
             )
     roles = {each["slug"]: each["open_roles"] for each in api.get("/v1/companies").json()["data"]}
-    assert roles == {"acme": 1, "zeta": 2}
+    assert roles == {"acme": 1, "zeta": 1, "zeta-2": 1}
 
 
 def test_coverage_counts_the_jobs_that_are_fresh_by_board_or_alone(serve, employers, world):

@@ -86,6 +86,8 @@ class Circumstances:
     """The jobs that are being stored name different companies."""
     previous: Collection[int]
     """The employers that these jobs have had until now."""
+    had_only_a_row: bool
+    """They were known only by a listing's row or an address, which may lack the company."""
     is_place: Callable[[str], object]
 
 
@@ -113,8 +115,12 @@ def employer_on_board(new: Naming, known: Sequence[Known], given: Circumstances)
 def _first_named(new: Naming, known: Sequence[Known], given: Circumstances) -> int | None:
     """The employer whose own name we are only now learning."""
     for each in known:
-        if each.is_unnamed or each.naming.named_by is NamedBy.SHEET:
-            is_evident = given.is_own_site or each.employer_id in given.previous
+        hid_the_name = each.naming.named_by is NamedBy.SHEET
+        if each.is_unnamed or hid_the_name:
+            is_revealed = each.employer_id in given.previous and (
+                hid_the_name or given.had_only_a_row
+            )
+            is_evident = given.is_own_site or is_revealed
             if _are_alike(new, each.naming) or (is_evident and not given.is_shared):
                 return each.employer_id
     return None

@@ -1,6 +1,7 @@
 """The chore that brings stored jobs up to a new version's enrichment and index.
 
-Any process that checks or serves may do it, one at a time. It sends no request.
+It also updates the jobs of employers that have changed. Any process that checks or serves may do
+it. It sends no request.
 """
 
 import asyncio
@@ -14,9 +15,11 @@ from stillopen.enrich.describe import describe_again
 from stillopen.model.errors import StorageError
 from stillopen.model.jobs import Content
 from stillopen.model.times import MINUTE, Clock
+from stillopen.service import employers
 from stillopen.store import reindexing
 from stillopen.store.checking.jobs import load_contents
 from stillopen.store.database import Database
+from stillopen.store.employers import updating
 from stillopen.store.reindexing import Progress
 
 log = logging.getLogger(__name__)
@@ -41,9 +44,25 @@ async def reindex_if_needed(
     db: Database, clock: Clock, rest: float = 0.2, for_at_most: float = math.inf
 ) -> None:
     """After each batch it sleeps for `rest` times the batch's duration, to let others work."""
+    has_pending_employers, is_needed = await asyncio.to_thread(_what_is_needed, db)
+    if has_pending_employers:
+        await _update_employers_jobs(db, clock, rest)
+    if is_needed:
+        await _reindex(db, clock, rest, for_at_most)
+        await _update_employers_jobs(db, clock, rest)
+
+
+async def _update_employers_jobs(db: Database, clock: Clock, rest: float) -> None:
+    steps = employers.updating_steps(db, clock)
+    while True:
+        began_at = time.monotonic()
+        if await asyncio.to_thread(next, steps, None) is None:
+            return
+        await asyncio.sleep(rest * (time.monotonic() - began_at))
+
+
+async def _reindex(db: Database, clock: Clock, rest: float, for_at_most: float) -> None:
     worker = uuid.uuid4().hex
-    if not await asyncio.to_thread(_is_needed, db):
-        return
     at = await db.write(reindexing.claim, worker, clock())
     if at is None:
         return
@@ -106,9 +125,9 @@ def _prepare(db: Database, at: Progress) -> tuple[list[int], _Enriched]:
     return job_ids, _Enriched(stored)
 
 
-def _is_needed(db: Database) -> bool:
+def _what_is_needed(db: Database) -> tuple[bool, bool]:
     with db.reading() as conn:
-        return reindexing.is_needed(conn)
+        return bool(updating.pending(conn, 1)), reindexing.is_needed(conn)
 
 
 def _progress(db: Database) -> Progress | None:

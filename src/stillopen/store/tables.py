@@ -315,7 +315,7 @@ employers = Table(
     Column("chosen_tags", Json),
     Column("chosen_logo", Text),
     Column("merged_into", BigInteger),
-    # The number of changes that its jobs may not show yet. Null if there are none.
+    # The number of its changes that its jobs may not show yet. Null if there are none.
     Column("pending", BigInteger),
     partial_index("ix_employers_merged_into", "merged_into"),
     partial_index("ix_employers_pending", "pending"),

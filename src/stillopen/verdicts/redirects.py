@@ -146,6 +146,8 @@ class Redirects:
 
 def has_tenant_in_path(url: URL) -> bool:
     """Whether a careers page's path may name one of its host's many tenants."""
-    named = [one for one in UrlParts(str(url)).segments if not vocabulary.BOARD_ROUTE.fullmatch(one)]
+    named = [
+        one for one in UrlParts(str(url)).segments if not vocabulary.BOARD_ROUTE.fullmatch(one)
+    ]
     has_code = re.search(r"=[\w-]*\d[\w-]{2}", without_tracking(url).query_string)
     return bool(has_code) or any(not _GENERAL_FOLDER.fullmatch(one) for one in named)

@@ -6,14 +6,12 @@ from yarl import URL
 
 from stillopen.model.boards import Board
 from stillopen.model.lanes import edge_of_name, registrable_domain
-from stillopen.model.urls import without_tracking
 from stillopen.model.vendors import vendor_of
 from stillopen.parsing.html.document import Document, Link
 from stillopen.parsing.html.layout import Line
 from stillopen.parsing.html.visibility import Zone
 from stillopen.sources.careers.scope import speaks_of_jobs
-from stillopen.verdicts.redirects import UrlParts, has_tenant_in_path
-from stillopen.verdicts.vocabulary import BOARD_ROUTE
+from stillopen.verdicts.redirects import has_tenant_in_path
 
 # What employers put around their name in a domain or a slug. Any other letters make another name.
 _BEFORE = r"(?:get|try|use|join|the|weare|(?:careers?|jobs?|work|life)(?:at|for)?|werkenbij)?"

@@ -10,6 +10,7 @@ from yarl import URL
 
 from stillopen.model.employers import NamedBy, Naming, own_domain
 from stillopen.model.jobs import Content
+from stillopen.model.urls import valid_urls
 from stillopen.store.employers.matching import History, employers_for
 from stillopen.store.search.terms import domain_of
 from stillopen.store.sql import AnyRow, Prepared
@@ -50,7 +51,7 @@ def label(conn: Connection, board_id: int, incoming: Sequence[Incoming]) -> list
     found: dict[int, AnyRow] = {}
     labelled = []
     for (content, old), naming in zip(incoming, namings, strict=True):
-        employer_id = old.employer_id if old and not naming else ids[naming]  # type: ignore[index]
+        employer_id = ids[naming] if naming else old.employer_id if old else 0
         if employer_id not in found:
             found[employer_id] = _current(conn, employer_id)
         labelled.append(_with_labels(content, old, board, found[employer_id]))
@@ -101,6 +102,8 @@ def _namings(
         history = wanted[naming_of(content)]
         if old and old.employer_id:
             history.employers[old.employer_id] += 1
+            has_new_text = content.description_length > 0 and not old.description_length
+            history.had_only_a_row |= has_new_text or not old.digest
         elif old:
             history.slugs.add(old.company_slug)
     is_upgrade = any(history.slugs for history in wanted.values())
@@ -120,7 +123,9 @@ def _naming(board: AnyRow, company: str, is_published: bool, website: str | None
     host = domain_of(board.website or website) or own_host or ""
     # Where a job's website is only the host that serves it, that host may be a platform's.
     is_folder = board.source == "site" and host == own_host and has_tenant_in_path(URL(board.url))
-    is_doubtful = is_folder or (board.source == "page" and host == own_host)
+    stated = () if board.website else valid_urls([website or ""], None)
+    is_doubtful = is_folder or any(map(has_tenant_in_path, stated))
+    is_doubtful |= board.source == "page" and host == own_host
     if is_folder and not (is_published or board.company):
         host = ""
     domain = own_domain(host, name, is_doubtful=is_doubtful)[:_MAX_KEY_LENGTH]

@@ -32,6 +32,8 @@ class History:
     """What the jobs with one naming have had until now."""
 
     employers: Counter[int] = field(default_factory=Counter)
+    had_only_a_row: bool = False
+    """Some of them had only a listing's row or a tracked address."""
     slugs: set[str] = field(default_factory=set)
     """Only those from before there were employers."""
 
@@ -77,6 +79,7 @@ def _match(
             is_own_site=board.source == "site",
             has_several_companies=has_several,
             previous=history.employers,
+            had_only_a_row=history.had_only_a_row,
             is_place=is_place,
         )
         here = employer_on_board(naming, known, circumstances)

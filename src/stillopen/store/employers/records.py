@@ -21,7 +21,9 @@ _NO_LETTERS = "employer"
 
 def lock(conn: Connection, employer_id: int) -> AnyRow:
     """Locks and returns the employer, or the one that it was merged into."""
-    row = conn.execute(select(employers).where(employers.c.id == employer_id).with_for_update()).one()
+    row = conn.execute(
+        select(employers).where(employers.c.id == employer_id).with_for_update()
+    ).one()
     return lock(conn, row.merged_into) if row.merged_into else row
 
 
@@ -63,9 +65,9 @@ def merge(conn: Connection, merged: AnyRow, kept: AnyRow) -> None:
     earlier = update(employers).where(employers.c.merged_into == merged.id)
     conn.execute(earlier.values(merged_into=kept.id))
     _change(conn, merged, merged_into=kept.id)
-    chosen = {"chosen_logo": kept.chosen_logo or kept.logo or merged.chosen_logo}
-    if kept.chosen_logo is None and merged.chosen_logo is None:
-        chosen["chosen_logo"] = None
+    chosen: dict[str, Any] = {"chosen_logo": kept.chosen_logo}
+    if kept.chosen_logo is None and merged.chosen_logo:
+        chosen["chosen_logo"] = kept.logo or merged.chosen_logo
     if kept.chosen_tags is not None or merged.chosen_tags is not None:
         chosen["chosen_tags"] = list(distinct_tags([*(kept.tags or ()), *(merged.tags or ())]))
     choose(conn, kept.id, **chosen)

@@ -14,7 +14,9 @@ BATCH_SIZE = 100
 
 
 def pending(conn: Connection, limit: int) -> Sequence[AnyRow]:
-    return conn.execute(select(employers).where(employers.c.pending.is_not(None)).limit(limit)).all()
+    return conn.execute(
+        select(employers).where(employers.c.pending.is_not(None)).limit(limit)
+    ).all()
 
 
 def outdated_jobs(conn: Connection, employer: AnyRow) -> list[int]:
@@ -44,7 +46,7 @@ def update_jobs(conn: Connection, job_ids: Sequence[int], now: float) -> None:
 
 def finish(conn: Connection, done: Sequence[AnyRow]) -> None:
     """An employer that has changed again since it was read stays pending."""
-    shown = ("pending", "slug", "name", "logo", "merged_into")
-    for employer in done:
-        same = (employers.c[name].is_not_distinct_from(getattr(employer, name)) for name in shown)
-        conn.execute(update(employers).where(employers.c.id == employer.id, *same).values(pending=None))
+    for employer in sorted(done, key=lambda each: each.id):
+        this = employers.c.id == employer.id
+        if conn.execute(select(employers).where(this).with_for_update()).one() == employer:
+            conn.execute(update(employers).where(this).values(pending=None))

@@ -8,8 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0016"
-down_revision = "0015"
+revision = "0018"
+down_revision = "0017"
 
 Id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
@@ -45,7 +45,9 @@ def upgrade() -> None:
         sa.Column("website", sa.Text(), nullable=False),
         sa.Column("account", sa.Text()),
         _link("employer_names", "employer_id", "employers"),
-        sa.PrimaryKeyConstraint("board_id", "name", "named_by", "website", name="pk_employer_names"),
+        sa.PrimaryKeyConstraint(
+            "board_id", "name", "named_by", "website", name="pk_employer_names"
+        ),
     )
     op.add_column("boards", sa.Column("tags", sa.JSON()))
     op.add_column("boards", sa.Column("logo", sa.Text()))
