@@ -14,6 +14,7 @@ from stillopen.model.boards import Board
 from stillopen.model.checks import JobLink
 from stillopen.model.errors import BadInputError
 from stillopen.model.times import DAY, Clock, format_time
+from stillopen.service import employers
 from stillopen.service.following import (
     MAX_NAME_LENGTH,
     board_named,
@@ -30,6 +31,7 @@ from stillopen.store.audit_log import LIBRARY
 from stillopen.store.checking import boards, corrections, tracking
 from stillopen.store.checking import jobs as stored_jobs
 from stillopen.store.database import Database
+from stillopen.store.employers import updating
 from stillopen.store.sql import AnyRow
 from stillopen.util import batches
 
@@ -79,9 +81,11 @@ def rename(
     for each in family:
         with db.reading() as conn:
             job_ids = corrections.misnamed_jobs(conn, each)
-        for batch in batches(job_ids):
-            db.transact(corrections.rename_jobs, each, batch, clock())
+        for batch in batches(job_ids, updating.BATCH_SIZE):
+            db.transact(updating.update_jobs, batch, clock())
         renamed += len(job_ids)
+    # The employer's jobs on its other boards take its new slug.
+    employers.update_jobs(db, clock)
     outcome = "renamed" if renamed or name != board.company else UNCHANGED
     return Changed(board_id, board.url, outcome, renamed)
 

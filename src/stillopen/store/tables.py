@@ -173,6 +173,7 @@ boards = Table(
     partial_index("ix_boards_lane_probe_due_at", "lane", "probe_due_at"),
     partial_index("ix_boards_lane_detail_due_at", "lane", "detail_due_at"),
     partial_index("ix_boards_claimed_by", "claimed_by"),
+    partial_index("ix_boards_moved_to", "moved_to"),
 )
 
 # The source and key that a board was added under, if it is now stored under different ones.

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
+from sqlalchemy import Connection, delete, insert, or_, select, update
 
 from stillopen.model.boards import Board
-from stillopen.model.jobs import Standing, slugify
+from stillopen.model.jobs import Standing
 from stillopen.store import locks
 from stillopen.store.checking import discoveries, due
 from stillopen.store.checking.boards import (
@@ -16,12 +16,9 @@ from stillopen.store.checking.boards import (
     read_afresh,
     remove_board,
 )
-from stillopen.store.checking.jobs import load_records, save_records
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import board_aliases, boards, details, jobs
 from stillopen.store.tables import discoveries as found
-
-_UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
 
 
 def load(conn: Connection, board_id: int) -> AnyRow | None:
@@ -57,26 +54,6 @@ def rename(conn: Connection, board: AnyRow, name: str | None, now: float) -> lis
 def misnamed_jobs(conn: Connection, board_id: int) -> list[int]:
     query = select(jobs.c.id).join(boards).where(boards.c.id == board_id)
     return list(conn.scalars(query.where(jobs.c.company != boards.c.company).order_by(jobs.c.id)))
-
-
-def rename_jobs(conn: Connection, board_id: int, job_ids: list[int], now: float) -> None:
-    """Gives these jobs their board's name, even if the board cannot be read."""
-    locks.lock_boards(conn, [board_id])
-    board = load(conn, board_id)
-    if board is None or board.company is None:
-        return
-    which = (jobs.c.id.in_(job_ids), jobs.c.board_id == board_id, jobs.c.company != board.company)
-    slug = slugify(board.company) or slugify(board.key) or board.source
-    records = load_records(conn, *which)
-    rows = [
-        {"job": job, "field_sources": {**sources, "company": "published"}}
-        for job, sources in conn.execute(select(jobs.c.id, jobs.c.field_sources).where(*which))
-    ]
-    if rows:
-        conn.execute(_UPDATE_JOB.values(company=board.company, company_slug=slug), rows)
-    for record in records:
-        record.edited = True
-    save_records(conn, records, now)
 
 
 def remove_with_found(conn: Connection, board_id: int, now: float) -> int:

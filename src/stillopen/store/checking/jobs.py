@@ -419,7 +419,9 @@ def edit_jobs(conn: Connection, edits: list[tuple[JobRecord, Content]], now: flo
                 content = replace(content, published_at=old.published_at)
             record.expires_at = content.expires_at
             kept = {"unedited": unedited, "requisition": content.requisition or old.requisition}
-            rows.append({"job": record.id, **_columns(content, old.first_seen_at), **kept, **labels})
+            rows.append(
+                {"job": record.id, **_columns(content, old.first_seen_at), **kept, **labels}
+            )
         conn.execute(update(jobs).where(jobs.c.id == bindparam("job")), rows)
         conn.execute(_UPSERT_TEXTS, [_texts(record.id, content) for record, content in batch])
 

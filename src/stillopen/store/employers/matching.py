@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select
 
+from stillopen.model.copies import account_of
 from stillopen.model.employers import (
     Circumstances,
     Known,
@@ -20,7 +21,14 @@ from stillopen.model.vendors import VENDORS
 from stillopen.store import locks
 from stillopen.store.employers import records, slugs
 from stillopen.store.sql import AnyRow
-from stillopen.store.tables import discoveries, employer_names, employers, has_standing, jobs
+from stillopen.store.tables import (
+    boards,
+    discoveries,
+    employer_names,
+    employers,
+    has_standing,
+    jobs,
+)
 
 # A large board is stored in batches, so no batch has all of its jobs.
 _ENOUGH_FOR_A_NEW_NAME = 20
@@ -133,6 +141,8 @@ def _remember(
 
 
 def _account_of(board: AnyRow) -> str | None:
+    if (account := account_of(board.source, board.key, board.host)) and account.tenant:
+        return f"{account.source}:{account.tenant}"
     vendor = VENDORS.get(board.source)
     return board.host if vendor and vendor.several_boards_per_host else None
 
@@ -180,7 +190,8 @@ def _elsewhere(
     sites = select(discoveries.c.site_id).where(discoveries.c.board_id == board.id)
     site_ids = [board.id, *conn.scalars(sites)]
     found = select(discoveries.c.board_id).where(discoveries.c.site_id.in_(site_ids))
-    related = {*site_ids, *conn.scalars(found)} - {board.id}
+    replaced = select(boards.c.id).where(boards.c.moved_to == board.id)
+    related = {*site_ids, *conn.scalars(found), *conn.scalars(replaced)} - {board.id}
     is_linked = [names.board_id.in_(related)] if related else []
     if is_first and history.employers:
         # The jobs have moved here from another board.

@@ -8,8 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0018"
-down_revision = "0017"
+revision = "0019"
+down_revision = "0018"
 
 Id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
@@ -71,6 +71,7 @@ def upgrade() -> None:
     _partial_index("employer_names", "account")
     _partial_index("employers", "merged_into")
     _partial_index("employers", "pending")
+    _partial_index("boards", "moved_to")
     _partial_index("jobs", "employer_id")
 
 
