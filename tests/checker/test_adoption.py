@@ -11,7 +11,8 @@ from stillopen.checker.adoption import Adoption
 from stillopen.model.checks import JobLink
 from stillopen.model.http import Request
 from stillopen.model.times import DAY, HOUR
-from stillopen.service import following
+from stillopen.service import following, lists
+from stillopen.service.importing.rows import SheetRow
 from stillopen.service.jobs import job_id_at
 from stillopen.sim.web import Reply, html_reply
 from stillopen.sources.registry import SOURCES
@@ -139,6 +140,28 @@ def test_marks_in_the_pages_show_a_custom_domain(world, how):
     assert_undisturbed(world, before)
     [removed] = following.remove(world.db, [employer.url], world.now)
     assert removed.reason == "live jobs withdrawn: 2"
+
+
+@pytest.mark.parametrize("was_known", [False, True])
+def test_a_site_that_has_moved_to_its_vendors_source_stays_on_its_list(world, was_known):
+    def sync(url):
+        arguments = (world.db, world.settings, [SheetRow(url)], world.now, lambda _: "employers")
+        done = lists.sync(*arguments, confirmed=range(10))
+        return [each.outcome for each in done.results]
+
+    employer = Employer(world, "jobvite")
+    if was_known:
+        world.add(employer.url)
+        list(following.remove(world.db, [employer.url], world.now))
+    with without_sources():
+        sync(employer.url)
+        world.sweep()
+    employer.has_source = True
+    world.sweep_after(HOUR)
+
+    assert (sources(world), sync(employer.url)) == (["jobvite"], ["already_followed"])
+    assert sync("jobs.lever.co/other") == ["added", "removed"]
+    assert (sources(world), names(world, "any")) == (["lever"], [])
 
 
 def test_jobs_at_other_addresses_are_matched_by_title_or_left_to_their_pages(world):

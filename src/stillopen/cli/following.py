@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +13,8 @@ from stillopen.cli.options import From, Invocation, Json, Urls
 from stillopen.cli.output import notify
 from stillopen.model.errors import BadInputError
 from stillopen.service.importing.folders import is_folder, is_path, lists_in
-from stillopen.service.importing.rows import SheetRow, read_links
+from stillopen.service.importing.rows import OnHeader, SheetRow, read_links
+from stillopen.service.importing.unused_columns import UNUSED_BY_ADD, UNUSED_BY_TRACK, UnusedColumns
 
 if TYPE_CHECKING:
     from stillopen.store.database import Database
@@ -22,6 +24,14 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen; 
 Report = Annotated[
     str | None, typer.Option(metavar="FILE", help="Write each row's outcome as CSV.")
 ]
+ListName = Annotated[
+    str | None, typer.Option("--list", metavar="NAME", help="The list's name. Default: its file's.")
+]
+Sync = Annotated[
+    bool, typer.Option("--sync", help="Also rename, and remove what the list no longer holds.")
+]
+Yes = Annotated[bool, typer.Option("--yes", help="With --sync, remove without asking.")]
+Force = Annotated[bool, typer.Option("--force", help="With --yes, even remove most of a list.")]
 
 
 def add(
@@ -31,19 +41,35 @@ def add(
     report: Report = None,
     dry_run: DryRun = False,
     json: Json = False,
+    list_: ListName = None,
+    sync: Sync = False,
+    yes: Yes = False,
+    force: Force = False,
 ) -> None:
     """Follow boards, career sites or bare domains. Sends nothing: the checker reads them."""
-    from stillopen.cli import outcomes
+    from stillopen.cli import lists, outcomes
     from stillopen.service import following
 
+    if from_ is None and (sync or list_ is not None):
+        raise BadInputError("--sync and --list need --from FILE")
+    if (yes or force) and not sync:
+        raise BadInputError("--yes and --force need --sync")
+    list_of, unused = lists.naming(list_, is_needed=sync), UnusedColumns(UNUSED_BY_ADD)
+    show = partial(outcomes.report, json=json, strict=from_ is None, file=report, dry_run=dry_run)
+    if sync:
+        # Every file is read to its end first, since a row that was not reached would be removed.
+        every_row = list(read_given_links(urls, from_, report, on_header=unused))
+        _say_unused(unused)
+        with database_for(invocation, dry_run) as db:
+            answer = lists.Answer(dry_run, yes, force)
+            lists.sync(invocation, db, every_row, list_of, answer, show)
+        return
     with (
-        _rows_despite_bad_files(urls, from_, report) as rows,
+        _rows_despite_bad_files(urls, from_, report, unused) as rows,
         database_for(invocation, dry_run) as db,
     ):
-        results = following.add(
-            db, invocation.settings, rows, db.clock, dry_run=dry_run, by=invocation.actor
-        )
-        outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
+        settings, by = invocation.settings, invocation.actor
+        show(following.add(db, settings, rows, db.clock, dry_run=dry_run, by=by, list_of=list_of))
 
 
 def track(
@@ -59,7 +85,7 @@ def track(
     from stillopen.service import following
 
     with (
-        _rows_despite_bad_files(urls, from_, report) as rows,
+        _rows_despite_bad_files(urls, from_, report, UnusedColumns(UNUSED_BY_TRACK)) as rows,
         database_for(invocation, dry_run) as db,
     ):
         results = following.track(
@@ -85,6 +111,7 @@ def read_given_links(
     paths: list[str] | None,
     report: str | None = None,
     unreadable: Unreadable | None = None,
+    on_header: OnHeader | None = None,
 ) -> Iterable[SheetRow]:
     """The rows of every argument. A bad file raises, unless `unreadable` takes one of several."""
     urls = urls or []
@@ -97,7 +124,8 @@ def read_given_links(
     if report and any(Path(file).resolve() == Path(report).resolve() for file in files):
         raise BadInputError("--report would overwrite a file that --from names")
     given = (SheetRow(url) for url in urls if url not in more)
-    return chain(given, _rows_in(files, unreadable if len(files) > 1 or len(paths) > 1 else None))
+    is_one_of_several = len(files) > 1 or len(paths) > 1
+    return chain(given, _rows_in(files, unreadable if is_one_of_several else None, on_header))
 
 
 def _files_in(paths: list[str], unreadable: Unreadable | None) -> list[str]:
@@ -111,10 +139,12 @@ def _files_in(paths: list[str], unreadable: Unreadable | None) -> list[str]:
     return list(dict.fromkeys(files))
 
 
-def _rows_in(files: list[str], unreadable: Unreadable | None) -> Iterator[SheetRow]:
+def _rows_in(
+    files: list[str], unreadable: Unreadable | None, on_header: OnHeader | None
+) -> Iterator[SheetRow]:
     for file in files:
         with _passing_errors_to(unreadable):
-            yield from read_links(file)
+            yield from read_links(file, on_header)
 
 
 @contextmanager
@@ -129,7 +159,10 @@ def _passing_errors_to(unreadable: Unreadable | None) -> Iterator[None]:
 
 @contextmanager
 def _rows_despite_bad_files(
-    urls: list[str] | None, paths: list[str] | None, report: str | None = None
+    urls: list[str] | None,
+    paths: list[str] | None,
+    report: str | None = None,
+    unused: UnusedColumns | None = None,
 ) -> Iterator[Iterable[SheetRow]]:
     """Reports a bad file among several and reads on, then exits 2 once the work is done."""
     count = 0
@@ -139,9 +172,16 @@ def _rows_despite_bad_files(
         count += 1
         notify(f"stillopen: {error}", level="error")
 
-    yield read_given_links(urls, paths, report, unreadable)
+    yield read_given_links(urls, paths, report, unreadable, unused)
+    if unused:
+        _say_unused(unused)
     if count:
         raise BadInputError(f"{count:,} of the files could not be read; the others were")
+
+
+def _say_unused(unused: UnusedColumns) -> None:
+    for note in unused.notes:
+        notify(f"note: {note}")
 
 
 def database_for(invocation: Invocation, dry_run: bool) -> AbstractContextManager["Database"]:

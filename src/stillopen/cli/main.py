@@ -17,6 +17,7 @@ from stillopen.cli import (
     export,
     following,
     keys,
+    lists,
     plan,
     repair,
     review,
@@ -45,7 +46,14 @@ _KEY_COMMANDS: dict[str, Command] = {
     "link": keys.link,
 }
 _PANELS: dict[str, tuple[Command, ...]] = {
-    "Follow": (following.add, following.track, following.remove, boards.rename, boards.move),
+    "Follow": (
+        following.add,
+        following.track,
+        following.remove,
+        boards.rename,
+        boards.move,
+        lists.lists,
+    ),
     "Check": (run.run, run.serve, run.worker, run.sweep, check.check),
     "Repair": (boards.retry, repair.retract, repair.release, backups.backup, backups.restore),
     "Look": (show.jobs, show.boards, show.lanes, show.why, boards.history),

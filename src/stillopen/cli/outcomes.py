@@ -2,7 +2,7 @@
 
 import csv
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,6 +26,7 @@ def report(
     strict: bool,
     file: str | None = None,
     dry_run: bool = False,
+    always_shown: Container[str] = (),
 ) -> None:
     """Exits 2 if every URL was refused or, when `strict`, if any was."""
     counts: Counter[str] = Counter()
@@ -39,7 +40,7 @@ def report(
             elif result.board is None:
                 where = f"{result.file}, row {result.row}: " if result.row else ""
                 notify(f"stillopen: {where}{result.reason}")
-            elif counts.total() <= _SUCCESSES_SHOWN:
+            elif counts.total() <= _SUCCESSES_SHOWN or result.outcome in always_shown:
                 shown = result.url if "tracked" in result.outcome else result.board.url
                 note = f"; {result.reason}" if result.reason else ""
                 echo(f"{_words(result.outcome)}: {shown} ({result.board.source}){note}")

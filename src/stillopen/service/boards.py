@@ -126,7 +126,7 @@ def _move(
         corrections.respell(conn, board_id, new, now)
         new_id, withdrawn = board_id, 0
     else:
-        to_track = _tracked_after_move(conn, settings, old, new)
+        to_track = _to_track_again(conn, settings, old, new)
         lane = likely_lane(new, settings.lanes)
         new_id, withdrawn = corrections.replace_board(conn, old, new, lane, now)
         for batch in batches(to_track):
@@ -135,8 +135,23 @@ def _move(
     return Changed(new_id, new.url, "moved", withdrawn)
 
 
-def _tracked_after_move(
-    conn: Connection, settings: Settings, old: AnyRow, new: Board
+def remove_keeping_tracked(
+    conn: Connection, settings: Settings, board: AnyRow, now: float, by: str
+) -> None:
+    """Stops following the board as a whole, but not the jobs on it that are tracked by URL."""
+    family = (corrections.load(conn, x) for x in corrections.found_through(conn, board.id))
+    to_track = [
+        job
+        for each in (board, *filter(None, family))
+        for job in _to_track_again(conn, settings, each)
+    ]
+    unfollow(conn, board, now, by)
+    for batch in batches(to_track):
+        tracking.track(conn, batch, now)
+
+
+def _to_track_again(
+    conn: Connection, settings: Settings, old: AnyRow, new: Board | None = None
 ) -> list[tracking.JobToTrack]:
     """A vendor keeps its jobs' ids when a board is renamed. Other jobs keep their own addresses."""
     to_track = []
@@ -144,7 +159,7 @@ def _tracked_after_move(
         content = stored_jobs.load(conn, link.job_id)
         title = None if content.title == content.url else content.title
         job = job_to_track(JobLink(link.url, title, link.caller_id), settings)
-        if old.source == new.source == job.board.source and hosted_by(new):
+        if new and old.source == new.source == job.board.source and hosted_by(new):
             job = replace(job, board=new)
         to_track.append(job)
     return to_track

@@ -1,8 +1,9 @@
 """Following boards, tracking single jobs by their URLs, and removing either."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, repeat, takewhile
+from typing import NamedTuple
 from unicodedata import normalize
 
 from sqlalchemy import Connection
@@ -24,7 +25,7 @@ from stillopen.sources.kit.urls import site_board
 from stillopen.sources.locate import hosted_by, likely_lane, locate_board
 from stillopen.store import audit_log
 from stillopen.store.audit_log import LIBRARY
-from stillopen.store.checking import boards, corrections, tracking
+from stillopen.store.checking import boards, corrections, lists, tracking
 from stillopen.store.checking.boards import Added
 from stillopen.store.database import Database
 from stillopen.store.sql import AnyRow
@@ -41,6 +42,9 @@ _MAX_LOCKED_SINGLY = 2_000
 _MAX_LOGGED_SINGLY = 100
 MAX_NAME_LENGTH = 200
 
+ListOf = Callable[[SheetRow], str | None]
+"""Gives the name of the list that a row belongs to, or None for a URL that is given by hand."""
+
 
 @dataclass(frozen=True, slots=True)
 class Result:
@@ -54,6 +58,13 @@ class Result:
     file: str | None = None
 
 
+class _ToAdd(NamedTuple):
+    board: Board
+    lane: str
+    url: str
+    list: str | None
+
+
 def add(
     db: Database,
     settings: Settings,
@@ -62,6 +73,7 @@ def add(
     *,
     dry_run: bool = False,
     by: str = LIBRARY,
+    list_of: ListOf = lambda row: None,
 ) -> Iterator[Result]:
     """Yields one result per row, in order. It sends no requests; the checker does that later."""
     # A dry run rolls back each batch, so it must remember the boards of earlier batches.
@@ -69,8 +81,8 @@ def add(
     for batch in _growing_batches(SheetRow(row) if isinstance(row, str) else row for row in rows):
         parsed = [_board_or_reason(row) for row in batch]
         valid = [
-            (board, likely_lane(board, settings.lanes))
-            for board in parsed
+            _ToAdd(board, likely_lane(board, settings.lanes), row.url, list_of(row))
+            for row, board in zip(batch, parsed, strict=True)
             if isinstance(board, Board)
         ]
         if len(valid) > _MAX_LOCKED_SINGLY:
@@ -93,19 +105,36 @@ def add(
 
 
 def _add_batch(
-    conn: Connection, valid: list[tuple[Board, str]], clock: Clock, dry_run: bool, by: str
+    conn: Connection, valid: list[_ToAdd], clock: Clock, dry_run: bool, by: str
 ) -> list[Added]:
     now = clock()
-    outcomes = boards.add_boards(conn, valid, now, is_alone=len(valid) > _MAX_LOCKED_SINGLY)
-    added = [board for (board, _), each in zip(valid, outcomes, strict=True) if each is Added.ADDED]
+    listed = [each for each in valid if each.list]
+    from_lists = {(each.board.source, each.board.key) for each in listed}
+    from_lists -= {(each.board.source, each.board.key) for each in valid if not each.list}
+    is_alone = len(valid) > _MAX_LOCKED_SINGLY
+    with_lanes = [(each.board, each.lane) for each in valid]
+    outcomes = boards.add_boards(conn, with_lanes, now, is_alone=is_alone, from_lists=from_lists)
     if dry_run:
         conn.rollback()
-    elif len(added) > _MAX_LOGGED_SINGLY:
+        return outcomes
+    _save_list_entries(conn, listed)
+    added = [row.board for row, each in zip(valid, outcomes, strict=True) if each is Added.ADDED]
+    if len(added) > _MAX_LOGGED_SINGLY:
         audit_log.record(conn, by, "add", counted(len(added), "board"), now)
     else:
         for board in added:
             audit_log.record(conn, by, "add", board.url, now, "", boards.find_board(conn, board))
     return outcomes
+
+
+def _save_list_entries(conn: Connection, listed: list[_ToAdd]) -> None:
+    known = boards.followed_as(conn, [each.board for each in listed])
+    entries = (
+        (known[board.source, board.key].id, name, storable(url), board.company)
+        for board, _, url, name in reversed(listed)
+        if name
+    )
+    lists.save(conn, entries)
 
 
 def _growing_batches(rows: Iterator[SheetRow]) -> Iterator[list[SheetRow]]:

@@ -164,6 +164,8 @@ boards = Table(
     Column("adoption_cursor", Text),
     # The board that replaced this one when the operator corrected its address.
     Column("moved_to", BigInteger),
+    # False if only a list or the checker asked for it, so that a list's sync may remove it.
+    Column("by_hand", Boolean, nullable=False, server_default=text("true")),
     UniqueConstraint("source", "key"),
     Index(None, "lane", "read_due_at"),
     Index(None, "lane", "read_at", "lost_since"),
@@ -183,6 +185,18 @@ board_aliases = Table(
     Column("source", Text, primary_key=True),
     Column("key", Text, primary_key=True),
     link("board_id", "boards"),
+)
+
+# The boards that each of the operator's lists holds, with the URL and name that its row gave.
+list_entries = Table(
+    "list_entries",
+    metadata,
+    link("board_id", "boards", primary_key=True),
+    Column("list", Text, primary_key=True),
+    required("url", Text),
+    Column("name", Text),
+    Index(None, "list"),
+    sqlite_with_rowid=False,
 )
 
 jobs = Table(
@@ -290,6 +304,7 @@ jobs = Table(
     UniqueConstraint("board_id", "external_id"),
     Index(None, "board_id", "watch"),
     Index(None, "url"),
+    Index(None, "handle", "board_id"),
     Index(None, "standing", "sort_id"),
     partial_index("ix_jobs_closed_at_ms", "closed_at_ms"),
     partial_index("ix_jobs_copy_key", "copy_key"),

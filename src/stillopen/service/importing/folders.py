@@ -6,7 +6,7 @@ from pathlib import Path
 from stillopen.model.errors import BadInputError
 
 # Spreadsheets that we cannot read are included, so that each is reported with its remedy.
-_LIST_SUFFIXES = (
+LIST_SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson"),
     *(".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"),
 )
@@ -24,7 +24,7 @@ def is_path(argument: str) -> bool:
         # A folder may well be named after a domain.
         return "." not in path.name or "/" in argument
     try:
-        is_named_like_a_list = path.suffix.lower() in _LIST_SUFFIXES and path.parent.is_dir()
+        is_named_like_a_list = path.suffix.lower() in LIST_SUFFIXES and path.parent.is_dir()
         return bool(argument) and (is_named_like_a_list or path.exists())
     except OSError:
         return False
@@ -37,7 +37,7 @@ def lists_in(folder: str) -> tuple[list[str], list[str]]:
         paths = sorted(p for p in Path(folder).iterdir() if not p.name.startswith((".", "~$")))
     except OSError as error:
         raise BadInputError(f"cannot read {folder}: {error.strerror}") from None
-    lists = [path for path in paths if path.suffix.lower() in _LIST_SUFFIXES and not path.is_dir()]
+    lists = [path for path in paths if path.suffix.lower() in LIST_SUFFIXES and not path.is_dir()]
     if not lists:
         raise BadInputError(f"the folder {folder} holds no list, such as a .csv or .xlsx file")
     return list(map(str, lists)), [str(path) for path in paths if path not in lists]

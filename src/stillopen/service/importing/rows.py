@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import chain, islice, takewhile
@@ -78,13 +78,17 @@ class _Columns:
     width: int = 0
 
 
-def read_links(name: str) -> Iterator[SheetRow]:
+OnHeader = Callable[[str, list[tuple[str, str | None]]], object]
+"""Is given a file's name, and each column's name with the field of `SheetRow` that it fills."""
+
+
+def read_links(name: str, on_header: OnHeader | None = None) -> Iterator[SheetRow]:
     """Every row of the file, or of standard input for `-`, usable or not."""
     shown, count = "standard input" if name == "-" else name, 0
     try:
         with _seekable(name) as file:
             for table in tables_in(file):
-                for link in links_in(table, shown):
+                for link in links_in(table, shown, on_header):
                     count += 1
                     if count > MAX_ROWS:
                         raise BadInputError(f"has over {MAX_ROWS:,} rows; split it")
@@ -110,7 +114,7 @@ def _seekable(name: str) -> Iterator[IO[bytes]]:
             yield copy
 
 
-def links_in(table: Table, file: str) -> Iterator[SheetRow]:
+def links_in(table: Table, file: str, on_header: OnHeader | None = None) -> Iterator[SheetRow]:
     """The table's rows. There are none if it has neither a URL column nor any URL."""
     cleaned = ((n, type(row)(map(_cleaned, row))) for n, row in table)
     rows = ((n, row) for n, row in cleaned if any(row) and not _is_comment(row))
@@ -120,6 +124,7 @@ def links_in(table: Table, file: str) -> Iterator[SheetRow]:
     heading = sample[first - 1] if first else []
     images = _image_columns(heading, sample[first:])
     # A column of images may be headed "URL", which must not be taken at its word.
+    written = list(heading)
     heading[:] = ("logo" if n in images else name for n, name in enumerate(heading))
     # Rows above the header are a title, which may itself contain a URL.
     header_at = next((n for n in range(min(first + 5, len(sample))) if _header(sample[n])), None)
@@ -138,9 +143,13 @@ def links_in(table: Table, file: str) -> Iterator[SheetRow]:
         is_plain = all(len(row) == 1 for row in sample)
         start, columns = 0 if is_plain else first, _Columns(counts.most_common(1)[0][0])
         if start and len(heading) > 1:
-            columns = _columns_from_header(heading, columns.url)
+            columns, names = _columns_from_header(heading, columns.url), written
         else:
             columns = _Columns(columns.url, unrelated=images, width=max(map(len, sample)))
+            filled = (any(row[n : n + 1] > [""] for row in sample) for n in range(columns.width))
+            names = [f"column {n}" if has else "" for n, has in enumerate(filled, 1)]
+        if on_header:
+            on_header(file, _uses(names, columns))
     else:
         return
     for number, row in chain(numbered[start:], rows):
@@ -149,6 +158,8 @@ def links_in(table: Table, file: str) -> Iterator[SheetRow]:
             # A header repeats where sheets were joined, and where JSON objects' keys change.
             if (named := _header(row)) and (row == header or _is_surely_header(row, named)):
                 columns = named
+                if on_header:
+                    on_header(file, _uses(written if row is heading else row, columns))
                 continue
             url = _misplaced_url(row, columns) or url
         title, caller_id, company = (
@@ -157,6 +168,13 @@ def links_in(table: Table, file: str) -> Iterator[SheetRow]:
         for each in _urls_in(url or (row[0] if len(row) == 1 else "")):
             address = "" if is_image_url(each) else each
             yield SheetRow(address, title, caller_id, company, website, number, file)
+
+
+def _uses(names: Cells, columns: _Columns) -> list[tuple[str, str | None]]:
+    # The URL comes last, since the website's column can stand for it.
+    held = sorted(set(_Columns.__slots__) - {"unrelated", "width"}, key="url".__eq__)
+    field_at = {getattr(columns, field): field for field in held}
+    return [(name, field_at.get(n)) for n, name in enumerate(names) if name]
 
 
 def _image_columns(heading: Cells, rows: list[Cells]) -> frozenset[int]:

@@ -17,7 +17,7 @@ from stillopen.model.duplicates import JobSummary
 from stillopen.model.jobs import Standing
 from stillopen.model.urls import join_url, page_id
 from stillopen.store import locks
-from stillopen.store.checking import details, discoveries, due, evidence, tracking
+from stillopen.store.checking import details, discoveries, due, evidence, lists, tracking
 from stillopen.store.checking.boards import (
     add_boards,
     boards_for_tracking,
@@ -138,6 +138,7 @@ def adopt(
         add_boards(conn, [(found, old.lane)], now, by_operator=False)
         target = existing or board_id
         discoveries.merge(conn, board_id, target)
+        lists.hand_over(conn, board_id, target)
         records = [record for record in records if not record.has_twin]
     _move_jobs(conn, old, _row_of(conn, target), records, names, now)
     if has_parsed:

@@ -1,6 +1,6 @@
 """Which boards are followed: adding, removing, and correcting what one is."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from enum import StrEnum
 from operator import itemgetter
 from typing import Any
@@ -21,12 +21,22 @@ from stillopen.store.tables import (
     boards,
     discoveries,
     jobs,
+    list_entries,
     state_column,
     tracked,
 )
 from stillopen.util import batches
 
-_LOOKED_UP = ("id", "removed_at", "tracked_only", "company", "website", "moved_to")
+_LOOKED_UP = (
+    "id",
+    "removed_at",
+    "tracked_only",
+    "company",
+    "website",
+    "moved_to",
+    "by_hand",
+    "verified_at",
+)
 
 
 class Added(StrEnum):
@@ -41,10 +51,12 @@ def add_boards(
     *,
     by_operator: bool = True,
     is_alone: bool = False,
+    from_lists: Container[tuple[str, str]] = (),
 ) -> list[Added]:
     """Each board comes with the lane that its hostname suggests. DNS may correct that later.
 
     With `is_alone` the transaction is exclusive, and its many boards need no row locks.
+    `from_lists` has the source and key of each board that the operator names only through a list.
     """
     # A board that the checker discovered is due at time 0, so that a running sweep includes it.
     due_at = now if by_operator else 0.0
@@ -56,6 +68,7 @@ def add_boards(
         name = (board.source, board.key)
         row, is_repeat = known.get(name), name in seen
         seen.add(name)
+        by_hand = by_operator and name not in from_lists
         was_followed = row is not None and not (row.removed_at or row.tracked_only)
         outcomes.append(Added.ALREADY_FOLLOWED if is_repeat or was_followed else Added.ADDED)
         if row is None and not is_repeat:
@@ -67,6 +80,7 @@ def add_boards(
                     "lane": lane,
                     "added_at": now,
                     "read_due_at": due_at,
+                    "by_hand": by_hand,
                 }
             )
         elif (
@@ -76,6 +90,8 @@ def add_boards(
         ):
             conn.execute(update(boards).where(boards.c.id == row.id).values(values))
             read_afresh(conn, boards.c.id == row.id, now, due_at)
+        if row is not None and by_hand != row.by_hand and (by_hand or not was_followed):
+            conn.execute(update(boards).where(boards.c.id == row.id).values(by_hand=by_hand))
     # Sorting means that each page of the index is read and written once. Batches keep statements
     # quick to prepare, because a writer that is silent for long is taken to be frozen.
     for rows in batches(sorted(new, key=itemgetter("source", "key")), 5000):
@@ -147,6 +163,13 @@ def find_board(conn: Connection, board: Board, *, removed_too: bool = False) -> 
     return None if row is None or (row.removed_at and not removed_too) else int(row.id)
 
 
+def followed_as(conn: Connection, given_boards: Sequence[Board]) -> dict[tuple[str, str], AnyRow]:
+    """The followed board that each source and key stand for, even after an adoption or a move."""
+    known = _find_all(conn, given_boards)
+    known |= _replacements(conn, known)
+    return {name: row for name, row in known.items() if not (row.removed_at or row.tracked_only)}
+
+
 def find_replacement(conn: Connection, board: Board) -> int | None:
     """The followed board that took this one's place when its address was corrected."""
     row = _replacements(conn, _find_all(conn, [board])).get((board.source, board.key))
@@ -179,6 +202,7 @@ def remove_board(conn: Connection, board_id: int, now: float) -> int:
     crawled = [name for name, vendor in VENDORS.items() if vendor.requests.probes_each_job]
     is_crawled = (boards.c.id == board_id) & boards.c.source.in_(crawled)
     conn.execute(update(boards).where(is_site | is_crawled).values(memo={}))
+    conn.execute(delete(list_entries).where(list_entries.c.board_id == board_id))
     on_board = jobs.c.board_id == board_id
     conn.execute(delete(tracked).where(tracked.c.job_id.in_(select(jobs.c.id).where(on_board))))
     conn.execute(update(jobs).where(on_board).values(caller_ids=None, probe_due_at=None))

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, or_, select, update
 from stillopen.model.boards import Board
 from stillopen.model.jobs import Standing
 from stillopen.store import locks
-from stillopen.store.checking import discoveries, due
+from stillopen.store.checking import discoveries, due, lists
 from stillopen.store.checking.boards import (
     add_boards,
     boards_for_tracking,
@@ -88,8 +88,10 @@ def replace_board(
     if old.tracked_only:
         boards_for_tracking(conn, [(new, lane)], now)
     else:
-        add_boards(conn, [(new, lane)], now)
+        add_boards(conn, [(new, lane)], now, from_lists=[(new.source, new.key)])
     new_id = find_board(conn, new) or old.id
+    if not old.tracked_only:
+        lists.hand_over(conn, old.id, new_id)
     _copy_discoveries(conn, old.id, new_id, is_first)
     withdrawn = remove_with_found(conn, old.id, now)
     led_here = (boards.c.id == old.id) | (boards.c.moved_to == old.id)

@@ -25,10 +25,10 @@ class Families:
 
     def __init__(self, links: Sequence[Link]) -> None:
         self._from: defaultdict[int, list[Link]] = defaultdict(list)
-        self._to: defaultdict[int, list[int]] = defaultdict(list)
+        self._to: defaultdict[int, list[Link]] = defaultdict(list)
         for link in links:
             self._from[link.site_id].append(link)
-            self._to[link.board_id].append(link.site_id)
+            self._to[link.board_id].append(link)
         self.found = set(self._to)
         """The boards that are part of another's employer."""
         # Of sites that only point to each other, the oldest stands for the employer.
@@ -40,10 +40,13 @@ class Families:
         """Two sites can point to one board."""
         seen, todo = {board_id}, [board_id]
         while todo:
-            sites = set(self._to.get(todo.pop(), ())) - seen
+            sites = {link.site_id for link in self.links_to(todo.pop())} - seen
             seen |= sites
             todo += sites
         return seen - self.found
+
+    def links_to(self, board_id: int) -> Sequence[Link]:
+        return self._to.get(board_id, ())
 
     def links_from(self, employer_id: int) -> Iterator[Link]:
         """One link for each of its other boards, after the link to the site that has it."""
