@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sample_inputs import SAMPLES, descriptions, titles_and_places
+from sample_inputs import SAMPLES, descriptions, further_titles, titles_and_places
 
 from stillopen.enrich.describe import describe
 from stillopen.enrich.gazetteer import CODED_REGIONS, key_of
@@ -43,7 +43,7 @@ def answers() -> Iterator[tuple[str, str, str, str, list[str]]]:
     labels = {(row[0], row[1]): row[2:] for row in rows if not row[0].startswith("#")}
     for kind, texts in zip(FIELDS, titles_and_places(), strict=True):
         for text in texts:
-            digest = hashlib.sha256(text.encode()).hexdigest()[:10]
+            digest = hash_of(text)
             if (digest, kind) not in labels:
                 continue
             content = described(text) if kind == "title" else described(location=text)
@@ -68,6 +68,28 @@ def report_accuracy(*, misses: bool) -> None:
     for field, by_half in counts.items():
         cells = (share(by_half[half], of) for half in HALVES for of in ("given", "known"))
         print(f"{field:24}", *(f"{cell:17}" for cell in cells))
+
+
+def report_kinds(*, misses: bool) -> None:
+    """Only the titles that are not jobs have a label, so they are too few to be halved."""
+    rows = (line.split("\t") for line in LABELS.read_text(encoding="utf-8").splitlines())
+    labels = {row[0]: row[2] for row in rows if row[1:2] == ["kind"]}
+    titles = {*titles_and_places()[0], *further_titles()}
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for title in sorted(titles):
+        right, answer = labels.get(hash_of(title), "job"), described(title).kind
+        counts[answer]["given"] += 1
+        counts[right]["known"] += 1
+        counts[right]["right"] += answer == right
+        if misses and answer != right:
+            print(f"kind: {title!r} gave {answer}, not {right}")
+    print(f"kind, on {len(titles):,} titles: precision, coverage")
+    for kind, count in sorted(counts.items()):
+        print(f"{kind:24}", *(f"{share(count, of):17}" for of in ("given", "known")))
+
+
+def hash_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:10]
 
 
 def share(count: Counter[str], of: str) -> str:
@@ -99,4 +121,5 @@ if __name__ == "__main__":
     if not os.environ.get("SAMPLES") or not SAMPLES.is_dir():
         sys.exit("The recorded responses are absent; set SAMPLES to their folder.")
     report_accuracy(misses="--misses" in sys.argv)
+    report_kinds(misses="--misses" in sys.argv)
     report_speed()

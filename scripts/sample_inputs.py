@@ -100,3 +100,13 @@ def _in_markup() -> Iterator[tuple[str, str]]:
             page = LexborHTMLParser(path.read_text(encoding="utf-8"))
             for kind, selector in zip(("title", "place"), selectors, strict=True):
                 yield from ((kind, node.text()) for node in page.css(selector))
+
+
+def further_titles() -> list[str]:
+    """The titles of the recorded pages, and those that Workday spells out in its job URLs."""
+    cases = (SAMPLES / "real-pages/cases.jsonl").read_text(encoding="utf-8").splitlines()
+    of_pages = (json.loads(case).get("title") for case in cases)
+    urls = (SAMPLES / "job-urls/urls.csv").read_text(encoding="utf-8")
+    slugs = re.findall(r"myworkdayjobs\.com/[^,\s]*/job/[^,\s]*/([^/_,\s]+)_", urls)
+    in_urls = (re.sub("-{2,}", " \0 ", each).replace("-", " ").replace("\0", "-") for each in slugs)
+    return sorted({each.strip(" -") for each in (*of_pages, *in_urls) if each})

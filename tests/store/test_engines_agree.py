@@ -110,4 +110,4 @@ def test_the_index_gives_the_highest_matching_keys(world, order):
                 (k for k in matching(match) if least <= k < below and k % 3), reverse=True
             )
             assert list(fts.index_of(conn).find(conn, search, limit)) == found[:limit]
-            assert fts.index_of(conn).count(conn, search) == len(found)
+            assert sorted(conn.scalars(fts.index_of(conn).matching(conn, search))) == sorted(found)

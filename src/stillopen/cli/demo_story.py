@@ -9,6 +9,7 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import aiohttp
@@ -41,6 +42,7 @@ _RETRY_AFTER = 90 * MINUTE
 _IN_FLIGHT_GRACE = 1.0
 # The employers that put up a bot wall, remove one job, and lose their whole list.
 _WALLED, _REMOVING, _EMPTIED = "gable-freight", "alder-works", "lindenhof-pflege"
+_REPOSTING = "quillfeather"
 
 
 class Story:
@@ -60,6 +62,7 @@ class Story:
     async def tell_the_present(self, address: str) -> None:
         await self._its_page_is_gone(address)
         await self._checking_goes_on()
+        self._a_repost_and_a_talent_pool(address)
 
     def open_a_board_to_add(self) -> str:
         """A board that nobody follows, for trying the operator's form."""
@@ -68,7 +71,9 @@ class Story:
     async def _yesterday(self) -> None:
         network = Network(self.town.web, MemoryTransport(self.town.web), self._now)
         checker = Runner(Context(self._db, network, self._settings), poll=3 * MINUTE)
-        await run_until_one_ends(self._chapters(), self._everyday_hiring(), checker.run())
+        await run_until_one_ends(
+            self._chapters(), self._everyday_hiring(), self._reposting(), checker.run()
+        )
 
     async def _chapters(self) -> None:
         await self._many_names_one_lane()
@@ -81,7 +86,7 @@ class Story:
 
     async def _everyday_hiring(self) -> None:
         """Opens and closes jobs at the employers that have no part in the story."""
-        featured = (_WALLED, _REMOVING, _EMPTIED)
+        featured = (_WALLED, _REMOVING, _EMPTIED, _REPOSTING)
         others = [each for each in self.town.employers if each.slug not in featured]
         expiring = self.town.greenhouse.boards["heron-health"]
         expiring[0].deadline = self._now() + 9 * HOUR
@@ -90,6 +95,17 @@ class Story:
         while True:
             await asyncio.sleep(70 * MINUTE)
             self.town.turn_over(others)
+
+    async def _reposting(self) -> None:
+        def is_served(number: int) -> bool:
+            return any(job["external_id"] == str(number) for job in self._jobs(company=_REPOSTING))
+
+        employer = self.town.employer(_REPOSTING)
+        job = min(employer.jobs, key=lambda each: each.posted_at)
+        for _ in range(2):
+            await self._until(partial(is_served, job.number), "a job to be read")
+            job = self.town.repost(employer, job)
+        await asyncio.Event().wait()
 
     async def _many_names_one_lane(self) -> None:
         _heading("1. Many hostnames, one server, one budget")
@@ -193,6 +209,16 @@ class Story:
             await asyncio.sleep(0.1)
         took = format_duration(time.monotonic() - began)
         echo(f"   Added {url}; its {jobs[0]['title']} job was live after {took}.")
+
+    def _a_repost_and_a_talent_pool(self, address: str) -> None:
+        _heading("9. A checker with a memory knows a repost")
+        reposts, pools = self._jobs(min_reposts="1"), self._jobs(kind="talent_pool")
+        _require(bool(reposts and pools), "no repost or no talent pool was found")
+        job = max(reposts, key=lambda each: each["reposts"])
+        echo(f"   {job['company']}'s {job['title']} job is dated {job['posted_at'][:10]}.")
+        echo(f"   It is repost {job['reposts']} of a job open since {job['open_since'][:10]}.")
+        echo(f"   {address}/jobs/{job['slug']}")
+        echo(f"   Talent pools, not vacancies: {'; '.join(each['title'] for each in pools)}.")
 
     def _jobs(self, **filters: str) -> list[Job]:
         fresh = FreshPeriod(self.town.web.clock(), self._settings.target)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillopen.cli.filter_flags import CommandWithFilters, flag_of, given_filters
+from stillopen.cli.filter_flags import CommandWithFilters, blaming_flags, given_filters
 from stillopen.cli.options import Invocation, with_settings
 from stillopen.cli.output import notify
 from stillopen.cli.process import exit_on_sigterm
@@ -64,13 +64,9 @@ def register(app: typer.Typer) -> None:
 def _query(invocation: Invocation, file_format: "Format") -> "JobQuery":
     from stillopen.service.export.snapshot import query_for
     from stillopen.service.filters import parse_filters
-    from stillopen.service.parameters import BadParameterError
 
-    try:
+    with blaming_flags():
         return query_for(file_format, parse_filters(given_filters(invocation)))
-    except BadParameterError as error:
-        reason = str(error).removeprefix(error.parameter)
-        raise BadInputError(flag_of(error.parameter) + reason) from None
 
 
 def _write_to_stdout(chunks: Iterable[bytes]) -> None:

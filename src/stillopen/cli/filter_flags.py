@@ -1,6 +1,8 @@
 """Offers the API's job filters as command-line flags."""
 
 import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Annotated, Any
 
@@ -8,13 +10,17 @@ import typer
 from typer.core import TyperCommand
 
 from stillopen.cli.options import Invocation
+from stillopen.model.errors import BadInputError
 
 
 class CommandWithFilters(TyperCommand):
     """A command with the filter flags. They are built on first use, being slow to import."""
 
+    left_out: tuple[str, ...] = ()
+
     def get_params(self, ctx: Any) -> list[Any]:
-        return [*super().get_params(ctx), *_flags()]
+        flags = (flag for flag in _flags() if flag.name not in self.left_out)
+        return [*super().get_params(ctx), *flags]
 
 
 def given_filters(invocation: Invocation) -> dict[str, str]:
@@ -25,6 +31,18 @@ def given_filters(invocation: Invocation) -> dict[str, str]:
 
 def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+@contextmanager
+def blaming_flags() -> Iterator[None]:
+    """Rewords a bad parameter's error, so that it names the flag."""
+    from stillopen.service.parameters import BadParameterError
+
+    try:
+        yield
+    except BadParameterError as error:
+        reason = str(error).removeprefix(error.parameter)
+        raise BadInputError(flag_of(error.parameter) + reason) from None
 
 
 def _store_filter(context: typer.Context, flag: typer.CallbackParam, value: Any) -> None:
@@ -41,7 +59,7 @@ def _flags() -> list[Any]:
     for each in FILTERS:
         schema = each.kind.schema
         is_switch = schema["type"] == "boolean"
-        metavar = {"array": "LIST", "number": "N"}.get(schema["type"], "TEXT")
+        metavar = {"array": "LIST", "number": "N", "integer": "N"}.get(schema["type"], "TEXT")
         option = typer.Option(
             flag_of(each.name),
             help=each.description,

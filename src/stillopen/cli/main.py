@@ -23,6 +23,7 @@ from stillopen.cli import (
     review,
     run,
     show,
+    stats,
     webhooks,
 )
 from stillopen.cli.logs import start_logging
@@ -83,7 +84,7 @@ def _build_app(arguments: Sequence[str] = ()) -> typer.Typer:
         for panel, members in _PANELS.items()
         for each in members
     }
-    names = {*commands, "demo", "keys", "webhooks", "export"}
+    names = {*commands, "demo", "keys", "webhooks", "export", "stats"}
     needed = names.intersection(arguments)
     if "--help" in arguments or not (needed or "--version" in arguments):
         needed = names
@@ -100,6 +101,8 @@ def _build_app(arguments: Sequence[str] = ()) -> typer.Typer:
         app.add_typer(webhooks.commands(), name="webhooks")
     if "export" in needed:
         export.register(app)
+    if "stats" in needed:
+        stats.register(app)
     return app
 
 

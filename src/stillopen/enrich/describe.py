@@ -7,13 +7,17 @@ imported on first use.
 import hashlib
 from dataclasses import fields, replace
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from stillopen.model.boards import Board
 from stillopen.model.jobs import Content, Place, Posting, slugify
+from stillopen.model.reposts import fingerprint_of
 from stillopen.model.times import DAY
+
+if TYPE_CHECKING:
+    from stillopen.enrich.places import Resolved
 
 ENRICHMENT_VERSION = 1
 """Raise it when the rules change, and `store.reindexing` applies them to every stored job."""
@@ -43,6 +47,7 @@ def digest_of(posting: Posting) -> str:
 def describe(posting: Posting, board: Board, now: float) -> Content:
     from stillopen.enrich.category import category_of
     from stillopen.enrich.html import html_to_text, sanitise
+    from stillopen.enrich.kind import kind_of
     from stillopen.enrich.pay import pay_of
     from stillopen.enrich.places import Resolved, resolve_places
     from stillopen.enrich.seniority import seniority_of
@@ -119,6 +124,8 @@ def describe(posting: Posting, board: Board, now: float) -> Content:
         description=text or None,
         description_html=markup if text else None,
         requisition=posting.requisition,
+        kind=kind_of(posting.title, text),
+        fingerprint=fingerprint_of(posting.title, _place_names(posting, places), text),
     )
 
 
@@ -167,6 +174,12 @@ def _stated_places(stored: Content, published: set[str]) -> list[dict[str, str]]
         kept = {"text", *(_PLACE_FIELDS if keeps_all else of_main)}
         places.append({part: value for part, value in place.items() if part in kept})
     return places
+
+
+def _place_names(posting: Posting, places: "list[Resolved]") -> list[str]:
+    """As written where possible, since two shops in one city are different places."""
+    names = (each.place.text or each.place.city or each.place.country for each in places)
+    return list(filter(None, (posting.location, *names)))
 
 
 def _source(value: object, *, published: object) -> str:

@@ -30,6 +30,14 @@ class EmploymentType(StrEnum):
     INTERNSHIP = "Internship"
 
 
+class Kind(StrEnum):
+    JOB = "job"
+    TALENT_POOL = "talent_pool"
+    """An invitation to apply for no particular vacancy."""
+    TEST = "test"
+    """A posting with which the employer tried out its own system."""
+
+
 class Period(StrEnum):
     HOUR = "hour"
     DAY = "day"
@@ -144,6 +152,9 @@ class Content:
     description: str | None
     description_html: str | None
     """The HTML after sanitising."""
+    kind: str = Kind.JOB
+    fingerprint: str | None = None
+    """What a repost shares with the job that it repeats: see `model.reposts`."""
     original_board: str | None = None
     """For a front's job, the board that its link for applying leads to, by `board_reference`."""
     original_handle: str | None = None

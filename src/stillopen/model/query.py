@@ -38,12 +38,20 @@ class Facet(StrEnum):
     DOMAIN = "domain"
     PROVIDER = "provider"
     CLOSED_REASON = "closed_reason"
+    KIND = "kind"
+    """An ordinary job has no value."""
+    REPOSTS = "reposts"
+    """A job that was reposted twice has the values 1 and 2."""
+    REPOST_OF = "repost_of"
+    OPENED = "opened"
+    """Its values are those of `model.stats.opening_tags`."""
     PUBLISHED = "published"
     """Its values are the fields that the employer stated."""
 
 
 # One job can have several values of these facets.
 _MULTI_VALUED = {Facet.COUNTRY, Facet.STATE, Facet.CITY, Facet.PUBLISHED, Facet.TAG}
+_MULTI_VALUED |= {Facet.REPOSTS, Facet.OPENED}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +65,7 @@ class Choice:
 
 @dataclass(frozen=True, slots=True)
 class JobQuery:
-    """A job must match every field that is set. Bounds are inclusive, except `closed_before`."""
+    """A job must match every field that is set. Bounds are inclusive, except `*_before`."""
 
     status: Status = Status.LIVE
     order: Order = Order.POSTED
@@ -72,6 +80,8 @@ class JobQuery:
     posted_after: float | None = None
     listed_after: float | None = None
     verified_after: float | None = None
+    open_since_after: float | None = None
+    open_since_before: float | None = None
     closed_after: float | None = None
     closed_before: float | None = None
 

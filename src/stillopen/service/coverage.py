@@ -5,7 +5,7 @@ from collections import Counter
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
-from stillopen.model.jobs import Standing
+from stillopen.model.jobs import Kind, Standing
 from stillopen.model.query import Facet
 from stillopen.model.times import HOUR, format_optional_time, format_time
 from stillopen.service.filters import REQUIRABLE_FIELDS
@@ -66,6 +66,8 @@ def facets(conn: Connection) -> dict[str, list[Count]]:
     """Live jobs by each value, under the name of the filter that takes it."""
     counts = {facet.value: job_counts.overall(conn, facet) for facet in _LISTED_IN_FULL}
     counts["city"] = job_counts.overall(conn, Facet.CITY, _MAX_CITIES)
+    kinds = job_counts.overall(conn, Facet.KIND)
+    counts["kind"] = kinds + Counter({Kind.JOB.value: counts["provider"].total() - kinds.total()})
     counts["source_type"] = Counter()
     for provider, jobs in counts["provider"].items():
         counts["source_type"][source_type_of(provider)] += jobs

@@ -8,7 +8,7 @@ from stillopen.enrich.gazetteer import other_keys
 from stillopen.enrich.place_text import read_places
 from stillopen.enrich.places import canonical_city, country_code
 from stillopen.model.closing import ClosedReason
-from stillopen.model.jobs import EmploymentType, Remote
+from stillopen.model.jobs import EmploymentType, Kind, Remote
 from stillopen.model.query import (
     NOT_STATED,
     UNCATEGORISED,
@@ -19,6 +19,7 @@ from stillopen.model.query import (
     Status,
     simplified,
 )
+from stillopen.model.reposts import MOST_FILTERED
 from stillopen.service.parameters import (
     AMOUNT,
     BOOLEAN,
@@ -32,6 +33,7 @@ from stillopen.service.parameters import (
     list_of,
     one_of,
     read,
+    whole_number,
 )
 from stillopen.sources.locate import OWN_PAGES
 from stillopen.store.search.terms import domain_of
@@ -123,6 +125,14 @@ def source_type_choices(source_types: tuple[str, ...]) -> list[Choice]:
     return [Choice(Facet.PROVIDER, named, exclude=wants_ats)]
 
 
+def _kind_choices(kinds: tuple[str, ...]) -> list[Choice]:
+    """The index marks only what is not an ordinary job."""
+    if Kind.JOB not in kinds:
+        return [Choice(Facet.KIND, kinds)]
+    others = tuple(kind for kind in Kind if kind not in kinds)
+    return [Choice(Facet.KIND, others, exclude=True)] if others else []
+
+
 def _city_choices(cities: tuple[str, ...]) -> list[Choice]:
     return [Choice(Facet.CITY, tuple(name for city in cities for name in _names_of(city)))]
 
@@ -176,6 +186,22 @@ JOB_FILTERS = (
     facet_filter("provider", Facet.PROVIDER, "Sources to keep, such as greenhouse.", _NAMES),
     facet_filter("exclude_provider", Facet.PROVIDER, "Sources to drop.", _NAMES, exclude=True),
     Parameter("source_type", SOURCE_TYPES, "Kinds of source.", choices=source_type_choices),
+    Parameter("kind", list_of(one_of(Kind)), "Kinds of posting.", choices=_kind_choices),
+    Parameter(
+        "min_reposts",
+        whole_number(0, MOST_FILTERED),
+        "Reposted at least this many times.",
+        choices=lambda count: [Choice(Facet.REPOSTS, (str(count),))] if count else [],
+    ),
+    Parameter(
+        "max_reposts",
+        whole_number(0, MOST_FILTERED),
+        "Reposted at most this many times. 0 drops all reposts.",
+        choices=lambda count: [Choice(Facet.REPOSTS, (str(count + 1),), exclude=True)],
+    ),
+    facet_filter("repost_of", Facet.REPOST_OF, "Reposts of the jobs with these ids.", _NAMES),
+    _field_filter("open_since_after", TIME, "Open since this time or later, across reposts."),
+    _field_filter("open_since_before", TIME, "Open since before this time, across reposts."),
     Parameter("status", one_of(Status), "Default: live."),
     _field_filter("posted_after", TIME, "Posted at or after this time."),
     _field_filter("verified_after", TIME, "Last seen open at or after this time."),

@@ -12,6 +12,7 @@ from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.model.jobs import Standing, job_slug
 from stillopen.model.observations import Outcome
 from stillopen.model.query import JobQuery, Order
+from stillopen.model.reposts import open_since
 from stillopen.model.times import FreshPeriod, format_optional_time, format_time, is_future
 from stillopen.model.urls import page_id, parse_url, tracked_url
 from stillopen.model.vendors import VENDORS
@@ -100,6 +101,10 @@ class Job(TypedDict):
     field_sources: dict[str, Literal["published", "inferred", "absent"]]
     attribution: str | None
     canonical_url: str | None
+    kind: Literal["job", "talent_pool", "test"]
+    repost_of: str | None
+    reposts: int
+    open_since: str
 
 
 class JobPage(TypedDict):
@@ -166,6 +171,10 @@ def job_of(row: JobRow, *, with_description: bool = False, fresh: FreshPeriod) -
         field_sources=row.field_sources,
         attribution=None,
         canonical_url=None,
+        kind=row.kind,
+        repost_of=row.repost_of,
+        reposts=row.reposts,
+        open_since=format_time(open_since(row.posted_at, row.first_seen_at, row.first_opened_at)),
     )
     if with_description:
         job["description"] = row.description

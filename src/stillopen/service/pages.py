@@ -23,6 +23,8 @@ class JobView:
     company: Company | None
     others: list[Job]
     """The company's newest other live jobs."""
+    repost: Job | None
+    """For a closed job, the one that it came back as."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +49,13 @@ def view_job(conn: Connection, id_or_slug: str, fresh: FreshPeriod) -> JobView |
         description_html=row.description_html,
         company=find_company(conn, job["company_slug"]),
         others=[other for other in page["data"] if other["id"] != job["id"]][:_MAX_OTHER_JOBS],
+        repost=_repost_of(conn, job, fresh) if job["status"] == "closed" else None,
     )
+
+
+def _repost_of(conn: Connection, job: Job, fresh: FreshPeriod) -> Job | None:
+    query = parse_filters({"repost_of": job["id"], "status": "any"})
+    return next(iter(page_of_jobs(conn, query, None, 1, fresh=fresh)["data"]), None)
 
 
 def sitemap_parts(db: Database) -> list[int]:

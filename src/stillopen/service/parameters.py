@@ -98,13 +98,15 @@ def list_of(kind: ParamType) -> ParamType:
     return ParamType(parse, {"type": "array", "items": kind.schema, "maxItems": MAX_VALUES})
 
 
-def whole_number(minimum: int) -> ParamType:
+def whole_number(minimum: int, maximum: int | None = None) -> ParamType:
     def parse(text: str) -> int:
-        if not re.fullmatch("[0-9]{1,18}", text) or int(text) < minimum:
-            raise ValueError(f"{text[:50]!r} is not a whole number from {minimum} up")
+        if not (re.fullmatch("[0-9]{1,18}", text) and minimum <= int(text) <= (maximum or 10**18)):
+            end = f"to {maximum}" if maximum else "up"
+            raise ValueError(f"{text[:50]!r} is not a whole number from {minimum} {end}")
         return int(text)
 
-    return ParamType(parse, {"type": "integer", "minimum": minimum})
+    limit = {"maximum": maximum} if maximum else {}
+    return ParamType(parse, {"type": "integer", "minimum": minimum, **limit})
 
 
 def _text(text: str) -> str:

@@ -90,7 +90,7 @@ async def _reindex(db: Database, clock: Clock, rest: float, for_at_most: float) 
             log.info("The listing rules now apply to every job.", extra={"event": "relisted"})
         else:
             log.info(
-                "Reindexing is finished. Jobs that this run changed: %d.", changed, extra=extra
+                "Reindexing is finished. Live jobs that this run changed: %d.", changed, extra=extra
             )
     finally:
         with suppress(StorageError):

@@ -4,7 +4,7 @@ import random
 import time
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,21 @@ class Town:
             self.employers.append(employer)
             for _ in range(jobs):
                 self.hire(employer, age=self._rng.triangular(0, 45 * DAY, 0))
+        for slug, title, advert in self._data["talent_pools"]:
+            employer = self.employer(slug)
+            city = employer.cities[0]
+            where = {"city": city, "country": self._data["cities"][city][0]}
+            employer.post(title, posted_at=clock() - 3 * DAY, advert=f"<p>{advert}</p>", **where)
+
+    def employer(self, slug: str) -> Employer:
+        return next(each for each in self.employers if each.slug == slug)
+
+    def repost(self, employer: Employer, job: SimJob) -> SimJob:
+        """Takes the job down, and posts the same advert under a new id and date."""
+        employer.jobs.remove(job)
+        number = employer.post(job.title).number
+        employer.jobs[-1] = replace(job, number=number, posted_at=self.web.clock() - HOUR)
+        return employer.jobs[-1]
 
     def hire(self, employer: Employer, age: float = 0.0) -> SimJob:
         rng, trade = self._rng, self._data["trades"][employer.trade]

@@ -14,12 +14,12 @@ from sqlalchemy import Connection, func, select, update
 
 from stillopen.enrich import describe
 from stillopen.model.jobs import Content
-from stillopen.model.times import MINUTE
+from stillopen.model.times import HOUR, MINUTE
 from stillopen.store import locks
 from stillopen.store.checking.jobs import edit_jobs, load_contents, load_records, save_records
 from stillopen.store.search import indexing, terms
 from stillopen.store.sql import insert_or_ignore
-from stillopen.store.tables import jobs, reindexing, search_entries
+from stillopen.store.tables import boards, jobs, reindexing, search_entries
 
 BATCH_SIZE = 100
 LEASE = MINUTE
@@ -29,6 +29,16 @@ _NOTHING_DONE = {column.name: 0 for column in reindexing.c} | {
     "only_lists": False,
     "claimed_by": None,
 }
+# Older versions did not note this. A career site's first read may have taken a while.
+_FIRST_READ_AT = select(boards.c.first_read_at).where(boards.c.id == jobs.c.board_id)
+_NOTE_ALREADY_OPEN = (
+    update(jobs)
+    .where(jobs.c.already_open.is_(None))
+    .values(
+        already_open=jobs.c.caller_ids.is_not(None)
+        | func.coalesce(jobs.c.first_seen_at < _FIRST_READ_AT.scalar_subquery() + HOUR, True)
+    )
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +129,7 @@ def save_batch(
     enrich: Callable[[int, Content], Content],
     now: float,
 ) -> int | None:
-    """Returns how many jobs changed, or None if another process has taken over."""
+    """Returns how many live jobs changed, or None if another process has taken over."""
     advance = update(reindexing).where(
         reindexing.c.claimed_by == worker, reindexing.c.next_job == at.next_job
     )
@@ -131,6 +141,7 @@ def save_batch(
     if not conn.execute(advance.values(advanced)).rowcount:
         return None
     locks.lock_boards_of(conn, jobs.c.id.in_(job_ids))
+    conn.execute(_NOTE_ALREADY_OPEN.where(jobs.c.id.in_(job_ids)))
     stored = load_contents(conn, job_ids) if at.enriches else {}
     contents = {job: new for job, old in stored.items() if (new := enrich(job, old)) != old}
     # Storing a job's content gives it its employer.
@@ -138,13 +149,13 @@ def save_batch(
     contents = load_contents(conn, conn.scalars(without_employer).all()) | contents
     records = load_records(conn, jobs.c.id.in_(contents))
     edit_jobs(conn, [(record, contents[record.id]) for record in records], now)
-    edited = [record for record in records if record.edited]
+    edited = {record.id for record in records if record.edited}
     # A job that has no entry yet belongs to a listing that is still being stored.
     indexed = select(search_entries.c.job_id).where(search_entries.c.job_id.in_(job_ids))
-    others = sorted({*conn.scalars(indexed)} - {each.id for each in edited})
+    others = sorted({*conn.scalars(indexed)} - edited)
     # Saving may index a job too, so it cannot come between `begin` and `finish`.
-    save_records(conn, edited, now, also=others)
+    changes = save_records(conn, records, now, also=others)
     begun = indexing.begin(conn, () if at.only_lists else others)
     locks.lock_counter(conn)
     indexing.finish(conn, begun, {}, {})
-    return len(edited)
+    return len(changes)

@@ -134,6 +134,8 @@ boards = Table(
     Column("claimed_until", Double),
     # When the board was last tried, whatever the result.
     Column("read_at", Double),
+    # When its first read was finished. A job that comes later has opened since.
+    Column("first_read_at", Double),
     # When the newest recorded listing began. A check that began earlier is out of date.
     Column("listing_started_at", Double),
     # Why the last listing was not complete. Null if it was.
@@ -301,6 +303,14 @@ jobs = Table(
     # The operator's values, which the columns above hold too, and the employer's that they replace.
     Column("edits", Json),
     Column("unedited", Json),
+    Column("kind", Text, nullable=False, server_default="job"),
+    Column("fingerprint", Text),
+    # The fields of `model.reposts.History`.
+    Column("repost_of", Text),
+    count("reposts"),
+    Column("first_opened_at", Double),
+    # Whether we missed its opening. Null for a job from an older version, until it is reindexed.
+    Column("already_open", Boolean),
     UniqueConstraint("board_id", "external_id"),
     Index(None, "board_id", "watch"),
     Index(None, "url"),
@@ -309,6 +319,8 @@ jobs = Table(
     partial_index("ix_jobs_closed_at_ms", "closed_at_ms"),
     partial_index("ix_jobs_copy_key", "copy_key"),
     partial_index("ix_jobs_standing_not_listed", "standing", "not_listed"),
+    partial_index("ix_jobs_fingerprint", "fingerprint"),
+    partial_index("ix_jobs_repost_of", "repost_of"),
     partial_index("ix_jobs_former_page", "former_page"),
     partial_index("ix_jobs_employer_id", "employer_id"),
     partial_index("ix_jobs_original_board", "original_board"),

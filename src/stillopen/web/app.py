@@ -15,7 +15,18 @@ from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.version import __version__
 from stillopen.web import errors, health, rendering
-from stillopen.web.api import admin, companies, docs, exports, feeds, jobs, meta, public, sign_up
+from stillopen.web.api import (
+    admin,
+    companies,
+    docs,
+    exports,
+    feeds,
+    jobs,
+    meta,
+    public,
+    sign_up,
+    stats,
+)
 from stillopen.web.buffering import BufferedRequests, BufferedResponses
 from stillopen.web.dependencies import AppState, Demo, limit_pages
 from stillopen.web.mcp import route as mcp
@@ -57,6 +68,7 @@ def create_app(
     for routes in (feeds, jobs, companies, meta, admin, public, exports, mcp, health, rendering):
         app.include_router(routes.router)
     app.include_router(docs.router)
+    app.include_router(stats.router)
     app.include_router(sign_in.router, dependencies=[Depends(limit_pages)])
     app.include_router(ops.router)
     if settings.sign_up:

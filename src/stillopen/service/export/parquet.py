@@ -67,7 +67,8 @@ def _time_parser(struct: Any) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
 
 def _struct(hints: Mapping[str, Any]) -> Any:
     return pa.struct(
-        (name, _TIME if name.endswith("_at") else _arrow_type(hint)) for name, hint in hints.items()
+        (name, _TIME if name.endswith(("_at", "_since")) else _arrow_type(hint))
+        for name, hint in hints.items()
     )
 
 

@@ -131,7 +131,11 @@ def _job_element(job: Job) -> str:
         "category": job["category"],
         "expirationdate": job["expires_at"],
         "lastactivitydate": job["updated_at"],
+        "kind": None if job["kind"] == "job" else job["kind"],
     }
+    if job["reposts"]:
+        optional["repostof"], optional["reposts"] = job["repost_of"], str(job["reposts"])
+        optional["opensince"] = job["open_since"]
     elements = [_element(name, text or "") for name, text in required.items()]
     elements += [_element(name, text) for name, text in optional.items() if text]
     return f"<job>\n{''.join(elements)}</job>\n"

@@ -195,6 +195,7 @@ def remove_board(conn: Connection, board_id: int, now: float) -> int:
     unclosed = (jobs.c.closed_at_ms.is_(None), jobs.c.watch != Watch.NONE)
     records = load_records(conn, jobs.c.board_id == board_id, *unclosed)
     unset = dict.fromkeys(("read_due_at", "read_by", "probe_due_at", "detail_due_at", "lost_since"))
+    unset["first_read_at"] = None  # If it is added again, we will not know when its jobs opened.
     conn.execute(update(boards).where(boards.c.id == board_id).values(removed_at=now, **unset))
     # Reset the lane's crawls: this site may return, and another may take over its jobs.
     lane = select(boards.c.lane).where(boards.c.id == board_id).scalar_subquery()

@@ -24,6 +24,7 @@ from stillopen.model.jobs import (
 from stillopen.model.listing import announced
 from stillopen.model.observations import Outcome
 from stillopen.store import listing, locks
+from stillopen.store.checking import reposts
 from stillopen.store.employers import labelling
 from stillopen.store.search import indexing
 from stillopen.store.sql import AnyRow, AsList, Values, is_among, upsert
@@ -46,7 +47,7 @@ PLACEHOLDER_DIGEST = ""
 _TEXTS = ("description", "description_html")
 _COLUMNS = tuple(each.name for each in fields(Content) if each.name not in _TEXTS)
 # A new digest or the vendor's own timestamp changes nothing that a reader would want to hear of.
-_UNSEEN = ("digest", "updated_at", "requisition")
+_UNSEEN = ("digest", "fingerprint", "updated_at", "requisition")
 _VISIBLE = tuple(name for name in (*_COLUMNS, *_TEXTS) if name not in _UNSEEN)
 _UPSERT_TEXTS = upsert(descriptions)
 
@@ -110,6 +111,7 @@ class JobRecord:
     has_twin: bool = field(default=False, kw_only=True)
     was_doubted_copy: bool = field(default=False, kw_only=True)
     edited: bool = False
+    has_new_fingerprint: bool = False
     others: Sequence[int] = ()
     """The ids of the other jobs in its cohort. What is saved for it is saved for them too."""
 
@@ -223,6 +225,7 @@ def save_records(
     if not (records or also):
         return []
     _write_states(conn, records)
+    records = [*records, *_relink_reposts(conn, records)]
     reopened = [
         {"job": job, "closed_at_ms": None}
         for record in records
@@ -292,6 +295,15 @@ def _write_states(conn: Connection, records: Sequence[JobRecord]) -> None:
             conn.execute(_UPDATE_JOBS, {"ids": ids, **row})
     if single:
         conn.execute(_UPDATE_JOB, single)
+
+
+def _relink_reposts(conn: Connection, records: Sequence[JobRecord]) -> list[JobRecord]:
+    """Returns, as edited, the jobs whose reposts change and that would not be indexed otherwise."""
+    indexed = {job for record in records if _needs_indexing(record) for job in record.ids}
+    changed = indexed | {record.id for record in records if record.has_new_fingerprint}
+    others = sorted(reposts.relink(conn, list(changed)) - indexed)
+    loaded = (each for ids in batches(others) for each in load_records(conn, jobs.c.id.in_(ids)))
+    return [replace(record, edited=True) for record in loaded]
 
 
 def _needs_indexing(record: JobRecord) -> bool:
@@ -364,6 +376,8 @@ def create_jobs(
     for batch in batches(contents):
         public_ids = _unused_public_ids(conn, board, batch)
         labelled = labelling.label(conn, board_id, [(contents[name], None) for name in batch])
+        first_read_at = conn.scalar(select(boards.c.first_read_at).where(boards.c.id == board_id))
+        is_first_read = first_read_at in (None, now)
         rows = [
             {
                 "public_id": public_ids[external_id],
@@ -374,6 +388,7 @@ def create_jobs(
                 "watch": watch,
                 "first_seen_at": now,
                 "listed_at": now,
+                "already_open": is_first_read or content.digest == PLACEHOLDER_DIGEST,
                 **_columns(content, now),
                 **labels,
             }
@@ -418,6 +433,7 @@ def edit_jobs(conn: Connection, edits: list[tuple[JobRecord, Content]], now: flo
                 # Otherwise a job that is dated "today" on every read would stay the newest.
                 content = replace(content, published_at=old.published_at)
             record.expires_at = content.expires_at
+            record.has_new_fingerprint = content.fingerprint != old.fingerprint
             kept = {"unedited": unedited, "requisition": content.requisition or old.requisition}
             rows.append(
                 {"job": record.id, **_columns(content, old.first_seen_at), **kept, **labels}

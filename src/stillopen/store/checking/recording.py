@@ -128,6 +128,7 @@ class _BoardResult(TypedDict, total=False):
     unclear: int
     # Set only by a successful read.
     listing_started_at: float
+    first_read_at: float
     incomplete: str | None
     validator: dict[str, str | None] | None
     memo: dict[str, str]
@@ -340,6 +341,9 @@ def _assess_reading(
         interrupted = isinstance(reading, Listing) and reading.interrupted
         result["failures"] = board.failures + 1 if interrupted else 0
         result["listing_started_at"] = check.started_at
+        goes_on = interrupted or (isinstance(reading, CrawlStep) and reading.more)
+        if board.first_read_at is None and not (goes_on or board.tracked_only):
+            result["first_read_at"] = check.at
         incomplete = board.incomplete
         if isinstance(reading, Listing):
             incomplete = reading.incomplete and storable(reading.incomplete)

@@ -5,12 +5,12 @@ results are also checked against the jobs' rows.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
-from sqlalchemy import ColumnElement, Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Subquery, exists, func, or_, select
 
 from stillopen.model.jobs import Standing
 from stillopen.model.query import Choice, Facet, JobQuery, Order, Status, simplified
@@ -30,6 +30,7 @@ _LIVE, _CLOSED, _STALE = (
 )
 _STANDINGS = {Status.LIVE: [_LIVE], Status.CLOSED: [_CLOSED], Status.ANY: [_LIVE, _CLOSED, _STALE]}
 _NOTHING = AnyOf(())
+_FIRST_OPENED_AT = func.coalesce(jobs.c.first_opened_at, jobs.c.first_seen_at)
 _PROVIDERS = select(boards.c.source).distinct()
 
 
@@ -44,9 +45,18 @@ def find_keys(conn: Connection, query: JobQuery, before: int | None, limit: int)
 
 def count_matches(conn: Connection, query: JobQuery) -> int:
     return sum(
-        fts.index_of(conn).count(conn, _build_search(conn, part, _MAX_KEY))
-        for part in _subqueries(query)
+        conn.execute(select(func.count()).select_from(keys)).scalar_one()
+        for keys in _matching_keys(conn, query)
     )
+
+
+def count_by_key(conn: Connection, query: JobQuery, origin: int, width: int) -> dict[int, int]:
+    """Counts the matches in equal ranges of their keys, which are numbered from `origin`."""
+    counts: Counter[int] = Counter()
+    for keys in _matching_keys(conn, query):
+        ranges = select(((keys.c[0] - origin) // width).label("number")).subquery()
+        counts.update(dict(conn.execute(select(ranges, func.count()).group_by(*ranges.c)).all()))
+    return counts
 
 
 def reads_rows(query: JobQuery) -> bool:
@@ -60,6 +70,11 @@ def conditions_of(conn: Connection, query: JobQuery) -> tuple[Match, list[Column
     if query.posted_after is not None:
         on_row.append(jobs.c.posted_at >= query.posted_after)
     return _build_match(conn, query, None), on_row
+
+
+def _matching_keys(conn: Connection, query: JobQuery) -> Iterator[Subquery]:
+    for part in _subqueries(query):
+        yield fts.index_of(conn).matching(conn, _build_search(conn, part, _MAX_KEY)).subquery()
 
 
 def _subqueries(query: JobQuery) -> list[JobQuery]:
@@ -167,6 +182,9 @@ def _range_matches(
         yield AnyOf(terms.PAY_FROM.between(0, query.max_salary))
     if query.listed_after is not None:
         yield _since(conn, terms.LISTED, query.listed_after)
+    if (query.open_since_after, query.open_since_before) != (None, None):
+        before = math.inf if query.open_since_before is None else query.open_since_before
+        yield AnyOf(terms.OPEN_SINCE.between(query.open_since_after or 0, before))
     if query.posted_after is not None and query.order is Order.CLOSED:
         yield AnyOf(terms.POSTED.between(query.posted_after, _newest_posting(conn)))
     if (since := query.verified_after) is not None:
@@ -230,4 +248,10 @@ def _row_conditions(query: JobQuery) -> list[ColumnElement[bool]]:
     checks = [column >= bound for column, bound in lower_bounds if bound is not None]
     if query.max_salary is not None:
         checks.append(func.coalesce(low, high) <= query.max_salary)
+    # `open_since` is the earliest of these.
+    openings = (jobs.c.posted_at, jobs.c.first_seen_at, _FIRST_OPENED_AT)
+    if query.open_since_after is not None:
+        checks += [each >= query.open_since_after for each in openings]
+    if query.open_since_before is not None:
+        checks.append(or_(*(each < query.open_since_before for each in openings)))
     return checks

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from stillopen.model.query import Order
 from stillopen.store.search import fts_sqlite
 from stillopen.store.search.matches import Document, Search
+from stillopen.store.sql import AnySelect
 
 
 class _Index(Protocol):
@@ -18,7 +19,8 @@ class _Index(Protocol):
     def find(self, conn: Connection, search: Search, limit: int) -> Sequence[int]:
         """Returns the matching keys in descending order."""
 
-    def count(self, conn: Connection, search: Search) -> int: ...
+    def matching(self, conn: Connection, search: Search) -> AnySelect:
+        """A query for all the matching keys, in no order."""
 
 
 def index_of(conn: Connection) -> _Index:

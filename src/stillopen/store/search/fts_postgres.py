@@ -10,7 +10,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from sqlalchemy import BigInteger, Connection, cast, column, func, select, table
+from sqlalchemy import BigInteger, Connection, cast, column, select, table
 from sqlalchemy.dialects.postgresql import TSQUERY
 
 from stillopen.model.query import Order
@@ -71,11 +71,10 @@ def find(conn: Connection, search: Search, limit: int) -> Sequence[int]:
     return found
 
 
-def count(conn: Connection, search: Search) -> int:
+def matching(conn: Connection, search: Search) -> AnySelect:
     conn.exec_driver_sql(_PLANNER_SETTINGS)
     keys = _select_keys(search).subquery()
-    counting = select(func.count()).select_from(keys).where(*search.checks(keys.c.key))
-    return conn.execute(counting).scalar_one()
+    return select(keys.c.key).where(*search.checks(keys.c.key))
 
 
 def _window(conn: Connection, search: Search, width: int) -> Search:

@@ -7,7 +7,7 @@ id.
 import math
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import BigInteger, Connection, column, func, select, table
+from sqlalchemy import BigInteger, Connection, column, select, table
 
 from stillopen.model.query import Order
 from stillopen.store.search.matches import TABLES, AllOf, AnyOf, Document, Match, Search
@@ -39,10 +39,8 @@ def find(conn: Connection, search: Search, limit: int) -> Sequence[int]:
     return conn.scalars(keys.order_by(keys.selected_columns[0].desc()).limit(limit)).all()
 
 
-def count(conn: Connection, search: Search) -> int:
-    return conn.execute(
-        select(func.count()).select_from(_select_keys(search).subquery())
-    ).scalar_one()
+def matching(conn: Connection, search: Search) -> AnySelect:
+    return _select_keys(search)
 
 
 def _select_keys(search: Search) -> AnySelect:

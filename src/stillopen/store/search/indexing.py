@@ -40,7 +40,7 @@ ALL_COMPANIES = ""
 """The company slug under which `tallies` counts the jobs of all companies."""
 _PER_COMPANY = {Facet.COUNTRY, Facet.CATEGORY, Facet.PROVIDER}
 _OVERALL = _PER_COMPANY | {Facet.REMOTE, Facet.EMPLOYMENT_TYPE, Facet.SENIORITY, Facet.STATE}
-_OVERALL |= {Facet.CITY, Facet.PUBLISHED, Facet.BOARD, Facet.TAG}
+_OVERALL |= {Facet.CITY, Facet.PUBLISHED, Facet.BOARD, Facet.TAG, Facet.KIND}
 # Longer values are not counted. They are not real place names, and would not fit a PostgreSQL key.
 _MAX_VALUE_LENGTH = 500
 _BATCH = 1000

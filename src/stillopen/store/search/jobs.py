@@ -81,6 +81,9 @@ class JobRow(Protocol):
     not_listed: str | None
     edits: dict[str, Any] | None
     unedited: dict[str, Any] | None
+    reposts: int
+    repost_of: str | None
+    first_opened_at: float | None
     verified_at: float | None
     first_missed_at: float | None
     doubted_since: float | None
@@ -109,6 +112,7 @@ class JobRow(Protocol):
     places: list[dict[str, str]]
     # Each of these holds one of a fixed set of strings, which callers type in their own ways.
     standing: Any
+    kind: Any
     last_outcome: Any
     closed_reason: Any
     remote: Any

@@ -11,10 +11,12 @@ from itertools import pairwise
 from typing import Any
 from urllib.parse import quote
 
-from stillopen.model.jobs import Standing
+from stillopen.model.jobs import Kind, Standing
 from stillopen.model.listing import UNLISTED
 from stillopen.model.query import NOT_STATED, UNCATEGORISED, Facet
+from stillopen.model.reposts import MOST_FILTERED, open_since
 from stillopen.model.search_text import Phrase, phrases, search_words, unspaced_runs
+from stillopen.model.stats import opening_tags
 from stillopen.store.sql import AnyRow
 
 INDEX_VERSION = 2
@@ -69,6 +71,7 @@ class Scale:
 PAY_FROM = Scale("from", 1000, 3, 512_000)
 PAY_TO = Scale("to", 1000, 3, 512_000)
 LISTED = Scale("listed", 16, 8, 2**32)
+OPEN_SINCE = Scale("since", 2**17, 4, 2**32)
 # Live jobs omit these two. Their sort key holds the posting time, and their verification time
 # changes with every check.
 POSTED = Scale("posted", 1024, 6, 2**32)
@@ -89,6 +92,10 @@ def tags_of(job: Any) -> list[Tag]:
         (Facet.DOMAIN, domain_of(job.employer_website)),
         (Facet.PROVIDER, job.source),
         (Facet.CLOSED_REASON, job.closed_reason),
+        (Facet.KIND, None if job.kind == Kind.JOB else job.kind),
+        (Facet.REPOST_OF, job.repost_of),
+        *((Facet.REPOSTS, str(count + 1)) for count in range(min(job.reposts, MOST_FILTERED + 1))),
+        *((Facet.OPENED, tag) for tag in _opening_tags(job)),
         *((Facet.PUBLISHED, name) for name, how in job.field_sources.items() if how == "published"),
     ]
     for place in places:
@@ -103,6 +110,12 @@ def tags_of(job: Any) -> list[Tag]:
     return list(dict.fromkeys((facet, value) for facet, value in tags if value))
 
 
+def _opening_tags(job: Any) -> list[str]:
+    # A tracked job has no digest until its page has been read.
+    was_seen = bool(job.digest or job.verified_at)
+    return opening_tags(job.first_seen_at, job.already_open is not False, was_seen)
+
+
 def terms_of(job: AnyRow, tags: list[Tag]) -> str:
     cities = (value for facet, value in tags if facet == Facet.CITY)
     places = (job.location, *cities, *(place.get("text") for place in job.places))
@@ -112,6 +125,9 @@ def terms_of(job: AnyRow, tags: list[Tag]) -> str:
     terms.update(_with_pairs(_TITLE, job.title), LISTED.terms(job.listed_at))
     for text in filter(None, {job.title, job.company, *places}):
         terms.update(_with_pairs(_HEADLINE, text))
+    terms.update(
+        OPEN_SINCE.terms(open_since(job.posted_at, job.first_seen_at, job.first_opened_at))
+    )
     if job.description:
         terms.update(search_words(job.description))
         for run in unspaced_runs(job.description):

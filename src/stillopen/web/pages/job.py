@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -12,7 +13,7 @@ from markupsafe import Markup
 from stillopen.enrich.gazetteer import CODED_REGIONS
 from stillopen.enrich.places import country_name
 from stillopen.model.closing import ClosedReason
-from stillopen.model.jobs import Remote
+from stillopen.model.jobs import Kind, Remote
 from stillopen.service.jobs import Job
 from stillopen.sources.kit.fields import link
 
@@ -27,6 +28,12 @@ CLOSED_LABELS: dict[str, str] = {
     ClosedReason.DEADLINE_PASSED: "Deadline passed",
     ClosedReason.NOT_SEEN: "No longer listed",
 }
+KINDS: dict[str, str] = {
+    Kind.JOB: "Vacancy",
+    Kind.TALENT_POOL: "Talent pool",
+    Kind.TEST: "Test posting",
+}
+_TIMES = {1: "once", 2: "twice"}
 _SYMBOLS = {"EUR": "€", "GBP": "£", "USD": "US$", "CAD": "CA$", "AUD": "A$"}
 _PER = {"hour": "an hour", "day": "a day", "week": "a week", "month": "a month", "year": "a year"}
 _HUES = 6
@@ -62,6 +69,19 @@ def trust_of(job: Job) -> Trust:
     if verification["state"] == "overdue":
         return Trust("overdue", "Check overdue", "warn")
     return Trust("unverified", "Not verified", "warn")
+
+
+def reposts_of(job: Job, now: float) -> str | None:
+    """Such as "Reposted twice, open since March"."""
+    if not job["reposts"]:
+        return None
+    reposted = "Reposted " + _TIMES.get(job["reposts"], f"{job['reposts']:,} times")
+    since, today = datetime.fromisoformat(job["open_since"]), datetime.fromtimestamp(now, UTC)
+    if since.year != today.year:
+        when = f"{since:%B %Y}"
+    else:
+        when = f"{since.day} {since:%B}" if since.month == today.month else f"{since:%B}"
+    return f"{reposted}, {'open since' if job['status'] == 'live' else 'first opened'} {when}"
 
 
 def pay_of(job: Job) -> str | None:
@@ -113,12 +133,12 @@ def hue(slug: str) -> int:
 
 
 def job_posting(job: Job, description_html: str | None, agreed: Collection[str]) -> Thing | None:
-    """None unless the company agreed, the job is believed open, and no required field is missing.
+    """None unless the company agreed, a vacancy is believed open, and no required field is missing.
 
     Search engines allow this markup only with the employer's consent, and penalise it on a job that
     is gone. It holds only what the employer stated, and nothing that we inferred except places.
     """
-    if job["company_slug"] not in agreed or job["status"] != "live":
+    if job["company_slug"] not in agreed or job["status"] != "live" or job["kind"] != "job":
         return None
     if trust_of(job).kind not in ("verified", "overdue"):
         return None

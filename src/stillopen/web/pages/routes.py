@@ -21,10 +21,13 @@ from stillopen.service.companies import (
 from stillopen.service.jobs import JobPage, page_of_jobs
 from stillopen.service.pages import MovedJob, view_job
 from stillopen.service.parameters import BadParameterError, read
+from stillopen.service.stats import stats_of
 from stillopen.web.dependencies import AppState, State
 from stillopen.web.pages import sitemap
+from stillopen.web.pages.hiring_chart import hiring_chart
 from stillopen.web.pages.job import (
     CLOSED_LABELS,
+    KINDS,
     WORK_MODELS,
     advert,
     apply_link,
@@ -34,6 +37,7 @@ from stillopen.web.pages.job import (
     job_posting,
     pay_of,
     places_of,
+    reposts_of,
     trust_of,
 )
 from stillopen.web.pages.search_form import CLOSED_FIELDS, LABELS, SEARCH_FIELDS, Form
@@ -47,16 +51,19 @@ _COMPANIES_PER_PAGE = 48
 TEMPLATES.filters |= {
     "apply_link": apply_link,
     "country": country_name,
+    "hiring_chart": hiring_chart,
     "host": host_of,
     "hue": hue,
     "initials": initials,
     "pay": pay_of,
     "places": places_of,
+    "reposts": reposts_of,
     "trust": trust_of,
 }
 TEMPLATES.globals |= {
     "CLOSED_LABELS": CLOSED_LABELS,
     "FIELD_LABELS": LABELS,
+    "KINDS": KINDS,
     "WORK_MODELS": WORK_MODELS,
 }
 
@@ -96,10 +103,13 @@ def company_page(state: State, request: Request, slug: str) -> HTMLResponse:
     with state.db.reading() as conn:
         if (company := find_company(conn, slug)) is None:
             return notice(404, "No such company", "We have never listed a job of theirs.")
+        stats = stats_of(conn, {"company": (company["slug"],)}, state.clock())
     form = Form.of(f"/companies/{company['slug']}", ("q", "place"), joined_query(request))
     found = _find_jobs(state, request, form, company=company["slug"])
     website = company["website"] if is_host(company["website"] or "") else None
-    return _list("company.html", state, request, form, found, company=company, website=website)
+    return _list(
+        "company.html", state, request, form, found, company=company, website=website, stats=stats
+    )
 
 
 @router.api_route("/jobs/{id_or_slug}", methods=GET_OR_HEAD)
@@ -111,7 +121,7 @@ def job_page(state: State, request: Request, id_or_slug: str) -> Response:
     if isinstance(view, MovedJob):
         return RedirectResponse(f"/jobs/{view.twin_slug}", 302, HEADERS)
     job = view.job
-    values = {"job": job, "company": view.company, "others": view.others}
+    values = {"job": job, "company": view.company, "others": view.others, "repost": view.repost}
     if view.standing == Standing.CLOSED:
         because = CLOSED_BECAUSE[ClosedReason(job["closed_reason"] or "")]
         return _page("gone.html", 410, state, because=because, **values)

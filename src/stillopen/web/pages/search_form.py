@@ -13,7 +13,7 @@ from stillopen.model.times import DAY
 from stillopen.service import filters
 from stillopen.service.filters import filters_for_place, parse_filters
 from stillopen.service.parameters import WORDS, BadParameterError, Parameter, one_of, read
-from stillopen.web.pages.job import CLOSED_LABELS, WORK_MODELS
+from stillopen.web.pages.job import CLOSED_LABELS, KINDS, WORK_MODELS
 
 LABELS = {
     "q": "Words",
@@ -26,6 +26,8 @@ LABELS = {
     "min_salary": "Pay from",
     "has_salary": "Pay",
     "posted": "Posted",
+    "kind": "Kind of posting",
+    "max_reposts": "Reposts",
     "company": "Company",
     "closed_reason": "Reason",
     "cursor": "Page",
@@ -41,6 +43,8 @@ _OPTIONS: dict[str, Mapping[str, str]] = {
     "employment_type": {name: name for name in EmploymentType},
     "has_salary": {"true": "Pay is stated"},
     "posted": _POSTED,
+    "kind": KINDS,
+    "max_reposts": {"0": "Not a repost"},
     "closed_reason": {reason: CLOSED_LABELS[reason] for reason in ClosedReason},
 }
 _FORM_ONLY = (Parameter("place", WORDS, ""), Parameter("posted", one_of(_POSTED), ""))
@@ -127,6 +131,8 @@ def _plain_amount(typed: str) -> str:
 def _label(name: str, value: str) -> str:
     if name == "country":
         return country_name(value)
+    if name == "max_reposts" and value != "0":
+        return f"Reposts: at most {value}"
     if name == "min_salary":
         try:
             return f"From €{float(_plain_amount(value)):,.0f} a year"
