@@ -17,12 +17,12 @@ from collections.abc import Iterable
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from stillopen.store.sql import AnyRow
+from stillopen.store.sql import AnyRow, Prepared
 from stillopen.store.tables import boards, counter, jobs
 from stillopen.util import batches
 
 _BOARDS = select(boards.c.id).order_by(boards.c.id).with_for_update(key_share=True)
-_COUNTER = select(counter).with_for_update()
+_COUNTER = Prepared(select(counter).with_for_update())
 _LANE_LOCK_NAMESPACE = int.from_bytes(b"lane")
 _COPIES_LOCK_NAMESPACE = int.from_bytes(b"copy")
 _EMPLOYER_LOCK_NAMESPACE = int.from_bytes(b"empl")
@@ -66,4 +66,5 @@ def lock_employer_keys(conn: Connection, keys: Iterable[str]) -> None:
 
 
 def lock_counter(conn: Connection) -> AnyRow:
-    return conn.execute(_COUNTER).one()
+    row: AnyRow = _COUNTER.first(conn, {})
+    return row

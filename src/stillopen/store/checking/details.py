@@ -9,7 +9,14 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 from stillopen.model.jobs import Change, Content, Posting, Standing
 from stillopen.model.schedule import Timing, next_try
 from stillopen.store import locks
-from stillopen.store.checking.jobs import JobRecord, edit_jobs, load, load_records, save_records
+from stillopen.store.checking.jobs import (
+    JobRecord,
+    edit_jobs,
+    load,
+    load_record,
+    load_records,
+    save_records,
+)
 from stillopen.store.sql import Prepared, upsert
 from stillopen.store.tables import boards, details, jobs
 from stillopen.util import batches
@@ -32,11 +39,17 @@ _NTH_IN_LANE = Prepared(
     .limit(1)
     .offset(bindparam("skipped"))
 )
+_OF_JOB = details.c.job_id == bindparam("job")
+_QUEUED_ROW = Prepared(select(details.c.row).where(_OF_JOB))
+_UPDATE, _DELETE = (
+    Prepared(update(details).where(_OF_JOB)),
+    Prepared(delete(details).where(_OF_JOB)),
+)
 FIRST_DUE = (
     select(func.min(details.c.due_at)).where(details.c.board_id == boards.c.id).scalar_subquery()
 )
 """A board's `detail_due_at`."""
-_REFRESH = (
+_REFRESH = Prepared(
     update(boards)
     .where(boards.c.id == bindparam("board"), boards.c.removed_at.is_(None))
     .values(detail_due_at=FIRST_DUE)
@@ -72,7 +85,7 @@ def queue(
                 {"job": job_id, "digest": digests[external_id]} for job_id, external_id, _ in known
             ]
             conn.execute(update(jobs).where(jobs.c.id == bindparam("job")), new_digests)
-    conn.execute(_REFRESH, {"board": board_id})
+    _REFRESH.run(conn, {"board": board_id})
 
 
 def live_jobs(conn: Connection, board_id: int, external_ids: Iterable[str]) -> Iterator[JobRecord]:
@@ -135,8 +148,9 @@ def are_more_due(conn: Connection, lane: str, now: float, than: int) -> bool:
 
 def drop(conn: Connection, board_id: int, job_id: int) -> None:
     """For a job that has closed. If it is listed again, its detail is queued again."""
-    if conn.execute(delete(details).where(details.c.job_id == job_id)).rowcount:
-        conn.execute(_REFRESH, {"board": board_id})
+    if _QUEUED_ROW.first(conn, {"job": job_id}):
+        _DELETE.run(conn, {"job": job_id})
+        _REFRESH.run(conn, {"board": board_id})
 
 
 def record_detail(
@@ -150,18 +164,19 @@ def record_detail(
 ) -> list[Change]:
     """Stores the job's content. A detail is not evidence, so a failed one is only retried."""
     locks.lock_boards_of(conn, jobs.c.id == pending.job_id)
-    queued = conn.scalar(select(details.c.row).where(details.c.job_id == pending.job_id))
+    this = {"job": pending.job_id}
+    queued = _QUEUED_ROW.first(conn, this)
     # A newer listing or another worker has dealt with it while this one was under way.
-    if queued is None or msgspec.json.decode(queued, type=Posting) != pending.row:
+    if queued is None or msgspec.json.decode(queued.row, type=Posting) != pending.row:
         return []
-    [record] = load_records(conn, jobs.c.id == pending.job_id)
-    this, failures = details.c.job_id == pending.job_id, pending.failures + 1
+    record = load_record(conn, pending.job_id)
+    failures = pending.failures + 1
     if failed and failures < _MAX_FAILURES and record.is_followed and not record.state.closed:
         retry = {"failures": failures, "due_at": next_try(now, failures, timing)}
-        conn.execute(update(details).where(this).values(retry))
+        _UPDATE.run(conn, this | retry)
     else:
-        conn.execute(delete(details).where(this))
-    conn.execute(_REFRESH, {"board": record.board_id})
+        _DELETE.run(conn, this)
+    _REFRESH.run(conn, {"board": record.board_id})
     # The row's digest is kept, so that only a change in the row fetches the detail again.
     edit_jobs(conn, [(record, replace(content, digest=record.digest))], now)
     return save_records(conn, [record], now)
@@ -171,4 +186,4 @@ def postpone(conn: Connection, board_id: int, until: float) -> None:
     locks.lock_boards(conn, [board_id])
     sooner = (details.c.board_id == board_id) & (details.c.due_at < until)
     conn.execute(update(details).where(sooner).values(due_at=until))
-    conn.execute(_REFRESH, {"board": board_id})
+    _REFRESH.run(conn, {"board": board_id})

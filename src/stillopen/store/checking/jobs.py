@@ -27,7 +27,7 @@ from stillopen.store import listing, locks
 from stillopen.store.checking import reposts
 from stillopen.store.employers import labelling
 from stillopen.store.search import indexing
-from stillopen.store.sql import AnyRow, AsList, Values, is_among, upsert
+from stillopen.store.sql import AnyRow, AsList, Prepared, Values, is_among, upsert
 from stillopen.store.tables import (
     Presence,
     Watch,
@@ -76,6 +76,13 @@ SELECT_RECORDS = select(
 ).join_from(jobs, boards)
 _NAMES = ("id", "external_id", "handle", "url", "title", "digest")
 _UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
+_RECORD = Prepared(SELECT_RECORDS.where(jobs.c.id == bindparam("job")))
+_STORED_CONTENTS = Prepared(
+    select(jobs, *(descriptions.c[name] for name in _TEXTS))
+    .join(descriptions)
+    .where(is_among(jobs.c.id, "ids"))
+)
+_ADD_EVENTS, _ADVANCE_COUNTER = insert(events), Prepared(update(counter))
 _UPDATE_JOBS = update(jobs).where(is_among(jobs.c.id, "ids"))
 _SAVED_FIELDS = ("standing", "presence", "watch", "link", "probe_due_at")
 _saved_values = attrgetter(*_SAVED_FIELDS, *(f"state.{name}" for name in STATE_FIELDS))
@@ -194,6 +201,11 @@ def records_of(rows: Iterable[AnyRow]) -> list[JobRecord]:
 
 def load_records(conn: Connection, *conditions: ColumnElement[bool]) -> list[JobRecord]:
     return records_of(conn.execute(SELECT_RECORDS.where(*conditions)))
+
+
+def load_record(conn: Connection, job_id: int) -> JobRecord:
+    [record] = records_of(_RECORD.rows(conn, {"job": job_id}))
+    return record
 
 
 def load_cohorts(conn: Connection, which: ColumnElement[bool], values: Values) -> list[JobRecord]:
@@ -329,10 +341,10 @@ def _write_events(
     if closed:
         conn.execute(_UPDATE_JOB, [{"job": job, "closed_at_ms": at} for job, at in closed.items()])
     if rows:
-        conn.execute(insert(events), rows)
+        conn.execute(_ADD_EVENTS, rows)
     if rows or closed:
         advanced = {"last_event": last.last_event + len(rows), "last_closed_at_ms": closed_at_ms}
-        conn.execute(update(counter), advanced)
+        _ADVANCE_COUNTER.run(conn, advanced)
     return numbers, closed
 
 
@@ -418,9 +430,8 @@ def _unused_public_ids(conn: Connection, board: Board, names: Sequence[str]) -> 
 
 def edit_jobs(conn: Connection, edits: list[tuple[JobRecord, Content]], now: float) -> None:
     for batch in batches(edits):
-        query = select(jobs, *(descriptions.c[name] for name in _TEXTS)).join(descriptions)
         ids = [record.id for record, _ in batch]
-        stored = {row.id: row for row in conn.execute(query.where(jobs.c.id.in_(ids)))}
+        stored = {row.id: row for row in _STORED_CONTENTS.rows(conn, {"ids": ids})}
         rows = []
         labelled = labelling.label_again(conn, [(new, stored[job.id]) for job, new in batch])
         for (record, _), (stated, labels) in zip(batch, labelled, strict=True):
@@ -438,7 +449,7 @@ def edit_jobs(conn: Connection, edits: list[tuple[JobRecord, Content]], now: flo
             rows.append(
                 {"job": record.id, **_columns(content, old.first_seen_at), **kept, **labels}
             )
-        conn.execute(update(jobs).where(jobs.c.id == bindparam("job")), rows)
+        conn.execute(_UPDATE_JOB, rows)
         conn.execute(_UPSERT_TEXTS, [_texts(record.id, content) for record, content in batch])
 
 

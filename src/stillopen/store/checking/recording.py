@@ -40,6 +40,7 @@ from stillopen.store.checking.jobs import (
     create_jobs,
     edit_jobs,
     load_cohorts,
+    load_record,
     load_records,
     records_of,
     save_records,
@@ -216,7 +217,7 @@ def record_probe(
 ) -> list[Change]:
     """Stores one probe of a job. `content` is given if the job's content has changed."""
     board = _LOCK_FOLLOWED_BOARD.first(conn, {"board": check.board_id})
-    [record] = load_records(conn, jobs.c.id == job_id)
+    record = load_record(conn, job_id)
     # Meanwhile the board was removed, the job moved, or another worker found it in its listing.
     if board is None or record.board_id != board.id or record.watch is Watch.BOARD:
         return []
