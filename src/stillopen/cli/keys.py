@@ -6,7 +6,7 @@ import typer
 
 from stillopen.cli.options import Host, Invocation, Json, Port
 from stillopen.cli.output import echo, notify, print_json, print_table
-from stillopen.model.api_limits import Limits, Scope
+from stillopen.model.api_limits import MAX_LIMIT, Limits, Scope
 
 if TYPE_CHECKING:
     from stillopen.settings import Settings
@@ -17,7 +17,7 @@ _LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def _limit_option(what: str) -> Any:
-    return typer.Option(min=1, max=10**12, metavar="N", help=f"{what}. Default: no limit.")
+    return typer.Option(min=1, max=MAX_LIMIT, metavar="N", help=f"{what}. Default: no limit.")
 
 
 def create(

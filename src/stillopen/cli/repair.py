@@ -1,6 +1,5 @@
 """The `retract` and `release` commands, which correct wrong evidence and lift holds."""
 
-from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -9,7 +8,7 @@ from stillopen.cli.options import Invocation, Json
 from stillopen.cli.output import echo, notify, print_json
 from stillopen.model.errors import BadInputError
 from stillopen.model.observations import Outcome
-from stillopen.model.times import parse_duration, parse_time
+from stillopen.model.times import parse_moment
 from stillopen.util import counted
 
 _REOPENED_SHOWN = 20
@@ -88,11 +87,7 @@ def release(
 
 
 def _parse_time_flag(text: str | None, flag: str, now: float) -> float | None:
-    if text is None:
-        return None
-    with suppress(BadInputError):
-        return now - parse_duration(text)
     try:
-        return parse_time(text)
+        return None if text is None else parse_moment(text, now)
     except BadInputError as error:
-        raise BadInputError(f"{flag}: {error}, or like 2h for that long ago") from None
+        raise BadInputError(f"{flag}: {error}") from None

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from stillopen.model.times import DAY, MINUTE
 
+MAX_LIMIT = 10**12
+
 
 class Scope(StrEnum):
     READ = "read"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -63,6 +64,16 @@ def parse_time(text: str) -> float:
         raise BadInputError(
             f"{text!r} is not a time; write it like 2026-12-01 or 2026-12-01T09:30:00Z"
         ) from None
+
+
+def parse_moment(text: str, now: float) -> float:
+    """Parses a time, or a duration that says how long ago it was."""
+    with suppress(BadInputError):
+        return now - parse_duration(text)
+    try:
+        return parse_time(text)
+    except BadInputError as error:
+        raise BadInputError(f"{error}, or like 2h for that long ago") from None
 
 
 def format_time(at: float, timespec: str = "seconds") -> str:

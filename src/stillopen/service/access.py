@@ -270,21 +270,13 @@ def admin_key(db: Database, secret: str) -> keys.ApiKey:
     return key
 
 
-def signed_in_as(db: Database, secret: str, now: float) -> str | None:
-    """Who holds this session. One that began with a link is named after the start of its hash."""
+def is_signed_in(db: Database, secret: str, now: float) -> bool:
     with db.reading() as conn:
-        if not sessions.is_valid(conn, SecretKind.BROWSER, secret, now):
-            return None
-        key = keys.of_session(conn, secret)
-    return holder_of(key) if key else f"sign-in link {keys.hash_secret(secret)[:6]}"
-
-
-def holder_of(key: keys.ApiKey) -> str:
-    return f"key {key.name} ({key.prefix})"
+        return sessions.is_valid(conn, SecretKind.BROWSER, secret, now)
 
 
 def sign_out(db: Database, secret: str, now: float) -> None:
-    if signed_in_as(db, secret, now):
+    if is_signed_in(db, secret, now):
         db.transact(sessions.consume, SecretKind.BROWSER, secret, now)
 
 

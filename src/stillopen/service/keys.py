@@ -6,22 +6,30 @@ from typing import Any
 from sqlalchemy import Connection
 
 from stillopen.model.api_limits import Limits, Scope
+from stillopen.model.errors import BadInputError
 from stillopen.model.times import format_optional_time, format_time
-from stillopen.store import audit_log, keys, sessions
+from stillopen.store import audit_log, keys, locks, sessions
 from stillopen.store.audit_log import LIBRARY
 from stillopen.store.database import Database
 from stillopen.store.keys import ApiKey
 
 
-def create(db: Database, name: str, scope: Scope, limits: Limits, *, by: str = LIBRARY) -> str:
-    """Returns the new key. Only its hash is stored."""
+def create(
+    db: Database, name: str, scope: Scope, limits: Limits, *, by: str = LIBRARY, token: str = ""
+) -> str:
+    """Returns the new key. Only its hash is stored. The same random `token` gives the same key."""
+    secret = keys.secret_for(token or keys.new_token())
 
-    def work(conn: Connection) -> str:
-        secret = keys.create(conn, name, db.clock(), scope, limits)
-        audit_log.record(conn, by, "keys create", name.strip(), db.clock(), f"scope {scope}")
-        return secret
+    def work(conn: Connection) -> None:
+        locks.lock_key(conn, keys.hash_secret(secret))
+        if not keys.was_issued(conn, secret):
+            keys.create(conn, name, db.clock(), scope, limits, secret=secret)
+            audit_log.record(conn, by, "keys create", name.strip(), db.clock(), f"scope {scope}")
+        elif not keys.authenticate(conn, secret):
+            raise BadInputError("the key that this form gave has been revoked")
 
-    return db.transact(work)
+    db.transact(work)
+    return secret
 
 
 def summaries(db: Database) -> list[dict[str, Any]]:

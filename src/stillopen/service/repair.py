@@ -17,7 +17,7 @@ from stillopen.service.parameters import BadParameterError
 from stillopen.store import audit_log, budgets, locks
 from stillopen.store.audit_log import LIBRARY
 from stillopen.store.checking import corrections, due, incidents, repair, tracking
-from stillopen.store.checking.repair import Selection
+from stillopen.store.checking.repair import Selection as Selection
 from stillopen.store.database import Database
 from stillopen.store.reports import lanes
 from stillopen.store.search.jobs import JobRow

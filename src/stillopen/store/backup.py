@@ -45,6 +45,7 @@ _NOT_DATA = (
     "reviews",
     "servers",
     "sign_ins",
+    "tasks",
     "usage",
 )
 

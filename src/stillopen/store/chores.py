@@ -29,6 +29,7 @@ from stillopen.store.tables import (
     events,
     hosts,
     robots,
+    tasks,
     traffic,
     usage,
     webhook_retries,
@@ -83,6 +84,7 @@ def checker_status(conn: Connection, now: float) -> CheckerStatus:
 
 # Rows that have outlived their use. Events, jobs and incidents are never among them.
 
+TASKS_KEPT = DAY
 TRAFFIC_KEPT = 14 * DAY
 IDLE_KEPT = 30 * DAY
 """This must cover the time for which the gate may fall back on an old robots.txt."""
@@ -101,6 +103,7 @@ def expiries(now: float) -> list[Expiry]:
     return [
         Expiry(traffic, traffic.c.at < now - TRAFFIC_KEPT, is_sparse=False),
         Expiry(usage, usage.c.resets_at < int(now - DAY), is_sparse=False),
+        Expiry(tasks, tasks.c.seen_at < now - TASKS_KEPT),
         Expiry(robots, robots.c.fetched_at < idle_since),
         Expiry(budgets, _is_idle_budget(idle_since)),
         # After the budgets: a lane that still has one is in use.

@@ -13,7 +13,7 @@ from stillopen.model.api_limits import Limits, LimitWindow, Scope
 from stillopen.model.errors import BadInputError
 from stillopen.model.times import CLOCK_TOLERANCE
 from stillopen.store.sql import AnyRow, insert_or_add
-from stillopen.store.tables import api_keys, sign_ins, usage
+from stillopen.store.tables import api_keys, usage
 
 _PREFIX_LENGTH = 11
 _NO_LIMITS = Limits()
@@ -92,12 +92,6 @@ def was_issued(conn: Connection, secret: str) -> bool:
 
 def authenticate(conn: Connection, secret: str) -> ApiKey | None:
     row = conn.execute(_SELECT_ACTIVE, {"hash": hash_secret(secret)}).first()
-    return None if row is None else _key_from_row(row)
-
-
-def of_session(conn: Connection, secret: str) -> ApiKey | None:
-    """The key that a browser signed in with, if it used one."""
-    row = conn.execute(_SELECT.join(sign_ins).where(sign_ins.c.hash == hash_secret(secret))).first()
     return None if row is None else _key_from_row(row)
 
 

@@ -24,6 +24,7 @@ from stillopen.util import batches
 _BOARDS = select(boards.c.id).order_by(boards.c.id).with_for_update(key_share=True)
 _COUNTER = Prepared(select(counter).with_for_update())
 _LANE_LOCK_NAMESPACE = int.from_bytes(b"lane")
+_KEY_LOCK_NAMESPACE = int.from_bytes(b"keys")
 _COPIES_LOCK_NAMESPACE = int.from_bytes(b"copy")
 _EMPLOYER_LOCK_NAMESPACE = int.from_bytes(b"empl")
 
@@ -50,6 +51,11 @@ def lock_lane(conn: Connection, lane: str) -> None:
 def lock_copies(conn: Connection, scopes: Iterable[str]) -> None:
     for scope in sorted(scopes):
         _lock_name(conn, _COPIES_LOCK_NAMESPACE, scope)
+
+
+def lock_key(conn: Connection, key_hash: str) -> None:
+    """Locks an API key that may have no row yet."""
+    _lock_name(conn, _KEY_LOCK_NAMESPACE, key_hash)
 
 
 def _lock_name(conn: Connection, namespace: int, name: str) -> None:

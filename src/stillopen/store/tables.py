@@ -746,6 +746,22 @@ servers = Table(
     required("seen_at", Double),
 )
 
+# Work that an operator started from the browser. The fields are those of `store.tasks.Task`.
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("title", Text),
+    required("back", Text),
+    required("started_at", Double),
+    required("seen_at", Double),
+    count("done"),
+    Column("total", BigInteger),
+    Column("ended_at", Double),
+    Column("error", Text),
+    Column("result", LargeBinary),
+)
+
 # Unused sign-in links and signed-in browsers for `/ops`. Only hashes are stored.
 sign_ins = Table(
     "sign_ins",

@@ -30,8 +30,9 @@ from stillopen.web.api import (
 from stillopen.web.buffering import BufferedRequests, BufferedResponses
 from stillopen.web.dependencies import AppState, Demo, limit_pages
 from stillopen.web.mcp import route as mcp
-from stillopen.web.ops import routes as ops
 from stillopen.web.ops import sign_in
+from stillopen.web.ops.imports import upload_limit
+from stillopen.web.ops.routers import ROUTERS
 from stillopen.web.pages import routes as pages
 from stillopen.web.public_url import PublicRedirects
 from stillopen.web.visitors import PageLimit
@@ -70,7 +71,8 @@ def create_app(
     app.include_router(docs.router)
     app.include_router(stats.router)
     app.include_router(sign_in.router, dependencies=[Depends(limit_pages)])
-    app.include_router(ops.router)
+    for router in ROUTERS:
+        app.include_router(router)
     if settings.sign_up:
         app.include_router(sign_up.router)
     app.include_router(pages.router, dependencies=[Depends(limit_pages)])
@@ -79,7 +81,7 @@ def create_app(
 
 
 def _add_middleware(app: FastAPI, settings: Settings) -> None:
-    app.add_middleware(BufferedRequests)
+    app.add_middleware(BufferedRequests, upload_limit)
     app.add_middleware(BufferedResponses)
     if settings.public_url:
         app.add_middleware(PublicRedirects, public_url=settings.public_url)

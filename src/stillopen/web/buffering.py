@@ -5,11 +5,13 @@ So a slow client costs little memory, and no route waits for one.
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from tempfile import SpooledTemporaryFile, TemporaryFile
-from typing import IO
+from typing import IO, NamedTuple
 
 from starlette.datastructures import Headers
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stillopen.web.errors import ApiError
@@ -25,19 +27,31 @@ _LARGE_BODIES_AT_ONCE = 3
 _TOO_LARGE = ApiError(413, "too_large", "a request may be at most 1 MB")
 
 
+class BodyLimit(NamedTuple):
+    max_bytes: int
+    refusal: Callable[[], Response]
+
+
+_USUAL_LIMIT = BodyLimit(MAX_BODY_BYTES, lambda: _TOO_LARGE.response)
+
+
 class BufferedRequests:
     """Receives a whole body before its route runs, and refuses one that is too large."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(
+        self, app: ASGIApp, limit_of: Callable[[Scope], Awaitable[BodyLimit | None]]
+    ) -> None:
+        """`limit_of` gives the limit of a request that does not have the usual one."""
+        self._app, self._limit_of = app, limit_of
         self._large_bodies = asyncio.Semaphore(_LARGE_BODIES_AT_ONCE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        max_bytes, refusal = await self._limit_of(scope) or _USUAL_LIMIT
         length = Headers(scope=scope).get("content-length", "")
-        if length.isdecimal() and int(length) > MAX_BODY_BYTES:
-            return await _TOO_LARGE.response(scope, receive, send)
+        if length.isdecimal() and int(length) > max_bytes:
+            return await refusal()(scope, receive, send)
         if scope["method"] in ("GET", "HEAD"):
             return await self._app(scope, receive, send)
         with SpooledTemporaryFile(_SMALL_BODY_BYTES) as body:
@@ -47,8 +61,8 @@ class BufferedRequests:
                 if message["type"] == "http.disconnect":
                     return None
                 body.write(message.pop("body", b""))
-                if body.tell() > MAX_BODY_BYTES:
-                    return await _TOO_LARGE.response(scope, receive, send)
+                if body.tell() > max_bytes:
+                    return await refusal()(scope, receive, send)
                 more = message.get("more_body", False)
 
             async def replay() -> Message:

@@ -75,6 +75,11 @@ def count_boards(conn: Connection) -> int:
     return conn.execute(select(func.count()).where(followed(None))).scalar_one()
 
 
+def count_unread(conn: Connection) -> int:
+    is_unread = boards.c.read_at.is_(None) & boards.c.read_due_at.is_not(None)
+    return conn.execute(select(func.count()).where(followed(None), is_unread)).scalar_one()
+
+
 def board_ids(conn: Connection, words: str = "") -> Sequence[int]:
     """The followed boards that have these words in their name or address, in order of name."""
     query = select(boards.c.id).where(followed(None), has_words(words))

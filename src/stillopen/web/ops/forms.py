@@ -5,7 +5,7 @@ site sent. A form's route changes something through `service/`, and answers with
 
     @router.post("/jobs/{id}/hide")
     def hide(state: State, form: Form, id: str) -> Response:
-        hiding.hide(state.db, id, who=form.who)
+        hiding.hide(state.db, id, by=form.who)
         return form.done("The job is hidden.")
 
 If it raises `BadInputError`, the operator is sent back and shown the error. A form with text worth
@@ -48,7 +48,7 @@ class PostedForm:
 
     def done(self, text: str, to: str | None = None, tone: str = "good") -> Response:
         """Shows the text on the page `to`, or on the one that the form was on."""
-        return _redirect_with(self.request, Message(text, tone), to)
+        return redirect_with(self.request, Message(text, tone), to)
 
 
 async def _posted_form(request: Request, who: Operator) -> PostedForm:
@@ -67,7 +67,7 @@ def operator_router() -> APIRouter:
     )
 
 
-def as_sentence(error: Exception) -> str:
+def as_sentence(error: Exception | str) -> str:
     """An error that starts with an address or a name keeps its case."""
     text = str(error)
     is_word = text.partition(" ")[0].isalpha()
@@ -84,7 +84,7 @@ class _OperatorRoute(APIRoute):
             except BadInputError as error:
                 if request.method != "POST":
                     raise
-                return _redirect_with(request, Message(as_sentence(error), "bad"))
+                return redirect_with(request, Message(as_sentence(error), "bad"))
             is_page = request.method != "HEAD" and response.media_type == "text/html"
             if is_page and messages.waiting(request):
                 messages.clear(request, response)
@@ -93,7 +93,7 @@ class _OperatorRoute(APIRoute):
         return answer
 
 
-def _redirect_with(request: Request, message: Message, to: str | None = None) -> Response:
+def redirect_with(request: Request, message: Message, to: str | None = None) -> Response:
     response = redirect(to or came_from(request))
     messages.leave(request, response, message)
     return response

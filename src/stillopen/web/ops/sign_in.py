@@ -6,10 +6,12 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.security import HTTPAuthorizationCredentials
+from fastapi.security.utils import get_authorization_scheme_param
 from markupsafe import escape
 from yarl import URL
 
-from stillopen.service import access
+from stillopen.service import access, audit_log
 from stillopen.service.access import InvalidKeyError, ScopeError
 from stillopen.web.dependencies import AppState, Bearer, State
 from stillopen.web.query import posted_fields
@@ -86,9 +88,19 @@ def require_operator(state: State, request: Request, bearer: Bearer) -> str:
     if bearer is None:
         raise SignInRequiredError(_form(state, 401, problem, return_to))
     try:
-        return access.holder_of(access.admin_key(state.db, bearer.credentials))
+        return audit_log.by_key(access.admin_key(state.db, bearer.credentials))
     except (InvalidKeyError, ScopeError) as error:
         raise SignInRequiredError(_form_with_error(state, error, return_to)) from None
+
+
+def is_operator(request: Request) -> bool:
+    """For code that runs before the routes and their dependencies."""
+    scheme, secret = get_authorization_scheme_param(request.headers.get("authorization"))
+    bearer = HTTPAuthorizationCredentials(scheme=scheme, credentials=secret) if secret else None
+    try:
+        return bool(require_operator(request.app.state.stillopen, request, bearer))
+    except SignInRequiredError:
+        return False
 
 
 Operator = Annotated[str, Depends(require_operator)]
@@ -161,7 +173,9 @@ def _start_session(state: AppState, request: Request, secret: str, then: str) ->
 
 def _signed_in_as(state: AppState, request: Request) -> str | None:
     secret = request.cookies.get(cookie_name(request))
-    return access.signed_in_as(state.db, secret, state.clock()) if secret else None
+    if secret and access.is_signed_in(state.db, secret, state.clock()):
+        return audit_log.by_session(state.db, secret)
+    return None
 
 
 def cookie_name(request: Request) -> str:

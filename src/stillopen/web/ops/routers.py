@@ -1,0 +1,5 @@
+"""Every router that needs a signed-in operator."""
+
+from stillopen.web.ops import changes, employers, imports, keys, repairs, routes, tasks
+
+ROUTERS = tuple(each.router for each in (routes, employers, imports, repairs, keys, changes, tasks))
