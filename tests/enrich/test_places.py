@@ -33,6 +33,11 @@ def where(content):
         ("Orange County, CA", (None, "CA", "US")),
         ("Quillby Flats, TX", ("Quillby Flats", "TX", "US")),
         ("Quillby Plant, TX", (None, "TX", "US")),
+        ("USA - New York - Malta", ("Malta", "NY", "US")),
+        ("Malta, NY", ("Malta", "NY", "US")),
+        ("Malta, New York, United States", ("Malta", "NY", "US")),
+        ("Malta", (None, None, "MT")),
+        ("Toscana", (None, "Tuscany", "IT")),
     ],
 )
 def test_free_text_gives_city_region_and_country(text, place):
@@ -93,6 +98,7 @@ def test_each_of_several_places_gets_an_entry():
         ("Austin, TX, US, Denver, CO, US", ["Austin", "Denver"]),
         ("Portland, OR or Seattle, WA", ["Portland", "Seattle"]),
         ("US, Canada, Mexico", ["US", "CA", "MX"]),
+        ("US, California, Mexico", ["US", "MX"]),
         ("Leeds, West Yorkshire", ["Leeds"]),
         ("London | Canada", ["London", "CA"]),
         ("Remote; Lisboa / Porto", ["Lisbon", None, "Porto"]),

@@ -97,7 +97,7 @@ def test_a_place_is_understood_as_people_type_it(serve, world):
         "London or Paris": "cdef",
         "Kleinstdorf": "g",
         "Kleinstdorf, Germany": "g",
-        "Bavaria": "g",
+        "Bavaria": "abg",
         "Remote, Germany": "g",
         "Atlantis": "",
     }.items():

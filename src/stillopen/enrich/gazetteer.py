@@ -11,7 +11,8 @@ from enum import StrEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from stillopen.enrich.words import DATA, WORD, fold_for_lookup
+from stillopen.enrich.words import DATA, WORD, entries, fold_for_lookup
+from stillopen.model.geography import Point
 
 FILE = DATA / "gazetteer.tsv.gz"
 CODED_REGIONS = frozenset({"US", "CA", "AU"})
@@ -37,6 +38,15 @@ class Reading(NamedTuple):
     city: str | None
     weight: int
     """Roughly the population, reduced for an alternative name or a country with few job ads."""
+
+
+class Site(NamedTuple):
+    """Where a city is."""
+
+    point: Point
+    """To a hundredth of a degree, which is about a kilometre."""
+    counties: tuple[str, ...]
+    """The keys of its counties or provinces, in the countries where people search by those."""
 
 
 def key_word(word: str) -> str:
@@ -73,13 +83,27 @@ def other_keys(city: str) -> tuple[str, ...]:
     return tuple(key for key in largest if largest[key] == city)
 
 
+def site_of(city: Reading) -> Site | None:
+    key = key_of(city.city or "")
+    for record in _records(key):
+        if (details := record.split("|")[3:]) and _reading(key, record)[:4] == city[:4]:
+            latitude, longitude = (int(each) / 100 for each in details[0].split(","))
+            return Site(Point(latitude, longitude), tuple(entries("".join(details[1:]))))
+    return None
+
+
+def region_name(country: str, region: str) -> str:
+    """The region's full name, where we serve its abbreviation: "California" for "CA"."""
+    return next(iter(_records(f"#{country}{region}")), region)
+
+
 @lru_cache(maxsize=512)
 def currency_of(country: str) -> str | None:
     return next(iter(_records(f"${country}")), None)
 
 
 def _reading(key: str, record: str) -> Reading:
-    letter, country, (division, name, hundreds) = record[0], record[1:3], record[3:].split("|")
+    letter, country, (division, name, hundreds, *_) = record[0], record[1:3], record[3:].split("|")
     kind, region = PlaceKind(letter), division or None
     if region and country not in CODED_REGIONS:
         region = _records(f"#{country}{division}")[0]

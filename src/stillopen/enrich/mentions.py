@@ -17,8 +17,8 @@ from stillopen.enrich.gazetteer import (
 from stillopen.enrich.words import WORD, entries, word_lists
 
 _LONGEST_NAME = 8
-_NEW_PLACE = re.compile(r"[|;\n•·/&+]")
-_NEW_PHRASE = re.compile(r"[,()\[\]:>_–—-]")
+NEW_PLACE = re.compile(r"[|;\n•·/&+]")
+NEW_PHRASE = re.compile(r"[,()\[\]:>_–—-]")
 _ENDS_NAME = re.compile(r"[,|;\n•·]")
 
 
@@ -68,7 +68,7 @@ class Clause:
     mentions: list[Mention] = field(default_factory=list)
 
 
-class _Term(NamedTuple):
+class Term(NamedTuple):
     """A name, a listed phrase or an unknown word."""
 
     key: str
@@ -91,14 +91,14 @@ def place_words() -> _PlaceWords:
 
 def clauses(text: str) -> list[Clause]:
     """Split the text into clauses, each with the place names that it mentions."""
-    terms = list(_terms(text))
-    found: list[tuple[Clause, list[_Term]]] = [(Clause(0, len(text)), [])]
+    terms = list(terms_in(text))
+    found: list[tuple[Clause, list[Term]]] = [(Clause(0, len(text)), [])]
     for at, term in enumerate(terms):
         clause, members = found[-1]
         if _is_conjunction(terms, at):
             clause.end = term.start
             found.append((Clause(term.end, len(text), after_conjunction=True), []))
-        elif members and (mark := _NEW_PLACE.search(term.gap)):
+        elif members and (mark := NEW_PLACE.search(term.gap)):
             clause.end = members[-1].end + mark.start()
             found.append((Clause(clause.end + 1, len(text), mark[0] in "&+"), [term]))
         else:
@@ -118,12 +118,12 @@ def clauses(text: str) -> list[Clause]:
 
 def names_no_place(text: str) -> bool:
     """Whether this is only words such as "Remote" or "Multiple locations"."""
-    keys = {term.key for term in _terms(text)}
+    keys = {term.key for term in terms_in(text)}
     return bool(keys & place_words().nowhere) and keys <= _skipped()
 
 
 def could_name_a_town(name: str) -> bool:
-    keys = [term.key for term in _terms(name)]
+    keys = [term.key for term in terms_in(name)]
     if any(key in place_words().nowhere or key in place_words().premises for key in keys):
         return False
     is_street = keys[-1] in place_words().not_a_place
@@ -137,12 +137,15 @@ def _skipped() -> frozenset[str]:
 
 
 @cache
-def _skipped_starts() -> frozenset[str]:
-    split = [phrase.split() for phrase in _skipped()]
-    return frozenset(" ".join(parts[:size]) for parts in split for size in range(1, len(parts)))
+def _phrases_and_starts(extra: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
+    phrases = _skipped() | extra
+    split = [phrase.split() for phrase in phrases]
+    starts = (" ".join(parts[:size]) for parts in split for size in range(1, len(parts)))
+    return phrases, frozenset(starts)
 
 
-def _terms(text: str) -> Iterator[_Term]:
+def terms_in(text: str, extra_phrases: frozenset[str] = frozenset()) -> Iterator[Term]:
+    phrases, starts = _phrases_and_starts(extra_phrases)
     found = list(WORD.finditer(text))
     keys = [key_word(word[0]) for word in found]
     at = previous_end = 0
@@ -151,17 +154,17 @@ def _terms(text: str) -> Iterator[_Term]:
         last = at
         for ahead in range(at + 1, min(len(found), at + _LONGEST_NAME)):
             gap = text[found[ahead - 1].end() : found[ahead].start()]
-            if _ENDS_NAME.search(gap) or not (key in _skipped_starts() or is_name_prefix(key)):
+            if _ENDS_NAME.search(gap) or not (key in starts or is_name_prefix(key)):
                 break
             key = f"{key} {keys[ahead]}"
-            if key in _skipped() or readings(key):
+            if key in phrases or readings(key):
                 longest, last = key, ahead
         start, end = found[at].start(), found[last].end()
-        yield _Term(longest, start, end, text[previous_end:start])
+        yield Term(longest, start, end, text[previous_end:start])
         at, previous_end = last + 1, end
 
 
-def _is_conjunction(terms: list[_Term], at: int) -> bool:
+def _is_conjunction(terms: list[Term], at: int) -> bool:
     if terms[at].key not in place_words().conjunctions or not 0 < at < len(terms) - 1:
         return False
     before, term, after = terms[at - 1 : at + 2]
@@ -174,16 +177,16 @@ def _is_conjunction(terms: list[_Term], at: int) -> bool:
     )
 
 
-def _phrases(terms: list[_Term]) -> list[list[_Term]]:
-    phrases: list[list[_Term]] = []
+def _phrases(terms: list[Term]) -> list[list[Term]]:
+    phrases: list[list[Term]] = []
     for term in terms:
-        if not phrases or _NEW_PHRASE.search(term.gap):
+        if not phrases or NEW_PHRASE.search(term.gap):
             phrases.append([])
         phrases[-1].append(term)
     return phrases
 
 
-def _mentions(text: str, phrase: list[_Term]) -> list[Mention]:
+def _mentions(text: str, phrase: list[Term]) -> list[Mention]:
     mentions, among_unknown_words = [], False
     for at, term in enumerate(phrase):
         written = text[term.start : term.end]

@@ -18,7 +18,7 @@ from stillopen.model.jobs import Place
 _LONGEST_TEXT = 2000
 _MAX_MENTIONS = 150
 _LONGEST_ADDRESS = 5
-_CLEAR_LEAD = 3
+CLEAR_LEAD = 3
 _SMALLEST_ALONE = 5000
 _SMALL_TOWN = 50_000
 _METROPOLIS = 400_000
@@ -39,6 +39,8 @@ def read_places(text: str, country: str | None = None) -> tuple[Place, ...]:
     parts = clauses(line)
     if _is_one_address(parts):
         parts = [Clause(0, len(line), mentions=[each for part in parts for each in part.mentions])]
+    for part in parts:
+        part.mentions = with_namesakes_of_countries(line, part.mentions)
     spans = [span for part in parts for span in _spans(part)][:_MAX_MENTIONS]
     places: list[Place] = []
     for start, end, group in spans:
@@ -60,9 +62,44 @@ def read_address(city: str | None, region: str | None, country: str | None) -> P
     areas = _mentions_in(region)
     areas = [narrowed for each in areas if (narrowed := _as_region(each, country)).readings]
     group = [*towns[:3], *areas[:2]]
-    if not _candidates(group, country):
+    if not meanings_of(group, country):
         group = areas[:2] or towns[:1]
     return _choose_place(group, country, strict=True, in_field=True)
+
+
+def with_namesakes_of_countries(text: str, mentions: list[Mention]) -> list[Mention]:
+    """Reads a country's name as a town where an address has its town: "USA - New York - Malta"."""
+    found = list(mentions)
+    for at, name in enumerate(mentions[:_MAX_MENTIONS]):
+        if name.is_code or name.readings[0].kind is not PlaceKind.COUNTRY:
+            continue
+        after, before = mentions[at + 1 : at + 3], mentions[max(at - 2, 0) : at][::-1]
+        state = _state_among(after, has_order=True)
+        if not state and len(before) == 2:
+            state = _state_among(before, has_order="," not in text[before[0].end : name.start])
+        # Only names that the country gives to towns count, so "Germany, NY" stays two places.
+        towns = [
+            each for each in name.readings if state and each.city and each.country == state.country
+        ]
+        if state and towns:
+            unlisted = towns[0]._replace(region=state.region, weight=_SMALLEST_ALONE)
+            town = next((each for each in towns if each.region == state.region), unlisted)
+            found[at] = replace(name, readings=(town,))
+    return found
+
+
+def _state_among(outward: list[Mention], *, has_order: bool) -> Reading | None:
+    """The state that these names give beyond doubt: by its own code, or with its country."""
+    for state in outward[0].readings if outward else ():
+        if state.kind is not PlaceKind.REGION or state.country not in CODED_REGIONS:
+            continue
+        name = outward[0]
+        if outward[1:] and _contains_as(outward[1], state) is PlaceKind.COUNTRY:
+            if name.is_code or has_order:
+                return state
+        elif name.is_code and all(each.kind is not PlaceKind.COUNTRY for each in name.readings):
+            return state if len(outward) == 1 else None
+    return None
 
 
 def _mentions_in(text: str | None) -> list[Mention]:
@@ -71,7 +108,7 @@ def _mentions_in(text: str | None) -> list[Mention]:
 
 def _as_city(mention: Mention) -> Mention:
     cities = tuple(each for each in mention.readings if each.city)
-    is_likely = cities and cities[0].weight * _CLEAR_LEAD * 2 > mention.readings[0].weight
+    is_likely = cities and cities[0].weight * CLEAR_LEAD * 2 > mention.readings[0].weight
     return replace(mention, readings=cities) if is_likely and not mention.is_code else mention
 
 
@@ -114,9 +151,9 @@ def _is_one_address(parts: list[Clause]) -> bool:
         return False
     group = [part.mentions[0] for part in named]
     return any(
-        candidate.weight * _CLEAR_LEAD >= mention.readings[0].weight
+        candidate.weight * CLEAR_LEAD >= mention.readings[0].weight
         for mention in group
-        for candidate in _candidates(group)
+        for candidate in meanings_of(group)
         if candidate[:4] in mention.meanings
     )
 
@@ -125,22 +162,22 @@ def _spans(clause: Clause) -> Iterator[tuple[int, int, list[Mention]]]:
     """The start, end and mentions of each place in the clause."""
     starts: list[int] = []
     groups: list[list[Mention]] = []
-    for group in _groups(clause.mentions[:_MAX_MENTIONS]):
-        if groups and _qualifies(group, groups[-1]):
+    for group in addresses(clause.mentions[:_MAX_MENTIONS]):
+        if groups and qualifies(group, groups[-1]):
             groups[-1] = group
-        elif not groups or not (_qualifies(groups[-1], group) or _is_noise(group, groups[-1])):
+        elif not groups or not (qualifies(groups[-1], group) or _is_noise(group, groups[-1])):
             starts.append(group[0].start if groups else clause.start)
             groups.append(group)
     starts = starts or [clause.start]
     yield from zip(starts, [*starts[1:], clause.end], groups or [[]], strict=True)
 
 
-def _groups(mentions: list[Mention]) -> Iterator[list[Mention]]:
+def addresses(mentions: list[Mention]) -> Iterator[list[Mention]]:
     """Group neighbouring names that can together mean one place."""
     at = 0
     while at < len(mentions):
         size, most = 1, min(_LONGEST_ADDRESS, len(mentions) - at)
-        while size < most and _candidates(mentions[at : at + size + 1]):
+        while size < most and meanings_of(mentions[at : at + size + 1]):
             size += 1
         if size == 2 and _are_two_cities(*mentions[at : at + 2]):
             size = 1
@@ -170,14 +207,14 @@ def _are_two_cities(first: Mention, second: Mention) -> bool:
         return True
     if not all(_is_metropolis(each) for each in (first, second)) or first.key == second.key:
         return False
-    return _candidates([first, second])[0].weight * 50 < first.readings[0].weight * _STATE_BONUS
+    return meanings_of([first, second])[0].weight * 50 < first.readings[0].weight * _STATE_BONUS
 
 
 def _is_metropolis(mention: Mention) -> bool:
     return any(each.city and each.weight >= _METROPOLIS for each in mention.readings)
 
 
-def _qualifies(wider: list[Mention], town: list[Mention]) -> bool:
+def qualifies(wider: list[Mention], town: list[Mention]) -> bool:
     """Whether `wider` is the region or country of a town that we list only elsewhere."""
     if len(town) > 1 or town[0].readings[0].kind not in (PlaceKind.CITY, PlaceKind.AREA):
         return False
@@ -185,7 +222,7 @@ def _qualifies(wider: list[Mention], town: list[Mention]) -> bool:
     return bool(place.country) and not place.city and not _is_metropolis(town[0])
 
 
-def _candidates(group: Sequence[Mention], country: str | None = None) -> list[Reading]:
+def meanings_of(group: Sequence[Mention], country: str | None = None) -> list[Reading]:
     """The meanings that every name in the group agrees with, the likeliest first."""
     found: dict[tuple[object, ...], Reading] = {}
     for mention in group:
@@ -255,7 +292,7 @@ def _choose_place(
     With `strict`, the place is in `country` whenever its names allow. Otherwise that country is
     only preferred.
     """
-    candidates = _candidates(group)
+    candidates = meanings_of(group)
     inside = [each for each in candidates if each.country == country]
     if inside and (strict or inside[0].weight * _STATE_BONUS >= candidates[0].weight):
         candidates = inside
@@ -266,7 +303,7 @@ def _choose_place(
     ]
     if not candidates:
         return Place()
-    likely = [each for each in candidates if each.weight * _CLEAR_LEAD > candidates[0].weight]
+    likely = [each for each in candidates if each.weight * CLEAR_LEAD > candidates[0].weight]
     country = _shared([each.country for each in likely])
     city = likely[0].city if _shared([key_of(each.city or "") for each in likely]) else None
     if len(group) == 1 and group[0].among_unknown_words and candidates[0].weight < _METROPOLIS:

@@ -1,6 +1,6 @@
 """A job's places: what its employer published, completed from the gazetteer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
@@ -39,6 +39,23 @@ def country_code(name: str) -> str | None:
 
 def country_name(code: str) -> str:
     return str(word_lists("countries").get(code.upper(), code))
+
+
+def place_names(places: Sequence[Mapping[str, str | None]], location: str | None) -> list[str]:
+    """A job's places as the pages show them."""
+    names = filter(None, map(_place_name, places))
+    return list(dict.fromkeys(names)) or list(filter(None, [location]))
+
+
+def _place_name(place: Mapping[str, str | None]) -> str | None:
+    city, region, country = place.get("city"), place.get("region"), place.get("country")
+    if not city and place.get("text"):
+        # It may name a town that the gazetteer lacks.
+        return place["text"]
+    if city and country not in CODED_REGIONS:
+        region = None
+    parts = (city, region, country and country_name(country))
+    return ", ".join(dict.fromkeys(filter(None, parts)))
 
 
 def resolve_places(published: tuple[Place, ...], location: str | None) -> list[Resolved]:

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
+from stillopen.model.geography import Point
+
 NOT_STATED = "not_stated"
 UNCATEGORISED = "uncategorised"
 
@@ -21,6 +23,15 @@ class Order(StrEnum):
     CLOSED = "closed_at_ms"
 
 
+class Sort(StrEnum):
+    """What a list is sorted by first. Jobs that tie or have no value follow its `Order`."""
+
+    DATE = "date"
+    PAY = "pay"
+    DISTANCE = "distance"
+    VERIFIED = "verified"
+
+
 class Facet(StrEnum):
     """An attribute that jobs can be filtered and counted by."""
 
@@ -29,6 +40,14 @@ class Facet(StrEnum):
     COUNTRY = "country"
     STATE = "state"
     CITY = "city"
+    REGION = "region"
+    TOWN = "town"
+    """A city together with its country and region, which tell it from its namesakes."""
+    GROUP = "group"
+    """A group of countries that is given as the job's place, as in "Remote, Europe"."""
+    PLACE_NAME = "place"
+    """A place in the words that the pages show."""
+    POINT = "point"
     REMOTE = "remote"
     EMPLOYMENT_TYPE = "employment_type"
     SENIORITY = "seniority"
@@ -64,17 +83,50 @@ class Choice:
 
 
 @dataclass(frozen=True, slots=True)
+class Circle:
+    """Everywhere within `km` of any of the centres."""
+
+    centres: tuple[Point, ...]
+    km: float
+
+
+@dataclass(frozen=True, slots=True)
+class Area:
+    """Jobs that match every part that is set."""
+
+    choices: tuple[Choice, ...] = ()
+    words: str | None = None
+    circle: Circle | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Where:
+    """Jobs in any of the wanted areas, or anywhere if there are none, and in no excluded one."""
+
+    wanted: tuple[Area, ...]
+    excluded: tuple[Area, ...] = ()
+    also: Area | None = None
+    """Jobs that match whatever the other two say."""
+
+
+@dataclass(frozen=True, slots=True)
 class JobQuery:
     """A job must match every field that is set. Bounds are inclusive, except `*_before`."""
 
     status: Status = Status.LIVE
     order: Order = Order.POSTED
+    sort: Sort = Sort.DATE
     with_description: bool = False
     q: str | None = None
+    shown_words: str | None = None
+    """Like `q`, but a place is also found by the words that the pages show for it."""
     title: str | None = None
     title_exclude: str | None = None
     description_contains: str | None = None
     choices: tuple[Choice, ...] = ()
+    where: tuple[Where, ...] = ()
+    around: Circle | None = None
+    """What distances are measured from. It filters nothing by itself."""
     min_salary: float | None = None
     max_salary: float | None = None
     posted_after: float | None = None

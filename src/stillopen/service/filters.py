@@ -1,22 +1,22 @@
 """The job filters: one table, from which the API, its schema, exports and MCP all read."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from stillopen.enrich.gazetteer import other_keys
-from stillopen.enrich.place_text import read_places
-from stillopen.enrich.places import canonical_city, country_code
 from stillopen.model.closing import ClosedReason
 from stillopen.model.jobs import EmploymentType, Kind, Remote
 from stillopen.model.query import (
     NOT_STATED,
     UNCATEGORISED,
+    Area,
     Choice,
+    Circle,
     Facet,
     JobQuery,
     Order,
+    Sort,
     Status,
+    Where,
     simplified,
 )
 from stillopen.model.reposts import MOST_FILTERED
@@ -34,6 +34,14 @@ from stillopen.service.parameters import (
     one_of,
     read,
     whole_number,
+)
+from stillopen.service.place_filters import (
+    DEFAULT_RADIUS_KM,
+    centres_of_near,
+    centres_of_place,
+    names_of_city,
+    where_of_place,
+    where_of_regions,
 )
 from stillopen.sources.locate import OWN_PAGES
 from stillopen.store.search.terms import domain_of
@@ -84,7 +92,6 @@ _KNOWN: dict[Facet, tuple[str, ...]] = {
     Facet.SENIORITY: (*SENIORITIES, NOT_STATED),
     Facet.CATEGORY: (*CATEGORIES, UNCATEGORISED),
 }
-_REMOTE = re.compile(r"\bremote\b", re.IGNORECASE)
 
 
 def facet_filter(
@@ -134,13 +141,7 @@ def _kind_choices(kinds: tuple[str, ...]) -> list[Choice]:
 
 
 def _city_choices(cities: tuple[str, ...]) -> list[Choice]:
-    return [Choice(Facet.CITY, tuple(name for city in cities for name in _names_of(city)))]
-
-
-def _names_of(city: str) -> tuple[str, ...]:
-    """Every name of a city, since a job is stored under the one that its employer used."""
-    known = canonical_city(city)
-    return (city, known, *other_keys(known)) if known else (city,)
+    return [Choice(Facet.CITY, tuple(name for city in cities for name in names_of_city(city)))]
 
 
 JOB_FILTERS = (
@@ -166,6 +167,22 @@ JOB_FILTERS = (
         list_of(TEXT),
         "City names, in English or the local language.",
         choices=_city_choices,
+    ),
+    Parameter(
+        "region",
+        list_of(TEXT),
+        "States, provinces or groups of countries, such as Bavaria, DE-BY, Ontario or EU.",
+    ),
+    Parameter(
+        "place",
+        WORDS,
+        "Places as a person types them, such as 'Paris TX', 'UK or Ireland' or 'Berlin or Remote'.",
+    ),
+    Parameter("near", WORDS, "A town, or latitude,longitude. Keeps the jobs within radius_km."),
+    Parameter(
+        "radius_km",
+        AMOUNT,
+        f"How far from near, by default {DEFAULT_RADIUS_KM}, or from the towns in place.",
     ),
     facet_filter("remote", Facet.REMOTE, "Work models."),
     facet_filter("employment_type", Facet.EMPLOYMENT_TYPE, "Job types."),
@@ -234,6 +251,11 @@ JOB_FILTERS = (
         "Fields that the employer must all have published.",
         choices=_all_published,
     ),
+    Parameter(
+        "sort",
+        one_of(Sort),
+        "Newest (the default), best paid, nearest or last verified first.",
+    ),
     Parameter("include_description", BOOLEAN, "Add the advert's text to each job."),
 )
 CLOSED_FILTERS = (
@@ -259,8 +281,10 @@ def query_of(values: Mapping[str, Any], *, closed: bool = False) -> JobQuery:
     return JobQuery(
         status=Status.CLOSED if closed else Status(values.get("status", Status.LIVE)),
         order=Order.CLOSED if closed else Order.POSTED,
+        sort=Sort(values.get("sort", Sort.DATE)),
         with_description=values.get("include_description", False),
         choices=simplified(choices_of(FILTERS, values), _KNOWN),
+        **_place_fields(values),
         **{
             each.name: values[each.name]
             for each in FILTERS
@@ -269,34 +293,21 @@ def query_of(values: Mapping[str, Any], *, closed: bool = False) -> JobQuery:
     )
 
 
-def filters_for_place(typed: str) -> dict[str, str]:
-    """Turns a place that a person typed into the API's filters.
-
-    An unknown place becomes a search for words, which also covers a job's location.
-    """
-    if _REMOTE.search(typed):
-        return {**filters_for_place(_REMOTE.sub("", typed)), "remote": "remote"}
-    if not (typed := typed.strip(" ,-()")):
-        return {}
-    if country := country_code(typed):
-        return {"country": country}
-    found = read_places(typed)
-    if len(cities := [place.city for place in found if place.city]) > 1:
-        return {"city": ",".join(cities)}
-    name, _, within = typed.partition(",")
-    filters = {}
-    # "London" alone matches every London. Only text after a comma narrows it to one country.
-    if found and (place := found[0]).country:
-        if place.country == "US" and place.region and (within or not place.city):
-            filters["state"] = place.region
-            if not (within or place.city):
-                return filters
-        elif within:
-            filters["country"] = place.country
-        if place.city:
-            return {**filters, "city": f"{name},{place.city}"}
-        if place.region and not filters:
-            return {"q": typed}
-    if canonical_city(name):
-        return {**filters, "city": name}
-    return {**filters, "q": name if filters else typed}
+def _place_fields(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The radius is around `near`, or else around the towns in `place`."""
+    radius, by_distance = values.get("radius_km"), values.get("sort") == Sort.DISTANCE
+    where = [where_of_regions(values["region"])] if "region" in values else []
+    around = None
+    if "near" in values:
+        km = DEFAULT_RADIUS_KM if radius is None else radius
+        around, radius = Circle(centres_of_near(values["near"]), km), None
+        where.append(Where((Area(circle=around),)))
+    elif radius is not None or by_distance:
+        if not (centres := centres_of_place(values.get("place", ""))):
+            name = "sort" if by_distance else "radius_km"
+            raise BadParameterError(name, "a distance needs a town, in near or in place")
+        radius = DEFAULT_RADIUS_KM if radius is None else radius
+        around = Circle(centres, radius)
+    if "place" in values:
+        where.append(where_of_place(values["place"], radius))
+    return {"where": tuple(where), "around": around}

@@ -1,6 +1,5 @@
 """Lists and looks up jobs, in the shape that the API and `jobs --json` share."""
 
-import base64
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Literal, NotRequired
@@ -8,15 +7,16 @@ from typing import Literal, NotRequired
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
+from stillopen.enrich.place_tags import points_of
 from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.model.jobs import Standing, job_slug
 from stillopen.model.observations import Outcome
-from stillopen.model.query import JobQuery, Order
+from stillopen.model.query import JobQuery, Sort
 from stillopen.model.reposts import open_since
 from stillopen.model.times import FreshPeriod, format_optional_time, format_time, is_future
 from stillopen.model.urls import page_id, parse_url, tracked_url
 from stillopen.model.vendors import VENDORS
-from stillopen.service.parameters import BadParameterError
+from stillopen.service.cursors import read_cursor, write_cursor
 from stillopen.sources.locate import OWN_PAGES, locate_job
 from stillopen.sources.registry import locate_custom
 from stillopen.store import hosts
@@ -24,6 +24,9 @@ from stillopen.store.checking import boards, tracking
 from stillopen.store.database import Database
 from stillopen.store.search.find import count_matches, find_keys, reads_rows
 from stillopen.store.search.jobs import JobRow, find_job, jobs_by_id, jobs_with_keys
+from stillopen.store.search.nearby import distance_to
+from stillopen.store.search.rankings import NO_VALUE
+from stillopen.store.search.sorting import Position, find_positions
 
 MAX_COUNTED = 10_000
 MAX_COUNTED_IN_A_RANGE = 1000
@@ -66,6 +69,7 @@ class Job(TypedDict):
     city: str | None
     region: str | None
     country: str | None
+    distance_km: NotRequired[float | None]
     remote: Literal["remote", "hybrid", "on_site"] | None
     remote_inferred: bool
     employment_type: Literal["Full-time", "Part-time", "Contract", "Temporary", "Internship"] | None
@@ -219,23 +223,29 @@ def page_of_jobs(
     with_total: bool = False,
     fresh: FreshPeriod,
 ) -> JobPage:
-    before = _read_cursor(cursor, query.order) if cursor else None
+    after, as_of = read_cursor(cursor, query) if cursor else (None, fresh.now)
     max_count = MAX_COUNTED_IN_A_RANGE if with_total and reads_rows(query) else MAX_COUNTED
-    # The keys that are read for the count usually include the page, which saves a second search.
     counted = find_keys(conn, query, None, max_count + 1) if with_total else []
     exact = with_total and len(counted) <= max_count
-    keys = [key for key in counted if before is None or key < before]
-    if len(keys) <= limit and not exact:
-        keys = find_keys(conn, query, before, limit + 1)
-    has_more = len(keys) > limit
+    # The keys that are read for the count usually include the page, which saves a second search.
+    keys = [key for key in counted if after is None or key < after.key]
+    if query.sort is Sort.DATE and (exact or len(keys) > limit):
+        found = [Position(NO_VALUE, key) for key in keys[: limit + 1]]
+    else:
+        found = find_positions(conn, query, after, limit + 1, as_of)
+    has_more = len(found) > limit
     page = JobPage(
         data=[
             job_of(row, with_description=query.with_description, fresh=fresh)
-            for row in jobs_with_keys(conn, query, keys[:limit])
+            for row in jobs_with_keys(conn, query, [each.key for each in found[:limit]])
         ],
-        next_cursor=_write_cursor(keys[limit - 1], query.order) if has_more else None,
+        next_cursor=write_cursor(found[limit - 1], as_of, query) if has_more else None,
         has_more=has_more,
     )
+    if query.around:
+        for job in page["data"]:
+            km = distance_to(query.around, points_of(job["locations"]))
+            job["distance_km"] = None if km is None else round(km, 1)
     if with_total:
         page["total_estimate"] = min(len(counted), max_count)
         page["total_estimate_status"] = "exact" if exact else "at_least"
@@ -261,20 +271,6 @@ def count_jobs(db: Database, query: JobQuery) -> int:
 
 def _amount(value: float | None) -> int | float | None:
     return int(value) if value is not None and value.is_integer() else value
-
-
-def _write_cursor(key: int, order: Order) -> str:
-    return base64.urlsafe_b64encode(f"{order.name[0]}{key}".encode()).decode().rstrip("=")
-
-
-def _read_cursor(cursor: str, order: Order) -> int:
-    try:
-        key = int(base64.urlsafe_b64decode(cursor + "===")[1:])
-    except ValueError:
-        key = -1
-    if not 0 <= key < 2**63 or _write_cursor(key, order) != cursor:
-        raise BadParameterError("cursor", "give a next_cursor from this same list")
-    return key
 
 
 # Finding a stored job by what a caller knows of it.

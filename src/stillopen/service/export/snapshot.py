@@ -15,8 +15,9 @@ from stillopen.service.export.writers import Chunks, ExportHeader
 from stillopen.service.jobs import Job, job_of
 from stillopen.service.parameters import BadParameterError
 from stillopen.store.database import Database
-from stillopen.store.search.find import count_matches, find_keys
+from stillopen.store.search.find import count_matches
 from stillopen.store.search.jobs import JobRow, jobs_with_keys
+from stillopen.store.search.sorting import find_positions
 from stillopen.store.sql import as_namespaces
 from stillopen.util import batches
 
@@ -64,17 +65,17 @@ def open_export(
         total = count_matches(conn, query)
         jobs = (
             list(map(to_job, as_namespaces(jobs_with_keys(conn, query, batch))))
-            for keys in _keys(conn, query)
+            for keys in _keys(conn, query, now)
             for batch in batches(keys, batch_size)
         )
         with closing(write(jobs, header)) as chunks:
             yield Export(header.cursor, total, chunks)
 
 
-def _keys(conn: Connection, query: JobQuery) -> Iterator[list[int]]:
-    before = None
-    while keys := find_keys(conn, query, before, _KEYS_PER_SEARCH):
-        yield keys
-        if len(keys) < _KEYS_PER_SEARCH:
+def _keys(conn: Connection, query: JobQuery, now: float) -> Iterator[list[int]]:
+    after = None
+    while positions := find_positions(conn, query, after, _KEYS_PER_SEARCH, now):
+        yield [each.key for each in positions]
+        if len(positions) < _KEYS_PER_SEARCH:
             return
-        before = keys[-1]
+        after = positions[-1]

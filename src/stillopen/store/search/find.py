@@ -13,10 +13,11 @@ from itertools import chain
 from sqlalchemy import ColumnElement, Connection, Subquery, exists, func, or_, select
 
 from stillopen.model.jobs import Standing
-from stillopen.model.query import Choice, Facet, JobQuery, Order, Status, simplified
+from stillopen.model.query import Area, Choice, Facet, JobQuery, Order, Status, Where, simplified
 from stillopen.store.employers import slugs
 from stillopen.store.search import fts, terms
 from stillopen.store.search.matches import AllOf, AnyOf, Match, Search
+from stillopen.store.search.nearby import Surroundings
 from stillopen.store.sql import unindexed_number, unindexed_text
 from stillopen.store.tables import HAS_OWN_STATE, boards, events, jobs, search_entries, state_column
 
@@ -29,18 +30,41 @@ _LIVE, _CLOSED, _STALE = (
     for each in (Standing.LIVE, Standing.CLOSED, Standing.STALE)
 )
 _STANDINGS = {Status.LIVE: [_LIVE], Status.CLOSED: [_CLOSED], Status.ANY: [_LIVE, _CLOSED, _STALE]}
+EVERY_JOB = AnyOf(_STANDINGS[Status.ANY])
 _NOTHING = AnyOf(())
 _FIRST_OPENED_AT = func.coalesce(jobs.c.first_opened_at, jobs.c.first_seen_at)
 _PROVIDERS = select(boards.c.source).distinct()
 
 
+class Finder:
+    """A query that is prepared once, and can then be narrowed in several ways."""
+
+    def __init__(self, conn: Connection, query: JobQuery, *, without_live: bool = False) -> None:
+        self._conn, self.query = conn, query
+        self._searches = [_build_search(conn, part, _MAX_KEY) for part in _subqueries(query)]
+        self._required = [AnyOf([_CLOSED, _STALE])] if without_live else []
+
+    def keys(
+        self, before: int | None, limit: int, also: Match | None = None, *, is_narrow: bool = False
+    ) -> list[int]:
+        """The highest keys below `before`, of the jobs that match `also` as well."""
+        required = [*self._required, also] if also else self._required
+        narrowed = (
+            replace(
+                search,
+                match=AllOf([*required, search.match]) if required else search.match,
+                below=search.below if before is None else min(before, search.below),
+                is_narrow=is_narrow,
+            )
+            for search in self._searches
+        )
+        found = (fts.index_of(self._conn).find(self._conn, each, limit) for each in narrowed)
+        return sorted(chain.from_iterable(found), reverse=True)[:limit]
+
+
 def find_keys(conn: Connection, query: JobQuery, before: int | None, limit: int) -> list[int]:
-    below = _MAX_KEY if before is None else before
-    found = [
-        fts.index_of(conn).find(conn, _build_search(conn, part, below), limit)
-        for part in _subqueries(query)
-    ]
-    return sorted(chain.from_iterable(found), reverse=True)[:limit]
+    """Returns the keys by date, whatever the query's sort."""
+    return Finder(conn, query).keys(before, limit)
 
 
 def count_matches(conn: Connection, query: JobQuery) -> int:
@@ -123,6 +147,7 @@ def _build_match(conn: Connection, query: JobQuery, verified_boards: list[int] |
     query = replace(query, choices=tuple(_with_all_slugs(conn, each) for each in query.choices))
     words = _word_matches(query)
     others = [*_range_matches(conn, query, verified_boards)]
+    others += [_where_match(conn, where) for where in query.where]
     excluded: list[Match] = [*map(AllOf, terms.title_phrases(query.title_exclude or ""))]
     excluded_by_facet: defaultdict[Facet, list[str]] = defaultdict(list)
     for choice in query.choices:
@@ -156,14 +181,40 @@ def _with_all_slugs(conn: Connection, choice: Choice) -> Choice:
     return replace(choice, values=slugs.with_others(conn, choice.values))
 
 
+def _where_match(conn: Connection, where: Where) -> Match:
+    wanted, excluded = (
+        [_area_match(conn, area) for area in areas] for areas in (where.wanted, where.excluded)
+    )
+    match = AllOf([AnyOf(wanted) if wanted else EVERY_JOB], excluded)
+    return AnyOf([match, _area_match(conn, where.also)]) if where.also else match
+
+
+def _area_match(conn: Connection, area: Area) -> Match:
+    parts: list[Match] = [
+        AnyOf(_tag_terms(choice)) for choice in area.choices if not choice.exclude
+    ]
+    if area.words is not None:
+        parts += _shown_matches(area.words) or [_NOTHING]
+    if area.circle:
+        parts.append(AnyOf(Surroundings(conn, area.circle).terms()))
+    return AllOf(
+        parts, [term for each in area.choices if each.exclude for term in _tag_terms(each)]
+    )
+
+
 def _tag_terms(choice: Choice) -> list[str]:
     return [terms.tag_term(choice.facet, value) for value in choice.values]
+
+
+def _shown_matches(text: str) -> list[Match]:
+    return [AnyOf([term, terms.in_place_name(term)]) for term in terms.headline_terms(text)]
 
 
 def _word_matches(query: JobQuery) -> list[Match]:
     fields = (
         (query.title, terms.title_terms),
         (query.q, terms.headline_terms),
+        (query.shown_words, _shown_matches),
         (query.description_contains, terms.description_terms),
     )
     found: list[Match] = []
@@ -215,12 +266,7 @@ def _verified_boards(conn: Connection, query: JobQuery) -> list[int] | None:
     """
     if (since := query.verified_after) is None or query.status is not Status.LIVE:
         return None
-    # A vendor's boards tend to fail together, so a provider filter can shorten the list a lot.
-    of_provider = [
-        unindexed_text(boards.c.source).in_(choice.values) != choice.exclude
-        for choice in query.choices
-        if choice.facet is Facet.PROVIDER
-    ]
+    of_provider = of_chosen_providers(query)
     # DISTINCT would otherwise scan the index of all jobs by board.
     of_job = select(unindexed_number(jobs.c.board_id)).distinct()
     if of_provider:
@@ -235,6 +281,15 @@ def _verified_boards(conn: Connection, query: JobQuery) -> list[int] | None:
         if len(found) > _MAX_BOARDS_IN_SQL:
             return None
     return sorted(found)
+
+
+def of_chosen_providers(query: JobQuery) -> list[ColumnElement[bool]]:
+    """A vendor's boards tend to fail together, so this can shorten a list of boards a lot."""
+    return [
+        unindexed_text(boards.c.source).in_(choice.values) != choice.exclude
+        for choice in query.choices
+        if choice.facet is Facet.PROVIDER
+    ]
 
 
 def _row_conditions(query: JobQuery) -> list[ColumnElement[bool]]:

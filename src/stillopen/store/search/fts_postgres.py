@@ -60,6 +60,8 @@ def replace(
 
 def find(conn: Connection, search: Search, limit: int) -> Sequence[int]:
     conn.exec_driver_sql(_PLANNER_SETTINGS)
+    if search.is_narrow:
+        return _highest_keys(conn, search, limit)
     found: list[int] = []
     width, searched = max(2 * limit, _MIN_WINDOW), 0
     while len(found) < limit and search.below > search.least:

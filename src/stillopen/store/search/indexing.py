@@ -208,6 +208,8 @@ def _count_facets(entries: Sequence[_Entry]) -> Counter[tuple[str, str, str]]:
     for entry in entries:
         tags = dict(entry.tags)
         counted.append((ALL_COMPANIES, Facet.STANDING, tags[Facet.STANDING]))
+        # Closed jobs count too, since `nearby` must know of every point in the index.
+        counted += [(ALL_COMPANIES, *tag) for tag in entry.tags if tag[0] == Facet.POINT]
         if tags[Facet.STANDING] == Standing.LIVE:
             company = tags[Facet.COMPANY]
             counted += [(ALL_COMPANIES, *tag) for tag in entry.tags if tag[0] in _OVERALL]

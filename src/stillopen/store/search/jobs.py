@@ -41,9 +41,9 @@ _WITH_TEXT = _SELECT.add_columns(
     descriptions.c.description, descriptions.c.description_html
 ).join_from(jobs, descriptions)
 _BY_KEYS = {
-    (order, with_text): (_WITH_TEXT if with_text else _SELECT)
-    .where(jobs.c[order].in_(bindparam("keys", expanding=True)))
-    .order_by(jobs.c[order].desc())
+    (order, with_text): (_WITH_TEXT if with_text else _SELECT).where(
+        jobs.c[order].in_(bindparam("keys", expanding=True))
+    )
     for order in Order
     for with_text in (False, True)
 }
@@ -130,7 +130,9 @@ def list_jobs(conn: Connection, query: JobQuery, before: int | None, limit: int)
 
 def jobs_with_keys(conn: Connection, query: JobQuery, keys: Sequence[int]) -> list[JobRow]:
     statement = _BY_KEYS[query.order, query.with_description]
-    return [row for batch in batches(keys) for row in conn.execute(statement, {"keys": batch})]
+    rows = (row for batch in batches(keys) for row in conn.execute(statement, {"keys": batch}))
+    by_key = {getattr(row, query.order): row for row in rows}
+    return [by_key[key] for key in keys if key in by_key]
 
 
 def jobs_by_id(

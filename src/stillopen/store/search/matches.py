@@ -48,3 +48,5 @@ class Search:
     below: int
     checks: Callable[[ColumnElement[int]], Sequence[ColumnElement[bool]]]
     """Builds further SQL conditions on a key. They cost more, so they run only on matches."""
+    is_narrow: bool = False
+    """A hint that few documents match, so that it is quickest to read them all."""

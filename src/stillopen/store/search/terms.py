@@ -11,6 +11,9 @@ from itertools import pairwise
 from typing import Any
 from urllib.parse import quote
 
+from stillopen.enrich.place_tags import place_tags, points_of
+from stillopen.enrich.places import place_names
+from stillopen.model.geography import Point
 from stillopen.model.jobs import Kind, Standing
 from stillopen.model.listing import UNLISTED
 from stillopen.model.query import NOT_STATED, UNCATEGORISED, Facet
@@ -19,7 +22,7 @@ from stillopen.model.search_text import Phrase, phrases, search_words, unspaced_
 from stillopen.model.stats import opening_tags
 from stillopen.store.sql import AnyRow
 
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 """Raise it when a job's tags or terms change, and `store.reindexing` indexes every job again.
 
 Until that has finished, older jobs have only their old terms, so queries must still find those.
@@ -31,6 +34,8 @@ Tag = tuple[str, str]
 # A term's prefix names its field. The headline is the title, company and places, which `q`
 # searches.
 _HEADLINE, _TITLE, _DESCRIPTION = "w:", "t:", ""
+# The words that only the pages' name for a place has, such as its country's.
+_PLACE_NAME = "p:"
 _HOST = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?(?:www\.)?([^/:?#\s]*)")
 
 
@@ -77,6 +82,9 @@ OPEN_SINCE = Scale("since", 2**17, 4, 2**32)
 POSTED = Scale("posted", 1024, 6, 2**32)
 LAST_VERIFIED = Scale("verified", 1024, 6, 2**32)
 
+CELL_SHIFTS = (7, 5, 3)
+"""The grid's cells, the widest first. Each is two to this power hundredths of a degree wide."""
+
 
 def tags_of(job: Any) -> list[Tag]:
     places = [{"country": job.country, "region": job.region, "city": job.city}, *job.places]
@@ -105,6 +113,8 @@ def tags_of(job: Any) -> list[Tag]:
             (Facet.STATE, place.get("region") if country == "US" else None),
             (Facet.CITY, place.get("city")),
         ]
+    tags += place_tags(job.places, job.location)
+    tags += [(Facet.POINT, _point_value(point)) for point in points_of(job.places)]
     if job.salary_min is not None or job.salary_max is not None:
         tags.append((Facet.PUBLISHED, "salary_amount"))
     return list(dict.fromkeys((facet, value) for facet, value in tags if value))
@@ -122,12 +132,19 @@ def terms_of(job: AnyRow, tags: list[Tag]) -> str:
     terms = {tag_term(*tag) for tag in tags}
     if all(facet != Facet.COUNTRY for facet, _ in tags):
         terms.add(tag_term(Facet.COUNTRY, NOT_STATED))
+    for facet, value in tags:
+        if facet == Facet.POINT:
+            terms.update(cell_terms(value))
     terms.update(_with_pairs(_TITLE, job.title), LISTED.terms(job.listed_at))
     for text in filter(None, {job.title, job.company, *places}):
         terms.update(_with_pairs(_HEADLINE, text))
     terms.update(
         OPEN_SINCE.terms(open_since(job.posted_at, job.first_seen_at, job.first_opened_at))
     )
+    for name in place_names(job.places, job.location):
+        terms.update(
+            in_place_name(each) for each in _with_pairs(_HEADLINE, name) if each not in terms
+        )
     if job.description:
         terms.update(search_words(job.description))
         for run in unspaced_runs(job.description):
@@ -139,14 +156,37 @@ def terms_of(job: AnyRow, tags: list[Tag]) -> str:
     return " ".join(sorted(terms))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16_384)
 def tag_term(facet: str, value: str) -> str:
     plain = "-".join(search_words(value)) if facet == Facet.CITY else value.casefold()
     return f"{facet}:{quote(plain[:200], safe='', errors='replace')}"
 
 
+def grid_position(point: Point) -> tuple[int, int]:
+    """Hundredths of a degree from the south pole, and from longitude -180."""
+    return round((point.latitude + 90) * 100), round((point.longitude + 180) * 100)
+
+
+def _point_value(point: Point) -> str:
+    return "{:05}{:05}".format(*grid_position(point))
+
+
+def point_at(value: str) -> Point:
+    return Point((int(value[:5]) - 9000) / 100, (int(value[5:]) - 18_000) / 100)
+
+
+@lru_cache(maxsize=16_384)
+def cell_terms(point_value: str) -> tuple[str, ...]:
+    row, column = int(point_value[:5]), int(point_value[5:])
+    return tuple(f"cell{shift}:{row >> shift}_{column >> shift}" for shift in CELL_SHIFTS)
+
+
 def headline_terms(text: str) -> list[str]:
     return [term for phrase in phrases(text) for term in _phrase_terms(_HEADLINE, phrase)]
+
+
+def in_place_name(headline_term: str) -> str:
+    return _PLACE_NAME + headline_term.removeprefix(_HEADLINE)
 
 
 def title_terms(text: str) -> list[str]:

@@ -70,7 +70,7 @@ class FoundList(TypedDict):
 
 @router.get(
     "",
-    summary="Jobs, newest first",
+    summary="Jobs, newest first unless sorted",
     dependencies=[LARGE_WITH_DESCRIPTIONS],
     openapi_extra=_LIST.openapi,
 )

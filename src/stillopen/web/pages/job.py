@@ -10,8 +10,7 @@ from urllib.parse import urlsplit
 
 from markupsafe import Markup
 
-from stillopen.enrich.gazetteer import CODED_REGIONS
-from stillopen.enrich.places import country_name
+from stillopen.enrich.places import country_name, place_names
 from stillopen.model.closing import ClosedReason
 from stillopen.model.jobs import Kind, Remote
 from stillopen.service.jobs import Job
@@ -95,19 +94,7 @@ def pay_of(job: Job) -> str | None:
 
 
 def places_of(job: Job) -> list[str]:
-    names = filter(None, map(_place_name, job["locations"]))
-    return list(dict.fromkeys(names)) or list(filter(None, [job["location"]]))
-
-
-def _place_name(place: dict[str, str]) -> str | None:
-    city, region, country = place.get("city"), place.get("region"), place.get("country")
-    if not city and place.get("text"):
-        # It may name a town that the gazetteer lacks.
-        return place["text"]
-    if city and country not in CODED_REGIONS:
-        region = None
-    parts = (city, region, country and country_name(country))
-    return ", ".join(dict.fromkeys(filter(None, parts)))
+    return place_names(job["locations"], job["location"])
 
 
 def apply_link(job: Job) -> str | None:

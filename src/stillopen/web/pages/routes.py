@@ -40,7 +40,7 @@ from stillopen.web.pages.job import (
     reposts_of,
     trust_of,
 )
-from stillopen.web.pages.search_form import CLOSED_FIELDS, LABELS, SEARCH_FIELDS, Form
+from stillopen.web.pages.search_form import CLOSED_FIELDS, LABELS, PLACE_FIELDS, SEARCH_FIELDS, Form
 from stillopen.web.public_url import public_address
 from stillopen.web.query import joined_query
 from stillopen.web.rendering import GET_OR_HEAD, HEADERS, TEMPLATES, notice, render
@@ -104,7 +104,7 @@ def company_page(state: State, request: Request, slug: str) -> HTMLResponse:
         if (company := find_company(conn, slug)) is None:
             return notice(404, "No such company", "We have never listed a job of theirs.")
         stats = stats_of(conn, {"company": (company["slug"],)}, state.clock())
-    form = Form.of(f"/companies/{company['slug']}", ("q", "place"), joined_query(request))
+    form = Form.of(f"/companies/{company['slug']}", ("q", *PLACE_FIELDS), joined_query(request))
     found = _find_jobs(state, request, form, company=company["slug"])
     website = company["website"] if is_host(company["website"] or "") else None
     return _list(

@@ -8,16 +8,22 @@ from urllib.parse import urlencode
 from stillopen.enrich.places import country_name
 from stillopen.model.closing import ClosedReason
 from stillopen.model.jobs import EmploymentType
-from stillopen.model.query import JobQuery
+from stillopen.model.query import JobQuery, Sort
 from stillopen.model.times import DAY
 from stillopen.service import filters
-from stillopen.service.filters import filters_for_place, parse_filters
-from stillopen.service.parameters import WORDS, BadParameterError, Parameter, one_of, read
+from stillopen.service.filters import parse_filters
+from stillopen.service.parameters import Parameter, one_of, read
+from stillopen.service.place_filters import DEFAULT_RADIUS_KM, centres_of_place
 from stillopen.web.pages.job import CLOSED_LABELS, KINDS, WORK_MODELS
+from stillopen.web.pages.place_reading import alternatives, describe_places
 
 LABELS = {
     "q": "Words",
     "place": "Place",
+    "near": "Near",
+    "radius_km": "Distance",
+    "region": "Region",
+    "sort": "Sort by",
     "country": "Country",
     "remote": "Way of working",
     "category": "Category",
@@ -33,9 +39,16 @@ LABELS = {
     "cursor": "Page",
 }
 SEARCH_FIELDS = tuple(name for name in LABELS if name not in ("closed_reason", "cursor"))
-CLOSED_FIELDS = ("q", "closed_reason", "company")
+PLACE_FIELDS = ("place", "near", "radius_km", "region", "sort")
+CLOSED_FIELDS = ("q", *PLACE_FIELDS, "closed_reason", "company")
 
 _POSTED = {"1": "Past 24 hours", "3": "Past 3 days", "7": "Past week", "30": "Past 30 days"}
+_SORTS = {
+    Sort.DATE: "Newest",
+    Sort.PAY: "Best paid",
+    Sort.DISTANCE: "Nearest",
+    Sort.VERIFIED: "Last verified",
+}
 _OPTIONS: dict[str, Mapping[str, str]] = {
     "remote": WORK_MODELS,
     "category": {name: name for name in filters.CATEGORIES},
@@ -45,11 +58,13 @@ _OPTIONS: dict[str, Mapping[str, str]] = {
     "posted": _POSTED,
     "kind": KINDS,
     "max_reposts": {"0": "Not a repost"},
+    "radius_km": {str(km): f"Within {km} km" for km in (10, 25, 50, 100, 200)},
     "closed_reason": {reason: CLOSED_LABELS[reason] for reason in ClosedReason},
 }
-_FORM_ONLY = (Parameter("place", WORDS, ""), Parameter("posted", one_of(_POSTED), ""))
+_FORM_ONLY = (Parameter("posted", one_of(_POSTED), ""),)
 """The other fields are the API's filters of the same name."""
-_FREE_TEXT = ("q", "place", "min_salary")
+_IN_THE_BAR = ("q", "place", "radius_km", "sort")
+_FREE_TEXT = ("q", "place", "near", "radius_km", "min_salary")
 _THOUSANDS = re.compile(r"(?<=\d)[,.'\s](?=\d{3}(?!\d))")
 
 
@@ -60,6 +75,13 @@ class Chip:
     label: str
     without: str
     """The address of the same list without this choice."""
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    label: str
+    address: str
+    is_current: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,15 +102,50 @@ class Form:
         own = read(_FORM_ONLY, {each.name: filters.pop(each.name, "") for each in _FORM_ONLY})
         if "min_salary" in filters:
             filters["min_salary"] = _plain_amount(filters["min_salary"])
+        if not self.has_centre():
+            # A distance may be left over from a search for a town.
+            filters.pop("radius_km", None)
+            filters["sort"] = self.sort()
         query = parse_filters(filters)
         if "posted" in own:
             query = replace(query, posted_after=now - int(own["posted"]) * DAY)
-        try:
-            place_query = parse_filters(filters_for_place(own.get("place", "")))
-        except BadParameterError:
-            raise BadParameterError("place", "give one city, state or country") from None
-        words = " ".join(filter(None, (query.q, place_query.q))) or None
-        return replace(query, q=words, choices=(*query.choices, *place_query.choices))
+        return replace(query, q=None, shown_words=query.q)
+
+    def has_centre(self) -> bool:
+        """Whether there is a place to measure distances from."""
+        return "near" in self.typed or bool(centres_of_place(self.text("place")[:500]))
+
+    def sort(self) -> str:
+        chosen = self.text("sort").lower() or Sort.DATE
+        return Sort.DATE if chosen == Sort.DISTANCE and not self.has_centre() else chosen
+
+    def sorts(self, *unwanted: str) -> Iterator[Link]:
+        for sort, label in _SORTS.items():
+            is_current = sort == self.sort()
+            if is_current or (
+                sort not in unwanted and (sort != Sort.DISTANCE or self.has_centre())
+            ):
+                yield Link(label, self.link(sort="" if sort is Sort.DATE else sort), is_current)
+
+    def place_readings(self) -> Iterator[tuple[str, list[Link]]]:
+        """How each typed place was read, with links to other readings. The form must be valid."""
+        radius = float(self.text("radius_km") or DEFAULT_RADIUS_KM) if self.has_centre() else None
+        if "place" in self.typed:
+            is_wide = "radius_km" in self.typed or self.sort() == Sort.DISTANCE
+            yield self._reading("place", radius if is_wide and "near" not in self.typed else None)
+        if centres_of_place(self.text("near")):
+            yield self._reading("near", radius)
+
+    def _reading(self, name: str, radius_km: float | None) -> tuple[str, list[Link]]:
+        typed = self.text(name)
+        links = [
+            Link(each.label, self.link(**{name: each.typed}))
+            for each in alternatives(typed, radius_km)
+        ]
+        if radius_km is None and "near" not in self.typed and self.has_centre():
+            wider = self.link(radius_km=str(DEFAULT_RADIUS_KM))
+            links.insert(0, Link(f"Within {DEFAULT_RADIUS_KM} km", wider))
+        return describe_places(typed, radius_km), links
 
     def text(self, name: str) -> str:
         return self.typed.get(name, "")
@@ -113,7 +170,7 @@ class Form:
     def chips(self) -> Iterator[Chip]:
         """The choices that the search bar does not show."""
         for name in self.typed:
-            for value in self.chosen(name) if name not in ("q", "place") else ():
+            for value in self.chosen(name) if name not in _IN_THE_BAR else ():
                 others = ",".join(each for each in self.chosen(name) if each != value)
                 yield Chip(_label(name, value), self.link(**{name: others}))
 
@@ -133,6 +190,10 @@ def _label(name: str, value: str) -> str:
         return country_name(value)
     if name == "max_reposts" and value != "0":
         return f"Reposts: at most {value}"
+    if name == "near":
+        return f"Near {value}"
+    if name == "radius_km":
+        return f"Within {value} km"
     if name == "min_salary":
         try:
             return f"From €{float(_plain_amount(value)):,.0f} a year"

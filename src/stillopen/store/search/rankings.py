@@ -1,0 +1,189 @@
+"""The sorts other than by date: each job's value, and the terms that find a range of values.
+
+A higher value comes first. `store.search.sorting` does the rest.
+"""
+
+import math
+import sys
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from sqlalchemy import ColumnElement, Connection, case, exists, func, select
+
+from stillopen.enrich.place_tags import points_of
+from stillopen.model.observations import Outcome
+from stillopen.model.query import Circle, Facet, JobQuery, Sort, Status
+from stillopen.store.search import terms
+from stillopen.store.search.find import EVERY_JOB, of_chosen_providers
+from stillopen.store.search.matches import AllOf, AnyOf, Match
+from stillopen.store.search.nearby import Surroundings, distance_to
+from stillopen.store.sql import is_among, unindexed_number
+from stillopen.store.tables import HAS_OWN_STATE, Watch, boards, jobs, observations
+
+NO_VALUE = -math.inf
+_LOWEST_VALUE = -sys.float_info.max
+
+
+@dataclass(frozen=True, slots=True)
+class Band:
+    """Every job with a value from `low` to `high` matches, and some others may."""
+
+    match: Match
+    low: float
+    high: float
+
+
+class Ranking(Protocol):
+    def values(self, keys: Sequence[int]) -> Iterable[tuple[int, float]]:
+        """Each of these jobs' key and value."""
+
+    def band(self, top: float, width: int) -> Band:
+        """The next `width` steps down from `top`. No job has a value between `high` and `top`."""
+
+
+def ranking_of(conn: Connection, query: JobQuery, as_of: float) -> Ranking:
+    if query.sort is Sort.PAY:
+        return _ByPay(conn, query)
+    if query.sort is Sort.VERIFIED:
+        kind = _LiveByVerification if query.status is Status.LIVE else _OthersByVerification
+        return kind(conn, query, as_of)
+    assert query.around
+    return _ByDistance(conn, query, query.around)
+
+
+def _read(
+    conn: Connection, query: JobQuery, column: ColumnElement[Any], keys: Sequence[int]
+) -> Sequence[Any]:
+    key = jobs.c[query.order]
+    return conn.execute(select(key, column).where(is_among(key, "keys")), {"keys": keys}).all()
+
+
+def _on_scale(scale: terms.Scale, top: float, width: int) -> Band:
+    low = (min(top, scale.top - 1) // scale.unit - width + 1) * scale.unit
+    return Band(AnyOf(scale.between(low, top)), low if low > 0 else _LOWEST_VALUE, top)
+
+
+@dataclass(frozen=True, slots=True)
+class _ByPay:
+    """By the top of the range, in euros a year."""
+
+    conn: Connection
+    query: JobQuery
+
+    def values(self, keys: Sequence[int]) -> Iterable[tuple[int, float]]:
+        pay = func.coalesce(jobs.c.salary_max_annual_eur, jobs.c.salary_min_annual_eur)
+        rows = _read(self.conn, self.query, pay, keys)
+        return ((key, NO_VALUE if value is None else value) for key, value in rows)
+
+    def band(self, top: float, width: int) -> Band:
+        if top == NO_VALUE:
+            return Band(AllOf([EVERY_JOB], terms.PAY_TO.between(0, math.inf)), top, top)
+        return _on_scale(terms.PAY_TO, top, width)
+
+
+class _ByDistance:
+    """By the nearest of a job's places. The value is the distance, negated."""
+
+    def __init__(self, conn: Connection, query: JobQuery, circle: Circle) -> None:
+        self._conn, self._query, self._circle = conn, query, circle
+        self._points = Surroundings(conn, circle)
+
+    def values(self, keys: Sequence[int]) -> Iterable[tuple[int, float]]:
+        for key, places in _read(self._conn, self._query, jobs.c.places, keys):
+            km = distance_to(self._circle, points_of(places))
+            yield key, NO_VALUE if km is None else -km
+
+    def band(self, top: float, width: int) -> Band:
+        inside = self._points.inside
+        start = bisect_left(inside, (-top, ""))
+        if not (ring := inside[start : start + width]):
+            return Band(AllOf([EVERY_JOB], self._points.terms()), NO_VALUE, NO_VALUE)
+        ring += [each for each in inside[start + width :] if each[0] == ring[-1][0]]
+        match = AnyOf(self._points.terms([value for _, value in ring]))
+        return Band(match, -ring[-1][0], -ring[0][0])
+
+
+@dataclass(frozen=True, slots=True)
+class _ByVerification:
+    """By when each job had last been seen open at `as_of`, the time of the first page.
+
+    Jobs are verified all the time, and would otherwise jump over a reader's cursor.
+    """
+
+    conn: Connection
+    query: JobQuery
+    as_of: float
+
+    def values(self, keys: Sequence[int]) -> Iterable[tuple[int, float]]:
+        of_board = select(self._of_board()).where(boards.c.id == jobs.c.board_id).scalar_subquery()
+        value = case((jobs.c.watch == Watch.BOARD.value, of_board), else_=self._of_job())
+        rows = _read(self.conn, self.query, value, keys)
+        return ((key, NO_VALUE if at is None else at) for key, at in rows)
+
+    def _of_board(self) -> ColumnElement[Any]:
+        earlier = self._last_open(boards.c.id, observations.c.job_id.is_(None))
+        return case((boards.c.verified_at > self.as_of, earlier), else_=boards.c.verified_at)
+
+    def _of_job(self) -> ColumnElement[Any]:
+        earlier = func.coalesce(
+            self._last_open(jobs.c.board_id, observations.c.job_id == jobs.c.id),
+            self._last_open(jobs.c.board_id, observations.c.job_id.is_(None)),
+        )
+        return case((jobs.c.verified_at > self.as_of, earlier), else_=jobs.c.verified_at)
+
+    def _last_open(self, board: ColumnElement[Any], of: ColumnElement[bool]) -> ColumnElement[Any]:
+        seen = select(observations.c.at).where(
+            observations.c.board_id == board,
+            of,
+            observations.c.outcome == Outcome.OPEN.value,
+            unindexed_number(observations.c.at) <= self.as_of,
+        )
+        newest = seen.order_by(observations.c.id.desc()).limit(1)
+        return newest.correlate_except(observations).scalar_subquery()
+
+
+class _OthersByVerification(_ByVerification):
+    """For jobs that are not live, whose time is in the index."""
+
+    def band(self, top: float, width: int) -> Band:
+        since = terms.LAST_VERIFIED.between(self.as_of, math.inf)
+        if top == NO_VALUE:
+            return Band(AnyOf([*terms.LAST_VERIFIED.between(0, 0), *since]), top, top)
+        band = _on_scale(terms.LAST_VERIFIED, min(top, self.as_of), width)
+        return replace(band, match=AnyOf([band.match, *since]))
+
+
+class _LiveByVerification(_ByVerification):
+    """A live job's time is on its board's row or its own, so it is found through its board."""
+
+    def band(self, top: float, width: int) -> Band:
+        chosen = of_chosen_providers(self.query)
+        of_jobs: list[Any] = [HAS_OWN_STATE]
+        of_jobs += [exists().where(boards.c.id == jobs.c.board_id, *chosen)] if chosen else []
+        sources = [
+            (boards.c.id, boards.c.verified_at, self._of_board(), chosen),
+            (jobs.c.board_id, jobs.c.verified_at, self._of_job(), of_jobs),
+        ]
+        ceiling = min(top, self.as_of)
+        # The times of those that were verified since are looked up in the evidence.
+        since = [
+            (NO_VALUE if at is None else at, board)
+            for board_id, stored, value, where in sources
+            for at, board in self.conn.execute(
+                select(value, board_id).where(stored > self.as_of, *where)
+            )
+        ]
+        times = [at for at, _ in since if NO_VALUE < at <= top]
+        for _, stored, _, where in sources if top > NO_VALUE else ():
+            newest = select(stored).where(stored <= ceiling, *where).order_by(stored.desc())
+            times += self.conn.scalars(newest.limit(width))
+        times = sorted(times, reverse=True)[:width] or [NO_VALUE]
+        low, high = times[-1], times[0]
+        found = {board for at, board in since if low <= at <= high}
+        for board_id, stored, _, where in sources:
+            within = stored.is_(None) if low == NO_VALUE else stored.between(low, high)
+            found.update(self.conn.scalars(select(board_id).where(within, *where)))
+        on_boards = [terms.tag_term(Facet.BOARD, str(each)) for each in sorted(found)]
+        return Band(AnyOf(on_boards), low, high)
