@@ -5,6 +5,7 @@ import importlib.util
 import random
 
 import pytest
+from sqlalchemy import delete, select
 
 from stillopen.enrich import gazetteer
 from stillopen.enrich.place_tags import points_of
@@ -13,6 +14,8 @@ from stillopen.model.jobs import Place
 from stillopen.model.times import FreshPeriod
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import all_jobs
+from stillopen.store import tables
+from stillopen.store.search.matching import matching
 from stillopen.web.pages.job import places_of
 from tests.enrich.postings import described
 from tests.support.samples import ROOT, SAMPLES, needs_samples
@@ -231,3 +234,12 @@ def test_a_circle_holds_exactly_the_jobs_within_its_radius(world):
             expected = {name for name, at in points.items() if distance_km(centre, at) <= km}
             near = "{},{}".format(*centre)
             assert found(world, near=near, radius_km=str(km)).keys() == expected, (centre, km)
+
+
+def test_a_rule_about_distance_matches_the_first_job_in_a_town(acme, world):
+    """Listing rules and webhooks' filters are applied before a job is in the index."""
+    with world.db.exclusive() as conn:
+        conn.execute(delete(tables.tallies))
+        ids = dict(conn.execute(select(tables.jobs.c.id, tables.jobs.c.title)).all())
+        matched = matching(conn, parse_filters({"near": "Berlin", "place": "EU"}), ids)
+    assert sorted(ids[each] for each in matched) == ["berlin", "potsdam"]

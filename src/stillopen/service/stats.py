@@ -19,7 +19,7 @@ MOST_TIMED = 10_000
 """Each job that is timed costs a read of its row."""
 
 PARAMETERS = (
-    *(each for each in FILTERS if each.name not in ("status", "include_description")),
+    *(each for each in FILTERS if each.name not in ("status", "sort", "include_description")),
     Parameter("status", one_of(Status), "Default: any."),
     Parameter(
         "weeks",

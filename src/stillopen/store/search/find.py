@@ -6,14 +6,24 @@ results are also checked against the jobs' rows.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
 
 from sqlalchemy import ColumnElement, Connection, Subquery, exists, func, or_, select
 
 from stillopen.model.jobs import Standing
-from stillopen.model.query import Area, Choice, Facet, JobQuery, Order, Status, Where, simplified
+from stillopen.model.query import (
+    Area,
+    Choice,
+    Circle,
+    Facet,
+    JobQuery,
+    Order,
+    Status,
+    Where,
+    simplified,
+)
 from stillopen.store.employers import slugs
 from stillopen.store.search import fts, terms
 from stillopen.store.search.matches import AllOf, AnyOf, Match, Search
@@ -147,7 +157,10 @@ def _build_match(conn: Connection, query: JobQuery, verified_boards: list[int] |
     query = replace(query, choices=tuple(_with_all_slugs(conn, each) for each in query.choices))
     words = _word_matches(query)
     others = [*_range_matches(conn, query, verified_boards)]
-    others += [_where_match(conn, where) for where in query.where]
+    others += [
+        where_match(where, lambda circle: Surroundings(conn, circle).terms())
+        for where in query.where
+    ]
     excluded: list[Match] = [*map(AllOf, terms.title_phrases(query.title_exclude or ""))]
     excluded_by_facet: defaultdict[Facet, list[str]] = defaultdict(list)
     for choice in query.choices:
@@ -181,25 +194,18 @@ def _with_all_slugs(conn: Connection, choice: Choice) -> Choice:
     return replace(choice, values=slugs.with_others(conn, choice.values))
 
 
-def _where_match(conn: Connection, where: Where) -> Match:
-    wanted, excluded = (
-        [_area_match(conn, area) for area in areas] for areas in (where.wanted, where.excluded)
-    )
-    match = AllOf([AnyOf(wanted) if wanted else EVERY_JOB], excluded)
-    return AnyOf([match, _area_match(conn, where.also)]) if where.also else match
+def where_match(where: Where, terms_in: Callable[[Circle], list[str]]) -> Match:
+    def match_of(area: Area) -> Match:
+        parts: list[Match] = [AnyOf(_tag_terms(each)) for each in area.choices if not each.exclude]
+        if area.words is not None:
+            parts += _shown_matches(area.words) or [_NOTHING]
+        if area.circle:
+            parts.append(AnyOf(terms_in(area.circle)))
+        return AllOf(parts, [AnyOf(_tag_terms(each)) for each in area.choices if each.exclude])
 
-
-def _area_match(conn: Connection, area: Area) -> Match:
-    parts: list[Match] = [
-        AnyOf(_tag_terms(choice)) for choice in area.choices if not choice.exclude
-    ]
-    if area.words is not None:
-        parts += _shown_matches(area.words) or [_NOTHING]
-    if area.circle:
-        parts.append(AnyOf(Surroundings(conn, area.circle).terms()))
-    return AllOf(
-        parts, [term for each in area.choices if each.exclude for term in _tag_terms(each)]
-    )
+    wanted = AnyOf([*map(match_of, where.wanted)]) if where.wanted else EVERY_JOB
+    match = AllOf([wanted], [*map(match_of, where.excluded)])
+    return AnyOf([match, match_of(where.also)]) if where.also else match
 
 
 def _tag_terms(choice: Choice) -> list[str]:

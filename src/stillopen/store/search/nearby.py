@@ -13,7 +13,14 @@ from sqlalchemy import Connection, func, select
 from stillopen.model.geography import Point, distance_km, reach_in_degrees
 from stillopen.model.query import Circle, Facet
 from stillopen.store.search.indexing import ALL_COMPANIES
-from stillopen.store.search.terms import CELL_SHIFTS, cell_terms, grid_position, point_at, tag_term
+from stillopen.store.search.terms import (
+    CELL_SHIFTS,
+    cell_terms,
+    grid_position,
+    point_at,
+    point_value,
+    tag_term,
+)
 from stillopen.store.sql import AsList
 from stillopen.store.tables import tallies
 
@@ -43,6 +50,12 @@ class Surroundings:
                 for value in wanted
             }
         )
+
+
+def terms_among(points: Iterable[Point], circle: Circle) -> list[str]:
+    """The terms of those points that are in the circle, for jobs that may not be indexed yet."""
+    inside = (point for point in points if distance_to(circle, [point]) is not None)
+    return [tag_term(Facet.POINT, point_value(point)) for point in inside]
 
 
 def distance_to(circle: Circle, points: Iterable[Point]) -> float | None:

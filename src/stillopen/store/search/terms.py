@@ -114,7 +114,7 @@ def tags_of(job: Any) -> list[Tag]:
             (Facet.CITY, place.get("city")),
         ]
     tags += place_tags(job.places, job.location)
-    tags += [(Facet.POINT, _point_value(point)) for point in points_of(job.places)]
+    tags += [(Facet.POINT, point_value(point)) for point in points_of(job.places)]
     if job.salary_min is not None or job.salary_max is not None:
         tags.append((Facet.PUBLISHED, "salary_amount"))
     return list(dict.fromkeys((facet, value) for facet, value in tags if value))
@@ -167,7 +167,7 @@ def grid_position(point: Point) -> tuple[int, int]:
     return round((point.latitude + 90) * 100), round((point.longitude + 180) * 100)
 
 
-def _point_value(point: Point) -> str:
+def point_value(point: Point) -> str:
     return "{:05}{:05}".format(*grid_position(point))
 
 
@@ -176,8 +176,8 @@ def point_at(value: str) -> Point:
 
 
 @lru_cache(maxsize=16_384)
-def cell_terms(point_value: str) -> tuple[str, ...]:
-    row, column = int(point_value[:5]), int(point_value[5:])
+def cell_terms(value: str) -> tuple[str, ...]:
+    row, column = int(value[:5]), int(value[5:])
     return tuple(f"cell{shift}:{row >> shift}_{column >> shift}" for shift in CELL_SHIFTS)
 
 
