@@ -148,3 +148,43 @@ def test_a_retry_reads_a_mended_site_at_once(world, home):
     )
     world.sweep(everything=False)
     assert "No employer needs you" in listed.open(listed.path).text
+
+
+def sheet_of(vendor, **names):
+    rows = (f"{name},{vendor.board_url(slug)},x" for slug, name in names.items())
+    return {"sheet": ("Members.csv", "\n".join(["Company,URL,Notes", *rows]).encode())}
+
+
+def test_a_sheet_as_the_source_of_truth_removes_only_what_was_confirmed(world, home, vendor):
+    for slug in "abcde":
+        vendor.open_board(slug, f"Cook {slug}")
+    first = home.submit("Preview", sheet_of(vendor, a="A", b="B", c="C", d="D", e="E"))
+    assert "Members.csv: columns not used: Notes." in first.text
+    first.submit("Confirm")
+    world.add(vendor.board_url("d"))
+    world.sweep()
+
+    shorter = sheet_of(vendor, a="Alpha", b="B", c="C")
+    preview = home.submit("Preview", shorter, sync="on")
+    assert "This adds 0 employers, renames 1 and removes 1." in preview.text
+    assert preview.all("[aria-labelledby=dropped] .badge") == ["To remove", "Kept"]
+    assert "Its removal was not confirmed" in preview.submit("without removals").text
+    assert (len(world.jobs()), world.job("Cook a")["company"]) == (5, "Alpha")
+
+    done = home.submit("Preview", shorter, sync="on").submit("and remove 1")
+    assert "renamed 0 and removed 1" in done.text
+    assert world.titles("any") == [f"Cook {slug}" for slug in "abcd"]
+    misnamed = {"sheet": ("Members (1).csv", shorter["sheet"][1])}
+    assert "give its name: members." in home.submit("Preview", misnamed, sync="on").text
+    assert "name their list" in home.submit("Preview", urls="example.org", sync="on").text
+
+
+@on_sqlite
+def test_removing_most_of_a_list_needs_a_tick(world, home, vendor):
+    home.submit("Preview", sheet_of(vendor, **{f"f{n}": n for n in range(30)})).submit("Confirm")
+    preview = home.submit("Preview", sheet_of(vendor, f0=0), sync="on")
+    assert "may be cut short" in preview.all("[role=alert]")[0]
+    assert "Tick the box" in preview.submit("and remove 29").text
+    assert len(world.boards()) == 30
+    preview.submit("and remove 29", sure="on")
+    assert len(world.boards()) == 1

@@ -5,7 +5,7 @@ preview. Both take every row at once, so a file that fails half-way never gets t
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -113,14 +113,19 @@ def sync(
     *,
     confirmed: Collection[int],
     by: str = LIBRARY,
+    progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Plan:
-    """Adds, renames, and removes the boards whose ids are `confirmed`. Returns what it did."""
+    """Adds, renames, and removes the boards whose ids are `confirmed`. Returns what it did.
+
+    `progress` counts the rows, and then the boards that the lists have dropped.
+    """
     plan = preview(db, settings, rows, clock, list_of)
     named = [each.board for each in plan.rows if each.board]
     with db.reading() as conn:
         renames = _renames(plan.rows, stored_boards.followed_as(conn, named))
-    for _ in following.add(db, settings, rows, clock, by=by, list_of=list_of):
-        pass
+    total = len(rows) + len(plan.dropped)
+    for number, _ in enumerate(following.add(db, settings, rows, clock, by=by, list_of=list_of), 1):
+        progress(number, total)
     # Renaming a site also renames the boards found on it, which may have rows of their own.
     for _ in range(2):
         for position, stored in renames.items():
@@ -137,6 +142,7 @@ def sync(
             done.append(each)
         else:
             done.append(db.transact(_drop, settings, each, clock, by))
+        progress(len(rows) + len(done), total)
     return replace(plan, dropped=done)
 
 

@@ -1,5 +1,6 @@
 """Reads job links from a user's file, finding its header row and what each column holds."""
 
+import io
 import re
 import shutil
 import sys
@@ -82,11 +83,16 @@ OnHeader = Callable[[str, list[tuple[str, str | None]]], object]
 """Is given a file's name, and each column's name with the field of `SheetRow` that it fills."""
 
 
-def read_links(name: str, on_header: OnHeader | None = None) -> Iterator[SheetRow]:
-    """Every row of the file, or of standard input for `-`, usable or not."""
+def read_links(
+    name: str, on_header: OnHeader | None = None, *, content: bytes | None = None
+) -> Iterator[SheetRow]:
+    """Every row of the file, or of standard input for `-`, usable or not.
+
+    An upload gives its `content`, and its name is then only for messages.
+    """
     shown, count = "standard input" if name == "-" else name, 0
     try:
-        with _seekable(name) as file:
+        with _seekable(name) if content is None else io.BytesIO(content) as file:
             for table in tables_in(file):
                 for link in links_in(table, shown, on_header):
                     count += 1

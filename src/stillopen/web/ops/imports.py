@@ -107,6 +107,7 @@ def rows(state: State, request: Request, params: Query, task_id: str) -> Respons
         report=report,
         counts=Counter(row.outcome for row in report.rows),
         shown=params.page_of(matching),
+        dropped=params.page_of(report.dropped),
         first_reads=first_reads,
         is_watched=is_recent and not params.given,
         again=f"{UPLOAD_PATH}?again={task_id}",
@@ -117,9 +118,19 @@ def rows(state: State, request: Request, params: Query, task_id: str) -> Respons
 def confirm(state: State, form: Form, task_id: str) -> Response:
     previewed = _IMPORTS.previewed(state, task_id, Report)
 
+    with_removals = form.is_ticked("remove")
+    if with_removals and previewed.warning and not form.is_ticked("sure"):
+        raise BadInputError("tick the box to remove so many; nothing was changed")
+
     def work(progress: Progress) -> Report:
         return uploads.apply(
-            state.db, state.settings, previewed, state.clock, progress, by=form.who
+            state.db,
+            state.settings,
+            previewed,
+            state.clock,
+            progress,
+            with_removals=with_removals,
+            by=form.who,
         )
 
     return _IMPORTS.confirm(state, task_id, work, title="Adding the employers")
