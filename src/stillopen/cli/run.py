@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,6 +16,9 @@ from stillopen.util import counted
 
 if TYPE_CHECKING:
     from stillopen.service.delivery import Sent
+    from stillopen.store.database import Database
+
+_EMPLOYERS_NAMED = 20
 
 
 def run(invocation: Invocation, urls: Urls = None, host: Host = None, port: Port = None) -> None:
@@ -60,12 +64,31 @@ def sweep(
                 everything=everything,
             )
         )
+        counts = summary.as_json() | ({} if signal else _report_employers(db, invocation))
     message = f"Stopped early. {summary}" if signal else str(summary)
-    notify(message, level="info", event="summary", **summary.as_json())
+    notify(message, level="info", event="summary", **counts)
     if json:
-        print_json([summary.as_json()])
+        print_json([counts])
     if signal:
         raise typer.Exit(128 + signal)
+
+
+def _report_employers(db: "Database", invocation: Invocation) -> dict[str, int]:
+    """Names the employers that need a person, and returns the counts of all."""
+    from stillopen.service import diagnoses
+
+    with db.reading() as conn:
+        census, needing = diagnoses.needing(conn, invocation.settings, db.clock())
+        named = [each.as_json() for each in islice(needing, _EMPLOYERS_NAMED)]
+    for each in named:
+        message = f"{each['url']} needs you ({each['problem']}): {each['diagnosis']}"
+        notify(
+            message, level="warning", event="needs_you", board=each["url"], problem=each["problem"]
+        )
+    if census.total:
+        more = " `stillopen boards --failing` says what to do." if named else ""
+        notify(f"{census}.{more}", event="employers")
+    return {f"employers_{state}": count for state, count in census.counts.items()}
 
 
 def warn_without_contact(invocation: Invocation) -> None:

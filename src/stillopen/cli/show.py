@@ -1,12 +1,15 @@
 """The read-only commands: `jobs`, `boards`, `lanes` and `why`."""
 
+from collections.abc import Iterable
 from itertools import islice
 from typing import Annotated, Any, Literal
 
 import typer
 
+from stillopen.cli.diagnoses import lines_of
 from stillopen.cli.options import Invocation, Json
 from stillopen.cli.output import echo, notify, print_json, print_table
+from stillopen.model.errors import BadInputError
 from stillopen.model.times import FreshPeriod
 
 _JOBS_SHOWN = 50
@@ -55,10 +58,19 @@ def jobs(
             notify("There are more: use --limit or --json.")
 
 
-def boards(invocation: Invocation, json: Json = False) -> None:
+def boards(
+    invocation: Invocation,
+    failing: Annotated[
+        bool, typer.Option("--failing", help="Only employers that need you, with what to do.")
+    ] = False,
+    json: Json = False,
+) -> None:
     """List the followed boards, and how each one's last check went."""
     from stillopen.service import status
 
+    if failing:
+        _failing(invocation, json)
+        return
     with invocation.existing_database() as db, db.reading() as conn:
         found = status.boards(conn, invocation.settings, db.clock())
         if json:
@@ -96,25 +108,62 @@ def lanes(
 
 def why(
     invocation: Invocation,
-    job: Annotated[str, typer.Argument(help="A job's id, its start, slug or URL, or your own id.")],
+    job: Annotated[
+        str,
+        typer.Argument(
+            help="A job's id, its start, slug or URL, or your own id; or an employer's URL or name."
+        ),
+    ],
     json: Json = False,
 ) -> None:
-    """Tell a job's story from its evidence."""
+    """Tell a job's story from its evidence, or what is wrong with an employer."""
+    from stillopen.service import diagnoses
     from stillopen.service.why import look_up_job, story_of
 
     with invocation.existing_database() as db, db.reading() as conn:
-        story = story_of(conn, look_up_job(conn, job), invocation.settings.target, db.clock())
+        try:
+            row = look_up_job(conn, job)
+        except BadInputError:
+            if employers := diagnoses.look_up(conn, invocation.settings, db.clock(), job):
+                _tell_of([each.as_json() for each in employers], json)
+                return
+            raise
+        story = story_of(conn, row, invocation.settings.target, db.clock())
     if json:
         print_json([story])
         return
     echo(f"{story.title} at {story.company} ({story.id})")
     echo(story.url)
     echo(story.summary)
+    for line in lines_of(story.overdue) if story.overdue else ():
+        echo(line)
     echo("")
     for chapter in story.evidence:
         repeats = f"({chapter.times} times, until {chapter.last_at})" if chapter.times > 1 else ""
         words = (chapter.says, repeats, chapter.effect, "[retracted]" if chapter.void else "")
         echo(f"{chapter.at}  {chapter.outcome or '':<7}  {' '.join(filter(None, words))}")
+
+
+def _failing(invocation: Invocation, json: bool) -> None:
+    from stillopen.service import status
+
+    with invocation.existing_database() as db, db.reading() as conn:
+        census, rows = status.failing(conn, invocation.settings, db.clock())
+        _tell_of(rows, json)
+    waiting = " `stillopen boards` says what they wait for." if census.waiting else ""
+    notify(f"{census}.{waiting}" if census.total else _NOTHING_FOLLOWED)
+
+
+def _tell_of(employers: Iterable[dict[str, Any]], json: bool) -> None:
+    if json:
+        print_json(employers)
+        return
+    for number, employer in enumerate(employers):
+        if number:
+            echo("")
+        echo(f"{employer['name']} ({employer['url']})")
+        for line in lines_of(employer):
+            echo(f"  {line}")
 
 
 def _explain(invocation: Invocation, host: str, json: bool) -> None:
@@ -145,12 +194,14 @@ def _explain(invocation: Invocation, host: str, json: bool) -> None:
 
 
 def _notes(row: dict[str, Any]) -> str:
+    # The diagnosis quotes whatever the last read said of a problem.
+    is_diagnosed = row["problem"] is not None
     notes = {
         "discovery": (row.get("discovery") or "").replace("_", " "),
-        "detail": "{detail}" if row["state"] != "ok" or row.get("discovery") else "",
-        "fallback": "{fallback}",
-        "paused_until": "until {paused_until}: {pause_cause}",
-        "deferred_until": "waits for a paused server until {deferred_until}",
+        "detail": "{detail}" if row.get("discovery") and not is_diagnosed else "",
+        "problem": "{problem}: {diagnosis}",
+        "fallback": "{fallback}" if row["problem"] != "fallback" else "",
+        "failing_boards": "boards that need you: {failing_boards}",
         "overdue": "unverified for longer than the target",
         "overdue_boards": "boards over the target: {overdue_boards}",
         "held_jobs": "{held_jobs} held until {held_until} ({hold}): {held_because}",
@@ -158,4 +209,5 @@ def _notes(row: dict[str, Any]) -> str:
         "{own_trouble_until} at the latest",
         "incident_until": "incident: nothing closes until {incident_until} at the latest",
     }
-    return "; ".join(note.format(**row) for name, note in notes.items() if note and row.get(name))
+    shown = (note.format(**row) for name, note in notes.items() if note and row.get(name))
+    return "; ".join(note.removesuffix(".") for note in shown)

@@ -23,6 +23,8 @@ def as_toml(value: str | list[str]) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def first_few(names: list[str], most: int = 5) -> str:
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+def first_few(names: list[str], most: int = 5, total: int = 0) -> str:
+    """`total` is needed only if `names` is not all of them."""
+    total = total or len(names)
+    rest = f" and {total - most:,} more" if total > most else ""
     return ", ".join(names[:most]) + rest

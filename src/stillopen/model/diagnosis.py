@@ -5,19 +5,27 @@ Every command, page, metric and review shows what these functions return. They d
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from stillopen.model.boards import NEVER_COMPLETE, PAGES_FAILED, EmptySite
 from stillopen.model.explanations import HELD_BECAUSE, OWN_TROUBLE
 from stillopen.model.observations import Outcome
-from stillopen.model.penalties import is_refusing
+from stillopen.model.penalties import is_refusing, pace_of
 from stillopen.model.problems import Diagnosis, Problem, State, advice_for
-from stillopen.model.symptoms import BoardFacts, Conditions, FailingJobs, JobFacts, LaneFacts, Look
+from stillopen.model.symptoms import (
+    BoardFacts,
+    Conditions,
+    FailingJobs,
+    JobFacts,
+    LaneFacts,
+    Link,
+    Look,
+)
 from stillopen.model.times import HOUR, FreshPeriod, format_duration, format_time, is_future
 
 SITE, TRACKED_PAGES = "site", "page"
 """The sources that read employers' own pages."""
-STOPS_A_LANE = (Problem.LANE_PAUSED, Problem.SERVER_PAUSED, Problem.LANE_REFUSING)
+PACES = ("paused", "on_trial", "slowed", "recovering", "ok")
+"""The states of a lane, slowest first."""
 
 # A server that worked gets this many tries before a person is called.
 _PASSING_TRIES = 3
@@ -61,33 +69,36 @@ _RUNNING = LaneFacts()
 _URGENCY = list(State)
 
 
-class Member(NamedTuple):
-    """One of an employer's boards."""
-
-    facts: BoardFacts
-    is_dropped: bool = False
-    """It is followed only because the employer's site once pointed to it."""
-    is_scout: bool = False
-    """It is a site that is crawled only to find where its board has moved."""
-
-
 def diagnose_lane(name: str, conditions: Conditions) -> Diagnosis:
     return _stop(name, conditions) or _slowdown(name, conditions) or _working("It is running.")
 
 
+def pace_of_lane(name: str, conditions: Conditions) -> str:
+    """A lane counts as paused whatever stops it, be it another's pause or trials that all fail."""
+    if _stop(name, conditions):
+        return "paused"
+    budget = conditions.lanes.get(name, _RUNNING).budget
+    is_slowed = budget.asked_until > conditions.now and not budget.penalty.on_trial
+    return "slowed" if is_slowed else pace_of(budget.penalty, conditions.now)
+
+
 def diagnose_employer(
-    members: Sequence[Member], conditions: Conditions
+    boards: Sequence[BoardFacts], links: Sequence[Link], conditions: Conditions
 ) -> tuple[Diagnosis, BoardFacts]:
     """Returns the most urgent diagnosis of the boards that matter, and the board that it is of."""
-
-    def matters(member: Member) -> bool:
-        facts = member.facts
-        # A site that only leads to its boards can fail without the loss of a job.
-        is_signpost = facts.points_to_boards or member.is_scout
-        return not member.is_dropped and (facts.has_jobs or not is_signpost)
-
-    chosen = [each.facts for each in members if matters(each)] or [members[0].facts]
-    found = [(diagnose_board(facts, conditions), facts) for facts in chosen]
+    by_id = {board.id: board for board in boards}
+    dropped, signposts = set[int](), set[int]()
+    for link in links:
+        site, board = by_id[link.site_id], by_id[link.board_id]
+        # A board that the operator added matters until its jobs turn up elsewhere.
+        is_spent = not board.has_jobs and (link.is_only_reason or site.has_jobs)
+        if site.id in dropped or (not link.is_current and (site.points_to_boards or is_spent)):
+            dropped.add(board.id)
+        elif not site.has_jobs:
+            # A site that only leads to its boards can fail without the loss of a job.
+            signposts.add(site.id)
+    chosen = [board for board in boards if board.id not in dropped | signposts]
+    found = [(diagnose_board(board, conditions), board) for board in chosen]
     return min(
         found,
         key=lambda each: (_URGENCY.index(each[0].state), not each[0].problem, not each[1].has_jobs),
@@ -318,9 +329,9 @@ def _empty_site(board: BoardFacts, look: Look) -> Diagnosis | None:
         outcome, rule = look.rule.removeprefix(PAGES_FAILED).split(":")
         status = int(rule[5:]) if rule[5:].isdecimal() else None
         problem = _page_problem(Look(Outcome(outcome), rule, status, ""), board)
-        return _of(board, State.NEEDS_YOU, problem, _sentence(look.detail))
+        return _of(board, State.NEEDS_YOU, problem, _cause_in(look))
     if look.rule == EmptySite.POINTS_ELSEWHERE:
-        return _of(board, State.NEEDS_YOU, Problem.POINTS_ELSEWHERE, _sentence(look.detail))
+        return _of(board, State.NEEDS_YOU, Problem.POINTS_ELSEWHERE, _cause_in(look))
     # A site whose jobs we could read, and saw close, has simply run out of them.
     if look.rule == EmptySite.NO_OPENINGS or board.had_jobs:
         return None
@@ -331,9 +342,16 @@ def _empty_site(board: BoardFacts, look: Look) -> Diagnosis | None:
     problem, summary = _EMPTY_SITES[
         EmptySite.NO_CAREERS_PAGE if is_homeless else EmptySite.NO_JOBS_FOUND
     ]
-    if board.incomplete not in (None, NEVER_COMPLETE):
+    if look.rule not in _EMPTY_SITES:
+        summary += f" {_sentence(look.detail)}"
+    elif board.incomplete not in (None, NEVER_COMPLETE):
         summary += f" {_sentence(board.incomplete or '')}"
     return _of(board, State.NEEDS_YOU, problem, summary)
+
+
+def _cause_in(crawl: Look) -> str:
+    """A crawl's summary starts with its count of jobs."""
+    return f"No job was found: {crawl.detail.partition('; ')[2]}."
 
 
 # Boards and jobs that have not had their turn.

@@ -12,6 +12,7 @@ class Topic(StrEnum):
     MISSING_EVIDENCE = "missing_evidence"
     CLOCK = "clock"
     OWN_TROUBLE = "own_trouble"
+    FAILING_EMPLOYERS = "failing_employers"
     REFUSAL_SPIKE = "refusal_spike"
     REFUSED_TOGETHER = "refused_together"
     STOPPED_PARSING = "stopped_parsing"

@@ -252,7 +252,7 @@ def title_of(problem: Problem) -> str:
     return _TITLE_AND_ADVICE[problem][0]
 
 
-def advice_for(problem: Problem, url: str, lane: str, *, is_passing: bool = False) -> str:
+def advice_for(problem: Problem, url: str = "", lane: str = "", *, is_passing: bool = False) -> str:
     """`url` is the board's address. A failure that `is_passing` has not lasted long yet."""
     if is_passing:
         return _WAIT

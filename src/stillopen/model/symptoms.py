@@ -59,6 +59,16 @@ class BoardFacts(NamedTuple):
     """The first of the failed reads in a row."""
 
 
+class Link(NamedTuple):
+    """A board that was found on a site, or whose employer's site is crawled to see if it moved."""
+
+    site_id: int
+    board_id: int
+    is_current: bool
+    is_only_reason: bool
+    """The operator did not add the board itself."""
+
+
 class JobFacts(NamedTuple):
     board_id: int
     since: float

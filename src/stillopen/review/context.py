@@ -5,7 +5,7 @@ from stillopen.model.traffic import period_of
 from stillopen.settings import Settings
 from stillopen.store.checking import own_trouble
 from stillopen.store.database import Database
-from stillopen.store.reports import freshness, refusals
+from stillopen.store.reports import freshness, refusals, symptoms
 
 LANES_PER_TOPIC = 10
 """A review describes this many lanes for each topic, and only counts the others."""
@@ -24,6 +24,7 @@ class ReviewContext:
         with db.reading() as conn:
             self.lanes = freshness.by_lane(conn, now, settings.target)
             self.own_trouble = own_trouble.current(conn, now)
+            self.conditions = symptoms.conditions(conn, now, settings.target)
             first = refusals.first_period(conn, self.known_since)
         self.days_before = max(self.since - (first or now), 0.0) / DAY
         """The length of the baseline in days, counted from its first recorded request."""

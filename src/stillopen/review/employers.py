@@ -1,12 +1,13 @@
 """Diagnoses employers. A count of all reads the details of only those that may have a problem."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Connection
 
-from stillopen.model.diagnosis import Member, diagnose_employer
+from stillopen.model.diagnosis import diagnose_employer
 from stillopen.model.problems import Diagnosis, Problem, State
 from stillopen.model.symptoms import BoardFacts, Conditions
 from stillopen.store.reports import employers, symptoms
@@ -36,6 +37,11 @@ class Employer:
     def name(self) -> str:
         return self.boards[0].name
 
+    def as_json(self) -> dict[str, Any]:
+        problem_url = self.at_fault.url if self.diagnosis.problem else None
+        named = {"url": self.url, "name": self.name}
+        return {**named, **self.diagnosis.as_json(), "problem_url": problem_url}
+
 
 @dataclass(frozen=True, slots=True)
 class Census:
@@ -44,6 +50,8 @@ class Census:
     total: int
     needing: Mapping[int, Problem]
     waiting: Set[int]
+    at_fault: Mapping[str, Set[int]]
+    """By lane, the boards whose problems need a person."""
 
     def state_of(self, employer_id: int) -> State:
         if employer_id in self.needing:
@@ -75,14 +83,16 @@ def take_census(conn: Connection, families: Families, conditions: Conditions) ->
     doubtful = symptoms.suspects(conn) | (late - waiting)
     ids = {employer for board in doubtful for employer in families.employers_of(board)}
     waiting -= ids
-    needing = {}
+    needing, at_fault = {}, defaultdict(set)
     for employer in diagnose(conn, families, sorted(ids), conditions):
         found = employer.diagnosis
         if found.state is State.NEEDS_YOU and found.problem:
             needing[employer.id] = found.problem
+            at_fault[employer.at_fault.lane].add(employer.at_fault.id)
         elif found.state is State.WAITING:
             waiting.add(employer.id)
-    return Census(employers.count_boards(conn) - len(families.found), needing, waiting)
+    total = employers.count_boards(conn) - len(families.found)
+    return Census(total, needing, waiting, dict(at_fault))
 
 
 def diagnose(
@@ -93,17 +103,6 @@ def diagnose(
         links = {each: list(families.links_from(each)) for each in batch}
         found = {link.board_id for each in links.values() for link in each}
         facts = symptoms.of_boards(conn, {*batch, *found})
-        for employer_id, its_links in links.items():
-            # The checker follows the site of a board that has emptied, to see if it has moved.
-            scouts = {x.site_id for x in its_links if not (x.is_current or x.is_only_reason)}
-            members = {employer_id: Member(facts[employer_id], False, employer_id in scouts)}
-            for link in its_links:
-                site = members[link.site_id]
-                has_moved_on = link.is_only_reason or site.facts.points_to_boards
-                has_moved_on |= site.facts.has_jobs and not facts[link.board_id].has_jobs
-                is_dropped = site.is_dropped or (has_moved_on and not link.is_current)
-                members[link.board_id] = Member(
-                    facts[link.board_id], is_dropped, link.board_id in scouts
-                )
-            boards = tuple(each.facts for each in members.values())
-            yield Employer(boards, *diagnose_employer(list(members.values()), conditions))
+        for each, its_links in links.items():
+            boards = (facts[each], *(facts[link.board_id] for link in its_links))
+            yield Employer(boards, *diagnose_employer(boards, its_links, conditions))

@@ -8,11 +8,28 @@ from stillopen.model.advice import first_few
 from stillopen.model.findings import Finding, Topic
 from stillopen.review.capacity import LanePlan
 from stillopen.review.context import LANES_PER_TOPIC, ReviewContext
-from stillopen.review.findings import audit, clock, holds, lateness, parsing, refusals, turnover
+from stillopen.review.findings import (
+    audit,
+    clock,
+    employers,
+    holds,
+    lateness,
+    parsing,
+    refusals,
+    turnover,
+)
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 
-_FINDERS = (clock.find, refusals.find, parsing.find, lateness.find, turnover.find, holds.find)
+_FINDERS = (
+    clock.find,
+    employers.find,
+    refusals.find,
+    parsing.find,
+    lateness.find,
+    turnover.find,
+    holds.find,
+)
 _LANES_NAMED = 100
 _ABOUT_SERVERS = (Topic.REFUSAL_SPIKE, Topic.REFUSED_TOGETHER, Topic.STOPPED_PARSING)
 
@@ -31,7 +48,7 @@ def examine(
 def _blames_a_server_wrongly(finding: Finding, context: ReviewContext) -> bool:
     """While our own network fails, one finding says so in place of one for each failing lane."""
     trouble = context.own_trouble
-    if trouble is None:
+    if trouble is None or finding.kind is Topic.FAILING_EMPLOYERS:
         return False
     return finding.lane in trouble.lanes if finding.lane else finding.kind in _ABOUT_SERVERS
 
@@ -51,7 +68,8 @@ def sort_and_limit(found: Iterable[Finding]) -> list[Finding]:
 def _limit_lanes(findings: list[Finding]) -> list[Finding]:
     """Replaces all but the first few findings with a count, so one topic cannot bury the rest."""
     shown, rest = findings[:LANES_PER_TOPIC], findings[LANES_PER_TOPIC:]
-    if len(rest) < 2:
+    # Employers are grouped by problem already, and each problem has its own advice.
+    if len(rest) < 2 or rest[0].kind is Topic.FAILING_EMPLOYERS:
         return findings
     lanes = [each.lane or each.facts["vendor"] for each in rest]
     more = replace(

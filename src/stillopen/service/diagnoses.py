@@ -1,11 +1,14 @@
 """Employers with their state and diagnosis, for the commands, the API and the operator's pages."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from stillopen.model.errors import BadInputError
 from stillopen.model.problems import Problem, State
+from stillopen.model.urls import parse_url
 from stillopen.review.employers import Census, Employer, diagnose, take_census
 from stillopen.settings import Settings
 from stillopen.store.reports import employers, symptoms
@@ -17,6 +20,7 @@ __all__ = [
     "census",
     "employers_of",
     "list_employers",
+    "look_up",
     "needing",
 ]
 
@@ -85,3 +89,17 @@ def employers_of(conn: Connection, settings: Settings, now: float, board_id: int
     families, conditions = employers.families(conn), symptoms.conditions(conn, now, settings.target)
     ids = sorted(families.employers_of(board_id), key=lambda each: (each != board_id, each))
     return list(diagnose(conn, families, ids, conditions))
+
+
+def look_up(conn: Connection, settings: Settings, now: float, name: str) -> list[Employer]:
+    """The employers that have this name, or a board at this address."""
+    from stillopen.service.following import find_board
+    from stillopen.sources.locate import locate_board
+
+    board_ids = employers.named(conn, name.strip()) if name.isprintable() else ()
+    with suppress(BadInputError):
+        # The address of a job that we do not know must not be answered with its board.
+        if not board_ids and locate_board(parse_url(name)).handle is None:
+            board_ids = [find_board(conn, name)]
+    found = (each for board in board_ids for each in employers_of(conn, settings, now, board))
+    return list({each.id: each for each in found}.values())

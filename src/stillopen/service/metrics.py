@@ -9,12 +9,14 @@ from prometheus_client.registry import Collector
 from sqlalchemy import Connection
 
 from stillopen.model.closing import Hold
+from stillopen.model.diagnosis import PACES
 from stillopen.model.findings import Topic
 from stillopen.model.jobs import Standing
 from stillopen.model.listing import UNLISTED
-from stillopen.model.penalties import pace_of
+from stillopen.model.problems import Problem
 from stillopen.model.query import Facet
 from stillopen.model.traffic import OTHER, LaneLabels, Traffic
+from stillopen.service.diagnoses import Census
 from stillopen.service.status import Survey, sum_of, troubles
 from stillopen.settings import Settings
 from stillopen.store import chores, reindexing, reviews, traffic
@@ -23,7 +25,6 @@ from stillopen.store.search import counts as job_counts
 from stillopen.version import __version__
 
 _OUTCOMES = ("answered", "throttled", "refused", "failed")
-_PACES = ("ok", "recovering", "on_trial", "paused")
 _BY_LANE = {
     "boards": "Boards that are followed.",
     "overdue_boards": "Boards not verified within the target.",
@@ -36,13 +37,16 @@ Values = Mapping[tuple[str, ...], float]
 """A metric's samples, keyed by the values of its labels."""
 
 
-def exposition(conn: Connection, survey: Survey, settings: Settings, now: float) -> bytes:
+def exposition(
+    conn: Connection, survey: Survey, census: Census, settings: Settings, now: float
+) -> bytes:
     """All the metrics, in Prometheus's text format."""
 
     class DatabaseCollector(Collector):
         def collect(self) -> Iterator[Metric]:
             yield _gauge("build_info", "Always 1.", {(__version__,): 1}, "version")
             yield from _checkers(conn, now)
+            yield from _employers(census)
             yield from _jobs(conn, survey, settings.target, now)
             yield from _lanes(conn, survey, settings, now)
             yield from _review(conn)
@@ -57,6 +61,14 @@ def _checkers(conn: Connection, now: float) -> Iterator[Metric]:
     yield _gauge("checkers_running", "Processes that are checking.", checkers.running)
     seen = checkers.last_seen_at or 0
     yield _gauge("checker_last_seen_timestamp_seconds", "When one last ran, or 0.", seen)
+
+
+def _employers(census: Census) -> Iterator[Metric]:
+    states: Values = {(state,): count for state, count in census.counts.items()}
+    yield _gauge("employers", "Employers by their state.", states, "state")
+    found = dict(census.problems)
+    problems: Values = {(problem,): found.get(problem, 0) for problem in Problem}
+    yield _gauge("failing_employers", "Employers that need a person.", problems, "problem")
 
 
 def _jobs(conn: Connection, survey: Survey, target: float, now: float) -> Iterator[Metric]:
@@ -84,13 +96,13 @@ def _jobs(conn: Connection, survey: Survey, target: float, now: float) -> Iterat
 
 def _lanes(conn: Connection, survey: Survey, settings: Settings, now: float) -> Iterator[Metric]:
     labels, sent = LaneLabels(settings.lanes), traffic.load_totals(conn)
-    troubled = troubles(conn, now)
-    penalties, ongoing = troubled.penalties, troubled.incidents
+    troubled = troubles(conn, settings.target, now)
+    slowed, ongoing = troubled.paces, troubled.incidents
     members: defaultdict[str, list[LaneFreshness]] = defaultdict(list)
     for lane, counts in survey.lanes.items():
         members[labels.of(lane)].append(counts)
     # Each label in use gets every series, since `increase` misses one that starts above 0.
-    used = sorted({OTHER, *members, *sent, *map(labels.of, (*penalties, *ongoing))})
+    used = sorted({OTHER, *members, *sent, *map(labels.of, (*slowed, *ongoing))})
     yield from _requests({label: sent.get(label, Traffic()) for label in used})
     rates: Values = {(label,): settings.rate_of(label) for label in used if label != OTHER}
     yield _gauge("budget_requests_per_second", "The lane's rate.", rates, "lane")
@@ -99,13 +111,13 @@ def _lanes(conn: Connection, survey: Survey, settings: Settings, now: float) -> 
     for name, text in _BY_LANE.items():
         yield _gauge(name, text, {(label,): getattr(sums[label], name) for label in used}, "lane")
 
-    paces = Counter[tuple[str, ...]]({(label, pace): 0 for label in used for pace in _PACES})
-    paces.update((labels.of(lane), "ok") for lane in survey.lanes if lane not in penalties)
+    paces = Counter[tuple[str, ...]]({(label, pace): 0 for label in used for pace in PACES})
+    paces.update((labels.of(lane), "ok") for lane in survey.lanes if lane not in slowed)
     waits: dict[tuple[str, ...], float] = {(label,): 0 for label in used}
-    for lane, penalty in penalties.items():
+    for lane, pace in slowed.items():
         label = labels.of(lane)
-        paces[label, pace_of(penalty, now)] += 1
-        waits[label,] = max(waits[label,], penalty.paused_until - now)
+        paces[label, pace] += 1
+        waits[label,] = max(waits[label,], (troubled.diagnosis_of(lane).next_try_at or now) - now)
     yield _gauge("lanes", "Lanes by their place in the penalty box.", paces, "lane", "state")
     yield _gauge("pause_remaining_seconds", "Of the longest pause.", waits, "lane")
 

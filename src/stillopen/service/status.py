@@ -2,8 +2,9 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, fields
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from sqlalchemy import Connection
@@ -12,14 +13,16 @@ from stillopen.gate.lanes import LaneResolver
 from stillopen.gate.network import Network
 from stillopen.model.boards import NEVER_COMPLETE
 from stillopen.model.budget import Budget
+from stillopen.model.diagnosis import PACES, diagnose_lane, pace_of_lane
 from stillopen.model.errors import StillopenError
 from stillopen.model.explanations import HELD_BECAUSE
 from stillopen.model.http import UnreachableError
 from stillopen.model.jobs import Standing
 from stillopen.model.lanes import edge_of_address, edge_of_name
 from stillopen.model.observations import Outcome
-from stillopen.model.penalties import Penalty, pace_of
+from stillopen.model.problems import Diagnosis
 from stillopen.model.query import Facet
+from stillopen.model.symptoms import Conditions
 from stillopen.model.times import (
     HOUR,
     MINUTE,
@@ -29,6 +32,8 @@ from stillopen.model.times import (
     format_time,
 )
 from stillopen.model.urls import parse_url
+from stillopen.review.employers import Census, Employer, diagnose
+from stillopen.service import diagnoses
 from stillopen.settings import Settings
 from stillopen.sources.careers import site
 from stillopen.sources.registry import SOURCES
@@ -37,10 +42,15 @@ from stillopen.store.checking import discoveries, incidents, own_trouble
 from stillopen.store.checking.incidents import Incident
 from stillopen.store.checking.own_trouble import OwnTrouble
 from stillopen.store.database import Database
-from stillopen.store.reports import freshness
-from stillopen.store.reports import lanes as lane_reports
-from stillopen.store.reports.freshness import Ages, HeldBoard, LaneFreshness, LateBoard
-from stillopen.store.reports.lanes import followed_boards, hosts_by_lane, jobs_by_board, vendor_at
+from stillopen.store.reports import employers, freshness, symptoms
+from stillopen.store.reports.freshness import Ages, HeldBoard, LaneFreshness
+from stillopen.store.reports.lanes import (
+    boards_by_id,
+    followed_ids,
+    hosts_by_lane,
+    jobs_by_board,
+    vendor_at,
+)
 from stillopen.store.search import counts
 from stillopen.store.sql import AnyRow
 from stillopen.store.traffic import Series
@@ -51,9 +61,8 @@ Summary = dict[str, Any]
 CACHE_TTL = 30.0
 CACHE_FROM_SIZE = 20_000
 """With this many jobs and boards, counting them for every request is too slow."""
-MAX_LATE_BOARDS = 200
 _NO_BOARDS = LaneFreshness()
-_NO_PENALTY = Penalty()
+_BOARDS_AT_ONCE = 500
 _ROUND_AGES = (
     *(minutes * MINUTE for minutes in (1, 5, 15, 30)),
     *(hours * HOUR for hours in (1, 3, 6, 12, 24, 72, 168)),
@@ -69,57 +78,60 @@ class Survey:
     ages: Ages
     lanes: dict[str, LaneFreshness]
     total: LaneFreshness
-    late: list[LateBoard]
-    boards_with_late_jobs: Sequence[AnyRow]
-    """Boards that are not overdue themselves, with jobs that are."""
     held: list[HeldBoard]
 
     def of_lane(self, lane: str) -> LaneFreshness:
         return self.lanes.get(lane, _NO_BOARDS)
 
 
+def age_limits(target: float) -> tuple[float, ...]:
+    return (*[age for age in _ROUND_AGES if age < target][-4:], target, 2 * target)
+
+
 def survey(conn: Connection, target: float, now: float, lane: str | None = None) -> Survey:
-    limits = (*[age for age in _ROUND_AGES if age < target][-4:], target, 2 * target)
-    lanes = freshness.by_lane(conn, now, target, lane)
+    limits, lanes = age_limits(target), freshness.by_lane(conn, now, target, lane)
     total = sum_of(lanes.values())
-    late: list[LateBoard] = []
-    boards_with_late_jobs: Sequence[AnyRow] = ()
-    if total.overdue_boards:
-        late = freshness.overdue_boards(conn, now, target, lane, MAX_LATE_BOARDS)
-    if total.overdue_jobs and lane is None:
-        boards_with_late_jobs = freshness.boards_with_late_jobs(
-            conn, now - target, MAX_LATE_BOARDS // 4
-        )
     return Survey(
         at=now,
         age_limits=limits,
         ages=freshness.ages(conn, now, limits, lane),
         lanes=lanes,
         total=total,
-        late=late,
-        boards_with_late_jobs=boards_with_late_jobs,
         held=freshness.held_boards(conn, lane) if total.held_jobs else [],
     )
 
 
 @dataclass(frozen=True, slots=True)
 class Troubles:
-    """The lanes' penalties and incidents. They are quick to read, so they are never cached."""
+    """The lanes' pauses and incidents. They are quick to read, so they are never cached."""
 
-    penalties: dict[str, Penalty]
-    """The longest pause first."""
+    conditions: Conditions
+    paces: dict[str, str]
+    """The lanes that are not at their full rate, the slowest first."""
     incidents: dict[str, Incident]
     own: OwnTrouble | None
     """Set while unrelated lanes fail together."""
 
-    def penalty_of(self, lane: str) -> Penalty:
-        return self.penalties.get(lane, _NO_PENALTY)
+    @property
+    def paused(self) -> list[str]:
+        return [lane for lane, pace in self.paces.items() if pace == "paused"]
+
+    def pace_of(self, lane: str) -> str:
+        return self.paces.get(lane, "ok")
+
+    def diagnosis_of(self, lane: str) -> Diagnosis:
+        return diagnose_lane(lane, self.conditions)
+
+    def with_lanes(self, lanes: Iterable[str]) -> set[str]:
+        """A lane that is only ever redirected to has no board, but can still be paused."""
+        return {*lanes, *self.paces}
 
 
-def troubles(conn: Connection, now: float) -> Troubles:
-    penalties = lane_reports.penalties(conn, now).items()
-    by_pause = sorted(penalties, key=lambda each: (-each[1].paused_until, each[0]))
-    return Troubles(dict(by_pause), incidents.current(conn, now), own_trouble.current(conn, now))
+def troubles(conn: Connection, target: float, now: float) -> Troubles:
+    conditions = symptoms.conditions(conn, now, target)
+    ranked = sorted((PACES.index(pace_of_lane(x, conditions)), x) for x in conditions.lanes)
+    paces = {lane: PACES[rank] for rank, lane in ranked if PACES[rank] != "ok"}
+    return Troubles(conditions, paces, incidents.current(conn, now), own_trouble.current(conn, now))
 
 
 def sum_of(lanes: Iterable[LaneFreshness]) -> LaneFreshness:
@@ -133,11 +145,15 @@ class Monitor:
 
     def __init__(self, db: Database, settings: Settings, clock: Clock) -> None:
         self._survey = _Cached(db, clock, lambda conn, now: survey(conn, settings.target, now))
+        self._census = _Cached(db, clock, lambda conn, now: diagnoses.census(conn, settings, now))
         self._db, self._clock = db, clock
         self._traffic: dict[float, _Cached[Series]] = {}
 
     def survey(self) -> Survey:
         return self._survey.get()
+
+    def census(self) -> Census:
+        return self._census.get()
 
     def traffic(self, length: float) -> Series:
         """The traffic of all lanes together, over the last `length` seconds."""
@@ -174,6 +190,28 @@ def _size(conn: Connection) -> int:
 
 
 def boards(conn: Connection, settings: Settings, now: float) -> Iterator[Summary]:
+    """A site's row has the diagnosis of the whole employer."""
+    families, conditions = employers.families(conn), symptoms.conditions(conn, now, settings.target)
+    return _board_rows(
+        conn, settings, now, diagnose(conn, families, followed_ids(conn), conditions)
+    )
+
+
+def failing(conn: Connection, settings: Settings, now: float) -> tuple[Census, Iterator[Summary]]:
+    """One row for each employer that needs a person."""
+    census, needing = diagnoses.needing(conn, settings, now)
+    return census, _board_rows(conn, settings, now, needing)
+
+
+def _with_rows(conn: Connection, found: Iterator[Employer]) -> Iterator[tuple[Employer, AnyRow]]:
+    while batch := list(islice(found, _BOARDS_AT_ONCE)):
+        rows = boards_by_id(conn, [each.id for each in batch])
+        yield from ((each, rows[each.id]) for each in batch)
+
+
+def _board_rows(
+    conn: Connection, settings: Settings, now: float, diagnosed: Iterator[Employer]
+) -> Iterator[Summary]:
     counts = jobs_by_board(conn)
     held: defaultdict[int, list[HeldBoard]] = defaultdict(list)
     for board in freshness.held_boards(conn):
@@ -181,7 +219,7 @@ def boards(conn: Connection, settings: Settings, now: float) -> Iterator[Summary
     ongoing = incidents.current(conn, now)
     trouble = own_trouble.current(conn, now)
     pointed_to = discoveries.found_by(conn)
-    for row in followed_boards(conn):
+    for employer, row in _with_rows(conn, diagnosed):
         found = pointed_to.get(row.id, [])
         incident = ongoing.get(row.lane)
         deferred = row.claimed_by is None and (row.claimed_until or 0) > now
@@ -209,6 +247,7 @@ def boards(conn: Connection, settings: Settings, now: float) -> Iterator[Summary
             **_holds(held.get(row.id, [])),
             "own_trouble_until": _own_trouble_until(trouble, row.lane),
             "incident_until": format_time(incident.ends_at) if incident else None,
+            **employer.as_json(),
         }
 
 
@@ -218,15 +257,16 @@ def lanes(conn: Connection, settings: Settings, now: float) -> Iterator[Summary]
     for board in freshness.held_boards(conn):
         held[board.lane].append(board)
     hosts, stored = hosts_by_lane(conn), budgets.load_all(conn)
-    ongoing = incidents.current(conn, now)
-    trouble = own_trouble.current(conn, now)
-    for lane in sorted(totals.keys() | hosts.keys()):
+    troubled = troubles(conn, settings.target, now)
+    ongoing, trouble = troubled.incidents, troubled.own
+    at_fault = diagnoses.census(conn, settings, now).at_fault
+    for lane in sorted(troubled.with_lanes(totals.keys() | hosts.keys())):
         budget = stored.get(budgets.lane_key(lane), Budget())
         penalty, incident = budget.penalty, ongoing.get(lane)
         paused, total = penalty.paused_until > now, totals.get(lane, LaneFreshness())
         yield {
             "lane": lane,
-            "state": pace_of(penalty, now),
+            "state": troubled.pace_of(lane),
             "rate": settings.rate_of(lane),
             "hosts": hosts.get(lane, 0),
             **{name: getattr(total, name) for name in ("boards", "live_jobs", "overdue_boards")},
@@ -236,6 +276,8 @@ def lanes(conn: Connection, settings: Settings, now: float) -> Iterator[Summary]
             **_holds(held[lane]),
             "own_trouble_until": _own_trouble_until(trouble, lane),
             "incident_until": format_time(incident.ends_at) if incident else None,
+            "failing_boards": len(at_fault.get(lane, ())),
+            **troubled.diagnosis_of(lane).as_json(),
         }
 
 

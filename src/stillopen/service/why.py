@@ -1,7 +1,7 @@
 """Explains a job's state from its stored evidence. Nothing is fetched."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
@@ -11,11 +11,14 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.explanations import CLOSED_BECAUSE, HELD_BECAUSE, OWN_TROUBLE
 from stillopen.model.jobs import Standing
 from stillopen.model.observations import Outcome
+from stillopen.model.problems import Diagnosis
 from stillopen.model.times import FreshPeriod, format_duration, format_time, is_future
+from stillopen.review import overdue
 from stillopen.service.jobs import Job, Verification, job_id_at, job_id_of_caller, job_of
 from stillopen.store.checking import boards, evidence, incidents, own_trouble, tracking
 from stillopen.store.checking.evidence import ObservationRow
 from stillopen.store.checking.jobs import state_of
+from stillopen.store.reports import symptoms
 from stillopen.store.search import jobs
 from stillopen.store.search.jobs import JobRow
 
@@ -59,9 +62,12 @@ class Story:
     summary: str
     counters: dict[str, int]
     evidence: list[Chapter]
+    overdue: dict[str, Any] | None
+    """The diagnosis, if the job has missed the target."""
 
 
 def story_of(conn: Connection, job: JobRow, target: float, now: float) -> Story:
+    diagnosis = why_overdue(conn, job, target, now)
     return Story(
         id=job.public_id,
         title=job.title,
@@ -71,7 +77,15 @@ def story_of(conn: Connection, job: JobRow, target: float, now: float) -> Story:
         summary=_summary(conn, job, target, now),
         counters={name: getattr(job, name) for name in ("gone", "blocked", "error", "unclear")},
         evidence=_chapters(conn, job),
+        overdue=diagnosis and diagnosis.as_json(),
     )
+
+
+def why_overdue(conn: Connection, job: JobRow, target: float, now: float) -> Diagnosis | None:
+    is_fresh = (job.verified_at or job.first_seen_at) in FreshPeriod(now, target)
+    if is_fresh or job.standing not in (Standing.LIVE, Standing.STALE):
+        return None
+    return overdue.of_jobs(conn, [job.id], symptoms.conditions(conn, now, target))[job.id]
 
 
 def still_open(conn: Connection, name: str, target: float, now: float) -> StillOpen:
@@ -79,7 +93,7 @@ def still_open(conn: Connection, name: str, target: float, now: float) -> StillO
         row = look_up_job(conn, name)
     except BadInputError:
         return StillOpen(verdict="unknown", reason=_NOT_FOLLOWED, job=None)
-    reason = story_of(conn, row, target, now).summary
+    reason = _summary(conn, row, target, now)
     if row.standing == Standing.REMOVED:
         return StillOpen(verdict="unknown", reason=reason, job=None)
     job = job_of(row, fresh=FreshPeriod(now, target))

@@ -60,9 +60,9 @@ def metrics(state: State, bearer: Bearer) -> Response:
     key = key_of(state.db, bearer.credentials if bearer else None)
     if not key.may_read_metrics:
         raise ScopeError("this needs a key from the operator: `stillopen keys create NAME`")
-    survey = state.monitor.survey()
+    survey, census = state.monitor.survey(), state.monitor.census()
     with state.db.reading() as conn:
-        body = exposition(conn, survey, state.settings, state.clock())
+        body = exposition(conn, survey, census, state.settings, state.clock())
     return Response(body, headers={"Cache-Control": "no-store"}, media_type=_PROMETHEUS_TEXT)
 
 

@@ -7,6 +7,7 @@ from stillopen.model.advice import BOARDS_NAMED, command, first_few
 from stillopen.model.closing import Hold
 from stillopen.model.explanations import HELD_BECAUSE, OWN_TROUBLE
 from stillopen.model.findings import Finding, Topic
+from stillopen.model.problems import Problem, advice_for
 from stillopen.model.times import HOUR, format_time
 from stillopen.review.context import ReviewContext
 from stillopen.store.checking import incidents
@@ -38,8 +39,7 @@ def _own_trouble(trouble: OwnTrouble) -> Finding:
         serious=True,
         summary=f"Since {format_time(trouble.started_at)}, {OWN_TROUBLE}: {first_few(lanes)}. "
         f"Nothing closes on them until they work again, or until {until}.",
-        advice="Check this machine's connection, its DNS, and any proxy, filter or Wi-Fi sign-in "
-        "page. Checking recovers by itself.",
+        advice=advice_for(Problem.OWN_NETWORK),
         facts={"lanes": len(lanes), "until": until},
     )
 
@@ -52,8 +52,7 @@ def _incidents(ongoing: Iterable[Incident]) -> Iterator[Finding]:
             summary=f"Lane {each.lane} has an incident: at {format_time(each.started_at)}, "
             f"{each.boards_lost:,} of the {each.boards_read:,} boards just read had lost every "
             f"job. It closes nothing until they recover, or until {format_time(each.ends_at)}.",
-            advice="Open a few of those boards. If the vendor is at fault, wait. If the jobs are "
-            f"really gone: {command('release', '--lane', each.lane)}.",
+            advice=advice_for(Problem.INCIDENT, lane=each.lane),
             lane=each.lane,
             facts={
                 "boards_lost": each.boards_lost,

@@ -1,16 +1,16 @@
 """Lanes and jobs that miss the target, and why."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from stillopen.model.advice import BOARDS_NAMED, command
 from stillopen.model.findings import Finding, Topic
-from stillopen.model.penalties import Penalty
-from stillopen.model.times import format_duration, format_time
+from stillopen.model.problems import Diagnosis, Problem, advice_for
+from stillopen.model.times import format_duration
 from stillopen.model.traffic import period_of
+from stillopen.review import overdue
 from stillopen.review.capacity import LanePlan, describe_overrun, remedy
 from stillopen.review.context import LANES_PER_TOPIC, ReviewContext
-from stillopen.store import budgets
 from stillopen.store.reports import freshness, refusals
 from stillopen.store.reports.freshness import LaneFreshness, LateBoard
 from stillopen.util import counted
@@ -29,27 +29,19 @@ def find(context: ReviewContext) -> Iterator[Finding]:
             yield idle(context.lanes, target)
             return
         for number, lane in enumerate(late):
-            oldest, penalty = None, Penalty()
             # Later lanes appear in the review only as a count, so their details are not loaded.
-            if number <= LANES_PER_TOPIC:
-                key = budgets.lane_key(lane)
-                penalty = budgets.load(conn, [key])[key].penalty
-                oldest = next(iter(freshness.overdue_boards(conn, now, target, lane, 1)), None)
-            yield over_target(lane, context.lanes[lane], oldest, penalty, target, now)
-        unverified = freshness.unverified_since(conn, now - _LONG_FACTOR * target)
-    yield from long_unverified(unverified, target, now)
-
-
-def why_late(board: LateBoard, penalty: Penalty, now: float) -> str:
-    """Explains why the board is late. `penalty` is that of the board's lane."""
-    if penalty.paused_until > now:
-        return f"its lane is paused until {format_time(penalty.paused_until)}: {penalty.cause}"
-    if board.failures:
-        reads = "read" if board.failures == 1 else f"{board.failures:,} reads"
-        return f"its last {reads} failed: {board.detail}"
-    if board.deferred_until and board.deferred_until > now:
-        return f"it waits for another server's pause to end at {format_time(board.deferred_until)}"
-    return "it is waiting for its turn"
+            is_shown = number <= LANES_PER_TOPIC
+            oldest = freshness.late_boards(conn, now, target, lane, (0, 1)) if is_shown else []
+            found = overdue.of_boards(conn, oldest, context.conditions)
+            yield over_target(lane, context.lanes[lane], next(iter(found), None), target)
+        by_lane = defaultdict(list)
+        for board in freshness.unverified_since(conn, now - _LONG_FACTOR * target, now, target):
+            by_lane[board.lane].append(board)
+        groups = sorted(by_lane.values(), key=lambda each: -sum(board.jobs for board in each))
+        worst = [max(each, key=lambda board: board.jobs) for each in groups]
+        diagnosed = overdue.of_boards(conn, worst, context.conditions)
+    for boards, (board, diagnosis) in zip(groups, diagnosed, strict=True):
+        yield long_unverified(boards, board, diagnosis, target, now)
 
 
 def over_capacity(plans: Iterable[LanePlan]) -> Iterator[Finding]:
@@ -90,37 +82,24 @@ def idle(lanes: Mapping[str, LaneFreshness], target: float) -> Finding:
         serious=True,
         summary=f"No request was sent within the target of {format_duration(target)}: "
         f"{counted(jobs, 'live job')} and {counted(boards, 'board')} are over it.",
-        advice=f"Start {command('run')}, or run {command('sweep')} from cron. If a checker is "
-        f"running, {command('lanes')} shows the pauses, and {command('boards')} what fails.",
+        advice=f"{advice_for(Problem.NO_CHECKER)} If a checker is running, {command('lanes')} "
+        f"shows the pauses, and {command('boards', '--failing')} what fails.",
         facts={"overdue_jobs": jobs, "overdue_boards": boards},
     )
 
 
 def over_target(
-    name: str,
-    lane: LaneFreshness,
-    oldest: LateBoard | None,
-    penalty: Penalty,
-    target: float,
-    now: float,
+    name: str, lane: LaneFreshness, oldest: tuple[LateBoard, Diagnosis] | None, target: float
 ) -> Finding:
-    """`oldest` is the lane's most overdue board, if any is."""
+    """`oldest` is the lane's most overdue board, if that was looked up."""
     jobs, unvisited = _late_jobs(lane), lane.unvisited_boards
     parts = [f"{jobs:,} of its {counted(lane.live_jobs, 'live job')} unverified"] * bool(jobs)
     parts += [f"{unvisited:,} of its {counted(lane.boards, 'board')} untried"] * bool(unvisited)
-    why = f" The oldest is {oldest.url}: {why_late(oldest, penalty, now)}." if oldest else ""
-    if penalty.paused_until > now:
-        advice = f"It resumes by itself; {command('lanes')} shows when."
-    elif oldest and oldest.failures:
-        advice = (
-            f"{command('boards')} shows what fails. "
-            f"If that board is no more: {command('remove', oldest.url)}."
-        )
-    else:
-        advice = (
-            f"See whether it has room, with {command('plan', '--lane', name)}, "
-            "and whether a checker has been running."
-        )
+    why, advice, problem = "", f"{command('boards')} shows why.", None
+    if oldest:
+        board, found = oldest
+        why = f" The oldest is {board.url}. {found.summary}"
+        advice, problem = found.advice or advice, found.problem
     return Finding(
         kind=Topic.OVER_TARGET,
         serious=_is_serious(lane),
@@ -128,30 +107,32 @@ def over_target(
         f"{format_duration(target)}.{why}",
         advice=advice,
         lane=name,
-        facts={"overdue_jobs": jobs, "live_jobs": lane.live_jobs, "unvisited_boards": unvisited},
+        facts={
+            "overdue_jobs": jobs,
+            "live_jobs": lane.live_jobs,
+            "unvisited_boards": unvisited,
+            "problem": problem,
+        },
     )
 
 
-def long_unverified(boards: Iterable[LateBoard], target: float, now: float) -> Iterator[Finding]:
-    by_lane = defaultdict(list)
-    for board in sorted(boards, key=lambda board: (-board.jobs, board.url)):
-        by_lane[board.lane].append(board)
-    for lane, late in by_lane.items():
-        jobs, worst = sum(board.jobs for board in late), late[0]
-        age = format_duration(now - min(board.since for board in late))
-        limit = format_duration(_LONG_FACTOR * target)
-        why = f": {why_late(worst, Penalty(), now)}" if worst.failures else ""
-        yield Finding(
-            kind=Topic.LONG_UNVERIFIED,
-            serious=False,
-            summary=f"Lane {lane} has {counted(jobs, 'job')} on {counted(len(late), 'board')} "
-            f"unverified for over {limit}, the oldest for {age}. "
-            f"Most are on {worst.url}{why}.",
-            advice=f"{command('boards')} and {command('why', 'JOB')} show what fails. To stop "
-            f"serving that board's jobs: {command('remove', worst.url)}.",
-            lane=lane,
-            facts={"jobs": jobs, "boards": [board.url for board in late[:BOARDS_NAMED]]},
-        )
+def long_unverified(
+    late: Sequence[LateBoard], worst: LateBoard, found: Diagnosis, target: float, now: float
+) -> Finding:
+    """`late` holds one lane's boards, and `found` is the diagnosis of the `worst` of them."""
+    jobs = sum(board.jobs for board in late)
+    age = format_duration(now - min(board.since for board in late))
+    urls = [board.url for board in sorted(late, key=lambda board: (-board.jobs, board.url))]
+    return Finding(
+        kind=Topic.LONG_UNVERIFIED,
+        serious=False,
+        summary=f"Lane {worst.lane} has {counted(jobs, 'job')} on {counted(len(late), 'board')} "
+        f"unverified for over {format_duration(_LONG_FACTOR * target)}, the oldest for {age}. "
+        f"Most are on {worst.url}. {found.summary}",
+        advice=found.advice or f"{command('why', worst.url)} shows more.",
+        lane=worst.lane,
+        facts={"jobs": jobs, "boards": urls[:BOARDS_NAMED], "problem": found.problem},
+    )
 
 
 def _is_serious(lane: LaneFreshness) -> bool:

@@ -2,22 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
 from stillopen.model.jobs import Standing
+from stillopen.model.symptoms import Link
 from stillopen.store.reports.freshness import BOARD_NAME, followed
 from stillopen.store.reports.lanes import has_words
 from stillopen.store.tables import boards, discoveries, has_standing, jobs
 from stillopen.util import batches
-
-
-class Link(NamedTuple):
-    site_id: int
-    board_id: int
-    is_current: bool
-    is_only_reason: bool
 
 
 class Families:
@@ -84,6 +77,11 @@ def board_ids(conn: Connection, words: str = "") -> Sequence[int]:
     """The followed boards that have these words in their name or address, in order of name."""
     query = select(boards.c.id).where(followed(None), has_words(words))
     return conn.scalars(query.order_by(func.lower(BOARD_NAME), boards.c.id)).all()
+
+
+def named(conn: Connection, name: str) -> Sequence[int]:
+    query = select(boards.c.id).where(followed(None), func.lower(BOARD_NAME) == func.lower(name))
+    return conn.scalars(query.order_by(boards.c.id)).all()
 
 
 def is_followed(conn: Connection, board_id: int) -> bool:

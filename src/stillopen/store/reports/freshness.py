@@ -15,6 +15,7 @@ from sqlalchemy import (
     Subquery,
     case,
     cast,
+    exists,
     func,
     literal,
     select,
@@ -25,7 +26,7 @@ from sqlalchemy import (
 from stillopen.model.closing import HELD_FOR, Hold
 from stillopen.model.jobs import Standing
 from stillopen.model.times import CLOCK_TOLERANCE
-from stillopen.store.sql import AnyRow, AnySelect
+from stillopen.store.sql import AnySelect
 from stillopen.store.tables import Watch, boards, has_standing, jobs
 
 BOARD_NAME = func.coalesce(boards.c.company, boards.c.name).label("name")
@@ -58,16 +59,16 @@ class LaneFreshness:
 
 @dataclass(frozen=True, slots=True)
 class LateBoard:
+    id: int
     url: str
     name: str
     lane: str
+    is_overdue: bool
+    """False if only some of its jobs are."""
     since: float
     """When the board, or the most overdue of its jobs, was last verified."""
     jobs: int
-    last_outcome: str | None
-    failures: int
-    detail: str | None
-    deferred_until: float | None
+    """How many of its jobs are overdue."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +126,7 @@ def ages(conn: Connection, now: float, limits: Sequence[float], lane: str | None
         _count_jobs(live, true()),
         _count_jobs(live, live.c.verified_at.is_(None)),
         func.min(live.c.verified_at),
-        *(_count_jobs(live, _is_within(live.c.verified_at, now, limit)) for limit in limits),
+        *(_count_jobs(live, is_within(live.c.verified_at, now, limit)) for limit in limits),
     )
     total, never, oldest, *within = conn.execute(query).one()
     return Ages(int(total), tuple(map(int, within)), int(never), oldest)
@@ -135,7 +136,7 @@ def by_lane(
     conn: Connection, now: float, target: float, lane: str | None = None
 ) -> dict[str, LaneFreshness]:
     live = _live_groups(lane)
-    late, held = ~_is_within(live.c.since, now, target), live.c.hold.is_not(None)
+    late, held = ~is_within(live.c.since, now, target), live.c.hold.is_not(None)
     sums = (_count_jobs(live, each) for each in (true(), late, held, late & held))
     counted = {
         row[0]: row[1:] for row in conn.execute(select(live.c.lane, *sums).group_by(live.c.lane))
@@ -153,37 +154,30 @@ def by_lane(
     }
 
 
-def overdue_boards(
-    conn: Connection, now: float, target: float, lane: str | None = None, limit: int = 50
+def late_boards(
+    conn: Connection, now: float, target: float, lane: str | None, span: tuple[int, int]
 ) -> list[LateBoard]:
-    """Returns the boards whose listing is older than the target, oldest first."""
-    is_live = jobs.c.watch.in_([Watch.BOARD, Watch.OWN]) & jobs.c.closed_at_ms.is_(None)
-    query = select(boards.c.id).where(followed(lane), is_overdue(now, target))
-    count = select(func.count()).where(jobs.c.board_id == boards.c.id, is_live).scalar_subquery()
-    order = (BOARD_SINCE, boards.c.id)
-    oldest = boards.c.id.in_(query.order_by(*order).limit(limit))
-    rows = conn.execute(_late_boards(BOARD_SINCE, count).where(oldest).order_by(*order))
-    return [LateBoard(*row) for row in rows]
-
-
-def boards_with_late_jobs(conn: Connection, before: float, limit: int) -> Sequence[AnyRow]:
-    """Returns the boards that are not overdue but have overdue jobs. Held jobs are left out."""
-    sums = (func.count().label("jobs"), func.min(JOB_SINCE).label("since"))
-    late = (
-        select_own_state(None, jobs.c.board_id, *sums)
-        .where(before > JOB_SINCE, jobs.c.hold.is_(None))
-        .group_by(jobs.c.board_id)
-        .subquery()
+    """A page of the boards that are overdue or have overdue jobs, the longest overdue first."""
+    live = _live_groups(lane)
+    late = union_all(
+        select(live.c.board_id, live.c.since, live.c.jobs).where(
+            ~is_within(live.c.since, now, target)
+        ),
+        select(boards.c.id, BOARD_SINCE, literal(0)).where(followed(lane), is_overdue(now, target)),
     )
-    query = (
-        select(boards.c.url, boards.c.lane, BOARD_NAME, late.c.jobs, late.c.since)
-        .join_from(late, boards, boards.c.id == late.c.board_id)
-        .where(boards.c.read_due_at.is_(None) | (before <= BOARD_SINCE))
-    )
-    return conn.execute(query.order_by(late.c.since, boards.c.id).limit(limit)).all()
+    query = _late_boards(late.subquery(), now, target).offset(span[0]).limit(span[1])
+    return [LateBoard(*row) for row in conn.execute(query)]
 
 
-def unverified_since(conn: Connection, before: float) -> list[LateBoard]:
+def most_overdue_job(conn: Connection, board_id: int) -> int:
+    """Of a board that has jobs with their own state."""
+    query = select(jobs.c.id).where(jobs.c.board_id == board_id, jobs.c.watch == Watch.OWN)
+    query = query.where(has_standing(Standing.LIVE) | has_standing(Standing.STALE))
+    job_id: int = conn.execute(query.order_by(JOB_SINCE, jobs.c.id).limit(1)).scalar_one()
+    return job_id
+
+
+def unverified_since(conn: Connection, before: float, now: float, target: float) -> list[LateBoard]:
     """Returns the boards with stale jobs, or jobs unverified since `before` and not held."""
     live = _live_groups(None)
     late = union_all(
@@ -192,12 +186,7 @@ def unverified_since(conn: Connection, before: float) -> list[LateBoard]:
         ),
         select_own_state(None, jobs.c.board_id, JOB_SINCE, literal(1), standing=Standing.STALE),
     ).subquery()
-    sums = (func.min(late.c.since).label("since"), func.sum(late.c.jobs).label("jobs"))
-    per_board = select(late.c.board_id, *sums).group_by(late.c.board_id).subquery()
-    query = _late_boards(per_board.c.since, per_board.c.jobs).join(
-        per_board, per_board.c.board_id == boards.c.id
-    )
-    return [LateBoard(*row) for row in conn.execute(query)]
+    return [LateBoard(*row) for row in conn.execute(_late_boards(late, now, target))]
 
 
 def held_boards(conn: Connection, lane: str | None = None) -> list[HeldBoard]:
@@ -238,25 +227,26 @@ def held_boards(conn: Connection, lane: str | None = None) -> list[HeldBoard]:
     ]
 
 
-def _late_boards(since: ColumnElement[Any], count: ColumnElement[Any]) -> AnySelect:
-    return select(
-        boards.c.url,
-        BOARD_NAME,
-        boards.c.lane,
-        since,
-        cast(count, Integer),
-        boards.c.last_outcome,
-        boards.c.failures,
-        boards.c.detail,
-        case((boards.c.claimed_by.is_(None), boards.c.claimed_until)),
-    ).select_from(boards)
+def _late_boards(late: Subquery, now: float, target: float) -> AnySelect:
+    """Sums up rows of a board's id, a time and a number of jobs."""
+    sums = (func.min(late.c.since).label("since"), func.sum(late.c.jobs).label("jobs"))
+    each = select(late.c.board_id, *sums).group_by(late.c.board_id).subquery()
+    # Jobs that share a board's state are overdue with it, even if it is no longer read.
+    is_board_late = is_overdue(now, target) | (
+        ~is_within(BOARD_SINCE, now, target)
+        & exists().where(jobs.c.board_id == boards.c.id, jobs.c.watch == Watch.BOARD)
+    )
+    named = (boards.c.id, boards.c.url, BOARD_NAME, boards.c.lane)
+    query = select(*named, is_board_late, each.c.since, cast(each.c.jobs, Integer))
+    query = query.join_from(each, boards, each.c.board_id == boards.c.id)
+    return query.order_by(each.c.since, boards.c.id)
 
 
 def is_overdue(now: float, target: float) -> ColumnElement[bool]:
-    return boards.c.read_due_at.is_not(None) & ~_is_within(BOARD_SINCE, now, target)
+    return boards.c.read_due_at.is_not(None) & ~is_within(BOARD_SINCE, now, target)
 
 
-def _is_within(at: ColumnElement[Any], now: float, age: float) -> ColumnElement[bool]:
+def is_within(at: ColumnElement[Any], now: float, age: float) -> ColumnElement[bool]:
     return at.between(now - age, now + CLOCK_TOLERANCE)
 
 

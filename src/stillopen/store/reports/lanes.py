@@ -1,24 +1,26 @@
 """Queries about lanes and their boards, hosts and penalties, for the operator."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 
-from sqlalchemy import ColumnElement, Connection, func, literal, select, true
+from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, select, true
 
 from stillopen.model.jobs import Standing
-from stillopen.model.penalties import Penalty
+from stillopen.model.times import FreshPeriod
 from stillopen.model.vendors import VENDORS
-from stillopen.store.budgets import endpoint_key, lane_key
-from stillopen.store.reports.freshness import BOARD_SINCE, followed
+from stillopen.store.budgets import endpoint_key
+from stillopen.store.reports.freshness import BOARD_SINCE, followed, is_overdue
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import boards, budgets, has_standing, hosts, jobs, observations
 
-_PENALTY_COLUMNS = ("strikes", "paused_until", "cause", "on_trial", "slowdown")
+
+def followed_ids(conn: Connection) -> Sequence[int]:
+    query = select(boards.c.id).where(followed(None))
+    return conn.scalars(query.order_by(boards.c.lane, boards.c.key)).all()
 
 
-def followed_boards(conn: Connection) -> Iterator[AnyRow]:
-    query = select(boards).where(boards.c.removed_at.is_(None))
-    yield from conn.execute(query.order_by(boards.c.lane, boards.c.key))
+def boards_by_id(conn: Connection, ids: Collection[int]) -> dict[int, AnyRow]:
+    return {row.id: row for row in conn.execute(select(boards).where(boards.c.id.in_(ids)))}
 
 
 def jobs_by_board(conn: Connection) -> defaultdict[int, Counter[Standing]]:
@@ -48,18 +50,6 @@ def vendor_at(conn: Connection, host: str) -> str | None:
     return conn.execute(query.limit(1)).scalar()
 
 
-def penalties(conn: Connection, now: float) -> dict[str, Penalty]:
-    """Returns the penalty of each lane that is paused, on trial or below its full rate."""
-    query = select(budgets.c.key, *(budgets.c[name] for name in _PENALTY_COLUMNS)).where(
-        (budgets.c.paused_until > now) | budgets.c.on_trial | (budgets.c.slowdown > 1)
-    )
-    return {
-        key.removeprefix(lane_key("")): Penalty(**dict(zip(_PENALTY_COLUMNS, values, strict=True)))
-        for key, *values in conn.execute(query)
-        if key.startswith(lane_key(""))
-    }
-
-
 def has_words(words: str) -> ColumnElement[bool]:
     """Whether a board has these words in its name or address."""
     columns = (boards.c.url, boards.c.name, boards.c.company)
@@ -67,10 +57,29 @@ def has_words(words: str) -> ColumnElement[bool]:
     return text.icontains(words, autoescape=True) if words else true()
 
 
-def boards_of(conn: Connection, lane: str, words: str, offset: int, limit: int) -> Sequence[AnyRow]:
+def which_boards(
+    lane: str | None, words: str, overdue: FreshPeriod | None, among: Collection[int] | None
+) -> ColumnElement[bool]:
+    """Selects followed boards. With `overdue`, only those that were not verified in that period."""
+    which = followed(lane) & has_words(words)
+    if overdue:
+        which &= is_overdue(overdue.now, overdue.target)
+    if among is not None:
+        # Literal numbers, since a lane can have more boards than a statement can have parameters.
+        which &= boards.c.id.in_(bindparam("among", list(among), literal_execute=True))
+    return which
+
+
+def count_boards(conn: Connection, which: ColumnElement[bool]) -> int:
+    return conn.execute(select(func.count()).select_from(boards).where(which)).scalar_one()
+
+
+def boards_of(
+    conn: Connection, which: ColumnElement[bool], offset: int, limit: int
+) -> Sequence[AnyRow]:
     """Returns a page of boards with their `live_jobs`: failing first, then longest unverified."""
     order = (boards.c.failures == 0, BOARD_SINCE, boards.c.id)
-    page = select(boards.c.id).where(followed(lane), has_words(words))
+    page = select(boards.c.id).where(which)
     is_live = has_standing(Standing.LIVE)
     live = select(func.count()).where(jobs.c.board_id == boards.c.id, is_live).scalar_subquery()
     query = select(boards, live.label("live_jobs")).where(

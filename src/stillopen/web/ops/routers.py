@@ -1,5 +1,7 @@
 """Every router that needs a signed-in operator."""
 
-from stillopen.web.ops import changes, employers, imports, keys, repairs, routes, tasks
+from stillopen.web.ops import changes, employers, imports, keys, lists, repairs, routes, tasks
 
-ROUTERS = tuple(each.router for each in (routes, employers, imports, repairs, keys, changes, tasks))
+ROUTERS = tuple(
+    each.router for each in (routes, lists, employers, imports, repairs, keys, changes, tasks)
+)

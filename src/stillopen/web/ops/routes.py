@@ -21,18 +21,20 @@ router = operator_router()
 @router.api_route("", methods=GET_OR_HEAD)
 def home(state: State, params: Query) -> Response:
     survey, now, length = state.monitor.survey(), state.clock(), params.window.length
-    series = state.monitor.traffic(length)
+    series, census = state.monitor.traffic(length), state.monitor.census()
     with state.db.reading() as conn:
-        report = ops.overview(conn, survey, now, now - length)
+        report = ops.overview(conn, survey, census, state.fresh, now - length)
     return _page(state, params, "home", series=series, **report)
 
 
 @router.api_route("/lanes", methods=GET_OR_HEAD)
 def lanes(state: State, params: Query) -> Response:
-    survey, now = state.monitor.survey(), state.clock()
+    survey, census, now = state.monitor.survey(), state.monitor.census(), state.clock()
     since, search, sort = now - params.window.length, params.text("q").lower(), params.text("sort")
     with state.db.reading() as conn:
-        report = ops.lane_list(conn, survey, now, since, search=search, sort=sort, span=params.span)
+        report = ops.lane_list(
+            conn, survey, census, state.fresh, since, search=search, sort=sort, span=params.span
+        )
     return _page(state, params, "lanes", shown=params.cut(report["names"]), **report)
 
 
@@ -46,12 +48,16 @@ def lane(state: State, params: Query, name: str) -> Response:
         )
     if report is None:
         return _missing(state, params, "No such lane", "No board or host is in it.")
-    return _page(state, params, "lane", name=name, shown=params.cut(report["boards"]), **report)
+    shown, census = params.cut(report["boards"]), state.monitor.census()
+    return _page(state, params, "lane", name=name, shown=shown, census=census, **report)
 
 
 @router.api_route("/overdue", methods=GET_OR_HEAD)
 def overdue(state: State, params: Query) -> Response:
-    return _page_of_troubles(state, params, "overdue")
+    survey = state.monitor.survey()
+    with state.db.reading() as conn:
+        late = ops.late_list(conn, state.fresh, params.span)
+    return _page(state, params, "overdue", survey=survey, shown=params.cut(late))
 
 
 @router.api_route("/pauses", methods=GET_OR_HEAD)
@@ -103,12 +109,13 @@ def job(state: State, params: Query, id_or_slug: str) -> Response:
         except JobNotFoundError:
             return _page(state, params, "find", 404, name=id_or_slug)
         story = why.story_of(conn, row, state.settings.target, state.clock())
+        diagnosis = why.why_overdue(conn, row, state.settings.target, state.clock())
     check = verification_of(row, state.fresh)
-    return _page(state, params, "job", job=row, story=story, check=check)
+    return _page(state, params, "job", job=row, story=story, check=check, diagnosis=diagnosis)
 
 
 def _page_of_troubles(state: AppState, params: OpsQuery, template: str) -> Response:
     survey = state.monitor.survey()
     with state.db.reading() as conn:
-        troubles = status.troubles(conn, state.clock())
+        troubles = status.troubles(conn, state.settings.target, state.clock())
     return _page(state, params, template, survey=survey, troubles=troubles)

@@ -12,10 +12,9 @@ from markupsafe import Markup, escape
 
 from stillopen.model.errors import BadInputError
 from stillopen.model.explanations import HELD_BECAUSE
-from stillopen.model.penalties import pace_of
+from stillopen.model.problems import title_of
 from stillopen.model.times import HOUR, format_duration
 from stillopen.review.capacity import describe_backlog, remedy
-from stillopen.review.findings.lateness import why_late
 from stillopen.service.status import Survey
 from stillopen.web.ops import charts, messages
 from stillopen.web.ops.sign_in import HOME
@@ -25,7 +24,9 @@ T = TypeVar("T")
 
 PAGE_SIZE = 50
 SORTS = {"": "Trouble first", "jobs": "Most jobs", "boards": "Most boards", "name": "Name"}
+NEVER_VERIFIED = "Not yet"
 _MAX_TEXT_LENGTH = 4096
+_MAX_DIGITS, _MAX_PAGE = 15, 10**7
 _TIME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ)")
 
 
@@ -50,14 +51,21 @@ class OpsQuery:
     def text(self, name: str) -> str:
         return "".join(filter(str.isprintable, self.given.get(name, "")[:_MAX_TEXT_LENGTH])).strip()
 
+    def numbers(self, name: str) -> list[int]:
+        parts = self.text(name).split(",")
+        return [int(each) for each in parts if each.isdecimal() and len(each) <= _MAX_DIGITS]
+
+    def number(self, name: str) -> int | None:
+        return next(iter(self.numbers(name)), None)
+
     @property
     def window(self) -> charts.Window:
         return charts.WINDOWS.get(self.text("window"), charts.WINDOWS["24h"])
 
     @property
     def page(self) -> int:
-        text = self.text("page")
-        return max(int(text), 1) if text.isdecimal() and len(text) < 8 else 1
+        number = self.number("page") or 1
+        return number if number < _MAX_PAGE else 1
 
     @property
     def span(self) -> tuple[int, int]:
@@ -97,16 +105,20 @@ class Band:
 
 def bands_of(survey: Survey, target: float) -> list[Band]:
     """Live jobs by the time since they were verified."""
-    ages, names = survey.ages, [_short(limit) for limit in survey.age_limits]
-    labels = [f"Under {names[0]}", *map("{} to {}".format, names, names[1:]), f"Over {names[-1]}"]
+    ages, labels = survey.ages, band_labels(survey.age_limits)
     sums = [0, *ages.within, ages.live_jobs - ages.never_verified]
     rows = [
         (label, sums[place + 1] - sums[place], "fresh" if since < target else "late")
         for place, (label, since) in enumerate(zip(labels, (0, *survey.age_limits), strict=True))
     ]
     if ages.never_verified:
-        rows.append(("Not yet", ages.never_verified, "never"))
+        rows.append((NEVER_VERIFIED, ages.never_verified, "never"))
     return [Band(label, jobs, jobs / (ages.live_jobs or 1), kind) for label, jobs, kind in rows]
+
+
+def band_labels(limits: Sequence[float]) -> list[str]:
+    names = [_short(limit) for limit in limits]
+    return [f"Under {names[0]}", *map("{} to {}".format, names, names[1:]), f"Over {names[-1]}"]
 
 
 def _short(seconds: float) -> str:
@@ -155,6 +167,11 @@ def lane_url(lane: str) -> str:
     return f"{HOME}/lanes/{quote(lane, safe='')}"
 
 
+def list_url(page: str, **query: object) -> str:
+    given = {name: value for name, value in query.items() if value}
+    return f"{HOME}/{page}?{urlencode(given)}".removesuffix("?")
+
+
 def board_url(lane: str, url: str) -> str:
     return f"{HOME}/board?{urlencode({'lane': lane, 'url': url})}"
 
@@ -165,12 +182,12 @@ HELPERS = {
     "chart_of": charts.chart_of,
     "describe_backlog": describe_backlog,
     "lane_url": lane_url,
-    "pace_of": pace_of,
+    "list_url": list_url,
     "percent": percent,
     "remedy": remedy,
     "sentence": sentence,
     "shell": shlex.quote,
-    "why_late": why_late,
+    "title_of": title_of,
     "with_code": with_code,
     "with_times": with_times,
     "HELD_BECAUSE": HELD_BECAUSE,
