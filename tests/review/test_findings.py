@@ -20,6 +20,10 @@ def vendor(world):
     return Greenhouse(world.web)
 
 
+def kinds(world):
+    return [each.kind for each in findings(world)]
+
+
 @pytest.mark.slow
 def test_a_healthy_install_finds_nothing_from_its_first_minute(world):
     world.configure(min_interval=6 * HOUR)
@@ -30,7 +34,7 @@ def test_a_healthy_install_finds_nothing_from_its_first_minute(world):
     for vendor in vendors:
         follow(world, vendor, 3, jobs=12)
         follow(world, vendor, 3, prefix="small")
-    world.add(site.url, "https://job-boards.greenhouse.io/mistyped")
+    world.add(site.url)
     world.track(*(f"https://acme.example/careers/{n}-long-gone" for n in range(25)))
     assert not findings(world)
 
@@ -98,24 +102,25 @@ def test_the_same_finding_on_many_lanes_is_cut_short(world):
         site.server.fail(Reply(500))
     world.sweep_after(19 * HOUR)
 
-    found = findings(world)
+    employers, *found = findings(world)
 
+    assert (employers.facts["problem"], employers.facts["employers"]) == ("server_error", 14)
     assert len(found) == 11
     assert {each.lane for each in found[:10]} | {*found[10].facts["lanes"]} == {*world.lanes()}
     assert not any(each.serious for each in found)
 
 
 @pytest.mark.engines("sqlite", "postgres")
-def test_one_failing_board_is_found_only_once_its_jobs_are_long_unverified(world, vendor):
+def test_one_failing_board_is_found_again_once_its_jobs_are_long_unverified(world, vendor):
     follow(world, vendor, 1, jobs=30)
     follow(world, vendor, 1, prefix="down")
     world.sweep()
     vendor.server.fail(Reply(500), path="/v1/boards/down0")
     world.sweep_after(71 * HOUR)
-    assert not findings(world)
+    assert kinds(world) == ["failing_employers"]
     world.sweep_after(2 * HOUR)
 
-    [found] = findings(world)
+    _, found = findings(world)
 
     assert (found.kind, found.serious, found.facts["jobs"]) == ("long_unverified", False, 1)
     assert "HTTP 500" in found.summary
@@ -138,15 +143,15 @@ def test_a_large_board_that_empties_is_found_while_it_is_held(world, jobs, is_fo
     assert found == [("holds", ["release", "--board", vendor.board_url("firm0")])] * is_found
 
 
-def test_a_missing_board_is_found_once_that_has_lasted(world, vendor):
+def test_a_missing_board_s_hold_is_found_once_that_has_lasted(world, vendor):
     follow(world, vendor, 2)
     world.sweep()
     del vendor.boards["firm0"]
     world.sweep_after(HOUR, HOUR)
-    assert not findings(world)
+    assert kinds(world) == ["failing_employers"]
     world.sweep_after(6 * HOUR)
 
-    assert [each.kind for each in findings(world)] == ["holds"]
+    assert kinds(world) == ["failing_employers", "holds"]
 
 
 def test_an_incident_is_found_until_it_ends(world, vendor):
@@ -262,7 +267,7 @@ def test_one_odd_board_and_an_outage_are_no_change_of_format(world, vendor):
     world.sweep_after(HOUR)
 
     assert {board["state"] for board in world.boards()} == {"error"}
-    assert not findings(world)
+    assert set(kinds(world)) == {"failing_employers"}
 
 
 @pytest.mark.engines("sqlite", "postgres")
@@ -271,7 +276,7 @@ def test_a_vendor_s_only_board_must_fail_to_parse_again_and_again(world, vendor)
     world.sweep()
     vendor.server.fail(html_reply("<p>Hello</p>"))
     world.sweep_after(HOUR, HOUR)
-    assert not findings(world)
+    assert set(kinds(world)) == {"failing_employers"}
     world.sweep_after(HOUR)
 
     assert findings(world, "stopped_parsing")

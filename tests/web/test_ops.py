@@ -50,7 +50,10 @@ def test_the_pages_tell_what_happened(world, ops):
 
     [late] = read(ops, "/ops/overdue", "tbody tr")
     assert "jobs.lever.co/walled lever 1 21 hours Its last 6 reads failed" in late
-    assert read(ops, "/ops/pauses", "tbody tr") == ["greenhouse Paused in 1 hour 1 1 HTTP 429"]
+    [paused] = read(ops, "/ops/pauses", "tbody tr")
+    assert paused.startswith("greenhouse Paused 1 Lane greenhouse is paused until 16 January")
+    assert "HTTP 429. Since 16 January 2027, 05:00 UTC" in paused
+    assert "Next try: in 1 hour" in paused
     [holds] = read(ops, "/ops/holds")
     assert "stillopen release --lane ashby" in holds
     assert "The whole board is missing" in holds

@@ -293,11 +293,11 @@ def _blame(
     if lane.incident and problem is Problem.BOARD_MISSING and board.verified_at:
         incident = _slowdown(board.lane, conditions)
         return replace(incident, state=State.WAITING) if incident else _working(summary)
-    if problem in _OF_THE_SERVER and len(lane.budget.penalty.refused_boards) > 1:
-        stop = _stop(board.lane, conditions, board)
-        if stop and stop.problem is Problem.LANE_REFUSING and stop.state is State.NEEDS_YOU:
+    if problem in _OF_THE_SERVER and (stop := _stop(board.lane, conditions, board)):
+        is_shared = len(lane.budget.penalty.refused_boards) > 1
+        if is_shared and stop.state is State.NEEDS_YOU:
             return replace(stop, next_try_at=None)
-        if stop and (board.verified_at or problem is Problem.RATE_LIMITED):
+        if is_passing or (is_shared and board.verified_at):
             return replace(stop, state=State.WAITING, next_try_at=None)
     advice = advice_for(problem, board.url, board.lane, is_passing=is_passing)
     return Diagnosis(State.WAITING if is_passing else State.NEEDS_YOU, problem, summary, advice)

@@ -77,7 +77,7 @@ def story_of(conn: Connection, job: JobRow, target: float, now: float) -> Story:
         summary=_summary(conn, job, target, now),
         counters={name: getattr(job, name) for name in ("gone", "blocked", "error", "unclear")},
         evidence=_chapters(conn, job),
-        overdue=diagnosis and diagnosis.as_json(),
+        overdue=diagnosis.as_json() if diagnosis else None,
     )
 
 
