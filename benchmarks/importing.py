@@ -1,4 +1,4 @@
-"""Time and peak memory of `add --from` on long CSV files and on awkward workbooks."""
+"""Time and peak memory of `add --from` on long CSV and Markdown files, and awkward workbooks."""
 
 import hashlib
 import sys
@@ -19,6 +19,25 @@ FORMS = (
     "https://{}.wd3.myworkdayjobs.com/en-US/Careers",
     "https://apply.workable.com/{}/",
     "https://{}.bamboohr.com/careers",
+)
+_HOME = '<a href="https://home.example/?utm_source=list">{name}</a>'
+_APPLY = '<a href="{url}"><img src="https://img.example/apply.png" alt="Apply" width="84"></a>'
+README_PARTS = (
+    (
+        "| Company | Role | Location | Link |\n|---|---|---|---|",
+        f"| **{_HOME}** | Software Engineer, Payments | Oslo<br>Remote | {_APPLY} |",
+        "",
+    ),
+    (
+        "<table><tr><th>Company</th><th>Role</th><th>Link</th></tr>",
+        f"<tr>\n<td>{_HOME}</td>\n<td>Software Engineer, Payments</td>\n<td>{_APPLY}</td>\n</tr>",
+        "</table>\n",
+    ),
+    (
+        "",
+        f"- [{{name}}](https://home.example/) - Software Engineer, Payments - Oslo - {_APPLY}",
+        "",
+    ),
 )
 
 
@@ -76,9 +95,33 @@ def import_workbooks():
             require(seconds < 20 and megabytes < 300, "it took over 20 s or 300 MB")
 
 
+def readme(megabytes):
+    """A pipe table, an HTML table and a bullet list of equal length, and their number of rows."""
+    count, lines = megabytes * 1300, []
+    for part, (head, entry, foot) in enumerate(README_PARTS):
+        rows = (employer(number) for number in range(part * count, (part + 1) * count))
+        urls = ((name, url if "://" in url else f"https://{url}") for name, url in rows)
+        lines += [head, *(entry.format(name=name, url=url) for name, url in urls), foot]
+    return "\n".join(lines), 3 * count
+
+
+def import_markdown():
+    took = {}
+    for megabytes in (2, 20):
+        with tempfile.TemporaryDirectory() as folder, Live(Path(folder)) as live:
+            text, count = readme(megabytes)
+            print(f"A Markdown file of {len(text) / 1e6:.1f} MB:")
+            Path(folder, "list.md").write_text(text)
+            took[megabytes], _, summary = measure(live, "add", "--dry-run", "--from", "list.md")
+            require(f"{count:,} added" in summary, f"{count:,} rows gave {summary}")
+    require(took[20] < 15 * took[2], "ten times the rows took over fifteen times as long")
+
+
 if __name__ == "__main__":
-    for workload in sys.argv[1:] or ("200000", "2000000", "workbooks"):
+    for workload in sys.argv[1:] or ("200000", "2000000", "workbooks", "markdown"):
         if workload == "workbooks":
             import_workbooks()
+        elif workload == "markdown":
+            import_markdown()
         else:
             import_csv(int(workload))

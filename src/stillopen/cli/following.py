@@ -12,7 +12,8 @@ import typer
 from stillopen.cli.options import From, Invocation, Json, Urls
 from stillopen.cli.output import notify
 from stillopen.model.errors import BadInputError
-from stillopen.service.importing.folders import is_folder, is_path, lists_in
+from stillopen.service.importing.cells import Wanted
+from stillopen.service.importing.folders import is_folder, is_named_file, is_path, lists_in
 from stillopen.service.importing.rows import OnHeader, SheetRow, read_links
 from stillopen.service.importing.unused_columns import UNUSED_BY_ADD, UNUSED_BY_TRACK, UnusedColumns
 
@@ -50,6 +51,7 @@ def add(
     from stillopen.cli import lists, outcomes
     from stillopen.service import following
 
+    urls, from_ = urls_and_paths(urls, from_)
     if from_ is None and (sync or list_ is not None):
         raise BadInputError("--sync and --list need --from FILE")
     if (yes or force) and not sync:
@@ -58,14 +60,14 @@ def add(
     show = partial(outcomes.report, json=json, strict=from_ is None, file=report, dry_run=dry_run)
     if sync:
         # Every file is read to its end first, since a row that was not reached would be removed.
-        every_row = list(read_given_links(urls, from_, report, on_header=unused))
+        every_row = list(read_given_links(urls, from_, report, on_header=unused, wanted="careers"))
         _say_unused(unused)
         with database_for(invocation, dry_run) as db:
             answer = lists.Answer(dry_run, yes, force)
             lists.sync(invocation, db, every_row, list_of, answer, show)
         return
     with (
-        _rows_despite_bad_files(urls, from_, report, unused) as rows,
+        _rows_despite_bad_files(urls, from_, report, unused, "careers") as rows,
         database_for(invocation, dry_run) as db,
     ):
         settings, by = invocation.settings, invocation.actor
@@ -84,6 +86,7 @@ def track(
     from stillopen.cli import outcomes
     from stillopen.service import following
 
+    urls, from_ = urls_and_paths(urls, from_)
     with (
         _rows_despite_bad_files(urls, from_, report, UnusedColumns(UNUSED_BY_TRACK)) as rows,
         database_for(invocation, dry_run) as db,
@@ -101,9 +104,20 @@ def remove(
     from stillopen.cli import outcomes
     from stillopen.service import following
 
+    urls, from_ = urls_and_paths(urls, from_)
     with _rows_despite_bad_files(urls, from_) as rows, invocation.existing_database() as db:
         results = following.remove(db, (row.url for row in rows), db.clock, by=invocation.actor)
         outcomes.report(results, json=json, strict=from_ is None)
+
+
+def urls_and_paths(
+    arguments: list[str] | None, paths: list[str] | None
+) -> tuple[list[str], list[str] | None]:
+    """Moves the files among the arguments to those that `--from` names."""
+    # An option takes one value, so the rest of `--from *.csv` arrives among the arguments.
+    more = [each for each in arguments or () if is_named_file(each) or (paths and is_path(each))]
+    urls = [each for each in arguments or () if each not in more]
+    return urls, [*(paths or ()), *more] or None
 
 
 def read_given_links(
@@ -112,20 +126,21 @@ def read_given_links(
     report: str | None = None,
     unreadable: Unreadable | None = None,
     on_header: OnHeader | None = None,
+    wanted: Wanted = "job",
 ) -> Iterable[SheetRow]:
     """The rows of every argument. A bad file raises, unless `unreadable` takes one of several."""
-    urls = urls or []
+    urls, paths = urls_and_paths(urls, paths)
     if not urls and not paths:
         raise BadInputError("give at least one URL, or --from FILE")
-    # An option takes one value, so the rest of `--from *.csv` arrives among the URLs.
-    more = [each for each in urls if paths and is_path(each)]
-    paths = [*(paths or ()), *more]
+    paths = paths or []
     files = _files_in(paths, unreadable if len(paths) > 1 else None)
     if report and any(Path(file).resolve() == Path(report).resolve() for file in files):
         raise BadInputError("--report would overwrite a file that --from names")
-    given = (SheetRow(url) for url in urls if url not in more)
+    given = (SheetRow(url) for url in urls)
     is_one_of_several = len(files) > 1 or len(paths) > 1
-    return chain(given, _rows_in(files, unreadable if is_one_of_several else None, on_header))
+    return chain(
+        given, _rows_in(files, unreadable if is_one_of_several else None, on_header, wanted)
+    )
 
 
 def _files_in(paths: list[str], unreadable: Unreadable | None) -> list[str]:
@@ -140,11 +155,13 @@ def _files_in(paths: list[str], unreadable: Unreadable | None) -> list[str]:
 
 
 def _rows_in(
-    files: list[str], unreadable: Unreadable | None, on_header: OnHeader | None
+    files: list[str], unreadable: Unreadable | None, on_header: OnHeader | None, wanted: Wanted
 ) -> Iterator[SheetRow]:
     for file in files:
         with _passing_errors_to(unreadable):
-            yield from read_links(file, on_header)
+            yield from read_links(
+                file, on_header, wanted=wanted, notify=lambda text: notify(f"stillopen: {text}")
+            )
 
 
 @contextmanager
@@ -163,6 +180,7 @@ def _rows_despite_bad_files(
     paths: list[str] | None,
     report: str | None = None,
     unused: UnusedColumns | None = None,
+    wanted: Wanted = "job",
 ) -> Iterator[Iterable[SheetRow]]:
     """Reports a bad file among several and reads on, then exits 2 once the work is done."""
     count = 0
@@ -172,7 +190,7 @@ def _rows_despite_bad_files(
         count += 1
         notify(f"stillopen: {error}", level="error")
 
-    yield read_given_links(urls, paths, report, unreadable, unused)
+    yield read_given_links(urls, paths, report, unreadable, unused, wanted)
     if unused:
         _say_unused(unused)
     if count:

@@ -134,9 +134,9 @@ def first_reads(db: Database, now: float) -> FirstReads:
 
 def _rows_in(upload: Upload, on_header: OnHeader | None = None) -> Iterator[SheetRow]:
     if upload.file_name:
-        yield from read_links(upload.file_name, on_header, content=upload.content)
+        yield from read_links(upload.file_name, on_header, content=upload.content, wanted="careers")
     if upload.pasted.strip():
-        yield from read_links(_PASTED, on_header, content=upload.pasted.encode())
+        yield from read_links(_PASTED, on_header, content=upload.pasted.encode(), wanted="careers")
 
 
 def _list_of(upload: Upload) -> ListOf:

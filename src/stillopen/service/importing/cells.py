@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 Cells = list[str]
 Table = Iterator[tuple[int, Cells]]
 """Each row with the number that a spreadsheet shows for it, starting at 1."""
+Wanted = Literal["job", "careers"]
+"""Which link to take from an entry that has several."""
 
 _LINK = re.compile(
     r'=\s*HYPERLINK\(\s*"([^"]+)"(?!\s*&)|\[[^]]*]\((https?://\S+)\)$', re.IGNORECASE

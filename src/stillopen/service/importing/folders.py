@@ -5,6 +5,8 @@ from pathlib import Path
 
 from stillopen.model.errors import BadInputError
 
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
+HTML_SUFFIXES = (".html", ".htm")
 # Spreadsheets that we cannot read are included, so that each is reported with its remedy.
 LIST_SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson"),
@@ -28,6 +30,21 @@ def is_path(argument: str) -> bool:
         return bool(argument) and (is_named_like_a_list or path.exists())
     except OSError:
         return False
+
+
+def is_named_file(argument: str) -> bool:
+    """Whether an argument is a file even without `--from`.
+
+    `.md` is also Moldova's domain ending, so a missing file counts only if no host has its name.
+    """
+    path = Path(argument)
+    if "://" in argument or is_folder(argument):
+        return False
+    if os.path.isfile(argument):  # noqa: PTH113
+        return path.suffix.lower() in (*LIST_SUFFIXES, *HTML_SUFFIXES, *MARKDOWN_SUFFIXES)
+    is_list = path.suffix.lower() in (*LIST_SUFFIXES, *HTML_SUFFIXES)
+    is_readme = path.suffix.lower() in MARKDOWN_SUFFIXES and path.stem.lower() == "readme"
+    return (is_list or is_readme) and os.path.isdir(path.parent)  # noqa: PTH112
 
 
 def lists_in(folder: str) -> tuple[list[str], list[str]]:

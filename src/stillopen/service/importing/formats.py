@@ -1,15 +1,16 @@
-"""Reads a user's file as rows of cells. The format is detected from the content, not the name."""
+"""Reads a user's file as rows of cells. The format is detected mainly from the content."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import IO
 
 from stillopen.model.errors import BadInputError
-from stillopen.service.importing.cells import Cells, Keys, Table, cell_text
+from stillopen.service.importing.cells import Cells, Keys, Table, Wanted, cell_text
+from stillopen.service.importing.folders import HTML_SUFFIXES, MARKDOWN_SUFFIXES
 
 _SAMPLE_BYTES = 65536
 _SAMPLE_LINES = 50
@@ -20,6 +21,12 @@ _LIST_ITEM = re.compile(
     r"((?:https?://)?(?:[\w-]+\.)+[a-z]{2,}(?:/\S*)?)"
 )
 _JSON_START = re.compile(r'(?:[\ufeff\x1e\s]*(?:#|//|```)[^\n]*\n)*[\ufeff\x1e\s]*[{\[]\s*["{\[\]]')
+_HTML_START = re.compile(
+    r"[\ufeff\s]*<(?:!doctype|html|head|body|meta|\?xml[^>]*>\s*<(?:!d|html))", re.I
+)
+_MARKUP = re.compile(
+    r"]\(<?https?://|<a\s[^<>]{0,500}href=|<table[\s>]|^[ |:]*-{3,}[ :]*\|[ |:-]*\r?$", re.I | re.M
+)
 _NOT_TEXT = "is not text, CSV, xlsx or JSON Lines; save it as .xlsx or as UTF-8 text"
 # Latin-1 takes the five bytes that Windows-1252 leaves undefined.
 _PREFERRED_ENCODINGS = ["utf_8", "cp1252", "latin_1"]
@@ -36,8 +43,13 @@ _UNSUPPORTED_FORMATS = {
 }
 
 
-def tables_in(file: IO[bytes]) -> Iterator[Table]:
-    """Each sheet of a workbook, or the one table of any other file. `file` must be seekable."""
+def tables_in(
+    file: IO[bytes], name: str, wanted: Wanted, notify: Callable[[str], None]
+) -> Iterator[Table]:
+    """Each sheet of a workbook, each list of a document, or the one table of any other file.
+
+    `file` must be seekable.
+    """
     head = file.read(_SAMPLE_BYTES)
     file.seek(0)
     for magic, why in _UNSUPPORTED_FORMATS.items():
@@ -55,9 +67,36 @@ def tables_in(file: IO[bytes]) -> Iterator[Table]:
     if sample.count("\0") > 10:
         raise BadInputError(_NOT_TEXT)
     try:
-        yield enumerate(_json_rows(text) if _JSON_START.match(sample) else _delimited_rows(text), 1)
+        if _JSON_START.match(sample):
+            yield enumerate(_json_rows(text), 1)
+        elif (is_html := _is_html(sample, name)) or _is_markdown(sample, name):
+            from stillopen.service.importing.documents import tables_of
+            from stillopen.service.importing.markup import lists_in_html, lists_in_markdown
+
+            read = lists_in_html if is_html else lists_in_markdown
+            yield from tables_of(read(text.read().replace("\ufeff", "")), wanted, notify)
+        else:
+            yield enumerate(_delimited_rows(text), 1)
     finally:
         text.close()
+
+
+def _is_html(sample: str, name: str) -> bool:
+    return bool(_HTML_START.match(sample)) or name.lower().endswith(HTML_SUFFIXES)
+
+
+def _is_markdown(sample: str, name: str) -> bool:
+    if name.lower().endswith(MARKDOWN_SUFFIXES):
+        return True
+    # A cell of a CSV file may hold Markdown or HTML, as adverts do.
+    first = [line.lstrip("\ufeff") for line in sample.splitlines()[:_SAMPLE_LINES]]
+    return (
+        bool(_MARKUP.search(sample))
+        and (
+            _separator_of(first) in (None, "|") or first[0].startswith(("<", "# ", "- ", "* ", "|"))
+        )
+        and not name.lower().endswith((".csv", ".tsv"))
+    )
 
 
 def _encoding_of(content: bytes) -> str:

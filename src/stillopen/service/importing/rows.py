@@ -15,43 +15,26 @@ from typing import IO
 
 from stillopen.model.checks import JobLink
 from stillopen.model.errors import BadInputError
-from stillopen.service.importing.cells import Cells, Keys, Table, link_target
+from stillopen.service.importing.cells import Cells, Keys, Table, Wanted, link_target
+from stillopen.service.importing.columns import (
+    COMPANY_NAMES,
+    ID_NAMES,
+    TITLE_NAMES,
+    URL_NAMES,
+    URL_START,
+    WEBSITE,
+    find_column,
+    is_url,
+)
 from stillopen.service.importing.formats import tables_in
 from stillopen.service.importing.images import is_image_url, names_images
 
 MAX_ROWS = 5_000_000
 _SAMPLE_ROWS = 50
-_URL = re.compile(r"[<\"']?(?:https?://\S|(?:[\w-]+\.)+[^\W\d_]{2,}(?:[/:?#]|[>\"']?$))", re.I)
-_WEBSITE = (
-    r"(?:company|employer)?(?:web(?:site|seite|address)?|domain|homepage|site(?:web)?)(?:url)?"
-    r"|(?:company|employer)(?:url|link)"
-)
 _INVISIBLE = " \u200b\u200e\u200f\ufeff\x1a"
 _MARKDOWN_RULE = re.compile(r":?-{3,}:?")
 _NEXT_URL = re.compile(r"[,;]?\s+(?=https?://)")
 _REMARK = re.compile(r"\s+\([^()]*\)$")
-# The best names come first, since a sheet may have both the job's link and the company's website.
-_URL_NAMES = (
-    r"(?:job|posting|vacancy|stellen?|careers?|board|ats|karriere)s?(?:page|site|board)?(?:url|link)s?",
-    r"(?:url|uri|link|href|lien|enlace)s?",
-    r"(?:apply|application|bewerbungs?)(?:url|link)",
-    r"(?:(?:link|url)\w*)?(?:job|career|karriere)s?(?:page|site|board|seite)|careers",
-    r"(?!.*(?:logo|image|linkedin|twitter|facebook|instagram|github|glassdoor|crunchbase|profile"
-    r"|nameurl|website|homepage)).*(?:url|link)s?",
-    _WEBSITE,
-)
-_COMPANY_NAMES = (
-    r"(?:company|employer|organi[sz]ation|business|firm|firmen)(?:name)?|org",
-    r"name|firma|unternehmen|arbeitgeber|entreprise|société|nom|empresa|nombre|azienda|bedrijf",
-)
-_TITLE_NAMES = (
-    r"(?:job|position|role|stellen)?(?:title|titel)|titre|t[ií]tulo",
-    r"position|role|job",
-)
-_ID_NAMES = (
-    r"(?:caller|external|our|my)?id",
-    r"(?:job|posting|listing|req|requisition|record|row|post)(?:id|ref|no|number)|ref(?:erence)?|uu?id",
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,16 +67,22 @@ OnHeader = Callable[[str, list[tuple[str, str | None]]], object]
 
 
 def read_links(
-    name: str, on_header: OnHeader | None = None, *, content: bytes | None = None
+    name: str,
+    on_header: OnHeader | None = None,
+    *,
+    content: bytes | None = None,
+    wanted: Wanted = "job",
+    notify: Callable[[str], None] = lambda _: None,
 ) -> Iterator[SheetRow]:
     """Every row of the file, or of standard input for `-`, usable or not.
 
-    An upload gives its `content`, and its name is then only for messages.
+    An upload gives its `content`, and its name is then only for messages. In Markdown and HTML, a
+    row is an entry with a `wanted` link, and `notify` hears of the others.
     """
     shown, count = "standard input" if name == "-" else name, 0
     try:
         with _seekable(name) if content is None else io.BytesIO(content) as file:
-            for table in tables_in(file):
+            for table in tables_in(file, name, wanted, lambda text: notify(f"{shown}: {text}")):
                 for link in links_in(table, shown, on_header):
                     count += 1
                     if count > MAX_ROWS:
@@ -126,7 +115,7 @@ def links_in(table: Table, file: str, on_header: OnHeader | None = None) -> Iter
     rows = ((n, row) for n, row in cleaned if any(row) and not _is_comment(row))
     numbered = list(islice(rows, _SAMPLE_ROWS))
     sample = [row for _, row in numbered]
-    first = next((n for n, row in enumerate(sample) if any(map(_URL.match, row))), len(sample))
+    first = next((n for n, row in enumerate(sample) if any(map(URL_START.match, row))), len(sample))
     heading = sample[first - 1] if first else []
     images = _image_columns(heading, sample[first:])
     # A column of images may be headed "URL", which must not be taken at its word.
@@ -134,12 +123,12 @@ def links_in(table: Table, file: str, on_header: OnHeader | None = None) -> Iter
     heading[:] = ("logo" if n in images else name for n, name in enumerate(heading))
     # Rows above the header are a title, which may itself contain a URL.
     header_at = next((n for n in range(min(first + 5, len(sample))) if _header(sample[n])), None)
-    urls = [(n, cell) for row in sample for n, cell in enumerate(row) if _is_url(cell)]
+    urls = [(n, cell) for row in sample for n, cell in enumerate(row) if is_url(cell)]
     # A name such as Booking.com looks like a URL, so URLs with a scheme count double.
     with_scheme = [(n, cell) for n, cell in urls if cell.startswith("http")]
     counts = Counter(n for n, _ in urls + with_scheme if n not in images)
     header: Cells = []
-    if len(sample) == 1 and all(map(_is_url, sample[0])):
+    if len(sample) == 1 and all(map(is_url, sample[0])):
         yield from (SheetRow(cell, number=numbered[0][0], file=file) for cell in sample[0])
         return
     if header_at is not None and (header_at <= first or len(sample[header_at]) > 1):
@@ -160,7 +149,7 @@ def links_in(table: Table, file: str, on_header: OnHeader | None = None) -> Iter
         return
     for number, row in chain(numbered[start:], rows):
         url, website = _cell_at(row, columns.url) or "", _cell_at(row, columns.website)
-        if not _is_url(url):
+        if not is_url(url):
             # A header repeats where sheets were joined, and where JSON objects' keys change.
             if (named := _header(row)) and (row == header or _is_surely_header(row, named)):
                 columns = named
@@ -189,7 +178,7 @@ def _image_columns(heading: Cells, rows: list[Cells]) -> frozenset[int]:
     if all(len(row) == 1 for row in rows):
         return frozenset()
     images = Counter(n for row in rows for n, cell in enumerate(row) if is_image_url(cell))
-    others = Counter(n for row in rows for n, cell in enumerate(row) if _is_url(cell))
+    others = Counter(n for row in rows for n, cell in enumerate(row) if is_url(cell))
     is_title = sum(map(bool, heading)) == 1
     named = {n for n, name in enumerate(heading) if names_images(name) and not is_title}
     return frozenset(named | {n for n in images if images[n] > others[n]})
@@ -203,7 +192,7 @@ def _cleaned(cell: str) -> str:
 
 
 def _urls_in(cell: str) -> list[str]:
-    if not (" " in cell or "\n" in cell) or not _is_url(cell):
+    if not (" " in cell or "\n" in cell) or not is_url(cell):
         return [cell]
     return [_REMARK.sub("", each) for each in _NEXT_URL.split(cell)]
 
@@ -215,7 +204,7 @@ def _is_surely_header(row: Cells, named: _Columns) -> bool:
     such as "Careers".
     """
     known = {named.url, named.title, named.id, named.company, named.website} - {None}
-    is_worded = (len(known) > 1 or len(row) == 1) and not any(map(_is_url, row))
+    is_worded = (len(known) > 1 or len(row) == 1) and not any(map(is_url, row))
     return isinstance(row, Keys) or is_worded
 
 
@@ -225,48 +214,31 @@ def _misplaced_url(row: Cells, columns: _Columns) -> str | None:
     # An extra separator shifts the later cells, so the column names cannot be trusted.
     unrelated = columns.unrelated if len(row) <= columns.width else ()
     cells = (cell for n, cell in enumerate(row) if n not in unrelated and cell != website)
-    strays = (cell for cell in cells if "://" in cell and _is_url(cell))
-    return next(strays, website if _is_url(website) else None)
+    strays = (cell for cell in cells if "://" in cell and is_url(cell))
+    return next(strays, website if is_url(website) else None)
 
 
 def _is_comment(row: Cells) -> bool:
     if not row[0].startswith(("#", "```")):
         return False
     is_header = len(row) > 1 and _header(row) is not None
-    has_data = len(row) > 1 and any(map(_is_url, row[1:]))
+    has_data = len(row) > 1 and any(map(is_url, row[1:]))
     return not is_header and not has_data
-
-
-def _is_url(cell: str) -> bool:
-    return _URL.match(cell) is not None and not is_image_url(cell)
 
 
 def _header(row: Cells) -> _Columns | None:
     """The columns, if this row is a header with a name for the URL column."""
-    url = None if any("://" in cell for cell in row) else _column(row, _URL_NAMES)
+    url = None if any("://" in cell for cell in row) else find_column(row, URL_NAMES)
     return None if url is None else _columns_from_header(row, url)
 
 
 def _columns_from_header(header: Cells, url: int) -> _Columns:
     title, caller_id, company, website = (
-        _column(header, names) for names in (_TITLE_NAMES, _ID_NAMES, _COMPANY_NAMES, (_WEBSITE,))
+        find_column(header, names) for names in (TITLE_NAMES, ID_NAMES, COMPANY_NAMES, (WEBSITE,))
     )
-    others = {n for n, name in enumerate(header) if name and _column([name], _URL_NAMES) is None}
+    others = {n for n, name in enumerate(header) if name and find_column([name], URL_NAMES) is None}
     unrelated = frozenset(others - {title, caller_id, company})
     return _Columns(url, title, caller_id, company, website, unrelated, len(header))
-
-
-def _column(header: Cells, patterns: tuple[str, ...]) -> int | None:
-    """The first column whose name matches, trying the patterns in order."""
-    plain = [re.sub(r"\(.*\)", "", cell[:60]).casefold() for cell in header]
-    # A sheet's title is alone in its row and may end in "links", so a lone cell must be shorter to
-    # count as a column name.
-    most_words = 5 if sum(map(bool, header)) > 1 else 3
-    names = ["" if len(cell.split()) > most_words else re.sub(r"[\W_]", "", cell) for cell in plain]
-    matches = (n for each in patterns for n, name in enumerate(names) if re.fullmatch(each, name))
-    return next(
-        (n for n in matches if not (_URL.match(header[n]) or names_images(header[n]))), None
-    )
 
 
 def _cell_at(row: Cells, column: int | None) -> str | None:
