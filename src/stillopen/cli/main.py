@@ -13,6 +13,7 @@ from stillopen.cli import (
     backups,
     boards,
     check,
+    curation,
     demo,
     export,
     following,
@@ -57,6 +58,7 @@ _PANELS: dict[str, tuple[Command, ...]] = {
     ),
     "Check": (run.run, run.serve, run.worker, run.sweep, check.check),
     "Repair": (boards.retry, repair.retract, repair.release, backups.backup, backups.restore),
+    "Curate": (curation.hide, curation.unhide, curation.edit, curation.unlisted),
     "Look": (show.jobs, show.boards, show.lanes, show.why, boards.history),
     "Watch": (plan.plan, review.review),
 }

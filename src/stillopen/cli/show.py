@@ -137,6 +137,8 @@ def why(
     echo(story.summary)
     for line in lines_of(story.overdue) if story.overdue else ():
         echo(line)
+    for edit in story.edits:
+        echo(f"  {edit['field']}: {edit['value']} (was: {edit['original'] or 'none'})")
     echo("")
     for chapter in story.evidence:
         repeats = f"({chapter.times} times, until {chapter.last_at})" if chapter.times > 1 else ""

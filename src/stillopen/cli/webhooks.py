@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from stillopen.cli.filter_flags import CommandWithFilters, blaming_flags, given_filters
 from stillopen.cli.options import Invocation, Json, with_settings
 from stillopen.cli.output import echo, notify, print_json, print_table
 from stillopen.util import counted
@@ -32,8 +33,9 @@ def add(
     """Add an endpoint, and print the secret that signs its messages."""
     from stillopen.service import webhooks
 
-    with invocation.open_database() as db, db.exclusive() as conn:
-        added = webhooks.add(conn, url, events or [], since, invocation.settings, db.clock())
+    settings, filters = invocation.settings, given_filters(invocation)
+    with invocation.open_database() as db, blaming_flags(), db.exclusive() as conn:
+        added = webhooks.add(conn, url, events or [], since, settings, db.clock(), filters)
     echo(added.secret)
     notify(f"Added webhook {added.id}. `run`, `worker`, `sweep` and `webhooks deliver` post to it.")
     if added.warning:
@@ -121,11 +123,13 @@ def deliver(invocation: Invocation, json: Json = False) -> None:
 def commands() -> typer.Typer:
     group = typer.Typer(help="Post changes to your own endpoints, as Standard Webhooks.")
     group.callback()(with_settings(lambda invocation: None))
-    for command in (add, list_webhooks, remove, enable, disable, replay, deliver):
+    group.command(cls=CommandWithFilters)(with_settings(add))
+    for command in (list_webhooks, remove, enable, disable, replay, deliver):
         group.command(command.__name__.removesuffix("_webhooks"))(with_settings(command))
     return group
 
 
 def _notes(summary: dict[str, Any]) -> str:
     until = summary["paused_until"] and f"paused until {summary['paused_until']}"
-    return "; ".join(filter(None, (summary["last_error"], until)))
+    filters = (f"{name} = {value}" for name, value in summary["filters"].items())
+    return "; ".join(filter(None, (*filters, summary["last_error"], until)))

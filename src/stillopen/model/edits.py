@@ -14,13 +14,17 @@ def with_edits(stated: Content, edits: Edits | None) -> tuple[Content, dict[str,
     """Returns the content to serve, and the employer's values that it no longer holds."""
     if not edits:
         return stated, None
+    values = edited_values(edits, stated.field_sources)
+    return replace(stated, **values), {name: getattr(stated, name) for name in values}
+
+
+def edited_values(edits: Edits, field_sources: Mapping[str, str]) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    sources = dict(stated.field_sources)
+    sources = dict(field_sources)
     for edit in edits.values():
         values |= edit
         sources |= edit.get("field_sources", {})
-    values["field_sources"] = sources
-    return replace(stated, **values), {name: getattr(stated, name) for name in values}
+    return {**values, "field_sources": sources}
 
 
 def without_edits(served: Content, unedited: Mapping[str, Any] | None) -> Content:

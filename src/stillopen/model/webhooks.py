@@ -9,6 +9,7 @@ import hmac
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import Change
@@ -20,6 +21,7 @@ JITTER = 0.2
 """Each wait is randomly lengthened by up to this fraction."""
 
 _SECRET_PREFIX = "whsec_"
+_ON_THE_LIST = (Change.CREATED, Change.UPDATED)
 _OVERLOADED = (429, 502, 503, 504)
 
 
@@ -98,3 +100,33 @@ def parse_event_types(given: Iterable[str]) -> list[Change]:
             raise BadInputError(f"there is no event type {word!r}; there are {known}")
     selected = {word.removeprefix("job.") for word in words}
     return [change for change in Change if change in selected or not selected]
+
+
+class Told(NamedTuple):
+    """The newest change to a job that was meant for an endpoint with filters."""
+
+    event: int
+    change: Change
+
+
+def change_through_filters(
+    event: int, change: Change, matches: bool, told: Told | None
+) -> Change | None:
+    """What an event is to an endpoint with filters, given whether the job matches them now.
+
+    A job that is edited into the filters is new to it, and one that is edited out is withdrawn.
+    """
+    is_ending = change not in _ON_THE_LIST
+    has_job = told is not None and told.change in _ON_THE_LIST
+    if told and event <= told.event:
+        # It is a retry or a replay, which must not bring back a job that has left.
+        if is_ending:
+            return change
+        if not matches:
+            return Change.WITHDRAWN
+        return told.change if event == told.event and has_job else change
+    if is_ending:
+        return change if matches or has_job else None
+    if matches:
+        return change if has_job else Change.CREATED
+    return Change.WITHDRAWN if has_job else None

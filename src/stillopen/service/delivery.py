@@ -22,6 +22,7 @@ from stillopen.model.errors import StorageError
 from stillopen.model.findings import Review
 from stillopen.model.times import MINUTE, format_time
 from stillopen.model.webhooks import DeliveryResult, after_failure, message_id, signed_headers
+from stillopen.service.saved_filters import query_from_text
 from stillopen.service.webhooks import encode_message, message_body
 from stillopen.settings import Settings
 from stillopen.store import events, reviews, webhooks
@@ -100,9 +101,12 @@ class WebhookSender:
         try:
             if await self._db.write(webhooks.claim, *claim, clock(), clock() + LEASE):
                 while delivery := await self._db.write(
-                    webhooks.next_delivery, *claim, last_event, clock()
+                    webhooks.next_delivery, *claim, last_event, clock(), query_from_text
                 ):
-                    await self._record(delivery, await self._attempt(delivery))
+                    if delivery.change is None:
+                        await self._db.write(webhooks.record_done, delivery)
+                    else:
+                        await self._record(delivery, await self._attempt(delivery))
         finally:
             await stop_all([renewing])
             await self._db.write(webhooks.release, *claim)
@@ -116,7 +120,7 @@ class WebhookSender:
         endpoint, event, now = delivery.endpoint, delivery.event, self._clock()
         try:
             with self._db.reading() as conn:
-                body = message_body(conn, event, self._settings, now)
+                body = message_body(conn, event, self._settings, now, delivery.change)
             message = _Message(
                 endpoint.url, endpoint.secret, message_id(event.number, event.at), body
             )

@@ -17,6 +17,7 @@ from stillopen.model.times import FreshPeriod, format_optional_time, format_time
 from stillopen.model.urls import page_id, parse_url, tracked_url
 from stillopen.model.vendors import VENDORS
 from stillopen.service.cursors import read_cursor, write_cursor
+from stillopen.service.unlisted import WhyNotListed, served_copy, why_not_listed
 from stillopen.sources.locate import OWN_PAGES, locate_job
 from stillopen.sources.registry import locate_custom
 from stillopen.store import hosts
@@ -124,6 +125,7 @@ class Found(TypedDict):
     id: NotRequired[str]
     status: Literal["live", "closed", "withdrawn", "unknown"]
     job: Job | None
+    not_listed: NotRequired[WhyNotListed]
 
 
 def job_of(row: JobRow, *, with_description: bool = False, fresh: FreshPeriod) -> Job:
@@ -289,7 +291,7 @@ def look_up(
     by_url = [job_id_at(conn, url) for url in urls]
     by_id = [job_id_of_caller(conn, each) for each in caller_ids]
     rows = jobs_by_id(conn, filter(None, [*by_url, *by_id]))
-    results = [_found(rows.get(job_id or 0), fresh) for job_id in (*by_url, *by_id)]
+    results = [_found(conn, rows.get(job_id or 0), fresh) for job_id in (*by_url, *by_id)]
     for found, url in zip(results, urls, strict=False):
         found["url"] = url
     for found, caller_id in zip(results[len(urls) :], caller_ids, strict=True):
@@ -297,11 +299,17 @@ def look_up(
     return results
 
 
-def _found(row: JobRow | None, fresh: FreshPeriod) -> Found:
-    if row is None or row.standing == Standing.REMOVED:
-        return Found(status="unknown" if row is None else "withdrawn", job=None)
-    job = job_of(row, fresh=fresh)
-    return Found(status=job["status"], job=job)
+def _found(conn: Connection, row: JobRow | None, fresh: FreshPeriod) -> Found:
+    """A copy is answered with the job that is served in its place."""
+    if row is None:
+        return Found(status="unknown", job=None)
+    found, served = Found(status="withdrawn", job=None), served_copy(conn, row) or row
+    if served.standing != Standing.REMOVED and not served.not_listed:
+        job = job_of(served, fresh=fresh)
+        found = Found(status=job["status"], job=job)
+    if not_listed := why_not_listed(conn, row):
+        found["not_listed"] = not_listed
+    return found
 
 
 def job_id_at(conn: Connection, url: str) -> int | None:

@@ -9,6 +9,7 @@ from stillopen.model.times import FreshPeriod
 from stillopen.service.companies import Company, find_company
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import Job, job_of, page_of_jobs
+from stillopen.service.unlisted import served_copy
 from stillopen.store.database import Database
 from stillopen.store.search import jobs
 
@@ -29,17 +30,25 @@ class JobView:
 
 @dataclass(frozen=True, slots=True)
 class MovedJob:
-    """A job that is no longer served because its twin is."""
+    """A job that is not served because its twin or another copy is."""
 
     twin_slug: str
 
 
-def view_job(conn: Connection, id_or_slug: str, fresh: FreshPeriod) -> JobView | MovedJob | None:
+class UnlistedJob:
+    """A job that is hidden, or outside the listing rules. Its page shows nothing of it."""
+
+
+def view_job(
+    conn: Connection, id_or_slug: str, fresh: FreshPeriod
+) -> JobView | MovedJob | UnlistedJob | None:
     if (row := jobs.find_job(conn, id_or_slug)) is None:
         return None
-    if row.standing == Standing.REMOVED and row.twin_id and row.twin_id != row.id:
-        for twin in jobs.jobs_by_id(conn, [row.twin_id]).values():
-            return MovedJob(job_slug(twin.title, twin.public_id))
+    served = served_copy(conn, row) or row
+    if served.not_listed:
+        return UnlistedJob()
+    if served is not row:
+        return MovedJob(job_slug(served.title, served.public_id))
     job = job_of(row, fresh=fresh)
     query = parse_filters({"company": job["company_slug"]})
     page = page_of_jobs(conn, query, None, _MAX_OTHER_JOBS + 1, fresh=fresh)

@@ -1,6 +1,6 @@
 """Managing webhook endpoints, and building the bodies of their messages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -14,10 +14,11 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.times import FreshPeriod, format_time
 from stillopen.model.urls import is_address, join_url, parse_url
 from stillopen.model.webhooks import event_type, new_secret, parse_event_types
+from stillopen.service import saved_filters
 from stillopen.service.changes import cursor_after, event_number_of
 from stillopen.service.jobs import job_of
 from stillopen.settings import Settings
-from stillopen.store import events, webhooks
+from stillopen.store import events, webhook_filters, webhooks
 from stillopen.store.search.jobs import jobs_by_id
 from stillopen.store.sql import AnyRow
 
@@ -38,10 +39,14 @@ def add(
     since: str | None,
     settings: Settings,
     now: float,
+    filters: Mapping[str, str] | None = None,
 ) -> Added:
+    text = saved_filters.as_text(filters or {})
     target, changes, secret = _endpoint_url(url), parse_event_types(event_types), new_secret()
     after = events.last_event(conn) if since is None else event_number_of(conn, since)
-    number = webhooks.add(conn, str(target), secret, changes, after, now)
+    number = webhooks.add(conn, str(target), secret, changes, after, now, text or None)
+    if text:
+        webhook_filters.start(conn, number, saved_filters.query_from_text(text), after)
     host = target.raw_host or ""
     address = "127.0.0.1" if host == "localhost" else host
     warning = None
@@ -93,16 +98,19 @@ def summaries(conn: Connection, now: float) -> list[Summary]:
     return [_summary(conn, endpoint, now) for endpoint in webhooks.list_all(conn)]
 
 
-def message_body(conn: Connection, event: AnyRow, settings: Settings, now: float) -> bytes:
+def message_body(
+    conn: Connection, event: AnyRow, settings: Settings, now: float, change: str | None = None
+) -> bytes:
     """Holds the job's current state, as the change feed does, but not its large description."""
     row = jobs_by_id(conn, [event.job_id])[event.job_id]
+    change = change or event.change
     data = {
         "sequence": event.number,
         "cursor": cursor_after(event.number),
-        "change": event.change,
+        "change": change,
         "job": job_of(row, fresh=FreshPeriod(now, settings.target)),
     }
-    return encode_message(event_type(event.change), format_time(event.at, "milliseconds"), data)
+    return encode_message(event_type(change), format_time(event.at, "milliseconds"), data)
 
 
 def encode_message(kind: str, timestamp: object, data: object) -> bytes:
@@ -119,7 +127,8 @@ def _endpoint_url(text: str) -> URL:
 
 
 def _summary(conn: Connection, endpoint: AnyRow, now: float) -> Summary:
-    untried, retrying, given_up = webhooks.backlog(conn, endpoint)
+    query = saved_filters.query_from_text(endpoint.filters) if endpoint.filters else None
+    untried, retrying, given_up = webhooks.backlog(conn, endpoint, query)
     paused = endpoint.disabled_at is None and endpoint.paused_until > now
     if endpoint.disabled_at is not None:
         state = "disabled"
@@ -129,6 +138,7 @@ def _summary(conn: Connection, endpoint: AnyRow, now: float) -> Summary:
         "id": endpoint.id,
         "url": endpoint.url,
         "events": list(map(event_type, endpoint.changes)),
+        "filters": saved_filters.from_text(endpoint.filters or ""),
         "state": state,
         "created_at": format_time(endpoint.created_at),
         "delivered": endpoint.delivered,

@@ -14,7 +14,9 @@ from stillopen.model.observations import Outcome
 from stillopen.model.problems import Diagnosis
 from stillopen.model.times import FreshPeriod, format_duration, format_time, is_future
 from stillopen.review import overdue
+from stillopen.service.edits import Edit, edits_of
 from stillopen.service.jobs import Job, Verification, job_id_at, job_id_of_caller, job_of
+from stillopen.service.unlisted import WhyNotListed, served_copy, why_not_listed
 from stillopen.store.checking import boards, evidence, incidents, own_trouble, tracking
 from stillopen.store.checking.evidence import ObservationRow
 from stillopen.store.checking.jobs import state_of
@@ -64,20 +66,25 @@ class Story:
     evidence: list[Chapter]
     overdue: dict[str, Any] | None
     """The diagnosis, if the job has missed the target."""
+    not_listed: WhyNotListed | None
+    edits: list[Edit]
 
 
 def story_of(conn: Connection, job: JobRow, target: float, now: float) -> Story:
     diagnosis = why_overdue(conn, job, target, now)
+    not_listed, edits = why_not_listed(conn, job), edits_of(job)
     return Story(
         id=job.public_id,
         title=job.title,
         company=job.company,
         url=job.url,
         status=job.standing,
-        summary=_summary(conn, job, target, now),
+        summary=_summary(conn, job, target, now) + _curation(not_listed, edits),
         counters={name: getattr(job, name) for name in ("gone", "blocked", "error", "unclear")},
         evidence=_chapters(conn, job),
         overdue=diagnosis.as_json() if diagnosis else None,
+        not_listed=not_listed,
+        edits=edits,
     )
 
 
@@ -93,11 +100,13 @@ def still_open(conn: Connection, name: str, target: float, now: float) -> StillO
         row = look_up_job(conn, name)
     except BadInputError:
         return StillOpen(verdict="unknown", reason=_NOT_FOLLOWED, job=None)
-    reason = _summary(conn, row, target, now)
+    row = served_copy(conn, row) or row
+    reason = _summary(conn, row, target, now) + _curation(why_not_listed(conn, row), [])
     if row.standing == Standing.REMOVED:
         return StillOpen(verdict="unknown", reason=reason, job=None)
     job = job_of(row, fresh=FreshPeriod(now, target))
-    return StillOpen(verdict=_verdict(job["verification"]), reason=reason, job=job)
+    verdict = _verdict(job["verification"])
+    return StillOpen(verdict=verdict, reason=reason, job=None if row.not_listed else job)
 
 
 def look_up_job(conn: Connection, name: str) -> JobRow:
@@ -177,6 +186,12 @@ def _summary(conn: Connection, job: JobRow, target: float, now: float) -> str:
         until = format_time(trouble.ends_at)
         sentences.append(f"It cannot close until {until} at most: {OWN_TROUBLE}.")
     return " ".join(sentences)
+
+
+def _curation(not_listed: WhyNotListed | None, edits: list[Edit]) -> str:
+    text = f" It is not listed. {not_listed['detail']}" if not_listed else ""
+    fields = ", ".join(each["field"] for each in edits)
+    return text + (f" The operator edited its {fields}." if edits else "")
 
 
 def _describe(

@@ -11,6 +11,7 @@ import msgspec
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from stillopen.model import copies
+from stillopen.model.edits import edited_values
 from stillopen.model.jobs import Standing
 from stillopen.model.listing import Candidate, Decision, decide
 from stillopen.model.query import JobQuery
@@ -23,7 +24,7 @@ from stillopen.store.tables import boards, jobs, listing_rules
 _RULES = Prepared(select(listing_rules.c.filters, listing_rules.c.query))
 _COLUMNS = (
     *("id", "board_id", "external_id", "standing", "gone", "caller_ids", "requisition"),
-    *("title", "url", "apply_url", "description_length", "places", "unedited"),
+    *("title", "url", "apply_url", "description_length", "places", "edits", "unedited"),
     *("hidden_at", "not_listed", "copy_key", "copy_of"),
 )
 _JOBS = select(
@@ -41,11 +42,12 @@ class Rules(NamedTuple):
 
 
 class Relisted(NamedTuple):
-    """A job that was not listed until now, or is not listed from now on, or both."""
+    """A job that was not listed until now, is not listed from now on, or took over edits."""
 
     standing: Standing
     was_listed: bool
     is_listed: bool
+    edited: bool
 
 
 def rules(conn: Connection) -> Rules | None:
@@ -71,17 +73,14 @@ def relist(
 ) -> dict[int, Relisted]:
     """Decides again whether these jobs and their copies are listed. Their boards must be locked.
 
-    The caller must then index them and write their events. Jobs that stay listed are left out.
+    The caller must then index them and write their events.
     """
     if not job_ids:
         return {}
     rows = _with_copies(conn, _load(conn, _BY_ID, ids=list(job_ids)))
-    in_force = rules(conn)
-    fitting = matching(conn, in_force.query, rows) if in_force else rows.keys()
-    decisions = decide(
-        _candidate(row, row.id in fitting, standings_before.get(row.id, row.standing))
-        for row in rows.values()
-    )
+    decisions = _decide(conn, rows, standings_before)
+    if edited := _share_edits(conn, rows, decisions):
+        decisions = _decide(conn, rows, standings_before)
     changed = [
         row for row in rows.values() if decisions[row.id] != Decision(row.not_listed, row.copy_of)
     ]
@@ -89,9 +88,11 @@ def relist(
         locks.lock_boards(conn, {row.board_id for row in changed if row.id not in job_ids})
         conn.execute(_UPDATE_JOB, [{"job": r.id, **decisions[r.id]._asdict()} for r in changed])
     return {
-        row.id: Relisted(Standing(row.standing), not row.not_listed, not decision.not_listed)
+        row.id: Relisted(
+            Standing(row.standing), not row.not_listed, not decision.not_listed, row.id in edited
+        )
         for row in rows.values()
-        if (decision := decisions[row.id]).not_listed or row.not_listed
+        if (decision := decisions[row.id]).not_listed or row.not_listed or row.id in edited
     }
 
 
@@ -124,6 +125,36 @@ def _with_copies(conn: Connection, given: Sequence[Any]) -> dict[int, Any]:
         conn.execute(_UPDATE_JOB, new_keys)
     alike = _load(conn, _BY_KEY, keys=sorted(keys - {None})) if any(keys) else []
     return {row.id: row for row in (*given, *alike)}
+
+
+def _decide(
+    conn: Connection, rows: Mapping[int, Any], standings_before: Mapping[int, Standing | None]
+) -> dict[int, Decision]:
+    in_force = rules(conn)
+    fitting = matching(conn, in_force.query, rows) if in_force else rows.keys()
+    return decide(
+        _candidate(row, row.id in fitting, standings_before.get(row.id, row.standing))
+        for row in rows.values()
+    )
+
+
+def _share_edits(
+    conn: Connection, rows: Mapping[int, Any], decisions: Mapping[int, Decision]
+) -> set[int]:
+    """Gives a job's edits to the copies that have turned up since. Returns those."""
+    of_job = {decisions[row.id].copy_of or row.id: row.edits for row in rows.values() if row.edits}
+    edited = set()
+    for row in rows.values():
+        if not row.edits and (edits := of_job.get(decisions[row.id].copy_of or row.id)):
+            locks.lock_boards(conn, [row.board_id])
+            stated = conn.execute(select(jobs).where(jobs.c.id == row.id)).one()
+            values = edited_values(edits, stated.field_sources)
+            unedited = {name: getattr(stated, name) for name in values}
+            conn.execute(
+                _UPDATE_JOB, {"job": row.id, **values, "edits": edits, "unedited": unedited}
+            )
+            edited.add(row.id)
+    return edited
 
 
 def _candidate(row: Any, fits_rules: bool, standing_before: str | None) -> Candidate:

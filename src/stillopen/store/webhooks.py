@@ -4,7 +4,7 @@ A worker claims a whole endpoint, so the endpoint gets one request at a time. A 
 sent only after the response arrives, so if a worker dies, at most one message is sent twice.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import (
@@ -20,7 +20,10 @@ from sqlalchemy import (
 )
 
 from stillopen.model.errors import BadInputError
+from stillopen.model.jobs import Change
+from stillopen.model.query import JobQuery
 from stillopen.model.webhooks import RetryPlan
+from stillopen.store import webhook_filters
 from stillopen.store.sql import AnyRow, upsert
 from stillopen.store.tables import counter, events, webhook_retries, webhooks
 
@@ -64,6 +67,8 @@ class Delivery:
     event: AnyRow
     attempts: int
     """The number of earlier attempts."""
+    change: Change | None
+    """What the event is to this endpoint. None if it has turned out to be nothing to send."""
 
     @property
     def is_retry(self) -> bool:
@@ -77,11 +82,18 @@ class Delivery:
 
 
 def add(
-    conn: Connection, url: str, secret: str, changes: Sequence[str], after_event: int, now: float
+    conn: Connection,
+    url: str,
+    secret: str,
+    changes: Sequence[str],
+    after_event: int,
+    now: float,
+    filters: str | None = None,
 ) -> int:
     if existing := conn.scalar(select(webhooks.c.id).where(webhooks.c.url == url)):
         raise BadInputError(f"that URL is already webhook {existing}; remove it for a new secret")
     row = {"url": url, "secret": secret, "changes": changes, "last_event": after_event}
+    row["filters"] = filters
     statement = insert(webhooks).values(**row, **_CLEAR_FAILURES, created_at=now, claimed_until=0.0)
     return int(conn.execute(statement.returning(webhooks.c.id)).scalar_one())
 
@@ -90,10 +102,15 @@ def list_all(conn: Connection) -> list[AnyRow]:
     return list(conn.execute(select(webhooks).order_by(webhooks.c.id)))
 
 
-def backlog(conn: Connection, endpoint: AnyRow) -> tuple[int, int, int]:
+def backlog(
+    conn: Connection, endpoint: AnyRow, query: JobQuery | None = None
+) -> tuple[int, int, int]:
     """How many messages are untried, to be retried, and given up."""
     pending = (events.c.number > endpoint.last_event, events.c.change.in_(endpoint.changes))
-    untried = conn.execute(select(func.count()).where(*pending)).scalar_one()
+    if query is None:
+        untried = conn.execute(select(func.count()).where(*pending)).scalar_one()
+    else:
+        untried = webhook_filters.count_waiting(conn, endpoint, query)
     counts = select(func.count(), func.count(webhook_retries.c.due_at))
     tried, retrying = conn.execute(counts.where(webhook_retries.c.webhook_id == endpoint.id)).one()
     return untried, retrying, tried - retrying
@@ -103,6 +120,7 @@ def remove(conn: Connection, webhook_id: int) -> None:
     # Lock the endpoint before its retries, in the same order as a delivery, to avoid a deadlock.
     conn.execute(select(webhooks.c.id).where(webhooks.c.id == webhook_id).with_for_update())
     conn.execute(delete(webhook_retries).where(webhook_retries.c.webhook_id == webhook_id))
+    webhook_filters.forget(conn, webhook_id)
     conn.execute(delete(webhooks).where(webhooks.c.id == webhook_id))
 
 
@@ -148,28 +166,46 @@ def release(conn: Connection, webhook_id: int, worker: str) -> None:
 
 
 def next_delivery(
-    conn: Connection, webhook_id: int, worker: str, horizon: int, now: float
+    conn: Connection,
+    webhook_id: int,
+    worker: str,
+    horizon: int,
+    now: float,
+    query_of: Callable[[str], JobQuery],
 ) -> Delivery | None:
     """None if nothing up to the event `horizon` is due, or the endpoint is no longer ours."""
     params = {"webhook": webhook_id, "worker": worker}
     endpoint = conn.execute(_LOCK_ENDPOINT, {**params, "now": now}).first()
     if endpoint is None:
         return None
+    query = query_of(endpoint.filters) if endpoint.filters else None
     retry = conn.execute(_FIRST_RETRY, {"webhook": webhook_id, "now": now}).first()
     # A failing endpoint is tried with a new message if there is one. That tells a bad message
     # from a bad endpoint, and an outage uses up no message's attempts.
     if retry is None or endpoint.failures:
         span = {"after": endpoint.last_event, "horizon": horizon}
-        if event := conn.execute(_FIRST_UNTRIED, {**span, "changes": endpoint.changes}).first():
-            return Delivery(endpoint, event, 0)
+        if query:
+            if found := webhook_filters.next_event(conn, endpoint, query, horizon):
+                return Delivery(endpoint, found.event, 0, found.change)
+        elif event := conn.execute(_FIRST_UNTRIED, {**span, "changes": endpoint.changes}).first():
+            return Delivery(endpoint, event, 0, Change(event.change))
         if horizon > endpoint.last_event:
             conn.execute(_UPDATE_CLAIMED, {**params, "last_event": horizon})
-    return None if retry is None else Delivery(endpoint, retry, retry.attempts)
+    if retry is None:
+        return None
+    change = (
+        webhook_filters.retried(conn, endpoint, query, retry) if query else Change(retry.change)
+    )
+    return Delivery(endpoint, retry, retry.attempts, change)
 
 
 def record_success(conn: Connection, delivery: Delivery) -> None:
-    if not conn.execute(_DELIVERED, _claim_params(delivery)).rowcount:
-        return
+    if conn.execute(_DELIVERED, _claim_params(delivery)).rowcount:
+        record_done(conn, delivery)
+
+
+def record_done(conn: Connection, delivery: Delivery) -> None:
+    """The event was delivered, or there was nothing to send."""
     if delivery.is_retry:
         delete_retries = delete(webhook_retries).where(
             webhook_retries.c.webhook_id == delivery.endpoint.id

@@ -18,6 +18,7 @@ from stillopen.web import errors, health, rendering
 from stillopen.web.api import (
     admin,
     companies,
+    curation,
     docs,
     exports,
     feeds,
@@ -69,6 +70,7 @@ def create_app(
     for routes in (feeds, jobs, companies, meta, admin, public, exports, mcp, health, rendering):
         app.include_router(routes.router)
     app.include_router(docs.router)
+    app.include_router(curation.router)
     app.include_router(stats.router)
     app.include_router(sign_in.router, dependencies=[Depends(limit_pages)])
     for router in ROUTERS:

@@ -38,6 +38,8 @@ class ErrorBody(TypedDict):
     docs: str
     closed_at: NotRequired[str | None]
     closed_reason: NotRequired[str | None]
+    not_listed: NotRequired[str]
+    copy_of: NotRequired[str | None]
 
 
 class ApiError(Exception):

@@ -256,10 +256,10 @@ def save_records(
     cleared = (job for r in records if r.was_doubted_copy and not r.state.gone for job in r.ids)
     standings_before = {job: move.before for job, move in moves.items()}
     for job, relisted in listing.relist(conn, {*moves, *cleared, *also}, standings_before).items():
-        standing, was_listed, is_listed = relisted
-        if job in moves or was_listed != is_listed:
+        standing, was_listed, is_listed, edited = relisted
+        if job in moves or was_listed != is_listed or edited:
             move = moves.get(job, _Move(standing, standing))
-            moves[job] = move._replace(was_listed=was_listed, is_listed=is_listed)
+            moves[job] = _Move(move.before, standing, move.edited or edited, was_listed, is_listed)
     if moves:
         _publish(conn, moves, now)
     return [change for move in moves.values() if (change := move.at_employer)]

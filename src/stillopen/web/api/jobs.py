@@ -11,6 +11,7 @@ from stillopen.service import why
 from stillopen.service.filters import FILTERS, JOB_FILTERS, query_of
 from stillopen.service.jobs import Found, Job, JobPage, job_of, look_up, page_of_jobs, require_job
 from stillopen.service.parameters import BOOLEAN, TEXT, Parameter, whole_number
+from stillopen.service.unlisted import why_not_listed
 from stillopen.web.dependencies import (
     LARGE_ANSWER,
     LARGE_WITH_DESCRIPTIONS,
@@ -155,6 +156,12 @@ def serve_job(
 ) -> JobDetail:
     with state.db.reading() as conn:
         row = require_job(conn, id_or_slug)
+        not_listed = why_not_listed(conn, row)
+    if not_listed:
+        message = f"this job is not listed. {not_listed['detail']}"
+        raise ApiError(
+            410, "gone", message, not_listed=not_listed["reason"], copy_of=not_listed["copy_of"]
+        )
     with_description = params.get("include_description", False)
     job = job_of(row, with_description=with_description, fresh=state.fresh)
     if row.standing == Standing.REMOVED:

@@ -19,7 +19,7 @@ from stillopen.service.companies import (
     page_of_companies,
 )
 from stillopen.service.jobs import JobPage, page_of_jobs
-from stillopen.service.pages import MovedJob, view_job
+from stillopen.service.pages import MovedJob, UnlistedJob, view_job
 from stillopen.service.parameters import BadParameterError, read
 from stillopen.service.stats import stats_of
 from stillopen.web.dependencies import AppState, State
@@ -118,6 +118,8 @@ def job_page(state: State, request: Request, id_or_slug: str) -> Response:
         view = view_job(conn, id_or_slug, state.fresh)
     if view is None:
         return notice(404, "No such job", "We have never listed a job at this address.")
+    if isinstance(view, UnlistedJob):
+        return notice(410, "Not listed here", "This site does not list that job. It may be open.")
     if isinstance(view, MovedJob):
         return RedirectResponse(f"/jobs/{view.twin_slug}", 302, HEADERS)
     job = view.job

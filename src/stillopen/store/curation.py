@@ -1,0 +1,56 @@
+"""Stores what the operator does to single jobs. It holds for all of a job's copies."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, func, select, update
+
+from stillopen.model.edits import Edits
+from stillopen.model.jobs import Standing
+from stillopen.store import listing, locks
+from stillopen.store.checking.jobs import edit_jobs, load_contents, load_records, save_records
+from stillopen.store.tables import jobs
+
+_OPEN_BUT_UNLISTED = (jobs.c.standing == Standing.LIVE, jobs.c.not_listed.is_not(None))
+
+
+def set_hidden(conn: Connection, job_id: int, hidden: bool, now: float) -> bool:
+    """Returns whether that changed anything."""
+    ids = _lock_copies(conn, job_id)
+    differing = update(jobs).where(jobs.c.id.in_(ids), jobs.c.hidden_at.is_(None) == hidden)
+    changed = conn.execute(differing.values(hidden_at=now if hidden else None)).rowcount
+    save_records(conn, [], now, also=ids)
+    return bool(changed)
+
+
+def change_edits(
+    conn: Connection, job_id: int, new: Edits, undone: Sequence[str], now: float
+) -> bool:
+    """Returns whether that changed anything."""
+    ids = _lock_copies(conn, job_id)
+    old = conn.scalar(select(jobs.c.edits).where(jobs.c.id == job_id)) or {}
+    edits = {name: edit for name, edit in old.items() if name not in undone} | dict(new)
+    if edits == old:
+        return False
+    conn.execute(update(jobs).where(jobs.c.id.in_(ids)).values(edits=edits or None))
+    stated, records = load_contents(conn, ids), load_records(conn, jobs.c.id.in_(ids))
+    edit_jobs(conn, [(record, stated[record.id]) for record in records], now)
+    save_records(conn, records, now)
+    return True
+
+
+def _lock_copies(conn: Connection, job_id: int) -> list[int]:
+    ids = listing.copies_of(conn, job_id)
+    locks.lock_boards_of(conn, jobs.c.id.in_(ids))
+    return ids
+
+
+def unlisted(conn: Connection, reasons: Sequence[str], offset: int, limit: int) -> Sequence[int]:
+    query = select(jobs.c.id).where(*_OPEN_BUT_UNLISTED, jobs.c.not_listed.in_(reasons))
+    query = query.order_by(jobs.c.not_listed.desc(), jobs.c.id.desc())
+    # It reaches PostgreSQL as a four-byte integer.
+    return conn.scalars(query.offset(min(offset, 2**31 - 1)).limit(limit)).all()
+
+
+def count_unlisted(conn: Connection) -> dict[str, int]:
+    query = select(jobs.c.not_listed, func.count()).where(*_OPEN_BUT_UNLISTED)
+    return dict(conn.execute(query.group_by(jobs.c.not_listed)).all())
