@@ -1,11 +1,13 @@
 """How quickly the real server answers on a large database, while another process writes to it.
 
-python -m benchmarks.api FILE [--jobs 1000000]
+python -m benchmarks.api FILE [--jobs 1000000] [--listing 'country=US,DE&title_exclude=sales']
 
-FILE is built on the first run and reused afterwards. Exits 1 if a target is missed.
+FILE is built on the first run and reused afterwards. Listing rules are applied to it before the
+measurement, and a later run without them lifts them again. Exits 1 if a target is missed.
 """
 
 import argparse
+import asyncio
 import http.client
 import json
 import multiprocessing
@@ -18,7 +20,7 @@ import sys
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 from sqlalchemy import func, select
 
@@ -26,6 +28,10 @@ from benchmarks.api_database import BLOCKED_PROVIDER, PROVIDERS, ROLES, build, k
 from stillopen.model.api_limits import Limits
 from stillopen.model.times import DAY, HOUR, format_time
 from stillopen.service.filters import CATEGORIES, COUNTRY_CODES
+from stillopen.service.listing_rules import adopt_rules
+from stillopen.service.reindexing import reindex_if_needed
+from stillopen.service.unlisted import count_unlisted
+from stillopen.settings import Settings
 from stillopen.store import keys, tables
 from stillopen.store.database import Database
 
@@ -250,12 +256,25 @@ def writer(path, reads_a_second):
     print(f"\nWritten in {seconds:.0f} s: {reads.value:,} reads, {changes.value:,} changes.")
 
 
+def apply_rules(path, filters):
+    with Database(str(path)) as db:
+        started = time.monotonic()
+        adopt_rules(db, Settings(listing=dict(parse_qsl(filters))))
+        asyncio.run(reindex_if_needed(db, db.clock, rest=0))
+        if filters:
+            with db.reading() as conn:
+                unlisted = count_unlisted(conn)["rules"]
+            seconds = time.monotonic() - started
+            print(f"The rules keep out {unlisted:,} live jobs. Applying them took {seconds:.0f} s.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--jobs", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=200)
     parser.add_argument("--reads-a-second", type=float, default=20)
+    parser.add_argument("--listing", default="", help="listing rules, as a query string")
     options = parser.parse_args()
     if not options.file.exists():
         unfinished = options.file.with_suffix(".building")
@@ -263,6 +282,7 @@ def main():
             Path(f"{unfinished}{suffix}").unlink(missing_ok=True)
         build(unfinished, options.jobs)
         unfinished.rename(options.file)
+    apply_rules(options.file, options.listing)
     with Database(str(options.file)) as db, db.exclusive() as conn:
         plain_key = keys.create(conn, "benchmark", time.time())
         limited_key = keys.create(conn, "benchmark", time.time(), limits=Limits(*[10**9] * 3))

@@ -22,6 +22,7 @@ from stillopen.model.times import FreshPeriod
 from stillopen.service import following, status, why
 from stillopen.service.check import Check
 from stillopen.service.jobs import all_jobs
+from stillopen.service.listing_rules import adopt_rules
 from stillopen.service.reindexing import reindex_if_needed
 from stillopen.settings import Settings
 from stillopen.sim.memory import MemoryTransport
@@ -118,6 +119,12 @@ class World:
 
         self.run(work())
 
+    def list_only(self, **filters):
+        """Starts a checker with these listing rules, and lets it apply them."""
+        self.configure(listing=filters)
+        adopt_rules(self.db, self.settings)
+        self.reindex()
+
     def reindex(self, **options):
         self.run(reindex_if_needed(self.db, self.now, **options))
 
@@ -162,4 +169,5 @@ class World:
                 assert replay(evidence.in_force(history), record.expires_at) == record.state
         last = {row.job_id: row.change for row in self.rows("events")}
         live = {job for job, change in last.items() if change in ("created", "updated")}
-        assert live == {record.id for record in records if record.standing == "live"}
+        listed = {row.id for row in self.rows("jobs") if not row.not_listed}
+        assert live == {record.id for record in records if record.standing == "live"} & listed

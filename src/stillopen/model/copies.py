@@ -6,7 +6,7 @@ Copies have the same id at the vendor, so a likeness of title or text alone neve
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,8 +23,9 @@ class Account(NamedTuple):
     """The customer of a vendor whose board this is."""
 
     source: str
-    tenant: str | None
-    """None on an employer's own domain, which does not name the customer."""
+    tenant: str
+    on_own_domain: bool = False
+    """If so, `tenant` is only that domain, and the vendor knows the customer by another name."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,26 +39,27 @@ class Copy:
     title: str
     urls: frozenset[str]
     description_length: int
-    cities: frozenset[str]
-    countries: frozenset[str]
+    location: str | None
+    places: Sequence[Mapping[str, str]]
     copy_of: int | None
 
 
-def account_of(source: str, board_key: str, host: str) -> Account | None:
+def account_of(source: str, board_key: str, host: str, api_host: str | None) -> Account | None:
     """None at a vendor where a job is on one board only."""
     vendor = VENDORS.get(source)
     if vendor is None or vendor.job_ids is None:
         return None
+    if source == "oracle":
+        return Account(source, api_host or host)
     # A board's key is its tenant, followed by its site if the tenant can have several.
     tenant = board_key.rpartition("/")[0] or board_key
-    if vendor.job_ids is not JobIds.PER_TENANT:
-        if not any(is_under(host, domain) for domain in vendor.domains):
-            return Account(source, None)
-        if source == "successfactors":
-            tenant = board_key
-        elif source == "icims":
-            tenant = _ICIMS_PORTAL.sub("", tenant)
-    return Account(source, tenant)
+    if vendor.job_ids is JobIds.PER_TENANT:
+        return Account(source, tenant)
+    if not any(is_under(host, domain) for domain in vendor.domains):
+        return Account(source, host.removeprefix("www."), on_own_domain=True)
+    if source == "icims":
+        return Account(source, _ICIMS_PORTAL.sub("", tenant))
+    return Account(source, board_key if source == "successfactors" else tenant)
 
 
 def scope_of(account: Account) -> str:
@@ -97,22 +99,30 @@ def sets_of_copies(jobs: Iterable[Copy]) -> Iterator[list[Copy]]:
 
 def _are_apart(one: Copy, other: Copy) -> bool:
     """An employer who posts a requisition once for each place wants each to be found."""
-    places = ((one.cities, other.cities), (one.countries, other.countries))
-    return any(ours and theirs and ours.isdisjoint(theirs) for ours, theirs in places)
+    for parts in (("city", "region", "text"), ("country",)):
+        ours, theirs = _names(one, parts), _names(other, parts)
+        if ours and theirs and ours.isdisjoint(theirs):
+            return True
+    # Two shops in one town differ only in the text.
+    return one.board_id == other.board_id and one.location != other.location
+
+
+def _names(job: Copy, parts: Sequence[str]) -> set[str]:
+    """Each place by the first of these parts that it has."""
+    names = (next(filter(None, map(place.get, parts)), None) for place in job.places)
+    return {" ".join(search_words(name)) for name in names if name}
 
 
 def _is_proved(one: Copy, other: Copy) -> bool:
-    is_same_title = search_words(one.title) == search_words(other.title)
     # An edit reaches one board before the other, and does not undo the proof.
-    is_known = (one.copy_of or one.id) == (other.copy_of or other.id)
-    tenants = {one.account.tenant, other.account.tenant}
-    if one.board_id == other.board_id:
-        return is_known or (is_same_title and one.cities == other.cities)
-    if is_known or one.urls & other.urls or (len(tenants) == 1 and None not in tenants):
+    if (one.copy_of or one.id) == (other.copy_of or other.id) or one.urls & other.urls:
         return True
-    # What is left is a vendor's host beside an employer's domain, which may be a stranger's.
-    if None not in tenants or len(tenants) == 1:
+    is_same_title = search_words(one.title) == search_words(other.title)
+    if one.account == other.account:
+        return is_same_title or one.board_id != other.board_id
+    if one.account.on_own_domain == other.account.on_own_domain:
         return False
+    # A vendor's host and an employer's domain may be strangers', whose ids are alike by chance.
     has_same_text = one.description_length == other.description_length
     is_unique = VENDORS[one.account.source].job_ids is JobIds.VENDOR_WIDE
     return is_same_title and has_same_text and (is_unique or one.description_length > 0)

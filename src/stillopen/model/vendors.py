@@ -237,7 +237,7 @@ VENDORS: Mapping[str, Vendor] = {
         job_pattern=r"[/#][a-zA-Z-]{2,7}/sites/[\w.-]+/(?:\w+/)?(?:job|preview)/([\w-]+)",
         locates_other_hosts=True,
         several_boards_per_host=True,
-        job_ids=JobIds.PER_UNNAMED_TENANT,
+        job_ids=JobIds.PER_TENANT,
     ),
     "pandape": Vendor(
         domains=("pandape.infojobs.com.br", "pandape.catho.com.br", "pandape.computrabajo.com"),

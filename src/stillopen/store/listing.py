@@ -3,19 +3,18 @@
 The rules are stored, so that every process applies the same ones, whatever its own settings are.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, case, delete, insert, select, update
 
 from stillopen.model import copies
 from stillopen.model.edits import edited_values
 from stillopen.model.jobs import Standing
 from stillopen.model.listing import Candidate, Decision, decide
-from stillopen.model.query import JobQuery
-from stillopen.model.search_text import search_words
+from stillopen.model.query import Facet, JobQuery
 from stillopen.store import locks
 from stillopen.store.search.matching import matching
 from stillopen.store.sql import Prepared, as_namespaces, is_among
@@ -24,11 +23,16 @@ from stillopen.store.tables import boards, jobs, listing_rules
 _RULES = Prepared(select(listing_rules.c.filters, listing_rules.c.query))
 _COLUMNS = (
     *("id", "board_id", "external_id", "standing", "gone", "caller_ids", "requisition"),
-    *("title", "url", "apply_url", "description_length", "places", "edits", "unedited"),
-    *("hidden_at", "not_listed", "copy_key", "copy_of"),
+    *("title", "url", "apply_url", "description_length", "location", "places"),
+    *("edits", "unedited", "hidden_at", "not_listed", "copy_key", "copy_of"),
 )
 _JOBS = select(
-    *(jobs.c[name] for name in _COLUMNS), boards.c.source, boards.c.key, boards.c.host
+    *(jobs.c[name] for name in _COLUMNS),
+    boards.c.source,
+    boards.c.key,
+    boards.c.host,
+    # A crawl's memo is large, and only Oracle's is needed.
+    case((boards.c.source == "oracle", boards.c.memo["api"].as_string())).label("api_host"),
 ).join_from(jobs, boards)
 _BY_ID = _JOBS.where(is_among(jobs.c.id, "ids"))
 _BY_KEY = _JOBS.where(is_among(jobs.c.copy_key, "keys"), jobs.c.copy_key.is_not(None))
@@ -58,6 +62,11 @@ def rules(conn: Connection) -> Rules | None:
 @lru_cache(1)
 def _decode(query: str) -> JobQuery:
     return msgspec.json.decode(query, type=JobQuery)
+
+
+def rules_name_companies(conn: Connection) -> bool:
+    in_force = rules(conn)
+    return bool(in_force and any(each.facet is Facet.COMPANY for each in in_force.query.choices))
 
 
 def save_rules(conn: Connection, new: Rules | None) -> None:
@@ -112,7 +121,7 @@ def _with_copies(conn: Connection, given: Sequence[Any]) -> dict[int, Any]:
     keys, scopes, new_keys = {row.copy_key for row in given}, set(), []
     for row in given:
         key = None
-        if account := copies.account_of(row.source, row.key, row.host):
+        if account := _account(row):
             key = copies.key_of(account, row.external_id, row.requisition, _stated(row, "title"))
             scopes.add(copies.scope_of(account))
         if key != row.copy_key:
@@ -172,10 +181,9 @@ def _candidate(row: Any, fits_rules: bool, standing_before: str | None) -> Candi
 
 
 def _copy(row: Any) -> copies.Copy | None:
-    account = row.copy_key and copies.account_of(row.source, row.key, row.host)
+    account = row.copy_key and _account(row)
     if not account:
         return None
-    places = _stated(row, "places")
     return copies.Copy(
         id=row.id,
         key=row.copy_key,
@@ -184,14 +192,14 @@ def _copy(row: Any) -> copies.Copy | None:
         title=_stated(row, "title"),
         urls=frozenset((row.url, _stated(row, "apply_url"))),
         description_length=row.description_length,
-        cities=_names(place.get("city") for place in places),
-        countries=_names(place.get("country") for place in places),
+        location=_stated(row, "location"),
+        places=_stated(row, "places"),
         copy_of=row.copy_of,
     )
 
 
-def _names(names: Iterable[str | None]) -> frozenset[str]:
-    return frozenset(" ".join(search_words(name)) for name in names if name)
+def _account(row: Any) -> copies.Account | None:
+    return copies.account_of(row.source, row.key, row.host, row.api_host)
 
 
 def _stated(row: Any, name: str) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, Connection, select, update
 
 from stillopen.model.employers import NamedBy
-from stillopen.store import locks
+from stillopen.store import listing, locks
 from stillopen.store.checking.jobs import edit_jobs, load_contents, load_records, save_records
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import employers, jobs
@@ -25,7 +25,13 @@ def outdated_jobs(conn: Connection, employer: AnyRow) -> list[int]:
     query = select(jobs.c.id, jobs.c.tags, *shown).where(jobs.c.employer_id == employer.id)
     is_closed: ColumnElement[bool] = jobs.c.closed_at_ms.is_not(None)
     rows = conn.execute(query.order_by(is_closed, jobs.c.id.desc()))
-    return [job.id for job in rows if employer.merged_into or not _shows(job, employer)]
+    outdated = [job.id for job in rows if employer.merged_into or not _shows(job, employer)]
+    if employer.merged_into and listing.rules_name_companies(conn):
+        # A rule that names this employer now covers the other one's jobs too.
+        outdated += conn.scalars(
+            select(jobs.c.id).where(jobs.c.employer_id == employer.merged_into)
+        )
+    return outdated
 
 
 def _shows(job: AnyRow, employer: AnyRow) -> bool:
@@ -41,7 +47,7 @@ def update_jobs(conn: Connection, job_ids: Sequence[int], now: float) -> None:
     contents = load_contents(conn, job_ids)
     records = load_records(conn, jobs.c.id.in_(contents))
     edit_jobs(conn, [(record, contents[record.id]) for record in records], now)
-    save_records(conn, [record for record in records if record.edited], now)
+    save_records(conn, [record for record in records if record.edited], now, also=job_ids)
 
 
 def finish(conn: Connection, done: Sequence[AnyRow]) -> None:
