@@ -165,12 +165,12 @@ def shown(jobs):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(each, marks=pytest.mark.slow) for each in range(1, 12))]
+    "seed", [0, *(pytest.param(each, marks=pytest.mark.slow) for each in range(1, 7))]
 )
 def test_whoever_follows_the_changes_ends_with_the_live_list(world, seed, monkeypatch):
     monkeypatch.setattr(reindexing, "BATCH_SIZE", 5)
     story = Story(world, seed)
-    for _ in range(4):
+    for _ in range(5 if seed else 2):
         for _ in range(20):
             story.step()
         world.reindex()

@@ -39,6 +39,7 @@ def edit(
     employment_type: Annotated[str | None, _field("Such as Part-time.", "NAME")] = None,
     seniority: Annotated[str | None, _field("Such as Senior.", "NAME")] = None,
     category: Annotated[str | None, _field("Such as Engineering.", "NAME")] = None,
+    kind: Annotated[str | None, _field("job, talent_pool or test.", "NAME")] = None,
     department: Annotated[str | None, _field("The department.")] = None,
     apply_url: Annotated[str | None, _field("Where to apply.", "URL")] = None,
     undo: Annotated[
@@ -61,6 +62,7 @@ def edit(
         "employment_type": employment_type,
         "seniority": seniority,
         "category": category,
+        "kind": kind,
         "department": department,
         "apply_url": apply_url,
     }

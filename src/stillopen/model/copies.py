@@ -44,7 +44,9 @@ class Copy:
     copy_of: int | None
 
 
-def account_of(source: str, board_key: str, host: str, api_host: str | None) -> Account | None:
+def account_of(
+    source: str, board_key: str, host: str, api_host: str | None = None
+) -> Account | None:
     """None at a vendor where a job is on one board only."""
     vendor = VENDORS.get(source)
     if vendor is None or vendor.job_ids is None:

@@ -1,6 +1,6 @@
 """Hiding and editing single jobs. `name` is anything that `why` takes."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
@@ -26,17 +26,11 @@ class Curated(TypedDict):
 
 
 def hide(db: Database, name: str, clock: Clock, by: str = LIBRARY) -> Curated:
-    def work(conn: Connection, job: JobRow) -> bool:
-        return curation.set_hidden(conn, job.id, True, clock())
-
-    return db.transact(_change, name, work, "hide", "", clock, by)
+    return db.transact(_set_hidden, name, True, clock(), by)
 
 
 def unhide(db: Database, name: str, clock: Clock, by: str = LIBRARY) -> Curated:
-    def work(conn: Connection, job: JobRow) -> bool:
-        return curation.set_hidden(conn, job.id, False, clock())
-
-    return db.transact(_change, name, work, "unhide", "", clock, by)
+    return db.transact(_set_hidden, name, False, clock(), by)
 
 
 def edit(
@@ -50,29 +44,40 @@ def edit(
     """Sets the fields in `values`, and gives those in `undo` back to the employer."""
     for field in undo:
         require_editable(field)
-
-    def work(conn: Connection, job: JobRow) -> bool:
-        return curation.change_edits(conn, job.id, parse_edits(values, job), list(undo), clock())
-
-    said = [f"{field} = {value}" for field, value in values.items()]
-    said += [f"undo {', '.join(undo)}"] if undo else []
-    return db.transact(_change, name, work, "edit", "; ".join(said), clock, by)
+    return db.transact(_edit, name, values, undo, clock(), by)
 
 
-def _change(
+def _set_hidden(conn: Connection, name: str, hidden: bool, now: float, by: str) -> Curated:
+    job = _find(conn, name)
+    if changed := curation.set_hidden(conn, job.id, hidden, now):
+        action = "hide" if hidden else "unhide"
+        audit_log.record(conn, by, action, job.url, now, job.title, job.board_id)
+    return _result(conn, job, changed)
+
+
+def _edit(
     conn: Connection,
     name: str,
-    work: Callable[[Connection, JobRow], bool],
-    action: str,
-    detail: str,
-    clock: Clock,
+    values: Mapping[str, str],
+    undo: Collection[str],
+    now: float,
     by: str,
 ) -> Curated:
+    job = _find(conn, name)
+    if changed := curation.change_edits(conn, job.id, parse_edits(values, job), undo, now):
+        said = [f"{field} = {value}" for field, value in values.items()]
+        said += [f"undo {field}" for field in job.edits or () if field in {*undo} - {*values}]
+        audit_log.record(conn, by, "edit", job.url, now, "; ".join(said), job.board_id)
+    return _result(conn, job, changed)
+
+
+def _find(conn: Connection, name: str) -> JobRow:
+    """A twin is no longer followed, so the change goes to the job that is served for it."""
     job = look_up_job(conn, name)
-    if job.standing == Standing.REMOVED:
-        job = served_copy(conn, job) or job
-    if changed := work(conn, job):
-        audit_log.record(conn, by, action, job.url, clock(), detail, job.board_id)
+    return (served_copy(conn, job) or job) if job.standing == Standing.REMOVED else job
+
+
+def _result(conn: Connection, job: JobRow, changed: bool) -> Curated:
     job = jobs_by_id(conn, [job.id])[job.id]
     return Curated(
         id=job.public_id,

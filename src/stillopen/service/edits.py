@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from stillopen.enrich.describe import describe
 from stillopen.model.boards import Board
 from stillopen.model.errors import BadInputError
-from stillopen.model.jobs import EmploymentType, Posting, Remote
+from stillopen.model.jobs import EmploymentType, Kind, Posting, Remote
 from stillopen.model.urls import join_url
 from stillopen.service.filters import CATEGORIES, SENIORITIES
 from stillopen.service.parameters import (
@@ -40,6 +40,7 @@ EDITABLE = {
     "employment_type": Editable("Job type", "employment_type", tuple(EmploymentType)),
     "seniority": Editable("Level", "seniority", SENIORITIES),
     "category": Editable("Category", "category", CATEGORIES),
+    "kind": Editable("Kind", "kind", tuple(Kind)),
     "department": Editable("Department", "department"),
     "apply_url": Editable("Link for applying", "apply_url"),
 }
@@ -99,7 +100,7 @@ def parse_edits(typed: Mapping[str, str], job: JobRow) -> dict[str, dict[str, An
 
 def _parse(name: str, typed: str) -> str:
     require_editable(name)
-    text, choices = " ".join(storable(typed).split()), EDITABLE[name].choices
+    text, choices = " ".join(storable(typed, len(typed)).split()), EDITABLE[name].choices
     if not text:
         raise BadParameterError(name, "it is empty; to have the employer's value back, undo it")
     try:

@@ -1,6 +1,6 @@
 """Stores what the operator does to single jobs. It holds for all of a job's copies."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, func, select, update
 
@@ -23,7 +23,7 @@ def set_hidden(conn: Connection, job_id: int, hidden: bool, now: float) -> bool:
 
 
 def change_edits(
-    conn: Connection, job_id: int, new: Edits, undone: Sequence[str], now: float
+    conn: Connection, job_id: int, new: Edits, undone: Collection[str], now: float
 ) -> bool:
     """Returns whether that changed anything."""
     ids = _lock_copies(conn, job_id)

@@ -141,7 +141,7 @@ def _remember(
 
 
 def _account_of(board: AnyRow) -> str | None:
-    if (account := account_of(board.source, board.key, board.host)) and account.tenant:
+    if (account := account_of(board.source, board.key, board.host)) and not account.on_own_domain:
         return f"{account.source}:{account.tenant}"
     vendor = VENDORS.get(board.source)
     return board.host if vendor and vendor.several_boards_per_host else None

@@ -43,6 +43,7 @@ class JobEdits(BaseModel):
     employment_type: Text | None = None
     seniority: Text | None = None
     category: Text | None = None
+    kind: Text | None = None
     department: Text | None = None
     apply_url: Text | None = None
 

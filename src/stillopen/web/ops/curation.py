@@ -48,7 +48,7 @@ def edit_form(state: State, params: Query, job_id: str) -> Response:
 
 @router.post("/jobs/{job_id}/edit")
 def edit(state: State, params: Query, form: Form, job_id: str) -> Response:
-    typed = {name: form.text(name) for name in EDITABLE if name in form.fields}
+    typed = {name: form.text(name) for name in EDITABLE}
     values = {name: text for name, text in typed.items() if text}
     undo = [name for name in typed if name not in values]
     try:

@@ -1,7 +1,18 @@
 """Every router that needs a signed-in operator."""
 
-from stillopen.web.ops import changes, employers, imports, keys, lists, repairs, routes, tasks
+from stillopen.web.ops import (
+    changes,
+    curation,
+    employers,
+    imports,
+    keys,
+    lists,
+    repairs,
+    routes,
+    tasks,
+)
 
 ROUTERS = tuple(
-    each.router for each in (routes, lists, employers, imports, repairs, keys, changes, tasks)
+    each.router
+    for each in (routes, lists, curation, employers, imports, repairs, keys, changes, tasks)
 )
