@@ -12,6 +12,7 @@ from stillopen.model.times import DAY, HOUR, MINUTE, format_time
 from stillopen.service import delivery, following, webhooks
 from stillopen.service.changes import current_cursor
 from stillopen.service.delivery import WebhookSender
+from stillopen.service.saved_filters import query_from_text
 from stillopen.sim.memory import MemoryTransport
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply, redirect
@@ -219,13 +220,18 @@ def test_a_worker_that_lost_its_claim_changes_nothing(world, vendor):
     post_jobs(world, vendor, 3)
     with world.db.exclusive() as conn:
         assert stored_webhooks.claim(conn, 1, "frozen", world.now(), world.now() + LEASE)
-        under_way = stored_webhooks.next_delivery(conn, 1, "frozen", 3, world.now())
+        under_way = stored_webhooks.next_delivery(
+            conn, 1, "frozen", 3, world.now(), query_from_text
+        )
     assert deliver(world).delivered == 0
     world.wait(LEASE)
     deliver(world)
     with world.db.exclusive() as conn:
         stored_webhooks.record_success(conn, under_way)
-        assert stored_webhooks.next_delivery(conn, 1, "frozen", 3, world.now()) is None
+        assert (
+            stored_webhooks.next_delivery(conn, 1, "frozen", 3, world.now(), query_from_text)
+            is None
+        )
     deliver(world)
     assert (accepted(server), summary(world)["delivered"]) == ([1, 2, 3], 3)
 
