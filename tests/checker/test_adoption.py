@@ -12,8 +12,8 @@ from stillopen.model.checks import JobLink
 from stillopen.model.http import Request
 from stillopen.model.times import DAY, HOUR
 from stillopen.service import following, lists
+from stillopen.service.addresses import job_id_at
 from stillopen.service.importing.rows import SheetRow
-from stillopen.service.jobs import job_id_at
 from stillopen.sim.web import Reply, html_reply
 from stillopen.sources.registry import SOURCES
 from tests.sources.fakes import UNREACHABLE, job_page

@@ -56,7 +56,8 @@ def retract(
 def release(
     invocation: Invocation,
     what: Annotated[
-        str | None, typer.Argument(metavar="[LANE or URL]", help="A lane's name or a board's URL.")
+        str | None,
+        typer.Argument(metavar="[LANE or URL]", help="A lane, a board, or one of its jobs."),
     ] = None,
     lane: Lane = None,
     board: BoardUrl = None,

@@ -1,27 +1,23 @@
 """Lists and looks up jobs, in the shape that the API and `jobs --json` share."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Literal, NotRequired
 
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
 from stillopen.enrich.place_tags import points_of
-from stillopen.model.errors import BadInputError, StillopenError
+from stillopen.model.errors import StillopenError
 from stillopen.model.jobs import Standing, job_slug
 from stillopen.model.observations import Outcome
 from stillopen.model.query import JobQuery, Sort
 from stillopen.model.reposts import open_since
 from stillopen.model.times import FreshPeriod, format_optional_time, format_time, is_future
-from stillopen.model.urls import page_id, parse_url, tracked_url
-from stillopen.model.vendors import VENDORS
+from stillopen.service.addresses import job_id_at
 from stillopen.service.cursors import read_cursor, write_cursor
 from stillopen.service.unlisted import WhyNotListed, served_copy, why_not_listed
-from stillopen.sources.locate import OWN_PAGES, locate_job
-from stillopen.sources.registry import locate_custom
-from stillopen.store import hosts
-from stillopen.store.checking import boards, tracking
+from stillopen.sources.locate import OWN_PAGES
+from stillopen.store.checking import tracking
 from stillopen.store.database import Database
 from stillopen.store.search.find import count_matches, find_keys, reads_rows
 from stillopen.store.search.jobs import JobRow, find_job, jobs_by_id, jobs_with_keys
@@ -310,24 +306,6 @@ def _found(conn: Connection, row: JobRow | None, fresh: FreshPeriod) -> Found:
     if not_listed := why_not_listed(conn, row):
         found["not_listed"] = not_listed
     return found
-
-
-def job_id_at(conn: Connection, url: str) -> int | None:
-    """The job at any spelling of this URL. None if there is none, or if the text is not a URL."""
-    with suppress(BadInputError):
-        parsed = parse_url(url)
-        for spelling in (tracked_url(parsed), str(parsed)):
-            if job_id := tracking.job_at(conn, spelling):
-                return job_id
-        located = locate_job(parsed)
-        host = hosts.load_host(conn, parsed.raw_host or "")
-        if host and host.lane in VENDORS:
-            located = locate_custom(host.lane, parsed) or located
-        board_id = boards.find_board(conn, located.board)
-        handle = located.handle
-        job_id = tracking.job_with_handle(conn, board_id, handle) if board_id and handle else None
-        return job_id or tracking.job_formerly_at(conn, page_id(parsed))
-    return None
 
 
 def job_id_of_caller(conn: Connection, caller_id: str) -> int | None:

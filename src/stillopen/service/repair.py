@@ -1,6 +1,7 @@
 """An operator's corrections: retracting evidence, releasing holds and requesting a re-check."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
@@ -14,6 +15,7 @@ from stillopen.model.times import Clock, format_time
 from stillopen.service.boards import BoardNotFoundError
 from stillopen.service.following import find_board
 from stillopen.service.parameters import BadParameterError
+from stillopen.service.why import look_up_job
 from stillopen.store import audit_log, budgets, locks
 from stillopen.store.audit_log import LIBRARY
 from stillopen.store.checking import corrections, due, incidents, repair, tracking
@@ -106,9 +108,9 @@ def retract(
 
 
 def names_a_lane(db: Database, text: str) -> bool:
-    """Whether to read the text as a lane's name, and not as a board's URL."""
+    """Whether to read the text as a lane's name, and not as naming a board or a job."""
     with db.reading() as conn:
-        return "." not in text or lanes.is_lane(conn, text)
+        return lanes.is_lane(conn, text) or ("." not in text and not _board_of_job(conn, text))
 
 
 def release_lane(
@@ -172,5 +174,17 @@ def request_recheck(conn: Connection, job: JobRow, now: float) -> Recheck | None
 
 
 def _board_id(db: Database, url: str) -> int:
+    """The board at this URL, or else that of the job which it names."""
     with db.reading() as conn:
-        return find_board(conn, url)
+        try:
+            return find_board(conn, url)
+        except BadInputError:
+            if board_id := _board_of_job(conn, url):
+                return board_id
+            raise
+
+
+def _board_of_job(conn: Connection, name: str) -> int | None:
+    with suppress(BadInputError):
+        return look_up_job(conn, name).board_id
+    return None

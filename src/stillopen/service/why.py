@@ -1,12 +1,15 @@
 """Explains a job's state from its stored evidence. Nothing is fetched."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Literal
 
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
-from stillopen.model.closing import Evidence, JobState, Kind
+from stillopen.model.closing import ClosedReason, Evidence, JobState, Kind
 from stillopen.model.errors import BadInputError
 from stillopen.model.explanations import CLOSED_BECAUSE, HELD_BECAUSE, OWN_TROUBLE
 from stillopen.model.jobs import Standing
@@ -14,8 +17,9 @@ from stillopen.model.observations import Outcome
 from stillopen.model.problems import Diagnosis
 from stillopen.model.times import FreshPeriod, format_duration, format_time, is_future
 from stillopen.review import overdue
+from stillopen.service.addresses import job_id_at
 from stillopen.service.edits import Edit, edits_of
-from stillopen.service.jobs import Job, Verification, job_id_at, job_id_of_caller, job_of
+from stillopen.service.jobs import Job, Verification, job_id_of_caller, job_of
 from stillopen.service.unlisted import WhyNotListed, served_copy, why_not_listed
 from stillopen.store.checking import boards, evidence, incidents, own_trouble, tracking
 from stillopen.store.checking.evidence import ObservationRow
@@ -23,6 +27,7 @@ from stillopen.store.checking.jobs import state_of
 from stillopen.store.reports import symptoms
 from stillopen.store.search import jobs
 from stillopen.store.search.jobs import JobRow
+from stillopen.store.tables import Presence
 
 Verdict = Literal["open", "gone", "unknown"]
 
@@ -70,18 +75,37 @@ class Story:
     edits: list[Edit]
 
 
+@dataclass(frozen=True, slots=True)
+class _UndoneClosure:
+    at: float
+    reason: ClosedReason
+    retracted_at: float
+
+
+_History = Sequence[tuple[ObservationRow, Presence]]
+
+
 def story_of(conn: Connection, job: JobRow, target: float, now: float) -> Story:
     diagnosis = why_overdue(conn, job, target, now)
     not_listed, edits = why_not_listed(conn, job), edits_of(job)
+    history = evidence.history(conn, job.board_id, job.id)
+    undone = _undone_closures(history, job.expires_at)
+    summary = _summary(conn, job, target, now)
+    if undone:
+        last = undone[max(undone)]
+        summary += (
+            f" It was closed at {format_time(last.at)} ({last.reason}), "
+            f"on evidence that was retracted at {format_time(last.retracted_at)}."
+        )
     return Story(
         id=job.public_id,
         title=job.title,
         company=job.company,
         url=job.url,
         status=job.standing,
-        summary=_summary(conn, job, target, now) + _curation(not_listed, edits),
+        summary=summary + _curation(not_listed, edits),
         counters={name: getattr(job, name) for name in ("gone", "blocked", "error", "unclear")},
-        evidence=_chapters(conn, job),
+        evidence=_chapters(history, undone, job.expires_at),
         overdue=diagnosis.as_json() if diagnosis else None,
         not_listed=not_listed,
         edits=edits,
@@ -119,18 +143,53 @@ def look_up_job(conn: Connection, name: str) -> JobRow:
     return row
 
 
-def _chapters(conn: Connection, job: JobRow) -> list[Chapter]:
+def _undone_closures(history: _History, deadline: float | None) -> dict[int, _UndoneClosure]:
+    """By position in the history, the closures that stood until a retraction.
+
+    A job's state leaves out void evidence, so this replays it as it was before each retraction.
+    """
+    times = {at for each, _ in history for at in (each.voided_at, each.absences_voided_at) if at}
+    if not times:
+        return {}
+    undone = {}
+    for retracted_at, until in pairwise([*sorted(times), math.inf]):
+        after = _closures(history, deadline, until)
+        for position, reason in _closures(history, deadline, retracted_at).items():
+            at = history[position][0].at
+            if position not in after and at <= retracted_at:
+                undone[position] = _UndoneClosure(at, reason, retracted_at)
+    return undone
+
+
+def _closures(history: _History, deadline: float | None, until: float) -> dict[int, ClosedReason]:
+    """Where the job closes, if only the retractions before `until` count."""
+    state, closures = JobState(), {}
+    for position, (entry, presence) in enumerate(history):
+        voids = ("voided_at", "absences_voided_at")
+        later: dict[str, Any] = {n: None for n in voids if (getattr(entry, n) or 0) >= until}
+        before, state = state, replace(entry, **later).applied_to(state, presence, deadline)
+        if state.closed_reason and not before.closed:
+            closures[position] = state.closed_reason
+    return closures
+
+
+def _chapters(
+    history: _History, undone: dict[int, _UndoneClosure], deadline: float | None
+) -> list[Chapter]:
     chapters: list[Chapter] = []
     state = JobState()
-    for observation, presence in evidence.history(conn, job.board_id, job.id):
+    for position, (observation, presence) in enumerate(history):
         # A retracted observation is shown as it was first understood, and marked as void.
         item = replace(observation, absences_voided_at=None).evidence_for(presence)
         void = observation.voided_at is not None or item != observation.evidence_for(presence)
-        before, state = state, observation.applied_to(state, presence, job.expires_at)
+        before, state = state, observation.applied_to(state, presence, deadline)
         if before.closed and state.closed and item.kind is not Kind.PROBE:
             continue
         outcome, says = _describe(observation, item, before)
         effect = _effect(before, state, item)
+        if closure := undone.get(position):
+            when = format_time(closure.retracted_at)
+            effect = f"Closed ({closure.reason}), which a retraction undid at {when}."
         at = format_time(observation.at)
         chapter = Chapter(
             at,

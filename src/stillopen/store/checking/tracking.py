@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from stillopen.model.boards import Board
 from stillopen.model.jobs import Content, Standing
@@ -105,24 +105,6 @@ def untrack(conn: Connection, url: str, now: float) -> bool:
     for record in unfollowed:
         due.refresh_board(conn, record.board_id)
     return bool(job_ids)
-
-
-def job_at(conn: Connection, url: str) -> int | None:
-    link = select(tracked.c.job_id).where(tracked.c.url == url).limit(1)
-    # Of two jobs at one address, the newer is the one that a visitor would find.
-    job = select(jobs.c.id).where(jobs.c.url == url, jobs.c.standing != Standing.REMOVED)
-    return conn.execute(link).scalar() or conn.execute(job.order_by(jobs.c.id.desc())).scalar()
-
-
-def job_formerly_at(conn: Connection, page: str) -> int | None:
-    """The job that had this `page_id` before it moved to a vendor's source."""
-    query = select(func.coalesce(jobs.c.twin_id, jobs.c.id)).where(jobs.c.former_page == page)
-    return conn.execute(query.order_by(jobs.c.id.desc())).scalar()
-
-
-def job_with_handle(conn: Connection, board_id: int, handle: str) -> int | None:
-    query = select(jobs.c.id).where(jobs.c.board_id == board_id, jobs.c.handle == handle)
-    return conn.execute(query.order_by(jobs.c.twin_id.is_not(None), jobs.c.id.desc())).scalar()
 
 
 def public_id_of(conn: Connection, job_id: int) -> str:
