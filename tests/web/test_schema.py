@@ -11,6 +11,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from stillopen.model.api_limits import Scope
+from stillopen.model.checks import JobLink
 from tests.web.boards import Employer, at
 
 CHECKS = (
@@ -30,10 +31,13 @@ def test_no_request_gets_a_server_error_or_an_undocumented_answer(serve, new_key
     gone.read()
     known = {
         "id_or_slug": [job["id"] for job in world.jobs("any")],
+        "board_id": ["1"],
+        "id": ["mine"],
         "slug": ["acme"],
         "since": ["c0", "2020-01-01"],
     }
     gone.unfollow()
+    world.track(JobLink("https://acme.example/jobs/cook", id="mine"))
     plenty = dict.fromkeys(("sign_ups_per_address", "free_per_minute"), 10**6)
     api = serve(new_key(scope=Scope.ADMIN), sign_up=True, public_jobs=True, **plenty)
     schema = schemathesis.openapi.from_dict(api.get("/openapi.json").json())
@@ -46,7 +50,8 @@ def test_no_request_gets_a_server_error_or_an_undocumented_answer(serve, new_key
             answered.add(case.operation.label)
 
     operations = [each.ok() for each in schema.get_all_operations()]
-    for operation in operations:
+    # Deleting comes last, or the other requests would find nothing.
+    for operation in sorted(operations, key=lambda each: each.method == "delete"):
         if mode.is_positive:
             for case in plain_cases(operation, known):
                 send(case)

@@ -115,6 +115,12 @@ def _text(text: str) -> str:
     return text
 
 
+def _printable(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("give only printable characters")
+    return _text(text)
+
+
 def _words(text: str) -> str:
     if len(search_words(_text(text))) > MAX_WORDS:
         raise ValueError(f"give at most {MAX_WORDS} words")
@@ -138,6 +144,7 @@ def _amount(text: str) -> float:
 
 
 TEXT = ParamType(_text, {"type": "string", "maxLength": _MAX_TEXT_LENGTH})
+PRINTABLE = ParamType(_printable, TEXT.schema)
 WORDS = ParamType(_words, TEXT.schema)
 BOOLEAN = ParamType(_boolean, {"type": "boolean"})
 AMOUNT = ParamType(_amount, {"type": "number", "minimum": 0})

@@ -22,6 +22,7 @@ from stillopen.web.api import (
     docs,
     exports,
     feeds,
+    followed,
     jobs,
     meta,
     public,
@@ -67,7 +68,19 @@ def create_app(
     errors.install(app)
     app.add_exception_handler(sign_in.SignInRequiredError, sign_in.show_sign_in_form)
     # The feeds come first, or `/v1/jobs/expired` would be taken for a job's slug.
-    for routes in (feeds, jobs, companies, meta, admin, public, exports, mcp, health, rendering):
+    for routes in (
+        feeds,
+        jobs,
+        companies,
+        meta,
+        admin,
+        followed,
+        public,
+        exports,
+        mcp,
+        health,
+        rendering,
+    ):
         app.include_router(routes.router)
     app.include_router(docs.router)
     app.include_router(curation.router)
@@ -91,7 +104,7 @@ def _add_middleware(app: FastAPI, settings: Settings) -> None:
         app.add_middleware(
             CORSMiddleware,
             allow_origins=settings.cors_origins,
-            allow_methods=("GET", "POST"),
+            allow_methods=("GET", "POST", "PATCH", "DELETE"),
             allow_headers=("*",),
             expose_headers=("*",),
         )

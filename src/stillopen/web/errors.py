@@ -1,7 +1,7 @@
 """Every API error has one shape: `{error, message, docs}`. Elsewhere a browser gets a page."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any, NotRequired
 
@@ -14,8 +14,10 @@ from typing_extensions import TypedDict
 from stillopen.model.api_limits import LimitWindow
 from stillopen.model.errors import StorageError
 from stillopen.service.access import InvalidKeyError, LimitError, ScopeError
+from stillopen.service.boards import BoardNotFoundError
 from stillopen.service.jobs import JobNotFoundError
 from stillopen.service.parameters import BadParameterError
+from stillopen.util import storable
 from stillopen.web.rendering import notice
 from stillopen.web.visitors import TooManyPagesError
 
@@ -36,6 +38,10 @@ class ErrorBody(TypedDict):
     error: str
     message: str
     docs: str
+    field: NotRequired[str]
+    """In a 422, the parameter or the field of the body that is at fault."""
+    row: NotRequired[int]
+    """In a 422 about an item of a list in the body, its number, starting at 1."""
     closed_at: NotRequired[str | None]
     closed_reason: NotRequired[str | None]
     not_listed: NotRequired[str]
@@ -49,7 +55,7 @@ class ApiError(Exception):
         code: str,
         message: str,
         headers: Mapping[str, str] | None = None,
-        **extra: str | None,
+        **extra: str | int | None,
     ) -> None:
         super().__init__(message)
         self.status, self.headers = status, headers
@@ -79,10 +85,11 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(BadParameterError)
     async def parameter(_: Request, error: BadParameterError) -> JSONResponse:
-        return ApiError(422, error.code, str(error)).response
+        return ApiError(422, error.code, str(error), field=storable(error.parameter, 60)).response
 
+    @app.exception_handler(BoardNotFoundError)
     @app.exception_handler(JobNotFoundError)
-    async def job(_: Request, error: JobNotFoundError) -> JSONResponse:
+    async def missing(_: Request, error: Exception) -> JSONResponse:
         return ApiError(404, "not_found", str(error)).response
 
     @app.exception_handler(InvalidKeyError)
@@ -111,13 +118,7 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]
-        place, *inside = first["loc"]
-        name = inside[0] if inside and isinstance(inside[0], str) else place
-        if first["type"] == "extra_forbidden":
-            message = f"there is no parameter {first['loc'][-1]!r}"
-            return ApiError(422, "unknown_parameter", message).response
-        name = name if name.isascii() and name.isidentifier() else place
-        return ApiError(422, f"bad_{name}", f"{name}: {first['msg']}").response
+        return _invalid(first["loc"], first["type"], first["msg"]).response
 
     @app.exception_handler(HTTPException)
     async def routing(request: Request, error: HTTPException) -> Response:
@@ -134,6 +135,23 @@ def install(app: FastAPI) -> None:
         return _error_response(
             request, 500, "internal_error", "a fault of ours; the server's log has it"
         )
+
+
+def _invalid(location: Sequence[str | int], kind: str, why: str) -> ApiError:
+    """`location` is like `("body", "jobs", 2, "url")`, or ends in the offset of broken JSON."""
+    place, *inside = location
+    inside = inside if inside and isinstance(inside[0], str) else [place]
+    names = [storable(each, 60) for each in inside if isinstance(each, str)]
+    row = next((each + 1 for each in inside if isinstance(each, int)), None)
+    extra: dict[str, Any] = {"field": names[-1]} | ({"row": row} if row else {})
+    where = f"{names[0]}: row {row}" if row else names[0]
+    if kind == "extra_forbidden":
+        message = f"there is no parameter {names[-1]!r}"
+        return ApiError(
+            422, "unknown_parameter", f"{where}: {message}" if row else message, **extra
+        )
+    name = names[0] if names[0].isascii() and names[0].isidentifier() else place
+    return ApiError(422, f"bad_{name}", f"{', '.join([where, *names[1:]])}: {why}", **extra)
 
 
 def _error_response(

@@ -93,8 +93,21 @@ def unclosed_on(conn: Connection, board_id: int) -> Sequence[AnyRow]:
 
 
 def untrack(conn: Connection, url: str, now: float) -> bool:
-    locks.lock_boards_of(conn, jobs.c.id.in_(select(tracked.c.job_id).where(tracked.c.url == url)))
-    gone = delete(tracked).where(tracked.c.url == url).returning(tracked.c.job_id)
+    return delete_links(
+        conn, conn.scalars(select(tracked.c.id).where(tracked.c.url == url)).all(), now
+    )
+
+
+def link_to(conn: Connection, url: str, caller_id: str) -> AnyRow:
+    query = select(tracked).where(tracked.c.url == url, tracked.c.caller_id == caller_id)
+    return conn.execute(query).one()
+
+
+def delete_links(conn: Connection, ids: Sequence[int], now: float) -> bool:
+    """Deletes rows of `tracked`, and withdraws the jobs that nothing else follows."""
+    chosen = tracked.c.id.in_(ids)
+    locks.lock_boards_of(conn, jobs.c.id.in_(select(tracked.c.job_id).where(chosen)))
+    gone = delete(tracked).where(chosen).returning(tracked.c.job_id)
     job_ids = set(conn.execute(gone).scalars())
     copy_caller_ids(conn, job_ids)
     unfollowed = [

@@ -22,6 +22,8 @@ router = APIRouter(
     responses=documented(*COMMON_ERRORS, 400, 403, 413),
 )
 
+CallerId = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
+
 
 class NewBoards(BaseModel):
     model_config = ConfigDict(extra="forbid")
@@ -34,7 +36,7 @@ class Link(BaseModel):
 
     url: Text
     title: Annotated[str, Field(max_length=500)] | None = None
-    id: Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")] | None = None
+    id: CallerId | None = None
 
 
 class NewLinks(BaseModel):

@@ -94,10 +94,8 @@ def board(state: State, params: Query) -> Response:
 def find_job(state: State, params: Query) -> Response:
     if not (name := params.text("q")):
         return _page(state, params, "find", name=name)
-    # The operator may paste the URL of one of our job pages, which ends in the id or slug.
-    for spelling in dict.fromkeys((name, name.rpartition("/jobs/")[2])):
-        with suppress(BadInputError), state.db.reading() as conn:
-            return redirect(f"{HOME}/jobs/{why.look_up_job(conn, spelling).public_id}")
+    with suppress(BadInputError), state.db.reading() as conn:
+        return redirect(f"{HOME}/jobs/{why.look_up_job(conn, name).public_id}")
     return _page(state, params, "find", 404, name=name)
 
 
