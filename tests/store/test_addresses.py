@@ -73,6 +73,16 @@ def test_a_stored_address_may_have_tracking_of_its_own(world):
     assert found(world, "http://acme.example/job?id=71", "acme.example/job") == [stored, None]
 
 
+def test_jobs_that_are_written_on_one_page_are_told_apart(world):
+    world.track("https://acme.example/1", "https://acme.example/2")
+    urls = ["https://acme.example/careers#cook", "https://acme.example/careers#baker"]
+    with world.db.exclusive() as conn:
+        for number, url in enumerate(urls, 1):
+            conn.execute(update(tables.jobs).where(tables.jobs.c.id == number).values(url=url))
+    asked = [f"www.acme.example/careers/{end}" for end in ("#cook", "#baker", "#driver", "")]
+    assert found(world, *asked) == [*urls, None, None]
+
+
 def test_the_vendors_host_finds_a_job_on_a_custom_domain_that_leads_to_it(world):
     world.track("https://acme.teamtailor.com/jobs/51-cook")
     custom = {"key": "jobs.z.example", "host": "jobs.z.example", "url": "https://jobs.z.example"}

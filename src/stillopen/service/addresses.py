@@ -75,12 +75,19 @@ def _at_other_spellings(conn: Connection, url: URL) -> Iterator[list[Candidate]]
     plain = [stem for stems in groups for stem in stems]
     with_query = [f"{stem}?{query}" for stem in plain if query]
     found = addresses.at(conn, plain + with_query)
-    yield [each for each in found if _page_of(each.url) == page]
+    if not url.fragment:
+        yield [each for each in found if _page_of(each.url) == page]
     word = spellings.rarest_word(url)
     longer = [each for stems in groups for each in addresses.urls_under(conn, stems, word)]
-    yield addresses.at(conn, [each for each in longer if _page_of(each) == page])
-    # A crawl ignores unknown parameters if the rest of an address names the job, and so do we.
     found += addresses.at(conn, longer)
+    # Jobs that are written on one page differ only in their fragments.
+    yield [
+        each
+        for each in found
+        if _page_of(each.url) == page
+        and (each.external_id == page or URL(each.url).fragment in ("", url.fragment))
+    ]
+    # A crawl ignores unknown parameters if the rest of an address names the job, and so do we.
     yield [each for each in found if each.external_id == page_id(url, each.title)]
 
 
