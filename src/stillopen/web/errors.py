@@ -39,7 +39,7 @@ class ErrorBody(TypedDict):
     message: str
     docs: str
     field: NotRequired[str]
-    """In a 422, the parameter or the field of the body that is at fault."""
+    """In a 422, the field of the body that is at fault."""
     row: NotRequired[int]
     """In a 422 about an item of a list in the body, its number, starting at 1."""
     closed_at: NotRequired[str | None]
@@ -84,8 +84,10 @@ def install(app: FastAPI) -> None:
         return error.response
 
     @app.exception_handler(BadParameterError)
-    async def parameter(_: Request, error: BadParameterError) -> JSONResponse:
-        return ApiError(422, error.code, str(error), field=storable(error.parameter, 60)).response
+    async def parameter(request: Request, error: BadParameterError) -> JSONResponse:
+        is_in_body = request.method == "PATCH" and not request.query_params
+        extra: dict[str, Any] = {"field": error.parameter} if is_in_body else {}
+        return ApiError(422, error.code, str(error), **extra).response
 
     @app.exception_handler(BoardNotFoundError)
     @app.exception_handler(JobNotFoundError)
