@@ -32,8 +32,7 @@ def job_id_at(conn: Connection, text: str) -> int | None:
                 # Of two jobs at one address, a visitor would find the open one, or else the newer.
                 return max(served, key=lambda each: (each.standing != Standing.CLOSED, each.id)).id
             if found and withdrawn is None:
-                newest = max(found, key=lambda each: each.id)
-                withdrawn = newest.twin_id or newest.id
+                withdrawn = max(each.id for each in found)
     return withdrawn or _job_on_our_page(conn, text)
 
 

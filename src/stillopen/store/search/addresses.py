@@ -20,7 +20,6 @@ class Candidate(NamedTuple):
     external_id: str
     handle: str
     standing: str
-    twin_id: int | None
     source: str
     host: str
     board_url: str
@@ -29,7 +28,7 @@ class Candidate(NamedTuple):
 
 def _select(*conditions: ColumnElement[bool]) -> Any:
     of_board = (boards.c.source, boards.c.host, boards.c.url.label("board_url"), boards.c.website)
-    query = select(*(jobs.c[name] for name in Candidate._fields[:7]), *of_board)
+    query = select(*(jobs.c[name] for name in Candidate._fields[:6]), *of_board)
     # A job that is neither closed nor watched was only staged, and has never been served.
     was_served = or_(jobs.c.watch != Watch.NONE, jobs.c.closed_at_ms.is_not(None))
     return query.join_from(jobs, boards).where(was_served, *conditions)
