@@ -35,6 +35,9 @@ def test_a_company_is_what_its_live_jobs_say(api, employers):
         "own_site_roles": 0,
         "source_types": ["ats"],
         "first_seen": "2027-01-15",
+        "id": api.get("/v1/jobs?company=acme").json()["data"][0]["company_id"],
+        "tags": [],
+        "unverified_roles": 0,
     }
     employers[2].close("e")
     assert slugs(api) == ["acme", "orsted-wind"]

@@ -15,6 +15,7 @@ from stillopen.cli import (
     check,
     curation,
     demo,
+    employers,
     export,
     following,
     keys,
@@ -86,7 +87,7 @@ def _build_app(arguments: Sequence[str] = ()) -> typer.Typer:
         for panel, members in _PANELS.items()
         for each in members
     }
-    names = {*commands, "demo", "keys", "webhooks", "export", "stats"}
+    names = {*commands, "demo", "employers", "keys", "webhooks", "export", "stats"}
     needed = names.intersection(arguments)
     if "--help" in arguments or not (needed or "--version" in arguments):
         needed = names
@@ -97,6 +98,8 @@ def _build_app(arguments: Sequence[str] = ()) -> typer.Typer:
             app.command(rich_help_panel=panel)(with_settings(command))
     if "demo" in needed:
         app.command()(demo.demo)
+    if "employers" in needed:
+        app.add_typer(employers.commands(), name="employers", rich_help_panel="Follow")
     if "keys" in needed:
         app.add_typer(_key_commands(), name="keys")
     if "webhooks" in needed:

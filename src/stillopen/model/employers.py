@@ -17,7 +17,7 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import slugify
 from stillopen.model.lanes import is_public_suffix, registrable_domain
 from stillopen.model.search_text import fold_for_search, search_words
-from stillopen.model.urls import is_under
+from stillopen.model.urls import is_under, parse_url
 from stillopen.model.vendors import aggregator_of, vendor_of
 
 MAX_TAGS = 20
@@ -43,6 +43,9 @@ _SHARED_HOSTS = (
     *("google.com", "linktr.ee", "medium.com", "notion.so", "crunchbase.com", "bit.ly"),
 )
 _TAG_SEPARATOR = re.compile("[,;\n，、]")
+_WRAPPED_LOGO = re.compile(
+    r'=\s*(?:_xlfn\.)?IMAGE\(\s*"([^"]+)"|!\[[^]]*]\((\S+)\)$', re.IGNORECASE
+)
 _NUMBER = re.compile("[0-9]+")
 
 
@@ -241,8 +244,7 @@ def sort_key(name: str) -> str:
 
 def parse_tags(text: str) -> tuple[str, ...]:
     """Reads tags parted by commas. Raises `BadInputError`."""
-    printable = "".join(c for c in normalize("NFC", text) if c.isprintable() or c.isspace())
-    tags = distinct_tags(" ".join(each.split()) for each in _TAG_SEPARATOR.split(printable))
+    tags = distinct_tags(map(plain_tag, _TAG_SEPARATOR.split(text)))
     if len(tags) > MAX_TAGS:
         raise BadInputError(f"there are {len(tags)} tags, and the limit is {MAX_TAGS}")
     if too_long := next((tag for tag in tags if len(tag) > MAX_TAG_LENGTH), None):
@@ -251,6 +253,20 @@ def parse_tags(text: str) -> tuple[str, ...]:
             "part tags by commas"
         )
     return tags
+
+
+def parse_logo(text: str) -> str:
+    """The address of a logo, as a sheet may hold it. Raises `BadInputError`."""
+    wrapped = _WRAPPED_LOGO.match(text)
+    address = (wrapped[1] or wrapped[2]) if wrapped else text.strip()
+    if "/" not in address:
+        raise BadInputError(f'"{address[:60]}" is not the web address of an image')
+    return str(parse_url(address))
+
+
+def plain_tag(text: str) -> str:
+    visible = (char for char in normalize("NFC", text) if char.isprintable() or char.isspace())
+    return " ".join("".join(visible).split())
 
 
 def distinct_tags(tags: Iterable[str]) -> tuple[str, ...]:

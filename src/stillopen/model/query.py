@@ -8,6 +8,7 @@ from stillopen.model.geography import Point
 
 NOT_STATED = "not_stated"
 UNCATEGORISED = "uncategorised"
+NEVER = "never"
 
 
 class Status(StrEnum):
@@ -66,6 +67,8 @@ class Facet(StrEnum):
     """Its values are those of `model.stats.opening_tags`."""
     PUBLISHED = "published"
     """Its values are the fields that the employer stated."""
+    SEEN = "seen"
+    """Only a tracked job that has never been seen open has it, with the value `NEVER`."""
 
 
 # One job can have several values of these facets.
@@ -80,6 +83,9 @@ class Choice:
     facet: Facet
     values: tuple[str, ...]
     exclude: bool = False
+
+
+SEEN_OPEN = Choice(Facet.SEEN, (NEVER,), exclude=True)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,13 @@ from typing_extensions import TypedDict
 
 from stillopen.model.query import UNCATEGORISED, Choice, Facet
 from stillopen.model.times import format_time
-from stillopen.service.filters import COUNTRIES, SOURCE_TYPES, facet_filter, source_type_choices
+from stillopen.service.filters import (
+    COUNTRIES,
+    SOURCE_TYPES,
+    TAGS,
+    facet_filter,
+    source_type_choices,
+)
 from stillopen.service.jobs import source_type_of
 from stillopen.service.parameters import (
     BOOLEAN,
@@ -19,6 +25,7 @@ from stillopen.service.parameters import (
     choices_of,
     list_of,
 )
+from stillopen.store.employers import slugs
 from stillopen.store.search import counts as job_counts
 from stillopen.store.search.counts import CompanyQuery
 from stillopen.store.sql import AnyRow
@@ -38,6 +45,7 @@ COMPANY_FILTERS = (
         "No source states it, so any value matches nothing.",
         choices=lambda _: [Choice(Facet.PROVIDER, ())],
     ),
+    facet_filter("tag", Facet.TAG, "Has one of these tags.", TAGS),
     Parameter("has_website", BOOLEAN, "Only companies whose website is known."),
 )
 _CURSOR_PREFIX = "after."
@@ -57,6 +65,9 @@ class Company(TypedDict):
     own_site_roles: int
     source_types: list[str]
     first_seen: str
+    id: str | None
+    tags: list[str]
+    unverified_roles: int
 
 
 class CompanyPage(TypedDict):
@@ -74,7 +85,7 @@ def company_query(values: Mapping[str, Any]) -> CompanyQuery:
 def page_of_companies(
     conn: Connection, query: CompanyQuery, cursor: str | None, limit: int, offset: int = 0
 ) -> CompanyPage:
-    """Ordered by slug, which is stable as jobs come and go. A cursor overrides the offset."""
+    """Ordered by name, which is stable as jobs come and go. A cursor overrides the offset."""
     if cursor and not (cursor.startswith(_CURSOR_PREFIX) and cursor.isprintable()):
         raise BadParameterError("cursor", "give a next_cursor from this same list")
     after = (cursor or "").removeprefix(_CURSOR_PREFIX)
@@ -88,15 +99,23 @@ def page_of_companies(
 
 
 def find_company(conn: Connection, slug: str) -> Company | None:
-    """Finds a company by its slug, even if it has no open roles."""
-    row = job_counts.company(conn, slug.strip().lower()) if slug.isprintable() else None
+    """Finds a company by its slug, an older slug or its id, even if it has no open roles."""
+    if not slug.isprintable():
+        return None
+    slug = slug.strip().lower()
+    employer = slugs.employer_with(conn, slug)
+    # Just after a change, its jobs may still show only an older slug.
+    known = [employer.slug, slug, *slugs.of_employer(conn, employer.id)] if employer else [slug]
+    row = next(filter(None, (job_counts.company(conn, each) for each in known)), None)
     return None if row is None else _companies_of(conn, [row])[0]
 
 
 def _companies_of(conn: Connection, rows: Sequence[AnyRow]) -> list[Company]:
     counts = job_counts.by_company(conn, [row.slug for row in rows])
+    employers = slugs.owners(conn, [row.slug for row in rows])
     found = []
     for row in rows:
+        employer = employers.get(row.slug)
         countries = dict(counts[row.slug, Facet.COUNTRY].most_common())
         sectors = [name for name, _ in counts[row.slug, Facet.CATEGORY].most_common()]
         providers = counts[row.slug, Facet.PROVIDER]
@@ -106,7 +125,7 @@ def _companies_of(conn: Connection, rows: Sequence[AnyRow]) -> list[Company]:
                 slug=row.slug,
                 name=row.name,
                 website=row.website,
-                logo=row.logo,
+                logo=(employer and employer.logo) or row.logo,
                 country=next(iter(countries), None),
                 countries=countries,
                 industry=None,
@@ -116,6 +135,9 @@ def _companies_of(conn: Connection, rows: Sequence[AnyRow]) -> list[Company]:
                 own_site_roles=sum(providers[name] for name in own_site),
                 source_types=sorted(set(map(source_type_of, providers))),
                 first_seen=format_time(row.first_seen_at)[:10],
+                id=employer.public_id if employer else None,
+                tags=(employer and employer.tags) or [],
+                unverified_roles=row.unverified_roles,
             )
         )
     return found

@@ -62,12 +62,18 @@ def countries(conn: Connection) -> list[CountryCount]:
     return [CountryCount(country=code, live_jobs=jobs) for code, jobs in counts.most_common()]
 
 
+def tags(conn: Connection) -> list[str]:
+    """The tags that live jobs have, the commonest first."""
+    return [tag for tag, _ in job_counts.by_tag(conn).most_common()]
+
+
 def facets(conn: Connection) -> dict[str, list[Count]]:
     """Live jobs by each value, under the name of the filter that takes it."""
     counts = {facet.value: job_counts.overall(conn, facet) for facet in _LISTED_IN_FULL}
     counts["city"] = job_counts.overall(conn, Facet.CITY, _MAX_CITIES)
     kinds = job_counts.overall(conn, Facet.KIND)
     counts["kind"] = kinds + Counter({Kind.JOB.value: counts["provider"].total() - kinds.total()})
+    counts["tag"] = job_counts.by_tag(conn)
     counts["source_type"] = Counter()
     for provider, jobs in counts["provider"].items():
         counts["source_type"][source_type_of(provider)] += jobs

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from stillopen.model.closing import ClosedReason
+from stillopen.model.employers import plain_tag
 from stillopen.model.jobs import EmploymentType, Kind, Remote
 from stillopen.model.query import (
     NOT_STATED,
@@ -83,6 +84,7 @@ COUNTRY_CODES = tuple(_COUNTRIES.split())
 
 COUNTRIES = list_of(one_of(COUNTRY_CODES, "an ISO 3166-1 country code, such as DE or GB"))
 SOURCE_TYPES = list_of(one_of(SOURCE_TYPE_NAMES))
+TAGS = list_of(ParamType(lambda text: plain_tag(TEXT.parse(text)).casefold(), TEXT.schema))
 _NAMES = list_of(ParamType(lambda text: TEXT.parse(text).lower(), TEXT.schema))
 _DOMAINS = list_of(ParamType(lambda text: domain_of(TEXT.parse(text)) or text, TEXT.schema))
 _KNOWN: dict[Facet, tuple[str, ...]] = {
@@ -189,7 +191,9 @@ JOB_FILTERS = (
     facet_filter("seniority", Facet.SENIORITY, "Levels."),
     facet_filter("category", Facet.CATEGORY, "Categories to keep."),
     facet_filter("exclude_category", Facet.CATEGORY, "Categories to drop.", exclude=True),
-    facet_filter("company", Facet.COMPANY, "Company slugs.", _NAMES),
+    facet_filter("company", Facet.COMPANY, "Company slugs or ids.", _NAMES),
+    facet_filter("tag", Facet.TAG, "The employer has one of these tags.", TAGS),
+    facet_filter("exclude_tag", Facet.TAG, "It has none of these tags.", TAGS, exclude=True),
     facet_filter(
         "company_domain", Facet.DOMAIN, "Domains of employers' websites to keep.", _DOMAINS
     ),

@@ -106,6 +106,8 @@ class Job(TypedDict):
     repost_of: str | None
     reposts: int
     open_since: str
+    company_id: str | None
+    tags: list[str]
 
 
 class JobPage(TypedDict):
@@ -120,6 +122,7 @@ class Found(TypedDict):
     url: NotRequired[str]
     id: NotRequired[str]
     status: Literal["live", "closed", "withdrawn", "unknown"]
+    verification: NotRequired[State]
     job: Job | None
     not_listed: NotRequired[WhyNotListed]
 
@@ -177,6 +180,8 @@ def job_of(row: JobRow, *, with_description: bool = False, fresh: FreshPeriod) -
         repost_of=row.repost_of,
         reposts=row.reposts,
         open_since=format_time(open_since(row.posted_at, row.first_seen_at, row.first_opened_at)),
+        company_id=row.company_id,
+        tags=row.tags or [],
     )
     if with_description:
         job["description"] = row.description
@@ -302,7 +307,7 @@ def _found(conn: Connection, row: JobRow | None, fresh: FreshPeriod) -> Found:
     found, served = Found(status="withdrawn", job=None), served_copy(conn, row) or row
     if served.standing != Standing.REMOVED and not served.not_listed:
         job = job_of(served, fresh=fresh)
-        found = Found(status=job["status"], job=job)
+        found = Found(status=job["status"], verification=job["verification"]["state"], job=job)
     if not_listed := why_not_listed(conn, row):
         found["not_listed"] = not_listed
     return found

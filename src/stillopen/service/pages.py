@@ -1,16 +1,18 @@
 """What the job seekers' pages read beyond the API's lists: a job's own page, and the sitemap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
 from stillopen.model.jobs import Standing, job_slug
+from stillopen.model.query import SEEN_OPEN
 from stillopen.model.times import FreshPeriod
 from stillopen.service.companies import Company, find_company
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import Job, job_of, page_of_jobs
 from stillopen.service.unlisted import served_copy
 from stillopen.store.database import Database
+from stillopen.store.employers import slugs
 from stillopen.store.search import jobs
 
 _MAX_OTHER_JOBS = 5
@@ -26,6 +28,8 @@ class JobView:
     """The company's newest other live jobs."""
     repost: Job | None
     """For a closed job, the one that it came back as."""
+    company_slugs: list[str]
+    """Every slug that the company has had, since a setting may name it by any."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +55,7 @@ def view_job(
         return MovedJob(job_slug(served.title, served.public_id))
     job = job_of(row, fresh=fresh)
     query = parse_filters({"company": job["company_slug"]})
+    query = replace(query, choices=(*query.choices, SEEN_OPEN))
     page = page_of_jobs(conn, query, None, _MAX_OTHER_JOBS + 1, fresh=fresh)
     return JobView(
         job=job,
@@ -59,6 +64,7 @@ def view_job(
         company=find_company(conn, job["company_slug"]),
         others=[other for other in page["data"] if other["id"] != job["id"]][:_MAX_OTHER_JOBS],
         repost=_repost_of(conn, job, fresh) if job["status"] == "closed" else None,
+        company_slugs=slugs.of_employer(conn, row.employer_id) if row.employer_id else [],
     )
 
 

@@ -115,6 +115,7 @@ class JobRecord:
     state: JobState
     stored_standing: Standing | None = field(kw_only=True)
     stored_reason: ClosedReason | None = field(default=None, kw_only=True)
+    was_never_seen: bool = field(default=False, kw_only=True)
     has_twin: bool = field(default=False, kw_only=True)
     was_doubted_copy: bool = field(default=False, kw_only=True)
     edited: bool = False
@@ -190,6 +191,7 @@ def records_of(rows: Iterable[AnyRow]) -> list[JobRecord]:
             link=row.link and Link(row.link),
             is_followed=bool(row.is_followed),
             has_twin=bool(row.has_twin),
+            was_never_seen=row.verified_at is None,
             was_doubted_copy=bool(row.was_doubted_copy),
             state=_state_from(STATE_FIELDS, row[_STATE_START:]),
             stored_standing=Standing(row.standing),
@@ -322,7 +324,10 @@ def _needs_indexing(record: JobRecord) -> bool:
     # A retraction can change why a job closed, which is also indexed for search.
     is_closed = record.standing is Standing.CLOSED
     has_new_reason = is_closed and record.state.closed_reason != record.stored_reason
-    return record.edited or record.standing is not record.stored_standing or has_new_reason
+    has_moved = record.standing is not record.stored_standing
+    is_first_seen = record.was_never_seen != (record.state.verified_at is None)
+    is_live = record.standing is Standing.LIVE
+    return record.edited or has_moved or has_new_reason or (is_live and is_first_seen)
 
 
 def _write_events(

@@ -89,6 +89,13 @@ def on_boards(conn: Connection, board_ids: Iterable[int]) -> list[int]:
     return sorted(found)
 
 
+def label_board(conn: Connection, board_id: int, **labels: Any) -> None:
+    """Sets a board's `tags` or `logo`. They replace what was chosen for its employers before."""
+    conn.execute(update(boards).where(boards.c.id == board_id).values(labels))
+    for employer_id in on_boards(conn, [board_id]):
+        choose(conn, employer_id, **{f"chosen_{name}": None for name in labels})
+
+
 def refresh_boards(conn: Connection, board_ids: Iterable[int]) -> None:
     for employer_id in on_boards(conn, board_ids):
         refresh(conn, employer_id)

@@ -17,6 +17,13 @@ def employer_with(conn: Connection, slug: str) -> AnyRow | None:
     return conn.execute(_HOLDERS.where(employer_slugs.c.slug == slug)).first()
 
 
+def owners(conn: Connection, slugs: Sequence[str]) -> dict[str, AnyRow]:
+    """The employer whose present slug each of these is."""
+    is_own = employer_slugs.c.slug == employers.c.slug
+    rows = conn.execute(_HOLDERS.where(employer_slugs.c.slug.in_(slugs), is_own))
+    return {row.slug: row for row in rows}
+
+
 def of_employer(conn: Connection, employer_id: int) -> list[str]:
     query = select(employer_slugs.c.slug).where(employer_slugs.c.employer_id == employer_id)
     return sorted(conn.scalars(query))

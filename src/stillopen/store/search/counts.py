@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, Text, case, cast, exists, false, func, select
+from sqlalchemy import Connection, Text, case, cast, exists, false, func, select, tuple_
 
+from stillopen.model.employers import sort_key
 from stillopen.model.jobs import Standing
 from stillopen.model.query import Choice, Facet
 from stillopen.model.search_text import search_words
@@ -23,13 +24,23 @@ class CompanyQuery:
     has_website: bool = False
     choices: tuple[Choice, ...] = ()
     """Each must hold for at least one of the company's live jobs."""
+    seen_open: bool = False
+    """Leaves out a company none of whose live jobs has ever been seen open."""
 
 
 def hiring(
     conn: Connection, query: CompanyQuery, after: str, offset: int, limit: int
 ) -> Sequence[AnyRow]:
-    """Returns a page of the companies that have live jobs, from the one after the slug `after`."""
-    statement = select(companies).where(_HIRING, companies.c.slug > after)
+    """A page of the companies that have live jobs, by name, from the one after the slug `after`."""
+    order = (companies.c.sort_key, companies.c.slug)
+    statement = select(companies).where(_HIRING)
+    if after:
+        last = company(conn, after)
+        statement = statement.where(
+            tuple_(*order) > (last.sort_key if last else sort_key(after), after)
+        )
+    if query.seen_open:
+        statement = statement.where(companies.c.open_roles > companies.c.unverified_roles)
     if query.name is not None:
         word_prefixes = [
             companies.c.words.contains(f" {word}") for word in search_words(query.name)
@@ -38,8 +49,9 @@ def hiring(
     if query.has_website:
         statement = statement.where(companies.c.website.is_not(None))
     for choice in query.choices:
+        values = _spellings(conn, choice.values) if choice.facet is Facet.TAG else choice.values
         # A company has few rows in `tallies`, so scanning them beats a lookup for each value.
-        is_chosen = unindexed_text(tallies.c.value).in_(choice.values)
+        is_chosen = unindexed_text(tallies.c.value).in_(values)
         of_company = (tallies.c.company_slug == companies.c.slug) & (
             tallies.c.facet == choice.facet
         )
@@ -47,7 +59,20 @@ def hiring(
             exists().where(of_company, ~is_chosen if choice.exclude else is_chosen)
         )
     offset = min(offset, 2**31 - 1)  # It reaches PostgreSQL as a four-byte integer.
-    return conn.execute(statement.order_by(companies.c.slug).offset(offset).limit(limit)).all()
+    return conn.execute(statement.order_by(*order).offset(offset).limit(limit)).all()
+
+
+def _spellings(conn: Connection, tags: Sequence[str]) -> Sequence[str]:
+    folded = {tag.casefold() for tag in tags}
+    return [tag for tag in overall(conn, Facet.TAG) if tag.casefold() in folded]
+
+
+def by_tag(conn: Connection) -> Counter[str]:
+    """Counts live jobs by tag. Spellings that differ in case count under the commonest."""
+    counts, spelling = Counter[str](), dict[str, str]()
+    for tag, number in overall(conn, Facet.TAG).items():
+        counts[spelling.setdefault(tag.casefold(), tag)] += number
+    return counts
 
 
 def company(conn: Connection, slug: str) -> AnyRow | None:

@@ -15,7 +15,7 @@ from sqlalchemy import Connection, bindparam, case, delete, func, select, update
 
 from stillopen.model.employers import sort_key
 from stillopen.model.jobs import Standing
-from stillopen.model.query import Facet, Order
+from stillopen.model.query import NEVER, Facet, Order
 from stillopen.model.search_text import search_words
 from stillopen.store import locks
 from stillopen.store.employers.labelling import published_logo
@@ -38,9 +38,9 @@ from stillopen.util import batches
 
 ALL_COMPANIES = ""
 """The company slug under which `tallies` counts the jobs of all companies."""
-_PER_COMPANY = {Facet.COUNTRY, Facet.CATEGORY, Facet.PROVIDER}
+_PER_COMPANY = {Facet.COUNTRY, Facet.CATEGORY, Facet.PROVIDER, Facet.TAG, Facet.SEEN}
 _OVERALL = _PER_COMPANY | {Facet.REMOTE, Facet.EMPLOYMENT_TYPE, Facet.SENIORITY, Facet.STATE}
-_OVERALL |= {Facet.CITY, Facet.PUBLISHED, Facet.BOARD, Facet.TAG, Facet.KIND}
+_OVERALL |= {Facet.CITY, Facet.PUBLISHED, Facet.BOARD, Facet.KIND}
 # Longer values are not counted. They are not real place names, and would not fit a PostgreSQL key.
 _MAX_VALUE_LENGTH = 500
 _BATCH = 1000
@@ -74,6 +74,7 @@ _REFRESH_COMPANY = _UPDATE_COMPANY.values(
     website=func.coalesce(bindparam("new_website"), companies.c.website),
     logo=func.coalesce(bindparam("new_logo"), companies.c.logo),
     open_roles=companies.c.open_roles + bindparam("more"),
+    unverified_roles=companies.c.unverified_roles + bindparam("more_unverified"),
 )
 _NAME_COMPANY = _UPDATE_COMPANY.values(
     first_seen_at=case(
@@ -255,6 +256,7 @@ def _save_companies(
             "new_website": domain_of(websites.get(slug)),
             "new_logo": logos.get(slug),
             "more": roles[slug],
+            "more_unverified": change[slug, Facet.SEEN, NEVER],
         }
         for slug in oldest.keys() | roles.keys()
     ]

@@ -9,12 +9,14 @@ from sqlalchemy import ColumnElement, Connection, bindparam, select
 from stillopen.model.jobs import Standing, job_slug
 from stillopen.model.query import JobQuery, Order
 from stillopen.store.search.find import find_keys
-from stillopen.store.sql import AnyRow
+from stillopen.store.sql import AnyRow, unindexed_text
 from stillopen.store.tables import (
     BOARD_STATE_FIELDS,
     IS_LISTED,
+    Watch,
     boards,
     descriptions,
+    employers,
     has_standing,
     jobs,
     state_column,
@@ -29,11 +31,13 @@ A sitemap may hold 50,000 URLs, but smaller files are quicker to serve.
 
 _ID_OR_PREFIX = re.compile(r"[0-9a-f]{8}(-[0-9a-f-]{1,27})?")
 _SLUG = re.compile(r"[a-z0-9-]+-([0-9a-f]{8})")
+_COMPANY_ID = select(employers.c.public_id).where(employers.c.id == jobs.c.employer_id)
 _SELECT = select(
     *(column for column in jobs.columns if column.name not in BOARD_STATE_FIELDS),
     *map(state_column, BOARD_STATE_FIELDS),
     boards.c.source,
     boards.c.lane,
+    _COMPANY_ID.scalar_subquery().label("company_id"),
     boards.c.url.label("board_url"),
     boards.c.read_due_at.label("board_due_at"),
 ).join_from(jobs, boards)
@@ -69,6 +73,9 @@ class JobRow(Protocol):
     apply_url: str
     company: str
     company_slug: str
+    company_id: str | None
+    employer_id: int | None
+    tags: list[str] | None
     source: str
     lane: str
     board_url: str
@@ -189,4 +196,5 @@ def jobs_in_sitemap_part(conn: Connection, part: int) -> Sequence[AnyRow]:
 
 def _in_sitemap_part(part: int) -> tuple[ColumnElement[bool], ...]:
     within = jobs.c.id.between(part * PART_SIZE, (part + 1) * PART_SIZE - 1)
-    return within, has_standing(Standing.LIVE), IS_LISTED
+    was_seen = jobs.c.verified_at.is_not(None) | (unindexed_text(jobs.c.watch) == Watch.BOARD)
+    return within, has_standing(Standing.LIVE), IS_LISTED, was_seen

@@ -16,11 +16,12 @@ from stillopen.enrich.places import place_names
 from stillopen.model.geography import Point
 from stillopen.model.jobs import Kind, Standing
 from stillopen.model.listing import UNLISTED
-from stillopen.model.query import NOT_STATED, UNCATEGORISED, Facet
+from stillopen.model.query import NEVER, NOT_STATED, UNCATEGORISED, Facet
 from stillopen.model.reposts import MOST_FILTERED, open_since
 from stillopen.model.search_text import Phrase, phrases, search_words, unspaced_runs
 from stillopen.model.stats import opening_tags
 from stillopen.store.sql import AnyRow
+from stillopen.store.tables import Watch
 
 INDEX_VERSION = 3
 """Raise it when a job's tags or terms change, and `store.reindexing` indexes every job again.
@@ -115,6 +116,8 @@ def tags_of(job: Any) -> list[Tag]:
         ]
     tags += place_tags(job.places, job.location)
     tags += [(Facet.POINT, point_value(point)) for point in points_of(job.places)]
+    if job.standing == Standing.LIVE and job.verified_at is None and job.watch != Watch.BOARD:
+        tags.append((Facet.SEEN, NEVER))
     if job.salary_min is not None or job.salary_max is not None:
         tags.append((Facet.PUBLISHED, "salary_amount"))
     return list(dict.fromkeys((facet, value) for facet, value in tags if value))

@@ -1,5 +1,6 @@
 """The routes of the job seekers' pages: search, closed jobs, companies and single jobs."""
 
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -47,6 +48,7 @@ from stillopen.web.rendering import GET_OR_HEAD, HEADERS, TEMPLATES, notice, ren
 
 _JOBS_PER_PAGE = 25
 _COMPANIES_PER_PAGE = 48
+_MAX_TAGS_IN_MENU = 200
 
 TEMPLATES.filters |= {
     "apply_link": apply_link,
@@ -55,6 +57,7 @@ TEMPLATES.filters |= {
     "host": host_of,
     "hue": hue,
     "initials": initials,
+    "open_jobs": lambda company: company["open_roles"] - company["unverified_roles"],
     "pay": pay_of,
     "places": places_of,
     "reposts": reposts_of,
@@ -75,7 +78,7 @@ router.include_router(sitemap.router)
 def search(state: State, request: Request) -> HTMLResponse:
     form = Form.of("/", SEARCH_FIELDS, joined_query(request))
     found = _find_jobs(state, request, form)
-    return _list("search.html", state, request, form, found, countries=_countries(state))
+    return _list("search.html", state, request, form, found, **_menus(state))
 
 
 @router.api_route("/closed", methods=GET_OR_HEAD)
@@ -87,15 +90,15 @@ def closed_list(state: State, request: Request) -> HTMLResponse:
 
 @router.api_route("/companies", methods=GET_OR_HEAD)
 def company_list(state: State, request: Request) -> HTMLResponse:
-    form = Form.of("/companies", ("q", "country"), joined_query(request))
-    countries = _countries(state)
+    form = Form.of("/companies", ("q", "country", "tag"), joined_query(request))
+    menus = _menus(state)
     with state.db.reading() as conn:
         try:
-            query = company_query(read(COMPANY_FILTERS, form.typed))
+            query = replace(company_query(read(COMPANY_FILTERS, form.typed)), seen_open=True)
             page = page_of_companies(conn, query, _cursor(request), _COMPANIES_PER_PAGE)
         except BadParameterError as error:
-            return _list("companies.html", state, request, form, error, countries=countries)
-    return _list("companies.html", state, request, form, page, countries=countries)
+            return _list("companies.html", state, request, form, error, **menus)
+    return _list("companies.html", state, request, form, page, **menus)
 
 
 @router.api_route("/companies/{slug}", methods=GET_OR_HEAD)
@@ -129,13 +132,16 @@ def job_page(state: State, request: Request, id_or_slug: str) -> Response:
         return _page("gone.html", 410, state, because=because, **values)
     if view.standing == Standing.REMOVED:
         return _page("gone.html", 410, state, because=None, **values)
+    agreed = set(state.settings.job_markup)
+    if not agreed.isdisjoint(view.company_slugs):
+        agreed.add(job["company_slug"])
     return _page(
         "job.html",
         200,
         state,
         advert=advert(view.description_html),
-        markup=job_posting(job, view.description_html, state.settings.job_markup),
-        is_listed=view.standing == Standing.LIVE,
+        markup=job_posting(job, view.description_html, agreed),
+        is_listed=view.standing == Standing.LIVE and job["last_verified_at"] is not None,
         canonical=f"{public_address(state, request)}/jobs/{job['slug']}",
         **values,
     )
@@ -154,10 +160,11 @@ def _find_jobs(
         return error
 
 
-def _countries(state: AppState) -> list[str]:
-    """The countries that have a live job, for the form's menu."""
+def _menus(state: AppState) -> dict[str, list[str]]:
+    """The countries and tags that have a live job, for the form's menus."""
     with state.db.reading() as conn:
-        return [each["country"] for each in coverage.countries(conn)]
+        countries = [each["country"] for each in coverage.countries(conn)]
+        return {"countries": countries, "tag_names": coverage.tags(conn)[:_MAX_TAGS_IN_MENU]}
 
 
 def _cursor(request: Request) -> str | None:

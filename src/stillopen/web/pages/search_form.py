@@ -7,8 +7,9 @@ from urllib.parse import urlencode
 
 from stillopen.enrich.places import country_name
 from stillopen.model.closing import ClosedReason
+from stillopen.model.employers import sort_key
 from stillopen.model.jobs import EmploymentType
-from stillopen.model.query import JobQuery, Sort
+from stillopen.model.query import SEEN_OPEN, JobQuery, Sort
 from stillopen.model.times import DAY
 from stillopen.service import filters
 from stillopen.service.filters import parse_filters
@@ -35,6 +36,7 @@ LABELS = {
     "kind": "Kind of posting",
     "max_reposts": "Reposts",
     "company": "Company",
+    "tag": "Tag",
     "closed_reason": "Reason",
     "cursor": "Page",
 }
@@ -109,7 +111,7 @@ class Form:
         query = parse_filters(filters)
         if "posted" in own:
             query = replace(query, posted_after=now - int(own["posted"]) * DAY)
-        return replace(query, q=None, shown_words=query.q)
+        return replace(query, q=None, shown_words=query.q, choices=(*query.choices, SEEN_OPEN))
 
     def has_centre(self) -> bool:
         """Whether there is a place to measure distances from."""
@@ -155,9 +157,10 @@ class Form:
             return [self.typed[name]] if name in self.typed else []
         return list(dict.fromkeys(filter(None, map(str.strip, self.text(name).split(",")))))
 
-    def options(self, name: str, countries: Iterable[str] = ()) -> dict[str, str]:
+    def options(self, name: str, found: Iterable[str] = ()) -> dict[str, str]:
         """A menu's options. The current value is always among them, so that submitting keeps it."""
-        named = {code: country_name(code) for code in sorted(countries, key=country_name)}
+        labels = {value: _label(name, value) for value in found}
+        named = dict(sorted(labels.items(), key=lambda option: sort_key(option[1])))
         options = dict(_OPTIONS.get(name, named))
         if name in self.typed:
             label = ", ".join(_label(name, value) for value in self.chosen(name))
