@@ -276,7 +276,9 @@ def without_detail(row: Posting, stored: Content, board: Board, now: float) -> C
 # Tracked URLs.
 
 
-def job_to_track(link: JobLink, settings: Settings) -> tracking.JobToTrack:
+def job_to_track(
+    link: JobLink, settings: Settings, company: str | None = None, posted_at: int | None = None
+) -> tracking.JobToTrack:
     url = parse_url(link.url)
     located = locate_job(url)
     caller_id, board = link.id or "", located.board
@@ -285,12 +287,25 @@ def job_to_track(link: JobLink, settings: Settings) -> tracking.JobToTrack:
     if len(located.handle or "") > _MAX_HANDLE_LENGTH:
         raise BadInputError(f"the job's id in it is longer than {_MAX_HANDLE_LENGTH} characters")
     address, title = tracked_url(url), storable(link.title or "").strip()
-    posting = Posting(external_id=located.handle or "", title=title, url=address)
+    posting = Posting(
+        external_id=located.handle or "",
+        title=title,
+        url=address,
+        company=company,
+        posted_at=posted_at,
+    )
     # Until the job is seen, its address stands in for a missing title.
     content = replace(
-        describe(posting, board, 0), title=title or address, digest=PLACEHOLDER_DIGEST
+        describe(posting, board, posted_at or 0), title=title or address, digest=PLACEHOLDER_DIGEST
     )
     lane = find_lane([board.host], settings.lanes).name
     return tracking.JobToTrack(
-        address, caller_id, board, lane, source_of(board).lists_jobs, content
+        address,
+        caller_id,
+        board,
+        lane,
+        source_of(board).lists_jobs,
+        content,
+        company,
+        content.published_at,
     )

@@ -12,6 +12,7 @@ import typer
 from stillopen.cli.options import From, Invocation, Json, Urls
 from stillopen.cli.output import notify
 from stillopen.model.errors import BadInputError
+from stillopen.model.times import DateOrder
 from stillopen.service.importing.cells import Wanted
 from stillopen.service.importing.folders import is_folder, is_named_file, is_path, lists_in
 from stillopen.service.importing.rows import OnHeader, SheetRow, read_links
@@ -79,10 +80,13 @@ def track(
     urls: Urls = None,
     from_: From = None,
     report: Report = None,
+    dates: Annotated[
+        DateOrder | None, typer.Option(help="Whether 03/04/2026 has the day or the month first.")
+    ] = None,
     dry_run: DryRun = False,
     json: Json = False,
 ) -> None:
-    """Follow just these jobs. A file's `id` column is kept with each, and its `title` helps."""
+    """Follow just these jobs. A file's `id`, `company` and `posted` are kept; `title` helps."""
     from stillopen.cli import outcomes
     from stillopen.service import following
 
@@ -92,7 +96,13 @@ def track(
         database_for(invocation, dry_run) as db,
     ):
         results = following.track(
-            db, rows, invocation.settings, db.clock, dry_run=dry_run, by=invocation.actor
+            db,
+            rows,
+            invocation.settings,
+            db.clock,
+            dry_run=dry_run,
+            by=invocation.actor,
+            date_order=dates,
         )
         outcomes.report(results, json=json, strict=from_ is None, file=report, dry_run=dry_run)
 

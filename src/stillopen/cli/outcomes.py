@@ -37,7 +37,7 @@ def report(
             write(row := _row(result))
             if json:
                 print_json([row])
-            elif result.board is None:
+            elif result.board is None or result.is_partial:
                 where = f"{result.file}, row {result.row}: " if result.row else ""
                 notify(f"stillopen: {where}{result.reason}")
             elif counts.total() <= _SUCCESSES_SHOWN or result.outcome in always_shown:

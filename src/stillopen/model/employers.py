@@ -244,7 +244,11 @@ def sort_key(name: str) -> str:
 
 def parse_tags(text: str) -> tuple[str, ...]:
     """Reads tags parted by commas. Raises `BadInputError`."""
-    tags = distinct_tags(map(plain_tag, _TAG_SEPARATOR.split(text)))
+    cells = _TAG_SEPARATOR.split(text)
+    if text.startswith("[") and text.endswith("]"):
+        # An export writes a list into a cell as JSON.
+        cells = [cell.strip(" '\"") for cell in _TAG_SEPARATOR.split(text[1:-1])]
+    tags = distinct_tags(map(plain_tag, cells))
     if len(tags) > MAX_TAGS:
         raise BadInputError(f"there are {len(tags)} tags, and the limit is {MAX_TAGS}")
     if too_long := next((tag for tag in tags if len(tag) > MAX_TAG_LENGTH), None):

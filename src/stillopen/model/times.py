@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from enum import StrEnum
 
 from stillopen.model.errors import BadInputError
 
@@ -31,6 +32,13 @@ class FreshPeriod:
 
     def __contains__(self, at: float) -> bool:
         return self.now - self.target <= at and not is_future(at, self.now)
+
+
+class DateOrder(StrEnum):
+    """How a date that is all numbers is written."""
+
+    DAY_FIRST = "dmy"
+    MONTH_FIRST = "mdy"
 
 
 def is_future(at: float | None, now: float) -> bool:

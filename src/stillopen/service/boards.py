@@ -14,7 +14,7 @@ from stillopen.model.boards import Board
 from stillopen.model.checks import JobLink
 from stillopen.model.errors import BadInputError
 from stillopen.model.times import DAY, Clock, format_time
-from stillopen.service import employers
+from stillopen.service import employer_jobs
 from stillopen.service.following import (
     MAX_NAME_LENGTH,
     board_named,
@@ -85,7 +85,7 @@ def rename(
             db.transact(updating.update_jobs, batch, clock())
         renamed += len(job_ids)
     # The employer's jobs on its other boards take its new slug.
-    employers.update_jobs(db, clock)
+    employer_jobs.update_jobs(db, clock)
     outcome = "renamed" if renamed or name != board.company else UNCHANGED
     return Changed(board_id, board.url, outcome, renamed)
 
@@ -158,7 +158,9 @@ def _to_track_again(
     for link in tracking.unclosed_on(conn, old.id):
         content = stored_jobs.load(conn, link.job_id)
         title = None if content.title == content.url else content.title
-        job = job_to_track(JobLink(link.url, title, link.caller_id), settings)
+        job = job_to_track(
+            JobLink(link.url, title, link.caller_id), settings, link.company, link.posted_at
+        )
         if new and old.source == new.source == job.board.source and hosted_by(new):
             job = replace(job, board=new)
         to_track.append(job)

@@ -9,17 +9,17 @@ from typing_extensions import TypedDict
 from stillopen.model.employers import NamedBy, parse_logo, parse_tags
 from stillopen.model.errors import BadInputError
 from stillopen.model.times import Clock
+from stillopen.service.employer_jobs import update_jobs
 from stillopen.service.following import MAX_NAME_LENGTH, find_board, tidy_name
+from stillopen.service.importing.labels import in_words
 from stillopen.service.parameters import BadParameterError
 from stillopen.store import audit_log, locks
 from stillopen.store.audit_log import LIBRARY
 from stillopen.store.checking import corrections
 from stillopen.store.database import Database
-from stillopen.store.employers import directory, records, slugs, updating
+from stillopen.store.employers import directory, records, slugs
 from stillopen.store.sql import AnyRow
 from stillopen.util import batches, storable
-
-_EMPLOYERS_AT_ONCE = 200
 
 
 class EmployerNotFoundError(BadInputError):
@@ -82,7 +82,7 @@ def edit(db: Database, who: str, changes: Changes, clock: Clock, *, by: str = LI
             audit_log.record(conn, by, "rename", employer.slug, clock(), detail)
         if new := {n: v for n, v in labels.items() if getattr(employer, f"chosen_{n}") != v}:
             records.choose(conn, employer.id, **{f"chosen_{n}": v for n, v in new.items()})
-            audit_log.record(conn, by, "edit", employer.slug, clock(), _in_words(new))
+            audit_log.record(conn, by, "edit", employer.slug, clock(), in_words(new))
         return int(employer.id)
 
     return _after_updating(db, db.transact(work), clock)
@@ -100,10 +100,9 @@ def label_board(
         if board is None or board.removed_at:
             raise BadInputError("no followed board has that id")
         new = {name: value for name, value in labels.items() if getattr(board, name) != value}
-        if labels:
-            records.label_board(conn, board_id, **labels)
+        records.label_boards(conn, {board_id: labels})
         if new:
-            audit_log.record(conn, by, "edit", board.url, clock(), _in_words(new), board_id)
+            audit_log.record(conn, by, "edit", board.url, clock(), in_words(new), board_id)
         return bool(new)
 
     has_changed = db.transact(work)
@@ -166,11 +165,6 @@ def _checked_labels(changes: Changes) -> dict[str, Any]:
     return labels
 
 
-def _in_words(labels: Mapping[str, Any]) -> str:
-    shown = {n: ", ".join(v) if isinstance(v, list) else v for n, v in labels.items()}
-    return "; ".join(f"{name}: {value or 'unset'}" for name, value in shown.items())
-
-
 def _after_updating(db: Database, employer_id: int, clock: Clock) -> Employer:
     update_jobs(db, clock)
     with db.reading() as conn:
@@ -192,22 +186,3 @@ def _described(conn: Connection, ids: Sequence[int]) -> list[Employer]:
         )
         for row in rows
     ]
-
-
-def update_jobs(db: Database, clock: Clock) -> int:
-    """Brings all jobs into line with their employers. Returns how many needed it."""
-    return sum(updating_steps(db, clock))
-
-
-def updating_steps(db: Database, clock: Clock) -> Iterator[int]:
-    """Each step is one short transaction, so the checker and the API carry on meanwhile."""
-    while True:
-        with db.reading() as conn:
-            changed = updating.pending(conn, _EMPLOYERS_AT_ONCE)
-            job_ids = [job for each in changed for job in updating.outdated_jobs(conn, each)]
-        if not changed:
-            return
-        for batch in batches(job_ids, updating.BATCH_SIZE):
-            db.transact(updating.update_jobs, batch, clock())
-            yield len(batch)
-        db.transact(updating.finish, changed)

@@ -14,9 +14,12 @@ from stillopen.model.boards import Board, Located
 from stillopen.model.checks import JobLink
 from stillopen.model.errors import BadInputError
 from stillopen.model.lanes import edge_of_name, registrable_domain
-from stillopen.model.times import Clock
+from stillopen.model.times import Clock, DateOrder
 from stillopen.model.urls import parse_url, tracked_url
 from stillopen.model.vendors import aggregator_of, vendor_of, why_not_read
+from stillopen.service import employer_jobs
+from stillopen.service.importing.dates import Dated, with_dates
+from stillopen.service.importing.labels import Labels, combined, labels_in
 from stillopen.service.importing.rows import SheetRow
 from stillopen.settings import Settings
 from stillopen.sources.careers import page
@@ -28,6 +31,7 @@ from stillopen.store.audit_log import LIBRARY
 from stillopen.store.checking import boards, corrections, lists, tracking
 from stillopen.store.checking.boards import Added
 from stillopen.store.database import Database
+from stillopen.store.employers import records as employers
 from stillopen.store.sql import AnyRow
 from stillopen.util import batches, counted, storable
 
@@ -56,6 +60,8 @@ class Result:
     id: str | None = None
     row: int | None = None
     file: str | None = None
+    is_partial: bool = False
+    """The row was used, but `reason` names a cell of it that was not."""
 
 
 class _ToAdd(NamedTuple):
@@ -63,6 +69,7 @@ class _ToAdd(NamedTuple):
     lane: str
     url: str
     list: str | None
+    labels: Labels
 
 
 def add(
@@ -80,9 +87,10 @@ def add(
     already_seen: set[tuple[str, str]] = set()
     for batch in _growing_batches(SheetRow(row) if isinstance(row, str) else row for row in rows):
         parsed = [_board_or_reason(row) for row in batch]
+        labelled = [labels_in(row) for row in batch]
         valid = [
-            _ToAdd(board, likely_lane(board, settings.lanes), row.url, list_of(row))
-            for row, board in zip(batch, parsed, strict=True)
+            _ToAdd(board, likely_lane(board, settings.lanes), row.url, list_of(row), labels)
+            for row, board, (labels, _) in zip(batch, parsed, labelled, strict=True)
             if isinstance(board, Board)
         ]
         if len(valid) > _MAX_LOCKED_SINGLY:
@@ -90,7 +98,9 @@ def add(
                 outcomes = iter(_add_batch(conn, valid, clock, dry_run, by))
         else:
             outcomes = iter(db.transact(_add_batch, valid, clock, dry_run, by))
-        for row, board in zip(batch, parsed, strict=True):
+        if not dry_run:
+            employer_jobs.update_jobs(db, clock)
+        for row, board, (_, problems) in zip(batch, parsed, labelled, strict=True):
             if not isinstance(board, Board):
                 yield Result(row.url, REFUSED, board, id=row.id, row=row.number, file=row.file)
                 continue
@@ -100,8 +110,9 @@ def add(
                     Added.ALREADY_FOLLOWED if (board.source, board.key) in already_seen else outcome
                 )
                 already_seen.add((board.source, board.key))
-            told = _outcome_and_reason(outcome, board)
-            yield Result(row.url, *told, board, row.id, row.number, row.file)
+            told, reason = _outcome_and_reason(outcome, board)
+            reason = "; ".join(filter(None, (reason, *problems)))
+            yield Result(row.url, told, reason, board, row.id, row.number, row.file, bool(problems))
 
 
 def _add_batch(
@@ -118,6 +129,7 @@ def _add_batch(
         conn.rollback()
         return outcomes
     _save_list_entries(conn, listed)
+    _save_labels(conn, valid, outcomes)
     added = [row.board for row, each in zip(valid, outcomes, strict=True) if each is Added.ADDED]
     if len(added) > _MAX_LOGGED_SINGLY:
         audit_log.record(conn, by, "add", counted(len(added), "board"), now)
@@ -135,6 +147,24 @@ def _save_list_entries(conn: Connection, listed: list[_ToAdd]) -> None:
         if name
     )
     lists.save(conn, entries)
+
+
+def _save_labels(conn: Connection, valid: list[_ToAdd], outcomes: list[Added]) -> None:
+    """Like its name, a followed board keeps the tags and logo that it has. A sync changes them."""
+    labelled = [pair for pair in zip(valid, outcomes, strict=True) if pair[0].labels]
+    known = boards.followed_as(conn, [row.board for row, _ in labelled])
+    stored = [known[row.board.source, row.board.key] for row, _ in labelled]
+    added = {b.id for b, (_, each) in zip(stored, labelled, strict=True) if each is Added.ADDED}
+    wanted = combined((b.id, row.labels) for b, (row, _) in zip(stored, labelled, strict=True))
+    changes = {
+        board.id: {
+            name: value
+            for name, value in wanted[board.id].items()
+            if getattr(board, name) != value and (board.id in added or not getattr(board, name))
+        }
+        for board in stored
+    }
+    employers.label_boards(conn, changes)
 
 
 def _growing_batches(rows: Iterator[SheetRow]) -> Iterator[list[SheetRow]]:
@@ -249,19 +279,21 @@ def track(
     *,
     dry_run: bool = False,
     by: str = LIBRARY,
+    date_order: DateOrder | None = None,
 ) -> Iterator[Result]:
     """Yields one result per link, in order. It sends no requests; the checker does that later."""
-    for batch in batches(links):
-        parsed = [_job_or_reason(link, settings) for link in batch]
+    for batch in batches(with_dates(links, clock(), date_order)):
+        parsed = [_job_or_reason(dated, settings) for dated in batch]
         valid = [each for each in parsed if not isinstance(each, str)]
         outcomes = iter(db.transact(_track_batch, valid, clock, dry_run, by))
-        for link, each in zip(batch, parsed, strict=True):
+        for (link, _, problem), each in zip(batch, parsed, strict=True):
             row, file = (link.number, link.file) if isinstance(link, SheetRow) else (None, None)
             if isinstance(each, str):
                 yield Result(link.url, REFUSED, each, id=link.id, row=row, file=file)
             else:
+                outcome = next(outcomes)
                 yield Result(
-                    link.url, next(outcomes), board=each.board, id=link.id, row=row, file=file
+                    link.url, outcome, problem, each.board, link.id, row, file, bool(problem)
                 )
 
 
@@ -279,8 +311,16 @@ def _track_batch(
     return outcomes
 
 
-def _job_or_reason(link: JobLink, settings: Settings) -> tracking.JobToTrack | str:
+def _job_or_reason(dated: Dated, settings: Settings) -> tracking.JobToTrack | str:
+    link, company = dated.link, None
+    # A name that is a link has been read as its address.
+    if (
+        isinstance(link, SheetRow)
+        and not link.may_name_the_job
+        and "://" not in (link.company or "")
+    ):
+        company = tidy_name(link.company)
     try:
-        return job_to_track(link, settings)
+        return job_to_track(link, settings, company, dated.posted_at)
     except BadInputError as error:
         return str(error)

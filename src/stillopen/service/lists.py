@@ -17,8 +17,9 @@ from stillopen.model.lists import Row, is_drastic, is_slip, mistaken_for
 from stillopen.model.times import Clock
 from stillopen.model.urls import parse_url
 from stillopen.model.vendors import aggregator_of
-from stillopen.service import boards, following
+from stillopen.service import boards, employer_jobs, following
 from stillopen.service.following import ListOf, Result, tidy_name
+from stillopen.service.importing.labels import Labels, combined, in_words, labels_in
 from stillopen.service.importing.rows import SheetRow
 from stillopen.service.parameters import BadParameterError
 from stillopen.settings import Settings
@@ -28,11 +29,13 @@ from stillopen.store.checking import boards as stored_boards
 from stillopen.store.checking import corrections, lists
 from stillopen.store.checking.claims import board_of
 from stillopen.store.database import Database
+from stillopen.store.employers import records
 from stillopen.store.reports import employers
 from stillopen.store.sql import AnyRow
-from stillopen.util import counted
+from stillopen.util import batches, counted
 
 RENAMED = "renamed"
+UPDATED = "updated"
 REMOVED = "removed"
 KEPT = "kept"
 HELD_BACK = "held_back"
@@ -61,7 +64,7 @@ class Dropped:
 @dataclass(frozen=True, slots=True)
 class Plan:
     rows: list[Result]
-    """One for each row, in order. The outcomes are those of `following.add`, and `renamed`."""
+    """One for each row, in order. The outcomes are those of `following.add`, `renamed` and `updated`."""
     dropped: list[Dropped]
     new_lists: list[str]
     other_lists: list[str]
@@ -95,6 +98,11 @@ def preview(
     for position, stored in _renames(results, known).items():
         was = f"was {stored.company}" if stored.company else "it had no name of yours"
         results[position] = replace(results[position], outcome=RENAMED, reason=was)
+    for position, (_, labels) in _new_labels(rows, results, known).items():
+        result = results[position]
+        outcome = RENAMED if result.outcome == RENAMED else UPDATED
+        reason = "; ".join(filter(None, (result.reason, in_words(labels))))
+        results[position] = replace(result, outcome=outcome, reason=reason)
     return Plan(
         rows=results,
         dropped=dropped,
@@ -134,6 +142,10 @@ def sync(
                 boards.rename(db, stored.id, board.company if board else None, clock, by=by)
         with db.reading() as conn:
             renames = renames and _renames(plan.rows, stored_boards.followed_as(conn, named))
+    with db.reading() as conn:
+        new_labels = _new_labels(rows, plan.rows, stored_boards.followed_as(conn, named))
+    for batch in batches(new_labels.values()):
+        db.transact(_label, batch, clock, by)
     done, confirmed = [], set(confirmed)
     for each in plan.dropped:
         if each.outcome == REMOVED and each.id not in confirmed:
@@ -143,6 +155,7 @@ def sync(
         else:
             done.append(db.transact(_drop, settings, each, clock, by))
         progress(len(rows) + len(done), total)
+    employer_jobs.update_jobs(db, clock)
     return replace(plan, dropped=done)
 
 
@@ -166,6 +179,30 @@ def forget(db: Database, name: str, clock: Clock, *, by: str = LIBRARY) -> int:
 
 Known = dict[tuple[str, str], AnyRow]
 """The followed board that each source and key stand for."""
+
+
+def _new_labels(
+    rows: Sequence[SheetRow], results: Sequence[Result], known: Known
+) -> dict[int, tuple[AnyRow, Labels]]:
+    """By the position of its first row, each board whose tags or logo the rows change."""
+    first: dict[int, tuple[int, AnyRow]] = {}
+    given = []
+    for position, (row, result) in enumerate(zip(rows, results, strict=True)):
+        if result.board and (stored := known.get((result.board.source, result.board.key))):
+            first.setdefault(stored.id, (position, stored))
+            given.append((stored.id, labels_in(row)[0]))
+    wanted = combined(given)
+    return {
+        position: (stored, new)
+        for position, stored in first.values()
+        if (new := {n: v for n, v in wanted[stored.id].items() if getattr(stored, n) != v})
+    }
+
+
+def _label(conn: Connection, new: Sequence[tuple[AnyRow, Labels]], clock: Clock, by: str) -> None:
+    records.label_boards(conn, {board.id: labels for board, labels in new})
+    for board, labels in new:
+        audit_log.record(conn, by, "edit", board.url, clock(), in_words(labels), board.id)
 
 
 def _renames(results: Sequence[Result], known: Known) -> dict[int, AnyRow]:

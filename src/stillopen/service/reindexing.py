@@ -15,7 +15,7 @@ from stillopen.enrich.describe import describe_again
 from stillopen.model.errors import StorageError
 from stillopen.model.jobs import Content
 from stillopen.model.times import MINUTE, Clock
-from stillopen.service import employers
+from stillopen.service import employer_jobs
 from stillopen.store import reindexing
 from stillopen.store.checking.jobs import load_contents
 from stillopen.store.database import Database
@@ -53,7 +53,7 @@ async def reindex_if_needed(
 
 
 async def _update_employers_jobs(db: Database, clock: Clock, rest: float) -> None:
-    steps = employers.updating_steps(db, clock)
+    steps = employer_jobs.updating_steps(db, clock)
     while True:
         began_at = time.monotonic()
         if await asyncio.to_thread(next, steps, None) is None:

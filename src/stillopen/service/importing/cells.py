@@ -28,6 +28,8 @@ def link_target(cell: str) -> str:
 def cell_text(value: object) -> str:
     if isinstance(value, dict):
         return cell_text(value.get("name") if isinstance(value.get("name"), str) else None)
+    if isinstance(value, list) and not any(isinstance(each, list) for each in value):
+        return ", ".join(filter(None, map(cell_text, value)))
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value).encode(errors="replace").decode()

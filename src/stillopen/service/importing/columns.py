@@ -32,6 +32,21 @@ ID_NAMES = (
     r"(?:caller|external|our|my)?id",
     r"(?:job|posting|listing|req|requisition|record|row|post)(?:id|ref|no|number)|ref(?:erence)?|uu?id",
 )
+TAG_NAMES = (
+    r"(?:company|employer)?tags?|taglist",
+    r"labels?|schlagw(?:orte|örter)|[eé]tiquettes|etiquetas",
+)
+LOGO_NAMES = (
+    r"(?:company|employer|firmen)?logo(?:tipo|s)?(?:image)?(?:url|link|src)?|(?:url|link)\w{0,3}logo",
+    r"(?:company|employer)?(?:icon|favicon|avatar|image|img|bild)(?:url|link|src)?",
+)
+DATE_NAMES = (
+    r"(?:job|first)?(?:date)?(?:post(?:ed|ing)?|publi(?:sh(?:ed)?|cation))(?:at|on|date|time)?"
+    r"|veröffentlicht(?:am)?|datedepublication|fechadepublicación",
+    r"(?:date)?(?:created|listed|opened)(?:at|on|date)?|date|datum|fecha",
+)
+# In a sheet of jobs, a column with such a name may as well hold their titles.
+ANY_NAME = ("name|nom|nombre",)
 
 
 def is_url(cell: str) -> bool:
@@ -46,7 +61,7 @@ def company_column(header: Cells) -> int | None:
     return find_column(header, COMPANY_NAMES)
 
 
-def find_column(header: Cells, patterns: tuple[str, ...]) -> int | None:
+def find_column(header: Cells, patterns: tuple[str, ...], *, of_images: bool = False) -> int | None:
     """The first column whose name matches, trying the patterns in order."""
     plain = [re.sub(r"\(.*\)", "", cell[:60]).casefold() for cell in header]
     # A sheet's title is alone in its row and may end in "links", so a lone cell must be shorter to
@@ -54,6 +69,5 @@ def find_column(header: Cells, patterns: tuple[str, ...]) -> int | None:
     most_words = 5 if sum(map(bool, header)) > 1 else 3
     names = ["" if len(cell.split()) > most_words else re.sub(r"[\W_]", "", cell) for cell in plain]
     matches = (n for each in patterns for n, name in enumerate(names) if re.fullmatch(each, name))
-    return next(
-        (n for n in matches if not (URL_START.match(header[n]) or names_images(header[n]))), None
-    )
+    allowed = (n for n in matches if of_images or not names_images(header[n]))
+    return next((n for n in allowed if not URL_START.match(header[n])), None)

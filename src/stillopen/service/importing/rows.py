@@ -17,8 +17,12 @@ from stillopen.model.checks import JobLink
 from stillopen.model.errors import BadInputError
 from stillopen.service.importing.cells import Cells, Keys, Table, Wanted, link_target
 from stillopen.service.importing.columns import (
+    ANY_NAME,
     COMPANY_NAMES,
+    DATE_NAMES,
     ID_NAMES,
+    LOGO_NAMES,
+    TAG_NAMES,
     TITLE_NAMES,
     URL_NAMES,
     URL_START,
@@ -35,6 +39,7 @@ _INVISIBLE = " \u200b\u200e\u200f\ufeff\x1a"
 _MARKDOWN_RULE = re.compile(r":?-{3,}:?")
 _NEXT_URL = re.compile(r"[,;]?\s+(?=https?://)")
 _REMARK = re.compile(r"\s+\([^()]*\)$")
+_DITTO = ("↳", "〃", '"')
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +51,13 @@ class SheetRow(JobLink):
     number: int | None = None
     """The row number that a spreadsheet shows, starting at 1."""
     file: str | None = None
+    tags: str | None = None
+    """Like `logo`, it is empty for an empty cell, and None if the file has no such column."""
+    logo: str | None = None
+    posted: str | None = None
+    """The date of posting, as it is written."""
+    may_name_the_job: bool = False
+    """The heading over `company` is only "name", and no other column holds a title."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +69,10 @@ class _Columns:
     id: int | None = None
     company: int | None = None
     website: int | None = None
+    tags: int | None = None
+    logo: int | None = None
+    posted: int | None = None
+    may_name_the_job: bool = False
     unrelated: frozenset[int] = frozenset()
     """Columns such as notes or a logo, whose URLs are never taken as the row's link."""
     width: int = 0
@@ -120,7 +136,10 @@ def links_in(table: Table, file: str, on_header: OnHeader | None = None) -> Iter
     images = _image_columns(heading, sample[first:])
     # A column of images may be headed "URL", which must not be taken at its word.
     written = list(heading)
-    heading[:] = ("logo" if n in images else name for n, name in enumerate(heading))
+    heading[:] = (
+        "image" if n in images and not names_images(name) else name
+        for n, name in enumerate(heading)
+    )
     # Rows above the header are a title, which may itself contain a URL.
     header_at = next((n for n in range(min(first + 5, len(sample))) if _header(sample[n])), None)
     urls = [(n, cell) for row in sample for n, cell in enumerate(row) if is_url(cell)]
@@ -147,6 +166,7 @@ def links_in(table: Table, file: str, on_header: OnHeader | None = None) -> Iter
             on_header(file, _uses(names, columns))
     else:
         return
+    above = None
     for number, row in chain(numbered[start:], rows):
         url, website = _cell_at(row, columns.url) or "", _cell_at(row, columns.website)
         if not is_url(url):
@@ -157,17 +177,41 @@ def links_in(table: Table, file: str, on_header: OnHeader | None = None) -> Iter
                     on_header(file, _uses(written if row is heading else row, columns))
                 continue
             url = _misplaced_url(row, columns) or url
-        title, caller_id, company = (
-            _cell_at(row, column) for column in (columns.title, columns.id, columns.company)
+        elif len(row) > columns.width:
+            row = _with_tags_rejoined(row, columns)
+        title, caller_id, company, posted = (
+            _cell_at(row, n) for n in (columns.title, columns.id, columns.company, columns.posted)
         )
+        above = company = above if company in _DITTO else company
+        tags, logo = (
+            None if n is None else _cell_at(row, n) or "" for n in (columns.tags, columns.logo)
+        )
+        more = (tags, logo, posted, columns.may_name_the_job)
         for each in _urls_in(url or (row[0] if len(row) == 1 else "")):
             address = "" if is_image_url(each) else each
-            yield SheetRow(address, title, caller_id, company, website, number, file)
+            yield SheetRow(address, title, caller_id, company, website, number, file, *more)
+
+
+def _with_tags_rejoined(row: Cells, columns: _Columns) -> Cells:
+    """In a CSV file that was typed by hand, tags without quotes spill into further cells."""
+    start, last = columns.tags, columns.width - 1
+    if (
+        start is None
+        or start < columns.url
+        or (start != last and (start, columns.logo) != (last - 1, last))
+    ):
+        return row
+    # An address is the logo, wherever it has ended up.
+    logos = [cell for cell in row[start:] if "://" in cell or is_image_url(cell)]
+    tags = ",".join(cell for cell in row[start:] if cell not in logos)
+    return [*row[:start], tags, *logos]
 
 
 def _uses(names: Cells, columns: _Columns) -> list[tuple[str, str | None]]:
     # The URL comes last, since the website's column can stand for it.
-    held = sorted(set(_Columns.__slots__) - {"unrelated", "width"}, key="url".__eq__)
+    held = sorted(
+        set(_Columns.__slots__) - {"unrelated", "width", "may_name_the_job"}, key="url".__eq__
+    )
     field_at = {getattr(columns, field): field for field in held}
     return [(name, field_at.get(n)) for n, name in enumerate(names) if name]
 
@@ -238,7 +282,19 @@ def _columns_from_header(header: Cells, url: int) -> _Columns:
     )
     others = {n for n, name in enumerate(header) if name and find_column([name], URL_NAMES) is None}
     unrelated = frozenset(others - {title, caller_id, company})
-    return _Columns(url, title, caller_id, company, website, unrelated, len(header))
+    return _Columns(
+        url,
+        title,
+        caller_id,
+        company,
+        website,
+        tags=find_column(header, TAG_NAMES),
+        logo=find_column(header, LOGO_NAMES, of_images=True),
+        posted=find_column(header, DATE_NAMES),
+        may_name_the_job=title is None and company == find_column(header, ANY_NAME),
+        unrelated=unrelated,
+        width=len(header),
+    )
 
 
 def _cell_at(row: Cells, column: int | None) -> str | None:

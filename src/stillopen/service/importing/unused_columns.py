@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from stillopen.util import storable
 
-UNUSED_BY_ADD = ("title",)
-UNUSED_BY_TRACK = ("company", "website")
+UNUSED_BY_ADD = ("title", "posted")
+UNUSED_BY_TRACK = ("website", "tags", "logo")
 _MAX_NAMED = 20
 
 

@@ -30,6 +30,7 @@ from stillopen.store.checking.boards import (
 from stillopen.store.checking.claims import board_of
 from stillopen.store.checking.evidence import ObservationKind, ObservationRow
 from stillopen.store.checking.jobs import JobRecord, load_records, save_records
+from stillopen.store.employers import records as employers
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import (
     Presence,
@@ -138,6 +139,7 @@ def adopt(
         add_boards(conn, [(found, old.lane)], now, by_operator=False)
         target = existing or board_id
         discoveries.merge(conn, board_id, target)
+        employers.inherit_labels(conn, old, target)
         lists.hand_over(conn, board_id, target)
         records = [record for record in records if not record.has_twin]
     _move_jobs(conn, old, _row_of(conn, target), records, names, now)

@@ -14,6 +14,7 @@ from stillopen.model.vendors import VENDORS
 from stillopen.store import locks
 from stillopen.store.checking import details, publishing
 from stillopen.store.checking.jobs import JobRecord, load_records, save_records
+from stillopen.store.employers import records as employers
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import (
     Watch,
@@ -28,14 +29,17 @@ from stillopen.store.tables import (
 from stillopen.util import batches
 
 _LOOKED_UP = (
-    "id",
-    "removed_at",
-    "tracked_only",
-    "company",
-    "website",
-    "moved_to",
-    "by_hand",
-    "verified_at",
+    *(
+        "id",
+        "removed_at",
+        "tracked_only",
+        "company",
+        "website",
+        "moved_to",
+        "by_hand",
+        "verified_at",
+    ),
+    *("tags", "logo", "url"),
 )
 
 
@@ -90,6 +94,7 @@ def add_boards(
         ):
             conn.execute(update(boards).where(boards.c.id == row.id).values(values))
             read_afresh(conn, boards.c.id == row.id, now, due_at)
+            employers.refresh_boards(conn, [row.id] if row.tags or row.logo else [])
         if row is not None and by_hand != row.by_hand and (by_hand or not was_followed):
             conn.execute(update(boards).where(boards.c.id == row.id).values(by_hand=by_hand))
     # Sorting means that each page of the index is read and written once. Batches keep statements
@@ -207,6 +212,7 @@ def remove_board(conn: Connection, board_id: int, now: float) -> int:
     on_board = jobs.c.board_id == board_id
     conn.execute(delete(tracked).where(tracked.c.job_id.in_(select(jobs.c.id).where(on_board))))
     conn.execute(update(jobs).where(on_board).values(caller_ids=None, probe_due_at=None))
+    employers.refresh_boards(conn, [board_id])
     return stop_following(conn, records, now)
 
 

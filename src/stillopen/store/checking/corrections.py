@@ -16,6 +16,7 @@ from stillopen.store.checking.boards import (
     read_afresh,
     remove_board,
 )
+from stillopen.store.employers import records as employers
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import board_aliases, boards, details, jobs
 from stillopen.store.tables import discoveries as found
@@ -93,6 +94,7 @@ def replace_board(
     if not old.tracked_only:
         lists.hand_over(conn, old.id, new_id)
     _copy_discoveries(conn, old.id, new_id, is_first)
+    employers.inherit_labels(conn, old, new_id)
     withdrawn = remove_with_found(conn, old.id, now)
     led_here = (boards.c.id == old.id) | (boards.c.moved_to == old.id)
     conn.execute(update(boards).where(led_here).values(moved_to=new_id))

@@ -20,6 +20,7 @@ from stillopen.store.checking.boards import (
     stop_following,
 )
 from stillopen.store.checking.jobs import load_records
+from stillopen.store.employers import records as employers
 from stillopen.store.sql import AnySelect
 from stillopen.store.tables import Presence, boards, discoveries, jobs, stated_column
 from stillopen.util import batches
@@ -60,6 +61,7 @@ def record(conn: Connection, site_id: int, found: Sequence[tuple[Board, str]], n
             }
             only = added is Added.ADDED
             conn.execute(insert(discoveries), {**row, "is_current": True, "is_only_reason": only})
+            employers.refresh_boards(conn, [site_id] if site.tags or site.logo else [])
 
 
 def found_by(conn: Connection) -> dict[int, list[str]]:

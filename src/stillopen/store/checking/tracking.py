@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import BigInteger, Connection, Text, bindparam, delete, func, insert, select, update
 
 from stillopen.model.boards import Board
 from stillopen.model.jobs import Content, Standing
@@ -19,6 +19,7 @@ from stillopen.store.checking.boards import (
 )
 from stillopen.store.checking.evidence import ObservationKind, ObservationRow
 from stillopen.store.checking.jobs import JobRecord, create_jobs, load_records, save_records
+from stillopen.store.employers import updating
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import boards, jobs, tracked
 
@@ -40,6 +41,8 @@ class JobToTrack:
     lists_jobs: bool
     placeholder: Content
     """What the job shows until it is first seen."""
+    company: str | None = None
+    posted_at: int | None = None
 
 
 def track(conn: Connection, to_track: Sequence[JobToTrack], now: float) -> list[Tracked]:
@@ -70,9 +73,38 @@ def track(conn: Connection, to_track: Sequence[JobToTrack], now: float) -> list[
         copy_caller_ids(conn, {job_at[each.url] for each in to_track})
     # A copy is listed for as long as it is tracked.
     save_records(conn, records, now, also=job_at.values())
+    _keep_sheets_values(conn, to_track, job_at, now)
     for board_id in {record.board_id for record in records}:
         due.refresh_board(conn, board_id)
     return outcomes
+
+
+def _keep_sheets_values(
+    conn: Connection, to_track: Sequence[JobToTrack], job_at: dict[str, int], now: float
+) -> None:
+    """Stores each job's company and date, and applies them to a job that was known before."""
+    given = {job_at[each.url]: each for each in to_track if each.company or each.posted_at}
+    if not given:
+        return
+    statement = (
+        update(tracked)
+        .where(tracked.c.job_id == bindparam("job"))
+        .values(
+            company=func.coalesce(bindparam("name", type_=Text), tracked.c.company),
+            posted_at=func.coalesce(bindparam("date", type_=BigInteger), tracked.c.posted_at),
+        )
+    )
+    conn.execute(
+        statement, [{"job": j, "name": e.company, "date": e.posted_at} for j, e in given.items()]
+    )
+    shown = select(jobs.c.id, jobs.c.company, jobs.c.published_at).where(jobs.c.id.in_(given))
+    outdated = [
+        job_id
+        for job_id, company, date in conn.execute(shown)
+        if given[job_id].company not in (None, company)
+        or given[job_id].posted_at not in (None, date)
+    ]
+    updating.update_jobs(conn, outdated, now)
 
 
 def _lock_against_doubles(conn: Connection, to_track: Sequence[JobToTrack]) -> None:

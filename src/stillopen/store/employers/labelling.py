@@ -14,7 +14,7 @@ from stillopen.model.urls import valid_urls
 from stillopen.store.employers.matching import History, employers_for
 from stillopen.store.search.terms import domain_of
 from stillopen.store.sql import AnyRow, Prepared
-from stillopen.store.tables import boards, employer_names, employers, jobs
+from stillopen.store.tables import boards, employer_names, employers, jobs, tracked
 
 # A longer name or host would not fit a PostgreSQL key.
 _MAX_KEY_LENGTH = 200
@@ -46,6 +46,7 @@ class Labelled(NamedTuple):
 def label(conn: Connection, board_id: int, incoming: Sequence[Incoming]) -> list[Labelled]:
     """The board must be locked."""
     board = _BOARD.first(conn, {"board": board_id})
+    incoming = _as_tracked(conn, board, incoming)
     namings, wanted = _namings(conn, board, incoming)
     ids = employers_for(conn, board, wanted) if wanted else {}
     found: dict[int, AnyRow] = {}
@@ -76,6 +77,32 @@ def published_logo(job: AnyRow) -> str | None:
 def _current(conn: Connection, employer_id: int) -> AnyRow:
     row: AnyRow = _EMPLOYER.first(conn, {"employer": employer_id})
     return _current(conn, row.merged_into) if row.merged_into else row
+
+
+def _as_tracked(
+    conn: Connection, board: AnyRow, incoming: Sequence[Incoming]
+) -> Sequence[Incoming]:
+    """Applies the company and date that were given with a tracked job.
+
+    On a board that is followed whole, they only supply a date that the employer does not.
+    """
+    ids = [old.id for _, old in incoming if old and old.caller_ids is not None]
+    if not ids:
+        return incoming
+    is_given = tracked.c.company.is_not(None) | tracked.c.posted_at.is_not(None)
+    rows = conn.execute(select(tracked).where(tracked.c.job_id.in_(ids), is_given))
+    given = {row.job_id: row for row in rows}
+    changed: list[Incoming] = []
+    for content, old in incoming:
+        values: dict[str, Any] = {}
+        if row := given.get(old and old.id):
+            sources = values["field_sources"] = dict(content.field_sources)
+            if row.company and board.tracked_only:
+                values["company"], sources["company"] = row.company, "published"
+            if row.posted_at and (board.tracked_only or not content.published_at):
+                values["published_at"], sources["posted_at"] = row.posted_at, "published"
+        changed.append((replace(content, **values) if values else content, old))
+    return changed
 
 
 def _namings(

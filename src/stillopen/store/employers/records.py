@@ -4,10 +4,10 @@ These change only the employer, and mark it as pending. `store.employers.updatin
 jobs into line, in batches.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from stillopen.model.employers import NamedBy, distinct_tags
 from stillopen.model.jobs import public_id, slugify
@@ -89,11 +89,24 @@ def on_boards(conn: Connection, board_ids: Iterable[int]) -> list[int]:
     return sorted(found)
 
 
-def label_board(conn: Connection, board_id: int, **labels: Any) -> None:
-    """Sets a board's `tags` or `logo`. They replace what was chosen for its employers before."""
-    conn.execute(update(boards).where(boards.c.id == board_id).values(labels))
-    for employer_id in on_boards(conn, [board_id]):
-        choose(conn, employer_id, **{f"chosen_{name}": None for name in labels})
+def label_boards(conn: Connection, changes: Mapping[int, Mapping[str, Any]]) -> None:
+    """Sets boards' `tags` or `logo`. These replace what was chosen for their employers before."""
+    for name in ("tags", "logo"):
+        rows = [
+            {"board": id_, name: new[name]} for id_, new in sorted(changes.items()) if name in new
+        ]
+        if rows:
+            conn.execute(update(boards).where(boards.c.id == bindparam("board")), rows)
+        for employer_id in on_boards(conn, (row["board"] for row in rows)):
+            choose(conn, employer_id, **{f"chosen_{name}": None})
+
+
+def inherit_labels(conn: Connection, old: AnyRow, new_id: int) -> None:
+    """Passes a board's tags and logo to the one that replaces it, if that has none."""
+    new = conn.execute(select(boards.c.tags, boards.c.logo).where(boards.c.id == new_id)).one()
+    labels = {"tags": new.tags or old.tags, "logo": new.logo or old.logo}
+    conn.execute(update(boards).where(boards.c.id == new_id).values(labels))
+    refresh_boards(conn, [new_id])
 
 
 def refresh_boards(conn: Connection, board_ids: Iterable[int]) -> None:
@@ -107,12 +120,12 @@ def refresh(conn: Connection, employer_id: int) -> None:
     own = select(employer_names.c.board_id).where(employer_names.c.employer_id == employer.id)
     own_ids = set(conn.scalars(own))
     sites = select(discoveries.c.site_id).where(discoveries.c.board_id.in_(own_ids))
-    labelled = select(boards.c.id, boards.c.tags, boards.c.logo).where(
-        boards.c.id.in_({*own_ids, *conn.scalars(sites)}),
-        boards.c.removed_at.is_(None),
-        or_(boards.c.tags.is_not(None), boards.c.logo.is_not(None)),
+    labelled = select(boards.c.id, boards.c.tags, boards.c.logo, boards.c.removed_at).where(
+        boards.c.id.in_({*own_ids, *conn.scalars(sites)})
     )
     rows = conn.execute(labelled.order_by(boards.c.id)).all()
+    # Once none of its boards is followed, its closed jobs keep their tags.
+    rows = [row for row in rows if row.removed_at is None] or rows
     tags = employer.chosen_tags
     if tags is None:
         tags = list(distinct_tags(tag for row in rows for tag in row.tags or ()))
