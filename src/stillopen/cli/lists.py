@@ -91,7 +91,10 @@ def sync(
         plan = lists.sync(db, settings, rows, db.clock, list_of, confirmed=confirmed, by=by)
     elif plan.warning:
         notify(f"warning: {plan.warning}", level="warning")
-    show(plan.results, always_shown=(lists.RENAMED, lists.REMOVED, lists.KEPT, lists.HELD_BACK))
+    show(
+        plan.results,
+        always_shown=(lists.RENAMED, lists.UPDATED, lists.REMOVED, lists.KEPT, lists.HELD_BACK),
+    )
     if any(each.outcome == lists.HELD_BACK for each in plan.dropped):
         raise typer.Exit(2)
 

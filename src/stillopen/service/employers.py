@@ -1,7 +1,7 @@
 """The operator's changes to employers: renaming, merging, and setting tags and logos."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
@@ -59,6 +59,20 @@ def all_employers(db: Database, words: str | None = None) -> Iterator[Employer]:
 def of_board(conn: Connection, board_id: int, limit: int) -> list[Employer]:
     """The employers whose jobs this board has, or the boards found on it have."""
     return _described(conn, records.on_boards(conn, [board_id])[:limit])
+
+
+class BoardLabels(NamedTuple):
+    employers: list[Employer]
+    tags: list[str]
+    logo: str | None
+
+
+def labels_of_board(conn: Connection, board_id: int, limit: int) -> BoardLabels:
+    """What a form for the board starts from: what its only employer shows, or else its own."""
+    found, labelled = of_board(conn, board_id, limit), corrections.load(conn, board_id)
+    if len(found) == 1:
+        labelled = _require(conn, found[0]["id"])
+    return BoardLabels(found, (labelled and labelled.tags) or [], labelled and labelled.logo)
 
 
 def find(conn: Connection, who: str) -> Employer:

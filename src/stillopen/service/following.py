@@ -164,7 +164,7 @@ def _save_labels(conn: Connection, valid: list[_ToAdd], outcomes: list[Added]) -
         }
         for board in stored
     }
-    employers.label_boards(conn, changes)
+    employers.label_boards(conn, changes, keeps_chosen=True)
 
 
 def _growing_batches(rows: Iterator[SheetRow]) -> Iterator[list[SheetRow]]:

@@ -64,7 +64,7 @@ class Dropped:
 @dataclass(frozen=True, slots=True)
 class Plan:
     rows: list[Result]
-    """One for each row, in order. The outcomes are those of `following.add`, `renamed` and `updated`."""
+    """One for each row, in order, with `following.add`'s outcome, `renamed` or `updated`."""
     dropped: list[Dropped]
     new_lists: list[str]
     other_lists: list[str]

@@ -89,8 +89,10 @@ def on_boards(conn: Connection, board_ids: Iterable[int]) -> list[int]:
     return sorted(found)
 
 
-def label_boards(conn: Connection, changes: Mapping[int, Mapping[str, Any]]) -> None:
-    """Sets boards' `tags` or `logo`. These replace what was chosen for their employers before."""
+def label_boards(
+    conn: Connection, changes: Mapping[int, Mapping[str, Any]], *, keeps_chosen: bool = False
+) -> None:
+    """Sets boards' `tags` or `logo`. By default these replace what was chosen for an employer."""
     for name in ("tags", "logo"):
         rows = [
             {"board": id_, name: new[name]} for id_, new in sorted(changes.items()) if name in new
@@ -98,7 +100,10 @@ def label_boards(conn: Connection, changes: Mapping[int, Mapping[str, Any]]) -> 
         if rows:
             conn.execute(update(boards).where(boards.c.id == bindparam("board")), rows)
         for employer_id in on_boards(conn, (row["board"] for row in rows)):
-            choose(conn, employer_id, **{f"chosen_{name}": None})
+            if keeps_chosen:
+                refresh(conn, employer_id)
+            else:
+                choose(conn, employer_id, **{f"chosen_{name}": None})
 
 
 def inherit_labels(conn: Connection, old: AnyRow, new_id: int) -> None:

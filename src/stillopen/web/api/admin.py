@@ -7,8 +7,8 @@ from fastapi import APIRouter, Depends
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
-from stillopen.model.checks import JobLink
 from stillopen.service import following
+from stillopen.service.importing.rows import SheetRow
 from stillopen.service.jobs import require_job
 from stillopen.service.repair import Recheck, request_recheck
 from stillopen.web.api.jobs import MAX_BATCH_SIZE, Text
@@ -37,6 +37,8 @@ class Link(BaseModel):
     url: Text
     title: Annotated[str, Field(max_length=500)] | None = None
     id: CallerId | None = None
+    company: Annotated[str, Field(max_length=200)] | None = None
+    posted_at: Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\d.{0,30}$")] | None = None
 
 
 class NewLinks(BaseModel):
@@ -64,7 +66,10 @@ def add_boards(state: State, new: NewBoards, by: Actor) -> Results:
 
 @router.post("/tracked", summary="Follow single jobs, under your own ids")
 def track_jobs(state: State, new: NewLinks, by: Actor) -> Results:
-    links = [JobLink(each.url, each.title, each.id) for each in new.jobs]
+    links = [
+        SheetRow(each.url, each.title, each.id, each.company, posted=each.posted_at)
+        for each in new.jobs
+    ]
     return _results(following.track(state.db, links, state.settings, state.clock, by=by))
 
 

@@ -11,7 +11,7 @@ from stillopen.model import problems
 from stillopen.model.errors import BadInputError
 from stillopen.model.problems import Problem
 from stillopen.model.times import MINUTE, format_time, parse_time
-from stillopen.service import boards, diagnoses
+from stillopen.service import boards, diagnoses, employers
 from stillopen.service.boards import UNCHANGED
 from stillopen.service.employer_page import employer_report
 from stillopen.service.parameters import BadParameterError
@@ -23,7 +23,7 @@ from stillopen.web.ops.messages import Message
 from stillopen.web.ops.page import show, show_missing
 from stillopen.web.ops.sign_in import HOME, redirect
 from stillopen.web.ops.tasks import Done
-from stillopen.web.ops.views import OpsQuery, Query
+from stillopen.web.ops.views import PAGE_SIZE, OpsQuery, Query
 from stillopen.web.rendering import GET_OR_HEAD
 
 router = operator_router()
@@ -76,7 +76,7 @@ def rename(state: State, form: Form, board_id: int) -> Response:
     name = form.text("name")
 
     def work() -> Done:
-        changed = boards.rename(state.db, _storable(board_id), name, state.clock, by=form.who)
+        changed = boards.rename(state.db, storable_id(board_id), name, state.clock, by=form.who)
         if changed.outcome == UNCHANGED:
             return Done("It has that name already.", tone="info")
         if not name:
@@ -95,7 +95,7 @@ def move(state: State, form: Form, board_id: int) -> Response:
     def work() -> Done:
         try:
             changed = boards.move(
-                state.db, state.settings, _storable(board_id), url, state.clock, by=form.who
+                state.db, state.settings, storable_id(board_id), url, state.clock, by=form.who
             )
         except BadParameterError as error:
             typed = f"{LIST}/{board_id}?{urlencode({'url': url[:2000]})}"
@@ -113,7 +113,7 @@ def move(state: State, form: Form, board_id: int) -> Response:
 @router.post("/employers/{board_id:int}/retry")
 def retry(state: State, form: Form, board_id: int) -> Response:
     asked_at = state.clock()
-    changed = boards.retry(state.db, _storable(board_id), state.clock, by=form.who)
+    changed = boards.retry(state.db, storable_id(board_id), state.clock, by=form.who)
     if changed.not_before:
         text = f"{changed.url} is read once its lane’s pause ends, on {changed.not_before}."
         return form.done(text, tone="info")
@@ -124,7 +124,7 @@ def retry(state: State, form: Form, board_id: int) -> Response:
 @router.post("/employers/{board_id:int}/remove")
 def remove(state: State, form: Form, board_id: int) -> Response:
     def work() -> Done:
-        changed = boards.remove(state.db, _storable(board_id), state.clock, by=form.who)
+        changed = boards.remove(state.db, storable_id(board_id), state.clock, by=form.who)
         if changed.outcome == UNCHANGED:
             return Done(f"{changed.url} is no longer followed.", tone="info")
         return Done(f"Removed {changed.url}, and withdrew {counted(changed.jobs, 'job')}.")
@@ -135,7 +135,8 @@ def remove(state: State, form: Form, board_id: int) -> Response:
 def _show_employer(state: AppState, params: OpsQuery, template: str, board_id: int) -> Response:
     now = state.clock()
     with state.db.reading() as conn:
-        report = employer_report(conn, state.settings, now, _storable(board_id))
+        report = employer_report(conn, state.settings, now, storable_id(board_id))
+        labels = employers.labels_of_board(conn, storable_id(board_id), PAGE_SIZE)
     if report is None:
         text = "It was removed, or its address was corrected."
         return show_missing(state, params, "No such employer", text)
@@ -143,7 +144,7 @@ def _show_employer(state: AppState, params: OpsQuery, template: str, board_id: i
     with suppress(BadInputError):
         asked_at = parse_time(params.text("asked"))
         is_awaited = now < asked_at + _WATCHED_FOR and report.awaits_read_since(asked_at)
-    return show(state, params, template, report=report, is_awaited=is_awaited)
+    return show(state, params, template, report=report, labels=labels, is_awaited=is_awaited)
 
 
 def _watching(board_id: int, asked_at: float) -> str:
@@ -155,6 +156,6 @@ def _member(kind: type[E], text: str) -> E | None:
     return next((each for each in kind if each == text), None)
 
 
-def _storable(board_id: int) -> int:
+def storable_id(board_id: int) -> int:
     """A number that no column can hold names no board."""
     return board_id if board_id < 2**63 else 0

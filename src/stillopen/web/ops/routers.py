@@ -2,6 +2,7 @@
 
 from stillopen.web.ops import (
     changes,
+    companies,
     curation,
     employers,
     imports,
@@ -14,5 +15,16 @@ from stillopen.web.ops import (
 
 ROUTERS = tuple(
     each.router
-    for each in (routes, lists, curation, employers, imports, repairs, keys, changes, tasks)
+    for each in (
+        routes,
+        lists,
+        curation,
+        employers,
+        companies,
+        imports,
+        repairs,
+        keys,
+        changes,
+        tasks,
+    )
 )
