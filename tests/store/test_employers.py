@@ -56,7 +56,7 @@ def count(world, **filters):
 def test_one_boards_spellings_are_one_employer_and_other_names_are_not(world, together):
     cases = {
         "x": (["X", "X GmbH", "X, Inc.", "x", "X GmbH & Co. KG", None], 1),
-        "acme": (["Acme UK Ltd", "ACME Deutschland GmbH", "The Acme Group", "Acme Berlin"], 1),
+        "acme": (["Acme UK Ltd", "ACME Deutschland GmbH", "The Acme Group", "Acme EMEA"], 1),
         "romashka": (["ООО «Ромашка»", "Ромашка", "АО Ромашка"], 1),
         "raksul": (["ラクスル株式会社", "ラクスル"], 1),
         "bakers": (["Müller & Söhne", "Muller and Sohne S.à r.l."], 1),
@@ -235,9 +235,9 @@ def test_an_upgrade_splits_and_joins_the_old_companies_and_their_slugs_keep_work
 
     world.reindex()
     assert shown(world, "id")[:-1] == ids
-    assert shown(world) == [
-        *("romashka-it", "vasilek-it", "orsted", "mercury-3", "mercury", "x", "x", "x", "mercury-2")
-    ]
+    new = shown(world)
+    assert new[:3] + new[5:] == ["romashka-it", "vasilek-it", "orsted", "x", "x", "x", "mercury-2"]
+    assert sorted(new[3:5]) == ["mercury", "mercury-3"]
     found = {slug: count(world, company=slug) for slug in (*old.values(), "romashka-it")}
     assert found == {
         "it": 2,

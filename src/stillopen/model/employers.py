@@ -91,7 +91,7 @@ class Circumstances:
     """The employers that these jobs have had until now."""
     had_only_a_row: bool
     """They were known only by a listing's row or an address, which may lack the company."""
-    is_place: Callable[[str], object]
+    is_country: Callable[[str], object]
 
 
 def employer_on_board(new: Naming, known: Sequence[Known], given: Circumstances) -> int | None:
@@ -104,7 +104,7 @@ def employer_on_board(new: Naming, known: Sequence[Known], given: Circumstances)
         known = [each for each in known if not _have_different_websites(new, each.naming)]
     own = _words(_name_in_address(given.board_name))
     for each in sorted(known, key=lambda each: each.naming.name != new.name):
-        if _is_same_company(_words_of(new), _words_of(each.naming), own, given.is_place):
+        if _is_same_company(_words_of(new), _words_of(each.naming), own, given.is_country):
             return each.employer_id
     if new.named_by is NamedBy.EMPLOYER:
         return None if given.has_several_companies else _first_named(new, known, given)
@@ -149,8 +149,8 @@ def employer_elsewhere(
     return alike.pop() if len(alike) == 1 else None
 
 
-def count_companies(namings: Iterable[Naming], is_place: Callable[[str], object]) -> int:
-    return len({_core(_words_of(each), is_place) for each in namings if each.named_by})
+def count_companies(namings: Iterable[Naming], is_country: Callable[[str], object]) -> int:
+    return len({_core(_words_of(each), is_country) for each in namings if each.named_by})
 
 
 def own_domain(host: str, name: str, *, is_doubtful: bool = False) -> str:
@@ -176,24 +176,24 @@ def _is_same_company(
     one: tuple[str, ...],
     other: tuple[str, ...],
     board: tuple[str, ...],
-    is_place: Callable[[str], object],
+    is_country: Callable[[str], object],
 ) -> bool:
     """Acme UK is Acme, and on Acme's board it is Acme France. Air Canada is not Air France."""
     if "".join(one) == "".join(other):
         return True
     if one[0] != other[0]:
         return False
-    core = _core(one, is_place)
+    core = _core(one, is_country)
     is_a_name = core in (one, other) or "".join(core) == "".join(board)
-    return is_a_name and core == _core(other, is_place)
+    return is_a_name and core == _core(other, is_country)
 
 
-def _core(words: tuple[str, ...], is_place: Callable[[str], object]) -> tuple[str, ...]:
-    """The name without the places and general words at its end."""
+def _core(words: tuple[str, ...], is_country: Callable[[str], object]) -> tuple[str, ...]:
+    """The name without the countries and general words at its end."""
     for start in range(max(1, len(words) - 2), len(words)):
         end = words[start:]
-        if _GENERAL_WORD.fullmatch("".join(end)) or is_place(" ".join(end)):
-            return _core(words[:start], is_place)
+        if _GENERAL_WORD.fullmatch("".join(end)) or is_country(" ".join(end)):
+            return _core(words[:start], is_country)
     return words
 
 

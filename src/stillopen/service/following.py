@@ -143,7 +143,7 @@ def _save_list_entries(conn: Connection, listed: list[_ToAdd]) -> None:
     known = boards.followed_as(conn, [each.board for each in listed])
     entries = (
         (known[board.source, board.key].id, name, storable(url), board.company)
-        for board, _, url, name in reversed(listed)
+        for board, _, url, name, _ in reversed(listed)
         if name
     )
     lists.save(conn, entries)

@@ -68,15 +68,12 @@ def employers_for(
 def _match(
     conn: Connection, board: AnyRow, new: list[Naming], wanted: Mapping[Naming, History]
 ) -> None:
-    from stillopen.enrich.places import canonical_city, country_code
-
-    def is_place(text: str) -> object:
-        return country_code(text) or (len(text) > 3 and canonical_city(text))
+    from stillopen.enrich.places import country_code
 
     account = _account_of(board)
     locks.lock_employer_keys(conn, filter(None, [account, *(each.website for each in new)]))
     on_board = employer_names.c.board_id == board.id
-    has_several = count_companies(wanted, is_place) > 1
+    has_several = count_companies(wanted, country_code) > 1
     known, touched = _known(conn, on_board), set()
     # The shortest spelling comes first, and so gives the employer its name.
     for naming in sorted(new, key=lambda each: (each.named_by, len(each.name), each)):
@@ -88,7 +85,7 @@ def _match(
             has_several_companies=has_several,
             previous=history.employers,
             had_only_a_row=history.had_only_a_row,
-            is_place=is_place,
+            is_country=country_code,
         )
         here = employer_on_board(naming, known, circumstances)
         is_new_name = here is not None and _replaces_sheets_name(naming, here, known)
