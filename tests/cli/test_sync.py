@@ -229,7 +229,7 @@ def test_a_pipe_needs_a_name(cli, world, monkeypatch):
         ("add", "Firma;Wo;Stadt\nA;{};Bonn\n", "Stadt"),
         ("add", "A,{},,x\n", "column 1, column 4"),
         ("add", '{{"url": "{}", "size": 3}}\n', "size"),
-        ("track", "Name,URL,Title\nA,{}/jobs/1,y\n", "Name"),
+        ("track", "Name,URL,Tags\nA,{}/jobs/1,y\n", "Name, Tags"),
         ("add", "Name,URL\nA,{}\n", None),
     ],
 )

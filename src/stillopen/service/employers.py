@@ -72,7 +72,9 @@ def labels_of_board(conn: Connection, board_id: int, limit: int) -> BoardLabels:
     found, labelled = of_board(conn, board_id, limit), corrections.load(conn, board_id)
     if len(found) == 1:
         labelled = _require(conn, found[0]["id"])
-    return BoardLabels(found, (labelled and labelled.tags) or [], labelled and labelled.logo)
+    return BoardLabels(
+        found, (labelled and labelled.tags) or [], labelled.logo if labelled else None
+    )
 
 
 def find(conn: Connection, who: str) -> Employer:

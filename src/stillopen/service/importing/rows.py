@@ -213,6 +213,8 @@ def _uses(names: Cells, columns: _Columns) -> list[tuple[str, str | None]]:
         set(_Columns.__slots__) - {"unrelated", "width", "may_name_the_job"}, key="url".__eq__
     )
     field_at = {getattr(columns, field): field for field in held}
+    if columns.may_name_the_job:
+        field_at[columns.company] = "may_name_the_job"
     return [(name, field_at.get(n)) for n, name in enumerate(names) if name]
 
 

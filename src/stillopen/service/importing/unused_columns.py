@@ -6,7 +6,7 @@ from collections.abc import Collection
 from stillopen.util import storable
 
 UNUSED_BY_ADD = ("title", "posted")
-UNUSED_BY_TRACK = ("website", "tags", "logo")
+UNUSED_BY_TRACK = ("website", "tags", "logo", "may_name_the_job")
 _MAX_NAMED = 20
 
 
