@@ -5,7 +5,7 @@ import pytest
 from stillopen.model.api_limits import Scope
 from stillopen.model.errors import StorageError
 from stillopen.model.times import DAY, HOUR, MINUTE
-from stillopen.service import repair, tasks
+from stillopen.service import repair, status, tasks
 from stillopen.sim.vendors import Greenhouse
 from stillopen.store import tasks as stored_tasks
 from stillopen.web.ops.advice import Button, buttons_for
@@ -49,11 +49,14 @@ def test_every_route_needs_an_operator_and_every_write_our_own_page(world, serve
 
 
 @on_sqlite
-def test_holds_and_incidents_are_released_from_where_they_are_shown(world, home):
+def test_holds_and_incidents_are_released_from_where_they_are_shown(world, home, monkeypatch):
+    monkeypatch.setattr(status, "CACHE_FROM_SIZE", 0)
     simulate_bad_day(world)
     assert "Release the lane…" in home.open("/ops/review").all(".finding .button")
     holds = home.open("/ops/holds")
-    assert "Released 1 job" in holds.submit("Release missing").text
+    released = holds.submit("Release missing")
+    assert "Released 1 job" in released.text
+    assert len(released.rows) == len(holds.rows) - 1
     question = holds.follow("release the lane")
     assert "Ended the incident. Released 7 jobs" in question.submit("Release").text
     assert "Ended the incident" not in question.submit("Release").text

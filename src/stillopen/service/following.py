@@ -81,11 +81,16 @@ def add(
     dry_run: bool = False,
     by: str = LIBRARY,
     list_of: ListOf = lambda row: None,
+    small_batches: bool = False,
 ) -> Iterator[Result]:
-    """Yields one result per row, in order. It sends no requests; the checker does that later."""
+    """Yields one result per row, in order. It sends no requests; the checker does that later.
+
+    With `small_batches` it is slower, but locks only the boards that it names.
+    """
     # A dry run rolls back each batch, so it must remember the boards of earlier batches.
     already_seen: set[tuple[str, str]] = set()
-    for batch in _growing_batches(SheetRow(row) if isinstance(row, str) else row for row in rows):
+    given = (SheetRow(row) if isinstance(row, str) else row for row in rows)
+    for batch in batches(given, _MAX_LOCKED_SINGLY) if small_batches else _growing_batches(given):
         parsed = [_board_or_reason(row) for row in batch]
         labelled = [labels_in(row) for row in batch]
         valid = [

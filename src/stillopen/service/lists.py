@@ -82,9 +82,19 @@ class Plan:
 
 
 def preview(
-    db: Database, settings: Settings, rows: Sequence[SheetRow], clock: Clock, list_of: ListOf
+    db: Database,
+    settings: Settings,
+    rows: Sequence[SheetRow],
+    clock: Clock,
+    list_of: ListOf,
+    *,
+    small_batches: bool = False,
 ) -> Plan:
-    results = list(following.add(db, settings, rows, clock, dry_run=True, list_of=list_of))
+    results = list(
+        following.add(
+            db, settings, rows, clock, dry_run=True, list_of=list_of, small_batches=small_batches
+        )
+    )
     by_list: defaultdict[str | None, list[tuple[SheetRow, Result]]] = defaultdict(list)
     for row, result in zip(rows, results, strict=True):
         by_list[list_of(row)].append((row, result))
@@ -122,17 +132,21 @@ def sync(
     confirmed: Collection[int],
     by: str = LIBRARY,
     progress: Callable[[int, int], object] = lambda done, total: None,
+    small_batches: bool = False,
 ) -> Plan:
     """Adds, renames, and removes the boards whose ids are `confirmed`. Returns what it did.
 
     `progress` counts the rows, and then the boards that the lists have dropped.
     """
-    plan = preview(db, settings, rows, clock, list_of)
+    plan = preview(db, settings, rows, clock, list_of, small_batches=small_batches)
     named = [each.board for each in plan.rows if each.board]
     with db.reading() as conn:
         renames = _renames(plan.rows, stored_boards.followed_as(conn, named))
     total = len(rows) + len(plan.dropped)
-    for number, _ in enumerate(following.add(db, settings, rows, clock, by=by, list_of=list_of), 1):
+    added = following.add(
+        db, settings, rows, clock, by=by, list_of=list_of, small_batches=small_batches
+    )
+    for number, _ in enumerate(added, 1):
         progress(number, total)
     # Renaming a site also renames the boards found on it, which may have rows of their own.
     for _ in range(2):

@@ -155,6 +155,11 @@ class Monitor:
     def census(self) -> Census:
         return self._census.get()
 
+    def refresh(self) -> None:
+        """The next counts are new, so that an operator sees the effect of a change."""
+        self._survey.forget()
+        self._census.forget()
+
     def traffic(self, length: float) -> Series:
         """The traffic of all lanes together, over the last `length` seconds."""
         cached = _Cached(
@@ -170,6 +175,10 @@ class _Cached(Generic[T]):
         self._db, self._clock, self._read = db, clock, read
         self._lock = threading.Lock()
         self._entry: tuple[float, T] | None = None
+
+    def forget(self) -> None:
+        with self._lock:
+            self._entry = None
 
     def get(self) -> T:
         with self._lock:

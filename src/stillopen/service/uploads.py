@@ -94,9 +94,12 @@ def preview(
     unused, list_of = UnusedColumns(UNUSED_BY_ADD), _list_of(upload)
     rows = _counting(_rows_in(upload, unused), progress)
     if upload.sync:
-        report = _report_of(upload, lists.preview(db, settings, list(rows), clock, list_of))
+        plan = lists.preview(db, settings, list(rows), clock, list_of, small_batches=True)
+        report = _report_of(upload, plan)
     else:
-        results = following.add(db, settings, rows, clock, dry_run=True, list_of=list_of)
+        results = following.add(
+            db, settings, rows, clock, dry_run=True, list_of=list_of, small_batches=True
+        )
         report = Report(upload, list(map(_row, results)))
     return replace(report, unused_columns=unused.notes)
 
@@ -117,11 +120,21 @@ def apply(
     if upload.sync:
         confirmed = [each.id for each in previewed.removals if with_removals]
         plan = lists.sync(
-            db, settings, list(rows), clock, list_of, confirmed=confirmed, by=by, progress=progress
+            db,
+            settings,
+            list(rows),
+            clock,
+            list_of,
+            confirmed=confirmed,
+            by=by,
+            progress=progress,
+            small_batches=True,
         )
         report = _report_of(upload, plan)
     else:
-        results = following.add(db, settings, rows, clock, by=by, list_of=list_of)
+        results = following.add(
+            db, settings, rows, clock, by=by, list_of=list_of, small_batches=True
+        )
         report = Report(upload, list(map(_row, _counting(results, progress, len(previewed.rows)))))
     return replace(report, unused_columns=previewed.unused_columns)
 

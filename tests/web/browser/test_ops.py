@@ -1,3 +1,5 @@
+from urllib.parse import urlencode
+
 import pytest
 from sqlalchemy import update
 
@@ -48,7 +50,8 @@ def test_only_an_admin_key_signs_in_and_it_leads_to_the_page_asked_for(serve, ne
     expect(page.get_by_role("searchbox")).to_have_value("acme")
 
 
-def test_hostile_text_stays_text_and_every_page_fits_a_phone(world, serve, visit):
+def test_hostile_text_stays_text_and_every_page_fits_a_phone(world, serve, new_key, visit):
+    new_key()
     simulate_bad_day(world, lane=LANE)
     job = world.job("Baker")
     # This bypasses the cleaning of input, which the pages must not depend on.
@@ -57,6 +60,8 @@ def test_hostile_text_stays_text_and_every_page_fits_a_phone(world, serve, visit
         conn.execute(update(tables.boards).values(company=HOSTILE, detail=HOSTILE))
         conn.execute(update(tables.observations).values(detail=HOSTILE, url=HOSTILE))
         conn.execute(update(tables.budgets).values(cause=HOSTILE))
+        conn.execute(update(tables.api_keys).values(name=HOSTILE))
+        conn.execute(update(tables.audit_log).values(actor=HOSTILE, subject=HOSTILE))
     review(world.db, world.settings, world.now())
     address = str(serve().base_url)
     page = visit(address, phone=True, dark=True)
@@ -64,6 +69,8 @@ def test_hostile_text_stays_text_and_every_page_fits_a_phone(world, serve, visit
 
     paths = [f"/ops{path}" for path in ("", "/lanes", "/overdue", "/pauses", "/holds", "/review")]
     paths += [lane_url(LANE), lane_url("greenhouse"), f"/ops/jobs/{job['id']}"]
+    paths += ["/ops/employers", "/ops/employers/1", "/ops/employers/1/remove", "/ops/changes"]
+    paths += ["/ops/keys", f"/ops/release?{urlencode({'lane': LANE})}"]
     for path in (*paths, board_url(LANE, "https://jobs.lever.co/walled")):
         assert page.goto(path).status == 200
         assert HOSTILE in page.locator("main").text_content(), path

@@ -20,6 +20,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 
 from stillopen.model.errors import BadInputError
+from stillopen.web.dependencies import State
 from stillopen.web.ops import messages
 from stillopen.web.ops.messages import Message
 from stillopen.web.ops.sign_in import (
@@ -58,11 +59,21 @@ async def _posted_form(request: Request, who: Operator) -> PostedForm:
 Form = Annotated[PostedForm, Depends(_posted_form)]
 
 
+def _count_again(state: State, request: Request) -> None:
+    """The page after a change must not show what was cached before it."""
+    if messages.waiting(request):
+        state.monitor.refresh()
+
+
 def operator_router() -> APIRouter:
     return APIRouter(
         prefix=HOME,
         include_in_schema=False,
-        dependencies=[Depends(require_same_origin), Depends(require_operator)],
+        dependencies=[
+            Depends(require_same_origin),
+            Depends(require_operator),
+            Depends(_count_again),
+        ],
         route_class=_OperatorRoute,
     )
 
