@@ -15,6 +15,8 @@ COMMANDS = [
     ("jobs", 0),
     ("boards", 0),
     ("lanes", 0),
+    ("stats", 0),
+    ("history", 0),
     ("why cook", 2),
     ("export", 0),
     ("review --last", 0),

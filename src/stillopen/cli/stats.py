@@ -26,7 +26,7 @@ def stats(
 
     with blaming_flags():
         values = read(PARAMETERS, {**given_filters(invocation), "weeks": weeks})
-        with invocation.open_database() as db, db.reading() as conn:
+        with invocation.existing_database() as db, db.reading() as conn:
             found = stats_of(conn, values, db.clock())
     if json:
         print_json([found])
