@@ -104,6 +104,7 @@ class Story:
         job = min(employer.jobs, key=lambda each: each.posted_at)
         for _ in range(2):
             await self._until(partial(is_served, job.number), "a job to be read")
+            await asyncio.sleep(2 * HOUR)
             job = self.town.repost(employer, job)
         await asyncio.Event().wait()
 
