@@ -196,6 +196,7 @@ def other_routes(ago):
     yield "facets", "/v1/meta/facets", {}
     yield "coverage", "/public/coverage", {}
     yield "export estimate, all", "/v1/me/export-estimate", {}
+    yield "stats, one company", "/v1/stats", {"company": "firm-1"}
     yield "changes, 500", "/v1/changes", {"since": "c0"}
     yield "changes, rare country", "/v1/changes", {"since": "c0", "country": "IS"}
     yield "expired, 500", "/v1/jobs/expired", {"since": ago(30 * DAY)}
@@ -215,7 +216,7 @@ def measure(port, plain_key, limited_key, ago, repeats):
         for title, cases, shown in (
             ("Awkward filters", awkward_cases(ago), 12),
             ("Random mixes of filters", random_mixes(ago, 300), 5),
-            ("Other routes", other_routes(ago), 9),
+            ("Other routes", other_routes(ago), 10),
         ):
             timed = [(client.times(path, params, 3), name) for name, path, params in cases]
             timed.sort(key=lambda each: -each[0][1])

@@ -1,13 +1,16 @@
 """A closed job that comes back under a new id is a repost."""
 
+from dataclasses import replace
+
 import pytest
 from sqlalchemy import update
 
 from stillopen.model.observations import Outcome
 from stillopen.model.times import DAY, HOUR, FreshPeriod, format_time
-from stillopen.service import repair
+from stillopen.service import employers, repair
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import all_jobs
+from stillopen.service.listing_rules import adopt_rules
 from stillopen.sim.vendors import Greenhouse
 from stillopen.store import tables
 from stillopen.store.checking.repair import Selection
@@ -158,3 +161,26 @@ def test_reindexing_finds_the_reposts_of_an_older_version(world, bakery):
     assert world.events()[events:] == [("updated", "Baker")]
     seen_opening = [job.external_id for job in world.rows("jobs") if job.already_open is False]
     assert seen_opening == [str(second.number)]
+
+
+def test_listing_rules_follow_a_job_as_it_becomes_a_repost_and_ceases_to_be_one(world, bakery):
+    adopt_rules(world.db, replace(world.settings, listing={"max_reposts": "0", "kind": "job"}))
+    bakery.vendor.boards["acme"].remove(bakery.first)
+    new = bakery.post()
+    world.sweep_after(HOUR, HOUR)
+    assert bakery.find() == []
+
+    bakery.vendor.boards["acme"].append(bakery.first)
+    world.sweep_after(HOUR)
+    assert bakery.find() == [bakery.first.number, new.number]
+
+
+def test_a_repost_on_another_board_is_found_once_the_employers_are_merged(world, bakery):
+    bakery.close(bakery.first)
+    world.add(bakery.vendor.open_board("acme-bakeries"))
+    new = bakery.post(board="acme-bakeries")
+    world.sweep_after(HOUR)
+    assert bakery.history(new) == (None, 0)
+
+    employers.merge(world.db, "acme-bakeries", "acme", world.now)
+    assert bakery.history(new) == (bakery.first.number, 1)

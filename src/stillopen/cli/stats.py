@@ -39,7 +39,7 @@ def register(app: typer.Typer) -> None:
 
 
 class _StatsCommand(CommandWithFilters):
-    left_out = ("include_description",)
+    left_out = ("include_description", "sort")
 
 
 def _print(found: "Stats") -> None:

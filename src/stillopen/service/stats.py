@@ -57,12 +57,12 @@ def stats_of(conn: Connection, values: Mapping[str, Any], now: float) -> Stats:
     query = query_of({"status": Status.ANY, **values})
     end = week_of(now) + 1
     numbers = range(end - values.get("weeks", DEFAULT_WEEKS), end)
-    closed = stats.count_closed(conn, query, numbers)
+    counts = stats.count_weeks(conn, query, numbers, MOST_TIMED)
     weeks = [
         Week(
             week=format_time(start_of(number))[:10],
-            opened=stats.count_opened(conn, query, number),
-            closed=closed.get(number, 0),
+            opened=counts.opened[number],
+            closed=counts.closed[number],
         )
         for number in numbers
     ]
@@ -70,8 +70,8 @@ def stats_of(conn: Connection, values: Mapping[str, Any], now: float) -> Stats:
         weeks=weeks,
         opened=sum(week["opened"] for week in weeks),
         closed=sum(week["closed"] for week in weeks),
-        already_open=stats.count_found_open(conn, query, numbers),
-        time_to_close=_summary(stats.times_to_close(conn, query, numbers, MOST_TIMED)),
+        already_open=counts.already_open,
+        time_to_close=_summary(counts.times_to_close),
         as_of=format_time(now),
     )
 

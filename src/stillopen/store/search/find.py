@@ -58,18 +58,40 @@ class Finder:
         self, before: int | None, limit: int, also: Match | None = None, *, is_narrow: bool = False
     ) -> list[int]:
         """The highest keys below `before`, of the jobs that match `also` as well."""
-        required = [*self._required, also] if also else self._required
         narrowed = (
             replace(
                 search,
-                match=AllOf([*required, search.match]) if required else search.match,
                 below=search.below if before is None else min(before, search.below),
                 is_narrow=is_narrow,
             )
-            for search in self._searches
+            for search in self._narrowed(also)
         )
         found = (fts.index_of(self._conn).find(self._conn, each, limit) for each in narrowed)
         return sorted(chain.from_iterable(found), reverse=True)[:limit]
+
+    def count(self, also: Match | None = None) -> int:
+        return sum(
+            self._conn.execute(select(func.count()).select_from(keys)).scalar_one()
+            for keys in self._all_keys(also)
+        )
+
+    def count_by_key(self, origin: int, width: int) -> Counter[int]:
+        """Counts the matches in equal ranges of their keys, which are numbered from `origin`."""
+        counts: Counter[int] = Counter()
+        for keys in self._all_keys(None):
+            ranges = select(((keys.c[0] - origin) // width).label("number")).subquery()
+            grouped = select(ranges, func.count()).group_by(*ranges.c)
+            counts.update(dict(self._conn.execute(grouped).all()))
+        return counts
+
+    def _all_keys(self, also: Match | None) -> Iterator[Subquery]:
+        for search in self._narrowed(also):
+            yield fts.index_of(self._conn).matching(self._conn, search).subquery()
+
+    def _narrowed(self, also: Match | None) -> Iterator[Search]:
+        required = [*self._required, also] if also else self._required
+        for search in self._searches:
+            yield replace(search, match=AllOf([*required, search.match])) if required else search
 
 
 def find_keys(conn: Connection, query: JobQuery, before: int | None, limit: int) -> list[int]:
@@ -78,19 +100,7 @@ def find_keys(conn: Connection, query: JobQuery, before: int | None, limit: int)
 
 
 def count_matches(conn: Connection, query: JobQuery) -> int:
-    return sum(
-        conn.execute(select(func.count()).select_from(keys)).scalar_one()
-        for keys in _matching_keys(conn, query)
-    )
-
-
-def count_by_key(conn: Connection, query: JobQuery, origin: int, width: int) -> dict[int, int]:
-    """Counts the matches in equal ranges of their keys, which are numbered from `origin`."""
-    counts: Counter[int] = Counter()
-    for keys in _matching_keys(conn, query):
-        ranges = select(((keys.c[0] - origin) // width).label("number")).subquery()
-        counts.update(dict(conn.execute(select(ranges, func.count()).group_by(*ranges.c)).all()))
-    return counts
+    return Finder(conn, query).count()
 
 
 def reads_rows(query: JobQuery) -> bool:
@@ -104,11 +114,6 @@ def conditions_of(conn: Connection, query: JobQuery) -> tuple[Match, list[Column
     if query.posted_after is not None:
         on_row.append(jobs.c.posted_at >= query.posted_after)
     return _build_match(conn, query, None), on_row
-
-
-def _matching_keys(conn: Connection, query: JobQuery) -> Iterator[Subquery]:
-    for part in _subqueries(query):
-        yield fts.index_of(conn).matching(conn, _build_search(conn, part, _MAX_KEY)).subquery()
 
 
 def _subqueries(query: JobQuery) -> list[JobQuery]:

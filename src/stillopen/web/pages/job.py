@@ -79,7 +79,11 @@ def reposts_of(job: Job, now: float) -> str | None:
     if since.year != today.year:
         when = f"{since:%B %Y}"
     else:
-        when = f"{since.day}\N{NO-BREAK SPACE}{since:%B}" if since.month == today.month else f"{since:%B}"
+        when = (
+            f"{since.day}\N{NO-BREAK SPACE}{since:%B}"
+            if since.month == today.month
+            else f"{since:%B}"
+        )
     return f"{reposted}, {'open since' if job['status'] == 'live' else 'first opened'} {when}"
 
 
