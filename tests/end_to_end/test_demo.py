@@ -28,6 +28,7 @@ def test_the_demo_tells_its_story_fills_the_pages_and_signs_the_operator_in(live
             assert len({job[field] for job in jobs}) >= least, field
         assert len({job["closed_reason"] for job in jobs} - {None}) >= 3
         assert {job["verification"]["state"] for job in jobs} >= {"fresh", "unverified", "closed"}
+        assert {"Climate", "Tech"} <= {tag for job in jobs for tag in job["tags"]}
         assert {job["kind"] for job in jobs} == {"job", "talent_pool"}
         assert "Reposted twice, open since" in client.get("/companies/quillfeather").text
         suggested = re.search("<code>stillopen (.*?keys link)<", client.get("/ops").text)[1]

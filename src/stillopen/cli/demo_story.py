@@ -23,6 +23,7 @@ from stillopen.model.errors import StillopenError
 from stillopen.model.times import HOUR, MINUTE, FreshPeriod, format_duration
 from stillopen.service import following, reviews, status, why
 from stillopen.service.filters import parse_filters
+from stillopen.service.importing.rows import SheetRow
 from stillopen.service.jobs import Job, all_jobs
 from stillopen.settings import Settings
 from stillopen.sim.fast_forward import FastForward
@@ -53,7 +54,8 @@ class Story:
         self.town = Town(self._now)
 
     async def tell_the_past(self) -> None:
-        added = list(following.add(self._db, self._settings, self.town.urls, self._now))
+        rows = [SheetRow(url, tags=tags) for url, tags in self.town.tags().items()]
+        added = list(following.add(self._db, self._settings, rows, self._now))
         echo(f"Following {len(added)} made-up employers on a simulated web.")
         echo(f"The past {_PAST / HOUR:g} hours are checked first, on a clock that skips its waits.")
         await self._past.run(self._yesterday())

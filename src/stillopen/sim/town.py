@@ -62,6 +62,11 @@ class Town:
             where = {"city": city, "country": self._data["cities"][city][0]}
             employer.post(title, posted_at=clock() - 3 * DAY, advert=f"<p>{advert}</p>", **where)
 
+    def tags(self) -> dict[str, str]:
+        """Each employer's tags as a sheet would give them, by its URL."""
+        tags = (self._data["tags"][each.trade] for each in self.employers)
+        return dict(zip(self.urls, tags, strict=True))
+
     def employer(self, slug: str) -> Employer:
         return next(each for each in self.employers if each.slug == slug)
 
