@@ -36,6 +36,7 @@ from stillopen.store import keys, tables
 from stillopen.store.database import Database
 
 EVERYDAY_P95_MS = 25
+SORTED_P95_MS = 100
 WORST_MS = 250
 LIVE, CLOSED = "/v1/jobs", "/v1/jobs/closed"
 
@@ -77,6 +78,40 @@ def everyday_cases(client, ago):
         yield f"{kind} word", LIVE, {"q": word}
         yield f"{kind} word, common country", LIVE, {"q": word, "country": "DE"}
         yield f"{kind} word, rare country", LIVE, {"q": word, "country": "IS"}
+    yield "a region", LIVE, {"region": "Bavaria"}
+    yield "two places, common word", LIVE, {"place": "Berlin or Ireland", "q": "engineer"}
+
+
+def distance_and_sort_cases():
+    filters = {
+        "": {},
+        ", common word": {"q": "engineer"},
+        ", rare word": {"q": "sommelier"},
+        ", three filters": {"remote": "remote", "category": "Design", "seniority": "senior"},
+    }
+    for name, params in {
+        "50 km around a large city": {"near": "Berlin"},
+        "50 km around many towns": {"near": "Essen"},
+        "by distance, large city": {"near": "Berlin", "sort": "distance"},
+        "by distance, many towns": {"near": "Essen", "sort": "distance"},
+        "by pay": {"sort": "pay"},
+        "by verification": {"sort": "verified"},
+    }.items():
+        for suffix, narrowed in filters.items():
+            yield name + suffix, LIVE, {**params, **narrowed}
+        yield f"{name}, closed", CLOSED, params
+    for sort in ("pay", "verified"):
+        yield f"by {sort}, 50 km", LIVE, {"sort": sort, "near": "London"}
+        yield f"by {sort}, one large employer", LIVE, {"sort": sort, "company": "firm-1"}
+    yield "by verified, a blocked vendor", LIVE, {"sort": "verified", "provider": BLOCKED_PROVIDER}
+
+
+def tenth_page(client, path, params):
+    """The parameters of the tenth page, or of the last if there are fewer."""
+    for _ in range(9):
+        if cursor := client.get(path, params)[1]["next_cursor"]:
+            params = {**params, "cursor": cursor}
+    return params
 
 
 def awkward_cases(ago):
@@ -137,6 +172,8 @@ def awkward_cases(ago):
         },
         "posted today, rare country": {"posted_after": ago(DAY), "country": "IS"},
         "common word": {"q": "engineer"},
+        "a large group of countries": {"place": "EMEA except Germany", "q": "nurse"},
+        "500 km, by distance": {"near": "Frankfurt", "radius_km": 500, "sort": "distance"},
     }
     for name, params in cases.items():
         yield name, LIVE, params
@@ -159,6 +196,9 @@ def random_mixes(ago, total):
         "exclude_country": ["US,GB", "DE"],
         "state": ["CA,NY"],
         "city": ["München", "London,Paris"],
+        "place": ["Paris TX", "UK or Ireland", "Berlin or Remote", "EU"],
+        "near": ["Berlin", "Essen", "Boston, MA"],
+        "sort": ["pay", "verified"],
         "remote": ["remote", "hybrid,not_stated"],
         "employment_type": ["full-time", "internship"],
         "seniority": ["mid,senior", "executive"],
@@ -213,6 +253,15 @@ def measure(port, plain_key, limited_key, ago, repeats):
                 met &= p95 < EVERYDAY_P95_MS
                 print(f"{statistics.median(times):7.1f} {p95:7.1f}  {name}")
     with closing(Client(port, plain_key)) as client:
+        print(f"\nDistances and sorts, {repeats // 4} requests each: median, p95 (ms)")
+        print("  First page      Tenth page")
+        for name, path, params in distance_and_sort_cases():
+            for page in (params, tenth_page(client, path, params)):
+                times = client.times(path, page, max(repeats // 4, 1))
+                p95 = times[int(0.95 * (len(times) - 1))]
+                met &= p95 < SORTED_P95_MS
+                print(f"{statistics.median(times):7.1f} {p95:7.1f}", end=" ")
+            print(f" {name}")
         for title, cases, shown in (
             ("Awkward filters", awkward_cases(ago), 12),
             ("Random mixes of filters", random_mixes(ago, 300), 5),

@@ -1,6 +1,7 @@
 """A large, varied database for `benchmarks.api`, and a writer that keeps changing it.
 
-Jobs are inserted in bulk and indexed by the real code. They come without evidence.
+A tenth of the jobs are made up and indexed by the real code, and the rest are copies of them with
+other ids and times, which is several times quicker. They come without evidence.
 """
 
 import random
@@ -23,10 +24,13 @@ from stillopen.store import tables
 from stillopen.store.checking import boards
 from stillopen.store.checking.recording import CheckContext, record_probe, record_reading
 from stillopen.store.database import Database
-from stillopen.store.search import indexing
+from stillopen.store.search import indexing, terms
+from stillopen.store.search.matches import TABLES
 from stillopen.util import batches
+from tests.support.towns import towns
 
 JOBS_PER_BOARD = 50
+COPIES = 10
 PROVIDERS = {
     "greenhouse": 35,
     "lever": 20,
@@ -51,6 +55,8 @@ TOWNS = {
     ("Reykjavík", None, "IS"): 0.1,
     **{(f"Town {code}", None, code): 0.6 for code in COUNTRY_CODES if code != "IS"},
 }
+OTHER_TOWNS = 300
+"""The weight that the rest of the gazetteer shares, by population."""
 ROLES = {
     "Engineer": 300,
     "Manager": 150,
@@ -82,7 +88,7 @@ def build(path, total):
         with db.exclusive() as conn:
             conn.execute(insert(tables.boards), boards)
         last_event = 0
-        for batch in batches(_jobs(rng, boards, total, now), 10_000):
+        for batch in batches(_jobs(rng, boards, total // COPIES, now), 10_000):
             changes = [(job["id"], "created", job["listed_at"]) for job in batch]
             changes += [
                 (job["id"], "delisted", job["closed_at_ms"] / 1000)
@@ -102,8 +108,69 @@ def build(path, total):
                 conn.execute(insert(tables.events), events)
                 indexing.refresh(conn, [job["id"] for job in batch])
                 conn.execute(update(tables.counter).values(last_event=last_event))
-            print(f"\rbuilt {batch[-1]['id']:,} jobs", end="", file=sys.stderr)
-        print(f" in {time.time() - now:.0f} s", file=sys.stderr)
+        with db.exclusive() as conn:
+            _copy_jobs(conn, total // COPIES, last_event)
+            _require_true_index(
+                conn, rng.sample(range(1, total // COPIES * COPIES), min(total // 2, 500))
+            )
+    print(f"Built {total:,} jobs in {time.process_time():.0f} s of CPU.", file=sys.stderr)
+
+
+def _copy_jobs(conn, originals, last_event):
+    """A copy keeps its original's terms, so its times stay in the same buckets of the index."""
+    unit = f"iif(standing = 'live', {terms.OPEN_SINCE.unit}, {terms.POSTED.unit})"
+    conn.exec_driver_sql("PRAGMA cache_size = -1000000")
+    for copy in range(1, COPIES):
+        job_id, number = f"job_id + {copy * originals}", f"number + {copy * last_event}"
+        scrambled = f"((id + {copy * originals}) * 2654435761 % 4294967296)"
+        of_original = f"job_id <= {originals}"
+        _copy_rows(
+            conn,
+            tables.jobs,
+            f"id <= {originals}",
+            id=f"id + {copy * originals}",
+            public_id=f"printf('%08x', {scrambled}) || substr(public_id, 9)",
+            posted_at=f"posted_at - {scrambled} % (posted_at % {unit} + 1)",
+            closed_at_ms=f"closed_at_ms + {copy}",
+            **{name: f"{name} || '-{copy}'" for name in ("external_id", "handle", "url")},
+        )
+        _copy_rows(conn, tables.descriptions, of_original, job_id=job_id)
+        _copy_rows(conn, tables.events, of_original, job_id=job_id, number=number)
+        _copy_rows(conn, tables.event_countries, f"number <= {last_event}", number=number)
+        of_copy = {
+            name: f"(SELECT {name} FROM jobs WHERE id = {job_id})"
+            for name in ("sort_id", "closed_at_ms")
+        }
+        _copy_rows(conn, tables.search_entries, of_original, job_id=job_id, **of_copy)
+    conn.execute(update(tables.counter).values(last_event=last_event * COPIES))
+    conn.execute(update(tables.tallies).values(jobs=tables.tallies.c.jobs * COPIES))
+    conn.execute(update(tables.companies).values(open_roles=tables.companies.c.open_roles * COPIES))
+    for name in TABLES.values():
+        conn.exec_driver_sql(f"INSERT INTO {name} ({name}) VALUES ('delete-all')")
+    indexing.rebuild_search(conn)
+
+
+def _copy_rows(conn, table, where, **changed):
+    names = [column.name for column in table.c if column.computed is None]
+    values = ", ".join(changed.get(name, f'"{name}"') for name in names)
+    columns = ", ".join(f'"{name}"' for name in names)
+    conn.exec_driver_sql(
+        f"INSERT INTO {table.name} ({columns}) SELECT {values} FROM {table.name} WHERE {where}"
+    )
+
+
+def _require_true_index(conn, job_ids):
+    entries = select(tables.search_entries).where(tables.search_entries.c.job_id.in_(job_ids))
+    copied = conn.execute(entries).all()
+    indexing.refresh(conn, job_ids)
+    if conn.execute(entries).all() != copied:
+        sys.exit("A copied job is not indexed as the real code would index it: see _copy_jobs.")
+
+
+def _towns():
+    others = [each for each in towns() if each.country != "IS"]
+    share = OTHER_TOWNS / sum(each.weight for each in others)
+    return {(each.city, each.region, each.country): each.weight * share for each in others} | TOWNS
 
 
 def _boards(rng, total, now):
@@ -125,15 +192,15 @@ def _boards(rng, total, now):
 
 
 def _jobs(rng, boards, total, now):
-    town, role = weighted(rng, TOWNS), weighted(rng, ROLES)
+    town, role = weighted(rng, _towns()), weighted(rng, ROLES)
     word = weighted(rng, {each: 1 / rank for rank, each in enumerate(WORDS, 1)})
     # A few employers have thousands of jobs, and most a few dozen.
     board_of = weighted(rng, {n: (n + 5) ** -0.7 for n in range(len(boards))})
     closed_at = set()
     for number, index in enumerate(sorted(board_of(total)), 1):
         board = boards[index]
-        towns = town(rng.choice((1, 1, 1, 1, 2, 3)))
-        places = [{"city": c, "region": r, "country": k, "text": f"{c}, {k}"} for c, r, k in towns]
+        sites = town(rng.choice((1, 1, 1, 1, 2, 3)))
+        places = [{"city": c, "region": r, "country": k, "text": f"{c}, {k}"} for c, r, k in sites]
         places = [{name: value for name, value in each.items() if value} for each in places]
         seniority = rng.choice((*SENIORITIES, None, None, None, None))
         posted_at = now - min(rng.expovariate(1 / (40 * DAY)), 700 * DAY)
@@ -144,9 +211,10 @@ def _jobs(rng, boards, total, now):
         text = " ".join(word(40)) if rng.random() < 0.95 else None
         stated = {"description": text, "salary": pay, "remote": remote, "location": True}
         url = f"{board['url']}/{number}"
-        closed_at_ms = int(rng.uniform(listed_at, now) * 1000) if rng.random() < 0.2 else None
+        # The milliseconds after each closing are left for its copies.
+        closed_at_ms = int(rng.uniform(listed_at, now)) * 1000 if rng.random() < 0.2 else None
         while closed_at_ms in closed_at:
-            closed_at_ms -= 1
+            closed_at_ms -= COPIES
         closed_at.update([closed_at_ms] if closed_at_ms else [])
         has_own_state = board["source"] == "site" and rng.random() < 0.5
         yield {
@@ -177,7 +245,7 @@ def _jobs(rng, boards, total, now):
             "employer_website": f"https://www.{board['host']}/",
             "location": places[0]["text"],
             "places": places,
-            **dict(zip(("city", "region", "country"), towns[0], strict=True)),
+            **dict(zip(("city", "region", "country"), sites[0], strict=True)),
             "remote": remote,
             "employment_type": rng.choice((*EmploymentType, *["Full-time"] * 10, None)),
             "seniority": seniority,

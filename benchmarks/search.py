@@ -15,7 +15,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
-from benchmarks.api import CLOSED, LIVE, awkward_cases, random_mixes
+from benchmarks.api import CLOSED, LIVE, awkward_cases, distance_and_sort_cases, random_mixes
 from benchmarks.api_database import build
 from stillopen.model.times import DAY, FreshPeriod, format_time
 from stillopen.service import backups
@@ -25,6 +25,7 @@ from stillopen.store import tables
 from stillopen.store.database import Database
 from tests.support.postgres import Cluster
 
+STARTED_AT = time.time()
 EVERYDAY = {
     "default list": (LIVE, {}),
     "closed list": (CLOSED, {}),
@@ -49,7 +50,7 @@ def run_search(db, path, params):
         server = conn.connection.driver_connection.info.backend_pid if db.url else None
         before = cpu_seconds(server)
         page = page_of_jobs(
-            conn, query, None, limit, with_total=with_total, fresh=FreshPeriod(time.time(), DAY)
+            conn, query, None, limit, with_total=with_total, fresh=FreshPeriod(STARTED_AT, DAY)
         )
         return (cpu_seconds(server) - before) * 1000, page
 
@@ -80,6 +81,8 @@ def compare(databases):
     print("  SQLite  PostgreSQL")
     for name, (path, params) in EVERYDAY.items():
         show(name, medians(databases, name, path, params, 21))
+    for name, path, params in distance_and_sort_cases():
+        show(name, medians(databases, name, path, params, 5))
     for title, cases in (("awkward", awkward_cases(ago)), ("random", random_mixes(ago, 300))):
         timed = {case[0]: medians(databases, *case, 1) for case in cases}
         columns = list(zip(*timed.values(), strict=True))

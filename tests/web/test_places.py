@@ -1,13 +1,11 @@
 """Searching by place and distance, through the API and the pages."""
 
-import gzip
 import importlib.util
 import random
 
 import pytest
 from sqlalchemy import delete, select
 
-from stillopen.enrich import gazetteer
 from stillopen.enrich.place_tags import points_of
 from stillopen.model.geography import Point, distance_km
 from stillopen.model.jobs import Place
@@ -19,6 +17,7 @@ from stillopen.store.search.matching import matching
 from stillopen.web.pages.job import places_of
 from tests.enrich.postings import described
 from tests.support.samples import ROOT, SAMPLES, needs_samples
+from tests.support.towns import towns
 from tests.web.boards import Employer, titles
 from tests.web.test_pages import listed, on_sqlite, page_of, text_of
 
@@ -157,15 +156,6 @@ def test_the_closed_list_is_searched_by_what_its_rows_say(acme, serve):
     for params in ({"q": "Germany"}, {"q": "munich germany"}, {"place": "Germany"}):
         assert listed(page_of(client, "/closed", **params)) == ["munich"], params
     assert listed(page_of(client, "/closed", place="Bradford", radius_km=25)) == ["leeds"]
-
-
-def towns():
-    """Every town under its own name, with its position."""
-    for line in gzip.decompress(gazetteer.FILE.read_bytes()).decode().splitlines():
-        key = line.partition("\t")[0]
-        for each in gazetteer.readings(key):
-            if each.city and gazetteer.key_of(each.city) == key:
-                yield each
 
 
 def found(world, **params):
