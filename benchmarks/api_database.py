@@ -168,7 +168,9 @@ def _require_true_index(conn, job_ids):
 
 
 def _towns():
-    others = [each for each in towns() if each.country != "IS"]
+    # German towns count more, so that a circle in the Ruhr has jobs in hundreds of them.
+    factors = {"DE": 8, "IS": 0}
+    others = [each._replace(weight=each.weight * factors.get(each.country, 1)) for each in towns()]
     share = OTHER_TOWNS / sum(each.weight for each in others)
     return {(each.city, each.region, each.country): each.weight * share for each in others} | TOWNS
 

@@ -107,6 +107,7 @@ def test_the_region_and_distance_filters(acme, api):
         ({"near": "Leeds or Augsburg", "radius_km": 60}, "leeds munich"),
         ({"near": "Berlin", "region": "Brandenburg"}, "potsdam"),
         ({"place": "Berlin or Ireland", "radius_km": 30}, "berlin dublin potsdam"),
+        ({"place": "Berlin", "sort": "distance"}, "berlin"),
         # The older filters keep their meaning.
         ({"country": "CA"}, "toronto"),
         ({"city": "Dublin"}, "dublin ohio"),

@@ -10,7 +10,7 @@ from stillopen.model.observations import Outcome
 from stillopen.model.times import HOUR, MINUTE, FreshPeriod, parse_time
 from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import page_of_jobs
-from stillopen.store.search import sorting
+from stillopen.store.search import rankings, sorting
 from tests.web.boards import Employer
 from tests.web.test_pages import listed, on_sqlite, page_of, text_of
 
@@ -26,7 +26,9 @@ VALUES = {
 def employers(world, monkeypatch):
     """Jobs with many ties and gaps. Two of them count as many, so that lists go band by band."""
     monkeypatch.setattr(sorting, "FEW", 2)
-    monkeypatch.setattr(sorting, "_JOBS_PER_STEP", 0)
+    for ranking in (rankings._ByDistance, rankings._LiveByVerification):
+        monkeypatch.setattr(ranking, "jobs_per_step", 0)
+        monkeypatch.setattr(ranking, "first_width", 1)
     chance = random.Random(1)
     found = [Employer(world, f"firm{n}", ("lever", "ashby")[n % 2]) for n in range(4)]
     for employer in found:

@@ -295,12 +295,15 @@ def _choose(names: list[Mention]) -> TypedPlace:
 
 def _other_meanings(found: list[Reading], meant: Reading, *, is_code: bool) -> tuple[Reading, ...]:
     """Those worth offering, with towns last."""
+    towns = [each for each in found if each.city]
+    # A county that is named after its town is seldom meant.
+    with_town = {each.country for each in towns}
     wider = [
         each
         for each in found
-        if not each.city and each != meant and not (is_code and each.kind is PlaceKind.AREA)
+        if not each.city
+        and not (each.kind is PlaceKind.AREA and (is_code or each.country in with_town))
     ]
-    towns = [each for each in found if each.city]
     towns = [
         each for each in towns if each.weight >= _NOTABLE_TOWN or each.weight * 10 > meant.weight
     ]

@@ -310,8 +310,7 @@ def _place_fields(values: Mapping[str, Any]) -> dict[str, Any]:
         if not (centres := centres_of_place(values.get("place", ""))):
             name = "sort" if by_distance else "radius_km"
             raise BadParameterError(name, "a distance needs a town, in near or in place")
-        radius = DEFAULT_RADIUS_KM if radius is None else radius
-        around = Circle(centres, radius)
+        around = Circle(centres, DEFAULT_RADIUS_KM if radius is None else radius)
     if "place" in values:
         where.append(where_of_place(values["place"], radius))
     return {"where": tuple(where), "around": around}

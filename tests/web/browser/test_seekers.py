@@ -183,3 +183,26 @@ def test_hostile_and_unwieldy_text_stays_text_and_fits_a_phone(visit, serve, wor
     markup = json.loads(page.locator("script").text_content())
     assert (markup["title"], markup["hiringOrganization"]["name"]) == (job["title"], job["company"])
     assert page.locator(".apply a").evaluate("a => a.origin") == "https://x.example"
+
+
+@pytest.mark.parametrize("phone", [False, True])
+def test_a_search_by_distance_is_sorted_and_read_another_way(visit, serve, world, phone):
+    acme = Employer(world)
+    for city, country in (("London", "GB"), ("Watford", "GB"), ("Leeds", "GB"), ("London", "CA")):
+        acme.post(f"{city} {country}", places=[{"city": city, "country": country}])
+    acme.read()
+    page = visit(serve().base_url, phone=phone, java_script_enabled=False)
+    page.goto("/")
+    page.get_by_label("Where").fill("london")
+    page.get_by_label("Distance").select_option("50")
+    page.get_by_role("button", name="Search").click()
+    expect(page.get_by_text("within 50 km of London, England, United Kingdom")).to_be_visible()
+    expect(titles(page)).to_have_text(["Watford GB", "London GB"])
+
+    page.get_by_role("link", name="Nearest").click()
+    expect(titles(page)).to_have_text(["London GB", "Watford GB"])
+    expect(page.get_by_text("km away")).to_have_count(1)
+
+    page.get_by_role("link", name="London, Ontario, Canada").click()
+    expect(titles(page)).to_have_text(["London CA"])
+    expect(page.get_by_label("Distance")).to_have_value("50")

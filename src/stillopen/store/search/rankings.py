@@ -8,7 +8,8 @@ import sys
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
@@ -36,6 +37,10 @@ class Band:
 
 
 class Ranking(Protocol):
+    first_width: ClassVar[int]
+    jobs_per_step: ClassVar[int]
+    """Reading this many jobs costs about as much as making a band one step wider."""
+
     def values(self, keys: Sequence[int]) -> Iterable[tuple[int, float]]:
         """Each of these jobs' key and value."""
 
@@ -47,8 +52,9 @@ def ranking_of(conn: Connection, query: JobQuery, as_of: float) -> Ranking:
     if query.sort is Sort.PAY:
         return _ByPay(conn, query)
     if query.sort is Sort.VERIFIED:
-        kind = _LiveByVerification if query.status is Status.LIVE else _OthersByVerification
-        return kind(conn, query, as_of)
+        if query.status is Status.LIVE:
+            return _LiveByVerification(conn, query, as_of)
+        return _OthersByVerification(conn, query, as_of)
     assert query.around
     return _ByDistance(conn, query, query.around)
 
@@ -69,6 +75,8 @@ def _on_scale(scale: terms.Scale, top: float, width: int) -> Band:
 class _ByPay:
     """By the top of the range, in euros a year."""
 
+    first_width: ClassVar[int] = 48
+    jobs_per_step: ClassVar[int] = 0
     conn: Connection
     query: JobQuery
 
@@ -85,6 +93,9 @@ class _ByPay:
 
 class _ByDistance:
     """By the nearest of a job's places. The value is the distance, negated."""
+
+    first_width: ClassVar[int] = 1
+    jobs_per_step: ClassVar[int] = 4
 
     def __init__(self, conn: Connection, query: JobQuery, circle: Circle) -> None:
         self._conn, self._query, self._circle = conn, query, circle
@@ -147,6 +158,9 @@ class _ByVerification:
 class _OthersByVerification(_ByVerification):
     """For jobs that are not live, whose time is in the index."""
 
+    first_width: ClassVar[int] = 4
+    jobs_per_step: ClassVar[int] = 0
+
     def band(self, top: float, width: int) -> Band:
         since = terms.LAST_VERIFIED.between(self.as_of, math.inf)
         if top == NO_VALUE:
@@ -155,35 +169,53 @@ class _OthersByVerification(_ByVerification):
         return replace(band, match=AnyOf([band.match, *since]))
 
 
+class _Source(NamedTuple):
+    """A table that holds live jobs' times."""
+
+    board_id: ColumnElement[Any]
+    stored: ColumnElement[Any]
+    value: ColumnElement[Any]
+    where: Sequence[Any]
+
+
 class _LiveByVerification(_ByVerification):
     """A live job's time is on its board's row or its own, so it is found through its board."""
 
+    first_width: ClassVar[int] = 8
+    jobs_per_step: ClassVar[int] = 16
+
     def band(self, top: float, width: int) -> Band:
-        chosen = of_chosen_providers(self.query)
-        of_jobs: list[Any] = [HAS_OWN_STATE]
-        of_jobs += [exists().where(boards.c.id == jobs.c.board_id, *chosen)] if chosen else []
-        sources = [
-            (boards.c.id, boards.c.verified_at, self._of_board(), chosen),
-            (jobs.c.board_id, jobs.c.verified_at, self._of_job(), of_jobs),
-        ]
-        ceiling = min(top, self.as_of)
-        # The times of those that were verified since are looked up in the evidence.
-        since = [
-            (NO_VALUE if at is None else at, board)
-            for board_id, stored, value, where in sources
-            for at, board in self.conn.execute(
-                select(value, board_id).where(stored > self.as_of, *where)
-            )
-        ]
-        times = [at for at, _ in since if NO_VALUE < at <= top]
-        for _, stored, _, where in sources if top > NO_VALUE else ():
-            newest = select(stored).where(stored <= ceiling, *where).order_by(stored.desc())
-            times += self.conn.scalars(newest.limit(width))
+        times = [at for at, _ in self._verified_since if NO_VALUE < at <= top]
+        for _, stored, _, where in self._sources if top > NO_VALUE else ():
+            newest = select(stored).where(stored <= min(top, self.as_of), *where)
+            times += self.conn.scalars(newest.order_by(stored.desc()).limit(width))
         times = sorted(times, reverse=True)[:width] or [NO_VALUE]
         low, high = times[-1], times[0]
-        found = {board for at, board in since if low <= at <= high}
-        for board_id, stored, _, where in sources:
+        found = {board for at, board in self._verified_since if low <= at <= high}
+        for board_id, stored, _, where in self._sources:
             within = stored.is_(None) if low == NO_VALUE else stored.between(low, high)
             found.update(self.conn.scalars(select(board_id).where(within, *where)))
         on_boards = [terms.tag_term(Facet.BOARD, str(each)) for each in sorted(found)]
         return Band(AnyOf(on_boards), low, high)
+
+    @cached_property
+    def _sources(self) -> list[_Source]:
+        chosen = of_chosen_providers(self.query)
+        on_chosen = [exists().where(boards.c.id == jobs.c.board_id, *chosen)] if chosen else []
+        return [
+            _Source(boards.c.id, boards.c.verified_at, self._of_board(), chosen),
+            _Source(
+                jobs.c.board_id, jobs.c.verified_at, self._of_job(), [HAS_OWN_STATE, *on_chosen]
+            ),
+        ]
+
+    @cached_property
+    def _verified_since(self) -> list[tuple[float, int]]:
+        """The earlier time, and the board, of all that was verified after `as_of`."""
+        return [
+            (NO_VALUE if at is None else at, board)
+            for board_id, stored, value, where in self._sources
+            for at, board in self.conn.execute(
+                select(value, board_id).where(stored > self.as_of, *where)
+            )
+        ]

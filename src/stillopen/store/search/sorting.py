@@ -19,8 +19,6 @@ from stillopen.store.search.rankings import NO_VALUE, Band, Ranking, ranking_of
 FEW = 1000
 """This many jobs are quicker to read than to narrow down further."""
 _GROWTH = 4
-_JOBS_PER_STEP = 16
-"""Reading this many jobs costs about as much as one more term in a search."""
 _ALL = 2**30
 
 
@@ -60,13 +58,13 @@ class _Page:
         self._candidates: list[Position] = []
 
     def fill(self) -> list[Position]:
-        top, width, tried = self._after.value, 1, 0
+        top, width, tried = self._after.value, self._ranking.first_width, 0
+        few = max(FEW, 2 * self._limit)
         while True:
             # The longer the bands find too little, the more jobs are worth reading instead.
-            few = max(FEW, 2 * self._limit, width * _JOBS_PER_STEP)
-            if few > tried:
-                tried = few
-                if len(keys := self._finder.keys(None, few + 1)) <= few:
+            if (worth := max(few, width * self._ranking.jobs_per_step)) > 2 * tried:
+                tried = worth
+                if len(keys := self._finder.keys(None, worth + 1)) <= worth:
                     self._add(keys)
                     break
             band = self._ranking.band(top, width)

@@ -45,7 +45,7 @@ def _describe(place: TypedPlace, radius_km: float | None) -> str:
     elif place.words and not (place.meant or place.group):
         label = f"jobs that mention {label}, which is no place that we know"
     elif place.meant and not place.meant.country and any(each.city for each in place.others):
-        label = f"any town called {label}"
+        label = f"{label} (any town of that name)"
     if not place.work_model:
         return label
     model = WORK_MODELS[place.work_model].lower()

@@ -123,18 +123,21 @@ class Form:
 
     def sorts(self, *unwanted: str) -> Iterator[Link]:
         for sort, label in _SORTS.items():
-            is_current = sort == self.sort()
-            if is_current or (
-                sort not in unwanted and (sort != Sort.DISTANCE or self.has_centre())
-            ):
-                yield Link(label, self.link(sort="" if sort is Sort.DATE else sort), is_current)
+            changes: dict[str, str] = {"sort": "" if sort is Sort.DATE else sort}
+            if sort is Sort.DISTANCE:
+                if not self.has_centre():
+                    continue
+                # Within one town, every job is equally near.
+                changes["radius_km"] = self.text("radius_km") or str(DEFAULT_RADIUS_KM)
+            if sort == self.sort() or sort not in unwanted:
+                yield Link(label, self.link(**changes), sort == self.sort())
 
     def place_readings(self) -> Iterator[tuple[str, list[Link]]]:
         """How each typed place was read, with links to other readings. The form must be valid."""
         radius = float(self.text("radius_km") or DEFAULT_RADIUS_KM) if self.has_centre() else None
         if "place" in self.typed:
-            is_wide = "radius_km" in self.typed or self.sort() == Sort.DISTANCE
-            yield self._reading("place", radius if is_wide and "near" not in self.typed else None)
+            is_wide = "radius_km" in self.typed and "near" not in self.typed
+            yield self._reading("place", radius if is_wide else None)
         if centres_of_place(self.text("near")):
             yield self._reading("near", radius)
 
