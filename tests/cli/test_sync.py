@@ -197,9 +197,18 @@ def test_a_tracked_job_outlives_its_boards_row(cli, world, vendor):
     job = world.job("Driver")
     world.track(JobLink(job["url"], id="mine"))
     sync(cli, "acme")
-    world.sweep()
+    vendor.boards["bolt"].pop()
+    world.sweep_after(HOUR, HOUR, DAY, DAY)
     assert world.titles("any") == ["Cook", "Driver"]
     assert (world.job("Driver")["id"], world.job("Driver")["caller_ids"]) == (job["id"], ["mine"])
+
+
+def test_a_closed_job_keeps_your_id_when_its_board_goes(cli, world, vendor):
+    world.track(JobLink(world.job("Welder")["url"], id="mine"))
+    vendor.boards["bolt"].pop()
+    world.sweep_after(HOUR, HOUR)
+    sync(cli, "acme")
+    assert cli("why", "mine", "--json").rows[0]["status"] == "closed"
 
 
 def test_only_the_removals_that_were_confirmed_are_made(world, vendor):

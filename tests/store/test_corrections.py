@@ -89,12 +89,28 @@ def test_a_move_to_a_mistyped_address_closes_nothing_and_moving_back_restores_th
     world, vendor
 ):
     ids = {job["id"] for job in world.jobs()}
+    world.track(JobLink(world.job("Cook")["url"], id="mine"))
     move(world, ACME, vendor.board_url("acne"))
     world.sweep_after(MINUTE, DAY, DAY)
     assert world.titles("any") == []
     move(world, vendor.board_url("acne"), ACME)
     world.sweep()
     assert {job["id"] for job in world.jobs()} == ids
+    assert world.job("Cook")["caller_ids"] == ["mine"]
+
+
+def test_a_board_of_tracked_jobs_moves_with_them_alone(world):
+    vendor = Greenhouse(world.web)
+    vendor.open_board("acme", "Cook", "Baker")
+    world.track(JobLink(f"{ACME}/jobs/1001", id="mine"))
+    world.sweep()
+    vendor.boards["zenith"] = vendor.boards.pop("acme")
+    move(world, ACME, vendor.board_url("zenith"))
+    world.sweep_after(MINUTE, DAY)
+    assert [(job["title"], job["caller_ids"]) for job in world.jobs("any")] == [("Cook", ["mine"])]
+    [result] = following.remove(world.db, [world.job("Cook")["url"]], world.now)
+    assert (result.outcome, world.titles("any")) == ("untracked", [])
+    world.assert_consistent()
 
 
 def test_a_move_to_another_vendor_replaces_the_jobs(world, vendor):

@@ -12,7 +12,16 @@ from stillopen.store import keys
 from tests.web.boards import Employer
 
 KEYLESS = {"GET /public/coverage", "GET /public/coverage/countries", "POST /public/keys"}
-FOR_ADMINS = {"POST /v1/boards", "POST /v1/tracked", "POST /v1/jobs/{id_or_slug}/recheck"}
+FOR_ADMINS = {
+    *(f"{method} /v1/{name}" for method in ("GET", "POST") for name in ("boards", "tracked")),
+    *(f"{method} /v1/boards/{{board_id}}" for method in ("GET", "PATCH", "DELETE")),
+    *(f"{method} /v1/tracked/{{id}}" for method in ("GET", "PATCH", "DELETE")),
+    *(f"POST /v1/jobs/{{id_or_slug}}/{action}" for action in ("recheck", "hide", "unhide")),
+    "PATCH /v1/jobs/{id_or_slug}",
+    "GET /v1/unlisted",
+    "PATCH /v1/companies/{slug}",
+    "POST /v1/companies/{slug}/merge",
+}
 
 
 def bearer(key):

@@ -22,7 +22,9 @@ def is_drastic(removed: int, held: int) -> bool:
 
 
 def is_slip(old_url: str, new_url: str) -> bool:
-    """Whether two addresses differ by no more than two letters, as after a slip of the finger."""
+    """Whether the new address is the old one cut short, or has at most two other letters."""
+    if old_url.startswith(new_url):
+        return True
     changes = difflib.SequenceMatcher(None, old_url, new_url, autojunk=False).get_opcodes()
     return sum(max(b - a, d - c) for kind, a, b, c, d in changes if kind != "equal") <= 2
 

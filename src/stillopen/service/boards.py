@@ -4,7 +4,8 @@ Each is harmless when repeated, locks only the boards that it changes, and is wr
 log under `by`. `board_at` turns a URL into the id that they take.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import Connection
 from yarl import URL
@@ -126,11 +127,18 @@ def _move(
         corrections.respell(conn, board_id, new, now)
         new_id, withdrawn = board_id, 0
     else:
-        to_track = _to_track_again(conn, settings, old, new)
+        links = _links_in_family(conn, board_id)
+        # A vendor keeps its jobs' ids when a board is renamed. Other jobs keep their addresses.
+        keeps_ids = old.source == new.source and hosted_by(new) and not old.fallback
+        carried = [
+            x for x in tracking.links_on(conn, [board_id]) if keeps_ids and not x.closed_at_ms
+        ]
         lane = likely_lane(new, settings.lanes)
         new_id, withdrawn = corrections.replace_board(conn, old, new, lane, now)
-        for batch in batches(to_track):
-            tracking.track(conn, batch, now)
+        if carried:
+            tracking.carry_over(conn, carried, new_id, new, now)
+        carried_ids = {link.id for link in carried}
+        _track_again(conn, settings, [x for x in links if x.id not in carried_ids], now)
     audit_log.record(conn, by, "move", new.url, now, f"from {old.url}", new_id)
     return Changed(new_id, new.url, "moved", withdrawn)
 
@@ -139,32 +147,26 @@ def remove_keeping_tracked(
     conn: Connection, settings: Settings, board: AnyRow, now: float, by: str
 ) -> None:
     """Stops following the board as a whole, but not the jobs on it that are tracked by URL."""
-    family = (corrections.load(conn, x) for x in corrections.found_through(conn, board.id))
-    to_track = [
-        job
-        for each in (board, *filter(None, family))
-        for job in _to_track_again(conn, settings, each)
-    ]
+    links = _links_in_family(conn, board.id)
     unfollow(conn, board, now, by)
-    for batch in batches(to_track):
-        tracking.track(conn, batch, now)
+    _track_again(conn, settings, links, now)
 
 
-def _to_track_again(
-    conn: Connection, settings: Settings, old: AnyRow, new: Board | None = None
-) -> list[tracking.JobToTrack]:
-    """A vendor keeps its jobs' ids when a board is renamed. Other jobs keep their own addresses."""
-    to_track = []
-    for link in tracking.unclosed_on(conn, old.id):
-        content = stored_jobs.load(conn, link.job_id)
-        title = None if content.title == content.url else content.title
-        job = job_to_track(
-            JobLink(link.url, title, link.caller_id), settings, link.company, link.posted_at
-        )
-        if new and old.source == new.source == job.board.source and hosted_by(new):
-            job = replace(job, board=new)
-        to_track.append(job)
-    return to_track
+def _links_in_family(conn: Connection, board_id: int) -> Sequence[AnyRow]:
+    return tracking.links_on(conn, [board_id, *corrections.found_through(conn, board_id)])
+
+
+def _track_again(conn: Connection, settings: Settings, links: Sequence[AnyRow], now: float) -> None:
+    """Restores the tracked jobs that went with a removed board. A closed one stays closed."""
+    tracking.relink(conn, [link for link in links if link.closed_at_ms])
+    for batch in batches(link for link in links if not link.closed_at_ms):
+        to_track = []
+        for link in batch:
+            content = stored_jobs.load(conn, link.job_id)
+            title = None if content.title == content.url else content.title
+            given = JobLink(link.url, title, link.caller_id)
+            to_track.append(job_to_track(given, settings, link.company, link.posted_at))
+        tracking.track(conn, to_track, now)
 
 
 def retry(db: Database, board_id: int, clock: Clock, *, by: str = LIBRARY) -> Changed:

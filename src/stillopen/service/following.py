@@ -18,6 +18,7 @@ from stillopen.model.times import Clock, DateOrder
 from stillopen.model.urls import parse_url, tracked_url
 from stillopen.model.vendors import aggregator_of, vendor_of, why_not_read
 from stillopen.service import employer_jobs
+from stillopen.service.addresses import job_id_at
 from stillopen.service.importing.dates import Dated, with_dates
 from stillopen.service.importing.labels import Labels, combined, labels_in
 from stillopen.service.importing.rows import SheetRow
@@ -200,7 +201,7 @@ def remove(
 def _remove(conn: Connection, text: str, now: float, by: str) -> Result:
     url = parse_url(text)
     located = _locate_stored(url)
-    if tracking.untrack(conn, tracked_url(url), now):
+    if tracking.untrack(conn, tracked_url(url), now) or _untrack_other_spelling(conn, url, now):
         board = located.board if located.handle else page.job_at(url).board
         audit_log.record(conn, by, "remove", tracked_url(url), now, "a tracked job")
         return Result(text, "untracked", board=board)
@@ -212,6 +213,11 @@ def _remove(conn: Connection, text: str, now: float, by: str) -> Result:
     row = corrections.load(conn, board_id)
     withdrawn = unfollow(conn, row, now, by) if row else 0
     return Result(text, "removed", f"live jobs withdrawn: {withdrawn}", located.board)
+
+
+def _untrack_other_spelling(conn: Connection, url: URL, now: float) -> bool:
+    job_id = None if boards.find_board(conn, site_board(url)) else job_id_at(conn, str(url))
+    return job_id is not None and tracking.untrack_job(conn, job_id, now)
 
 
 def unfollow(conn: Connection, board: AnyRow, now: float, by: str) -> int:

@@ -161,7 +161,7 @@ def require_lane(conn: Connection, lane: str) -> None:
         raise BadInputError(f"there is no lane {lane!r}; see `stillopen lanes`")
 
 
-def request_recheck(conn: Connection, job: JobRow, now: float) -> Recheck | None:
+def request_recheck(conn: Connection, job: JobRow, now: float, by: str = LIBRARY) -> Recheck | None:
     """Makes the job's next check due now. Returns None if no listing or probe is scheduled."""
     has_listing = job.board_due_at is not None
     if job.standing == Standing.REMOVED or not (has_listing or job.probe_due_at is not None):
@@ -169,6 +169,7 @@ def request_recheck(conn: Connection, job: JobRow, now: float) -> Recheck | None
     # A board that is due already keeps its place in the queue.
     is_due_later = job.board_due_at is not None and job.board_due_at > now
     due.wake_board(conn, job.board_id, now, is_due_later, [job.id])
+    audit_log.record(conn, by, "retry", job.url, now, "one job", job.board_id)
     not_before = max(now, budgets.paused_until(conn, job.lane))
     return Recheck(id=job.public_id, lane=job.lane, not_before=format_time(not_before))
 

@@ -34,7 +34,11 @@ from stillopen.store.reports.followed import TrackedQuery
 from stillopen.store.search import jobs
 from stillopen.store.sql import AnyRow
 
-_STANDINGS = {"live": (Standing.LIVE, Standing.STALE), "closed": (Standing.CLOSED,)}
+_STANDINGS = {
+    "live": (Standing.LIVE, Standing.STALE),
+    "closed": (Standing.CLOSED,),
+    "withdrawn": (Standing.REMOVED,),
+}
 _EVERY_LINK = 2**31 - 1
 
 TRACKED_FILTERS = (
@@ -53,7 +57,8 @@ class TrackedJob(TypedDict):
     board_id: int
     title: str
     company: str
-    status: Literal["live", "closed"]
+    status: Literal["live", "closed", "withdrawn"]
+    """It is `withdrawn` after its board has moved, until the new board lists it."""
     closed_at: str | None
     last_verified_at: str | None
     verification: Verification
@@ -113,7 +118,7 @@ def change(
         if not (link.id or "").isprintable():
             raise BadParameterError("id", "give only printable characters")
         try:
-            new = job_to_track(link, settings)
+            new = job_to_track(link, settings, old.company, old.posted_at)
         except BadInputError as error:
             raise BadParameterError("url", str(error)) from None
         # The new link comes first, so that a job which only gets another id is never withdrawn.
@@ -173,6 +178,7 @@ def _describe(
     for link in links:
         job, board_id = shown[link.job_id], rows[link.job_id].board_id
         board = by_id.get(board_id) if link.job_id in unsure else None
+        is_withdrawn = rows[link.job_id].standing == Standing.REMOVED
         described.append(
             TrackedJob(
                 id=link.caller_id or None,
@@ -181,7 +187,7 @@ def _describe(
                 board_id=board_id,
                 title=job["title"],
                 company=job["company"],
-                status=job["status"],
+                status="withdrawn" if is_withdrawn else job["status"],
                 closed_at=job["closed_at"],
                 last_verified_at=job["last_verified_at"],
                 verification=job["verification"],

@@ -1,8 +1,8 @@
 """Single jobs that the user named by URL."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from sqlalchemy import BigInteger, Connection, Text, bindparam, delete, func, insert, select, update
@@ -18,10 +18,17 @@ from stillopen.store.checking.boards import (
     stop_following,
 )
 from stillopen.store.checking.evidence import ObservationKind, ObservationRow
-from stillopen.store.checking.jobs import JobRecord, create_jobs, load_records, save_records
+from stillopen.store.checking.jobs import (
+    PLACEHOLDER_DIGEST,
+    JobRecord,
+    create_jobs,
+    load,
+    load_records,
+    save_records,
+)
 from stillopen.store.employers import updating
-from stillopen.store.sql import AnyRow
-from stillopen.store.tables import boards, jobs, tracked
+from stillopen.store.sql import AnyRow, insert_or_ignore
+from stillopen.store.tables import Watch, boards, jobs, tracked
 
 _UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
 
@@ -118,16 +125,53 @@ def _lock_against_doubles(conn: Connection, to_track: Sequence[JobToTrack]) -> N
         locks.lock_counter(conn)
 
 
-def unclosed_on(conn: Connection, board_id: int) -> Sequence[AnyRow]:
-    """The rows of `tracked` for this board's jobs that have not closed."""
-    on_board = (jobs.c.board_id == board_id, jobs.c.closed_at_ms.is_(None))
-    return conn.execute(select(tracked).join(jobs).where(*on_board).order_by(tracked.c.id)).all()
+def links_on(conn: Connection, board_ids: Sequence[int]) -> Sequence[AnyRow]:
+    """The rows of `tracked` for these boards' jobs, with each job's `external_id` and closing."""
+    query = select(tracked, jobs.c.external_id, jobs.c.closed_at_ms).join(jobs)
+    return conn.execute(query.where(jobs.c.board_id.in_(board_ids)).order_by(tracked.c.id)).all()
+
+
+def relink(conn: Connection, links: Sequence[AnyRow], moved: Mapping[int, int] = {}) -> None:
+    """Stores rows of `links_on` again. `moved` gives the job that takes another one's place."""
+    names = [column.name for column in tracked.c if column.name != "id"]
+    rows = [
+        {name: getattr(link, name) for name in names}
+        | {"job_id": moved.get(link.job_id, link.job_id)}
+        for link in links
+    ]
+    if rows:
+        conn.execute(insert_or_ignore(tracked), rows)
+        copy_caller_ids(conn, {row["job_id"] for row in rows})
+
+
+def carry_over(
+    conn: Connection, links: Sequence[AnyRow], board_id: int, board: Board, now: float
+) -> None:
+    """Points the links at the jobs with the same ids on a renamed board.
+
+    A job that is new there is on no list until a listing has it, so a wrong address closes none.
+    """
+    moved = {}
+    for link in links:
+        same = (jobs.c.board_id == board_id, jobs.c.external_id == link.external_id)
+        unseen = {link.external_id: replace(load(conn, link.job_id), digest=PLACEHOLDER_DIGEST)}
+        found = load_records(conn, *same) or create_jobs(
+            conn, board_id, board, unseen, now, Standing.REMOVED, Watch.NONE
+        )
+        moved[link.job_id] = found[0].id
+    relink(conn, links, moved)
+    read_afresh(conn, boards.c.id == board_id, now)
 
 
 def untrack(conn: Connection, url: str, now: float) -> bool:
     return delete_links(
         conn, conn.scalars(select(tracked.c.id).where(tracked.c.url == url)).all(), now
     )
+
+
+def untrack_job(conn: Connection, job_id: int, now: float) -> bool:
+    ids = conn.scalars(select(tracked.c.id).where(tracked.c.job_id == job_id)).all()
+    return delete_links(conn, ids, now)
 
 
 def link_to(conn: Connection, url: str, caller_id: str) -> AnyRow:

@@ -79,9 +79,9 @@ def track_jobs(state: State, new: NewLinks, by: Actor) -> Results:
     status_code=202,
     responses=documented(404, 409),
 )
-def recheck_job(state: State, id_or_slug: str) -> Recheck:
+def recheck_job(state: State, id_or_slug: str, by: Actor) -> Recheck:
     recheck = state.db.transact(
-        lambda conn: request_recheck(conn, require_job(conn, id_or_slug), state.clock())
+        lambda conn: request_recheck(conn, require_job(conn, id_or_slug), state.clock(), by)
     )
     if recheck is None:
         raise ApiError(409, "not_followed", "nothing checks this job any more")
