@@ -8,10 +8,12 @@ after `lifetime` days on average, and each is replaced by a new one.
 """
 
 import argparse
+import asyncio
 import heapq
 import json
 import math
 import random
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -112,7 +114,7 @@ def measure(folder, scale, lifetime, seed):
         world.add(*(f"https://{board}.wd1.myworkdayjobs.com/Jobs" for board in vendor.boards))
         world.check_for(PLANNED_AT)
         after_a_day = planned_end(world)
-        world.check_for(RUN_FOR - PLANNED_AT)
+        world.check_for(RUN_FOR - PLANNED_AT, alongside=report_progress(world, vendor))
         stored, ends_at = world.rows("jobs"), world.now()
         target = world.settings.target
     by_name = {job.name: job for jobs in vendor.jobs.values() for job in jobs}
@@ -140,6 +142,13 @@ def measure(folder, scale, lifetime, seed):
         ("Error of `plan` beforehand, %", 100 * abs((before - EPOCH) / took - 1), 15),
         ("Error of `plan` after a day, %", 100 * abs((after_a_day - EPOCH) / took - 1), 15),
     ]
+
+
+async def report_progress(world, vendor):
+    for day in range(round(PLANNED_AT / DAY) + 1, math.ceil(RUN_FOR / DAY)):
+        await asyncio.sleep(EPOCH + day * DAY - world.now())
+        unverified = f"at most {vendor.longest_unverified / HOUR:.1f} h unverified"
+        print(f"day {day}: {unverified}, {time.process_time():.0f} s of CPU", file=sys.stderr)
 
 
 def planned_end(world, **what_if):

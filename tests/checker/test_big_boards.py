@@ -381,3 +381,19 @@ def test_no_read_that_can_wait_begins_while_new_jobs_are_described(world, workda
     assert [hit.method for hit in workday.server.log][-5:] == ["POST"] * 5
     first, *_, last = workday.requests("detail")
     assert not [hit for hit in workday.requests("list") if first.at < hit.at < last.at]
+
+
+@pytest.mark.parametrize(("new_jobs", "first"), [(3, "Role_N"), (15, "Role_R0")])
+def test_a_boards_probes_wait_for_a_few_details_but_not_for_many(world, workday, new_jobs, first):
+    world.configure(rate=0.1)
+    world.add(workday.open_board("acme", 2))
+    world.sweep()
+    del workday.tenants["acme"]["Role_R0"]
+    workday.tenants["acme"] |= {f"Role_N{n}": f"New {n}" for n in range(new_jobs)}
+    world.wait(2 * HOUR)
+    world.check_for(5)
+    workday.server.log.clear()
+    world.wait(40 * MINUTE)
+    world.check_for(5 * MINUTE)
+    assert first in workday.requests("detail")[0].path
+    assert world.titles("closed") == ["acme 0"] and world.rows("details") == []

@@ -16,7 +16,9 @@ def test_the_founding_workload_at_a_hundredth_of_its_size_and_rate(tmp_path, mon
     comparison = Comparison(tmp_path, scale=0.01, days=1)
     first_pass = comparison.warm_up()
     healthy = comparison.healthy()
-    checks = goals(comparison, healthy, comparison.with_faults(), first_pass, comparison.passes())
+    runs = healthy, comparison.with_faults(), first_pass, comparison.passes()
+    # Each request takes 100 seconds here, so a board waits longer for its turn.
+    checks = goals(comparison, *runs, most_unverified=8)
     # A dozen removals give a noisy mean, so it is only compared with the baseline.
     assert [each for each in checks if each[1] > each[2] and "mean" not in each[0]] == []
     assert healthy.mean_served < 0.6 * comparison.request_per_job().mean_served

@@ -124,6 +124,49 @@ def test_a_crawl_gets_every_second_turn_on_a_lane_that_cannot_keep_up(world):
     assert [world.db.transact(next_board, turn) == 1 for turn in range(4)].count(True) == 2
 
 
+def test_boards_that_pass_the_queue_cannot_keep_a_new_board_out(world):
+    vendor = Ashby(world.web)
+    open_boards(world, vendor, "busy", 2, 1)
+    world.sweep()
+    open_boards(world, vendor, "new", 1, 1)
+    timing, busy = world.settings.timing, update(tables.boards).where(tables.boards.c.id < 3)
+
+    def next_board(conn, turn, read_at):
+        now = read_at + HOUR
+        conn.execute(busy.values(read_at=read_at, read_due_at=now, read_by=now))
+        claims.release_all(conn, "worker")
+        return claims.claim(conn, claims.ClaimRequest("ashby", "worker", now, timing, turn), now).id
+
+    def turns_of_the_new_board(read_at):
+        return [world.db.transact(next_board, turn, read_at) for turn in range(4)].count(3)
+
+    assert turns_of_the_new_board(read_at=world.now() - MINUTE) == 0
+    assert turns_of_the_new_board(read_at=world.now() + MINUTE) == 2
+
+
+@pytest.mark.engines("sqlite", "postgres")
+@pytest.mark.parametrize(
+    ("read_hours_ago", "probe_waited_hours", "first"),
+    [(16, 0, "probe"), (17, 0, "read"), (17, 4, "probe"), (19, 0, "probe")],
+)
+def test_probes_give_way_briefly_to_a_board_that_can_still_meet_the_target(
+    world, read_hours_ago, probe_waited_hours, first
+):
+    open_boards(world, Ashby(world.web), "firm", 2, 1)
+    world.sweep()
+    world.wait(read_hours_ago * HOUR)
+    now = world.now()
+    doubted = {"read_due_at": now + HOUR, "probe_due_at": now - probe_waited_hours * HOUR}
+
+    def next_claim(conn):
+        conn.execute(update(tables.boards).where(tables.boards.c.id == 1).values(doubted))
+        request = claims.ClaimRequest("ashby", "worker", now, world.settings.timing)
+        return claims.claim(conn, request, now)
+
+    claim = world.db.transact(next_claim)
+    assert (claim.probes_due, claim.read_due) == (first == "probe", first == "read")
+
+
 def test_a_removed_board_is_no_longer_among_the_urgent(world):
     vendor = Ashby(world.web)
     open_boards(world, vendor, "firm", 1, 1)

@@ -11,6 +11,7 @@ from stillopen.model.schedule import (
     after_read,
     interval,
     plan_intervals,
+    plan_read,
     staggered,
 )
 from stillopen.model.times import DAY, HOUR
@@ -54,9 +55,7 @@ def test_a_burst_counts_for_little_and_a_large_boards_turnover_in_full():
 
 def test_an_outage_on_every_board_of_a_young_lane_leaves_a_fifth_of_its_budget_to_reads():
     boards = [Activity(30, 1, 10, HOUR)] * 3000
-    assert requests_a_day(boards, intervals(boards, 86_400)) == pytest.approx(
-        1.08 * 17_280, rel=0.05
-    )
+    assert requests_a_day(boards, intervals(boards, 86_400)) == pytest.approx(17_280, rel=0.05)
 
 
 def test_old_changes_fade():
@@ -68,7 +67,7 @@ def test_what_a_board_cannot_use_goes_to_the_others():
     gaps = intervals(boards, 1200)
     assert gaps[0] == HOUR
     # Confirming and describing 80 changes a day comes out of the budget first.
-    assert requests_a_day(boards, gaps) == pytest.approx(1.08 * (1200 - 80), rel=0.03)
+    assert requests_a_day(boards, gaps) == pytest.approx(1200 - 80, rel=0.03)
 
 
 def test_a_lane_that_cannot_meet_its_target_treats_all_boards_alike():
@@ -105,6 +104,36 @@ def test_nothing_is_staggered_where_there_is_budget_to_spare_or_none_at_all(scal
     assert staggered(TIMING.longest, 7, 1e9, IntervalPolicy(scale=scale), TIMING) == TIMING.longest
 
 
+def test_a_board_near_the_longest_interval_is_staggered_and_others_get_what_that_saves():
+    boards = [Activity(0), Activity(2), Activity(9), Activity(30)] * 100
+    rounded = 0
+    for per_day in range(2000, 7000, 200):
+        gaps = intervals(boards, per_day)
+        assert not 0.75 * TIMING.longest <= gaps[0] < TIMING.longest
+        assert not 0.75 * TIMING.longest / 2 <= gaps[1] < TIMING.longest / 2
+        assert requests_a_day(boards, gaps) == pytest.approx(per_day - 275, rel=0.06)
+        rounded += gaps[0] == TIMING.longest
+    assert 0 < rounded < 25
+
+
+def test_on_a_full_lane_a_board_joins_the_queue_early_or_else_passes_it():
+    boards = [Activity(4), Activity(30), Activity(900)] * 100
+    policy = plan_intervals(boards, 11_500 / DAY, TIMING)
+    small, middling, _ = (interval(board, policy, TIMING) for board in boards[:3])
+    assert HOUR < middling < 1.5 * HOUR < small
+    assert [plan_read(board, 1, 0, policy, TIMING) for board in boards[:3]] == [
+        (small - HOUR / 2, TIMING.longest / 2),
+        (HOUR, middling),
+        (HOUR, HOUR),
+    ]
+
+
+@pytest.mark.parametrize(("scale", "due_in"), [(0.0, HOUR), (math.inf, TIMING.longest)])
+def test_no_read_is_hurried_where_there_is_budget_to_spare_or_none_at_all(scale, due_in):
+    planned = plan_read(Activity(5), 7, 1e9, IntervalPolicy(scale=scale), TIMING)
+    assert planned == (due_in, TIMING.longest)
+
+
 def test_the_target_wins_over_a_longer_min_interval():
     assert interval(Activity(5), IntervalPolicy(), Timing(target=10, min_interval=HOUR)) == 8
 
@@ -125,4 +154,8 @@ def test_any_lane_stays_within_its_limits_and_its_budget(seed):
     per_day = math.exp(dice.uniform(3, 14)) * dice.choice([1, 1, 1, -1])
     gaps = intervals(boards, per_day, timing)
     assert all(min(timing.min_interval, timing.longest) <= gap <= timing.longest for gap in gaps)
-    assert requests_a_day(boards, gaps) <= 1.1 * per_day or set(gaps) <= {timing.longest}
+    assert requests_a_day(boards, gaps) <= 1.03 * per_day or set(gaps) <= {timing.longest}
+    policy = plan_intervals(boards, per_day / DAY, timing)
+    for number, board in enumerate(boards):
+        due_in, urgent_in = plan_read(board, number, 1e9, policy, timing)
+        assert min(timing.min_interval, timing.longest) <= due_in <= urgent_in <= timing.longest

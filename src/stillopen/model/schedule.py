@@ -33,8 +33,10 @@ _REQUESTS_PER_CHANGE = 1.0
 _MAX_BUDGET_FOR_CHANGES = 0.8
 # Boards with jobs are read twice per target only if that takes at most this much of the budget.
 _MAX_BUDGET_FOR_TARGET = 0.8
-# A short queue is better than an idle lane, and the gate enforces the rate whatever is planned.
-_OVERBOOKING = 1.08
+# On a full lane boards fall due this share of the target early. The queue keeps it from idling.
+_HEAD_START = 1 / 36
+# An interval this near the longest is rounded up to it, since only the longest are staggered.
+_NEARLY_LONGEST = 0.75
 _STEPS_PER_DOUBLING = 16
 # The multiples of this number, modulo 1, are spread evenly.
 _GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
@@ -70,6 +72,19 @@ class IntervalPolicy:
     scale: float = 0.0
     """A board's interval is this times √(k/c). Infinite if the target takes the whole budget."""
     longest_with_jobs: float = math.inf
+
+    @property
+    def is_rationed(self) -> bool:
+        """Whether the lane is full, and yet has more budget than its target needs."""
+        return 0 < self.scale < math.inf
+
+
+class ReadPlan(NamedTuple):
+    """Both are in seconds from now."""
+
+    due_in: float
+    urgent_in: float
+    """From then on, the board goes ahead of those that are merely due."""
 
 
 def next_read(now: float, interval: float, deadline: float | None, timing: Timing) -> float:
@@ -148,7 +163,22 @@ def interval(activity: Activity, policy: IntervalPolicy, timing: Timing) -> floa
     by_rule = policy.scale * math.sqrt(
         activity.read_cost / _change_rate(activity, policy.changes_per_job)
     )
-    return min(max(by_rule, timing.min_interval), longest_interval(activity, policy, timing))
+    return _bounded(by_rule, longest_interval(activity, policy, timing), timing)
+
+
+def plan_read(
+    activity: Activity, board: int, now: float, policy: IntervalPolicy, timing: Timing
+) -> ReadPlan:
+    """Allows for the time in the lane's queue, so that the board is read after its interval."""
+    planned = interval(activity, policy, timing)
+    longest = longest_interval(activity, policy, timing)
+    if planned == longest or not policy.is_rationed:
+        return ReadPlan(staggered(planned, board, now, policy, timing), longest)
+    early = planned - _HEAD_START * timing.target
+    # A board that may not join the queue so early passes it instead.
+    if early < timing.min_interval:
+        return ReadPlan(timing.min_interval, planned)
+    return ReadPlan(early, longest)
 
 
 def staggered(
@@ -158,7 +188,7 @@ def staggered(
 
     Boards that were read together would otherwise stay together, and hold up the others for hours.
     """
-    if not 0 < policy.scale < math.inf or interval not in (timing.longest, timing.longest / 2):
+    if not policy.is_rationed or interval not in (timing.longest, timing.longest / 2):
         return interval
     until_slot = (board * _GOLDEN_RATIO * interval - now) % interval
     return max(until_slot, _MIN_STAGGERED_FRACTION * interval, min(timing.min_interval, interval))
@@ -201,7 +231,7 @@ def plan_intervals(
     groups = [
         (2 ** (step / _STEPS_PER_DOUBLING), most, cost) for (step, most), cost in costs.items()
     ]
-    return IntervalPolicy(per_job, _scale_for(groups, _OVERBOOKING * budget, timing), longest)
+    return IntervalPolicy(per_job, _scale_for(groups, budget, timing), longest)
 
 
 def _scale_for(groups: list[tuple[float, float, float]], budget: float, timing: Timing) -> float:
@@ -209,12 +239,15 @@ def _scale_for(groups: list[tuple[float, float, float]], budget: float, timing: 
     low, high = 0.0, timing.longest / min(weight for weight, _, _ in groups)
     for _ in range(40):
         scale = (low + high) / 2
-        load = sum(
-            cost / min(max(scale * weight, timing.min_interval), most)
-            for weight, most, cost in groups
-        )
+        load = sum(cost / _bounded(scale * weight, most, timing) for weight, most, cost in groups)
         low, high = (scale, high) if load > budget else (low, scale)
     return high
+
+
+def _bounded(by_rule: float, longest: float, timing: Timing) -> float:
+    if by_rule >= _NEARLY_LONGEST * longest:
+        return longest
+    return min(max(by_rule, timing.min_interval), longest)
 
 
 def _size(activity: Activity) -> float:

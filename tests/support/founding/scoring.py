@@ -89,21 +89,31 @@ def _longest_gap(job, verified, begins_at, ends_at):
     return max((end - start for start, end in spans if begins_at <= end <= ends_at), default=0)
 
 
-def goals(comparison, healthy, faulty, first_pass, warm_pass):
-    """For each goal: its description, the measured value and the allowed maximum."""
-    return [
-        ("the busiest window, as a share of its budget", healthy.over_budget, 1),
-        ("live jobs closed", healthy.live_jobs_closed, 0),
-        ("hours that a live job went unverified", healthy.longest_unverified, 8),
-        ("mean hours that a removed job was served", healthy.mean_served, 2.5),
-        ("with faults, the busiest window", faulty.over_budget, 1),
-        ("with faults, live jobs closed", faulty.live_jobs_closed, 0),
-        ("with faults, hours that a live job went unverified", faulty.longest_unverified, 18),
-        (
-            "hours from the faults' end until the last job removed before it closed",
-            (faulty.last_closed_at - comparison.faults_end_at) / HOUR,
-            24,
-        ),
-        ("the plan's error on the first pass", first_pass.error, 0.05),
-        ("the plan's error on warm passes", warm_pass.error, 0.05),
+def goals(comparison, healthy, faulty, first_pass, warm_pass, most_unverified=7.5):
+    """For each goal: its description, the measured value and the allowed maximum.
+
+    A run that was not made is None, and has no goals.
+    """
+    found = []
+    if healthy:
+        found += [
+            ("the busiest window, as a share of its budget", healthy.over_budget, 1),
+            ("live jobs closed", healthy.live_jobs_closed, 0),
+            ("hours that a live job went unverified", healthy.longest_unverified, most_unverified),
+            ("mean hours that a removed job was served", healthy.mean_served, 2.15),
+        ]
+    if faulty:
+        found += [
+            ("with faults, the busiest window", faulty.over_budget, 1),
+            ("with faults, live jobs closed", faulty.live_jobs_closed, 0),
+            ("with faults, hours that a live job went unverified", faulty.longest_unverified, 18),
+            (
+                "hours from the faults' end until the last job removed before it closed",
+                (faulty.last_closed_at - comparison.faults_end_at) / HOUR,
+                24,
+            ),
+        ]
+    passes = {"the first pass": first_pass, "warm passes": warm_pass}
+    return found + [
+        (f"the plan's error on {name}", each.error, 0.05) for name, each in passes.items() if each
     ]

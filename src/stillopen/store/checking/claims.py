@@ -19,6 +19,8 @@ from stillopen.store.tables import boards
 _MAX_BACKLOG_VISITS = 2
 # Details that take no more than this share of the target may go before the reads that it needs.
 _SHORT_DELAY = 0.03
+# A board that has this share of the target left is about to miss it.
+_LAST_CHANCE = 0.1
 
 LEASE = 15.0
 """A claim's length in seconds. Workers renew theirs, so only a dead worker's claims expire."""
@@ -48,6 +50,12 @@ _NEEDED_READ = Prepared(
         | (boards.c.verified_at <= bindparam("long_ago"))
         | (boards.c.failures > 0)
     )
+    .order_by(boards.c.read_by)
+)
+_OLD_HEALTHY_READ = Prepared(
+    _IN_LANE.where(boards.c.read_by <= bindparam("now"), boards.c.failures == 0)
+    .where(unindexed_number(boards.c.read_due_at) <= bindparam("horizon"))
+    .where(boards.c.listing_started_at <= bindparam("long_ago"))
     .order_by(boards.c.read_by)
 )
 # A read that is due at time 0, or has no `read_by`, was asked for and did not just come round.
@@ -133,8 +141,9 @@ def claim(conn: Connection, request: ClaimRequest, now: float) -> Claim | None:
         at is not None and at <= now
         for at in (row.probe_due_at, row.read_due_at, row.detail_due_at)
     )
-    # Otherwise a board that is always due for a read would never get its details.
-    read_due = read_due and not for_details
+    if for_details:
+        # Otherwise a board that is always due for a read would never get its details.
+        read_due = probes_due = False
     only_details = details_due and not (probes_due or read_due)
     return Claim(
         id=row.id,
@@ -159,12 +168,16 @@ def claim(conn: Connection, request: ClaimRequest, now: float) -> Claim | None:
 def _next_board(
     conn: Connection, request: ClaimRequest, values: dict[str, Any]
 ) -> tuple[Any, bool]:
-    """In order: due probes, the reads that cannot wait, details, and other reads.
+    """As a rule: due probes, the reads that cannot wait, details, and other reads.
 
     Also says whether the board was picked for its details.
     """
     if row := _OLDEST_PROBE.first(conn, values):
-        return row, False
+        if late := _about_to_miss_target(conn, request.timing, values, row.probe_due_at):
+            return late, False
+        # Its probes could hold the board for far longer than its last few details take.
+        has_details = row.detail_due_at is not None and row.detail_due_at <= request.horizon
+        return row, has_details and not details.fills_a_visit(conn, row.id, values["now"])
     with_details = _NEXT_DETAIL.first(conn, values)
     if not (with_details or request.fetching_details):
         return _next_read(conn, request, values), False
@@ -180,16 +193,31 @@ def _next_board(
     return row or with_details, row is None
 
 
+def _about_to_miss_target(
+    conn: Connection, timing: Timing, values: dict[str, Any], probe_due_at: float
+) -> Any:
+    """A board that would miss the target behind the probes that its neighbours' reads set off.
+
+    Probes give way only for a while, and not on a lane that has missed its target already.
+    """
+    now = values["now"]
+    if now - probe_due_at > timing.target - timing.longest:
+        return None
+    long_ago = now - (1 - _LAST_CHANCE) * timing.target
+    row = _OLD_HEALTHY_READ.first(conn, values | {"long_ago": long_ago})
+    return row if row and now - row.listing_started_at < timing.target else None
+
+
 def _next_read(conn: Connection, request: ClaimRequest, values: dict[str, Any]) -> Any:
     longest_due = _OLDEST_READ.first(conn, values)
     return longest_due and _take_turns(_URGENT_READ.first(conn, values), longest_due, request)
 
 
 def _take_turns(urgent: Any, other: Any, request: ClaimRequest) -> Any:
-    """A new board or a crawl that has waited a whole longest interval gets every second turn."""
+    """A board that has waited for the whole of the urgent one's interval gets every second turn."""
     if urgent is None or other is None:
         return urgent or other
-    waited = other.read_due_at + request.timing.longest < urgent.read_by
+    waited = other.read_due_at < max(urgent.read_at or 0.0, urgent.read_by - request.timing.longest)
     return other if waited and request.turn % 2 else urgent
 
 

@@ -693,13 +693,11 @@ def _schedule_next_read(
         changes,
     )
     deadline = _NEXT_DEADLINE.first(conn, {"board": board.id, "now": at}).at
-    interval = schedule.interval(activity, policy, timing)
-    due_at = next_read(
-        at, schedule.staggered(interval, board.id, at, policy, timing), deadline, timing
-    )
+    planned = schedule.plan_read(activity, board.id, at, policy, timing)
+    due_at = next_read(at, planned.due_in, deadline, timing)
     return {
         "read_due_at": min(board.read_due_at, at) if more else due_at,
-        "read_by": at + schedule.longest_interval(activity, policy, timing),
+        "read_by": at + planned.urgent_in,
         "read_cost": activity.read_cost,
         "changes": activity.changes,
         "watched_for": activity.watched_for,
