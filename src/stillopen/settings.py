@@ -227,25 +227,25 @@ def _lane_tables(name: str, table: object) -> Iterator[tuple[str, dict[str, Any]
         yield from _lane_tables(f"{name}.{key.lower()}".lstrip("."), table[key])
 
 
-def _listing(value: object) -> dict[str, str]:
-    """The filters as the API would be given them. A variable holds them as a query string."""
+def _listing(value: object) -> dict[str, str | list[str]]:
+    """Each filter's values, as text. A variable holds the table as a query string."""
     if isinstance(value, str) and "=" in value:
         pairs = parse_qs(value.strip().lstrip("?"), keep_blank_values=True)
-        value = {name.strip(): texts for name, texts in pairs.items()}
+        value = {name: ",".join(texts) for name, texts in pairs.items()}
     if not isinstance(value, dict):
         raise ValueError('it must be a table of filters, such as [listing] with country = ["DE"]')
-    return {name: _filter_text(name, given) for name, given in _underscored(value).items()}
+    return {
+        name: [_filter_text(name, each) for each in given]
+        if isinstance(given, list)
+        else _filter_text(name, given)
+        for name, given in _underscored(value).items()
+    }
 
 
 def _filter_text(name: str, value: object) -> str:
-    match value:
-        case list():
-            return ",".join(_filter_text(name, each) for each in value)
-        case dict():
-            raise ValueError(f"{name} must be a value or a list of values, not a table")
-        case bool():
-            return str(value).lower()
-    return str(value)
+    if isinstance(value, dict | list):
+        raise ValueError(f"{name} must be a value or a list of values")
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _public_url(value: object) -> str:
@@ -334,7 +334,7 @@ class Settings:
     lanes: Mapping[str, LaneSetting] = field(
         default_factory=dict, metadata=_option(_lanes, group="file")
     )
-    listing: Mapping[str, str] | None = field(
+    listing: Mapping[str, str | list[str]] | None = field(
         default=None, metadata=_option(_listing, group="file")
     )
     """None without a settings file, which leaves the stored rules as they are."""

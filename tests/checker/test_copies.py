@@ -11,6 +11,7 @@ from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Recruitee
 from stillopen.sim.web import Reply, json_reply
 from stillopen.store.checking.jobs import load_records
+from stillopen.store.search import terms
 from tests.sources.fixtures import oracle
 from tests.support.postings import Site
 from tests.support.samples import SAMPLES, needs_samples
@@ -182,3 +183,14 @@ def test_a_page_is_checked_against_the_employers_title_and_not_the_edited_one(wo
     assert world.job("Zookeeper")["verification"]["state"] == "fresh"
     with world.db.reading() as conn:
         assert sorted(each.ref.title for each in load_records(conn)) == ["Baker", "Cook"]
+
+
+def test_copies_that_an_older_version_stored_are_found_by_reindexing(world, monkeypatch):
+    with monkeypatch.context() as older:
+        older.setattr("stillopen.model.copies.account_of", lambda *_: None)
+        sites = [Site(world, "cornerstone", f"acme/{n}").post("7", "Cook").read() for n in (1, 2)]
+    assert world.titles() == ["Cook", "Cook"]
+    monkeypatch.setattr(terms, "INDEX_VERSION", terms.INDEX_VERSION + 1)
+    world.reindex()
+    assert world.job("Cook")["url"] == sites[0].url("7")
+    world.assert_consistent()

@@ -41,6 +41,13 @@ def test_only_a_settings_file_changes_the_stored_rules(world, site, cli, monkeyp
     assert world.titles() == ["Sales Clerk"]
 
 
+def test_each_value_of_a_list_is_a_phrase_and_no_jobs_is_warned_of(world, site, cli, caplog):
+    start_checker(world, '[listing]\ntitle_exclude = ["sales manager", "cook"]')
+    assert world.titles() == ["Sales Clerk"]
+    start_checker(world, '[listing]\ncompany = "akme"')
+    assert "0 listed, 2 kept out. `stillopen unlisted` says why" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -50,6 +57,7 @@ def test_only_a_settings_file_changes_the_stored_rules(world, site, cli, monkeyp
         ('status = "closed"', "status: it cannot be used here"),
         ("verified_after = 2026-01-01", "depends on when we looked"),
         ('posted_after = "30d"', "posted_after: '30d' is not a time"),
+        ('title = ["cook", "baker"]', "title: it takes one value"),
         ('country = {code = "DE"}', "country must be a value"),
     ],
 )

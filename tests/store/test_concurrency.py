@@ -260,3 +260,16 @@ def test_workers_and_the_operator_together_lose_and_double_nothing(world):
     )
     roles = Counter({row.slug: row.open_roles for row in world.rows("companies")})
     assert roles == Counter(job.company_slug for job in live)
+
+
+def test_two_sites_that_are_read_at_once_serve_their_shared_jobs_once(world):
+    urls = [f"https://acme.wd1.myworkdayjobs.com/{site}" for site in ("External", "Campus")]
+    world.add(*urls)
+    # Their employer is stored first, so that creating it does not keep the two apart.
+    for url in urls:
+        world.db.transact(reading(world, url, [], world.now()))
+        world.db.transact(reading(world, url, [url[-6:]], world.now() + 1))
+    shared = ["Cook_R-101", "Baker_R-102"]
+    overlapping(world, *(reading(world, url, [url[-6:], *shared], world.now() + 2) for url in urls))
+    assert (len(world.rows("jobs")), len(world.jobs())) == (6, 4)
+    world.assert_consistent()

@@ -4,7 +4,6 @@ import random
 from dataclasses import replace
 
 import pytest
-from sqlalchemy import select
 
 from stillopen.model.jobs import Place
 from stillopen.model.times import FreshPeriod
@@ -15,8 +14,7 @@ from stillopen.service.filters import parse_filters
 from stillopen.service.jobs import all_jobs
 from stillopen.service.listing_rules import adopt_rules
 from stillopen.service.pages import sitemap_entries
-from stillopen.store import reindexing, tables
-from stillopen.store.employers import records
+from stillopen.store import reindexing
 from tests.support.postings import Site
 from tests.support.receiver import Receiver
 
@@ -53,7 +51,7 @@ class Story:
 
     def step(self):
         weights = {self.post: 7, self.close: 3, self.retitle: 2, self.hide: 2, self.edit: 3}
-        weights |= {self.change_rules: 2, self.merge: 0.5, self.follow: 0.7, self.poll: 3}
+        weights |= {self.change_rules: 2, self.merge: 1, self.follow: 0.7, self.poll: 3}
         self.world.wait(1)
         self.random.choices(list(weights), weights.values())[0]()
 
@@ -102,13 +100,9 @@ class Story:
         self.world.reindex(for_at_most=self.random.choice([0, 60]))
 
     def merge(self):
-        with self.world.db.exclusive() as conn:
-            found = conn.execute(select(tables.employers).order_by(tables.employers.c.id)).all()
-            by_slug = {each.slug: each for each in found if not each.merged_into}
-            if {"bolt", "core"} <= by_slug.keys():
-                records.merge(conn, *map(by_slug.get, self.random.sample(["bolt", "core"], 2)))
-                self.bolts.add("core")
-        employers.update_jobs(self.world.db, self.world.now)
+        if {"bolt", "core"} <= {each.slug for each in self.world.rows("employers")}:
+            employers.merge(self.world.db, *self.random.sample(["bolt", "core"], 2), self.world.now)
+            self.bolts.add("core")
 
     def follow(self):
         site = self.random.choice(self.sites)

@@ -3,6 +3,7 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from stillopen.enrich import describe
 from stillopen.model.api_limits import Scope
 from stillopen.model.jobs import Place, Remote
 from stillopen.service.edits import EDITABLE
@@ -104,6 +105,15 @@ def test_an_edit_outlives_the_employers_and_is_undone_to_their_newest(world, sit
     job = admin.get(path).json()["data"]
     assert (job["title"], job["city"], job["salary_min"]) == ("Head Cook", "Bonn", None)
     assert job["field_sources"]["location"] == "published"
+
+
+def test_edits_and_hiding_outlive_an_upgrade(world, ids, admin, monkeypatch):
+    admin.patch(f"/v1/jobs/{ids['Cook']}", json={"location": "Leeds, UK", "category": "design"})
+    admin.post(f"/v1/jobs/{ids['Baker']}/hide")
+    before = (world.jobs(), world.events())
+    monkeypatch.setattr(describe, "ENRICHMENT_VERSION", describe.ENRICHMENT_VERSION + 1)
+    world.reindex()
+    assert (world.jobs(), world.events()) == before
 
 
 def test_a_bad_edit_is_named_and_changes_nothing(ids, admin, api):

@@ -101,12 +101,17 @@ def sets_of_copies(jobs: Iterable[Copy]) -> Iterator[list[Copy]]:
 
 def _are_apart(one: Copy, other: Copy) -> bool:
     """An employer who posts a requisition once for each place wants each to be found."""
+    # Until a job's detail has come, its places are only our reading of its location.
+    has_details = one.description_length and other.description_length
+    if one.location and one.location == other.location and not has_details:
+        return False
     for parts in (("city", "region", "text"), ("country",)):
         ours, theirs = _names(one, parts), _names(other, parts)
         if ours and theirs and ours.isdisjoint(theirs):
             return True
     # Two shops in one town differ only in the text.
-    return one.board_id == other.board_id and one.location != other.location
+    locations = {one.location, other.location} - {None}
+    return one.board_id == other.board_id and len(locations) > 1
 
 
 def _names(job: Copy, parts: Sequence[str]) -> set[str]:

@@ -16,6 +16,7 @@ from stillopen.model.errors import StorageError
 from stillopen.model.jobs import Content
 from stillopen.model.times import MINUTE, Clock
 from stillopen.service import employer_jobs
+from stillopen.service.listing_rules import log_outcome
 from stillopen.store import reindexing
 from stillopen.store.checking.jobs import load_contents
 from stillopen.store.database import Database
@@ -87,7 +88,7 @@ async def _reindex(db: Database, clock: Clock, rest: float, for_at_most: float) 
             await asyncio.sleep(rest * (now - batch_began_at))
         extra = {"event": "reindexed", "jobs_changed": changed}
         if only_lists:
-            log.info("The listing rules now apply to every job.", extra={"event": "relisted"})
+            await asyncio.to_thread(log_outcome, db)
         else:
             log.info(
                 "Reindexing is finished. Live jobs that this run changed: %d.", changed, extra=extra

@@ -45,7 +45,7 @@ def served_copy(conn: Connection, job: JobRow) -> JobRow | None:
 def why_not_listed(conn: Connection, job: JobRow) -> WhyNotListed | None:
     """None if it is listed, or is simply no longer followed."""
     if served := served_copy(conn, job):
-        detail = f"It is a copy of job {served.public_id}, at {served.url}."
+        detail = f"It is a copy of job {served.public_id[:8]}, at {served.url}."
         return WhyNotListed(reason="copy", detail=detail, copy_of=served.public_id)
     if job.not_listed is None or job.standing == Standing.REMOVED:
         return None

@@ -17,7 +17,7 @@ from stillopen.model.listing import Candidate, Decision, decide
 from stillopen.model.query import Facet, JobQuery
 from stillopen.store import locks
 from stillopen.store.search.matching import matching
-from stillopen.store.sql import Prepared, as_namespaces, is_among
+from stillopen.store.sql import Prepared, as_namespaces, is_among, json_text
 from stillopen.store.tables import boards, jobs, listing_rules
 
 _RULES = Prepared(select(listing_rules.c.filters, listing_rules.c.query))
@@ -32,10 +32,10 @@ _JOBS = select(
     boards.c.key,
     boards.c.host,
     # A crawl's memo is large, and only Oracle's is needed.
-    case((boards.c.source == "oracle", boards.c.memo["api"].as_string())).label("api_host"),
+    case((boards.c.source == "oracle", json_text(boards.c.memo, "api"))).label("api_host"),
 ).join_from(jobs, boards)
-_BY_ID = _JOBS.where(is_among(jobs.c.id, "ids"))
-_BY_KEY = _JOBS.where(is_among(jobs.c.copy_key, "keys"), jobs.c.copy_key.is_not(None))
+_BY_ID = Prepared(_JOBS.where(is_among(jobs.c.id, "ids")))
+_BY_KEY = Prepared(_JOBS.where(is_among(jobs.c.copy_key, "keys"), jobs.c.copy_key.is_not(None)))
 _UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
 
 
@@ -112,8 +112,8 @@ def copies_of(conn: Connection, job_id: int) -> list[int]:
     return sorted(row.id for row in alike if (row.copy_of or row.id) == (job.copy_of or job.id))
 
 
-def _load(conn: Connection, query: Any, **values: object) -> list[Any]:
-    return as_namespaces(conn.execute(query, values).all())
+def _load(conn: Connection, query: Prepared, **values: object) -> list[Any]:
+    return as_namespaces(query.rows(conn, values))
 
 
 def _with_copies(conn: Connection, given: Sequence[Any]) -> dict[int, Any]:

@@ -16,8 +16,10 @@ from sqlalchemy import (
     Row,
     Select,
     Table,
+    Text,
     bindparam,
     insert,
+    literal_column,
 )
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.compiler import compiles
@@ -133,6 +135,24 @@ def _compile_is_among(element: _IsAmong, compiler: SQLCompiler, **options: Any) 
         return f"{column} IN (SELECT value FROM json_each({values}))"
     kind = element.clauses.clauses[0].type.compile(compiler.dialect)
     return f"{column} = ANY(CAST(ARRAY(SELECT json_array_elements_text({values})) AS {kind}[]))"
+
+
+def json_text(column: ColumnElement[Any], key: str) -> ColumnElement[str]:
+    """A text in a JSON object. `key` is written into the statement, so that it can be prepared."""
+    return _JsonText(column, literal_column(key))
+
+
+class _JsonText(FunctionElement[str]):
+    name, type, inherit_cache = "json_text", Text(), True
+
+
+@compiles(_JsonText)
+def _compile_json_text(element: _JsonText, compiler: SQLCompiler, **options: Any) -> str:
+    column, key = (compiler.process(each, **options) for each in element.clauses)
+    # SQLite has `->>` only from version 3.38.
+    if compiler.dialect.name == "sqlite":
+        return f"json_extract({column}, '$.{key}')"
+    return f"({column} ->> '{key}')"
 
 
 class Prepared:

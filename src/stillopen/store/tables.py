@@ -21,12 +21,11 @@ from sqlalchemy import (
     UniqueConstraint,
     case,
     func,
-    literal_column,
     text,
 )
 
 from stillopen.model.jobs import Standing
-from stillopen.store.sql import unindexed_text
+from stillopen.store.sql import json_text, unindexed_text
 
 metadata = MetaData(
     naming_convention={
@@ -902,8 +901,7 @@ def stated_column(name: str) -> ColumnElement[Any]:
     """A text of the job as its employer gave it. Checks must not go by the operator's edits."""
     if name not in ("title", "city", "apply_url"):
         return jobs.c[name]
-    stated = jobs.c.unedited.op("->>", return_type=Text)(literal_column(f"'{name}'"))
-    return func.coalesce(stated, jobs.c[name]).label(name)
+    return func.coalesce(json_text(jobs.c.unedited, name), jobs.c[name]).label(name)
 
 
 def has_standing(standing: Standing) -> ColumnElement[bool]:
