@@ -129,3 +129,21 @@ def test_a_sweep_reindexes_its_jobs_under_their_old_ids_and_fetches_no_detail(in
     jobs = data(api, "/v1/jobs?status=any&include_description=true")
     assert cut_to(RELEASE["jobs"], jobs) == RELEASE["jobs"]
     assert installation.employers.workday.details_requested() == []
+
+
+def test_reindexing_gives_every_job_its_employer_and_every_old_slug_its_jobs(installation, api):
+    old_slugs = [row.slug for row in installation.rows("companies")]
+    installation.reindex()
+
+    jobs = data(api, "/v1/jobs?status=any")
+    assert [job["id"] for job in jobs] == [job["id"] for job in RELEASE["jobs"]]
+    for slug in {job["company_slug"] for job in RELEASE["jobs"]}:
+        found = data(api, f"/v1/jobs?status=any&company={slug}")
+        assert [job["id"] for job in found] == [
+            job["id"] for job in RELEASE["jobs"] if job["company_slug"] == slug
+        ]
+        assert {job["company_id"] for job in found} == {data(api, f"/v1/companies/{slug}")["id"]}
+    assert all(job["company_id"] for job in jobs)
+    assert all(data(api, f"/v1/companies/{slug}") for slug in old_slugs)
+    installation.sweep_after(HOUR)
+    assert installation.employers.workday.details_requested() == []

@@ -93,7 +93,14 @@ def test_a_shared_host_joins_nobody(world):
         Named(world, key).name("Mercury", employer_website=f"https://hub.example/mercury-{key}")
     for key in ("globex", "initech"):
         Named(world, key, None, source="site", url=f"https://hub.example/{key}/jobs")
-    assert len(set(shown(world))) == 8
+    for key in "gh":
+        Named(world, key, "Mercury", source="site", url="https://192.0.2.7/careers")
+    vendor = Greenhouse(world.web)
+    for key in "ij":
+        page = f"https://pages.example/{key}-profile"
+        world.add(SheetRow(vendor.open_board(key, key), company="Mercury", website=page))
+    world.sweep(everything=False)
+    assert len(set(shown(world))) == 12
 
 
 @on_sqlite
@@ -267,3 +274,16 @@ def test_boards_that_are_read_at_once_take_different_slugs_and_share_a_website(w
     at_once(world, *map(reading, "abcd", websites))
     assert sorted(set(shown(world))) == ["mercury", "mercury-2", "mercury-3"]
     assert shown(world)[2] == shown(world)[3]
+
+
+@on_sqlite
+def test_a_website_that_a_sheet_adds_later_joins_two_boards(world):
+    vendor = Greenhouse(world.web)
+    urls = [vendor.open_board("acme", "Cook"), vendor.open_board("acme-labs", "Driver")]
+    world.add(*urls)
+    world.sweep()
+    assert shown(world) == ["acme", "acme-labs"]
+    world.add(*(SheetRow(url, website="acme.example") for url in urls))
+    world.sweep()
+    world.reindex()
+    assert shown(world) == ["acme", "acme"]

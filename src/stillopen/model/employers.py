@@ -17,7 +17,7 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.jobs import slugify
 from stillopen.model.lanes import is_public_suffix, registrable_domain
 from stillopen.model.search_text import fold_for_search, search_words
-from stillopen.model.urls import is_under, parse_url
+from stillopen.model.urls import is_address, is_under, parse_url
 from stillopen.model.vendors import aggregator_of, vendor_of
 
 MAX_TAGS = 20
@@ -46,6 +46,7 @@ _TAG_SEPARATOR = re.compile("[,;\n，、]")
 _WRAPPED_LOGO = re.compile(
     r'=\s*(?:_xlfn\.)?IMAGE\(\s*"([^"]+)"|!\[[^]]*]\((\S+)\)$', re.IGNORECASE
 )
+_JOINERS = "\u200c\u200d"
 _NUMBER = re.compile("[0-9]+")
 
 
@@ -158,10 +159,12 @@ def own_domain(host: str, name: str, *, is_doubtful: bool = False) -> str:
 
     A doubtful host counts only if it bears the employer's name.
     """
+    if "." not in host or is_address(host):
+        return ""
     label, _, rest = host.partition(".")
     if host != registrable_domain(host) and _BEFORE_DOMAIN.fullmatch(label):
         host = host if is_public_suffix(rest) and label != "www" else rest
-    if not host or vendor_of(host) or aggregator_of(host) or is_public_suffix(host):
+    if vendor_of(host) or aggregator_of(host) or is_public_suffix(host):
         return ""
     if is_doubtful or any(is_under(host, shared) for shared in _SHARED_HOSTS):
         return host if _resemble(_words(name), _words(_name_in_address(host))) else ""
@@ -269,8 +272,9 @@ def parse_logo(text: str) -> str:
 
 
 def plain_tag(text: str) -> str:
-    visible = (char for char in normalize("NFC", text) if char.isprintable() or char.isspace())
-    return " ".join("".join(visible).split())
+    # Joiners cannot be printed, but Persian words and some emoji need them.
+    kept = (c for c in normalize("NFC", text) if c.isprintable() or c.isspace() or c in _JOINERS)
+    return " ".join("".join(kept).split()).strip(_JOINERS)
 
 
 def distinct_tags(tags: Iterable[str]) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from yarl import URL
 from stillopen.checker.saving import job_to_track
 from stillopen.model.boards import Board, Located
 from stillopen.model.checks import JobLink
+from stillopen.model.employers import own_domain
 from stillopen.model.errors import BadInputError
 from stillopen.model.lanes import edge_of_name, registrable_domain
 from stillopen.model.times import Clock, DateOrder
@@ -256,7 +257,18 @@ def _board_or_reason(row: SheetRow) -> Board | str:
         board = board_named(row.url, row.website)
     except BadInputError as error:
         return str(error)
-    return replace(board, company=tidy_name(row.company))
+    board = replace(board, company=tidy_name(row.company))
+    return replace(board, website=_page_on_shared_host(row.website, board) or board.website)
+
+
+def _page_on_shared_host(website: str | None, board: Board) -> str | None:
+    """The whole address, if its host is not the employer's, so that strangers there stay apart."""
+    if not (website and board.website and (url := parse_url(website)).path.strip("/")):
+        return None
+    from stillopen.verdicts.redirects import has_tenant_in_path
+
+    is_own = own_domain(url.raw_host or "", board.company or board.name, is_doubtful=True)
+    return tracked_url(url) if has_tenant_in_path(url) and not is_own else None
 
 
 def board_named(url: str, website: str | None = None) -> Board:

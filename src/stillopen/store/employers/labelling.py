@@ -121,8 +121,7 @@ def _namings(
 
     namings: list[Naming | None] = []
     for content, old in incoming:
-        is_same = old is not None and old.employer_id and naming_of(old) == naming_of(content)
-        if is_same and not board.company:
+        if old and old.employer_id and _states_the_same(old, content, board):
             namings.append(None)
             continue
         namings.append(naming_of(content))
@@ -141,6 +140,11 @@ def _namings(
     return namings, wanted
 
 
+def _states_the_same(old: AnyRow, new: Content, board: AnyRow) -> bool:
+    has_same_name = old.company == new.company and board.company in (None, old.company)
+    return bool(has_same_name and old.employer_website == new.employer_website)
+
+
 def _naming(board: AnyRow, company: str, is_published: bool, website: str | None) -> Naming:
     from stillopen.verdicts.redirects import has_tenant_in_path
 
@@ -150,7 +154,7 @@ def _naming(board: AnyRow, company: str, is_published: bool, website: str | None
     host = domain_of(board.website or website) or own_host or ""
     # Where a job's website is only the host that serves it, that host may be a platform's.
     is_folder = board.source == "site" and host == own_host and has_tenant_in_path(URL(board.url))
-    stated = () if board.website else valid_urls([website or ""], None)
+    stated = valid_urls([board.website or website or ""], None)
     is_doubtful = is_folder or any(map(has_tenant_in_path, stated))
     is_doubtful |= board.source == "page" and host == own_host
     if is_folder and not (is_published or board.company):
