@@ -3,8 +3,10 @@
 import re
 import shlex
 from ipaddress import ip_network
+from pathlib import Path
 
 import pytest
+from sqlalchemy import update
 
 from stillopen.model.diagnosis import problem_of
 from stillopen.model.observations import Outcome
@@ -15,13 +17,17 @@ from stillopen.model.vendors import VENDORS
 from stillopen.service import boards, diagnoses, following, status
 from stillopen.sim.sites import CareerSite, link_list, page
 from stillopen.sim.vendors import Greenhouse, Lever
-from stillopen.sim.web import Reply, bot_wall, html_reply
-from stillopen.store import chores
+from stillopen.sim.web import Reply, bot_wall, html_reply, json_reply
+from stillopen.store import chores, tables
 from stillopen.store.reports import symptoms
 from tests.review.helpers import findings, follow
 from tests.review.troubled_web import troubled_employers
 
 on_both = pytest.mark.engines("sqlite", "postgres")
+
+
+def slow(value):
+    return pytest.param(value, marks=pytest.mark.slow)
 
 
 @pytest.fixture
@@ -78,7 +84,7 @@ def test_one_sweep_gives_each_failing_employer_its_own_problem(world, cases):
     assert reviewed == {problem: [case.url] for problem, case in cases.items()}
 
 
-@pytest.mark.parametrize("step", ["retry", "move", "remove"])
+@pytest.mark.parametrize("step", ["retry", slow("move"), slow("remove")])
 def test_following_the_advice_clears_the_entry(world, vendor, cases, step):
     advised = {url for url, row in failing(world).items() if f"stillopen {step} " in row["advice"]}
     world.configure(allow_networks=(*world.settings.allow_networks, ip_network("10.0.0.0/8")))
@@ -95,6 +101,7 @@ def test_following_the_advice_clears_the_entry(world, vendor, cases, step):
     assert failing(world).keys() == before.keys() - advised
 
 
+@pytest.mark.slow
 def test_an_entry_clears_by_itself_once_the_employer_has_mended_it(world, cases):
     for case in cases.values():
         if case.mend:
@@ -103,10 +110,12 @@ def test_an_entry_clears_by_itself_once_the_employer_has_mended_it(world, cases)
     assert failing(world).keys() == {case.url for case in cases.values() if not case.mend}
 
 
-def test_every_problem_has_a_title_and_advice_that_is_safe_to_paste():
+def test_every_problem_is_in_the_manual_and_has_advice_that_is_safe_to_paste():
+    manual = (Path(__file__).parents[2] / "docs" / "monitoring.md").read_text()
     url = "https://acme.example/it's?a=$(b)&c={d}"
     for problem in Problem:
         assert title_of(problem)
+        assert f"`{problem}`" in manual
         for command in re.findall(r"`(stillopen [^`]*)`", advice_for(problem, url, "a lane")):
             assert "acme" not in command or url in shlex.split(command)
 
@@ -241,6 +250,10 @@ def test_tracked_pages_are_diagnosed_by_their_own_answers(world):
     world.sweep()
     assert problems(world) == {"https://walled.example/": "bot_wall"}
     assert headline(world) == "1 employer working, 1 needs you"
+    [row] = failing(world).values()
+    assert "stillopen move" not in row["advice"]
+    carry_out(world, row["advice"], "remove")
+    assert headline(world) == "1 employer working"
 
 
 @on_both
@@ -265,6 +278,7 @@ def test_a_vendor_that_refuses_everything_is_paused_and_no_board_is_blamed(world
     lane = world.lanes()["greenhouse"]
     assert (lane["state"], lane["problem"]) == ("paused", "lane_refusing")
     assert parse_time(lane["since"]) == pytest.approx(began_at, abs=10 * MINUTE)
+    assert lane["next_try_at"] == min(row["next_try_at"] for row in world.boards())
     assert list(problems(world).values()) == ["lane_refusing"] * 6
     assert not any("stillopen remove" in each.advice for each in findings(world))
 
@@ -320,3 +334,25 @@ def test_counting_employers_reads_the_details_of_no_healthy_board(world, vendor,
     world.wait(DAY)
     assert headline(world) == "0 employers working, 1 needs you, 6 waiting"
     assert len(read) == 2
+
+
+def test_a_list_that_is_not_proved_complete_is_noted_but_needs_nobody(world, vendor):
+    follow(world, vendor, 1)
+    rows = [{"id": 1, "title": "Cook", "absolute_url": f"{vendor.board_url('firm0')}/jobs/1"}]
+    vendor.server.fail(json_reply({"jobs": rows, "meta": {"total": 5}}), times=1)
+    world.sweep()
+    [board] = world.boards()
+    assert (board["health"], board["problem"]) == ("working", "incomplete_listing")
+
+
+@pytest.mark.parametrize(("jobs", "health"), [(["Cook"], "working"), ([], "needs_you")])
+def test_a_board_that_fell_back_needs_you_only_if_its_pages_yield_nothing(world, jobs, health):
+    site = CareerSite(world.web, "acme.example", *jobs)
+    if not jobs:
+        site.pages["/careers"] = page("Careers", "<p>We like our work.</p>")
+    world.add(site.url)
+    world.sweep()
+    with world.db.exclusive() as conn:
+        conn.execute(update(tables.boards).values(fallback="it is read as a career site"))
+    [board] = world.boards()
+    assert (board["health"], board["problem"]) == (health, "fallback")

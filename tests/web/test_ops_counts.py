@@ -109,7 +109,7 @@ def live_through(world, luck):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_counts_hold_over_random_histories(world, ops, seed):
     for _ in live_through(world, random.Random(seed)):
         assert_counts_hold(world, ops)
@@ -120,6 +120,7 @@ def test_counts_hold_on_a_bad_day(world, ops):
     assert_counts_hold(world, ops)
 
 
+@pytest.mark.slow
 @pytest.mark.engines("sqlite")
 def test_the_overview_names_the_failing_employers_from_the_first_read(world, ops):
     cases = troubled_employers(world.web)

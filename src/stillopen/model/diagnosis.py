@@ -10,7 +10,7 @@ from stillopen.model.boards import NEVER_COMPLETE, PAGES_FAILED, EmptySite
 from stillopen.model.explanations import HELD_BECAUSE, OWN_TROUBLE
 from stillopen.model.observations import Outcome
 from stillopen.model.penalties import is_refusing, pace_of
-from stillopen.model.problems import Diagnosis, Problem, State, advice_for
+from stillopen.model.problems import WAIT, Diagnosis, Problem, State, advice_for
 from stillopen.model.symptoms import (
     BoardFacts,
     Conditions,
@@ -137,7 +137,7 @@ def diagnose_job(job: JobFacts, board: BoardFacts, conditions: Conditions) -> Di
     is_stalled = found.state is State.WAITING and (next_try_at or 0) < conditions.now
     if is_stalled and not conditions.checkers_running and found.problem is not Problem.CLOCK:
         found = _no_checker(board, conditions)
-    return replace(found, since=job.since, next_try_at=next_try_at)
+    return replace(found, since=found.since or job.since, next_try_at=next_try_at)
 
 
 def problem_of(look: Look, *, at_vendor: bool) -> Problem:
@@ -164,7 +164,8 @@ def _stop(name: str, conditions: Conditions, board: BoardFacts | None = None) ->
         has_lasted = lane.budget.slot_at - (since or now) >= _REFUSING_FOR_LONG
         state = State.NEEDS_YOU if has_lasted else State.WAITING
         summary = f"Lane {name} has had no good answer since it was paused for {penalty.cause}."
-        return _of_lane(name, state, Problem.LANE_REFUSING, summary, since, until)
+        trial_at = until if lane.due_at is None else max(lane.due_at, penalty.paused_until)
+        return _of_lane(name, state, Problem.LANE_REFUSING, summary, since, trial_at)
     if until:
         summary = f"Lane {name} is paused until {format_time(until)}: {penalty.cause}."
         return _of_lane(name, State.WAITING, Problem.LANE_PAUSED, summary, since, until)
@@ -215,7 +216,7 @@ def _of_lane(
     until: float | None = None,
 ) -> Diagnosis:
     is_passing = problem is Problem.LANE_REFUSING and state is State.WAITING
-    advice = advice_for(problem, "", name, is_passing=is_passing)
+    advice = WAIT if is_passing else advice_for(problem, lane=name)
     return Diagnosis(state, problem, summary, advice, since, until)
 
 
@@ -248,7 +249,7 @@ def _failed_read(board: BoardFacts, conditions: Conditions) -> Diagnosis | None:
     is_passing |= problem is Problem.RATE_LIMITED and board.failures == 1
     found = _blame(board, problem, summary, conditions, is_passing=is_passing)
     if found.problem is Problem.INCOMPLETE_LISTING and not is_passing:
-        found = replace(found, advice=advice_for(Problem.SERVER_ERROR, board.url, board.lane))
+        found = replace(found, advice=_advice(board, Problem.SERVER_ERROR))
     return replace(found, since=found.since or board.failing_since or board.read_at)
 
 
@@ -299,7 +300,7 @@ def _blame(
             return replace(stop, next_try_at=None)
         if is_passing or (is_shared and board.verified_at):
             return replace(stop, state=State.WAITING, next_try_at=None)
-    advice = advice_for(problem, board.url, board.lane, is_passing=is_passing)
+    advice = _advice(board, problem, is_passing=is_passing)
     return Diagnosis(State.WAITING if is_passing else State.NEEDS_YOU, problem, summary, advice)
 
 
@@ -371,7 +372,7 @@ def _delay(board: BoardFacts, since: float, conditions: Conditions) -> Diagnosis
         summary = f"It was last verified at {format_time(since)}, which is in the future."
         return _of(board, State.WAITING, Problem.CLOCK, summary)
     stop = _stop(board.lane, conditions, board)
-    if stop and (stop.next_try_at or conditions.checkers_running):
+    if stop and ((stop.next_try_at or 0) > now or conditions.checkers_running):
         return replace(stop, state=State.WAITING, next_try_at=None)
     if (board.deferred_until or 0) > now:
         until = format_time(board.deferred_until or 0)
@@ -406,7 +407,13 @@ def _next_try(board: BoardFacts, due_at: float | None, conditions: Conditions) -
 
 
 def _of(board: BoardFacts, state: State, problem: Problem, summary: str) -> Diagnosis:
-    return Diagnosis(state, problem, summary, advice_for(problem, board.url, board.lane))
+    return Diagnosis(state, problem, summary, _advice(board, problem))
+
+
+def _advice(board: BoardFacts, problem: Problem, *, is_passing: bool = False) -> str:
+    if is_passing:
+        return WAIT
+    return advice_for(problem, board.url, board.lane, is_tracked=board.tracked_only)
 
 
 def _working(summary: str) -> Diagnosis:

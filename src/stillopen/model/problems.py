@@ -98,7 +98,8 @@ class Diagnosis:
         }
 
 
-_WAIT = "Nothing: it is tried again by itself."
+WAIT = "Nothing: it is tried again by itself."
+"""The advice for a failure that has not lasted long yet."""
 _IF_DOWN = "If it opens in your browser, {retry}. If it has moved, {move}. If it is gone, {remove}."
 _ASK = (
     "Ask the employer to let stillopen's User-Agent in, then {retry}. If its jobs are also on a "
@@ -138,8 +139,8 @@ _TITLE_AND_ADVICE = {
     Problem.BOT_WALL: ("Bot wall", f"stillopen does not evade bot walls. {_ASK}"),
     Problem.ROBOTS_TXT: (
         "Forbidden by robots.txt",
-        "stillopen always obeys robots.txt, and reads it again daily. Ask the employer to allow "
-        "stillopen there. If its jobs are also on a vendor's board, {move}. Otherwise {remove}.",
+        "stillopen always obeys robots.txt. Ask the employer to allow stillopen there, then "
+        "{retry}. If its jobs are also on a vendor's board, {move}. Otherwise {remove}.",
     ),
     Problem.REFUSED: ("Refused", _ASK),
     Problem.SIGN_IN: (
@@ -161,8 +162,8 @@ _TITLE_AND_ADVICE = {
     Problem.SERVER_ERROR: ("Server error", _IF_DOWN),
     Problem.NEEDS_JAVASCRIPT: (
         "Needs JavaScript",
-        "If its jobs come from a vendor's board, {move}. Otherwise, with the extra `browser` and "
-        "Chromium installed, set `render` to `auto`, then {retry}.",
+        "If its jobs come from a vendor's board, {move}. Otherwise see that `render` is `auto`, "
+        "with the extra `browser` and Chromium, then {retry}. If it is already, {remove}.",
     ),
     Problem.UNREADABLE: (
         "Unreadable answer",
@@ -210,7 +211,7 @@ _TITLE_AND_ADVICE = {
     Problem.LANE_PAUSED: ("Paused", "Nothing: it resumes by itself."),
     Problem.SERVER_PAUSED: ("Shared server paused", "Nothing: it resumes by itself."),
     Problem.LANE_REFUSING: (
-        "Server refuses every board",
+        "Whole lane fails",
         "No single board is at fault, so remove none. Unless the server is down for everyone, ask "
         "its owner to let this machine in, set `contact`, and lower `rate` for the lane {lane} in "
         "stillopen.toml. One good answer ends this.",
@@ -252,28 +253,15 @@ def title_of(problem: Problem) -> str:
     return _TITLE_AND_ADVICE[problem][0]
 
 
-def advice_for(problem: Problem, url: str = "", lane: str = "", *, is_passing: bool = False) -> str:
-    """`url` is the board's address. A failure that `is_passing` has not lasted long yet."""
-    if is_passing:
-        return _WAIT
-    return _TITLE_AND_ADVICE[problem][1].format_map(_Steps(url, lane))
-
-
-@dataclass(frozen=True, slots=True)
-class _Steps:
-    """The steps that advice can name. Only those that it does name are formatted."""
-
-    url: str
-    lane: str
-
-    def __getitem__(self, name: str) -> str:
-        lead, words = {
-            "retry": ("try it now with ", ("retry", self.url)),
-            "move": ("give that address with ", ("move", self.url, "NEW_URL")),
-            "remove": ("stop following it with ", ("remove", self.url)),
-            "plan": ("", ("plan", "--lane", self.lane)),
-            "release_lane": ("", ("release", "--lane", self.lane)),
-            "release_board": ("", ("release", "--board", self.url)),
-            "lane": (self.lane, ()),
-        }[name]
-        return lead + command(*words) if words else lead
+def advice_for(problem: Problem, url: str = "", lane: str = "", *, is_tracked: bool = False) -> str:
+    """`url` is the board's address. If only single jobs are tracked there, it cannot be moved."""
+    move = f"give that address with {command('move', url, 'NEW_URL')}"
+    return _TITLE_AND_ADVICE[problem][1].format(
+        retry=f"try it now with {command('retry', url)}",
+        move="track each job at its new address with `stillopen track URL`" if is_tracked else move,
+        remove=f"stop following it with {command('remove', url)}",
+        plan=command("plan", "--lane", lane),
+        release_lane=command("release", "--lane", lane),
+        release_board=command("release", "--board", url),
+        lane=lane,
+    )

@@ -90,6 +90,8 @@ class LaneFacts:
     incident: tuple[float, float] | None = None
     """When it began, and the latest that it can end."""
     own_trouble_since: float | None = None
+    due_at: float | None = None
+    """When its next request is due. Known only while it is on trial."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -78,10 +78,11 @@ class Census:
 
 def take_census(conn: Connection, families: Families, conditions: Conditions) -> Census:
     late = symptoms.waiting(conn, conditions.now, conditions.target)
-    # Among several boards, only a diagnosis can tell whether the late one matters.
+    ids = {x for board in symptoms.suspects(conn) for x in families.employers_of(board)}
     waiting = {each for each in late if families.is_alone(each)}
-    doubtful = symptoms.suspects(conn) | (late - waiting)
-    ids = {employer for board in doubtful for employer in families.employers_of(board)}
+    for employer_id in {x for board in late - waiting for x in families.employers_of(board)}:
+        # Otherwise only a diagnosis can tell whether the late board matters.
+        (waiting if late & families.in_use(employer_id) else ids).add(employer_id)
     waiting -= ids
     needing, at_fault = {}, defaultdict(set)
     for employer in diagnose(conn, families, sorted(ids), conditions):

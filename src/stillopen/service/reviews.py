@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from stillopen.gate.network import Network
 from stillopen.model.errors import StorageError
-from stillopen.model.findings import Finding, Review
+from stillopen.model.findings import Finding, Review, Topic
 from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.review.run import sort_and_limit
 from stillopen.service.delivery import post_due_reviews
@@ -53,16 +53,17 @@ async def review_for_ever(db: Database, network: Network, settings: Settings) ->
 
 
 async def review_after_sweep(db: Database, network: Network, settings: Settings) -> None:
-    await _review_and_post(db, network, settings, _BETWEEN_SWEEPS)
+    # A sweep names these employers itself.
+    await _review_and_post(db, network, settings, _BETWEEN_SWEEPS, Topic.FAILING_EMPLOYERS)
 
 
 async def _review_and_post(
-    db: Database, network: Network, settings: Settings, every: float
+    db: Database, network: Network, settings: Settings, every: float, skipping: Topic | None = None
 ) -> float | None:
     """Runs and posts a due review, and returns when to call again. Errors are only logged."""
     try:
         if result := await _review_if_due(db, settings, network.clock(), every):
-            _log_findings(result)
+            _log_findings(result, skipping)
         await post_due_reviews(db, network, settings)
         post_due_at = (
             db.read_on_loop(reviews.first_post_due_at) if settings.review_webhook else None
@@ -114,8 +115,8 @@ def _save(conn: Connection, settings: Settings, now: float, findings: Sequence[F
     return reviews.save(conn, now, findings, to_post=bool(findings and settings.review_webhook))
 
 
-def _log_findings(result: Review) -> None:
-    for finding in result.findings:
+def _log_findings(result: Review, skipping: Topic | None) -> None:
+    for finding in (each for each in result.findings if each.kind is not skipping):
         log.log(logging.WARNING if finding.serious else logging.INFO, "review: %s", finding.summary)
     if result.findings:
         found = counted(len(result.findings), "finding")

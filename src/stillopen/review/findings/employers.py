@@ -40,7 +40,7 @@ def _finding(problem: Problem, count: int, named: list[Employer]) -> Finding:
     advice = found.advice or ""
     if count > 1:
         others = first_few([each.url for each in named[1:]], total=count - 1)
-        summary += f" So {'does' if count == 2 else 'do'} {others}."
+        summary += f" The same problem stops {others}."
         advice += f" {command('boards', '--failing')} lists all {counted(count, 'employer')}."
     lanes = {each.at_fault.lane for each in named}
     return Finding(

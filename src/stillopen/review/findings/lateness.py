@@ -1,6 +1,6 @@
 """Lanes and jobs that miss the target, and why."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from stillopen.model.advice import BOARDS_NAMED, command
@@ -17,6 +17,7 @@ from stillopen.util import counted
 
 _LONG_FACTOR = 4
 """A job is reported as long unverified after this many times the target."""
+_SAMPLE = 50
 _LATE_SHARE = 0.05
 _SERIOUS_LATE_JOBS = 100
 
@@ -31,9 +32,9 @@ def find(context: ReviewContext) -> Iterator[Finding]:
         for number, lane in enumerate(late):
             # Later lanes appear in the review only as a count, so their details are not loaded.
             is_shown = number <= LANES_PER_TOPIC
-            oldest = freshness.late_boards(conn, now, target, lane, (0, 1)) if is_shown else []
-            found = overdue.of_boards(conn, oldest, context.conditions)
-            yield over_target(lane, context.lanes[lane], next(iter(found), None), target)
+            some = freshness.late_boards(conn, now, target, lane, (0, _SAMPLE)) if is_shown else []
+            found = overdue.of_boards(conn, some, context.conditions)
+            yield over_target(lane, context.lanes[lane], _typical(found), target)
         by_lane = defaultdict(list)
         for board in freshness.unverified_since(conn, now - _LONG_FACTOR * target, now, target):
             by_lane[board.lane].append(board)
@@ -42,6 +43,14 @@ def find(context: ReviewContext) -> Iterator[Finding]:
         diagnosed = overdue.of_boards(conn, worst, context.conditions)
     for boards, (board, diagnosis) in zip(groups, diagnosed, strict=True):
         yield long_unverified(boards, board, diagnosis, target, now)
+
+
+def _typical(found: Sequence[tuple[LateBoard, Diagnosis]]) -> tuple[LateBoard, Diagnosis] | None:
+    """The oldest board with the problem that keeps most jobs unverified. A hold is no lateness."""
+    jobs: Counter[Problem | None] = Counter()
+    for board, diagnosis in found:
+        jobs[diagnosis.problem] += board.jobs + 1 if diagnosis.problem is not Problem.HELD else 0
+    return max(found, key=lambda each: jobs[each[1].problem], default=None)
 
 
 def over_capacity(plans: Iterable[LanePlan]) -> Iterator[Finding]:
@@ -89,16 +98,16 @@ def idle(lanes: Mapping[str, LaneFreshness], target: float) -> Finding:
 
 
 def over_target(
-    name: str, lane: LaneFreshness, oldest: tuple[LateBoard, Diagnosis] | None, target: float
+    name: str, lane: LaneFreshness, typical: tuple[LateBoard, Diagnosis] | None, target: float
 ) -> Finding:
-    """`oldest` is the lane's most overdue board, if that was looked up."""
+    """`typical` is one of the lane's late boards, if they were looked up."""
     jobs, unvisited = _late_jobs(lane), lane.unvisited_boards
     parts = [f"{jobs:,} of its {counted(lane.live_jobs, 'live job')} unverified"] * bool(jobs)
     parts += [f"{unvisited:,} of its {counted(lane.boards, 'board')} untried"] * bool(unvisited)
     why, advice, problem = "", f"{command('boards')} shows why.", None
-    if oldest:
-        board, found = oldest
-        why = f" The oldest is {board.url}. {found.summary}"
+    if typical:
+        board, found = typical
+        why = f" A typical board is {board.url}. {found.summary}"
         advice, problem = found.advice or advice, found.problem
     return Finding(
         kind=Topic.OVER_TARGET,

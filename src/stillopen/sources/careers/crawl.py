@@ -25,7 +25,7 @@ from stillopen.model.http import (
 from stillopen.model.lanes import registrable_domain
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.robots import parse_rules
-from stillopen.model.urls import join_url, page_id
+from stillopen.model.urls import is_address, join_url, page_id
 from stillopen.parsing.allowance import parse_body, read_parsed
 from stillopen.parsing.html.document import Document
 from stillopen.sources.careers import controls, scope
@@ -170,7 +170,8 @@ class Crawl:
         start, url = await self._fetch_page(self._board.url), join_url(self._board.url)
         host = url.raw_host or ""
         # People write a bare domain for a site that answers only under `www`.
-        if start.observation.rule in _CONNECTION_FAILURES and host == registrable_domain(host):
+        is_bare = host == registrable_domain(host) and not is_address(host)
+        if start.observation.rule in _CONNECTION_FAILURES and is_bare:
             other = await self._fetch_page(str(url.with_host(f"www.{host}")))
             return start if other.response is None else other
         return start

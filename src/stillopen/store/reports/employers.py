@@ -51,6 +51,11 @@ class Families:
                     todo.append(link.board_id)
                     yield link
 
+    def in_use(self, employer_id: int) -> set[int]:
+        """The boards that its site points to now, and that lead to no others."""
+        links = self._from.get(employer_id, ())
+        return {x.board_id for x in links if x.is_current and x.board_id not in self._from}
+
     def is_alone(self, board_id: int) -> bool:
         return board_id not in self._from and board_id not in self._to
 

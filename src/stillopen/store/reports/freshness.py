@@ -157,7 +157,7 @@ def by_lane(
 def late_boards(
     conn: Connection, now: float, target: float, lane: str | None, span: tuple[int, int]
 ) -> list[LateBoard]:
-    """A page of the boards that are overdue or have overdue jobs, the longest overdue first."""
+    """A page of the boards that are overdue or have overdue jobs. Those without jobs come last."""
     live = _live_groups(lane)
     late = union_all(
         select(live.c.board_id, live.c.since, live.c.jobs).where(
@@ -239,7 +239,7 @@ def _late_boards(late: Subquery, now: float, target: float) -> AnySelect:
     named = (boards.c.id, boards.c.url, BOARD_NAME, boards.c.lane)
     query = select(*named, is_board_late, each.c.since, cast(each.c.jobs, Integer))
     query = query.join_from(each, boards, each.c.board_id == boards.c.id)
-    return query.order_by(each.c.since, boards.c.id)
+    return query.order_by(each.c.jobs == 0, each.c.since, boards.c.id)
 
 
 def is_overdue(now: float, target: float) -> ColumnElement[bool]:

@@ -203,7 +203,8 @@ def _lanes(conn: Connection, now: float) -> dict[str, LaneFacts]:
             shared[lane][endpoint] = paused[endpoint]
     ongoing, trouble = incidents.current(conn, now), own_trouble.current(conn, now)
     failing = dict.fromkeys(trouble.lanes, trouble.started_at) if trouble else {}
-    refused = _refused_since(conn, [name for name, each in own.items() if each.penalty.on_trial])
+    on_trial = [name for name, each in own.items() if each.penalty.on_trial]
+    refused, due = _refused_since(conn, on_trial), _first_due(conn, on_trial)
     return {
         name: LaneFacts(
             own.get(name, Budget()),
@@ -211,8 +212,20 @@ def _lanes(conn: Connection, now: float) -> dict[str, LaneFacts]:
             refused.get(name) or (own[name].slot_at if name in own else None),
             (ongoing[name].started_at, ongoing[name].ends_at) if name in ongoing else None,
             failing.get(name),
+            due.get(name),
         )
         for name in {*own, *shared, *ongoing, *failing}
+    }
+
+
+def _first_due(conn: Connection, lanes: Collection[str]) -> dict[str, float]:
+    times = (func.min(boards.c.read_due_at), func.min(boards.c.probe_due_at))
+    query = select(boards.c.lane, *times).group_by(boards.c.lane)
+    return {
+        lane: min(known)
+        for batch in batches(lanes, _IDS_PER_QUERY)
+        for lane, *due in conn.execute(query.where(boards.c.lane.in_(batch)))
+        if (known := [at for at in due if at is not None])
     }
 
 

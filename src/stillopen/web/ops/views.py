@@ -10,6 +10,7 @@ from urllib.parse import quote, urlencode
 from fastapi import Depends, Request
 from markupsafe import Markup, escape
 
+from stillopen.model.boards import NEVER_COMPLETE
 from stillopen.model.errors import BadInputError
 from stillopen.model.explanations import HELD_BECAUSE
 from stillopen.model.problems import title_of
@@ -191,6 +192,7 @@ HELPERS = {
     "with_code": with_code,
     "with_times": with_times,
     "HELD_BECAUSE": HELD_BECAUSE,
+    "NEVER_COMPLETE": NEVER_COMPLETE,
     "OUTCOMES": charts.OUTCOMES,
     "SORTS": SORTS,
     "TROUBLES": charts.TROUBLES,
