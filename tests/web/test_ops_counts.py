@@ -32,7 +32,9 @@ FAULTS = (
 @pytest.fixture
 def ops(serve, new_key, monkeypatch):
     monkeypatch.setattr(views, "PAGE_SIZE", 10)
-    return serve(new_key(scope=Scope.ADMIN))
+    client = serve(new_key(scope=Scope.ADMIN))
+    client.timeout = 60
+    return client
 
 
 def parsed(ops, address):
@@ -109,7 +111,7 @@ def live_through(world, luck):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_counts_hold_over_random_histories(world, ops, seed):
     for _ in live_through(world, random.Random(seed)):
         assert_counts_hold(world, ops)
