@@ -72,6 +72,7 @@ def test_a_sync_adds_renames_and_withdraws_and_a_row_that_comes_back_restores_it
 
 
 @pytest.mark.parametrize(("typed", "left"), [("y\n", ["acme"]), ("\n", ["acme", "bolt"])])
+@pytest.mark.slow
 def test_a_person_is_asked(cli, world, vendor, monkeypatch, typed, left):
     keyboard = io.StringIO(typed)
     keyboard.isatty = lambda: True
@@ -81,6 +82,7 @@ def test_a_person_is_asked(cli, world, vendor, monkeypatch, typed, left):
     assert followed(world) == left
 
 
+@pytest.mark.slow
 def test_a_board_stays_while_a_hand_or_another_list_asks_for_it(cli, world, vendor):
     cli("add", url("bolt"))
     sync(cli, "acme", "core", name="partners.csv")
@@ -98,6 +100,7 @@ def test_a_board_stays_while_a_hand_or_another_list_asks_for_it(cli, world, vend
     assert sync(cli, "dyno").outcomes[url("core")] == "kept"
 
 
+@pytest.mark.slow
 def test_a_row_that_moves_between_two_files_is_not_removed(cli, world, vendor):
     cli("add", "--from", write("acme"), write("bolt", name="new.csv"), "--sync")
     assert world.titles() == ["Cook", "Driver", "Welder"]
@@ -120,6 +123,7 @@ def test_an_empty_or_broken_file_changes_nothing(cli, world, vendor, content):
     assert followed(world) == ["acme", "bolt"]
 
 
+@pytest.mark.slow
 def test_a_file_that_has_lost_most_of_its_rows_needs_more_than_yes(cli, world):
     slugs = [f"firm{n}" for n in range(10)]
     sync(cli, *slugs)
@@ -147,6 +151,7 @@ def test_a_row_with_a_typo_keeps_the_employer_that_it_may_be(cli, world, vendor,
     assert followed(world) == ["core"]
 
 
+@pytest.mark.slow
 def test_a_slightly_different_address_replaces_a_working_one_only_once_it_has_been_read(
     cli, world, vendor
 ):
@@ -159,6 +164,7 @@ def test_a_slightly_different_address_replaces_a_working_one_only_once_it_has_be
     assert world.titles("any") == ["Baker", "Cook"]
 
 
+@pytest.mark.slow
 def test_a_board_that_a_listed_site_points_to_goes_only_with_the_site(cli, world):
     board = Lever(world.web).open_board("holdings", "Cook")
     CareerSite(world.web, "acme.example").pages["/careers"] = redirect(board)
@@ -170,6 +176,7 @@ def test_a_board_that_a_listed_site_points_to_goes_only_with_the_site(cli, world
     assert (followed(world), world.titles("any")) == (["core"], [])
 
 
+@pytest.mark.slow
 def test_the_site_that_the_checker_followed_to_find_a_moved_board_goes_with_its_row(cli, world):
     vendor = Greenhouse(world.web)
     vendor.open_board("acme", "Cook")
@@ -185,6 +192,7 @@ def test_the_site_that_the_checker_followed_to_find_a_moved_board_goes_with_its_
     assert (followed(world), world.titles()) == (["core"], [])
 
 
+@pytest.mark.slow
 def test_a_corrected_address_stays_on_its_list(cli, world, vendor):
     cli("move", url("bolt"), url("bolt-inc"))
     assert set(sync(cli, "acme", "bolt").outcomes.values()) == {"already_followed"}
@@ -193,6 +201,7 @@ def test_a_corrected_address_stays_on_its_list(cli, world, vendor):
     assert followed(world) == ["acme"]
 
 
+@pytest.mark.slow
 def test_a_tracked_job_outlives_its_boards_row(cli, world, vendor):
     job = world.job("Driver")
     world.track(JobLink(job["url"], id="mine"))
@@ -203,6 +212,7 @@ def test_a_tracked_job_outlives_its_boards_row(cli, world, vendor):
     assert (world.job("Driver")["id"], world.job("Driver")["caller_ids"]) == (job["id"], ["mine"])
 
 
+@pytest.mark.slow
 def test_a_closed_job_keeps_your_id_when_its_board_goes(cli, world, vendor):
     world.track(JobLink(world.job("Welder")["url"], id="mine"))
     vendor.boards["bolt"].pop()

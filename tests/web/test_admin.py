@@ -62,6 +62,7 @@ def test_boards_are_paged_filtered_and_fixed_by_following_the_advice(admin, worl
     assert admin.get("/v1/boards/2").status_code == 404
 
 
+@pytest.mark.slow
 def test_deleting_a_board_withdraws_its_jobs_and_is_logged(admin, world, vendor):
     answers = [admin.delete("/v1/boards/1").json() for _ in range(2)]
     assert [(x["outcome"], x["withdrawn_jobs"]) for x in answers] == [

@@ -12,6 +12,8 @@ from stillopen.sim.vendors import Greenhouse
 from stillopen.store import hosts, tables
 from stillopen.store.checking.repair import Selection
 
+pytestmark = pytest.mark.engines("sqlite", "postgres")
+
 SAME = {
     "https://www.acme.example/jobs/cook/": [
         "http://acme.example/jobs/cook",
@@ -134,6 +136,7 @@ def test_a_look_up_scans_no_table(world):
     assert {step for step in plans if step.startswith("SCAN") or "(source=?)" in step} == set()
 
 
+@pytest.mark.slow
 def test_release_takes_a_job_of_the_board(world):
     vendor = Greenhouse(world.web)
     world.add(vendor.open_board("acme", "Cook", "Baker"))

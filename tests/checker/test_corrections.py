@@ -17,6 +17,8 @@ from stillopen.sim.web import redirect
 from stillopen.store import locks
 from stillopen.store.checking.repair import Selection
 
+pytestmark = pytest.mark.engines("sqlite", "postgres")
+
 ACME = "https://job-boards.greenhouse.io/acme"
 
 
@@ -53,6 +55,7 @@ def test_a_rename_reaches_the_jobs_at_once_lasts_and_can_be_undone(world, vendor
     assert {job["company"] for job in world.jobs()} == {"Acme"}
 
 
+@pytest.mark.slow
 def test_renaming_a_site_renames_the_board_that_was_found_on_it(world):
     site = CareerSite(world.web, "acme.example")
     site.pages["/careers"] = redirect(Lever(world.web).open_board("holdings", "Cook"))
@@ -99,6 +102,7 @@ def test_a_move_to_a_mistyped_address_closes_nothing_and_moving_back_restores_th
     assert world.job("Cook")["caller_ids"] == ["mine"]
 
 
+@pytest.mark.slow
 def test_a_board_of_tracked_jobs_moves_with_them_alone(world):
     vendor = Greenhouse(world.web)
     vendor.open_board("acme", "Cook", "Baker")
@@ -113,12 +117,14 @@ def test_a_board_of_tracked_jobs_moves_with_them_alone(world):
     world.assert_consistent()
 
 
+@pytest.mark.slow
 def test_a_move_to_another_vendor_replaces_the_jobs(world, vendor):
     move(world, ACME, Lever(world.web).open_board("acme", "Cook", "Driver"))
     world.sweep_after(MINUTE, DAY)
     assert (world.titles(), world.titles("closed")) == (["Cook", "Driver"], [])
 
 
+@pytest.mark.slow
 def test_a_site_that_still_links_to_the_old_address_does_not_bring_it_back(world):
     site, lever = CareerSite(world.web, "acme.example"), Lever(world.web)
     site.pages["/careers"] = redirect(old := lever.open_board("old", "Cook"))
@@ -131,6 +137,7 @@ def test_a_site_that_still_links_to_the_old_address_does_not_bring_it_back(world
 
 
 @pytest.mark.parametrize("url", ["", "not a url", "https://www.linkedin.com/company/acme/jobs"])
+@pytest.mark.slow
 def test_a_bad_address_names_its_field_and_changes_nothing(world, vendor, url):
     with pytest.raises(BadParameterError) as caught:
         move(world, ACME, url)
@@ -150,6 +157,7 @@ def test_a_retry_reads_a_board_that_is_backing_off(world):
     assert world.titles() == ["Cook"]
 
 
+@pytest.mark.slow
 def test_a_retry_makes_a_running_checker_fetch_a_changed_robots_txt(world):
     vendor = Greenhouse(world.web)
     vendor.robots = "User-agent: *\nDisallow: /\n"
@@ -174,6 +182,7 @@ def test_removing_twice_withdraws_once(world, vendor):
 
 
 @pytest.mark.engines("postgres")
+@pytest.mark.slow
 def test_no_change_waits_for_a_lock_on_another_board(world, vendor):
     world.add(other := vendor.open_board("other", "Driver"))
     db, now, timing = world.db, world.now, world.settings.timing
