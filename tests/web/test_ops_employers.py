@@ -54,6 +54,7 @@ def workbook(*rows):
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_a_sheet_gives_the_same_rows_however_it_was_saved(home):
     rows = [("Company", "Careers URL", "Notes"), ("Bäckerei <b>", "bakery.example/jobs", "call")]
     text = "\r\n".join(map(";".join, rows))
@@ -80,6 +81,7 @@ def test_what_cannot_be_read_is_named_and_the_form_is_kept(home):
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_only_an_operator_may_upload_more_than_a_megabyte(home, serve, monkeypatch):
     sheet = {"sheet": ("big.csv", b"url,notes\nexample.org," + b"x" * 99 + b"\n" * 2**20)}
     assert "This adds 1 employer" in home.submit("Preview", sheet).text
@@ -88,6 +90,7 @@ def test_only_an_operator_may_upload_more_than_a_megabyte(home, serve, monkeypat
     assert "so nothing was changed. Split it" in home.submit("Preview", sheet).text
 
 
+@pytest.mark.slow
 def test_each_count_leads_to_its_employers_and_a_search_to_its_matches(
     world, home, vendor, monkeypatch
 ):
@@ -180,6 +183,7 @@ def test_a_sheet_as_the_source_of_truth_removes_only_what_was_confirmed(world, h
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_removing_most_of_a_list_needs_a_tick(world, home, vendor):
     home.submit("Preview", sheet_of(vendor, **{f"f{n}": n for n in range(30)})).submit("Confirm")
     preview = home.submit("Preview", sheet_of(vendor, f0=0), sync="on")

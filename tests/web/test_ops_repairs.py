@@ -49,6 +49,7 @@ def test_every_route_needs_an_operator_and_every_write_our_own_page(world, serve
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_holds_and_incidents_are_released_from_where_they_are_shown(world, home, monkeypatch):
     monkeypatch.setattr(status, "CACHE_FROM_SIZE", 0)
     simulate_bad_day(world)
@@ -78,6 +79,7 @@ def test_a_retraction_is_previewed_and_then_done_once(world, retraction_form):
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_a_retraction_leaves_what_came_after_its_preview(world, retraction_form):
     preview = retraction_form.submit("Preview", outcome="", since="")
     count = preview.all("[role=status]")[0].split()[2]
@@ -86,6 +88,7 @@ def test_a_retraction_leaves_what_came_after_its_preview(world, retraction_form)
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_a_bad_selection_returns_to_the_form_as_it_was_typed(retraction_form):
     page = retraction_form.submit("Preview", since="last week")
     assert "is not a time" in page.all("[role=alert]")[0]
@@ -115,6 +118,7 @@ def test_long_work_shows_its_progress_on_any_server(world, serve, retraction_for
     assert len(runs) == 1
 
 
+@pytest.mark.slow
 def test_work_that_died_or_failed_says_so_and_can_be_confirmed_again(
     world, retraction_form, monkeypatch
 ):
@@ -134,6 +138,7 @@ def test_work_that_died_or_failed_says_so_and_can_be_confirmed_again(
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_an_old_preview_cannot_be_confirmed(world, retraction_form):
     preview = retraction_form.submit("Preview")
     world.wait(DAY + 1)
