@@ -9,7 +9,7 @@ from stillopen.model.observations import Outcome
 from stillopen.model.times import DAY, HOUR, FreshPeriod, format_time
 from stillopen.service import employers, repair
 from stillopen.service.filters import parse_filters
-from stillopen.service.jobs import all_jobs
+from stillopen.service.jobs import all_jobs, count_jobs
 from stillopen.service.listing_rules import adopt_rules
 from stillopen.sim.vendors import Greenhouse
 from stillopen.store import tables
@@ -51,8 +51,11 @@ class Bakery:
 
     def find(self, **filters):
         fresh = FreshPeriod(self.world.now(), DAY)
-        found = all_jobs(self.world.db, parse_filters({"q": "baker", **filters}), fresh)
-        return sorted(int(job["external_id"]) for job in found)
+        query = parse_filters({"q": "baker", **filters})
+        found = all_jobs(self.world.db, query, fresh)
+        numbers = sorted(int(job["external_id"]) for job in found)
+        assert count_jobs(self.world.db, query) == len(numbers)
+        return numbers
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import pytest
 
+from stillopen.model.jobs import Period, Salary
 from stillopen.model.times import DAY, HOUR
 from stillopen.service import following
 from stillopen.sim.sites import CareerSite
@@ -105,3 +106,17 @@ def test_the_pages_and_the_api_state_the_facts(world, vendor, api):
     company = api.get("/companies/acme").text
     for words in ("Talent pool", "Week from 18 Jan: 2 opened, 1 closed", "4 jobs that we found"):
         assert words in company
+
+
+def test_a_range_is_counted_exactly_at_its_edges(world, api):
+    vendor = Greenhouse(world.web)
+    world.add(vendor.open_board("acme"))
+    world.sweep()
+    amounts = (49_999, 50_000, 50_499, 50_500, 50_999, 51_000, 90_000, 600_000, 700_000)
+    for amount in amounts:
+        vendor.post("acme", "Baker", salary=Salary(amount, amount, "EUR", Period.YEAR))
+    world.sweep_after(HOUR)
+
+    for least, most in ((50_500, 10**6), (0, 50_499), (50_400, 50_600), (650_000, 10**6)):
+        found = stats(api, min_salary=least, max_salary=most)
+        assert found["opened"] == sum(least <= amount <= most for amount in amounts)

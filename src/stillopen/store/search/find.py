@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Subquery, exists, func, or_, select
 
@@ -85,8 +86,14 @@ class Finder:
         return counts
 
     def _all_keys(self, also: Match | None) -> Iterator[Subquery]:
+        edges = _edge_terms(self.query)
         for search in self._narrowed(also):
-            yield fts.index_of(self._conn).matching(self._conn, search).subquery()
+            parts = [search]
+            if edges:
+                inside = replace(search, match=AllOf([search.match], edges), checks=lambda _: ())
+                parts = [inside, replace(search, match=AllOf([AnyOf(edges), search.match]))]
+            for part in parts:
+                yield fts.index_of(self._conn).matching(self._conn, part).subquery()
 
     def _narrowed(self, also: Match | None) -> Iterator[Search]:
         required = [*self._required, also] if also else self._required
@@ -301,6 +308,24 @@ def of_chosen_providers(query: JobQuery) -> list[ColumnElement[bool]]:
         for choice in query.choices
         if choice.facet is Facet.PROVIDER
     ]
+
+
+def _edge_terms(query: JobQuery) -> list[str]:
+    """The buckets that the query's bounds fall in, if only the jobs in those need a row check."""
+    scales = {
+        "min_salary": terms.PAY_TO,
+        "max_salary": terms.PAY_FROM,
+        "listed_after": terms.LISTED,
+        "open_since_after": terms.OPEN_SINCE,
+        "open_since_before": terms.OPEN_SINCE,
+    }
+    if query.order is Order.CLOSED:
+        scales["posted_after"] = terms.POSTED
+    unbounded: dict[str, Any] = dict.fromkeys(scales)
+    if _row_conditions(replace(query, **unbounded)):
+        return []
+    bounds = ((scale, getattr(query, name)) for name, scale in scales.items())
+    return [scale.terms(bound)[0] for scale, bound in bounds if bound is not None]
 
 
 def _row_conditions(query: JobQuery) -> list[ColumnElement[bool]]:
