@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import string
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -17,7 +18,7 @@ MOST_FILTERED = 20
 _WORD = re.compile(r"[^\W_]+")
 # Shorter numbers in a title tell jobs apart: "Engineer 2", "Store 365", "Summer 2027".
 _REFERENCE = re.compile(r"\d{5,}")
-_LETTERS = re.compile(r"[^\W\d_]+")
+_NOT_LETTERS = (string.digits + string.punctuation + string.whitespace).encode()
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,13 +51,12 @@ def fingerprint_of(title: str, places: Iterable[str], text: str) -> str | None:
     """
     if not text:
         return None
-    parts = (
-        _WORD.findall(_REFERENCE.sub("", title.casefold())),
-        sorted({word for place in places for word in _WORD.findall(place.casefold())}),
-        _LETTERS.findall(text.casefold()),
-    )
-    joined = "\n".join(map(" ".join, parts))
-    return hashlib.blake2b(joined.encode(), digest_size=12).hexdigest()
+    role = _WORD.findall(_REFERENCE.sub("", title.casefold()))
+    where = sorted({word for place in places for word in _WORD.findall(place.casefold())})
+    heading = " ".join([*role, "\n", *where, "\n"]).encode()
+    # Deleting bytes is much quicker than finding the words of a long text.
+    letters = text.casefold().encode(errors="replace").translate(None, _NOT_LETTERS)
+    return hashlib.blake2b(heading + letters, digest_size=12).hexdigest()
 
 
 def open_since(posted_at: float, first_seen_at: float, first_opened_at: float | None) -> float:
