@@ -13,7 +13,11 @@ from tests.support.browser import expect, overflow
 from tests.web.boards import Employer
 
 ATTACK = "\"'></title></script><!--<script>alert(1)</script><img src=//x.example onerror=alert(1)>"
-FOREIGN = "main :is(script, img, iframe, style, svg, object, base, [style], [onclick], [onerror])"
+# A company's chart is the one drawing of our own.
+FOREIGN = (
+    "main :is(script, img, iframe, style, svg, object, base, [style], [onclick], [onerror])"
+    ":not(.hiring > .weeks > svg)"
+)
 
 # The lowest contrast of any text with what is behind it, by WCAG's formula.
 WORST_CONTRAST = """() => {
