@@ -100,5 +100,7 @@ def _print(found: Iterable["Employer"], json: bool) -> None:
         [e["slug"], e["name"], e["open_roles"], ", ".join(e["tags"]), " ".join(e["boards"])]
         for e in found
     ]
-    empty = "No employer found. One appears with the first job of its board."
+    empty = (
+        "No employer found. After `add` or an upgrade, they appear once `sweep` or `run` has run."
+    )
     print_table(("Slug", "Name", "Live", "Tags", "Boards"), cells, empty)

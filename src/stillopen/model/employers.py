@@ -103,9 +103,9 @@ def employer_on_board(new: Naming, known: Sequence[Known], given: Circumstances)
             return named_before[0].employer_id
     if given.is_shared:
         known = [each for each in known if not _have_different_websites(new, each.naming)]
-    own = _words(_name_in_address(given.board_name))
+    words, own = _words_of(new), _words(_name_in_address(given.board_name))
     for each in sorted(known, key=lambda each: each.naming.name != new.name):
-        if _is_same_company(_words_of(new), _words_of(each.naming), own, given.is_country):
+        if _is_same_company(words, _words_of(each.naming), own, given.is_country):
             return each.employer_id
     if new.named_by is NamedBy.EMPLOYER:
         return None if given.has_several_companies else _first_named(new, known, given)

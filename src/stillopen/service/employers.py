@@ -148,7 +148,9 @@ def _require(conn: Connection, who: str) -> AnyRow:
         if employer := slugs.employer_with(conn, who.lower()):
             return employer
         if directory.awaits_upgrade(conn, who.lower()):
-            raise BadInputError(f"the jobs of {who} are still being reindexed; try again later")
+            raise BadInputError(
+                f"the jobs of {who} are still to be reindexed after the upgrade; a sweep does that"
+            )
         raise EmployerNotFoundError(f'no employer has the slug or id "{who[:100]}"')
     found = of_board(conn, find_board(conn, who, moved_too=True), 10)
     if not found:
