@@ -56,14 +56,19 @@ class Finder:
         self._required = [AnyOf([_CLOSED, _STALE])] if without_live else []
 
     def keys(
-        self, before: int | None, limit: int, also: Match | None = None, *, is_narrow: bool = False
+        self,
+        before: int | None,
+        limit: int,
+        also: Match | None = None,
+        *,
+        in_any_order: bool = False,
     ) -> list[int]:
-        """The highest keys below `before`, of the jobs that match `also` as well."""
+        """The highest keys below `before`, or any, of the jobs that match `also` as well."""
         narrowed = (
             replace(
                 search,
                 below=search.below if before is None else min(before, search.below),
-                is_narrow=is_narrow,
+                in_any_order=in_any_order,
             )
             for search in self._narrowed(also)
         )

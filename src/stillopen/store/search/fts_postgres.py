@@ -31,6 +31,7 @@ _SHIFTS = {Order.POSTED: (12, 34, 38, 42, 46, 50), Order.CLOSED: (10, 14, 18, 22
 _MAX_BUCKETS = 32
 _WIDEST_OR = 32
 _MIN_WINDOW, _MAX_WINDOW = 200, 200_000
+_RARE = 8
 # The planner underestimates the cost of reading a row's terms, and would choose a table scan.
 _PLANNER_SETTINGS = """
     SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '32MB';
@@ -60,8 +61,9 @@ def replace(
 
 def find(conn: Connection, search: Search, limit: int) -> Sequence[int]:
     conn.exec_driver_sql(_PLANNER_SETTINGS)
-    if search.is_narrow:
-        return _highest_keys(conn, search, limit)
+    if search.in_any_order and _is_rare(conn, search):
+        keys = _select_keys(search).offset(0).subquery()
+        return conn.scalars(select(keys.c.key).where(*search.checks(keys.c.key)).limit(limit)).all()
     found: list[int] = []
     width, searched = max(2 * limit, _MIN_WINDOW), 0
     while len(found) < limit and search.below > search.least:
@@ -77,6 +79,11 @@ def matching(conn: Connection, search: Search) -> AnySelect:
     conn.exec_driver_sql(_PLANNER_SETTINGS)
     keys = _select_keys(search).subquery()
     return select(keys.c.key).where(*search.checks(keys.c.key))
+
+
+def _is_rare(conn: Connection, search: Search) -> bool:
+    """Whether so few of the newest jobs match that one search of all is quicker than windows."""
+    return len(_highest_keys(conn, _window(conn, search, _MIN_WINDOW), _RARE)) < _RARE
 
 
 def _window(conn: Connection, search: Search, width: int) -> Search:

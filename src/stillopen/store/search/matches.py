@@ -48,5 +48,5 @@ class Search:
     below: int
     checks: Callable[[ColumnElement[int]], Sequence[ColumnElement[bool]]]
     """Builds further SQL conditions on a key. They cost more, so they run only on matches."""
-    is_narrow: bool = False
-    """A hint that few documents match, so that it is quickest to read them all."""
+    in_any_order: bool = False
+    """Any of the matches will do, and they need not be those with the highest keys."""

@@ -151,7 +151,8 @@ class _ByVerification:
             observations.c.outcome == Outcome.OPEN.value,
             unindexed_number(observations.c.at) <= self.as_of,
         )
-        newest = seen.order_by(observations.c.id.desc()).limit(1)
+        # PostgreSQL uses the index's order only if `job_id` is named, though it is constant.
+        newest = seen.order_by(observations.c.job_id.desc(), observations.c.id.desc()).limit(1)
         return newest.correlate_except(observations).scalar_subquery()
 
 
@@ -201,7 +202,8 @@ class _LiveByVerification(_ByVerification):
     @cached_property
     def _sources(self) -> list[_Source]:
         chosen = of_chosen_providers(self.query)
-        on_chosen = [exists().where(boards.c.id == jobs.c.board_id, *chosen)] if chosen else []
+        its_board = boards.c.id == unindexed_number(jobs.c.board_id)
+        on_chosen = [exists().where(its_board, *chosen)] if chosen else []
         return [
             _Source(boards.c.id, boards.c.verified_at, self._of_board(), chosen),
             _Source(

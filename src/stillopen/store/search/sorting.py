@@ -64,7 +64,7 @@ class _Page:
             # The longer the bands find too little, the more jobs are worth reading instead.
             if (worth := max(few, width * self._ranking.jobs_per_step)) > 2 * tried:
                 tried = worth
-                if len(keys := self._finder.keys(None, worth + 1)) <= worth:
+                if len(keys := self._finder.keys(None, worth + 1, in_any_order=True)) <= worth:
                     self._add(keys)
                     break
             band = self._ranking.band(top, width)
@@ -72,7 +72,7 @@ class _Page:
                 self._add_tied(band)
             else:
                 most = few + len(self._read) if width > 1 else _ALL
-                keys = self._finder.keys(None, most + 1, band.match, is_narrow=True)
+                keys = self._finder.keys(None, most + 1, band.match, in_any_order=True)
                 if len(keys) > most:
                     width = max(width // (2 * _GROWTH), 1)
                     continue
