@@ -7,9 +7,9 @@ from sqlalchemy import update
 from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.service import following
 from stillopen.sim.vendors import Ashby
-from stillopen.sim.web import busiest
+from stillopen.sim.web import Reply, busiest
 from stillopen.store import tables
-from stillopen.store.checking import claims
+from stillopen.store.checking import claims, due
 
 # Time is scaled down from a day to an hour, so that a few boards fill a lane.
 BRISK = {"target": 45 * MINUTE, "min_interval": MINUTE, "confirm_after": MINUTE}
@@ -165,6 +165,26 @@ def test_probes_give_way_briefly_to_a_board_that_can_still_meet_the_target(
 
     claim = world.db.transact(next_claim)
     assert (claim.probes_due, claim.read_due) == (first == "probe", first == "read")
+
+
+@pytest.mark.parametrize(("hours_late", "is_first"), [(1, True), (5, False)])
+def test_a_board_that_fails_keeps_its_place_until_it_has_missed_the_target(
+    world, hours_late, is_first
+):
+    vendor = Ashby(world.web)
+    open_boards(world, vendor, "failing", 1, 1)
+    world.sweep()
+    world.wait(MINUTE)
+    open_boards(world, vendor, "waiting", 1, 1)
+    world.sweep(everything=False)
+    world.db.transact(due.postpone, 2, world.now() + (14 + hours_late) * HOUR, read=True)
+    world.wait((14 + hours_late) * HOUR - MINUTE)
+    vendor.server.fail(Reply(500))
+    world.sweep(everything=False)
+    world.wait(10 * MINUTE)
+    request = claims.ClaimRequest("ashby", "worker", world.now(), world.settings.timing, turn=0)
+    assert [row.failures for row in world.rows("boards")] == [1, 0]
+    assert (world.db.transact(claims.claim, request, world.now()).id == 1) is is_first
 
 
 def test_a_removed_board_is_no_longer_among_the_urgent(world):

@@ -672,7 +672,9 @@ def _schedule_retry(board: AnyRow, check: CheckContext, failures: int) -> _Board
     """Backs off after a failed read. The failure does not bring `read_by` forward."""
     due_at = next_try(check.at, failures, check.timing)
     read_by = check.at + check.timing.longest if board.read_by is None else board.read_by
-    return {"read_due_at": due_at, "read_by": max(read_by, due_at)}
+    # A board that can still meet the target keeps its place, or each failure would cost a queue.
+    is_in_time = due_at < (board.verified_at or 0) + check.timing.target
+    return {"read_due_at": due_at, "read_by": read_by if is_in_time else max(read_by, due_at)}
 
 
 def _schedule_next_read(
