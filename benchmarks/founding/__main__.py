@@ -11,6 +11,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from stillopen.model.schedule import Timing
 from stillopen.store.checking import claims
 from tests.support.founding.comparison import Comparison
 from tests.support.founding.scoring import goals
@@ -39,6 +40,12 @@ def main():
                 f"{each.over_budget:10.2f} {each.longest_unverified:13.2f} "
                 f"{each.mean_served:9.2f} {len(each.served):8}"
             )
+    if healthy := results.get("healthy"):
+        middle = (comparison.begins_at + comparison.removals_until) / 2
+        least = comparison.workload.least_served(middle, Timing())
+        print(
+            f"served: {healthy.expected_served:.2f} h expected, and arithmetic allows {least:.2f}"
+        )
     first_pass, warm_pass = results.get("warm_up"), results.get("passes")
     checks = goals(
         comparison, results.get("healthy"), results.get("with_faults"), first_pass, warm_pass

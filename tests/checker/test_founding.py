@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from stillopen.model.schedule import Timing
 from stillopen.model.times import DAY, HOUR
 from stillopen.store.checking import claims
 from tests.support.founding.comparison import Comparison
@@ -33,3 +34,16 @@ def test_the_judge_notices_a_burst_a_long_gap_a_live_job_closed_and_a_dead_one_s
     result = score(workload, record, 0, DAY, DAY)
     assert (result.over_budget, result.live_jobs_closed, result.mean_served) == (1.5, 1, math.inf)
     assert result.longest_unverified == pytest.approx(11)
+
+
+def test_the_expected_time_served_is_half_an_interval_and_a_confirmation():
+    workload = Workload(0.02, 0, 2 * DAY, seed=1)
+    record = Record([0.0])
+    for board in workload.boards:
+        record.listings[board] += range(0, int(2 * DAY), int(4 * HOUR))
+    for job in workload.jobs:
+        missed_at = math.ceil(job.removed_at / (4 * HOUR)) * 4 * HOUR
+        record.closings.append((job.number, missed_at + HOUR / 2))
+    assert score(workload, record, 0, DAY, DAY).expected_served == pytest.approx(2.5, abs=0.01)
+    workload.rate = 1.0
+    assert workload.least_served(0, Timing()) == 1.0

@@ -1,10 +1,11 @@
 """Scores a checker's run against what really happened, and lists the goals that it must meet."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
+from statistics import fmean
 
 from stillopen.model.times import HOUR
 from stillopen.sim.web import most_within
@@ -34,6 +35,8 @@ class Result:
     longest_unverified: float
     served: list
     """For each job removed in the period, the hours until it closed, or infinity."""
+    expected_served: float | None
+    """The mean of `served` if every job had been removed at every moment, which has less noise."""
     last_closed_at: float
     live_jobs_closed: int
 
@@ -70,6 +73,7 @@ def score(workload, record, begins_at, removals_until, ends_at):
         )
         / HOUR,
         served=[(at - job.removed_at) / HOUR for job, at in zip(removed, closings, strict=True)],
+        expected_served=_expected_served(workload, record, closed_at, begins_at, removals_until),
         last_closed_at=max(closings),
         live_jobs_closed=len(wrongly),
     )
@@ -79,6 +83,23 @@ def _verifications(job, record):
     listings = record.listings.get(job.board, ())
     held = [at for at in listings if job.opened_at <= at < job.removed_at]
     return sorted([*held, *record.probes.get(job.number, ())])
+
+
+def _expected_served(workload, record, closed_at, begins_at, until):
+    """The wait for the next listing, averaged over all live jobs and moments, plus confirming."""
+    waited = watched = 0.0
+    confirmations = []
+    for job in workload.jobs:
+        listings = record.listings.get(job.board, [])
+        for read_at, next_at in pairwise(listings[bisect_left(listings, job.opened_at) :]):
+            start, end = max(read_at, begins_at), min(next_at, until, job.removed_at)
+            if start < end:
+                watched += end - start
+                waited += (end - start) * (next_at - (start + end) / 2)
+        missed_at = listings[bisect_right(listings, job.removed_at) :][:1]
+        if missed_at and begins_at <= job.removed_at < until and job.number in closed_at:
+            confirmations.append(closed_at[job.number] - missed_at[0])
+    return (waited / watched + fmean(confirmations)) / HOUR if confirmations else None
 
 
 def _longest_gap(job, verified, begins_at, ends_at):

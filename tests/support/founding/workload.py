@@ -3,7 +3,8 @@
 import math
 import random
 from array import array
-from collections import deque
+from bisect import bisect_left
+from collections import Counter, deque
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -13,6 +14,8 @@ from stillopen.sim.web import Reply, bot_wall, json_reply
 BOARDS, JOBS, SIGMA = 17_651, 41_760, 1.5
 MEAN_LIFE = 30 * DAY
 LATENCY = 0.3
+# A detail, a probe, and a control that replaces half of an ordinary read.
+REQUESTS_PER_TURNOVER = 2.5
 TITLES = ("Cook", "Nurse", "Data Engineer", "Driver", "Accountant", "Store Manager")
 NOT_FOUND = json_reply({"type": "not_found", "title": "Not found"}, 404)
 # Each fault has a start, a duration and the response that every request gets meanwhile.
@@ -56,6 +59,32 @@ class Workload:
 
     def listed(self, board, at):
         return [job for job in self.on_board[board] if job.opened_at <= at < job.removed_at]
+
+    def least_served(self, at, timing):
+        """About the best mean, in hours, of a checker that knows every board's size at `at`.
+
+        It must fetch robots.txt, describe and confirm each change, and keep `timing`'s limits.
+        """
+        sizes = Counter(len(self.listed(board, at)) for board in self.boards)
+        jobs = sum(size * count for size, count in sizes.items())
+
+        def intervals(scale):
+            most = timing.longest / 2
+            by_rule = {size: scale / math.sqrt(size) for size in sizes if size}
+            bounded = {size: min(max(i, timing.min_interval), most) for size, i in by_rule.items()}
+            return bounded | {0: timing.longest}
+
+        def is_affordable(scale):
+            # A robots.txt is fetched again by the first read that finds it a day old.
+            reads = sum(
+                sizes[size] * (1 / gap + 1 / (gap * math.ceil(DAY / gap)))
+                for size, gap in intervals(scale).items()
+            )
+            return reads + REQUESTS_PER_TURNOVER * jobs / MEAN_LIFE <= self.rate
+
+        gaps = intervals(bisect_left(range(int(DAY)), True, key=is_affordable))
+        missed_after = sum(size * count * gaps[size] / 2 for size, count in sizes.items()) / jobs
+        return (missed_after + timing.confirm_after) / HOUR
 
 
 def host_of(board):
