@@ -427,4 +427,4 @@ def _sentence(text: str) -> str:
 
 
 def _uncapped(sentence: str) -> str:
-    return sentence if sentence[:2].isupper() else sentence[:1].lower() + sentence[1:]
+    return sentence if sentence[1:2].isupper() else sentence[:1].lower() + sentence[1:]
