@@ -29,10 +29,10 @@ class Workday:
     def answer(self, hit):
         if hit.path == "/robots.txt":
             return Reply(body=b"User-agent: *\nAllow: /\n")
-        rows = self.sites[hit.url.parts[3:5]]
-        if hit.method == "POST":
+        rows = self.sites.get(hit.url.parts[3:5])
+        if hit.method == "POST" and rows is not None:
             return json_reply({"total": len(rows), "jobPostings": rows})
-        for each in rows:
+        for each in rows or ():
             if hit.url.name == each["externalPath"].rpartition("/")[2]:
                 info = {"title": each["title"], "location": each["locationsText"]}
                 info |= {"jobPostingId": hit.url.name, "jobDescription": "<p>Come</p>"}
@@ -81,6 +81,22 @@ def test_a_copy_takes_over_and_the_job_closes_only_with_the_last_one(world):
     world.sweep_after(HOUR, HOUR)
     assert world.titles("closed") == ["Cook"]
     assert changes(world, "Cook") == ["created", "withdrawn", "created", "delisted"]
+    world.assert_consistent()
+
+
+def test_a_copy_takes_over_from_one_whose_closing_is_held(world):
+    jobs = [(f"Role{number}", f"R-{number}") for number in range(3)]
+    sites = {("acme", "External"): [row(*each) for each in jobs]}
+    Workday(world, sites)
+    sites["acme", "Campus"] = [row(*each, "-1") for each in jobs]
+    world.add("https://acme.wd1.myworkdayjobs.com/Campus")
+    world.sweep()
+
+    del sites["acme", "External"]
+    world.sweep_after(HOUR, HOUR, HOUR)
+
+    assert sum(board["held_jobs"] for board in world.boards()) == 3
+    assert ["/Campus/" in job["url"] for job in world.jobs()] == [True] * 3
     world.assert_consistent()
 
 

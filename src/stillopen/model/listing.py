@@ -42,6 +42,9 @@ class Candidate:
     fits_rules: bool = True
     is_tracked: bool = False
     is_doubted: bool = False
+    verified_at: float | None = None
+    held_since: float | None = None
+    """When it was first missed, if its closing is held."""
     was_listed: bool = False
     """Whether it was on the live list, or on the closed list, until now."""
     was_closed: bool = False
@@ -55,7 +58,7 @@ def decide(candidates: Iterable[Candidate]) -> dict[int, Decision]:
     for same_job in _same_jobs(candidates):
         # Otherwise hiding a job would only bring out its next copy.
         is_hidden = any(each.is_hidden for each in same_job)
-        served = min(same_job, key=_precedence)
+        served = _served(same_job)
         for each in same_job:
             is_copy = each is not served and not _stands_alone(each, served)
             reason = None
@@ -91,8 +94,22 @@ def _stands_alone(job: Candidate, served: Candidate) -> bool:
     return is_on_closed_list and (job.was_closed or served.standing is not Standing.LIVE)
 
 
+def _served(same_job: Sequence[Candidate]) -> Candidate:
+    first = min(same_job, key=_precedence)
+    if first.standing is not Standing.LIVE or first.held_since is None:
+        return first
+    # A hold can last for days, and meanwhile its link is probably dead.
+    seen_since = (
+        each
+        for each in same_job
+        if each.standing is Standing.LIVE and each.fits_rules and not each.is_doubted
+        if (each.verified_at or 0) > first.held_since
+    )
+    return min(seen_since, key=_precedence, default=first)
+
+
 def _precedence(job: Candidate) -> tuple[bool, int, bool, bool, int]:
-    """The first copy is served. It stays so for as long as it can, since readers know its id."""
+    """The copy that is served stays so for as long as it can, since readers know its id."""
     match job.standing:
         case Standing.LIVE if job.was_listed or not job.is_doubted:
             rank = 0

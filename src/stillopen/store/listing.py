@@ -18,16 +18,18 @@ from stillopen.model.query import Facet, JobQuery
 from stillopen.store import locks
 from stillopen.store.search.matching import matching
 from stillopen.store.sql import Prepared, as_namespaces, is_among, json_text
-from stillopen.store.tables import boards, jobs, listing_rules
+from stillopen.store.tables import boards, jobs, listing_rules, state_column
 
 _RULES = Prepared(select(listing_rules.c.filters, listing_rules.c.query))
 _COLUMNS = (
-    *("id", "board_id", "external_id", "standing", "gone", "caller_ids", "requisition"),
+    *("id", "board_id", "external_id", "standing", "caller_ids", "requisition"),
+    *("gone", "hold", "first_missed_at"),
     *("title", "url", "apply_url", "description_length", "location", "places"),
     *("edits", "unedited", "hidden_at", "not_listed", "copy_key", "copy_of"),
 )
 _JOBS = select(
     *(jobs.c[name] for name in _COLUMNS),
+    state_column("verified_at"),
     boards.c.source,
     boards.c.key,
     boards.c.host,
@@ -174,6 +176,8 @@ def _candidate(row: Any, fits_rules: bool, standing_before: str | None) -> Candi
         fits_rules=fits_rules,
         is_tracked=row.caller_ids is not None,
         is_doubted=row.gone > 0,
+        verified_at=row.verified_at,
+        held_since=row.first_missed_at if row.hold else None,
         was_listed=not row.not_listed and standing_before in (Standing.LIVE, Standing.CLOSED),
         was_closed=standing_before == Standing.CLOSED,
         copy=_copy(row),

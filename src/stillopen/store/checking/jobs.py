@@ -72,6 +72,7 @@ SELECT_RECORDS = select(
     ).label("is_followed"),
     and_(jobs.c.twin_id.is_not(None), jobs.c.caller_ids.is_(None)).label("has_twin"),
     and_(jobs.c.copy_of.is_not(None), jobs.c.gone > 0).label("was_doubted_copy"),
+    jobs.c.copy_key.is_not(None).label("may_have_copies"),
     *map(state_column, STATE_FIELDS),
 ).join_from(jobs, boards)
 _NAMES = ("id", "external_id", "handle", "url", "title", "digest")
@@ -118,6 +119,7 @@ class JobRecord:
     was_never_seen: bool = field(default=False, kw_only=True)
     has_twin: bool = field(default=False, kw_only=True)
     was_doubted_copy: bool = field(default=False, kw_only=True)
+    may_have_copies: bool = field(default=False, kw_only=True)
     edited: bool = False
     has_new_fingerprint: bool = False
     others: Sequence[int] = ()
@@ -193,6 +195,7 @@ def records_of(rows: Iterable[AnyRow]) -> list[JobRecord]:
             has_twin=bool(row.has_twin),
             was_never_seen=row.verified_at is None,
             was_doubted_copy=bool(row.was_doubted_copy),
+            may_have_copies=bool(row.may_have_copies),
             state=_state_from(STATE_FIELDS, row[_STATE_START:]),
             stored_standing=Standing(row.standing),
             stored_reason=row.closed_reason and ClosedReason(row.closed_reason),
@@ -254,10 +257,9 @@ def save_records(
         if _needs_indexing(record)
         for job in record.ids
     }
-    # A copy that is seen open again may have to take over.
-    cleared = (job for r in records if r.was_doubted_copy and not r.state.gone for job in r.ids)
+    swapping = (job for record in records if _may_swap_with_a_copy(record) for job in record.ids)
     standings_before = {job: move.before for job, move in moves.items()}
-    for job, relisted in listing.relist(conn, {*moves, *cleared, *also}, standings_before).items():
+    for job, relisted in listing.relist(conn, {*moves, *swapping, *also}, standings_before).items():
         standing, was_listed, is_listed, edited = relisted
         if job in moves or was_listed != is_listed or edited:
             move = moves.get(job, _Move(standing, standing))
@@ -318,6 +320,13 @@ def _relink_reposts(conn: Connection, records: Sequence[JobRecord]) -> list[JobR
     others = sorted(reposts.relink(conn, list(changed)) - indexed)
     loaded = (each for ids in batches(others) for each in load_records(conn, jobs.c.id.in_(ids)))
     return [replace(record, edited=True) for record in loaded]
+
+
+def _may_swap_with_a_copy(record: JobRecord) -> bool:
+    if record.state.hold:
+        # Swapping a whole cohort would make the transaction too long, so those wait to close.
+        return record.may_have_copies and not record.others
+    return record.was_doubted_copy and not record.state.gone
 
 
 def _needs_indexing(record: JobRecord) -> bool:
