@@ -9,8 +9,12 @@ from typing import NamedTuple
 from stillopen.enrich.words import word_lists
 
 _MAX_NUMBERS = 500
+_UNITS = {"thousands": 1000, "myriads": 10_000, "lakh": 100_000, "millions": 1_000_000}
 _DIGITS = re.compile(r"[0-9][0-9.,'’]*")
-_SIGN_OR_WORD = re.compile(r"[^\W\d]{2,}|[^\s\x25-\x7e]")
+# Chinese, Japanese and Korean put no spaces around an amount, so their characters are no letters.
+_LETTER = r"[^\W\d_\u3040-\ud7af]"
+_SIGN_OR_WORD = re.compile(rf"{_LETTER}{{2,}}|\br(?= ?[0-9])|[^\s\x25-\x7e]")
+_WIDEST_RANGE = 10
 # Digits are grouped in threes, or in twos as in India, and have at most two decimals.
 _NUMBER = (
     r"(?:[0-9]{1,3}(?:,[0-9]{2}(?=,[0-9]{2})){0,2}(?:(?:[,.'’ ]|, )[0-9]{3}(?![0-9])){1,3}"
@@ -35,6 +39,9 @@ class _Patterns(NamedTuple):
     before: re.Pattern[str]
     figure: re.Pattern[str]
     link: re.Pattern[str]
+    loose_link: re.Pattern[str]
+    addition: re.Pattern[str]
+    not_a_top: re.Pattern[str]
     between: re.Pattern[str]
     scale: re.Pattern[str]
 
@@ -62,14 +69,14 @@ def _has_sign(text: str) -> bool:
 def _signs_written() -> frozenset[str]:
     lists = word_lists("pay")
     written = (*lists["signs"], *lists["shared_signs"], lists["codes"].lower(), lists["lakh"])
-    return frozenset(_SIGN_OR_WORD.findall(" ".join(written).replace("|", " ")))
+    return frozenset(_SIGN_OR_WORD.findall(" 0 ".join(written).replace("|", " ")))
 
 
 def _amount_at(text: str, at: int) -> Amount | None:
     patterns = _patterns()
     first = patterns.figure.match(text, at)
     lead = patterns.before.search(text, max(0, at - 9), at)
-    if first is None or (lead is None and text[at - 1 : at].isalpha()):
+    if first is None or (lead is None and re.fullmatch(_LETTER, text[at - 1 : at])):
         return None
     start, end = lead.start() if lead else at, first.end()
     signs = [*(lead.groups() if lead else ()), *_signs(first)]
@@ -81,19 +88,34 @@ def _amount_at(text: str, at: int) -> Amount | None:
         and not patterns.between.search(text, max(0, start - 12), start)
     ):
         link = None
-    if link and (second := patterns.figure.match(text, link.end())):
+    is_loose = link is None
+    link = link or _loose_link(text, end)
+    second = patterns.figure.match(text, link.end()) if link else None
+    if link and second and not patterns.not_a_top.match(text, second.end()):
         upper = _value(second)
         # In "120-150k" and "120 - 150,000" the thousands are written once.
         lower = low * _unit(second) if _unit(first) == 1 and low * _unit(second) <= upper else low
-        lower = lower * 1000 if lower * 1000 <= upper else lower
-        is_percentage = "%" in text[second.end() : second.end() + 2]
-        if upper >= lower and not is_percentage:
+        lower = lower * 1000 if lower * 1000 <= upper and not is_loose else lower
+        if lower <= upper and not (is_loose and upper > lower * _WIDEST_RANGE):
             low, high, end, inside = lower, upper, second.end(), link["period"] or ""
             signs += [link["code"], link["sign"], *_signs(second)]
+        elif link["sign"] and not is_loose:
+            # A mistyped range. Either half alone would mislead, so it counts as nothing.
+            low, end = 0, second.end()
     named = [sign.lower() for sign in signs if sign]
     shared = word_lists("pay")["shared_signs"]
     sign = next((sign for sign in named if sign not in shared), named[0] if named else None)
     return Amount(start, end, low, high, sign, inside)
+
+
+def _loose_link(text: str, at: int) -> re.Match[str] | None:
+    """A link counts only if what follows is plainly money, and the words do not add a bonus."""
+    patterns = _patterns()
+    link = patterns.loose_link.match(text, at)
+    top = patterns.figure.match(text, link.end()) if link else None
+    if not (link and top) or patterns.addition.search(link["period"]):
+        return None
+    return link if link["sign"] or any(_signs(top)) or not top["number"].isdigit() else None
 
 
 def _signs(figure: re.Match[str]) -> list[str | None]:
@@ -101,7 +123,7 @@ def _signs(figure: re.Match[str]) -> list[str | None]:
 
 
 def _unit(figure: re.Match[str]) -> int:
-    return 100_000 if figure["lakh"] else 1000 if figure["thousands"] else 1
+    return next((size for name, size in _UNITS.items() if figure[name]), 1)
 
 
 def _value(figure: re.Match[str]) -> float:
@@ -118,17 +140,23 @@ def _patterns() -> _Patterns:
     # Codes must be in capitals, since "try" and "cop" are words; the common ones need not be.
     codes = f"(?-i:{'|'.join(lists['codes'].split())})|usd|eur|gbp|chf|pln"
     sign = "|".join([*map(re.escape, written), codes])
-    letter = r"[^\W\d_]"
+    letter, dash = _LETTER, r"\s{0,2}(?:--?|[–—−‑~〜～－])\s{0,2}"
+    units = "|".join(f"(?P<{name}>{lists[name]})" for name in _UNITS)
+    top = rf"(?:(?P<code>{codes})\ ?)?(?:(?P<sign>{sign})\.?\ ?)?(?=[0-9])"
     sources = (
         rf"(?:(?<!{letter})({codes})\ ?)?(?:(?<!{letter})|(?=[$€£]))({sign})\.?\ ?$",
-        rf"""(?P<number>{_NUMBER})(?:[,.]-(?!\ ?[0-9]))?
-            (?:\ ?(?:(?P<thousands>k)|(?P<lakh>{lists["lakh"]}))(?!{letter}))?
+        rf"""(?P<number>{_NUMBER})(?:[,.][-–](?!\ ?[0-9]))?
+            (?:\ ?(?:{units})(?!{letter}))?
             (?:\ ?(?P<sign>{sign})(?!{letter}|[0-9]))?(?:\ ?\(?(?P<code>{codes})\b\)?)?""",
         rf"""(?P<period>\ ?(?:/\ ?|per\ |an?\ ){letter}{{1,6}}\.?
                 |\ (?:annually|hourly|brutto|bruto?))?
-            (?:\s{{0,2}}(?:--?|[–—−‑~])\s{{0,2}}|\ (?:{lists["through"]})[ ]
-                |\ (?P<conjunction>{lists["conjunction"]})\ )
-            (?:(?P<code>{codes})\ ?)?(?:(?P<sign>{sign})\.?\ ?)?(?=[0-9])""",
+            (?:{dash}|\ (?:{lists["through"]})[ ]
+                |\ (?P<conjunction>{lists["conjunction"]})\ ) {top}""",
+        # A few words may stand between the ends of a range, and a sign may be garbled.
+        rf"""(?P<period>[^\d\n,;.+]{{0,24}}?)(?:{dash}|\ (?:{lists["through"]})[ ])
+            (?:a\ maximum\ of\ |[?\ufffd]{{1,3}})? {top}""",
+        rf"{lists['not_pay']}|\b(?:with|plus|earn\w*|potential)\b",
+        lists["not_a_top"],
         rf"\b(?:{lists['between']}):?\ $",
         lists["scale"],
     )

@@ -19,7 +19,7 @@ from stillopen.model.times import DAY
 if TYPE_CHECKING:
     from stillopen.enrich.places import Resolved
 
-ENRICHMENT_VERSION = 2
+ENRICHMENT_VERSION = 3
 """Raise it when the rules change, and `store.reindexing` applies them to every stored job."""
 
 _EARLIEST_POSTING = 631_152_000  # 1990
@@ -58,7 +58,7 @@ def describe(posting: Posting, board: Board, now: float) -> Content:
     lowered = "" if posting.remote and posting.employment_type else text.lower()
     places = resolve_places(posting.places, posting.location)
     main = places[0] if places else Resolved(Place())
-    pay = pay_of(posting, text, {each.place.country for each in places if each.place.country})
+    pay = pay_of(posting, text, [each.place.country for each in places if each.place.country])
     remote = posting.remote or work_model(posting.title, posting.location, lowered)
     employment = posting.employment_type or employment_type(posting.title, lowered)
     seniority = seniority_of(posting.title)

@@ -36,7 +36,8 @@ class Pay:
 
 
 def pay_of(posting: Posting, description: str, countries: Iterable[str]) -> Pay:
-    currencies = {currency for country in countries if (currency := currency_of(country))}
+    """`countries` starts with that of the job's main place."""
+    currencies = list(dict.fromkeys(filter(None, map(currency_of, countries))))
     texts = (
         (posting.salary_text, Origin.SALARY_FIELD),
         (posting.title, Origin.TITLE),
@@ -44,8 +45,8 @@ def pay_of(posting: Posting, description: str, countries: Iterable[str]) -> Pay:
     )
     quotes = (
         (quote.salary, text if origin is Origin.SALARY_FIELD else text[quote.start : quote.end])
-        for text, origin in texts
-        if text and (quote := read_pay(text, origin, currencies))
+        for given, origin in texts
+        if given and (text := _repaired(given)) and (quote := read_pay(text, origin, currencies))
     )
     if given := _usable(posting.salary):
         if given.currency is None or given.period is None:
@@ -54,6 +55,15 @@ def pay_of(posting: Posting, description: str, countries: Iterable[str]) -> Pay:
     for salary, words in quotes:
         return Pay(salary, " ".join(words.split()))
     return Pay(text=posting.salary_text)
+
+
+def _repaired(text: str) -> str:
+    """Some employers publish UTF-8 that was decoded wrongly, in which "£" stands as "Â£"."""
+    if "Â" not in text and "â" not in text:
+        return text
+    from ftfy import fix_encoding
+
+    return fix_encoding(text)
 
 
 def _usable(salary: Salary | None) -> Salary | None:

@@ -1,7 +1,7 @@
 """Reads pay from an employer's text, where the text states it plainly."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
@@ -13,7 +13,7 @@ from stillopen.enrich.words import word_lists
 from stillopen.model.jobs import Period, Salary
 
 _MAX_AMOUNTS = 40
-_CONTEXT_BEFORE, _CONTEXT_AFTER = 220, 60
+_CONTEXT_BEFORE, _CONTEXT_AFTER = 700, 60
 _WIDEST_RANGE = 10
 # The limits of plausible pay, in euros a year. High-wage currencies have a higher minimum.
 _MIN_PAY, _MIN_PAY_HIGH_WAGE, _MAX_PAY = 1000, 4000, 2_000_000
@@ -40,13 +40,13 @@ class Quote:
     end: int
 
 
-def read_pay(text: str, origin: Origin, currencies: Collection[str]) -> Quote | None:
-    """The first pay stated, preferring `currencies`, which are those of the job's countries."""
+def read_pay(text: str, origin: Origin, currencies: Sequence[str]) -> Quote | None:
+    """The first pay stated, preferring the earliest of `currencies`, which are the job's own."""
     if origin is not Origin.DESCRIPTION:
         text = text[:1000].translate(_SPACES)
     quotes = list(_quotes(text, origin, currencies))
-    local = [quote for quote in quotes if quote.salary.currency in currencies]
-    quotes = local or quotes
+    in_each = ([quote for quote in quotes if quote.salary.currency == one] for one in currencies)
+    quotes = next(filter(None, in_each), quotes)
     if len(quotes) > 1 and (joined := _joined(*quotes[:2])):
         return joined
     return quotes[0] if quotes else None
@@ -58,8 +58,10 @@ def implied_period(salary: Salary) -> Period | None:
     return Period.YEAR if euros and euros >= _PLAINLY_ANNUAL else None
 
 
-def _quotes(text: str, origin: Origin, currencies: Collection[str]) -> Iterator[Quote]:
-    for amount in islice(amounts(text, bare=origin is Origin.SALARY_FIELD), _MAX_AMOUNTS):
+def _quotes(text: str, origin: Origin, currencies: Sequence[str]) -> Iterator[Quote]:
+    found = list(islice(amounts(text, bare=origin is Origin.SALARY_FIELD), _MAX_AMOUNTS))
+    spelt_out = {_currency_of_sign(amount.sign) for amount in found}
+    for amount in found:
         before = _words_before(text, amount.start)
         after = text[amount.end : amount.end + _CONTEXT_AFTER]
         after = after[: stop.start()] if (stop := _pattern("next_thing").search(after)) else after
@@ -68,9 +70,12 @@ def _quotes(text: str, origin: Origin, currencies: Collection[str]) -> Iterator[
             continue
         period, period_end = _period(text, amount, before)
         is_labelled = is_pay or origin is Origin.SALARY_FIELD
+        is_labelled = is_labelled or _is_range_under_pay(text, amount, before)
         if not is_labelled and not _is_pay_without_label(amount, period, origin):
             continue
-        currency = _currency(amount, period, currencies)
+        currency = _currency(amount, period, before, currencies, spelt_out)
+        if currency is None and amount.sign in word_lists("pay")["local_signs"]:
+            continue
         low, high, start = _bounds(text, amount)
         salary = Salary(low, high, currency, period)
         if period is None and not _pattern("other_period").search(f"{before[-40:]} {after}"):
@@ -82,10 +87,29 @@ def _quotes(text: str, origin: Origin, currencies: Collection[str]) -> Iterator[
 def _words_before(text: str, at: int) -> str:
     """The amount's own sentence, and the heading above it if that sentence is only a label."""
     *earlier, own = _SENTENCE_END.split(text[max(0, at - _CONTEXT_BEFORE) : at])
+    # Between a heading and this line there may be a line for each other place or level.
+    while len(earlier) > 1 and _is_row_of_amounts(earlier[-1]):
+        earlier.pop()
     if earlier and len(own) < 40 and (len(earlier[-1]) < 60 or earlier[-1].endswith(":")):
         is_sibling = own.startswith("- ") and earlier[-1].startswith("- ")
         return own if is_sibling else f"{earlier[-1]}\n{own}"
     return own
+
+
+def _is_row_of_amounts(line: str) -> bool:
+    is_labelled = _pattern("pay").search(line) or _pattern("not_pay").search(line)
+    return len(line) < 80 and not is_labelled and any(each.high for each in amounts(line))
+
+
+def _is_range_under_pay(text: str, amount: Amount, before: str) -> bool:
+    """A large range on a line of its own, which is called a range or follows talk of pay."""
+    if amount.high is None or amount.low < _PLAINLY_ANNUAL:
+        return False
+    above, _, label = text[max(0, amount.start - _CONTEXT_BEFORE) : amount.start].rpartition("\n")
+    rest = text[amount.end : amount.end + _CONTEXT_AFTER].partition("\n")[0]
+    if len(label.split()) > 6 or len(rest.split()) > 2:
+        return False
+    return "range" in before[-60:].lower() or _pattern("pay").search(above) is not None
 
 
 def _is_labelled_pay(before: str, after: str) -> bool | None:
@@ -134,15 +158,31 @@ def _period(text: str, amount: Amount, before: str) -> tuple[Period | None, int]
     return None, amount.end
 
 
-def _currency(amount: Amount, period: Period | None, currencies: Collection[str]) -> str | None:
+def _currency_of_sign(sign: str | None) -> str | None:
+    """None for a sign that several currencies share."""
     lists = word_lists("pay")
-    if amount.sign not in lists["shared_signs"]:
-        return amount.sign and str(lists["signs"].get(amount.sign, amount.sign.upper()))
-    local = set(lists["shared_signs"][amount.sign].split()).intersection(currencies)
+    is_own = sign and sign not in lists["shared_signs"]
+    return str(lists["signs"].get(sign, sign.upper())) if sign and is_own else None
+
+
+def _currency(
+    amount: Amount,
+    period: Period | None,
+    before: str,
+    currencies: Sequence[str],
+    spelt_out: set[str | None],
+) -> str | None:
+    """`spelt_out` has the currencies that the text's amounts name beyond doubt."""
+    if (sharing := word_lists("pay")["shared_signs"].get(amount.sign)) is None:
+        return _currency_of_sign(amount.sign)
+    # Only what follows the previous amount is this one's label, as in "US: $1, Canada: $2".
+    label = re.split(r"\d", before[-60:])[-1]
+    named = {each.lastgroup for each in _countries().finditer(label)} & set(sharing.split())
+    local = set(sharing.split()).intersection(currencies)
     # Adverts for Mexico use the sign for US dollars too; pesos are thousands a month.
     if "MXN" in local and not (period is Period.MONTH and amount.low >= 10_000):
         local.remove("MXN")
-    return local.pop() if len(local) == 1 else None
+    return next((each.pop() for each in (named, local, local - spelt_out) if len(each) == 1), None)
 
 
 def _bounds(text: str, amount: Amount) -> tuple[float | None, float | None, int]:
@@ -202,5 +242,13 @@ def _periods(*, after: bool) -> re.Pattern[str]:
     lists = word_lists("pay")
     named = "|".join(f"(?P<{name}>{source})" for name, source in lists["periods"].items())
     return _compile(
-        rf"(?:{lists['before_period']}){{0,9}}(?:{named})" if after else rf"\b(?:{named})"
+        rf"(?:{lists['before_period']}){{0,9}}(?:{named})"
+        if after
+        else rf"(?:\b|(?=[年月時日]))(?:{named})"
     )
+
+
+@cache
+def _countries() -> re.Pattern[str]:
+    names = word_lists("pay")["dollar_countries"].items()
+    return _compile("|".join(rf"\b(?P<{code}>{source})(?!\w)" for code, source in names))

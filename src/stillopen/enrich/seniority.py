@@ -21,6 +21,8 @@ def seniority_of(title: str) -> str | None:
     folded = fold_for_lookup(title[:LONGEST_TITLE])
     parts = _own_parts(parts_of(_OPTIONAL.sub("", _CHOICE.sub("", folded))))
     ranks = found_in("seniority", parts)
+    if any(map(_has_staff_rank, parts)):
+        ranks.add("Lead")
     if found_in("aides", parts):
         ranks -= {"Executive", "Director", "Manager", "Lead"}
     # Banks give "Vice President" to analysts and engineers.
@@ -34,6 +36,11 @@ def seniority_of(title: str) -> str | None:
     if rank or not parts or len(parts[0]) < 2 or _GRADE_RANGE.search(folded):
         return rank
     return _GRADES.get(parts[0][-1])
+
+
+def _has_staff_rank(part: list[str]) -> bool:
+    start = 1 if part[0] in ("senior", "sr") else 0
+    return part[start : start + 1] == ["staff"] and bool(found_in("staff_trades", [part]))
 
 
 def _own_parts(parts: list[list[str]]) -> list[list[str]]:

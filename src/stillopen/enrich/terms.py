@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import islice
 
+from stillopen.enrich.places import resolve_places
 from stillopen.enrich.titles import found_alone, found_in, opens_with_stage, parts_of, phrases
 from stillopen.enrich.words import word_lists
 from stillopen.model.jobs import EmploymentType, Remote
 
 _CONTEXT = 90
+_NOT_REMOTE = "not_remote"
 _MAX_MATCHES_PER_ANCHOR = 25
 """This bounds the work on a text that repeats one keyword many times."""
 _SENTENCE_END = re.compile(r"[.!?;\n]")
@@ -23,27 +25,52 @@ _BEFORE_HOURS = (EmploymentType.INTERNSHIP, EmploymentType.TEMPORARY, Employment
 def work_model(title: str, location: str | None, lowered: str) -> Remote | None:
     """`lowered` is the description in lower case. Evidence that disagrees gives None."""
     found = _models_in_title(title) | _models_in_location(location or "")
-    found = found or frozenset(_stated_in_description("remote", lowered))
-    return Remote(next(iter(found))) if len(found) == 1 else None
+    stated = _stated_in_description("remote", lowered)
+    found |= stated - {_NOT_REMOTE}
+    is_denied = Remote.REMOTE in found and _NOT_REMOTE in stated
+    return Remote(next(iter(found))) if len(found) == 1 and not is_denied else None
 
 
 def employment_type(title: str, lowered: str) -> EmploymentType | None:
-    found = _types_in_title(title) or _stated_in_description("employment_type", lowered)
+    stated = _stated_in_description("employment_type", lowered)
+    found = _types_in_title(title) or stated
     if kind := next((kind for kind in _BEFORE_HOURS if kind in found), None):
         return kind
+    found = found | stated.difference(_BEFORE_HOURS)
     return EmploymentType(next(iter(found))) if len(found) == 1 else None
 
 
 @lru_cache(maxsize=4096)
 def _models_in_title(title: str) -> frozenset[str]:
-    # Before another word, "hybrid" and "on-site" often name the work: "Hybrid Sales Manager".
+    parts = parts_of(title)
     return frozenset(
         meaning
-        for number, part in enumerate(parts_of(title))
+        for number, part in enumerate(parts)
         for start, end, meaning in phrases("remote").find(part)
-        if meaning != "none"
-        and (meaning == Remote.REMOTE or end == len(part) or (number > 0 and start == 0))
+        if meaning != "none" and _is_about_the_job(parts[:number], part, start, end, meaning)
     )
+
+
+def _is_about_the_job(
+    earlier: list[list[str]], part: list[str], start: int, end: int, meaning: str
+) -> bool:
+    """Before another word, it often names the work: "Remote Execution", "Hybrid Sales Manager"."""
+    if end == len(part) or not found_alone("also_names_work", [part[start:end]]):
+        return True
+    if _is_about_terms(part[end:]):
+        return True
+    before = [words for words in (*earlier, part[:start]) if words]
+    return meaning == Remote.REMOTE and all(
+        _is_about_terms(words) or found_alone("seniority", [words]) for words in before
+    )
+
+
+def _is_about_terms(words: list[str]) -> bool:
+    """Whether the words start with a place, a number or a word about how one is employed."""
+    lists = ("about_terms", "employment_type", "remote")
+    if words[0][0].isdigit() or any(at == 0 for n in lists for at, _, _ in phrases(n).find(words)):
+        return True
+    return any(each.place.country for each in resolve_places((), " ".join(words).title()))
 
 
 @lru_cache(maxsize=4096)
