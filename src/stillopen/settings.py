@@ -252,6 +252,32 @@ def _public_url(value: object) -> str:
     return _http_url(value).rstrip("/")
 
 
+def _one_line(value: object) -> str:
+    text = " ".join(_text(value).split())
+    if re.search("[\x00-\x1f\ud800-\udfff]", text):
+        raise ValueError(f"{text!r} has a character that cannot be shown")
+    return text
+
+
+def _file_or_url(value: object) -> str:
+    text = _text(value)
+    return _http_url(text) if "://" in text else text
+
+
+def _colour(value: object) -> str:
+    """Gives `#rrggbb`. A colour that is partly transparent is taken as it looks on white."""
+    # Imported late, because it is slow to load.
+    from coloraide import Color
+
+    text = _text(value).rstrip("; ").lower()
+    for spelling in (text, f"#{text}"):
+        with suppress(ValueError):
+            if (colour := Color(spelling)).alpha():
+                on_white = Color.layer([colour.convert("srgb").clip(), "white"], space="srgb")
+                return on_white.to_string(hex=True)
+    raise ValueError(f"{text!r} is not a CSS colour such as #0a7d55, teal or rgb(10 125 85)")
+
+
 def _slugs(value: object) -> tuple[str, ...]:
     return tuple(word.lower() for word in _words(value))
 
@@ -324,6 +350,9 @@ class Settings:
         repr=False,
         metadata=_option(_text, "SECRET", "Signs what is posted to the review's webhook."),
     )
+    fetch_logos: bool = field(
+        default=True, metadata=_option(_switch, None, "Fetch employers' logos for the pages.")
+    )
     thin_after: float = field(
         default=7 * DAY,
         metadata=_option(_positive_duration, "TIME", "When repeated evidence is thinned."),
@@ -394,6 +423,25 @@ class Settings:
             "Companies that agreed to JobPosting markup on their jobs' pages.",
             "api",
         ),
+    )
+    site_name: str | None = field(
+        default=None,
+        metadata=_option(_one_line, "TEXT", "The name on the pages.", "api", if_unset="stillopen"),
+    )
+    site_tagline: str | None = field(
+        default=None, metadata=_option(_one_line, "TEXT", "A line that describes the site.", "api")
+    )
+    site_logo: str | None = field(
+        default=None,
+        metadata=_option(_file_or_url, "PATH", "The site's logo: a file or a URL.", "api"),
+    )
+    site_accent: str | None = field(
+        default=None,
+        metadata=_option(_colour, "COLOUR", "The CSS colour of links and buttons.", "api"),
+    )
+    templates: str | None = field(
+        default=None,
+        metadata=_option(_text, "FOLDER", "Templates and files that override ours.", "api"),
     )
 
     @property

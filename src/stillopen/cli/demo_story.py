@@ -16,11 +16,13 @@ import aiohttp
 
 from stillopen.aio import run_until_one_ends
 from stillopen.checker.context import Context
+from stillopen.checker.logos import LogoFetcher
 from stillopen.checker.runner import Runner
 from stillopen.cli.output import echo
 from stillopen.gate.network import Network
 from stillopen.model.errors import StillopenError
 from stillopen.model.times import HOUR, MINUTE, FreshPeriod, format_duration
+from stillopen.parsing.images import redraw
 from stillopen.service import following, reviews, status, why
 from stillopen.service.filters import parse_filters
 from stillopen.service.importing.rows import SheetRow
@@ -54,7 +56,8 @@ class Story:
         self.town = Town(self._now)
 
     async def tell_the_past(self) -> None:
-        rows = [SheetRow(url, tags=tags) for url, tags in self.town.tags().items()]
+        tags, logos = self.town.tags(), self.town.serve_logos()
+        rows = [SheetRow(url, tags=tags[url], logo=logos.get(url)) for url in tags]
         added = list(following.add(self._db, self._settings, rows, self._now))
         echo(f"Following {len(added)} made-up employers on a simulated web.")
         echo(f"The past {_PAST / HOUR:g} hours are checked first, on a clock that skips its waits.")
@@ -74,8 +77,19 @@ class Story:
         network = Network(self.town.web, MemoryTransport(self.town.web), self._now)
         checker = Runner(Context(self._db, network, self._settings), poll=3 * MINUTE)
         await run_until_one_ends(
-            self._chapters(), self._everyday_hiring(), self._reposting(), checker.run()
+            self._chapters(),
+            self._everyday_hiring(),
+            self._reposting(),
+            self._fetching_logos(network),
+            checker.run(),
         )
+
+    async def _fetching_logos(self, network: Network) -> None:
+        # These images are our own, so they need no process of their own, which is slow to start.
+        fetcher = LogoFetcher(self._db, network, self._settings, redraw)
+        while True:
+            await asyncio.sleep(HOUR)
+            await fetcher.run_once()
 
     async def _chapters(self) -> None:
         await self._many_names_one_lane()

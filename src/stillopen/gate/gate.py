@@ -63,6 +63,8 @@ class Caller:
     source: str = ""
     fetches_issuers: bool = True
     """False while a missing certificate is being fetched, so that one cannot lead to another."""
+    is_optional: bool = False
+    """No job depends on the answer, so a refusal is no strike. A 429 still pauses the lane."""
 
 
 class Gate:
@@ -250,9 +252,12 @@ class Gate:
             timed_out = (error.rule == "timeout" and not is_slow) or (
                 error.rule == "connect_timeout" and is_last_address
             )
-            await turn.report(ReplyKind.REFUSED if timed_out else ReplyKind.NEUTRAL, "a timeout")
+            is_refusal = timed_out and not caller.is_optional
+            await turn.report(ReplyKind.REFUSED if is_refusal else ReplyKind.NEUTRAL, "a timeout")
             raise
         reply, cause = _classify(response, request, for_robots)
+        if caller.is_optional and reply is ReplyKind.REFUSED:
+            reply = ReplyKind.NEUTRAL
         self._count(turn, caller, None if response.status >= 500 else reply, for_robots)
         await turn.report(reply, cause)
         return response

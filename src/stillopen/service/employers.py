@@ -12,6 +12,7 @@ from stillopen.model.times import Clock
 from stillopen.service.employer_jobs import update_jobs
 from stillopen.service.following import MAX_NAME_LENGTH, find_board, tidy_name
 from stillopen.service.importing.labels import in_words
+from stillopen.service.logos import LogoFailure, failures_at
 from stillopen.service.parameters import BadParameterError
 from stillopen.store import audit_log, locks
 from stillopen.store.audit_log import LIBRARY
@@ -65,6 +66,7 @@ class BoardLabels(NamedTuple):
     employers: list[Employer]
     tags: list[str]
     logo: str | None
+    logo_failures: list[LogoFailure]
 
 
 def labels_of_board(conn: Connection, board_id: int, limit: int) -> BoardLabels:
@@ -73,7 +75,10 @@ def labels_of_board(conn: Connection, board_id: int, limit: int) -> BoardLabels:
     if len(found) == 1:
         labelled = _require(conn, found[0]["id"])
     return BoardLabels(
-        found, (labelled and labelled.tags) or [], labelled.logo if labelled else None
+        found,
+        (labelled and labelled.tags) or [],
+        labelled.logo if labelled else None,
+        failures_at(conn, (each["logo"] for each in found)),
     )
 
 

@@ -1,6 +1,6 @@
 """Assembles the two kinds of checking process: a worker, and a one-off sweep.
 
-Besides checking boards, both deliver webhooks and do the daily review and upkeep.
+Besides checking boards, both deliver webhooks, fetch logos, and do the daily review and upkeep.
 """
 
 import asyncio
@@ -13,6 +13,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 from stillopen.aio import run_until_one_ends, stop_all
+from stillopen.checker import logos
 from stillopen.checker.chores import hand_over
 from stillopen.checker.clock import restart_after_clock_change
 from stillopen.checker.context import Context
@@ -92,6 +93,7 @@ async def sweep_once(
             await restart_after_clock_change(db, kept.clock, work)
         await reindex_if_needed(db, kept.clock, for_at_most=LONGEST_IN_A_SWEEP)
         reporter.webhooks_sent(await WebhookSender(db, network, settings).run_once())
+        await logos.LogoFetcher(db, network, settings).run_once(logos.LONGEST_IN_A_SWEEP)
         await review_after_sweep(db, network.timed_by(db.clock), settings)
         await run_upkeep_if_due(db, settings, kept.clock)
 
@@ -167,6 +169,7 @@ class _Worker:
             self._runner().run(),
             self._log_summaries(),
             WebhookSender(db, self._network, settings).run(),
+            logos.LogoFetcher(db, self._network, settings).run(),
             review_for_ever(db, self._network, settings),
             upkeep_for_ever(db, settings, self.context.clock),
             reindex_for_ever(db, self.context.clock),

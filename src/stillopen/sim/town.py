@@ -13,11 +13,13 @@ from stillopen.model.jobs import EmploymentType, Period, Remote, Salary
 from stillopen.model.times import DAY, HOUR, Clock
 from stillopen.sim import adverts
 from stillopen.sim.jobs import SimJob
+from stillopen.sim.logos import draw_logo
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Personio, Recruitee
 from stillopen.sim.web import Web
 
 _CUSTOM_DOMAINS = 4
+_LOGO_HOST = "logos.example"
 _LATENCY = (0.1, 0.6)
 _HOURS_A_YEAR = 1900
 _PAID_BY_THE_HOUR_BELOW = 33_000
@@ -66,6 +68,14 @@ class Town:
         """Each employer's tags as a sheet would give them, by its URL."""
         tags = (self._data["tags"][each.trade] for each in self.employers)
         return dict(zip(self.urls, tags, strict=True))
+
+    def serve_logos(self) -> dict[str, str]:
+        """The address of each employer's logo, by its URL. Every fifth employer has none."""
+        self.web.serve(_LOGO_HOST, handler=draw_logo)
+        numbered = enumerate(zip(self.urls, self.employers, strict=True), 1)
+        return {
+            url: f"https://{_LOGO_HOST}/{each.slug}.svg" for n, (url, each) in numbered if n % 5
+        }
 
     def employer(self, slug: str) -> Employer:
         return next(each for each in self.employers if each.slug == slug)

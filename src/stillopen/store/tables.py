@@ -605,6 +605,25 @@ companies = Table(
     sqlite_with_rowid=False,
 )
 
+# Each logo that we have tried to fetch.
+logos = Table(
+    "logos",
+    metadata,
+    Column("url", Text, primary_key=True),
+    required("tried_at", Double),
+    # Unset once we have the logo.
+    Column("due_at", Double),
+    count("failures"),
+    Column("problem", Text),
+    # The fields of a `model.logos.Logo`.
+    Column("digest", Text),
+    Column("width", Integer),
+    Column("height", Integer),
+    Column("tone", Text),
+    Column("png", LargeBinary),
+    Index(None, "digest"),
+)
+
 # The number of live jobs with each value of a facet, for one company or (empty slug) for all.
 tallies = Table(
     "tallies",

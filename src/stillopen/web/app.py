@@ -14,7 +14,7 @@ from stillopen.service.status import Monitor
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.version import __version__
-from stillopen.web import errors, health, rendering
+from stillopen.web import errors, files, health
 from stillopen.web.api import (
     admin,
     companies,
@@ -37,6 +37,7 @@ from stillopen.web.ops.imports import upload_limit
 from stillopen.web.ops.routers import ROUTERS
 from stillopen.web.pages import routes as pages
 from stillopen.web.public_url import PublicRedirects
+from stillopen.web.site import Site
 from stillopen.web.visitors import PageLimit
 
 # Python runs one thread at a time, so building more at once would only take more memory.
@@ -46,8 +47,9 @@ _LARGE_ANSWERS_AT_ONCE = 2
 def create_app(
     db: Database, settings: Settings, clock: Clock = time.time, *, demo: Demo | None = None
 ) -> FastAPI:
+    site = Site(db, settings)
     app = FastAPI(
-        title="stillopen",
+        title=site.name,
         summary="Jobs from employers' own sites, and when each one closed.",
         version=__version__,
         # FastAPI's own pages would load their scripts from a CDN.
@@ -63,9 +65,10 @@ def create_app(
         HealthCheck(db, clock),
         PageLimit(settings.pages_per_minute),
         asyncio.Semaphore(_LARGE_ANSWERS_AT_ONCE),
+        site,
         demo=demo,
     )
-    errors.install(app)
+    errors.install(app, site)
     app.add_exception_handler(sign_in.SignInRequiredError, sign_in.show_sign_in_form)
     # The feeds come first, or `/v1/jobs/expired` would be taken for a job's slug.
     for routes in (
@@ -79,7 +82,7 @@ def create_app(
         exports,
         mcp,
         health,
-        rendering,
+        files,
     ):
         app.include_router(routes.router)
     app.include_router(docs.router)

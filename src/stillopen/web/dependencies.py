@@ -18,6 +18,7 @@ from stillopen.service.status import Monitor
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.web.errors import record_headers
+from stillopen.web.site import Site
 from stillopen.web.visitors import PageLimit, address_of, client_address
 
 _BEARER = HTTPBearer(auto_error=False, description="From `stillopen keys create NAME`.")
@@ -44,6 +45,7 @@ class AppState:
     page_limit: PageLimit
     large_answers: asyncio.Semaphore
     """Held while an answer that can take many megabytes is built. Others wait for their turn."""
+    site: Site
     mcp_descriptions: asyncio.Lock = field(default_factory=asyncio.Lock)
     """MCP holds a page as text and as data, and copies both, so long pages go one at a time."""
     demo: Demo | None = None

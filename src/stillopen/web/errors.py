@@ -18,7 +18,7 @@ from stillopen.service.boards import BoardNotFoundError
 from stillopen.service.jobs import JobNotFoundError
 from stillopen.service.parameters import BadParameterError
 from stillopen.util import storable
-from stillopen.web.rendering import notice
+from stillopen.web.site import Site
 from stillopen.web.visitors import TooManyPagesError
 
 log = logging.getLogger(__name__)
@@ -78,7 +78,7 @@ def record_headers(allowance: int | None, used: int, resets_at: int) -> dict[str
     return {f"X-RateLimit-Records-{name}": str(value) for name, value in values.items()}
 
 
-def install(app: FastAPI) -> None:
+def install(app: FastAPI, site: Site) -> None:
     @app.exception_handler(ApiError)
     async def api_error(_: Request, error: ApiError) -> JSONResponse:
         return error.response
@@ -113,7 +113,7 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(TooManyPagesError)
     async def pages(_: Request, error: TooManyPagesError) -> Response:
         text = "Your address has asked for a lot of pages. Try again in a minute."
-        page = notice(429, "Too many requests", text)
+        page = site.notice(429, "Too many requests", text)
         page.headers["Retry-After"] = str(error.retry_after)
         return page
 
@@ -125,17 +125,17 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def routing(request: Request, error: HTTPException) -> Response:
         code = HTTPStatus(error.status_code).name.lower()
-        return _error_response(request, error.status_code, code, error.detail, error.headers)
+        return _error_response(site, request, error.status_code, code, error.detail, error.headers)
 
     @app.exception_handler(StorageError)
     async def storage(request: Request, error: StorageError) -> Response:
         log.error("a request failed: %s", error, extra={"event": "storage_error"})
-        return _error_response(request, 503, "unavailable", "the database is not answering")
+        return _error_response(site, request, 503, "unavailable", "the database is not answering")
 
     @app.exception_handler(Exception)
     async def unexpected(request: Request, error: Exception) -> Response:
         return _error_response(
-            request, 500, "internal_error", "a fault of ours; the server's log has it"
+            site, request, 500, "internal_error", "a fault of ours; the server's log has it"
         )
 
 
@@ -157,12 +157,17 @@ def _invalid(location: Sequence[str | int], kind: str, why: str) -> ApiError:
 
 
 def _error_response(
-    request: Request, status: int, code: str, message: str, headers: Mapping[str, str] | None = None
+    site: Site,
+    request: Request,
+    status: int,
+    code: str,
+    message: str,
+    headers: Mapping[str, str] | None = None,
 ) -> Response:
     in_api = request.scope["path"].strip("/").partition("/")[0] in _API
     if in_api or "text/html" not in request.headers.get("accept", ""):
         return ApiError(status, code, message, headers).response
     fallback = (HTTPStatus(status).phrase.capitalize(), "This request cannot be answered.")
-    page = notice(status, *_NOTICES.get(status, fallback))
+    page = site.notice(status, *_NOTICES.get(status, fallback))
     page.headers.update(headers or {})
     return page

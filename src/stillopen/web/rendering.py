@@ -1,13 +1,7 @@
-"""Turns templates into pages that run no script and load nothing from elsewhere."""
+"""Our templates, and the headers that let a page run no script and load only from us."""
 
-import hashlib
 from datetime import UTC, datetime
-from functools import cache
-from importlib.resources import files
-from typing import Any
 
-from fastapi import APIRouter, HTTPException, Response
-from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -17,7 +11,7 @@ from stillopen.util import counted
 GET_OR_HEAD = ["GET", "HEAD"]
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; "
-    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "font-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     # Not `no-referrer`, under which our own forms would be posted with `Origin: null`.
     "Referrer-Policy": "same-origin",
@@ -25,7 +19,8 @@ HEADERS = {
     # A job can close or reopen at any time, and a 410 is otherwise cached for good.
     "Cache-Control": "no-cache",
 }
-_MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+DEFAULT = "default"
+"""The folder under which an owner's templates find ours."""
 _SPANS = (
     ("year", 365 * DAY, 2),
     ("month", 30 * DAY, 2),
@@ -38,31 +33,11 @@ _SPANS = (
 Instant = float | str
 """Unix seconds, or a time as the API writes it."""
 
-router = APIRouter(include_in_schema=False)
 
-
-def render(template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    return HTMLResponse(TEMPLATES.get_template(template).render(values), status, HEADERS)
-
-
-def notice(status: int, heading: str, text: str) -> HTMLResponse:
-    return render("notice.html", status, code=status, heading=heading, text=text)
-
-
-@router.api_route("/static/{name}", methods=GET_OR_HEAD)
-async def static_file(name: str, v: str = "") -> Response:
-    if name not in _assets():
-        raise HTTPException(404)
-    content, version = _assets()[name]
-    # During an upgrade, an old process may be asked for the new version: do not cache that.
-    cache_control = "public, max-age=31536000, immutable" if v == version else "no-cache"
-    media_type = _MEDIA_TYPES[name.rpartition(".")[2]]
-    return Response(content, 200, {**HEADERS, "Cache-Control": cache_control}, media_type)
-
-
-def asset(name: str) -> str:
-    """The address of a file in `static/`. It changes whenever the file does."""
-    return f"/static/{name}?v={_assets()[name][1]}"
+class _Templates(Environment):
+    def join_path(self, template: str, parent: str) -> str:
+        """An owner's template that extends or imports its own name means the one it replaces."""
+        return f"{DEFAULT}/{template}" if template == parent else template
 
 
 def when(instant: Instant) -> Markup:
@@ -103,25 +78,14 @@ def _time(instant: Instant, shown: str) -> Markup:
     )
 
 
-@cache
-def _assets() -> dict[str, tuple[bytes, str]]:
-    """Each file's content and version."""
-    contents = {
-        file.name: file.read_bytes()
-        for file in (files("stillopen.web") / "static").iterdir()
-        if file.name.rpartition(".")[2] in _MEDIA_TYPES
-    }
-    return {name: (data, hashlib.sha256(data).hexdigest()[:10]) for name, data in contents.items()}
-
-
-TEMPLATES = Environment(
-    loader=PackageLoader("stillopen.web"),
+LOADER = PackageLoader("stillopen.web")
+TEMPLATES = _Templates(
+    loader=LOADER,
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals["asset"] = asset
 TEMPLATES.filters |= {
     "when": when,
     "day": day,

@@ -63,6 +63,12 @@ def due_lanes(conn: Connection, horizon: float, now: float) -> list[str]:
     return list(backlog(conn, horizon, now))
 
 
+def has_work(conn: Connection, lane: str, horizon: float) -> bool:
+    """Whether any of the lane's boards is due by then, whether or not a worker has claimed it."""
+    due = (exists().where(boards.c.lane == lane, column <= horizon) for column in DUE_COLUMNS)
+    return bool(conn.scalar(select(or_(*due))))
+
+
 def count_due(conn: Connection, horizon: float) -> dict[str, int]:
     query = select(boards.c.lane, func.count()).where(IS_DUE).group_by(boards.c.lane)
     return dict(conn.execute(query, {"horizon": horizon}).all())

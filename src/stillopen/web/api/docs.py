@@ -7,12 +7,13 @@ from fastapi import APIRouter, Depends, HTTPException, Response
 from fastapi.responses import HTMLResponse
 
 from stillopen.web.dependencies import State, limit_pages
-from stillopen.web.rendering import GET_OR_HEAD, HEADERS, render
+from stillopen.web.rendering import GET_OR_HEAD, HEADERS
 
 # Swagger UI sets styles on its elements, and its icons are data: URLs.
 _POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline'; "
-    "img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    "img-src 'self' data:; font-src 'self'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'"
 )
 _SWAGGER_FILES = {"swagger-ui-bundle.js": "text/javascript", "swagger-ui.css": "text/css"}
 
@@ -21,7 +22,7 @@ router = APIRouter(include_in_schema=False)
 
 @router.api_route("/docs", methods=GET_OR_HEAD, dependencies=[Depends(limit_pages)])
 def docs(state: State) -> HTMLResponse:
-    page = render("docs.html", sign_up=state.settings.sign_up)
+    page = state.site.render("docs.html", sign_up=state.settings.sign_up)
     page.headers["Content-Security-Policy"] = _POLICY
     return page
 

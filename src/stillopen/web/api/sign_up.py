@@ -22,7 +22,7 @@ from stillopen.web.dependencies import AppState, State, limit_pages
 from stillopen.web.errors import documented
 from stillopen.web.public_url import public_address
 from stillopen.web.query import NO_PARAMETERS, posted_fields
-from stillopen.web.rendering import GET_OR_HEAD, render
+from stillopen.web.rendering import GET_OR_HEAD
 from stillopen.web.visitors import address_of
 
 _NO_STORE = {"Cache-Control": "no-store"}
@@ -104,7 +104,7 @@ def _page(
     state: AppState, request: Request, status: int, token: str, **values: object
 ) -> HTMLResponse:
     base = public_address(state, request)
-    page = render(
+    page = state.site.render(
         "sign_up.html",
         status,
         token=token,

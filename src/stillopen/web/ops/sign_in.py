@@ -15,7 +15,7 @@ from stillopen.service import access, audit_log
 from stillopen.service.access import InvalidKeyError, ScopeError
 from stillopen.web.dependencies import AppState, Bearer, State
 from stillopen.web.query import posted_fields
-from stillopen.web.rendering import GET_OR_HEAD, HEADERS, TEMPLATES
+from stillopen.web.rendering import GET_OR_HEAD, HEADERS
 
 HOME = "/ops"
 _PRIVATE = {"Cache-Control": "no-store", "X-Robots-Tag": "noindex"}
@@ -64,7 +64,7 @@ router = APIRouter(
 def render_private(
     state: AppState, template: str, status: int = 200, /, **values: Any
 ) -> HTMLResponse:
-    html = TEMPLATES.get_template(f"ops/{template}").render(values, demo=state.demo)
+    html = state.site.render_ours(f"ops/{template}", values | {"demo": state.demo})
     if state.demo:
         # As it stands, a command that a page suggests would not find the demo's database.
         html = html.replace("<code>stillopen ", f"<code>{escape(state.demo.command)} ")

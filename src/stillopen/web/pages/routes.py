@@ -1,5 +1,6 @@
 """The routes of the job seekers' pages: search, closed jobs, companies and single jobs."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from stillopen.model.closing import ClosedReason
 from stillopen.model.explanations import CLOSED_BECAUSE
 from stillopen.model.jobs import Standing
 from stillopen.model.urls import is_host
-from stillopen.service import coverage
+from stillopen.service import coverage, logos
 from stillopen.service.companies import (
     COMPANY_FILTERS,
     CompanyPage,
@@ -24,7 +25,7 @@ from stillopen.service.pages import MovedJob, UnlistedJob, view_job
 from stillopen.service.parameters import BadParameterError, read
 from stillopen.service.stats import stats_of
 from stillopen.web.dependencies import AppState, State
-from stillopen.web.pages import sitemap
+from stillopen.web.pages import feed, sitemap
 from stillopen.web.pages.hiring_chart import hiring_chart
 from stillopen.web.pages.job import (
     CLOSED_LABELS,
@@ -44,7 +45,7 @@ from stillopen.web.pages.job import (
 from stillopen.web.pages.search_form import CLOSED_FIELDS, LABELS, PLACE_FIELDS, SEARCH_FIELDS, Form
 from stillopen.web.public_url import public_address
 from stillopen.web.query import joined_query
-from stillopen.web.rendering import GET_OR_HEAD, HEADERS, TEMPLATES, notice, render
+from stillopen.web.rendering import GET_OR_HEAD, HEADERS, TEMPLATES
 
 _JOBS_PER_PAGE = 25
 _COMPANIES_PER_PAGE = 48
@@ -71,6 +72,7 @@ TEMPLATES.globals |= {
 }
 
 router = APIRouter(include_in_schema=False)
+router.include_router(feed.router)
 router.include_router(sitemap.router)
 
 
@@ -78,14 +80,18 @@ router.include_router(sitemap.router)
 def search(state: State, request: Request) -> HTMLResponse:
     form = Form.of("/", SEARCH_FIELDS, joined_query(request))
     found = _find_jobs(state, request, form)
-    return _list("search.html", state, request, form, found, **_menus(state))
+    return _list(
+        "search.html", state, request, form, found, feed=feed.feed_of(form), **_menus(state)
+    )
 
 
 @router.api_route("/closed", methods=GET_OR_HEAD)
 def closed_list(state: State, request: Request) -> HTMLResponse:
     form = Form.of("/closed", CLOSED_FIELDS, joined_query(request))
     found = _find_jobs(state, request, form, closed_after="1970-01-01")
-    return _list("closed_list.html", state, request, form, found)
+    return _list(
+        "closed_list.html", state, request, form, found, feed=feed.feed_of(form, status="closed")
+    )
 
 
 @router.api_route("/companies", methods=GET_OR_HEAD)
@@ -105,13 +111,23 @@ def company_list(state: State, request: Request) -> HTMLResponse:
 def company_page(state: State, request: Request, slug: str) -> HTMLResponse:
     with state.db.reading() as conn:
         if (company := find_company(conn, slug)) is None:
-            return notice(404, "No such company", "We have never listed a job of theirs.")
+            return state.site.notice(
+                404, "No such company", "We have never listed a job of theirs."
+            )
         stats = stats_of(conn, {"company": (company["slug"],)}, state.clock())
     form = Form.of(f"/companies/{company['slug']}", ("q", *PLACE_FIELDS), joined_query(request))
     found = _find_jobs(state, request, form, company=company["slug"])
     website = company["website"] if is_host(company["website"] or "") else None
     return _list(
-        "company.html", state, request, form, found, company=company, website=website, stats=stats
+        "company.html",
+        state,
+        request,
+        form,
+        found,
+        company=company,
+        website=website,
+        stats=stats,
+        feed=feed.feed_of(form, company=company["slug"]),
     )
 
 
@@ -120,9 +136,11 @@ def job_page(state: State, request: Request, id_or_slug: str) -> Response:
     with state.db.reading() as conn:
         view = view_job(conn, id_or_slug, state.fresh)
     if view is None:
-        return notice(404, "No such job", "We have never listed a job at this address.")
+        return state.site.notice(404, "No such job", "We have never listed a job at this address.")
     if isinstance(view, UnlistedJob):
-        return notice(410, "Not listed here", "This site does not list that job. It may be open.")
+        return state.site.notice(
+            410, "Not listed here", "This site does not list that job. It may be open."
+        )
     if isinstance(view, MovedJob):
         return RedirectResponse(f"/jobs/{view.twin_slug}", 302, HEADERS)
     job = view.job
@@ -195,4 +213,14 @@ def _list(
 
 
 def _page(template: str, status: int, state: AppState, **values: Any) -> HTMLResponse:
-    return render(template, status, now=state.clock(), sign_up=state.settings.sign_up, **values)
+    values["logos"] = logos.of_companies(state.db, _companies_among(values))
+    return state.site.render(
+        template, status, now=state.clock(), sign_up=state.settings.sign_up, **values
+    )
+
+
+def _companies_among(values: Mapping[str, Any]) -> list[str]:
+    """The slugs of the companies that a page shows, by themselves or through their jobs."""
+    rows = values["page"]["data"] if values.get("page") else []
+    shown = filter(None, (values.get("job"), values.get("company"), *rows))
+    return [each.get("company_slug") or each["slug"] for each in shown]
