@@ -47,7 +47,7 @@ class UnchangedBoards(Workload):
     def __init__(self, live, vendor, scale):
         self.live, self.count = live, round(500 * scale)
         self.title = f"{self.count} unchanged {vendor.__name__} boards of {_JOBS_PER_BOARD} jobs"
-        self.peers = {"Scrapy": "jobs", "Scrapy, one item a board": "boards"}
+        self.peers = {"Scrapy, ids only": "boards", "Scrapy, an item a job": "jobs"}
         boards = vendor(live.web, self.count, _JOBS_PER_BOARD)
         self.servers = [boards.server]
         self.flags = ("--db", f"{vendor.__name__.lower()}-{self.count}.db", "--rate", 5000)
@@ -63,7 +63,8 @@ class UnchangedBoards(Workload):
         self._require_same_requests("sweep")
         require(self.requests.total() == len(self.requests) == self.count, "not one read a board")
         counts = {name: count for name, count in json.loads(done.out).items() if count}
-        require(counts == {"boards_checked": self.count}, f"sweep said {done.out}")
+        expected = {"boards_checked": self.count, "employers_working": self.count}
+        require(counts == expected, f"sweep said {done.out}")
         return done
 
     def theirs(self, spider):
