@@ -52,6 +52,14 @@ def read_pay(text: str, origin: Origin, currencies: Sequence[str]) -> Quote | No
     return quotes[0] if quotes else None
 
 
+def period_after(text: str, at: int) -> tuple[Period | None, int]:
+    """The period that is named right after an amount, and where its name ends."""
+    following = _periods(after=True).match(text, at, at + _CONTEXT_AFTER)
+    if following and following.lastgroup:
+        return Period(following.lastgroup), following.end()
+    return None, at
+
+
 def implied_period(salary: Salary) -> Period | None:
     """A year if the amount is too large to be monthly pay, otherwise None."""
     euros = in_euros(salary.minimum or salary.maximum or 0, salary.currency)
@@ -142,9 +150,8 @@ def _is_pay_without_label(amount: Amount, period: Period | None, origin: Origin)
 
 def _period(text: str, amount: Amount, before: str) -> tuple[Period | None, int]:
     """The period, and where the quotation ends."""
-    following = _periods(after=True).match(text, amount.end, amount.end + _CONTEXT_AFTER)
-    if following and following.lastgroup:
-        return Period(following.lastgroup), following.end()
+    if (following := period_after(text, amount.end))[0]:
+        return following
     if text[amount.start : amount.end].lower().endswith("lpa"):
         return Period.YEAR, amount.end
     if _pattern("other_period").search(f"{before[-40:]} {text[amount.end : amount.end + 20]}"):

@@ -89,6 +89,31 @@ SEEN_OPEN = Choice(Facet.SEEN, (NEVER,), exclude=True)
 
 
 @dataclass(frozen=True, slots=True)
+class Term:
+    """A typed word or phrase, to be found in a job's title, company or places."""
+
+    text: str
+    choices: tuple[Choice, ...] = ()
+    """The filters that it names. A job that passes any of them needs no such word."""
+    is_exact: bool = False
+    """It was in quotes, so no other ending will do."""
+
+
+Clause = tuple["Term | Words", ...]
+"""Alternatives, of which a job must match one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Words:
+    """Jobs that match every wanted clause, and nothing that is excluded."""
+
+    wanted: tuple[Clause, ...]
+    excluded: tuple["Term | Words", ...] = ()
+    ignored: tuple[str, ...] = ()
+    """Words such as "jobs" and "in", which choose nothing."""
+
+
+@dataclass(frozen=True, slots=True)
 class Circle:
     """Everywhere within `km` of any of the centres."""
 
@@ -124,8 +149,7 @@ class JobQuery:
     sort: Sort = Sort.DATE
     with_description: bool = False
     q: str | None = None
-    shown_words: str | None = None
-    """Like `q`, but a place is also found by the words that the pages show for it."""
+    search: Words | None = None
     title: str | None = None
     title_exclude: str | None = None
     description_contains: str | None = None

@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from functools import lru_cache
+
+from Stemmer import Stemmer
 
 _LONGEST_WORD = 64
 # Thai, Lao, kana and Han have no spaces. Hangul is included because particles attach to its words.
@@ -20,6 +23,25 @@ _MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u00ad
 _ASCII_LETTERS = {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ħ": "h", "ı": "i"}
 _ASCII_LETTERS |= {"æ": "ae", "œ": "oe", "þ": "th"}
 _SPECIAL_LETTER = re.compile(f"[{''.join(_ASCII_LETTERS)}]")
+# The stemmer would merge each of these with another trade: an accountant with an account manager.
+_OWN_STEMS = {
+    word: family[0]
+    for family in (
+        ("accountant", "accountants", "accounting", "accountancy"),
+        ("animal", "animals"),
+        ("customs",),
+        ("engine", "engines"),
+        ("execution",),
+        ("officer", "officers"),
+        ("operator", "operators"),
+        ("physics",),
+        ("production", "productions"),
+        ("rails",),
+    )
+    for word in family
+}
+# Shorter words are mostly abbreviations, such as AWS and iOS.
+_SHORTEST_STEMMED = 4
 
 Phrase = tuple[str, ...]
 """Words that must appear next to each other. A single word is a phrase too."""
@@ -40,6 +62,15 @@ def search_words(text: str) -> list[str]:
     """In a script without spaces, each character is a word."""
     folded = fold_for_search(text)
     return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+
+
+@lru_cache(maxsize=16_384)
+def stem_of(word: str) -> str:
+    """What a word from `search_words` shares with its other English forms. The index stores it."""
+    if len(word) < _SHORTEST_STEMMED or not word.isalpha():
+        return word
+    # Threads cannot share a stemmer, and making one costs little.
+    return _OWN_STEMS.get(word) or str(Stemmer("english", 0).stemWord(word))
 
 
 def unspaced_runs(text: str) -> list[Phrase]:

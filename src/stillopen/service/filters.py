@@ -21,6 +21,7 @@ from stillopen.model.query import (
     simplified,
 )
 from stillopen.model.reposts import MOST_FILTERED
+from stillopen.model.typed_words import read_words
 from stillopen.service.parameters import (
     AMOUNT,
     BOOLEAN,
@@ -148,6 +149,12 @@ def _city_choices(cities: tuple[str, ...]) -> list[Choice]:
 
 JOB_FILTERS = (
     _field_filter("q", WORDS, "Words that are all in the title, company name or location."),
+    _field_filter(
+        "search",
+        ParamType(lambda text: read_words(WORDS.parse(text)), WORDS.schema),
+        "Words as a person types them, such as 'remote engineers battery OR wind -sales'. Unlike q, "
+        "it finds other endings, and reads words such as remote, part time and senior as filters.",
+    ),
     _field_filter("title", WORDS, "Words that are all in the title."),
     _field_filter("title_exclude", WORDS, "Drop jobs with any of these words in the title."),
     _field_filter("description_contains", WORDS, "Words that are all in the advert."),

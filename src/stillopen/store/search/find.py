@@ -22,9 +22,12 @@ from stillopen.model.query import (
     JobQuery,
     Order,
     Status,
+    Term,
     Where,
+    Words,
     simplified,
 )
+from stillopen.model.search_text import phrases
 from stillopen.store.employers import slugs
 from stillopen.store.search import fts, terms
 from stillopen.store.search.matches import AllOf, AnyOf, Match, Search
@@ -179,6 +182,7 @@ def _build_match(conn: Connection, query: JobQuery, verified_boards: list[int] |
         for where in query.where
     ]
     excluded: list[Match] = [*map(AllOf, terms.title_phrases(query.title_exclude or ""))]
+    excluded += map(_typed_match, query.search.excluded if query.search else ())
     excluded_by_facet: defaultdict[Facet, list[str]] = defaultdict(list)
     for choice in query.choices:
         excluded_by_facet[choice.facet] += _tag_terms(choice) if choice.exclude else []
@@ -237,14 +241,33 @@ def _word_matches(query: JobQuery) -> list[Match]:
     fields = (
         (query.title, terms.title_terms),
         (query.q, terms.headline_terms),
-        (query.shown_words, _shown_matches),
         (query.description_contains, terms.description_terms),
     )
     found: list[Match] = []
     for typed, terms_of in fields:
         if typed is not None:
             found += terms_of(typed) or [_NOTHING]
+    if words := query.search:
+        has_words = words.wanted or words.excluded or words.ignored
+        found += _wanted_matches(words) if has_words else [_NOTHING]
     return found
+
+
+def _wanted_matches(words: Words) -> list[Match]:
+    return [AnyOf([*map(_typed_match, clause)]) for clause in words.wanted]
+
+
+def _typed_match(part: Term | Words) -> Match:
+    if isinstance(part, Words):
+        return AllOf(_wanted_matches(part) or [EVERY_JOB], [*map(_typed_match, part.excluded)])
+    if part.is_exact or part.choices:
+        named = (term for choice in part.choices for term in _tag_terms(choice))
+        return AnyOf([*named, AllOf(_shown_matches(f'"{part.text}"'))])
+    matches: list[Match] = []
+    for phrase in phrases(part.text):
+        as_typed = AllOf(_shown_matches(f'"{" ".join(phrase)}"'))
+        matches.append(as_typed if phrase[1:] else AnyOf([as_typed, *terms.other_forms(phrase[0])]))
+    return AllOf(matches)
 
 
 def _range_matches(

@@ -18,12 +18,12 @@ from stillopen.model.jobs import Kind, Standing
 from stillopen.model.listing import UNLISTED
 from stillopen.model.query import NEVER, NOT_STATED, UNCATEGORISED, Facet
 from stillopen.model.reposts import MOST_FILTERED, open_since
-from stillopen.model.search_text import Phrase, phrases, search_words, unspaced_runs
+from stillopen.model.search_text import Phrase, phrases, search_words, stem_of, unspaced_runs
 from stillopen.model.stats import opening_tags
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import Watch
 
-INDEX_VERSION = 4
+INDEX_VERSION = 5
 """Raise it when a job's tags or terms change, and `store.reindexing` indexes every job again.
 
 Until that has finished, older jobs have only their old terms, so queries must still find those.
@@ -37,6 +37,8 @@ Tag = tuple[str, str]
 _HEADLINE, _TITLE, _DESCRIPTION = "w:", "t:", ""
 # The words that only the pages' name for a place has, such as its country's.
 _PLACE_NAME = "p:"
+# The stem of a word in the title, where it differs from the word.
+_STEM = "s:"
 _HOST = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?(?:www\.)?([^/:?#\s]*)")
 
 
@@ -139,6 +141,7 @@ def terms_of(job: AnyRow, tags: list[Tag]) -> str:
         if facet == Facet.POINT:
             terms.update(cell_terms(value))
     terms.update(_with_pairs(_TITLE, job.title), LISTED.terms(job.listed_at))
+    terms.update(_STEM + stem for word in search_words(job.title) if (stem := stem_of(word)) != word)
     for text in filter(None, {job.title, job.company, *places}):
         terms.update(_with_pairs(_HEADLINE, text))
     terms.update(
@@ -190,6 +193,14 @@ def headline_terms(text: str) -> list[str]:
 
 def in_place_name(headline_term: str) -> str:
     return _PLACE_NAME + headline_term.removeprefix(_HEADLINE)
+
+
+def other_forms(word: str) -> list[str]:
+    """The terms of a title that has this word with another ending."""
+    stem = stem_of(word)
+    # A job that has not been indexed again since an upgrade has no stems. Plurals still find it.
+    forms = {stem, word.removesuffix("s"), f"{word}s"} - {word}
+    return [_STEM + stem, *(_TITLE + each for each in sorted(forms) if stem_of(each) == stem)]
 
 
 def title_terms(text: str) -> list[str]:
