@@ -1,6 +1,7 @@
 """Reads the least pay that a person asks for: `60k+`, `€60.000`, `$30/hour`."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ _HARMLESS = re.compile(
     r"|brutto|ab)\b|[\s+>=≥~.:]",
     re.IGNORECASE,
 )
-_LOWER_CASE_CODE = re.compile(r"(?<![^\W\d]{2})[a-z]{3}(?![^\W\d])", re.IGNORECASE)
+_LOWER_CASE_CODE = re.compile(r"(?<![^\W\d])[a-z]{3}(?![^\W\d])", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,9 @@ class TypedPay:
 def read_typed_pay(typed: str, local_currencies: Collection[str] = ()) -> TypedPay:
     """Euros a year unless it says otherwise, and the bottom of a range. Raises `ValueError`."""
     codes = word_lists("pay")["codes"].split()
-    text = " ".join(typed[:200].split())
+    text = " ".join(unicodedata.normalize("NFKC", typed[:200]).split())
+    if re.fullmatch(r"[0-9]{1,9}(?:\.[0-9]+)?[eE][0-9]", text):
+        text = f"{float(text):.2f}"
     text = _LOWER_CASE_CODE.sub(lambda m: m[0].upper() if m[0].upper() in codes else m[0], text)
     # "60k+ EUR" would otherwise part the amount from its currency.
     text = re.sub(r" ?\+", "", text)

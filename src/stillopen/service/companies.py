@@ -16,6 +16,7 @@ from stillopen.service.filters import (
     source_type_choices,
 )
 from stillopen.service.jobs import source_type_of
+from stillopen.service.paging import Earlier
 from stillopen.service.parameters import (
     BOOLEAN,
     TEXT,
@@ -27,7 +28,7 @@ from stillopen.service.parameters import (
 )
 from stillopen.store.employers import slugs
 from stillopen.store.search import counts as job_counts
-from stillopen.store.search.counts import CompanyQuery
+from stillopen.store.search.counts import CompanyQuery as CompanyQuery
 from stillopen.store.sql import AnyRow
 
 COMPANY_FILTERS = (
@@ -96,6 +97,19 @@ def page_of_companies(
         next_cursor=_CURSOR_PREFIX + rows[limit - 1].slug if has_more else None,
         has_more=has_more,
     )
+
+
+def count_companies(conn: Connection, query: CompanyQuery) -> int:
+    return job_counts.count_companies(conn, query)
+
+
+def earlier_companies(
+    conn: Connection, query: CompanyQuery, cursor: str | None, size: int
+) -> Earlier:
+    after = (cursor or "").removeprefix(_CURSOR_PREFIX)
+    count = job_counts.count_companies(conn, query, after) if after else 0
+    rows = job_counts.hiring(conn, query, "", count - size - 1, 1) if count > size else ()
+    return Earlier(count, _CURSOR_PREFIX + rows[0].slug if rows else None)
 
 
 def find_company(conn: Connection, slug: str) -> Company | None:

@@ -152,8 +152,8 @@ JOB_FILTERS = (
     _field_filter(
         "search",
         ParamType(lambda text: read_words(WORDS.parse(text)), WORDS.schema),
-        "Words as a person types them, such as 'remote engineers battery OR wind -sales'. Unlike q, "
-        "it finds other endings, and reads words such as remote, part time and senior as filters.",
+        "Words as a person types them, such as 'remote engineers battery OR wind -sales'. Other "
+        "endings count too, and words such as remote, part time and senior work as filters.",
     ),
     _field_filter("title", WORDS, "Words that are all in the title."),
     _field_filter("title_exclude", WORDS, "Drop jobs with any of these words in the title."),

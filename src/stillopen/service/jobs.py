@@ -272,6 +272,10 @@ def count_jobs(db: Database, query: JobQuery) -> int:
         return count_matches(conn, query)
 
 
+def count_up_to(conn: Connection, query: JobQuery, most: int) -> int:
+    return len(find_keys(conn, query, None, most))
+
+
 def _amount(value: float | None) -> int | float | None:
     return int(value) if value is not None and value.is_integer() else value
 

@@ -21,7 +21,9 @@ class Earlier:
     """Leads to the previous page. None if that is the first."""
 
 
-def earlier_jobs(conn: Connection, query: JobQuery, cursor: str | None, size: int) -> Earlier | None:
+def earlier_jobs(
+    conn: Connection, query: JobQuery, cursor: str | None, size: int
+) -> Earlier | None:
     """None if more jobs come before the page than we count."""
     if not cursor:
         return Earlier()

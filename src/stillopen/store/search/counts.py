@@ -4,7 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, Text, case, cast, exists, false, func, select, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Text,
+    case,
+    cast,
+    exists,
+    false,
+    func,
+    select,
+    tuple_,
+)
 
 from stillopen.model.employers import sort_key
 from stillopen.model.jobs import Standing
@@ -12,10 +23,11 @@ from stillopen.model.query import Choice, Facet
 from stillopen.model.search_text import search_words
 from stillopen.model.times import CLOCK_TOLERANCE
 from stillopen.store.search.indexing import ALL_COMPANIES
-from stillopen.store.sql import AnyRow, unindexed_text
+from stillopen.store.sql import AnyRow, AnySelect, unindexed_text
 from stillopen.store.tables import HAS_OWN_STATE, IS_LISTED, boards, companies, jobs, tallies
 
 _HIRING = companies.c.open_roles > 0
+_BY_NAME = (companies.c.sort_key, companies.c.slug)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,13 +44,28 @@ def hiring(
     conn: Connection, query: CompanyQuery, after: str, offset: int, limit: int
 ) -> Sequence[AnyRow]:
     """A page of the companies that have live jobs, by name, from the one after the slug `after`."""
-    order = (companies.c.sort_key, companies.c.slug)
-    statement = select(companies).where(_HIRING)
+    statement = _matching(conn, query)
     if after:
-        last = company(conn, after)
-        statement = statement.where(
-            tuple_(*order) > (last.sort_key if last else sort_key(after), after)
-        )
+        statement = statement.where(_comes_after(conn, after))
+    offset = min(offset, 2**31 - 1)  # It reaches PostgreSQL as a four-byte integer.
+    return conn.execute(statement.order_by(*_BY_NAME).offset(offset).limit(limit)).all()
+
+
+def count_companies(conn: Connection, query: CompanyQuery, up_to: str | None = None) -> int:
+    """Counts the matches, or those as far as the company with the slug `up_to`."""
+    statement = _matching(conn, query)
+    if up_to:
+        statement = statement.where(~_comes_after(conn, up_to))
+    return conn.execute(select(func.count()).select_from(statement.subquery())).scalar_one()
+
+
+def _comes_after(conn: Connection, slug: str) -> ColumnElement[bool]:
+    last = company(conn, slug)
+    return tuple_(*_BY_NAME) > (last.sort_key if last else sort_key(slug), slug)
+
+
+def _matching(conn: Connection, query: CompanyQuery) -> AnySelect:
+    statement = select(companies).where(_HIRING)
     if query.seen_open:
         statement = statement.where(companies.c.open_roles > companies.c.unverified_roles)
     if query.name is not None:
@@ -58,8 +85,7 @@ def hiring(
         statement = statement.where(
             exists().where(of_company, ~is_chosen if choice.exclude else is_chosen)
         )
-    offset = min(offset, 2**31 - 1)  # It reaches PostgreSQL as a four-byte integer.
-    return conn.execute(statement.order_by(*order).offset(offset).limit(limit)).all()
+    return statement
 
 
 def _spellings(conn: Connection, tags: Sequence[str]) -> Sequence[str]:

@@ -260,14 +260,14 @@ def _wanted_matches(words: Words) -> list[Match]:
 def _typed_match(part: Term | Words) -> Match:
     if isinstance(part, Words):
         return AllOf(_wanted_matches(part) or [EVERY_JOB], [*map(_typed_match, part.excluded)])
-    if part.is_exact or part.choices:
-        named = (term for choice in part.choices for term in _tag_terms(choice))
-        return AnyOf([*named, AllOf(_shown_matches(f'"{part.text}"'))])
     matches: list[Match] = []
-    for phrase in phrases(part.text):
+    # The words of a filter's name must stand together, as quoted ones do.
+    for phrase in phrases(f'"{part.text}"' if part.is_exact or part.choices else part.text):
         as_typed = AllOf(_shown_matches(f'"{" ".join(phrase)}"'))
-        matches.append(as_typed if phrase[1:] else AnyOf([as_typed, *terms.other_forms(phrase[0])]))
-    return AllOf(matches)
+        others = [] if part.is_exact or phrase[1:] else terms.other_forms(phrase[0])
+        matches.append(AnyOf([as_typed, *others]))
+    named = (term for choice in part.choices for term in _tag_terms(choice))
+    return AnyOf([*named, AllOf(matches)])
 
 
 def _range_matches(

@@ -141,7 +141,9 @@ def terms_of(job: AnyRow, tags: list[Tag]) -> str:
         if facet == Facet.POINT:
             terms.update(cell_terms(value))
     terms.update(_with_pairs(_TITLE, job.title), LISTED.terms(job.listed_at))
-    terms.update(_STEM + stem for word in search_words(job.title) if (stem := stem_of(word)) != word)
+    terms.update(
+        _STEM + stem for word in search_words(job.title) if (stem := stem_of(word)) != word
+    )
     for text in filter(None, {job.title, job.company, *places}):
         terms.update(_with_pairs(_HEADLINE, text))
     terms.update(

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -13,6 +13,7 @@ from markupsafe import Markup
 from stillopen.enrich.places import country_name, place_names
 from stillopen.model.closing import ClosedReason
 from stillopen.model.jobs import Kind, Remote
+from stillopen.model.times import parse_time
 from stillopen.service.jobs import Job
 from stillopen.sources.kit.fields import link
 
@@ -70,6 +71,12 @@ def trust_of(job: Job) -> Trust:
     return Trust("unverified", "Not verified", "warn")
 
 
+def is_past_deadline(job: Job, now: float) -> bool:
+    """Whether the employer still lists a job whose last day for applying has gone."""
+    deadline = job["expires_at"]
+    return job["status"] == "live" and deadline is not None and parse_time(deadline) < now
+
+
 def reposts_of(job: Job, now: float) -> str | None:
     """Such as "Reposted twice, open since March"."""
     if not job["reposts"]:
@@ -91,10 +98,15 @@ def pay_of(job: Job) -> str | None:
     low, high, currency = job["salary_min"], job["salary_max"], job["salary_currency"]
     if not (amounts := [each for each in dict.fromkeys((low, high)) if each]):
         return job["salary_display"]
-    figures = "–".join(f"{each:,}" if isinstance(each, int) else f"{each:,.2f}" for each in amounts)
     bound = "" if low and high else "From " if low else "Up to "
+    return bound + money(amounts, currency, job["salary_period"])
+
+
+def money(amounts: Iterable[float], currency: str | None, period: str | None) -> str:
+    """An amount or a range, such as "€40,000–50,000 a year"."""
+    figures = "–".join(f"{each:,.2f}".removesuffix(".00") for each in amounts)
     sign = _SYMBOLS.get(currency, f"{currency} ") if currency else ""
-    return f"{bound}{sign}{figures} {_PER.get(job['salary_period'] or '', '')}".strip()
+    return f"{sign}{figures} {_PER.get(period or '', '')}".strip()
 
 
 def places_of(job: Job) -> list[str]:

@@ -4,7 +4,9 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from stillopen.enrich.typed_places import TypedPlace, read_typed, spelling_of
+from stillopen.enrich.gazetteer import PlaceKind, currency_of, key_of, readings
+from stillopen.enrich.groups import groups
+from stillopen.enrich.typed_places import TypedPlace, label_of, read_typed, spelling_of
 from stillopen.service.place_filters import centre_of
 from stillopen.web.pages.job import WORK_MODELS
 
@@ -26,6 +28,21 @@ def describe_places(typed: str, radius_km: float | None) -> str:
         for side in (False, True)
     )
     return f"{wanted or 'anywhere'}, except {excluded}" if excluded else wanted
+
+
+def describe_region(name: str) -> str:
+    """The name of a region or group that was given by a code, such as DE-BY."""
+    if group := groups().get(key_of(name)):
+        return group.name
+    found = (*readings(name.upper()), *readings(key_of(name)))
+    regions = [label_of(each, name) for each in found if each.kind is PlaceKind.REGION]
+    return " or ".join(dict.fromkeys(regions)) or name
+
+
+def currencies_in(typed: str) -> set[str]:
+    places = (each for each in read_typed(typed) if not each.is_excluded and each.meant)
+    countries = (str(each.chosen[1]) for each in places if each.chosen)
+    return set(filter(None, map(currency_of, countries)))
 
 
 def alternatives(typed: str, radius_km: float | None) -> Iterator[Alternative]:

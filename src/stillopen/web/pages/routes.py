@@ -1,7 +1,7 @@
 """The routes of the job seekers' pages: search, closed jobs, companies and single jobs."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -16,12 +16,16 @@ from stillopen.service import coverage, logos
 from stillopen.service.companies import (
     COMPANY_FILTERS,
     CompanyPage,
+    CompanyQuery,
     company_query,
+    count_companies,
+    earlier_companies,
     find_company,
     page_of_companies,
 )
-from stillopen.service.jobs import JobPage, page_of_jobs
+from stillopen.service.jobs import JobPage, count_up_to, page_of_jobs
 from stillopen.service.pages import MovedJob, UnlistedJob, view_job
+from stillopen.service.paging import Earlier, earlier_jobs
 from stillopen.service.parameters import BadParameterError, read
 from stillopen.service.stats import stats_of
 from stillopen.web.dependencies import AppState, State
@@ -36,12 +40,14 @@ from stillopen.web.pages.job import (
     host_of,
     hue,
     initials,
+    is_past_deadline,
     job_posting,
     pay_of,
     places_of,
     reposts_of,
     trust_of,
 )
+from stillopen.web.pages.loosening import MOST_COUNTED, Looser, looser_searches
 from stillopen.web.pages.search_form import CLOSED_FIELDS, LABELS, PLACE_FIELDS, SEARCH_FIELDS, Form
 from stillopen.web.public_url import public_address
 from stillopen.web.query import joined_query
@@ -50,6 +56,7 @@ from stillopen.web.rendering import GET_OR_HEAD, HEADERS, TEMPLATES
 _JOBS_PER_PAGE = 25
 _COMPANIES_PER_PAGE = 48
 _MAX_TAGS_IN_MENU = 200
+_MAX_COMPANIES_NAMED = 25
 
 TEMPLATES.filters |= {
     "apply_link": apply_link,
@@ -59,6 +66,7 @@ TEMPLATES.filters |= {
     "hue": hue,
     "initials": initials,
     "open_jobs": lambda company: company["open_roles"] - company["unverified_roles"],
+    "past_deadline": is_past_deadline,
     "pay": pay_of,
     "places": places_of,
     "reposts": reposts_of,
@@ -68,6 +76,7 @@ TEMPLATES.globals |= {
     "CLOSED_LABELS": CLOSED_LABELS,
     "FIELD_LABELS": LABELS,
     "KINDS": KINDS,
+    "MOST_COUNTED": MOST_COUNTED,
     "WORK_MODELS": WORK_MODELS,
 }
 
@@ -76,9 +85,20 @@ router.include_router(feed.router)
 router.include_router(sitemap.router)
 
 
+@dataclass(frozen=True, slots=True)
+class _Found:
+    """A page of a list, and where it stands in the whole."""
+
+    page: JobPage | CompanyPage
+    total: int
+    is_exact: bool
+    earlier: Earlier | None
+    looser: Sequence[Looser]
+
+
 @router.api_route("/", methods=GET_OR_HEAD)
 def search(state: State, request: Request) -> HTMLResponse:
-    form = Form.of("/", SEARCH_FIELDS, joined_query(request))
+    form = _with_names(state, Form.of("/", SEARCH_FIELDS, joined_query(request)))
     found = _find_jobs(state, request, form)
     return _list(
         "search.html", state, request, form, found, feed=feed.feed_of(form), **_menus(state)
@@ -87,7 +107,7 @@ def search(state: State, request: Request) -> HTMLResponse:
 
 @router.api_route("/closed", methods=GET_OR_HEAD)
 def closed_list(state: State, request: Request) -> HTMLResponse:
-    form = Form.of("/closed", CLOSED_FIELDS, joined_query(request))
+    form = _with_names(state, Form.of("/closed", CLOSED_FIELDS, joined_query(request)))
     found = _find_jobs(state, request, form, closed_after="1970-01-01")
     return _list(
         "closed_list.html", state, request, form, found, feed=feed.feed_of(form, status="closed")
@@ -97,14 +117,9 @@ def closed_list(state: State, request: Request) -> HTMLResponse:
 @router.api_route("/companies", methods=GET_OR_HEAD)
 def company_list(state: State, request: Request) -> HTMLResponse:
     form = Form.of("/companies", ("q", "country", "tag"), joined_query(request))
-    menus = _menus(state)
-    with state.db.reading() as conn:
-        try:
-            query = replace(company_query(read(COMPANY_FILTERS, form.typed)), seen_open=True)
-            page = page_of_companies(conn, query, _cursor(request), _COMPANIES_PER_PAGE)
-        except BadParameterError as error:
-            return _list("companies.html", state, request, form, error, **menus)
-    return _list("companies.html", state, request, form, page, **menus)
+    form = _with_names(state, replace(form, lists_jobs=False))
+    found = _find_companies(state, request, form)
+    return _list("companies.html", state, request, form, found, **_menus(state))
 
 
 @router.api_route("/companies/{slug}", methods=GET_OR_HEAD)
@@ -167,15 +182,52 @@ def job_page(state: State, request: Request, id_or_slug: str) -> Response:
 
 def _find_jobs(
     state: AppState, request: Request, form: Form, **fixed: str
-) -> JobPage | BadParameterError:
+) -> _Found | BadParameterError:
+    def count(other: Form) -> int:
+        return count_up_to(conn, other.query(state.clock(), **fixed), MOST_COUNTED + 1)
+
     try:
         query, cursor = form.query(state.clock(), **fixed), _cursor(request)
         with state.db.reading() as conn:
-            return page_of_jobs(
+            page = page_of_jobs(
                 conn, query, cursor, _JOBS_PER_PAGE, with_total=True, fresh=state.fresh
             )
+            total, is_exact = page["total_estimate"], page["total_estimate_status"] == "exact"
+            earlier = earlier_jobs(conn, query, cursor, _JOBS_PER_PAGE)
+            looser = () if total else looser_searches(form, count)
+            return _Found(page, total, is_exact, earlier, looser)
     except BadParameterError as error:
         return error
+
+
+def _find_companies(state: AppState, request: Request, form: Form) -> _Found | BadParameterError:
+    def query_of(asked: Form) -> CompanyQuery:
+        return replace(company_query(read(COMPANY_FILTERS, asked.typed)), seen_open=True)
+
+    def count(asked: Form) -> int:
+        return count_companies(conn, query_of(asked))
+
+    try:
+        query, cursor = query_of(form), _cursor(request)
+        with state.db.reading() as conn:
+            page, total = page_of_companies(conn, query, cursor, _COMPANIES_PER_PAGE), count(form)
+            earlier = earlier_companies(conn, query, cursor, _COMPANIES_PER_PAGE)
+            return _Found(page, total, True, earlier, () if total else looser_searches(form, count))
+    except BadParameterError as error:
+        return error
+
+
+def _with_names(state: AppState, form: Form) -> Form:
+    """Looks up what the chosen companies and tags are called."""
+    if not (form.chosen("company") or form.chosen("tag")):
+        return form
+    with state.db.reading() as conn:
+        tags = {tag.casefold(): tag for tag in coverage.tags(conn)}
+        names = {("tag", tag): tags.get(tag.casefold(), tag) for tag in form.chosen("tag")}
+        for slug in form.chosen("company")[:_MAX_COMPANIES_NAMED]:
+            if company := find_company(conn, slug):
+                names["company", slug] = company["name"]
+    return replace(form, names=names)
 
 
 def _menus(state: AppState) -> dict[str, list[str]]:
@@ -194,7 +246,7 @@ def _list(
     state: AppState,
     request: Request,
     form: Form,
-    found: JobPage | CompanyPage | BadParameterError,
+    found: _Found | BadParameterError,
     **values: Any,
 ) -> HTMLResponse:
     """Renders a list. An invalid field is reported above the form, which keeps what was typed."""
@@ -204,7 +256,8 @@ def _list(
         422 if problem else 200,
         state,
         form=form,
-        page=None if problem else found,
+        found=found,
+        page=found.page if isinstance(found, _Found) else None,
         problem=problem,
         is_first_page=not _cursor(request),
         canonical=public_address(state, request) + form.path,

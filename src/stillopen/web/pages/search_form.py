@@ -1,22 +1,30 @@
 """The forms above the lists: what was typed, the query that it means, and links that change it."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlencode
 
+from stillopen.enrich.gazetteer import currency_of
 from stillopen.enrich.places import country_name
+from stillopen.enrich.typed_pay import TypedPay, read_typed_pay
 from stillopen.model.closing import ClosedReason
 from stillopen.model.employers import sort_key
-from stillopen.model.jobs import EmploymentType
-from stillopen.model.query import SEEN_OPEN, JobQuery, Sort
+from stillopen.model.jobs import EmploymentType, Period
+from stillopen.model.query import NOT_STATED, SEEN_OPEN, UNCATEGORISED, JobQuery, Sort
 from stillopen.model.times import DAY
+from stillopen.model.typed_words import read_words
 from stillopen.service import filters
 from stillopen.service.filters import parse_filters
-from stillopen.service.parameters import Parameter, one_of, read
+from stillopen.service.parameters import WORDS, BadParameterError, Parameter, one_of, read
 from stillopen.service.place_filters import DEFAULT_RADIUS_KM, centres_of_place
-from stillopen.web.pages.job import CLOSED_LABELS, KINDS, WORK_MODELS
-from stillopen.web.pages.place_reading import alternatives, describe_places
+from stillopen.web.pages.job import CLOSED_LABELS, KINDS, WORK_MODELS, money
+from stillopen.web.pages.place_reading import (
+    alternatives,
+    currencies_in,
+    describe_places,
+    describe_region,
+)
+from stillopen.web.pages.word_reading import describe_words, literal_readings, notes_on
 
 LABELS = {
     "q": "Words",
@@ -43,6 +51,7 @@ LABELS = {
 SEARCH_FIELDS = tuple(name for name in LABELS if name not in ("closed_reason", "cursor"))
 PLACE_FIELDS = ("place", "near", "radius_km", "region", "sort")
 CLOSED_FIELDS = ("q", *PLACE_FIELDS, "closed_reason", "company")
+RADII_KM = (10, 25, 50, 100, 200)
 
 _POSTED = {"1": "Past 24 hours", "3": "Past 3 days", "7": "Past week", "30": "Past 30 days"}
 _SORTS = {
@@ -60,14 +69,18 @@ _OPTIONS: dict[str, Mapping[str, str]] = {
     "posted": _POSTED,
     "kind": KINDS,
     "max_reposts": {"0": "Not a repost"},
-    "radius_km": {str(km): f"Within {km} km" for km in (10, 25, 50, 100, 200)},
+    "radius_km": {str(km): f"Within {km} km" for km in RADII_KM},
     "closed_reason": {reason: CLOSED_LABELS[reason] for reason in ClosedReason},
 }
-_FORM_ONLY = (Parameter("posted", one_of(_POSTED), ""),)
-"""The other fields are the API's filters of the same name."""
+_FORM_ONLY = (Parameter("posted", one_of(_POSTED), ""), Parameter("q", WORDS, ""))
+"""The other fields are the API's filters of the same name. `q` is the API's `search`."""
+_NOT_IN_MENUS = {
+    ("has_salary", "structured"): "Pay is stated in figures",
+    ("has_salary", "false"): "With or without pay",
+    ("category", UNCATEGORISED): "No category",
+}
 _IN_THE_BAR = ("q", "place", "radius_km", "sort")
 _FREE_TEXT = ("q", "place", "near", "radius_km", "min_salary")
-_THOUSANDS = re.compile(r"(?<=\d)[,.'\s](?=\d{3}(?!\d))")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +104,10 @@ class Form:
     path: str
     typed: Mapping[str, str]
     """The fields that are filled in, valid or not. Lists are comma-joined."""
+    lists_jobs: bool = True
+    """In a list of companies, `q` is the start of a name, and there is no choice of sort."""
+    names: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """What the database calls a field's value, such as a company's slug."""
 
     @classmethod
     def of(cls, path: str, fields: Iterable[str], given: Mapping[str, str]) -> "Form":
@@ -102,8 +119,9 @@ class Form:
         """Raises `BadParameterError`."""
         filters = {**self.typed, **fixed}
         own = read(_FORM_ONLY, {each.name: filters.pop(each.name, "") for each in _FORM_ONLY})
+        filters["search"] = own.get("q", "")
         if "min_salary" in filters:
-            filters["min_salary"] = _plain_amount(filters["min_salary"])
+            filters["min_salary"] = str(self._pay().in_annual_euros)
         if not self.has_centre():
             # A distance may be left over from a search for a town.
             filters.pop("radius_km", None)
@@ -111,7 +129,16 @@ class Form:
         query = parse_filters(filters)
         if "posted" in own:
             query = replace(query, posted_after=now - int(own["posted"]) * DAY)
-        return replace(query, q=None, shown_words=query.q, choices=(*query.choices, SEEN_OPEN))
+        return replace(query, choices=(*query.choices, SEEN_OPEN))
+
+    def _pay(self) -> TypedPay:
+        countries = {code.upper() for code in self.chosen("country")} & {*filters.COUNTRY_CODES}
+        local = set(filter(None, map(currency_of, countries)))
+        local |= currencies_in((self.text("place") or self.text("near"))[:500])
+        try:
+            return read_typed_pay(self.text("min_salary"), local)
+        except ValueError as error:
+            raise BadParameterError("min_salary", str(error)) from None
 
     def has_centre(self) -> bool:
         """Whether there is a place to measure distances from."""
@@ -131,6 +158,20 @@ class Form:
                 changes["radius_km"] = self.text("radius_km") or str(DEFAULT_RADIUS_KM)
             if sort == self.sort() or sort not in unwanted:
                 yield Link(label, self.link(**changes), sort == self.sort())
+
+    def word_reading(self) -> tuple[str, str, list[Link]] | None:
+        """How the words were read, notes on that, and other readings. The form must be valid."""
+        words = read_words(self.text("q"))
+        if not (self.lists_jobs and (words.wanted or words.excluded or words.ignored)):
+            return None
+        links = [Link(label, self.link(q=typed)) for label, typed in literal_readings(words)]
+        if self.path == "/":
+            links += (
+                Link(f"The category {name}", self.link(q="", category=name))
+                for name in filters.CATEGORIES
+                if self.text("q").casefold() in (name.casefold(), *name.casefold().split(" & "))
+            )
+        return describe_words(words), " ".join(notes_on(words)), links
 
     def place_readings(self) -> Iterator[tuple[str, list[Link]]]:
         """How each typed place was read, with links to other readings. The form must be valid."""
@@ -162,47 +203,61 @@ class Form:
 
     def options(self, name: str, found: Iterable[str] = ()) -> dict[str, str]:
         """A menu's options. The current value is always among them, so that submitting keeps it."""
-        labels = {value: _label(name, value) for value in found}
+        labels = {value: self.label(name, value) for value in found}
         named = dict(sorted(labels.items(), key=lambda option: sort_key(option[1])))
         options = dict(_OPTIONS.get(name, named))
         if name in self.typed:
-            label = ", ".join(_label(name, value) for value in self.chosen(name))
+            label = ", ".join(self.label(name, value) for value in self.chosen(name))
             options.setdefault(self.typed[name], label)
         return options
 
     def boxes(self, name: str) -> dict[str, str]:
-        return {**_OPTIONS[name], **{value: _label(name, value) for value in self.chosen(name)}}
+        return {**_OPTIONS[name], **{value: self.label(name, value) for value in self.chosen(name)}}
 
     def chips(self) -> Iterator[Chip]:
         """The choices that the search bar does not show."""
         for name in self.typed:
             for value in self.chosen(name) if name not in _IN_THE_BAR else ():
                 others = ",".join(each for each in self.chosen(name) if each != value)
-                yield Chip(_label(name, value), self.link(**{name: others}))
+                yield Chip(self.label(name, value), self.link(**{name: others}))
+
+    def changed(self, **changes: str) -> "Form":
+        typed = {name: text for name, text in {**self.typed, **changes}.items() if text}
+        return replace(self, typed=typed)
 
     def link(self, **changes: str) -> str:
-        values = {name: text for name, text in {**self.typed, **changes}.items() if text}
+        values = self.changed(**changes).typed
         return f"{self.path}?{urlencode(values)}" if values else self.path
 
+    def label(self, name: str, value: str) -> str:
+        """A field's value as people would say it."""
+        if name == "min_salary":
+            return self._pay_label()
+        return self.names.get((name, value)) or _label(name, value)
 
-def _plain_amount(typed: str) -> str:
-    """People write €60,000, 60.000 and 60k."""
-    plain = _THOUSANDS.sub("", typed.strip("€ "))
-    return re.sub(r"^([\d.]+) ?[kK]$", r"\1e3", plain)
+    def _pay_label(self) -> str:
+        try:
+            pay = self._pay()
+        except BadParameterError:
+            return self.text("min_salary")
+        label = f"From {money([pay.amount], pay.currency, pay.period)}"
+        if (pay.currency, pay.period) == ("EUR", Period.YEAR):
+            return label
+        return f"{label} (about {money([round(pay.in_annual_euros, -2)], 'EUR', Period.YEAR)})"
 
 
 def _label(name: str, value: str) -> str:
     if name == "country":
-        return country_name(value)
+        return country_name(value.upper()) if value.upper() in filters.COUNTRY_CODES else value
+    if name == "region":
+        return describe_region(value[:100])
     if name == "max_reposts" and value != "0":
         return f"Reposts: at most {value}"
     if name == "near":
         return f"Near {value}"
     if name == "radius_km":
         return f"Within {value} km"
-    if name == "min_salary":
-        try:
-            return f"From €{float(_plain_amount(value)):,.0f} a year"
-        except ValueError:
-            return value
-    return _OPTIONS.get(name, {}).get(value, value)
+    if name in _OPTIONS and value.lower() == NOT_STATED:
+        return f"{LABELS[name]} not stated"
+    labels = {option.casefold(): label for option, label in _OPTIONS.get(name, {}).items()}
+    return labels.get(value.casefold()) or _NOT_IN_MENUS.get((name, value.casefold()), value)

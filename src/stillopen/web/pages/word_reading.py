@@ -52,6 +52,11 @@ def with_one_less(words: Words) -> Iterator[tuple[str, str]]:
         yield f"Allow {_quoted(part)}", spelling_of(replace(words, excluded=others))
 
 
+def each_alone(words: Words) -> Iterator[tuple[str, str]]:
+    for clause in words.wanted:
+        yield f"Only {_quoted(Words((clause,)))}", spelling_of(Words((clause,)))
+
+
 def _quoted(part: Term | Words) -> str:
     return "“{}”".format(spelling_of(part).replace('"', ""))
 
