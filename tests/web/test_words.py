@@ -1,9 +1,12 @@
 """Words as people type them, on the pages and as the API's `search`."""
 
+from dataclasses import replace
+
 import pytest
 
 from stillopen.model.typed_words import read_words, spelling_of
 from stillopen.service.filters import parse_filters
+from stillopen.service.listing_rules import adopt_rules
 from stillopen.store.search import terms
 from stillopen.store.search.matching import matching
 from tests.web.boards import Employer, titles
@@ -108,6 +111,16 @@ def test_the_pages_read_words_so_and_the_older_parameter_does_not(api, acme):
     acme.close("Battery Engineer")
     assert listed(page_of(api, "/closed", q="remote engineers")) == ["Battery Engineer"]
     assert letters(listed(page_of(api, "/companies/acme", q="engineers -senior"))) == "c"
+
+
+def test_listing_rules_take_typed_words(api, world):
+    rules = {"search": "(remote engineers) OR nurses -intern"}
+    adopt_rules(world.db, replace(world.settings, listing=rules))
+    employer = Employer(world)
+    for title, content in JOBS.values():
+        employer.post(title, **content)
+    employer.read()
+    assert letters(titles(api)) == "al"
 
 
 def test_words_spelt_again_mean_the_same():

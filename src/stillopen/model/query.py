@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
+from msgspec import Struct
+
 from stillopen.model.geography import Point
 
 NOT_STATED = "not_stated"
@@ -88,8 +90,8 @@ class Choice:
 SEEN_OPEN = Choice(Facet.SEEN, (NEVER,), exclude=True)
 
 
-@dataclass(frozen=True, slots=True)
-class Term:
+# Listing rules store their query as JSON, where only a tag tells a term from a group of them.
+class Term(Struct, frozen=True, tag=True):
     """A typed word or phrase, to be found in a job's title, company or places."""
 
     text: str
@@ -103,8 +105,7 @@ Clause = tuple["Term | Words", ...]
 """Alternatives, of which a job must match one."""
 
 
-@dataclass(frozen=True, slots=True)
-class Words:
+class Words(Struct, frozen=True, tag=True):
     """Jobs that match every wanted clause, and nothing that is excluded."""
 
     wanted: tuple[Clause, ...]

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from typing import Literal
+
+from msgspec.structs import replace
 
 from stillopen.model.jobs import EmploymentType, Remote
 from stillopen.model.query import Choice, Clause, Facet, Term, Words
@@ -125,7 +127,7 @@ def _with_filter_names(tokens: Sequence[_Token]) -> Iterator[_Token]:
                 break
             texts.append(each.part.text)
             if first != "OR" and (choices := _choices_named(tuple(search_words(" ".join(texts))))):
-                first, size = replace(first, part=Term(" ".join(texts), choices)), len(texts)
+                first, size = _Item(Term(" ".join(texts), choices), first.is_excluded), len(texts)
         yield first
         at += size
 

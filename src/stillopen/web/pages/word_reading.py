@@ -1,7 +1,8 @@
 """Says how the typed words were read, and spells the searches that differ by one of them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from stillopen.model.query import Clause, Facet, Term, Words
 from stillopen.model.search_text import search_words
