@@ -25,6 +25,7 @@ from stillopen.model.times import DAY, HOUR
 from stillopen.service import planning
 from stillopen.sim.web import Reply, json_reply
 from stillopen.store.checking import claims
+from tests.support.founding.workload import advert
 from tests.support.world import EPOCH, World
 
 BOARDS, JOBS, RATE = 1000, 250_000, 1.0
@@ -86,7 +87,8 @@ class Workday:
             return json_reply({"errorCode": "S22"}, 403)
         job.described_at = job.described_at or hit.at
         self.note_gap(job, hit.at)
-        info = {"title": job.name, "jobPostingId": job.name, "jobDescription": "<p>Cooking</p>"}
+        text = advert(job.name.removeprefix("Role_R"))
+        info = {"title": job.name, "jobPostingId": job.name, "jobDescription": text}
         return json_reply({"jobPostingInfo": info})
 
     def _page(self, board, offset, at):

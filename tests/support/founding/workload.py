@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections import Counter, deque
 from dataclasses import dataclass
 from itertools import accumulate
+from string import ascii_lowercase
 
 from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.sim.web import Reply, bot_wall, json_reply
@@ -87,6 +88,11 @@ class Workload:
         return (missed_after + timing.confirm_after) / HOUR
 
 
+def advert(number):
+    """A text of its own for each job. Texts that differ only in digits would make them reposts."""
+    return f"<p>Join team {''.join(ascii_lowercase[int(digit)] for digit in str(number))}.</p>"
+
+
 def host_of(board):
     return f"firm-{board}.bamboohr.com"
 
@@ -119,7 +125,7 @@ class Edge:
         job = self._workload.jobs[int(hit.path.split("/")[2])]
         if hit.at >= job.removed_at:
             return NOT_FOUND
-        opening = {**_row(job), "jobOpeningStatus": "Open", "description": "<p>Join us.</p>"}
+        opening = {**_row(job), "jobOpeningStatus": "Open", "description": advert(job.number)}
         return json_reply({"result": {"jobOpening": opening}})
 
 
