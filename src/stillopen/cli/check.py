@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillopen.cli.following import read_given_links
-from stillopen.cli.logs import printable
+from stillopen.cli.check_output import Format, Ignore, Output, Where
 from stillopen.cli.options import From, Invocation, Json, Urls
-from stillopen.cli.output import notify, print_json, progress
+from stillopen.cli.output import notify, progress
 from stillopen.cli.run import warn_without_contact
 from stillopen.model.checks import CheckResult, JobLink
 from stillopen.model.errors import BadInputError
@@ -36,6 +35,9 @@ def check(
     urls: Urls = None,
     from_: From = None,
     json: Json = False,
+    form: Format = None,
+    where: Where = None,
+    ignore: Ignore = None,
     save: Save = None,
     replay: Replay = None,
 ) -> None:
@@ -45,17 +47,14 @@ def check(
 
     if save and replay:
         raise BadInputError("give --save or --replay, not both")
-    links = () if replay and not (urls or from_) else read_given_links(urls, from_)
+    output = Output(form, json, where or [], ignore or [], is_replay=replay is not None)
+    links = output.read(urls, from_)
     verdicts: Counter[str] = Counter()
 
-    def show(_: int, result: CheckResult) -> None:
+    def show(position: int, result: CheckResult) -> None:
         verdicts[result.verdict] += 1
         advance()
-        if json:
-            print_json([result])
-        else:
-            cells = (result.url, result.verdict, result.outcome, result.reason, result.id)
-            print("\t".join(printable(cell) for cell in cells if cell is not None))
+        output.add(position, result)
 
     with ExitStack() as stack:
         if replay:
@@ -66,7 +65,7 @@ def check(
             work = _check(invocation, db, save, links, show)
         advance = stack.enter_context(progress("Checked"))
         signal = run_until_stopped(run_until_one_ends(work, _keep_flushing()))
-    sys.stdout.flush()
+    output.finish()
     notify(", ".join(f"{verdicts[name]:,} {name}" for name in ("open", "gone", "unknown")))
     if signal:
         raise typer.Exit(128 + signal)

@@ -15,7 +15,7 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.times import DateOrder
 from stillopen.service.importing.cells import Wanted
 from stillopen.service.importing.folders import is_folder, is_named_file, is_path, lists_in
-from stillopen.service.importing.rows import OnHeader, SheetRow, read_links
+from stillopen.service.importing.rows import OnHeader, ReadTable, SheetRow, read_links
 from stillopen.service.importing.unused_columns import UNUSED_BY_ADD, UNUSED_BY_TRACK, UnusedColumns
 
 if TYPE_CHECKING:
@@ -137,6 +137,7 @@ def read_given_links(
     unreadable: Unreadable | None = None,
     on_header: OnHeader | None = None,
     wanted: Wanted = "job",
+    read_table: ReadTable | None = None,
 ) -> Iterable[SheetRow]:
     """The rows of every argument. A bad file raises, unless `unreadable` takes one of several."""
     urls, paths = urls_and_paths(urls, paths)
@@ -148,9 +149,14 @@ def read_given_links(
         raise BadInputError("--report would overwrite a file that --from names")
     given = (SheetRow(url) for url in urls)
     is_one_of_several = len(files) > 1 or len(paths) > 1
-    return chain(
-        given, _rows_in(files, unreadable if is_one_of_several else None, on_header, wanted)
+    read = partial(
+        read_links,
+        on_header=on_header,
+        wanted=wanted,
+        notify=lambda text: notify(f"stillopen: {text}"),
+        read_table=read_table,
     )
+    return chain(given, _rows_in(files, unreadable if is_one_of_several else None, read))
 
 
 def _files_in(paths: list[str], unreadable: Unreadable | None) -> list[str]:
@@ -165,13 +171,11 @@ def _files_in(paths: list[str], unreadable: Unreadable | None) -> list[str]:
 
 
 def _rows_in(
-    files: list[str], unreadable: Unreadable | None, on_header: OnHeader | None, wanted: Wanted
+    files: list[str], unreadable: Unreadable | None, read: Callable[[str], Iterator[SheetRow]]
 ) -> Iterator[SheetRow]:
     for file in files:
         with _passing_errors_to(unreadable):
-            yield from read_links(
-                file, on_header, wanted=wanted, notify=lambda text: notify(f"stillopen: {text}")
-            )
+            yield from read(file)
 
 
 @contextmanager

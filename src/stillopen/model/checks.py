@@ -8,6 +8,9 @@ from stillopen.model.observations import Observation
 Verdict = Literal["open", "gone", "unknown"]
 OutcomeName = Literal["open", "gone", "blocked", "error", "unclear"]
 
+BOARD_MISSING = "board_missing"
+"""The rule for a job whose whole board is missing. The link is broken, but the job may be open."""
+
 
 @dataclass(frozen=True, slots=True)
 class JobLink:

@@ -53,9 +53,9 @@ def write_csv(batches: Iterable[list[Job]], header: ExportHeader) -> Chunks:
     """Writes CSV that a spreadsheet opens directly, and in which no cell is a formula."""
     names = list(header.columns)
     # Without a byte order mark, Excel reads the file in the machine's legacy encoding.
-    yield codecs.BOM_UTF8 + _encode_rows([names])
+    yield codecs.BOM_UTF8 + encode_rows([names])
     for batch in batches:
-        yield _encode_rows(_row(job, names) for job in batch)
+        yield encode_rows(_row(job, names) for job in batch)
 
 
 def safe_cell(text: str) -> str:
@@ -82,7 +82,7 @@ def _cell(value: object) -> object:
     return value
 
 
-def _encode_rows(rows: Iterable[Iterable[object]]) -> bytes:
+def encode_rows(rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue().encode()

@@ -1,8 +1,8 @@
 """The rows of text that every file format is read into."""
 
 import re
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Literal, Self
 
 Cells = list[str]
 Table = Iterator[tuple[int, Cells]]
@@ -15,7 +15,21 @@ _LINK = re.compile(
 )
 
 
-class Keys(Cells):
+class Row(Cells):
+    """Cells that differ from what the user sees, as an address does from its link's text."""
+
+    shown: Sequence[object] = ()
+    is_entry = False
+    """It is from a Markdown or HTML list."""
+    skipped = ""
+    """Why an entry gives no link, and so has no cells."""
+
+    def showing(self, values: Sequence[object]) -> Self:
+        self.shown = values
+        return self
+
+
+class Keys(Row):
     """A row made of a JSON object's keys, which is therefore known to be a header."""
 
 

@@ -14,7 +14,7 @@ from stillopen.model.errors import BadInputError
 from stillopen.model.urls import parse_url, suffixes
 from stillopen.model.vendors import aggregator_of
 from stillopen.parsing.text import any_of, fold, one_line, word_set
-from stillopen.service.importing.cells import Cells, Keys, Table, Wanted
+from stillopen.service.importing.cells import Cells, Keys, Row, Table, Wanted
 from stillopen.service.importing.columns import company_column, is_url, title_column
 from stillopen.service.importing.images import is_image_url
 from stillopen.service.importing.markup import BREAK, Cell, Entry, EntryList, Span, text_of
@@ -259,7 +259,7 @@ def _rows(
     is_named = title is not None or company is not None
     columns = listed.columns if is_named else ["company", "title", *listed.columns]
     ours = [f"{wanted}_url", *(["website"] if wanted == "careers" else [])]
-    yield listed.entries[0].line, Keys([*ours, *columns])
+    yield listed.entries[0].line, Keys([*ours, *columns]).showing(columns)
     above: Cells = []
     for entry, links, chosen in zip(listed.entries, found, picks, strict=True):
         cells = [text_of(cell) for cell in entry.cells]
@@ -269,6 +269,12 @@ def _rows(
         above = cells
         homes = (one.span.url for one in links if one.target is _Target.HOME)
         website = next(homes, "") if not any(one.is_aggregators for one in links[:1]) else ""
+        if all(link.is_closed for link in chosen):
+            named = [] if is_named else ["", text_of(entry.cells[0]) * (not listed.is_table)]
+            skipped = Row().showing([*named, *cells * listed.is_table])
+            skipped.is_entry, skipped.skipped = True, "it is marked as closed, or has no job link"
+            if chosen or listed.is_table:
+                yield entry.line, skipped
         for link in (one for one in chosen if not one.is_closed):
             row = [_plain(text) if n in (title, company) else text for n, text in enumerate(cells)]
             if link.column not in (title, company):
@@ -277,7 +283,9 @@ def _rows(
                 row[title] = _plain(link.span.text)
             if not is_named:
                 row = [*_company_and_title(entry, link, wanted), *(row if listed.is_table else ())]
-            yield entry.line, [link.span.url, *[website][: len(ours) - 1], *row]
+            taken = Row([link.span.url, *[website][: len(ours) - 1], *row]).showing(row)
+            taken.is_entry = True
+            yield entry.line, taken
 
 
 def _company_and_title(entry: Entry, link: _Link, wanted: Wanted) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import IO
 
 from stillopen.model.errors import BadInputError
-from stillopen.service.importing.cells import Cells, Keys, Table, Wanted, cell_text
+from stillopen.service.importing.cells import Cells, Keys, Row, Table, Wanted, cell_text
 from stillopen.service.importing.folders import HTML_SUFFIXES, MARKDOWN_SUFFIXES
 
 _SAMPLE_BYTES = 65536
@@ -191,7 +191,7 @@ def _json_rows(text: IO[str]) -> Iterator[Cells]:
             if list(value) != names:
                 names = list(value)
                 yield Keys(names)
-            yield [cell_text(each) for each in value.values()]
+            yield Row(map(cell_text, value.values())).showing(list(value.values()))
         else:
             if names and not isinstance(value, list):
                 names = None

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import IO
@@ -80,6 +81,8 @@ class _Columns:
 
 OnHeader = Callable[[str, list[tuple[str, str | None]]], object]
 """Is given a file's name, and each column's name with the field of `SheetRow` that it fills."""
+ReadTable = Callable[[Table, str], Iterator[SheetRow]]
+"""Takes the place of `links_in`, for a caller that wants more of a table than its links."""
 
 
 def read_links(
@@ -89,6 +92,7 @@ def read_links(
     content: bytes | None = None,
     wanted: Wanted = "job",
     notify: Callable[[str], None] = lambda _: None,
+    read_table: ReadTable | None = None,
 ) -> Iterator[SheetRow]:
     """Every row of the file, or of standard input for `-`, usable or not.
 
@@ -96,10 +100,11 @@ def read_links(
     row is an entry with a `wanted` link, and `notify` hears of the others.
     """
     shown, count = "standard input" if name == "-" else name, 0
+    read_table = read_table or partial(links_in, on_header=on_header)
     try:
         with _seekable(name) if content is None else io.BytesIO(content) as file:
             for table in tables_in(file, name, wanted, lambda text: notify(f"{shown}: {text}")):
-                for link in links_in(table, shown, on_header):
+                for link in read_table(table, shown):
                     count += 1
                     if count > MAX_ROWS:
                         raise BadInputError(f"has over {MAX_ROWS:,} rows; split it")
@@ -190,6 +195,12 @@ def links_in(table: Table, file: str, on_header: OnHeader | None = None) -> Iter
         for each in _urls_in(url or (row[0] if len(row) == 1 else "")):
             address = "" if is_image_url(each) else each
             yield SheetRow(address, title, caller_id, company, website, number, file, *more)
+
+
+def is_passed_over(row: Cells) -> bool:
+    """Whether the row is empty or a comment, and so is neither a header nor a link's."""
+    cells = list(map(_cleaned, row))
+    return not any(cells) or _is_comment(cells)
 
 
 def _with_tags_rejoined(row: Cells, columns: _Columns) -> Cells:

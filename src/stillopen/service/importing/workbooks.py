@@ -12,7 +12,7 @@ import sqlite3
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import groupby
+from itertools import groupby, starmap
 from operator import itemgetter
 from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element, iterparse
@@ -26,7 +26,7 @@ from openpyxl.worksheet._reader import WorkSheetParser
 from openpyxl.xml.constants import MAX_COLUMN, MAX_ROW, PKG_REL_NS, REL_NS, SHEET_MAIN_NS
 
 from stillopen.model.errors import BadInputError
-from stillopen.service.importing.cells import Table, cell_text, link_target
+from stillopen.service.importing.cells import Row, Table, cell_text, link_target
 
 # Real sheets unpack to some tens of times their size, and a zip bomb to a thousand times.
 _MAX_EXPANSION = 200
@@ -129,13 +129,15 @@ class _Grid:
 
     def rows(self) -> Table:
         """The used rows, without the unused columns after the first."""
-        used = self._db.execute("SELECT 1 UNION SELECT x FROM cells ORDER BY 1")
-        positions = {column: n for n, (column,) in enumerate(used)}
+        columns = self._db.execute("SELECT 1 UNION SELECT x FROM cells ORDER BY 1")
+        positions = {column: n for n, (column,) in enumerate(columns)}
         cells = self._db.execute("SELECT y, x, text, link FROM cells ORDER BY y, x")
         for number, group in groupby(cells, itemgetter(0)):
-            shown = {positions[x]: _text_or_link(text, link) for _, x, text, link in group}
-            width = max(max(shown) + 1, min(len(positions), _MAX_PADDING))
-            yield number, [shown.get(n, "") for n in range(width)]
+            used = {positions[x]: (text, link) for _, x, text, link in group}
+            width = max(max(used) + 1, min(len(positions), _MAX_PADDING))
+            pairs = [used.get(n, ("", None)) for n in range(width)]
+            row = Row(starmap(_text_or_link, pairs))
+            yield number, row.showing([text or link for text, link in pairs])
 
 
 def _text_or_link(text: str, link: str | None) -> str:
