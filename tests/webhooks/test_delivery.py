@@ -9,10 +9,11 @@ import pytest
 from stillopen.aio import stop_all
 from stillopen.gate.network import Network
 from stillopen.model.times import DAY, HOUR, MINUTE, format_time
-from stillopen.service import delivery, following, webhooks
+from stillopen.service import following, webhooks
 from stillopen.service.changes import current_cursor
 from stillopen.service.delivery import WebhookSender
 from stillopen.service.saved_filters import query_from_text
+from stillopen.service.webhooks import message_body
 from stillopen.sim.memory import MemoryTransport
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import Reply, redirect
@@ -284,9 +285,9 @@ def test_removing_an_endpoint_stops_a_round_under_way(world, vendor):
 
 def test_a_fault_of_ours_in_one_message_stops_nothing(world, vendor, monkeypatch):
     def faulty(conn, event, *others):
-        return 1 / 0 if event.number == 1 else webhooks.message_body(conn, event, *others)
+        return 1 / 0 if event.number == 1 else message_body(conn, event, *others)
 
-    monkeypatch.setattr(delivery, "message_body", faulty)
+    monkeypatch.setattr(webhooks, "message_body", faulty)
     server = subscribe(world)
     post_jobs(world, vendor, 2)
     deliver_for(world, 10)

@@ -5,8 +5,8 @@ import logging
 import math
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from functools import partial
-from typing import TypeVar
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypeVar
 
 from stillopen.aio import SharedCalls, call, for_each
 from stillopen.browser.renderer import VisitRenderer
@@ -20,7 +20,6 @@ from stillopen.checker.saving import (
     completed_content,
     without_detail,
 )
-from stillopen.checker.soft_404 import Soft404Test
 from stillopen.enrich.describe import describe
 from stillopen.gate.gate import Caller
 from stillopen.gate.limits import find_shortage
@@ -49,6 +48,9 @@ from stillopen.store.checking.claims import Claim
 from stillopen.store.checking.jobs import JobRecord
 from stillopen.store.checking.recording import CheckContext
 from stillopen.util import batches
+
+if TYPE_CHECKING:
+    from stillopen.checker.soft_404 import Soft404Test
 
 log = logging.getLogger(__name__)
 
@@ -84,11 +86,17 @@ class Visit:
         self._renderer = VisitRenderer(context.renderer, self._fetch)
         self._report = VisitReport(claim)
         self._controls: SharedCalls[tuple[str, bytes | None], Response] = SharedCalls()
-        self._soft_404 = Soft404Test(context, self._renderer.fetch, self._read_links)
         self._adoption = Adoption(context, claim, self._fetch)
         self._careers_pages: CareersPages | None = None
         self.requests = 0
         """The responses received so far, apart from robots.txt."""
+
+    @cached_property
+    def _soft_404(self) -> "Soft404Test":
+        # The rules for pages are slow to import, and a vendor's board needs none of them.
+        from stillopen.checker.soft_404 import Soft404Test
+
+        return Soft404Test(self._context, self._renderer.fetch, self._read_links)
 
     async def run(self) -> VisitReport:
         try:

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 
+_VERSION = f"stillopen {__version__}"
 # Python represents the undecodable bytes of an argument as these surrogates.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _KEY_COMMANDS: dict[str, Command] = {
@@ -67,7 +68,7 @@ _PANELS: dict[str, tuple[Command, ...]] = {
 
 def _show_version(requested: bool) -> None:
     if requested:
-        echo(f"stillopen {__version__}")
+        echo(_VERSION)
         raise typer.Exit
 
 
@@ -119,6 +120,16 @@ def _key_commands() -> typer.Typer:
     return group
 
 
+def _run(arguments: list[str], network: "OpenNetwork | None") -> object:
+    if arguments == ["--version"]:
+        # Building any command loads Typer's validators, which would double the time.
+        echo(_VERSION)
+        return 0
+    return _build_app(arguments)(
+        arguments, "stillopen", standalone_mode=False, obj=Invocation(network)
+    )
+
+
 def main(argv: list[str] | None = None, network: "OpenNetwork | None" = None) -> int:
     tune_garbage_collector()
     start_logging()
@@ -127,8 +138,7 @@ def main(argv: list[str] | None = None, network: "OpenNetwork | None" = None) ->
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     try:
-        app = _build_app(arguments)
-        code = app(arguments, "stillopen", standalone_mode=False, obj=Invocation(network))
+        code = _run(arguments, network)
         sys.stdout.flush()
     except typer.TyperException as error:
         notify(f"stillopen: {' '.join(error.format_message().split())}", level="error")

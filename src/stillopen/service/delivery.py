@@ -22,8 +22,6 @@ from stillopen.model.errors import StorageError
 from stillopen.model.findings import Review
 from stillopen.model.times import MINUTE, format_time
 from stillopen.model.webhooks import DeliveryResult, after_failure, message_id, signed_headers
-from stillopen.service.saved_filters import query_from_text
-from stillopen.service.webhooks import encode_message, message_body
 from stillopen.settings import Settings
 from stillopen.store import events, reviews, webhooks
 from stillopen.store.checking.claims import LEASE
@@ -94,6 +92,9 @@ class WebhookSender:
 
     async def _drain(self, webhook_id: int) -> None:
         """Claims one endpoint, and sends its due messages."""
+        # Filters and messages are slow to import, and most sweeps have nothing to send.
+        from stillopen.service.saved_filters import query_from_text
+
         claim, clock = (webhook_id, self._worker_id), self._clock
         # Later events are left out, so that this ends even if they come faster than we send.
         last_event = self._db.read_on_loop(events.last_event)
@@ -117,6 +118,8 @@ class WebhookSender:
             await self._db.write(webhooks.renew, webhook_id, self._worker_id, self._clock() + LEASE)
 
     async def _attempt(self, delivery: Delivery) -> DeliveryResult:
+        from stillopen.service.webhooks import message_body
+
         endpoint, event, now = delivery.endpoint, delivery.event, self._clock()
         try:
             with self._db.reading() as conn:
@@ -195,6 +198,8 @@ async def _send(network: Network, settings: Settings, message: _Message) -> Deli
 
 
 def _review_message(review: Review, url: str, secret: str | None) -> _Message:
+    from stillopen.service.webhooks import encode_message
+
     data = review.as_json()
     return _Message(
         url,

@@ -10,7 +10,6 @@ from stillopen.gate.network import Network
 from stillopen.model.errors import StorageError
 from stillopen.model.findings import Finding, Review, Topic
 from stillopen.model.times import DAY, HOUR, MINUTE
-from stillopen.review.run import sort_and_limit
 from stillopen.service.delivery import post_due_reviews
 from stillopen.settings import Settings
 from stillopen.store import chores, reviews
@@ -27,9 +26,7 @@ _BETWEEN_SWEEPS = DAY - HOUR
 
 
 def review(db: Database, settings: Settings, now: float, *, audit_all: bool = False) -> Review:
-    findings = sort_and_limit(
-        each for step in _steps(db, settings, now, audit_all) for each in step
-    )
+    findings = [each for step in _steps(db, settings, now, audit_all) for each in step]
     return db.transact(_save, settings, now, findings)
 
 
@@ -94,7 +91,7 @@ async def _review_if_due(
 
     def save_unless_done(conn: Connection) -> Review | None:
         claimed = chores.claim_chore(conn, reviews.DAILY, now, every)
-        return _save(conn, settings, now, sort_and_limit(findings)) if claimed else None
+        return _save(conn, settings, now, findings) if claimed else None
 
     return await db.write(save_unless_done)
 
@@ -112,7 +109,10 @@ def _steps(
 
 
 def _save(conn: Connection, settings: Settings, now: float, findings: Sequence[Finding]) -> Review:
-    return reviews.save(conn, now, findings, to_post=bool(findings and settings.review_webhook))
+    from stillopen.review.run import sort_and_limit
+
+    kept = sort_and_limit(findings)
+    return reviews.save(conn, now, kept, to_post=bool(kept and settings.review_webhook))
 
 
 def _log_findings(result: Review, skipping: Topic | None) -> None:
