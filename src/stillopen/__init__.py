@@ -1,6 +1,6 @@
 """A self-hosted jobs API that knows when a job is gone."""
 
-from stillopen.api import check, check_async
+from stillopen.api import check, check_async, check_each, check_each_async
 from stillopen.model.checks import CheckResult, JobLink
 from stillopen.model.errors import BadInputError, StillopenError
 from stillopen.version import __version__
@@ -13,4 +13,6 @@ __all__ = [
     "__version__",
     "check",
     "check_async",
+    "check_each",
+    "check_each_async",
 ]

@@ -55,7 +55,9 @@ def test_a_vendors_urls_are_answered_through_its_source(world, kind, together):
     vendor.boards["acme"][0].listed = False
     found = verdicts(world, *urls) if together else [verdicts(world, url)[0] for url in urls]
     assert found == ["gone"] + ["open"] * (len(urls) - 1)
-    assert len([hit for hit in vendor.server.log if hit.path != "/robots.txt"]) <= 5
+    # A job that is gone on its own costs one request more, to see that its board is there.
+    most = 6 if kind is Lever and not together else 5
+    assert len([hit for hit in vendor.server.log if hit.path != "/robots.txt"]) <= most
 
 
 def test_a_refused_listing_is_not_followed_by_a_probe_for_each_job(world):

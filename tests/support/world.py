@@ -20,7 +20,7 @@ from stillopen.model.http import Request
 from stillopen.model.query import JobQuery, Status
 from stillopen.model.times import FreshPeriod
 from stillopen.service import following, status, why
-from stillopen.service.check import Check
+from stillopen.service.confirm import new_check
 from stillopen.service.jobs import all_jobs
 from stillopen.service.listing_rules import adopt_rules
 from stillopen.service.reindexing import reindex_if_needed
@@ -82,10 +82,11 @@ class World:
         links = [JobLink(each) if isinstance(each, str) else each for each in links]
         return list(following.track(self.db, links, self.settings, self.now))
 
-    def check(self, *links):
+    def check(self, *links, confirm=None):
         links = [JobLink(each) if isinstance(each, str) else each for each in links]
         results = {}
-        self.run(Check(self.db, self.network(), self.settings, results.__setitem__).run(links))
+        check = new_check(self.db, self.network(), self.settings, results.__setitem__, confirm)
+        self.run(check.run(links))
         return [results[position] for position in range(len(links))]
 
     def sweep(self, everything=True, poll=None):

@@ -16,7 +16,7 @@ from stillopen.checker.context import Context
 from stillopen.model.boards import Probe
 from stillopen.model.closing import Link
 from stillopen.model.http import Fetch, Response
-from stillopen.model.jobs import ON_A_LIST
+from stillopen.model.jobs import ON_A_LIST, JobRef
 from stillopen.model.observations import Outcome
 from stillopen.model.rendering import Rendering
 from stillopen.model.urls import join_url, page_id
@@ -52,33 +52,55 @@ class _LiveSibling:
     list_url: str | None
 
 
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """What the caller knows of a job's site. Each is asked for only if it is needed."""
+
+    others: Callable[[], list[JobRef]]
+    """The site's other jobs that were seen open, the likeliest to be open still first."""
+    read_links: Callable[[], Awaitable[bool]]
+    """Reads the site, and returns whether its careers pages work."""
+    link: Callable[[], Link | None]
+
+
 class Soft404Test:
     """The comparisons of one visit, which share the pages that they fetch."""
 
-    def __init__(
-        self, context: Context, fetch: Fetch, read_links: Callable[[], Awaitable[bool]]
-    ) -> None:
-        self._db, self._clock = context.db, context.clock
-        self._fetch, self._read_links = fetch, read_links
+    def __init__(self, context: Context, fetch: Fetch) -> None:
+        self._db, self._clock, self._fetch = context.db, context.clock, fetch
         self._siblings: dict[object, _LiveSibling | None] = {}
         self._lists: dict[str, set[str] | None] = {}
         self._lock = asyncio.Lock()
 
-    async def settle(self, job: JobRecord, probe: Probe) -> Probe:
-        """The probe as `gone`, or else with the reason why it stays unclear."""
+    async def settle_stored(
+        self, job: JobRecord, probe: Probe, read_links: Callable[[], Awaitable[bool]]
+    ) -> Probe:
+        """`settle`, for a stored job that was seen open."""
         if probe.unexplained is None or job.state.verified_at is None or job.state.closed:
+            return probe
+        read = self._db.read_on_loop
+        site = Surroundings(
+            others=lambda: [each.ref for each in read(due.unclosed_siblings, job)],
+            read_links=read_links,
+            link=lambda: read(due.link_of, job.id),
+        )
+        return await self.settle(job.ref, probe, site)
+
+    async def settle(self, job: JobRef, probe: Probe, site: Surroundings) -> Probe:
+        """The probe as `gone`, or else with the reason why it stays unclear."""
+        if probe.unexplained is None:
             return probe
         seen, (response, rendering) = probe.observation, probe.unexplained
         async with self._lock:
-            is_gone, reason = await self._compare(job, response, rendering)
+            is_gone, reason = await self._compare(job, site, response, rendering)
         if is_gone:
             return Probe(replace(seen, outcome=Outcome.GONE, rule="like_made_up", detail=reason))
         return replace(probe, observation=replace(seen, detail=f"{seen.detail}; {reason}"))
 
     async def _compare(
-        self, job: JobRecord, page: Response, rendering: Rendering | None
+        self, job: JobRef, site: Surroundings, page: Response, rendering: Rendering | None
     ) -> tuple[bool, str]:
-        sibling = await self._live_sibling(job)
+        sibling = await self._live_sibling(job, site)
         if sibling is None:
             return False, "no other job was seen there to compare it with"
         if (
@@ -90,10 +112,10 @@ class Soft404Test:
         answer = await parse_body(page.body, lambda: answer_of(Document(page)))
         if proves_nothing(answer, sibling.answer):
             return False, "the page may be a wall, a shell or an error page"
-        if doubt := await self._doubt_from_links(job, sibling):
+        if doubt := await self._doubt_from_links(job, site, sibling):
             return False, doubt
         learnt = await self._made_up_answer(job.url)
-        common = learnt and likeness(answer, learnt, sibling.answer, job.ref.title)
+        common = learnt and likeness(answer, learnt, sibling.answer, job.title)
         if learnt is None or common is None:
             return False, "no made-up address was seen to answer alike"
         # A page may link to whatever address it was asked for, as a language switch does.
@@ -104,30 +126,31 @@ class Soft404Test:
             f"while {quote(sibling.answer.requested)} still shows its job"
         )
 
-    async def _live_sibling(self, job: JobRecord) -> _LiveSibling | None:
+    async def _live_sibling(self, job: JobRef, site: Surroundings) -> _LiveSibling | None:
         section = section_of(job.url)
         if section not in self._siblings:
-            self._siblings[section] = await self._find_live_sibling(job)
+            self._siblings[section] = await self._find_live_sibling(job, site)
         return self._siblings[section]
 
-    async def _find_live_sibling(self, job: JobRecord) -> _LiveSibling | None:
-        others = self._db.read_on_loop(due.unclosed_siblings, job)
-        others = [each for each in others if not each.handle.startswith(ON_A_LIST)]
+    async def _find_live_sibling(self, job: JobRef, site: Surroundings) -> _LiveSibling | None:
+        others = [each for each in site.others() if not each.handle.startswith(ON_A_LIST)]
         # One part of a site can be down while another works.
         near = [each for each in others if section_of(each.url) == section_of(job.url)]
         for other in (near or others)[:_SIBLINGS_TRIED]:
-            page = await fetch_page(self._fetch, other.url, other.ref.title, verdict_only=True)
+            page = await fetch_page(self._fetch, other.url, other.title, verdict_only=True)
             if page.document and page.observation.outcome is Outcome.OPEN:
                 return await read_parsed(page.body, partial(_read_sibling, page.document, job.url))
         return None
 
-    async def _doubt_from_links(self, job: JobRecord, sibling: _LiveSibling) -> str | None:
+    async def _doubt_from_links(
+        self, job: JobRef, site: Surroundings, sibling: _LiveSibling
+    ) -> str | None:
         key = page_id(join_url(job.url))
         if key in sibling.links:
             return _STILL_LINKED
-        if not await self._read_links():
+        if not await site.read_links():
             return _LIST_IS_DOWN
-        link = self._db.read_on_loop(due.link_of, job.id)
+        link = site.link()
         if link is Link.LINKED:
             return _STILL_LINKED
         if link is Link.DROPPED or sibling.list_url is None:
@@ -148,7 +171,8 @@ class Soft404Test:
 
     async def _made_up_answer(self, address: str) -> Answer | None:
         host, now = UrlParts(address).host, self._clock()
-        url = made_up_url(address, Random(f"{address} {now}"))
+        # A replay must make up the same address as the check that it repeats.
+        url = made_up_url(address, Random(address))
         if url is None:
             return None
         if await self._db.write_small(made_up.claim, host, now):

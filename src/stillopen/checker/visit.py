@@ -96,7 +96,7 @@ class Visit:
         # The rules for pages are slow to import, and a vendor's board needs none of them.
         from stillopen.checker.soft_404 import Soft404Test
 
-        return Soft404Test(self._context, self._renderer.fetch, self._read_links)
+        return Soft404Test(self._context, self._renderer.fetch)
 
     async def run(self) -> VisitReport:
         try:
@@ -384,7 +384,7 @@ class Visit:
         else:
             probe = await self._request_job(self._source.probe, job.ref)
         if not self._lists_jobs:
-            probe = await self._soft_404.settle(job, probe)
+            probe = await self._soft_404.settle_stored(job, probe, self._read_links)
         if probe.control and may_be_back(
             self._jobs_watched_alone(), self._claim.listed_jobs, probe.listed_jobs
         ):

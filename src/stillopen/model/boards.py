@@ -107,6 +107,13 @@ class Probe:
         default=None, repr=False, compare=False
     )
     """An ordinary page that came in the job's place. It may be the site's way to say "gone"."""
+    at_vendor: Located | None = field(default=None, repr=False, compare=False)
+    """The vendor's job that was asked for, if the page only embeds it or leads to it."""
+
+    @property
+    def is_stated(self) -> bool:
+        """Whether the job has its own closing notice or status field, which no outage writes."""
+        return self.by_status or self.by_notice or self.observation.rule == "closing_notice"
 
 
 class CareersPages(Enum):

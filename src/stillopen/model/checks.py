@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from stillopen.model.errors import BadInputError
 from stillopen.model.observations import Observation
+from stillopen.model.times import parse_duration
 
 Verdict = Literal["open", "gone", "unknown"]
 OutcomeName = Literal["open", "gone", "blocked", "error", "unclear"]
@@ -35,6 +37,45 @@ class CheckResult:
     status: int | None = None
     """The HTTP status, if there was a response."""
     id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """How far a check has come."""
+
+    stage: Literal["checking", "waiting", "confirming"]
+    done: int
+    total: int
+    """Links, or while waiting, seconds."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    requests: int
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """What a check would cost, judging by its URLs alone."""
+
+    links: int
+    unusable: int
+    lanes: int
+    slowest_lane: str | None
+    if_all_open: Cost
+    if_all_gone: Cost
+
+
+def parse_confirm(text: str) -> float:
+    """The seconds between the two looks of a confirmed check."""
+    try:
+        seconds = parse_duration(text)
+    except BadInputError as error:
+        raise BadInputError(f"confirm: {error}") from None
+    if seconds <= 0:
+        raise BadInputError("confirm: the time must be above 0, such as 30m")
+    return seconds
 
 
 def result_of(link: JobLink, observation: Observation) -> CheckResult:

@@ -89,6 +89,8 @@ class Request:
     """Recognises a 403 that is a normal response at this vendor, and so is not a refusal."""
     is_throttled: Callable[[Response], bool] | None = None
     """Recognises what this vendor sends in place of a 429, so that it pauses the lane too."""
+    is_later_page: bool = field(default=False, compare=False)
+    """It continues a listing, so a caller that only asks whether the board exists can skip it."""
 
 
 Fetch = Callable[[Request], Awaitable[Response]]

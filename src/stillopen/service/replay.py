@@ -13,7 +13,8 @@ from stillopen.gate.replay import STAND_IN_ADDRESS, replaying, saved_pages, savi
 from stillopen.gate.warc import AllowedNetworks, Links, WarcFile, read_archive
 from stillopen.model.checks import CheckResult, JobLink
 from stillopen.model.errors import BadInputError
-from stillopen.service.check import Check, Emit
+from stillopen.service.check import Emit, OnProgress
+from stillopen.service.confirm import new_check
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.util import batches
@@ -31,6 +32,8 @@ async def check_and_save(
     settings: Settings,
     links: Iterable[JobLink],
     emit: Emit,
+    confirm: float | None = None,
+    on_progress: OnProgress | None = None,
 ) -> None:
     # A list that cannot be read must not cost the user an earlier file of this name.
     given = list(links)
@@ -38,7 +41,7 @@ async def check_and_save(
         file.note(_CHECK_URI, AllowedNetworks(list(map(str, settings.allow_networks))))
         for batch in batches(given, _LINKS_PER_RECORD):
             file.note(_CHECK_URI, Links([_as_saved(link) for link in batch]))
-        await Check(db, saving(network, file), settings, emit).run(given)
+        await new_check(db, saving(network, file), settings, emit, confirm, on_progress).run(given)
 
 
 def _as_saved(link: JobLink) -> JobLink:
@@ -46,8 +49,13 @@ def _as_saved(link: JobLink) -> JobLink:
     return JobLink(url.encode(errors="replace").decode(), link.title, link.id)
 
 
-async def replay(path: Path, settings: Settings, links: Iterable[JobLink], emit: Emit) -> None:
-    """Judges these links from the file, or else the links that it was saved for."""
+async def replay(
+    path: Path, settings: Settings, links: Iterable[JobLink], emit: Emit, *, confirm: bool = False
+) -> None:
+    """Judges these links from the file, or else the links that it was saved for.
+
+    With `confirm`, the file's last answers stand for both looks, and there is no wait.
+    """
     archive = read_archive(path)
     given = list(links) or archive.links or [JobLink(url) for url in saved_pages(archive)]
     if not given:
@@ -70,7 +78,9 @@ async def replay(path: Path, settings: Settings, links: Iterable[JobLink], emit:
                 if at < len(positions):
                     emit(positions[at], result)
 
-            check = Check(db, replaying(archive), settings, emit_wanted)
+            check = new_check(
+                db, replaying(archive), settings, emit_wanted, 0.0 if confirm else None
+            )
             await check.run([*wanted.values(), *others])
 
         saved = {link.url: link for link in archive.links}

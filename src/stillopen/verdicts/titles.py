@@ -11,6 +11,7 @@ LONGEST_TITLE = 200
 _SEPARATOR = re.compile(r" [-|–—·•@»] | ?[|｜] ?|: ")
 _RUN_END = re.compile(rf"{_SEPARATOR.pattern}| (?:at|in|bei|chez|bij|hos) | :: | / ")
 _MOST_PARTS = 8
+_STEM, _PART_OF_COMPOUND = 5, 6
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]| [-|–—] .*|, .*")
 
 
@@ -52,6 +53,33 @@ def _names_role(text: str) -> bool:
 def same_title(one: str, other: str) -> bool:
     first, second = title_words(one), title_words(other)
     return bool(first) and (set(first) == set(second) or "".join(first) == "".join(second))
+
+
+def may_be_reworded(given: str, shown: str) -> bool:
+    """Whether a person could have written `given` for `shown`, as "ML Eng Intern" in a list.
+
+    It is far looser than `similar_title`, so it suits only a job that is at its own address.
+    """
+    mine, theirs = title_words(given), title_words(shown)
+    return not mine or _shares_word(mine, theirs) or _shares_word(theirs, mine)
+
+
+def _shares_word(short: tuple[str, ...], full: tuple[str, ...]) -> bool:
+    """Whether a word of `short` is in `full`: whole, by its stem, in a compound or as initials."""
+    initials, joined = "".join(word[0] for word in full), "".join(full)
+    for word in short:
+        if word.isdigit():
+            continue
+        stem = word[:_STEM]
+        if len(word) > 1 and (word in initials or word in full):
+            return True
+        if len(word) > 2 and any(other.startswith(stem) for other in full):
+            return True
+        # Chinese and Japanese have no spaces, and a word of two letters.
+        size = _PART_OF_COMPOUND if word[0] < "\u2e80" else 2
+        if len(word) >= size and (word[:size] in joined or word[-size:] in joined):
+            return True
+    return False
 
 
 def similar_title(one: str, other: str) -> bool:

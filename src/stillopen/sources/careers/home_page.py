@@ -22,7 +22,7 @@ from stillopen.sources.careers.harvest import links_on
 from stillopen.sources.kit.responses import host_of
 from stillopen.verdicts.redirects import Redirects
 
-_CAREERS_PAGES = 2
+CAREERS_PAGES = 2
 # Such a page is closed to us for good, which is no outage.
 _NEVER_SHOWN = ("robots", "sign_in")
 
@@ -84,6 +84,6 @@ def _see(page: FetchedPage, board: Board, is_home: bool) -> _Seen:
         works = not (controls.is_stand_in(document) or (went_home and not redirects.changed_host))
     if not works:
         return _Seen(unrecognised(page))
-    careers = controls.careers_links(document)[:_CAREERS_PAGES] if is_home else []
+    careers = controls.careers_links(document)[:CAREERS_PAGES] if is_home else []
     is_empty = page.can_be_control and not page.doubt and controls.is_empty_list(document)
     return _Seen(page.observation, True, frozenset(links_on(document)), tuple(careers), is_empty)

@@ -60,7 +60,8 @@ async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
         located = await named.locate(fetch, fetched.response)
     if located:
         fetched = replace(fetched, response=None)
-        fetched = replace(fetched, probe=await _probe_at_vendor(fetch, located, job.title))
+        probe = await _probe_at_vendor(fetch, located, job.title)
+        fetched = replace(fetched, probe=replace(probe, at_vendor=located))
     elif seen.outcome is Outcome.GONE:
         detail = f"the job's board was not found: {seen.detail}"
         return Probe(replace(seen, outcome=Outcome.UNCLEAR, rule="no_board", detail=detail))
@@ -79,7 +80,7 @@ async def _probe_at_vendor(fetch: Fetch, located: Located, title: str | None) ->
     # The site's health says nothing of the vendor's, so the vendor's board is the control.
     control = await check.read_listing()
     if not check.board_answered:
-        return Probe(replace(probe.observation, outcome=Outcome.UNCLEAR))
+        return check.board_missing or Probe(replace(probe.observation, outcome=Outcome.UNCLEAR))
     probe = await check.ask(job)
     return replace(probe, control=control) if probe.observation.outcome is Outcome.GONE else probe
 

@@ -184,6 +184,8 @@ class Paginator:
         self, request: Request, parse: Callable[[Response], ListingPage]
     ) -> ListingPage | None:
         self._pages += 1
+        if self.first is not None:
+            request = replace(request, is_later_page=True)
         try:
             response = self.last = await self._fetch(request)
         except UnreachableError as error:

@@ -35,8 +35,7 @@ def weigh(conn: Connection, record: JobRecord, probe: Probe, now: float) -> Loss
     if is_absent and record.external_id.startswith(ON_A_LIST) and _has_collapsed(conn, record):
         return Loss(is_collapse=True)
     # An outage does not write a closing notice, and it is no outage if the list agrees.
-    is_stated = probe.by_status or probe.by_notice or probe.observation.rule == "closing_notice"
-    is_believed = is_stated or record.link is Link.DROPPED
+    is_believed = probe.is_stated or record.link is Link.DROPPED
     if probe.observation.outcome is not Outcome.GONE or state.closed or is_believed:
         return Loss()
     still_linked = record.link is Link.LINKED
