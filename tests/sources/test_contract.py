@@ -1,5 +1,6 @@
 """The behaviour that every source must have."""
 
+import asyncio
 import copy
 import json
 from dataclasses import asdict, replace
@@ -10,11 +11,14 @@ from hypothesis import strategies as st
 
 from stillopen import version
 from stillopen.model.boards import Listing, Unchanged
+from stillopen.model.checks import BOARD_MISSING
 from stillopen.model.http import MAX_LISTING_BYTES, PausedError
+from stillopen.model.jobs import JobRef
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.urls import parse_url
 from stillopen.model.vendors import VENDORS
 from stillopen.sources.registry import SOURCES
+from stillopen.sources.spot_check import SpotCheck
 from tests.sources.fakes import UNREACHABLE, WALL, Web, after, redirect, reply
 from tests.sources.vendors import all_vendors
 
@@ -290,6 +294,39 @@ def test_a_redirect_to_sign_in_is_blocked(vendor):
 @pytest.mark.parametrize("status", [404, 410])
 def test_a_board_that_is_nowhere_is_gone(vendor, status):
     assert Web(otherwise=reply(status=status)).read(vendor.board).outcome is Outcome.GONE
+
+
+def spot_check(web, vendor):
+    job = JobRef(vendor.job_handle, vendor.posting().url, verdict_only=True)
+    check = SpotCheck(SOURCES[vendor.board.source], web, vendor.board)
+    return asyncio.run(check.ask_with_board(job)).observation
+
+
+@pytest.mark.parametrize("status", [404, 410])
+def test_a_job_whose_board_is_nowhere_is_a_broken_link(vendor, status):
+    # A token that all of a vendor's boards share is still given out.
+    shared = {url: answer for url, answer in vendor.setup.items() if url.endswith("/auth/csrf")}
+    web, alone = (Web(shared, otherwise=reply(status=status)) for _ in range(2))
+    seen = spot_check(web, vendor)
+    assert (seen.outcome, seen.rule) == (Outcome.UNCLEAR, BOARD_MISSING)
+    probe(alone, vendor), alone.read(vendor.board)
+    assert len(web.urls) <= len(alone.urls)
+
+
+def test_a_job_that_left_a_working_board_is_no_broken_link(vendor):
+    board = vendor.serving(vendor.other())
+    board.read(vendor.board)
+    # The job's own addresses answer 404, and those of the listing answer as before.
+    web = Web({url: board.answers.get(url, board.otherwise) for url in board.urls})
+    assert spot_check(web, vendor).rule != BOARD_MISSING
+
+
+@paged
+def test_the_first_page_is_enough_to_show_that_a_board_is_there(vendor):
+    web = vendor.serving(*long_board(vendor))
+    check = SpotCheck(SOURCES[vendor.board.source], web, vendor.board)
+    asyncio.run(check.read_listing(first_page_only=True))
+    assert check.board_answered and len(web.urls) <= vendor.requests[0]
 
 
 def test_a_404_from_another_host_does_not_make_a_job_gone(vendor):

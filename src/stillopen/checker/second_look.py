@@ -63,8 +63,7 @@ class AtVendor:
             control = self._control = Control(self._clock(), seen)
         if control.seen.outcome.is_failure:
             return SecondLook(self._clock(), control.seen, control)
-        missing = None if self._has_live_jobs else self._check.board_missing
-        probe = missing or await self._check.ask(job)
+        probe = self._check.board_missing or await self._check.ask(job)
         listed, missed = self._listed, self._missed
         return SecondLook(
             self._clock(),
@@ -74,9 +73,9 @@ class AtVendor:
             total_loss=self.lost_all and missed >= _FEWEST_LOST_AT_A_VENDOR and not probe.is_stated,
         )
 
-    async def failure_since(self) -> Control | None:
+    async def ask_control_again(self) -> Probe:
         """A job's absence from the listing is evidence of its own, so nothing more is asked."""
-        return None
+        return _as_probe(self._control)
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,18 +129,16 @@ class OnOwnSite:
             total_loss=is_total and not probe.is_stated,
         )
 
-    async def failure_since(self) -> Control | None:
-        """Asks for the control again, since an outage may have begun just after it was seen."""
+    async def ask_control_again(self) -> Probe:
+        """An outage may have begun just after the control was seen."""
         site = self._site
         if site is None or not site.control.works:
-            return None
+            return _as_probe(site.control if site else None)
         if site.sibling is None:
             reading = await read_host(self._fetch, self._with_siblings(self._live))
-            return Control(self._clock(), reading) if isinstance(reading, Observation) else None
+            return Probe(reading if isinstance(reading, Observation) else site.control.seen)
         seen = (await self._check.ask(site.sibling)).observation
-        detail = f"another job stopped showing too: {seen.detail}"
-        failure = Control(self._clock(), replace(seen, detail=detail))
-        return None if failure.works else failure
+        return Probe(replace(seen, detail=f"another job on the site: {seen.detail}"))
 
     def _with_siblings(self, jobs: Sequence[JobRef]) -> Board:
         return replace(self._board, siblings=tuple(jobs[:_SIBLINGS_TRIED]))
@@ -204,6 +201,11 @@ class OnOwnSite:
         link = Link.LINKED if job.handle in site.linked else None
         around = Surroundings(lambda: [sibling], careers_pages_work, lambda: link)
         return await self._soft_404.settle(job, probe, around)
+
+
+def _as_probe(control: Control | None) -> Probe:
+    assert control, "a look comes first"
+    return Probe(control.seen)
 
 
 def _is_due(control: Control, now: float) -> bool:

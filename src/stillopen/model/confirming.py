@@ -63,10 +63,8 @@ def confirmed(
     read = Evidence(Kind.OMITTED if control.works else Kind.NO_LISTING, control.at)
     state = replay([Evidence(Kind.PROBE, first_at, Outcome.GONE), read, second])
     if state.closed:
-        detail = (
-            f"{seen.detail}; seen twice, {format_duration(gap)} apart, and {control.seen.detail}"
-        )
-        return replace(seen, detail=detail)
+        twice = f"seen twice, {format_duration(gap)} apart"
+        return replace(seen, detail=f"{seen.detail}; {twice}, and {control.seen.detail}")
     if own_trouble:
         rule, why = "own_trouble", OWN_TROUBLE
     elif in_incident or state.hold is None:

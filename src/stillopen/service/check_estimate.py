@@ -7,7 +7,7 @@ from stillopen.model.budget import usable_rate
 from stillopen.model.checks import Cost, Estimate, JobLink
 from stillopen.service.check import Group, group_by_board
 from stillopen.settings import Settings
-from stillopen.sources.locate import likely_lane, source_of
+from stillopen.sources.locate import hosted_by, likely_lane, source_of
 from stillopen.sources.spot_check import wants_listing
 
 # The home page, a careers page and another job before the second looks, and a control after them.
@@ -50,6 +50,6 @@ def estimate(links: Iterable[JobLink], settings: Settings, confirm: float | None
 def _requests(group: Group) -> tuple[int, int, int]:
     """For the first look if all the board's jobs are open, and for each look if all are gone."""
     source, jobs = source_of(group.board), len(group.jobs)
-    if not source.lists_jobs:
+    if not hosted_by(group.board):
         return jobs, jobs, jobs + _CONTROL_OF_A_SITE
     return 1 if wants_listing(source, jobs) else jobs, jobs + 1, jobs + 1

@@ -60,8 +60,8 @@ class _BoardSeen:
     missed: set[str] = field(default_factory=set)
     """The handles of the jobs that seemed gone."""
     lost_all: bool = False
-    works: bool | None = None
-    """Whether it gave a control or, if none was needed, showed a job."""
+    works: bool = False
+    """Whether it gave a control at its second looks."""
 
 
 class ConfirmedCheck(Check):
@@ -119,7 +119,6 @@ class ConfirmedCheck(Check):
         if seen.outcome is Outcome.OPEN:
             title = probe.posting.title if probe.posting else suspect.job.title
             board.live.append(replace(suspect.job, title=title))
-            board.works = True
         board.lost_all = seen.rule == BOARD_MISSING
         if self._may_retry and _may_pass(seen):
             self._failed[position] = _Waiting(target, self._clock(), seen)
@@ -137,7 +136,7 @@ class ConfirmedCheck(Check):
 
         lanes: defaultdict[str, defaultdict[object, list[_Waiting]]]
         lanes = defaultdict(lambda: defaultdict(list))
-        for each in suspects:
+        for each in sorted(suspects, key=lambda each: each.target.links[0][0]):
             board = each.target.board
             self._boards[_key(board)].works = False
             # One part of a site can be down while another works.
@@ -173,38 +172,31 @@ class ConfirmedCheck(Check):
         missed = seen.missed & handles if seen.live else seen.missed
         looks = kind(self._context, fetch, board, len(missed), seen.live)
 
-        async def look_at(suspect: _Waiting) -> None:
-            async def attempt() -> Probe:
-                suspect.second = await looks.look(suspect.target.job)
-                return Probe(suspect.second.seen)
-
-            last = (await self._retry_after_pause(lane, attempt)).observation
-            if last.outcome.is_failure:
-                detail = (
-                    f"not confirmed: {suspect.seen.detail}, but at the second look {last.detail}"
-                )
-                last, now = replace(last, detail=detail), self._clock()
-                suspect.second = SecondLook(now, last, Control(now, last))
-            self._advance(len(suspect.target.links))
-
-        async def ask_for_control() -> Probe:
-            failure = await looks.failure_since()
-            return Probe(failure.seen if failure else Observation(Outcome.OPEN, "listing", ""))
-
-        await for_each(sorted(suspects, key=lambda each: each.target.links[0][0]), look_at, 1)
-        gone = [
-            each for each in suspects if each.second and each.second.seen.outcome is Outcome.GONE
-        ]
-        if gone:
-            after = Control(
-                self._clock(), (await self._retry_after_pause(lane, ask_for_control)).observation
-            )
-            for each in gone if not after.works else ():
-                each.second = each.second and replace(each.second, control=after)
+        done = [await self._second_look(looks, each) for each in suspects]
+        if any(each.seen.outcome is Outcome.GONE for each in done):
+            after = await self._retry_after_pause(lane, looks.ask_control_again)
+            if after.observation.outcome is not Outcome.OPEN:
+                failed = Control(self._clock(), after.observation)
+                done = [replace(each, control=failed) for each in done]
+        for suspect, look in zip(suspects, done, strict=True):
+            suspect.second = look
         seen.lost_all = looks.lost_all
-        seen.works = seen.works or any(
-            each.second and each.second.control.works for each in suspects
-        )
+        seen.works = seen.works or any(each.control.works for each in done)
+
+    async def _second_look(self, looks: AtVendor | OnOwnSite, suspect: _Waiting) -> SecondLook:
+        made: list[SecondLook] = []
+
+        async def attempt() -> Probe:
+            made.append(await looks.look(suspect.target.job))
+            return Probe(made[-1].seen)
+
+        last = (await self._retry_after_pause(suspect.target.lane, attempt)).observation
+        self._advance(len(suspect.target.links))
+        if not last.outcome.is_failure:
+            return made[-1]
+        detail = f"not confirmed: {suspect.seen.detail}, but at the second look: {last.detail}"
+        failed = Control(self._clock(), replace(last, detail=detail))
+        return SecondLook(failed.at, failed.seen, failed)
 
     def _decide(self, suspects: list[_Waiting]) -> None:
         """Weighs the second looks together, since boards that fail together prove nothing."""

@@ -9,6 +9,7 @@ from stillopen.model.checks import BOARD_MISSING
 from stillopen.model.http import Fetch, Request, Response, UnreachableError
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
+from stillopen.model.vendors import VENDORS
 from stillopen.sources.source import Source
 
 # A listing can be megabytes, and each job that it lacks must still be probed, so it is worth
@@ -107,7 +108,7 @@ class SpotCheck:
         shows_board = self._has_open_job or probe.by_status or probe.control is not None
         if seen.outcome in (Outcome.OPEN, Outcome.BLOCKED) or is_struggling or shows_board:
             return probe
-        if not self._source.lists_jobs:
+        if self._source.name not in VENDORS:
             return probe
         await self._read_once(first_page_only=True)
         if seen.outcome is Outcome.GONE and (refusal := self._refusal()):
