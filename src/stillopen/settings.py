@@ -234,6 +234,8 @@ def _listing(value: object) -> dict[str, str | list[str]]:
         value = {name: ",".join(texts) for name, texts in pairs.items()}
     if not isinstance(value, dict):
         raise ValueError('it must be a table of filters, such as [listing] with country = ["DE"]')
+    if misplaced := next((name for name in _underscored(value) if name in OPTIONS), None):
+        raise ValueError(f"{misplaced} is a setting, not a filter: move its line above [listing]")
     return {
         name: [_filter_text(name, each) for each in given]
         if isinstance(given, list)

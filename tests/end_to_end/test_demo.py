@@ -31,6 +31,7 @@ def test_the_demo_tells_its_story_fills_the_pages_and_signs_the_operator_in(live
         assert {"Climate", "Tech"} <= {tag for job in jobs for tag in job["tags"]}
         assert {job["kind"] for job in jobs} == {"job", "talent_pool"}
         assert "Reposted twice, open since" in client.get("/companies/quillfeather").text
+        assert client.get("/companies").text.count('src="/logos/') >= 20
         suggested = re.search("<code>stillopen (.*?keys link)<", client.get("/ops").text)[1]
         assert live.run(*shlex.split(html.unescape(suggested))).stdout.startswith(f"{address}/ops/")
         client.get(link)

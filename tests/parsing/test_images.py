@@ -1,8 +1,10 @@
 import struct
 import zlib
 from base64 import b64encode
+from io import BytesIO
 
 import pytest
+from PIL import Image
 
 from stillopen.model.logos import BadImageError
 from stillopen.parsing.images import redraw
@@ -31,6 +33,7 @@ def test_each_format_becomes_a_png(kind):
         svg(f'<defs><g id="a">{SQUARE}</g></defs><use href="#a"/>'),
         svg(f'<image width="10" height="10" href="data:image/png;base64,{ENCODED}"/>'),
         b'\xef\xbb\xbf<?xml version="1.0"?>\r\n' + svg(SQUARE),
+        svg(SQUARE).decode().encode("utf-16"),
         b'\n<?xml version="1.0"?>' + svg(SQUARE),
         b'<!DOCTYPE svg [<!ENTITY c "red">]>' + svg(SQUARE.replace("red", "&c;")),
         f'<svg viewBox="0 0 10 10">{SQUARE}</svg>'.encode(),
@@ -39,6 +42,16 @@ def test_each_format_becomes_a_png(kind):
 def test_an_svg_is_drawn_however_it_was_saved(data):
     file = redraw(data)
     assert (file.width, file.height, middle_of(file.png)) == (160, 160, RED)
+
+
+def test_lettering_is_drawn_even_without_its_font():
+    file = redraw(svg('<text y="5" font-size="3" font-family="No Such Font">Acme</text>'))
+    assert file.width > 2 * file.height
+
+
+def test_a_grey_of_16_bits_stays_grey():
+    Image.new("I;16", (16, 16), 100 * 257).save(data := BytesIO(), "PNG")
+    assert middle_of(redraw(data.getvalue()).png) == (100, 100, 100, 255)
 
 
 def test_nothing_but_pixels_survives():

@@ -17,6 +17,7 @@ from stillopen.web.colours import palette
 from stillopen.web.site import Site
 from tests.support.images import image, middle_of, svg
 from tests.web.boards import Employer
+from tests.web.ops_client import sign_in
 
 on_sqlite = pytest.mark.engines("sqlite")
 AS_A_BROWSER = {"Accept": "text/html"}
@@ -112,6 +113,16 @@ def test_logos_are_served_by_us_in_place_of_initials(serve, world):
     assert answer.headers["content-type"] == "image/png"
     assert answer.headers["x-content-type-options"] == "nosniff"
     assert {client.get(f"/logos/{name}.png").status_code for name in ("abc", "%00")} == {404}
+
+
+@on_sqlite
+def test_the_operator_is_told_why_a_logo_is_not_shown(serve, world):
+    world.web.serve("cdn.example")
+    acme = Employer(world).post("Baker", company_logo="https://cdn.example/acme.png")
+    acme.read()
+    world.run(LogoFetcher(world.db, world.network(), world.settings).run_once())
+    page = sign_in(world, serve()).open(f"/ops/employers/{acme.id}")
+    assert "acme.png is not shown: its server answered 404" in page.text
 
 
 @on_sqlite

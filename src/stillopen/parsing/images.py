@@ -1,11 +1,15 @@
 """Redraws an image as a small PNG, so that nothing of the original but its pixels is served."""
 
-import codecs
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from functools import partial
 from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import cast
 from xml.etree import ElementTree
 
 import resvg_py
-from PIL import Image, ImageOps, ImageStat, UnidentifiedImageError
+from PIL import Image, ImageFont, ImageOps, ImageStat, UnidentifiedImageError
 
 from stillopen.model.logos import BadImageError, LogoFile, Tone
 
@@ -22,7 +26,7 @@ _DARK_BELOW, _LIGHT_ABOVE = 80, 215
 
 def redraw(data: bytes) -> LogoFile:
     """Raises `BadImageError`. A crafted file can take any time, so call it in its own process."""
-    is_markup = data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"<")
+    is_markup = data.lstrip().startswith((b"<", BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE))
     try:
         image = _decode(_draw_svg(data) if is_markup else data)
     except UnidentifiedImageError:
@@ -47,14 +51,18 @@ def _decode(data: bytes) -> Image.Image:
     with Image.open(BytesIO(data), formats=_FORMATS) as image:
         if image.width * image.height > _MAX_PIXELS:
             raise Image.DecompressionBombError
-        return ImageOps.exif_transpose(image).convert("RGBA")
+        upright = ImageOps.exif_transpose(image)
+    if upright.mode == "I;16":
+        # Pillow would cut 16-bit greys off at 255, which makes nearly all of them white.
+        upright = upright.point(lambda grey: grey / 257)
+    return upright.convert("RGBA")
 
 
 def _draw_svg(data: bytes) -> bytes:
     try:
         # Illustrator's files declare entities. Expat limits their growth, and reads no other file.
         root = ElementTree.fromstring(data.lstrip())
-    except ElementTree.ParseError:
+    except (ElementTree.ParseError, LookupError):
         raise BadImageError(_NOT_AN_IMAGE) from None
     if root.tag == "svg":
         root.set("xmlns", _SVG)
@@ -67,10 +75,14 @@ def _draw_svg(data: bytes) -> bytes:
             if name.rpartition("}")[2] == "href" and not is_inside:
                 del element.attrib[name]
     text = ElementTree.tostring(root, encoding="unicode")
-    has_lettering = root.find(".//{*}text") is not None
-    return resvg_py.svg_to_bytes(
-        text, width=_SVG_SIDE, height=_SVG_SIDE, dpi=96, skip_system_fonts=not has_lettering
-    )
+    draw = partial(resvg_py.svg_to_bytes, text, width=_SVG_SIDE, height=_SVG_SIDE, dpi=96)
+    if root.find(".//{*}text") is None:
+        return draw(skip_system_fonts=True)
+    # Lettering in a font that this machine lacks would be left out, so Pillow's own stands in.
+    font = cast(ImageFont.FreeTypeFont, ImageFont.load_default())
+    with TemporaryDirectory() as folder:
+        (file := Path(folder) / "font.ttf").write_bytes(font.font_bytes)
+        return draw(font_files=[str(file)], serif_family=font.getname()[0])
 
 
 def _tone_of(image: Image.Image) -> Tone:
