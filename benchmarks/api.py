@@ -78,6 +78,11 @@ def everyday_cases(client, ago):
         yield f"{kind} word", LIVE, {"q": word}
         yield f"{kind} word, common country", LIVE, {"q": word, "country": "DE"}
         yield f"{kind} word, rare country", LIVE, {"q": word, "country": "IS"}
+    yield "typed words, a plural", LIVE, {"search": "engineers"}
+    yield "typed words, a filter's name", LIVE, {"search": "remote senior engineer"}
+    yield "typed words, OR and minus", LIVE, {"search": "nurses OR sommeliers -senior"}
+    yield "typed words, rare, common country", LIVE, {"search": "sommeliers", "country": "DE"}
+    yield "typed words, common, rare country", LIVE, {"search": "engineers", "country": "IS"}
     yield "a region", LIVE, {"region": "Bavaria"}
     yield "two places, common word", LIVE, {"place": "Berlin or Ireland", "q": "engineer"}
 
@@ -121,6 +126,8 @@ def awkward_cases(ago):
     domains = ",".join(f"firm-{n}.example" for n in range(1, 251))
     cases = {
         "common words that never meet": {"q": "engineer manager"},
+        "typed words that never meet": {"search": "engineers managers"},
+        "every role excluded by typed words": {"search": " ".join(f'-"{r}"' for r in ROLES)},
         "a country and not that country": {"country": "US", "exclude_country": "US"},
         "every provider excluded": {"exclude_provider": ",".join(PROVIDERS)},
         "every category excluded": {"exclude_category": categories},
@@ -189,6 +196,7 @@ def random_mixes(ago, total):
     rng = random.Random(3)
     values = {
         "q": ["engineer", "senior software", "sommelier", '"data analyst"', "c++", "firm"],
+        "search": ["remote engineers", "nurse OR driver", "internship", "developer -senior"],
         "title": ["manager", "developer", "nurse"],
         "title_exclude": ["engineer manager", "senior, lead"],
         "description_contains": ["the", "python team", "word29000"],

@@ -26,7 +26,7 @@ JOBS = {
     "k": ("C# / .NET Developer (m/f/d)", {}),
     "l": ("OR Nurse - Part Time", {}),
     "m": ("软件工程师", {}),
-    "n": ("Research & Development Lead", {}),
+    "n": ("Research & Development Lead", {"kind": "talent_pool"}),
 }
 FINDS = {
     "engineers": "abc",
@@ -50,6 +50,7 @@ FINDS = {
     "senior": "b",
     "junior developer": "j",
     "freelance": "h",
+    "talent pool": "n",
     "battery OR wind": "abi",
     "battery or wind engineer": "ab",
     "wind | c++ | c#": "bjk",
@@ -175,12 +176,12 @@ def test_an_empty_result_counts_what_each_looser_search_would_find(api, acme):
             "Anywhere, not just “Berlin”": 2,
         },
         "/?q=mechanic&remote=remote&remote=hybrid": {
-            "Without “Remote or Hybrid”": 1,
+            "Any way of working, not just “Remote or Hybrid”": 1,
             "Without “mechanic”": 2,
         },
         "/?q=wind+-senior": {"Allow “senior”": 1, "Without “wind”": 13},
         "/?q=pilot&place=Peru&seniority=Entry": {"Only “Entry”": 1},
-        "/companies?q=acme&country=PE": {"Without “Peru”": 1},
+        "/companies?q=acme&country=PE": {"Any country, not just “Peru”": 1},
         "/closed?q=pilot": {},
     }.items():
         links = page_of(api, path).css(".looser a")

@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from stillopen.model.jobs import EmploymentType, Remote
+from stillopen.model.jobs import EmploymentType, Kind, Remote
 from stillopen.model.query import Choice, Clause, Facet, Term, Words
 from stillopen.model.search_text import Phrase, search_words
 
@@ -26,6 +26,7 @@ _FILTER_NAMES: dict[tuple[Facet, str], str] = {
     (Facet.EMPLOYMENT_TYPE, EmploymentType.INTERNSHIP): (
         "internship, internships, intern, interns, praktikum"
     ),
+    (Facet.KIND, Kind.TALENT_POOL): "talent pool, talent pools",
     (Facet.SENIORITY, "Intern"): "internship, internships, intern, interns, praktikum",
     (Facet.SENIORITY, "Entry"): "entry level, junior, juniors, jr",
     (Facet.SENIORITY, "Mid"): "mid level, midlevel, medior",

@@ -7,12 +7,20 @@ from itertools import islice
 from stillopen.model.typed_words import read_words
 from stillopen.service.parameters import BadParameterError
 from stillopen.service.place_filters import DEFAULT_RADIUS_KM
-from stillopen.web.pages.search_form import RADII_KM, Form
+from stillopen.web.pages.search_form import LABELS, RADII_KM, Form
 from stillopen.web.pages.word_reading import each_alone, with_one_less
 
 MOST_COUNTED = 1000
 _MOST_TRIED = 16
 _MOST_SHOWN = 6
+_WITHOUT = {
+    "q": "Any name",
+    "near": "At any distance",
+    "min_salary": "Any pay",
+    "has_salary": "With or without stated pay",
+    "posted": "Posted at any time",
+    "max_reposts": "With reposts",
+}
 
 Change = tuple[str, Form]
 """A label, and the search that it leads to."""
@@ -56,7 +64,8 @@ def _without_one(form: Form) -> Iterator[Change]:
             radius = form.text("radius_km") if "near" in form.typed else ""
             yield f"Anywhere, not just {label}", form.changed(place="", radius_km=radius)
         elif name != "q" or not form.lists_jobs:
-            yield f"Without {label}", form.changed(**{name: ""})
+            anything = f"Any {LABELS[name].lower()}, not just {label}"
+            yield _WITHOUT.get(name, anything), form.changed(**{name: ""})
     if form.lists_jobs:
         for label, typed in with_one_less(read_words(form.text("q"))):
             yield label, form.changed(q=typed)

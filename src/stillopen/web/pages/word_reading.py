@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from stillopen.model.query import Clause, Facet, Term, Words
 from stillopen.model.search_text import search_words
 from stillopen.model.typed_words import spelling_of
-from stillopen.web.pages.job import WORK_MODELS
+from stillopen.web.pages.job import KINDS, WORK_MODELS
 
 
 def describe_words(words: Words) -> str:
@@ -72,7 +72,7 @@ def _describe(part: Term | Words) -> str:
     if not part.choices:
         return f"exactly “{part.text}”" if part.is_exact else f"“{part.text}”"
     facet, [value] = part.choices[0].facet, part.choices[0].values
-    name = WORK_MODELS[value] if facet is Facet.REMOTE else value
+    name = (WORK_MODELS | KINDS).get(value, value)
     return f"{name.lower().replace(' ', '-')}{'-level' if facet is Facet.SENIORITY else ''} jobs"
 
 
