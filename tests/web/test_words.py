@@ -22,8 +22,8 @@ JOBS = {
     "g": ("Nursing Intern", {"seniority": "Intern"}),
     "h": ("Internal Accountant", {"employment_type": "Contract"}),
     "i": ("Account Manager, Batteries", {}),
-    "j": ("C++ Developer", {"seniority": "Entry"}),
-    "k": ("C# / .NET Developer (m/f/d)", {}),
+    "j": ("C++ Backend Developer", {"seniority": "Entry"}),
+    "k": ("C# / .NET Back-End Developer (m/f/d)", {}),
     "l": ("OR Nurse - Part Time", {}),
     "m": ("软件工程师", {}),
     "n": ("Research & Development Lead", {"kind": "talent_pool"}),
@@ -50,6 +50,10 @@ FINDS = {
     "senior": "b",
     "junior developer": "j",
     "freelance": "h",
+    "back end developers": "jk",
+    "backend": "jk",
+    "developer -back-end": "n",
+    "parttime": "dl",
     "talent pool": "n",
     "battery OR wind": "abi",
     "battery or wind engineer": "ab",
@@ -169,7 +173,11 @@ def test_the_page_says_how_it_read_the_words(api, acme):
 
 def test_an_empty_result_counts_what_each_looser_search_would_find(api, acme):
     for path, expected in {
-        "/?q=wind+manager": {"Without “manager”": 1, "Without “wind”": 2},
+        "/?q=wind+manager": {
+            "Without “manager”": 1,
+            "Without “wind”": 2,
+            "Any one of the words": 3,
+        },
         "/?q=manager&place=Berlin": {
             "Within 50 km": 1,
             "Without “manager”": 1,

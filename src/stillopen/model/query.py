@@ -97,6 +97,8 @@ class Term(Struct, frozen=True, tag=True):
     text: str
     choices: tuple[Choice, ...] = ()
     """The filters that it names. A job that passes any of them needs no such word."""
+    spellings: tuple[str, ...] = ()
+    """For a name that we know, the phrases to look for instead: "front end" and "frontend"."""
     is_exact: bool = False
     """It was in quotes, so no other ending will do."""
 

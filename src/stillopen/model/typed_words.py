@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from stillopen.model.jobs import EmploymentType, Kind, Remote
 from stillopen.model.query import Choice, Clause, Facet, Term, Words
-from stillopen.model.search_text import Phrase, search_words
+from stillopen.model.search_text import search_words
 
 _FILTER_NAMES: dict[tuple[Facet, str], str] = {
     (Facet.REMOTE, Remote.REMOTE): "remote, remotely, fully remote, wfh, work from home",
@@ -37,6 +37,12 @@ _FILTER_NAMES: dict[tuple[Facet, str], str] = {
     (Facet.SENIORITY, "Manager"): "manager level",
     (Facet.SENIORITY, "Executive"): "executive level, c level",
 }
+# Employers write each of these as one word or as two.
+_COMPOUNDS = (
+    *("back end", "front end", "full stack", "dev ops", "cyber security", "e commerce"),
+    *("child care", "health care", "help desk", "pre sales", "post doc", "fork lift"),
+    *("full time", "part time", "on site"),
+)
 _LONGEST_NAME = 3
 _FILLERS = "and at for in job jobs near of openings position positions role roles the vacancies"
 _QUOTED = '["“„«][^"“”„«»]*["”“»]'
@@ -61,7 +67,7 @@ _Token = _Item | Literal["OR"]
 @lru_cache(maxsize=1024)
 def read_words(typed: str) -> Words:
     """Any text can be read. An operator with nothing to work on is an ordinary word."""
-    tokens = list(_with_filter_names(_tokens(typed)))
+    tokens = list(_with_known_names(_tokens(typed)))
     items = [each for each in tokens if each != "OR"]
     ignored = [each for each in items if _is_filler(each)]
     tokens = [each for each in tokens if each == "OR" or not each.is_excluded]
@@ -115,8 +121,8 @@ def _items(match: re.Match[str], is_excluded: bool) -> list[_Item]:
     return [_Item(group, is_excluded)] if group.wanted or group.excluded else []
 
 
-def _with_filter_names(tokens: Sequence[_Token]) -> Iterator[_Token]:
-    """Joins the words of each filter's name, such as "part time", into one term."""
+def _with_known_names(tokens: Sequence[_Token]) -> Iterator[_Token]:
+    """Joins the words of each name that we know, such as "part time", into one term."""
     at = 0
     while at < len(tokens):
         first, size = tokens[at], 1
@@ -127,19 +133,22 @@ def _with_filter_names(tokens: Sequence[_Token]) -> Iterator[_Token]:
             if texts and each.is_excluded:
                 break
             texts.append(each.part.text)
-            if first != "OR" and (choices := _choices_named(tuple(search_words(" ".join(texts))))):
-                first, size = _Item(Term(" ".join(texts), choices), first.is_excluded), len(texts)
+            if first != "OR" and (term := _known_term(" ".join(texts))):
+                first, size = _Item(term, first.is_excluded), len(texts)
         yield first
         at += size
 
 
-@lru_cache(maxsize=4096)
-def _choices_named(name: Phrase) -> tuple[Choice, ...]:
-    return tuple(
+def _known_term(text: str) -> Term | None:
+    name = " ".join(search_words(text))
+    choices = tuple(
         Choice(facet, (str(value),))
         for (facet, value), names in _FILTER_NAMES.items()
-        if " ".join(name) in names.split(", ")
+        if name in names.split(", ")
     )
+    pairs = ((each, each.replace(" ", "")) for each in _COMPOUNDS)
+    spellings = next((pair for pair in pairs if name in pair), (name,) if choices else ())
+    return Term(text, choices, spellings) if spellings else None
 
 
 def _is_filler(item: _Item) -> bool:

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from stillopen.enrich.html import sanitise
 from stillopen.model.times import HOUR
 from stillopen.sim.vendors import Greenhouse
 from stillopen.sim.web import json_reply
@@ -68,7 +69,8 @@ def test_searching_and_filtering_need_no_script(visit, address, phone):
     page.get_by_role("button", name="Search").click()
     expect(titles(page)).to_have_text(["Recipe Cook", "Pastry Cook"])
 
-    if page.locator("summary").is_visible():
+    expect(page.get_by_label("Level")).to_be_visible(visible=not phone)
+    if phone:
         page.locator("summary").click()
     page.get_by_label("Remote", exact=True).check()
     page.get_by_label("Level").select_option("Director")
@@ -210,3 +212,39 @@ def test_a_search_by_distance_is_sorted_and_read_another_way(visit, serve, world
     page.get_by_role("link", name="London, Ontario, Canada").click()
     expect(titles(page)).to_have_text(["London CA"])
     expect(page.get_by_label("Distance")).to_have_value("50")
+
+
+@pytest.mark.parametrize("phone", [False, True])
+def test_typed_words_and_pay_are_loosened_and_paged(visit, serve, world, phone):
+    acme = Employer(world).post("Ship Cook", remote="remote")
+    for number in range(26):
+        acme.post(f"Cook {number}", remote="remote", salary_max_annual_eur=5e4)
+    acme.read()
+    page = visit(serve().base_url, phone=phone, java_script_enabled=False)
+    page.goto("/")
+    page.get_by_label("What").fill("remote cooks -ship")
+    if phone:
+        page.locator("summary").click()
+    page.get_by_label("Pay from").fill("€30/hour")
+    page.get_by_role("button", name="Apply filters").click()
+    expect(page.get_by_text("remote jobs and “cooks”, but not “ship”")).to_be_visible()
+    assert overflow(page) == 0
+
+    page.get_by_role("link", name="Any pay 26 jobs").click()
+    expect(page.get_by_text("1–25 of 26")).to_be_visible()
+    page.get_by_role("link", name="Next").click()
+    expect(page.get_by_text("26 of 26")).to_be_visible()
+    assert overflow(page) == 0
+    page.get_by_role("link", name="Previous").click()
+    expect(titles(page)).to_have_count(25)
+    expect(page.get_by_label("What")).to_have_value("remote cooks -ship")
+
+
+def test_a_link_that_lost_its_address_looks_like_the_text_around_it(visit, serve, world):
+    advert = sanitise('<p>Read <a href="/perks">this</a> or <a href="https://x.example">that</a>')
+    Employer(world).post("Cook", description_html=advert).read()
+    page = visit(serve().base_url)
+    page.goto(f"/jobs/{world.job('Cook')['slug']}")
+    look = "node => (style => [style.color, style.textDecorationLine])(getComputedStyle(node))"
+    text, stripped, kept = (each.evaluate(look) for each in page.locator(".advert *").all())
+    assert text == stripped != kept

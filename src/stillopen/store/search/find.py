@@ -6,7 +6,7 @@ results are also checked against the jobs' rows.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -260,14 +260,18 @@ def _wanted_matches(words: Words) -> list[Match]:
 def _typed_match(part: Term | Words) -> Match:
     if isinstance(part, Words):
         return AllOf(_wanted_matches(part) or [EVERY_JOB], [*map(_typed_match, part.excluded)])
-    matches: list[Match] = []
-    # The words of a filter's name must stand together, as quoted ones do.
-    for phrase in phrases(f'"{part.text}"' if part.is_exact or part.choices else part.text):
-        as_typed = AllOf(_shown_matches(f'"{" ".join(phrase)}"'))
-        others = [] if part.is_exact or phrase[1:] else terms.other_forms(phrase[0])
-        matches.append(AnyOf([as_typed, *others]))
+    if part.is_exact:
+        return AllOf(_shown_matches(f'"{part.text}"'))
+    if not part.spellings:
+        return AllOf([*map(_phrase_match, phrases(part.text))])
     named = (term for choice in part.choices for term in _tag_terms(choice))
-    return AnyOf([*named, AllOf(matches)])
+    return AnyOf([*named, *(_phrase_match(each.split()) for each in part.spellings)])
+
+
+def _phrase_match(words: Sequence[str]) -> Match:
+    """Several words must stand together. A single one may have another ending."""
+    as_typed = AllOf(_shown_matches(f'"{" ".join(words)}"'))
+    return as_typed if words[1:] else AnyOf([as_typed, *terms.other_forms(words[0])])
 
 
 def _range_matches(

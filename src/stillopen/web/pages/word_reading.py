@@ -40,7 +40,7 @@ def literal_readings(words: Words) -> Iterator[tuple[str, str]]:
 
 
 def with_one_less(words: Words) -> Iterator[tuple[str, str]]:
-    """A label and a search for each condition that the words could do without."""
+    """A label and a search for each way to ask for a little less."""
     for clause in words.wanted:
         rest = tuple(each for each in words.wanted if each != clause)
         yield f"Without {_quoted(Words((clause,)))}", spelling_of(replace(words, wanted=rest))
@@ -48,6 +48,10 @@ def with_one_less(words: Words) -> Iterator[tuple[str, str]]:
         if len(clause) == 1 and isinstance(term, Term) and term.is_exact:
             unquoted = f"{spelling_of(replace(words, wanted=rest))} {term.text}".strip()
             yield f"“{term.text}” without the quotes", unquoted
+    # People list alternatives without an OR: "nurse, driver".
+    parts = tuple(each for clause in words.wanted for each in clause)
+    if len(words.wanted) > 1 and all(isinstance(each, Term) and not each.choices for each in parts):
+        yield "Any one of the words", spelling_of(replace(words, wanted=(parts,)))
     for part in words.excluded:
         others = tuple(each for each in words.excluded if each != part)
         yield f"Allow {_quoted(part)}", spelling_of(replace(words, excluded=others))
