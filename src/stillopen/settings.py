@@ -403,6 +403,9 @@ class Settings:
     public_jobs: bool = field(
         default=False, metadata=_option(_switch, None, "Serve /public/jobs without a key.", "api")
     )
+    public_check: bool = field(
+        default=False, metadata=_option(_switch, None, "Let /check fetch a pasted URL.", "api")
+    )
     cors_origins: tuple[str, ...] = field(
         default=(),
         metadata=_option(_origins, "ORIGINS", "Sites whose scripts may call the API, or *.", "api"),

@@ -1,5 +1,6 @@
 import threading
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 
 import httpx
@@ -24,6 +25,12 @@ def share_routers(app):
             app.routes[position] = _ROUTERS.setdefault(id(router), route)
 
 
+def running_network(world):
+    """The world's web for a real event loop, on which the world's own clock would stand still."""
+    began = time.monotonic()
+    return replace(world.network(), clock=lambda: world.now() + time.monotonic() - began)
+
+
 @pytest.fixture
 def new_key(world):
     def create(name="test", scope=Scope.READ, **limits):
@@ -38,7 +45,12 @@ def serve(world):
     """Starts a real server on the world's database and clock, and gives a client of it."""
 
     def start(key=None, **settings):
-        app = create_app(world.db, replace(world.settings, **settings), world.now)
+        app = create_app(
+            world.db,
+            replace(world.settings, **settings),
+            world.now,
+            open_network=lambda: nullcontext(network),
+        )
         share_routers(app)
         server = uvicorn.Server(config_for(app))
         listener = stack.enter_context(listen("127.0.0.1", 0))
@@ -52,6 +64,7 @@ def serve(world):
         stack.callback(setattr, server, "should_exit", True)
         return stack.enter_context(client)
 
+    network = running_network(world)
     with ExitStack() as stack:
         yield start
 

@@ -4,6 +4,7 @@ import logging
 import shlex
 import socket
 import time
+from contextlib import nullcontext
 from ipaddress import ip_network
 from typing import Annotated
 
@@ -63,6 +64,7 @@ async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> Non
         db=path,
         contact="demo@stillopen.example",
         allow_networks=(ip_network(ADDRESSES),),
+        public_check=True,
         job_markup=("alder-works",),
     )
 
@@ -89,7 +91,8 @@ async def _run(path: str, listener: socket.socket, *, keep_serving: bool) -> Non
         demo = Demo(shlex.join(("stillopen", "--db", path)), story.open_a_board_to_add())
         async with loopback_network(story.town.web) as network, sending_heartbeats(db, time.time):
             checker = Runner(Context(db, network, settings), poll=0.2)
-            serving = serve(create_app(db, settings, demo=demo), listener)
+            app = create_app(db, settings, demo=demo, open_network=lambda: nullcontext(network))
+            serving = serve(app, listener)
             await run_until_one_ends(
                 narrate(),
                 checker.run(),

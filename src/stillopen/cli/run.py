@@ -133,7 +133,10 @@ def _keep_running(
             listener = stack.enter_context(
                 http.listen(invocation.settings.host, invocation.settings.port)
             )
-            work.append(http.serve(create_app(db, invocation.settings, db.clock), listener))
+            app = create_app(
+                db, invocation.settings, db.clock, open_network=invocation.open_network
+            )
+            work.append(http.serve(app, listener))
             public = address_for_browsers(invocation.settings, *listener.getsockname()[:2])
             registration = stack.enter_context(servers.registered(db, public))
             work.append(servers.stay_registered(db, registration))

@@ -141,6 +141,11 @@ class RefusalKeeper:
             if not retrying.is_sent:
                 exchange.cancel()
 
+    async def answered(self, at_most: float) -> None:
+        """Returns once every request that was sent has its response, or after these seconds."""
+        if self._exchanges:
+            await asyncio.wait(self._exchanges, timeout=at_most)
+
     async def saved(self) -> None:
         """Returns once every response so far is recorded in the database."""
         while self._unsaved:

@@ -184,6 +184,12 @@ def is_public_suffix(domain: str) -> bool:
     return "." in domain and bool(_public_suffixes(private=True).is_public(domain))
 
 
+def has_known_suffix(host: str) -> bool:
+    """Whether a host could have this name: `acme.io` could, but `node.js` could not."""
+    suffix = _public_suffixes().publicsuffix(host, accept_unknown=False)
+    return suffix is not None or host.endswith(".example")
+
+
 @cache
 def _public_suffixes(*, private: bool = False) -> "PublicSuffixList":
     from publicsuffixlist import PublicSuffixList

@@ -7,16 +7,21 @@ from fastapi import Depends, FastAPI
 from starlette.middleware.cors import CORSMiddleware
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from stillopen.gate.internet import open_internet
+from stillopen.gate.network import OpenNetwork
 from stillopen.model.times import Clock
 from stillopen.service.access import Authenticator
 from stillopen.service.health import HealthCheck
+from stillopen.service.live_checks import LiveChecks
 from stillopen.service.status import Monitor
+from stillopen.service.visitor_checks import VisitorChecks
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.version import __version__
 from stillopen.web import errors, files, health
 from stillopen.web.api import (
     admin,
+    check,
     companies,
     curation,
     docs,
@@ -35,6 +40,7 @@ from stillopen.web.mcp import route as mcp
 from stillopen.web.ops import sign_in
 from stillopen.web.ops.imports import upload_limit
 from stillopen.web.ops.routers import ROUTERS
+from stillopen.web.pages import check as check_page
 from stillopen.web.pages import routes as pages
 from stillopen.web.public_url import PublicRedirects
 from stillopen.web.site import Site
@@ -45,8 +51,14 @@ _LARGE_ANSWERS_AT_ONCE = 2
 
 
 def create_app(
-    db: Database, settings: Settings, clock: Clock = time.time, *, demo: Demo | None = None
+    db: Database,
+    settings: Settings,
+    clock: Clock = time.time,
+    *,
+    demo: Demo | None = None,
+    open_network: OpenNetwork = open_internet,
 ) -> FastAPI:
+    authenticator = Authenticator(db, clock)
     site = Site(db, settings)
     app = FastAPI(
         title=site.name,
@@ -60,12 +72,14 @@ def create_app(
         db,
         settings,
         clock,
-        Authenticator(db, clock),
+        authenticator,
         Monitor(db, settings, clock),
         HealthCheck(db, clock),
         PageLimit(settings.pages_per_minute),
         asyncio.Semaphore(_LARGE_ANSWERS_AT_ONCE),
         site,
+        live_checks=LiveChecks(db, open_network, settings),
+        visitor_checks=VisitorChecks(authenticator, open_network, settings),
         demo=demo,
     )
     errors.install(app, site)
@@ -88,6 +102,8 @@ def create_app(
     app.include_router(docs.router)
     app.include_router(curation.router)
     app.include_router(stats.router)
+    app.include_router(check.router)
+    app.include_router(check_page.router, dependencies=[Depends(limit_pages)])
     app.include_router(sign_in.router, dependencies=[Depends(limit_pages)])
     for router in ROUTERS:
         app.include_router(router)

@@ -14,7 +14,9 @@ from stillopen.model.times import Clock, FreshPeriod
 from stillopen.service.access import ONE_REQUEST, Access, Authenticator
 from stillopen.service.audit_log import by_key
 from stillopen.service.health import HealthCheck
+from stillopen.service.live_checks import LiveChecks
 from stillopen.service.status import Monitor
+from stillopen.service.visitor_checks import VisitorChecks
 from stillopen.settings import Settings
 from stillopen.store.database import Database
 from stillopen.web.errors import record_headers
@@ -46,6 +48,8 @@ class AppState:
     large_answers: asyncio.Semaphore
     """Held while an answer that can take many megabytes is built. Others wait for their turn."""
     site: Site
+    live_checks: LiveChecks
+    visitor_checks: VisitorChecks
     mcp_descriptions: asyncio.Lock = field(default_factory=asyncio.Lock)
     """MCP holds a page as text and as data, and copies both, so long pages go one at a time."""
     demo: Demo | None = None

@@ -191,6 +191,11 @@ def find_by_url(conn: Connection, url: str) -> int | None:
     return conn.execute(query.where(boards.c.removed_at.is_(None))).scalar()
 
 
+def follows_host(conn: Connection, host: str) -> bool:
+    followed = select(boards.c.id).where(boards.c.host == host, boards.c.removed_at.is_(None))
+    return conn.scalar(followed.limit(1)) is not None
+
+
 def remove_board(conn: Connection, board_id: int, now: float) -> int:
     """Stop following. Its jobs are withdrawn, not closed: nobody said that they are gone."""
     locks.lock_boards(conn, [board_id])

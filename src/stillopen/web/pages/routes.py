@@ -30,6 +30,7 @@ from stillopen.service.parameters import BadParameterError, read
 from stillopen.service.stats import stats_of
 from stillopen.web.dependencies import AppState, State
 from stillopen.web.pages import feed, sitemap
+from stillopen.web.pages.check import redirect_pasted_url
 from stillopen.web.pages.hiring_chart import hiring_chart
 from stillopen.web.pages.job import (
     CLOSED_LABELS,
@@ -97,7 +98,9 @@ class _Found:
 
 
 @router.api_route("/", methods=GET_OR_HEAD)
-def search(state: State, request: Request) -> HTMLResponse:
+def search(state: State, request: Request) -> Response:
+    if redirect := redirect_pasted_url(request):
+        return redirect
     form = _with_names(state, Form.of("/", SEARCH_FIELDS, joined_query(request)))
     found = _find_jobs(state, request, form)
     return _list(
@@ -106,7 +109,9 @@ def search(state: State, request: Request) -> HTMLResponse:
 
 
 @router.api_route("/closed", methods=GET_OR_HEAD)
-def closed_list(state: State, request: Request) -> HTMLResponse:
+def closed_list(state: State, request: Request) -> Response:
+    if redirect := redirect_pasted_url(request):
+        return redirect
     form = _with_names(state, Form.of("/closed", CLOSED_FIELDS, joined_query(request)))
     found = _find_jobs(state, request, form, closed_after="1970-01-01")
     return _list(

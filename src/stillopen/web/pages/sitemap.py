@@ -14,7 +14,17 @@ from stillopen.web.rendering import GET_OR_HEAD, HEADERS
 
 _NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
 # Filters make endless URLs to crawl, and the sitemap already lists every job.
-_NOT_FOR_CRAWLERS = ("/*?q=", "/?", "/closed", "/feeds/", "/mcp", "/ops", "/public/", "/v1/")
+_NOT_FOR_CRAWLERS = (
+    "/*?q=",
+    "/?",
+    "/check?",
+    "/closed",
+    "/feeds/",
+    "/mcp",
+    "/ops",
+    "/public/",
+    "/v1/",
+)
 
 router = APIRouter(include_in_schema=False)
 
