@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import employers
+from benchmarks.captured import captured_sites
 from benchmarks.processes import QuickLive, require, run, stillopen
 from stillopen.model.times import format_time
 
@@ -33,7 +34,8 @@ class Workload:
         robots = [sent.pop(url) for url in list(sent) if url.endswith("/robots.txt")]
         require(robots == [1] * len(self.servers) or side == "sweep", f"{side} skipped robots.txt")
         self.requests = self.requests or sent
-        require(sent == self.requests, f"{side} sent other requests")
+        odd = [*(sent - self.requests), *(self.requests - sent)]
+        require(not odd, f"{side} sent other requests, such as {odd[:3]}")
 
     def _spider(self, name, urls):
         (self.live.folder / "start.txt").write_text("\n".join(urls))
@@ -84,41 +86,53 @@ class UnchangedBoards(Workload):
 
 
 class Pages(Workload):
-    def __init__(self, live, scale):
-        sites = [employers.Site(live.web, n, _PAGES_PER_SITE) for n in range(round(150 * scale))]
+    """A first look: `check` with an empty database."""
+
+    def __init__(self, live, sites, what):
         self.live, self.servers = live, [site.server for site in sites]
         # Taking the sites in turn lets Scrapy spread its requests, as we do by ourselves.
         self.verdicts = dict(chain(*zip(*(site.verdicts.items() for site in sites), strict=True)))
-        self.title = f"{len(self.verdicts):,} job pages on {len(sites)} servers"
+        self.markup = dict(chain(*(site.markup.items() for site in sites)))
+        self.title = f"{len(self.verdicts):,} {what} on {len(sites)} servers"
         self.peers = {"Scrapy": "pages"}
+        self.flags = ("--db", "pages.db", "--rate", 10)
         (live.folder / "urls.txt").write_text("\n".join(self.verdicts))
 
     def ours(self, profile=None):
         # An empty database each time, so that we too fetch every robots.txt.
-        for file in self.live.folder.glob("pages.db*"):
-            file.unlink()
-        flags = ("--db", "pages.db", "--rate", 10, "--json")
-        stillopen(self.live, "boards", *flags)
-        done = stillopen(
-            self.live, "check", "--from", "urls.txt", *flags, codes=(1, 3), profile=profile
-        )
+        self._empty_database()
+        arguments = ("check", "--from", "urls.txt", "--json", *self.flags)
+        done = stillopen(self.live, *arguments, codes=(0, 1, 3), profile=profile)
         self._require_same_requests("check")
-        self._require_verdicts("check", map(json.loads, done.out.splitlines()))
+        rows = map(json.loads, done.out.splitlines())
+        _require_equal("check", {row["url"]: row["verdict"] for row in rows}, self.verdicts)
         return done
 
     def theirs(self, spider):
         done, items = self._spider(spider, self.verdicts)
-        self._require_verdicts("Scrapy", items)
+        found = {item["url"]: (item["status"], item["title"]) for item in items}
+        _require_equal("Scrapy", found, self.markup)
         return done
 
-    def _require_verdicts(self, side, rows):
-        given = {row["url"]: row for row in rows}
-        wrong = [
-            given.get(url, url)
-            for url, verdict in self.verdicts.items()
-            if given.get(url, {}).get("verdict") != verdict
-        ]
-        require(not wrong, f"{side} got {len(wrong)} wrong, such as {wrong[:1]}")
+    def _empty_database(self):
+        for file in self.live.folder.glob("pages.db*"):
+            file.unlink()
+        stillopen(self.live, "boards", *self.flags)
+
+
+def small_pages(live, scale):
+    sites = [employers.Site(live.web, n, _PAGES_PER_SITE) for n in range(round(150 * scale))]
+    return Pages(live, sites, "small job pages")
+
+
+def real_pages(live, scale):
+    sites = captured_sites(live.web, max(round(_PAGES_PER_SITE * scale), 1), ("open", "gone"))
+    return Pages(live, sites, "real job pages") if sites else None
+
+
+def _require_equal(side, given, expected):
+    wrong = [(url, given.get(url)) for url in expected if given.get(url) != expected[url]]
+    require(not wrong, f"{side} got {len(wrong)} wrong, such as {wrong[:1]}")
 
 
 def compare(work, rounds):
@@ -145,7 +159,8 @@ def main():
     workloads = {
         "boards": lambda live, scale: UnchangedBoards(live, employers.Greenhouse, scale),
         "heavy-boards": lambda live, scale: UnchangedBoards(live, employers.Lever, scale),
-        "pages": Pages,
+        "pages": small_pages,
+        "real-pages": real_pages,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=workloads, action="append")
@@ -160,7 +175,9 @@ def main():
             folder.mkdir(exist_ok=True)
             with QuickLive(folder) as live:
                 work = workloads[name](live, options.scale)
-                if options.profile:
+                if work is None:
+                    print(f"{name} is left out, because SAMPLES names no folder with real pages")
+                elif options.profile:
                     work.ours(options.profile.resolve())
                     pstats.Stats(str(options.profile)).sort_stats("tottime").print_stats(40)
                 else:

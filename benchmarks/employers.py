@@ -33,7 +33,7 @@ _WAYS = (
     "together with product and operations,from first idea to delivery,across three time zones,"
     "with care for the details,using data wherever it helps,in a small and friendly group"
 ).split(",")
-_ROBOTS = Reply(body=b"User-agent: *\nDisallow: /admin/\nDisallow: /search\nDisallow: /embed/\n")
+ROBOTS = Reply(body=b"User-agent: *\nDisallow: /admin/\nDisallow: /search\nDisallow: /embed/\n")
 _POSTED = "2026-05-04T09:30:00-04:00"
 
 
@@ -78,7 +78,7 @@ class Boards:
             for board in range(boards)
         }
         self.urls = [f"{self.address}/{slug}" for slug in self.numbers]
-        self._replies = {"/robots.txt": _ROBOTS}
+        self._replies = {"/robots.txt": ROBOTS}
 
     def _answer(self, hit):
         slug = next((part for part in hit.url.parts if part in self.numbers), None)
@@ -150,8 +150,10 @@ class Site:
         self.jobs = [make_job(10**6 + number * jobs + each) for each in range(jobs)]
         self.verdicts = {}
         """The expected verdict for each URL."""
+        self.markup = {}
+        """For each URL, the status that it ends in and the title in its JSON-LD."""
         missing = "<h1>Page not found</h1><p>We could not find what you were looking for.</p>"
-        self.replies = {"/robots.txt": _ROBOTS, "/404": self._page("Not found", missing, 404)}
+        self.replies = {"/robots.txt": ROBOTS, "/404": self._page("Not found", missing, 404)}
         for index, job in enumerate(self.jobs):
             closed = f"<h1>{job.title}</h1><p>This job is no longer available.</p>{self._others()}"
             match index % 20:
@@ -166,7 +168,10 @@ class Site:
                 case _:
                     reply = self._open(job)
             self.replies[_path(job)] = reply
-            self.verdicts[f"https://{self.host}{_path(job)}"] = "gone" if index % 4 == 3 else "open"
+            url, is_open = f"https://{self.host}{_path(job)}", index % 4 != 3
+            self.verdicts[url] = "open" if is_open else "gone"
+            status = 404 if index % 20 == 19 else reply.status
+            self.markup[url] = (status, job.title if is_open and self.has_markup else None)
 
     def _open(self, job):
         posting = {

@@ -6,6 +6,7 @@ Items pass through no pipeline and no feed. They are printed at the end, to be c
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import scrapy
@@ -81,16 +82,18 @@ class Boards(Listed):
 
 
 class Pages(Listed):
+    """Reads each page's JSON-LD, and nothing else of it."""
+
     name = "pages"
 
     def parse(self, response, url):
-        markup = map(json.loads, response.css('script[type="application/ld+json"]::text').getall())
-        posting = next((each for each in markup if each.get("@type") == "JobPosting"), {})
-        title = posting.get("title") or response.css("h1::text").get()
-        # The simulated sites have one wording, so this is all that a verdict takes here.
-        text = " ".join(response.css("main ::text").getall())
-        is_gone = response.status != 200 or "no longer" in text
-        yield {"url": url, "title": title, "verdict": "gone" if is_gone else "open"}
+        title = None
+        for script in response.css('script[type="application/ld+json"]::text').getall():
+            with suppress(ValueError):
+                item = json.loads(script)
+                if isinstance(item, dict) and item.get("@type") == "JobPosting":
+                    title = title or item.get("title")
+        yield {"url": url, "status": response.status, "title": title}
 
 
 def _rows(response):
