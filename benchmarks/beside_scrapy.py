@@ -34,7 +34,7 @@ class Workload:
         robots = [sent.pop(url) for url in list(sent) if url.endswith("/robots.txt")]
         require(robots == [1] * len(self.servers) or side == "sweep", f"{side} skipped robots.txt")
         self.requests = self.requests or sent
-        odd = [*(sent - self.requests), *(self.requests - sent)]
+        odd = [(url, sent[url]) for url in (sent - self.requests) | (self.requests - sent)]
         require(not odd, f"{side} sent other requests, such as {odd[:3]}")
 
     def _spider(self, name, urls):

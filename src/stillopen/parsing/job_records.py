@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any
 
@@ -60,17 +60,16 @@ class JobRecord:
     """An object that has a title, and may be a job."""
 
     def __init__(self, key: str, data: dict[str, Any]) -> None:
-        self._key = _plain_key(re.split("[:(]", key[:_LONGEST_KEY])[0])
+        self._stored_under = key[:_LONGEST_KEY]
         self.fields: dict[str, Any] = {}
         """By plain key. `jobStatus` is stored as `status`, and takes the place of a bare one."""
         self._prefixed: set[str] = set()
         for group in (data, *(data.get(name) for name in _FIELD_GROUPS)):
             for name, value in islice(group.items(), _MAX_FIELDS) if type(group) is dict else ():
                 if value is not None and value != "":
-                    self._add(_plain_key(name), value)
+                    self._add(*_field_names(name[:_LONGEST_KEY]), value)
 
-    def _add(self, name: str, value: object) -> None:
-        bare = _JOB_PREFIX.sub("", name)
+    def _add(self, name: str, bare: str, value: object) -> None:
         self.fields.setdefault(name, value)
         if bare != name and bare not in self._prefixed:
             self._prefixed.add(bare)
@@ -99,7 +98,7 @@ class JobRecord:
         if not self.title or (is_other and not is_typed):
             return False
         strong = [
-            is_typed or _JOB_NAME.search(self._key),
+            is_typed or _JOB_NAME.search(_plain_key(re.split("[:(]", self._stored_under)[0])),
             # A person has a `jobTitle` too, and a tile has a `positionX`.
             self._prefixed & {"id", "description", "type", "status", "location"},
             *(self._has(keys) for keys in (_EMPLOYMENT, _PAY, _APPLY)),
@@ -181,6 +180,13 @@ def _may_have_title(data: dict[str, Any]) -> bool:
 
 def _plain_key(key: str) -> str:
     return _NOT_A_LETTER.sub("", key[:_LONGEST_KEY].lower())
+
+
+@lru_cache(maxsize=4096)
+def _field_names(key: str) -> tuple[str, str]:
+    """The plain key, with and without a prefix such as "job"."""
+    name = _plain_key(key)
+    return name, _JOB_PREFIX.sub("", name)
 
 
 def _is_name(text: str) -> bool:

@@ -14,6 +14,7 @@ from stillopen.parsing.documents import LENIENT_JSON
 
 _MAX_VALUES = 300_000
 _MAX_ROWS = 20_000
+_CONTAINERS = (dict, list)
 _MAX_HOPS = 24
 
 _ROW = re.compile(rb"([0-9a-f]{0,8}):(?:T([0-9a-f]{1,8}),)?")
@@ -30,14 +31,14 @@ def link(data: object, resolve: Callable[[Any], object]) -> None:
     changes: list[tuple[Any, Any, object]] = []
     while stack:
         holder = stack.pop()
-        if not isinstance(holder, dict | list):
+        if not isinstance(holder, _CONTAINERS):
             continue
         if (room := room - len(holder)) < 0:
             raise ValueError("too many values")
         for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
             if (target := resolve(value)) is not value:
                 changes.append((holder, key, target))
-            elif isinstance(value, dict | list):
+            elif isinstance(value, _CONTAINERS):
                 stack.append(value)
     # Changes wait until now, so that `resolve` never takes a resolved text for a reference.
     for holder, key, target in changes:
@@ -65,7 +66,7 @@ def from_flat_array(entries: object, *, indexed_keys: bool = False) -> object:
             index = value[1]
         return None
 
-    if sum(len(one) for one in entries if isinstance(one, dict | list)) > _MAX_VALUES:
+    if sum(len(one) for one in entries if isinstance(one, _CONTAINERS)) > _MAX_VALUES:
         raise ValueError("too many values")
     filled: list[tuple[Any, Any]] = []
     for value in entries:

@@ -15,7 +15,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 from urllib.parse import unquote
@@ -29,11 +29,12 @@ _MAX_BLOCKS = 300
 _MAX_ASSIGNMENTS = 5000
 _MAX_WALKED = 300_000
 _LONGEST_NAME = 80
+_CONTAINERS = (dict, list)
 
-_OPENING = re.compile(r"<(?:!--|(script|code)\b([^<>]{0,1000})>)", re.IGNORECASE)
+_OPENING = re.compile(r"<(?=[!sScC])(?i:!--|(script|code)\b([^<>]{0,1000})>)")
 _CLOSING = {
     "": re.compile("-->"),
-    "script": re.compile("</script", re.IGNORECASE),
+    "script": re.compile("</(?i:script)"),
     "code": re.compile("(?=<)"),
 }
 _ID = re.compile(r"""\sid=["']?([^\s"']+)""")
@@ -88,16 +89,17 @@ def walk(data: object, skip: re.Pattern[str]) -> Iterator[tuple[str, dict[str, A
     """
     queue: deque[tuple[str, object]] = deque([("", data)])
     seen, room = {id(data)}, _MAX_WALKED
+    is_skipped = cache(lambda name: skip.search(name[:_LONGEST_NAME]))
     while queue and room > 0:
         key, value = queue.popleft()
         if isinstance(value, dict):
             yield key, value
-        if not isinstance(value, dict | list):
+        if not isinstance(value, _CONTAINERS):
             continue
         members = value.items() if isinstance(value, dict) else ((key, one) for one in value)
         for name, member in islice(members, room):
-            is_new = isinstance(member, dict | list) and id(member) not in seen
-            if is_new and not skip.search(name[:_LONGEST_NAME]):
+            is_new = isinstance(member, _CONTAINERS) and id(member) not in seen
+            if is_new and not is_skipped(name):
                 seen.add(id(member))
                 queue.append((key if name in _WRAPPERS else name, member))
         room -= len(value)
@@ -183,8 +185,8 @@ def _assigned(literals: Literals, script: str, start: int) -> object:
 
 
 def _with_apollo_links(data: object) -> object:
-    for cache in [one for _, one in walk(data, _APOLLO_ENTRY) if "ROOT_QUERY" in one][:1]:
-        references.link_apollo(cache)
+    for apollo in [one for _, one in walk(data, _APOLLO_ENTRY) if "ROOT_QUERY" in one][:1]:
+        references.link_apollo(apollo)
     return data
 
 

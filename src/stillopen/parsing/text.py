@@ -4,7 +4,6 @@ import re
 import unicodedata
 
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
-_APOSTROPHES = re.compile("[’‘ʼ´`]")
 _WORD = re.compile(r"\w+")
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _LONGEST_QUOTE = 160
@@ -22,7 +21,8 @@ def fold(text: str) -> str:
     # A curly apostrophe is often the only non-ASCII character in English text.
     if (text := text.replace("’", "'")).isascii():
         return text.lower()
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", _APOSTROPHES.sub("'", text).casefold()))
+    text = text.replace("‘", "'").replace("ʼ", "'").replace("´", "'").replace("`", "'")
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
     # NFC recomposes kana and hangul. Unicode does not decompose the three replaced letters.
     return unicodedata.normalize("NFC", plain).replace("ł", "l").replace("ø", "o").replace("ı", "i")
 

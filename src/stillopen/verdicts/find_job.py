@@ -20,6 +20,7 @@ from stillopen.verdicts.redirects import Redirects, UrlParts
 from stillopen.verdicts.titles import LONGEST_TITLE, is_role, same_title, similar_title, title_parts
 
 _SHORTEST_PROSE = 25
+_LONGEST_MESSAGE = 250
 _SHORTEST_DESCRIPTION = 60
 _FULL_DESCRIPTION = 400
 _LINES_SEARCHED = 300
@@ -130,15 +131,21 @@ def has_apply_control(document: Document) -> bool:
 
 def prose_weight(lines: list[Line], enough: int) -> int:
     """The length of the running text in these lines, counted no further than `enough`."""
-    total = 0
+    total, short = 0, []
     for line in lines[:_LINES_SEARCHED]:
         size = 0 if line.href or line.heading else weight(line.text)
-        if size < (_SHORTEST_PROSE // 2 if line.in_list else _SHORTEST_PROSE):
-            continue
-        if size > 250 or not any(pattern.search(line.folded) for pattern in _NOT_DESCRIPTION):
+        if size > _LONGEST_MESSAGE:
             total += size
-        if total >= enough:
-            break
+            if total >= enough:
+                return enough
+        elif size >= (_SHORTEST_PROSE // 2 if line.in_list else _SHORTEST_PROSE):
+            short.append((size, line.folded))
+    # A short line may be a message and no description. That is slow to tell, so it comes last.
+    for size, folded in short:
+        if not any(pattern.search(folded) for pattern in _NOT_DESCRIPTION):
+            total += size
+            if total >= enough:
+                return enough
     return total
 
 

@@ -20,7 +20,7 @@ from stillopen.parsing.text import fold, quote, weight, word_set
 from stillopen.parsing.values import plain_text
 from stillopen.verdicts import vocabulary
 from stillopen.verdicts.find_job import has_apply_control
-from stillopen.verdicts.redirects import Redirects, UrlParts
+from stillopen.verdicts.redirects import UrlParts
 from stillopen.verdicts.titles import similar_title, title_parts
 
 _SHORTEST_DESCRIPTION = 60
@@ -72,7 +72,9 @@ def judge_by_data(probe: Probe, document: Document, title: str | None) -> Probe 
     is_open = seen.outcome is Outcome.OPEN
     if document.response.status != 200 or not (is_open or seen.rule in _SETTLED_BY_STATUS):
         return None
-    records = _tied_records(document, Redirects(document.response).requested)
+    # Only a status can change anything about an open job whose posting is not wanted.
+    address = UrlParts(document.response.requested_url)
+    records = _tied_records(document, address, only_if_ended=is_open and probe.posting is None)
     if not records:
         return None
     record = max(records, key=lambda one: len(one.description or ""))
@@ -158,7 +160,7 @@ def _names_in(address: UrlParts) -> tuple[set[str], str]:
     return {segment, *ends}, segments[-1]
 
 
-def _tied_records(document: Document, address: UrlParts) -> list[JobRecord]:
+def _tied_records(document: Document, address: UrlParts, *, only_if_ended: bool) -> list[JobRecord]:
     """The records of the job at this address. If they are of several jobs, there are none."""
     ids, slug = _names_in(address)
     names = {*ids, slug} - {""}
@@ -168,11 +170,17 @@ def _tied_records(document: Document, address: UrlParts) -> list[JobRecord]:
     # A name that is not ASCII may be written in many ways, so no script can be ruled out.
     is_plain = unquote(document.response.requested_url).isascii()
 
-    def is_relevant(source: str) -> bool:
-        return not is_plain or any(map(source.lower().__contains__, names))
+    # Bytes are put in lower case many times quicker than text that is not ASCII.
+    wanted = [name.encode(errors="replace") for name in names]
 
+    def is_relevant(source: str) -> bool:
+        return not is_plain or any(map(source.encode().lower().__contains__, wanted))
+
+    records = job_records(document, is_relevant)
+    if only_if_ended and not any(map(_may_have_ended, records)):
+        return []
     by_id, by_name = [], []
-    for record in job_records(document, is_relevant):
+    for record in records:
         own_ids, slugs = set(map(fold, record.ids)), set(map(fold, record.slugs))
         # In `/jobs/123/cook`, a record with the slug "cook" may be that of another vacancy.
         has_slug = slug in own_ids | slugs and not (own_ids and ids)
@@ -188,10 +196,16 @@ def _tied_records(document: Document, address: UrlParts) -> list[JobRecord]:
     return jobs if is_one_job and len(jobs) <= _MAX_TIED else []
 
 
+def _may_have_ended(record: JobRecord) -> bool:
+    return any(status in (_Status.ENDED, _Status.SWITCHED_OFF) for status, _ in _statuses(record))
+
+
 def _statuses(record: JobRecord) -> list[tuple[_Status, str]]:
     """What the record's status fields and flags say, each with the words that say it."""
     stated = []
     for key in _STATUS_KEYS:
+        if key not in record.fields:
+            continue
         value = record.text(key) or ""
         word, said = re.sub(r"[\W_]", "", fold(value)), f"the {key} {quote(value)}"
         if word in _ENDED or word in _LIVE:
@@ -202,12 +216,12 @@ def _statuses(record: JobRecord) -> list[tuple[_Status, str]]:
     for key, value in record.fields.items():
         if not isinstance(value, bool):
             continue
-        word, said = _FLAG_PREFIX.sub("", key), f"{key} set to {str(value).lower()}"
+        word = _FLAG_PREFIX.sub("", key)
         # `hasDraft` means that an edit is waiting, and `offline` may mean on-site work.
         if value and word in _ENDED and key not in ("hasdraft", "offline", "isoffline"):
-            stated.append((_Status.ENDED, said))
+            stated.append((_Status.ENDED, f"{key} set to true"))
         elif not value and word in _LIVE_FLAGS:
-            stated.append((_Status.SWITCHED_OFF, said))
+            stated.append((_Status.SWITCHED_OFF, f"{key} set to false"))
     return stated
 
 

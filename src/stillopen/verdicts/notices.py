@@ -74,12 +74,16 @@ class _NoticeFinder:
 
     def notices(self) -> Iterator[Notice]:
         # Checking a claim can scan the whole page, so their number is limited.
-        claims_left, main = _MAX_CLAIMS, Zone.MAIN
+        claims_left, main, title_at = _MAX_CLAIMS, Zone.MAIN, self._position.title_at
         phrases = self._document.response.closing_phrases
         for index, line in enumerate(self._lines):
             if claims_left <= 0:
                 break
             if line.zone is not main or len(line.text) > _LONGEST_LINE:
+                continue
+            may_say_so = may_claim(line.folded) or self._is_not_found(line.folded)
+            is_marked = index == title_at or vocabulary.BADGE.fullmatch(line.folded)
+            if not (may_say_so or is_marked or phrases):
                 continue
             if self._replaces_apply_button(index, line):
                 claims_left -= 1
@@ -90,7 +94,7 @@ class _NoticeFinder:
             for claim in islice(phrase_claims(line.folded, phrases), 2) if phrases else ():
                 claims_left -= 1
                 yield from self._phrase_notice(claim, index, line)
-            if not (self._is_not_found(line.folded) or may_claim(line.folded)):
+            if not may_say_so:
                 continue
             for sentence, claim in self._claims(line.text, line.folded):
                 claims_left -= 1

@@ -47,7 +47,18 @@ _REWRITTEN = tuple(
     for old, new in language.rewrites
     if _STATES.isdisjoint(words(old)) and not _STATES.isdisjoint(words(new))
 )
-_OLD_WORDS = tuple(old for old, _ in _REWRITTEN)
+_OLD_PHRASES = tuple(old for old, _ in _REWRITTEN)
+
+
+def _signs_of_rewrites() -> Iterator[str]:
+    """The longest word of each such phrase, also with the endings that its state word can take."""
+    for old, language in _REWRITTEN:
+        longest, last = max(words(old), key=len), words(dict(language.rewrites)[old])[-1]
+        yield longest
+        yield from (longest + word[len(last) :] for word in _STATES if word.startswith(last))
+
+
+_SIGNS = _STATES.union(_signs_of_rewrites())
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,11 +83,10 @@ def sentences(text: str) -> list[str]:
 
 def may_claim(folded: str) -> bool:
     """A quick filter that saves parsing most lines. It passes every line with a claim."""
-    return (
-        not _STATES.isdisjoint(words(folded))
-        or any(map(folded.__contains__, _OLD_WORDS))
-        or (not folded.isascii() and PATTERN_KEYWORDS.search(folded) is not None)
-    )
+    signs = _SIGNS.intersection(words(folded))
+    if signs and (not _STATES.isdisjoint(signs) or any(map(folded.__contains__, _OLD_PHRASES))):
+        return True
+    return not folded.isascii() and PATTERN_KEYWORDS.search(folded) is not None
 
 
 def read_claim(folded: str, title: str = "") -> Claim | None:

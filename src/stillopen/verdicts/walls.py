@@ -132,6 +132,9 @@ _TITLE = re.compile(r"<title[^<>]*>([^<]{1,200})<")
 _HEADING = re.compile(r"<h[12][^<>]*>(.{1,300}?)</h", re.DOTALL)
 _TITLE_PARTS = re.compile(r" [-|–—·] ")
 
+# The gate looks at each response, and then the verdict does.
+_last_searched: tuple[bytes, bool, str | None] = (b"", False, None)
+
 
 def find_wall(response: Response) -> str | None:
     """The name of the bot wall that answered instead of the site, if one did."""
@@ -142,19 +145,28 @@ def find_wall(response: Response) -> str | None:
     if response.status == 403 and response.headers.get("server", "").lower() == "akamaighost":
         return "akamai"
 
-    body = response.body
+    global _last_searched
+    body, refused = response.body, response.status >= 400
+    last_body, was_refused, wall = _last_searched
+    if body is not last_body or refused != was_refused:
+        wall = _wall_in_body(body, refused=refused)
+        if len(body) <= _MAX_BYTES:
+            _last_searched = (body, refused, wall)
+    return wall
+
+
+def _wall_in_body(body: bytes, *, refused: bool) -> str | None:
     if not body or len(body) > _MAX_BYTES:
         return None
     opening = body[:200].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
     if opening.startswith((b"{", b"[")):
-        refused = response.status >= 400 and b"captcha-delivery.com/" in body[:300]
-        return "datadome" if refused else None
+        return "datadome" if refused and b"captcha-delivery.com/" in body[:300] else None
     is_html = opening.startswith(b"<") and (b"html" in opening or not opening.startswith(b"<?xml"))
-    if not is_html and response.status < 400:
+    if not (is_html or refused):
         return None
-    if b"JobPosting" in body or body.count(b"<a ") > _MAX_LINKS:
+    if body.count(b"<a ") > _MAX_LINKS or b"JobPosting" in body:
         return None
-    return _wall_in_page(body.lower().decode(errors="replace"), refused=response.status >= 400)
+    return _wall_in_page(body.lower().decode(errors="replace"), refused=refused)
 
 
 def _wall_in_page(source: str, *, refused: bool) -> str | None:
@@ -199,5 +211,6 @@ def _without_code(source: str) -> str:
 
 def _plain(markup: str) -> str:
     # Truncating saves work on long pages, and keeps a huge numeric entity from reaching int().
-    text = " ".join(_TAG.sub(" ", markup).split())[: 2 * _MAX_TEXT]
+    first_words = _TAG.sub(" ", markup).split(maxsplit=_MAX_TEXT + 1)[: _MAX_TEXT + 1]
+    text = " ".join(first_words)[: 2 * _MAX_TEXT]
     return " ".join(html.unescape(text).lower().replace("’", "'").split())

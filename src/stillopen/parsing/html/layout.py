@@ -8,10 +8,10 @@ from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from stillopen.parsing.html.limits import MAX_DEPTH
+from stillopen.parsing.html.styles import Styles
 from stillopen.parsing.html.visibility import (
     VISIBILITY_ATTRIBUTES,
     Attributes,
-    Styles,
     Zone,
     is_hidden,
     names_of,
@@ -37,7 +37,9 @@ _ZONE_TAGS = {
     "pre": Zone.COLLAPSED,
 }
 _RELEVANT_ATTRIBUTES = VISIBILITY_ATTRIBUTES | {"open", "disabled"}
-_LONGEST_CACHED_CLASS = 300
+_COMMON_ATTRIBUTES = ("class", "id", "style", "role", "aria-hidden")
+_RARE_ATTRIBUTES = (_RELEVANT_ATTRIBUTES | {"data-w-id", "aria-level"}) - {*_COMMON_ATTRIBUTES}
+_LONGEST_CACHED = 1000
 _WITHOUT_TEXT = word_set(
     "script style template noscript svg select datalist textarea iframe object canvas video audio "
     "title meta link img s del strike -comment input br"
@@ -323,9 +325,15 @@ def _enter(node: LexborNode, tag: str, traits: Traits, outer: _Context) -> _Cont
 
 
 def traits_of(tag: str, attributes: Attributes) -> Traits:
-    classes = attributes.get("class") or ""
-    if len(classes) <= _LONGEST_CACHED_CLASS and _RELEVANT_ATTRIBUTES.isdisjoint(attributes):
-        return _class_traits(tag, classes)
+    """The pages of a site repeat the same few elements, so their traits are cached."""
+    if _RELEVANT_ATTRIBUTES.isdisjoint(attributes):
+        classes = attributes.get("class") or ""
+        if len(classes) <= _LONGEST_CACHED:
+            return _cached_traits(tag, classes)
+    elif _RARE_ATTRIBUTES.isdisjoint(attributes):
+        values = [*map(attributes.get, _COMMON_ATTRIBUTES)]
+        if sum(map(len, filter(None, values))) <= _LONGEST_CACHED:
+            return _cached_traits(tag, *values)
     return _read_traits(tag, attributes)
 
 
@@ -335,8 +343,8 @@ def bare_traits(tag: str) -> Traits:
 
 
 @lru_cache(maxsize=8192)
-def _class_traits(tag: str, classes: str) -> Traits:
-    return _read_traits(tag, {"class": classes})
+def _cached_traits(tag: str, *values: str | None) -> Traits:
+    return _read_traits(tag, dict(zip(_COMMON_ATTRIBUTES, values, strict=False)))
 
 
 def _read_traits(tag: str, attributes: Attributes) -> Traits:

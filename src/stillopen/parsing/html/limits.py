@@ -18,14 +18,26 @@ _NODE_BYTES = 200
 _FEW_TAGS = 1200
 _FEW_CHARACTERS = 64_000
 
-_TOKEN = re.compile(
-    r"""<(?:
-        !--(?:-?>|.*?(?:--!?>|\Z))
-      | (script|style|textarea|title|iframe|xmp|noembed|noframes)(?=[\s/>])
-        ((?:[^<]++|<(?!/\1))*+)
-      | (/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)
-    )""",
-    re.IGNORECASE | re.DOTALL | re.VERBOSE | re.ASCII,
+# This many tags parse quickly however they are nested, if each has a few short attributes.
+_ORDINARY_TAGS = 5000
+_LONGEST_PLAIN_LINK = 7500
+
+_ANY_TOKEN = r"""<(?:
+    !--(?:-?>|.*?(?:--!?>|\Z))
+  | (script|style|textarea|title|iframe|xmp|noembed|noframes)(?=[\s/>])
+    ((?:[^<]++|<(?!/\1))*+)
+  | (/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)
+)"""
+_TOKEN = re.compile(_ANY_TOKEN, re.IGNORECASE | re.DOTALL | re.VERBOSE | re.ASCII)
+# Passes over text and the commonest tags, and captures the next token of another kind.
+_ODD_TOKEN = re.compile(
+    r"""[^<]*+(?:<(?:
+        /[a-z1-6]++
+      | (?:div|a|span|li|p|ul|path|svg|img|meta|link|br|h[1-6]|t[dr]|option|button|input|g)
+        (?:[ \t\r\n]++[a-zA-Z0-9:_-]{1,50}+(?:="[^"]{0,300}+")?+){0,20}+[ \t\r\n]*+/?
+    )>[^<]*+)*+"""
+    rf"(?i:{_ANY_TOKEN}|<|\Z)",
+    re.DOTALL | re.VERBOSE | re.ASCII,
 )
 _ATTRIBUTE = re.compile(r"""[^\s/=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|\S*+))?""")
 
@@ -62,7 +74,37 @@ def too_complex(source: str) -> str | None:
         return None
     if brackets > _MAX_TAGS:
         return f"has more than {_MAX_TAGS:,} tags"
+    return None if _is_ordinary(source, brackets) else _follow_tags(source)
 
+
+def _is_ordinary(source: str, brackets: int) -> bool:
+    """Whether the markup is safe in any order. This spares most pages the following of each tag."""
+    opened = brackets - source.count("</") if brackets <= _ORDINARY_TAGS else brackets
+    # A page that closes few of its tags is likely to be too deep.
+    if opened > brackets * 3 // 4:
+        return False
+    formatting, link, root_attributes = 0, _LONGEST_PLAIN_LINK, 0
+    for _, _, closes, name, attributes in _ODD_TOKEN.findall(source):
+        if not name or closes:
+            continue
+        name = name.lower()
+        if name == "a":
+            link = max(link, len(attributes))
+        elif name in _FORMATTING:
+            formatting += _NODE_BYTES + len(attributes)
+        elif name in ("html", "body"):
+            root_attributes += len(_ATTRIBUTE.findall(attributes))
+        if len(attributes) > 2 * _MAX_ATTRIBUTES and _has_too_many(attributes):
+            return False
+    # At worst every formatting tag stays open, with one link, and each element copies them all.
+    return (formatting + link) * opened <= _MAX_COPIED_BYTES and root_attributes <= _MAX_ATTRIBUTES
+
+
+def _has_too_many(attributes: str) -> bool:
+    return len(_ATTRIBUTE.findall(attributes)) > _MAX_ATTRIBUTES
+
+
+def _follow_tags(source: str) -> str | None:
     stack: list[str] = []
     formatting: dict[str, list[str]] = {name: [] for name in _FORMATTING}
     unclosed = copied = steps = options = root_attributes = 0
@@ -92,8 +134,7 @@ def too_complex(source: str) -> str | None:
             if root_attributes > _MAX_ATTRIBUTES:
                 return f"has a tag with more than {_MAX_ATTRIBUTES} attributes"
             continue
-        is_long = len(attributes) > 2 * _MAX_ATTRIBUTES
-        if is_long and len(_ATTRIBUTE.findall(attributes)) > _MAX_ATTRIBUTES:
+        if len(attributes) > 2 * _MAX_ATTRIBUTES and _has_too_many(attributes):
             return f"has a tag with more than {_MAX_ATTRIBUTES} attributes"
         if name in _VOID or (attributes.endswith("/") and name not in _BLOCKS and "svg" in stack):
             continue

@@ -1,12 +1,9 @@
 """Which elements a visitor sees, and what part of the page each belongs to."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from enum import Enum, auto
 from functools import lru_cache
-
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 Attributes = Mapping[str, str | None]
 
@@ -84,129 +81,10 @@ _SCRIPTED = frozenset(
 VISIBILITY_ATTRIBUTES = _SCRIPTED | {"id", "style", "hidden", "role", "aria-hidden"}
 """The attributes besides `class` that `is_hidden` and `zone_of` read."""
 
-_CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
-_CSS_PIECE = re.compile(r"([^{}]*+)([{}]|\Z)")
-_CSS_HIDES = re.compile(
-    r"display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|left\s*:\s*-\d{4}|clip\s*:\s*rect"
-    r"|max-height\s*:\s*0(?:px)?\s*(?:[;!}]|$)",
-    re.IGNORECASE,
-)
-# Pages often fade content in from these states, so they only make a notice doubtful.
-_CSS_FADES = re.compile(
-    r"(?<![\w-])(?:opacity|height)\s*:\s*0(?:px)?\s*(?:[;!}]|$)|translate[XY]?\(-?100%"
-)
-_STEP = re.compile(r"(?:\[[^\]]*+\]|[^\s>])++")
-_LAST_NAME = re.compile(r"[.#][\w-]+$")
-_MAX_QUERIES = 50
-_MAX_CSS = 1_000_000
-_MAX_CACHED_CSS = 100_000
-
-
-@dataclass(frozen=True, slots=True)
-class _Rules:
-    """The selectors in a page's CSS that hide elements."""
-
-    names: frozenset[str]
-    """Classes and ids that hide an element by themselves."""
-    by_last_name: Mapping[str, list[str]]
-    others: list[str]
-    conditional: frozenset[str]
-    all_names: frozenset[str]
-
-
-def _read_rules(css: str) -> _Rules:
-    faded = map(_LAST_NAME.search, _selectors(css, _CSS_FADES))
-    conditional = {last[0] for last in faded if last}
-    names, others = set(), []
-    by_last_name: dict[str, list[str]] = {}
-    for selector in dict.fromkeys(_selectors(css, _CSS_HIDES)):
-        last = _LAST_NAME.search(selector)
-        if last and last.start() == 0:
-            names.add(selector)
-        elif last:
-            by_last_name.setdefault(last[0], []).append(selector)
-            if selector[last.start() - 1] in " >":
-                conditional.add(last[0])
-        elif "[" in selector or "." in selector or "#" in selector:
-            others.append(selector)
-    all_names = frozenset({*names, *by_last_name})
-    return _Rules(frozenset(names), by_last_name, others, frozenset(conditional), all_names)
-
-
-# The pages of one site usually have the same CSS.
-_cached_rules = lru_cache(maxsize=256)(_read_rules)
-
-
-class Styles:
-    """What the page's own `<style>` rules hide. Linked stylesheets are never fetched."""
-
-    def __init__(self, tree: LexborHTMLParser) -> None:
-        self._tree = tree
-        self._queries = 0
-        self.matched: set[int] = set()
-        # A query walks the whole tree, so it runs only once its last class or id has been seen.
-        self._queried_names: set[str] = set()
-        css = "".join(style.text() for style in tree.tags("style") if _is_for_screens(style))
-        read = _cached_rules if len(css) <= _MAX_CACHED_CSS else _read_rules
-        self._rules = read(css[:_MAX_CSS])
-        self.names = self._rules.all_names
-        """While `matched` is empty, only an element with one of these names can be hidden."""
-        for selector in self._rules.others:
-            self._query(selector)
-
-    def hide(self, node: LexborNode, names: tuple[str, ...]) -> bool:
-        for name in filter(self.names.__contains__, names):
-            if name in self._rules.names:
-                return True
-            if name not in self._queried_names:
-                self._queried_names.add(name)
-                for selector in self._rules.by_last_name[name]:
-                    self._query(selector)
-        return node.mem_id in self.matched if self.matched else False
-
-    def may_hide(self, node: LexborNode) -> bool:
-        """Whether a rule fades it out, or would hide it under a class that a script may set."""
-        return not self._rules.conditional.isdisjoint(names_of(node.attributes))
-
-    def _query(self, selector: str) -> None:
-        self._queries += 1
-        if self._queries > _MAX_QUERIES:
-            return
-        # Each step of a selector multiplies the cost of matching it in a deep tree. Dropping the
-        # outer ones can only hide more.
-        steps = _STEP.findall(selector)
-        if len(steps) > 2:
-            selector = " ".join(steps[-2:])
-        try:
-            self.matched.update(node.mem_id for node in self._tree.css(selector))
-        except SelectolaxError:
-            return
-
 
 def names_of(attributes: Attributes) -> tuple[str, ...]:
     classes = (attributes.get("class") or "").split()
     return (*(f".{name}" for name in classes), f"#{attributes.get('id')}")
-
-
-def _is_for_screens(style: LexborNode) -> bool:
-    in_noscript = style.parent is not None and style.parent.tag == "noscript"
-    return not in_noscript and style.attributes.get("media") != "print"
-
-
-def _selectors(css: str, declaration: re.Pattern[str]) -> Iterator[str]:
-    if not declaration.search(css):
-        return
-    heads: list[str] = []
-    for text, brace in _CSS_PIECE.findall(_CSS_COMMENT.sub("", css)):
-        if brace == "{":
-            heads.append(text.rpartition(";")[2].strip())
-        elif heads:
-            head = heads.pop()
-            # A rule for print or for small screens leaves the element visible to others.
-            if declaration.search(text) and not (heads and re.search("print|max-", heads[0][:99])):
-                for selector in head.split(","):
-                    if len(selector) < 200 and not re.search(r"[~+]|:(?!not\()", selector):
-                        yield selector.strip()
 
 
 def is_hidden(attributes: Attributes) -> bool | None:
@@ -245,8 +123,13 @@ def has_hidden_name(attributes: Attributes) -> bool:
 @lru_cache(maxsize=4096)
 def _hides_and_shows(classes: str) -> tuple[bool, bool]:
     """Whether any of the classes usually hides an element, and whether any shows it."""
-    names = classes.lower().split()
-    return any(map(_HIDING_CLASS.fullmatch, names)), any(map(_SHOWING_CLASS.fullmatch, names))
+    effects = set(map(_effect_of, classes.lower().split()))
+    return any(hides for hides, _ in effects), any(shows for _, shows in effects)
+
+
+@lru_cache(maxsize=8192)
+def _effect_of(name: str) -> tuple[bool, bool]:
+    return bool(_HIDING_CLASS.fullmatch(name)), bool(_SHOWING_CLASS.fullmatch(name))
 
 
 def zone_of(attributes: Attributes) -> Zone | None:
