@@ -31,9 +31,11 @@ class CapturedSite:
     def __init__(self, web, number, case, pages):
         self.host = f"careers.captured-{number}.example"
         self.server = web.serve(self.host, handler=self._answer)
-        address = URL(case.get("redirects_to") or case["url"]).with_host(self.host)
-        address = address.with_scheme("https").with_fragment(None)
-        urls = [str(address.extend_query(copy=copy)) for copy in range(pages)]
+        # The end of the address stays, because the page's data may name the job by it.
+        own = URL(case.get("redirects_to") or case["url"])
+        end = "/".join(own.raw_path.strip("/").split("/")[-2:])
+        end += f"?{own.raw_query_string}" if own.raw_query_string else ""
+        urls = [f"https://{self.host}/jobs/team-{copy}/{end}" for copy in range(pages)]
         self._page = page = replace(response_of(case), url=urls[0], history=())
         # Speed is measured here and accuracy elsewhere, so the rules say what to expect.
         outcome = judge(page).observation.outcome.value
