@@ -124,7 +124,7 @@ class _PublicOnly:
         url, host = outgoing.url, outgoing.url.raw_host or ""
         if not url.is_default_port():
             raise NetworkError("unusual_port", f"visitors may not check port {url.port}")
-        is_public = may_connect(outgoing.address) or vendor_of(host)
+        is_public = may_connect(outgoing.address) or vendor_of(host) is not None
         if not (is_public or await asyncio.to_thread(self._follows, host)):
             message = "a visitor's check was refused: %s is not public, and is not followed"
             log.info(message, host, extra={"event": "check_refused"})
