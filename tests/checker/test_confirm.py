@@ -88,10 +88,11 @@ def test_a_site_that_is_back_by_the_second_look_has_lost_only_what_it_removed(wo
     assert confirm(world, *urls) == ["gone", "open", "open"]
 
 
-def test_a_job_that_seems_gone_only_once_its_site_is_back_still_gets_two_looks(world):
+@pytest.mark.parametrize("reply", [Reply(500), DEFAULT_PAGE, redirect("/")])
+def test_a_job_that_seems_gone_only_once_its_site_is_back_still_gets_two_looks(world, reply):
     (site, urls), (other, [removed, _]) = new_site(world), new_site(world, 2, "globex.example")
     del site.jobs[0], other.jobs[0]
-    fail_between(world, site.server, 0, WAIT / 2, Reply(500))
+    fail_between(world, site.server, 0, WAIT / 2, reply, "/careers/")
     assert confirm(world, *urls, removed) == ["gone", "open", "open", "gone"]
     first, second = (hit.at for hit in site.server.log if hit.status == 404 and "1001" in hit.path)
     assert second - first >= WAIT
@@ -119,7 +120,7 @@ def test_an_outage_that_answers_404_is_unknown(world, jobs, pages, rule):
     assert confirm(world, *urls[:jobs]) == [rule] * jobs
 
 
-@pytest.mark.parametrize("wait", [WAIT, pytest.param(4 * DAY, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("wait", [WAIT, 4 * DAY])
 def test_all_jobs_lost_behind_a_list_that_scripts_draw_are_unknown_after_any_wait(world, wait):
     site, urls = new_site(world)
     site.pages["/careers"] = page("Careers", "<p>Come and work with us.</p>")
@@ -132,6 +133,14 @@ def test_one_job_is_unknown_if_the_jobs_that_its_site_lists_are_gone_too(world):
     site.jobs[0].listed = False
     site.server.fail(NOT_FOUND, path="/careers/")
     assert confirm(world, urls[0]) == ["total_loss"]
+
+
+def test_one_job_is_unknown_if_those_that_showed_at_first_have_gone_too(world):
+    site, urls = new_site(world)
+    site.pages["/careers"] = page("Careers", "<p>Come and work with us.</p>")
+    site.server.fail(NOT_FOUND, path="/careers/1001")
+    fail_between(world, site.server, WAIT / 2, DAY, NOT_FOUND, "/careers/")
+    assert confirm(world, *urls) == ["total_loss", "open", "open"]
 
 
 def test_a_closing_notice_is_believed_although_the_site_links_to_the_job(world):

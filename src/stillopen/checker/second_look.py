@@ -88,7 +88,7 @@ class _Site:
     sibling: JobRef | None = None
     """A job in the same part of the site that still shows."""
     others_are_gone: bool = False
-    """The jobs that the site lists in that part answer `gone` too."""
+    """Without a sibling: others in that part showed at the first look, or are listed but gone."""
 
 
 class OnOwnSite:
@@ -159,7 +159,7 @@ class OnOwnSite:
         seen = Observation(Outcome.OPEN, "listing", reading.summary or "", reading.url)
         linked = frozenset(reading.linked or ()).union(*(links for links, _ in lists))
         control = Control(self._clock(), seen)
-        return _Site(control, linked, reading.careers_pages, sibling, others_are_gone)
+        return _Site(control, linked, reading.careers_pages, sibling, bool(near) or others_are_gone)
 
     async def _first_open(self, fetch: Fetch, jobs: list[JobRef]) -> tuple[JobRef | None, bool]:
         """The first of a few jobs that shows, and whether all of them are gone instead."""

@@ -65,6 +65,7 @@ def check(
     links = output.read(urls, from_)
     if dry_run:
         print_estimate(links, invocation.settings, wait, json=json)
+        output.say_what_was_left_out()
         return
     verdicts: Counter[str] = Counter()
 

@@ -5,9 +5,9 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from stillopen.aio import for_each
-from stillopen.checker.second_look import AtVendor, OnOwnSite
 from stillopen.gate.network import Network
 from stillopen.model.boards import Board, Probe
 from stillopen.model.checks import BOARD_MISSING, JobLink, Progress
@@ -19,9 +19,23 @@ from stillopen.service.check import LANES_AT_ONCE, Check, Emit, OnProgress, Targ
 from stillopen.settings import Settings
 from stillopen.sources.locate import hosted_by, likely_lane
 from stillopen.store.database import Database
-from stillopen.verdicts.made_up import section_of
+
+if TYPE_CHECKING:
+    from stillopen.checker.second_look import AtVendor, OnOwnSite
 
 _BoardKey = tuple[str, str]
+_SIGNS_OF_AN_OUTAGE = frozenset(
+    {
+        BOARD_MISSING,
+        "foreign_not_found",
+        "moved_host",
+        "not_found_elsewhere",
+        "parked_domain",
+        "paused",
+        "robots_unreachable",
+        "strange_404",
+    }
+)
 _INTERRUPTED = "the check stopped before its second look"
 
 
@@ -47,6 +61,10 @@ class _Waiting:
     at: float
     seen: Observation
     second: SecondLook | None = None
+
+    def was_missed_before(self, gone: Observation) -> bool:
+        """An unclear first answer counts only if such an answer is the site's way to say "gone"."""
+        return self.seen.outcome is Outcome.GONE or gone.rule == "like_made_up"
 
     @property
     def is_unreachable(self) -> bool:
@@ -87,7 +105,7 @@ class ConfirmedCheck(Check):
         try:
             await super()._check_all(links)
             self._may_retry = False
-            # A job that failed at first and then seems gone needs one more round.
+            # A job that first seems gone in the second round needs a third.
             while self._suspects:
                 await self._next_round()
         finally:
@@ -111,7 +129,9 @@ class ConfirmedCheck(Check):
         else:
             suspect = target
         board = self._boards.setdefault(_key(suspect.board), _BoardSeen(suspect.lane))
-        if seen.outcome is Outcome.GONE or (probe.unexplained and seen.rule != "different_job"):
+        may_be_soft_404 = probe.unexplained is not None and seen.rule != "different_job"
+        # A soft 404 that is first met in the second round could otherwise need a fourth.
+        if seen.outcome is Outcome.GONE or (may_be_soft_404 and self._may_retry):
             if seen.outcome is Outcome.GONE and not probe.is_stated:
                 board.missed.add(suspect.job.handle)
             self._suspects[position] = _Waiting(suspect, self._clock(), seen)
@@ -126,6 +146,9 @@ class ConfirmedCheck(Check):
             self._answer(target, seen)
 
     async def _next_round(self) -> None:
+        # The rules for pages are slow to import, and a check of one look may need none of them.
+        from stillopen.verdicts.made_up import section_of
+
         suspects, failed = list(self._suspects.values()), list(self._failed.values())
         await self._wait_until(max(each.at for each in suspects) + self._wait)
         self._awaited_pauses.clear()
@@ -160,9 +183,12 @@ class ConfirmedCheck(Check):
         began_at = loop.time()
         while (waited := loop.time() - began_at) < seconds:
             self._progress = replace(self._progress, done=int(waited))
-            await asyncio.sleep(min(seconds - waited + 0.001, 1))
+            left = seconds - waited + 0.001
+            await asyncio.sleep(min(left, 1) if self._on_progress else left)
 
     async def _look_again(self, suspects: list[_Waiting]) -> None:
+        from stillopen.checker.second_look import AtVendor, OnOwnSite
+
         lane, board = suspects[0].target.lane, suspects[0].target.board
         seen = self._boards[_key(board)]
         kind = AtVendor if hosted_by(board) else OnOwnSite
@@ -183,7 +209,7 @@ class ConfirmedCheck(Check):
         seen.lost_all = looks.lost_all
         seen.works = seen.works or any(each.control.works for each in done)
 
-    async def _second_look(self, looks: AtVendor | OnOwnSite, suspect: _Waiting) -> SecondLook:
+    async def _second_look(self, looks: "AtVendor | OnOwnSite", suspect: _Waiting) -> SecondLook:
         made: list[SecondLook] = []
 
         async def attempt() -> Probe:
@@ -217,7 +243,11 @@ class ConfirmedCheck(Check):
         is_ours = is_own_trouble(len(failing), len(working))
         for each in suspects:
             assert each.second, "every suspect has been looked at"
-            target = each.target
+            target, seen = each.target, each.second.seen
+            if seen.outcome is Outcome.GONE and not each.was_missed_before(seen):
+                each.at, each.seen = each.second.at, seen
+                self._boards[_key(target.board)].missed.add(target.job.handle)
+                continue
             in_incident = target.lane in incidents and self._boards[_key(target.board)].lost_all
             own_trouble = is_ours and target.lane not in working
             result = confirmed(
@@ -233,5 +263,4 @@ def _key(board: Board) -> _BoardKey:
 
 def _may_pass(seen: Observation) -> bool:
     """Whether to try again, if there is a wait anyway. A wall or a ban would still be there."""
-    is_throttled = seen.status == 429 or seen.rule in ("paused", "robots_unreachable")
-    return seen.outcome is Outcome.ERROR or is_throttled or seen.rule == BOARD_MISSING
+    return seen.outcome is Outcome.ERROR or seen.status == 429 or seen.rule in _SIGNS_OF_AN_OUTAGE
