@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from stillopen.model.query import JobQuery
+from stillopen.model.query import JobQuery, Sort
 from stillopen.service.cursors import read_cursor, write_cursor
 from stillopen.service.jobs import MAX_COUNTED
 from stillopen.store.search.sorting import Position, find_positions
 
 _FIRST_STEP = 250
+# Any sort but by date reads the row of each earlier job.
+_MAX_SORTED = 2500
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +30,12 @@ def earlier_jobs(
     if not cursor:
         return Earlier()
     last, as_of = read_cursor(cursor, query)
+    most = MAX_COUNTED if query.sort is Sort.DATE else _MAX_SORTED
     found: list[Position] = []
     while not found or found[-1] > last:
-        if len(found) >= MAX_COUNTED:
+        if len(found) >= most:
             return None
-        step = min(max(_FIRST_STEP, 3 * len(found)), MAX_COUNTED - len(found))
+        step = min(max(_FIRST_STEP, 3 * len(found)), most - len(found))
         found += (more := find_positions(conn, query, found[-1] if found else None, step, as_of))
         if len(more) < step:
             break
