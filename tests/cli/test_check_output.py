@@ -113,6 +113,13 @@ def test_csv_joins_the_columns_of_sheets_objects_documents_and_plain_lists(check
     ]
 
 
+def test_csv_keeps_a_table_in_which_every_job_is_closed(check):
+    head = "|Company|Role|Link|\n|-|-|-|\n"
+    text = f"# Old\n{head}|B|Cook|🔒|\n# New\n{head}|Acme|Baker|{OPEN}|\n"
+    rows = check({"a.md": text}, "--format", "csv", code=0).rows
+    assert columns(rows, "Role", "verdict") == [("Cook", "skipped"), ("Baker", "open")]
+
+
 def test_the_answer_for_a_document_can_be_checked_again(check):
     table = f"|Company|Role|Link|\n|-|-|-|\n|Acme|[Baker]({OPEN})|soon|\n|B|Cook|🔒|\n"
     first = check({"a.md": table}, "--format", "csv", code=0)

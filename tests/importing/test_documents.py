@@ -167,3 +167,93 @@ def test_a_list_is_named_without_from_but_a_domain_stays_a_domain(tmp_path, monk
         (tmp_path / name).touch()
     files, urls = ["jobs.md", "README.md", "lost.csv"], ["rabota.md", "acme.example", "a.io/b.html"]
     assert urls_and_paths([*files, *urls], None) == (urls, files)
+
+
+def urls(rows):
+    return [row[1] for row in rows]
+
+
+def test_beside_a_list_of_companies_other_home_pages_and_articles_are_left(read):
+    text = f"""# Remote jobs [![Build](https://ci.example/a.svg)](https://ci.example/remote-jobs)
+## Essays
+- [Life as a developer](https://blog.example/2020/01/a-remote-job)
+## Companies
+### Europe
+- [Acme]({HOME}/jobs) - Anvils
+- [Globex](https://globex.example/team) - Makers of [Globe](https://globe.example)
+- [Hooli](https://github.com/hooli/careers)
+- Wayne (all offers are remote) [Open positions](https://wayne.example/careers)
+### Asia
+- [Initech](https://initech.example)
+## Tools
+- [Chat](https://chat.example)
+## Job boards
+### Design
+- [Pixels](https://pixels.example/jobs)
+"""
+    assert [row[1:3] for row in read(text, wanted="careers")] == [
+        (f"{HOME}/jobs", "Acme"),
+        ("https://globex.example/team", "Globex"),
+        ("https://github.com/hooli/careers", "Hooli"),
+        ("https://wayne.example/careers", "Wayne"),
+        ("https://initech.example", "Initech"),
+    ]
+
+
+def test_a_heading_in_any_language_makes_odd_addresses_jobs_but_not_their_details(read):
+    text = f"""# 목록
+## 채용
+- [인턴십](https://short.example/n4e)
+  - [문화 소개](https://notes.example/culture)
+  - [Night Nurse]({OWN})
+"""
+    assert urls(read(text)) == ["https://short.example/n4e", OWN]
+
+
+def test_a_mark_above_a_link_in_a_cell_of_its_own_or_as_the_heading_closes_it(read):
+    text = f"""|Name|Roles|Status|
+|-|-|-|
+|A|🔒 **[Closed]** 🔒<br>[Cook]({OWN}1)<br>[Nurse]({OWN}2)<br>[Graduate scheme for 2027]({ODD})||
+|B|[Cook]({OWN}3)|Closed|
+
+<details><summary>Inactive roles (1)</summary>
+
+- [Cook]({LEVER})
+</details>
+
+- [Closed Loop Engineer]({GREENHOUSE})
+"""
+    assert [(row[1], row[3]) for row in read(text)] == [
+        (OWN + "2", "Nurse"),
+        (ODD, "Graduate scheme for 2027"),
+        (GREENHOUSE, "Closed Loop Engineer"),
+    ]
+
+
+def test_a_name_with_a_dot_is_no_link_and_an_icon_is_the_careers_page(read):
+    text = f"""|公司|Info|
+|-|-|
+|Acme.io|{HOME}|
+|[Globex](https://globex.example) [🚀](https://globex.example/#open)|Globes|
+"""
+    assert [row[1:3] for row in read(text, wanted="careers")] == [
+        (HOME, "Acme.io"),
+        ("https://globex.example/#open", "Globex"),
+    ]
+
+
+def test_a_heading_is_the_company_only_if_the_address_bears_it_out(read):
+    text = f"### Acme <sub>2 roles</sub>\n- [Cook]({LEVER})\n\n**Globex**\n\n- [Cook]({OWN})\n"
+    text += f"### Oslo\n- [Cook]({GREENHOUSE})\n"
+    assert [row[2] for row in read(text)] == ["Acme", "Globex", None]
+
+
+def test_a_section_that_links_its_job_twice_gives_it_once(read):
+    assert urls(read(f"### [Globex]({OWN})\n\n[Apply]({OWN})\n")) == [OWN]
+
+
+def test_jobs_in_sentences_are_counted_as_skipped_or_taken_if_there_are_no_others(read):
+    sentence, notes = f"We are hiring [a cook]({LEVER}) at [our firm]({HOME}).\n\n", []
+    assert urls(read(sentence)) == [LEVER]
+    assert urls(read(f"{sentence}- [Nurse]({OWN})", notes=notes)) == [OWN]
+    assert "skipped 1 line" in notes[0]

@@ -24,6 +24,12 @@ class Row(Cells):
     skipped = ""
     """Why an entry gives no link, and so has no cells."""
 
+    @classmethod
+    def of_entry(cls, cells: Cells, shown: Cells, skipped: str = "") -> Self:
+        row = cls(cells).showing(shown)
+        row.is_entry, row.skipped = True, skipped
+        return row
+
     def showing(self, values: Sequence[object]) -> Self:
         self.shown = values
         return self

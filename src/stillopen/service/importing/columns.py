@@ -53,14 +53,6 @@ def is_url(cell: str) -> bool:
     return URL_START.match(cell) is not None and not is_image_url(cell)
 
 
-def title_column(header: Cells) -> int | None:
-    return find_column(header, TITLE_NAMES)
-
-
-def company_column(header: Cells) -> int | None:
-    return find_column(header, COMPANY_NAMES)
-
-
 def find_column(header: Cells, patterns: tuple[str, ...], *, of_images: bool = False) -> int | None:
     """The first column whose name matches, trying the patterns in order."""
     plain = [re.sub(r"\(.*\)", "", cell[:60]).casefold() for cell in header]

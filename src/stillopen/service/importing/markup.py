@@ -27,6 +27,7 @@ _WRITTEN_URL = re.compile(r"(https?://[^\s<>\"]*[^\s<>\".,;:!?])", re.IGNORECASE
 _DELIMITER_ROW = re.compile(r"[\s>|:]*-[\s|:-]*")
 _LONGEST_PARAGRAPH = 5000
 _WIDEST_SPAN = 100
+_LONGEST_NAME = 200
 
 
 class Span(NamedTuple):
@@ -35,6 +36,7 @@ class Span(NamedTuple):
     text: str
     url: str = ""
     is_struck: bool = False
+    is_image: bool = False
 
 
 Cell = list[Span]
@@ -47,17 +49,25 @@ class Entry:
     cells: list[Cell]
     """Outside a table there is only one."""
     parent: str = ""
-    """The text of the item that it is nested in, or else of the heading above it."""
+    """The text of the item that it is nested in, or else of the caption or heading above it."""
+    is_under_link: bool = False
+    """The item that it is nested in has a link, so it may only give details of that one."""
+    is_heading: bool = False
 
 
 @dataclass(slots=True)
 class EntryList:
-    heading: str
+    headings: tuple[str, ...]
+    """Those that it stands under, outermost first. The title is left out of any deeper ones."""
     is_table: bool = False
     is_loose: bool = False
     """Lines outside any table or list, most of which are prose."""
     columns: list[str] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
+
+    @property
+    def heading(self) -> str:
+        return self.headings[-1] if self.headings else ""
 
 
 def lists_in_html(text: str) -> list[EntryList]:
@@ -142,7 +152,8 @@ def _as_html(text: str) -> Iterator[str]:
 class _Reader:
     def __init__(self) -> None:
         self._lists: list[EntryList] = []
-        self._loose = EntryList("", is_loose=True)
+        self._loose = EntryList((), is_loose=True)
+        self._headings: dict[str, str] = {}
         self._columns: list[str] = []
         self._line, self._base = 1, ""
 
@@ -175,37 +186,63 @@ class _Reader:
     def _read_block(self, node: LexborNode) -> None:
         self._note_line(node)
         if node.tag in _HEADINGS:
-            spans = self._spans(node)
-            self._add_loose(spans if any(span.url for span in spans) else [])
-            self._loose = EntryList(text_of(spans), is_loose=True)
-            self._lists.append(self._loose)
+            self._read_heading(node)
         elif node.tag == "table" and not _first(node, "td table"):
             self._read_table(node)
         elif node.tag in _LISTS:
-            self._lists.append(items := EntryList(self._loose.heading))
-            self._read_items(node, items, items.heading)
+            self._lists.append(items := EntryList(self._loose.headings))
+            self._read_items(node, items, self._caption() or items.heading)
+        elif node.tag == "details":
+            outside = self._loose.headings, self._headings
+            self._read_flow(node)
+            self._start_section(*outside)
         else:
             self._read_flow(node)
 
-    def _read_items(self, node: LexborNode, items: EntryList, parent: str) -> None:
+    def _caption(self) -> str:
+        """The line just above a list, if it is a few words such as a company's name in bold."""
+        cell = self._loose.entries[-1].cells[0] if self._loose.entries else []
+        text = text_of(cell).strip()
+        is_caption = len(text.split()) < 4 and not text.endswith(":")
+        return text if is_caption and not any(span.url for span in cell) else ""
+
+    def _read_heading(self, node: LexborNode) -> None:
+        spans, tag = self._spans(node), node.tag or ""
+        # Tags sort by their level, and "summary" comes after them all.
+        outer = {level: above for level, above in self._headings.items() if level < tag}
+        is_title = tag == "h1" and not self._loose.headings
+        text = text_of(spans)[:_LONGEST_NAME]
+        self._start_section((*outer.values(), text), {} if is_title else {**outer, tag: text})
+        if any(span.url for span in spans):
+            self._loose.entries.append(Entry(self._line, [spans], is_heading=True))
+
+    def _start_section(self, headings: tuple[str, ...], by_tag: dict[str, str]) -> None:
+        self._headings, self._loose = by_tag, EntryList(headings, is_loose=True)
+        self._lists.append(self._loose)
+
+    def _read_items(
+        self, node: LexborNode, items: EntryList, parent: str, is_under_link: bool = False
+    ) -> None:
         for item in node.iter():
             if item.tag in _LISTS:
-                self._read_items(item, items, parent)
+                self._read_items(item, items, parent, is_under_link)
             elif item.tag == "table":
                 self._read_block(item)
             else:
                 self._note_line(item)
                 nested: list[LexborNode] = []
-                items.entries.append(entry := Entry(self._line, [], parent))
-                entry.cells.append(self._spans(item, nested=nested))
+                items.entries.append(entry := Entry(self._line, [], parent, is_under_link))
+                entry.cells.append(cell := self._spans(item, nested=nested))
                 for each in nested:
                     if each.tag in _LISTS:
-                        self._read_items(each, items, text_of(entry.cells[0]))
+                        self._read_items(
+                            each, items, text_of(cell)[:_LONGEST_NAME], any(s.url for s in cell)
+                        )
                     else:
                         self._read_block(each)
 
     def _read_table(self, node: LexborNode) -> None:
-        table = EntryList(self._loose.heading, is_table=True)
+        table = EntryList(self._loose.headings, is_table=True)
         above: dict[int, tuple[Cell, int]] = {}
         for row in node.css("tr"):
             self._note_line(row)
@@ -250,7 +287,7 @@ class _Reader:
             return []
         attributes = node.attributes
         if node.tag == "img":
-            return [Span(f" {attributes.get('alt') or ''} ", "", is_struck)]
+            return [Span(f" {attributes.get('alt') or ''} ", "", is_struck, is_image=True)]
         is_struck = is_struck or node.tag in _STRUCK
         is_struck = is_struck or "line-through" in (attributes.get("style") or "")
         spans = [s for each in node.iter(True) for s in self._spans(each, is_struck, nested)]
@@ -258,7 +295,8 @@ class _Reader:
             self._note_line(node)
             worded = [span for span in spans if span.text.strip()]
             is_struck = is_struck or (bool(worded) and all(span.is_struck for span in worded))
-            return [Span(text_of(spans), url, is_struck)]
+            is_image = any(s.is_image for s in spans) and all(s.is_image for s in worded)
+            return [Span(text_of(spans), url, is_struck, is_image)]
         return spans if node.tag in _INLINE else [BREAK, *spans, BREAK]
 
     def _address(self, href: str) -> str:

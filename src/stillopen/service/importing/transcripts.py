@@ -40,7 +40,9 @@ class Transcript:
         for link in links_in(enumerate(row for _, row in numbered), file):
             position = link.number or 0
             found[position].append(replace(link, number=numbered[position][0]))
-        for row in _written_rows(numbered, found, file) if found else ():
+        # A workbook's sheet without links is not part of the list, but a table of closed jobs is.
+        is_listed = found or (numbered and isinstance(numbered[0][1], Keys))
+        for row in _written_rows(numbered, found, file) if is_listed else ():
             self.rows.append(row)
             yield from row.links
 
@@ -49,8 +51,8 @@ def _written_rows(
     numbered: list[tuple[int, Cells]], found: dict[int, list[SheetRow]], file: str
 ) -> Iterator[WrittenRow]:
     """The rows from the header on, apart from headers and empty ones."""
-    first = min(found)
-    names = _names_without_header(_shown(numbered[first][1]), found[first][0].url)
+    first = min(found, default=len(numbered))
+    names = _names_without_header(_shown(numbered[first][1]), found[first][0].url) if found else ()
     has_keys = False
     for position, (number, row) in enumerate(numbered):
         cells, links = _shown(row), found.get(position, [])
