@@ -5,6 +5,7 @@ import pytest
 from stillopen.cli.following import urls_and_paths
 from stillopen.model.errors import BadInputError
 from stillopen.service.importing.rows import read_links
+from stillopen.service.importing.unused_columns import UNUSED_BY_TRACK, UnusedColumns
 
 LEVER = "https://jobs.lever.co/acme/0a1b2c3d-1111-2222-3333-444455556666"
 GREENHOUSE = "https://job-boards.greenhouse.io/acme/jobs/4012345"
@@ -257,3 +258,17 @@ def test_jobs_in_sentences_are_counted_as_skipped_or_taken_if_there_are_no_other
     assert urls(read(sentence)) == [LEVER]
     assert urls(read(f"{sentence}- [Nurse]({OWN})", notes=notes)) == [OWN]
     assert "skipped 1 line" in notes[0]
+
+
+def test_add_prefers_the_home_page_to_one_advert_and_the_link_column_counts_as_used(read, tmp_path):
+    text = f"""|Company|Role|Apply|
+|-|-|-|
+|[Globex](https://globex.example)|Nurse|[Apply]({OWN})|
+|↳|Cook|[Apply]({OWN}2)|
+|↳|Baker|🔒|
+"""
+    notes, unused = [], UnusedColumns(UNUSED_BY_TRACK)
+    assert urls(read(text, wanted="careers", notes=notes)) == ["https://globex.example"] * 2
+    assert "skipped 1 line" in notes[0]
+    assert len(list(read_links(str(tmp_path / "README.md"), unused))) == 2
+    assert unused.notes == []

@@ -1,13 +1,12 @@
 """Turns a Markdown or HTML list of jobs into tables, with each entry's link in a first column."""
 
-import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 
 from stillopen.service.importing.cells import Cells, Keys, Row, Table, Wanted
 from stillopen.service.importing.columns import COMPANY_NAMES, TITLE_NAMES, find_column
 from stillopen.service.importing.entry_links import Link, Target, links_by_entry
 from stillopen.service.importing.entry_names import (
+    SAME_AS_ABOVE,
     company_and_title,
     company_column,
     is_table_of_jobs,
@@ -18,8 +17,6 @@ from stillopen.service.importing.link_choice import Links, choose_links
 from stillopen.service.importing.markup import Entry, EntryList, Span, text_of
 from stillopen.util import counted
 
-_SAME_AS_ABOVE = re.compile(r'[↳⤷↪└╰〃"″]\W*')
-
 
 def tables_of(
     lists: list[EntryList], wanted: Wanted, notify: Callable[[str], None]
@@ -27,23 +24,28 @@ def tables_of(
     """A table for each list of jobs or employers. `notify` hears of the links passed over."""
     found = list(map(links_by_entry, lists))
     chosen = choose_links(lists, found, wanted)
-    if skipped := _skipped_in_words(found, chosen, wanted):
+    if skipped := _skipped_in_words(lists, found, chosen, wanted):
         notify(f"skipped {skipped}")
     for listed, links, picks in zip(lists, found, chosen, strict=True):
         if any(picks) or is_table_of_jobs(listed.columns):
             yield _Table(listed, wanted).rows(links, picks)
 
 
-def _skipped_in_words(found: list[Links], chosen: list[Links], wanted: Wanted) -> str:
-    is_closed = Counter(
-        any(link.is_closed for link in links)
-        for in_list in zip(found, chosen, strict=True)
-        for links, picks in zip(*in_list, strict=True)
-        if links and all(link.is_closed for link in picks)
-    )
-    closed = [counted(is_closed[True], "closed row")] * bool(is_closed[True])
-    others = [f"{counted(is_closed[False], 'line')} with no {wanted} link"] * bool(is_closed[False])
-    return " and ".join(closed + others)
+def _skipped_in_words(
+    lists: list[EntryList], found: list[Links], chosen: list[Links], wanted: Wanted
+) -> str:
+    closed = others = 0
+    for listed, in_list, taken in zip(lists, found, chosen, strict=True):
+        is_of_jobs = is_table_of_jobs(listed.columns)
+        for links, picks in zip(in_list, taken, strict=True):
+            if (links or is_of_jobs) and all(link.is_closed for link in picks):
+                if any(link.is_closed for link in links):
+                    closed += 1
+                else:
+                    others += 1
+    parts = {counted(closed, "closed row"): closed}
+    parts[f"{counted(others, 'line')} with no {wanted} link"] = others
+    return " and ".join(part for part, count in parts.items() if count)
 
 
 class _Table:
@@ -55,7 +57,7 @@ class _Table:
         self._has_names = self._title is not None or self._company is not None
 
     def rows(self, found: Links, chosen: Links) -> Table:
-        yield self._listed.entries[0].line, self._header()
+        yield self._listed.entries[0].line, self._header(chosen)
         seen: set[str] = set()
         for entry, texts, links, picks in zip(
             self._listed.entries, self._texts(), found, chosen, strict=True
@@ -73,7 +75,7 @@ class _Table:
                     website = [_website(links)] if self._wanted == "careers" else []
                     yield entry.line, Row.of_entry([link.span.url, *website, *shown], shown)
 
-    def _header(self) -> Keys:
+    def _header(self, chosen: Links) -> Keys:
         shown = self._listed.columns
         if not self._has_names:
             shown = ["company", "title", *shown]
@@ -83,6 +85,13 @@ class _Table:
             names[self._company] = "company"
         if self._title is not None and find_column(shown, TITLE_NAMES) is None:
             names[self._title] = "title"
+        # Without a name, a column is not reported as unused.
+        made = 0 if self._has_names else 2
+        used = {link.column + made for links in chosen for link in links}
+        if made and self._wanted == "careers":
+            used.add(1)
+        used -= {self._company, self._title}
+        names = ["" if n in used else name for n, name in enumerate(names)]
         ours = ["careers_url", "website"] if self._wanted == "careers" else ["job_url"]
         return Keys([*ours, *names]).showing(shown)
 
@@ -93,7 +102,7 @@ class _Table:
         for entry in self._listed.entries:
             texts = list(map(text_of, entry.cells))
             for n, text in enumerate(texts):
-                is_ditto = _SAME_AS_ABOVE.fullmatch(text) or (n == self._company and not text)
+                is_ditto = SAME_AS_ABOVE.fullmatch(text) or (n == self._company and not text)
                 if is_ditto and n < len(above):
                     texts[n] = above[n]
                 elif n in names:

@@ -14,6 +14,7 @@ SEPARATOR = re.compile(r"\s[-–—|·•@]\s|[:;]\s|\sat\s|[—|]")
 LINK_WORDS = any_of(
     vocabulary.APPLY.pattern, r"\b(links?|urls?|posting|careers?|lien|enlace)\b|链接"
 )
+SAME_AS_ABOVE = re.compile(r'[↳⤷↪└╰〃"″]\W*')
 _EMOJI = re.compile(r"[\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff\ufe0f\u200d]|:[a-z_]{3,}:")
 _CHECKBOX = re.compile(r"^\s*\[[ xX]]")
 _REMARK = re.compile(r"\([^()\s]+ [^()]*\)|\[[^][]*]")

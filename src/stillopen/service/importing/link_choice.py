@@ -4,14 +4,15 @@ An entry often links to the employer's home page, to the job and to an aggregato
 ranked. A README also has lists of articles and tools, so each list is judged as a whole.
 """
 
+import re
 from collections import Counter
 from enum import Enum, auto
 
 from stillopen.parsing.text import any_of, fold
 from stillopen.service.importing.cells import Wanted
 from stillopen.service.importing.entry_links import Link, Target
-from stillopen.service.importing.entry_names import is_table_of_jobs, plain_name
-from stillopen.service.importing.markup import Entry, EntryList
+from stillopen.service.importing.entry_names import SAME_AS_ABOVE, is_table_of_jobs, plain_name
+from stillopen.service.importing.markup import Entry, EntryList, text_of
 from stillopen.sources.careers.scope import speaks_of_jobs
 
 Links = list[list[Link]]
@@ -42,6 +43,8 @@ def choose_links(lists: list[EntryList], links: list[Links], wanted: Wanted) -> 
         [_best_of_entry([x for x in each if not x.is_in_passing], wanted) for each in found]
         for found in links
     ]
+    if wanted == "careers":
+        best = list(map(_with_employers_repeated, lists, best))
     firsts = [[each[0] for each in found if each] for found in best]
     topics = list(map(_topic_of, lists))
     has_main_list = any(
@@ -91,6 +94,7 @@ def _rank_as_careers(link: Link) -> tuple[int, ...]:
     order = (Target.JOB, Target.CAREERS, Target.VENDORS_JOB, Target.BOARD)
     return (
         not link.is_aggregators,
+        not _is_one_advert(link) and link.target is not Target.SOCIAL,
         order.index(link.target) if link.target in order else -1,
         link.target is not Target.SOCIAL,
         link.says_apply or link.is_placed,
@@ -98,6 +102,24 @@ def _rank_as_careers(link: Link) -> tuple[int, ...]:
         not plain_name(link.span.text),
         not link.is_closed,
     )
+
+
+def _is_one_advert(link: Link) -> bool:
+    """Such a page names no board, so the home page is a better place to look for the others."""
+    is_numbered = re.search(r"\d{3}", link.span.url.partition(link.host)[2]) is not None
+    return link.target is Target.JOB and link.is_labelled and is_numbered
+
+
+def _with_employers_repeated(listed: EntryList, best: Links) -> Links:
+    """A row that has a ditto mark and only an advert takes the link of the row above."""
+    filled: Links = []
+    for entry, links in zip(listed.entries, best, strict=True):
+        is_ditto = filled and entry.cells and SAME_AS_ABOVE.fullmatch(text_of(entry.cells[0]))
+        if is_ditto and filled[-1] and links and _is_one_advert(links[0]):
+            filled.append([filled[-1][0]._replace(is_closed=links[0].is_closed, column=0)])
+        else:
+            filled.append(links)
+    return filled
 
 
 def _is_alike(link: Link, best: Link) -> bool:
