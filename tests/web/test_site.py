@@ -42,7 +42,7 @@ def test_the_owners_name_replaces_ours_everywhere(serve, world):
     name = "Öko <b>Jobs</b> & Co"
     client = serve(site_name=name, site_tagline='"Green" <work>', sign_up=True)
     jobs = [f"/jobs/{job['slug']}" for job in world.jobs("any")]
-    lists = ["/", "/?posted=x", "/closed", "/companies", "/companies/acme"]
+    lists = ["/", "/?posted=x", "/closed", "/companies", "/companies/acme", "/check"]
     for path in (*lists, *jobs, "/docs", "/signup", "/nothing", "/jobs/x", "/feed.xml?kind=x"):
         page = page_of(client, path)
         assert page.css_first("title").text().endswith(f" · {name}"), path
@@ -191,6 +191,8 @@ def test_other_mistakes_in_the_folder_are_reported(world, tmp_path, caplog):
     Site(world.db, Settings(templates=folder_of(tmp_path, {"serach.html": "", "site.css": ""})))
     assert "serach.html is not used" in caplog.text
     assert "site.css is not served" in caplog.text
+    with pytest.raises(BadInputError, match=r"job\.html, line 1: the file is empty"):
+        Site(world.db, Settings(templates=folder_of(tmp_path, {"job.html": "\n"})))
     with pytest.raises(BadInputError, match=r"job\.html must be saved as UTF-8"):
         Site(world.db, Settings(templates=folder_of(tmp_path, {"job.html": b"Gr\xfcn"})))
 

@@ -85,6 +85,8 @@ class Overrides:
             raise BadInputError(f"templates: {path} must be saved as UTF-8") from None
 
     def _parse(self, name: str) -> nodes.Template:
+        if not self._sources[name].strip() and name in LOADER.list_templates():
+            raise self._error(name, 1, "the file is empty, so its pages would be blank")
         try:
             # Only compiling finds a filter that does not exist.
             self.environment.get_template(name)
