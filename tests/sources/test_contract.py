@@ -329,6 +329,16 @@ def test_the_first_page_is_enough_to_show_that_a_board_is_there(vendor):
     assert check.board_answered and len(web.urls) <= vendor.requests[0]
 
 
+@paged
+def test_a_spot_check_reports_a_429_on_a_later_page_so_that_it_is_tried_again(vendor):
+    def answer(request):
+        is_refused = request.is_later_page
+        return reply(status=429) if is_refused else vendor.pages(long_board(vendor), request)
+
+    check = SpotCheck(SOURCES[vendor.board.source], vendor.answering(answer), vendor.board)
+    assert asyncio.run(check.read_listing()).status == 429
+
+
 def test_a_404_from_another_host_does_not_make_a_job_gone(vendor):
     elsewhere = "https://elsewhere.example/"
     web = Web({elsewhere: reply(status=404)}, otherwise=redirect(elsewhere))

@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import replace
-from functools import partial
 
 from stillopen.model.boards import Board, Listing, Probe
 from stillopen.model.checks import BOARD_MISSING
@@ -10,6 +9,7 @@ from stillopen.model.http import Fetch, Request, Response, UnreachableError
 from stillopen.model.jobs import JobRef, Posting
 from stillopen.model.observations import Observation, Outcome
 from stillopen.model.vendors import VENDORS
+from stillopen.sources.kit import responses
 from stillopen.sources.source import Source
 
 # A listing can be megabytes, and each job that it lacks must still be probed, so it is worth
@@ -27,13 +27,13 @@ def wants_listing(source: Source, jobs: int) -> bool:
 
 def remembering(fetch: Fetch) -> Fetch:
     """Wraps `fetch` so that a request that is made again gets the same response, at no cost."""
-    responses: dict[tuple[str, bytes | None], Response] = {}
+    seen: dict[tuple[str, bytes | None], Response] = {}
 
     async def fetch_once(request: Request) -> Response:
         key = (request.url, request.body)
-        if key not in responses:
-            responses[key] = await fetch(request)
-        return responses[key]
+        if key not in seen:
+            seen[key] = await fetch(request)
+        return seen[key]
 
     return fetch_once
 
@@ -64,11 +64,23 @@ class SpotCheck:
 
     async def read_listing(self, *, first_page_only: bool = False) -> Observation:
         """Reads the board for later calls to `ask`, and returns how the read went."""
-        fetch = partial(_unless_later_page, self._fetch) if first_page_only else self._fetch
+        refused: list[Response] = []
+
+        async def fetch(request: Request) -> Response:
+            if first_page_only and request.is_later_page:
+                raise UnreachableError(Observation(Outcome.ERROR, "not_asked", "it was not needed"))
+            response = await self._fetch(request)
+            if response.status == 429:
+                refused.append(response)
+            return response
+
         try:
             reading = await self._source.read(fetch, self._board)
         except UnreachableError as error:
             reading = error.observation
+        # Half a list proves no job gone, so the caller should try again after the pause.
+        if refused and isinstance(reading, Listing) and reading.interrupted:
+            reading = responses.failure(refused[0])
         self._failure = reading if isinstance(reading, Observation) else None
         if isinstance(reading, Listing):
             self.listing = reading
@@ -174,9 +186,3 @@ class SpotCheck:
             return None
         detail = "the job is missing from its board's complete list"
         return Probe(Observation(Outcome.GONE, "absent", detail, listing.url, listing.status))
-
-
-async def _unless_later_page(fetch: Fetch, request: Request) -> Response:
-    if request.is_later_page:
-        raise UnreachableError(Observation(Outcome.ERROR, "not_asked", "it was not needed"))
-    return await fetch(request)
