@@ -44,7 +44,8 @@ async def read(fetch: Fetch, board: Board) -> Reading:
         return listing
     try:
         # With a slash at its end, this address is usually forbidden.
-        total = await parse_document(await fetch(Request(f"{board.url}/search-jobs")), _total)
+        search = Request(f"{board.url}/search-jobs", is_later_page=True)
+        total = await parse_document(await fetch(search), _total)
     except UnreachableError as error:
         total = error.observation
     if isinstance(total, Observation):
