@@ -76,13 +76,7 @@ class UnchangedBoards(Workload):
         return done
 
     def audit(self):
-        listed = stillopen(self.live, "jobs", "--json", *self.flags).out
-        jobs = [json.loads(line) for line in listed.split("\n") if line]
-        since = format_time(self.began_at - 2)
-        verified = sum((job["last_verified_at"] or "") >= since for job in jobs)
-        require(
-            verified == self.count * _JOBS_PER_BOARD, f"the last sweep verified {verified} jobs"
-        )
+        _require_verified(self.live, self.flags, self.began_at, self.count * _JOBS_PER_BOARD)
 
 
 class Pages(Workload):
@@ -120,6 +114,28 @@ class Pages(Workload):
         stillopen(self.live, "boards", *self.flags)
 
 
+class UnchangedPages(Pages):
+    """A re-check: `sweep --all` on tracked pages that it has seen, storing evidence for each."""
+
+    def __init__(self, live, sites):
+        super().__init__(live, sites, "unchanged real job pages")
+        self._empty_database()
+        stillopen(live, "track", "--from", "urls.txt", *self.flags)
+        stillopen(live, "sweep", "--all", *self.flags)
+        for server in self.servers:
+            server.log.clear()
+
+    def ours(self, profile=None):
+        done = stillopen(self.live, "sweep", "--all", "--json", *self.flags, profile=profile)
+        self.began_at = min(hit.at for server in self.servers for hit in server.log)
+        self._require_same_requests("sweep")
+        require(self.requests == Counter(self.verdicts.keys()), "not one request a page")
+        return done
+
+    def audit(self):
+        _require_verified(self.live, self.flags, self.began_at, len(self.verdicts))
+
+
 def small_pages(live, scale):
     sites = [employers.Site(live.web, n, _PAGES_PER_SITE) for n in range(round(150 * scale))]
     return Pages(live, sites, "small job pages")
@@ -128,6 +144,20 @@ def small_pages(live, scale):
 def real_pages(live, scale):
     sites = captured_sites(live.web, max(round(_PAGES_PER_SITE * scale), 1), ("open", "gone"))
     return Pages(live, sites, "real job pages") if sites else None
+
+
+def unchanged_pages(live, scale):
+    sites = captured_sites(live.web, max(round(_PAGES_PER_SITE * scale), 1), ("open",))
+    sites = [site for site in sites if set(site.verdicts.values()) == {"open"}]
+    return UnchangedPages(live, sites) if sites else None
+
+
+def _require_verified(live, flags, began_at, count):
+    listed = stillopen(live, "jobs", "--json", *flags).out
+    jobs = [json.loads(line) for line in listed.split("\n") if line]
+    since = format_time(began_at - 2)
+    verified = sum((job["last_verified_at"] or "") >= since for job in jobs)
+    require(verified == count, f"the last sweep verified {verified} jobs")
 
 
 def _require_equal(side, given, expected):
@@ -161,6 +191,7 @@ def main():
         "heavy-boards": lambda live, scale: UnchangedBoards(live, employers.Lever, scale),
         "pages": small_pages,
         "real-pages": real_pages,
+        "unchanged-pages": unchanged_pages,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=workloads, action="append")

@@ -89,6 +89,16 @@ def test_only_the_job_whose_rendering_lacked_nothing_of_its_own_closes(world, si
     world.assert_consistent()
 
 
+def test_an_unchanged_shell_does_not_verify_a_rendered_job(world, site, gaps):
+    world.track(*(f"{site.url}/{number}" for number in site.jobs))
+    world.sweep_after(0, DAY)
+    del site.jobs["1002"]
+    world.sweep_after(DAY)
+    outcomes = {row.title: row.last_outcome for row in world.rows("jobs")}
+    assert outcomes.pop("Pastry Chef") == "gone"
+    assert set(outcomes.values()) == {"open"}
+
+
 def test_check_compares_with_the_other_urls_that_it_was_given(world, site, gaps):
     [alone] = world.check(f"{site.url}/7")
     assert (alone.verdict, alone.rule) == ("unknown", "render_incomplete")

@@ -43,7 +43,7 @@ from stillopen.model.schedule import next_try
 from stillopen.sources.careers import site
 from stillopen.sources.locate import UnknownSourceError, hosted_by, source_of
 from stillopen.sources.source import Source
-from stillopen.store.checking import activity, boards, details, due, jobs, publishing
+from stillopen.store.checking import activity, boards, details, due, jobs, kept_verdicts, publishing
 from stillopen.store.checking.claims import Claim
 from stillopen.store.checking.jobs import JobRecord
 from stillopen.store.checking.recording import CheckContext
@@ -382,7 +382,7 @@ class Visit:
             probe = await self._request_job(site.SOURCE.probe, by_page)
             probe = replace(probe, posting=None, moved_to=None)
         else:
-            probe = await self._request_job(self._source.probe, job.ref)
+            probe = await self._request_job(self._source.probe, self._ref_with_verdict(job))
         if not self._lists_jobs:
             probe = await self._soft_404.settle_stored(job, probe, self._read_links)
         if probe.control and may_be_back(
@@ -400,6 +400,11 @@ class Visit:
         self._report.probes[outcome] += 1
         # What robots.txt forbids costs the server nothing, and says nothing of its other pages.
         return Outcome.UNCLEAR if probe.observation.rule == "robots" else outcome
+
+    def _ref_with_verdict(self, job: JobRecord) -> JobRef:
+        if self._lists_jobs or job.state.closed:
+            return job.ref
+        return replace(job.ref, kept_verdict=self._db.read_on_loop(kept_verdicts.load, job.id))
 
     def _content_from(self, posting: Posting | None, job: JobRecord) -> Content | None:
         # A vendor's detail and its listing differ in shape, so using both would cause false edits.

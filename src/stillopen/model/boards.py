@@ -101,6 +101,10 @@ class Probe:
     """How many jobs the board has, according to the control."""
     by_notice: bool = False
     """Whether a 404 or 410 came with the job's own closing notice."""
+    awaits_date: bool = False
+    """Whether the page names a day on which the same words will become a closing notice."""
+    kept_verdict: str | None = None
+    """Lets the next probe skip the judging of this page, if it is unchanged. It is no evidence."""
     moved_to: str | None = None
     """The id that the job would have at the address to which it now redirects."""
     unexplained: tuple[Response, Rendering | None] | None = field(

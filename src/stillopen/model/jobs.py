@@ -110,6 +110,8 @@ class JobRef:
     title: str | None = None
     verdict_only: bool = False
     """The caller will not use the posting, so a probe need not read it."""
+    kept_verdict: str | None = None
+    """What the job's last probe gave as `Probe.kept_verdict`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

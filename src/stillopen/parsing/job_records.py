@@ -9,7 +9,6 @@ from typing import Any
 
 from stillopen.model.jobs import Place, Posting, Remote
 from stillopen.parsing import job_terms
-from stillopen.parsing.html.document import Document
 from stillopen.parsing.script_data import all_script_data, walk
 from stillopen.parsing.values import plain_text, rich_text, timestamp, web_url
 
@@ -164,9 +163,9 @@ class JobRecord:
         return ()
 
 
-def job_records(document: Document, is_relevant: Callable[[str], object]) -> list[JobRecord]:
+def job_records(page: str, is_relevant: Callable[[str], object]) -> list[JobRecord]:
     """The titled objects in the page's data, apart from suggestions and translations."""
-    objects = walk(all_script_data(document.source, is_relevant), _NOT_OWN_DATA)
+    objects = walk(all_script_data(page, is_relevant), _NOT_OWN_DATA)
     titled = (one for one in islice(objects, _MAX_LOOKED_AT) if _may_have_title(one[1]))
     return [JobRecord(*one) for one in islice(titled, _MAX_RECORDS)]
 

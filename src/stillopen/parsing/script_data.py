@@ -81,6 +81,11 @@ def all_script_data(page: str, is_relevant: Callable[[str], object]) -> list[obj
     return list(_parsed(_blocks(page, is_relevant)))
 
 
+def continues_stream(script: bytes) -> bool:
+    """Whether the script is one piece of data that is spread over several."""
+    return _CHUNK.match(script[: _LONGEST_NAME * 4].decode("latin-1")) is not None
+
+
 def walk(data: object, skip: re.Pattern[str]) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object once, outermost first, with the key that it or its list is stored under.
 

@@ -232,6 +232,8 @@ jobs = Table(
     Column("twin_id", BigInteger),
     # `model.closing.Link`. Null unless one of the site's own pages has linked to the job.
     Column("link", Text),
+    # `model.boards.Probe.kept_verdict`, from the newest probe of the job's page.
+    Column("kept_verdict", Text),
     # Null only until an upgrade has reached the job. The job shows its employer's slug and tags.
     Column("employer_id", BigInteger),
     Column("tags", Json),

@@ -5,6 +5,7 @@ status can close it. A page without such a record is judged as if it had no data
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import fields, replace
 from enum import Enum, auto
 from urllib.parse import quote as percent_encode
@@ -73,8 +74,9 @@ def judge_by_data(probe: Probe, document: Document, title: str | None) -> Probe 
     if document.response.status != 200 or not (is_open or seen.rule in _SETTLED_BY_STATUS):
         return None
     # Only a status can change anything about an open job whose posting is not wanted.
-    address = UrlParts(document.response.requested_url)
-    records = _tied_records(document, address, only_if_ended=is_open and probe.posting is None)
+    only_if_ended = is_open and probe.posting is None
+    url = document.response.requested_url
+    records = _tied_records(document.source, url, lambda: document.base, only_if_ended)
     if not records:
         return None
     record = max(records, key=lambda one: len(one.description or ""))
@@ -111,7 +113,7 @@ def embedded_job_links(document: Document) -> list[Link]:
     folder = urlsplit(document.url)._replace(query="", fragment="").geturl().rstrip("/")
     shown = " ".join(line.text for line in document.content)[:_TEXT_SEARCHED]
     links: dict[str, Link] = {}
-    for record in job_records(document, _SPEAKS_OF_JOBS.search):
+    for record in job_records(document.source, _SPEAKS_OF_JOBS.search):
         if not record.is_job(on_careers_site=_is_careers_site(here)):
             continue
         if any(status is _Status.ENDED for status, _ in _statuses(record)):
@@ -160,33 +162,43 @@ def _names_in(address: UrlParts) -> tuple[set[str], str]:
     return {segment, *ends}, segments[-1]
 
 
-def _tied_records(document: Document, address: UrlParts, *, only_if_ended: bool) -> list[JobRecord]:
-    """The records of the job at this address. If they are of several jobs, there are none."""
-    ids, slug = _names_in(address)
-    names = {*ids, slug} - {""}
+def record_filter(url: str) -> Callable[[bytes], bool] | None:
+    """A test for the scripts that may hold this address's record. None if it names no job."""
+    ids, slug = _names_in(UrlParts(url))
+    names = [name.encode(errors="replace") for name in {*ids, slug} - {""}]
     if not names:
-        return []
-
+        return None
     # A name that is not ASCII may be written in many ways, so no script can be ruled out.
-    is_plain = unquote(document.response.requested_url).isascii()
+    is_plain = unquote(url).isascii()
+    return lambda script: not is_plain or any(map(script.lower().__contains__, names))
 
+
+def record_summary(page: str, url: str, base: str) -> str:
+    """All that a verdict and a posting take from the record of the job at this address."""
+    records = _tied_records(page, url, lambda: base, only_if_ended=False)
+    return repr([(one.posting(url), _statuses(one)) for one in records])
+
+
+def _tied_records(
+    page: str, url: str, base: Callable[[], str], only_if_ended: bool
+) -> list[JobRecord]:
+    """The records of the job at this address. If they are of several jobs, there are none."""
+    may_hold_record = record_filter(url)
+    if may_hold_record is None:
+        return []
     # Bytes are put in lower case many times quicker than text that is not ASCII.
-    wanted = [name.encode(errors="replace") for name in names]
-
-    def is_relevant(source: str) -> bool:
-        return not is_plain or any(map(source.encode().lower().__contains__, wanted))
-
-    records = job_records(document, is_relevant)
+    records = job_records(page, lambda script: may_hold_record(script.encode()))
     if only_if_ended and not any(map(_may_have_ended, records)):
         return []
-    by_id, by_name = [], []
+    address = UrlParts(url)
+    (ids, slug), by_id, by_name = _names_in(address), [], []
     for record in records:
         own_ids, slugs = set(map(fold, record.ids)), set(map(fold, record.slugs))
         # In `/jobs/123/cook`, a record with the slug "cook" may be that of another vacancy.
         has_slug = slug in own_ids | slugs and not (own_ids and ids)
         if (own_ids | slugs) & ids:
             by_id.append(record)
-        elif has_slug or any(UrlParts(url).same_as(address) for url in record.urls(document.base)):
+        elif has_slug or any(UrlParts(one).same_as(address) for one in record.urls(base())):
             by_name.append(record)
     on_careers_site = _is_careers_site(address)
     jobs = [one for one in by_id + by_name if one.is_job(on_careers_site=on_careers_site)]

@@ -54,10 +54,14 @@ class Notice:
 
 def find_notice(
     document: Document, redirects: Redirects, job: JobOnPage, title: str | None
-) -> Notice | None:
-    """The strongest notice: a certain one before a doubtful one, then a final one."""
-    notices = list(_NoticeFinder(document, redirects, job, title).notices())
-    return max(notices, key=lambda one: (not one.doubtful, one.final), default=None)
+) -> tuple[Notice | None, bool]:
+    """The strongest notice, and whether any was passed over because its date is still ahead.
+
+    A certain notice comes before a doubtful one, and then a final one.
+    """
+    finder = _NoticeFinder(document, redirects, job, title)
+    notice = max(finder.notices(), key=lambda one: (not one.doubtful, one.final), default=None)
+    return notice, finder.awaits_date
 
 
 class _NoticeFinder:
@@ -71,6 +75,7 @@ class _NoticeFinder:
         self._title = job.title or title or (job.lookalike.title if job.lookalike else "")
         self._position = Position(document, job, self._title)
         self._lines = self._position.lines
+        self.awaits_date = False
 
     def notices(self) -> Iterator[Notice]:
         # Checking a claim can scan the whole page, so their number is limited.
@@ -285,7 +290,9 @@ class _NoticeFinder:
         """Whether the sentence names a day after the response's `Date` header."""
         now = timestamp(self._document.response.headers.get("date"))
         day = timestamp(sentence[-80:])
-        return now is not None and day is not None and day > now
+        is_ahead = now is not None and day is not None and day > now
+        self.awaits_date |= is_ahead
+        return is_ahead
 
 
 def _is_closing_mark(folded: str) -> bool:

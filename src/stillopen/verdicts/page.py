@@ -51,7 +51,7 @@ def judge(
     response = page.response if isinstance(page, Document) else page
     title = " ".join((title or "").split())[:LONGEST_TITLE] or None
     redirects = Redirects(response)
-    posting, by_notice = None, False
+    posting, by_notice, awaits_date = None, False, False
     observation = _verdict_without_parsing(response, redirects)
     if observation is None:
         try:
@@ -69,7 +69,7 @@ def judge(
             )
             rules = _PageRules(document, redirects, title, job)
             observation = rules.verdict()
-            by_notice = rules.has_own_notice(observation)
+            by_notice, awaits_date = rules.has_own_notice(observation), rules.awaits_date
             if observation.outcome is Outcome.OPEN and not verdict_only:
                 posting = job.posting(document)
             if by_data := judge_by_data(Probe(observation, posting), document, title):
@@ -77,7 +77,9 @@ def judge(
                 posting = None if verdict_only else by_data.posting
     observation = replace(observation, url=response.url, status=response.status)
     by_status = observation.rule == "job_status"
-    return Probe(observation, posting, by_status=by_status, by_notice=by_notice)
+    return Probe(
+        observation, posting, by_status=by_status, by_notice=by_notice, awaits_date=awaits_date
+    )
 
 
 def _verdict_without_parsing(response: Response, redirects: Redirects) -> Observation | None:
@@ -117,7 +119,7 @@ class _PageRules:
         self._title = title
         self._status = document.response.status
         self._job = job
-        notice = find_notice(document, redirects, self._job, title)
+        notice, self.awaits_date = find_notice(document, redirects, self._job, title)
         self._doubtful = notice if notice and notice.doubtful else None
         self._notice = None if self._doubtful else notice
 

@@ -21,7 +21,7 @@ from stillopen.sources.kit.responses import Follow
 from stillopen.verdicts.made_up import is_unexplained
 from stillopen.verdicts.page import judge
 
-_ACCEPT = {"Accept": "text/html, application/xhtml+xml;q=0.9, */*;q=0.5"}
+ACCEPT = {"Accept": "text/html, application/xhtml+xml;q=0.9, */*;q=0.5"}
 _MAX_SCRIPT_REDIRECTS = _MAX_SIBLINGS = 3
 
 
@@ -82,9 +82,14 @@ async def fetch_page(
     *,
     verdict_only: bool = False,
     lead: Lead | None = None,
+    response: Response | None = None,
 ) -> FetchedPage:
-    """Judges the page at `url`. If it shows nothing, its scripts are run where that is set up."""
-    page = await _PageLoader(fetch, title, follow, verdict_only, lead).load(url)
+    """Judges the page at `url`. If it shows nothing, its scripts are run where that is set up.
+
+    `response` is the page, if the caller has already fetched it.
+    """
+    loader = _PageLoader(fetch, title, follow, verdict_only, lead)
+    page = await (loader.read(url, response) if response else loader.load(url))
     if page.observation.outcome is Outcome.GONE:
         await _render_siblings(fetch, page, url)
     return _unless_doubted(page)
@@ -102,11 +107,14 @@ class _PageLoader:
     async def load(self, url: str, history: tuple[str, ...] = ()) -> FetchedPage:
         """`history` holds the addresses from which scripts have led here."""
         try:
-            response = await self.fetch(Request(url, _ACCEPT, follow=self.follow))
+            response = await self.fetch(Request(url, ACCEPT, follow=self.follow))
         except UnreachableError as error:
             return FetchedPage(Probe(error.observation))
         if history:
             response = replace(response, history=history + response.history)
+        return await self.read(url, response)
+
+    async def read(self, url: str, response: Response) -> FetchedPage:
         plain = await self._judge(response)
         needs_scripts = partial(scripts.needs_scripts, plain.document, plain.observation)
         if not await read_parsed(response.body, needs_scripts):
@@ -196,14 +204,16 @@ def _judge_page(
 def as_probe(page: FetchedPage, job: JobRef) -> Probe:
     """The probe of `job` that this page amounts to."""
     page = _unless_doubted(page)
-    posting = page.probe.posting
-    if posting is None:
+    posting, kept = page.probe.posting, page.probe.kept_verdict
+    if posting is None and not kept:
         if page.document and is_unexplained(page.observation) and not page.not_drawn:
             return replace(page.probe, unexplained=(page.document.response, page.rendering))
         return page.probe
     moved = page.response is not None and bool(page.response.history)
-    moved_to = page_id(join_url(page.observation.url), posting.title) if moved else None
-    return Probe(page.observation, with_identity(posting, job.handle, job.url), moved_to=moved_to)
+    title = posting.title if posting else job.title
+    moved_to = page_id(join_url(page.observation.url), title) if moved else None
+    posting = posting and with_identity(posting, job.handle, job.url)
+    return Probe(page.observation, posting, moved_to=moved_to, kept_verdict=kept)
 
 
 async def probe_on_list(fetch: Fetch, board: Board, job: JobRef) -> Probe:

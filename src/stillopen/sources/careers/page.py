@@ -42,9 +42,14 @@ async def _read(fetch: Fetch, board: Board) -> Reading:
 async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     from stillopen.parsing.allowance import read_parsed
     from stillopen.sources.careers.fetching import as_probe, fetch_page
+    from stillopen.sources.careers.kept_verdicts import fetch_job_page
 
-    fetched = await fetch_page(fetch, job.url, job.title, verdict_only=job.verdict_only)
-    seen, named = fetched.observation, _job_named_by(job.url)
+    named = _job_named_by(job.url)
+    if named and named.has_no_page:
+        fetched = await fetch_page(fetch, job.url, job.title, verdict_only=job.verdict_only)
+    else:
+        fetched = await fetch_job_page(fetch, job)
+    seen = fetched.observation
     is_unclear = seen.outcome is Outcome.UNCLEAR and fetched.document is not None
     if not (is_unclear or (named and (named.has_no_page or seen.outcome is Outcome.BLOCKED))):
         return as_probe(fetched, job)

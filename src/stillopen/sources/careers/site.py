@@ -33,12 +33,13 @@ async def _read(fetch: Fetch, board: Board) -> Reading:
 
 async def _probe(fetch: Fetch, board: Board, job: JobRef) -> Probe:
     from stillopen.parsing.allowance import read_parsed
-    from stillopen.sources.careers.fetching import as_probe, fetch_page, probe_on_list
+    from stillopen.sources.careers.fetching import as_probe, probe_on_list
+    from stillopen.sources.careers.kept_verdicts import fetch_job_page
     from stillopen.verdicts.page import judge
 
     if job.handle.startswith(ON_A_LIST):
         return await probe_on_list(fetch, board, job)
-    page = await fetch_page(fetch, job.url, job.title)
+    page = await fetch_job_page(fetch, job)
     if (
         page.observation.rule == "different_job"
         and page.document

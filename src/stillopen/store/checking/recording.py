@@ -27,7 +27,15 @@ from stillopen.model.schedule import (
 )
 from stillopen.model.times import Clock
 from stillopen.store import locks
-from stillopen.store.checking import due, evidence, incidents, losses, own_trouble, publishing
+from stillopen.store.checking import (
+    due,
+    evidence,
+    incidents,
+    kept_verdicts,
+    losses,
+    own_trouble,
+    publishing,
+)
 from stillopen.store.checking.activity import activity_of
 from stillopen.store.checking.boards import stop_following
 from stillopen.store.checking.claims import board_of
@@ -227,6 +235,8 @@ def record_probe(
         return [Change.WITHDRAWN]
     if content is not None:
         edit_jobs(conn, [(record, content)], check.at)
+    if not check.lists_jobs:
+        kept_verdicts.save(conn, job_id, probe.kept_verdict)
     if probe.control and record.presence is Presence.ABSENT:
         # One page of the listing settles nothing about other jobs, so it is this job's evidence.
         control = _observation_row(ObservationKind.LISTING, board, check, probe.control)
