@@ -13,6 +13,7 @@ from benchmarks import employers
 from benchmarks.captured import captured_sites
 from benchmarks.processes import QuickLive, require, run, stillopen
 from stillopen.model.times import format_time
+from stillopen.store.database import Database
 
 _JOBS_PER_BOARD = 100
 _PAGES_PER_SITE = 40
@@ -111,7 +112,7 @@ class Pages(Workload):
     def _empty_database(self):
         for file in self.live.folder.glob("pages.db*"):
             file.unlink()
-        stillopen(self.live, "boards", *self.flags)
+        Database(str(self.live.folder / "pages.db")).close()
 
 
 class UnchangedPages(Pages):
