@@ -11,6 +11,7 @@ from stillopen.enrich.words import word_lists
 _MAX_NUMBERS = 500
 _UNITS = {"thousands": 1000, "myriads": 10_000, "lakh": 100_000, "millions": 1_000_000}
 _DIGITS = re.compile(r"[0-9][0-9.,'’]*")
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 # Chinese, Japanese and Korean put no spaces around an amount, so their characters are no letters.
 _LETTER = r"[^\W\d_\u3040-\ud7af]"
 _SIGN_OR_WORD = re.compile(rf"{_LETTER}{{2,}}|\br(?= ?[0-9])|[^\s\x25-\x7e]")
@@ -48,10 +49,10 @@ class _Patterns(NamedTuple):
 
 def amounts(text: str, *, bare: bool = False) -> Iterator[Amount]:
     """Each amount that has a currency. With `bare`, numbers without one are included."""
-    at = 0
+    # Finding one byte is many times quicker than searching for any digit with a regex.
+    zeroed, at = text.encode("ascii", "replace").translate(_DIGITS_TO_ZERO), 0
     for _ in range(_MAX_NUMBERS):
-        digits = _DIGITS.search(text, at)
-        if digits is None:
+        if (at := zeroed.find(b"0", at)) < 0 or not (digits := _DIGITS.match(text, at)):
             return
         # Most numbers are not money, and looking for a nearby currency sign is a cheap filter.
         near = text[max(0, digits.start() - 9) : digits.end() + 28]

@@ -43,6 +43,8 @@ _HREF = re.compile(r"""\shref\s?=\s?(?:"([^"]*)"|'([^'"]*)'|([^\s"']+))""", re.I
 
 
 def sanitise(markup: str) -> str:
+    if not markup:
+        return ""
     markup = markup[:MAX_DESCRIPTION_CHARACTERS]
     if len(markup) <= _HARMLESS_CHARACTERS and markup.count("<") <= _HARMLESS_TAGS:
         clean = _CLEANER.clean(markup)
@@ -57,14 +59,18 @@ def html_to_text(sanitised: str) -> str:
     pieces = _TAG.split(sanitised.replace("\n", " "))
     pieces[1::2] = [_BREAKS.get(tag, "") for tag in pieces[1::2]]
     text = "".join(pieces)
-    for entity, character in _ENTITIES:
+    for entity, character in _ENTITIES if "&" in text else ():
         text = text.replace(entity, character)
     lines: list[str] = []
     gap, bullet = False, ""
     for raw in text.split("\n"):
-        if raw.startswith("\0"):
+        if not raw:
+            gap = True
+            continue
+        if raw[0] == "\0":
             raw, bullet = raw[1:], "- "
-        line = raw and " ".join(raw.split())
+        # The only white space that is printable is the space, so most lines need no splitting.
+        line = raw.strip() if raw.isprintable() and "  " not in raw else " ".join(raw.split())
         if not line:
             gap = True
             continue

@@ -93,6 +93,8 @@ def _types_in_title(title: str) -> frozenset[str]:
 
 def _stated_in_description(topic: str, lowered: str) -> set[str]:
     """Every value that the lower-case text states for `remote` or `employment_type`."""
+    if not lowered:
+        return set()
     anchors, pattern, meanings, doubts = _rules(topic)
     offsets = sorted(
         at for anchor in anchors for at in islice(_find(lowered, anchor), _MAX_MATCHES_PER_ANCHOR)

@@ -19,6 +19,7 @@ _WORD = re.compile(r"[^\W_]+")
 # Shorter numbers in a title tell jobs apart: "Engineer 2", "Store 365", "Summer 2027".
 _REFERENCE = re.compile(r"\d{5,}")
 _NOT_LETTERS = (string.digits + string.punctuation + string.whitespace).encode()
+_ASCII = bytes(range(128))
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +56,17 @@ def fingerprint_of(title: str, places: Iterable[str], text: str) -> str | None:
     where = sorted({word for place in places for word in _WORD.findall(place.casefold())})
     heading = " ".join([*role, "\n", *where, "\n"]).encode()
     # Deleting bytes is much quicker than finding the words of a long text.
-    letters = text.casefold().encode(errors="replace").translate(None, _NOT_LETTERS)
+    letters = _folded(text).translate(None, _NOT_LETTERS)
     return hashlib.blake2b(heading + letters, digest_size=12).hexdigest()
+
+
+def _folded(text: str) -> bytes:
+    """One curly quote makes `casefold` slow, though only ASCII letters may need folding."""
+    encoded = text.encode(errors="replace")
+    others = encoded.translate(None, _ASCII).decode()
+    return (
+        encoded.lower() if others == others.casefold() else text.casefold().encode(errors="replace")
+    )
 
 
 def open_since(posted_at: float, first_seen_at: float, first_opened_at: float | None) -> float:

@@ -1,8 +1,10 @@
 """Splits text into the words that search matches, ignoring case and accents."""
 
 import re
+import string
 import unicodedata
 from functools import lru_cache
+from itertools import filterfalse
 
 from Stemmer import Stemmer
 
@@ -23,6 +25,12 @@ _MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u00ad
 _ASCII_LETTERS = {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ħ": "h", "ı": "i"}
 _ASCII_LETTERS |= {"æ": "ae", "œ": "oe", "þ": "th"}
 _SPECIAL_LETTER = re.compile(f"[{''.join(_ASCII_LETTERS)}]")
+# Puts ASCII letters in lower case, and blanks the other ASCII characters that no word can hold.
+_BLANKED = bytes(each for each in range(128) if not re.match(r"[a-zA-Z0-9.+#]", chr(each)))
+_TO_PIECES = bytes.maketrans(
+    string.ascii_uppercase.encode() + _BLANKED,
+    string.ascii_lowercase.encode() + b" " * len(_BLANKED),
+)
 # The stemmer would merge each of these with another trade: an accountant with an account manager.
 _OWN_STEMS = {
     word: family[0]
@@ -62,6 +70,23 @@ def search_words(text: str) -> list[str]:
     """In a script without spaces, each character is a word."""
     folded = fold_for_search(text)
     return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+
+
+def vocabulary(text: str) -> tuple[str, list[Phrase]]:
+    """A long text's distinct `search_words`, parted by spaces, and its `unspaced_runs`.
+
+    It is much quicker than those, since it folds and splits only what is not a plain word already.
+    """
+    blanked = text.encode(errors="surrogatepass").translate(_TO_PIECES).replace(b". ", b"  ")
+    pieces = dict.fromkeys(blanked.split())
+    others = list(filterfalse(bytes.isalnum, pieces))
+    if max(map(len, pieces), default=0) > _LONGEST_WORD:
+        others += [each for each in pieces if len(each) > _LONGEST_WORD and each.isalnum()]
+    for each in others:
+        del pieces[each]
+    rest = b" ".join(others).decode(errors="surrogatepass")
+    pieces.update(dict.fromkeys(map(str.encode, search_words(rest))))
+    return b" ".join(pieces).decode(), list(dict.fromkeys(unspaced_runs(rest)))
 
 
 @lru_cache(maxsize=16_384)

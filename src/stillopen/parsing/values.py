@@ -13,7 +13,7 @@ _LONGEST_TEXT = 2000
 _PLACEHOLDERS = frozenset({"", "unavailable", "n/a", "null", "none", "undefined", "-", "unknown"})
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _ESCAPED_TAG = re.compile(r"&(?:amp;)?(?:lt|#0?60|#x3[cC]);/?[a-zA-Z]")
-_UNSTORABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
+_CONTROLS = bytes([*range(0x09), *range(0x0E, 0x20), 0x7F])
 # `html.unescape` alone would also read the `&reg` in `?a=1&region=2`, and fails on huge numbers.
 _ENTITY = re.compile(r"&(?:\w{2,32}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});", re.ASCII)
 
@@ -57,7 +57,10 @@ _YEARS = range(1990, 2200)
 
 def markup(value: object) -> str | None:
     """The string without characters that a database or encoder would reject."""
-    return _UNSTORABLE.sub("", value).strip() or None if isinstance(value, str) else None
+    if not isinstance(value, str):
+        return None
+    # Encoding drops lone surrogates, and is several times quicker than a regex.
+    return value.encode(errors="ignore").translate(None, _CONTROLS).decode().strip() or None
 
 
 def text(value: object) -> str | None:

@@ -46,8 +46,12 @@ def identifier(value: object) -> str | None:
 
 def escaped_markup(value: object) -> str | None:
     """HTML that was published with its tags written as entities."""
+    if not isinstance(value, str):
+        return None
+    # These are nearly all of the entities, and `unescape` would make a call for each one.
+    tagged = value.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", '"')
     try:
-        return markup(html.unescape(value)) if isinstance(value, str) else None
+        return markup(html.unescape(tagged))
     except ValueError:  # A character reference with thousands of digits.
         return None
 

@@ -4,7 +4,6 @@ Both words and filters become terms, so one pass over the index answers any mix 
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -18,7 +17,14 @@ from stillopen.model.jobs import Kind, Standing
 from stillopen.model.listing import UNLISTED
 from stillopen.model.query import NEVER, NOT_STATED, UNCATEGORISED, Facet
 from stillopen.model.reposts import MOST_FILTERED, open_since
-from stillopen.model.search_text import Phrase, phrases, search_words, stem_of, unspaced_runs
+from stillopen.model.search_text import (
+    Phrase,
+    phrases,
+    search_words,
+    stem_of,
+    unspaced_runs,
+    vocabulary,
+)
 from stillopen.model.stats import opening_tags
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import Watch
@@ -55,9 +61,8 @@ class Scale:
     levels: int
     top: int
 
-    def terms(self, value: float) -> list[str]:
-        step = self._step(value)
-        return [f"{self.name}{level}:{step >> 3 * level}" for level in range(self.levels)]
+    def terms(self, value: float) -> tuple[str, ...]:
+        return _buckets(self.name, self.levels, self._step(value))
 
     def between(self, least: float, most: float) -> list[str]:
         """Returns the fewest buckets that cover the range."""
@@ -74,6 +79,11 @@ class Scale:
 
     def _step(self, value: float) -> int:
         return int(min(max(value, 0), self.top - 1) // self.unit)
+
+
+@lru_cache(maxsize=256)
+def _buckets(name: str, levels: int, step: int) -> tuple[str, ...]:
+    return tuple(f"{name}{level}:{step >> 3 * level}" for level in range(levels))
 
 
 PAY_FROM = Scale("from", 1000, 3, 512_000)
@@ -153,15 +163,15 @@ def terms_of(job: AnyRow, tags: list[Tag]) -> str:
         terms.update(
             in_place_name(each) for each in _with_pairs(_HEADLINE, name) if each not in terms
         )
-    if job.description:
-        terms.update(search_words(job.description))
-        for run in unspaced_runs(job.description):
-            terms.update(_phrase_terms(_DESCRIPTION, run))
+    words, runs = vocabulary(job.description) if job.description else ("", [])
+    for run in runs:
+        terms.update(_phrase_terms(_DESCRIPTION, run))
     if pay := [x for x in (job.salary_min_annual_eur, job.salary_max_annual_eur) if x is not None]:
         terms.update(PAY_FROM.terms(pay[0]), PAY_TO.terms(pay[-1]))
     if job.standing != Standing.LIVE:
         terms.update(POSTED.terms(job.posted_at), LAST_VERIFIED.terms(job.verified_at or 0))
-    return " ".join(sorted(terms))
+    # The description's words have no prefix or pair, so none of them is among the other terms.
+    return " ".join([*sorted(terms), words]).rstrip()
 
 
 @lru_cache(maxsize=16_384)
@@ -229,7 +239,12 @@ def _phrase_terms(field: str, phrase: Phrase) -> list[str]:
     return [f"{field}{a}_{b}" for a, b in pairwise(phrase)] or [field + phrase[0]]
 
 
-def _with_pairs(field: str, text: str) -> Iterator[str]:
+def _with_pairs(field: str, text: str) -> list[str]:
+    return [field + each for each in _words_and_pairs(text)]
+
+
+# A board's jobs share their company and a few places, and a title is indexed in two fields.
+@lru_cache(maxsize=256)
+def _words_and_pairs(text: str) -> tuple[str, ...]:
     found = search_words(text)
-    yield from (field + word for word in found)
-    yield from (f"{field}{a}_{b}" for a, b in pairwise(found))
+    return (*found, *map("_".join, pairwise(found)))
