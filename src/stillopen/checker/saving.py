@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -249,6 +250,8 @@ def changed_contents(
 
 
 def _matches(posting: Posting, digest: str | None) -> bool:
+    if digest is None:
+        return False
     # Release 0.1.0 hashed a row's dates with the rest.
     return digest == _row_digest(posting) or (posting.partial and digest == digest_of(posting))
 
@@ -276,6 +279,16 @@ def without_detail(row: Posting, stored: Content, board: Board, now: float) -> C
 # Tracked URLs.
 
 
+@lru_cache(maxsize=4096)
+def _placeholder(
+    title: str, company: str | None, posted_at: int | None, source: str, key: str, name: str
+) -> Content:
+    """In a plain list of URLs, this is the same for all the jobs of a board."""
+    posting = Posting(external_id="", title=title, url="", company=company, posted_at=posted_at)
+    board = Board(source=source, key=key, host="", url="", name=name)
+    return replace(describe(posting, board, posted_at or 0), digest=PLACEHOLDER_DIGEST)
+
+
 def job_to_track(
     link: JobLink, settings: Settings, company: str | None = None, posted_at: int | None = None
 ) -> tracking.JobToTrack:
@@ -287,16 +300,13 @@ def job_to_track(
     if len(located.handle or "") > _MAX_HANDLE_LENGTH:
         raise BadInputError(f"the job's id in it is longer than {_MAX_HANDLE_LENGTH} characters")
     address, title = tracked_url(url), storable(link.title or "").strip()
-    posting = Posting(
-        external_id=located.handle or "",
-        title=title,
-        url=address,
-        company=company,
-        posted_at=posted_at,
-    )
-    # Until the job is seen, its address stands in for a missing title.
     content = replace(
-        describe(posting, board, posted_at or 0), title=title or address, digest=PLACEHOLDER_DIGEST
+        _placeholder(title, company, posted_at, board.source, board.key, board.name),
+        handle=located.handle or "",
+        # Until the job is seen, its address stands in for a missing title.
+        title=title or address,
+        url=address,
+        apply_url=address,
     )
     lane = find_lane([board.host], settings.lanes).name
     return tracking.JobToTrack(

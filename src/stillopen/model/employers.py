@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from unicodedata import normalize
 
@@ -70,7 +70,7 @@ class Naming:
     """From `own_domain`."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Known:
     """A naming that already has its employer."""
 
@@ -78,6 +78,10 @@ class Known:
     employer_id: int
     is_unnamed: bool
     """The employer still goes by a name that was made from an address."""
+
+    @cached_property
+    def letters(self) -> str:
+        return "".join(_words_of(self.naming))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -104,7 +108,9 @@ def employer_on_board(new: Naming, known: Sequence[Known], given: Circumstances)
     if given.is_shared:
         known = [each for each in known if not _have_different_websites(new, each.naming)]
     words, own = _words_of(new), _words(_name_in_address(given.board_name))
-    for each in sorted(known, key=lambda each: each.naming.name != new.name):
+    # A recruiter's board has thousands of names, and only one that starts alike can be the same.
+    similar = [each for each in known if each.letters.startswith(words[0])]
+    for each in sorted(similar, key=lambda each: each.naming.name != new.name):
         if _is_same_company(words, _words_of(each.naming), own, given.is_country):
             return each.employer_id
     if new.named_by is NamedBy.EMPLOYER:

@@ -114,7 +114,8 @@ class JobRef:
     """What the job's last probe gave as `Probe.kept_verdict`."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+# It is never changed, but freezing it would make each one several times slower to build.
+@dataclass(slots=True, kw_only=True)
 class Content:
     """A job as we store and serve it. Each field is a column of the same name."""
 

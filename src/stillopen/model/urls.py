@@ -129,6 +129,8 @@ def without_tracking(url: URL) -> URL:
 
 def tracked_url(url: URL) -> str:
     """The form in which a tracked page's URL is stored: no tracking, but with its fragment."""
+    if not (url.raw_query_string or url.raw_fragment or url.raw_path == "/" or ";" in url.raw_path):
+        return str(url)  # Most have nothing to remove, and building a URL is slow.
     return str(without_tracking(url).with_fragment(url.fragment or None))
 
 

@@ -1,9 +1,9 @@
 """Following boards, tracking single jobs by their URLs, and removing either."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice, repeat, takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from unicodedata import normalize
 
 from sqlalchemy import Connection
@@ -35,13 +35,16 @@ from stillopen.store.checking.boards import Added
 from stillopen.store.database import Database
 from stillopen.store.employers import records as employers
 from stillopen.store.sql import AnyRow
-from stillopen.util import batches, counted, storable
+from stillopen.util import counted, storable
+
+T = TypeVar("T")
 
 REFUSED = "needs_a_look"
 AWAITING_DISCOVERY = "awaiting_discovery"
 # Each commit rewrites the index pages that it touched, which in a large table is one for each row.
 # So batches grow with the import, but never hold the write lock for more than a few seconds.
 _BATCH_SIZES = range(10_000, 60_001, 2_500)
+_TRACKING_SIZES = range(500, 4_001, 500)
 # More boards than this are added under one lock for all, which is quicker than a lock for each.
 _MAX_LOCKED_SINGLY = 2_000
 # A larger batch gets one entry in the audit log.
@@ -92,7 +95,8 @@ def add(
     # A dry run rolls back each batch, so it must remember the boards of earlier batches.
     already_seen: set[tuple[str, str]] = set()
     given = (SheetRow(row) if isinstance(row, str) else row for row in rows)
-    for batch in batches(given, _MAX_LOCKED_SINGLY) if small_batches else _growing_batches(given):
+    sizes = [_MAX_LOCKED_SINGLY] if small_batches else _BATCH_SIZES
+    for batch in _growing_batches(given, sizes):
         parsed = [_board_or_reason(row) for row in batch]
         labelled = [labels_in(row) for row in batch]
         valid = [
@@ -174,8 +178,8 @@ def _save_labels(conn: Connection, valid: list[_ToAdd], outcomes: list[Added]) -
     employers.label_boards(conn, changes, keeps_chosen=True)
 
 
-def _growing_batches(rows: Iterator[SheetRow]) -> Iterator[list[SheetRow]]:
-    sizes = chain(_BATCH_SIZES, repeat(_BATCH_SIZES[-1]))
+def _growing_batches(rows: Iterator[T], growth: Sequence[int]) -> Iterator[list[T]]:
+    sizes = chain(growth, repeat(growth[-1]))
     return takewhile(bool, (list(islice(rows, size)) for size in sizes))
 
 
@@ -305,7 +309,7 @@ def track(
     date_order: DateOrder | None = None,
 ) -> Iterator[Result]:
     """Yields one result per link, in order. It sends no requests; the checker does that later."""
-    for batch in batches(with_dates(links, clock(), date_order)):
+    for batch in _growing_batches(with_dates(links, clock(), date_order), _TRACKING_SIZES):
         parsed = [_job_or_reason(dated, settings) for dated in batch]
         valid = [each for each in parsed if not isinstance(each, str)]
         outcomes = iter(db.transact(_track_batch, valid, clock, dry_run, by))

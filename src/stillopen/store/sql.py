@@ -2,6 +2,7 @@
 
 from collections import namedtuple
 from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any, cast
 
@@ -158,9 +159,9 @@ def _compile_json_text(element: _JsonText, compiler: SQLCompiler, **options: Any
 class Prepared:
     """A statement that is compiled once and then run directly on the database driver.
 
-    It is for statements that run with every request or check, where SQLAlchemy's execution would
-    cost several times as much as the query. An insert or update writes the columns named in its
-    values. `IN` lists are not supported.
+    It is for statements that run with every request, check or job, where SQLAlchemy's execution
+    would cost several times as much as the query. An insert or update writes the columns named in
+    its values. For an `IN` list, use `is_among`.
     """
 
     def __init__(self, statement: ClauseElement) -> None:
@@ -182,8 +183,12 @@ class Prepared:
         compiled.execute(conn, compiled.parameters(values))
 
     def run_each(self, conn: Connection, rows: Sequence[Values]) -> None:
-        for values in rows:
-            self.run(conn, values)
+        """The rows must all have the same names."""
+        if len(rows) == 1:
+            self.run(conn, rows[0])
+        elif rows:
+            compiled = self._compiled(conn, rows[0])
+            compiled.execute_each(conn, [compiled.parameters(values) for values in rows])
 
     def _compiled(self, conn: Connection, values: Values) -> "_Compiled":
         key = (conn.dialect.name, *values)
@@ -197,7 +202,8 @@ class _Compiled:
 
     def __init__(self, statement: ClauseElement, dialect: Dialect, names: list[str]) -> None:
         compiled = cast(SQLCompiler, statement.compile(dialect=dialect, column_keys=names))
-        self._sql, self._order = compiled.string, compiled.positiontup
+        self._sql, order = compiled.string, compiled.positiontup
+        self._in_order = None if order is None else _getter_of(order)
         self._error: type[Exception] = dialect.loaded_dbapi.Error
         binds = {name: bind for bind, name in compiled.bind_names.items()}
         self._constants = {name: bind.value for name, bind in binds.items() if not bind.required}
@@ -222,7 +228,7 @@ class _Compiled:
         named = {**self._constants, **values}
         for name, convert in self._bind_processors:
             named[name] = convert(named[name])
-        return named if self._order is None else [named[name] for name in self._order]
+        return self._in_order(named) if self._in_order else named
 
     def execute(self, conn: Connection, parameters: Any) -> list[Any]:
         driver: Any = conn.connection.dbapi_connection
@@ -232,9 +238,22 @@ class _Compiled:
         except self._error as error:
             raise DBAPIError.instance(self._sql, None, error, self._error) from error
 
+    def execute_each(self, conn: Connection, parameters: list[Any]) -> None:
+        driver: Any = conn.connection.dbapi_connection
+        try:
+            driver.cursor().executemany(self._sql, parameters)
+        except self._error as error:
+            raise DBAPIError.instance(self._sql, None, error, self._error) from error
+
     def row(self, values: Any) -> Any:
         if self._result_processors:
             values = list(values)
             for position, convert in self._result_processors:
-                values[position] = convert(values[position])
+                if (value := values[position]) is not None:
+                    values[position] = convert(value)
         return self._make_row(values)
+
+
+def _getter_of(names: Sequence[str]) -> Callable[[Values], Sequence[Any]]:
+    # Given one name, `itemgetter` would return the bare value.
+    return itemgetter(*names) if len(names) > 1 else lambda values: [values[n] for n in names]

@@ -266,7 +266,7 @@ def _find_all(
 ) -> dict[tuple[str, str], AnyRow]:
     found: dict[tuple[str, str], AnyRow] = {}
     for source in {board.source for board in given_boards}:
-        keys = sorted(board.key for board in given_boards if board.source == source)
+        keys = sorted({board.key for board in given_boards if board.source == source})
         # Aliases are read second, so that they take precedence.
         for table, joined in ((boards, boards), (board_aliases, board_aliases.join(boards))):
             query = select(table.c.key, *(boards.c[name] for name in _LOOKED_UP)).select_from(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select, update
 
 from stillopen.model.boards import Board
 from stillopen.model.duplicates import JobSummary, board_reference, find_twins
@@ -25,6 +25,14 @@ from stillopen.store.sql import AnySelect
 from stillopen.store.tables import Presence, boards, discoveries, jobs, stated_column
 from stillopen.util import batches
 
+_twin = jobs.alias()
+# A job that was withdrawn for another on its own board is no copy, and stays as it is.
+_MAY_BE_COPIES = select(
+    *(jobs.c[name] for name in ("id", "board_id", "twin_id", "original_board", "original_handle"))
+).where(
+    jobs.c.closed_at_ms.is_(None),
+    ~exists().where(_twin.c.id == jobs.c.twin_id, _twin.c.board_id == jobs.c.board_id),
+)
 _RELATED_SITES = select(discoveries.c.site_id).where(
     (discoveries.c.site_id == bindparam("board")) | (discoveries.c.board_id == bindparam("board"))
 )
@@ -164,14 +172,7 @@ def match_copy(conn: Connection, job_id: int, now: float) -> None:
 
 
 def _match_copies(conn: Connection, which: ColumnElement[bool], now: float) -> None:
-    columns = ("id", "board_id", "twin_id", "original_board", "original_handle")
-    query = select(*(jobs.c[name] for name in columns)).where(which, jobs.c.closed_at_ms.is_(None))
-    # A job that was withdrawn for another on its own board is no copy, and stays as it is.
-    twin = jobs.alias()
-    sibling = select(twin.c.id).where(
-        twin.c.id == jobs.c.twin_id, twin.c.board_id == jobs.c.board_id
-    )
-    copies = conn.execute(query.where(~sibling.exists())).all()
+    copies = conn.execute(_MAY_BE_COPIES.where(which)).all()
     handles = defaultdict(set)
     for copy in copies:
         handles[copy.original_board].add(copy.original_handle)

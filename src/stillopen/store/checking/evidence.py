@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from heapq import merge
+from operator import attrgetter
 
 from sqlalchemy import BigInteger, ColumnElement, Connection, Text, bindparam, insert, select
 
@@ -15,6 +16,7 @@ from stillopen.store.tables import Presence, jobs, memberships, observations
 from stillopen.util import storable
 
 _INSERT = Prepared(insert(observations).returning(observations.c.id))
+_INSERT_EACH = Prepared(insert(observations))
 # Selecting the jobs makes it one statement, which is several times quicker than one for each row.
 _INSERT_MOVES = insert(memberships).from_select(
     ["job_id", "observation_id", "presence"],
@@ -92,6 +94,7 @@ class ObservationRow:
 
 
 _FIELDS = tuple(each.name for each in fields(ObservationRow))
+_values_of = attrgetter(*_FIELDS)
 Numbered = tuple[int, ObservationRow]
 """An observation with its id."""
 
@@ -101,8 +104,7 @@ def append(conn: Connection, entry: ObservationRow) -> int:
 
 
 def append_all(conn: Connection, entries: Sequence[ObservationRow]) -> None:
-    if entries:
-        conn.execute(insert(observations), [_row_of(entry) for entry in entries])
+    _INSERT_EACH.run_each(conn, [_row_of(entry) for entry in entries])
 
 
 def append_moves(conn: Connection, number: int, moves: Sequence[tuple[int, Presence]]) -> None:
@@ -143,8 +145,8 @@ def in_force(history: Iterable[tuple[ObservationRow, Presence]]) -> list[Evidenc
 
 
 def _row_of(entry: ObservationRow) -> dict[str, object]:
-    row = {name: getattr(entry, name) for name in _FIELDS}
-    return row | {"detail": storable(entry.detail), "url": storable(entry.url or "", 4096) or None}
+    row = zip(_FIELDS, _values_of(entry), strict=True)
+    return dict(row, detail=storable(entry.detail), url=storable(entry.url or "", 4096) or None)
 
 
 def entries(conn: Connection, *conditions: ColumnElement[bool]) -> list[Numbered]:

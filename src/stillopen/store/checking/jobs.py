@@ -49,7 +49,8 @@ _COLUMNS = tuple(each.name for each in fields(Content) if each.name not in _TEXT
 # A new digest or the vendor's own timestamp changes nothing that a reader would want to hear of.
 _UNSEEN = ("digest", "fingerprint", "updated_at", "requisition")
 _VISIBLE = tuple(name for name in (*_COLUMNS, *_TEXTS) if name not in _UNSEEN)
-_UPSERT_TEXTS = upsert(descriptions)
+_column_values = attrgetter(*_COLUMNS)
+_INSERT_JOB, _UPSERT_TEXTS = Prepared(insert(jobs)), Prepared(upsert(descriptions))
 
 STATE_FIELDS = tuple(each.name for each in fields(JobState))
 _ENUMS = {
@@ -76,18 +77,41 @@ SELECT_RECORDS = select(
     *map(state_column, STATE_FIELDS),
 ).join_from(jobs, boards)
 _NAMES = ("id", "external_id", "handle", "url", "title", "digest")
-_UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
+_UPDATE_JOB = Prepared(update(jobs).where(jobs.c.id == bindparam("job")))
 _RECORD = Prepared(SELECT_RECORDS.where(jobs.c.id == bindparam("job")))
+_RECORDS_BY = {
+    name: Prepared(
+        SELECT_RECORDS.where(jobs.c.board_id == bindparam("board"), is_among(jobs.c[name], "names"))
+    )
+    for name in ("external_id", "handle")
+}
+_FIRST_READ = Prepared(select(boards.c.first_read_at).where(boards.c.id == bindparam("board")))
+_TAKEN_IDS = Prepared(select(jobs.c.public_id).where(is_among(jobs.c.public_id, "ids")))
+_DIGESTS = select(AsList(jobs.c.external_id), AsList(jobs.c.digest)).where(
+    jobs.c.board_id == bindparam("board"), jobs.c.watch.in_([Watch.BOARD, Watch.OWN])
+)
 _STORED_CONTENTS = Prepared(
     select(jobs, *(descriptions.c[name] for name in _TEXTS))
     .join(descriptions)
     .where(is_among(jobs.c.id, "ids"))
 )
-_ADD_EVENTS, _ADVANCE_COUNTER = insert(events), Prepared(update(counter))
-_UPDATE_JOBS = update(jobs).where(is_among(jobs.c.id, "ids"))
+_ADD_EVENTS, _ADVANCE_COUNTER = Prepared(insert(events)), Prepared(update(counter))
+_UPDATE_JOBS = Prepared(update(jobs).where(is_among(jobs.c.id, "ids")))
+# A job that was created in this transaction has the time already.
+_SET_LISTED_AT = Prepared(
+    update(jobs)
+    .where(is_among(jobs.c.id, "ids"), jobs.c.listed_at != bindparam("now"))
+    .values(listed_at=bindparam("now"))
+)
 _SAVED_FIELDS = ("standing", "presence", "watch", "link", "probe_due_at")
 _saved_values = attrgetter(*_SAVED_FIELDS, *(f"state.{name}" for name in STATE_FIELDS))
 _MIN_SHARING = 10
+# Looking a member up is several times quicker than calling its class.
+_STANDINGS, _PRESENCES, _WATCHES = (
+    {each.value: each for each in Standing},
+    {each.value: each for each in Presence},
+    {each.value: each for each in Watch},
+)
 _STATE_START = len(SELECT_RECORDS.selected_columns) - len(STATE_FIELDS)
 # A large board's jobs are mostly in the same few states, so each is built and advanced once.
 _SHARED_STATES = 256
@@ -184,9 +208,9 @@ def records_of(rows: Iterable[AnyRow]) -> list[JobRecord]:
             handle=row.handle,
             url=row.url,
             title=row.title,
-            standing=Standing(row.standing),
-            presence=Presence(row.presence),
-            watch=Watch(row.watch),
+            standing=_STANDINGS[row.standing],
+            presence=_PRESENCES[row.presence],
+            watch=_WATCHES[row.watch],
             probe_due_at=row.probe_due_at,
             expires_at=row.expires_at,
             digest=row.digest,
@@ -197,7 +221,7 @@ def records_of(rows: Iterable[AnyRow]) -> list[JobRecord]:
             was_doubted_copy=bool(row.was_doubted_copy),
             may_have_copies=bool(row.may_have_copies),
             state=_state_from(STATE_FIELDS, row[_STATE_START:]),
-            stored_standing=Standing(row.standing),
+            stored_standing=_STANDINGS[row.standing],
             stored_reason=row.closed_reason and ClosedReason(row.closed_reason),
         )
         for row in rows
@@ -206,6 +230,13 @@ def records_of(rows: Iterable[AnyRow]) -> list[JobRecord]:
 
 def load_records(conn: Connection, *conditions: ColumnElement[bool]) -> list[JobRecord]:
     return records_of(conn.execute(SELECT_RECORDS.where(*conditions)))
+
+
+def load_named(
+    conn: Connection, board_id: int, names: Iterable[str], by: str = "external_id"
+) -> list[JobRecord]:
+    """The board's jobs with these external ids or, with `by="handle"`, these handles."""
+    return records_of(_RECORDS_BY[by].rows(conn, {"board": board_id, "names": list(names)}))
 
 
 def load_record(conn: Connection, job_id: int) -> JobRecord:
@@ -249,8 +280,7 @@ def save_records(
         if record.stored_standing is Standing.CLOSED and record.standing is not Standing.CLOSED
         for job in record.ids
     ]
-    if reopened:
-        conn.execute(_UPDATE_JOB, reopened)
+    _UPDATE_JOB.run_each(conn, reopened)
     moves = {
         job: _Move(record.stored_standing, record.standing, record.edited)
         for record in records
@@ -287,8 +317,8 @@ class _Move(NamedTuple):
 
 def _publish(conn: Connection, moves: Mapping[int, _Move], now: float) -> None:
     changes = [(job, change) for job, move in moves.items() if (change := move.event)]
-    if joined := [{"job": job, "listed_at": now} for job, c in changes if c is Change.CREATED]:
-        conn.execute(_UPDATE_JOB, joined)
+    if joined := [job for job, change in changes if change is Change.CREATED]:
+        _SET_LISTED_AT.run(conn, {"ids": joined, "now": now})
     # Do the slow part of indexing before locking the counter, which blocks all other boards.
     begun = indexing.begin(conn, moves)
     closing = [job for job, move in moves.items() if move.at_employer is Change.DELISTED]
@@ -308,9 +338,8 @@ def _write_states(conn: Connection, records: Sequence[JobRecord]) -> None:
         else:
             if keeps_standing:
                 del row["standing"]  # SQLite would rewrite its index even for the same value.
-            conn.execute(_UPDATE_JOBS, {"ids": ids, **row})
-    if single:
-        conn.execute(_UPDATE_JOB, single)
+            _UPDATE_JOBS.run(conn, {"ids": ids, **row})
+    _UPDATE_JOB.run_each(conn, single)
 
 
 def _relink_reposts(conn: Connection, records: Sequence[JobRecord]) -> list[JobRecord]:
@@ -352,10 +381,8 @@ def _write_events(
     for job_id in closing:
         # Strictly increasing, so that a feed can resume after any one of them.
         closed[job_id] = closed_at_ms = max(closed_at_ms + 1, int(now * 1000))
-    if closed:
-        conn.execute(_UPDATE_JOB, [{"job": job, "closed_at_ms": at} for job, at in closed.items()])
-    if rows:
-        conn.execute(_ADD_EVENTS, rows)
+    _UPDATE_JOB.run_each(conn, [{"job": job, "closed_at_ms": at} for job, at in closed.items()])
+    _ADD_EVENTS.run_each(conn, rows)
     if rows or closed:
         advanced = {"last_event": last.last_event + len(rows), "last_closed_at_ms": closed_at_ms}
         _ADVANCE_COUNTER.run(conn, advanced)
@@ -366,10 +393,7 @@ def _write_events(
 
 
 def digests(conn: Connection, board_id: int) -> dict[str, str]:
-    query = select(AsList(jobs.c.external_id), AsList(jobs.c.digest)).where(
-        jobs.c.board_id == board_id, jobs.c.watch.in_([Watch.BOARD, Watch.OWN])
-    )
-    return dict(zip(*conn.execute(query).one(), strict=True))
+    return dict(zip(*conn.execute(_DIGESTS, {"board": board_id}).one(), strict=True))
 
 
 def load(conn: Connection, job_id: int) -> Content:
@@ -402,7 +426,7 @@ def create_jobs(
     for batch in batches(contents):
         public_ids = _unused_public_ids(conn, board, batch)
         labelled = labelling.label(conn, board_id, [(contents[name], None) for name in batch])
-        first_read_at = conn.scalar(select(boards.c.first_read_at).where(boards.c.id == board_id))
+        first_read_at = _FIRST_READ.first(conn, {"board": board_id}).first_read_at
         is_first_read = first_read_at in (None, now)
         rows = [
             {
@@ -420,11 +444,11 @@ def create_jobs(
             }
             for external_id, (content, labels) in zip(batch, labelled, strict=True)
         ]
-        conn.execute(insert(jobs), rows)
-        records = load_records(conn, jobs.c.board_id == board_id, jobs.c.external_id.in_(batch))
+        _INSERT_JOB.run_each(conn, rows)
+        records = load_named(conn, board_id, batch)
         for record in records:
             record.stored_standing = None
-        conn.execute(_UPSERT_TEXTS, [_texts(r.id, contents[r.external_id]) for r in records])
+        _UPSERT_TEXTS.run_each(conn, [_texts(r.id, contents[r.external_id]) for r in records])
         created += records
     return created
 
@@ -432,8 +456,7 @@ def create_jobs(
 def _unused_public_ids(conn: Connection, board: Board, names: Sequence[str]) -> dict[str, str]:
     """A job that has moved to another source keeps the id that its old name would give again."""
     ids = {name: public_id(board.source, board.key, name) for name in names}
-    query = select(jobs.c.public_id)
-    while taken := set(conn.scalars(query.where(jobs.c.public_id.in_(ids.values())))):
+    while taken := {each for (each,) in _TAKEN_IDS.rows(conn, {"ids": list(ids.values())})}:
         ids |= {
             name: public_id(board.source, board.key, each)
             for name, each in ids.items()
@@ -463,8 +486,8 @@ def edit_jobs(conn: Connection, edits: list[tuple[JobRecord, Content]], now: flo
             rows.append(
                 {"job": record.id, **_columns(content, old.first_seen_at), **kept, **labels}
             )
-        conn.execute(_UPDATE_JOB, rows)
-        conn.execute(_UPSERT_TEXTS, [_texts(record.id, content) for record, content in batch])
+        _UPDATE_JOB.run_each(conn, rows)
+        _UPSERT_TEXTS.run_each(conn, [_texts(record.id, content) for record, content in batch])
 
 
 def _moving_dates(record: JobRecord, old: AnyRow, new: Content, now: float) -> set[str]:
@@ -483,8 +506,8 @@ def _moving_dates(record: JobRecord, old: AnyRow, new: Content, now: float) -> s
 
 
 def _columns(content: Content, first_seen_at: float) -> dict[str, Any]:
-    columns = {name: getattr(content, name) for name in _COLUMNS}
-    return {**columns, "posted_at": content.published_at or int(first_seen_at)}
+    columns = zip(_COLUMNS, _column_values(content), strict=True)
+    return dict(columns, posted_at=content.published_at or int(first_seen_at))
 
 
 def _texts(job_id: int, content: Content) -> dict[str, Any]:

@@ -48,6 +48,7 @@ from stillopen.store.checking.jobs import (
     create_jobs,
     edit_jobs,
     load_cohorts,
+    load_named,
     load_record,
     load_records,
     records_of,
@@ -318,10 +319,7 @@ def _store_contents(
     now: float,
 ) -> list[JobRecord]:
     """Creates or edits the jobs with these ids. Returns all that exist, oldest first."""
-    records: dict[str, JobRecord] = {}
-    for batch in batches(ids):
-        found = load_records(conn, jobs.c.board_id == board.id, jobs.c.external_id.in_(batch))
-        records |= {record.external_id: record for record in found}
+    records = {record.external_id: record for record in load_named(conn, board.id, ids)}
     given = {key: content for key, content in contents.items() if key in ids}
     edit_jobs(
         conn, [(records[key], content) for key, content in given.items() if key in records], now

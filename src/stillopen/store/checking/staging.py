@@ -11,9 +11,9 @@ from sqlalchemy import Connection, update
 
 from stillopen.model.jobs import Change, Content, Posting, Standing
 from stillopen.store.checking.claims import board_of
-from stillopen.store.checking.jobs import create_jobs, edit_jobs, load_records, save_records
+from stillopen.store.checking.jobs import create_jobs, edit_jobs, load_named, save_records
 from stillopen.store.checking.recording import CheckContext, learn_external_ids, lock_if_newest
-from stillopen.store.tables import Watch, boards, jobs
+from stillopen.store.tables import Watch, boards
 
 
 def stage(
@@ -32,7 +32,7 @@ def stage(
     conn.execute(update(boards).where(boards.c.id == board.id).values(begun))
 
     names = {name for each in postings for name in (each.external_id, each.handle) if name}
-    known = load_records(conn, jobs.c.board_id == board.id, jobs.c.external_id.in_(names))
+    known = load_named(conn, board.id, names)
     learn_external_ids(conn, postings, known)
     edited = [record for record in known if record.external_id in contents]
     edit_jobs(conn, [(record, contents[record.external_id]) for record in edited], now)

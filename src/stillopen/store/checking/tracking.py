@@ -23,14 +23,21 @@ from stillopen.store.checking.jobs import (
     JobRecord,
     create_jobs,
     load,
+    load_named,
     load_records,
     save_records,
 )
 from stillopen.store.employers import updating
-from stillopen.store.sql import AnyRow, insert_or_ignore
+from stillopen.store.sql import AnyRow, Prepared, insert_or_ignore, is_among
 from stillopen.store.tables import Watch, boards, jobs, tracked
 
-_UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
+_UPDATE_JOB = Prepared(update(jobs).where(jobs.c.id == bindparam("job")))
+_INSERT_LINK = Prepared(insert(tracked))
+_CALLER_IDS = Prepared(
+    select(tracked.c.job_id, tracked.c.caller_id)
+    .where(is_among(tracked.c.job_id, "ids"))
+    .order_by(tracked.c.id)
+)
 
 
 class Tracked(StrEnum):
@@ -76,7 +83,7 @@ def track(conn: Connection, to_track: Sequence[JobToTrack], now: float) -> list[
             rows.append({"url": each.url, "caller_id": each.caller_id, "job_id": job_at[each.url]})
             pairs.add(pair)
     if rows:
-        conn.execute(insert(tracked), rows)
+        _INSERT_LINK.run_each(conn, rows)
         copy_caller_ids(conn, {job_at[each.url] for each in to_track})
     # A copy is listed for as long as it is tracked.
     save_records(conn, records, now, also=job_at.values())
@@ -218,8 +225,9 @@ def _find_or_create(
     for board_id, group in by_board.items():
         contents = {each.placeholder.handle: each.placeholder for each in group}
         # A vendor's handle may differ from the job's id. A page's is its id, which is indexed.
-        column = jobs.c.handle if group[0].lists_jobs else jobs.c.external_id
-        known = load_records(conn, jobs.c.board_id == board_id, column.in_(contents))
+        known = load_named(
+            conn, board_id, contents, "handle" if group[0].lists_jobs else "external_id"
+        )
         # A double has the same handle as the job that is served in its place.
         known = list({r.handle: r for r in sorted(known, key=lambda r: not r.has_twin)}.values())
         ids = {record.handle: record.id for record in known}
@@ -253,9 +261,7 @@ def _tracked_entry(record: JobRecord, lane: str, now: float) -> ObservationRow:
 
 def copy_caller_ids(conn: Connection, job_ids: set[int]) -> None:
     ids: dict[int, list[str] | None] = dict.fromkeys(job_ids)
-    query = select(tracked).where(tracked.c.job_id.in_(job_ids)).order_by(tracked.c.id)
-    for link in conn.execute(query):
+    for link in _CALLER_IDS.rows(conn, {"ids": list(job_ids)}):
         known = ids[link.job_id] or []
         ids[link.job_id] = [*known, link.caller_id] if link.caller_id not in ("", *known) else known
-    if ids:
-        conn.execute(_UPDATE_JOB, [{"job": job, "caller_ids": value} for job, value in ids.items()])
+    _UPDATE_JOB.run_each(conn, [{"job": job, "caller_ids": value} for job, value in ids.items()])

@@ -169,13 +169,14 @@ def _with_labels(content: Content, old: AnyRow | None, board: AnyRow, employer: 
         logo = published_logo(old)
     name = employer.name if employer.named_by == NamedBy.OPERATOR else board.company
     sources = content.field_sources | {"company": "published"} if name else content.field_sources
-    content = replace(
-        content,
-        company=name or content.company,
-        company_slug=employer.slug,
-        company_logo=employer.logo or logo,
-        field_sources=sources,
-    )
+    shown: dict[str, Any] = {
+        "company": name or content.company,
+        "company_slug": employer.slug,
+        "company_logo": employer.logo or logo,
+        "field_sources": sources,
+    }
+    if any(getattr(content, name) != value for name, value in shown.items()):
+        content = replace(content, **shown)
     replaced = (logo or "") if employer.logo else None
     columns = {"employer_id": employer.id, "tags": employer.tags, "replaced_logo": replaced}
     return Labelled(content, columns)

@@ -1,10 +1,10 @@
 """Finds or creates the employer for a name that is new on a board. `model.employers` decides."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, or_, select, union_all
 
 from stillopen.model.copies import account_of
 from stillopen.model.employers import (
@@ -20,7 +20,7 @@ from stillopen.model.jobs import Standing
 from stillopen.model.vendors import VENDORS
 from stillopen.store import locks
 from stillopen.store.employers import records, slugs
-from stillopen.store.sql import AnyRow
+from stillopen.store.sql import AnyRow, Prepared, is_among, upsert
 from stillopen.store.tables import (
     boards,
     discoveries,
@@ -32,7 +32,30 @@ from stillopen.store.tables import (
 
 # A large board is stored in batches, so no batch has all of its jobs.
 _ENOUGH_FOR_A_NEW_NAME = 20
-_NAMES = select(employer_names, employers.c.named_by.label("employer_named_by")).join(employers)
+_NAMES = (
+    select(employer_names, employers.c.named_by.label("employer_named_by"))
+    .join(employers)
+    .order_by(*employer_names.primary_key)
+)
+_IS_ON_BOARD = employer_names.c.board_id == bindparam("board")
+_IS_FROM_SHEET = employer_names.c.named_by == NamedBy.SHEET
+_ON_BOARD = Prepared(_NAMES.where(_IS_ON_BOARD))
+_RELEVANT = Prepared(
+    _NAMES.where(_IS_ON_BOARD, is_among(employer_names.c.name, "names") | _IS_FROM_SHEET)
+)
+_DELETE_OUTDATED = Prepared(
+    delete(employer_names).where(
+        _IS_ON_BOARD, _IS_FROM_SHEET, employer_names.c.name != bindparam("current")
+    )
+)
+_REMEMBER = Prepared(upsert(employer_names))
+_SITES = Prepared(select(discoveries.c.site_id).where(discoveries.c.board_id == bindparam("board")))
+_FOUND_OR_REPLACED = Prepared(
+    union_all(
+        select(discoveries.c.board_id).where(is_among(discoveries.c.site_id, "sites")),
+        select(boards.c.id).where(boards.c.moved_to == bindparam("board")),
+    )
+)
 
 
 @dataclass(slots=True)
@@ -49,20 +72,23 @@ class History:
 def employers_for(
     conn: Connection, board: AnyRow, wanted: Mapping[Naming, History]
 ) -> dict[Naming, int]:
-    on_board = employer_names.c.board_id == board.id
-    names = {naming.name for naming in wanted}
-    relevant = employer_names.c.name.in_(names) | (employer_names.c.named_by == NamedBy.SHEET)
-    found = {each.naming: each.employer_id for each in _known(conn, on_board & relevant)}
+    found = _employers_of(conn, board, wanted)
     # After the operator's name for the board is taken away, the published one is matched afresh.
     if any(n.named_by is NamedBy.SHEET and n.name != board.company for n in found):
         found = {}
     if new := [naming for naming in wanted if naming not in found]:
         _match(conn, board, new, wanted)
-        found = {each.naming: each.employer_id for each in _known(conn, on_board & relevant)}
+        found = _employers_of(conn, board, wanted)
     for naming, history in wanted.items():
         if history.slugs:
             slugs.inherit(conn, found[naming], history.slugs)
     return found
+
+
+def _employers_of(conn: Connection, board: AnyRow, wanted: Iterable[Naming]) -> dict[Naming, int]:
+    """For the board's namings that have one of these names, or that came from a sheet."""
+    rows = _RELEVANT.rows(conn, {"board": board.id, "names": [each.name for each in wanted]})
+    return {each.naming: each.employer_id for each in _known(rows)}
 
 
 def _match(
@@ -72,9 +98,9 @@ def _match(
 
     account = _account_of(board)
     locks.lock_employer_keys(conn, filter(None, [account, *(each.website for each in new)]))
-    on_board = employer_names.c.board_id == board.id
+    on_board, related = {"board": board.id}, _related_boards(conn, board)
     has_several = count_companies(wanted, country_code) > 1
-    known, touched = _known(conn, on_board), set()
+    known, touched = _known(_ON_BOARD.rows(conn, on_board)), set()
     # The shortest spelling comes first, and so gives the employer its name.
     for naming in sorted(new, key=lambda each: (each.named_by, len(each.name), each)):
         history = wanted[naming]
@@ -92,7 +118,7 @@ def _match(
         if here is None and not has_several:
             here = _renamed_itself(conn, board, naming, history, known)
             is_new_name = here is not None
-        elsewhere = _elsewhere(conn, board, account, naming, history, is_first=not known)
+        elsewhere = _elsewhere(conn, board, account, related, naming, history, is_first=not known)
         employer_id = here or elsewhere
         if employer_id is None:
             employer_id = records.create(conn, board, naming.name, naming.named_by, history.slugs)
@@ -107,24 +133,22 @@ def _match(
         known = (
             [*known, Known(naming, employer_id, is_unnamed)]
             if is_only_new
-            else _known(conn, on_board)
+            else _known(_ON_BOARD.rows(conn, on_board))
         )
-    is_outdated = employer_names.c.name != (board.company or "")
-    from_sheet = employer_names.c.named_by == NamedBy.SHEET
-    conn.execute(delete(employer_names).where(on_board, from_sheet, is_outdated))
+    _DELETE_OUTDATED.run(conn, {**on_board, "current": board.company or ""})
     # A second employer on a board takes the board's logo from the first.
     for employer_id in sorted(touched | {e.employer_id for e in known if board.logo}):
         records.refresh(conn, employer_id)
 
 
-def _known(conn: Connection, which: ColumnElement[bool]) -> list[Known]:
+def _known(rows: Iterable[AnyRow]) -> list[Known]:
     return [
         Known(
             Naming(NamedBy(row.named_by), row.name, row.website),
             row.employer_id,
             row.employer_named_by == NamedBy.ADDRESS,
         )
-        for row in conn.execute(_NAMES.where(which).order_by(*employer_names.primary_key))
+        for row in rows
     ]
 
 
@@ -133,8 +157,7 @@ def _remember(
 ) -> None:
     key = {"board_id": board.id, "name": naming.name, "named_by": naming.named_by}
     key["website"] = naming.website
-    conn.execute(delete(employer_names).filter_by(**key))
-    conn.execute(insert(employer_names).values(**key, account=account, employer_id=employer_id))
+    _REMEMBER.run(conn, {**key, "account": account, "employer_id": employer_id})
 
 
 def _account_of(board: AnyRow) -> str | None:
@@ -170,31 +193,37 @@ def _renamed_itself(
     return employer_id if history.employers[employer_id] >= max(enough, 1) else None
 
 
+def _related_boards(conn: Connection, board: AnyRow) -> set[int]:
+    """The sites that it was found on, the boards found on those or on it, and one it replaced."""
+    sites = [board.id, *(site for (site,) in _SITES.rows(conn, {"board": board.id}))]
+    others = _FOUND_OR_REPLACED.rows(conn, {"board": board.id, "sites": sites})
+    return {*sites, *(each for (each,) in others)} - {board.id}
+
+
 def _elsewhere(
     conn: Connection,
     board: AnyRow,
     account: str | None,
+    related: set[int],
     naming: Naming,
     history: History,
     *,
     is_first: bool,
 ) -> int | None:
     names = employer_names.c
-    on_other_board = names.board_id != board.id
+
+    def on_other_boards(any_of: Sequence[ColumnElement[bool]]) -> list[Known]:
+        if not any_of:
+            return []
+        return _known(conn.execute(_NAMES.where(names.board_id != board.id, or_(*any_of))))
+
     owner = [names.website == naming.website] if naming.website else []
     owner += [names.account == account] if account else []
-    same_owner = _known(conn, on_other_board & or_(*owner)) if owner else []
-    sites = select(discoveries.c.site_id).where(discoveries.c.board_id == board.id)
-    site_ids = [board.id, *conn.scalars(sites)]
-    found = select(discoveries.c.board_id).where(discoveries.c.site_id.in_(site_ids))
-    replaced = select(boards.c.id).where(boards.c.moved_to == board.id)
-    related = {*site_ids, *conn.scalars(found), *conn.scalars(replaced)} - {board.id}
     is_linked = [names.board_id.in_(related)] if related else []
     if is_first and history.employers:
         # The jobs have moved here from another board.
         is_linked.append(names.employer_id.in_(history.employers))
-    linked = _known(conn, on_other_board & or_(*is_linked)) if is_linked else []
-    return employer_elsewhere(naming, same_owner, linked)
+    return employer_elsewhere(naming, on_other_boards(owner), on_other_boards(is_linked))
 
 
 def _join(conn: Connection, one: int, other: int) -> int:

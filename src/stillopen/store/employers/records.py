@@ -7,23 +7,38 @@ jobs into line, in batches.
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, union, update
 
 from stillopen.model.employers import NamedBy, distinct_tags
 from stillopen.model.jobs import public_id, slugify
 from stillopen.store.employers import slugs
-from stillopen.store.sql import AnyRow
+from stillopen.store.sql import AnyRow, Prepared
 from stillopen.store.tables import boards, discoveries, employer_names, employer_slugs, employers
 from stillopen.util import batches
 
 _NO_LETTERS = "employer"
+_THIS = employers.c.id == bindparam("employer")
+_LOCK = Prepared(select(employers).where(_THIS).with_for_update())
+_UPDATE = Prepared(update(employers).where(_THIS))
+_INSERT = Prepared(insert(employers).returning(employers.c.id))
+_WITH_ID = Prepared(select(employers.c.id).where(employers.c.public_id == bindparam("uuid")))
+_IS_ITS_NAME = employer_names.c.employer_id == bindparam("employer")
+_BOARDS_AND_SITES = union(
+    select(employer_names.c.board_id).where(_IS_ITS_NAME),
+    select(discoveries.c.site_id)
+    .join(employer_names, employer_names.c.board_id == discoveries.c.board_id)
+    .where(_IS_ITS_NAME),
+)
+_LABELS = Prepared(
+    select(boards.c.id, boards.c.tags, boards.c.logo, boards.c.removed_at)
+    .where(boards.c.id.in_(_BOARDS_AND_SITES))
+    .order_by(boards.c.id)
+)
 
 
 def lock(conn: Connection, employer_id: int) -> AnyRow:
     """Locks and returns the employer, or the one that it was merged into."""
-    row = conn.execute(
-        select(employers).where(employers.c.id == employer_id).with_for_update()
-    ).one()
+    row: AnyRow = _LOCK.first(conn, {"employer": employer_id})
     return lock(conn, row.merged_into) if row.merged_into else row
 
 
@@ -31,15 +46,15 @@ def create(
     conn: Connection, board: AnyRow, name: str, named_by: NamedBy, inherited: Collection[str]
 ) -> int:
     uuid = public_id("employer", f"{board.source}\n{board.key}", name)
-    while conn.scalar(select(employers.c.id).where(employers.c.public_id == uuid)):
+    while _WITH_ID.first(conn, {"uuid": uuid}):
         uuid = public_id("employer", "", uuid)
     row = {"public_id": uuid, "slug": "", "name": name, "named_by": named_by}
-    employer_id: int = conn.execute(insert(employers).returning(employers.c.id), row).scalar_one()
+    employer_id: int = _INSERT.first(conn, row).id
     wanted = slugify(name) or slugify(board.key) or _NO_LETTERS
     slug = slugs.take(conn, employer_id, wanted, inherited)
     # The id is looked up as a slug is, so it also works in filters and after a merge.
     slugs.add(conn, employer_id, [uuid])
-    conn.execute(update(employers).where(employers.c.id == employer_id).values(slug=slug))
+    _UPDATE.run(conn, {"employer": employer_id, "slug": slug})
     return employer_id
 
 
@@ -122,13 +137,7 @@ def refresh_boards(conn: Connection, board_ids: Iterable[int]) -> None:
 def refresh(conn: Connection, employer_id: int) -> None:
     """Works out the employer's tags and logo from its boards and the sites they were found on."""
     employer = lock(conn, employer_id)
-    own = select(employer_names.c.board_id).where(employer_names.c.employer_id == employer.id)
-    own_ids = set(conn.scalars(own))
-    sites = select(discoveries.c.site_id).where(discoveries.c.board_id.in_(own_ids))
-    labelled = select(boards.c.id, boards.c.tags, boards.c.logo, boards.c.removed_at).where(
-        boards.c.id.in_({*own_ids, *conn.scalars(sites)})
-    )
-    rows = conn.execute(labelled.order_by(boards.c.id)).all()
+    rows = _LABELS.rows(conn, {"employer": employer.id})
     # Once none of its boards is followed, its closed jobs keep their tags.
     rows = [row for row in rows if row.removed_at is None] or rows
     tags = employer.chosen_tags

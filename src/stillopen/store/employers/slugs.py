@@ -3,13 +3,17 @@
 from collections.abc import Collection, Sequence
 from itertools import count
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from stillopen.store import locks
-from stillopen.store.sql import AnyRow, insert_or_ignore
+from stillopen.store.sql import AnyRow, Prepared, insert_or_ignore
 from stillopen.store.tables import companies, employer_slugs, employers
 
 _HOLDERS = select(employers).join(employer_slugs).order_by(employers.c.id)
+_HOLDERS_OF = Prepared(_HOLDERS.where(employer_slugs.c.slug == bindparam("slug")))
+_SHOWN = Prepared(select(companies.c.slug).where(companies.c.slug == bindparam("slug")))
+_ADD = Prepared(insert_or_ignore(employer_slugs))
+_DELETE = Prepared(delete(employer_slugs).where(employer_slugs.c.slug == bindparam("slug")))
 
 
 def employer_with(conn: Connection, slug: str) -> AnyRow | None:
@@ -47,7 +51,7 @@ def take(conn: Connection, employer_id: int, wanted: str, inherited: Collection[
     locks.lock_employer_keys(conn, [wanted.rstrip("-0123456789")])
     numbered = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
     slug = next(each for each in numbered if _is_free(conn, each, employer_id, each in inherited))
-    conn.execute(delete(employer_slugs).where(employer_slugs.c.slug == slug))
+    _DELETE.run(conn, {"slug": slug})
     add(conn, employer_id, [slug])
     return slug
 
@@ -60,15 +64,14 @@ def inherit(conn: Connection, employer_id: int, inherited: Collection[str]) -> N
 
 
 def add(conn: Connection, employer_id: int, slugs: Collection[str]) -> None:
-    if rows := [{"slug": slug, "employer_id": employer_id} for slug in sorted(slugs)]:
-        conn.execute(insert_or_ignore(employer_slugs), rows)
+    _ADD.run_each(conn, [{"slug": slug, "employer_id": employer_id} for slug in sorted(slugs)])
 
 
 def _is_free(conn: Connection, slug: str, employer_id: int, is_inherited: bool) -> bool:
-    holders = conn.execute(_HOLDERS.where(employer_slugs.c.slug == slug)).all()
+    holders = _HOLDERS_OF.rows(conn, {"slug": slug})
     if is_inherited:
         return all(each.id == employer_id or each.slug != slug for each in holders)
     if holders:
         return [each.id for each in holders] == [employer_id]
     # Jobs that an upgrade has not reached yet may still show it.
-    return conn.scalar(select(companies.c.slug).where(companies.c.slug == slug)) is None
+    return _SHOWN.first(conn, {"slug": slug}) is None

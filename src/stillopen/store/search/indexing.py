@@ -5,7 +5,7 @@ that all boards share, so that the lock on the event counter is held only briefl
 """
 
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,7 +22,15 @@ from stillopen.store.employers.labelling import published_logo
 from stillopen.store.search import fts
 from stillopen.store.search.matches import Document
 from stillopen.store.search.terms import Tag, domain_of, tags_of, terms_of
-from stillopen.store.sql import AnyRow, as_namespaces, insert_or_add, insert_or_ignore, upsert
+from stillopen.store.sql import (
+    AnyRow,
+    Prepared,
+    as_namespaces,
+    insert_or_add,
+    insert_or_ignore,
+    is_among,
+    upsert,
+)
 from stillopen.store.tables import (
     boards,
     companies,
@@ -41,13 +49,14 @@ ALL_COMPANIES = ""
 _PER_COMPANY = {Facet.COUNTRY, Facet.CATEGORY, Facet.PROVIDER, Facet.TAG, Facet.SEEN}
 _OVERALL = _PER_COMPANY | {Facet.REMOTE, Facet.EMPLOYMENT_TYPE, Facet.SENIORITY, Facet.STATE}
 _OVERALL |= {Facet.CITY, Facet.PUBLISHED, Facet.BOARD, Facet.KIND}
+# Closed jobs count too, since `nearby` must know of every point in the index.
+_OF_EVERY_JOB = {Facet.STANDING, Facet.POINT}
 # Longer values are not counted. They are not real place names, and would not fit a PostgreSQL key.
 _MAX_VALUE_LENGTH = 500
 _BATCH = 1000
 
-_IDS: Any = bindparam("ids", expanding=True)
 _LAST_EVENT = select(func.max(events.c.number)).where(events.c.job_id == jobs.c.id)
-_JOBS = (
+_JOBS = Prepared(
     select(
         jobs,
         boards.c.source,
@@ -59,12 +68,12 @@ _JOBS = (
     .join_from(jobs, boards)
     .outerjoin(descriptions)
     .outerjoin(employers, employers.c.id == jobs.c.employer_id)
-    .where(jobs.c.id.in_(_IDS))
+    .where(is_among(jobs.c.id, "ids"))
 )
-_ENTRIES = select(search_entries).where(search_entries.c.job_id.in_(_IDS))
-_SAVE_ENTRY = upsert(search_entries)
+_ENTRIES = Prepared(select(search_entries).where(is_among(search_entries.c.job_id, "ids")))
+_SAVE_ENTRY = Prepared(upsert(search_entries))
 _UPDATE_ENTRY = update(search_entries).where(search_entries.c.job_id == bindparam("job"))
-_ADD_TALLY = insert_or_add(tallies, "jobs")
+_ADD_TALLY = Prepared(insert_or_add(tallies, "jobs"))
 _DROP_TALLY = delete(tallies).where(
     *(column == bindparam(column.name) for column in tallies.primary_key), tallies.c.jobs == 0
 )
@@ -110,7 +119,7 @@ class Batch:
 
 def load_jobs(conn: Connection, job_ids: Sequence[int]) -> list[Any]:
     """All that the jobs' terms are made from."""
-    return as_namespaces(conn.execute(_JOBS, {"ids": job_ids}).all())
+    return as_namespaces(_JOBS.rows(conn, {"ids": list(job_ids)}))
 
 
 def begin(conn: Connection, job_ids: Iterable[int]) -> list[Batch]:
@@ -118,11 +127,11 @@ def begin(conn: Connection, job_ids: Iterable[int]) -> list[Batch]:
     begun = []
     for ids in batches(job_ids, _BATCH):
         rows = load_jobs(conn, ids)
-        old = [_entry_from_row(row) for row in conn.execute(_ENTRIES, {"ids": ids})]
+        old = [_entry_from_row(row) for row in _ENTRIES.rows(conn, {"ids": ids})]
         new = [_entry_for_job(row) for row in rows]
         for order in Order:
             fts.index_of(conn).replace(conn, order, _documents(old, order), _documents(new, order))
-        conn.execute(_SAVE_ENTRY, [_entry_row(*pair) for pair in zip(rows, new, strict=True)])
+        _SAVE_ENTRY.run_each(conn, [_entry_row(*pair) for pair in zip(rows, new, strict=True)])
         for row in rows:
             row.description = None
         begun.append(Batch(rows, old, new))
@@ -189,8 +198,14 @@ def _entry_row(job: AnyRow, entry: _Entry) -> dict[str, Any]:
         "board_id": job.board_id,
         "sort_id": job.sort_id,
         "closed_at_ms": job.closed_at_ms,
-        "document": zlib.compress(msgspec.msgpack.encode((entry.tags, entry.terms)), 1),
+        "document": _compressed(msgspec.msgpack.encode((entry.tags, entry.terms))),
     }
+
+
+def _compressed(document: bytes) -> bytes:
+    # Setting up zlib's default tables would take longer than compressing a few kilobytes.
+    stream = zlib.compressobj(1, wbits=12, memLevel=5)
+    return stream.compress(document) + stream.flush()
 
 
 def _entry_from_row(row: AnyRow) -> _Entry:
@@ -205,17 +220,21 @@ def _documents(entries: Sequence[_Entry], order: Order) -> list[Document]:
 
 def _count_facets(entries: Sequence[_Entry]) -> Counter[tuple[str, str, str]]:
     """Counts the entries by company slug, facet and value, as `tallies` does."""
-    counted: list[tuple[str, str, str]] = []
+    # A company's jobs share most of their tags, so those are counted before they are looked at.
+    groups: defaultdict[tuple[bool, str], list[Tag]] = defaultdict(list)
     for entry in entries:
         tags = dict(entry.tags)
-        counted.append((ALL_COMPANIES, Facet.STANDING, tags[Facet.STANDING]))
-        # Closed jobs count too, since `nearby` must know of every point in the index.
-        counted += [(ALL_COMPANIES, *tag) for tag in entry.tags if tag[0] == Facet.POINT]
-        if tags[Facet.STANDING] == Standing.LIVE:
-            company = tags[Facet.COMPANY]
-            counted += [(ALL_COMPANIES, *tag) for tag in entry.tags if tag[0] in _OVERALL]
-            counted += [(company, *tag) for tag in entry.tags if tag[0] in _PER_COMPANY]
-    return Counter(each for each in counted if len(each[2]) <= _MAX_VALUE_LENGTH)
+        groups[tags[Facet.STANDING] == Standing.LIVE, tags.get(Facet.COMPANY, "")] += entry.tags
+    counted: Counter[tuple[str, str, str]] = Counter()
+    for (is_live, company), all_tags in groups.items():
+        for (facet, value), number in Counter(all_tags).items():
+            if len(value) > _MAX_VALUE_LENGTH:
+                continue
+            if facet in _OF_EVERY_JOB or (is_live and facet in _OVERALL):
+                counted[ALL_COMPANIES, facet, value] += number
+            if is_live and facet in _PER_COMPANY:
+                counted[company, facet, value] += number
+    return counted
 
 
 def _save_tallies(conn: Connection, change: Counter[tuple[str, str, str]]) -> None:
@@ -224,8 +243,7 @@ def _save_tallies(conn: Connection, change: Counter[tuple[str, str, str]]) -> No
         for (company, facet, value), delta in change.items()
         if delta
     ]
-    if rows:
-        conn.execute(_ADD_TALLY, rows)
+    _ADD_TALLY.run_each(conn, rows)
     if decreased := [row for row in rows if row["jobs"] < 0]:
         conn.execute(_DROP_TALLY, decreased)
 
