@@ -147,7 +147,7 @@ def _fit_vector(terms: str) -> str:
         return terms
     # Filter terms sort first and description words last, so only description words are cut.
     words = sorted(
-        map(_hash_if_too_long, words), key=lambda term: (":" not in term, term[1:2] == ":")
+        map(_hash_if_too_long, words), key=lambda term: (":" not in term, term[1:2] == ":", term)
     )
     sizes = accumulate(len(term.encode()) for term in words)
     return " ".join(term for term, size in zip(words, sizes, strict=True) if size < _LONGEST_VECTOR)
