@@ -8,6 +8,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any, Literal
@@ -26,7 +27,7 @@ from stillopen.model.vendors import VENDORS
 from stillopen.version import __version__
 
 FILE_NAME = "stillopen.toml"
-_TIMING = Timing()
+_TIMING, _USUAL_LANE = Timing(), LaneSetting()
 _SWITCHES = dict.fromkeys(("true", "1", "yes", "on"), True)
 _SWITCHES |= dict.fromkeys(("false", "0", "no", "off"), False)
 
@@ -449,7 +450,7 @@ class Settings:
         metadata=_option(_text, "FOLDER", "Templates and files that override ours.", "api"),
     )
 
-    @property
+    @cached_property
     def timing(self) -> Timing:
         return Timing(self.target, self.min_interval, self.confirm_after)
 
@@ -463,10 +464,10 @@ class Settings:
 
     def rate_of(self, lane: str) -> float:
         default = min(self.rate, VENDORS[lane].safe_rate) if lane in VENDORS else self.rate
-        return self.lanes.get(lane, LaneSetting()).rate or default
+        return self.lanes.get(lane, _USUAL_LANE).rate or default
 
     def in_flight_of(self, lane: str) -> int:
-        return self.lanes.get(lane, LaneSetting()).in_flight
+        return self.lanes.get(lane, _USUAL_LANE).in_flight
 
 
 OPTIONS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}

@@ -68,10 +68,10 @@ class Adoption:
         """Looks for a vendor's marks in a page, since a CDN hides a custom domain from DNS."""
         # The crawl looks for them itself, unless the route that they led to has failed.
         is_wanted = self._is_host or (self._board.fallback and not hosted_by(self._board))
-        is_own = response.status == 200 and host_of(response.url) == self._board.host
         if (
             is_wanted
-            and is_own
+            and response.status == 200
+            and host_of(response.url) == self._board.host
             and self._is_due
             and self._pages_searched < _PAGES_SEARCHED_FOR_MARKS
         ):

@@ -7,6 +7,8 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
+from stillopen.cli.process import end_start_up
+
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -29,6 +31,7 @@ def run_until_stopped(work: Coroutine[Any, Any, None]) -> int | None:
         with suppress(asyncio.CancelledError):
             await task
 
+    end_start_up()
     if sys.platform == "win32":
         asyncio.run(main())
     else:

@@ -10,14 +10,23 @@ from functools import cache
 
 # Nearly all that we allocate is freed by its reference count, or lives as long as the process.
 _GC_THRESHOLD = 100_000
+# This is more than the imports of any command create.
+_GC_THRESHOLD_AT_START = 300_000
 
 
 @cache
 def tune_garbage_collector() -> None:
     """With the default thresholds, the cycle collector makes a short command a third slower."""
-    gc.set_threshold(_GC_THRESHOLD, 5, 5)
+    gc.set_threshold(_GC_THRESHOLD_AT_START, 5, 5)
     # Freezing skips the collection at exit, which would only waste time.
     atexit.register(gc.freeze)
+
+
+@cache
+def end_start_up() -> None:
+    """Spares the cycle collector from ever searching the modules that are loaded by now."""
+    gc.freeze()
+    gc.set_threshold(_GC_THRESHOLD, 5, 5)
 
 
 @contextmanager

@@ -20,10 +20,12 @@ _HOST_ONLY = DefaultCookiePolicy.DomainStrictNonDomain
 
 class Cookies:
     def __init__(self) -> None:
-        self._jar = CookieJar(DefaultCookiePolicy(strict_ns_domain=_HOST_ONLY))
+        self._jar: CookieJar | None = None
 
     def keep(self, url: URL, set_cookie: str) -> None:
         """`set_cookie` holds the values of a response's Set-Cookie headers, one to a line."""
+        if self._jar is None:
+            self._jar = CookieJar(DefaultCookiePolicy(strict_ns_domain=_HOST_ONLY))
         headers = Message()
         for line in set_cookie.split("\n"):
             if line.partition(";")[0].isprintable() and len(line) <= _MAX_COOKIE_BYTES:
