@@ -145,11 +145,13 @@ def test_a_restore_that_fails_leaves_nothing_and_can_be_repeated(
     def fail(conn):
         raise StillopenError("at the very end")
 
+    with Database(postgres_url) as db:
+        untouched = contents(db)
     with monkeypatch.context() as patch, pytest.raises(StillopenError, match="very end"):
         patch.setattr(indexing, "rebuild_search", fail)
         backups.restore(world.settings.db, postgres_url, world.now)
     with Database(postgres_url) as db:
-        assert not any(contents(db).values())
+        assert contents(db) == untouched
         assert backups.restore(world.settings.db, postgres_url, world.now).jobs == 5
         with pytest.raises(StillopenError, match="is not empty"):
             backups.restore(world.settings.db, postgres_url, world.now)
