@@ -26,6 +26,7 @@ from stillopen.service.parameters import (
     choices_of,
     list_of,
 )
+from stillopen.store.curation import is_kept_out
 from stillopen.store.employers import slugs
 from stillopen.store.search import counts as job_counts
 from stillopen.store.search.counts import CompanyQuery as CompanyQuery
@@ -121,7 +122,9 @@ def find_company(conn: Connection, slug: str) -> Company | None:
     # Just after a change, its jobs may still show only an older slug.
     known = [employer.slug, slug, *slugs.of_employer(conn, employer.id)] if employer else [slug]
     row = next(filter(None, (job_counts.company(conn, each) for each in known)), None)
-    return None if row is None else _companies_of(conn, [row])[0]
+    if row is None or (employer and not row.open_roles and is_kept_out(conn, employer.id)):
+        return None
+    return _companies_of(conn, [row])[0]
 
 
 def _companies_of(conn: Connection, rows: Sequence[AnyRow]) -> list[Company]:

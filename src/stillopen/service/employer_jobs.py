@@ -21,9 +21,13 @@ def updating_steps(db: Database, clock: Clock) -> Iterator[int]:
         with db.reading() as conn:
             changed = updating.pending(conn, _EMPLOYERS_AT_ONCE)
             job_ids = [job for each in changed for job in updating.outdated_jobs(conn, each)]
+            others = {job for each in changed for job in updating.jobs_to_announce(conn, each)}
         if not changed:
             return
         for batch in batches(job_ids, updating.BATCH_SIZE):
             db.transact(updating.update_jobs, batch, clock())
             yield len(batch)
+        for batch in batches(sorted(others), updating.BATCH_SIZE):
+            db.transact(updating.announce, batch, clock())
+            yield 0
         db.transact(updating.finish, changed)

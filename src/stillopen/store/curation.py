@@ -1,14 +1,16 @@
 """Stores what the operator does to single jobs. It holds for all of a job's copies."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, exists, func, select, update
 
 from stillopen.model.edits import Edits
 from stillopen.model.jobs import Standing
 from stillopen.store import listing, locks
 from stillopen.store.checking.jobs import edit_jobs, load_contents, load_records, save_records
-from stillopen.store.tables import jobs
+from stillopen.store.tables import IS_CURATED, events, jobs
+from stillopen.util import batches
 
 _OPEN_BUT_UNLISTED = (jobs.c.standing == Standing.LIVE, jobs.c.not_listed.is_not(None))
 
@@ -34,14 +36,34 @@ def change_edits(
     conn.execute(update(jobs).where(jobs.c.id.in_(ids)).values(edits=edits or None))
     stated, records = load_contents(conn, ids), load_records(conn, jobs.c.id.in_(ids))
     edit_jobs(conn, [(record, stated[record.id]) for record in records], now)
-    save_records(conn, records, now)
+    # Filters count an edited field as stated, so even an edit to the same value is a change.
+    save_records(conn, [replace(record, edited=True) for record in records], now)
     return True
+
+
+def pass_on(conn: Connection, successors: Mapping[int, int], now: float) -> None:
+    """Gives each job's hiding and edits to the job that is served in its place from now on."""
+    query = select(jobs.c.id, jobs.c.hidden_at, jobs.c.edits).where(IS_CURATED)
+    for batch in batches(successors):
+        for job in conn.execute(query.where(jobs.c.id.in_(batch))).all():
+            successor = successors[job.id]
+            if job.hidden_at is not None:
+                set_hidden(conn, successor, True, now)
+            own = conn.scalar(select(jobs.c.edits).where(jobs.c.id == successor))
+            change_edits(conn, successor, (job.edits or {}) | (own or {}), (), now)
 
 
 def _lock_copies(conn: Connection, job_id: int) -> list[int]:
     ids = listing.copies_of(conn, job_id)
     locks.lock_boards_of(conn, jobs.c.id.in_(ids))
     return ids
+
+
+def is_kept_out(conn: Connection, employer_id: int) -> bool:
+    """Whether the employer has jobs, and none of them has ever been listed."""
+    its_jobs = select(jobs.c.id).where(jobs.c.employer_id == employer_id).limit(1)
+    was_listed = jobs.c.not_listed.is_(None) | exists().where(events.c.job_id == jobs.c.id)
+    return conn.scalar(its_jobs.where(was_listed)) is None and conn.scalar(its_jobs) is not None
 
 
 def unlisted(conn: Connection, reasons: Sequence[str], offset: int, limit: int) -> Sequence[int]:

@@ -918,6 +918,9 @@ def state_column(name: str) -> ColumnElement[Any]:
     return case((jobs.c.watch == Watch.BOARD.value, boards.c[name]), else_=jobs.c[name]).label(name)
 
 
+IS_CURATED = jobs.c.hidden_at.is_not(None) | jobs.c.edits.is_not(None)
+
+
 def stated_column(name: str) -> ColumnElement[Any]:
     """A text of the job as its employer gave it. Checks must not go by the operator's edits."""
     if name not in ("title", "city", "apply_url"):

@@ -16,7 +16,7 @@ from stillopen.model.closing import JobState, replay
 from stillopen.model.duplicates import JobSummary
 from stillopen.model.jobs import Standing
 from stillopen.model.urls import join_url, page_id
-from stillopen.store import locks
+from stillopen.store import curation, locks
 from stillopen.store.checking import details, discoveries, due, evidence, lists, tracking
 from stillopen.store.checking.boards import (
     add_boards,
@@ -246,7 +246,7 @@ def _rename(
             for r in records
         ],
     )
-    kept, doubles = [], []
+    kept, doubles = [], {}
     for name, rivals in claims.items():
         first, *others = sorted(rivals, key=_precedence)
         kept.append({"job": first.id, "external_id": name})
@@ -256,10 +256,11 @@ def _rename(
             conn.execute(relinked)
             tracking.copy_caller_ids(conn, {first.id, double.id})
             details.drop(conn, board_id, double.id)
-            doubles.append(double.id)
+            doubles[double.id] = first.id
     conn.execute(_UPDATE_JOB, kept)
     for batch in batches(doubles):
         stop_following(conn, load_records(conn, jobs.c.id.in_(batch)), now)
+    curation.pass_on(conn, doubles, now)
 
 
 def _precedence(record: JobRecord) -> tuple[bool, bool, int]:

@@ -10,7 +10,7 @@ from stillopen.model.boards import Board
 from stillopen.model.duplicates import JobSummary, board_reference, find_twins
 from stillopen.model.jobs import Standing
 from stillopen.model.vendors import VENDORS
-from stillopen.store import locks
+from stillopen.store import curation, locks
 from stillopen.store.checking import due
 from stillopen.store.checking.boards import (
     Added,
@@ -154,6 +154,7 @@ def match_twins(conn: Connection, board_id: int, now: float) -> None:
             without_twin = [each.id for each in records if each.is_followed]
             conn.execute(update(jobs).where(jobs.c.id.in_(without_twin)).values(probe_due_at=now))
             stop_following(conn, [each for each in records if not each.is_followed], now)
+            curation.pass_on(conn, {twin_of[job] or job: twins.get(job, job) for job in batch}, now)
         due.refresh_board(conn, site_id)
 
 
@@ -186,6 +187,7 @@ def _match_copies(conn: Connection, which: ColumnElement[bool], now: float) -> N
         conn.execute(update(jobs).where(jobs.c.id == bindparam("job")), rows)
         records = load_records(conn, jobs.c.id.in_([copy.id for copy in batch]))
         stop_following(conn, [r for r in records if r.has_twin and not r.state.closed], now)
+        curation.pass_on(conn, {c.twin_id or c.id: twins[c.id] or c.id for c in batch}, now)
     for front in fronts:
         due.refresh_board(conn, front)
     # A copy that has lost its original is served again by the next listing that has it.

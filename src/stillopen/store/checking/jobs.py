@@ -29,6 +29,7 @@ from stillopen.store.employers import labelling
 from stillopen.store.search import indexing
 from stillopen.store.sql import AnyRow, AsList, Prepared, Values, is_among, upsert
 from stillopen.store.tables import (
+    IS_CURATED,
     Presence,
     Watch,
     boards,
@@ -105,6 +106,11 @@ _SET_LISTED_AT = Prepared(
 )
 _SAVED_FIELDS = ("standing", "presence", "watch", "link", "probe_due_at")
 _saved_values = attrgetter(*_SAVED_FIELDS, *(f"state.{name}" for name in STATE_FIELDS))
+_CURATED_BEFORE_MOVE = Prepared(
+    select(jobs.c.external_id, stated_column("title"), jobs.c.hidden_at, jobs.c.edits)
+    .join_from(boards, jobs)
+    .where(boards.c.moved_to == bindparam("board"), IS_CURATED)
+)
 _MIN_SHARING = 10
 # Looking a member up is several times quicker than calling its class.
 _STANDINGS, _PRESENCES, _WATCHES = (
@@ -450,7 +456,27 @@ def create_jobs(
             record.stored_standing = None
         _UPSERT_TEXTS.run_each(conn, [_texts(r.id, contents[r.external_id]) for r in records])
         created += records
+    if created:
+        _inherit_curation(conn, board_id, created, contents, now)
     return created
+
+
+def _inherit_curation(
+    conn: Connection,
+    board_id: int,
+    created: Sequence[JobRecord],
+    contents: Mapping[str, Content],
+    now: float,
+) -> None:
+    """A job that was hidden or edited on the board's former address is so on this one too."""
+    former = {job.external_id: job for job in _CURATED_BEFORE_MOVE.rows(conn, {"board": board_id})}
+    for record in created:
+        old, content = former.get(record.external_id), contents[record.external_id]
+        # The new address may be a stranger's, whose job has the same id by chance.
+        if old and (old.title == content.title or content.digest == PLACEHOLDER_DIGEST):
+            curated = {"job": record.id, "hidden_at": old.hidden_at, "edits": old.edits}
+            conn.execute(_UPDATE_JOB, curated)
+            edit_jobs(conn, [(record, content)], now)
 
 
 def _unused_public_ids(conn: Connection, board: Board, names: Sequence[str]) -> dict[str, str]:

@@ -26,7 +26,7 @@ from stillopen.model.schedule import (
     next_try,
 )
 from stillopen.model.times import Clock
-from stillopen.store import locks
+from stillopen.store import curation, locks
 from stillopen.store.checking import (
     due,
     evidence,
@@ -552,7 +552,9 @@ def _withdraw(
         this = (on_site, jobs.c.external_id == job, jobs.c.caller_ids.is_(None))
         if twin_id := conn.scalar(named):
             conn.execute(update(jobs).where(*this).values(twin_id=twin_id))
-            changes += [Change.WITHDRAWN] * stop_following(conn, load_records(conn, *this), now)
+            records = load_records(conn, *this)
+            changes += [Change.WITHDRAWN] * stop_following(conn, records, now)
+            curation.pass_on(conn, {record.id: twin_id for record in records}, now)
     return changes
 
 

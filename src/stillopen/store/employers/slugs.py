@@ -38,9 +38,10 @@ def with_others(conn: Connection, given: Sequence[str]) -> tuple[str, ...]:
     named = select(employer_slugs.c.employer_id).where(employer_slugs.c.slug.in_(given))
     # Jobs move to a new slug in batches, so the older ones count while any job has shown them.
     shown = select(companies.c.slug).join(employer_slugs, employer_slugs.c.slug == companies.c.slug)
-    return tuple(
-        sorted({*given, *conn.scalars(shown.where(employer_slugs.c.employer_id.in_(named)))})
-    )
+    # The listing rules test a job before it is indexed, when no job has shown a new slug yet.
+    present = select(employers.c.slug).where(employers.c.id.in_(named))
+    others = shown.where(employer_slugs.c.employer_id.in_(named)).union(present)
+    return tuple(sorted({*given, *conn.scalars(others)}))
 
 
 def take(conn: Connection, employer_id: int, wanted: str, inherited: Collection[str] = ()) -> str:

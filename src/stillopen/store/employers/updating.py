@@ -1,14 +1,16 @@
 """Brings jobs into line with an employer that has changed, a batch at a time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import ColumnElement, Connection, select, update
 
 from stillopen.model.employers import NamedBy
+from stillopen.model.jobs import Standing
 from stillopen.store import listing, locks
 from stillopen.store.checking.jobs import edit_jobs, load_contents, load_records, save_records
 from stillopen.store.sql import AnyRow
-from stillopen.store.tables import employers, jobs
+from stillopen.store.tables import employers, has_standing, jobs, webhooks
 
 BATCH_SIZE = 100
 
@@ -32,6 +34,22 @@ def outdated_jobs(conn: Connection, employer: AnyRow) -> list[int]:
             select(jobs.c.id).where(jobs.c.employer_id == employer.merged_into)
         )
     return outdated
+
+
+def jobs_to_announce(conn: Connection, employer: AnyRow) -> list[int]:
+    """After a merge, a webhook's filter on this employer covers the other one's jobs too."""
+    has_filter = select(webhooks.c.id).where(webhooks.c.filters.contains("company="))
+    if not (employer.merged_into and conn.scalar(has_filter.limit(1))):
+        return []
+    of_other = select(jobs.c.id).where(jobs.c.employer_id == employer.merged_into)
+    return list(conn.scalars(of_other.where(has_standing(Standing.LIVE)).order_by(jobs.c.id)))
+
+
+def announce(conn: Connection, job_ids: Sequence[int], now: float) -> None:
+    """Gives each live job an `updated` event, since a webhook tests only a job that has one."""
+    locks.lock_boards_of(conn, jobs.c.id.in_(job_ids))
+    records = load_records(conn, jobs.c.id.in_(job_ids))
+    save_records(conn, [replace(record, edited=True) for record in records], now)
 
 
 def _shows(job: AnyRow, employer: AnyRow) -> bool:

@@ -4,6 +4,7 @@ Both words and filters become terms, so one pass over the index answers any mix 
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -117,7 +118,7 @@ def tags_of(job: Any) -> list[Tag]:
         (Facet.REPOST_OF, job.repost_of),
         *((Facet.REPOSTS, str(count + 1)) for count in range(min(job.reposts, MOST_FILTERED + 1))),
         *((Facet.OPENED, tag) for tag in _opening_tags(job)),
-        *((Facet.PUBLISHED, name) for name, how in job.field_sources.items() if how == "published"),
+        *((Facet.PUBLISHED, name) for name in _stated_fields(job)),
     ]
     for place in places:
         country = (place.get("country") or "").upper()
@@ -133,6 +134,13 @@ def tags_of(job: Any) -> list[Tag]:
     if job.salary_min is not None or job.salary_max is not None:
         tags.append((Facet.PUBLISHED, "salary_amount"))
     return list(dict.fromkeys((facet, value) for facet, value in tags if value))
+
+
+def _stated_fields(job: Any) -> Iterator[str]:
+    """The fields that the employer published, or that the operator vouches for by an edit."""
+    yield from (name for name, how in job.field_sources.items() if how == "published")
+    for edit in (job.edits or {}).values():
+        yield from (name for name, how in edit["field_sources"].items() if how != "absent")
 
 
 def _opening_tags(job: Any) -> list[str]:
