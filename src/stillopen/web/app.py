@@ -60,7 +60,7 @@ def create_app(
 ) -> FastAPI:
     authenticator = Authenticator(db, clock)
     site = Site(db, settings)
-    app = FastAPI(
+    app = docs.ExplainedApp(
         title=site.name,
         summary="Jobs from employers' own sites, and when each one closed.",
         version=__version__,

@@ -23,6 +23,7 @@ def test_a_pasted_link_is_answered_and_an_unknown_one_can_be_looked_at(visit, se
     page.get_by_label("Link to the job").fill(f"{board}/jobs/77")
     page.get_by_role("button", name="Check", exact=True).click()
     expect(page.locator("#status")).to_contain_text("Not known")
+    assert overflow(page) == 0
     page.get_by_role("button", name="Ask the employer’s site now").click()
     expect(page.locator("#status")).to_contain_text("Looks gone, but not confirmed")
     assert overflow(page) == 0

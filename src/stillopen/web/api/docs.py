@@ -2,8 +2,9 @@
 
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
-from fastapi import APIRouter, Depends, HTTPException, Response
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Response
 from fastapi.responses import HTMLResponse
 
 from stillopen.web.dependencies import State, limit_pages
@@ -18,6 +19,19 @@ _POLICY = (
 _SWAGGER_FILES = {"swagger-ui-bundle.js": "text/javascript", "swagger-ui.css": "text/css"}
 
 router = APIRouter(include_in_schema=False)
+
+
+class ExplainedApp(FastAPI):
+    """Its schema has the groups, descriptions and examples of `reference/`."""
+
+    def openapi(self) -> dict[str, Any]:
+        from stillopen.web.api.reference.schema import explain
+
+        schema = super().openapi()
+        # FastAPI keeps the schema, so this happens once.
+        if "tags" not in schema:
+            explain(schema)
+        return schema
 
 
 @router.api_route("/docs", methods=GET_OR_HEAD, dependencies=[Depends(limit_pages)])

@@ -1,0 +1,1 @@
+"""The words and examples of `/openapi.json`. They are loaded when it is first asked for."""
