@@ -1,5 +1,7 @@
 """Getting a key, and trying it in the API's documentation."""
 
+import re
+
 import pytest
 
 from stillopen.service import keys
@@ -35,6 +37,9 @@ def test_a_route_can_be_tried_in_the_docs_with_nothing_from_elsewhere(
     page.get_by_role("button", name="Apply credentials").click()
     page.get_by_role("button", name="Close", exact=True).click()
     page.locator('.opblock-get [data-path="/v1/jobs"]').click()
+    expect(page.locator(".opblock-tag").first).to_contain_text("Start here")
+    expect(page.locator(".responses-table")).to_contain_text("Senior Data Engineer")
     page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".request-url pre")).to_have_text(re.compile(r"/v1/jobs\?limit=5$"))
     expect(page.locator(".live-responses-table")).to_contain_text("Lighthouse keeper")
     assert overflow(page) == 0

@@ -35,7 +35,7 @@ class Countries(TypedDict):
 
 @router.get(
     "/jobs",
-    summary="One page of jobs; keyless if `public_jobs` is set",
+    summary="One page of jobs; keyless if the operator allows it",
     dependencies=[Depends(key_unless_public), LARGE_WITH_DESCRIPTIONS],
     responses=documented(402),
     openapi_extra=_LIST.openapi,
@@ -50,7 +50,7 @@ def list_public_jobs(
 
 @router.get(
     "/jobs/{id_or_slug}",
-    summary="One job; keyless if `public_jobs` is set",
+    summary="One job; keyless if the operator allows it",
     responses=documented(402, 404, 410),
     openapi_extra=ONE_JOB.openapi,
 )

@@ -24,8 +24,6 @@ class StatsAnswer(TypedDict):
 @router.get(
     "/stats",
     summary="Jobs opened and closed by week, and time to close",
-    description="Jobs that were open when we first read their board count as `already_open`, not "
-    "as `opened`, and are left out of `time_to_close`. Withdrawn jobs are not counted at all.",
     openapi_extra=_QUERY.openapi,
     dependencies=[LARGE_ANSWER],
 )

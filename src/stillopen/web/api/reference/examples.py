@@ -104,7 +104,7 @@ CLOSED_JOB: Json = JOB | {
 JOB_PAGE = page_of(JOB, "UDE5MzEzMTk5MDQ2NDQ4OTA4MDE")
 JOB_DETAIL: Json = {"data": JOB, "description": ADVERT, "description_html": f"<p>{ADVERT}</p>"}
 STORY: Json = _from(JOB, "id", "title", "company", "url", "status") | {
-    "summary": f"Live: last seen open at {_VERIFIED_AT}.",
+    "summary": f"Live. Last seen open at {_VERIFIED_AT}.",
     "counters": _NO_FAILURES,
     "evidence": [
         {
@@ -259,8 +259,8 @@ UNLISTED: Json = {
 
 ERRORS: dict[str, tuple[str, Json]] = {
     "400": (
-        "The request cannot be read, or lacks `since`.",
-        {"error": "bad_request", "message": "since is required: a time, or an earlier next_since"},
+        "The request cannot be read, or is incomplete.",
+        {"error": "bad_request", "message": "There was an error parsing the body"},
     ),
     "401": (
         "The key is missing, unknown or revoked.",
@@ -303,7 +303,7 @@ ERRORS: dict[str, tuple[str, Json]] = {
     ),
     "422": (
         "A parameter or a field is invalid or unknown. The message names it.",
-        {"error": "unknown_parameter", "message": "there is no parameter 'colour'"},
+        {"error": "unknown_parameter", "message": "'colour': there is no such parameter"},
     ),
     "429": (
         "There were too many requests. `Retry-After` gives the seconds to wait.",
@@ -315,7 +315,10 @@ ERRORS: dict[str, tuple[str, Json]] = {
     ),
     "501": (
         "The server lacks an optional package that this needs.",
-        {"error": "not_installed", "message": "Parquet needs the extra `parquet`"},
+        {
+            "error": "not_installed",
+            "message": "Parquet needs an extra: pip install 'stillopen[parquet]'",
+        },
     ),
     "503": (
         "The server cannot answer just now. Try again later.",
@@ -323,3 +326,17 @@ ERRORS: dict[str, tuple[str, Json]] = {
     ),
 }
 """What each status means, and an example of its body."""
+
+_NO_SINCE = {"message": "since is required: a time, or an earlier next_since"}
+ERRORS_UNDER: dict[str, dict[str, Json]] = {
+    "/v1/changes": {"400": _NO_SINCE},
+    "/v1/jobs/expired": {"400": _NO_SINCE},
+    "/v1/jobs/withdrawn": {"400": _NO_SINCE},
+    "/v1/boards": {"404": {"message": "no followed board has that id"}},
+    "/v1/tracked": {"404": {"message": "no tracked job has that id"}},
+    "/v1/companies": {
+        "404": {"message": "no company has that slug"},
+        "409": {"error": "conflict", "message": "alder has had no job yet, so it has no employer"},
+    },
+}
+"""How the examples differ for the routes under a path."""

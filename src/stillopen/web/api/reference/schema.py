@@ -3,7 +3,7 @@
 import json
 from urllib.parse import urlencode
 
-from stillopen.web.api.reference.examples import ERRORS, Json
+from stillopen.web.api.reference.examples import ERRORS, ERRORS_UNDER, Json
 from stillopen.web.api.reference.fields import FIELDS
 from stillopen.web.api.reference.operations import GROUPS, Operation
 from stillopen.web.errors import DOCS
@@ -49,8 +49,10 @@ def example_target(example: Operation) -> str:
 
 
 def _explain_request(operation: Json, example: Operation) -> None:
-    line = f"{example.route.split()[0]} {example_target(example)}"
-    operation["description"] = f"{example.description}\n\nFor example: `{line}`"
+    operation["description"] = example.description
+    if example.given:
+        line = f"{example.route.split()[0]} {example_target(example)}"
+        operation["description"] += f"\n\nFor example: `{line}`"
     for parameter in operation.get("parameters", ()):
         if (value := example.given.get(parameter["name"])) is not None:
             parameter["schema"]["examples"] = [value]
@@ -61,11 +63,13 @@ def _explain_request(operation: Json, example: Operation) -> None:
 
 
 def _explain_responses(responses: Json, example: Operation) -> None:
+    path = example.route.split()[1]
+    own = next((each for start, each in ERRORS_UNDER.items() if path.startswith(start)), {})
     for status, response in responses.items():
         content = response.get("content", {})
         if status in ERRORS:
             response["description"], body = ERRORS[status]
-            content["application/json"]["example"] = body | {"docs": DOCS}
+            content["application/json"]["example"] = body | own.get(status, {}) | {"docs": DOCS}
         elif "application/x-ndjson" in content:
             content["application/x-ndjson"]["example"] = json.dumps(example.answer) + "\n"
         elif status.startswith("2"):
