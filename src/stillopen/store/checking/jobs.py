@@ -475,7 +475,7 @@ def _inherit_curation(
         # The new address may be a stranger's, whose job has the same id by chance.
         if old and (old.title == content.title or content.digest == PLACEHOLDER_DIGEST):
             curated = {"job": record.id, "hidden_at": old.hidden_at, "edits": old.edits}
-            conn.execute(_UPDATE_JOB, curated)
+            _UPDATE_JOB.run(conn, curated)
             edit_jobs(conn, [(record, content)], now)
 
 
