@@ -331,6 +331,8 @@ def test_a_recorded_board_is_served_and_only_the_job_taken_out_closes(world, ven
     case, first_id = vendor.case, vendor.case.first["external_id"]
     world.add(case.board)
     world.sweep()
+    # As in a real sweep: if one detail has named the employer, its other jobs now follow.
+    world.reindex()
     jobs = by_id(world)
     first = jobs[first_id]
     assert len(jobs) == case.count and {each["source"] for each in jobs.values()} == {vendor.name}
