@@ -95,7 +95,7 @@ def stillopen(live, *arguments, codes=(0,), profile=None):
 def measure(live, *arguments):
     """Runs one command, and prints its time, CPU and peak memory. Linux only.
 
-    Returns the seconds, the peak in MB and the last line of standard error.
+    Returns the seconds, the peak in MB and the last line of standard error that is no note.
     The peak is read from /proc, because `ru_maxrss` would include this process's own.
     """
     began_at = time.monotonic()
@@ -117,8 +117,9 @@ def measure(live, *arguments):
         reader.join()
     seconds = time.monotonic() - began_at
     print(f"{arguments[0]}: {seconds:.1f} s, {cpu:.1f} s of CPU, {peak / 1024:.0f} MB")
-    print(" ", errors[-1].strip())
-    return seconds, peak / 1024, errors[-1].strip()
+    summary = next(line.strip() for line in reversed(errors) if not line.startswith("note: "))
+    print(" ", summary)
+    return seconds, peak / 1024, summary
 
 
 def require(condition, complaint):

@@ -56,6 +56,7 @@ def test_csv_keeps_every_row_and_column_and_no_cell_is_a_formula(check):
     sheet = (
         f'Our jobs\nRef;Job link;Notes;Notes;;Rule\n007;{GONE};=1+1;"é\nb";x;-5\n\n'
         f"#2;;later\n3;nonsense;@a\n4;{OPEN} {GONE};;;;;extra\n5;{GONE}\n6;https://skip.example/1\n"
+        "```\n"
     )
     done = check({"a.csv": sheet}, "--format", "csv", "--ignore", "skip.example", code=1)
     assert done.out.startswith("\ufeffRef,")

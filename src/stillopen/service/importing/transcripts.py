@@ -62,10 +62,15 @@ def _written_rows(
             # Any other row gives a link, usable or not. A lone cell above a table is its title.
             if position > first or len(cells) > 1 or len(names) == 1:
                 names = tuple(cells)
-        elif (has_keys or position >= first) and any(cell.strip() for cell in cells):
+        elif (has_keys or position >= first) and _has_content(cells):
             entry = row if isinstance(row, Row) and row.is_entry else None
             skipped = "" if links else entry.skipped if entry is not None else "it gives no address"
             yield WrittenRow(names, cells, links, file, None if entry is None else number, skipped)
+
+
+def _has_content(cells: Cells) -> bool:
+    """The fence that ends a table pasted from a chat is no row."""
+    return any(cell.strip("` \t\r\n") for cell in cells)
 
 
 def _names_without_header(cells: Cells, url: str) -> tuple[str, ...]:
