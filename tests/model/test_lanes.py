@@ -106,3 +106,8 @@ def test_public_and_allowed_addresses_pass():
     )
     allowed = [ip_network("10.1.0.0/16")]
     assert may_connect("10.1.2.3", allowed) and not may_connect("10.2.0.1", allowed)
+
+
+def test_a_public_suffix_is_known_in_punycode():
+    # This is 公司.cn, under which the names belong to different companies.
+    assert find_lane(["jobs.acme.xn--55qx5d.cn"], {}).name == "acme.xn--55qx5d.cn"

@@ -168,7 +168,9 @@ def own_domain(host: str, name: str, *, is_doubtful: bool = False) -> str:
     if "." not in host or is_address(host):
         return ""
     label, _, rest = host.partition(".")
-    if host != registrable_domain(host) and _BEFORE_DOMAIN.fullmatch(label):
+    if vendor_of(rest):
+        return ""
+    if _BEFORE_DOMAIN.fullmatch(label) and host != registrable_domain(host):
         host = host if is_public_suffix(rest) and label != "www" else rest
     if vendor_of(host) or aggregator_of(host) or is_public_suffix(host):
         return ""

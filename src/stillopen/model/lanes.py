@@ -170,28 +170,33 @@ def _ranges() -> list[tuple[IPv4Network | IPv6Network, str]]:
 
 
 def registrable_domain(host: str) -> str:
-    return host if is_address(host) else str(_public_suffixes().privatesuffix(host) or host)
+    return host if is_address(host) else str(_suffixes_for(host).privatesuffix(host) or host)
 
 
 def _site_on_platform(host: str) -> str | None:
     """The customer's own domain, if the list's private section says that a platform gives them."""
-    site = None if is_address(host) else _public_suffixes(private=True).privatesuffix(host)
+    site = None if is_address(host) else _suffixes_for(host, private=True).privatesuffix(host)
     return site if site != registrable_domain(host) else None
 
 
 def is_public_suffix(domain: str) -> bool:
     """Whether the names under this domain belong to strangers, as under `co.uk` or `github.io`."""
-    return "." in domain and bool(_public_suffixes(private=True).is_public(domain))
+    return "." in domain and bool(_suffixes_for(domain, private=True).is_public(domain))
 
 
 def has_known_suffix(host: str) -> bool:
     """Whether a host could have this name: `acme.io` could, but `node.js` could not."""
-    suffix = _public_suffixes().publicsuffix(host, accept_unknown=False)
+    suffix = _suffixes_for(host).publicsuffix(host, accept_unknown=False)
     return suffix is not None or host.endswith(".example")
 
 
+def _suffixes_for(host: str, *, private: bool = False) -> "PublicSuffixList":
+    # Most of the time that the list takes to load goes on Punycode, which few hosts have.
+    return _public_suffixes(private, "xn--" in host.lower())
+
+
 @cache
-def _public_suffixes(*, private: bool = False) -> "PublicSuffixList":
+def _public_suffixes(private: bool, with_punycode: bool) -> "PublicSuffixList":
     from publicsuffixlist import PublicSuffixList
 
-    return PublicSuffixList(only_icann=not private)
+    return PublicSuffixList(only_icann=not private, accept_encoded_idn=with_punycode)

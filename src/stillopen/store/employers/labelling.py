@@ -146,21 +146,26 @@ def _states_the_same(old: AnyRow, new: Content, board: AnyRow) -> bool:
 
 
 def _naming(board: AnyRow, company: str, is_published: bool, website: str | None) -> Naming:
-    from stillopen.verdicts.redirects import has_tenant_in_path
-
     named_by = NamedBy.EMPLOYER if is_published else NamedBy.ADDRESS
     name = board.company or company[:_MAX_KEY_LENGTH]
     own_host = domain_of(board.host)
     host = domain_of(board.website or website) or own_host or ""
     # Where a job's website is only the host that serves it, that host may be a platform's.
-    is_folder = board.source == "site" and host == own_host and has_tenant_in_path(URL(board.url))
+    is_folder = board.source == "site" and host == own_host and _is_in_a_folder(URL(board.url))
     stated = valid_urls([board.website or website or ""], None)
-    is_doubtful = is_folder or any(map(has_tenant_in_path, stated))
+    is_doubtful = is_folder or any(map(_is_in_a_folder, stated))
     is_doubtful |= board.source == "page" and host == own_host
     if is_folder and not (is_published or board.company):
         host = ""
     domain = own_domain(host, name, is_doubtful=is_doubtful)[:_MAX_KEY_LENGTH]
     return Naming(NamedBy.SHEET if board.company else named_by, name, domain)
+
+
+def _is_in_a_folder(url: URL) -> bool:
+    # The rules for pages are slow to import, and most of a vendor's boards need none.
+    from stillopen.verdicts.redirects import has_tenant_in_path
+
+    return has_tenant_in_path(url)
 
 
 def _with_labels(content: Content, old: AnyRow | None, board: AnyRow, employer: AnyRow) -> Labelled:
