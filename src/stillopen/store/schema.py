@@ -7,7 +7,6 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect
 
 from stillopen.model.errors import BadInputError
-from stillopen.store.search import indexing
 from stillopen.store.tables import metadata
 
 _FOLDER = Path(__file__).with_name("migrations")
@@ -34,6 +33,7 @@ def migration(name: str) -> Callable[[Connection], None]:
     from alembic.config import Config
 
     from stillopen.store import reindexing
+    from stillopen.store.search import indexing
 
     def migrate(conn: Connection) -> None:
         if is_current(conn, name):

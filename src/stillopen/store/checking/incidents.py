@@ -12,7 +12,6 @@ from stillopen.model.closing import (
 )
 from stillopen.model.times import MINUTE
 from stillopen.store import locks
-from stillopen.store.checking.due import wake_jobs
 from stillopen.store.sql import AnyRow
 from stillopen.store.tables import boards, incidents, jobs, lane_health
 
@@ -89,6 +88,9 @@ def update_incident(
 
 
 def end(conn: Connection, lane: str, now: float, cause: str) -> bool:
+    # The gate reads incidents, and `check` would otherwise load all the code that stores jobs.
+    from stillopen.store.checking.due import wake_jobs
+
     is_open = (incidents.c.lane == lane) & incidents.c.ended_at.is_(None)
     if not conn.execute(
         update(incidents).where(is_open).values(ended_at=now, ended_by=cause)
