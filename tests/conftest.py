@@ -27,8 +27,8 @@ settings.load_profile("seeded")
 ENGINES = ("sqlite", "postgres")
 ON_BOTH = ("store", "web")
 """The folders whose tests run on each engine."""
-QUICK_ON_POSTGRES = ("test_access", "test_exports", "test_feeds", "test_search")
-"""With the store's, the tests that `make test` repeats on PostgreSQL. Other repeats are slow."""
+SIMULATED = ("checker", "end_to_end", "review", "webhooks")
+"""In these folders, `make test` runs only the first case of each test on the simulated web."""
 SLOW_FIXTURES = {"live", "browser"}
 """A test that uses one of these waits on real processes, and is slow unless it is marked smoke."""
 NO_SKIPS = REQUIRE_ALL and bool(os.environ.get("SAMPLES"))
@@ -44,9 +44,14 @@ def pytest_itemcollected(item):
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
     # A plain parameter is listed among the fixtures too, and may share a name with one.
     fixtures = set(item.fixturenames) - set(parameters)
+    folder = item.path.parent.name
     is_repeat = parameters.get("engine") == "postgres" and len(engines_for(item)) > 1
-    needs_both = item.path.parent.name == "store" or item.path.stem in QUICK_ON_POSTGRES
-    if fixtures & SLOW_FIXTURES or (is_repeat and not needs_both):
+    is_later_case = bool(parameters) and any(item.callspec.indices.values())
+    if (
+        fixtures & SLOW_FIXTURES
+        or (is_repeat and folder != "store")
+        or (is_later_case and "world" in fixtures and folder in SIMULATED)
+    ):
         item.add_marker(pytest.mark.slow)
 
 

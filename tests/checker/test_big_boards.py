@@ -195,6 +195,7 @@ def test_details_get_their_turn_while_every_board_is_due_for_a_read(world, workd
     assert world.rows("details") == []
 
 
+@pytest.mark.slow
 def test_details_get_their_turn_in_short_shifts(world, workday, monkeypatch):
     world.configure(min_interval=1, rate=0.05)
     world.add(*(workday.open_board(f"firm{n}", 1) for n in range(12)))
@@ -237,6 +238,7 @@ def test_workdays_403_for_a_removed_job_closes_it_and_pauses_nothing(world, work
     assert all(row.strikes == 0 for row in world.rows("budgets"))
 
 
+@pytest.mark.slow
 def test_details_go_before_every_read_that_the_target_does_not_need(world, workday):
     world.configure(rate=0.1, min_interval=MINUTE, target=25 * MINUTE)
     world.add(*(workday.open_board(f"firm{n}", 40) for n in range(4)))
@@ -311,6 +313,7 @@ def test_a_removed_job_stays_open_while_the_first_page_fails(world, workday):
 
 
 @pytest.mark.engines("sqlite", "postgres")
+@pytest.mark.slow
 def test_a_new_job_does_not_wait_for_all_the_boards_that_are_late(world, workday):
     world.configure(rate=0.1)
     world.add(*(workday.open_board(f"firm{n}", 1) for n in range(20)))
@@ -358,6 +361,7 @@ def test_probes_in_flight_together_share_one_first_page(world, workday):
     assert [hit.method for hit in workday.server.log] == ["GET"] * 4 + ["POST"]
 
 
+@pytest.mark.slow
 def test_reads_that_slow_each_other_down_do_not_pile_up(world, workday):
     world.configure(rate=0.1)
     world.add(*(workday.open_board(f"firm{n}", 141) for n in range(7)))
@@ -370,6 +374,7 @@ def test_reads_that_slow_each_other_down_do_not_pile_up(world, workday):
     assert len({hit.host for hit in workday.requests("list")}) == 6
 
 
+@pytest.mark.slow
 def test_no_read_that_can_wait_begins_while_new_jobs_are_described(world, workday):
     world.configure(rate=0.1)
     world.add(*(workday.open_board(f"firm{n}", 1) for n in range(20)))

@@ -133,6 +133,7 @@ def test_jobs_are_found_through_a_feed(world, site, kind):
     assert follow(world, site.url) == ["Baker", "Cook"]
 
 
+@pytest.mark.slow
 def test_a_long_paged_list_is_read_in_one_sweep_and_each_job_page_once(world, site):
     for number in range(148):
         site.post(f"Driver {number}")
@@ -219,6 +220,7 @@ def test_a_scripted_careers_page_with_a_sitemap_is_read_all_the_same(world, site
     assert follow(world, site.url) == ["Baker", "Cook"]
 
 
+@pytest.mark.slow
 def test_a_job_that_is_no_longer_linked_stays_live_while_its_page_does(world, site):
     follow(world, site.url)
     unlink(site)

@@ -277,6 +277,7 @@ def test_an_employer_that_changed_vendor_is_followed(world, site, start, how):
     assert world.titles() == ["Head Cook"]
 
 
+@pytest.mark.slow
 def test_a_job_on_both_the_site_and_its_board_is_one_job(world, site):
     vendor = Greenhouse(world.web)
     url = vendor.open_board("acme", "Cook", "Driver")

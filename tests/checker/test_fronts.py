@@ -98,6 +98,7 @@ def test_a_front_that_drops_a_copy_closes_nothing(world, employer):
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["front first", "original first"])
+@pytest.mark.slow
 def test_boards_that_are_published_in_batches_are_matched_too(world, order):
     employer = Employer(world, "phenom")
     for number in range(110):

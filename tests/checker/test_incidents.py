@@ -34,6 +34,7 @@ def test_an_incident_takes_five_boards_and_over_a_fifth_of_those_read(
     world.assert_consistent()
 
 
+@pytest.mark.slow
 def test_recovery_ends_an_incident_and_what_really_went_then_closes(world):
     vendor = follow_many(world, Greenhouse, 10)
     taken = empty(vendor, 10)
@@ -48,6 +49,7 @@ def test_recovery_ends_an_incident_and_what_really_went_then_closes(world):
     world.assert_consistent()
 
 
+@pytest.mark.slow
 def test_a_listing_that_answers_is_not_held_for_want_of_a_control(world):
     vendor = follow_many(world, Greenhouse, 6)
     empty(vendor, 6)
@@ -57,6 +59,7 @@ def test_a_listing_that_answers_is_not_held_for_want_of_a_control(world):
     world.assert_consistent()
 
 
+@pytest.mark.slow
 def test_what_really_went_closes_as_soon_as_a_long_incident_ends(world):
     vendor = follow_many(world, Greenhouse, 6)
     taken = empty(vendor, 6)
@@ -79,6 +82,7 @@ def test_an_incident_that_never_recovers_ends_after_three_days(world):
     world.assert_consistent()
 
 
+@pytest.mark.slow
 def test_a_quiet_lane_reads_its_other_boards_when_one_loses_everything(world):
     vendor = Greenhouse(world.web)
     for number in range(8):

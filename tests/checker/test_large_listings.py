@@ -233,6 +233,7 @@ def life_of_a_board(world):
 
 
 @on_both_databases
+@pytest.mark.slow
 def test_jobs_fare_alike_in_cohorts_and_one_by_one(world, tmp_path, monkeypatch):
     with World(str(tmp_path / "singly.db")) as singly:
         expected = life_of_a_board(singly)

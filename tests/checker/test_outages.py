@@ -314,6 +314,7 @@ def town(world, sites=3):
 
 
 @pytest.mark.parametrize("reply", [Reply(404), Reply(403), Reply(delay=900)])
+@pytest.mark.slow
 def test_trouble_on_unrelated_lanes_is_ours_and_blames_no_server(world, reply):
     owners = town(world)
     for each in owners:
@@ -333,6 +334,7 @@ def test_trouble_on_unrelated_lanes_is_ours_and_blames_no_server(world, reply):
 
 
 @pytest.mark.engines("sqlite", "postgres")
+@pytest.mark.slow
 def test_a_running_checker_notices_its_own_trouble_and_catches_up_after_it(world):
     owners = town(world)
     for each in owners:
@@ -358,6 +360,7 @@ def test_a_portal_before_tracked_pages_is_reported_as_our_own_trouble(world, rep
     assert [each.kind for each in findings(world)] == ["own_trouble"]
 
 
+@pytest.mark.slow
 def test_our_own_trouble_outlasts_a_hold_but_not_three_watched_days(world):
     sites = [follow(world, "careers", TITLES[:2], f"firm{n}.example") for n in range(3)]
     for site in sites:
@@ -369,6 +372,7 @@ def test_our_own_trouble_outlasts_a_hold_but_not_three_watched_days(world):
     assert world.titles() == []
 
 
+@pytest.mark.slow
 def test_a_server_that_asks_for_a_pause_gets_it_even_in_our_own_trouble(world):
     *others, greenhouse, lever = town(world)
     for each in (*others, greenhouse, lever):

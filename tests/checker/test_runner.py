@@ -142,6 +142,7 @@ def test_a_job_is_fresh_by_the_clock_and_the_target_in_use(world):
     assert states == ["fresh", "overdue"]
 
 
+@pytest.mark.slow
 def test_lanes_run_side_by_side(world):
     vendors = [kind(world.web) for kind in (Greenhouse, Lever, Ashby)]
     world.add(*(vendor.open_board(f"firm-{n}", "Cook") for vendor in vendors for n in range(30)))

@@ -45,6 +45,7 @@ def test_a_full_lane_favours_large_boards_and_still_meets_its_target(world):
     assert sum(hit.at >= since for hit in vendor.server.log) > 0.85 * 0.1 * 1.5 * HOUR
 
 
+@pytest.mark.slow
 def test_a_lane_that_cannot_keep_up_takes_turns_says_so_and_never_speeds_up(world):
     world.configure(rate=0.01, **BRISK)
     vendor = Ashby(world.web)
@@ -61,6 +62,7 @@ def test_a_lane_that_cannot_keep_up_takes_turns_says_so_and_never_speeds_up(worl
     assert world.lanes()["ashby"]["overdue_boards"] > 0
 
 
+@pytest.mark.slow
 def test_followed_boards_go_ahead_of_a_large_import_once_they_are_urgent(world):
     world.configure(rate=0.05, **BRISK)
     vendor = Ashby(world.web)
@@ -73,6 +75,7 @@ def test_followed_boards_go_ahead_of_a_large_import_once_they_are_urgent(world):
     assert [len(times[f"old-{n}"]) for n in range(5)] == [2] * 5
 
 
+@pytest.mark.slow
 def test_a_confirmation_goes_before_a_backlog_even_on_a_very_slow_lane(world):
     world.configure(rate=0.005)
     vendor = Ashby(world.web)

@@ -38,6 +38,7 @@ def test_a_small_quota_is_spent_on_jobs(world, site):
     assert world.titles() == ["Baker", "Cook"]
 
 
+@pytest.mark.slow
 def test_a_few_refusing_sites_do_not_lock_the_address_that_they_share(world):
     sites = [
         CareerSite(world.web, f"firm-{n}.example", "Baker", "Cook", address="127.2.0.1")
@@ -51,6 +52,7 @@ def test_a_few_refusing_sites_do_not_lock_the_address_that_they_share(world):
     assert all(world.now() - site.server.log[-1].at < 18 * HOUR for site in sites[4:])
 
 
+@pytest.mark.slow
 def test_job_pages_failing_across_a_lane_are_an_incident_though_home_pages_answer(world):
     sites = [CareerSite(world.web, f"t{n}.small-ats.example", "Baker", "Cook") for n in range(6)]
     world.track(*(site.url_of(job) for site in sites[:3] for job in site.jobs))

@@ -59,6 +59,7 @@ def test_a_backup_is_one_private_file_that_is_replaced_only_on_request(
         (["restore", "test.db"], "is not empty"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_is_named_and_creates_nothing(vendor, cli, tmp_path, arguments, cause):
     err = cli(*arguments, code=2).err
     assert cause in err and "hunter2" not in err
@@ -87,6 +88,7 @@ def test_an_empty_postgresql_database_is_not_backed_up_or_written_to(cli, cluste
 
 
 @pytest.mark.parametrize("harm", ["cut short", "text", "empty", "index", "orphan"])
+@pytest.mark.slow
 def test_a_damaged_backup_is_not_restored(vendor, cli, tmp_path, harm):
     cli("backup", "copy.db")
     path = tmp_path / "copy.db"
@@ -122,6 +124,7 @@ def test_a_backup_that_fails_its_check_leaves_the_earlier_one(vendor, cli, tmp_p
 
 
 @pytest.mark.engines("postgres")
+@pytest.mark.slow
 def test_a_backup_is_one_snapshot_while_the_checker_goes_on(world, vendor, cli, monkeypatch):
     copy_table = backup._copy_table
 

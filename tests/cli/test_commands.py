@@ -33,6 +33,7 @@ from stillopen.sim.web import Reply
         ("swep", "No such command"),
     ],
 )
+@pytest.mark.slow
 def test_misuse_is_one_line_that_names_the_cause(cli, arguments, cause):
     err = cli(*arguments.split(), code=2).err
     assert cause in err and err.count("\n") == 1 and "secret" not in err
@@ -60,6 +61,7 @@ def test_settings_flags_work_on_either_side_of_the_command(cli, tmp_path):
     assert len(cli("boards", "--json", "--db", tmp_path / "other.db").rows) == 1
 
 
+@pytest.mark.slow
 def test_jobs_prints_every_match_as_json_and_a_screenful_as_a_table(cli, world):
     world.add(Lever(world.web).open_board("acme", *(f"Role {n}" for n in range(520))))
     world.sweep()

@@ -27,6 +27,7 @@ COMMANDS = [
 
 
 @pytest.mark.parametrize(("command", "code"), COMMANDS)
+@pytest.mark.slow
 def test_a_command_that_only_looks_creates_no_database(cli, tmp_path, command, code):
     missing = tmp_path / "missing" / "stillopen.db"
     missing.parent.mkdir()

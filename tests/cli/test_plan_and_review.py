@@ -95,6 +95,7 @@ def test_reviews_are_stored_and_a_serious_one_exits_1(cli):
 
 
 @pytest.mark.parametrize("kind", ["closure_rate", "missing_evidence"])
+@pytest.mark.slow
 def test_the_advised_retraction_reopens_the_jobs(cli, world, kind):
     world.wait(time.time() - EPOCH - 3 * HOUR)
     vendor = Greenhouse(world.web)

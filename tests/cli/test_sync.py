@@ -143,6 +143,7 @@ def test_a_file_that_has_lost_most_of_its_rows_needs_more_than_yes(cli, world):
         (",https://www.linkedin.com/company/new/jobs", []),
     ],
 )
+@pytest.mark.slow
 def test_a_row_with_a_typo_keeps_the_employer_that_it_may_be(cli, world, vendor, row, held_back):
     done = sync(cli, "core", row, code=2 if held_back else 0)
     assert followed(world) == [*held_back, "core"]

@@ -58,6 +58,7 @@ def vendor(world):
 
 @pytest.mark.engines("sqlite", "postgres")
 @pytest.mark.parametrize("error", [3 * HOUR, WEEK, 3650 * DAY])
+@pytest.mark.slow
 def test_checking_goes_on_after_a_sweep_with_a_fast_clock(world, vendor, error, caplog):
     sweep(world, after=error)
     world.wait(-error)

@@ -133,6 +133,7 @@ def test_nor_does_a_retraction_that_leaves_enough_later_evidence(world, closed):
     assert not findings(world, "missing_evidence")
 
 
+@pytest.mark.slow
 def test_old_jobs_are_audited_in_turn_and_a_fault_stays_found(world, closed, monkeypatch):
     monkeypatch.setattr(audit, "_OLDER_JOBS_AUDITED", 1)
     lose_probes(world)

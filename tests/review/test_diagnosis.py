@@ -85,6 +85,7 @@ def test_one_sweep_gives_each_failing_employer_its_own_problem(world, cases):
 
 
 @pytest.mark.parametrize("step", ["retry", slow("move"), slow("remove")])
+@pytest.mark.slow
 def test_following_the_advice_clears_the_entry(world, vendor, cases, step):
     advised = {url for url, row in failing(world).items() if f"stillopen {step} " in row["advice"]}
     world.configure(allow_networks=(*world.settings.allow_networks, ip_network("10.0.0.0/8")))
@@ -268,6 +269,7 @@ def test_a_job_waits_for_its_turn_only_while_a_checker_runs(world, vendor):
 
 
 @on_both
+@pytest.mark.slow
 def test_a_vendor_that_refuses_everything_is_paused_and_no_board_is_blamed(world, vendor):
     follow(world, vendor, 6)
     world.sweep()

@@ -50,6 +50,7 @@ def test_the_cold_pass_is_known_before_anything_is_read(world):
     assert plan.cold_hours == pytest.approx(hours, rel=0.05)
 
 
+@pytest.mark.slow
 def test_passes_back_to_back_fetch_robots_txt_once_a_day(world, monkeypatch):
     # A small model of 17,651 tenants: a pass without robots.txt takes a fifth of the "day".
     for module in (robots, capacity):
@@ -65,6 +66,7 @@ def test_passes_back_to_back_fetch_robots_txt_once_a_day(world, monkeypatch):
     assert plan.hours == pytest.approx(sum(hours for _, hours in passes[1:]) / 4, rel=0.05)
 
 
+@pytest.mark.slow
 def test_slow_answers_hold_a_lane_below_its_rate(world):
     vendor = Greenhouse(world.web)
     vendor.server.latency = 6.0
@@ -76,6 +78,7 @@ def test_slow_answers_hold_a_lane_below_its_rate(world):
     assert (plan.limited_by, plan.latency) == ("latency", pytest.approx(6, rel=0.01))
 
 
+@pytest.mark.slow
 def test_every_page_of_a_listing_is_counted(world):
     server = workday(world, [0, 21, 45, 5] * 6)
     server.latency = 1.5
@@ -105,6 +108,7 @@ def test_a_crawl_delay_binds_a_shared_host(world):
     assert (plan.limited_by, plan.limited_at) == ("crawl_delay", "boards-api.greenhouse.io")
 
 
+@pytest.mark.slow
 def test_a_tenant_s_crawl_delay_slows_only_the_pass_that_fetches_its_robots_txt(world):
     vendor = Recruitee(world.web)
     vendor.robots = "User-agent: *\nCrawl-delay: 30\n"
@@ -117,6 +121,7 @@ def test_a_tenant_s_crawl_delay_slows_only_the_pass_that_fetches_its_robots_txt(
     assert plan.cold_hours > 4 * plan.hours
 
 
+@pytest.mark.slow
 def test_a_published_quota_binds_whatever_the_rate(world, monkeypatch):
     monkeypatch.setitem(PUBLISHED_LIMITS, "api.rippling.com", (20, 30.0))
     server = world.web.serve("api.rippling.com", handler=lambda hit: json_reply([]))

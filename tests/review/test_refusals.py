@@ -22,6 +22,7 @@ def refusals(server, status=429):
 
 
 @pytest.mark.parametrize("days_before", [0, 2])
+@pytest.mark.slow
 def test_the_vendor_behind_nine_tenths_of_the_429s_is_named(world, tmp_path, days_before):
     world.configure(min_interval=6 * HOUR)
     recruitee, greenhouse = Recruitee(world.web), Greenhouse(world.web)
@@ -47,6 +48,7 @@ def test_the_vendor_behind_nine_tenths_of_the_429s_is_named(world, tmp_path, day
 
 
 @pytest.mark.parametrize("is_install_old", [False, True])
+@pytest.mark.slow
 def test_a_vendor_that_throttles_from_its_first_hour_is_not_its_own_excuse(world, is_install_old):
     if is_install_old:
         follow(world, Greenhouse(world.web), 1)
@@ -192,6 +194,7 @@ def limit(world, most):
 
 
 @pytest.mark.engines("sqlite", "postgres")
+@pytest.mark.slow
 def test_a_shared_limit_that_every_sweep_meets_links_its_lanes_and_no_others(world):
     sites = [CareerSite(world.web, f"{name}.example") for name in ("ash", "elm", "oak")]
     world.track(*(site.url_of(site.post(f"Role {n}")) for site in sites for n in range(8)))

@@ -53,6 +53,7 @@ def test_a_job_id_that_no_vendor_would_give_is_refused(world):
     assert [each.outcome for each in world.track(url, url[:100])] == ["needs_a_look", "tracked"]
 
 
+@pytest.mark.slow
 def test_a_job_with_huge_fields_is_stored_and_found(world):
     vendor, city, advert = Greenhouse(world.web), noise(3000, HAN), noise(190_000, HAN)
     world.add(vendor.open_board("acme", "Cook"))
@@ -77,6 +78,7 @@ def test_sums_and_averages_are_plain_numbers(world):
 
 
 @pytest.mark.parametrize("order", Order)
+@pytest.mark.slow
 def test_the_index_gives_the_highest_matching_keys(world, order):
     def any_match(depth):
         if not depth or chance.random() < 0.3:

@@ -147,6 +147,7 @@ def test_text_sorts_by_bytes_whatever_the_servers_locale(cluster):
 
 
 @pytest.mark.parametrize("mode", ["fast", "immediate"])
+@pytest.mark.slow
 def test_the_same_database_works_again_after_a_restart(cluster, world, mode):
     def within(transaction):
         with transaction() as conn:

@@ -129,6 +129,7 @@ def effects(world, title):
 
 
 @ON_BOTH
+@pytest.mark.slow
 def test_the_listing_that_closed_a_job_stays_and_can_be_retracted(world):
     close_by_listing(world)
     before = effects(world, "b"), world.why("b").counters, world.why("b").summary

@@ -33,6 +33,7 @@ def refusal(answer):
     return answer.status_code, answer.json()["error"]
 
 
+@pytest.mark.slow
 def test_every_route_refuses_a_missing_revoked_or_under_scoped_key(serve, new_key, world):
     client = serve(sign_up=True)
     reader, admin, revoked = new_key(), new_key("boss", Scope.ADMIN), new_key("old", Scope.ADMIN)

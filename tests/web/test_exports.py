@@ -111,6 +111,7 @@ def test_an_export_holds_what_the_list_does_in_every_format(api):
     assert sheet.headers["content-disposition"] == 'attachment; filename="jobs.csv"'
 
 
+@pytest.mark.slow
 def test_an_export_and_the_changes_after_its_cursor_give_the_live_list(
     api, world, vendor, before_batch
 ):

@@ -28,6 +28,7 @@ def test_no_value_is_a_fault_of_the_servers(api, world):
 
 
 @pytest.mark.engines("postgres")
+@pytest.mark.slow
 def test_the_api_answers_503_while_the_database_is_down(api, cluster):
     assert api.get("/v1/jobs").status_code == 200
     cluster.stop("immediate")

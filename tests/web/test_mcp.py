@@ -157,6 +157,7 @@ def test_without_the_extra_it_says_what_to_install(api, monkeypatch):
 
 
 @pytest.mark.engines("sqlite")
+@pytest.mark.slow
 def test_the_server_starts_without_loading_the_extras():
     code = "import sys, stillopen.web.app; sys.exit(bool({'mcp', 'pyarrow'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

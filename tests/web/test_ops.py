@@ -35,6 +35,7 @@ def test_our_own_trouble_is_named_on_the_pages_and_in_the_metrics(world, ops):
     assert "stillopen_own_trouble_lanes 3" in ops.get("/metrics").text
 
 
+@pytest.mark.slow
 def test_the_pages_tell_what_happened(world, ops):
     review = simulate_bad_day(world)
     held = sum(each["held_jobs"] for each in world.lanes().values())

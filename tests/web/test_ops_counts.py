@@ -117,6 +117,7 @@ def test_counts_hold_over_random_histories(world, ops, seed):
         assert_counts_hold(world, ops)
 
 
+@pytest.mark.slow
 def test_counts_hold_on_a_bad_day(world, ops):
     simulate_bad_day(world)
     assert_counts_hold(world, ops)

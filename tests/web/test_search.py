@@ -34,6 +34,7 @@ TYPED = {
 NOWHERE = ["*", '"', '""', "\0", "NEAR(a b)", "terms:c", "standing:live", "' OR 1=1 --", "😀", "%"]
 
 
+@pytest.mark.slow
 def test_typed_text_finds_just_what_it_says(api, world):
     employer = Employer(world)
     for title in TYPED:

@@ -69,6 +69,7 @@ def names(jobs):
     return [job["title"] for job in jobs]
 
 
+@pytest.mark.slow
 def test_every_sort_pages_through_each_job_once_in_order(world, employers):
     for params in [
         {"near": "Berlin", "radius_km": "200"},

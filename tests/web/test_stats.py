@@ -66,6 +66,7 @@ def test_withdrawn_jobs_are_not_closed_and_a_board_added_again_opens_none(world,
     assert (found["opened"], found["closed"], found["already_open"]) == (1, 0, 2)
 
 
+@pytest.mark.slow
 def test_a_first_crawl_and_a_tracked_dead_link_are_no_news(world, api):
     site, vendor = CareerSite(world.web, "www.acme.example"), Greenhouse(world.web)
     for number in range(40):

@@ -115,6 +115,7 @@ def test_an_endpoint_gets_only_its_types_and_only_from_when_it_was_added(world, 
     assert world.db.read_on_loop(stored_webhooks.due_endpoints, world.now()) == []
 
 
+@pytest.mark.slow
 def test_a_message_is_retried_under_one_id_then_given_up_then_replayed(world, vendor):
     server = subscribe(world)
     server.fail(Reply(500))
@@ -135,6 +136,7 @@ def test_a_message_is_retried_under_one_id_then_given_up_then_replayed(world, ve
     assert summary(world).items() >= {"state": "ok", "failed": 0, "last_error": None}.items()
 
 
+@pytest.mark.slow
 def test_a_dead_endpoint_is_spared_holds_up_nobody_and_loses_nothing(world, vendor):
     dead, well = subscribe(world), subscribe(world, "well.example")
     dead.fail(Reply(500, delay=600))
