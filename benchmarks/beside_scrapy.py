@@ -149,7 +149,7 @@ def real_pages(live, scale):
 
 def unchanged_pages(live, scale):
     sites = captured_sites(live.web, max(round(_PAGES_PER_SITE * scale), 1), ("open",))
-    sites = [site for site in sites if set(site.verdicts.values()) == {"open"}]
+    sites = [one for one in sites if set(one.verdicts.values()) == {"open"} and not one.is_vendors]
     return UnchangedPages(live, sites) if sites else None
 
 

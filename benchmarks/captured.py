@@ -12,6 +12,7 @@ from yarl import URL
 
 from benchmarks.employers import ROBOTS
 from stillopen.sim.web import Reply
+from stillopen.sources.registry import marked_board
 from stillopen.verdicts.page import judge
 from tests.support.real_pages import FOLDER, load_cases, response_of
 
@@ -41,7 +42,8 @@ class CapturedSite:
         outcome = judge(page).observation.outcome.value
         self.verdicts = dict.fromkeys(urls, outcome if outcome in ("open", "gone") else "unknown")
         self.markup = dict.fromkeys(urls, (page.status, _marked_up_title(page.body)))
-        self.size = len(page.body)
+        self.is_vendors = marked_board(page) is not None
+        """The checker would move its jobs to a vendor's source, and read the board's listing."""
 
     def _answer(self, hit):
         if hit.path == "/robots.txt":

@@ -29,10 +29,8 @@ _TOKEN = (
 def _token_values(*kept: str) -> re.Pattern[bytes]:
     """Matches a nonce, or a value that is one token, unless its attribute is one of these."""
     other_name = "".join(rf"(?<!\s(?i:{name})=)" for name in kept).encode()
-    return re.compile(
-        rb"""=(?:(?<=\snonce=)"[^"<>]*+|(?=["']?+[\w+/:.%%-]{10})%b["']?+%b(?=["'&]))"""
-        % (other_name, _TOKEN)
-    )
+    token = rb"""(?=["']?+[\w+/:.%%-]{10})%b["']?+%b(?=["'&])""" % (other_name, _TOKEN)
+    return re.compile(rb'=(?<! class=)(?:%b|(?<=\snonce=)"[^"<>]*+)' % token)
 
 
 # The rules read these attributes. A token in a link's query is left out all the same.
@@ -40,6 +38,7 @@ _READ = ("class", "id", "href", "title", "aria-label")
 _TOKEN_VALUE = _token_values(*_READ)
 # In microdata any of these may hold a fact, such as the deadline.
 _TOKEN_VALUE_BESIDE_FACTS = _token_values(*_READ, "content", "datetime", "value", "src")
+_BASE = re.compile(rb"<(?=[bB])(?i:base)\s")
 # Cloudflare scrambles each e-mail address anew for each answer.
 _SCRAMBLED_ADDRESS = re.compile(rb"/email-protection#[0-9a-f]++")
 
@@ -57,9 +56,7 @@ class PageDigest:
         # Comments are dropped, and of each script only the attributes stay.
         parts[3::4] = [None if text is None else b"\0" for text in parts[3::4]]
         markup = _SCRAMBLED_ADDRESS.sub(b"", b"".join(filter(None, parts)))
-        lower = markup.lower()
-        self._has_base = b"<base" in lower
-        tokens = _TOKEN_VALUE_BESIDE_FACTS if b"jobposting" in lower else _TOKEN_VALUE
+        tokens = _TOKEN_VALUE_BESIDE_FACTS if b"jobposting" in markup.lower() else _TOKEN_VALUE
         linked_data = [text for attributes, text in scripts if b"ld+json" in attributes.lower()]
         self.markup = digest_of(tokens.sub(b"=", markup), *linked_data)
         self.data = digest_of(*self._data(scripts))
@@ -72,9 +69,9 @@ class PageDigest:
 
     def record(self) -> str:
         """Covers the job's record alone, but has to parse those scripts."""
-        if self._has_base:
-            return self.data  # Only a parser could say what the record's links are relative to.
         response = self._response
+        if _BASE.search(response.body):
+            return self.data  # Only a parser could say what the record's links are relative to.
         page = decode(response.body, response.headers.get("content-type", ""))
         summary = record_summary(page, response.requested_url, response.url)
         return digest_of(summary.encode(errors="replace"))
