@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import cast
 
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
 _WORD = re.compile(r"\w+")
@@ -46,10 +47,22 @@ def word_set(listed: str) -> frozenset[str]:
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:
-    """Compile alternatives that match folded text. They are folded too, except for escapes."""
+    """A pattern of alternatives that match folded text. They are folded too, except for escapes."""
     pieces = re.split(r"(\\[A-Z])", "|".join(patterns))
     pieces[::2] = map(fold, pieces[::2])
-    return re.compile("".join(pieces))
+    return cast("re.Pattern[str]", _LatePattern("".join(pieces)))
+
+
+class _LatePattern:
+    """Compiles on first use. Long lists of words are slow to compile, and a run needs only some."""
+
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+
+    def __getattr__(self, name: str) -> object:
+        found = getattr(re.compile(self.pattern), name)
+        setattr(self, name, found)
+        return found
 
 
 def weight(text: str) -> int:

@@ -48,6 +48,7 @@ _ID_IN_SEGMENT = re.compile(
     r"[0-9a-f]{8}-[0-9a-f-]{27}|(?<![a-z0-9])(?:[a-z]{1,4}[-_]?)?\d{3,}(?![a-z0-9])|\d{3,}"
     r"|(?<![a-z0-9])(?=[a-z]{0,40}\d)[a-z0-9]{6,40}(?![a-z0-9])"
 )
+_LETTER_OR_DIGIT = re.compile("[a-z0-9]")
 _JOB_PARAMETER = re.compile(r"id|slug|\w*(?:job|jid|req|posting|vacancy|position)(?:_?id|_?slug)?")
 VIEW_OF_A_JOB = re.compile(r"apply|application|details?|description|overview|view|job")
 _NOT_BEFORE_A_JOB = re.compile(
@@ -158,8 +159,13 @@ def _names_in(address: UrlParts) -> tuple[set[str], str]:
         return set(), segments[-1]
     # An id starts or ends its segment. A number in the middle is part of the title.
     parts = {*_ID_IN_SEGMENT.findall(segment), *re.findall(r"\d{3,}", segment)}
-    ends = {one for one in parts if re.search(rf"^{one}(?![a-z0-9])|(?<!\d){one}$", segment)}
-    return {segment, *ends}, segments[-1]
+    return {segment, *(one for one in parts if _is_at_an_end(one, segment))}, segments[-1]
+
+
+def _is_at_an_end(part: str, segment: str) -> bool:
+    if segment.startswith(part) and not _LETTER_OR_DIGIT.match(segment, len(part)):
+        return True
+    return segment.endswith(part) and not segment[: -len(part)][-1:].isdecimal()
 
 
 def record_filter(url: str) -> Callable[[bytes], bool] | None:
@@ -188,7 +194,7 @@ def _tied_records(
         return []
     # Bytes are put in lower case many times quicker than text that is not ASCII.
     records = job_records(page, lambda script: may_hold_record(script.encode()))
-    if only_if_ended and not any(map(_may_have_ended, records)):
+    if not records or (only_if_ended and not any(map(_may_have_ended, records))):
         return []
     address = UrlParts(url)
     (ids, slug), by_id, by_name = _names_in(address), [], []

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -36,7 +35,7 @@ _MAX_KEPT_SELECTORS = 500
 Selectors = tuple[str, ...]
 
 # A site's pages share their stylesheets. The key is a sheet's hash, so that its text is not kept.
-_kept_selectors: dict[int, Selectors] = {}
+_kept_selectors: dict[tuple[int, str], Selectors] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +57,7 @@ class Styles:
         self.matched: set[int] = set()
         # A query walks the whole tree, so it runs only once its last class or id has been seen.
         self._queried_names: set[str] = set()
-        selectors = tuple(chain.from_iterable(map(_hiding_selectors, _sheets(tree))))
+        selectors = _selectors(tree, _MAY_HIDE, _HIDES)
         read = _kept_rules if len(selectors) <= _MAX_KEPT_SELECTORS else _read_rules
         self._rules = read(selectors)
         self.names = self._rules.all_names
@@ -82,8 +81,8 @@ class Styles:
 
     @cached_property
     def _conditional(self) -> frozenset[str]:
-        faded = (one for css in _sheets(self._tree) for one in _selectors(css, _MAY_FADE, _FADES))
-        return self._rules.conditional | {last[0] for last in map(_LAST_NAME.search, faded) if last}
+        faded = map(_LAST_NAME.search, _selectors(self._tree, _MAY_FADE, _FADES))
+        return self._rules.conditional | {last[0] for last in faded if last}
 
     def _query(self, selector: str) -> None:
         self._queries += 1
@@ -110,19 +109,25 @@ def _sheets(tree: LexborHTMLParser) -> Iterator[str]:
             yield css
 
 
-def _hiding_selectors(css: str) -> Selectors:
-    selectors = _kept_selectors.get(hash(css))
-    if selectors is None:
-        selectors = tuple(_selectors(css, _MAY_HIDE, _HIDES))
-        if len(_kept_selectors) >= _MAX_KEPT_SHEETS:
-            _kept_selectors.clear()
-        if len(selectors) <= _MAX_KEPT_SELECTORS:
-            _kept_selectors[hash(css)] = selectors
-    return selectors
-
-
-def _selectors(css: str, sign: re.Pattern[str], declaration: re.Pattern[str]) -> Iterator[str]:
+def _selectors(
+    tree: LexborHTMLParser, sign: re.Pattern[str], declaration: re.Pattern[str]
+) -> Selectors:
     """The selectors of the rules that have this declaration. `sign` is a quick test for it."""
+    found: list[str] = []
+    for css in _sheets(tree):
+        key = (hash(css), sign.pattern)
+        selectors = _kept_selectors.get(key)
+        if selectors is None:
+            selectors = tuple(_read_selectors(css, sign, declaration))
+            if len(_kept_selectors) >= _MAX_KEPT_SHEETS:
+                _kept_selectors.clear()
+            if len(selectors) <= _MAX_KEPT_SELECTORS:
+                _kept_selectors[key] = selectors
+        found += selectors
+    return tuple(found)
+
+
+def _read_selectors(css: str, sign: re.Pattern[str], declaration: re.Pattern[str]) -> Iterator[str]:
     if not sign.search(css):
         return
     heads: list[str] = []

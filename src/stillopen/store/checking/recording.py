@@ -618,11 +618,11 @@ def _update_board_loss(
     conn: Connection, row: AnyRow, check: CheckContext, record: JobRecord, outcome: Outcome
 ) -> bool:
     """Returns whether a board without a listing has just lost its last job not in doubt."""
-    board = update(boards).where(boards.c.id == check.board_id)
     if outcome is Outcome.OPEN:
         # A host of tracked pages is read only for a control, so no later read would clear this.
         cleared = {"failures": 0} if row.tracked_only else {}
-        conn.execute(board.values(read_at=check.at, lost_since=None, **cleared))
+        values = {"board": check.board_id, "read_at": check.at, "lost_since": None, **cleared}
+        _UPDATE_BOARD.run(conn, values)
     if outcome is not Outcome.GONE or record.state.closed or record.state.verified_at is None:
         return False
     undoubted = select(jobs.c.id).where(
@@ -634,6 +634,7 @@ def _update_board_loss(
     )
     lost = conn.execute(undoubted.limit(1)).first() is None
     lost_since = func.coalesce(boards.c.lost_since, check.at) if lost else None
+    board = update(boards).where(boards.c.id == check.board_id)
     conn.execute(board.values(read_at=check.at, lost_since=lost_since))
     return lost
 
