@@ -17,6 +17,8 @@ from stillopen.store.database import Database
 
 _JOBS_PER_BOARD = 100
 _PAGES_PER_SITE = 40
+# Over all sites. It is more than a core can do, so that the CPU is the limit.
+_PAGES_A_SECOND = 1500
 
 
 class Workload:
@@ -90,7 +92,7 @@ class Pages(Workload):
         self.markup = dict(chain(*(site.markup.items() for site in sites)))
         self.title = f"{len(self.verdicts):,} {what} on {len(sites)} servers"
         self.peers = {"Scrapy": "pages"}
-        self.flags = ("--db", "pages.db", "--rate", 10)
+        self.flags = ("--db", "pages.db", "--rate", _PAGES_A_SECOND // len(sites))
         (live.folder / "urls.txt").write_text("\n".join(self.verdicts))
 
     def ours(self, profile=None):

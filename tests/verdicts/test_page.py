@@ -136,6 +136,13 @@ HOSTILE = {
         b'<p><b a="' + b"x" * 100_000 + b'"></p>' + b"<p>x" * 5000,
         b"<select>" + b"<option selected>x" * 20_000,
         b"<br>" * 200_000,
+        # These have no more tags than an ordinary page, and close many of them.
+        b'<p><b a="' + b"x" * 100_000 + b'"></p>' + b"<p>x</p>" * 1000,
+        b'<p><a href="' + b"x" * 100_000 + b'"></p>' + b"<p>x</p>" * 1000,
+        b'<svg><style><p><b a="' + b"x" * 100_000 + b'"></p>' + b"<p>x</p>" * 1000,
+        b"<p>x</p>" * 1000 + b"<p " + b" ".join(b'a%d=">"' % n for n in range(20_000)) + b">",
+        b"<p>x</p>" * 1000 + b"".join(b"<body a%d>" % n for n in range(1000)),
+        b"<div>" * 2000 + b"</div>" * 2000,
     ],
 }
 

@@ -71,9 +71,15 @@ class Robots:
         self._allows_all = re.search(r"(?im)^disallow: *\S", rules) is None
         self.crawl_delay = min(self._parsed.crawl_delay(PRODUCT) or 0.0, _LONGEST_CRAWL_DELAY)
         self.sitemaps = tuple(self._parsed.sitemaps)
+        self._last_allowed: str | None = None
 
     def allows(self, url: str) -> bool:
-        return self._allows_all or self._parsed.can_fetch(url, PRODUCT)
+        # The gate asks twice about each request.
+        if self._allows_all or url == self._last_allowed:
+            return True
+        if is_allowed := bool(self._parsed.can_fetch(url, PRODUCT)):
+            self._last_allowed = url
+        return is_allowed
 
 
 @lru_cache(maxsize=256)

@@ -22,7 +22,7 @@ _SCRIPT_OR_COMMENT = re.compile(
 _TOKEN = (
     # A Unix time, an ISO time, a UUID, or a long run of letters and digits.
     rb"(?:\d{10}[\d.]*+|\d{4}-\d\d-\d\dT[\d:.+Z-]++|[0-9a-fA-F]{8}-[0-9a-fA-F-]{27}"
-    rb"|(?=[\w+/-]{0,15}[A-Za-z0-9]{12})(?=[A-Za-z_+/-]{0,40}+\d)[\w+/=:.%-]{16,}+)"
+    rb"|(?=[\w+/-]{0,15}[A-Za-z0-9]{12})(?=[A-Za-z_+/-]{0,40}+\d)[\w+/:.%-]{16,}+={0,2}+)"
 )
 
 

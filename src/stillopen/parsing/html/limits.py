@@ -83,8 +83,9 @@ def _is_ordinary(source: str, brackets: int) -> bool:
     # A page that closes few of its tags is likely to be too deep.
     if opened > brackets * 3 // 4:
         return False
-    formatting, link, root_attributes = 0, _LONGEST_PLAIN_LINK, 0
-    for _, _, closes, name, attributes in _ODD_TOKEN.findall(source):
+    formatting, link, root_attributes, in_raw_text = 0, _LONGEST_PLAIN_LINK, 0, 0
+    for _, raw, closes, name, attributes in _ODD_TOKEN.findall(source):
+        in_raw_text += raw.count("<")
         if not name or closes:
             continue
         name = name.lower()
@@ -96,6 +97,9 @@ def _is_ordinary(source: str, brackets: int) -> bool:
             root_attributes += len(_ATTRIBUTE.findall(attributes))
         if len(attributes) > 2 * _MAX_ATTRIBUTES and _has_too_many(attributes):
             return False
+    # Inside SVG, a script's or a style's text is markup that we have not looked at.
+    if in_raw_text > MAX_DEPTH:
+        return False
     # At worst every formatting tag stays open, with one link, and each element copies them all.
     return (formatting + link) * opened <= _MAX_COPIED_BYTES and root_attributes <= _MAX_ATTRIBUTES
 
