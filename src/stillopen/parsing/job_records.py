@@ -66,9 +66,10 @@ class JobRecord:
         for group in (data, *(data.get(name) for name in _FIELD_GROUPS)):
             for name, value in islice(group.items(), _MAX_FIELDS) if type(group) is dict else ():
                 if value is not None and value != "":
-                    self._add(*_field_names(name[:_LONGEST_KEY]), value)
+                    self._add(name, value)
 
-    def _add(self, name: str, bare: str, value: object) -> None:
+    def _add(self, key: str, value: object) -> None:
+        name, bare = _field_names(key[:_LONGEST_KEY])
         self.fields.setdefault(name, value)
         if bare != name and bare not in self._prefixed:
             self._prefixed.add(bare)

@@ -60,8 +60,10 @@ async def fetch_job_page(fetch: Fetch, job: JobRef) -> FetchedPage:
             response = await fetch(Request(job.url, ACCEPT))
     except UnreachableError as error:
         return FetchedPage(Probe(error.observation))
-    if kept and await parse_body(response.body, partial(_is_unchanged, kept, response)):
-        return _repeated(_with_validators(kept, response), response)
+    if kept:
+        is_unchanged = await parse_body(response.body, partial(_is_unchanged, kept, response))
+        if is_unchanged:
+            return _repeated(_with_validators(kept, response), response)
     page = await fetch_page(fetch, job.url, job.title, response=response)
     if page.observation.outcome is not Outcome.OPEN or page.rendering or page.document is None:
         return page
