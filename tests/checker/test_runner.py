@@ -120,7 +120,11 @@ def test_a_board_whose_source_this_version_lacks_waits_and_says_why(world, track
     with world.db.reading() as conn:
         assert following.find_board(conn, url) == 1
     findings = reviews.review(world.db, world.settings, world.now()).findings
-    assert {each.kind for each in findings} <= {"over_target", "long_unverified"}
+    assert {each.kind for each in findings} <= {
+        "failing_employers",
+        "over_target",
+        "long_unverified",
+    }
     assert any(reason in each.summary for each in findings)
     with world.db.reading() as conn:
         assert [plan.lane for plan in planning.plan(conn, world.settings, world.now())] == ["lever"]

@@ -35,6 +35,8 @@ class ExportHeader:
     def columns(self) -> dict[str, Any]:
         """The job object's fields and their types, so that a new field reaches every format."""
         fields = get_type_hints(Job)
+        # Only a page of a list has distances.
+        del fields["distance_km"]
         if not self.with_description:
             del fields["description"]
         return fields
