@@ -40,6 +40,26 @@ def test_each_list_links_to_a_feed_of_the_same_jobs(serve, world):
 
 
 @on_sqlite
+def test_the_apis_filters_narrow_a_feed_too(serve, world):
+    acme = Employer(world).post("Baker").post("Head Baker").post("Cook").post("Porter")
+    acme.post("Any role", kind="talent_pool").read()
+    acme.close("Porter")
+    client = serve()
+    for query, expected in {
+        "search=bakers": {"Baker at Acme", "Head Baker at Acme"},
+        "search=bakers&title_exclude=head": {"Baker at Acme"},
+        "kind=talent_pool": {"Any role at Acme"},
+        "status=closed&kind=job": {"Closed: Porter at Acme"},
+        "status=closed&kind=talent_pool": set(),
+    }.items():
+        feed = feed_at(client, f"/feed.xml?{query}")
+        [own] = (each.href for each in feed.feed.links if each.rel == "self")
+        for each in (feed, feed_at(client, own)):
+            assert {entry.title for entry in each.entries} == expected, query
+    assert client.get("/feed.xml?state=Narnia").status_code == 422
+
+
+@on_sqlite
 def test_text_stays_text_and_links_use_the_public_url(serve, world):
     title = 'R&D <script>alert("x")</script> ]]> \x0b\uffffÜ'
     Employer(world).post("a", title=title, description="<b>bold</b> &amp;").read()

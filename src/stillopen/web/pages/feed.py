@@ -12,6 +12,7 @@ from fastapi import APIRouter, Request, Response
 from stillopen.model.query import Sort
 from stillopen.model.times import format_time
 from stillopen.service.companies import find_company
+from stillopen.service.filters import FILTERS, JOB_FILTERS
 from stillopen.service.jobs import Job, page_of_jobs
 from stillopen.service.parameters import BadParameterError, Parameter, one_of, read
 from stillopen.web.dependencies import LARGE_ANSWER, State
@@ -27,6 +28,7 @@ _ENTRIES = 100
 _EXCERPT_LENGTH = 300
 _MEDIA_TYPE = "application/atom+xml"
 _STATUS = Parameter("status", one_of(("live", "closed")), "")
+_OWN = ("status", "search", "include_description")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 router = APIRouter(include_in_schema=False)
@@ -44,8 +46,12 @@ def feed(state: State, request: Request) -> Response:
         status = read([_STATUS], {"status": given.get("status", "")}).get("status")
         is_closed = status == "closed"
         path, fields = ("/closed", CLOSED_FIELDS) if is_closed else ("/", SEARCH_FIELDS)
-        form = Form.of(path, fields, given | {"sort": ""})
-        query = form.query(now, **({"closed_after": "1970-01-01"} if is_closed else {}))
+        words = f"{given.get('q', '')} {given.get('search', '')}"
+        form = Form.of(path, fields, given | {"q": words, "sort": ""})
+        # The API's filters work here too, since to ignore one would give jobs that nobody wanted.
+        offered = {each.name for each in (FILTERS if is_closed else JOB_FILTERS)}
+        more = {name: given[name] for name in sorted(given.keys() & offered - {*fields, *_OWN})}
+        query = form.query(now, **({"closed_after": "1970-01-01"} if is_closed else {}) | more)
         query = replace(query, sort=Sort.DATE, with_description=not is_closed)
         with state.db.reading() as conn:
             jobs = page_of_jobs(conn, query, None, _ENTRIES, fresh=state.fresh)["data"]
@@ -54,7 +60,7 @@ def feed(state: State, request: Request) -> Response:
         return state.site.notice(422, "No such feed", f"This search is not valid. {error}.")
     base, brand = public_address(state, request), state.site.brand()
     title = _title(form, is_closed, company and company["name"])
-    own = feed_of(form, status="closed" if is_closed else "")
+    own = feed_of(form, status="closed" if is_closed else "", **more)
     root = _head(f"{title} · {brand.name}", brand, base, own, form.link())
     entries = [_entry(job, base, format_time(now)) for job in jobs]
     # No time of the request may be in the feed, or its ETag would never match.
