@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal
 
 from msgspec.structs import replace
@@ -14,7 +14,9 @@ from stillopen.model.query import Choice, Clause, Facet, Term, Words
 from stillopen.model.search_text import search_words
 
 _FILTER_NAMES: dict[tuple[Facet, str], str] = {
-    (Facet.REMOTE, Remote.REMOTE): "remote, remotely, fully remote, wfh, work from home",
+    (Facet.REMOTE, Remote.REMOTE): (
+        "remote, remotely, fully remote, remote first, remote only, wfh, work from home, homeoffice"
+    ),
     (Facet.REMOTE, Remote.HYBRID): "hybrid",
     (Facet.REMOTE, Remote.ON_SITE): "on site, onsite, in office, in person",
     (Facet.EMPLOYMENT_TYPE, EmploymentType.FULL_TIME): "full time, fulltime, vollzeit",
@@ -44,7 +46,9 @@ _COMPOUNDS = (
     *("full time", "part time", "on site"),
 )
 _LONGEST_NAME = 3
-_FILLERS = "and at for in job jobs near of openings position positions role roles the vacancies"
+# The stemmer leaves "RNs" and "SREs" as they are.
+_PLURAL_ABBREVIATION = re.compile("[A-Z]{2,4}s")
+_FILLERS = "and at but for in job jobs near of openings position positions role roles the vacancies"
 _QUOTED = '["“„«][^"“”„«»]*["”“»]'
 # A minus sign excludes only at the start of a word, so "full-stack" and "Cook - Berlin" do not.
 _TOKEN = re.compile(
@@ -104,12 +108,17 @@ def _tokens(typed: str) -> list[_Token]:
         has_next = number < len(found) - 1
         if match[0].upper() in ("OR", "|") and has_next and tokens and tokens[-1] != "OR":
             tokens.append("OR")
-        elif match[0] == "NOT" and has_next:
+        elif has_next and _is_not(match[0], found[number + 1][0]):
             follows_not = True
         elif match[0] != "|":
             tokens += _items(match, follows_not or bool(match["minus"]))
             follows_not = False
     return tokens
+
+
+def _is_not(word: str, following: str) -> bool:
+    """In lower case it may be part of a name: "not for profit", "not-for-profit"."""
+    return word == "NOT" or (word == "not" and following.lower() != "for")
 
 
 def _items(match: re.Match[str], is_excluded: bool) -> list[_Item]:
@@ -148,6 +157,8 @@ def _known_term(text: str) -> Term | None:
     )
     pairs = ((each, each.replace(" ", "")) for each in _COMPOUNDS)
     spellings = next((pair for pair in pairs if name in pair), (name,) if choices else ())
+    if not spellings and _PLURAL_ABBREVIATION.fullmatch(text):
+        spellings = (name, name.removesuffix("s"))
     return Term(text, choices, spellings) if spellings else None
 
 
@@ -165,13 +176,22 @@ def _clauses(runs: list[list[Term | Words]]) -> list[Clause]:
     """
     sizes = [sum(isinstance(each, Term) and not each.choices for each in run) for run in runs]
     is_flat = all(isinstance(each, Term) for run in runs for each in run)
-    if len(runs) > 1 and min(sizes) > 1 and is_flat:
+    # In "senior python OR senior java", a level is no alternative to a skill.
+    is_mismatched = any(
+        _is_filter(one[-1]) != _is_filter(other[0]) for one, other in pairwise(runs)
+    )
+    are_titles = len(runs) > 1 and (min(sizes) > 1 or (is_mismatched and min(map(len, runs)) > 1))
+    if are_titles and is_flat:
         return [tuple(Words(tuple((each,) for each in run)) for run in runs)]
     clauses: list[Clause] = []
     for first, *rest in runs:
         clauses.append((*clauses.pop(), first) if clauses else (first,))
         clauses += [(each,) for each in rest]
     return [inner for clause in clauses for inner in _without_needless_brackets(clause)]
+
+
+def _is_filter(part: Term | Words) -> bool:
+    return isinstance(part, Term) and bool(part.choices)
 
 
 def _without_needless_brackets(clause: Clause) -> Sequence[Clause]:
