@@ -6,7 +6,7 @@ from stillopen.enrich import gazetteer
 from stillopen.enrich.groups import groups
 from stillopen.enrich.place_tags import points_of
 from stillopen.enrich.typed_places import read_typed, spelling_of
-from stillopen.enrich.words import entries
+from stillopen.enrich.words import entries, word_lists
 from stillopen.model.geography import Point, distance_km, reach_in_degrees
 from stillopen.service.filters import COUNTRY_CODES, US_STATES
 
@@ -33,6 +33,19 @@ def read(typed):
         ("new york state", "New York, United States"),
         ("Georgia (country)", "Georgia"),
         ("County Cork", "Cork, Ireland"),
+        ("Co. Galway", "Galway, Ireland"),
+        ("State of New York", "New York, United States"),
+        ("Estado de São Paulo", "São Paulo, Brazil"),
+        ("Osaka Prefecture", "Osaka, Japan"),
+        ("Canton de Vaud", "Vaud, Switzerland"),
+        ("Canton Ohio", "Canton, Ohio, United States"),
+        ("Thueringen", "Thuringia, Germany"),
+        ("Boston, Mass.", "Boston, Massachusetts, United States"),
+        ("North West England", "England, United Kingdom"),
+        ("England, Wales", "England, United Kingdom | Wales, United Kingdom"),
+        ("Nevada, Texas", "Nevada, United States | Texas, United States"),
+        ("Wyoming, Michigan", "Wyoming, Michigan, United States"),
+        ("washington d.c.", "Washington, District of Columbia, United States"),
         ("paris tx", "Paris, Texas, United States"),
         ("Dublin Ireland", "Dublin, Ireland"),
         ("Toronto, CA", "Toronto, Canada"),
@@ -83,6 +96,11 @@ def test_any_text_is_read_as_something():
         typed = " ".join(chance.choices(words, k=chance.randint(1, 6)))
         for place in read_typed(typed):
             assert place.label or place.work_model, typed
+
+
+def test_each_other_spelling_leads_to_a_place():
+    for key in word_lists("places")["typed"]["spellings"].keys() - {"state"}:
+        assert gazetteer.readings(key), key
 
 
 def test_groups_hold_only_real_places():

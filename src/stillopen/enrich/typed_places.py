@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from stillopen.enrich.gazetteer import (
@@ -33,6 +34,7 @@ from stillopen.model.jobs import Remote
 _MAX_OTHERS = 5
 _LARGE_TOWN = 50_000
 _NOTABLE_TOWN = 20_000
+_COMPASS = frozenset({"north", "south", "east", "west"})
 # The word that asks for each kind of place, as in "Georgia (country)".
 _KIND_WORDS = {
     PlaceKind.COUNTRY: "country",
@@ -81,6 +83,9 @@ class _Vocabulary(NamedTuple):
     work_models: dict[str, Remote]
     phrases: frozenset[str]
     country_codes: frozenset[str]
+    spellings: dict[str, str]
+    """The key that we know for each other way to type a name, or the word "state"."""
+    local_region_words: dict[str, str]
 
 
 @dataclass(slots=True)
@@ -125,14 +130,30 @@ def _vocabulary() -> _Vocabulary:
     listed = word_lists("places")["typed"]
     models = {key_of(word): model for model in Remote for word in entries(listed[model])}
     codes = frozenset(entries(listed["country_codes"]))
-    return _Vocabulary(models, frozenset({*models, *groups()}), codes)
+    spellings, local = (
+        {key_of(each): meaning for meaning, words in table.items() for each in entries(words)}
+        for table in (listed["spellings"], listed["local_region_words"])
+    )
+    phrases = frozenset({*models, *groups(), *spellings, *local})
+    return _Vocabulary(models, phrases, codes, spellings, local)
 
 
 def _terms(text: str) -> Iterator[Term]:
-    for term in terms_in(text, _vocabulary().phrases):
-        # Outside a longer name, "MT" is Montana or Malta, and not short for "mount".
-        written = text[term.start : term.end]
-        yield term._replace(key=written.lower()) if written.upper() == "MT" else term
+    known = _vocabulary()
+    terms = list(terms_in(text, known.phrases))
+    for term, after in zip_longest(terms, terms[1:]):
+        key, written = known.spellings.get(term.key, term.key), text[term.start : term.end]
+        is_joined = after and after.gap.strip(".") == " "
+        wider = [each for each in readings(after.key) if not each.city] if is_joined else []
+        if written.upper() == "MT":
+            # Outside a longer name, it is Montana or Malta, and not short for "mount".
+            key = "mt"
+        elif any(each.country == known.local_region_words.get(key) for each in wider):
+            key = "state"
+        elif wider and _COMPASS.issuperset(key.split()):
+            # In "North West England", it is not the province of South Africa.
+            key = key.split()[0]
+        yield term._replace(key=key)
 
 
 def _clauses(terms: list[Term]) -> list[_Clause]:
@@ -253,13 +274,26 @@ def _addresses(mentions: list[Mention]) -> Iterator[TypedPlace]:
     found = list(addresses(mentions))
     while found:
         names = found.pop(0)
-        if found and _is_unlisted_town(names, found[0]):
+        if len(names) == 2 and _are_two_regions(*names):
+            yield from (_choose([each]) for each in names)
+        elif found and _is_unlisted_town(names, found[0]):
             wider, town = _choose(found.pop(0)), names[0].readings[0]
             assert wider.meant
             meant = wider.meant._replace(kind=PlaceKind.CITY, city=town.city)
             yield TypedPlace(names[0].start, wider.end, names[0].key, meant)
         else:
             yield _choose(names)
+
+
+def _are_two_regions(first: Mention, second: Mention) -> bool:
+    """Whoever types "England, Wales" or "Nevada, Texas" hardly means a village of that name."""
+    one, other = first.readings[0], second.readings[0]
+    if first.is_code or second.is_code or one[:4] == other[:4]:
+        return False
+    meant = meanings_of([first, second])[0]
+    towns = [each for each in (*first.readings, *second.readings) if each[:4] == meant[:4]]
+    is_village = bool(meant.city) and towns[0].weight < _NOTABLE_TOWN
+    return is_village and one.kind is other.kind is PlaceKind.REGION
 
 
 def _without_areas(found: tuple[Reading, ...]) -> tuple[Reading, ...]:
@@ -280,7 +314,8 @@ def _choose(names: list[Mention]) -> TypedPlace:
     best = _likeliest(found, names)
     own = next(each for each in names if best[:4] in each.meanings)
     meant = best
-    if best.city and len(names) == 1 and not own.is_code:
+    names_its_state = own.key.endswith(f" {best.region}".lower())  # "Washington DC"
+    if best.city and len(names) == 1 and not (own.is_code or names_its_state):
         meant = best._replace(country="", region=None)
     elif best.city and len(names) > 1:
         region = (PlaceKind.REGION, best.country, best.region, None)
