@@ -55,6 +55,8 @@ def test_a_work_model_in_a_title_must_be_about_the_job(title, model):
         ("Staff UX Researcher", "Lead"),
         ("Staff Network Engineer", "Lead"),
         ("Sr. Staff Product Manager", "Lead"),
+        ("Software Engineer, Staff", "Lead"),
+        ("Data Analyst, Medical Staff", None),
         ("Senior Staff Accountant", "Senior"),
         ("Staff Nurse, Research Ward", None),
         ("Staff Development Coordinator", None),
@@ -71,6 +73,7 @@ def test_staff_is_a_rank_only_in_trades_that_have_it(title, seniority):
         ("Remote, Ohio", "This is not a remote position.", None),
         ("Remote, Ohio", "This role is not eligible for remote work.", None),
         ("Remote, Ohio", "Remote work is not available for this job.", None),
+        ("Remote, Ohio", "Remote work is not available for this position.", None),
         ("Leeds (Hybrid)", "This role is fully remote.", None),
         ("Leeds (Hybrid)", "This is not a remote position.", "hybrid"),
         ("Remote, Ohio", "If you live near us, this role is hybrid.", "remote"),
@@ -80,6 +83,11 @@ def test_staff_is_a_rank_only_in_trades_that_have_it(title, seniority):
 )
 def test_a_place_and_an_advert_that_disagree_give_no_work_model(location, text, model):
     assert advert(text, location=location).remote == model
+
+
+@pytest.mark.parametrize("title", ["Temporary Works Engineer", "Temporary Accommodation Officer"])
+def test_a_job_about_temporary_things_is_not_temporary(title):
+    assert described(title).employment_type is None
 
 
 def test_a_title_and_an_advert_that_disagree_give_no_hours():
@@ -124,6 +132,7 @@ def test_a_title_and_an_advert_that_disagree_give_no_hours():
         # In local forms.
         ("Pécs, Hungary", "Bruttó bér: 550.000–650.000 Ft / hónap", (550e3, 650e3, "HUF", "month")),
         ("Tokyo, Japan", "想定年収450万円〜700万円です", (4.5e6, 7e6, "JPY", "year")),
+        ("Vilnius", "Atlyginimas: 2500-3200 €/mėn.", (2500, 3200, "EUR", "month")),
         ("Osaka, Japan", "時給1,200円", (1200, 1200, "JPY", "hour")),
         ("Seoul, South Korea", "연봉 4,000 ~ 5,000만원", (4e7, 5e7, "KRW", "year")),
         ("Shanghai, China", "月薪 15,000-20,000元", (15000, 20000, "CNY", "month")),

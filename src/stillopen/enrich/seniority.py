@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 from stillopen.enrich.titles import LONGEST_TITLE, found_in, opens_with_stage, parts_of, phrases
 from stillopen.enrich.words import fold_for_lookup
@@ -21,7 +22,10 @@ def seniority_of(title: str) -> str | None:
     folded = fold_for_lookup(title[:LONGEST_TITLE])
     parts = _own_parts(parts_of(_OPTIONAL.sub("", _CHOICE.sub("", folded))))
     ranks = found_in("seniority", parts)
-    if any(map(_has_staff_rank, parts)):
+    # The rank may follow the trade: "Software Engineer, Staff".
+    if any(
+        map(_has_staff_rank, [*parts, *(b + a for a, b in pairwise(parts) if b[-1] == "staff")])
+    ):
         ranks.add("Lead")
     if found_in("aides", parts):
         ranks -= {"Executive", "Director", "Manager", "Lead"}

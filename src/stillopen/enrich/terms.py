@@ -11,6 +11,8 @@ from stillopen.enrich.words import word_lists
 from stillopen.model.jobs import EmploymentType, Remote
 
 _CONTEXT = 90
+_REACH = 60
+"""How far a match may run past its anchor."""
 _NOT_REMOTE = "not_remote"
 _MAX_MATCHES_PER_ANCHOR = 25
 """This bounds the work on a text that repeats one keyword many times."""
@@ -119,7 +121,7 @@ def _windows(offsets: list[int]) -> list[tuple[int, int]]:
     windows: list[tuple[int, int]] = []
     for at in offsets:
         start = windows.pop()[0] if windows and windows[-1][1] >= at - _CONTEXT else at - _CONTEXT
-        windows.append((max(0, start), at + _CONTEXT // 2))
+        windows.append((max(0, start), at + _REACH))
     return windows
 
 
