@@ -6,12 +6,13 @@ import random
 import pytest
 
 from stillopen.model.observations import Outcome
-from stillopen.model.times import DAY, HOUR
+from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.service import repair
 from stillopen.sim.sites import CareerSite
 from stillopen.sim.vendors import Ashby, Greenhouse, Lever, Recruitee
 from stillopen.sim.web import Reply, html_reply, json_reply
 from stillopen.store.checking.repair import Selection
+from stillopen.store.reports import turnover
 from tests.review.helpers import advised_command, findings, follow
 
 
@@ -221,6 +222,23 @@ def test_jobs_that_come_back_are_found(world, vendor, boards, kinds):
     world.sweep_after(HOUR)
 
     assert [each.kind for each in findings(world)] == kinds
+
+
+def test_so_are_jobs_that_are_not_listed(world, vendor):
+    world.list_only(title="astronaut")
+    follow(world, vendor, 5, jobs=3)
+    world.sweep()
+    began_at = world.now()
+    for slug, jobs in close_some(world, vendor, 1).items():
+        vendor.boards[slug] += jobs
+    world.sweep_after(HOUR)
+    assert world.events() == []
+    assert [each.facts["reopened"] for each in findings(world, "reopening_rate")] == [5]
+
+    close_some(world, vendor, 1)
+    with world.db.reading() as conn:
+        closings = turnover.closings(conn, ["greenhouse"], began_at, world.now() + MINUTE)
+    assert closings == {"greenhouse": 10}
 
 
 def test_jobs_that_the_operator_reopened_are_not(world, vendor):

@@ -525,6 +525,16 @@ events = Table(
     Index(None, "at"),
 )
 
+# Each time that a closed job came back. `events` lacks those of jobs that are not listed.
+reopenings = Table(
+    "reopenings",
+    metadata,
+    Column("closed_at_ms", BigInteger, primary_key=True),
+    link("job_id", "jobs", primary_key=True),
+    required("at", Double),
+    Index(None, "at"),
+)
+
 # This has one row. It is locked last in a transaction, so events are numbered in commit order.
 counter = Table(
     "counter",

@@ -7,7 +7,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, and_, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Double, and_, bindparam, insert, select, update
 
 from stillopen.model.boards import Board, CareersPages, CrawlStep, Listing
 from stillopen.model.closing import ClosedReason, Evidence, Hold, JobState, Link, step
@@ -27,7 +27,7 @@ from stillopen.store import listing, locks
 from stillopen.store.checking import reposts
 from stillopen.store.employers import labelling
 from stillopen.store.search import indexing
-from stillopen.store.sql import AnyRow, AsList, Prepared, Values, is_among, upsert
+from stillopen.store.sql import AnyRow, AsList, Prepared, Values, insert_or_ignore, is_among, upsert
 from stillopen.store.tables import (
     IS_CURATED,
     Presence,
@@ -37,6 +37,7 @@ from stillopen.store.tables import (
     descriptions,
     events,
     jobs,
+    reopenings,
     state_column,
     stated_column,
 )
@@ -110,6 +111,12 @@ _CURATED_BEFORE_MOVE = Prepared(
     select(jobs.c.external_id, stated_column("title"), jobs.c.hidden_at, jobs.c.edits)
     .join_from(boards, jobs)
     .where(boards.c.moved_to == bindparam("board"), IS_CURATED)
+)
+_NOTE_REOPENINGS = insert_or_ignore(reopenings).from_select(
+    ["closed_at_ms", "job_id", "at"],
+    select(jobs.c.closed_at_ms, jobs.c.id, bindparam("now", type_=Double)).where(
+        is_among(jobs.c.id, "ids"), jobs.c.closed_at_ms.is_not(None)
+    ),
 )
 _MIN_SHARING = 10
 # Looking a member up is several times quicker than calling its class.
@@ -281,12 +288,14 @@ def save_records(
     _write_states(conn, records)
     records = [*records, *_relink_reposts(conn, records)]
     reopened = [
-        {"job": job, "closed_at_ms": None}
+        job
         for record in records
         if record.stored_standing is Standing.CLOSED and record.standing is not Standing.CLOSED
         for job in record.ids
     ]
-    _UPDATE_JOB.run_each(conn, reopened)
+    if reopened:
+        conn.execute(_NOTE_REOPENINGS, {"ids": reopened, "now": now})
+        _UPDATE_JOBS.run(conn, {"ids": reopened, "closed_at_ms": None})
     moves = {
         job: _Move(record.stored_standing, record.standing, record.edited)
         for record in records

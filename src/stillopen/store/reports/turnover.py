@@ -1,13 +1,13 @@
 """How many jobs each lane closed and reopened."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection, exists, func, or_, select
 
-from stillopen.model.jobs import Change
-from stillopen.store.tables import boards, events, jobs, observations
+from stillopen.store.tables import boards, jobs, observations, reopenings
 from stillopen.util import batches
 
 _TURNOVER_COLUMNS: tuple[Any, ...] = (
@@ -47,37 +47,28 @@ def closings(
     conn: Connection, lanes: Collection[str], since: float, until: float
 ) -> dict[str, int]:
     """Counts closings by lane, whether or not the job is still closed."""
-    is_closing = (events.c.change == Change.DELISTED) & events.c.at.between(since, until)
-    query = select(boards.c.lane, func.count()).select_from(events.join(jobs).join(boards))
-    query = query.where(is_closing).group_by(boards.c.lane)
-    return {
-        lane: count
-        for batch in batches(lanes)
-        for lane, count in conn.execute(query.where(boards.c.lane.in_(batch)))
-    }
+    span = int(since * 1000), int(until * 1000)
+    counts: Counter[str] = Counter()
+    for table, joined in ((jobs, jobs), (reopenings, reopenings.join(jobs))):
+        query = select(boards.c.lane, func.count()).select_from(joined.join(boards))
+        query = query.where(table.c.closed_at_ms.between(*span)).group_by(boards.c.lane)
+        for batch in batches(lanes):
+            counts.update(dict(conn.execute(query.where(boards.c.lane.in_(batch))).all()))
+    return counts
 
 
 def reopened(
     conn: Connection, since: float, until: float, lanes: Collection[str] | None = None
 ) -> dict[str, Turnover]:
     """Counts each lane's reopened jobs, except those that the operator reopened by retraction."""
-    earlier = events.alias("earlier")
-    previous_change = (
-        select(earlier.c.change)
-        .where(earlier.c.job_id == events.c.job_id, earlier.c.number < events.c.number)
-        .order_by(earlier.c.number.desc())
-        .limit(1)
-        .scalar_subquery()
-    )
     voided = (observations.c.voided_at, observations.c.absences_voided_at)
     by_retraction = exists().where(
-        observations.c.board_id == jobs.c.board_id, or_(*(at == events.c.at for at in voided))
+        observations.c.board_id == jobs.c.board_id, or_(*(at == reopenings.c.at for at in voided))
     )
     query = (
         select(boards.c.lane, *_TURNOVER_COLUMNS)
-        .select_from(events.join(jobs).join(boards))
-        .where(events.c.change == Change.CREATED, events.c.at.between(since, until))
-        .where(previous_change == Change.DELISTED, ~by_retraction)
+        .select_from(reopenings.join(jobs).join(boards))
+        .where(reopenings.c.at.between(since, until), ~by_retraction)
         .group_by(boards.c.lane)
     )
     parts = (
