@@ -21,6 +21,18 @@ def test_an_endpoint_is_added_listed_switched_and_removed(cli):
     assert again.out.strip() != secret
 
 
+def test_each_change_is_in_the_history_without_the_urls_token(cli):
+    cli("webhooks", "add", f"{URL}/t0ken", "--country", "DE")
+    for action in ("disable", "enable", "replay", "remove"):
+        cli("webhooks", action, 1)
+    history = cli("history", "--json")
+    actions = [row["action"].removeprefix("webhooks ") for row in history.rows]
+    assert actions == ["remove", "replay", "enable", "disable", "add"]
+    assert {row["subject"] for row in history.rows} == {"webhook 1 at hooks.example"}
+    assert history.rows[-1]["detail"] == "country = DE"
+    assert "t0ken" not in history.out
+
+
 def test_an_address_that_will_be_refused_is_warned_of(cli):
     url = "http://127.0.0.1:9/in"
     assert "allow_networks" in cli("webhooks", "add", url).err

@@ -82,5 +82,5 @@ def test_a_long_run_of_other_jobs_is_passed_over(world, site, monkeypatch):
     site.read().post("3", "Usher", **BERLIN).read()
     assert receiver.deliver() == [("created", "Usher")]
     with world.db.exclusive() as conn:
-        webhooks.remove(conn, "1")
+        webhooks.remove(conn, "1", world.now())
     assert world.rows("webhook_jobs") == []

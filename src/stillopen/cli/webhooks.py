@@ -32,10 +32,13 @@ def add(
 ) -> None:
     """Add an endpoint, and print the secret that signs its messages."""
     from stillopen.service import webhooks
+    from stillopen.service.audit_log import by_command
 
     settings, filters = invocation.settings, given_filters(invocation)
     with invocation.open_database() as db, blaming_flags(), db.exclusive() as conn:
-        added = webhooks.add(conn, url, events or [], since, settings, db.clock(), filters)
+        added = webhooks.add(
+            conn, url, events or [], since, settings, db.clock(), filters, by=by_command()
+        )
     echo(added.secret)
     notify(f"Added webhook {added.id}. `run`, `worker`, `sweep` and `webhooks deliver` post to it.")
     if added.warning:
@@ -60,27 +63,30 @@ def list_webhooks(invocation: Invocation, json: Json = False) -> None:
 def remove(invocation: Invocation, which: WebhookArgument) -> None:
     """Remove an endpoint, and drop what it was still owed."""
     from stillopen.service import webhooks
+    from stillopen.service.audit_log import by_command
 
     with invocation.existing_database() as db, db.exclusive() as conn:
-        number = webhooks.remove(conn, which)
+        number = webhooks.remove(conn, which, db.clock(), by=by_command())
     notify(f"Removed webhook {number}.")
 
 
 def enable(invocation: Invocation, which: WebhookArgument) -> None:
     """Resume a disabled or paused endpoint, with everything that it missed."""
     from stillopen.service import webhooks
+    from stillopen.service.audit_log import by_command
 
     with invocation.existing_database() as db, db.exclusive() as conn:
-        number = webhooks.enable(conn, which)
+        number = webhooks.enable(conn, which, db.clock(), by=by_command())
     notify(f"Enabled webhook {number}.")
 
 
 def disable(invocation: Invocation, which: WebhookArgument) -> None:
     """Stop posting to an endpoint. Its messages wait for `enable`."""
     from stillopen.service import webhooks
+    from stillopen.service.audit_log import by_command
 
     with invocation.existing_database() as db, db.exclusive() as conn:
-        number = webhooks.disable(conn, which, db.clock())
+        number = webhooks.disable(conn, which, db.clock(), by=by_command())
     notify(f"Disabled webhook {number}.")
 
 
@@ -94,9 +100,10 @@ def replay(
 ) -> None:
     """Queue an endpoint's failed messages again."""
     from stillopen.service import webhooks
+    from stillopen.service.audit_log import by_command
 
     with invocation.existing_database() as db, db.exclusive() as conn:
-        summary = webhooks.replay(conn, which, since, db.clock())
+        summary = webhooks.replay(conn, which, since, db.clock(), by=by_command())
     notify(f"Webhook {summary['id']} now has {counted(summary['waiting'], 'message')} waiting.")
     if summary["state"] == "disabled":
         notify(f"warning: it is disabled; see `stillopen webhooks enable {summary['id']}`")

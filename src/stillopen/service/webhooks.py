@@ -18,7 +18,8 @@ from stillopen.service import saved_filters
 from stillopen.service.changes import cursor_after, event_number_of
 from stillopen.service.jobs import job_of
 from stillopen.settings import Settings
-from stillopen.store import events, webhook_filters, webhooks
+from stillopen.store import audit_log, events, webhook_filters, webhooks
+from stillopen.store.audit_log import LIBRARY
 from stillopen.store.search.jobs import jobs_by_id
 from stillopen.store.sql import AnyRow
 
@@ -40,6 +41,8 @@ def add(
     settings: Settings,
     now: float,
     filters: Mapping[str, str] | None = None,
+    *,
+    by: str = LIBRARY,
 ) -> Added:
     text = saved_filters.as_text(filters or {})
     target, changes, secret = _endpoint_url(url), parse_event_types(event_types), new_secret()
@@ -47,6 +50,7 @@ def add(
     number = webhooks.add(conn, str(target), secret, changes, after, now, text or None)
     if text:
         webhook_filters.start(conn, number, saved_filters.query_from_text(text), after)
+    _record(conn, by, "add", find(conn, str(number)), now, saved_filters.in_words(text))
     host = target.raw_host or ""
     address = "127.0.0.1" if host == "localhost" else host
     warning = None
@@ -66,32 +70,46 @@ def find(conn: Connection, which: str) -> AnyRow:
     raise BadInputError("no webhook has that number or URL; see `stillopen webhooks list`")
 
 
-def remove(conn: Connection, which: str) -> int:
+def remove(conn: Connection, which: str, now: float, *, by: str = LIBRARY) -> int:
     """Returns the endpoint's number, as `enable` and `disable` do."""
-    number: int = find(conn, which).id
-    webhooks.remove(conn, number)
-    return number
+    endpoint = find(conn, which)
+    webhooks.remove(conn, endpoint.id)
+    _record(conn, by, "remove", endpoint, now)
+    return int(endpoint.id)
 
 
-def enable(conn: Connection, which: str) -> int:
-    number: int = find(conn, which).id
-    webhooks.enable(conn, number)
-    return number
+def enable(conn: Connection, which: str, now: float, *, by: str = LIBRARY) -> int:
+    endpoint = find(conn, which)
+    webhooks.enable(conn, endpoint.id)
+    _record(conn, by, "enable", endpoint, now)
+    return int(endpoint.id)
 
 
-def disable(conn: Connection, which: str, now: float) -> int:
-    number: int = find(conn, which).id
-    webhooks.disable(conn, number, now)
-    return number
+def disable(conn: Connection, which: str, now: float, *, by: str = LIBRARY) -> int:
+    endpoint = find(conn, which)
+    webhooks.disable(conn, endpoint.id, now)
+    _record(conn, by, "disable", endpoint, now)
+    return int(endpoint.id)
 
 
-def replay(conn: Connection, which: str, since: str | None, now: float) -> Summary:
+def replay(
+    conn: Connection, which: str, since: str | None, now: float, *, by: str = LIBRARY
+) -> Summary:
     endpoint = find(conn, which)
     if since is None:
         webhooks.retry_now(conn, endpoint.id, now)
     else:
         webhooks.rewind(conn, endpoint, event_number_of(conn, since))
+    _record(conn, by, "replay", endpoint, now, f"since {since}" if since else "")
     return _summary(conn, find(conn, which), now)
+
+
+def _record(
+    conn: Connection, by: str, action: str, endpoint: AnyRow, now: float, detail: str = ""
+) -> None:
+    # The history is kept for good, and the rest of the URL may hold a token.
+    subject = f"webhook {endpoint.id} at {URL(endpoint.url).host}"
+    audit_log.record(conn, by, f"webhooks {action}", subject, now, detail)
 
 
 def summaries(conn: Connection, now: float) -> list[Summary]:
