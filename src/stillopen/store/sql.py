@@ -72,10 +72,6 @@ def upsert(table: Table) -> Insert:
     )
 
 
-def insert_if_absent(table: Table) -> Insert:
-    return insert(table).ext(_OnConflict("DO NOTHING"))
-
-
 def _insert_or_update(table: Table, values: dict[str, str]) -> Insert:
     key = ", ".join(f'"{column.name}"' for column in table.primary_key)
     changes = ", ".join(f'"{name}" = {value}' for name, value in values.items())
