@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from sqlalchemy import update
+from yarl import URL
 
 from stillopen.model.diagnosis import problem_of
 from stillopen.model.observations import Outcome
@@ -17,7 +18,7 @@ from stillopen.model.vendors import VENDORS
 from stillopen.service import boards, diagnoses, following, status
 from stillopen.sim.sites import CareerSite, link_list, page
 from stillopen.sim.vendors import Greenhouse, Lever
-from stillopen.sim.web import Reply, bot_wall, html_reply, json_reply
+from stillopen.sim.web import Reply, bot_wall, html_reply, json_reply, redirect
 from stillopen.store import chores, tables
 from stillopen.store.reports import symptoms
 from tests.review.helpers import findings, follow
@@ -137,6 +138,58 @@ def test_every_problem_is_in_the_manual_and_has_advice_that_is_safe_to_paste():
 )
 def test_a_rule_comes_down_to_one_problem(outcome, rule, status, problem):
     assert problem_of(Look(Outcome(outcome), rule, status, ""), at_vendor=True) == problem
+
+
+@pytest.mark.parametrize(
+    ("status", "unread", "health", "problem"),
+    [
+        (403, 1, "working", "incomplete_listing"),
+        (500, 1, "working", "incomplete_listing"),
+        (403, 3, "needs_you", "job_pages_refused"),
+    ],
+)
+def test_a_crawl_that_finds_jobs_tells_of_the_pages_that_it_cannot_read(
+    world, status, unread, health, problem
+):
+    site = CareerSite(world.web, "acme.example", "Cook", "Baker", "Porter", "Driver")
+    paths = [URL(site.url_of(job)).path for job in site.jobs[:unread]]
+    site.server.faults.append(lambda hit: Reply(status) if hit.path in paths else None)
+    world.add(site.url)
+    for _ in range(2):
+        world.sweep_after(DAY)
+        [row] = world.boards()
+        assert (row["health"], row["problem"], len(world.jobs())) == (health, problem, 4 - unread)
+        assert f"({unread}, such as https://acme.example/" in row["diagnosis"]
+        assert bool(failing(world)) == (health == "needs_you")
+
+    site.server.faults.clear()
+    boards.retry(world.db, 1, world.now)
+    world.sweep_after(DAY)
+    assert (world.boards()[0]["problem"], len(world.jobs())) == (None, 4)
+
+
+def test_a_site_that_now_leads_to_another_has_moved(world):
+    old = CareerSite(world.web, "acme.example", "Cook")
+    world.add(old.url)
+    world.sweep()
+    buyer = CareerSite(world.web, "globex.example")
+    old.server.fail(redirect(buyer.url))
+    world.sweep_after(DAY)
+    assert problems(world) == {old.url: "moved"}
+
+    buyer.post("Cook")
+    carry_out(world, failing(world)[old.url]["advice"], "move", buyer.url)
+    world.sweep_after(HOUR)
+    assert (problems(world), world.titles("any")) == ({}, ["Cook"])
+
+
+def test_a_board_that_a_newer_version_stored_needs_an_upgrade(world, vendor):
+    world.add(url := vendor.open_board("acme", "Cook"))
+    world.sweep()
+    with world.db.exclusive() as conn:
+        conn.execute(update(tables.boards).values(source="a_later_vendor"))
+    world.sweep_after(HOUR)
+    assert (problems(world), world.titles()) == ({url: "needs_upgrade"}, ["Cook"])
 
 
 def test_a_vendor_that_is_recognised_but_not_read_says_so(world):

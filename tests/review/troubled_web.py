@@ -51,10 +51,12 @@ def troubled_employers(web, vendor=None):
     site(Problem.BAD_REDIRECT).server.fail(redirect("/careers"))
     site(Problem.PAGE_MISSING).server.fail(Reply(404))
     site(Problem.JOB_PAGES_REFUSED).server.fail(Reply(403), path="/careers/")
+    site(Problem.PARKED_DOMAIN).server.fail(html_reply("<h1>This domain is for sale</h1>"))
     site(Problem.ROBOTS_TXT).pages["/robots.txt"] = Reply(body=b"User-agent: *\nDisallow: /\n")
     for problem, rule, detail in (
         (Problem.BAD_CERTIFICATE, "tls", "TLS with {host} failed: certificate has expired"),
         (Problem.NO_CONNECTION, "no_connection", "cannot connect to {host}: Connection refused"),
+        (Problem.TOO_LARGE, "too_large", "the answer of {host} is too large"),
     ):
         site(problem).server.faults.append(network_error(rule, detail))
     site(Problem.NO_JOBS_FOUND).pages["/careers"] = page("Careers", "<p>We like our work.</p>")

@@ -13,6 +13,8 @@ NEVER_COMPLETE = "sitemaps and links find jobs, but never verify them"
 """Why a crawl is no complete listing, when nothing went wrong with it."""
 PAGES_FAILED = "pages_failed:"
 """Starts the rule of a crawl that found no job as pages failed. Their outcome and rule follow."""
+SOME_PAGES_FAILED, MOST_PAGES_REFUSED = "some job pages cannot be read", "most job pages refuse us"
+"""These start the reason why a crawl that found jobs may have missed others."""
 
 
 class EmptySite(StrEnum):

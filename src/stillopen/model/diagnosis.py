@@ -6,7 +6,7 @@ Every command, page, metric and review shows what these functions return. They d
 from collections.abc import Sequence
 from dataclasses import replace
 
-from stillopen.model.boards import NEVER_COMPLETE, PAGES_FAILED, EmptySite
+from stillopen.model.boards import MOST_PAGES_REFUSED, NEVER_COMPLETE, PAGES_FAILED, EmptySite
 from stillopen.model.explanations import HELD_BECAUSE, OWN_TROUBLE
 from stillopen.model.observations import Outcome
 from stillopen.model.penalties import is_refusing, pace_of
@@ -312,6 +312,8 @@ def _after_good_read(board: BoardFacts) -> Diagnosis:
     if is_crawled and not (board.has_jobs or board.points_to_boards):
         if found := _empty_site(board, board.look):
             return replace(found, since=board.failing_since or board.added_at)
+    elif board.incomplete and board.incomplete.startswith(MOST_PAGES_REFUSED):
+        return _of(board, State.NEEDS_YOU, Problem.JOB_PAGES_REFUSED, _sentence(board.incomplete))
     elif board.fallback:
         return _of(board, State.WORKING, Problem.FALLBACK, _sentence(board.fallback))
     elif board.incomplete not in (None, NEVER_COMPLETE) and not board.points_to_boards:

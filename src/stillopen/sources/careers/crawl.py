@@ -293,6 +293,9 @@ class Crawl:
         if is_clue and observation.rule == "robots":
             return True  # The next crawl must meet it too, which costs no request.
         if observation.outcome.is_failure and observation.rule != "robots":
+            is_last_try = lead.retried or not _is_passing(observation.status, observation.rule)
+            if is_named and is_last_try and not self._frontier.known.get(key):
+                self._frontier.unread.add(observation, lead.url, is_entry=lead.is_entry)
             self._record_failure(lead, observation.status, observation.rule)
             return True
         self._failures = 0
@@ -367,6 +370,7 @@ class Crawl:
             after = before.finished(register.stored.keys())
         # With a board to read, the site's sitemaps hide nothing.
         faults = "" if boards else "; ".join(before.faults[:_FAULTS_SHOWN])
+        unread = "" if boards else after.last_unread
         why_empty = None
         if not (boards or after.jobs):
             points_elsewhere = self._discovery.advice() is not None
@@ -377,6 +381,7 @@ class Crawl:
             why_empty == before.clues.failure_rule and before.clues.failure,
             more and "the crawl goes on",
             before.cut_short and not (more or boards) and "the crawl stopped at its limits",
+            unread,
             faults and f"jobs may be missing, as {faults}; add the page that lists them",
             self._discovery.advice(),
         ]
@@ -384,7 +389,7 @@ class Crawl:
             url=start.url,
             status=start.status or 0,
             postings=(),
-            incomplete=faults or NEVER_COMPLETE,
+            incomplete="; ".join(filter(None, (unread, faults))) or NEVER_COMPLETE,
             memo=after.as_memo(),
             found=tuple(register.found.values()),
             recheck=frozenset(before.jobs - after.jobs | register.unprobed),

@@ -10,6 +10,7 @@ from stillopen.model.duplicates import Identity
 from stillopen.model.urls import page_id, short_hash, without_tracking
 from stillopen.sources.careers.controls import Look
 from stillopen.sources.careers.empty_site import Clues
+from stillopen.sources.careers.unread_pages import UnreadPages
 
 MAX_PAGES = 5_000
 MAX_LISTS = 100
@@ -88,6 +89,9 @@ class Frontier(msgspec.Struct):
     faults: list[str] = []
     """What was wrong with the sitemaps that this crawl could not read in full."""
     clues: Clues = msgspec.field(default_factory=Clues)
+    unread: UnreadPages = msgspec.field(default_factory=UnreadPages)
+    last_unread: str = ""
+    """What the last finished crawl said of its unread pages. It stands until this one ends."""
 
     @classmethod
     def from_memo(cls, memo: Mapping[str, str]) -> "Frontier":
@@ -230,4 +234,6 @@ class Frontier(msgspec.Struct):
             for job, identity in self.identities.items()
             if job in jobs and (identity.advert or not self.is_thorough)
         }
-        return Frontier(self.crawls + 1, self.home, known, identities, list_pages=list_pages)
+        after = Frontier(self.crawls + 1, self.home, known, identities, list_pages=list_pages)
+        after.last_unread = self.unread.in_words(len(after.jobs))
+        return after

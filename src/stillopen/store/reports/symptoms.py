@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, exists, func, literal, select
 
+from stillopen.model.boards import MOST_PAGES_REFUSED
 from stillopen.model.budget import Budget
 from stillopen.model.closing import Hold
 from stillopen.model.diagnosis import SITE
@@ -96,6 +97,7 @@ def suspects(conn: Connection) -> set[int]:
     is_suspect = boards.c.last_outcome.is_not(None) & (
         (boards.c.last_outcome != Outcome.OPEN)
         | (boards.c.failures > 0)
+        | boards.c.incomplete.startswith(MOST_PAGES_REFUSED)
         | case(
             (is_crawled, ~_HAS_JOBS & ~_POINTS_TO_BOARDS),
             (boards.c.listed_jobs > 0, ~_HAS_JOBS),
