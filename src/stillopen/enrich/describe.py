@@ -19,7 +19,7 @@ from stillopen.model.times import DAY
 if TYPE_CHECKING:
     from stillopen.enrich.places import Resolved
 
-ENRICHMENT_VERSION = 3
+ENRICHMENT_VERSION = 4
 """Raise it when the rules change, and `store.reindexing` applies them to every stored job."""
 
 _EARLIEST_POSTING = 631_152_000  # 1990

@@ -29,6 +29,7 @@ def _kinds_in_title(title: str) -> frozenset[str]:
     parts = parts_of(title)
     words = [word for part in parts for word in part]
     found = {kind for part in parts for kind in _at_the_end(part)}
+    found.update(kind for at, end, kind in _phrases("alone").find(words) if end - at == len(words))
     if _POOL_LABEL.search(title) or _phrases("talent_pool").meanings(words) or _names_pool(parts):
         found.add(Kind.TALENT_POOL)
     if _is_labelled_test(title) or _is_only_test(words) or _warns_off(words):
@@ -40,7 +41,9 @@ def _kinds_in_title(title: str) -> frozenset[str]:
 
 
 def _at_the_end(part: list[str]) -> Iterator[str]:
-    for _, end, kind in _phrases("at_the_end").find(part):
+    for start, end, kind in _phrases("at_the_end").find(part):
+        if kind == Kind.TEST and start and part[start - 1] in _words("tested"):
+            continue
         if end == len(part) or part[end] in _words("trailing") or not part[end].isalpha():
             yield kind
 
