@@ -8,7 +8,7 @@ from stillopen.model.times import DAY, HOUR, MINUTE
 from stillopen.service import backups, upkeep
 from stillopen.sim.vendors import Greenhouse, Lever
 from stillopen.sim.web import Reply
-from stillopen.store import tables, webhooks
+from stillopen.store import logos, tables, webhooks
 from stillopen.store.database import Database
 from stillopen.store.search import indexing
 
@@ -55,6 +55,14 @@ def target(request, tmp_path):
     if request.param == "an empty file":
         Database(str(tmp_path / "new.db")).close()
     yield str(tmp_path / "new.db")
+
+
+@pytest.mark.engines("sqlite")
+def test_a_database_that_has_only_the_sites_logo_counts_as_empty(world, tmp_path):
+    world.add(Greenhouse(world.web).open_board("acme", "Cook"))
+    with Database(location := str(tmp_path / "new.db")) as db:
+        db.transact(logos.claim, "https://board.example/logo.png", 0, 60)
+    assert backups.restore(world.settings.db, location, world.now).boards == 1
 
 
 def switch(world, location):

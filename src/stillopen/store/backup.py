@@ -41,6 +41,7 @@ _NOT_DATA = (
     "chores",
     "counter",
     "listing_rules",
+    "logos",
     "reindexing",
     "reviews",
     "servers",
