@@ -116,6 +116,21 @@ def test_edits_and_hiding_outlive_an_upgrade(world, ids, admin, monkeypatch):
     assert (world.jobs(), world.events()) == before
 
 
+def test_a_repost_links_to_the_earlier_posting_only_while_that_is_listed(world, site, admin):
+    advert = {"description_html": "<p>Carry the bags.</p>"}
+    site.post("4", "Porter", **advert).read()
+    earlier = world.job("Porter")["id"]
+    site.close("4")
+    world.wait(60)
+    site.post("5", "Porter", **advert).read()
+    [repost] = [job for job in world.jobs() if job["repost_of"] == earlier]
+    assert earlier in admin.get(f"/jobs/{repost['slug']}").text
+    admin.post(f"/v1/jobs/{earlier}/hide")
+    page = admin.get(f"/jobs/{repost['slug']}").text
+    assert "Reposted once" in page
+    assert earlier not in page
+
+
 def test_a_bad_edit_is_named_and_changes_nothing(ids, admin, api):
     path = f"/v1/jobs/{ids['Cook']}"
     for field, value in (

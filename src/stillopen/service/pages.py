@@ -28,6 +28,8 @@ class JobView:
     """The company's newest other live jobs."""
     repost: Job | None
     """For a closed job, the one that it came back as."""
+    earlier_id: str | None
+    """The job that it is a repost of, unless that one is not listed."""
     company_slugs: list[str]
     """Every slug that the company has had, since a setting may name it by any."""
 
@@ -64,8 +66,14 @@ def view_job(
         company=find_company(conn, job["company_slug"]),
         others=[other for other in page["data"] if other["id"] != job["id"]][:_MAX_OTHER_JOBS],
         repost=_repost_of(conn, job, fresh) if job["status"] == "closed" else None,
+        earlier_id=row.repost_of if _is_listed(conn, row.repost_of) else None,
         company_slugs=slugs.of_employer(conn, row.employer_id) if row.employer_id else [],
     )
+
+
+def _is_listed(conn: Connection, job_id: str | None) -> bool:
+    row = jobs.find_job(conn, job_id) if job_id else None
+    return row is not None and not (served_copy(conn, row) or row).not_listed
 
 
 def _repost_of(conn: Connection, job: Job, fresh: FreshPeriod) -> Job | None:

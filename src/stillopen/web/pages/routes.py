@@ -164,7 +164,13 @@ def job_page(state: State, request: Request, id_or_slug: str) -> Response:
     if isinstance(view, MovedJob):
         return RedirectResponse(f"/jobs/{view.twin_slug}", 302, HEADERS)
     job = view.job
-    values = {"job": job, "company": view.company, "others": view.others, "repost": view.repost}
+    values: dict[str, Any] = {
+        "job": job,
+        "company": view.company,
+        "others": view.others,
+        "repost": view.repost,
+    }
+    values["earlier_id"] = view.earlier_id
     if view.standing == Standing.CLOSED:
         because = CLOSED_BECAUSE[ClosedReason(job["closed_reason"] or "")]
         return _page("gone.html", 410, state, because=because, **values)
