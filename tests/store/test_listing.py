@@ -27,6 +27,7 @@ RULES = (
     {"exclude_country": "DE", "title": "cook"},
     {"company": "bolt"},
 )
+WEBHOOKS = ({"country": "DE,NO"}, {"company": "core"})
 # Three sites of one tenant share requisitions. The other boards' jobs have the same ids by chance.
 BOARDS = (
     *(("cornerstone", f"acme/{number}", "Acme") for number in (1, 2, 3)),
@@ -43,15 +44,16 @@ class Story:
         self.sites = [Site(world, *each) for each in BOARDS]
         self.rules, self.stated, self.edits, self.hidden = {}, {}, {}, set()
         self.bolts = {"bolt"}
-        self.receiver = Receiver(world)
+        self.receivers = [Receiver(world, f"hooks{n}.example") for n in range(len(WEBHOOKS))]
         with world.db.exclusive() as conn:
-            filters = {"country": "DE,NO"}
-            webhooks.add(conn, self.receiver.url, (), None, world.settings, world.now(), filters)
+            for receiver, filters in zip(self.receivers, WEBHOOKS, strict=True):
+                webhooks.add(conn, receiver.url, (), None, world.settings, world.now(), filters)
         self.cursor, self.copy = "c0", {}
 
     def step(self):
         weights = {self.post: 7, self.close: 3, self.retitle: 2, self.hide: 2, self.edit: 3}
         weights |= {self.change_rules: 2, self.merge: 1, self.follow: 0.7, self.poll: 3}
+        weights |= {self.rename: 1}
         self.world.wait(1)
         self.random.choices(list(weights), weights.values())[0]()
 
@@ -100,9 +102,17 @@ class Story:
         self.world.reindex(for_at_most=self.random.choice([0, 60]))
 
     def merge(self):
-        if {"bolt", "core"} <= {each.slug for each in self.world.rows("employers")}:
+        if {"bolt", "core"} <= self.slugs():
             employers.merge(self.world.db, *self.random.sample(["bolt", "core"], 2), self.world.now)
             self.bolts.add("core")
+
+    def rename(self):
+        for slug in sorted({"bolt", "core"} & self.slugs()):
+            name = f"Firm {self.random.randrange(1000)}"
+            employers.edit(self.world.db, slug, {"name": name}, self.world.now)
+
+    def slugs(self):
+        return {each.slug for each in self.world.rows("employer_slugs")}
 
     def follow(self):
         site = self.random.choice(self.sites)
@@ -113,7 +123,7 @@ class Story:
             site.read()
 
     def poll(self):
-        self.receiver.deliver()
+        self.receivers[0].deliver()  # That sends to every endpoint.
         with self.world.db.reading() as conn:
             feed = changes_since(conn, self.cursor, self.random.choice([2, 1000]), fresh=self.fresh)
         self.cursor = feed["next_since"]
@@ -176,8 +186,9 @@ def test_whoever_follows_the_changes_ends_with_the_live_list(world, seed, monkey
         served = sorted((keys[job["id"]], job["title"], job["city"]) for job in live)
         assert served == list(story.expected())
         assert shown(story.copy.values()) == shown(live)
-        filtered = all_jobs(world.db, parse_filters({"country": "DE,NO"}), story.fresh)
-        assert shown(story.receiver.jobs.values()) == shown(filtered)
+        for receiver, filters in zip(story.receivers, WEBHOOKS, strict=True):
+            filtered = all_jobs(world.db, parse_filters(filters), story.fresh)
+            assert shown(receiver.jobs.values()) == shown(filtered)
         with world.db.reading() as conn:
             totals = coverage(conn, 10**9, world.now())
             closed = {each["id"] for each in closures_since(conn, "2020-01-01", 1000)["data"]}
