@@ -89,6 +89,19 @@ def test_hiding_and_edits_outlive_a_move(world):
 
 
 @on_sqlite
+def test_a_tracked_job_stays_hidden_when_its_site_is_moved(world):
+    old, new = (CareerSite(world.web, f"{name}.example", "Cook") for name in ("old", "new"))
+    world.add(old.url)
+    world.sweep()
+    new.jobs.clear()
+    world.track(world.job("Cook")["url"])
+    hide(world, "Cook")
+    boards.move(world.db, world.settings, 1, new.url, world.now)
+    world.sweep_after(HOUR)
+    assert [row.not_listed for row in world.rows("jobs") if row.standing == "live"] == ["hidden"]
+
+
+@on_sqlite
 def test_hiding_and_edits_pass_between_a_sites_job_and_its_twin(world):
     site, vendor = CareerSite(world.web, "acme.example"), Greenhouse(world.web)
     titles = ("Baker", "Cook", "Porter")

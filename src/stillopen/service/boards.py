@@ -27,7 +27,7 @@ from stillopen.service.parameters import BadParameterError
 from stillopen.settings import Settings
 from stillopen.sources.careers import page
 from stillopen.sources.locate import hosted_by, likely_lane
-from stillopen.store import audit_log, budgets, hosts
+from stillopen.store import audit_log, budgets, curation, hosts
 from stillopen.store.audit_log import LIBRARY
 from stillopen.store.checking import boards, corrections, tracking
 from stillopen.store.checking import jobs as stored_jobs
@@ -167,6 +167,11 @@ def _track_again(conn: Connection, settings: Settings, links: Sequence[AnyRow], 
             given = JobLink(link.url, title, link.caller_id)
             to_track.append(job_to_track(given, settings, link.company, link.posted_at))
         tracking.track(conn, to_track, now)
+        successors = {
+            link.job_id: tracking.link_to(conn, new.url, new.caller_id).job_id
+            for link, new in zip(batch, to_track, strict=True)
+        }
+        curation.pass_on(conn, successors, now)
 
 
 def retry(db: Database, board_id: int, clock: Clock, *, by: str = LIBRARY) -> Changed:
