@@ -55,9 +55,11 @@ General Employment Interest ¦ Open Call for Talent ¦ Expression d'intérêt ¦
 Initiativ (m/w/d) ¦ Dein Traumjob ist nicht dabei? ¦ Nichts für dich dabei? ¦ Allgemeine Bewerbung
 Candidature générale ¦ Aucune offre ne vous correspond ? ¦ Trabaja con nosotros ¦ CV espontáneo
 Trabalhe Conosco ¦ Lavora con noi ¦ Candidatura generica ¦ Staat jouw vacature er niet tussen?
-Nie znalazłeś oferty dla siebie? ¦ Hittar du inte rätt tjänst? ¦ Generel ansøgning ¦ Generell ansökan
+Nie znalazłeś oferty dla siebie? ¦ Hittar du inte rätt tjänst?
+Generel ansøgning ¦ Generell ansökan
 Etkö löytänyt sopivaa? ¦ Obecná žádost ¦ Резерв кандидатов ¦ Nu ai găsit jobul potrivit?
-Nem találtál megfelelő állást? ¦ Genel İlan Başvurusu ¦ Bank Talenta ¦ オープン応募 ¦ 自荐职位 ¦ 자유 지원
+Nem találtál megfelelő állást? ¦ Genel İlan Başvurusu ¦ Bank Talenta ¦ オープン応募
+自荐职位 ¦ 자유 지원
 """)
 TESTS = titles("""
 TEST JOB do not apply ¦ Test ¦ test 123 ¦ Test Job ¦ Test job 2 ¦ [TEST] Backend Engineer ¦ Dummy
@@ -68,9 +70,11 @@ Testannons ¦ Testopslag ¦ Teststilling ¦ Testi - älä hae ¦ Testovací pozi
 Тестова вакансія ¦ Anunț test ¦ Teszt állás ¦ Test İlanı ¦ Lowongan tes ¦ テスト求人 ¦ 테스트 공고
 测试
 Nonexistent Job ¦ Non-existent position ¦ Placeholder job ¦ Placeholder ¦ Job Template ¦ TEMPLATE
-Acme test job ¦ UAT Test Req 14 ¦ Sandbox job ¦ Test Test Test ¦ zzz test ¦ Test - ignore ¦ Delete me
+Acme test job ¦ UAT Test Req 14 ¦ Sandbox job ¦ Test Test Test ¦ zzz test
+Test - ignore ¦ Delete me
 Software Engineer Test Job ¦ Mock Requisition ¦ Test role ¦ Not a real vacancy
-Teststelle ¦ Nur ein Test ¦ Keine echte Stelle ¦ Ceci est un test ¦ Offre fictive ¦ Esto es una prueba
+Teststelle ¦ Nur ein Test ¦ Keine echte Stelle ¦ Ceci est un test
+Offre fictive ¦ Esto es una prueba
 Vaga fictícia ¦ Posizione di prova ¦ Dit is een test ¦ Stanowisko testowe ¦ Testtjänst ¦ Testipaikka
 Zkušební inzerát ¦ Пробная вакансия ¦ Job de test ¦ Próba hirdetés ¦ Örnek ilan ¦ Contoh lowongan
 ダミー求人 ¦ 테스트용 공고
