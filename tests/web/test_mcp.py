@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from types import ModuleType
 
 import httpx2
 import pytest
@@ -149,8 +150,10 @@ def test_a_browser_needs_an_allowed_origin_and_get_opens_no_stream(serve):
 
 
 @pytest.mark.engines("sqlite")
-def test_without_the_extra_it_says_what_to_install(api, monkeypatch):
-    monkeypatch.setitem(sys.modules, "mcp", None)
+@pytest.mark.parametrize("sdk", [None, ModuleType("mcp")], ids=["absent", "too old"])
+def test_without_the_extra_it_says_what_to_install(api, monkeypatch, sdk):
+    monkeypatch.setitem(sys.modules, "mcp", sdk)
+    monkeypatch.delitem(sys.modules, "stillopen.web.mcp.protocol", raising=False)
     answer = api.post("/mcp", json=LIST_TOOLS)
     assert answer.status_code == 501
     assert "pip install 'stillopen[mcp]'" in answer.json()["message"]

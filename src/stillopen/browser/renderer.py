@@ -28,7 +28,7 @@ def find_chromium(setting: str | None) -> str:
     path = next(filter(None, map(shutil.which, [setting] if setting else _PROGRAMS)), None)
     missing = []
     if not (find_spec("playwright") and find_spec("psutil")):
-        missing.append('the extra `browser` is not installed (pip install ".[browser]")')
+        missing.append("the extra `browser` is not installed (pip install 'stillopen[browser]')")
     if path is None:
         missing.append(
             f"the setting `chromium` names no program ({setting})"

@@ -1,7 +1,5 @@
 """The `/mcp` route. It checks the key as other routes do, then calls the MCP SDK."""
 
-from importlib.util import find_spec
-
 from fastapi import APIRouter, BackgroundTasks, Request, Response
 
 from stillopen.service.export.formats import MissingExtraError
@@ -18,9 +16,9 @@ def mcp(state: State, bearer: Bearer, request: Request, background: BackgroundTa
         client = require_key(state, bearer, Response(), background)
     else:
         client = allow_visitor(state, request, Response())
-    if find_spec("mcp") is None:
-        raise ApiError(501, "not_installed", str(MissingExtraError("/mcp", "mcp")))
-
-    from stillopen.web.mcp.protocol import McpResponse
-
+    try:
+        from stillopen.web.mcp.protocol import McpResponse
+    except ImportError:
+        # An older SDK, which another program may have installed, fails here too.
+        raise ApiError(501, "not_installed", str(MissingExtraError("/mcp", "mcp"))) from None
     return McpResponse(state, client)
