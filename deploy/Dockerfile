@@ -3,6 +3,8 @@
 ARG BASE=python:3.13-slim
 
 FROM ${BASE} AS build
+# chompjs has no wheel for ARM Linux, so there it is compiled.
+RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev
 WORKDIR /source
 COPY pyproject.toml README.md LICENSE requirements/dev.txt ./
 COPY src src

@@ -14,6 +14,8 @@ x-stillopen: &stillopen
     # Apart from the URL, so that it needs no escaping.
     PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password in .env}
     STILLOPEN_CONTACT: ${STILLOPEN_CONTACT:?give a URL or e-mail address in .env}
+    # Large answers wait for their readers in temporary files, and /tmp is in memory.
+    TMPDIR: /data
   volumes: [data:/data]
   depends_on:
     postgres: {condition: service_healthy}
