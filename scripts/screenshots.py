@@ -11,7 +11,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-WINDOW = {"width": 1160, "height": 915}
+WINDOW = {"width": 1160, "height": 845}
 MAX_BYTES = 150_000
 
 
@@ -29,7 +29,6 @@ def main() -> None:
                 )
                 page.goto(f"{address}/?q=engineer&remote=remote&remote=hybrid")
                 save(folder / "search.png", page.screenshot())
-                page.set_viewport_size({**WINDOW, "height": 1058})
                 page.goto(sign_in)
                 page.wait_for_url(f"{address}/ops")
                 save(folder / "ops.png", page.screenshot())
