@@ -227,6 +227,28 @@ def test_a_soft_404_is_gone_if_a_made_up_address_answers_alike(world, answer):
     assert results[0].rule == "like_made_up" and "still links" in results[1].reason
 
 
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_an_outage_page_is_not_the_first_of_two_soft_404s(world, is_removed):
+    site, urls = new_site(world)
+    answer, usual = page("Hoppla", "<p>Tyhjä paikka on.</p>"), site.server.handler
+    site.server.handler = lambda hit: usual(hit) or (None if "robots" in hit.path else answer)
+    site.jobs[0].listed = False
+    fail_between(world, site.server, 0, WAIT / 2, page("Huolto", "<p>Palaamme pian.</p>"))
+    end = DAY if is_removed else 1.5 * WAIT
+    fail_between(world, site.server, WAIT / 2, end, answer, "/careers/1001")
+    assert confirm(world, urls[0]) == ["gone" if is_removed else "open"]
+
+
+def test_the_same_redirect_twice_needs_no_third_look(world):
+    site, urls = new_site(world)
+    answer, usual = redirect("/"), site.server.handler
+    site.server.handler = lambda hit: usual(hit) or (None if "robots" in hit.path else answer)
+    del site.jobs[0]
+    began_at = world.now()
+    assert confirm(world, urls[0]) == ["gone"]
+    assert world.now() - began_at < 2 * WAIT
+
+
 @pytest.mark.parametrize("kind", VENDORS)
 @pytest.mark.parametrize("links", [1, 3])
 def test_a_vendors_removed_job_is_gone_and_its_renamed_board_is_a_broken_link(world, kind, links):

@@ -15,6 +15,7 @@ from stillopen.model.closing import is_incident, is_own_trouble
 from stillopen.model.confirming import Control, SecondLook, confirmed, unconfirmed
 from stillopen.model.jobs import JobRef
 from stillopen.model.observations import Observation, Outcome
+from stillopen.model.urls import join_url, page_id
 from stillopen.service.check import LANES_AT_ONCE, Check, Emit, OnProgress, Target
 from stillopen.settings import Settings
 from stillopen.sources.locate import hosted_by, likely_lane
@@ -62,9 +63,14 @@ class _Waiting:
     seen: Observation
     second: SecondLook | None = None
 
-    def was_missed_before(self, gone: Observation) -> bool:
+    def was_missed_before(self, gone: Observation, *, site_was_up: bool) -> bool:
         """An unclear first answer counts only if such an answer is the site's way to say "gone"."""
-        return self.seen.outcome is Outcome.GONE or gone.rule == "like_made_up"
+        if self.seen.outcome is Outcome.GONE:
+            return True
+        if gone.rule != "like_made_up" or not _is_same_page(self.seen.url, gone.url):
+            return False
+        # At the job's own address, an outage's page looks no different from a soft 404.
+        return site_was_up or not _is_same_page(self.seen.url, self.target.job.url)
 
     @property
     def is_unreachable(self) -> bool:
@@ -77,6 +83,8 @@ class _BoardSeen:
     live: list[JobRef] = field(default_factory=list)
     missed: set[str] = field(default_factory=set)
     """The handles of the jobs that seemed gone."""
+    was_up: bool = False
+    """Whether it showed a job at the first looks."""
     lost_all: bool = False
     works: bool = False
     """Whether it gave a control at its second looks."""
@@ -139,6 +147,7 @@ class ConfirmedCheck(Check):
         if seen.outcome is Outcome.OPEN:
             title = probe.posting.title if probe.posting else suspect.job.title
             board.live.append(replace(suspect.job, title=title))
+            board.was_up |= self._may_retry
         board.lost_all = seen.rule == BOARD_MISSING
         if self._may_retry and _may_pass(seen):
             self._failed[position] = _Waiting(target, self._clock(), seen)
@@ -244,11 +253,13 @@ class ConfirmedCheck(Check):
         for each in suspects:
             assert each.second, "every suspect has been looked at"
             target, seen = each.target, each.second.seen
-            if seen.outcome is Outcome.GONE and not each.was_missed_before(seen):
+            board = self._boards[_key(target.board)]
+            was_missed = each.was_missed_before(seen, site_was_up=board.was_up)
+            if seen.outcome is Outcome.GONE and not was_missed:
                 each.at, each.seen = each.second.at, seen
-                self._boards[_key(target.board)].missed.add(target.job.handle)
+                board.missed.add(target.job.handle)
                 continue
-            in_incident = target.lane in incidents and self._boards[_key(target.board)].lost_all
+            in_incident = target.lane in incidents and board.lost_all
             own_trouble = is_ours and target.lane not in working
             result = confirmed(
                 each.at, each.second, in_incident=in_incident, own_trouble=own_trouble
@@ -259,6 +270,10 @@ class ConfirmedCheck(Check):
 
 def _key(board: Board) -> _BoardKey:
     return board.source, board.key
+
+
+def _is_same_page(one: str | None, other: str | None) -> bool:
+    return bool(one and other and page_id(join_url(one)) == page_id(join_url(other)))
 
 
 def _may_pass(seen: Observation) -> bool:
