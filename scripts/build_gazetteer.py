@@ -143,6 +143,10 @@ def read_cities(countries: dict[str, Any]) -> tuple[list[City], dict[tuple[str, 
         for key, names in votes.items()
         if key[1] and key[0] not in CITY_STATES
     }
+    counties = {
+        (row["countrycode"], row["division"], counties_of(row["countrycode"], row["county"])[0])
+        for row in rows
+    }
     cities = []
     for row in rows:
         country, name, population = row["countrycode"], row["name"], row["population"]
@@ -153,7 +157,10 @@ def read_cities(countries: dict[str, Any]) -> tuple[list[City], dict[tuple[str, 
             weight = population * (1 if is_capital else market_share(country))
             others = tuple(row["alternatenames"])
             position = f"{round(row['latitude'] * 100)},{round(row['longitude'] * 100)}"
-            county = ",".join(counties_of(country, row["county"]))
+            keys = counties_of(country, row["county"] or name)
+            # The package leaves out a county that has its city's name, such as Sheffield.
+            is_known = len(keys) > 1 or (country, row["division"], keys[0]) in counties
+            county = ",".join(keys) if row["county"] or is_known else ""
             cities.append(
                 City(name, country, division, population, weight, others, position, county)
             )
