@@ -41,7 +41,7 @@ def read(typed):
         ("Canton Ohio", "Canton, Ohio, United States"),
         ("Thueringen", "Thuringia, Germany"),
         ("Boston, Mass.", "Boston, Massachusetts, United States"),
-        ("North West England", "England, United Kingdom"),
+        ("North West Wales", "Wales, United Kingdom"),
         ("England, Wales", "England, United Kingdom | Wales, United Kingdom"),
         ("Nevada, Texas", "Nevada, United States | Texas, United States"),
         ("Wyoming, Michigan", "Wyoming, Michigan, United States"),
@@ -106,7 +106,10 @@ def test_each_other_spelling_leads_to_a_place():
 def test_groups_hold_only_real_places():
     for group in groups().values():
         for member in group.members:
-            assert member in COUNTRY_CODES or gazetteer.readings(member), (group.name, member)
+            country, _, name = member.partition("-")
+            named = [each.country for each in gazetteer.readings(gazetteer.key_of(name))]
+            is_real = member in COUNTRY_CODES or gazetteer.readings(member) or country in named
+            assert is_real, (group.name, member)
     assert len(groups()["eu"].members - {"AX"}) == 27
 
 

@@ -234,3 +234,22 @@ def test_a_rule_about_distance_matches_the_first_job_in_a_town(acme, world):
         ids = dict(conn.execute(select(tables.jobs.c.id, tables.jobs.c.title)).all())
         matched = matching(conn, parse_filters({"near": "Berlin", "place": "EU"}), ids)
     assert sorted(ids[each] for each in matched) == ["berlin", "potsdam"]
+
+
+@on_sqlite
+def test_a_part_of_a_country_finds_the_towns_in_it(api, world):
+    parts = {
+        "the Midlands": ["Birmingham, UK", "Derby, UK", "Leicester, UK", "Stoke-on-Trent, UK"],
+        "East of England": ["Cambridge, UK", "Luton, UK", "Peterborough, UK"],
+        "South East England": ["Brighton, UK", "Milton Keynes, UK", "Southampton, UK"],
+        "south-west England": ["Bristol, UK", "Plymouth, UK", "Swindon, UK"],
+        "North West England": ["Liverpool, UK", "Manchester, UK", "Warrington, UK"],
+        "North East England": ["Darlington, UK", "Middlesbrough, UK", "Newcastle upon Tyne, UK"],
+        "South Yorkshire": ["Barnsley, UK", "Sheffield, UK"],
+        "Algarve": ["Portimão, Portugal"],
+    }
+    acme = Employer(world)
+    for town in (town for inside in parts.values() for town in inside):
+        acme.post(town, **located(town))
+    acme.read()
+    assert {typed: titles(api, place=typed) for typed in parts} == parts

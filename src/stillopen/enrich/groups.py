@@ -11,7 +11,7 @@ from stillopen.enrich.words import entries, word_lists
 class Group(NamedTuple):
     name: str
     members: frozenset[str]
-    """Codes of countries, such as "DE", or of regions, such as "US-MA"."""
+    """Codes of countries, such as "DE", or of regions, such as "US-MA" and "GB-Kent"."""
 
 
 @cache

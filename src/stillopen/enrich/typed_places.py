@@ -151,7 +151,7 @@ def _terms(text: str) -> Iterator[Term]:
         elif any(each.country == known.local_region_words.get(key) for each in wider):
             key = "state"
         elif wider and _COMPASS.issuperset(key.split()):
-            # In "North West England", it is not the province of South Africa.
+            # In "North West Wales", it is not the province of South Africa.
             key = key.split()[0]
         yield term._replace(key=key)
 
