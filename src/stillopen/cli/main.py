@@ -93,7 +93,8 @@ def _build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     if "--help" in arguments or not (needed or "--version" in arguments):
         needed = names
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-    app.callback()(with_settings(_root))
+    has_flags_first = not names.intersection(arguments[:1])
+    app.callback()(with_settings(_root) if has_flags_first else lambda: None)
     for name, (command, panel) in commands.items():
         if name in needed:
             app.command(rich_help_panel=panel)(with_settings(command))
