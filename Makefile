@@ -32,6 +32,7 @@ lint: .venv/dev.installed
 bench: .venv/dev.installed .venv/bench.installed
 	$(BIN)/python -m benchmarks.beside_scrapy $(ARGS)
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.new_jobs
 
 bench-founding: .venv/dev.installed .venv/bench.installed
 	$(BIN)/python -m benchmarks.founding $(ARGS)
