@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import chain
 
 Attributes = Mapping[str, str | None]
 
@@ -53,23 +54,15 @@ _SHOWING_CLASS = re.compile(
     r"(?:is-)?(?:active|show|shown|open|visible|in)|d-(?:sm|md|lg|xl)-(?!none).+"
     r"|(?:sm|md|lg|xl):(?:block|flex|grid|inline.*|table)"
 )
-_ZONE_CLASSES = (
-    (
-        Zone.ELSEWHERE,
-        re.compile(
-            r"(?:^|[ _-])(?:related|similar|recommend|suggest|faq|testimonial|comments?\b|legend\b)"
-            r"|(?:other|more|recent|latest|featured|saved|viewed)[_-]?(?:jobs|roles|vacancies)"
-            r"|(?:cookies?|consent|gdpr)[_-]?(?:banner|bar|notice|consent|popup|dialog)|onetrust"
-            r"|(?:^| )(?:cookies?|filters?|facets?|tooltip|toast|snackbar|dropdown-menu)(?: |$)"
-            r"|report[_-]?(?:job|form|reason)"
-        ),
-    ),
-    (
-        Zone.NAVIGATION,
-        re.compile(
-            r"(?:^| )(?:(?:site|main|top)[_-]?)?(?:nav|navbar|menu|footer|breadcrumbs?)(?: |$)"
-        ),
-    ),
+_ELSEWHERE = re.compile(
+    r"(?:^|[ _-])(?:related|similar|recommend|suggest|faq|testimonial|comments?\b|legend\b)"
+    r"|(?:other|more|recent|latest|featured|saved|viewed)[_-]?(?:jobs|roles|vacancies)"
+    r"|(?:cookies?|consent|gdpr)[_-]?(?:banner|bar|notice|consent|popup|dialog)|onetrust"
+    r"|(?:^| )(?:cookies?|filters?|facets?|tooltip|toast|snackbar|dropdown-menu)(?: |$)"
+    r"|report[_-]?(?:job|form|reason)"
+)
+_NAVIGATION = re.compile(
+    r"(?:^| )(?:(?:site|main|top)[_-]?)?(?:nav|navbar|menu|footer|breadcrumbs?)(?: |$)"
 )
 _POP_UP = re.compile(r"(?:^|[ _-])(?:(?:re)?modal|popup|popover|lightbox)(?: |$)")
 _COLLAPSED = re.compile(r"(?:^| )(?:collapse|tab-pane|accordion[\w-]*)(?: |$)")
@@ -120,16 +113,27 @@ def has_hidden_name(attributes: Attributes) -> bool:
     return _HIDING_NAME.search(classes.lower()) is not None
 
 
-@lru_cache(maxsize=4096)
 def _hides_and_shows(classes: str) -> tuple[bool, bool]:
     """Whether any of the classes usually hides an element, and whether any shows it."""
-    effects = set(map(_effect_of, classes.lower().split()))
-    return any(hides for hides, _ in effects), any(shows for _, shows in effects)
+    signs = _signs_in(classes)
+    return _HIDING_CLASS in signs, _SHOWING_CLASS in signs
 
 
-@lru_cache(maxsize=8192)
-def _effect_of(name: str) -> tuple[bool, bool]:
-    return bool(_HIDING_CLASS.fullmatch(name)), bool(_SHOWING_CLASS.fullmatch(name))
+def _signs_in(names: str) -> list[re.Pattern[str]]:
+    """The patterns that match any of these classes and ids."""
+    return [*chain.from_iterable(map(_signs_in_name, names.lower().split(" ")))]
+
+
+# Sites combine the same few names in many ways, so each name is matched only once.
+@lru_cache(maxsize=32768)
+def _signs_in_name(name: str) -> tuple[re.Pattern[str], ...]:
+    whole = (
+        one for one in (_HIDING_CLASS, _SHOWING_CLASS) if any(map(one.fullmatch, name.split()))
+    )
+    partly = (
+        one for one in (_ELSEWHERE, _NAVIGATION, _POP_UP, _COLLAPSED) if one.search(f"{name} ")
+    )
+    return (*whole, *partly)
 
 
 def zone_of(attributes: Attributes) -> Zone | None:
@@ -149,14 +153,14 @@ def zone_of(attributes: Attributes) -> Zone | None:
     return zone
 
 
-@lru_cache(maxsize=4096)
 def _zone_named(names: str) -> Zone | None:
-    names = names.lower()
-    for zone, pattern in _ZONE_CLASSES:
-        if pattern.search(names):
-            return zone
-    if _hides_and_shows(names)[1]:
-        return None
-    if _POP_UP.search(names):
+    signs = _signs_in(names)
+    if _ELSEWHERE in signs:
         return Zone.ELSEWHERE
-    return Zone.COLLAPSED if _COLLAPSED.search(names) else None
+    if _NAVIGATION in signs:
+        return Zone.NAVIGATION
+    if _SHOWING_CLASS in signs:
+        return None
+    if _POP_UP in signs:
+        return Zone.ELSEWHERE
+    return Zone.COLLAPSED if _COLLAPSED in signs else None
