@@ -246,6 +246,8 @@ def test_a_part_of_a_country_finds_the_towns_in_it(api, world):
         "North West England": ["Liverpool, UK", "Manchester, UK", "Warrington, UK"],
         "North East England": ["Darlington, UK", "Middlesbrough, UK", "Newcastle upon Tyne, UK"],
         "South Yorkshire": ["Barnsley, UK", "Sheffield, UK"],
+        "Gironde": ["Bordeaux, France", "Pessac, France"],
+        "Nord, France": ["Lille, France", "Roubaix, France"],
         "Algarve": ["Portimão, Portugal"],
     }
     acme = Employer(world)
