@@ -11,6 +11,7 @@ from tests.support.founding.workload import Workload
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_the_founding_workload_at_a_hundredth_of_its_size_and_rate(tmp_path, monkeypatch):
     # At this rate, renewing the one worker's claims every five seconds would be most of the work.
     monkeypatch.setattr(claims, "LEASE", HOUR)
