@@ -18,8 +18,14 @@ _ADVERTS = select(
 )
 _BY = {
     name: Prepared(_ADVERTS.where(is_among(jobs.c[name], "values")))
-    for name in ("id", "fingerprint", "public_id", "repost_of")
+    for name in ("id", "public_id", "repost_of")
 }
+# Employers that use one agency's template can have thousands of adverts alike between them.
+_ALIKE = Prepared(
+    _ADVERTS.where(
+        is_among(jobs.c.fingerprint, "fingerprints"), is_among(jobs.c.company_slug, "employers")
+    )
+)
 _UPDATE_JOB = update(jobs).where(jobs.c.id == bindparam("job"))
 
 
@@ -41,21 +47,28 @@ def relink(conn: Connection, job_ids: Sequence[int]) -> set[int]:
 
 
 def _related(conn: Connection, job_ids: Sequence[int]) -> list[AnyRow]:
-    """These jobs, those that look like them, and the whole chain of reposts that each is in."""
+    """These jobs, their look-alikes at the same employers, and each one's chain of reposts."""
     found = {row.public_id: row for row in _having(conn, "id", job_ids)}
     new = list(found.values())
-    searched: set[str] = set()
+    searched: set[tuple[str, str]] = set()
     while new:
-        fingerprints = {row.fingerprint for row in new if row.fingerprint} - searched
-        searched |= fingerprints
+        adverts = {(row.company_slug, row.fingerprint) for row in new if row.fingerprint} - searched
+        searched |= adverts
         rows = [
-            *_having(conn, "fingerprint", list(fingerprints)),
+            *_alike(conn, adverts),
             *_having(conn, "repost_of", [row.public_id for row in new]),
             *_having(conn, "public_id", [row.repost_of for row in new if row.repost_of]),
         ]
         new = list({row.public_id: row for row in rows if row.public_id not in found}.values())
         found.update((row.public_id, row) for row in new)
     return sorted(found.values(), key=lambda row: row.id)
+
+
+def _alike(conn: Connection, adverts: set[tuple[str, str]]) -> list[AnyRow]:
+    if not adverts:
+        return []
+    employers, fingerprints = (list(set(each)) for each in zip(*adverts, strict=True))
+    return _ALIKE.rows(conn, {"employers": employers, "fingerprints": fingerprints})
 
 
 def _having(conn: Connection, column: str, values: Sequence[object]) -> list[AnyRow]:
