@@ -158,7 +158,11 @@ def test_an_error_reaches_the_reader_of_the_results(local):
 
 
 @pytest.mark.slow
-def test_ctrl_c_in_python_yields_the_unconfirmed_before_it_is_raised(local, monkeypatch):
+def test_ctrl_c_in_python_yields_the_unconfirmed_before_it_is_raised(local, monkeypatch, request):
+    # A shell starts background jobs with this signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+
     def interrupt_the_wait(line, **_):
         if line.startswith("Waiting"):
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
