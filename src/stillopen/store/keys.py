@@ -12,14 +12,14 @@ from stillopen.model import api_limits
 from stillopen.model.api_limits import Limits, LimitWindow, Scope
 from stillopen.model.errors import BadInputError
 from stillopen.model.times import CLOCK_TOLERANCE
-from stillopen.store.sql import AnyRow, insert_or_add
+from stillopen.store.sql import AnyRow, Prepared, insert_or_add
 from stillopen.store.tables import api_keys, usage
 
 _PREFIX_LENGTH = 11
 _NO_LIMITS = Limits()
 _SELECT = select(api_keys)
-_SELECT_ACTIVE = _SELECT.where(
-    api_keys.c.hash == bindparam("hash"), api_keys.c.revoked_at.is_(None)
+_SELECT_ACTIVE = Prepared(
+    _SELECT.where(api_keys.c.hash == bindparam("hash"), api_keys.c.revoked_at.is_(None))
 )
 
 
@@ -31,12 +31,14 @@ _IS_AHEAD = or_(
     )
 )
 _OWN = usage.c.who == bindparam("who")
-_SELECT_USAGE = select(usage.c.meter, usage.c.used).where(
-    _OWN, usage.c.resets_at > bindparam("now"), ~_IS_AHEAD
+_SELECT_USAGE = Prepared(
+    select(usage.c.meter, usage.c.used).where(
+        _OWN, usage.c.resets_at > bindparam("now"), ~_IS_AHEAD
+    )
 )
-_DELETE_AHEAD = delete(usage).where(_OWN, _IS_AHEAD)
-_DELETE_ENDED_WINDOWS = delete(usage).where(usage.c.resets_at <= bindparam("now"))
-_ADD_USAGE = insert_or_add(usage, "used")
+_DELETE_AHEAD = Prepared(delete(usage).where(_OWN, _IS_AHEAD))
+_DELETE_ENDED_WINDOWS = Prepared(delete(usage).where(usage.c.resets_at <= bindparam("now")))
+_ADD_USAGE = Prepared(insert_or_add(usage, "used"))
 
 Window = tuple[str, LimitWindow, int]
 """One rate-limit window: the key or address, the kind of limit, and when it resets."""
@@ -91,7 +93,7 @@ def was_issued(conn: Connection, secret: str) -> bool:
 
 
 def authenticate(conn: Connection, secret: str) -> ApiKey | None:
-    row = conn.execute(_SELECT_ACTIVE, {"hash": hash_secret(secret)}).first()
+    row = _SELECT_ACTIVE.first(conn, {"hash": hash_secret(secret)})
     return None if row is None else _key_from_row(row)
 
 
@@ -132,22 +134,22 @@ def signing_secret(conn: Connection, key_id: int) -> str | None:
 
 
 def used_by(conn: Connection, who: str, now: float) -> Counter[LimitWindow]:
-    rows = conn.execute(_SELECT_USAGE, {"who": who, "now": now, **_latest_resets(now)})
+    rows = _SELECT_USAGE.rows(conn, {"who": who, "now": now, **_latest_resets(now)})
     return Counter({LimitWindow(meter): used for meter, used in rows})
 
 
 def add_usage(conn: Connection, amounts: Mapping[Window, int], now: float) -> None:
     """Adds to these windows and locks them. Ended ones are deleted, so addresses are kept a day."""
-    conn.execute(_DELETE_ENDED_WINDOWS, {"now": now})
+    _DELETE_ENDED_WINDOWS.run(conn, {"now": now})
     rows = [
-        {"who": who, "meter": meter, "resets_at": resets_at, "used": amount}
+        {"who": who, "meter": meter.value, "resets_at": resets_at, "used": amount}
         for (who, meter, resets_at), amount in sorted(amounts.items())
         if resets_at > now
     ]
     if rows:
         latest, callers = _latest_resets(now), sorted({who for who, _, _ in amounts})
-        conn.execute(_DELETE_AHEAD, [{"who": who, **latest} for who in callers])
-        conn.execute(_ADD_USAGE, rows)
+        _DELETE_AHEAD.run_each(conn, [{"who": who, **latest} for who in callers])
+        _ADD_USAGE.run_each(conn, rows)
 
 
 def _latest_resets(now: float) -> dict[str, int]:

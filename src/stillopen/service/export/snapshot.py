@@ -18,7 +18,6 @@ from stillopen.store.database import Database
 from stillopen.store.search.find import count_matches
 from stillopen.store.search.jobs import JobRow, jobs_with_keys
 from stillopen.store.search.sorting import find_positions
-from stillopen.store.sql import as_namespaces
 from stillopen.util import batches
 
 _KEYS_PER_SEARCH = 20_000
@@ -64,7 +63,7 @@ def open_export(
         header = ExportHeader(current_cursor(conn), now, query.with_description)
         total = count_matches(conn, query)
         jobs = (
-            list(map(to_job, as_namespaces(jobs_with_keys(conn, query, batch))))
+            list(map(to_job, jobs_with_keys(conn, query, batch)))
             for keys in _keys(conn, query, now)
             for batch in batches(keys, batch_size)
         )

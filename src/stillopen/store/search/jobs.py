@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from stillopen.model.jobs import Standing, job_slug
 from stillopen.model.query import JobQuery, Order
 from stillopen.store.search.find import find_keys
-from stillopen.store.sql import AnyRow, unindexed_text
+from stillopen.store.sql import AnyRow, Prepared, is_among, unindexed_text
 from stillopen.store.tables import (
     BOARD_STATE_FIELDS,
     IS_LISTED,
@@ -45,8 +45,8 @@ _WITH_TEXT = _SELECT.add_columns(
     descriptions.c.description, descriptions.c.description_html
 ).join_from(jobs, descriptions)
 _BY_KEYS = {
-    (order, with_text): (_WITH_TEXT if with_text else _SELECT).where(
-        jobs.c[order].in_(bindparam("keys", expanding=True))
+    (order, with_text): Prepared(
+        (_WITH_TEXT if with_text else _SELECT).where(is_among(jobs.c[order], "keys"))
     )
     for order in Order
     for with_text in (False, True)
@@ -136,8 +136,7 @@ def list_jobs(conn: Connection, query: JobQuery, before: int | None, limit: int)
 
 
 def jobs_with_keys(conn: Connection, query: JobQuery, keys: Sequence[int]) -> list[JobRow]:
-    statement = _BY_KEYS[query.order, query.with_description]
-    rows = (row for batch in batches(keys) for row in conn.execute(statement, {"keys": batch}))
+    rows = _BY_KEYS[query.order, query.with_description].rows(conn, {"keys": list(keys)})
     by_key = {getattr(row, query.order): row for row in rows}
     return [by_key[key] for key in keys if key in by_key]
 
