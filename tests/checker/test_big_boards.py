@@ -208,6 +208,7 @@ def test_details_get_their_turn_in_short_shifts(world, workday, monkeypatch):
     assert world.job("New")["has_description"]
 
 
+@pytest.mark.slow
 def test_a_short_pause_does_not_lose_the_pages_already_read(world, workday):
     world.add(workday.open_board("acme", 100))
     refusal = [Reply(429, headers={"Retry-After": "30"})]
@@ -273,6 +274,7 @@ def test_the_newest_jobs_are_described_first(world, workday):
     assert world.job("new 1")["has_description"] and not world.job("old 99")["has_description"]
 
 
+@pytest.mark.slow
 def test_the_plan_says_when_a_backlog_will_end(world, workday):
     world.configure(rate=0.1)
     world.add(workday.open_board("acme", 100))

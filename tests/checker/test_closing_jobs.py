@@ -115,6 +115,7 @@ def test_a_false_empty_list_closes_nothing(world, kind):
 
 
 @pytest.mark.parametrize("kind", TRUSTED)
+@pytest.mark.slow
 def test_a_board_that_really_emptied_closes_all_its_jobs(world, kind):
     vendor = follow(world, kind, *(f"Role {n}" for n in range(60)))
     vendor.boards["acme"].clear()
@@ -148,6 +149,7 @@ def test_a_board_whose_ids_all_changed_is_held_like_a_collapse(world):
     assert len(world.jobs("closed")) == 12
 
 
+@pytest.mark.slow
 def test_inconclusive_probes_hold_a_missing_job_for_three_days(world):
     vendor = follow(world, Ashby, "Baker", "Cook")
     vendor.boards["acme"].pop()

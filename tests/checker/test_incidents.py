@@ -23,6 +23,7 @@ def empty(vendor, count):
 @pytest.mark.parametrize(
     ("boards", "lost", "incident"), [(10, 5, True), (10, 4, False), (25, 5, False), (24, 5, True)]
 )
+@pytest.mark.slow
 def test_an_incident_takes_five_boards_and_over_a_fifth_of_those_read(
     world, boards, lost, incident
 ):
@@ -94,6 +95,7 @@ def test_a_quiet_lane_reads_its_other_boards_when_one_loses_everything(world):
 
 
 @pytest.mark.parametrize("kind", [Greenhouse, Recruitee])
+@pytest.mark.slow
 def test_an_hour_of_404s_closes_nothing_and_costs_no_probes(world, kind):
     vendor = follow_many(world, kind, 12)
     outage = vendor.server.fail(Reply(404))

@@ -284,6 +284,7 @@ def test_a_sleep_counts_as_one_target_of_a_hold(world, kind, sleep):
     assert ever_closed(world) == TITLES
 
 
+@pytest.mark.slow
 def test_a_sleep_does_not_end_an_incident(world):
     vendor = Greenhouse(world.web)
     world.add(*(vendor.open_board(f"firm-{n}", "Cook") for n in range(6)))
@@ -293,6 +294,7 @@ def test_a_sleep_does_not_end_an_incident(world):
     assert ever_closed(world) == [] and world.lanes()["greenhouse"]["incident_until"]
 
 
+@pytest.mark.slow
 def test_a_closed_job_is_looked_at_after_an_hour_and_then_at_doubling_gaps(world):
     site = follow(world, "careers")
     url = site.url_of(site.jobs.pop())
@@ -395,6 +397,7 @@ def test_too_few_lanes_or_lanes_on_one_machine_are_not_our_trouble(world, down, 
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.slow
 def test_no_outage_of_any_shape_closes_a_live_job_within_a_watched_day(world, seed):
     dice = random.Random(seed)
     how = dice.choice(["careers", "home", "sitemap", "tracked"])

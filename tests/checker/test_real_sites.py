@@ -63,6 +63,7 @@ def is_led_right(case, jobs, boards):
 
 
 @needs_samples
+@pytest.mark.slow
 def test_no_real_job_is_withdrawn_as_a_list():
     for case in (case for case in load_cases() if case["verdict"] == "open"):
         response = response_of(case)

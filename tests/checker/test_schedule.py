@@ -99,6 +99,7 @@ def lose_all(world, vendor):
 
 
 @pytest.mark.parametrize("burst", [add_again, lose_all])
+@pytest.mark.slow
 def test_one_boards_burst_of_changes_does_not_slow_a_lane_with_budget_to_spare(world, burst):
     world.configure(rate=0.02, confirm_after=DAY)
     vendor = Ashby(world.web)

@@ -120,6 +120,7 @@ def test_a_list_that_was_empty_is_read_again(world, site):
     assert world.titles() == ["Cook"]
 
 
+@pytest.mark.slow
 def test_a_linked_page_that_opens_again_after_months_is_noticed(world, site):
     world.sweep()
     filled = site.server.fail(
@@ -144,6 +145,7 @@ def test_paging_in_any_spelling_is_followed_to_its_end(world, site, pattern):
     assert len(world.jobs()) == 8
 
 
+@pytest.mark.slow
 def test_a_long_crawl_stays_on_the_domain_that_it_was_redirected_to(world, site):
     other = CareerSite(world.web, "acme-group.example")
     for number in range(1, 8):

@@ -79,6 +79,7 @@ def test_the_log_of_a_lost_database_is_not_played_into_a_restored_one(vendor, cl
     assert leftovers(tmp_path) == ["new.db-wal"]
 
 
+@pytest.mark.slow
 def test_an_empty_postgresql_database_is_not_backed_up_or_written_to(cli, cluster, tmp_path):
     url = cluster.new_database(empty=True)
     err = cli("backup", "copy.db", "--db", url, code=2).err

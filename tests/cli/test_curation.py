@@ -61,6 +61,7 @@ def test_each_value_of_a_list_is_a_phrase_and_no_jobs_is_warned_of(world, site, 
         ('country = {code = "DE"}', "country must be a value"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_rule_is_named_and_the_old_ones_stay(world, site, cli, line, cause):
     start_checker(world, '[listing]\ntitle_exclude = "sales"')
     with pytest.raises(BadInputError, match=cause):

@@ -47,6 +47,7 @@ def test_the_apis_filters_are_flags(cli):
     assert "--min-salary" in cli("export", "--help").out
 
 
+@pytest.mark.slow
 def test_the_files_ending_or_the_flag_names_the_format(cli, tmp_path):
     for name in ("jobs.CSV", "jobs.parquet"):
         assert cli("export", "--output", name).out == ""

@@ -65,6 +65,7 @@ def test_the_report_never_overwrites_the_sheet(cli, sheet, tmp_path):
     "vendor",
     ["ashby", "gem", "greenhouse", "lever", "rippling", "smartrecruiters", "workable", "workday"],
 )
+@pytest.mark.slow
 def test_the_public_board_lists_import_whole(cli, vendor):
     rows = cli("add", "--from", SAMPLES / f"board-lists/{vendor}.csv", "--json").rows
     assert len(rows) == 400

@@ -116,6 +116,7 @@ def test_a_row_that_moves_between_two_files_is_not_removed(cli, world, vendor):
         b'[{"url": "https://job-boards.greenhouse.io/acme"},\n{"url": "https://job-bo',
     ],
 )
+@pytest.mark.slow
 def test_an_empty_or_broken_file_changes_nothing(cli, world, vendor, content):
     Path("employers.csv").write_bytes(content)
     good = write("core", name="good.csv")

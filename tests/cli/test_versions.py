@@ -105,6 +105,7 @@ def test_a_database_from_a_newer_version_is_refused_and_left_alone(world, cli, t
 
 
 @pytest.mark.parametrize("journal", ["WAL", "DELETE"])
+@pytest.mark.slow
 def test_not_a_byte_of_a_newer_file_changes(cli, tmp_path, journal):
     path = tmp_path / "newer.db"
     Database(str(path)).close()

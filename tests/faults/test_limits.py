@@ -22,6 +22,7 @@ pytestmark = pytest.mark.engines("sqlite", "postgres")
         (Limits(per_month=75), {LimitWindow.MONTH: 7}),
     ],
 )
+@pytest.mark.slow
 def test_a_limit_is_met_exactly_by_processes_that_race_for_it(location, limits, more):
     def admitted(doorkeeper, who):
         try:

@@ -28,6 +28,7 @@ STEPS = st.tuples(
 
 @settings(max_examples=200)
 @given(st.lists(STEPS, min_size=4, max_size=14), st.booleans())
+@pytest.mark.slow
 def test_whatever_the_rules_close_passes(steps, trusted):
     at, unwatched, state, history, closed_at = 0.0, 0.0, JobState(), [], None
     for kind, gap, outcome, collapsed, flag in steps:
@@ -93,6 +94,7 @@ def lose_probes(world):
 
 
 @pytest.mark.engines("sqlite", "postgres")
+@pytest.mark.slow
 def test_lost_evidence_is_found(world, closed):
     assert not findings(world)
     lose_probes(world)
@@ -104,6 +106,7 @@ def test_lost_evidence_is_found(world, closed):
     assert ids == {world.job(title)["id"] for title in ("Baker", "probed0 role 1")}
 
 
+@pytest.mark.slow
 def test_a_closed_job_that_its_board_lists_is_found(world, closed):
     with world.db.exclusive() as conn:
         listed = update(jobs).where(jobs.c.title == "listed0 role 0")
@@ -114,6 +117,7 @@ def test_a_closed_job_that_its_board_lists_is_found(world, closed):
     assert [job["id"] for job in found.facts["jobs"]] == [world.job("listed0 role 0")["id"]]
 
 
+@pytest.mark.slow
 def test_thinning_raises_no_alarm(world, closed):
     before = len(world.rows("observations"))
 
@@ -123,6 +127,7 @@ def test_thinning_raises_no_alarm(world, closed):
     assert not findings(world)
 
 
+@pytest.mark.slow
 def test_nor_does_a_retraction_that_leaves_enough_later_evidence(world, closed):
     early = Selection("recruitee", outcome=Outcome.GONE, until=world.now() - 34 * HOUR)
 

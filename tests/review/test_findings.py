@@ -189,6 +189,7 @@ def test_a_day_that_closes_a_quarter_of_a_lane_is_found(world, vendor):
     assert (found.kind, found.serious, found.facts["closed"]) == ("closure_rate", True, 25)
 
 
+@pytest.mark.slow
 def test_a_lane_that_always_closes_that_many_is_not(world, vendor):
     slugs = follow(world, vendor, 2, jobs=30)
     world.sweep()

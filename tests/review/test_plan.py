@@ -39,6 +39,7 @@ def assert_predicts_both_passes(world, lane, *servers, rel=0.05):
     return plan
 
 
+@pytest.mark.slow
 def test_the_cold_pass_is_known_before_anything_is_read(world):
     vendor = Recruitee(world.web)
     follow(world, vendor, 40, jobs=0)
@@ -97,6 +98,7 @@ def test_one_board_s_pages_cannot_be_read_side_by_side(world):
     assert assert_predicts_both_passes(world, "workday", server).limited_by == "paging"
 
 
+@pytest.mark.slow
 def test_a_crawl_delay_binds_a_shared_host(world):
     vendor = Greenhouse(world.web)
     vendor.robots = "User-agent: *\nCrawl-delay: 2\n"
@@ -135,6 +137,7 @@ def test_a_published_quota_binds_whatever_the_rate(world, monkeypatch):
 
 
 @pytest.mark.engines("sqlite", "postgres")
+@pytest.mark.slow
 def test_lanes_that_end_at_one_machine_wait_for_each_other(world):
     sites = [CareerSite(world.web, f"{name}.example", address="127.9.9.9") for name in "ab"]
     world.track(*(site.url_of(site.post(f"Role {n}")) for site in sites for n in range(15)))

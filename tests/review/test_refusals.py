@@ -79,6 +79,7 @@ def test_a_vendor_s_share_is_summed_over_its_lanes(world):
     assert [each["count"] for each in found.facts["lanes"]] == [4, 4, 4]
 
 
+@pytest.mark.slow
 def test_a_bot_wall_is_a_spike_too(world):
     vendor = Greenhouse(world.web)
     follow(world, vendor, 10)
@@ -209,6 +210,7 @@ def test_a_shared_limit_that_every_sweep_meets_links_its_lanes_and_no_others(wor
     assert found.facts["lanes"] == ["ash.example", "elm.example"]
 
 
+@pytest.mark.slow
 def test_lanes_that_refuse_at_different_times_are_not_linked(world, sites):
     refuse_for_a_while(world, sites[:1], SLOW_DOWN)
     refuse_for_a_while(world, sites[1:2], SLOW_DOWN)
@@ -238,6 +240,7 @@ def test_our_own_network_going_down_links_no_lanes(world, sites, reply):
     assert not findings(world, "refused_together")
 
 
+@pytest.mark.slow
 def test_sites_that_never_let_us_in_are_not_linked(world, sites):
     walled = [CareerSite(world.web, f"{name}.example") for name in ("fir", "yew")]
     for site in walled:

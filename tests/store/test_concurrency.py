@@ -94,6 +94,7 @@ def follow(world, number):
     return urls
 
 
+@pytest.mark.slow
 def test_no_slot_is_given_twice(world):
     def take(db):
         charges = [Charge("lane:a", 0.001), Charge("endpoint:b", 0.001)]

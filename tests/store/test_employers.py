@@ -226,6 +226,7 @@ def as_released(world, old_slugs):
         conn.execute(update(tables.reindexing).values(index_version=0))
 
 
+@pytest.mark.slow
 def test_an_upgrade_splits_and_joins_the_old_companies_and_their_slugs_keep_working(
     world, monkeypatch
 ):

@@ -64,6 +64,7 @@ def bakery(world):
     world.assert_consistent()
 
 
+@pytest.mark.slow
 def test_a_chain_is_counted_dated_and_filtered(world, bakery):
     first = bakery.first
     second = bakery.repost(first)
@@ -95,6 +96,7 @@ def test_a_new_id_in_the_read_that_misses_the_old_one_is_linked_once_that_closes
     assert sorted(world.events()[-2:]) == [("delisted", "Baker"), ("updated", "Baker")]
 
 
+@pytest.mark.slow
 def test_a_description_that_arrives_later_links_it_and_an_edit_keeps_the_link(world, bakery):
     bakery.close(bakery.first)
     second = bakery.post(advert="")
@@ -127,6 +129,7 @@ def test_a_retracted_closure_ends_the_link(world, bakery):
     assert bakery.history(second) == (None, 0)
 
 
+@pytest.mark.slow
 def test_look_alikes_are_not_reposts(world, bakery):
     alongside = bakery.post()
     world.sweep_after(HOUR)

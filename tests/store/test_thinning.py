@@ -143,6 +143,7 @@ def test_the_listing_that_closed_a_job_stays_and_can_be_retracted(world):
 
 
 @ON_BOTH
+@pytest.mark.slow
 def test_a_plan_is_dropped_if_a_retraction_or_another_plan_came_first(world):
     close_by_listing(world)
 

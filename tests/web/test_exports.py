@@ -98,6 +98,7 @@ def has_no_reader(world):
     return world.db.read_on_loop(lambda conn: conn.exec_driver_sql(checkpoint).one()[0]) == 0
 
 
+@pytest.mark.slow
 def test_an_export_holds_what_the_list_does_in_every_format(api):
     for filters in ({}, {"q": "baker", "include_description": "true"}, {"country": "FR"}):
         listed = api.get("/v1/jobs", params=filters).json()["data"]

@@ -45,6 +45,7 @@ def test_a_killed_checker_is_missed_after_a_minute(world, serve):
 
 
 @pytest.mark.engines("postgres")
+@pytest.mark.slow
 def test_without_its_database_a_server_is_alive_but_not_ready(serve, cluster):
     client = serve()
     cluster.stop()

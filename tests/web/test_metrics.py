@@ -39,6 +39,7 @@ def visit_sites(world, numbers):
     world.check(*(f"https://firm-{number}.example/jobs/1" for number in numbers))
 
 
+@pytest.mark.slow
 def test_the_metrics_agree_with_what_happened(world, serve, new_key):
     lane = 'my "own"\\\nlane'
     review = simulate_bad_day(world, lane=lane)

@@ -49,6 +49,7 @@ def test_typed_text_finds_just_what_it_says(api, world):
         assert titles(api, q=typed) == titles(api, description_contains=typed) == [], typed
 
 
+@pytest.mark.slow
 def test_each_filter_keeps_its_jobs(api, world):
     munich = {"city": "Munich", "country": "DE", "text": "München"}
     austin = {"city": "Austin", "region": "TX", "country": "US"}
