@@ -31,6 +31,7 @@ lint: .venv/dev.installed
 
 bench: .venv/dev.installed .venv/bench.installed
 	$(BIN)/python -m benchmarks.beside_scrapy $(ARGS)
+	$(BIN)/python -m benchmarks.beside_lychee
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.new_jobs
 
