@@ -15,7 +15,7 @@ _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 # Chinese, Japanese and Korean put no spaces around an amount, so their characters are no letters.
 _LETTER = r"[^\W\d_\u3040-\ud7af]"
 _SIGN_OR_WORD = re.compile(rf"{_LETTER}{{2,}}|\br(?= ?[0-9])|[^\s\x25-\x7e]")
-_WIDEST_RANGE = 10
+WIDEST_RANGE = 10
 # Digits are grouped in threes, or in twos as in India, and have at most two decimals.
 _NUMBER = (
     r"(?:[0-9]{1,3}(?:,[0-9]{2}(?=,[0-9]{2})){0,2}(?:(?:[,.'’ ]|, )[0-9]{3}(?![0-9])){1,3}"
@@ -97,7 +97,7 @@ def _amount_at(text: str, at: int) -> Amount | None:
         # In "120-150k" and "120 - 150,000" the thousands are written once.
         lower = low * _unit(second) if _unit(first) == 1 and low * _unit(second) <= upper else low
         lower = lower * 1000 if lower * 1000 <= upper and not is_loose else lower
-        if lower <= upper and not (is_loose and upper > lower * _WIDEST_RANGE):
+        if lower <= upper and not (is_loose and upper > lower * WIDEST_RANGE):
             low, high, end, inside = lower, upper, second.end(), link["period"] or ""
             signs += [link["code"], link["sign"], *_signs(second)]
         elif link["sign"] and not is_loose:

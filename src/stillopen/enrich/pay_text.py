@@ -7,14 +7,13 @@ from enum import Enum, auto
 from functools import cache
 from itertools import islice
 
-from stillopen.enrich.amounts import Amount, amounts
+from stillopen.enrich.amounts import WIDEST_RANGE, Amount, amounts
 from stillopen.enrich.exchange_rates import PER_YEAR, in_euros
 from stillopen.enrich.words import word_lists
 from stillopen.model.jobs import Period, Salary
 
 _MAX_AMOUNTS = 40
 _CONTEXT_BEFORE, _CONTEXT_AFTER = 700, 60
-_WIDEST_RANGE = 10
 # The limits of plausible pay, in euros a year. High-wage currencies have a higher minimum.
 _MIN_PAY, _MIN_PAY_HIGH_WAGE, _MAX_PAY = 1000, 4000, 2_000_000
 _HIGH_WAGE = frozenset({"USD", "EUR", "GBP", "CAD", "AUD", "NZD", "CHF"})
@@ -207,7 +206,7 @@ def _bounds(text: str, amount: Amount) -> tuple[float | None, float | None, int]
 
 def _is_plausible(amount: Amount, salary: Salary) -> bool:
     low, high = amount.low, amount.high or amount.low
-    if not 0 < high <= low * _WIDEST_RANGE:
+    if not 0 < high <= low * WIDEST_RANGE:
         return False
     if salary.period is None:
         return low >= (7 if amount.sign else 10_000)
