@@ -91,6 +91,24 @@ def test_each_of_several_places_gets_an_entry():
 
 
 @pytest.mark.parametrize(
+    ("text", "places"),
+    [
+        ("Bay Area", [(None, "CA")]),
+        ("Bay Area, US", [(None, "CA")]),
+        ("Oakland Bay Area", [("Oakland", "CA")]),
+        ("Tampa Bay Area", [("Tampa", "FL")]),
+        ("Tokyo Bay Area", [("Tokyo", "Tokyo")]),
+        ("Bay Area, TX", [(None, "TX")]),
+        ("Bay Area, New York", [(None, "CA"), ("New York City", "NY")]),
+        ("Seattle, Bay Area", [("Seattle", "WA"), (None, "CA")]),
+    ],
+)
+def test_a_bay_area_is_in_california_unless_it_is_said_to_be_elsewhere(text, places):
+    found = described(location=text).places
+    assert [(place.get("city"), place.get("region")) for place in found] == places
+
+
+@pytest.mark.parametrize(
     ("text", "names"),
     [
         ("London, Paris, Berlin", ["London", "Paris", "Berlin"]),

@@ -19,7 +19,7 @@ from stillopen.util import replace
 if TYPE_CHECKING:
     from stillopen.enrich.places import Resolved
 
-ENRICHMENT_VERSION = 4
+ENRICHMENT_VERSION = 5
 """Raise it when the rules change, and `store.reindexing` applies them to every stored job."""
 
 _EARLIEST_POSTING = 631_152_000  # 1990

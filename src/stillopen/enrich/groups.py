@@ -5,13 +5,14 @@ from functools import cache
 from typing import NamedTuple
 
 from stillopen.enrich.gazetteer import Reading, key_of, readings
-from stillopen.enrich.mentions import Term, place_words
+from stillopen.enrich.mentions import Mention, Term, place_words
 from stillopen.enrich.words import entries, word_lists
 from stillopen.model.geography import Point
 from stillopen.model.query import Circle
 
 # Alone, each of these means one area. Many other towns have one too.
 _SHARED_NAMES = ("bay area", "tri state area")
+_LARGE_TOWN = 400_000
 
 
 class Group(NamedTuple):
@@ -60,6 +61,23 @@ def without_other_towns_areas(terms: Iterable[Term]) -> Iterator[Term]:
         if not (is_shared and _is_town_outside(groups()[term.key], before)):
             yield term
         before = term.key
+
+
+def without_other_places_areas(text: str, mentions: list[Mention]) -> list[Mention]:
+    """The same for a clause's names, where a state or country may also follow: "Bay Area, TX"."""
+    for at, name in enumerate(mentions):
+        if name.key not in _SHARED_NAMES:
+            continue
+        group, before, after = groups()[name.key], mentions[at - 1], mentions[-1]
+        follows_town = text[before.end : name.start] == " " and _is_town_outside(group, before.key)
+        # A longer list, or a city, gives further places.
+        is_city = any(each.city and each.weight >= _LARGE_TOWN for each in after.readings)
+        is_elsewhere = (at, len(mentions)) == (0, 2) and not (
+            is_city or after.readings[0].city or any(map(group.lies_in, after.readings))
+        )
+        if follows_town or is_elsewhere:
+            return mentions[:at] + mentions[at + 1 :]
+    return mentions
 
 
 def _is_town_outside(group: Group, key: str) -> bool:

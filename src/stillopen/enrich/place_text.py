@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from stillopen.enrich.gazetteer import CODED_REGIONS, PlaceKind, Reading, key_of
+from stillopen.enrich.groups import groups, without_other_places_areas
 from stillopen.enrich.mentions import Clause, Mention, clauses, could_name_a_town, place_words
 from stillopen.model.jobs import Place
 from stillopen.util import replace
@@ -40,6 +41,7 @@ def read_places(text: str, country: str | None = None) -> tuple[Place, ...]:
     if _is_one_address(parts):
         parts = [Clause(0, len(line), mentions=[each for part in parts for each in part.mentions])]
     for part in parts:
+        part.mentions = without_other_places_areas(line, part.mentions)
         part.mentions = with_namesakes_of_countries(line, part.mentions)
     spans = [span for part in parts for span in _spans(part)][:_MAX_MENTIONS]
     places: list[Place] = []
@@ -137,7 +139,7 @@ def _with_unlisted_town(place: Place, state: Mention, before: str) -> Place:
     ]
     if not (written and place.country in CODED_REGIONS and len(regions) == 1):
         return place
-    if not could_name_a_town(written[1]):
+    if not could_name_a_town(written[1]) or key_of(written[1]) in groups():
         return place
     return replace(place, city=written[1], region=regions[0])
 
