@@ -8,6 +8,8 @@ from tests.verdicts.pages import APPLY, answer, job
 LOOK_ALIKES = """\
 After 5 May you can no longer apply.
 You can no longer apply by post.
+This position is filled in 2 stages.
+Per Post nehmen wir keine Bewerbungen mehr an.
 The last advert closed on Friday, 6 November 2026.
 This vacancy may be closed early.
 Sie können sich nicht mehr per Post bewerben.
@@ -101,6 +103,14 @@ Det går inte längre att söka det här jobbet.
 Este puesto ha sido cubierto.
 La date limite des candidatures est dépassée.
 This job has been taken down.
+This position is currently on hold.
+This position is no longer an active posting.
+This search has been completed.
+This job competition has closed.
+The posting period for this job has ended.
+Für diese Stelle nehmen wir keine Bewerbungen mehr an.
+De sluitingsdatum van deze vacature is verstreken.
+Ця вакансія вже неактуальна.
 This position is now closed. Thank you to everyone who applied!
 This vacancy has now expired, please see similar roles below.
 This job is closed, no further applications will be accepted.

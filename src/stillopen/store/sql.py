@@ -37,7 +37,7 @@ _Convert = Callable[[Any], Any]
 
 
 def as_namespaces(rows: Sequence[Any]) -> list[Any]:
-    """Copies rows into plain objects, whose attributes are much faster to read."""
+    """Copies rows into plain objects, whose attributes can be changed."""
     names = rows[0]._fields if rows else ()
     copies = [SimpleNamespace() for _ in rows]
     for copy, row in zip(copies, rows, strict=True):

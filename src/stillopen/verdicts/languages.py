@@ -85,6 +85,9 @@ LANGUAGES = (
             "position not available": "position not found",
             "closing date": "deadline",
             "application period": "deadline",
+            "posting period": "deadline",
+            "anymore an active": "anymore active",
+            "job competition": "job",
             "application window": "deadline",
             "application process": "recruitment",
             "application closed": "applications closed",
@@ -96,6 +99,7 @@ LANGUAGES = (
             "at present": "now",
             "right now": "now",
             "is on hold": "is withdrawn",
+            "is currently on hold": "is withdrawn",
             "position has been taken": "position has been filled",
             "position has already been taken": "position has been filled",
             "call for applications": "applications",
@@ -108,7 +112,7 @@ LANGUAGES = (
             **{
                 f"this {name} {state}": "this job closed"
                 for name in ("search", "call", "competition")
-                for state in ("is closed", "is now closed", "has closed")
+                for state in ("is closed", "is now closed", "has closed", "has been completed")
             },
             "by the employer": "",
             "on this site": "here",
@@ -178,7 +182,11 @@ LANGUAGES = (
     ),
     _language(
         "de",
-        {"nicht mehr bewerben": "bewerbung nicht mehr möglich", "schon weg": "schon vergeben"},
+        {
+            "nicht mehr bewerben": "bewerbung nicht mehr möglich",
+            "schon weg": "schon vergeben",
+            "keine bewerbungen mehr an.": "keine bewerbungen mehr entgegen.",
+        },
         jobs="stelle stellenanzeige stellenangebot stellenausschreibung ausschreibung anzeige "
         "position job jobangebot vakanz angebot inserat stelleninserat",
         periods="bewerbungsfrist bewerbungsphase bewerbungszeitraum bewerbungsverfahren frist "
@@ -317,7 +325,7 @@ LANGUAGES = (
         found="gevonden vinden bestaat",
         nots="niet",
         anymore="meer langer",
-        fillers="de het is zijn helaas inmiddels al reeds die je u voor op staat sorry we kunnen "
+        fillers="de het is zijn helaas inmiddels al reeds die je u van voor op staat sorry we kunnen "
         "kon konden kan kunt kun momenteel",
         becoming="wordt worden",
         doubts="als zodra totdat tot indien wanneer zolang nadat voordat mocht zal nog geen "
@@ -469,6 +477,7 @@ LANGUAGES = (
     ),
     _language(
         "uk",
+        {"неактуальна": "вже не актуальна"},
         jobs="вакансія вакансію",
         periods="набір",
         pages="сторінка сторінку",
