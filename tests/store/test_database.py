@@ -1,6 +1,8 @@
+import asyncio
 import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing
 from importlib import import_module
 
@@ -133,3 +135,61 @@ def test_live_jobs_that_were_left_unwatched_are_watched_again(world):
             import_module("stillopen.store.migrations.versions.0027_watch_live_jobs").upgrade()
     watches = {job.standing: job.watch for job in world.rows("jobs")}
     assert watches == {"live": "own", "removed": "none"}
+
+
+def add_chore(conn, name):
+    conn.execute(tables.chores.insert().values(name=name, due_at=0))
+    if name == "faulty":
+        raise ValueError(name)
+    return name
+
+
+def write_together(world, names, *, cancelled=()):
+    """Returns what each small write gave, and the names that were stored."""
+
+    async def work():
+        tasks = {name: asyncio.create_task(world.db.write_small(add_chore, name)) for name in names}
+        await asyncio.sleep(0)
+        for name in cancelled:
+            tasks[name].cancel()
+        return await asyncio.gather(*tasks.values(), return_exceptions=True)
+
+    return world.run(work()), {row.name for row in world.rows("chores")}
+
+
+def test_small_writes_at_once_each_get_their_own_result(world):
+    names = [f"chore {n}" for n in range(40)]
+    assert write_together(world, names) == (names, set(names))
+
+
+def test_a_small_write_that_fails_takes_no_other_with_it(world):
+    (first, failure, last), stored = write_together(world, ["first", "faulty", "last"])
+    assert (first, repr(failure), last) == ("first", "ValueError('faulty')", "last")
+    assert stored == {"first", "last"}
+
+
+@pytest.mark.engines("sqlite")
+def test_a_small_write_that_is_cancelled_leaves_the_others_to_be_stored(world):
+    results, stored = write_together(world, ["first", "second", "third"], cancelled=["first"])
+    assert (results[1:], stored) == (["second", "third"], {"second", "third"})
+
+
+@pytest.mark.engines("sqlite")
+def test_small_writes_at_once_share_a_transaction(world):
+    def stored_before(conn, name):
+        add_chore(conn, name)
+        return len(world.rows("chores"))
+
+    async def work():
+        return await asyncio.gather(*(world.db.write_small(stored_before, each) for each in "abc"))
+
+    assert world.run(work()) == [0, 0, 0]
+    assert len(world.rows("chores")) == 3
+
+
+@pytest.mark.engines("sqlite")
+def test_small_writes_wait_for_another_process_that_holds_the_lock(world):
+    with closing(sqlite3.connect(world.db.path, check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        threading.Timer(0.1, other.commit).start()
+        assert write_together(world, ["a", "b"]) == (["a", "b"], {"a", "b"})

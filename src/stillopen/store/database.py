@@ -10,7 +10,7 @@ import random
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import (
     AbstractContextManager,
     asynccontextmanager,
@@ -19,8 +19,9 @@ from contextlib import (
     suppress,
 )
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from sqlalchemy import Connection
 
@@ -29,7 +30,12 @@ from stillopen.store import schema
 from stillopen.store.engines.base import LONGEST_WAIT, Engine, LoopConnection, Mode, RetryReason
 from stillopen.store.engines.locations import path_of, server_url
 
-# The queue that orders one event loop's writes to a database with a single writer.
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_MAX_RETRIES = {RetryReason.CONFLICT: 5, RetryReason.DISCONNECTED: 2}
+# Other processes wait for the whole of a shared transaction.
+_MAX_SHARING = 16
 
 
 class WriteQueue:
@@ -43,6 +49,8 @@ class WriteQueue:
         self.loop = asyncio.get_running_loop()
         self._thread, self._idle = asyncio.Lock(), asyncio.Event()
         self._idle.set()
+        self.small: dict[Callable[[Connection], Any], Future[Any]] = {}
+        """The small writes that are ready, and may share a transaction."""
 
     @asynccontextmanager
     async def on_thread(self) -> AsyncIterator[None]:
@@ -56,12 +64,6 @@ class WriteQueue:
     async def between(self) -> None:
         while not self._idle.is_set():
             await self._idle.wait()
-
-
-P = ParamSpec("P")
-T = TypeVar("T")
-
-_MAX_RETRIES = {RetryReason.CONFLICT: 5, RetryReason.DISCONNECTED: 2}
 
 
 class NoDatabaseError(BadInputError):
@@ -162,9 +164,47 @@ class Database:
     async def write_small(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """A transaction of a few statements. With no server to wait for, a thread only slows it."""
-        write = self.write_on_loop if self._engine.one_writer else self.write
-        return await write(work, *args, **kwargs)
+        """A write of a few statements. With no server to wait for, a thread only slows it.
+
+        On SQLite, those that are ready at once share a transaction, since a commit is slow.
+        """
+        if not self._engine.one_writer:
+            return await self.write(work, *args, **kwargs)
+        queue, shared = self._write_queue(), Future[T]()
+
+        def run(conn: Connection) -> T:
+            return work(conn, *args, **kwargs)
+
+        queue.small[run] = shared
+        try:
+            await asyncio.sleep(0)
+            await queue.between()
+            if run in queue.small and len(queue.small) > 1:
+                self._commit_together(queue)
+        finally:
+            queue.small.pop(run, None)
+        return shared.result() if shared.done() else await self.write_on_loop(run)
+
+    def _commit_together(self, queue: WriteQueue) -> None:
+        """If one write fails or must wait, all are undone and each is left to run on its own."""
+        writes = {run: queue.small.pop(run) for run in list(islice(queue.small, _MAX_SHARING))}
+        committing = False
+        try:
+            loop_conn = self._loop_conn or self._open_loop_conn()
+            loop_conn.driver.execute(loop_conn.begin)
+            results = [run(loop_conn.conn) for run in writes]
+            committing = True
+            loop_conn.driver.commit()
+        except BaseException as error:
+            self._roll_back_loop_conn()
+            if not isinstance(error, Exception):
+                raise
+            # A failed commit is not retried, because it may have taken effect.
+            for shared in writes.values() if committing else ():
+                shared.set_exception(_explained(self._engine, error))
+        else:
+            for shared, result in zip(writes.values(), results, strict=True):
+                shared.set_result(result)
 
     async def write_on_loop(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -251,13 +291,16 @@ class Database:
 
     def _recover_loop_conn(self, error: BaseException, *, committing: bool = False) -> None:
         """Raises, unless the work is worth trying on a connection that can wait."""
+        self._roll_back_loop_conn()
+        if committing or not self._engine.retry_reason(error):
+            raise _explained(self._engine, error)
+
+    def _roll_back_loop_conn(self) -> None:
         try:
             if self._loop_conn:
                 self._loop_conn.driver.rollback()
         except Exception:
             self._drop_loop_conn()
-        if committing or not self._engine.retry_reason(error):
-            raise _explained(self._engine, error)
 
     def _drop_loop_conn(self) -> None:
         loop_conn, self._loop_conn = self._loop_conn, None

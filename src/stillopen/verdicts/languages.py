@@ -325,8 +325,8 @@ LANGUAGES = (
         found="gevonden vinden bestaat",
         nots="niet",
         anymore="meer langer",
-        fillers="de het is zijn helaas inmiddels al reeds die je u van voor op staat sorry we kunnen "
-        "kon konden kan kunt kun momenteel",
+        fillers="de het is zijn helaas inmiddels al reeds die je u van voor op staat sorry we "
+        "kunnen kon konden kan kunt kun momenteel",
         becoming="wordt worden",
         doubts="als zodra totdat tot indien wanneer zolang nadat voordat mocht zal nog geen "
         "tijdelijk andere misschien",
