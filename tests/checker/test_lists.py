@@ -267,3 +267,29 @@ def test_another_sites_jobs_are_not_the_employers(world, site, link):
     site.pages["/"] = html_reply(f"{INTRO}<footer>{link}</footer>")
     world.sweep()
     assert [board["found_boards"] for board in world.boards()] == [[]]
+
+
+def test_the_domains_own_list_leads_to_jobs_on_any_of_its_subdomains(world, site):
+    titles = ["Kiln Operator", "Plant Buyer"]
+    adverts = {f"/{n}.html": plain_advert(f"<h1>{title}</h1>") for n, title in enumerate(titles)}
+    world.web.serve("works.acme.example", handler=lambda hit: adverts.get(hit.path))
+    shop = world.web.serve("shop.acme.example")
+    entries = "".join(
+        f'<li><a href="https://works.acme.example/{n}.html">{title}</a></li>'
+        for n, title in enumerate(titles)
+    )
+    listing = f'<ul>{entries}</ul><p><a href="https://shop.acme.example/pots">Buy a pot</a></p>'
+
+    assert show(world, site, page("Careers", INTRO + listing)) == titles
+    assert not shop.log
+
+
+def test_a_role_that_only_heads_links_to_jobs_elsewhere_is_no_job(world, site):
+    links = "".join(
+        f'<li><a href="https://board.example/{n}">Shop {n}, full-time</a></li>' for n in range(3)
+    )
+    group = (
+        f"<h2>Sales Assistant</h2><p>Full-time</p><p>Choose a shop to apply.</p><ul>{links}</ul>"
+    )
+
+    assert show(world, site, page("Careers", group)) == []

@@ -123,7 +123,8 @@ def test_a_salary_may_be_a_number_a_string_or_an_object(stated, salary):
 def test_a_remote_job_is_placed_where_its_applicants_must_live():
     posting = one(jobLocationType="TELECOMMUTE", applicantLocationRequirements={"name": "Canada"})
 
-    assert (posting.remote, posting.location) == (Remote.REMOTE, "Canada")
+    assert (posting.remote, posting.location) == (Remote.REMOTE, "Remote (Canada)")
+    assert [place.text for place in posting.places] == ["Canada"]
 
 
 def test_an_employer_given_by_reference_is_looked_up():

@@ -192,3 +192,27 @@ def test_markup_without_a_place_takes_the_one_that_is_shown():
 
     assert place(shown, head=markup()) == "Leeds"
     assert place(shown, head=stated) == "York"
+
+
+@pytest.mark.parametrize(
+    ("expected", "text"),
+    [
+        ("Leeds", "<p>Based: Leeds (we will consider other places for the right person)</p>"),
+        ("Leeds", "<p>Leeds -</p>"),
+        ("EMEA", "<p>Finance · EMEA</p>"),
+        (
+            "Remote (zone: CET); Porto",
+            "<h3>Location</h3><ul><li>Remote (zone: CET)</li><li>Porto</li></ul>",
+        ),
+    ],
+)
+def test_a_place_may_have_an_aside_or_be_a_group_of_countries(expected, text):
+    assert place(text) == expected
+
+
+def test_the_person_sought_may_be_placed():
+    assert place(end="<p>We would like to work with someone located in Leeds.</p>") == "Leeds"
+
+
+def test_a_title_that_could_be_a_town_is_not_the_place():
+    assert place("<p>Full-time</p><p>Sales IT</p>", title="Sales IT", tab="Sales IT") is None

@@ -33,6 +33,12 @@ def judged(main, *, tab="Acme", path="/jobs/17", head=""):
         (TITLE, f"<h1>Join Acme as a {TITLE}</h1>", "Acme"),
         (TITLE, f"<h1>Apply for {TITLE}</h1>", "Acme"),
         (TITLE, f"<h1>{TITLE} 🚀</h1>", "Acme"),
+        (TITLE, f"<h1>{TITLE} Job Posting</h1>", "Acme"),
+        (TITLE, f"<h1>{TITLE} | Full time position</h1>", "Acme"),
+        (TITLE, f"<h1>{TITLE} @ Leeds</h1>", "Acme"),
+        ("Koch (m/w/d)", "<h1>Koch (m/w/d) in Bonn</h1>", "Acme"),
+        ("Koch (m/w/d) in Teilzeit", "<h1>Koch (m/w/d) in Teilzeit</h1>", "Acme"),
+        ("HR", "<h2>HR</h2><p>Internship</p>", "Acme"),
         (TITLE, f"<h1>{TITLE}<a href=#top>¶</a></h1>", "Acme"),
         (TITLE, f"<h1>{TITLE} <small>Leeds, full time</small></h1>", f"{TITLE} | Acme"),
         (TITLE, f"<h1><span>Finance</span> <span>{TITLE}</span></h1>", f"{TITLE} | Acme"),
@@ -343,3 +349,73 @@ def test_a_form_for_a_new_account_is_no_brief_advert():
     form = f"{note}<form><input name=email><input type=password><button>Apply</button></form>"
     assert judged(f"<h1>Create Account</h1>{form}").observation.outcome not in ("open", "gone")
     assert judged(f"<h1>{TITLE}</h1>{form}").observation.outcome == "open"
+
+
+POINTS = f"<ul>{'<li>Kutunza hesabu za mishahara kila mwezi kwa uangalifu</li>' * 9}</ul>"
+
+
+@pytest.mark.parametrize("path", ["/jobs/17", "/payroll-specialist.html"])
+def test_bullets_under_a_jobs_title_make_an_advert_in_any_language(path):
+    assert judged(f"<h1>{TITLE}</h1>{POINTS}", path=path).posting.title == TITLE
+
+
+@pytest.mark.parametrize(
+    ("title", "path"),
+    [
+        (TITLE, "/blog/17"),
+        (f"Sam Reed, {TITLE}", "/jobs/17"),
+        ("Payroll Specialists", "/jobs/17"),
+        (f"Ten Habits of the {TITLE}", "/jobs/17"),
+    ],
+)
+def test_bullets_make_no_advert_of_an_article_or_a_profile(title, path):
+    assert judged(f"<h1>{title}</h1>{POINTS}", path=path).observation.outcome == "unclear"
+
+
+@pytest.mark.parametrize(
+    ("title", "duties", "profile"),
+    [
+        ("Računovođa", "Opis posla", "Tražimo"),
+        ("Nhân viên kế toán", "Mô tả công việc", "Yêu cầu ứng viên"),
+        ("Inginer de sistem", "Responsabilități", "Cerințe"),
+        ("Μηχανικός δικτύων", "Αρμοδιότητες", "Απαραίτητα προσόντα"),
+        ("מהנדס מערכת", "תיאור התפקיד", "דרישות"),
+        ("พนักงานบัญชี", "รายละเอียดงาน", "คุณสมบัติ"),
+    ],
+)
+def test_sections_are_known_in_more_languages(title, duties, profile):
+    main = f"<h1>{title}</h1>{STORY}<h3>{duties}</h3><p>…</p><h3>{profile}</h3><p>…</p>"
+
+    assert judged(main).posting.title == title
+
+
+def test_a_folders_index_page_is_not_a_list():
+    main = f"<h1>Cheesemonger</h1>{SECTIONS}{APPLY}"
+
+    assert judged(main, path="/jobs/cheesemonger/index.html").observation.outcome == "open"
+    assert judged(main, path="/jobs/index.html").observation.outcome == "unclear"
+
+
+@pytest.mark.parametrize("name", ["with-comments", "has-related-posts", "category-featured-jobs"])
+def test_a_class_that_describes_the_page_does_not_set_its_advert_aside(name):
+    main = f"<h1>{TITLE}</h1><div class='post {name}'>{SECTIONS}{APPLY}</div>"
+
+    assert judged(main).observation.outcome == "open"
+
+
+def test_a_long_title_counts_when_only_the_tab_has_it():
+    title = "Research Assistant in Cheese Rind Ecology and Cave Microbiology"
+
+    assert judged(SECTIONS + APPLY, tab=f"{title} | Acme").posting.title == title
+
+
+def test_a_later_heading_over_a_contact_box_is_no_title():
+    main = f"<h2>Our story</h2>{STORY}<h5>Leeds branch</h5><p>{'Open every weekday. ' * 4}</p>"
+
+    assert judged(main + APPLY).posting is None
+
+
+def test_a_row_of_symbols_is_no_caption_of_a_notice():
+    notice = "<div>✖✖✖<br>This posting is closed to new applications.<br>✖✖✖</div>"
+
+    assert judged(f"<h1>{TITLE}</h1>{STORY}{notice}{SECTIONS}").observation.outcome == "gone"

@@ -38,7 +38,9 @@ _MOST_FOR_TOPICS = 4
 _TOPICS_BY_CHANCE = 3
 _TEXT_PER_TOPIC = 3000
 _DECISIVE_DOUBT = 9
-_FEWEST_REQUIREMENTS = 3
+_FEWEST_REQUIREMENTS = _FEWEST_POSTS = 3
+_FEWEST_POINTS = 5
+_SHORTEST_POINT = 20
 _BULLETS = "•·・●▪*-– "
 _PIECE_OF_PATTERN = re.compile(r"\\.|\[(?:\\.|[^]])+]|\(\??|[^\\[(]+")
 _DECORATION = re.compile(r"\n[\W\d_]+")
@@ -84,6 +86,11 @@ _DUTIES = _caption(
     r"om (rollen|tjänsten|jobbet|stillingen)|(työ)?tehtävä",
     r"náplň práce|feladat|iş tanımı|starfssvið",
     r"helstu verkefni|.{0,6}(仕事内容|業務内容|職務内容|仕事の内容|募集要項|募集背景)",
+    r"arbetsbeskrivning|work performed|opis (posla|radnog mjesta|radnog mesta|dela|stanowiska)",
+    r"(\w++ )?(odgovornosti|zaduženja|responsabilități|zodpovednos|sorumluluklar|tanggung jawab)",
+    r"mô tả công việc|deskripsi pekerjaan|descrierea (postului|jobului)|tööülesanded|darbo pobūdis",
+    r"darba pienākumi|αρμοδιότητες|отговорности|תיאור (ה?משרה|ה?תפקיד)|المهام|الوصف الوظيفي",
+    r"شرح (شغل|وظایف)|หน้าที่(และ)?ความรับผิดชอบ|รายละเอียดงาน",
     r"(岗位|工作)(职责|内容)|职位描述|職務說明|工作內容|(주요|담당) ?업무",
 )
 _PROFILE = _caption(
@@ -109,6 +116,9 @@ _PROFILE = _caption(
     r"(das |was )?(wünschen wir uns|wir uns wünschen)|(das|was) (dich|sie) auszeichnet",
     r"das zeichnet (dich|sie) aus|ce que nous (attendons|recherchons)|wat w(ij|e) (vragen|zoeken)",
     r"o que (esperamos|buscamos)|oczekujemy|вимоги|(мы|ми) (ожидаем|очікуємо)|(职位|工作)要求",
+    r"(tražimo|očekujemo|pričakujemo|uslovi|uvjeti|cerințe|požadavky|požiadavky|vaatimukset)",
+    r"yêu cầu|kualifikasi|persyaratan|genel nitelikler|ootame sinult|reikalavimai|prasības",
+    r"(απαραίτητα )?προσόντα|изисквания|דרישות|المتطلبات|المؤهلات|مهارت.?های|คุณสมบัติ",
     r"必須(要件|条件|スキル)|歓迎(要件|条件|スキル)",
     r"求める|任职(要求|资格)|(職務|岗位)要求|자격 ?요건",
 )
@@ -131,6 +141,8 @@ _OFFER = _caption(
     r"avantages|(qué |te |se )?(ofrecemos|ofrece)|oferecemos|benefícios|(cosa )?offriamo",
     r"wat bieden w|wij bieden|oferujemy|vi (erbjuder|tilbyr|tilbyder)|tarjoamme|nabízíme|условия",
     r"darauf (kannst du dich|können sie sich) freuen|wat w(ij|e) bieden|(ми )?пропонуємо",
+    r"(šta |što )?nudimo|ponujamo|(ce )?oferim|ponúkame|amit kínálunk|pakume|siūlome|piedāvājam",
+    r"quyền lợi|phúc lợi|προσφέρουμε|(ние )?предлагаме|المزايا|مزایا|สวัสดิการ",
     r"мы предлагаем|o que oferecemos|福利待遇",
     r"福利厚生|待遇|選考|休日|応募方法|복리 ?후생|전형 ?절차",
 )
@@ -264,13 +276,18 @@ class Evidence(Enum):
     ENOUGH = auto()
 
 
-def weigh_advert(title: str, body: list[Line], document: Document, *, expected: int) -> Evidence:
+def weigh_advert(
+    title: str, body: list[Line], document: Document, *, expected: int, is_job_title: bool = False
+) -> Evidence:
     """How well `body` shows a job with this title.
 
     `expected` counts the reasons outside the text to expect a job here, such as the URL's form.
+    `is_job_title` says that the page's main heading is this title, and is plainly a job's.
     """
-    advert = _Advert(title, body, document)
+    advert = _Advert(title, body, document, is_job_title)
     is_short = advert.size < _SHORT_TEXT
+    if only_links_to_jobs(body) and not advert.can_apply:
+        return Evidence.NONE
     # A few lines at a job's address have no room for sections, but they can offer to apply.
     if advert.size < _BRIEF_TEXT and expected and advert.can_apply and not advert.doubt:
         # A form for a new account is as short, and a shop's has a button to apply a voucher.
@@ -300,8 +317,10 @@ def weigh_advert(title: str, body: list[Line], document: Document, *, expected: 
 class _Advert:
     """A text that may be an advert. Each sign is its points, and whether only jobs have it."""
 
-    def __init__(self, title: str, body: list[Line], document: Document) -> None:
-        self._title = title
+    def __init__(
+        self, title: str, body: list[Line], document: Document, is_job_title: bool = False
+    ) -> None:
+        self._title, self._is_job_title = title, is_job_title
         self._document = document
         self._lines = [line for line in body if not line.href][:_LINES_SEARCHED]
         self._captions = _captions(self._lines)
@@ -362,6 +381,9 @@ class _Advert:
         if has_profile := bool(_PROFILE.search(captions) or _lists_requirements(self._lines)):
             # Loans, grants and tenancies have requirements too.
             yield 2 + has_duties, has_duties or self.size >= _SHORT_TEXT
+        if self._is_job_title and not (has_duties and has_profile) and self._has_points():
+            # In any language, the points under a job's title are its duties or requirements.
+            yield (2, False) if has_duties or has_profile else (3, True)
         if _OFFER.search(captions):
             is_paired = has_profile and not has_duties and _WE_OFFER.search(captions) is not None
             yield 1 + is_paired, is_paired
@@ -373,6 +395,12 @@ class _Advert:
                     yield 1, False
         elif vocabulary.TERMS.search(captions[:_SHORT_TEXT]):
             yield 1, False
+
+    def _has_points(self) -> bool:
+        """Whether much of the text is in bullets of several words, which a menu's are not."""
+        points = [line for line in self._lines if line.in_list or line.text[0] in _BULLETS]
+        sizes = [size for line in points if (size := weight(line.text)) >= _SHORTEST_POINT]
+        return len(sizes) >= _FEWEST_POINTS and sum(sizes) * 4 >= self.size
 
     def topics(self) -> Iterator[tuple[int, bool]]:
         """A careers page touches the same topics, so they count only with a sign of one job."""
@@ -438,6 +466,15 @@ def _lists_requirements(lines: list[Line]) -> bool:
         line.folded.lstrip(_BULLETS) for line in lines if line.in_list or line.text[0] in _BULLETS
     )
     return len(_REQUIREMENT.findall("\n{}\n".format("\n\n".join(items)))) >= _FEWEST_REQUIREMENTS
+
+
+def only_links_to_jobs(body: list[Line]) -> bool:
+    """Whether there is little but several links, each of which names a role or its terms."""
+    if sum(weight(line.text) for line in body if not line.href) >= _BRIEF_TEXT:
+        return False
+    links = (line for line in body[:_LINES_SEARCHED] if line.href)
+    named = {one.href for one in links if is_role(one.text) or vocabulary.TERMS.search(one.folded)}
+    return len(named) >= _FEWEST_POSTS
 
 
 def controls(document: Document) -> Iterator[Line]:

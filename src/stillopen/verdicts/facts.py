@@ -19,7 +19,7 @@ from stillopen.parsing.values import plain_text, timestamp
 from stillopen.util import replace
 from stillopen.verdicts.adverts import is_section_caption
 from stillopen.verdicts.fields import Field, bare_type, field_named, labelled_fields
-from stillopen.verdicts.places import shown_place
+from stillopen.verdicts.places import shown_place, without_city
 from stillopen.verdicts.redirects import UrlParts
 from stillopen.verdicts.titles import is_role, same_title
 
@@ -35,7 +35,7 @@ _MOST_WORDS = 5
 _PAGE_TAGS = ("body", "main", "header")
 _SEPARATOR = re.compile(r"\s*[|｜•·⋅●]\s*|\s(?:[-–—/]|//)\s(?![\d$€£])")
 _TIGHT_SEPARATOR = re.compile(r"/| ?[()] ?")
-_ORNAMENT = re.compile(r"^[^\w$€£(（〒]+")
+_ORNAMENT = re.compile(r"^[^\w$€£(（〒]+| [-–—]$")
 # A date such as 03/04/2026 means March to some employers and April to others.
 _SLASHED_DATE = re.compile(r"(?<![\d/])(0?[1-9]|1[0-2])/(?!\1/)(0?[1-9]|1[0-2])/\d{4}")
 _ONLY_PAY = re.compile(
@@ -48,7 +48,8 @@ def with_shown_facts(posting: Posting, document: Document, heading: Line | None)
     # A theme may set the title among the breadcrumbs, which are no part of the content.
     headings = (one for one in document.lines_without_menus[:_LINES_SEARCHED] if one.heading)
     heading = heading or next((one for one in headings if one.text == posting.title), None)
-    return _with_facts(posting, document, *_own_lines(document, heading))
+    posting = _with_facts(posting, document, *_own_lines(document, heading))
+    return replace(posting, title=without_city(posting.title))
 
 
 def with_facts_in(posting: Posting, document: Document, section: list[Line]) -> Posting:

@@ -100,6 +100,7 @@ _MOST_LINES_IN_VALUE = 5
 _LABEL_END = re.compile(r"\s*[:：】＞］](?:-(?!\d))?\s*|\s?[-–—]\s|(?<=[地所与態]) ")
 _AROUND_LABEL = re.compile(r"^[\W_]+|[\s:：*?】>\]-]+$|(?<=[一-鿿]) (?=[一-鿿])")
 _BETWEEN_FIELDS = re.compile(r"\s*[|｜•·]\s*")
+_BRACKETS = re.compile(r"\([^()]*\)")
 _INNER_LABEL = re.compile(r"(?<= )[A-Z][\w ]{2,25}:")
 POSTAL_ADDRESS = re.compile(
     r"(?:^|[,·|•–] |\d[a-z]? )(?:[A-Z]{1,2}-)?(?:\d{4,5}|\d{4} ?[A-Z]{2}|\d\d-\d{3}|\d{3} \d\d)"
@@ -165,7 +166,8 @@ def _lines_in_cell(lines: list[Line], index: int) -> str:
         return ""
     texts = [line.text for line in following if _cell_of(line) == cell]
     value = "; ".join(texts)
-    return value if len(texts) > 1 and len(value) <= _LONGEST_VALUE and ":" not in value else ""
+    has_label = ":" in _BRACKETS.sub("", value)
+    return value if len(texts) > 1 and len(value) <= _LONGEST_VALUE and not has_label else ""
 
 
 def _cell_of(line: Line) -> int | None:

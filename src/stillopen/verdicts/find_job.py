@@ -286,6 +286,10 @@ def _find_without_title(
         # A section of an article may be headed by a role, so it cannot overrule the page's name.
         if titles[0].is_confirmed and title is not titles[0] and not _is_main(title, content):
             break
+        # A minor heading below the text, such as that of a branch's address, is no title.
+        before = content[: title.index or 0]
+        if title.rank <= 0 and prose_weight(before, _FULL_DESCRIPTION) >= _FULL_DESCRIPTION:
+            continue
         heading = None if title.index is None else content[title.index]
         body = content if title.index is None else content[title.index + 1 :]
         if not _has_substance(body, document):
@@ -299,7 +303,13 @@ def _find_without_title(
                 continue
         # An address such as /jobs/payroll-clerk is a further reason to expect that job.
         is_addressed = url.is_under_board and is_role(" ".join(url.segments[-1:]).replace("_", " "))
-        evidence = weigh_advert(title.text, body, document, expected=expected + is_addressed)
+        evidence = weigh_advert(
+            title.text,
+            body,
+            document,
+            expected=expected + is_addressed,
+            is_job_title=(expected > 0 or url.names(title.text)) and names.is_job_title(title),
+        )
         if evidence is Evidence.NONE:
             continue
         if _is_entry_of_list(title, document, url):

@@ -18,7 +18,7 @@ from stillopen.parsing.text import fold, one_line, words
 from stillopen.parsing.values import web_url
 from stillopen.verdicts import vocabulary
 from stillopen.verdicts.adverts import describes_work, is_section_caption
-from stillopen.verdicts.fields import field_named
+from stillopen.verdicts.fields import bare_type, field_named
 from stillopen.verdicts.redirects import UrlParts
 from stillopen.verdicts.sentences import read_claim
 from stillopen.verdicts.titles import (
@@ -86,6 +86,18 @@ class PageNames:
         """Whether the text is one of the page's names, or a run of the parts of one."""
         return _key(folded) in self._runs
 
+    def is_job_title(self, title: Title) -> bool:
+        """Whether the page's main heading is a role and little else, unlike a headline."""
+        if title.index is None or not is_role(title.text) or _is_pitch(title.text):
+            return False
+        line, folded = self._document.content[title.index], fold(title.text)
+        is_main = line.heading == 1 or (line.heading > 0 and title.is_confirmed)
+        is_brand = self._url.is_hosted_by(folded) or folded == self._site_name
+        is_brand = is_brand or any(folded in one for one in self._document.site_names)
+        plain = vocabulary.PLAIN_TITLE.fullmatch(folded)
+        # In "Sam Reed, Head Baker", the role is only an aside.
+        return is_main and not is_brand and plain is not None and is_role(plain[1])
+
     def title_at(self, index: int) -> str:
         """The line without a label, a year or an employer's name that is no part of the title."""
         line = self._document.content[index]
@@ -110,7 +122,8 @@ class PageNames:
             role, rest = text[: joint.start()], fold(text[joint.end() :])
             is_field = ":" in rest and field_named(rest.partition(":")[0]) is not None
             is_extra = joint[0] == " | " and self.has(fold(role)) and not self.has(fold(text))
-            if (is_field or is_extra) and is_role(role):
+            is_type = joint[0] == " | " and bare_type(rest) is not None
+            if (is_field or is_extra or is_type) and is_role(role):
                 return role
         return text
 
@@ -239,13 +252,17 @@ class PageNames:
         )
         in_url = self._url.names(text)
         if not (is_named or in_url):
-            # A title may be long, if its line is a heading or has a mark such as "(m/w/d)".
-            is_marked = names_role and (heading or vocabulary.GENDER_MARK.search(folded))
+            # A title may be long, if it is a heading, the tab's, or has a mark such as "(m/w/d)".
+            is_set_apart = heading or index is None
+            is_marked = names_role and (is_set_apart or vocabulary.GENDER_MARK.search(folded))
             slogan = vocabulary.SENTENCE if is_marked else vocabulary.SLOGAN
             is_slogan = slogan.search(folded) and not (names_role and heading == 1)
             if is_slogan or not (heading or names_role):
                 return None
         if not key or is_board_heading(text) or field_named(folded) or read_claim(folded):
+            return None
+        # "Internship" under a title is the job's type.
+        if bare_type(text) and not (is_named or heading == 1):
             return None
         if not names_role and (self._is_company(folded) or is_section_caption(folded)):
             return None

@@ -24,7 +24,7 @@ _CAPITAL = "[A-ZÀ-ÞŁŚŻČŠŽ]"
 _NAME_WORD = rf"(?:(?:St|Ft|Mt)\.|(?:[A-Z]\.){{2,3}}|{_CAPITAL}\w*(?:[-'’](?!based)\w+)*)"
 _JOINT = r"(?:,? (?:or|and|oder|und|ou|et|am|an der|im|upon|de|del|aan den) |, | ?/ ?| )"
 _NAME = re.compile(
-    r" (?P<lead>(?:[Ii]n|[Aa]t|of|van|from|near|to|[Oo]ur|its|an?|à|en|de|di|em|i|te|w"
+    r" (?P<lead>(?:[Ii]n|[Aa]t|of|van|from|near|to|nach|[Oo]ur|its|an?|à|en|de|di|em|i|te|w"
     r"|Standorte?n?)"
     r"(?: (?:the|heart|centre|center|of|downtown|central|greater|beautiful|sunny|historic|growing"
     r"|new|either|Raum))*) "
@@ -45,8 +45,8 @@ _OUR_PREMISES_IN = (
 )
 # These match the words before a name, up to its preposition.
 _SAYS_SO = any_of(
-    rf"(\b({_JOB}|you|candidates?|applicants?),?(( is| are|'ll|'re| will| would| can| must| should"
-    rf"| need to| be| which| that)* {_HOW}(based|located|situated|on.?site|office.based) "
+    rf"(\b({_JOB}|you|candidates?|applicants?|someone),?(( is| are|'ll|'re| will| would| can| must"
+    rf"| should| need to| be| which| that)* {_HOW}(based|located|situated|on.?site|office.based) "
     rf"| (is|will be|sits) ){_HOW}{_THERE}"
     rf"|\b(time|permanent|temporary|contract|hybrid|on.?site|person) {_JOB} {_HOW}{_THERE}"
     rf"|\byou('ll| will)( be)? work(ing)? {_HOW}{_THERE})"
@@ -77,7 +77,7 @@ _EMPLOYER_IS_IN = any_of(
     r"\b(our|nos|notre|unser\w*|ons|onze|nuestr\w+|nostr\w+|noss\w+|vårt?|vores|nasz\w+)"
     rf" (\w+ ){{0,2}}(?!team)({_PREMISES}|locaux|bureaux?|agence|atelier|\w*büros?|praxis|kanzlei"
     r"|betrieb|\w*kantoor|winkel|oficinas?|sede|uffici\w?|escritório|\w*kontor|biur\w+)\b.{0,50}$",
-    r"(\bwe are|we're|\bis)( an?( (?!with|for|clients|customers)[\w&'-]+,?){1,8})?"
+    r"(\bwe are|\bwe\Wre|\bis)( an?( (?!with|for|clients|customers)[\w&'-]+,?){1,8})?"
     r" (based|located) in$",
     r"\bmit sitz in$|\b(basée|située|implantée?) à$|\bgevestigd in$|\bcon sede (en|a)$",
 )

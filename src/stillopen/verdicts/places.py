@@ -6,6 +6,8 @@ from itertools import pairwise, takewhile
 
 from selectolax.lexbor import LexborNode
 
+from stillopen.enrich.gazetteer import key_of
+from stillopen.enrich.groups import groups
 from stillopen.enrich.mentions import clauses, names_no_place
 from stillopen.enrich.place_text import read_places
 from stillopen.enrich.terms import work_model
@@ -18,14 +20,15 @@ from stillopen.verdicts.adverts import is_section_caption
 from stillopen.verdicts.fields import Field, bare_type, field_named
 from stillopen.verdicts.place_sentences import only_city_in, stated_place
 from stillopen.verdicts.redirects import UrlParts
-from stillopen.verdicts.titles import is_role, title_parts
+from stillopen.verdicts.titles import is_role, same_title, title_parts
 
 _LONGEST_PLACE = 100
 _MOST_WORDS = 5
 _MOST_MARKS = 5
 _FOOTER_LINES = 20
 _SEPARATOR = re.compile(r"[|｜•·⋅●]|\s[-–—/]\s")
-_TITLE_JOINT = re.compile(r"\)?,? (?:[-–—|]|in|à) | ?[()] ?")
+_TITLE_JOINT = re.compile(r"\)?,? (?:[-–—|@]|in|à) | ?[()] ?")
+_ADDED_CITY = re.compile(r"(?: @|(?<=/[a-zA-Z]\)) (?:in|à)|(?<=[HF]/[HF]) à) (.+)")
 _FULL_STOP = re.compile(r"(?<=[a-z]{3})\.$")
 _JAPANESE_ADDRESS = re.compile(
     r"[〒\d\s-]*(?:東京都|北海道|(?:京都|大阪)府|\w{2,3}県) ?\w{1,6}[市区町村郡]"
@@ -83,15 +86,25 @@ def shown_place(
         stated = stated_place(text, "\n".join([document.title, *footer]))
         yield stated.certain
         yield from map(only_city_in, _paragraphs_on_place(lines))
-        yield from map(_known_place, fields.get(Field.AREA, ()))
+        areas = fields.get(Field.AREA, [])
+        yield from map(_known_place, [*areas, *(area.partition(" (")[0] for area in areas)])
         yield from map(_city, _after_title(title, document))
+        yield from (part for part in parts if key_of(part) in groups())
         lowered = text.lower()
         if work_model(title, None, lowered) is Remote.REMOTE or _SEEKS_REMOTE.search(lowered):
             yield "Remote"
         yield stated.likely
 
-    place = next(filter(None, candidates()), None)
+    # "Sales IT" would be a town in Italy.
+    place = next((one for one in candidates() if one and not same_title(one, title)), None)
     return place and _FULL_STOP.sub("", place)
+
+
+def without_city(title: str) -> str:
+    """The title without a city that is plainly added to it, as in "Koch (m/w/d) in Bonn"."""
+    added = _ADDED_CITY.search(title)
+    role = title[: added.start()] if added else ""
+    return role if added and is_role(role) and _city(added[1]) else title
 
 
 def _without_lead(text: str) -> str:

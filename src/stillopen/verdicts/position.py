@@ -109,6 +109,7 @@ class Position:
         following = [one for one in self.lines[index + 1 : index + 2] if one.heading]
         return any(
             len(other.text) <= _LONGEST_CAPTION
+            and any(map(str.isalpha, other.text))
             and (other.heading or other.href or self._is_label(other, self.lines[index]))
             and not vocabulary.NEUTRAL_CAPTION.search(other.folded)
             and not similar_title(self._title, other.text)

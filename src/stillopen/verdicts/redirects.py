@@ -12,6 +12,8 @@ from stillopen.verdicts import vocabulary
 from stillopen.verdicts.titles import title_words
 
 _EXTENSION = re.compile(r"\.(?:html?|php|aspx?|jsp|do|cfm)$")
+# `/jobs/baker/index.html` is the same page as `/jobs/baker/`.
+_FOLDER_INDEX = re.compile(r"(?<=/)(?:index|default)\.(?:html?|php)$")
 _IDENTIFIER = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}|\d{3,}")
 _TRACKING = re.compile(r"utm_|gclid|fbclid|mc_|ref=|source=|src=|lang=|locale=|trk")
 # These start as the German words for a list of jobs do, but name a single advert.
@@ -31,6 +33,7 @@ class UrlParts:
         # A rendered page's address may end in a script's route, such as `#/jobs/7`.
         route = parts.fragment.partition("?")[0] if parts.fragment.startswith(("/", "!/")) else ""
         path = fold(unquote(parts.path + route.lstrip("!")))
+        path = _FOLDER_INDEX.sub("", path)
         self.segments = [_EXTENSION.sub("", part) for part in path.split("/") if part]
         self.query = [pair for pair in fold(unquote(parts.query)).split("&") if pair]
         self._own_query = sorted(pair for pair in self.query if not _TRACKING.match(pair))

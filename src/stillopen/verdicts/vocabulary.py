@@ -183,6 +183,7 @@ BOARD_HEADING = any_of(
     r"(current|open|available) (\w+ ){1,2}opportunities",
     r"(personal|your|contact) (details|information)|application form|share (this|on).*",
     r"apply( now| here| online)?|vacature|offre d'emploi|entry|(中途|新卒|キャリア)採用|募集要項",
+    r"(\w+ )?(sign|log) ?(in|on|up)",
     r"privacy( (policy|notice|statement|pref|sett|&|and).*)?|cookies?.*",
     r".*talent (community|network|pool).*|meet .*",
     r".*(求人・転職|転職サイト|求人サイト).*",
@@ -290,6 +291,13 @@ ROLE = any_of(
     r"|encargad[oa]|becari[oa]|practicante|motorista|atendente|coordenador|operador|consultor"
     r"|ingegnere|progettista|operai[oa]|programmatore|kok|verkoper|begeleider|docent|leerkracht"
     r"|kierowca|handlowiec|księgow[ya]|technik|monter|konsultant|säljare|vývojář|programátor)\b",
+    r"examensarbete|exjobb|(abschluss|master|bachelor)arbeit|\b(master'?s?|bachelor'?s?) thesis",
+    r"\b(programer|inženjer|inženir|menadžer|prodavač|vozač|računovo[dđ]|saradnik|suradnik|dizajner"
+    r"|inginer|programator|contabil|șofer|dezvoltator|manažér|inžinier|účetní|fejlesztő|mérnök"
+    r"|munkatárs|uzman|geliştirici|sorumlusu|kehittäjä|insinööri|arendaja|vadybinink|inžinier"
+    r"|nhân viên|chuyên viên|kỹ sư|lập trình viên|thực tập sinh|staf|karyawan)",
+    r"μηχανικός|προγραμματιστ|υπάλληλος|מפתח|מהנדס|מנהל|مهندس|مطور|محاسب|برنامه.?نویس|کارشناس",
+    r"เจ้าหน้าที่|พนักงาน|วิศวกร|엔지니어|디자이너|매니저|工程師|设计师|分析师|实习生",
     r"программист|дизайнер|оператор|администратор|руководитель|консультант|спеціаліст|mühendis",
     r"специалист|разработчик|エンジニア|営業|工程师|经理|개발자",
 )
@@ -324,6 +332,11 @@ DUTIES = any_of(
 # A heading that is a sentence, or the headline of an article, is not a job title.
 SENTENCE = any_of(r"\b(you|your|we|our|us|that|is|are)\b|[.!?]$")
 SLOGAN = any_of(SENTENCE.pattern, r"( [^ ]+){7}")
+# A few words that end in no plural, and perhaps an aside such as a team or a place.
+PLAIN_TITLE = any_of(
+    r"(((?!(the|an?|to|for|by|with|as|on|is|are|and|your|my) )[\w.+#&/*:-]+ ){0,5}"
+    r"[\w.+#&/*:-]*[^\Ws])(,? [(–—-].{1,40}|, .{1,40})?"
+)
 TITLE_LABEL = any_of(
     r"((job |position )?title|position|role|vacancy|job|(we're |we are |now )?hiring|stelle|poste"
     r"|puesto|vacature|job (opening|opportunity|posting|vacancy)"
@@ -352,6 +365,7 @@ AFTER_TITLE = any_of(
     r"((?<!doctoral)(?<!phd) position)?[ (–—-]+(now )?available( now| immediately)?[!)]*$",
     r"(?<=[a-z]{5})\.$| to join (us|(our|the) (\w+ )?team)[.!]?$",
     r" (wanted|needed|gesucht|gezocht|application)!?$| ?の?募集(中|要項)?!?$",
+    r"( [–—-])? (job (posting|opening|advert|ad|offer|opportunity|vacancy)|vacancy)$",
 )
 GENDERS = any_of(r"\(?([mwfhdx] ?[/|] ?[mwfhdx]( ?[/|] ?[mwfhdx])?|all genders|gn)\)?")
 # The label of a title that stands in the next cell or line.

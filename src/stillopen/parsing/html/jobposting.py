@@ -260,8 +260,7 @@ class _PostingReader:
             company=company,
             company_website=next((url for url in websites if not is_social(url)), None),
             company_logo=next(self._urls(employer, "logo"), None),
-            location="; ".join(place.text for place in places if place.text)
-            or ("Remote" if remote is Remote.REMOTE else None),
+            location=self._location(item, places, remote),
             places=places,
             remote=remote,
             employment_type=job_terms.employment_type(kinds),
@@ -273,6 +272,13 @@ class _PostingReader:
             updated_at=timestamp(self._text(item, "datemodified")),
             expires_at=timestamp(self._text(item, "validthrough"), end_of_day=True),
         )
+
+    def _location(self, item: Item, places: tuple[Place, ...], remote: Remote | None) -> str | None:
+        named = "; ".join(place.text for place in places if place.text)
+        if remote is not Remote.REMOTE or (named and self._values(item, "joblocation")):
+            return named or None
+        # The countries that applicants may live in are not where the employer is.
+        return f"Remote ({named})" if named else "Remote"
 
     def _values(self, item: Item, key: str) -> list[object]:
         """A property's values as a list, whether the markup gave one or several."""

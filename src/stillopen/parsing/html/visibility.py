@@ -72,6 +72,10 @@ _PART_OF_ELSEWHERE = re.compile(
     )
     + "|onetrust"
 )
+# The box around an advert may have classes that say what else the page has, or how it is filed.
+_DESCRIBES_PAGE = re.compile(
+    r"(?:with|without|has|no|tag|category)-\S+$|comments?-(?:open|closed|enabled|disabled)$"
+)
 _NAVIGATION = re.compile(r"(?:(?:site|main|top)[_-]?)?(?:nav|navbar|menu|footer|breadcrumbs?)")
 _POP_UP = re.compile(r"(?:.*[_-])?(?:(?:re)?modal|popup|popover|lightbox)", re.DOTALL)
 _COLLAPSED = re.compile(r"collapse|tab-pane|accordion[\w-]*")
@@ -140,6 +144,8 @@ def _signs_in(names: str) -> list[re.Pattern[str]]:
 # Sites combine the same few names in many ways, so each name is matched only once.
 @lru_cache(maxsize=32768)
 def _signs_in_name(name: str) -> tuple[re.Pattern[str], ...]:
+    if _DESCRIBES_PAGE.match(name):
+        return (_HIDING_CLASS,) if _HIDING_CLASS.fullmatch(name) else ()
     signs = [_ELSEWHERE] if _PART_OF_ELSEWHERE.search(name) else []
     # Most names say nothing, and one match shows that. A line break may still part two classes.
     if _ANY_NAME.fullmatch(name) or not name.isprintable():

@@ -62,10 +62,14 @@ class Scope(Struct, frozen=True):
             return host == own and (is_entry or self.start.path == "/" or self.is_beneath(url))
         if host == own:
             return True
-        # Other subdomains may be other tenants, unless their name says that they hold the jobs.
+        # Other subdomains may be other tenants, unless their name or the domain's own list says
+        # that they hold the jobs.
         domain = registrable_domain(own)
         related = not edge_of_name(own) and registrable_domain(host) == domain
-        return related and (host == domain or speaks_of_jobs(host.removesuffix(domain)))
+        is_vouched_for = is_entry and own == domain
+        return related and (
+            host == domain or is_vouched_for or speaks_of_jobs(host.removesuffix(domain))
+        )
 
     def is_beneath(self, url: URL) -> bool:
         folder = self.start.path.lower().rstrip("/")

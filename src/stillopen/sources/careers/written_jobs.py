@@ -26,7 +26,7 @@ from stillopen.sources.careers import controls, ownership, scope
 from stillopen.sources.careers.frontier import Frontier
 from stillopen.util import replace
 from stillopen.verdicts import vocabulary
-from stillopen.verdicts.adverts import is_section_caption, reads_as_headline
+from stillopen.verdicts.adverts import is_section_caption, only_links_to_jobs, reads_as_headline
 from stillopen.verdicts.facts import with_facts_in
 from stillopen.verdicts.fields import field_named, labelled_fields
 from stillopen.verdicts.find_job import as_html
@@ -352,6 +352,8 @@ def _is_job(section: _Section) -> bool:
     body, names_role = section.body, is_role(section.head.text)
     if (section.is_announced and names_role) or _title_of_document(section.head):
         return True
+    if only_links_to_jobs(body):
+        return False  # The role is that of a group of jobs.
     short = [line.folded for line in body if len(line.text) <= _SHORT_LINE]
     text = "\n".join(line.folded[:1000] for line in body)
     firm = (
