@@ -8,6 +8,12 @@ from tests.verdicts.pages import APPLY, answer, job
 LOOK_ALIKES = """\
 After 5 May you can no longer apply.
 You can no longer apply by post.
+Position: Offline
+Offline job
+This role is not online, it is in person.
+Trabajo en cubierta
+Lavoro di coperta
+Stillingen er ute
 This position is filled in 2 stages.
 Per Post nehmen wir keine Bewerbungen mehr an.
 The last advert closed on Friday, 6 November 2026.
@@ -103,6 +109,12 @@ Det går inte längre att söka det här jobbet.
 Este puesto ha sido cubierto.
 La date limite des candidatures est dépassée.
 This job has been taken down.
+This job is no longer online.
+This job is not online any more.
+Diese Stelle ist leider offline.
+Deze vacature is offline.
+Søknadsfristen er ute.
+Ansökningstiden har gått ut.
 This position is currently on hold.
 This position is no longer an active posting.
 This search has been completed.

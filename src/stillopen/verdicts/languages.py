@@ -66,6 +66,7 @@ def _language(code: str, rewrites: dict[str, str] | None = None, **listed: str) 
 
 
 _WEEKDAY_STEMS = ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")
+_BEFORE_OFFLINE = ("ist", "leider", "bereits", "inzwischen", "mittlerweile")
 
 LANGUAGES = (
     _language(
@@ -73,6 +74,10 @@ LANGUAGES = (
         {
             "no longer looking for a": "no longer hiring a",
             "period is over": "period has ended",
+            # A job that is merely "not online" may be done in person.
+            "longer online": "longer available",
+            "online any more": "available anymore",
+            "online anymore": "available anymore",
             "no longer": "not anymore",
             "any more": "anymore",
             "any longer": "anymore",
@@ -155,7 +160,7 @@ LANGUAGES = (
         ended="filled expired closed removed withdrawn archived cancelled canceled ended passed "
         "deleted unpublished inactive concluded deactivated gone finished lapsed",
         live="available open active accepting accepted accept accepts taking live listed posted "
-        "online advertised published valid hiring recruiting vacant apply possible receiving "
+        "advertised published valid hiring recruiting vacant apply possible receiving "
         "considering",
         found="found find exist exists locate",
         nots="not",
@@ -185,6 +190,8 @@ LANGUAGES = (
         {
             "nicht mehr bewerben": "bewerbung nicht mehr möglich",
             "schon weg": "schon vergeben",
+            # With no verb, "offline" may say how the work is done.
+            **{f"{word} offline": f"{word} entfernt" for word in _BEFORE_OFFLINE},
             "keine bewerbungen mehr an.": "keine bewerbungen mehr entgegen.",
         },
         jobs="stelle stellenanzeige stellenangebot stellenausschreibung ausschreibung anzeige "
@@ -194,7 +201,7 @@ LANGUAGES = (
         pages="seite",
         this="diese dieser dieses diesen gesuchte gewünschte aufgerufene angeforderte",
         ended="besetzt abgelaufen vergeben geschlossen beendet entfernt zurückgezogen archiviert "
-        "deaktiviert abgeschlossen verstrichen gelöscht offline endete",
+        "deaktiviert abgeschlossen verstrichen gelöscht endete",
         live="verfügbar aktiv online aktuell ausgeschrieben vakant offen möglich gültig verfügung "
         "veröffentlicht vorhanden entgegen angenommen frei",
         found="gefunden existiert finden gibt",
@@ -245,7 +252,9 @@ LANGUAGES = (
         {
             f"ya no es posible {verb}": "solicitudes ya no disponible"
             for verb in ("inscribirse", "postularse", "aplicar")
-        },
+        }
+        # After a preposition, the word for "filled" is a ship's deck or a roof.
+        | dict.fromkeys(("en cubierta", "de cubierta"), "barco"),
         jobs="oferta vacante puesto empleo posición anuncio plaza trabajo aviso",
         periods="convocatoria plazo proceso candidaturas solicitudes postulaciones inscripciones",
         pages="página",
@@ -290,6 +299,7 @@ LANGUAGES = (
     ),
     _language(
         "it",
+        dict.fromkeys(("in coperta", "di coperta"), "nave"),
         jobs="offerta annuncio posizione lavoro",
         periods="candidature selezione selezioni termine termini ricerca",
         pages="pagina",
@@ -311,6 +321,8 @@ LANGUAGES = (
     _language(
         "nl",
         {
+            "vacature is offline": "vacature is verwijderd",
+            "vacature staat offline": "vacature is verwijderd",
             "niet meer solliciteren": "sollicitaties niet meer mogelijk",
             "er worden geen sollicitaties meer geaccepteerd": "sollicitaties niet meer mogelijk",
         },
@@ -319,8 +331,7 @@ LANGUAGES = (
         "sollicitaties solliciteren reageren",
         pages="pagina",
         this="deze dit zoekt opgevraagde",
-        ended="verlopen vervuld ingevuld gesloten verwijderd ingetrokken verstreken vervallen "
-        "offline",
+        ended="verlopen vervuld ingevuld gesloten verwijderd ingetrokken verstreken vervallen",
         live="beschikbaar actief online open actueel mogelijk solliciteren reageren",
         found="gevonden vinden bestaat",
         nots="niet",
@@ -357,14 +368,17 @@ LANGUAGES = (
     ),
     _language(
         "sv",
-        {"går inte längre att söka": "ansökan inte längre öppen"},
+        {
+            "går inte längre att söka": "ansökan inte längre öppen",
+            "gått ut": "utgått",
+            "löpt ut": "utgått",
+        },
         jobs="tjänsten tjänst jobbet jobb annonsen annons jobbannonsen platsannonsen rollen",
         periods="ansökningstiden ansökningsperioden ansökningsdag ansökningsdatum ansökningar "
         "ansökan rekryteringen",
         pages="sidan sida",
         this="denna detta här söker letar",
-        ended="tillsatt tillsatts stängd avslutad utgått passerat passerats borttagen avpublicerad "
-        "ut",
+        ended="tillsatt tillsatts stängd avslutad utgått passerat passerats borttagen avpublicerad",
         live="tillgänglig tillgängligt aktiv aktivt aktuell öppen ledig emot",
         found="hittades hittas hitta finns",
         nots="inte ej",
@@ -398,11 +412,14 @@ LANGUAGES = (
     ),
     _language(
         "no",
+        # A job that is "ute" has just been advertised.
+        {"gått ut": "utgått", "løpt ut": "utgått"}
+        | {f"{word} er ute": f"{word} er utgått" for word in ("søknadsfristen", "fristen")},
         jobs="stillingen stilling stillinga jobben annonsen stillingsannonsen utlysningen",
         periods="søknadsfristen søknadsfrist søknader fristen",
         pages="siden side",
         this="denne dette leter",
-        ended="besatt utløpt utgått lukket avsluttet fjernet passert inaktiv ute ut",
+        ended="besatt utløpt utgått lukket avsluttet fjernet passert inaktiv",
         live="tilgjengelig aktiv ledig åpen imot",
         found="funnet finnes finne fant",
         nots="ikke",

@@ -19,6 +19,7 @@ from stillopen.parsing.values import timestamp
 from stillopen.util import replace
 from stillopen.verdicts import vocabulary
 from stillopen.verdicts.find_job import JobOnPage
+from stillopen.verdicts.languages import LANGUAGES
 from stillopen.verdicts.phrases import phrase_claims
 from stillopen.verdicts.position import Position
 from stillopen.verdicts.redirects import Redirects
@@ -44,6 +45,8 @@ _CLOSED_CLASS = re.compile(
 )
 _STRUCK_HEADING = ":is(h1, h2) :is(s, del, strike)"
 _LINES_BY_TITLE = 12
+# Shorter words mean other things in other languages.
+_ENDED_WORDS = {word for one in LANGUAGES for word in one.ended if len(word) > 6}
 _NOT_FOUND = Claim(about_page=True, final=False, definite=False, qualified=False)
 
 
@@ -116,7 +119,7 @@ class _NoticeFinder:
                     sentence
                 ):
                     yield Notice(sentence, claim.final, self._is_doubtful(claim, sentence, index))
-        yield from self._marks_without_words()
+        yield from self._doubtful_marks()
         # The tab title counts only if the page has content, because an empty JavaScript shell may
         # be titled "Not found" until its script runs.
         if self._lines and self._job.title is None and self._visible is None:
@@ -125,11 +128,13 @@ class _NoticeFinder:
                     if not claim.qualified:
                         yield Notice(sentence, claim.final)
 
-    def _marks_without_words(self) -> Iterator[Notice]:
-        """A struck-out title, or a box that its class calls a closed job's, in any language."""
+    def _doubtful_marks(self) -> Iterator[Notice]:
+        """A mark or a line through the title, or a box that its class calls a closed job's."""
         position = self._position
         if self._job.title is None:
             return
+        if any(map(_may_be_closing_mark, _marks_in(fold(self._title)))):
+            yield Notice(self._title, final=True, doubtful=True)
         if position.title_at is None:
             struck = self._document.tree.css_first(_STRUCK_HEADING)
             if struck is not None and same_title(self._title, struck.text()):
@@ -270,8 +275,7 @@ class _NoticeFinder:
         if title_at is None or line.href or len(line.text) > 200:
             return False
         if index == title_at:
-            marks = filter(None, (pattern.search(line.folded) for pattern in _TITLE_MARKS))
-            return any(_is_closing_mark(mark[1].strip()) for mark in marks)
+            return any(map(_is_closing_mark, _marks_in(line.folded)))
         badge = vocabulary.BADGE.fullmatch(line.folded)
         if badge is None or self._names_future_date(line.text):
             return False
@@ -326,12 +330,22 @@ class _NoticeFinder:
         return is_ahead
 
 
+def _marks_in(folded_title: str) -> list[str]:
+    marks = filter(None, (pattern.search(folded_title) for pattern in _TITLE_MARKS))
+    return [mark[1].strip() for mark in marks]
+
+
+def _may_be_closing_mark(folded: str) -> bool:
+    """Whether this part of a title is only a word such as "zakończona", with no subject."""
+    return folded in _ENDED_WORDS or vocabulary.DOUBTFUL_MARK.fullmatch(folded) is not None
+
+
 def _is_closing_mark(folded: str) -> bool:
     """Whether this part of a title says that the job is over, as "position filled" does."""
     if vocabulary.BADGE.fullmatch(folded):
         return True
-    # A state before a noun may be the job's subject, as in "Agent - Expired Listing".
-    if vocabulary.BADGE.match(folded):
+    # A state may be the job's subject, as in "Agent - Expired Listing" or "Tutor (Offline)".
+    if vocabulary.BADGE.match(folded) or " " not in folded:
         return False
     claim = read_claim(folded) or read_claim(f"job {folded}")
     return claim is not None and claim.final and not claim.qualified
