@@ -64,6 +64,8 @@ def test_jobs_written_on_the_list_are_jobs_and_close_when_it_lacks_them(world, s
     [
         '<li><a href="{url}">{title}</a></li>',
         '<div><span>Works</span><h3>{title}</h3><p>Full-time</p><a href="{url}">Details</a></div>',
+        "<h5><button>{title}</button></h5><div class=collapse><h5>Leeds</h5>"
+        '<a href="{url}">Apply now</a></div>',
     ],
 )
 def test_a_linked_job_is_not_also_one_written_on_the_list(world, site, entry):

@@ -199,6 +199,7 @@ def test_markup_without_a_place_takes_the_one_that_is_shown():
     [
         ("Leeds", "<p>Based: Leeds (we will consider other places for the right person)</p>"),
         ("Leeds", "<p>Leeds -</p>"),
+        ("Gießen & Umgebung", "<p>Gießen &amp; Umgebung</p>"),
         ("EMEA", "<p>Finance · EMEA</p>"),
         (
             "Remote (zone: CET); Porto",

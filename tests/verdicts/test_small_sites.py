@@ -262,8 +262,10 @@ def test_a_notice_above_the_advert_keeps_it_from_being_open(notice):
     [
         job("<div class='job-expired'>Tangazo hili limekwisha</div>"),
         page(f"<h1><del>{TITLE}</del></h1>{SECTIONS}{APPLY}", tab=TITLE),
+        page(f"<h1>[마감] {TITLE}</h1>{SECTIONS}{APPLY}"),
+        page(f"<h1>{TITLE} (zakończona)</h1>{SECTIONS}{APPLY}"),
     ],
-    ids=["class", "struck out"],
+    ids=["class", "struck out", "closed or last shift", "no subject"],
 )
 def test_a_mark_of_closing_without_known_words_casts_doubt(shown):
     assert judge(answer(shown)).observation.rule == "doubtful_notice"
@@ -387,6 +389,20 @@ def test_sections_are_known_in_more_languages(title, duties, profile):
     main = f"<h1>{title}</h1>{STORY}<h3>{duties}</h3><p>…</p><h3>{profile}</h3><p>…</p>"
 
     assert judged(main).posting.title == title
+
+
+def test_a_long_title_over_bullets_needs_an_address_that_names_a_role():
+    main = f"<h1>Stage : mesure de la qualité des croûtes en cave humide</h1>{POINTS}"
+
+    assert judged(main, path="/jobs/intern-2").observation.outcome == "open"
+    assert judged(main, path="/jobs/2").observation.outcome == "unclear"
+
+
+@pytest.mark.parametrize(
+    ("mark", "outcome"), [("채용완료", "gone"), ("已招满", "gone"), ("Offline", "open")]
+)
+def test_a_mark_before_the_title_closes_only_if_it_is_plain(mark, outcome):
+    assert judged(f"<h1>[{mark}] {TITLE}</h1>{SECTIONS}").observation.outcome == outcome
 
 
 def test_a_folders_index_page_is_not_a_list():

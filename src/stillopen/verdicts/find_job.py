@@ -303,12 +303,10 @@ def _find_without_title(
                 continue
         # An address such as /jobs/payroll-clerk is a further reason to expect that job.
         is_addressed = url.is_under_board and is_role(" ".join(url.segments[-1:]).replace("_", " "))
+        reasons = expected + is_addressed
+        is_job_title = names.is_job_title(title, reasons)
         evidence = weigh_advert(
-            title.text,
-            body,
-            document,
-            expected=expected + is_addressed,
-            is_job_title=(expected > 0 or url.names(title.text)) and names.is_job_title(title),
+            title.text, body, document, expected=reasons, is_job_title=is_job_title
         )
         if evidence is Evidence.NONE:
             continue

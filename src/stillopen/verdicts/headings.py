@@ -86,9 +86,14 @@ class PageNames:
         """Whether the text is one of the page's names, or a run of the parts of one."""
         return _key(folded) in self._runs
 
-    def is_job_title(self, title: Title) -> bool:
-        """Whether the page's main heading is a role and little else, unlike a headline."""
+    def is_job_title(self, title: Title, expected: int) -> bool:
+        """Whether the page's main heading is a job's title, and not a headline or a brand.
+
+        It must be a role and little else, unless there are two other reasons to expect a job.
+        """
         if title.index is None or not is_role(title.text) or _is_pitch(title.text):
+            return False
+        if not (expected or self._url.names(title.text)):
             return False
         line, folded = self._document.content[title.index], fold(title.text)
         is_main = line.heading == 1 or (line.heading > 0 and title.is_confirmed)
@@ -96,7 +101,8 @@ class PageNames:
         is_brand = is_brand or any(folded in one for one in self._document.site_names)
         plain = vocabulary.PLAIN_TITLE.fullmatch(folded)
         # In "Sam Reed, Head Baker", the role is only an aside.
-        return is_main and not is_brand and plain is not None and is_role(plain[1])
+        is_plain = is_role(plain[1]) if plain else expected > 1
+        return is_main and is_plain and not is_brand
 
     def title_at(self, index: int) -> str:
         """The line without a label, a year or an employer's name that is no part of the title."""

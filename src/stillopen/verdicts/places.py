@@ -29,6 +29,11 @@ _FOOTER_LINES = 20
 _SEPARATOR = re.compile(r"[|｜•·⋅●]|\s[-–—/]\s")
 _TITLE_JOINT = re.compile(r"\)?,? (?:[-–—|@]|in|à) | ?[()] ?")
 _ADDED_CITY = re.compile(r"(?: @|(?<=/[a-zA-Z]\)) (?:in|à)|(?<=[HF]/[HF]) à) (.+)")
+_SURROUNDINGS = re.compile(
+    r" (?:&|and|und|et|en|y|e|i) (?:surround\w+(?: areas?)?|umgebung|umland|(?:ses )?environs"
+    r"|alentours|omgeving|omstreken|alrededores|dintorni|okolice)$",
+    re.IGNORECASE,
+)
 _FULL_STOP = re.compile(r"(?<=[a-z]{3})\.$")
 _JAPANESE_ADDRESS = re.compile(
     r"[〒\d\s-]*(?:東京都|北海道|(?:京都|大阪)府|\w{2,3}県) ?\w{1,6}[市区町村郡]"
@@ -128,6 +133,8 @@ def _known_place(text: str) -> str | None:
     """The text, if it names a place and nothing else. "Acme London Ltd" does not."""
     if _JAPANESE_ADDRESS.match(text):
         return text
+    if (town := _SURROUNDINGS.sub("", text)) != text:
+        return text if _known_place(town) else None
     places = read_places(text)
     if is_role(text) or _SPEECH.search(text) or not any(place.country for place in places):
         return None

@@ -159,7 +159,7 @@ CAREERS_HEADING = any_of(
     r"trabaja con nosotros|lavora con noi|trabalhe conosco|.*(採用情報|求人一覧)|招聘|채용",
     r"recruit(ing|ment)?|hiring|(jobs?|stellen\w*) (&|und) karriere|karriere (&|und) jobs|вакансії",
     r"リクルート|採用(案内|について)?|求人(情報|案内)|募集職種一覧",
-    r"人才招聘|加入我[们們]|채용 ?(정보|안내)",
+    r"人才招聘|招贤纳士|诚聘英才|加入我[们們]|채용 ?(정보|안내)",
 )
 OPENINGS_HEADING = any_of(
     r"((our|all|unsere|nos|onze) )?(current(ly)?|open|available|latest|our|offenen?|aktuellen?"
@@ -216,9 +216,13 @@ BADGE = any_of(
     r"(?:closed|expired|filled|archived|withdrawn|cancelled|besetzt|abgelaufen|geschlossen|pourvue?"
     r"|expirée|clôturée|cerrada|cubierta|caducada|finalizada|encerrada|scadut[oa]|chiusa|vervuld"
     r"|verlopen|gesloten|tillsatt|besatt?|utløpt|päättynyt|obsazeno|закрыта"
-    r"|募集終了|受付終了|掲載終了)"
+    r"|ingevuld|preenchida|nieaktualn[ae]|betöltve|lejárt|ditutup|закрита"
+    r"|募集終了|受付終了|掲載終了|已(?:结束|招满|关闭|下线|截止|結束|關閉)"
+    r"|(?:모집|채용) ?완료|마감됨)"
     r"( (?:on|am|le|el|em|il|op) [\w ,./-]{2,20}\d)?[.!]?"
 )
+# In a title these often mean "closed", but they also name a deadline or a shop's last shift.
+DOUBTFUL_MARK = any_of(r"((모집|채용|접수) ?)?(마감|종료)|終了|停止中|休止中|截止|on hold|paused")
 NO = word_set("no nein non nee nie não нет false 0")
 
 # Signs of a job.
@@ -291,6 +295,8 @@ ROLE = any_of(
     r"|encargad[oa]|becari[oa]|practicante|motorista|atendente|coordenador|operador|consultor"
     r"|ingegnere|progettista|operai[oa]|programmatore|kok|verkoper|begeleider|docent|leerkracht"
     r"|kierowca|handlowiec|księgow[ya]|technik|monter|konsultant|säljare|vývojář|programátor)\b",
+    r"^stage( \d)?( ?[:–-]| (de|en|bac|m[12]|pfe)\b| d')",
+    r"^招聘[:：]|(编辑|文案|销售|会计|教师|顾问)$",
     r"examensarbete|exjobb|(abschluss|master|bachelor)arbeit|\b(master'?s?|bachelor'?s?) thesis",
     r"\b(programer|inženjer|inženir|menadžer|prodavač|vozač|računovo[dđ]|saradnik|suradnik|dizajner"
     r"|inginer|programator|contabil|șofer|dezvoltator|manažér|inžinier|účetní|fejlesztő|mérnök"
@@ -365,7 +371,7 @@ AFTER_TITLE = any_of(
     r"((?<!doctoral)(?<!phd) position)?[ (–—-]+(now )?available( now| immediately)?[!)]*$",
     r"(?<=[a-z]{5})\.$| to join (us|(our|the) (\w+ )?team)[.!]?$",
     r" (wanted|needed|gesucht|gezocht|application)!?$| ?の?募集(中|要項)?!?$",
-    r"( [–—-])? (job (posting|opening|advert|ad|offer|opportunity|vacancy)|vacancy)$",
+    r"( [–—-])? (job (posting|opening|advert|ad|offer|opportunity|vacancy)|vacancy|vacature)$",
 )
 GENDERS = any_of(r"\(?([mwfhdx] ?[/|] ?[mwfhdx]( ?[/|] ?[mwfhdx])?|all genders|gn)\)?")
 # The label of a title that stands in the next cell or line.

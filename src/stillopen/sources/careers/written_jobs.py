@@ -276,8 +276,10 @@ def _body(head: Line, following: list[Line]) -> list[Line]:
         is_next_job = _stands_out(line) and is_role(line.text) and line.heading > head.heading
         if is_next_job and index == 0 and not is_role(head.text):
             return following[: index + 1]
-        # A heading such as "Location Leeds" may come straight after the title.
-        is_part = is_part or (index == 0 and not is_role(line.text) and _starts_with_label(line))
+        # The heading after a title may give its place, or open the panel that the title unfolds.
+        if index == 0 and not is_role(line.text):
+            is_unfolded = head.zone is Zone.CONTROL and line.zone is Zone.COLLAPSED
+            is_part = is_part or is_unfolded or _starts_with_label(line)
         is_peer = is_peer or bool(_title_of_document(line) and _title_of_document(head))
         if _announces_jobs(line) or (is_peer and not is_part and not _is_button(line)):
             return following[:index]
