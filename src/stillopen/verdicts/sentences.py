@@ -40,13 +40,19 @@ def _index_by_state() -> dict[str, list[Language]]:
 
 _BY_STATE = _index_by_state()
 _STATES = frozenset(_BY_STATE)
-# These rewrites produce a state word from text that has none, so `may_claim` must look for them
-# too.
+
+
+def _has_state(text: str, language: Language) -> bool:
+    return any(language in _BY_STATE.get(word, ()) for word in words(text))
+
+
+# These rewrites produce a state word from text that has none in their language, so `may_claim` must
+# look for them too.
 _REWRITTEN = tuple(
     (old, language)
     for language in LANGUAGES
     for old, new in language.rewrites
-    if _STATES.isdisjoint(words(old)) and not _STATES.isdisjoint(words(new))
+    if _has_state(new, language) and not _has_state(old, language)
 )
 _OLD_PHRASES = tuple(old for old, _ in _REWRITTEN)
 
