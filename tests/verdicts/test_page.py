@@ -4,13 +4,20 @@ from stillopen.model.http import MAX_PAGE_BYTES
 from stillopen.model.observations import Outcome
 from stillopen.parsing.html.document import Document
 from stillopen.verdicts.page import is_shell, judge
-from tests.verdicts import cases_doubt, cases_idiom, cases_layout, cases_mixed, cases_wording
+from tests.verdicts import (
+    cases_doubt,
+    cases_fields,
+    cases_idiom,
+    cases_layout,
+    cases_mixed,
+    cases_wording,
+)
 from tests.verdicts.cases_layout import BOARD, ELSEWHERE, FILLED, SHELL
 from tests.verdicts.pages import ADDRESS, DUTIES, TITLE, answer, job, markup, page, parsed, verdict
 
 CASES = [
     case
-    for batch in (cases_wording, cases_layout, cases_idiom, cases_mixed, cases_doubt)
+    for batch in (cases_wording, cases_layout, cases_idiom, cases_mixed, cases_doubt, cases_fields)
     for case in batch.CASES
 ]
 

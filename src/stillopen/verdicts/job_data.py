@@ -33,7 +33,14 @@ _LINES_SEARCHED = 300
 _NOTHING_SEEN = frozenset({"needs_javascript", "no_job_seen", "job_list", "embed_frame"})
 _SETTLED_BY_STATUS = _NOTHING_SEEN | {"doubtful_notice", "redirect_to_board"}
 
-_STATUS_KEYS = ("status", "publicationstatus", "publishstatus", "state")
+_STATUS_KEYS = (
+    "status",
+    "jobstatus",
+    "postingstatus",
+    "publicationstatus",
+    "publishstatus",
+    "state",
+)
 _ENDED = word_set(
     "expired closed paused draft archived filled cancelled canceled deleted removed inactive"
     " unpublished offline onhold suspended withdrawn ended"

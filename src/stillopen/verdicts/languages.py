@@ -88,7 +88,20 @@ LANGUAGES = (
             "unavailable": "not available",
             "job not available": "job not found",
             "position not available": "position not found",
+            "is past its closing date": "has expired",
             "closing date": "deadline",
+            # As a deadline, "filled" is short for "until filled".
+            **{f"deadline: {one}filled": "until filled" for one in ("", "position ", "open - ")},
+            **{f"is past its {one}deadline": "has expired" for one in ("", "application ")},
+            "anymore current": "anymore active",
+            "filled internally": "filled",
+            "currently filled by": "be filled by",
+            "do not apply": "",
+            "following the deadline": "after",
+            "on the deadline,": "after",
+            "past this date": "after",
+            "(1 position": "(other position",
+            "(one position": "(other position",
             "application period": "deadline",
             "posting period": "deadline",
             "anymore an active": "anymore active",
@@ -173,10 +186,10 @@ LANGUAGES = (
         "looks like seems appears seem does do did could can ca officially successfully either "
         "particular specific here id error afraid m i publicly regret inform let know thank thanks "
         "your interest advised aware apologies say tell happy pleased attempting "
-        "yesterday today actively",
+        "yesterday today actively although though",
         becoming="be being get gets",
         doubts="if until till unless once when whenever after before whether should will ll wo may "
-        "might would soon yet case temporarily while where",
+        "might would soon yet case temporarily while where thereafter upon beyond hurry quick",
         others="no other another previous earlier similar says said otherwise assume means message "
         "marked shows claim claims see agencies recruiters",
         openers="can ca did has is are do does for",
@@ -190,6 +203,12 @@ LANGUAGES = (
         {
             "nicht mehr bewerben": "bewerbung nicht mehr möglich",
             "schon weg": "schon vergeben",
+            "nicht mehr zu besetzen": "besetzt",
+            "frist ist vorbei": "frist ist abgelaufen",
+            # A form says this of the reader's own application.
+            "bewerbung erfolgreich": "",
+            "bewerbung wurde erfolgreich": "",
+            "bewerbung abgeschlossen": "",
             # With no verb, "offline" may say how the work is done.
             **{f"{word} offline": f"{word} entfernt" for word in _BEFORE_OFFLINE},
             "keine bewerbungen mehr an.": "keine bewerbungen mehr entgegen.",
@@ -201,7 +220,7 @@ LANGUAGES = (
         pages="seite",
         this="diese dieser dieses diesen gesuchte gewünschte aufgerufene angeforderte",
         ended="besetzt abgelaufen vergeben geschlossen beendet entfernt zurückgezogen archiviert "
-        "deaktiviert abgeschlossen verstrichen gelöscht endete",
+        "deaktiviert abgeschlossen verstrichen gelöscht endete überschritten",
         live="verfügbar aktiv online aktuell ausgeschrieben vakant offen möglich gültig verfügung "
         "veröffentlicht vorhanden entgegen angenommen frei",
         found="gefunden existiert finden gibt",
@@ -224,6 +243,7 @@ LANGUAGES = (
             "introuvable": "pas trouvé",
             "indisponible": "pas disponible",
             "dès qu": "si qu",
+            **dict.fromkeys(("passé ce délai", "passée cette date", "au-delà"), "après"),
             "plus possible de postuler": "candidatures plus possible",
         },
         jobs="offre poste annonce emploi",
@@ -300,7 +320,7 @@ LANGUAGES = (
     _language(
         "it",
         dict.fromkeys(("in coperta", "di coperta"), "nave"),
-        jobs="offerta annuncio posizione lavoro",
+        jobs="offerta annuncio posizione lavoro bando concorso",
         periods="candidature selezione selezioni termine termini ricerca",
         pages="pagina",
         this="questa questo quest cercando cerchi richiesta",
@@ -387,7 +407,7 @@ LANGUAGES = (
         "kunde kan",
         becoming="bli blir vara",
         doubts="när om tills innan snart kommer ännu ingen tillfälligt andra kanske",
-        openers="är har",
+        openers="är har efter",
         joins="och eller men",
         dated="den sedan",
     ),
@@ -659,7 +679,8 @@ LANGUAGES = (
 # Languages written without spaces between words, or with much joined to each word, get patterns.
 # A match must reach the end of its clause, which excludes the conditions "…した場合" and "…되면".
 NOTICE_PATTERNS = any_of(
-    "(募集|掲載|受付|採用|公開|応募)(期間)?(は|を|が)?(すでに|既に)?(終了|停止|締め?切り?)"
+    # With no ending, 締切 is the noun "deadline".
+    "(募集|掲載|受付|採用|公開|応募)(期間)?(は|を|が)?(すでに|既に)?(終了|停止|締め?切り?(?=[まとさ済しい致]))"
     "(しました|いたしました|致しました|しています|しております"
     "|となりました|させていただきました|ました|済み?|中)?",
     "充足(しました|いたしました|致しました)",
@@ -673,10 +694,12 @@ NOTICE_PATTERNS = any_of(
 )
 PATTERN_KEYWORDS = any_of("終了|締|充足|停止|ません|已|不再|结束|마감|종료")
 PATTERN_PREFIXES = any_of(
-    "(現在)?((この|本|当|こちらの|お探しの|該当の)(求人|ポジション"
+    "※?(現在)?((この|本|当|こちらの|お探しの|該当の)(求人|ポジション"
     "|職種|お仕事|案件)?(情報)?(の|は|への)?)?"
     "(現在|既に|すでに)?(求人の?|応募の?)?",
     "该|此|本|当前|該|这个|(该|此|本)(职位|岗位)|您(访问|查看|浏览)的",
     "((이|본|해당|이미) )?((공고|포지션)(는|은|의) )?(채용 ?|지원 ?)?",
 )
-PATTERN_DOUBTS = any_of("場合|次第|たら|れば|如果|若|一旦|当(?!前)|如遇|경우|되면")
+PATTERN_DOUBTS = any_of(
+    "場合|次第|たら|れば|ると[、,]|[後后][、,]|如果|若|一旦|当(?!前)|如遇|경우|되면"
+)

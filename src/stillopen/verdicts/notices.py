@@ -7,7 +7,9 @@ neither closes the job nor confirms that it is open.
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
+from time import gmtime
 
 from msgspec import Struct
 
@@ -18,6 +20,7 @@ from stillopen.parsing.text import fold, weight, words
 from stillopen.parsing.values import timestamp
 from stillopen.util import replace
 from stillopen.verdicts import vocabulary
+from stillopen.verdicts.adverts import controls
 from stillopen.verdicts.find_job import JobOnPage
 from stillopen.verdicts.languages import LANGUAGES
 from stillopen.verdicts.phrases import phrase_claims
@@ -31,6 +34,8 @@ _LONGEST_LINE = 600
 _LONGEST_NOTICE = 300
 _LONGEST_NOT_FOUND = 60
 _LONGEST_APOLOGY = 40
+_LONGEST_DATE = 7
+_LONGEST_WAIT = 90 * 86_400
 _TITLE_MARKS = (
     re.compile(r"^[\[(【*]+([\w ]+)[\])】*]"),
     re.compile(r"^([\w ]+)(?::| [-–—|]) "),
@@ -43,6 +48,8 @@ _CLOSED_CLASS = re.compile(
     r"(?:(?:closed|expired|filled)[-_]+(?:job|position|vacancy|listing)"
     r"|(?:job|position|vacancy|listing)[-_]+(?:closed|expired|filled))(?![a-z]|[-_]*(?:date|on|at))"
 )
+_ORDINAL_END = re.compile(r"\b\d\d?\.$")
+_YEAR = re.compile(r"\b20\d\d\b")
 _STRUCK_HEADING = ":is(h1, h2) :is(s, del, strike)"
 _LINES_BY_TITLE = 12
 # Shorter words mean other things in other languages.
@@ -87,6 +94,10 @@ class _NoticeFinder:
         self._lines = self._position.lines
         self.awaits_date = False
 
+    @cached_property
+    def _now(self) -> float | None:
+        return timestamp(self._document.response.headers.get("date"))
+
     def notices(self) -> Iterator[Notice]:
         # Checking a claim can scan the whole page, so their number is limited.
         claims_left, main, title_at = _MAX_CLAIMS, Zone.MAIN, self._position.title_at
@@ -115,21 +126,22 @@ class _NoticeFinder:
                 continue
             for sentence, claim in self._claims(line.text, line.folded):
                 claims_left -= 1
-                if self._is_about_this_job(claim, index, line) and not self._names_future_date(
-                    sentence
+                if self._is_about_this_job(claim, index, line) and not self._is_deadline(
+                    claim, sentence, index
                 ):
                     yield Notice(sentence, claim.final, self._is_doubtful(claim, sentence, index))
         yield from self._doubtful_marks()
+        yield from self._doubtful_buttons()
         # The tab title counts only if the page has content, because an empty JavaScript shell may
         # be titled "Not found" until its script runs.
         if self._lines and self._job.title is None and self._visible is None:
             for part in title_parts(self._document.title):
                 for sentence, claim in self._claims(part, fold(part)):
-                    if not claim.qualified:
+                    if claim.is_plain:
                         yield Notice(sentence, claim.final)
 
     def _doubtful_marks(self) -> Iterator[Notice]:
-        """A mark or a line through the title, or a box that its class calls a closed job's."""
+        """A mark or a line through the title, or a field or a box near it that hints at an end."""
         position = self._position
         if self._job.title is None:
             return
@@ -141,15 +153,33 @@ class _NoticeFinder:
                 yield Notice(f"{self._title} (struck out)", final=True, doubtful=True)
         first = max((position.title_at or 0) - _LINES_BY_TITLE // 2, 0)
         for index, line in enumerate(self._lines[first : first + _LINES_BY_TITLE], first):
-            if (
+            is_in_closed_box = (
                 _CLOSED_CLASS.search(line.node.attributes.get("class") or "")
-                and not line.href
-                and line.zone is Zone.MAIN
                 and not any(map(str.isdigit, line.text))
                 and not (may_claim(line.folded) or index == position.title_at)
+            )
+            if (
+                (is_in_closed_box or vocabulary.DOUBTFUL_FIELD.fullmatch(line.folded))
+                and not line.href
+                and line.zone is Zone.MAIN
                 and not (position.has_hidden_name(index) or position.is_in_card(index))
             ):
                 yield Notice(line.text, final=True, doubtful=True)
+
+    def _doubtful_buttons(self) -> Iterator[Notice]:
+        """A button that says "Applications closed" without being disabled, if no other applies."""
+        if self._visible is None:
+            return
+        closed = None
+        for line in controls(self._document):
+            is_button = line.href == "#" or line.node.tag == "button"
+            claim = read_claim(line.folded) if is_button else None
+            if claim and claim.final and not claim.qualified:
+                closed = line
+            elif vocabulary.APPLY.search(line.folded):
+                return
+        if closed:
+            yield Notice(closed.text, final=True, doubtful=True)
 
     def _is_not_found(self, folded: str) -> bool:
         if self._visible or len(folded) > _LONGEST_NOT_FOUND:
@@ -210,7 +240,7 @@ class _NoticeFinder:
         if self._visible is None:
             return claim.definite and not (claim.qualified or self._job.is_list)
         if position.is_by_title(index) or position.is_styled_as_notice(index):
-            if claim.qualified and not claim.definite:
+            if claim.qualified and not (claim.definite and claim.final):
                 return False
         elif claim.qualified or not claim.final or (not claim.definite and self._is_an_aside(line)):
             return False
@@ -220,7 +250,12 @@ class _NoticeFinder:
     def _is_doubtful(self, claim: Claim, sentence: str, index: int) -> bool:
         """Whether the claim is too ambiguous to close the job."""
         position, line = self._position, self._lines[index]
-        if position.may_be_hidden(index):
+        if claim.is_label or claim.is_for_one_year or position.may_be_hidden(index):
+            return True
+        # Under a job's title, "Nothing found" may come from a widget such as a list of news.
+        if (self._visible or position.follows_job_title(index)) and (
+            claim is _NOT_FOUND or self._may_be_a_field(claim, sentence, index)
+        ):
             return True
         lead = line.text[: line.text.find(sentence)]
         is_below = position.follows_prose(index)
@@ -246,6 +281,38 @@ class _NoticeFinder:
             return not claim.final
         return not claim.definite or position.is_in_description(index)
 
+    def _is_deadline(self, claim: Claim, sentence: str, index: int) -> bool:
+        """Whether it only labels a day that is not known to be past."""
+        sentence = self._with_whole_date(sentence, index)
+        if self._names_future_date(sentence):
+            return True
+        if claim.is_label:
+            is_past = self._now is not None and timestamp(sentence[-80:]) is not None
+            return any(map(str.isdigit, sentence)) and not is_past
+        return not claim.definite and self._labels_future_date(index)
+
+    def _with_whole_date(self, sentence: str, index: int) -> str:
+        """The full stop in "15. Januar" cuts a sentence short, so then its line is read."""
+        return self._lines[index].text if _ORDINAL_END.search(sentence) else sentence
+
+    def _labels_future_date(self, index: int) -> bool:
+        value = self._value_of(index)
+        return len(words(value)) <= _LONGEST_DATE and self._names_future_date(value)
+
+    def _value_of(self, index: int) -> str:
+        return self._lines[index + 1].folded if index + 1 < len(self._lines) else ""
+
+    def _may_be_a_field(self, claim: Claim, sentence: str, index: int) -> bool:
+        """Whether it may be one entry in the job's details, and not a statement of its end."""
+        if self._may_name_coming_day(self._with_whole_date(sentence, index)):
+            return True
+        if claim.definite:
+            return False
+        if self._lines[index].node.tag in ("dt", "th"):
+            value = self._value_of(index)
+            return value not in vocabulary.YES and timestamp(value) is None
+        return self._position.is_beside_open_status(index)
+
     def _is_an_aside(self, line: Line) -> bool:
         """Whether it is a bullet, on a cut-off page, or two words beside an Apply button."""
         if line.in_list or self._document.is_unfinished:
@@ -260,9 +327,7 @@ class _NoticeFinder:
             return False
         claim, position = read_claim(line.folded), self._position
         if not (
-            claim.final and not claim.qualified
-            if claim
-            else vocabulary.BADGE.fullmatch(line.folded)
+            claim.final and claim.is_plain if claim else vocabulary.BADGE.fullmatch(line.folded)
         ):
             return False
         return not (
@@ -275,7 +340,8 @@ class _NoticeFinder:
         if title_at is None or line.href or len(line.text) > 200:
             return False
         if index == title_at:
-            return any(map(_is_closing_mark, _marks_in(line.folded)))
+            is_marked = any(map(_is_closing_mark, _marks_in(line.folded)))
+            return is_marked and not self._names_future_date(line.text)
         badge = vocabulary.BADGE.fullmatch(line.folded)
         if badge is None or self._names_future_date(line.text):
             return False
@@ -284,10 +350,14 @@ class _NoticeFinder:
         previous = self._lines[index - 1].folded if index else ""
         if badge[1] or vocabulary.STATUS_LABEL.fullmatch(previous):
             return index < title_at + 20
-        following = self._lines[index + 1].folded if index + 1 < len(self._lines) else ""
+        if self._follows_until(index):
+            return False
         # "Closed" may itself be a label, of a date or of a "no".
         is_label = (
-            line.text.endswith(":") or following in vocabulary.NO or line.node.tag in ("dt", "th")
+            line.text.endswith(":")
+            or self._value_of(index) in vocabulary.NO
+            or line.node.tag in ("dt", "th")
+            or self._labels_future_date(index)
         )
         is_set_off = (
             abs(index - title_at) == 1
@@ -301,6 +371,8 @@ class _NoticeFinder:
         position = self._position
         previous = self._lines[index - 1].folded if index else ""
         is_bare = len(words(line.folded)) == 1 and not vocabulary.STATUS_LABEL.fullmatch(previous)
+        if index != position.title_at and position.is_beside_open_status(index):
+            return True
         return position.may_be_hidden(index) or (is_bare and position.can_apply)
 
     def _continues_previous(self, claim: Claim, index: int, line: Line) -> bool:
@@ -308,7 +380,7 @@ class _NoticeFinder:
 
         It may answer a question, be an item under "if:", or be a label whose value is "no".
         """
-        if index + 1 < len(self._lines) and self._lines[index + 1].folded in vocabulary.NO:
+        if self._value_of(index) in vocabulary.NO or self._follows_until(index):
             return True
         if self._visible is None or index == 0:
             return False
@@ -321,13 +393,27 @@ class _NoticeFinder:
             return not claim.definite or vocabulary.OPEN_QUESTION.match(previous.folded) is not None
         return line.text[0].islower() and not previous.heading and previous.text[-1].isalpha()
 
+    def _follows_until(self, index: int) -> bool:
+        previous = self._lines[index - 1].folded if index else ""
+        return previous.rstrip(": ").endswith(("until", "until the"))
+
     def _names_future_date(self, sentence: str) -> bool:
         """Whether the sentence names a day after the response's `Date` header."""
-        now = timestamp(self._document.response.headers.get("date"))
-        day = timestamp(sentence[-80:])
+        now, day = self._now, timestamp(sentence[-80:])
         is_ahead = now is not None and day is not None and day > now
         self.awaits_date |= is_ahead
         return is_ahead
+
+    def _may_name_coming_day(self, sentence: str) -> bool:
+        """Whether it has part of a date: a day of the next few months, or a year not yet over."""
+        now = self._now
+        if now is None or timestamp(sentence[-80:]) is not None:
+            return False
+        year = gmtime(now).tm_year
+        if named := _YEAR.search(sentence):
+            return int(named[0]) >= year
+        days = (timestamp(f"{sentence[-70:]} {one}") for one in (year, year + 1))
+        return any(day is not None and now < day < now + _LONGEST_WAIT for day in days)
 
 
 def _marks_in(folded_title: str) -> list[str]:
@@ -343,12 +429,13 @@ def _may_be_closing_mark(folded: str) -> bool:
 def _is_closing_mark(folded: str) -> bool:
     """Whether this part of a title says that the job is over, as "position filled" does."""
     if vocabulary.BADGE.fullmatch(folded):
-        return True
+        # The Spanish for "filled" is also a ship's deck.
+        return folded != "cubierta"
     # A state may be the job's subject, as in "Agent - Expired Listing" or "Tutor (Offline)".
     if vocabulary.BADGE.match(folded) or " " not in folded:
         return False
     claim = read_claim(folded) or read_claim(f"job {folded}")
-    return claim is not None and claim.final and not claim.qualified
+    return claim is not None and claim.final and claim.is_plain
 
 
 def _is_disabled_button(line: Line) -> bool:

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from stillopen.parsing.html.document import Document
 from stillopen.parsing.html.layout import Line
-from stillopen.parsing.html.visibility import has_hidden_name, zone_of
+from stillopen.parsing.html.visibility import has_hidden_name, may_be_shown_on_demand, zone_of
 from stillopen.verdicts import vocabulary
 from stillopen.verdicts.find_job import JobOnPage, has_apply_control, job_links, prose_weight
 from stillopen.verdicts.titles import similar_title
@@ -16,6 +16,8 @@ from stillopen.verdicts.titles import similar_title
 _MAX_LINES = 1000
 _NEARBY_LINES = 3
 _TOP_LINES = 4
+_NEARBY_STATUSES = 4
+_DEEPEST_WIDGET = 8
 _SHORTEST_PROSE = 60
 _LONGEST_CAPTION = 100
 _WORDY_PAGE = 400
@@ -61,6 +63,14 @@ class Position:
         start = 0 if self.title_at is None else self.title_at + 1
         return prose_weight(self.lines[start:index], _SHORTEST_PROSE) >= _SHORTEST_PROSE
 
+    def follows_job_title(self, index: int) -> bool:
+        """Whether the main heading above names a job, whose advert may be a file or a frame."""
+        return any(
+            vocabulary.ROLE.search(one.folded) or similar_title(self._title, one.text)
+            for one in self.lines[:index]
+            if one.heading == 1 and not one.href and len(one.text) <= _LONGEST_CAPTION
+        )
+
     def is_by_title(self, index: int) -> bool:
         if self.title_at is None or abs(index - self.title_at) > _NEARBY_LINES:
             return False
@@ -101,7 +111,15 @@ class Position:
         return any(has_hidden_name(node.attributes) for node in self._own_boxes(index))
 
     def may_be_hidden(self, index: int) -> bool:
-        return any(map(self._document.styles.may_hide, self._own_boxes(index)))
+        if any(map(self._document.styles.may_hide, self._own_boxes(index))):
+            return True
+        boxes = self._own_boxes(index, _DEEPEST_WIDGET) if self._visible or self._job.title else []
+        return any(may_be_shown_on_demand(box.attributes) for box in boxes)
+
+    def is_beside_open_status(self, index: int) -> bool:
+        """Whether a line nearby says "Open", as in a table of places, intakes or stages."""
+        nearby = self.lines[max(index - _NEARBY_STATUSES, 0) : index + _NEARBY_STATUSES + 1]
+        return any(not one.href and vocabulary.OPEN_BADGE.fullmatch(one.folded) for one in nearby)
 
     def has_caption(self, index: int) -> bool:
         """Whether a short heading, link or label in its box may name another subject."""
@@ -112,6 +130,8 @@ class Position:
             and any(map(str.isalpha, other.text))
             and (other.heading or other.href or self._is_label(other, self.lines[index]))
             and not vocabulary.NEUTRAL_CAPTION.search(other.folded)
+            # A link to a map names the job's place.
+            and "maps" not in (other.href or "")
             and not similar_title(self._title, other.text)
             and not boxes.isdisjoint(node.mem_id for node in ancestry(other.node, 3))
             for other in self.lines[max(index - 2, 0) : index] + following
@@ -151,9 +171,9 @@ class Position:
         is_together = other.node.mem_id == line.node.mem_id
         return (is_together or self.can_apply) and other.text[-1] not in ".!。"
 
-    def _own_boxes(self, index: int) -> list[LexborNode]:
+    def _own_boxes(self, index: int, limit: int = 4) -> list[LexborNode]:
         """The nearest elements that contain the line but not the job's title."""
-        around = ancestry(self.lines[index].node, 4)
+        around = ancestry(self.lines[index].node, limit)
         if self.title_at is None:
             return list(takewhile(lambda box: box.tag not in ("body", "main"), around))
         return list(takewhile(lambda box: not self._holds_own_heading(box), around))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from stillopen.parsing.text import words
+from stillopen.util import replace
 from stillopen.verdicts.languages import (
     LANGUAGES,
     NOTICE_PATTERNS,
@@ -14,7 +15,7 @@ from stillopen.verdicts.languages import (
     PATTERN_PREFIXES,
     Language,
 )
-from stillopen.verdicts.vocabulary import NO
+from stillopen.verdicts.vocabulary import NO, YES
 
 _LONGEST_SENTENCE = 300
 _LONGEST_BADGE = 4
@@ -26,6 +27,9 @@ _STOPS = frozenset(",;|·•")
 _LABELS = frozenset(":()[]–—-")
 _PUNCTUATION = _STOPS | _LABELS
 _DENSE_CLAUSE = re.compile(r"[^,、。.!:|()\[\]【】]+")
+_FOR_ONE_YEAR = re.compile(
+    r" for (?:the )?(?:20\d\d(?:[/-]\d+)?|this (?:year|season))(?: (?:intake|season|cohort))?\b"
+)
 _TITLE = "_title_"
 
 
@@ -81,6 +85,15 @@ class Claim(Struct, frozen=True):
     """It has unknown words around it, so it may be about another job or another time."""
     about_period: bool = False
     """The subject is the application period, not the job."""
+    is_label: bool = False
+    """A value follows it, as in "Applications closed: 30 May"."""
+    is_for_one_year: bool = False
+    """It says "for 2031", so another year's applications may be open."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it stands by itself, with nothing around it that may change its meaning."""
+        return not (self.qualified or self.is_label or self.is_for_one_year)
 
 
 def sentences(text: str) -> list[str]:
@@ -102,9 +115,11 @@ def read_claim(folded: str, title: str = "") -> Claim | None:
     if title and title in folded:
         folded = re.sub(rf"""["“„«']?\b{re.escape(title)}(?!\w)["”“»']?""", f" {_TITLE} ", folded)
     folded = _QUOTED.sub(" _quoted_ ", folded)
+    folded, years = _FOR_ONE_YEAR.subn("", folded)
     claims = [claim for language in _languages_of(folded) for claim in _claims(folded, language)]
     claims += _pattern_claims(folded)
-    return min(claims, key=lambda one: (one.about_page, one.qualified, not one.final), default=None)
+    best = min(claims, key=lambda one: (one.about_page, one.qualified, not one.final), default=None)
+    return replace(best, is_for_one_year=True) if best and years else best
 
 
 def _languages_of(folded: str) -> list[Language]:
@@ -144,8 +159,8 @@ def _claim_at(tokens: list[str], state: int, language: Language) -> Claim | None
     following = tokens[end + 1 : end + 3]
     if following and (following[0] in language.doubts or set(following) <= NO):
         return None
-    # "Applications closed: 30 May" may give a deadline that is still ahead.
-    if following and tokens[end] == ":" and following[0][0].isdigit():
+    value = tokens[end + 1 :] if following and tokens[end] == ":" else []
+    if _is_before_subject(tokens, state, end, language) or "until" in value:
         return None
     by_someone = tokens[state] in language.ended and not language.agents.isdisjoint(after[:1])
     if not (by_someone or _is_plain(after, language) or _is_date(after, language)):
@@ -176,8 +191,30 @@ def _claim_at(tokens: list[str], state: int, language: Language) -> Claim | None
     # "This page is no longer available" is also what a site says when it has moved.
     final = final and not is_page
     return Claim(
-        is_page, final, definite, qualified or by_someone, about_period=is_period and not is_job
+        is_page,
+        final,
+        definite,
+        qualified or by_someone,
+        about_period=is_period and not is_job,
+        is_label=not is_page and not definite and _is_value(value),
     )
+
+
+def _is_before_subject(tokens: list[str], state: int, end: int, language: Language) -> bool:
+    """Whether it is a condition, as "Finalizado el plazo, …" is: "once the period has ended"."""
+    return (
+        state == 0
+        and tokens[end : end + 1] == [","]
+        and tokens[0] in language.ended
+        and tokens[1] in language.fillers
+    )
+
+
+def _is_value(tokens: list[str]) -> bool:
+    """Whether the words after a colon are a field's value, and not the rest of a notice."""
+    if not tokens or tokens[0] in YES or _TITLE in tokens:
+        return False
+    return len(tokens) <= 2 or any(token[0].isdigit() for token in tokens[:3])
 
 
 def _clause_end(tokens: list[str], state: int, language: Language) -> int:
@@ -248,6 +285,6 @@ def _pattern_claims(folded: str) -> Iterator[Claim]:
         if found and not clause[found.end() :].strip():
             lead = clause[: found.start()].replace(_TITLE, "").lstrip()
             qualified = PATTERN_PREFIXES.fullmatch(lead) is None
-            yield Claim(
-                False, final=True, definite=bool(lead) and not qualified, qualified=qualified
-            )
+            definite = bool(lead) and not qualified
+            is_label = not definite and f"{clause}:" in folded
+            yield Claim(False, True, definite, qualified, is_label=is_label)

@@ -194,6 +194,7 @@ STILL_OPEN = any_of(
     r"(?!.{0,40}\b(other|similar|many|more)\b)",
     r"(?<!not )apply (below|here)\b",
     r"re-?opened|re-?advertis|re-?posted|been extended|late applications|now open",
+    r"\bbut .{0,60}until .{0,20}filled",
     r"weiterhin (bewerb|möglich|offen)|verlängert|toujours (ouvert|postuler)|sigue abiert",
 )
 # A prefix such as "Important:", which is dropped before a sentence is read.
@@ -219,11 +220,25 @@ BADGE = any_of(
     r"|ingevuld|preenchida|nieaktualn[ae]|betöltve|lejárt|ditutup|закрита"
     r"|募集終了|受付終了|掲載終了|已(?:结束|招满|关闭|下线|截止|結束|關閉)"
     r"|(?:모집|채용) ?완료|마감됨)"
-    r"( (?:on|am|le|el|em|il|op) [\w ,./-]{2,20}\d)?[.!]?"
+    r"( (?:on|am|le|el|em|il|op) [\w ,./-]{2,20}\d| \w+ (?:day|week|month|year)s? ago)?[.!]?"
 )
 # In a title these often mean "closed", but they also name a deadline or a shop's last shift.
-DOUBTFUL_MARK = any_of(r"((모집|채용|접수) ?)?(마감|종료)|終了|停止中|休止中|截止|on hold|paused")
-NO = word_set("no nein non nee nie não нет false 0")
+DOUBTFUL_MARK = any_of(
+    r"((모집|채용|접수) ?)?(마감|종료)|終了|停止中|休止中|截止|on hold|paused",
+    "(募集|応募)締め?切り?",
+)
+# Fields that suggest a closed job, in words that make no notice.
+DOUBTFUL_FIELD = any_of(
+    r"(closing date|deadline|apply by|bewerbungsfrist):? .{4,30}\d[ (–-]+"
+    r"(expired|closed|passed|abgelaufen)\)?",
+    r"(job )?status: inactive|(status: )?not accepting applications\.?",
+)
+# The status of a place or an intake that is still open.
+OPEN_BADGE = any_of(
+    rf"({STATUS_LABEL.pattern}|applications:? (are )?)?(open|offen|ouverte?|abiert[ao]|apert[ao])"
+)
+NO = word_set("no nein non nee nie não нет false 0 never n/a")
+YES = word_set("yes ja oui sí sim tak да true thank thanks sorry")
 
 # Signs of a job.
 

@@ -24,6 +24,7 @@ class Zone(Enum):
 
 _HIDING_STYLE = re.compile(
     r"display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|(?:left|top|indent)\s*:\s*-\d{4}"
+    r"|line-through"
     r"|(?<![\w-])(?:opacity|font-size|max-height|height)\s*:\s*0(?:px)?\s*(?:[;!}]|$)",
     re.IGNORECASE,
 )
@@ -31,7 +32,7 @@ _ANIMATION = re.compile(r"transform|transition\s*:\s*opacity")
 _TRANSPARENT = re.compile(r"opacity\s*:\s*0\s*(?:;|$)")
 _HIDING_CLASS = re.compile(
     r"(?:(?:is|u|js|ng|w|tw|uk|slds|w3|govuk|a|state|element|visually|w-condition)[-_]?)?"
-    r"(?:hide|hidden|invisible)|.+--hidden|d-none|display-?none|no-?display|sr-only|offscreen"
+    r"(?:hide|hidden|invisible)|.+(?:-|-visually)-hidden|d-none|display-?none|no-?display|sr-only|offscreen"
     r"|screen-?reader(?:-text|-only)?|w-form-(?:done|fail)|material-(?:icons|symbols).*"
 )
 # This pattern is too loose for dropping an element's text, but a notice in such an element is
@@ -41,6 +42,21 @@ _HIDING_NAME = re.compile(
     r"(?:hidden|hide|invisible)(?![_-](?:on|for|xs|sm|md|lg|xl|print|mobile|phone|tablet))"
     r"|collapsed|cloak|(?:^| )(?:dn|none|opacity-0|off)(?: |$)|[_-](?:template|tpl|tmpl)(?: |$)"
     r"|not-?(?:shown|visible|displayed)|no-?show|versteckt|ausgeblendet|ocult[oa]|masque|verborgen"
+)
+# Dialogs, and the messages of a form or a countdown.
+_SHOWN_ON_DEMAND = re.compile(
+    r"modal(?![_-]?(?:open|trigger))|popmake|pum-overlay|countdown|invalid-feedback|form-error"
+    r"|(?:^| )fade(?: |$)"
+)
+# In a page builder, an editor switches a part off by hiding it on every size of screen.
+_HIDDEN_ON_SCREENS = tuple(
+    re.compile(rf"(?:hidden|hide|no)[_-](?:for-|on-)?(?:{sizes})")
+    for sizes in ("lg|large|desktop", "xs|small|mobile|phone")
+)
+# Attributes by which a script shows an element, besides those that start a zone.
+_BINDING = re.compile(
+    r"(?:ph|data-ng)-(?:if|hide)|(?:if|show)\.bind|\w+-cloak|data-wp-bind--hidden|wire:loading"
+    r"|data-reveal|uk-modal"
 )
 _HIDING_STATES = {
     "data-hidden": ("", "true", None),
@@ -55,7 +71,8 @@ _SHOWING_CLASS = re.compile(
 )
 _ELSEWHERE = re.compile(
     r"(?:.*[_-])?(?:related|similar|recommend|suggest|faq|testimonial|comments?\b|legend\b).*"
-    r"|cookies?|filters?|facets?|tooltip|toast|snackbar|dropdown-menu",
+    r"|cookies?|filters?|facets?|tooltip|snackbar|dropdown-menu"
+    r"|(?:\w-)?toast(?:[_-]+(?:body|container|content|message))?",
     re.DOTALL,
 )
 # This may match any part of a name, whereas the patterns around it match whole names. Each of its
@@ -130,6 +147,19 @@ def has_hidden_name(attributes: Attributes) -> bool:
     return _HIDING_NAME.search(classes.lower()) is not None
 
 
+def may_be_shown_on_demand(attributes: Attributes) -> bool:
+    """Whether it is of a kind that pages often carry unseen, until a script or a screen asks."""
+    classes, style = (attributes.get("class") or "")[:1000], attributes.get("style") or ""
+    if _hides_and_shows(classes)[1] or "display" in style:
+        return False
+    return (
+        (attributes.get("role") in ("dialog", "alertdialog") and "open" not in attributes)
+        or _SHOWN_ON_DEMAND.search(classes.lower()) is not None
+        or all(pattern.search(classes) for pattern in _HIDDEN_ON_SCREENS)
+        or any(map(_BINDING.fullmatch, attributes))
+    )
+
+
 def _hides_and_shows(classes: str) -> tuple[bool, bool]:
     """Whether any of the classes usually hides an element, and whether any shows it."""
     signs = _signs_in(classes)
@@ -159,7 +189,9 @@ def _signs_in_name(name: str) -> tuple[re.Pattern[str], ...]:
 def zone_of(attributes: Attributes) -> Zone | None:
     """The zone that these attributes start, if they start one."""
     role = attributes.get("role")
-    if role in ("navigation", "contentinfo"):
+    # Drupal gives its status messages the role of a footer.
+    is_footer = role == "contentinfo" and "messages" not in (attributes.get("class") or "")
+    if is_footer or role == "navigation":
         return Zone.NAVIGATION
     if role in ("tooltip", "menu", "listbox"):
         return Zone.ELSEWHERE
