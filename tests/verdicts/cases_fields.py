@@ -52,6 +52,11 @@ OPEN = cases(
             "This position is currently filled by an interim.",
             "Teilzeit: für diese Stelle nicht möglich",
             "Bewerbung erfolgreich abgeschlossen!",
+            "This role is not available in CA, NY or WA.",
+            "This position is not open to applicants in: New York",
+            "This posting is not for an active role, but for future openings.",
+            "The deadline has passed. We continue to accept applications.",
+            "Die Bewerbungsfrist ist abgelaufen. Bewerbungen sind noch möglich.",
         ),
         "label of a coming day": field("Applications closed", "15 June 2026"),
         "badge as such a label": under_title("<div>Expired</div><div>June 15, 2026</div>"),
@@ -72,6 +77,8 @@ GONE = cases(
             "Position filled: thank you to all who applied.",
             "Applications closed on 30 April",
             "Closed 3 weeks ago",
+            "You can't apply for this job any more.",
+            "This job is no longer available to apply for, sorry.",
             "This vacancy is past its closing date.",
             "Although this role has been filled, we would love to hear from you.",
             "Cerrado el plazo de inscripción.",
@@ -114,6 +121,10 @@ UNKNOWN = cases(
         "label of another value": field("Position filled", "Not yet"),
         "two intakes": under_title(
             "<h3>Spring</h3><p>Status: Closed</p><h3>Autumn</h3><p>Status: Open</p>"
+        ),
+        "another job's long card": job(
+            after="<div><h4>Sous Chef</h4><p>York</p><p>Full-time</p><p>£30,000</p>"
+            "<p>Status: Closed</p></div>"
         ),
         "stages": under_title("<ol><li>Applications open</li><li>Applications closed</li></ol>"),
         "ship's deck": titled("Marinero - Cubierta"),

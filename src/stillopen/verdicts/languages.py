@@ -81,6 +81,7 @@ LANGUAGES = (
             "no longer": "not anymore",
             "any more": "anymore",
             "any longer": "anymore",
+            "can't": "can not",
             "n't": " not",
             "cannot": "can not",
             "unable to": "not",
@@ -148,6 +149,10 @@ LANGUAGES = (
             "is filled by": "be filled by",
             "not a ": "no ",
             "not an ": "no ",
+            "not for a ": "no ",
+            "not for an ": "no ",
+            # A post may be advertised before its holder leaves.
+            "not vacant": "",
             "but only": "if",
             "because it's": "",
             "on our site": "here",
@@ -183,7 +188,7 @@ LANGUAGES = (
         "looking trying tried searching searched seeking after apply applying view viewing access "
         "reach open selected followed clicked want wanted interested in new further any candidates "
         "applicants application employer company recruiter poster note please update status notice "
-        "looks like seems appears seem does do did could can ca officially successfully either "
+        "looks like seems appears seem does do did could can officially successfully either "
         "particular specific here id error afraid m i publicly regret inform let know thank thanks "
         "your interest advised aware apologies say tell happy pleased attempting "
         "yesterday today actively although though",
@@ -192,7 +197,7 @@ LANGUAGES = (
         "might would soon yet case temporarily while where thereafter upon beyond hurry quick",
         others="no other another previous earlier similar says said otherwise assume means message "
         "marked shows claim claims see agencies recruiters",
-        openers="can ca did has is are do does for",
+        openers="can did has is are do does for",
         joins="and or but so because however due",
         dated="on as at since",
         agents="by",

@@ -252,6 +252,8 @@ class _NoticeFinder:
         position, line = self._position, self._lines[index]
         if claim.is_label or claim.is_for_one_year or position.may_be_hidden(index):
             return True
+        if position.is_under_other_role(index):
+            return True
         # Under a job's title, "Nothing found" may come from a widget such as a list of news.
         if (self._visible or position.follows_job_title(index)) and (
             claim is _NOT_FOUND or self._may_be_a_field(claim, sentence, index)
@@ -371,7 +373,9 @@ class _NoticeFinder:
         position = self._position
         previous = self._lines[index - 1].folded if index else ""
         is_bare = len(words(line.folded)) == 1 and not vocabulary.STATUS_LABEL.fullmatch(previous)
-        if index != position.title_at and position.is_beside_open_status(index):
+        if index != position.title_at and (
+            position.is_beside_open_status(index) or position.is_under_other_role(index)
+        ):
             return True
         return position.may_be_hidden(index) or (is_bare and position.can_apply)
 

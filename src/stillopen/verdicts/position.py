@@ -11,6 +11,7 @@ from stillopen.parsing.html.layout import Line
 from stillopen.parsing.html.visibility import has_hidden_name, may_be_shown_on_demand, zone_of
 from stillopen.verdicts import vocabulary
 from stillopen.verdicts.find_job import JobOnPage, has_apply_control, job_links, prose_weight
+from stillopen.verdicts.sentences import may_claim
 from stillopen.verdicts.titles import similar_title
 
 _MAX_LINES = 1000
@@ -18,6 +19,7 @@ _NEARBY_LINES = 3
 _TOP_LINES = 4
 _NEARBY_STATUSES = 4
 _DEEPEST_WIDGET = 8
+_LONGEST_CARD = 6
 _SHORTEST_PROSE = 60
 _LONGEST_CAPTION = 100
 _WORDY_PAGE = 400
@@ -135,6 +137,18 @@ class Position:
             and not similar_title(self._title, other.text)
             and not boxes.isdisjoint(node.mem_id for node in ancestry(other.node, 3))
             for other in self.lines[max(index - 2, 0) : index] + following
+        )
+
+    def is_under_other_role(self, index: int) -> bool:
+        """Whether its box starts, a few lines above, with a heading that names another job."""
+        boxes = {node.mem_id for node in self._own_boxes(index)}
+        return self.title_at is not None and any(
+            other.heading > 1
+            and vocabulary.ROLE.search(other.folded)
+            and not (vocabulary.CONTACT.search(other.folded) or may_claim(other.folded))
+            and not similar_title(self._title, other.text)
+            and not boxes.isdisjoint(node.mem_id for node in ancestry(other.node, 3))
+            for other in self.lines[max(index - _LONGEST_CARD, 0) : index]
         )
 
     def is_in_card(self, index: int) -> bool:

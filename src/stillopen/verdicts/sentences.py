@@ -159,6 +159,8 @@ def _claim_at(tokens: list[str], state: int, language: Language) -> Claim | None
     following = tokens[end + 1 : end + 3]
     if following and (following[0] in language.doubts or set(following) <= NO):
         return None
+    if following and _is_unfinished(after):
+        return None
     value = tokens[end + 1 :] if following and tokens[end] == ":" else []
     if _is_before_subject(tokens, state, end, language) or "until" in value:
         return None
@@ -198,6 +200,11 @@ def _claim_at(tokens: list[str], state: int, language: Language) -> Claim | None
         about_period=is_period and not is_job,
         is_label=not is_page and not definite and _is_value(value),
     )
+
+
+def _is_unfinished(after: list[str]) -> bool:
+    """Whether a restriction is to come, as it is after "not available in:"."""
+    return bool(after) and after[-1] in ("in", "to", "for") and "apply" not in after
 
 
 def _is_before_subject(tokens: list[str], state: int, end: int, language: Language) -> bool:

@@ -194,7 +194,9 @@ STILL_OPEN = any_of(
     r"(?!.{0,40}\b(other|similar|many|more)\b)",
     r"(?<!not )apply (below|here)\b",
     r"re-?opened|re-?advertis|re-?posted|been extended|late applications|now open",
-    r"\bbut .{0,60}until .{0,20}filled",
+    r"\bbut .{0,60}until .{0,20}filled|now extended|continue to accept applications(?! for)",
+    r"\bbewerbungen sind noch möglich|trotzdem bewerben|est prolongé|nog solliciteren",
+    r"plazo ampliado",
     r"weiterhin (bewerb|möglich|offen)|verlängert|toujours (ouvert|postuler)|sigue abiert",
 )
 # A prefix such as "Important:", which is dropped before a sentence is read.
