@@ -8,7 +8,6 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from stillopen.model.jobs import Standing, job_slug
 from stillopen.model.query import JobQuery, Order
-from stillopen.store.search.find import find_keys
 from stillopen.store.sql import AnyRow, Prepared, is_among, unindexed_text
 from stillopen.store.tables import (
     BOARD_STATE_FIELDS,
@@ -129,10 +128,6 @@ class JobRow(Protocol):
     # These two are present only if the query asked for the description.
     description: str | None
     description_html: str | None
-
-
-def list_jobs(conn: Connection, query: JobQuery, before: int | None, limit: int) -> list[JobRow]:
-    return jobs_with_keys(conn, query, find_keys(conn, query, before, limit))
 
 
 def jobs_with_keys(conn: Connection, query: JobQuery, keys: Sequence[int]) -> list[JobRow]:
