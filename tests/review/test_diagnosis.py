@@ -15,7 +15,7 @@ from stillopen.model.problems import Problem, advice_for, title_of
 from stillopen.model.symptoms import Look
 from stillopen.model.times import DAY, HOUR, MINUTE, parse_time
 from stillopen.model.vendors import VENDORS
-from stillopen.service import boards, diagnoses, following, status
+from stillopen.service import boards, diagnoses, employers, following, status
 from stillopen.sim.sites import CareerSite, link_list, page
 from stillopen.sim.vendors import Greenhouse, Lever
 from stillopen.sim.web import Reply, bot_wall, html_reply, json_reply, redirect
@@ -308,6 +308,38 @@ def test_tracked_pages_are_diagnosed_by_their_own_answers(world):
     assert "stillopen move" not in row["advice"]
     carry_out(world, row["advice"], "remove")
     assert headline(world) == "1 employer working"
+
+
+@on_both
+def test_a_host_whose_tracked_job_seems_gone_at_once_is_not_called_unread(world):
+    site = CareerSite(world.web, "acme.example")
+    world.track(f"{site.url}/1001-cook")
+    beat(world)
+    assert world.boards()[0]["problem"] == "not_read_yet"
+    world.sweep()
+    beat(world)
+    assert world.boards()[0]["problem"] == "missed"
+    world.sweep_after(HOUR)
+    assert world.boards()[0]["problem"] is None
+
+
+@on_both
+def test_an_employer_is_found_by_the_name_that_its_jobs_show(world, vendor):
+    def found(name):
+        with world.db.reading() as conn:
+            named = diagnoses.look_up(conn, world.settings, world.now(), name)
+            searched = diagnoses.list_employers(conn, world.settings, world.now(), search=name)
+        assert [each.id for each in named] == [each.id for each in searched.rows]
+        return len(named)
+
+    site = CareerSite(world.web, "bramble-foods.example", "Cook")
+    world.add(site.url, vendor.open_board("acme", "Welder"))
+    world.sweep()
+    assert (found("bramble foods"), found("Thorn")) == (1, 0)
+    employers.edit(world.db, "bramble-foods", {"name": "Thorn"}, world.now)
+    assert found("Thorn") == 1
+    employers.merge(world.db, "acme", "thorn", world.now)
+    assert found("Thorn") == 2
 
 
 @on_both

@@ -365,7 +365,13 @@ def _late_read(board: BoardFacts, conditions: Conditions) -> Diagnosis | None:
         is_late = board.read_at is None and board.probe_due_at is not None and not board.had_jobs
     else:
         is_late = board.look is None or since not in FreshPeriod(conditions.now, conditions.target)
-    return replace(_delay(board, since, conditions), since=since) if is_late else None
+    if not is_late:
+        return None
+    found = _delay(board, since, conditions)
+    if found.problem is Problem.NOT_READ_YET and board.has_missed_jobs:
+        summary = "A tracked job seems gone, and awaits a second look."
+        found = _of(board, State.WAITING, Problem.MISSED, summary)
+    return replace(found, since=since)
 
 
 def _delay(board: BoardFacts, since: float, conditions: Conditions) -> Diagnosis:

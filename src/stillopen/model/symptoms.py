@@ -54,6 +54,8 @@ class BoardFacts(NamedTuple):
     """Whether any of its jobs is not closed, counting those that another board serves."""
     had_jobs: bool
     points_to_boards: bool
+    has_missed_jobs: bool
+    """Whether it has never been read itself, but one of its tracked jobs seems gone."""
     look: Look | None
     failing_jobs: FailingJobs | None
     failing_since: float | None

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, func, select
 from stillopen.model.jobs import Standing
 from stillopen.model.symptoms import Link
 from stillopen.store.reports.freshness import BOARD_NAME, followed
-from stillopen.store.reports.lanes import has_words
-from stillopen.store.tables import boards, discoveries, has_standing, jobs
+from stillopen.store.reports.lanes import has_employer, has_words
+from stillopen.store.tables import boards, discoveries, employers, has_standing, jobs
 from stillopen.util import batches
 
 
@@ -79,13 +79,17 @@ def count_unread(conn: Connection) -> int:
 
 
 def board_ids(conn: Connection, words: str = "") -> Sequence[int]:
-    """The followed boards that have these words in their name or address, in order of name."""
+    """The followed boards that have these words, in order of name."""
     query = select(boards.c.id).where(followed(None), has_words(words))
     return conn.scalars(query.order_by(func.lower(BOARD_NAME), boards.c.id)).all()
 
 
 def named(conn: Connection, name: str) -> Sequence[int]:
-    query = select(boards.c.id).where(followed(None), func.lower(BOARD_NAME) == func.lower(name))
+    """The followed boards that have this name, or whose employer has."""
+    wanted = func.lower(name)
+    is_named = func.lower(BOARD_NAME) == wanted
+    is_named |= has_employer(func.lower(employers.c.name) == wanted)
+    query = select(boards.c.id).where(followed(None), is_named)
     return conn.scalars(query.order_by(boards.c.id)).all()
 
 

@@ -11,7 +11,16 @@ from stillopen.model.vendors import VENDORS
 from stillopen.store.budgets import endpoint_key
 from stillopen.store.reports.freshness import BOARD_SINCE, followed, is_overdue
 from stillopen.store.sql import AnyRow
-from stillopen.store.tables import boards, budgets, has_standing, hosts, jobs, observations
+from stillopen.store.tables import (
+    boards,
+    budgets,
+    employer_names,
+    employers,
+    has_standing,
+    hosts,
+    jobs,
+    observations,
+)
 
 
 def followed_ids(conn: Connection) -> Sequence[int]:
@@ -50,11 +59,20 @@ def vendor_at(conn: Connection, host: str) -> str | None:
     return conn.execute(query.limit(1)).scalar()
 
 
+def has_employer(which: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Whether a board has such an employer, whose name may be unlike the board's own."""
+    query = select(employer_names.c.board_id).join_from(employer_names, employers)
+    return boards.c.id.in_(query.where(which))
+
+
 def has_words(words: str) -> ColumnElement[bool]:
-    """Whether a board has these words in its name or address."""
+    """Whether a board has these words in its name, its address or its employer's name."""
+    if not words:
+        return true()
     columns = (boards.c.url, boards.c.name, boards.c.company)
     text = sum((func.coalesce(each, "") + " " for each in columns), literal(""))
-    return text.icontains(words, autoescape=True) if words else true()
+    is_named = employers.c.name.icontains(words, autoescape=True)
+    return text.icontains(words, autoescape=True) | has_employer(is_named)
 
 
 def which_boards(

@@ -41,6 +41,10 @@ _HAS_JOBS = exists().where(_OF_BOARD, _IS_UNCLOSED)
 _HAD_JOBS = exists().where(
     _OF_BOARD, jobs.c.verified_at.is_not(None) | jobs.c.closed_at_ms.is_not(None)
 )
+_HAS_MISSED_JOBS = case(
+    (boards.c.read_at.is_(None), exists().where(_OF_BOARD, _IS_UNCLOSED, jobs.c.gone > 0)),
+    else_=literal(False),
+)
 _found = boards.alias("found")
 _POINTS_TO_BOARDS = exists().where(
     discoveries.c.site_id == boards.c.id,
@@ -81,7 +85,7 @@ _BOARD_FACTS = (
         *(boards.c.read_due_at, boards.c.probe_due_at),
         case((boards.c.claimed_by.is_(None), boards.c.claimed_until)),
         *(boards.c.failures, boards.c.incomplete, boards.c.fallback),
-        *(_HAS_JOBS, _HAD_JOBS, _POINTS_TO_BOARDS),
+        *(_HAS_JOBS, _HAD_JOBS, _POINTS_TO_BOARDS, _HAS_MISSED_JOBS),
         case((boards.c.last_outcome != Outcome.OPEN, _FAILING_SINCE)).label("failing_since"),
         *_LOOK,
     )
