@@ -26,6 +26,13 @@ CASES = [
     for interface in ("cli", "http")
     for name in ("jsonl", "csv", "xml", "parquet")
 ]
+# PyArrow loads these where they are installed. The tests bring them, and the extra does not.
+LAUNCH = """
+import sys
+sys.modules.update(numpy=None, pandas=None)
+from stillopen.cli.main import main
+sys.exit(main())
+"""
 # Jobs are counted in a separate process. This one must stay small, because a child's peak memory
 # starts at its parent's.
 COUNT = {
@@ -43,7 +50,7 @@ class Cost:
 
 
 def command(db, *arguments):
-    return [sys.executable, "-m", "stillopen", "--db", str(db), *map(str, arguments)]
+    return [sys.executable, "-c", LAUNCH, "--db", str(db), *map(str, arguments)]
 
 
 def status_for(name):

@@ -32,8 +32,8 @@ _ANIMATION = re.compile(r"transform|transition\s*:\s*opacity")
 _TRANSPARENT = re.compile(r"opacity\s*:\s*0\s*(?:;|$)")
 _HIDING_CLASS = re.compile(
     r"(?:(?:is|u|js|ng|w|tw|uk|slds|w3|govuk|a|state|element|visually|w-condition)[-_]?)?"
-    r"(?:hide|hidden|invisible)|.+(?:-|-visually)-hidden|d-none|display-?none|no-?display|sr-only|offscreen"
-    r"|screen-?reader(?:-text|-only)?|w-form-(?:done|fail)|material-(?:icons|symbols).*"
+    r"(?:hide|hidden|invisible)|.+(?:-|-visually)-hidden|d-none|display-?none|no-?display"
+    r"|sr-only|offscreen|screen-?reader(?:-text|-only)?|w-form-(?:done|fail)|material-(?:icons|symbols).*"
 )
 # This pattern is too loose for dropping an element's text, but a notice in such an element is
 # ignored.
