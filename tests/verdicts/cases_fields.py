@@ -118,6 +118,8 @@ UNKNOWN = cases(
             'class="vc_hidden-lg vc_hidden-md vc_hidden-sm vc_hidden-xs"',
             'if.bind="job.expired"',
         ),
+        "under Knockout's if": job(f"<!-- ko if: closed --> <p>{FILLED}</p> <!-- /ko -->"),
+        "under Handlebars' if": job("{{#if closed}}" + f"<div><p>{FILLED}</p></div>" + "{{/if}}"),
         "label of another value": field("Position filled", "Not yet"),
         "two intakes": under_title(
             "<h3>Spring</h3><p>Status: Closed</p><h3>Autumn</h3><p>Status: Open</p>"

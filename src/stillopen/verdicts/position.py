@@ -24,6 +24,8 @@ _SHORTEST_PROSE = 60
 _LONGEST_CAPTION = 100
 _WORDY_PAGE = 400
 _CARD = re.compile(r"card|item|teaser|tile|result|job|vacanc|opening|position|role|post")
+# As Knockout and Handlebars write it.
+_CONDITION = re.compile(r"<!-- ?ko if(?:not)?:|\{\{ ?(?:#if|#unless|else)\b[^{}]*\}\}\s*$")
 _NOTICE_BOX = re.compile(r"alert|notice|banner|flash|status|badge|closed|expired|filled|warning")
 
 
@@ -115,8 +117,11 @@ class Position:
     def may_be_hidden(self, index: int) -> bool:
         if any(map(self._document.styles.may_hide, self._own_boxes(index))):
             return True
-        boxes = self._own_boxes(index, _DEEPEST_WIDGET) if self._visible or self._job.title else []
-        return any(may_be_shown_on_demand(box.attributes) for box in boxes)
+        boxes = self._own_boxes(index, _DEEPEST_WIDGET)
+        if any(map(_follows_condition, boxes)):
+            return True
+        has_job = bool(self._visible or self._job.title)
+        return has_job and any(may_be_shown_on_demand(box.attributes) for box in boxes)
 
     def is_beside_open_status(self, index: int) -> bool:
         """Whether a line nearby says "Open", as in a table of places, intakes or stages."""
@@ -198,6 +203,16 @@ def ancestry(node: LexborNode, limit: int) -> list[LexborNode]:
     while len(nodes) < limit and (parent := nodes[-1].parent) is not None:
         nodes.append(parent)
     return nodes
+
+
+def _follows_condition(box: LexborNode) -> bool:
+    """Whether a template's "if" comes just before the element, so that a script decides on it."""
+    before = box.prev
+    if before is not None and (before.text_content or "").isspace():
+        before = before.prev
+    if before is None or before.is_element_node:
+        return False
+    return _CONDITION.search((before.html or "")[-_LONGEST_CAPTION * 2 :]) is not None
 
 
 def _common_box(one: LexborNode, other: LexborNode) -> LexborNode | None:
