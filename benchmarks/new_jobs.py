@@ -41,7 +41,8 @@ class Recruiter(OwnBoards):
 
 WORKLOADS = {
     "boards": (OwnBoards, 100, 100),
-    "big-board": (OwnBoards, 1, 10_000),
+    # Many more would pass the limit on a listing's size, and be stored without their adverts.
+    "big-board": (OwnBoards, 1, 8000),
     "recruiter": (Recruiter, 1, 1500),
 }
 
@@ -53,6 +54,8 @@ def first_read(vendor, boards, jobs):
         first = stillopen(live, "sweep", "--json", "--rate", 5000)
         listed = stillopen(live, "jobs", "--json").out.splitlines()
         require(len(listed) == boards * jobs, f"{len(listed)} jobs are live after {first.err}")
+        exported = stillopen(live, "export", "--format", "xml").out
+        require(len(exported) > boards * jobs * ADVERT_CHARACTERS, "some adverts were not stored")
         require(json.loads(first.out)["boards_checked"] == boards, f"sweep said {first.out}")
         return first.cpu, stillopen(live, "sweep").cpu
 
