@@ -1,7 +1,7 @@
 """Parquet with real types: times as timestamps, lists as lists."""
 
 import io
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -15,6 +15,7 @@ from stillopen.service.jobs import Job
 
 # A row group is held in memory until it is written.
 _ROW_GROUP_BYTES = 12_000_000
+_JOBS_AT_ONCE, _CHARACTERS_AT_ONCE = 250, 1_000_000
 # Each row group's least and greatest values stay in memory until the end, so few columns get them.
 _COLUMNS_WITH_STATISTICS = ["posted_at", "closed_at", "last_verified_at"]
 _SCALAR_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
@@ -31,7 +32,7 @@ def write(batches: Iterable[list[Job]], header: ExportHeader) -> Chunks:
     with pq.ParquetWriter(
         sink, schema, compression="zstd", write_statistics=_COLUMNS_WITH_STATISTICS
     ) as writer:
-        for batch in batches:
+        for batch in _joined(batches):
             rows = pa.array(list(map(parse_times, batch)), row)
             group.append(pa.RecordBatch.from_struct_array(rows))
             size += rows.get_total_buffer_size()
@@ -42,6 +43,20 @@ def write(batches: Iterable[list[Job]], header: ExportHeader) -> Chunks:
         if group:
             writer.write_table(pa.Table.from_batches(group))
     yield _drain(sink)
+
+
+def _joined(batches: Iterable[list[Job]]) -> Iterator[list[Job]]:
+    """Joins small batches, since Arrow spends time and memory on each column of each one."""
+    jobs: list[Job] = []
+    characters = 0
+    for batch in batches:
+        jobs += batch
+        characters += sum(len(job.get("description") or "") for job in batch)
+        if len(jobs) >= _JOBS_AT_ONCE or characters >= _CHARACTERS_AT_ONCE:
+            yield jobs
+            jobs, characters = [], 0
+    if jobs:
+        yield jobs
 
 
 def _drain(sink: io.BytesIO) -> bytes:
