@@ -1,5 +1,4 @@
 import csv
-import io
 import json
 import sys
 from xml.etree import ElementTree
@@ -10,8 +9,7 @@ import pytest
 from stillopen.model.errors import StorageError
 from stillopen.model.times import HOUR
 from stillopen.service.changes import current_cursor
-from stillopen.service.export import parquet, snapshot
-from stillopen.service.export.writers import ExportHeader
+from stillopen.service.export import snapshot
 from stillopen.sim.vendors import Greenhouse
 
 
@@ -98,14 +96,3 @@ def test_bad_input_is_named_in_one_line(cli):
         [line] = result.err.splitlines()
         assert cause in line
         assert result.out == ""
-
-
-def test_parquet_has_every_job_of_many_small_batches_in_order():
-    header = ExportHeader("cursor", 0.0, with_description=True)
-    blank = dict.fromkeys(header.columns)
-    ids = [str(number) for number in range(600)]
-    small = ([blank | {"id": each} for each in ids[at : at + 16]] for at in range(0, 600, 16))
-
-    file = io.BytesIO(b"".join(parquet.write(small, header)))
-
-    assert pq.read_table(file)["id"].to_pylist() == ids

@@ -95,6 +95,7 @@ def test_xml_speaks_the_job_boards_terms_and_drops_no_job(job):
 
 def test_parquet_keeps_types_and_its_cursor_across_row_groups(job, monkeypatch):
     monkeypatch.setattr(parquet, "_ROW_GROUP_BYTES", 1)
+    monkeypatch.setattr(parquet, "_JOBS_AT_ONCE", 1)
     paid = {**job, "salary_min": 50_000, "salary_max": 60_000.5, "caller_ids": ["a"]}
     file = pq.ParquetFile(io.BytesIO(written("parquet", [job], [paid], [job])))
     assert file.num_row_groups == 3
@@ -104,6 +105,12 @@ def test_parquet_keeps_types_and_its_cursor_across_row_groups(job, monkeypatch):
     assert row["posted_at"] == datetime.fromisoformat(job["posted_at"])
     assert (row["salary_min"], row["salary_max"], row["caller_ids"]) == (50_000, 60_000.5, ["a"])
     assert dict(row["field_sources"]) == job["field_sources"]
+
+
+def test_parquet_has_every_job_of_many_small_batches_in_order(job):
+    ids = [str(number) for number in range(600)]
+    small = ([job | {"id": each} for each in ids[at : at + 16]] for at in range(0, 600, 16))
+    assert pq.read_table(io.BytesIO(written("parquet", *small)))["id"].to_pylist() == ids
 
 
 def test_an_export_of_nothing_is_still_a_valid_file():
