@@ -12,7 +12,6 @@ from stillopen.model.query import Circle
 
 # Alone, each of these means one area. Many other towns have one too.
 _SHARED_NAMES = ("bay area", "tri state area")
-_LARGE_TOWN = 400_000
 
 
 class Group(NamedTuple):
@@ -71,9 +70,8 @@ def without_other_places_areas(text: str, mentions: list[Mention]) -> list[Menti
         group, before, after = groups()[name.key], mentions[at - 1], mentions[-1]
         follows_town = text[before.end : name.start] == " " and _is_town_outside(group, before.key)
         # A longer list, or a city, gives further places.
-        is_city = any(each.city and each.weight >= _LARGE_TOWN for each in after.readings)
         is_elsewhere = (at, len(mentions)) == (0, 2) and not (
-            is_city or after.readings[0].city or any(map(group.lies_in, after.readings))
+            after.is_metropolis or after.readings[0].city or any(map(group.lies_in, after.readings))
         )
         if follows_town or is_elsewhere:
             return mentions[:at] + mentions[at + 1 :]

@@ -18,6 +18,7 @@ from stillopen.enrich.gazetteer import (
 from stillopen.enrich.words import WORD, entries, word_lists
 
 _LONGEST_NAME = 8
+METROPOLIS = 400_000
 NEW_PLACE = re.compile(r"[|;\n•·/&+]")
 NEW_PHRASE = re.compile(r"[,()\[\]:>_–—-]")
 _ENDS_NAME = re.compile(r"[,|;\n•·]")
@@ -56,6 +57,10 @@ class Mention(Struct, dict=True):
     @property
     def is_code(self) -> bool:
         return self.key.isupper()
+
+    @property
+    def is_metropolis(self) -> bool:
+        return any(each.city and each.weight >= METROPOLIS for each in self.readings)
 
 
 class Clause(Struct):

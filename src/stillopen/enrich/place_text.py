@@ -12,7 +12,14 @@ from functools import lru_cache
 
 from stillopen.enrich.gazetteer import CODED_REGIONS, PlaceKind, Reading, key_of
 from stillopen.enrich.groups import groups, without_other_places_areas
-from stillopen.enrich.mentions import Clause, Mention, clauses, could_name_a_town, place_words
+from stillopen.enrich.mentions import (
+    METROPOLIS,
+    Clause,
+    Mention,
+    clauses,
+    could_name_a_town,
+    place_words,
+)
 from stillopen.model.jobs import Place
 from stillopen.util import replace
 
@@ -22,7 +29,6 @@ _LONGEST_ADDRESS = 5
 CLEAR_LEAD = 3
 _SMALLEST_ALONE = 5000
 _SMALL_TOWN = 50_000
-_METROPOLIS = 400_000
 # "Salem, IN" is far more often a town and its state than a city and its country.
 _STATE_BONUS = 30
 _CITY_STATES = frozenset({"SG", "HK", "MO", "MC", "GI"})
@@ -205,15 +211,11 @@ def _are_two_cities(first: Mention, second: Mention) -> bool:
     """
     top = first.readings[0]
     is_joined = second.start == first.end + 1 and second.readings[0].city and not second.is_code
-    if is_joined and top.city and top.weight >= _METROPOLIS and top.country not in CODED_REGIONS:
+    if is_joined and top.city and top.weight >= METROPOLIS and top.country not in CODED_REGIONS:
         return True
-    if not all(_is_metropolis(each) for each in (first, second)) or first.key == second.key:
+    if not (first.is_metropolis and second.is_metropolis) or first.key == second.key:
         return False
     return meanings_of([first, second])[0].weight * 50 < first.readings[0].weight * _STATE_BONUS
-
-
-def _is_metropolis(mention: Mention) -> bool:
-    return any(each.city and each.weight >= _METROPOLIS for each in mention.readings)
 
 
 def qualifies(wider: list[Mention], town: list[Mention]) -> bool:
@@ -221,7 +223,7 @@ def qualifies(wider: list[Mention], town: list[Mention]) -> bool:
     if len(town) > 1 or town[0].readings[0].kind not in (PlaceKind.CITY, PlaceKind.AREA):
         return False
     place = _choose_place(wider, None, strict=False)
-    return bool(place.country) and not place.city and not _is_metropolis(town[0])
+    return bool(place.country) and not place.city and not town[0].is_metropolis
 
 
 def meanings_of(group: Sequence[Mention], country: str | None = None) -> list[Reading]:
@@ -253,7 +255,7 @@ def _contains_as(mention: Mention, inner: Reading) -> PlaceKind | None:
         inner.kind is not PlaceKind.COUNTRY and (PlaceKind.AREA, country, None, None) in meanings
     )
     # Provinces are named for their capitals: Segrate is in Milano, but Torino is not.
-    is_peer = mention.readings[0].city and not (inner.city and inner.weight < _METROPOLIS // 4)
+    is_peer = mention.readings[0].city and not (inner.city and inner.weight < METROPOLIS // 4)
     return PlaceKind.AREA if is_area and not is_peer else None
 
 
@@ -282,7 +284,7 @@ def _weigh(
     )
     if by_code and PlaceKind.COUNTRY not in containers:
         # Provinces' codes are mostly US states' too: "Chennai, TN" is Indian, "Milan, TN" is not.
-        return reading.weight // 1000 if reading.weight >= _METROPOLIS // 4 else 0
+        return reading.weight // 1000 if reading.weight >= METROPOLIS // 4 else 0
     return reading.weight
 
 
@@ -308,7 +310,7 @@ def _choose_place(
     likely = [each for each in candidates if each.weight * CLEAR_LEAD > candidates[0].weight]
     country = _shared([each.country for each in likely])
     city = likely[0].city if _shared([key_of(each.city or "") for each in likely]) else None
-    if len(group) == 1 and group[0].among_unknown_words and candidates[0].weight < _METROPOLIS:
+    if len(group) == 1 and group[0].among_unknown_words and candidates[0].weight < METROPOLIS:
         city = None
     return Place(None, city, country and _shared([each.region for each in likely]), country)
 
@@ -320,7 +322,7 @@ def _plausible_alone(
     if not mention.is_code:
         if mention.key in place_words().ordinary and not in_field:
             return []
-        least = 0 if in_field else _METROPOLIS if mention.among_unknown_words else _SMALLEST_ALONE
+        least = 0 if in_field else METROPOLIS if mention.among_unknown_words else _SMALLEST_ALONE
         least = max(least, _SMALL_TOWN) if len(mention.key) < 4 else least
         return candidates if candidates and candidates[0].weight >= least else []
     if mention.key in place_words().contested_codes:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain
 
 from stillopen.parsing.html.document import Document
 from stillopen.parsing.html.layout import Line
@@ -38,9 +38,10 @@ _MOST_FOR_TOPICS = 4
 _TOPICS_BY_CHANCE = 3
 _TEXT_PER_TOPIC = 3000
 _DECISIVE_DOUBT = 9
-_FEWEST_REQUIREMENTS = _FEWEST_POSTS = 3
-_FEWEST_POINTS = 5
-_SHORTEST_POINT = 20
+_FEWEST_REQUIREMENTS = 3
+_FEWEST_JOB_LINKS = 3
+_FEWEST_BULLETS = 5
+_SHORTEST_BULLET = 20
 _BULLETS = "•·・●▪*-– "
 _PIECE_OF_PATTERN = re.compile(r"\\.|\[(?:\\.|[^]])+]|\(\??|[^\\[(]+")
 _DECORATION = re.compile(r"\n[\W\d_]+")
@@ -381,8 +382,8 @@ class _Advert:
         if has_profile := bool(_PROFILE.search(captions) or _lists_requirements(self._lines)):
             # Loans, grants and tenancies have requirements too.
             yield 2 + has_duties, has_duties or self.size >= _SHORT_TEXT
-        if self._is_job_title and not (has_duties and has_profile) and self._has_points():
-            # In any language, the points under a job's title are its duties or requirements.
+        if self._is_job_title and not (has_duties and has_profile) and self._is_bulleted():
+            # In any language, the bullets under a job's title are its duties or requirements.
             yield (2, False) if has_duties or has_profile else (3, True)
         if _OFFER.search(captions):
             is_paired = has_profile and not has_duties and _WE_OFFER.search(captions) is not None
@@ -396,11 +397,11 @@ class _Advert:
         elif vocabulary.TERMS.search(captions[:_SHORT_TEXT]):
             yield 1, False
 
-    def _has_points(self) -> bool:
+    def _is_bulleted(self) -> bool:
         """Whether much of the text is in bullets of several words, which a menu's are not."""
-        points = [line for line in self._lines if line.in_list or line.text[0] in _BULLETS]
-        sizes = [size for line in points if (size := weight(line.text)) >= _SHORTEST_POINT]
-        return len(sizes) >= _FEWEST_POINTS and sum(sizes) * 4 >= self.size
+        bullets = filter(_is_bullet, self._lines)
+        sizes = [size for line in bullets if (size := weight(line.text)) >= _SHORTEST_BULLET]
+        return len(sizes) >= _FEWEST_BULLETS and sum(sizes) * 4 >= self.size
 
     def topics(self) -> Iterator[tuple[int, bool]]:
         """A careers page touches the same topics, so they count only with a sign of one job."""
@@ -461,20 +462,23 @@ def _captions(lines: Iterable[Line]) -> str:
     return _DECORATION.sub("\n", f"\n{short}\n")
 
 
+def _is_bullet(line: Line) -> bool:
+    return line.in_list or line.text[0] in _BULLETS
+
+
 def _lists_requirements(lines: list[Line]) -> bool:
-    items = (
-        line.folded.lstrip(_BULLETS) for line in lines if line.in_list or line.text[0] in _BULLETS
-    )
+    items = (line.folded.lstrip(_BULLETS) for line in filter(_is_bullet, lines))
     return len(_REQUIREMENT.findall("\n{}\n".format("\n\n".join(items)))) >= _FEWEST_REQUIREMENTS
 
 
 def only_links_to_jobs(body: list[Line]) -> bool:
     """Whether there is little but several links, each of which names a role or its terms."""
-    if sum(weight(line.text) for line in body if not line.href) >= _BRIEF_TEXT:
+    sizes = accumulate(weight(line.text) for line in body if not line.href)
+    if any(size >= _BRIEF_TEXT for size in sizes):
         return False
     links = (line for line in body[:_LINES_SEARCHED] if line.href)
     named = {one.href for one in links if is_role(one.text) or vocabulary.TERMS.search(one.folded)}
-    return len(named) >= _FEWEST_POSTS
+    return len(named) >= _FEWEST_JOB_LINKS
 
 
 def controls(document: Document) -> Iterator[Line]:

@@ -97,12 +97,10 @@ class PageNames:
             return False
         line, folded = self._document.content[title.index], fold(title.text)
         is_main = line.heading == 1 or (line.heading > 0 and title.is_confirmed)
-        is_brand = self._url.is_hosted_by(folded) or folded == self._site_name
-        is_brand = is_brand or any(folded in one for one in self._document.site_names)
         plain = vocabulary.PLAIN_TITLE.fullmatch(folded)
         # In "Sam Reed, Head Baker", the role is only an aside.
         is_plain = is_role(plain[1]) if plain else expected > 1
-        return is_main and is_plain and not is_brand
+        return is_main and is_plain and not self._is_brand(folded)
 
     def title_at(self, index: int) -> str:
         """The line without a label, a year or an employer's name that is no part of the title."""
@@ -297,8 +295,10 @@ class PageNames:
         return is_own or _LEGAL_FORM.search(folded) is not None
 
     def _is_site_name(self, folded: str) -> bool:
-        if is_role(folded):
-            return False
+        return not is_role(folded) and self._is_brand(folded)
+
+    def _is_brand(self, folded: str) -> bool:
+        """Whether the site calls itself this, even if it reads like a role, as "Home Chef" does."""
         if folded == self._site_name or self._url.is_hosted_by(folded):
             return True
         return any(folded in one for one in self._document.site_names)

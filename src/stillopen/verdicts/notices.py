@@ -301,6 +301,9 @@ class _NoticeFinder:
         value = self._value_of(index)
         return len(words(value)) <= _LONGEST_DATE and self._names_future_date(value)
 
+    def _label_of(self, index: int) -> str:
+        return self._lines[index - 1].folded if index else ""
+
     def _value_of(self, index: int) -> str:
         return self._lines[index + 1].folded if index + 1 < len(self._lines) else ""
 
@@ -349,7 +352,7 @@ class _NoticeFinder:
             return False
         if self._position.is_in_card(index) or self._position.has_hidden_name(index):
             return False
-        previous = self._lines[index - 1].folded if index else ""
+        previous = self._label_of(index)
         if badge[1] or vocabulary.STATUS_LABEL.fullmatch(previous):
             return index < title_at + 20
         if self._follows_until(index):
@@ -371,7 +374,7 @@ class _NoticeFinder:
     def _is_doubtful_badge(self, index: int, line: Line) -> bool:
         """One word with no subject does not outweigh a working Apply button."""
         position = self._position
-        previous = self._lines[index - 1].folded if index else ""
+        previous = self._label_of(index)
         is_bare = len(words(line.folded)) == 1 and not vocabulary.STATUS_LABEL.fullmatch(previous)
         if index != position.title_at and (
             position.is_beside_open_status(index) or position.is_under_other_role(index)
@@ -398,8 +401,7 @@ class _NoticeFinder:
         return line.text[0].islower() and not previous.heading and previous.text[-1].isalpha()
 
     def _follows_until(self, index: int) -> bool:
-        previous = self._lines[index - 1].folded if index else ""
-        return previous.rstrip(": ").endswith(("until", "until the"))
+        return self._label_of(index).rstrip(": ").endswith(("until", "until the"))
 
     def _names_future_date(self, sentence: str) -> bool:
         """Whether the sentence names a day after the response's `Date` header."""
